@@ -1,0 +1,1 @@
+"""The SHAining service: routes, storage, job runner, dashboard and command line."""

@@ -1,0 +1,21 @@
+"""The errors that SHAining raises on purpose. Each message names the cause and the mend."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """A file, spec or argument that cannot be used as it is."""
+
+
+class LimitError(InputError):
+    """An input past a stated limit of size or nesting."""
+
+
+def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
+    """The error for a name that is not in a catalogue, with the nearest one that is."""
+    names = sorted(known)
+    nearest = get_close_matches(name[:100].lower(), names, n=1, cutoff=0)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    choices = f" Choose from: {', '.join(names)}." if 0 < len(names) <= 12 else ""
+    return InputError(f"Unknown {kind} {name[:100]!r}.{hint}{choices}")

@@ -1,0 +1,7 @@
+"""Where tasks run: in processes that can be killed, on this machine or on a cluster."""
+
+from shaining.execution.base import Batch, Cancelled, Executor, Task
+from shaining.execution.local import LocalExecutor
+from shaining.execution.worker import Limits, Worker, WorkerFailure
+
+__all__ = ["Batch", "Cancelled", "Executor", "Limits", "LocalExecutor", "Task", "Worker", "WorkerFailure"]

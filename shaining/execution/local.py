@@ -1,0 +1,89 @@
+"""The default executor: worker processes on this machine."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Collection
+from concurrent.futures import Future
+from typing import Any, Self
+
+from shaining.execution.base import Result, Task
+from shaining.execution.worker import Worker
+
+
+def count_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class LocalExecutor:
+    """One thread and one process per core, and a spare pair for urgent tasks while all of those are busy."""
+
+    def __init__(self, workers: int | None = None) -> None:
+        self.workers = workers or count_cores()
+        self._changed = threading.Condition()
+        self._urgent: deque[tuple[Task[Any], Future[Any]]] = deque()
+        self._ordinary: deque[tuple[Task[Any], Future[Any]]] = deque()
+        self._running: dict[Future[Any], Worker] = {}
+        self._closed = False
+        self._threads = [
+            threading.Thread(target=self._serve, args=[number == self.workers], daemon=True)
+            for number in range(self.workers + 1)
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    def submit(self, task: Task[Result], urgent: bool = False) -> Future[Result]:
+        future: Future[Result] = Future()
+        with self._changed:
+            if self._closed:
+                raise RuntimeError("The executor is closed.")
+            (self._urgent if urgent else self._ordinary).append((task, future))
+            self._changed.notify_all()
+        return future
+
+    def abort(self, futures: Collection[Future[Any]]) -> None:
+        with self._changed:
+            for future in futures:
+                if not future.cancel() and future in self._running:
+                    self._running[future].aborted = True
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            queued = [future for _, future in (*self._urgent, *self._ordinary)]
+            self.abort([*queued, *self._running])
+            self._changed.notify_all()
+        for thread in self._threads:
+            thread.join()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _queue_for(self, spare: bool) -> deque[tuple[Task[Any], Future[Any]]]:
+        if spare and len(self._running) < self.workers:
+            return deque()
+        return self._urgent if spare or self._urgent else self._ordinary
+
+    def _serve(self, spare: bool) -> None:
+        worker = Worker()
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._closed or self._queue_for(spare))
+                if not (queue := self._queue_for(spare)):
+                    break
+                task, future = queue.popleft()
+                if not future.set_running_or_notify_cancel():
+                    continue
+                worker.aborted = False
+                self._running[future] = worker
+                self._changed.notify_all()
+            try:
+                future.set_result(task(worker))
+            except Exception as error:
+                future.set_exception(error)
+            with self._changed:
+                del self._running[future]
+        worker.stop()

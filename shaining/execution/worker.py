@@ -1,0 +1,184 @@
+"""A process that runs functions under hard limits. A solver inside C ignores signals, so only a kill is hard."""
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import suppress
+from functools import partial
+from multiprocessing.connection import Connection, Pipe
+from typing import Any, Literal, TypeVar
+
+import cloudpickle
+import psutil
+from pydantic import BaseModel, ConfigDict, Field
+
+Result = TypeVar("Result")
+
+_WATCH_SECONDS = 0.05
+# A kill from outside is no fault of the work, which starts again. This many in a row are the kernel's
+# answer to a lack of memory.
+_OUTSIDE_KILLS = 6
+_ENVIRONMENT = {
+    # Some of pm4py's miners walk sets of names, so their models depend on the hash seed.
+    "PYTHONHASHSEED": "0",
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "PM4PY_SHOW_PROGRESS_BAR": "false",
+    "PM4PY_SHOW_INTERNAL_WARNINGS": "false",
+    "MPLBACKEND": "agg",
+}
+
+
+class Limits(BaseModel):
+    """What one discovery, or one metric, may use."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    seconds: float = Field(300, gt=0, le=7 * 86400, description="Wall-clock time, after which it is killed.")
+    memory_mb: int = Field(4096, ge=256, le=1 << 20, description="Resident memory of the worker process.")
+    states: int = Field(
+        20_000_000,
+        ge=1,
+        le=2_000_000_000,
+        description="States that a metric may search: the same everywhere.",
+    )
+
+
+class WorkerFailure(Exception):
+    """The process passed a limit or crashed."""
+
+    def __init__(self, cause: Literal["timeout", "memory", "crash"], message: str) -> None:
+        super().__init__(cause, message)
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return str(self.args[1])
+
+
+class Aborted(Exception):
+    """The task was aborted."""
+
+
+class _KilledFromOutside(Exception):
+    pass
+
+
+def _once(function: Callable[[], Result]) -> Iterator[Result]:
+    yield function()
+
+
+class Worker:
+    """Owns one child process, started on demand and again after it dies. One thread uses it at a time."""
+
+    def __init__(self) -> None:
+        self.aborted = False
+        self._child: tuple[psutil.Popen, Connection] | None = None
+        self._prepared: set[Hashable] = set()
+
+    def call(self, function: Callable[[], Result], limits: Limits | None = None) -> Result:
+        """The result of `function()` in the child. Its exceptions are raised here."""
+        (result,) = self.stream(partial(_once, function), limits)
+        return result
+
+    def stream(
+        self,
+        steps: Callable[[], Iterator[Result]],
+        limits: Limits | None = None,
+        prepare: Mapping[Hashable, Callable[[], object]] | None = None,
+    ) -> Iterator[Result]:
+        """What `steps()` yields in the child. Each step has the limits to itself.
+
+        Each entry of `prepare` runs first, once per process and outside the limits: imports and compiling.
+        """
+        delivered = 0
+        for _ in range(_OUTSIDE_KILLS):
+            with suppress(_KilledFromOutside):
+                for key, setup in (prepare or {}).items():
+                    if key not in self._prepared:
+                        list(self._exchange(partial(_once, setup), None))
+                        self._prepared.add(key)
+                for number, item in enumerate(self._exchange(steps, limits)):
+                    if number == delivered:
+                        delivered += 1
+                        yield item
+                return
+        raise WorkerFailure("memory", "The system kept killing the worker, as it does when memory runs out.")
+
+    def stop(self) -> None:
+        if self._child is not None:
+            process, connection = self._child
+            # The whole group, so that whatever a miner started ends too.
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+            connection.close()
+        self._child = None
+        self._prepared.clear()
+
+    def _start(self) -> None:
+        ours, theirs = Pipe()
+        with theirs:
+            process = psutil.Popen(
+                [
+                    sys.executable,
+                    "-P",
+                    "-m",
+                    "shaining.execution.child",
+                    str(theirs.fileno()),
+                    str(os.getpid()),
+                ],
+                pass_fds=[theirs.fileno()],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                start_new_session=True,
+                env=os.environ
+                | _ENVIRONMENT
+                | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+            )
+        self._child = process, ours
+
+    def _exchange(self, steps: Callable[[], Iterator[Result]], limits: Limits | None) -> Iterator[Result]:
+        request = cloudpickle.dumps(steps)
+        if self._child is None:
+            self._start()
+        assert self._child is not None
+        process, connection = self._child
+        kind = "busy"
+        try:
+            connection.send_bytes(request)
+            # The child answers once it has unpickled the request, so that imports do not count as work.
+            kind, payload = self._receive(process, connection, None)
+            while kind not in ("done", "error"):
+                kind, payload = self._receive(process, connection, limits)
+                if kind == "item":
+                    yield payload
+        except (EOFError, OSError, psutil.Error):
+            status = process.wait()
+            if status in (-signal.SIGKILL, -signal.SIGTERM):
+                raise _KilledFromOutside from None
+            raise WorkerFailure("crash", f"The worker process ended with status {status}.") from None
+        finally:
+            if kind not in ("done", "error"):
+                self.stop()
+        if kind == "error":
+            raise payload
+
+    def _receive(
+        self, process: psutil.Popen, connection: Connection, limits: Limits | None
+    ) -> tuple[str, Any]:
+        started = time.monotonic()
+        while not self.aborted:
+            if connection.poll(_WATCH_SECONDS):
+                message: tuple[str, Any] = pickle.loads(connection.recv_bytes())
+                return message
+            if process.poll() is not None:
+                raise EOFError
+            if limits and time.monotonic() - started > limits.seconds:
+                raise WorkerFailure("timeout", f"It took more than the limit of {limits.seconds:g} s.")
+            if limits and process.memory_info().rss > limits.memory_mb << 20:
+                raise WorkerFailure("memory", f"It needed more than the limit of {limits.memory_mb} MB.")
+        raise Aborted

@@ -1,0 +1,49 @@
+"""Feature values of a log."""
+
+from collections.abc import Iterable, Sequence
+from math import isfinite
+
+import numpy as np
+
+from shaining.arrays import Floats, Ints
+from shaining.features.catalogue import PAPER_FEATURES, Feature, find_feature
+from shaining.features.formulas import FORMULAS
+from shaining.logs import Log
+from shaining.registry import load
+
+
+class Profiler:
+    """Computes a fixed list of features for many logs. An undefined feature is NaN."""
+
+    def __init__(self, features: Sequence[Feature]) -> None:
+        from shaining.features.kernels import NOT_MINE, profile
+
+        self._profile = profile
+        self._formulas = np.array([FORMULAS[f.name] if f.fast else NOT_MINE for f in features], float)
+        self._slow = [(at, load(f.compute)) for at, f in enumerate(features) if f.compute is not None]
+
+    def fast(self, n_activities: int, events: Ints, offsets: Ints, counts: Ints) -> Floats:
+        """The kernel's features of traces that may repeat, with NaN for the others."""
+        values: Floats = self._profile(events, offsets, counts, n_activities, self._formulas)
+        return values
+
+    def fill_slow(self, values: Floats, log: Log) -> None:
+        for at, compute in self._slow:
+            value = compute(log)
+            values[at] = np.nan if value is None else value
+
+    @property
+    def has_slow(self) -> bool:
+        return bool(self._slow)
+
+    def __call__(self, log: Log) -> Floats:
+        values = self.fast(len(log.activities), log.events, log.offsets, log.counts)
+        self.fill_slow(values, log)
+        return values
+
+
+def compute_features(log: Log, names: Iterable[str | Feature] = PAPER_FEATURES) -> dict[str, float | None]:
+    """Features by their FEEED names. An undefined one, such as the skewness of equal counts, is None."""
+    features = [find_feature(name) if isinstance(name, str) else name for name in names]
+    values = Profiler(features)(log).tolist() if features else []
+    return {f.name: value if isfinite(value) else None for f, value in zip(features, values, strict=True)}

@@ -1,0 +1,222 @@
+"""Kernels for the features in `formulas`: count a few series, then summarise them."""
+
+import numpy as np
+
+from shaining.arrays import Floats, Ints
+from shaining.features.formulas import Series, Statistic
+from shaining.jit import kernel
+
+NOT_MINE = (-1, -1, 0.0)
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+_DENSE_TRIPLES = 1 << 18
+
+
+@kernel
+def _tally(keys: Ints, weights: Ints) -> Floats:
+    """The total weight of each distinct 64-bit key."""
+    bits = 4
+    while 1 << bits < 2 * len(keys):
+        bits += 1
+    slots = np.full(1 << bits, -1, np.int32)
+    totals = np.zeros(len(keys))
+    for i in range(len(keys)):
+        at = np.int64((keys[i] * _MIX) >> np.uint64(64 - bits))
+        while slots[at] >= 0 and keys[slots[at]] != keys[i]:
+            at = (at + 1) & (len(slots) - 1)
+        if slots[at] < 0:
+            slots[at] = i
+        totals[slots[at]] += weights[i]
+    return totals[totals > 0]
+
+
+@kernel
+def _variants(events: Ints, offsets: Ints, counts: Ints) -> Floats:
+    digests = np.empty(len(counts), np.uint64)
+    for trace in range(len(counts)):
+        digest = _MIX
+        for at in range(offsets[trace], offsets[trace + 1]):
+            digest = (digest + np.uint64(events[at] + 1)) * _MIX
+            digest ^= digest >> np.uint64(29)
+        digests[trace] = digest
+    return _tally(digests, counts)
+
+
+@kernel
+def _triples(events: Ints, offsets: Ints, counts: Ints, n_activities: int) -> Floats:
+    dense = n_activities**3 <= _DENSE_TRIPLES
+    seen_at = np.zeros(n_activities**3 if dense else 0, np.int32)
+    keys = np.empty(len(events), np.uint64)
+    weights = np.empty(len(events), np.int64)
+    n = 0
+    for trace in range(len(counts)):
+        for at in range(offsets[trace], offsets[trace + 1] - 2):
+            key = (events[at] * n_activities + events[at + 1]) * n_activities + events[at + 2]
+            if dense and seen_at[key]:
+                weights[seen_at[key] - 1] += counts[trace]
+                continue
+            keys[n], weights[n] = key, counts[trace]
+            n += 1
+            if dense:
+                seen_at[key] = n
+    return weights[:n].astype(np.float64) if dense else _tally(keys[:n], weights[:n])
+
+
+@kernel
+def _series(series: int, events: Ints, offsets: Ints, counts: Ints, n_activities: int) -> Floats:
+    if series == Series.VARIANTS.value:
+        return _variants(events, offsets, counts)
+    if series == Series.TRIPLES.value:
+        return _triples(events, offsets, counts, n_activities)
+    if series == Series.LENGTHS.value:
+        return np.repeat((offsets[1:] - offsets[:-1]).astype(np.float64), counts)
+    totals = np.zeros(n_activities, np.int64)
+    for trace in range(len(counts)):
+        start, stop = offsets[trace], offsets[trace + 1]
+        if series == Series.STARTS.value:
+            stop = min(stop, start + 1)
+        elif series == Series.ENDS.value:
+            start = max(start, stop - 1)
+        for at in range(start, stop):
+            totals[events[at]] += counts[trace]
+    return totals[totals > 0].astype(np.float64)
+
+
+@kernel
+def _quantile(ascending: Floats, share: float) -> float:
+    position = share * (len(ascending) - 1)
+    below = int(position)
+    above = min(below + 1, len(ascending) - 1)
+    return ascending[below] + (ascending[above] - ascending[below]) * (position - below)
+
+
+@kernel
+def _moments(values: Floats) -> tuple[float, float, float, float]:
+    """The population's mean, variance, skewness and excess kurtosis. Equal values have no last two."""
+    n = len(values)
+    mean = values.sum() / n
+    second = third = fourth = 0.0
+    for value in values:
+        square = (value - mean) ** 2
+        second += square
+        third += square * (value - mean)
+        fourth += square * square
+    variance = second / n
+    if variance <= (1e-15 * mean) ** 2:
+        return mean, 0.0, np.nan, np.nan
+    return mean, variance, third / n / variance**1.5, fourth / n / variance**2 - 3
+
+
+@kernel
+def _entropy(values: Floats) -> float:
+    """In nats, of the values as a distribution."""
+    total, weighted = values.sum(), 0.0
+    for value in values:
+        if value > 1:
+            weighted += value * np.log(value)
+    return max(np.log(total) - weighted / total, 0.0) if total else np.nan
+
+
+@kernel
+def _mode(ascending: Floats) -> float:
+    mode, longest, start = ascending[0], 0, 0
+    for at in range(len(ascending)):
+        if ascending[at] != ascending[start]:
+            start = at
+        if at - start > longest:
+            mode, longest = ascending[at], at - start
+    return mode
+
+
+@kernel
+def _histogram(values: Floats) -> Floats:
+    """The density in ten equal bins, with NumPy's edges."""
+    low, high = values.min(), values.max()
+    if low == high:
+        low, high = low - 0.5, high + 0.5
+    width = (high - low) / 10
+    density = np.zeros(10)
+    for value in values:
+        at = 9
+        while value < low + at * width:
+            at -= 1
+        density[at] += 1
+    return density / (width * len(values))
+
+
+@kernel
+def _of_order(statistic: int, argument: float, values: Floats) -> float:
+    ascending = np.sort(values)
+    if statistic == Statistic.QUANTILE.value:
+        return _quantile(ascending, argument)
+    if statistic == Statistic.IQR.value:
+        return _quantile(ascending, 0.75) - _quantile(ascending, 0.25)
+    if statistic == Statistic.MODE.value:
+        return _mode(ascending)
+    return ascending[len(values) - int(len(values) * argument) :].sum() / values.sum()
+
+
+@kernel
+def _of_moments(statistic: int, values: Floats) -> float:
+    mean, variance, skewness, kurtosis = _moments(values)
+    if statistic == Statistic.MEAN.value:
+        return mean
+    if statistic == Statistic.STD.value:
+        return variance**0.5
+    if statistic == Statistic.VARIANCE.value:
+        return variance
+    if statistic == Statistic.VARIATION.value:
+        return variance**0.5 / mean
+    return skewness if statistic == Statistic.SKEWNESS.value else kurtosis
+
+
+@kernel
+def _summarise(statistic: int, argument: float, values: Floats) -> float:
+    n = len(values)
+    if statistic == Statistic.SIZE.value or statistic == Statistic.SIZE_PER_VARIANT.value:
+        return n
+    if statistic == Statistic.BLOCK_ENTROPY.value:
+        # FEEED rounds the entropy, and then its share per activity.
+        return np.rint(np.rint(_entropy(values) / np.log(2) * 1000) / argument) / 1000 if n else 0.0
+    if n == 0:
+        return np.nan
+    if Statistic.QUANTILE.value <= statistic <= Statistic.TOP_SHARE.value:
+        return _of_order(statistic, argument, values)
+    if Statistic.MEAN.value <= statistic <= Statistic.VARIATION.value:
+        return _of_moments(statistic, values)
+    if statistic == Statistic.SUM.value:
+        return values.sum()
+    if statistic == Statistic.MAX_SHARE.value:
+        return values.max() / values.sum()
+    if statistic == Statistic.SIZE_PER_SUM.value:
+        return n / values.sum()
+    if statistic == Statistic.LOG_SIZE_PER_LOG_SUM.value:
+        return np.log(n) / np.log(values.sum())
+    if statistic == Statistic.ENTROPY.value:
+        return _entropy(values)
+    if statistic == Statistic.HARMONIC_MEAN.value:
+        return n / (1 / values).sum()
+    if statistic == Statistic.GEOMETRIC_MEAN.value:
+        return np.exp(np.log(values).sum() / n)
+    if statistic == Statistic.GEOMETRIC_STD.value:
+        return np.exp((_moments(np.log(values))[1] * n / (n - 1)) ** 0.5) if values.min() else np.nan
+    if statistic == Statistic.HISTOGRAM_BIN.value:
+        return _histogram(values)[int(argument)]
+    shape = _moments(_histogram(values))
+    return shape[2] if statistic == Statistic.HISTOGRAM_SKEWNESS.value else shape[3]
+
+
+@kernel
+def profile(events: Ints, offsets: Ints, counts: Ints, n_activities: int, formulas: Floats) -> Floats:
+    """One value per row of `formulas`. Each series that they need is counted once."""
+    result = np.full(len(formulas), np.nan)
+    for series in range(Series.TRIPLES.value + 1):
+        counted, values = False, result
+        for row in range(len(formulas)):
+            if formulas[row, 0] != series:
+                continue
+            if not counted:
+                counted, values = True, _series(series, events, offsets, counts, n_activities)
+            result[row] = _summarise(int(formulas[row, 1]), formulas[row, 2], values)
+            if formulas[row, 1] == Statistic.SIZE_PER_VARIANT.value:
+                result[row] /= len(_variants(events, offsets, counts))
+    return result

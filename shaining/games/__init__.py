@@ -1,0 +1,1 @@
+"""Coalitions of players, and their Shapley values."""

@@ -1,0 +1,35 @@
+"""The one JIT policy: kernels are cached on disk, in a folder named after the source of them all.
+
+numba's own check sees only the file of the kernel that is called, not those of the kernels that it calls.
+"""
+
+import hashlib
+import os
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+Kernel = TypeVar("Kernel", bound=Callable[..., Any])
+
+
+@cache
+def cache_folder() -> Path:
+    """Under SHAINING_CACHE_DIR, or else the user's cache folder, so that the install can be read-only."""
+    package = Path(__file__).parent
+    sources = sorted([*package.rglob("*kernels.py"), package / "jit.py", package / "features/formulas.py"])
+    digest = hashlib.sha256(os.fsencode(package) + b"".join(path.read_bytes() for path in sources))
+    default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "shaining"
+    return Path(os.environ.get("SHAINING_CACHE_DIR") or default) / f"kernels-{digest.hexdigest()[:16]}"
+
+
+def kernel(function: Kernel) -> Kernel:
+    """Compile on first use. Kernels live in files named `*kernels.py`, which are imported late."""
+    import numba
+
+    # numba reads its cache folder when it wraps a function, and other packages keep their own.
+    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())  # type: ignore[attr-defined]
+    try:
+        return cast(Kernel, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    finally:
+        numba.config.CACHE_DIR = theirs  # type: ignore[attr-defined]

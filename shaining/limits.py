@@ -1,0 +1,16 @@
+"""The sizes past which a spec is refused, before anything is allocated."""
+
+MAX_COALITIONS = 1_000_000
+MAX_PLAYERS = 12
+MAX_FEATURES = 64
+MAX_VALUES = 1_000
+MAX_REPLICATES = 1_000
+MAX_MINERS = 32
+# Coalitions times replicates: the logs that a study may have to assign.
+MAX_ASSIGNMENTS = 5_000_000
+# Games times their sub-coalitions.
+MAX_GAME_CELLS = 20_000_000
+MAX_BASE_SAMPLE = 100_000
+MAX_DRAWS = 1_000_000_000
+MAX_GENERATED_TRACES = 200_000
+MAX_GENERATED_ACTIVITIES = 1_000

@@ -1,0 +1,127 @@
+"""Run one miner on one log and measure the result, each step under its own limits."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from shaining.execution import Limits, Worker, WorkerFailure
+from shaining.generators.base import LogSource, build_log
+from shaining.logs import Log
+from shaining.metrics import DEFAULT_METRICS, Absent, Cause, Metric, Run
+from shaining.miners import Miner
+from shaining.models import Model
+from shaining.registry import load
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What to measure. `miner` may be a finished model, which is then only scored."""
+
+    log: LogSource
+    miner: Miner | Model
+    metrics: Sequence[Metric]
+    params: Mapping[str, Any] = field(default_factory=dict)
+    limits: Limits = field(default_factory=Limits)
+    scored_on: LogSource | None = None  # the log that the metrics see, if not the one that is mined
+    keep_model: bool = False
+
+
+@dataclass
+class Measurement:
+    """Each metric's value or the cause of its absence, the first error's message, and the model if kept."""
+
+    outcomes: dict[str, float | Cause] = field(default_factory=dict)
+    error: str | None = None
+    model: Model | None = None
+
+    @property
+    def metrics(self) -> dict[str, float | None]:
+        return {name: None if isinstance(value, Cause) else value for name, value in self.outcomes.items()}
+
+    @property
+    def causes(self) -> dict[str, Cause]:
+        return {name: value for name, value in self.outcomes.items() if isinstance(value, Cause)}
+
+
+def measure(trial: Trial, worker: Worker) -> Measurement:
+    """A task. A failed discovery costs all the metrics, and a failed metric only itself."""
+    result = Measurement()
+    while missing := [metric.name for metric in trial.metrics if metric.name not in result.outcomes]:
+        discovered = False
+        try:
+            steps = partial(_steps, trial, dict(result.outcomes))
+            for step in worker.stream(steps, trial.limits, _warm_ups(trial)):
+                discovered = True
+                result.outcomes |= step.outcomes
+                result.error = result.error or step.error
+                result.model = result.model or step.model
+        except WorkerFailure as failure:
+            crash = Cause.METRIC_ERROR if discovered else Cause.MINER_ERROR
+            lost = [name for name in missing if name not in result.outcomes]
+            cause = crash if failure.cause == "crash" else Cause(failure.cause)
+            result.outcomes |= dict.fromkeys(lost[:1] if discovered else lost, cause)
+            result.error = result.error or str(failure)
+    return result
+
+
+def _steps(trial: Trial, known: dict[str, float | Cause]) -> Iterator[Measurement]:
+    """In the worker: the discovery, then each metric that is not `known`."""
+    missing = [metric for metric in trial.metrics if metric.name not in known]
+    try:
+        run = _discover(trial)
+    except Exception as error:
+        yield _failed(missing, error, Cause.MINER_ERROR)
+        return
+    run.outcomes |= known
+    yield Measurement(model=_model_of(run) if trial.keep_model else None)
+    for metric in missing:
+        try:
+            step = Measurement({metric.name: run.value(metric)})
+        except Absent as absent:
+            step = Measurement({metric.name: absent.cause})
+        except Exception as error:
+            step = _failed([metric], error, Cause.METRIC_ERROR)
+        run.outcomes |= step.outcomes
+        yield step
+
+
+def _discover(trial: Trial) -> Run:
+    log = build_log(trial.log)
+    scored_on = log if trial.scored_on is None else build_log(trial.scored_on)
+    if isinstance(trial.miner, Model):
+        return Run(scored_on, trial.miner, None, trial.limits.states)
+    discover = load(trial.miner.discover)
+    started = time.process_time()
+    output = discover(log, **trial.params)
+    return Run(scored_on, output, time.process_time() - started, trial.limits.states)
+
+
+def _model_of(run: Run) -> Model | None:
+    """None for a task whose output is no process model."""
+    with suppress(Exception):
+        return Model(run.model.source, run.model.from_tree)
+    return None
+
+
+def _failed(metrics: Sequence[Metric], error: Exception, cause: Cause) -> Measurement:
+    cause = Cause.MEMORY if isinstance(error, MemoryError) else cause
+    return Measurement({metric.name: cause for metric in metrics}, f"{type(error).__name__}: {error}"[:500])
+
+
+def _warm_ups(trial: Trial) -> dict[Any, Any]:
+    """Imports and compiling count neither as `exec_time` nor against a limit."""
+    steps: dict[Any, Any] = {}
+    if not (isinstance(trial.log, Log) and isinstance(trial.scored_on, Log | None)):
+        steps["generator"] = partial(_warm_up, "warm_generator")
+    if any(metric.name in DEFAULT_METRICS for metric in trial.metrics):
+        steps["metrics"] = partial(_warm_up, "warm_metrics")
+    if isinstance(trial.miner, Miner) and isinstance(trial.miner.discover, str):
+        steps[trial.miner.discover] = partial(_warm_up, "warm_miner", trial.miner)
+    return steps
+
+
+def _warm_up(name: str, *arguments: object) -> None:
+    load(f"shaining.warming:{name}")(*arguments)

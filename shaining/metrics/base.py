@@ -1,0 +1,85 @@
+"""The contract of a metric: it is exact, or absent with a cause."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+from math import isfinite
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from shaining.logs import Log
+from shaining.registry import Function, load
+
+if TYPE_CHECKING:
+    from shaining.models import Model
+
+Shared = TypeVar("Shared")
+
+
+class Cause(StrEnum):
+    """Why a metric is absent. Stored studies hold the position, so add new causes at the end."""
+
+    TIMEOUT = "timeout"
+    MEMORY = "memory"
+    BUDGET = "budget"
+    NO_FINAL_MARKING = "no_final_marking"
+    MINER_ERROR = "miner_error"
+    METRIC_ERROR = "metric_error"
+    NOT_MEASURED = "not_measured"
+
+
+class Absent(Exception):
+    """Raised by a metric that has no exact value."""
+
+    def __init__(self, cause: Cause) -> None:
+        super().__init__(cause)
+        self.cause = cause
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A number that rates what a miner made of a log. `compute(run)` returns it or raises `Absent`."""
+
+    name: str
+    compute: Function
+    description: str = ""
+    higher_is_better: bool = True
+
+
+@dataclass
+class Run:
+    """What a metric sees: the log to score on, the miner's `output`, and the CPU `seconds` that it took."""
+
+    log: Log
+    output: Any
+    seconds: float | None = None
+    max_states: int = 20_000_000
+    outcomes: dict[str, float | Cause] = field(default_factory=dict)
+    _shared: dict[object, Any] = field(default_factory=dict)
+
+    @cached_property
+    def model(self) -> "Model":
+        """The output as a process model."""
+        from shaining.models.pm4py import as_model
+
+        return as_model(self.output)
+
+    def shared(self, compute: Callable[["Run"], Shared]) -> Shared:
+        """`compute(run)`, done once for all the metrics that need it."""
+        if compute not in self._shared:
+            self._shared[compute] = compute(self)
+        result: Shared = self._shared[compute]
+        return result
+
+    def value(self, metric: Metric) -> float:
+        """The value of a metric, computed once. Raises `Absent`."""
+        if metric.name not in self.outcomes:
+            try:
+                value = float(load(metric.compute)(self))
+                self.outcomes[metric.name] = value if isfinite(value) else Cause.METRIC_ERROR
+            except Absent as absent:
+                self.outcomes[metric.name] = absent.cause
+        outcome = self.outcomes[metric.name]
+        if isinstance(outcome, Cause):
+            raise Absent(outcome)
+        return outcome

@@ -1,0 +1,57 @@
+"""Discovery algorithms. Each implementation is imported only when it runs."""
+
+from shaining.miners.base import Miner, Parameter
+from shaining.registry import Registry
+
+DEFAULT_MINERS = ("inductive", "ilp", "split")
+
+MINERS = Registry(
+    "miner",
+    [
+        Miner(
+            "inductive",
+            "shaining.miners.inductive:discover",
+            "Inductive Miner: a sound, block-structured model that replays every trace.",
+        ),
+        Miner(
+            "ilp",
+            "shaining.miners.ilp:discover",
+            "ILP Miner: one place per causal pair, from an integer program. It replays every trace.",
+        ),
+        Miner(
+            "split",
+            "shaining.miners.split:discover",
+            "Split Miner: a BPMN model from the filtered directly-follows graph.",
+            {
+                "epsilon": Parameter(0.1, "How unbalanced two directions may be and still be concurrent."),
+                "eta": Parameter(0.4, "The percentile of edge frequencies above which edges are kept."),
+            },
+        ),
+        Miner(
+            "inductive-infrequent",
+            "shaining.miners.inductive:discover",
+            "Inductive Miner that leaves out infrequent behaviour.",
+            {"noise": Parameter(0.2, "The relative frequency below which behaviour is left out.")},
+        ),
+        Miner(
+            "heuristics",
+            "shaining.miners.classic:heuristics",
+            "Heuristics Miner: keeps the dependencies that are frequent enough.",
+            {
+                "dependency_threshold": Parameter(0.5, "The least dependency measure of an edge."),
+                "and_threshold": Parameter(0.65, "The least measure at which two branches are parallel."),
+                "loop_two_threshold": Parameter(0.5, "The least measure of a loop of length two."),
+            },
+        ),
+        Miner("alpha", "shaining.miners.classic:alpha", "Alpha Miner: places from the ordering relations."),
+        Miner(
+            "ilp-pm4py",
+            "shaining.miners.classic:ilp",
+            "pm4py's ILP Miner: the same programs as ilp, solved slowly.",
+            {"alpha": Parameter(1.0, "Below 1, infrequent prefixes are left out.")},
+        ),
+    ],
+    Miner,
+)
+
+__all__ = ["DEFAULT_MINERS", "MINERS", "Miner", "Parameter"]

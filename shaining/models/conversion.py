@@ -1,0 +1,73 @@
+"""Between Petri nets and BPMN diagrams."""
+
+from collections import Counter
+
+from shaining.errors import InputError
+from shaining.models.diagram import Diagram, Node
+from shaining.models.net import Net, Tokens, Transition
+
+
+def net_to_diagram(net: Net) -> Diagram:
+    """The diagram that pm4py makes of a net.
+
+    A place is an exclusive gateway. A transition is a task between two gateways, or if silent one gateway,
+    parallel where it has several arcs on a side. Exclusive gateways that only pass a token on are left out.
+    """
+    nodes = [Node("xor")] * net.n_places + [Node("start"), Node("end")]
+    flows = [(net.n_places, place) for place, _ in net.initial]
+    flows += [(place, net.n_places + 1) for place, _ in net.final]
+    for label, consumes, produces in net.transitions:
+        first = len(nodes)
+        if label is None:
+            nodes.append(Node("and" if max(len(consumes), len(produces)) > 1 else "xor"))
+        else:
+            join, split = (Node("and" if len(arcs) > 1 else "xor") for arcs in (consumes, produces))
+            nodes += [join, Node("task", label), split]
+            flows += [(first, first + 1), (first + 1, first + 2)]
+        flows += [(place, first) for place, _ in consumes]
+        flows += [(len(nodes) - 1, place) for place, _ in produces]
+    return _without_idle_gateways(nodes, flows)
+
+
+def _without_idle_gateways(nodes: list[Node], flows: list[tuple[int, int]]) -> Diagram:
+    n_out, n_in = Counter(source for source, _ in flows), Counter(target for _, target in flows)
+    onward = {
+        source: target
+        for source, target in flows
+        if nodes[source].kind == "xor" and n_in[source] == n_out[source] == 1
+    }
+    numbers = {old: new for new, old in enumerate(n for n in range(len(nodes)) if n not in onward)}
+    kept = []
+    for source, target in flows:
+        if source in numbers:
+            while target in onward:
+                target = onward[target]
+            kept.append((numbers[source], numbers[target]))
+    return Diagram(tuple(nodes[old] for old in numbers), tuple(kept))
+
+
+def diagram_to_net(diagram: Diagram) -> Net:
+    """A net with the diagram's behaviour: each flow is a place, and each way through a node a transition."""
+    source, sink = len(diagram.flows), len(diagram.flows) + 1
+    incoming: list[list[int]] = [[source] if node.kind == "start" else [] for node in diagram.nodes]
+    outgoing: list[list[int]] = [[sink] if node.kind == "end" else [] for node in diagram.nodes]
+    for place, (start, end) in enumerate(diagram.flows):
+        outgoing[start].append(place)
+        incoming[end].append(place)
+    n_places, transitions = sink + 1, []
+    for node, before, after in zip(diagram.nodes, incoming, outgoing, strict=True):
+        if node.kind == "or" and max(len(before), len(after)) > 1:
+            raise InputError("The model has an inclusive gateway.")
+        if node.kind == "and":
+            transitions.append(Transition(None, _one_each(before), _one_each(after)))
+            continue
+        # Every other node merges its incoming flows. Only an exclusive gateway chooses among the outgoing.
+        merged, n_places = n_places, n_places + 1
+        transitions += [Transition(None, _one_each([place]), _one_each([merged])) for place in before]
+        choices = [[place] for place in after] if node.kind == "xor" else [after]
+        transitions += [Transition(node.label, _one_each([merged]), _one_each(places)) for places in choices]
+    return Net(n_places, tuple(transitions), _one_each([source]), _one_each([sink]))
+
+
+def _one_each(places: list[int]) -> Tokens:
+    return tuple((place, 1) for place in sorted(places))

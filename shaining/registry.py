@@ -1,0 +1,66 @@
+"""Catalogues of named parts that installed packages can extend through entry points."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from importlib.metadata import entry_points
+from pkgutil import resolve_name
+from typing import Any, Generic, Protocol, TypeVar
+
+from shaining.errors import unknown_name
+
+# A function, or its "module:name" where importing it is slow and should wait until it runs.
+Function = Callable[..., Any] | str
+
+
+def load(function: Function) -> Callable[..., Any]:
+    return resolve_name(function) if isinstance(function, str) else function
+
+
+class Named(Protocol):
+    @property
+    def name(self) -> str: ...
+
+
+Part = TypeVar("Part", bound=Named)
+
+
+class Registry(Generic[Part]):
+    """The built-in parts of one kind, and those in the entry point group `shaining.<kind>s`.
+
+    An entry point names a part, or a plain function that `wrap(name, function)` turns into one.
+    """
+
+    def __init__(
+        self, kind: str, built_in: Iterable[Part], wrap: Callable[[str, Callable[..., Any]], Part]
+    ) -> None:
+        self.kind = kind
+        self._built_in = tuple(built_in)
+        self._wrap = wrap
+
+    @cached_property
+    def _parts(self) -> dict[str, Part]:
+        parts = list(self._built_in)
+        for entry in entry_points(group=f"shaining.{self.kind}s"):
+            loaded = entry.load()
+            parts.append(self._wrap(entry.name, loaded) if callable(loaded) else loaded)
+        return {part.name: part for part in parts}
+
+    def register(self, part: Part | Callable[..., Any]) -> Part:
+        """Add a part, or a plain function under its own name."""
+        named = self._wrap(part.__name__, part) if callable(part) else part
+        self._parts[named.name] = named
+        return named
+
+    def unregister(self, name: str) -> None:
+        del self._parts[name]
+
+    def __getitem__(self, name: str) -> Part:
+        if name not in self._parts:
+            raise unknown_name(self.kind, name, self._parts)
+        return self._parts[name]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._parts
+
+    def __iter__(self) -> Iterator[Part]:
+        return iter(self._parts.values())

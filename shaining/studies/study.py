@@ -1,0 +1,78 @@
+"""A study's data: its logs, their measurements, and the utilities that follow from them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+
+from shaining.arrays import Floats, Ints
+from shaining.games.lattice import Lattice
+from shaining.generators.base import Sample
+from shaining.metrics import Cause
+from shaining.studies.spec import StudySpec
+
+# The state of a measurement: one of these two, or the code of the cause of its absence.
+PENDING, MEASURED = 0, 1
+CAUSE_CODES = {cause: code for code, cause in enumerate(Cause, 2)}
+
+
+class Utilities(NamedTuple):
+    """Each is [coalition, miner, metric]."""
+
+    value: Floats  # the mean over the measured logs; NaN without any
+    n_logs: Ints  # the logs in that mean
+    n_searched: Ints  # those of them that came from the search
+    n_failed: Ints  # further logs of the coalition, whose measurement failed
+
+
+@dataclass
+class Study:
+    """`values` and `states` are [log, miner, metric], in the order of the sample and of the spec."""
+
+    spec: StudySpec
+    sample: Sample
+    values: Floats  # NaN unless MEASURED
+    states: Ints
+
+    @classmethod
+    def unmeasured(cls, spec: StudySpec, sample: Sample) -> Self:
+        shape = len(sample.logs), len(spec.miners), len(spec.metrics)
+        return cls(spec, sample, np.full(shape, np.nan), np.full(shape, PENDING, np.int8))
+
+    @property
+    def lattice(self) -> Lattice:
+        return self.spec.lattice
+
+    @property
+    def partial(self) -> bool:
+        """Whether logs or measurements are still to come."""
+        return not self.sample.logs or bool((self.states == PENDING).any())
+
+    def record(self, log: int, miner: int, outcomes: Mapping[str, float | Cause]) -> None:
+        for name, outcome in outcomes.items():
+            at = log, miner, self.spec.metrics.index(name)
+            self.values[at] = np.nan if isinstance(outcome, Cause) else outcome
+            self.states[at] = CAUSE_CODES[outcome] if isinstance(outcome, Cause) else MEASURED
+
+    def membership(self) -> sparse.csr_array:
+        """[coalition, log]: 1 where the log counts for the coalition."""
+        pairs = self.sample.coalition_of, self.sample.log_of
+        return sparse.csr_array((np.ones(len(pairs[0])), pairs), (len(self.lattice), len(self.sample.logs)))
+
+    def utilities(self) -> Utilities:
+        members = self.membership()
+        _, n_miners, n_metrics = self.values.shape
+
+        def total(per_log: np.ndarray) -> Floats:
+            flat = per_log.reshape(len(per_log), n_miners * n_metrics).astype(float)
+            return np.asarray(members @ flat).reshape(-1, n_miners, n_metrics)
+
+        measured = self.states == MEASURED
+        searched = np.array([log.origin == "searched" for log in self.sample.logs], bool)[:, None, None]
+        counts = [
+            total(kept).astype(np.int32) for kept in (measured, measured & searched, self.states > MEASURED)
+        ]
+        with np.errstate(invalid="ignore"):
+            return Utilities(total(np.where(measured, self.values, 0)) / counts[0], *counts)

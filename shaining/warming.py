@@ -1,0 +1,50 @@
+"""Load, and on first use compile, what a process needs: by running it on a tiny log."""
+
+from contextlib import suppress
+
+from shaining.features import compute_features
+from shaining.jit import cache_folder
+from shaining.logs import Log
+from shaining.metrics import DEFAULT_METRICS, METRICS, Run
+from shaining.miners import DEFAULT_MINERS, MINERS, Miner
+from shaining.registry import load
+
+_LOG = Log.from_traces(["abcd", "acbd", "aed", "abcfbcd"])
+
+
+def warm_generator() -> None:
+    from shaining.generators.draws import warm_up
+
+    warm_up()
+
+
+def warm_miner(miner: Miner) -> None:
+    # A miner that cannot be imported fails again in its measurement, where the cause is recorded.
+    with suppress(Exception):
+        discover = load(miner.discover)
+        if discover.__module__.startswith("shaining."):
+            discover(_LOG, **miner.complete({}))
+
+
+def warm_metrics() -> None:
+    from shaining.models import Model, Net, Transition
+
+    steps = (Transition("a", ((0, 1),), ((1, 1),)), Transition("d", ((1, 1),), ((2, 1),)))
+    run = Run(_LOG, Model(Net(3, steps, ((0, 1),), ((2, 1),))), seconds=0)
+    for name in DEFAULT_METRICS:
+        run.value(METRICS[name])
+
+
+def warm_all() -> None:
+    """Everything that a default study needs."""
+    compute_features(_LOG)
+    warm_generator()
+    for name in DEFAULT_MINERS:
+        warm_miner(MINERS[name])
+    warm_metrics()
+    (cache_folder() / "complete").touch()
+
+
+def kernels_compiled() -> bool:
+    """Whether `warm_all` has run for this install, so that it now takes seconds and not a minute."""
+    return (cache_folder() / "complete").exists()
