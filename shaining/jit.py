@@ -1,4 +1,4 @@
-"""The one JIT policy: kernels are cached on disk, in a folder named after the source of them all.
+"""The one JIT policy: kernels are cached on disk, in a folder named after their package's source.
 
 numba's own check sees only the file of the kernel that is called, not those of the kernels that it calls.
 """
@@ -14,21 +14,24 @@ Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
 
 @cache
-def cache_folder() -> Path:
+def cache_folder(package: Path = Path(__file__).parent) -> Path:
     """Under SHAINING_CACHE_DIR, or else the user's cache folder, so that the install can be read-only."""
-    package = Path(__file__).parent
-    sources = sorted([*package.rglob("*kernels.py"), package / "jit.py", package / "features/formulas.py"])
+    sources = sorted([Path(__file__), *package.rglob("*kernels.py"), *package.rglob("formulas.py")])
     digest = hashlib.sha256(os.fsencode(package) + b"".join(path.read_bytes() for path in sources))
     default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "shaining"
-    return Path(os.environ.get("SHAINING_CACHE_DIR") or default) / f"kernels-{digest.hexdigest()[:16]}"
+    return Path(os.environ.get("SHAINING_CACHE_DIR") or default) / f"{package.name}-{digest.hexdigest()[:16]}"
 
 
 def kernel(function: Kernel) -> Kernel:
-    """Compile on first use. Kernels live in files named `*kernels.py`, which are imported late."""
+    """Compile on first use. Kernels live in files named `*kernels.py`, which are imported late.
+
+    A kernel calls only kernels of its own package.
+    """
     import numba
 
     # numba reads its cache folder when it wraps a function, and other packages keep their own.
-    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())  # type: ignore[attr-defined]
+    ours = str(cache_folder(Path(function.__code__.co_filename).parent))
+    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, ours  # type: ignore[attr-defined]
     try:
         return cast(Kernel, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
     finally:

@@ -42,9 +42,9 @@ def warm_all() -> None:
     for name in DEFAULT_MINERS:
         warm_miner(MINERS[name])
     warm_metrics()
-    (cache_folder() / "complete").touch()
+    cache_folder().touch()
 
 
 def kernels_compiled() -> bool:
     """Whether `warm_all` has run for this install, so that it now takes seconds and not a minute."""
-    return (cache_folder() / "complete").exists()
+    return cache_folder().exists()

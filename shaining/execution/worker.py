@@ -1,4 +1,4 @@
-"""A process that runs functions under hard limits. A solver inside C ignores signals, so only a kill is hard."""
+"""A process that runs functions under hard limits. A solver in C ignores signals: only a kill is hard."""
 
 import os
 import pickle

@@ -54,7 +54,7 @@ class SampledLog(NamedTuple):
 
 @dataclass
 class Sample:
-    """Logs, and which coalitions they stand for: `logs[log_of[i]]` counts for the coalition `coalition_of[i]`.
+    """Logs, and which coalitions they stand for: `logs[log_of[i]]` counts for `coalition_of[i]`.
 
     Two draws may give equal logs. Both are listed, with one `log_id`, and it is measured once.
     """

@@ -6,7 +6,7 @@ import numpy as np
 
 from shaining.arrays import Ints
 
-# Pairs of a place and a number of tokens, sorted by place: a marking, or the arcs on one side of a transition.
+# Pairs of a place and a number of tokens, sorted by place: a marking, or one side of a transition.
 Tokens = tuple[tuple[int, int], ...]
 
 
