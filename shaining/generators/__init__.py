@@ -11,6 +11,15 @@ GENERATORS = Registry(
             "shaining.generators.native:generate",
             "Random process trees, played out: one stream of logs for all coalitions, then a search.",
         ),
+        Generator(
+            "gedi",
+            "shaining.generators.gedi:generate",
+            "GEDI itself, as in the paper: one Bayesian optimisation per log, which takes up to a minute.",
+        ),
+        Generator("stored", "shaining.generators.stored:generate", "Your own logs, named in `log_ids`."),
+        Generator(
+            "masks", "shaining.generators.masks:generate", "One log, masked: for studies of that kind."
+        ),
     ],
     Generator,
 )

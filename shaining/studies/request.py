@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, TypeVar
 
 import numpy as np
 from pydantic import Discriminator, Field, Tag, ValidationError
@@ -13,12 +13,21 @@ from shaining.execution import Limits
 from shaining.features import Feature, find_feature
 from shaining.games.lattice import count_coalitions
 from shaining.generators import GENERATORS
+from shaining.logs.masks import Thresholds
 from shaining.metrics import DEFAULT_METRICS, METRICS
 from shaining.miners import DEFAULT_MINERS, MINERS
 from shaining.studies.presets import PRESETS
-from shaining.studies.spec import Baseline, GeneratorSpec, MinerSpec, Strict, StudySpec
+from shaining.studies.spec import Baseline, GeneratorSpec, Id, MinerSpec, ScoreOn, Strict, StudySpec
 
 _Number = Annotated[float, Field(strict=True, ge=-1e15, le=1e15)]
+Request = TypeVar("Request", bound=Strict)
+
+GEDI_TRIALS = 200
+_GEDI_SPACE = {
+    **{name: [0.01, 1.0] for name in ("sequence", "choice", "parallel", "loop", "silent", "lt_dependency")},
+    "duplicate": [0.0],
+    "or": [0.0],
+}
 
 
 class Span(Strict):
@@ -44,17 +53,19 @@ MinerChoice = Annotated[
 ]
 
 
-class StudyRequest(Strict):
-    """Only `features`, or a `preset`, is required."""
+class MeasuringRequest(Strict):
+    """What every request that measures miners has."""
 
-    preset: str | None = None
-    features: dict[str, Targets] | None = Field(None, max_length=limits.MAX_FEATURES)
+    miners: list[MinerChoice] | None = Field(None, max_length=limits.MAX_MINERS)
+    metrics: list[str] | None = None
+    limits: Limits = Limits()
+
+
+class _GeneratingRequest(MeasuringRequest):
     tolerance: dict[str, Annotated[_Number, Field(ge=0)]] = Field(
         {}, description="Per feature. By default half the smallest gap between its values."
     )
     max_players: int | None = Field(None, ge=1, le=limits.MAX_PLAYERS)
-    miners: list[MinerChoice] | None = Field(None, max_length=limits.MAX_MINERS)
-    metrics: list[str] | None = None
     replicates: int = Field(3, ge=1, le=limits.MAX_REPLICATES)
     seed: int = Field(0, ge=0, lt=2**53)
     baseline: Baseline = "prior"
@@ -62,7 +73,57 @@ class StudyRequest(Strict):
     base_sample: int | None = Field(None, ge=1, le=limits.MAX_BASE_SAMPLE)
     max_draws: int | None = Field(None, ge=1, le=limits.MAX_DRAWS, description="The base sample included.")
     search_draws: int | None = Field(None, ge=0, le=limits.MAX_DRAWS)
-    limits: Limits = Limits()
+
+
+class StudyRequest(_GeneratingRequest):
+    """A study of a grid of feature values. Only `features`, or a `preset`, is required."""
+
+    kind: Literal["grid"] = "grid"
+    preset: str | None = None
+    features: dict[str, Targets] | None = Field(None, max_length=limits.MAX_FEATURES)
+
+
+class FeaturesRequest(_GeneratingRequest):
+    """Explain a log by its own feature values. The generator's space is sized to it, unless it is given."""
+
+    kind: Literal["features"]
+    log_id: Id
+    features: list[str] | None = Field(
+        None, min_length=1, max_length=limits.MAX_FEATURES, description="By default the paper's eight."
+    )
+
+
+class MasksRequest(MeasuringRequest):
+    """Explain a log by taking characteristics out of it."""
+
+    kind: Literal["masks"]
+    log_id: Id
+    thresholds: Thresholds = Thresholds()
+    score_on: ScoreOn = Field("original", description="The log that a masked log's model is scored on.")
+
+
+def _kind(request: Any) -> Any:
+    return request.get("kind", "grid") if isinstance(request, Mapping) else getattr(request, "kind", None)
+
+
+AnyStudyRequest = Annotated[
+    Annotated[StudyRequest, Tag("grid")]
+    | Annotated[FeaturesRequest, Tag("features")]
+    | Annotated[MasksRequest, Tag("masks")],
+    Discriminator(
+        _kind,
+        custom_error_type="kind",
+        custom_error_message="Give an object whose 'kind' is 'grid' (the default), 'features' or 'masks'",
+    ),
+]
+
+
+def parse(shape: type[Request], given: Mapping[str, Any]) -> Request:
+    """A request from plain data. Raises `InputError`."""
+    try:
+        return shape.model_validate(given)
+    except ValidationError as error:
+        raise InputError(describe(error)) from None
 
 
 def describe(error: ValidationError) -> str:
@@ -80,7 +141,7 @@ def resolve(request: StudyRequest | Mapping[str, Any] | str) -> StudySpec:
     if not request.features:
         raise InputError(f"Name at least one feature under 'features', or a preset: {', '.join(PRESETS)}.")
     features = [find_feature(name) for name in request.features]
-    _refuse_repeats("feature", [feature.name for feature in features])
+    refuse_repeats("feature", [feature.name for feature in features])
     grid = {f.name: _values(f.name, t) for f, t in zip(features, request.features.values(), strict=True)}
     max_players = request.max_players or min(3, len(grid))
     wanted = check_size(grid, max_players, request.replicates) * request.replicates
@@ -101,7 +162,7 @@ def resolve(request: StudyRequest | Mapping[str, Any] | str) -> StudySpec:
         replicates=request.replicates,
         seed=request.seed,
         baseline=request.baseline,
-        generator=request.generator.model_copy(update={"name": GENERATORS[request.generator.name].name}),
+        generator=_generator(request.generator),
         base_sample=base_sample,
         max_draws=request.max_draws or base_sample + int(effort * max(20_000, 15 * wanted)),
         search_draws=int(effort * max(20_000, 60 * wanted))
@@ -120,7 +181,7 @@ def resolve_miners(choices: Sequence[str | MinerSpec] | None) -> list[MinerSpec]
         miners.append(miner.model_copy(update={"params": params, "label": miner.label or miner.name}))
     if not miners:
         raise InputError("Name at least one miner, or leave 'miners' out for the default three.")
-    _refuse_repeats("miner", [miner.label for miner in miners], "Give each its own 'label'.")
+    refuse_repeats("miner", [miner.label for miner in miners], "Give each its own 'label'.")
     return miners
 
 
@@ -129,7 +190,7 @@ def resolve_metrics(names: Sequence[str] | None) -> list[str]:
         return list(DEFAULT_METRICS)
     if not names:
         raise InputError("Name at least one metric, or leave 'metrics' out for all of them.")
-    _refuse_repeats("metric", names)
+    refuse_repeats("metric", names)
     return [METRICS[name].name for name in names]
 
 
@@ -158,14 +219,32 @@ def check_size(grid: Mapping[str, Sequence[float]], max_players: int, replicates
 
 def _with_preset(request: StudyRequest | Mapping[str, Any]) -> StudyRequest:
     given = request.model_dump(exclude_unset=True) if isinstance(request, StudyRequest) else request
-    try:
-        preset = StudyRequest.model_validate(given).preset
-        if preset is not None and preset not in PRESETS:
-            raise unknown_name("preset", preset, PRESETS)
-        stated = {key: value for key, value in given.items() if value is not None}
-        return StudyRequest.model_validate(PRESETS.get(preset or "", {}) | stated)
-    except ValidationError as error:
-        raise InputError(describe(error)) from None
+    preset = parse(StudyRequest, given).preset
+    if preset is not None and preset not in PRESETS:
+        raise unknown_name("preset", preset, PRESETS)
+    stated = {key: value for key, value in given.items() if value is not None}
+    return parse(StudyRequest, PRESETS.get(preset or "", {}) | stated)
+
+
+def _generator(asked: GeneratorSpec) -> GeneratorSpec:
+    name = GENERATORS[asked.name].name
+    if name == "masks":
+        raise InputError("The generator 'masks' works on one log. Ask for 'kind': 'masks' with a 'log_id'.")
+    for option, owner in (("n_trials", "gedi"), ("config_space", "gedi"), ("log_ids", "stored")):
+        if getattr(asked, option) and name != owner:
+            raise InputError(
+                f"'{option}' belongs to the generator {owner!r}. Remove it, or use that generator."
+            )
+    if name == "stored":
+        if not asked.log_ids:
+            raise InputError("The generator 'stored' needs logs. List them under 'log_ids'.")
+        return asked.model_copy(update={"log_ids": sorted(set(asked.log_ids))})
+    if name == "gedi":
+        space = {key: sorted(set(span)) for key, span in {**_GEDI_SPACE, **asked.config_space}.items()}
+        if not any(max(space[operator]) for operator in ("sequence", "choice", "parallel", "loop", "or")):
+            raise InputError("'config_space' gives every operator the weight 0. Raise at least one.")
+        return asked.model_copy(update={"n_trials": asked.n_trials or GEDI_TRIALS, "config_space": space})
+    return asked
 
 
 def _values(name: str, targets: list[float] | Span) -> list[float]:
@@ -176,7 +255,7 @@ def _values(name: str, targets: list[float] | Span) -> list[float]:
         targets = [float(f"{value:.12g}") for value in np.linspace(targets.min, targets.max, targets.steps)]
     if not targets:
         raise InputError(f"The list of values of {name} is empty. Give it at least one value.")
-    _refuse_repeats(f"{name} value", targets)
+    refuse_repeats(f"{name} value", targets)
     return sorted(value + 0.0 for value in targets)
 
 
@@ -197,7 +276,7 @@ def _tolerances(
     return tolerances
 
 
-def _refuse_repeats(kind: str, items: Iterable[object], mend: str = "Give each once.") -> None:
+def refuse_repeats(kind: str, items: Iterable[object], mend: str = "Give each once.") -> None:
     for item, n in Counter(items).items():
         if n > 1:
             raise InputError(f"The {kind} {item!r} is repeated. {mend}")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from shaining.execution import Batch, Worker
 from shaining.generators import GENERATORS
-from shaining.generators.base import Commission, Progress, Sample
+from shaining.generators.base import Commission, Progress, Sample, SampledLog
 from shaining.measuring import Measurement, Trial, measure
 from shaining.metrics import METRICS
 from shaining.miners import MINERS
@@ -25,8 +25,13 @@ class Measured(NamedTuple):
 
 def generate(commission: Commission) -> Iterator[Progress | Sample]:
     """Progress as the logs are made, and last the sample."""
-    steps: Iterator[Progress | Sample] = load(GENERATORS[commission.spec.generator.name].generate)(commission)
-    return steps
+    spec = commission.spec
+    for step in load(GENERATORS[spec.generator.name].generate)(commission):
+        if isinstance(step, Sample) and spec.kind == "features" and spec.log_id:
+            # The log to explain is measured with the others, but stands for no coalition.
+            log = commission.logs[spec.log_id]
+            step.logs.append(SampledLog(log.id, "given", log))
+        yield step
 
 
 def count_measurements(study: Study) -> tuple[int, int]:
@@ -37,18 +42,27 @@ def count_measurements(study: Study) -> tuple[int, int]:
 
 def measure_pending(study: Study, batch: Batch) -> Iterator[Measured]:
     """Measure what is pending, external miners aside, and record each result in the study."""
-    for measured in batch.map(partial(_measure, *work) for work in _trials(study)):
-        for log in measured.logs:
-            study.record(log, measured.miner, measured.measurement.outcomes)
+    for measured in batch.map(partial(measure_at, *work) for work in _trials(study)):
+        record(study, measured)
         yield measured
+
+
+def record(study: Study, measured: Measured) -> None:
+    for log in measured.logs:
+        study.record(log, measured.miner, measured.measurement.outcomes)
+
+
+def positions_by_id(sample: Sample) -> dict[str, list[int]]:
+    """Where each distinct log stands in the sample."""
+    positions = defaultdict(list)
+    for position, log in enumerate(sample.logs):
+        positions[log.log_id].append(position)
+    return dict(positions)
 
 
 def _trials(study: Study) -> Iterator[tuple[list[int], int, Trial]]:
     spec, sample = study.spec, study.sample
-    positions = defaultdict(list)
-    for position, log in enumerate(sample.logs):
-        positions[log.log_id].append(position)
-    for logs in positions.values():
+    for logs in positions_by_id(sample).values():
         source = sample.logs[logs[0]].source
         for at, miner in enumerate(spec.miners):
             pending = (study.states[logs, at] == PENDING).any(axis=0)
@@ -65,5 +79,5 @@ def _trials(study: Study) -> Iterator[tuple[list[int], int, Trial]]:
                 )
 
 
-def _measure(logs: list[int], miner: int, trial: Trial, worker: Worker) -> Measured:
+def measure_at(logs: list[int], miner: int, trial: Trial, worker: Worker) -> Measured:
     return Measured(logs, miner, measure(trial, worker))

@@ -8,10 +8,13 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from shaining import limits
 from shaining.execution import Limits
 from shaining.games.lattice import Lattice
+from shaining.logs.masks import Thresholds
 from shaining.miners.base import Value
 
 Baseline = Literal["prior", "zero"]
 Kind = Literal["grid", "features", "masks", "table"]
+ScoreOn = Literal["original", "masked"]
+Id = Annotated[str, Field(min_length=1, max_length=100)]
 
 
 class Strict(BaseModel):
@@ -28,6 +31,8 @@ def _ascending(span: tuple[int, int]) -> tuple[int, int]:
 
 _Traces = Annotated[int, Field(ge=1, le=limits.MAX_GENERATED_TRACES)]
 _Activities = Annotated[int, Field(ge=1, le=limits.MAX_GENERATED_ACTIVITIES)]
+_GediWeight = Literal["sequence", "choice", "parallel", "loop", "or", "silent", "duplicate", "lt_dependency"]
+_GediRange = Annotated[list[Annotated[float, Field(ge=0, le=1)]], Field(min_length=1, max_length=2)]
 
 
 class GeneratorSpec(Strict):
@@ -36,6 +41,11 @@ class GeneratorSpec(Strict):
     name: str = "native"
     traces: Annotated[tuple[_Traces, _Traces], AfterValidator(_ascending)] = (10, 300)
     activities: Annotated[tuple[_Activities, _Activities], AfterValidator(_ascending)] = (5, 30)
+    n_trials: int | None = Field(None, ge=1, le=100_000, description="For `gedi`: per log, by default 200.")
+    config_space: dict[_GediWeight, _GediRange] = Field(
+        {}, description="For `gedi`: the weights of its tree generator, each as [low, high] or [fixed]."
+    )
+    log_ids: list[Id] = Field([], max_length=limits.MAX_BASE_SAMPLE, description="For `stored`: the logs.")
 
 
 class MinerSpec(Strict):
@@ -43,6 +53,22 @@ class MinerSpec(Strict):
     params: dict[str, Value] = {}
     label: str = Field("", max_length=100, description="What results call it. By default, its name.")
     external: bool = Field(False, description="It runs elsewhere, and its results are posted to the study.")
+
+
+class MaskEffect(Strict):
+    """What one mask does to the log when it acts alone."""
+
+    mask: str
+    description: str
+    traces_removed: float = Field(description="As a share of the log's traces.")
+    events_removed: float = Field(description="As a share of the log's events.")
+    dropped: str | None = Field(None, description="Why it is no player, if it is not.")
+
+
+class Masking(Strict):
+    thresholds: Thresholds
+    score_on: ScoreOn
+    effects: list[MaskEffect]
 
 
 class StudySpec(Strict):
@@ -61,6 +87,10 @@ class StudySpec(Strict):
     search_draws: int = 0
     limits: Limits = Limits()
     log_id: str | None = Field(None, description="The log that a `features` or `masks` study explains.")
+    undefined: list[str] = Field(
+        [], description="In a `features` study: those that the log has no value for."
+    )
+    masking: Masking | None = Field(None, description="In a `masks` study, whose players have the value 1.")
 
     @cached_property
     def lattice(self) -> Lattice:
@@ -73,4 +103,4 @@ class StudySpec(Strict):
     @property
     def input_logs(self) -> list[str]:
         """The ids of the stored logs that the study needs."""
-        return [self.log_id] if self.log_id else []
+        return [*([self.log_id] if self.log_id else []), *self.generator.log_ids]

@@ -1,0 +1,116 @@
+"""Score miners and finished models on one log, and rank them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from shaining.arrays import Floats
+from shaining.errors import InputError
+from shaining.limits import MAX_MINERS
+from shaining.logs import Log
+from shaining.measuring import Measurement, Trial
+from shaining.metrics import METRICS, Cause
+from shaining.miners import MINERS
+from shaining.models import Model
+from shaining.studies.request import MeasuringRequest, refuse_repeats, resolve_metrics, resolve_miners
+from shaining.studies.spec import Id, MinerSpec
+
+_SHARES = ("fitness", "precision", "fscore", "soundness")
+
+
+class EvaluationRequest(MeasuringRequest):
+    """Without `miners` and `model_ids`, the default three miners are scored."""
+
+    log_id: Id
+    model_ids: list[Id] = Field([], max_length=MAX_MINERS)
+    weights: dict[str, Annotated[float, Field(ge=0, le=1e15)]] | None = Field(
+        None, description="Per metric, for the ranking. By default fitness and precision count equally."
+    )
+
+    def resolved(self) -> "EvaluationRequest":
+        """With every default filled in, as it is stored. Raises `InputError`."""
+        metrics = resolve_metrics(self.metrics)
+        refuse_repeats("model", self.model_ids)
+        update = {"miners": self.miner_specs(), "metrics": metrics, "weights": self._weights(metrics)}
+        return self.model_copy(update=update)
+
+    def miner_specs(self) -> list[MinerSpec]:
+        miners = [] if self.model_ids and not self.miners else resolve_miners(self.miners)
+        if any(miner.external for miner in miners):
+            raise InputError(
+                "An evaluation cannot wait for an external miner. Name its model in 'model_ids'."
+            )
+        return miners
+
+    def _weights(self, metrics: list[str]) -> dict[str, float]:
+        if self.weights is None:
+            return dict.fromkeys(
+                [name for name in metrics if name in ("fitness", "precision")] or metrics, 1.0
+            )
+        for name in self.weights:
+            if METRICS[name].name not in metrics:
+                raise InputError(f"'weights' names {name!r}, which is not measured. Add it to 'metrics'.")
+        if not any(self.weights.values()):
+            raise InputError("Give at least one metric a weight above 0, or leave 'weights' out.")
+        return self.weights
+
+
+class EvaluationResult(BaseModel):
+    miner: str | None = Field(description="Its label; null for a model that was given.")
+    model_id: str | None = Field(description="The model that was given or discovered.")
+    metrics: dict[str, float | None]
+    causes: dict[str, Cause] = Field(description="Why each null metric is absent.")
+    error: str | None
+    score: float | None = Field(
+        description="The weighted mean of the metrics, each from 0 (worst, or absent) to 1. Fitness, precision, "
+        "F-score and soundness count as they are, and others are scaled between the worst and the best result."
+    )
+    rank: int | None = Field(description="1 for the best score. Null if every weighted metric is absent.")
+    pareto: bool = Field(description="No other result is as good on every weighted metric and better on one.")
+
+
+def trials(request: EvaluationRequest, log: Log, models: Mapping[str, Model] | None = None) -> list[Trial]:
+    """One for each miner, then one for each of `model_ids`. Run each with `measuring.measure`."""
+    metrics = [METRICS[name] for name in resolve_metrics(request.metrics)]
+    mined = [
+        Trial(log, MINERS[miner.name], metrics, miner.params, request.limits, keep_model=True)
+        for miner in request.miner_specs()
+    ]
+    return mined + [
+        Trial(log, (models or {})[id], metrics, limits=request.limits) for id in request.model_ids
+    ]
+
+
+def rank(request: EvaluationRequest, measurements: Sequence[Measurement]) -> list[EvaluationResult]:
+    """The results of the `trials`, in their order."""
+    weights = {name: weight for name, weight in (request.resolved().weights or {}).items() if weight}
+    values = np.array([[m.metrics.get(name) for name in weights] for m in measurements], float)
+    gains = values * [1 if METRICS[name].higher_is_better else -1 for name in weights]
+    scaled = [gains[:, at] if name in _SHARES else _min_max(gains[:, at]) for at, name in enumerate(weights)]
+    scores = np.average(np.nan_to_num(scaled), axis=0, weights=list(weights.values())).round(12)
+    scored = ~np.isnan(values).all(axis=1)
+    gains[np.isnan(gains)] = -np.inf
+    beaten = ((gains[:, None] <= gains).all(axis=2) & (gains[:, None] < gains).any(axis=2)).any(axis=1)
+    labels = [miner.label for miner in request.miner_specs()]
+    given = dict(enumerate(request.model_ids, len(labels)))
+    return [
+        EvaluationResult(
+            miner=None if at in given else labels[at],
+            model_id=given.get(at, measurement.model.id if measurement.model else None),
+            metrics=measurement.metrics,
+            causes=measurement.causes,
+            error=measurement.error,
+            score=scores[at] if scored[at] else None,
+            rank=1 + int((scores > scores[at]).sum()) if scored[at] else None,
+            pareto=bool(scored[at] and not beaten[at]),
+        )
+        for at, measurement in enumerate(measurements)
+    ]
+
+
+def _min_max(gains: Floats) -> Floats:
+    low, high = np.fmin.reduce(gains), np.fmax.reduce(gains)
+    scaled: Floats = (gains - low) / (high - low) if high > low else gains - low + 1
+    return scaled

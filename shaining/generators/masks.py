@@ -1,0 +1,22 @@
+"""The logs of a `masks` study: the given log under each set of masks."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from shaining.generators.base import Commission, Progress, Sample, SampledLog
+from shaining.logs.masks import Masks
+
+
+def generate(commission: Commission) -> Iterator[Progress | Sample]:
+    spec = commission.spec
+    assert spec.log_id is not None and spec.masking is not None
+    log, lattice = commission.logs[spec.log_id], spec.lattice
+    masks = Masks(log, spec.masking.thresholds)
+    logs = [SampledLog(log.id, "given", log)]
+    for number in range(1, len(lattice)):
+        masked = masks.apply(lattice.coalition(number))
+        logs.append(SampledLog(masked.id, "masked", masked))
+        yield Progress("masking", number + 1, len(lattice))
+    numbers = np.arange(len(lattice), dtype=np.int32)
+    yield Sample(logs, numbers, numbers.copy(), log if spec.masking.score_on == "original" else None)
