@@ -14,3 +14,5 @@ MAX_BASE_SAMPLE = 100_000
 MAX_DRAWS = 1_000_000_000
 MAX_GENERATED_TRACES = 200_000
 MAX_GENERATED_ACTIVITIES = 1_000
+# A draw that nested loops take past this many events is drawn again.
+MAX_GENERATED_EVENTS = 20_000_000

@@ -1,0 +1,143 @@
+"""What the native generator has collected so far, and what it exchanges with its workers."""
+
+import io
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self, cast
+
+import numpy as np
+
+from shaining.arrays import Floats, Ints
+from shaining.features import Feature, find_feature
+from shaining.games.lattice import Lattice
+from shaining.generators.base import Origin, Recipe, Sample, SampledLog
+from shaining.studies.spec import GeneratorSpec, StudySpec
+
+
+class Order(NamedTuple):
+    """What a worker needs to know of the study."""
+
+    features: list[Feature]
+    lattice: Lattice
+    tolerances: Floats
+    space: GeneratorSpec
+    seed: int
+    wanted: Ints  # per coalition, how many more logs
+
+    @classmethod
+    def of(cls, spec: StudySpec) -> Self:
+        # A lattice of its own, without the cached tables, keeps each task small.
+        lattice = Lattice(spec.features, spec.max_players)
+        return cls(
+            [find_feature(name) for name in lattice.features],
+            lattice,
+            np.array([spec.tolerance[name] for name in lattice.features]),
+            spec.generator,
+            spec.seed,
+            np.ones(len(lattice), np.int16),
+        )
+
+
+class Candidate(NamedTuple):
+    recipe: Recipe
+    values: Floats  # of the study's features
+
+
+class Find(NamedTuple):
+    recipe: Recipe
+    values: Floats
+    log_id: str
+    coalitions: Ints
+
+
+class Climb(NamedTuple):
+    coalition: int
+    start: Candidate
+    steps: int
+    seed: int
+
+
+class Climbed(NamedTuple):
+    coalition: int
+    best: Candidate
+    distance: float
+    steps: int
+
+
+@dataclass
+class Harvest:
+    """The whole state of a generation: one that goes on from a copy ends the same."""
+
+    wanted: Ints  # per coalition, how many more logs
+    attempts: Ints  # per coalition, the climbs toward it
+    drawn: int = 0
+    searched: int = 0
+    finds: list[Find] = field(default_factory=list)  # each with the coalitions that took it
+    origins: list[Origin] = field(default_factory=list)
+    closest: dict[int, Climbed] = field(default_factory=dict)  # of the coalitions that still want a log
+
+    @classmethod
+    def empty(cls, spec: StudySpec) -> Self:
+        wanted = np.full(len(spec.lattice), spec.replicates, np.int16)
+        wanted[0] = 0  # v(empty) rests on the base sample alone
+        return cls(wanted, np.zeros(len(wanted), np.int32))
+
+    def offer(self, find: Find, origin: Origin) -> None:
+        """A log outside the base sample counts only for the coalitions that still want one."""
+        takers = find.coalitions if origin == "base" else find.coalitions[self.wanted[find.coalitions] > 0]
+        if len(takers):
+            self.wanted[takers] = np.maximum(self.wanted[takers] - 1, 0)
+            self.finds.append(find._replace(coalitions=takers))
+            self.origins.append(origin)
+
+    def sample(self) -> Sample:
+        logs = [
+            SampledLog(f.log_id, origin, f.recipe) for f, origin in zip(self.finds, self.origins, strict=True)
+        ]
+        sizes = [len(find.coalitions) for find in self.finds]
+        coalitions = np.concatenate([find.coalitions for find in self.finds])
+        return Sample(logs, coalitions, np.repeat(np.arange(len(logs), dtype=np.int32), sizes))
+
+    def to_bytes(self) -> bytes:
+        candidates: list[Find | Candidate] = [*self.finds, *(end.best for end in self.closest.values())]
+        recipes = [candidate.recipe.to_bytes() for candidate in candidates]
+        buffer = io.BytesIO()
+        np.savez(
+            buffer,
+            counters=[self.drawn, self.searched],
+            wanted=self.wanted,
+            attempts=self.attempts,
+            recipes=np.frombuffer(b"".join(recipes), np.uint8),
+            recipe_ends=np.cumsum([len(recipe) for recipe in recipes]),
+            values=[candidate.values for candidate in candidates],
+            log_ids=np.array([find.log_id for find in self.finds], "S"),
+            origins=np.array(self.origins, "S"),
+            takers=np.concatenate([find.coalitions for find in self.finds]),
+            taker_ends=np.cumsum([len(find.coalitions) for find in self.finds]),
+            climbed=list(self.closest),
+            distances=[end.distance for end in self.closest.values()],
+        )
+        return buffer.getvalue()
+
+    @classmethod
+    def from_bytes(cls, checkpoint: bytes) -> Self:
+        stored = dict(np.load(io.BytesIO(checkpoint)))
+        recipes = np.split(stored["recipes"], stored["recipe_ends"][:-1])
+        candidates = [
+            Candidate(Recipe.from_bytes(recipe.tobytes()), values)
+            for recipe, values in zip(recipes, stored["values"], strict=True)
+        ]
+        takers = np.split(stored["takers"], stored["taker_ends"][:-1])
+        found = zip(candidates[: len(takers)], stored["log_ids"].astype(str).tolist(), takers, strict=True)
+        ends = zip(
+            stored["climbed"].tolist(), candidates[len(takers) :], stored["distances"].tolist(), strict=True
+        )
+        drawn, searched = stored["counters"].tolist()
+        return cls(
+            stored["wanted"],
+            stored["attempts"],
+            drawn,
+            searched,
+            [Find(*candidate, log_id, coalitions) for candidate, log_id, coalitions in found],
+            cast(list[Origin], stored["origins"].astype(str).tolist()),
+            {coalition: Climbed(coalition, best, distance, 0) for coalition, best, distance in ends},
+        )
