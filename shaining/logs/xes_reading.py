@@ -1,0 +1,159 @@
+"""Reading XES in one pass, keeping one integer per event."""
+
+import re
+from array import array
+from typing import IO
+
+import numpy as np
+
+from shaining.errors import InputError, unknown_name
+from shaining.logs.events import KINDS_PER_ACTIVITY, Events
+from shaining.logs.options import Reading, ReadLimits, ReadOptions
+from shaining.safe_xml import local_name, refuse_web_page, stream_xml, too_deep
+
+NAME, LIFECYCLE = "concept:name", "lifecycle:transition"
+_PREVIEW_EVENTS = 5
+_MAX_KEYS = 1_000
+# The depth of each element: <log><trace><event><string/>.
+_LOG, _TRACE, _EVENT, _ATTRIBUTE = 1, 2, 3, 4
+
+
+def read_xes(
+    stream: IO[bytes] | IO[str], options: ReadOptions, limits: ReadLimits, reading: Reading
+) -> Events:
+    reader = _Reader(options, limits, reading)
+    stream_xml(stream, reader.start, reader.end)
+    reading.classifiers = list(reader.classifiers)
+    reading.columns = list(dict.fromkeys(key for event in reader.first_events for key in event))
+    reading.preview = [[event.get(key, "")[:200] for key in reading.columns] for event in reader.first_events]
+    if any(transition for _, transition in reader.kinds):
+        reading.lifecycle_column = reader.lifecycle_key
+    elif options.lifecycle_column and reader.lifecycle_key:
+        raise unknown_name("event attribute", options.lifecycle_column, reading.columns)
+    if options.case_column or options.time_column or options.date_format:
+        reading.notes.append("XES has its own cases and order, so the case and time options were not used.")
+    return Events(list(reader.kinds), np.asarray(reader.codes), np.asarray(reader.offsets))
+
+
+class _Reader:
+    """The parser's callbacks. They run for every tag, so the commonest case comes first."""
+
+    def __init__(self, options: ReadOptions, limits: ReadLimits, reading: Reading) -> None:
+        self.options, self.limits, self.reading = options, limits, reading
+        self.depth = 0
+        self.section = ""  # the open child of <log>
+        self.event: dict[str, str] | None = None  # the attributes of the open event
+        self.classifiers: dict[str, str] = {}
+        self.global_keys: set[str] = set()
+        self.activity_keys: list[str] = []
+        self.lifecycle_key = options.lifecycle_column or LIFECYCLE
+        if self.lifecycle_key.lower() == "none":
+            self.lifecycle_key = ""
+        self.first_events: list[dict[str, str]] = []
+        self.kinds: dict[tuple[str, str], int] = {}
+        self.activities: set[str] = set()
+        self.codes, self.offsets = array("i"), array("q", [0])
+
+    def start(self, tag: str, attributes: dict[str, str]) -> None:
+        self.depth = depth = self.depth + 1
+        if depth == _ATTRIBUTE:
+            if (event := self.event) is not None and len(event) < _MAX_KEYS and "key" in attributes:
+                event[attributes["key"]] = attributes.get("value", "")
+        elif depth == _EVENT:
+            if self.section == "trace" and (tag == "event" or local_name(tag) == "event"):
+                self.event = {}
+            elif self.section == "global" and len(self.global_keys) < _MAX_KEYS:
+                self.global_keys.add(attributes.get("key", ""))
+        elif depth == _TRACE:
+            self._start_section(local_name(tag), attributes)
+        elif depth == _LOG:
+            _check_root(local_name(tag), attributes)
+        elif depth > self.limits.max_xml_depth:
+            raise too_deep(self.limits.max_xml_depth)
+
+    def end(self, tag: str) -> None:
+        self.depth = depth = self.depth - 1
+        if depth >= _EVENT:
+            return
+        if self.event is not None:
+            self._end_event(self.event)
+            self.event = None
+        elif depth == _LOG and self.section == "trace":
+            self.offsets.append(len(self.codes))
+            self.limits.check("max_events", len(self.offsets) - 1, "cases")
+
+    def _start_section(self, tag: str, attributes: dict[str, str]) -> None:
+        self.section = tag
+        if tag == "classifier" and attributes.get("scope") != "trace" and len(self.classifiers) < _MAX_KEYS:
+            keys = attributes.get("keys", "")[:_MAX_KEYS]
+            self.classifiers.setdefault(attributes.get("name", keys)[:_MAX_KEYS], keys)
+        elif tag == "event":
+            reason = "events outside any trace"
+            self.reading.left_out[reason] = self.reading.left_out.get(reason, 0) + 1
+
+    def _end_event(self, event: dict[str, str]) -> None:
+        if len(self.codes) < _PREVIEW_EVENTS:
+            self.first_events.append(event)
+            self.activity_keys = self.activity_keys or self._choose_keys(event)
+        elif len(self.codes) >= self.limits.max_events:
+            self.limits.check("max_events", len(self.codes) + 1, "events")
+        keys = self.activity_keys
+        if len(keys) == 1:
+            activity = event.get(keys[0], "")
+        else:
+            parts = [event.get(key, "") for key in keys]
+            activity = "+".join(parts) if any(parts) else ""
+        if self.reading.classifier and NAME in event and not self.options.classifier:
+            raise self._unnamed(NAME, "The first event")
+        kind = activity, event.get(self.lifecycle_key, "")
+        code = self.kinds.get(kind)
+        self.codes.append(self._add_kind(kind) if code is None else code)
+
+    def _add_kind(self, kind: tuple[str, str]) -> int:
+        if not kind[0]:
+            where = f"Event {len(self.codes) - self.offsets[-1] + 1} of trace {len(self.offsets)}"
+            raise self._unnamed("+".join(self.activity_keys), where)
+        self.activities.add(kind[0])
+        n_activities = max(len(self.activities), len(self.kinds) // KINDS_PER_ACTIVITY)
+        self.limits.check("max_activities", n_activities, "activities")
+        self.limits.check("max_name_length", max(map(len, kind)), "characters in a name")
+        return self.kinds.setdefault(kind, len(self.kinds))
+
+    def _unnamed(self, key: str, where: str) -> InputError:
+        known = ", ".join(name[:50] for name in list(self.first_events[0])[:20]) or "none"
+        return InputError(
+            f"{where} has no {key[:100]}, so it has no activity. Fill it in, or set activity_column or "
+            f"classifier to attributes that all events have. The first event has: {known}."
+        )
+
+    def _choose_keys(self, first_event: dict[str, str]) -> list[str]:
+        wanted = self.options.classifier
+        if not wanted and (self.options.activity_column or NAME in first_event or not self.classifiers):
+            self.reading.activity_column = self.options.activity_column or NAME
+            return [self.reading.activity_column]
+        known = self.global_keys | set(first_event)
+        declared = {name.casefold(): keys for name, keys in self.classifiers.items()}
+        if not wanted or wanted.casefold() in declared:
+            keys = _split_keys(
+                declared[wanted.casefold()] if wanted else next(iter(declared.values())), known
+            )
+        else:
+            keys = [key.strip() for key in wanted.split("+")]
+            if strangers := [key for key in keys if key not in known]:
+                raise unknown_name("classifier or attribute", strangers[0], [*self.classifiers, *known])
+        self.reading.classifier = "+".join(keys)
+        return keys or [NAME]
+
+
+def _split_keys(keys: str, known: set[str]) -> list[str]:
+    """Keys are split at spaces. One that holds a space should be quoted, but older tools leave it bare."""
+    spaced = sorted((key for key in known if " " in key and key in keys), key=len, reverse=True)
+    pattern = "|".join([r"'[^']*'", *(re.escape(key) + r"(?!\S)" for key in spaced), r"\S+"])
+    return [key.strip("'") for key in re.findall(pattern, keys)]
+
+
+def _check_root(tag: str, attributes: dict[str, str]) -> None:
+    if tag.lower() == "html":
+        refuse_web_page()
+    if tag != "log":
+        raise InputError(f"This XML is not an XES log: it starts with <{tag[:50]}>, not <log>. Export XES.")
