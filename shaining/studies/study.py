@@ -1,8 +1,8 @@
 """A study's data: its logs, their measurements, and the utilities that follow from them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import NamedTuple, Self
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
@@ -35,6 +35,9 @@ class Study:
     sample: Sample
     values: Floats  # NaN unless MEASURED
     states: Ints
+    reported: Utilities | None = None  # an imported table's own counts of logs, which its rows don't show
+    provenance: dict[str, Any] = field(default_factory=dict)  # from an archive: what made the study
+    summaries: dict[str, bytes] = field(default_factory=dict, repr=False)  # from an archive, by cache key
 
     @classmethod
     def unmeasured(cls, spec: StudySpec, sample: Sample) -> Self:
@@ -75,4 +78,8 @@ class Study:
             total(kept).astype(np.int32) for kept in (measured, measured & searched, self.states > MEASURED)
         ]
         with np.errstate(invalid="ignore"):
-            return Utilities(total(np.where(measured, self.values, 0)) / counts[0], *counts)
+            means = total(np.where(measured, self.values, 0)) / counts[0]
+        # Rounding in the sum must not make a constant metric vary.
+        low = self.values.min(axis=0, where=measured, initial=np.inf)
+        high = self.values.max(axis=0, where=measured, initial=-np.inf)
+        return Utilities(means.clip(low, high), *(self.reported[1:] if self.reported else counts))

@@ -1,0 +1,67 @@
+"""Studies with made-up logs and measurements, sampled as the native generator samples."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+
+from shaining.generators.base import Recipe, Sample, SampledLog
+from shaining.studies.spec import MinerSpec, StudySpec
+from shaining.studies.study import MEASURED, Study
+
+
+def synthetic_study(
+    grid: Mapping[str, Sequence[float]],
+    measure: Callable[[np.ndarray, np.random.Generator], np.ndarray] | None = None,
+    *,
+    max_players: int | None = None,
+    miners: Sequence[str] = ("inductive", "split"),
+    metrics: Sequence[str] = ("precision", "size"),
+    base_sample: int = 60,
+    draws: int = 1500,
+    replicates: int = 2,
+    seed: int = 0,
+) -> Study:
+    """`measure(positions, random)` maps [log, feature] in 0 to 1 to the values, [log, miner, metric].
+
+    A draw meets one value of each feature, and higher values are rarer.
+    """
+    spec = StudySpec(
+        features={name: list(values) for name, values in grid.items()},
+        max_players=max_players or min(3, len(grid)),
+        miners=[MinerSpec(name=miner, label=miner) for miner in miners],
+        metrics=list(metrics),
+        replicates=replicates,
+        base_sample=base_sample,
+        seed=seed,
+    )
+    random, lattice = np.random.default_rng(seed), spec.lattice
+    sizes = np.array([len(values) for values in lattice.values])
+    met = (random.beta(1, 1.8, (draws, len(sizes))) * sizes).astype(int)
+    pairs = []
+    for block, rows in lattice.blocks.items():
+        numbers = np.full(draws, rows.start)
+        if block:
+            numbers += np.ravel_multi_index(tuple(met[:, block].T), sizes[list(block)])
+        order = np.argsort(numbers, kind="stable")
+        turn = np.arange(draws) - np.searchsorted(numbers[order], numbers[order])
+        taken = order[(order < base_sample) | (turn < replicates)]
+        pairs.append((numbers[taken], taken))
+    coalition_of, draw_of = map(np.concatenate, zip(*pairs, strict=True))
+    kept, log_of = np.unique(draw_of, return_inverse=True)
+    logs = [
+        SampledLog(
+            random.bytes(16).hex(),
+            "base" if draw < base_sample else "drawn",
+            Recipe(random.integers(-5, 30, 45).astype("<i2").tobytes(), 100, int(random.integers(2**62))),
+        )
+        for draw in kept
+    ]
+    study = Study.unmeasured(spec, Sample(logs, coalition_of.astype(np.int32), log_of.astype(np.int32)))
+    positions = met[kept] / np.maximum(sizes - 1, 1)
+    if measure is None:
+        slopes = random.normal(size=(len(sizes), len(miners), len(metrics))) ** 3 / 3
+        study.values[:] = np.tensordot(positions, slopes, 1) + random.normal(3, 0.5, study.values.shape)
+    else:
+        study.values[:] = measure(positions, random)
+    study.states[:] = MEASURED
+    return study

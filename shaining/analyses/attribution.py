@@ -1,0 +1,120 @@
+"""A study's games under one baseline."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from shaining.analyses.evidence import Evidence
+from shaining.arrays import Bools, Floats, Ints
+from shaining.games.shapley import shapley_values
+from shaining.studies.spec import Baseline
+from shaining.studies.study import MEASURED
+
+CONSTANT = "The metric is the same on every log."
+EXACT = "The values are exact: no logs were sampled, so there is no noise to test against."
+
+
+class Attribution:
+    def __init__(self, evidence: Evidence, baseline: Baseline) -> None:
+        self.evidence = evidence
+        self.baseline = baseline
+        # [miner, metric, coalition], so that one miner and metric lie together.
+        self.utility: Floats = np.moveaxis(evidence.utilities.value, 0, -1).copy()
+        if baseline == "zero":
+            self.utility[..., 0] = 0
+        scored = ~np.isnan(self.utility)
+        self.complete: Bools = np.array(
+            [[known[evidence.lattice.games].all(axis=1) for known in miner] for miner in scored]
+        )
+
+    def cell(self, miner: int, metric: int) -> "Cell":
+        return Cell(self, miner, metric, np.flatnonzero(self.complete[miner, metric]))
+
+    def cells(self) -> Iterator["Cell"]:
+        """Those with a complete game. Each is made anew, so that only one need be in memory."""
+        for miner, metric in np.argwhere(self.complete.any(axis=2)).tolist():
+            yield self.cell(miner, metric)
+
+
+@dataclass(frozen=True)
+class Cell:
+    """Complete games of one miner and metric."""
+
+    attribution: Attribution
+    miner: int
+    metric: int
+    games: Ints
+
+    @property
+    def evidence(self) -> Evidence:
+        return self.attribution.evidence
+
+    @property
+    def names(self) -> dict[str, str]:
+        """The columns that all rows about this cell share."""
+        return {
+            "miner": self.evidence.miners[self.miner],
+            "metric": self.evidence.metrics[self.metric],
+            "baseline": self.attribution.baseline,
+        }
+
+    @cached_property
+    def subsets(self) -> Ints:
+        """[game, subset]: the coalition."""
+        return self.evidence.lattice.games[self.games]
+
+    @cached_property
+    def players(self) -> Ints:
+        """[game, seat]"""
+        return self.evidence.seats[self.games]
+
+    @cached_property
+    def features(self) -> Ints:
+        """[game, seat]"""
+        return self.evidence.feature_of[self.players]
+
+    @property
+    def utility(self) -> Floats:
+        """[coalition]"""
+        utility: Floats = self.attribution.utility[self.miner, self.metric]
+        return utility
+
+    @cached_property
+    def shapley(self) -> Floats:
+        """[game, seat]"""
+        return shapley_values(self.utility[self.subsets])
+
+    @cached_property
+    def measured(self) -> Bools:
+        """[distinct log]"""
+        firsts, _ = self.evidence.distinct_logs
+        return np.asarray(self.evidence.study.states[firsts, self.miner, self.metric] == MEASURED)
+
+    @cached_property
+    def measurements(self) -> Floats:
+        """[measured log]"""
+        firsts, _ = self.evidence.distinct_logs
+        return self.evidence.study.values[firsts[self.measured], self.miner, self.metric]
+
+    @cached_property
+    def weights(self) -> sparse.csr_array:
+        """[coalition, measured log]: `weights @ measurements` are the utilities."""
+        counts = self.evidence.distinct_logs[1][:, np.flatnonzero(self.measured)]
+        scale = 1 / np.maximum(counts.sum(axis=1), 1)
+        if self.attribution.baseline == "zero":
+            scale[0] = 0
+        return sparse.diags_array(scale) @ counts
+
+    @property
+    def constant(self) -> bool:
+        return bool(self.evidence.constant[self.miner, self.metric])
+
+
+def averaging(groups: Ints, n_groups: int) -> sparse.csr_array:
+    """[group, item]: the matrix that takes each group's mean. An empty group's is 0."""
+    groups = groups.ravel()
+    sizes = np.bincount(groups, minlength=n_groups)
+    return sparse.csr_array((1 / sizes[groups], (groups, np.arange(len(groups)))), (n_groups, len(groups)))

@@ -1,0 +1,92 @@
+"""A study's arrays in the forms that the analyses read, whatever the baseline."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from shaining.arrays import Bools, Floats, Ints
+from shaining.games.lattice import ABSENT, format_coalition
+from shaining.studies.study import CAUSE_CODES, MEASURED, PENDING, Study
+
+# The states of a measurement by their codes, and one more that only a coalition can have.
+UNREACHED = max(CAUSE_CODES.values()) + 1
+CAUSES = np.array(["pending", None, *map(str, CAUSE_CODES), "unreached"], object)
+
+
+class Evidence:
+    """Players are numbered across features, in the order of the lattice."""
+
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self.spec = study.spec
+        self.lattice = study.lattice
+        self.miners = np.array(self.spec.labels, object)
+        self.metrics = np.array(self.spec.metrics, object)
+        self.features = np.array(self.lattice.features, object)
+        sizes = [len(values) for values in self.lattice.values]
+        self.first_player = np.cumsum([0, *sizes])
+        self.feature_of = np.repeat(np.arange(len(sizes)), sizes)
+        self.value_of: Floats = np.concatenate(self.lattice.values)
+        self.utilities = study.utilities()
+        self.members = study.membership()
+        self.log_ids = np.array([log.log_id for log in study.sample.logs], object)
+        self.origins = np.array([log.origin for log in study.sample.logs], object)
+        # Masks make each coalition's one log from the user's, so nothing is sampled.
+        self.exact = self.spec.kind == "masks"
+
+    @cached_property
+    def constant(self) -> Bools:
+        """[miner, metric]: whether all its measurements are equal."""
+        values = self.study.values
+        low, high = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
+        return np.asarray(low == high)
+
+    @cached_property
+    def holdings(self) -> sparse.csr_array:
+        """[coalition, player]: 1 where the coalition holds the player."""
+        coalitions, features = np.nonzero(self.lattice.players != ABSENT)
+        players = self.first_player[features] + self.lattice.players[coalitions, features]
+        shape = len(self.lattice), len(self.value_of)
+        return sparse.csr_array((np.ones(len(players)), (coalitions, players)), shape)
+
+    @cached_property
+    def seats(self) -> Ints:
+        """[game, seat]: the player. Seat `i` is bit `i` of the game's subsets."""
+        players: Ints = self.holdings[self.lattice.games[:, -1]].sorted_indices().indices
+        return players.reshape(-1, self.spec.max_players)
+
+    @cached_property
+    def coalition_texts(self) -> np.ndarray:
+        labels = [
+            format_coalition({name: value})
+            for name, value in zip(self.features[self.feature_of], self.value_of, strict=True)
+        ]
+        held, starts = [labels[at] for at in self.holdings.indices.tolist()], self.holdings.indptr.tolist()
+        return np.array([";".join(held[a:b]) for a, b in zip(starts, starts[1:], strict=False)], object)
+
+    @cached_property
+    def distinct_logs(self) -> tuple[Ints, sparse.csr_array]:
+        """The first position of each distinct log, and [coalition, distinct log]: how often it counts."""
+        codes, _ = pd.factorize(self.log_ids)
+        firsts = np.unique(codes, return_index=True)[1]
+        merge = sparse.csr_array(
+            (np.ones(len(codes)), (np.arange(len(codes)), codes)), (len(codes), len(firsts))
+        )
+        return firsts, self.members @ merge
+
+    @cached_property
+    def states(self) -> Ints:
+        """[coalition, miner, metric]: MEASURED with a utility, and else the code of what keeps it away."""
+        shape = self.utilities.value.shape
+        states = np.full(shape, UNREACHED if len(self.log_ids) else PENDING, np.int8)
+        per_log = self.study.states.reshape(len(self.log_ids), shape[1] * shape[2])
+        most = np.zeros(shape)
+        # A pending log may yet give a utility, so it outweighs any number of failures.
+        for code in [*np.unique(per_log[per_log > MEASURED]), PENDING]:
+            count = (self.members @ (per_log == code).astype(float)).reshape(shape)
+            states[count > (0 if code == PENDING else most)] = code
+            most = np.maximum(most, count)
+        states[~np.isnan(self.utilities.value)] = MEASURED
+        return states

@@ -1,0 +1,54 @@
+"""How much each feature matters, and each of its values."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from shaining.analyses.attribution import CONSTANT, EXACT, Attribution, Cell, averaging
+from shaining.analyses.intervals import half_widths
+from shaining.analyses.permutations import count_permutations, permuted_shapley
+from shaining.arrays import Ints
+
+
+def importance(attribution: Attribution) -> Iterator[pd.DataFrame]:
+    features = attribution.evidence.features
+    for cell in attribution.cells():
+        means = _means(cell, cell.features, pd.DataFrame({"feature": features}))
+        yield means.sort_values("share", ascending=False, kind="stable")
+
+
+def effects(attribution: Attribution) -> Iterator[pd.DataFrame]:
+    evidence = attribution.evidence
+    players = pd.DataFrame(
+        {"feature": evidence.features[evidence.feature_of], "feature_value": evidence.value_of}
+    )
+    for cell in attribution.cells():
+        yield _means(cell, cell.players, players)
+
+
+def _means(cell: Cell, groups: Ints, labels: pd.DataFrame) -> pd.DataFrame:
+    """A row for each group of seats that has a complete game."""
+    average = averaging(groups, len(labels))
+    mean, size = average @ cell.shapley.ravel(), average @ np.abs(cell.shapley).ravel()
+    if cell.evidence.exact:
+        half, floor, note = 0.0, np.nan, EXACT
+    elif cell.constant:
+        half, floor, note = 0.0, size, CONSTANT
+    else:
+        # A mean settles with far fewer permutations than the tail of a test does.
+        n = count_permutations(cell.evidence) // 5
+        floor = average @ sum(np.abs(values).sum(axis=0) for values in permuted_shapley(cell, n)) / n
+        half, note = half_widths(cell, groups, len(labels)), None
+    frame = labels.assign(
+        n_games=np.bincount(groups.ravel(), minlength=len(labels)),
+        mean_shapley=mean,
+        mean_abs_shapley=size,
+        share=size / (size.sum() or 1),
+        ci_low=mean - half,
+        ci_high=mean + half,
+        noise_floor=floor,
+        note=note,
+        **cell.names,
+    )
+    return frame[frame["n_games"] > 0]

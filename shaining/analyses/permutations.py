@@ -1,0 +1,63 @@
+"""What the Shapley values would be if the measurements had nothing to do with the logs.
+
+Games share logs, so logs are what is exchangeable under that hypothesis, and not games.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from shaining.analyses.attribution import Cell
+from shaining.analyses.evidence import Evidence
+from shaining.arrays import Bools, Floats, Ints
+from shaining.games.shapley import shapley_values
+
+ALPHA = 0.05
+_BATCH = 500_000  # utilities at a time: about what a processor's cache holds
+
+
+def count_permutations(evidence: Evidence) -> int:
+    """Each count plus one is a multiple of 1 / ALPHA, which makes the test's level exact."""
+    return 999 if evidence.lattice.games.size <= 20_000 else 199
+
+
+def permuted_shapley(cell: Cell, n_permutations: int) -> Iterator[Floats]:
+    """[permutation, game and seat], in batches.
+
+    All cells see the same permutations, so that max-T can use how alike miners and metrics are.
+    """
+    random = np.random.default_rng(cell.evidence.spec.seed)
+    n_logs = len(cell.measured)
+    spread = np.zeros(n_logs)
+    spread[cell.measured] = cell.measurements
+    size = max(1, _BATCH // max(cell.subsets.size, n_logs, len(cell.utility)))
+    for done in range(0, n_permutations, size):
+        orders = random.permuted(np.tile(np.arange(n_logs), (min(size, n_permutations - done), 1)), axis=1)
+        utilities = (cell.weights @ spread[_among(orders, cell.measured)].T).T
+        yield shapley_values(np.take(utilities, cell.subsets, axis=1)).reshape(len(orders), -1)
+
+
+def _among(orders: Ints, kept: Bools) -> Ints:
+    """Permutations of the kept logs alone, so that the same games stay complete.
+
+    Following each cycle past the other logs gives a uniform permutation that mostly agrees with the whole.
+    """
+    targets = orders[:, kept]
+    rows, columns = np.nonzero(~kept[targets])
+    while len(rows):
+        targets[rows, columns] = orders[rows, targets[rows, columns]]
+        outside = ~kept[targets[rows, columns]]
+        rows, columns = rows[outside], columns[outside]
+    return targets
+
+
+def max_t(statistics: Floats, two_sided: bool) -> Floats:
+    """[observed and then each permutation, test] to p-values that hold for all the tests together.
+
+    Tests differ in their spread under permutation, so each is standardised first. The observed row takes
+    part in that like any other, which keeps the rows exchangeable.
+    """
+    spread = statistics.std(axis=0)
+    scores = (statistics - statistics.mean(axis=0)) / np.where(spread > 1e-12, spread, np.inf)
+    scores = np.abs(scores) if two_sided else scores
+    return np.asarray((scores.max(axis=1)[:, None] >= scores[0] - 1e-9).mean(axis=0))

@@ -1,0 +1,223 @@
+"""One row of each table. A number that doesn't exist is null, and `cause` or `note` says why."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from shaining.generators.base import Origin
+from shaining.studies.spec import Baseline
+
+Coalition = Annotated[dict[str, float], Field(description="Feature name to target value.")]
+Note = Annotated[str | None, Field(description="Why a number is null, or how to read it.")]
+Games = Annotated[int, Field(description="The complete games behind the row.")]
+Verdict = Annotated[
+    float | None, Field(description="From permuting logs, corrected for all tests of the table (max-T).")
+]
+Naive = Annotated[
+    float | None, Field(description="The textbook result, which ignores that games share logs.")
+]
+
+
+class Row(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+
+class UtilityRow(Row):
+    coalition: Coalition
+    miner: str
+    metric: str
+    value: float | None = Field(description="The mean over the coalition's measured logs.")
+    n_logs: int = Field(description="The logs in that mean.")
+    n_searched: int = Field(description="Those of them that came from the search.")
+    n_failed: int = Field(description="Further logs, whose measurement failed.")
+    cause: str | None = Field(description="Without a value: unreached, pending, or the commonest failure.")
+
+
+class LogRow(Row):
+    log_id: str
+    origin: Origin
+    n_coalitions: int = Field(description="The coalitions that the log counts for.")
+
+
+class MeasurementRow(Row):
+    log_id: str
+    origin: Origin
+    miner: str
+    metric: str
+    value: float | None
+    cause: str | None = Field(description="Without a value: pending, or why the measurement failed.")
+
+
+class ShapleyRow(Row):
+    game: Coalition
+    miner: str
+    metric: str
+    feature: str
+    feature_value: float
+    shapley_value: float
+    baseline: Baseline
+
+
+class _FeatureRow(Row):
+    miner: str
+    metric: str
+    feature: str
+
+
+class _PlayerRow(_FeatureRow):
+    feature_value: float
+
+
+class _Means(Row):
+    n_games: Games
+    mean_shapley: float
+    mean_abs_shapley: float
+    share: float = Field(description="Of the sum of `mean_abs_shapley` for this miner and metric.")
+    ci_low: float | None = Field(description="The 95 % interval of `mean_shapley`.")
+    ci_high: float | None
+    noise_floor: float | None = Field(description="`mean_abs_shapley` under permuted logs.")
+    baseline: Baseline
+    note: Note
+
+
+class ImportanceRow(_Means, _FeatureRow):
+    pass
+
+
+class EffectRow(_Means, _PlayerRow):
+    pass
+
+
+class RankingRow(Row):
+    """One feature in one ranking. The columns from `n_blocks` on describe the whole ranking."""
+
+    miner: str | None = Field(description="Null in a ranking across miners.")
+    metric: str | None = Field(description="Null in a ranking across metrics.")
+    feature: str
+    mean_rank: float = Field(description="1 is the most important.")
+    noise_rank: float | None = Field(description="The mean rank under permuted logs.")
+    tied_with: list[str] = Field(description="The features within the critical difference of this one.")
+    n_blocks: int
+    p_value: Verdict
+    significant: bool
+    test: str | None = Field(description="The test that autorank ran.")
+    p_naive: Naive
+    critical_difference: Naive
+    baseline: Baseline
+    note: Note
+
+
+class CorrelationRow(_FeatureRow):
+    n_games: Games
+    rho: float | None = Field(description="Spearman's, of feature value and signed Shapley value.")
+    p_value: Verdict
+    significant: bool
+    band: Literal["none", "weak", "moderate", "strong"] = Field(description="|rho| above 0.1, 0.3 and 0.5.")
+    p_naive: Naive
+    baseline: Baseline
+    note: Note
+
+
+class RobustnessRow(Row):
+    miner: str
+    metric: str
+    n_games: Games
+    mean: float = Field(description="Of the Shapley values, min-max normalised over the metric's miners.")
+    variance: float
+    raw_mean: float = Field(description="In the metric's own unit.")
+    raw_variance: float
+    baseline: Baseline
+    note: Note
+
+
+class FeasibilityRow(Row):
+    """`share` and the causes after it are shares of the non-empty coalitions, and add up to 1."""
+
+    miner: str | None = Field(description="Null for all miners together.")
+    metric: str | None = Field(description="Null for all metrics together.")
+    n_coalitions: int
+    n_scored: int
+    n_games: int
+    n_complete: int = Field(description="The games whose sub-coalitions are all scored.")
+    share: float = Field(description="Scored.")
+    unreached: float
+    pending: float
+    timeout: float
+    memory: float
+    budget: float
+    no_final_marking: float
+    miner_error: float
+    metric_error: float
+    not_measured: float
+    baseline: Baseline
+
+
+class FeasibilityMapRow(_PlayerRow):
+    n_games: int = Field(description="The games that hold this value.")
+    n_complete: int = Field(description="0 is a hole.")
+    histogram: list[int] = Field(description="Complete games per tenth of the normalised Shapley value.")
+    baseline: Baseline
+
+
+class InteractionRow(_FeatureRow):
+    other_feature: str
+    n_games: Games
+    mean_interaction: float = Field(description="Positive: together they add more than one by one.")
+    mean_abs_interaction: float
+    baseline: Baseline
+
+
+class PortfolioRow(Row):
+    metric: str
+    kind: Literal["weak_spot", "smallest_set", "best_miner"]
+    miners: list[str] = Field(description="The weak miner, the set, or the best miner and any that tie.")
+    feature: str | None
+    feature_value: float | None
+    rho: float | None = Field(description="Of a weak spot.")
+    worse_when: Literal["high", "low"] | None = Field(description="Where the weak miner does worse.")
+    value: float | None = Field(description="The best miner's mean utility over coalitions with the value.")
+    margin: float | None = Field(description="Its lead over the next miner.")
+    n_coalitions: int | None = Field(description="The coalitions in that mean, which all miners scored.")
+    baseline: Baseline
+    note: Note
+
+
+class Match(Row):
+    feature: str
+    value: float
+    feature_value: float = Field(description="The nearest value of the grid.")
+
+
+class LeftOut(Row):
+    feature: str
+    value: float | None
+    cause: Literal["below_range", "above_range", "undefined", "not_given", "not_in_study"]
+    low: float | None = Field(description="The study's smallest value of the feature.")
+    high: float | None
+
+
+class Expectation(Row):
+    miner: str
+    metric: str
+    value: float | None = Field(description="The mean utility of the complete games.")
+    spread: float | None = Field(description="The standard deviation over those games.")
+    n_games: Games
+    baseline_value: float | None = Field(description="The utility of the empty coalition.")
+
+
+class Contribution(_PlayerRow):
+    shapley_value: float | None = Field(description="The mean over the complete games that hold the feature.")
+    spread: float | None = Field(description="The standard deviation over those games.")
+    n_games: Games
+
+
+class Lookup(Row):
+    """What a study expects of a log with given feature values."""
+
+    matched: list[Match]
+    left_out: list[LeftOut]
+    expected: list[Expectation]
+    contributions: list[Contribution]
+    baseline: Baseline
+    partial: bool
+    notes: list[str]
