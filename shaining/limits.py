@@ -16,3 +16,8 @@ MAX_GENERATED_TRACES = 200_000
 MAX_GENERATED_ACTIVITIES = 1_000
 # A draw that nested loops take past this many events is drawn again.
 MAX_GENERATED_EVENTS = 20_000_000
+# Of a model file: its bytes, its nodes, its arcs or flows, and the tokens in a place or on an arc.
+MAX_MODEL_BYTES = 20_000_000
+MAX_MODEL_NODES = 5_000
+MAX_MODEL_ARCS = 50_000
+MAX_MODEL_TOKENS = 100

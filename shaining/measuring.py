@@ -13,6 +13,7 @@ from shaining.logs import Log
 from shaining.metrics import DEFAULT_METRICS, Absent, Cause, Metric, Run
 from shaining.miners import Miner
 from shaining.models import Model
+from shaining.models.labels import spelt_like
 from shaining.registry import load
 
 
@@ -92,7 +93,7 @@ def _discover(trial: Trial) -> Run:
     log = build_log(trial.log)
     scored_on = log if trial.scored_on is None else build_log(trial.scored_on)
     if isinstance(trial.miner, Model):
-        return Run(scored_on, trial.miner, None, trial.limits.states)
+        return Run(scored_on, spelt_like(trial.miner, scored_on.activities), None, trial.limits.states)
     discover = load(trial.miner.discover)
     started = time.process_time()
     output = discover(log, **trial.params)

@@ -2,9 +2,9 @@
 
 from collections import Counter
 
-from shaining.errors import InputError
 from shaining.models.diagram import Diagram, Node
-from shaining.models.net import Net, Tokens, Transition
+from shaining.models.inclusive import check_one_at_a_time, choose_some, matching_blocks, one_each
+from shaining.models.net import Net, Transition
 
 
 def net_to_diagram(net: Net) -> Diagram:
@@ -47,7 +47,10 @@ def _without_idle_gateways(nodes: list[Node], flows: list[tuple[int, int]]) -> D
 
 
 def diagram_to_net(diagram: Diagram) -> Net:
-    """A net with the diagram's behaviour: each flow is a place, and each way through a node a transition."""
+    """A net with the diagram's behaviour: each flow is a place, and each way through a node a transition.
+
+    Raises `InputError` for an inclusive join that matches no split.
+    """
     source, sink = len(diagram.flows), len(diagram.flows) + 1
     incoming: list[list[int]] = [[source] if node.kind == "start" else [] for node in diagram.nodes]
     outgoing: list[list[int]] = [[sink] if node.kind == "end" else [] for node in diagram.nodes]
@@ -55,19 +58,29 @@ def diagram_to_net(diagram: Diagram) -> Net:
         outgoing[start].append(place)
         incoming[end].append(place)
     n_places, transitions = sink + 1, []
-    for node, before, after in zip(diagram.nodes, incoming, outgoing, strict=True):
-        if node.kind == "or" and max(len(before), len(after)) > 1:
-            raise InputError("The model has an inclusive gateway.")
+    blocks = matching_blocks(diagram) if any(node.kind == "or" for node in diagram.nodes) else {}
+    arrivals = dict(blocks.values())
+    left_open = False
+    for at, (node, before, after) in enumerate(zip(diagram.nodes, incoming, outgoing, strict=True)):
         if node.kind == "and":
-            transitions.append(Transition(None, _one_each(before), _one_each(after)))
+            transitions.append(Transition(None, one_each(before), one_each(after)))
             continue
-        # Every other node merges its incoming flows. Only an exclusive gateway chooses among the outgoing.
+        # Every other node first merges its incoming flows. Only a gateway chooses among the outgoing.
         merged, n_places = n_places, n_places + 1
-        transitions += [Transition(None, _one_each([place]), _one_each([merged])) for place in before]
+        waits = at in blocks and diagram.nodes[blocks[at].split].kind != "xor"
+        ways_in = [before] if waits else [[place] for place in before]
+        transitions += [Transition(None, one_each(places), one_each([merged])) for places in ways_in]
+        if node.kind == "or" and len(after) > 1:
+            choosing, n_places = choose_some(merged, after, arrivals.get(at, {}), n_places)
+            transitions += choosing
+            left_open |= at not in arrivals
+            continue
         choices = [[place] for place in after] if node.kind == "xor" else [after]
-        transitions += [Transition(node.label, _one_each([merged]), _one_each(places)) for places in choices]
-    return Net(n_places, tuple(transitions), _one_each([source]), _one_each([sink]))
-
-
-def _one_each(places: list[int]) -> Tokens:
-    return tuple((place, 1) for place in sorted(places))
+        transitions += [Transition(node.label, one_each([merged]), one_each(places)) for places in choices]
+    if left_open:
+        # Branches that no join collects each run to an end event, and the case is over when all have.
+        transitions.append(Transition(None, ((sink, 2),), one_each([sink])))
+    net = Net(n_places, tuple(transitions), one_each([source]), one_each([sink]))
+    if blocks:
+        check_one_at_a_time(net, blocks)
+    return net

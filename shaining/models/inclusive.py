@@ -1,0 +1,94 @@
+"""Inclusive gateways as parts of a net.
+
+A split takes or skips each branch in turn, and at least one is taken. A join waits for the branches that were
+taken, which a net can tell only if they all come from one split: a skipped branch then reports to the join.
+"""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from shaining.errors import InputError
+from shaining.models.diagram import Diagram
+from shaining.models.net import Net, Tokens, Transition
+
+
+class Block(NamedTuple):
+    """A split, and for each of its outgoing flows the flow on which that branch arrives at the join."""
+
+    split: int
+    arrivals: dict[int, int]
+
+
+def one_each(places: list[int]) -> Tokens:
+    return tuple((place, 1) for place in sorted(places))
+
+
+def _no_exact_net(reason: str) -> InputError:
+    return InputError(
+        f"This model has no exact Petri net here, because {reason}. Only size and cfc can be measured. "
+        "Pair each inclusive join with one split, or use exclusive and parallel gateways."
+    )
+
+
+def matching_blocks(diagram: Diagram) -> dict[int, Block]:
+    """For each inclusive join, the split whose branches lead to it, each alone and with no way in or out."""
+    import networkx as nx
+
+    graph = nx.MultiDiGraph()
+    graph.add_nodes_from(range(len(diagram.nodes)))
+    graph.add_edges_from((source, target, flow) for flow, (source, target) in enumerate(diagram.flows))
+    # All starts and ends meet outside, so that a branch with one of them is not closed off.
+    outside = len(diagram.nodes)
+    graph.add_edges_from((outside, at) for at, node in enumerate(diagram.nodes) if node.kind == "start")
+    graph.add_edges_from((at, outside) for at, node in enumerate(diagram.nodes) if node.kind == "end")
+    dominator = nx.immediate_dominators(graph, outside) if outside in graph else {}
+    blocks = {}
+    for join in (
+        at for at, node in enumerate(diagram.nodes) if node.kind == "or" and graph.in_degree(at) > 1
+    ):
+        split = dominator.get(join, outside)
+        between = graph.subgraph(set(graph) - {split, join}).to_undirected(as_view=True)
+        arriving = list(graph.in_edges(join, keys=True))
+        arrivals = {}
+        for _, first, flow in graph.out_edges(split, keys=True):
+            branch = nx.node_connected_component(between, first) if first in between else set()
+            ends = [last for source, _, last in arriving if source in branch or last == flow]
+            closed = branch.isdisjoint([outside, *graph.predecessors(split), *graph.successors(join)])
+            if closed and len(ends) == 1:
+                arrivals[flow] = ends[0]
+        if split == outside or not len(set(arrivals.values())) == len(arriving) == graph.out_degree(split):
+            raise _no_exact_net("an inclusive join matches no split")
+        blocks[join] = Block(split, arrivals)
+    return blocks
+
+
+def choose_some(
+    entry: int, branches: list[int], arrivals: Mapping[int, int], free: int
+) -> tuple[list[Transition], int]:
+    """The transitions of a split, which use the places from `free` on, and the next free place."""
+    transitions = []
+    none_yet, some = entry, None
+    for branch in branches:
+        last = branch == branches[-1]
+        next_none, next_some = ([], []) if last else ([free], [free + 1])
+        skipped = [arrivals[branch]] if arrivals else []
+        ways = [(none_yet, [branch, *next_some])]
+        ways += [] if last else [(none_yet, skipped + next_none)]
+        ways += [] if some is None else [(some, [branch, *next_some]), (some, skipped + next_some)]
+        transitions += [Transition(None, one_each([before]), one_each(after)) for before, after in ways]
+        if not last:
+            none_yet, some, free = free, free + 1, free + 2
+    # A branch without nodes arrives on its own flow, whether taken or skipped.
+    return list(dict.fromkeys(transitions)), free
+
+
+def check_one_at_a_time(net: Net, blocks: Mapping[int, Block]) -> None:
+    """With two tokens in a branch, a join could mix up two rounds. The marking equation rules that out."""
+    from scipy.optimize import linprog
+
+    consumed, produced = net.matrices()
+    loss, start = (consumed - produced).T, net.vector(net.initial)
+    for place in (flow for block in blocks.values() for flow in block.arrivals.values()):
+        most = linprog(loss[place], A_ub=loss, b_ub=start)
+        if not most.success or -most.fun > 2 - 1e-6:
+            raise _no_exact_net("several tokens may reach an inclusive join on one flow")

@@ -1,0 +1,45 @@
+"""What the PNML and BPMN formats have in common."""
+
+import re
+from collections.abc import Sequence
+from xml.etree.ElementTree import Element, indent, tostring
+
+from shaining import limits
+from shaining.errors import InputError, LimitError
+
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def check_size(nodes: Sequence[Element], arcs: Sequence[Element]) -> None:
+    for what, n, limit in (
+        ("nodes", len(nodes), limits.MAX_MODEL_NODES),
+        ("arcs", len(arcs), limits.MAX_MODEL_ARCS),
+    ):
+        if n > limit:
+            raise LimitError(f"The model has {n:,} {what}, and the limit is {limit:,}. Give a smaller one.")
+
+
+def by_id(nodes: Sequence[Element]) -> dict[str, Element]:
+    found: dict[str, Element] = {}
+    for node in nodes:
+        if not node.get("id") or found.setdefault(node.attrib["id"], node) is not node:
+            raise InputError(f"The {named(node)} has no id of its own. Give each node a different one.")
+    return found
+
+
+def named(element: Element) -> str:
+    """How a message points to an element."""
+    name = element.get("name") or element.findtext("name/text") or element.get("id", "")
+    return f"{element.tag[:50]} {name[:100]!r}"
+
+
+def printable(text: str) -> str:
+    """Without the control characters that XML cannot hold."""
+    return _NOT_IN_XML.sub("\ufffd", text)
+
+
+def serialise(root: Element) -> bytes:
+    indent(root)
+    # A parser would turn a bare carriage return into a line feed.
+    text = printable(tostring(root, encoding="unicode")).replace("\r", "&#13;")
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'.encode()
