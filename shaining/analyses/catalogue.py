@@ -5,11 +5,20 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from shaining.analyses import importance, listings, rows
+from shaining.analyses import (
+    correlations,
+    feasibility,
+    importance,
+    listings,
+    portfolio,
+    ranking,
+    rows,
+    spread,
+)
 from shaining.analyses.attribution import Attribution
 from shaining.analyses.query import Selection
 
-_COMMON = ("baseline", "miner", "metric", "feature")
+COMMON_FILTERS = ("baseline", "miner", "metric", "feature")
 
 
 @dataclass(frozen=True)
@@ -19,8 +28,10 @@ class Analysis:
     row: type[rows.Row]
     description: str
     listing: Callable[[Attribution, Selection], listings.Listing] | None = None
-    summary: Callable[[Attribution], Iterator[pd.DataFrame]] | None = None
-    filters: tuple[str, ...] = _COMMON
+    summary: Callable[..., Iterator[pd.DataFrame]] | None = None  # of the attribution and what it `needs`
+    needs: tuple[str, ...] = ()
+    when_empty: str = ""  # the note on a summary that has no row
+    filters: tuple[str, ...] = COMMON_FILTERS
 
     @property
     def columns(self) -> list[str]:
@@ -32,25 +43,25 @@ ANALYSES = {
         rows.UtilityRow,
         "The mean of each metric over the logs of each coalition.",
         listings.utilities,
-        filters=(*_COMMON, "coalition", "game"),
+        filters=(*COMMON_FILTERS, "coalition", "game"),
     ),
     "logs": Analysis(
         rows.LogRow,
         "The logs of the study, of a coalition or of a game.",
         listings.logs,
-        filters=(*_COMMON, "coalition", "game", "log_id"),
+        filters=(*COMMON_FILTERS, "coalition", "game", "log_id"),
     ),
     "measurements": Analysis(
         rows.MeasurementRow,
         "What each miner scored on each log.",
         listings.measurements,
-        filters=(*_COMMON, "coalition", "game", "log_id"),
+        filters=(*COMMON_FILTERS, "coalition", "game", "log_id"),
     ),
     "shapley": Analysis(
         rows.ShapleyRow,
         "Each feature's Shapley value in each complete game.",
         listings.shapley,
-        filters=(*_COMMON, "game"),
+        filters=(*COMMON_FILTERS, "game"),
     ),
     "importance": Analysis(
         rows.ImportanceRow,
@@ -59,5 +70,44 @@ ANALYSES = {
     ),
     "effects": Analysis(
         rows.EffectRow, "What each value of a feature contributes.", summary=importance.effects
+    ),
+    "ranking": Analysis(
+        rows.RankingRow,
+        "The features by mean rank: over everything, per metric across miners, per miner across metrics.",
+        summary=ranking.ranking,
+        when_empty="Nothing can be ranked: that needs a metric that varies, and a position in the features' "
+        "ranges at which each of them has a complete game.",
+    ),
+    "correlations": Analysis(
+        rows.CorrelationRow,
+        "Whether a feature contributes more as its value rises.",
+        summary=correlations.correlations,
+    ),
+    "robustness": Analysis(
+        rows.RobustnessRow,
+        "How much each miner's results swing with the features.",
+        summary=spread.robustness,
+    ),
+    "feasibility": Analysis(
+        rows.FeasibilityRow,
+        "The share of coalitions that each miner could be scored on, and why not the rest.",
+        summary=feasibility.feasibility,
+    ),
+    "feasibility_map": Analysis(
+        rows.FeasibilityMapRow,
+        "Where the complete games lie, by feature value and normalised Shapley value.",
+        summary=spread.feasibility_map,
+    ),
+    "interactions": Analysis(
+        rows.InteractionRow,
+        "What two features add together beyond what they add apart: the Shapley interaction index.",
+        summary=spread.interactions,
+        when_empty="Interactions need complete games of at least two players.",
+    ),
+    "portfolio": Analysis(
+        rows.PortfolioRow,
+        "Each miner's weak spots, the smallest sets of miners that share none, and the best miner per value.",
+        summary=portfolio.portfolio,
+        needs=("correlations",),
     ),
 }

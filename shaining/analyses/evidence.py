@@ -1,6 +1,9 @@
 """A study's arrays in the forms that the analyses read, whatever the baseline."""
 
+import json
 from functools import cached_property
+from hashlib import blake2b
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -37,6 +40,17 @@ class Evidence:
         self.exact = self.spec.kind == "masks"
 
     @cached_property
+    def fingerprint(self) -> str:
+        """Of all that the summaries depend on."""
+        spec, sample = self.spec, self.study.sample
+        named = spec.kind, spec.seed, spec.max_players, spec.labels, spec.metrics, self.lattice.features
+        digest = blake2b(json.dumps([*named, self.log_ids.tolist()]).encode(), digest_size=8)
+        measured = np.nan_to_num(self.study.values), self.study.states
+        for array in (self.first_player, self.value_of, sample.coalition_of, sample.log_of, *measured):
+            digest.update(np.ascontiguousarray(array, "<f8").data)
+        return digest.hexdigest()
+
+    @cached_property
     def constant(self) -> Bools:
         """[miner, metric]: whether all its measurements are equal."""
         values = self.study.values
@@ -51,6 +65,10 @@ class Evidence:
         shape = len(self.lattice), len(self.value_of)
         return sparse.csr_array((np.ones(len(players)), (coalitions, players)), shape)
 
+    @property
+    def player_frame(self) -> pd.DataFrame:
+        return pd.DataFrame({"feature": self.features[self.feature_of], "feature_value": self.value_of})
+
     @cached_property
     def seats(self) -> Ints:
         """[game, seat]: the player. Seat `i` is bit `i` of the game's subsets."""
@@ -64,7 +82,7 @@ class Evidence:
             for name, value in zip(self.features[self.feature_of], self.value_of, strict=True)
         ]
         held, starts = [labels[at] for at in self.holdings.indices.tolist()], self.holdings.indptr.tolist()
-        return np.array([";".join(held[a:b]) for a, b in zip(starts, starts[1:], strict=False)], object)
+        return np.array([";".join(held[a:b]) for a, b in pairwise(starts)], object)
 
     @cached_property
     def distinct_logs(self) -> tuple[Ints, sparse.csr_array]:

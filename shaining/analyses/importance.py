@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 
 from shaining.analyses.attribution import CONSTANT, EXACT, Attribution, Cell, averaging
-from shaining.analyses.intervals import half_widths
+from shaining.analyses.intervals import estimate_noise, half_widths
 from shaining.analyses.permutations import count_permutations, permuted_shapley
-from shaining.arrays import Ints
+from shaining.arrays import Floats, Ints
+
+_UNREPLICATED = "No coalition has two logs, so the interval counts all differences between logs as noise."
 
 
 def importance(attribution: Attribution) -> Iterator[pd.DataFrame]:
@@ -19,18 +21,15 @@ def importance(attribution: Attribution) -> Iterator[pd.DataFrame]:
 
 
 def effects(attribution: Attribution) -> Iterator[pd.DataFrame]:
-    evidence = attribution.evidence
-    players = pd.DataFrame(
-        {"feature": evidence.features[evidence.feature_of], "feature_value": evidence.value_of}
-    )
     for cell in attribution.cells():
-        yield _means(cell, cell.players, players)
+        yield _means(cell, cell.players, attribution.evidence.player_frame)
 
 
 def _means(cell: Cell, groups: Ints, labels: pd.DataFrame) -> pd.DataFrame:
     """A row for each group of seats that has a complete game."""
     average = averaging(groups, len(labels))
     mean, size = average @ cell.shapley.ravel(), average @ np.abs(cell.shapley).ravel()
+    half: Floats | float
     if cell.evidence.exact:
         half, floor, note = 0.0, np.nan, EXACT
     elif cell.constant:
@@ -39,7 +38,11 @@ def _means(cell: Cell, groups: Ints, labels: pd.DataFrame) -> pd.DataFrame:
         # A mean settles with far fewer permutations than the tail of a test does.
         n = count_permutations(cell.evidence) // 5
         floor = average @ sum(np.abs(values).sum(axis=0) for values in permuted_shapley(cell, n)) / n
-        half, note = half_widths(cell, groups, len(labels)), None
+        noise = estimate_noise(cell)
+        half, note = (
+            half_widths(cell, noise, groups, len(labels)),
+            None if noise.replicated else _UNREPLICATED,
+        )
     frame = labels.assign(
         n_games=np.bincount(groups.ravel(), minlength=len(labels)),
         mean_shapley=mean,

@@ -1,4 +1,11 @@
-"""Intervals for means of Shapley values, which are linear in the measurements of logs."""
+"""Intervals for means of Shapley values.
+
+Such a mean is a weighted sum of utilities, and each utility a mean over logs. Its error is therefore a sum
+over logs, which are independent, of each log's residuals in all the coalitions that it counts for. Most
+coalitions have too few logs to show their own variance, so they borrow that of similar ones.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse, special
@@ -8,14 +15,62 @@ from shaining.analyses.permutations import ALPHA
 from shaining.arrays import Floats, Ints
 from shaining.games.shapley import index_weights
 
+# How many degrees of freedom the variance of the wider group counts for, beside a group's own.
+_BORROWED = 4
 
-def half_widths(cell: Cell, groups: Ints, n_groups: int) -> Floats:
-    """[group]: half the interval of the mean over the seats ([game, seat]) of each group."""
-    weights = index_weights(cell.players.shape[1])
+
+class Noise(NamedTuple):
+    """How single logs scatter around the utilities."""
+
+    deviation: Floats  # [coalition]: the standard deviation
+    freedom: Floats  # [coalition]: the degrees of freedom behind it
+    overlap: float  # the correlation of one log's residuals in two coalitions
+    replicated: bool  # whether any coalition has two logs
+
+
+def estimate_noise(cell: Cell) -> Noise:
+    entries = cell.weights.tocoo()
+    n = np.bincount(entries.row, minlength=len(cell.utility))
+    residuals = cell.measurements[entries.col] - cell.utility[entries.row]
+    squares = n * np.bincount(entries.row, entries.data * residuals**2, len(n))
+    freedom = np.maximum(n - 1, 0)
+
+    # The variance of all logs includes what the features explain, so it errs on the wide side.
+    variance = np.full(len(n), cell.measurements.var(ddof=1))
+    blocks = cell.evidence.lattice.blocks
+    lengths = [len(rows) for rows in blocks.values()]
+    by_size = np.repeat([len(block) for block in blocks], lengths)
+    for groups in (by_size, np.repeat(np.arange(len(blocks)), lengths), np.arange(len(n))):
+        pooled = np.bincount(groups, freedom)[groups] + _BORROWED
+        variance = (np.bincount(groups, squares)[groups] + _BORROWED * variance) / pooled
+
+    several = n[entries.row] > 1
+    rows, logs = entries.row[several], entries.col[several]
+    scores = residuals[several] / np.sqrt(variance[rows] * freedom[rows] / n[rows])
+    counts, sums, own = (np.bincount(logs, weights) for weights in (None, scores, scores**2))
+    scale = (own * (counts - 1)).sum()
+    overlap = float(np.clip((sums**2 - own).sum() / scale, 0, 1)) if scale else 1.0
+    return Noise(np.sqrt(variance), pooled, overlap, bool(several.any()))
+
+
+def half_widths(cell: Cell, noise: Noise, groups: Ints, n_groups: int) -> Floats:
+    """[group]: half the interval of the mean over each group of seats. `groups` is [game, seat]."""
+    load = _load(cell, groups, n_groups) @ sparse.diags_array(noise.deviation)
+    apart = load.power(2) @ sparse.diags_array(cell.weights.power(2).sum(axis=1))
+    together = (load @ cell.weights).power(2).sum(axis=1)
+    variance = noise.overlap * together + (1 - noise.overlap) * apart.sum(axis=1)
+    # Welch and Satterthwaite: a mean that hangs on a few thin coalitions is known with few degrees of freedom.
+    spent = apart.power(2) @ (1 / noise.freedom)
+    freedom = np.divide(apart.sum(axis=1) ** 2, spent, out=np.ones(n_groups), where=spent > 0)
+    freedom = freedom.clip(1, len(cell.measurements) - 1)
+    return np.asarray(special.stdtrit(freedom, 1 - ALPHA / 2) * np.sqrt(variance))
+
+
+def _load(cell: Cell, groups: Ints, n_groups: int) -> sparse.csr_array:
+    """[group, coalition]: the weight of each utility in each group's mean."""
+    weights = index_weights(groups.shape[1])
     load = sparse.csr_array((n_groups, len(cell.utility)))
-    for seat in range(weights.shape[1]):
+    for seat in range(groups.shape[1]):
         at = np.repeat(groups[:, seat], len(weights)), cell.subsets.ravel()
         load += sparse.csr_array((np.tile(weights[:, seat], len(groups)), at), load.shape)
-    load = sparse.diags_array(1 / np.maximum(np.bincount(groups.ravel(), minlength=n_groups), 1)) @ load
-    variance = (load @ cell.weights).power(2).sum(axis=1) * cell.measurements.var()
-    return np.asarray(special.ndtri(1 - ALPHA / 2) * np.sqrt(variance))
+    return sparse.diags_array(1 / np.maximum(np.bincount(groups.ravel(), minlength=n_groups), 1)) @ load

@@ -10,7 +10,7 @@ from shaining.studies.spec import Baseline
 _NAMED = 6
 
 
-def study_notes(attribution: Attribution, selection: Selection, asked: Baseline | None) -> list[str]:
+def study_notes(attribution: Attribution, asked: Baseline | None) -> list[str]:
     evidence = attribution.evidence
     if not len(evidence.log_ids):
         return ["The study has no logs yet, so there are no results."]
@@ -19,7 +19,14 @@ def study_notes(attribution: Attribution, selection: Selection, asked: Baseline 
         notes.append("The study is not finished. These results rest on what is measured so far.")
     if (asked or evidence.spec.baseline) != attribution.baseline:
         notes.append("The table has no empty coalition, so the baseline is zero.")
+    return notes
 
+
+def cell_notes(attribution: Attribution, selection: Selection) -> list[str]:
+    evidence = attribution.evidence
+    if not len(evidence.log_ids):
+        return []
+    notes = []
     chosen = np.zeros(evidence.constant.shape, bool)
     chosen[np.ix_(selection.miners, selection.metrics)] = True
     n_games = attribution.complete.shape[2]

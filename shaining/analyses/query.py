@@ -40,12 +40,21 @@ class Query(BaseModel):
 class Selection:
     """Filters as positions in the spec and the lattice. A game is given by its coalition."""
 
-    miners: Sequence[int]
-    metrics: Sequence[int]
+    spec: StudySpec
+    miner: int | None
+    metric: int | None
     feature: int | None
     coalition: int | None
     game: int | None
     log_id: str | None
+
+    @property
+    def miners(self) -> Sequence[int]:
+        return range(len(self.spec.miners)) if self.miner is None else [self.miner]
+
+    @property
+    def metrics(self) -> Sequence[int]:
+        return range(len(self.spec.metrics)) if self.metric is None else [self.metric]
 
 
 def short_name(feature: str) -> str:
@@ -61,10 +70,10 @@ def select(spec: StudySpec, filters: Filters) -> Selection:
     """Raises `InputError` for a name or value that the study doesn't have."""
     names = feature_names(spec)
 
-    def positions(kind: str, name: str | None, known: list[str]) -> Sequence[int]:
+    def position(kind: str, name: str | None, known: list[str]) -> int | None:
         if name is not None and name not in known:
             raise unknown_name(kind, name, known)
-        return range(len(known)) if name is None else [known.index(name)]
+        return None if name is None else known.index(name)
 
     def number(given: str | Mapping[str, float] | None) -> int | None:
         if given is None:
@@ -82,8 +91,9 @@ def select(spec: StudySpec, filters: Filters) -> Selection:
     if game is not None and game < spec.lattice.games[0, -1]:
         raise InputError(f"A game of this study has {spec.max_players} players. Give a value for each.")
     return Selection(
-        positions("miner", filters.get("miner"), spec.labels),
-        positions("metric", filters.get("metric"), spec.metrics),
+        spec,
+        position("miner", filters.get("miner"), spec.labels),
+        position("metric", filters.get("metric"), spec.metrics),
         None if feature is None else spec.lattice.features.index(names[feature]),
         number(filters.get("coalition")),
         game,

@@ -1,6 +1,6 @@
 """The one way to a study's results: whole tables, pages of them, or streams."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from threading import Lock
 from typing import Any, TypeVar, Unpack, get_args
@@ -8,18 +8,22 @@ from typing import Any, TypeVar, Unpack, get_args
 import pandas as pd
 
 from shaining.analyses.attribution import Attribution
-from shaining.analyses.catalogue import ANALYSES
+from shaining.analyses.catalogue import ANALYSES, COMMON_FILTERS
 from shaining.analyses.evidence import Evidence
 from shaining.analyses.listings import Listing
-from shaining.analyses.notes import study_notes
-from shaining.analyses.query import Filters, Selection, select
-from shaining.analyses.tables import flatten, narrow, records, typed
+from shaining.analyses.lookup import lookup
+from shaining.analyses.notes import cell_notes, study_notes
+from shaining.analyses.query import Filters, select
+from shaining.analyses.rows import Lookup
+from shaining.analyses.tables import flatten, from_stored, narrow, records, to_stored, typed
 from shaining.errors import InputError, unknown_name
 from shaining.studies.spec import Baseline
 from shaining.studies.study import Study
 
 Kept = TypeVar("Kept")
 _FRAME_ROWS = 20_000
+# Raise this whenever a summary's numbers or columns change: stored ones are then computed anew.
+SUMMARY_VERSION = 1
 
 
 @dataclass(frozen=True)
@@ -69,6 +73,35 @@ class Results:
     def effects(self, **filters: Unpack[Filters]) -> pd.DataFrame:
         return self.table("effects", **filters)
 
+    def ranking(self, **filters: Unpack[Filters]) -> pd.DataFrame:
+        return self.table("ranking", **filters)
+
+    def correlations(self, **filters: Unpack[Filters]) -> pd.DataFrame:
+        return self.table("correlations", **filters)
+
+    def robustness(self, **filters: Unpack[Filters]) -> pd.DataFrame:
+        return self.table("robustness", **filters)
+
+    def feasibility(self, **filters: Unpack[Filters]) -> pd.DataFrame:
+        return self.table("feasibility", **filters)
+
+    def feasibility_map(self, **filters: Unpack[Filters]) -> pd.DataFrame:
+        return self.table("feasibility_map", **filters)
+
+    def interactions(self, **filters: Unpack[Filters]) -> pd.DataFrame:
+        return self.table("interactions", **filters)
+
+    def portfolio(self, **filters: Unpack[Filters]) -> pd.DataFrame:
+        return self.table("portfolio", **filters)
+
+    def lookup(self, values: Mapping[str, float | None], **filters: Unpack[Filters]) -> Lookup:
+        """Each miner's expected metrics and each feature's contribution, for a log's feature values."""
+        _check(filters, COMMON_FILTERS, "A lookup")
+        attribution, selection = self.attribution(filters.get("baseline")), select(self.study.spec, filters)
+        found = lookup(attribution, values, selection)
+        found.notes[:0] = study_notes(attribution, filters.get("baseline"))
+        return found
+
     def table(self, name: str, **filters: Unpack[Filters]) -> pd.DataFrame:
         """All rows of one of the `ANALYSES`."""
         return self.page(name, limit=None, **filters).frame
@@ -82,6 +115,8 @@ class Results:
         frame = typed([listing.rows(offset, stop)] if offset < stop else [], ANALYSES[name].row)
         baseline = self.attribution(filters.get("baseline")).baseline
         notes = self.notes(**filters)
+        if not listing.total and ANALYSES[name].when_empty:
+            notes.append(ANALYSES[name].when_empty)
         frame.attrs = {"baseline": baseline, "partial": self.partial, "notes": notes}
         return Page(frame, listing.total, baseline, self.partial, notes)
 
@@ -101,10 +136,11 @@ class Results:
     def notes(self, **filters: Unpack[Filters]) -> list[str]:
         """What is missing or degenerate among the chosen miners and metrics."""
         asked = filters.get("baseline")
-        return study_notes(self.attribution(asked), select(self.study.spec, filters), asked)
+        attribution = self.attribution(asked)
+        return study_notes(attribution, asked) + cell_notes(attribution, select(self.study.spec, filters))
 
     def attribution(self, baseline: Baseline | None = None) -> Attribution:
-        """The games under a baseline, by default the study's. A table without an empty coalition uses zero."""
+        """The games under a baseline, by default the study's. Without an empty coalition, it is zero."""
         if baseline not in (None, *get_args(Baseline)):
             raise unknown_name("baseline", str(baseline), get_args(Baseline))
         evidence = self._once("evidence", lambda: Evidence(self.study))
@@ -112,16 +148,22 @@ class Results:
         used: Baseline = "zero" if no_prior else baseline or self.study.spec.baseline
         return self._once(used, lambda: Attribution(evidence, used))
 
+    def summaries(self) -> dict[str, bytes]:
+        """Every summary under each baseline, as `Study.summaries` keeps them for a later start."""
+        attributions = [self.attribution(baseline) for baseline in get_args(Baseline)]
+        return {
+            _key(name, attribution): to_stored(self._summary(name, attribution))
+            for attribution in attributions
+            for name, analysis in ANALYSES.items()
+            if analysis.summary
+        }
+
     def _listing(self, name: str, filters: Filters) -> Listing:
         if name not in ANALYSES:
             raise unknown_name("table", name, ANALYSES)
         analysis = ANALYSES[name]
-        for key, value in filters.items():
-            if value is not None and key not in analysis.filters:
-                raise InputError(
-                    f"The table {name} has no filter {key!r}. Use: {', '.join(analysis.filters)}."
-                )
-        selection: Selection = select(self.study.spec, filters)
+        _check(filters, analysis.filters, f"The table {name}")
+        selection = select(self.study.spec, filters)
         attribution = self.attribution(filters.get("baseline"))
         if analysis.listing:
             return analysis.listing(attribution, selection)
@@ -132,8 +174,11 @@ class Results:
         analysis = ANALYSES[name]
 
         def compute() -> pd.DataFrame:
+            if self.study.summaries and (stored := self.study.summaries.get(_key(name, attribution))):
+                return from_stored(stored, analysis.row)
             assert analysis.summary
-            return typed(list(analysis.summary(attribution)), analysis.row)
+            needed = [self._summary(other, attribution) for other in analysis.needs]
+            return typed(list(analysis.summary(attribution, *needed)), analysis.row)
 
         return self._once((name, attribution.baseline), compute)
 
@@ -144,3 +189,14 @@ class Results:
                 self._kept[key] = compute()
         kept: Kept = self._kept[key]
         return kept
+
+
+def _key(name: str, attribution: Attribution) -> str:
+    """It holds the study's fingerprint, so a summary never outlives the data that it came from."""
+    return f"{SUMMARY_VERSION}-{attribution.evidence.fingerprint}-{attribution.baseline}-{name}"
+
+
+def _check(filters: Filters, known: tuple[str, ...], subject: str) -> None:
+    for key, value in filters.items():
+        if value is not None and key not in known:
+            raise InputError(f"{subject} has no filter {key!r}. Use: {', '.join(known)}.")

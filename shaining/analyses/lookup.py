@@ -1,0 +1,113 @@
+"""What a study expects of a log, from the games at the grid values nearest to the log's own."""
+
+from collections.abc import Iterator, Mapping
+from math import isfinite
+
+import numpy as np
+
+from shaining.analyses.attribution import Attribution
+from shaining.analyses.query import Selection, feature_names
+from shaining.analyses.rows import Contribution, Expectation, LeftOut, Lookup, Match
+from shaining.arrays import Floats, Ints
+from shaining.errors import InputError, unknown_name
+from shaining.features import find_feature
+from shaining.games.lattice import ABSENT
+from shaining.games.shapley import shapley_values
+from shaining.studies.spec import StudySpec
+
+
+def lookup(attribution: Attribution, values: Mapping[str, float | None], selection: Selection) -> Lookup:
+    evidence, lattice = attribution.evidence, attribution.evidence.lattice
+    if evidence.exact:
+        raise InputError("A masks study has no grid of feature values. Look the log up in a grid study.")
+    placed = list(_place(evidence.spec, values))
+    matched = [item for item in placed if isinstance(item, Match)]
+    result = Lookup(
+        matched=matched,
+        left_out=[item for item in placed if isinstance(item, LeftOut)],
+        expected=[],
+        contributions=[],
+        baseline=attribution.baseline,
+        partial=evidence.study.partial,
+        notes=[],
+    )
+    if outside := [item.feature for item in result.left_out if item.cause.endswith("_range")]:
+        result.notes.append(f"Outside the study's range, and left out: {', '.join(outside)}.")
+    if not matched:
+        result.notes.append("No feature lies within the study's range, so it says nothing about this log.")
+        return result
+    size = min(len(matched), lattice.max_players)
+    if size < lattice.max_players:
+        result.notes.append(f"Only {size} of the features can be used, so they form one smaller game.")
+
+    games, features = _games(attribution, matched, size)
+    for miner in selection.miners:
+        for metric in selection.metrics:
+            utility = attribution.utility[miner, metric][games]
+            complete = ~np.isnan(utility).any(axis=1)
+            shapley = shapley_values(utility[complete])
+            names = {"miner": evidence.miners[miner], "metric": evidence.metrics[metric]}
+            value, spread, n = _describe(utility[complete, -1])
+            start = None if np.isnan(utility[0, 0]) else utility[0, 0]
+            result.expected.append(
+                Expectation(**names, value=value, spread=spread, n_games=n, baseline_value=start)
+            )
+            for match in matched:
+                feature = lattice.features.index(match.feature)
+                if selection.feature in (None, feature):
+                    value, spread, n = _describe(shapley[features[complete] == feature])
+                    player = match.model_dump(exclude={"value"})
+                    result.contributions.append(
+                        Contribution(**names, **player, shapley_value=value, spread=spread, n_games=n)
+                    )
+    if any(row.n_games == 0 for row in (*result.expected, *result.contributions)):
+        result.notes.append(
+            "Where n_games is 0, no game at these values is complete, and nothing is imputed."
+        )
+    return result
+
+
+def _place(spec: StudySpec, values: Mapping[str, float | None]) -> Iterator[Match | LeftOut]:
+    """A value is in range as long as a log with it would meet the outermost target."""
+    names = feature_names(spec)
+    given = {names.get(name) or _other_feature(name, spec): value for name, value in values.items()}
+    if len(given) < len(values):
+        raise InputError("A feature is given twice, by its name and its short name. Give it once.")
+    for name in sorted({*spec.features, *given}):
+        value = given.get(name)
+        value = value if value is not None and isfinite(value) else None
+        if name not in spec.features:
+            yield LeftOut(feature=name, value=value, cause="not_in_study", low=None, high=None)
+            continue
+        grid, tolerance = np.sort(spec.features[name]), spec.tolerance.get(name, 0)
+        span = {"feature": name, "value": value, "low": grid[0], "high": grid[-1]}
+        if value is None:
+            yield LeftOut(**span, cause="undefined" if name in given else "not_given")
+        elif grid[0] - tolerance <= value <= grid[-1] + tolerance:
+            yield Match(feature=name, value=value, feature_value=grid[np.abs(grid - value).argmin()])
+        else:
+            yield LeftOut(**span, cause="below_range" if value < grid[0] else "above_range")
+
+
+def _other_feature(name: str, spec: StudySpec) -> str:
+    try:
+        return find_feature(name).name
+    except InputError:
+        raise unknown_name("feature", name, spec.features) from None
+
+
+def _games(attribution: Attribution, matched: list[Match], size: int) -> tuple[Ints, Ints]:
+    """[game, subset]: the coalition, and [game, seat]: the feature, for the games of the matched players."""
+    lattice = attribution.evidence.lattice
+    chosen = np.full(len(lattice.features), ABSENT)
+    for match in matched:
+        feature = lattice.features.index(match.feature)
+        chosen[feature] = np.searchsorted(lattice.values[feature], match.feature_value)
+    games = lattice.games if size == lattice.max_players else lattice.subcoalitions(size)
+    held = lattice.players[games[0, -1] : games[-1, -1] + 1]
+    kept = ((held == ABSENT) | (held == chosen)).all(axis=1)
+    return games[kept], np.nonzero(held[kept] != ABSENT)[1].reshape(-1, size)
+
+
+def _describe(values: Floats) -> tuple[float | None, float | None, int]:
+    return (float(values.mean()), float(values.std()), len(values)) if len(values) else (None, None, 0)

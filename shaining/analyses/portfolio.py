@@ -1,0 +1,86 @@
+"""Which miners complement each other, and which one to pick for a kind of log."""
+
+from collections.abc import Iterator, Mapping
+from itertools import combinations
+from math import comb
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from shaining.analyses.attribution import CONSTANT, Attribution
+from shaining.metrics import METRICS
+
+_MAX_TRIED = 200_000
+_MAX_SETS = 100
+
+Rows = Iterator[dict[str, Any]]
+
+
+def portfolio(attribution: Attribution, correlations: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    for at, metric in enumerate(attribution.evidence.metrics):
+        sign = 1 if metric not in METRICS or METRICS[metric].higher_is_better else -1
+        tested = correlations[correlations["metric"] == metric]
+        weak = tested[tested["significant"] & (tested["band"] == "strong")]
+        weak = weak.assign(worse_when=np.where(weak["rho"] * sign < 0, "high", "low"))
+        rows = [*_weak_spots(weak), *_smallest_sets(tested, weak), *_best_miners(attribution, at, sign)]
+        if metric not in METRICS:
+            unknown = "This metric is not registered, so higher values are taken to be better."
+            rows = [row | {"note": " ".join(filter(None, [row.get("note"), unknown]))} for row in rows]
+        if rows:
+            yield pd.DataFrame(rows).assign(metric=metric, baseline=attribution.baseline)
+
+
+def _weak_spots(weak: pd.DataFrame) -> Rows:
+    for row in weak[["miner", "feature", "rho", "worse_when"]].to_dict("records"):
+        yield {"kind": "weak_spot", "miners": [row.pop("miner")], **row}
+
+
+def _smallest_sets(tested: pd.DataFrame, weak: pd.DataFrame) -> Rows:
+    """Only miners whose weak spots are known take part: those with a correlation, or a constant metric."""
+    known = tested[tested["rho"].notna() | (tested["note"] == CONSTANT)]
+    spots: dict[str, set[tuple[str, str]]] = {miner: set() for miner in known["miner"]}
+    for miner, feature, side in weak[["miner", "feature", "worse_when"]].to_numpy():
+        spots[miner].add((feature, side))
+    if spots:
+        sets, note = smallest_sets(spots)
+        for miners in sets or [[]]:
+            yield {"kind": "smallest_set", "miners": miners, "note": note}
+
+
+def smallest_sets(spots: Mapping[str, set[tuple[str, str]]]) -> tuple[list[list[str]], str | None]:
+    """The smallest sets of miners in which no weak spot is common to all, and what to say about them."""
+    if shared := set.intersection(*spots.values()):
+        named = ", ".join(f"{side} {feature}" for feature, side in sorted(shared))
+        return [], f"No such set exists: every miner does worse at {named}."
+    size, sets = 0, []
+    while not sets and comb(len(spots), size := size + 1) <= _MAX_TRIED:
+        groups = combinations(spots, size)
+        sets = [list(group) for group in groups if not set.intersection(*(spots[miner] for miner in group))]
+    if not sets:
+        return [], f"A set needs at least {size} of these miners, and there are too many such sets to try."
+    return sets[:_MAX_SETS], f"The first {_MAX_SETS} of {len(sets):,} sets." if sets[_MAX_SETS:] else None
+
+
+def _best_miners(attribution: Attribution, metric: int, sign: int) -> Rows:
+    """Miners are compared on the same coalitions, or one would gain by failing on the hard ones."""
+    evidence = attribution.evidence
+    utility = evidence.utilities.value[:, :, metric]
+    rivals = ~np.isnan(utility[1:]).all(axis=0)
+    if not rivals.any():
+        return
+    shared = np.flatnonzero(~np.isnan(utility[:, rivals]).any(axis=1))
+    holders = evidence.holdings[shared].T
+    counts, sums = holders.sum(axis=1), holders @ utility[shared][:, rivals]
+    for player in np.flatnonzero(counts):
+        scores = sign * sums[player] / counts[player]
+        ordered = np.sort(scores)[::-1]
+        yield {
+            "kind": "best_miner",
+            "miners": evidence.miners[rivals][np.isclose(scores, ordered[0], rtol=1e-12, atol=0)].tolist(),
+            "feature": evidence.features[evidence.feature_of[player]],
+            "feature_value": evidence.value_of[player],
+            "value": sign * ordered[0],
+            "margin": ordered[0] - ordered[1] if len(ordered) > 1 else None,
+            "n_coalitions": int(counts[player]),
+        }
