@@ -12,7 +12,7 @@ from shaining.studies.study import MEASURED, PENDING
 
 
 def feasibility(attribution: Attribution) -> Iterator[pd.DataFrame]:
-    """Several miners or metrics score a coalition together only if each does. Its cause is their commonest."""
+    """Miners or metrics score a coalition together only if each does. Its cause is their commonest."""
     evidence = attribution.evidence
     states = np.moveaxis(evidence.states[1:], 0, -1).copy()
     n = states.shape[-1]

@@ -59,7 +59,7 @@ def half_widths(cell: Cell, noise: Noise, groups: Ints, n_groups: int) -> Floats
     apart = load.power(2) @ sparse.diags_array(cell.weights.power(2).sum(axis=1))
     together = (load @ cell.weights).power(2).sum(axis=1)
     variance = noise.overlap * together + (1 - noise.overlap) * apart.sum(axis=1)
-    # Welch and Satterthwaite: a mean that hangs on a few thin coalitions is known with few degrees of freedom.
+    # Welch and Satterthwaite: a mean that hangs on a few thin coalitions has few degrees of freedom.
     spent = apart.power(2) @ (1 / noise.freedom)
     freedom = np.divide(apart.sum(axis=1) ** 2, spent, out=np.ones(n_groups), where=spent > 0)
     freedom = freedom.clip(1, len(cell.measurements) - 1)

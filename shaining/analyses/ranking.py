@@ -106,11 +106,13 @@ def _rank(blocks: Floats, names: np.ndarray) -> _Ranking | None:
 
 
 def _autorank(blocks: Floats) -> dict[str, Any]:
-    """autorank's tests on ranks. Its front function would print, or draw on pyplot's shared state."""
-    from autorank.autorank import rank_multiple_nonparametric, rank_two
+    """autorank's tests on ranks. Its front function may choose ANOVA, which draws on pyplot's state."""
+    from autorank import _util
 
+    # It prints each result even when not verbose. Redirecting stdout would swallow other threads' output.
+    _util.print = lambda *_: None
     data = pd.DataFrame(blocks).rename(columns=str)
-    test = rank_two if blocks.shape[1] == 2 else rank_multiple_nonparametric
+    test = _util.rank_two if blocks.shape[1] == 2 else _util.rank_multiple_nonparametric
     # It also works out effect sizes, which divide by zero for a feature that never varies.
     with np.errstate(all="ignore"):
         result = test(data, ALPHA, False, False, "descending", None, "nonparametric")
