@@ -1,3 +1,57 @@
 """Which characteristics of an event log make a discovery algorithm do well or badly."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 __version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from shaining.analyses import Results as Results
+    from shaining.api import evaluate as evaluate
+    from shaining.api import explain as explain
+    from shaining.api import extend_study as extend_study
+    from shaining.api import run_study as run_study
+    from shaining.errors import InputError as InputError
+    from shaining.features import Feature as Feature
+    from shaining.features import compute_features as compute_features
+    from shaining.logs import Log as Log
+    from shaining.logs.reading import read_log as read_log
+    from shaining.metrics import Metric as Metric
+    from shaining.miners import Miner as Miner
+    from shaining.miners import Parameter as Parameter
+    from shaining.models.files import read_model as read_model
+    from shaining.studies.archive import load_paper as load_paper
+    from shaining.studies.archive import load_study as load_study
+    from shaining.studies.archive import save_study as save_study
+
+# Each name's module is imported on first use, so that importing the package is instant.
+_HOMES = {
+    "Feature": "features",
+    "InputError": "errors",
+    "Log": "logs",
+    "Metric": "metrics",
+    "Miner": "miners",
+    "Parameter": "miners",
+    "Results": "analyses",
+    "compute_features": "features",
+    "evaluate": "api",
+    "explain": "api",
+    "extend_study": "api",
+    "load_paper": "studies.archive",
+    "load_study": "studies.archive",
+    "read_log": "logs.reading",
+    "read_model": "models.files",
+    "run_study": "api",
+    "save_study": "studies.archive",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'shaining' has no attribute {name!r}")
+    return getattr(import_module(f"shaining.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *_HOMES]

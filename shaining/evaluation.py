@@ -64,8 +64,8 @@ class EvaluationResult(BaseModel):
     causes: dict[str, Cause] = Field(description="Why each null metric is absent.")
     error: str | None
     score: float | None = Field(
-        description="The weighted mean of the metrics, each from 0 (worst, or absent) to 1. Fitness, precision, "
-        "F-score and soundness count as they are, and others are scaled between the worst and the best result."
+        description="The weighted mean of the metrics, each from 0 (worst, or absent) to 1. Fitness, "
+        "precision, F-score and soundness count as they are. Others are scaled from the worst to the best."
     )
     rank: int | None = Field(description="1 for the best score. Null if every weighted metric is absent.")
     pareto: bool = Field(description="No other result is as good on every weighted metric and better on one.")

@@ -100,7 +100,7 @@ def _checked(study: Study, miner: str, log_ids: list[str]) -> tuple[int, dict[st
     for log_id in log_ids:
         if log_id not in positions:
             raise InputError(
-                f"The study has no log {log_id[:100]!r}. Use the name of a file in its archive, without '.xes'."
+                f"The study has no log {log_id[:100]!r}. Use a file name from its archive, without '.xes'."
             )
     return study.spec.labels.index(miner), positions
 

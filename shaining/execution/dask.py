@@ -1,0 +1,163 @@
+"""Tasks on a Dask cluster. Each thread of a Dask worker supervises one process, as a local thread does."""
+
+import asyncio
+import pickle
+import threading
+from collections.abc import Collection
+from concurrent.futures import CancelledError, Future
+from contextlib import suppress
+from typing import Any, Self
+from uuid import uuid4
+
+import cloudpickle
+from distributed import Client, KilledWorker, get_worker
+from distributed.comm import get_address_host_port
+from distributed.core import Status
+
+from shaining import __version__
+from shaining.errors import InputError
+from shaining.execution.base import Result, Task
+from shaining.execution.worker import Aborted, Worker
+
+_POLL_SECONDS = 0.5
+_CONNECT_SECONDS = 5
+# None of these is the task's fault: its own work runs in a child, whose death it reports as a result.
+_LOST = (KilledWorker, CancelledError, OSError)
+
+
+class DaskExecutor:
+    """Connects in the background, and again whenever the scheduler is lost. Until then, tasks wait."""
+
+    def __init__(self, address: str) -> None:
+        try:
+            get_address_host_port(address)
+        except (ValueError, NotImplementedError):
+            raise InputError(
+                f"{address!r} is no address of a Dask scheduler. Write tcp://host:port."
+            ) from None
+        self.address = address
+        self._client: Client | None = None
+        self._threads = 0
+        self._closed = False
+        self._connected, self._stopping = asyncio.Event(), asyncio.Event()
+        runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
+        self._loop = runner.get_loop()
+        self._thread = threading.Thread(target=self._serve, args=[runner], daemon=True)
+        self._thread.start()
+
+    @property
+    def workers(self) -> int:
+        return self._threads
+
+    @property
+    def status(self) -> str:
+        scheduler = f"The Dask scheduler at {self.address}"
+        if self._client is None:
+            return f"{scheduler} does not answer. Start it, or check the address. Tasks wait until it does."
+        if not self._threads:
+            return f"{scheduler} has no workers. Start some with `dask worker`. Tasks wait until it has."
+        return f"{scheduler} runs {self._threads} tasks at once."
+
+    def submit(self, task: Task[Result], urgent: bool = False) -> Future[Result]:
+        """An urgent task takes the next thread that is free."""
+        if self._closed:
+            raise RuntimeError("The executor is closed.")
+        return asyncio.run_coroutine_threadsafe(self._carry(cloudpickle.dumps(task), urgent), self._loop)
+
+    def abort(self, futures: Collection[Future[Any]]) -> None:
+        for future in futures:
+            future.cancel()
+
+    def close(self) -> None:
+        """The cluster goes on, and keeps its idle processes warm for the next executor."""
+        if not self._closed:
+            self._closed = True
+            self._loop.call_soon_threadsafe(self._stopping.set)
+        self._thread.join()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _serve(self, runner: asyncio.Runner) -> None:
+        # Leaving the runner cancels the connection and every task in flight.
+        with runner:
+            connection = self._loop.create_task(self._stay_connected())
+            runner.run(self._stopping.wait())
+            connection.cancel()
+
+    async def _stay_connected(self) -> None:
+        while True:
+            client = Client(self.address, asynchronous=True, set_as_default=False, timeout=_CONNECT_SECONDS)
+            try:
+                with suppress(OSError):
+                    await client
+                    while client.status == "running":
+                        self._threads = sum((await client.nthreads()).values())
+                        self._client = client
+                        self._connected.set()
+                        await asyncio.sleep(_POLL_SECONDS)
+            finally:
+                self._connected.clear()
+                self._client, self._threads = None, 0
+                await client.close()
+            await asyncio.sleep(_POLL_SECONDS)
+
+    async def _carry(self, task: bytes, urgent: bool) -> Any:
+        while True:
+            await self._connected.wait()
+            if self._client is not None and self._client.status == "running":
+                key = f"shaining-{uuid4().hex}"
+                remote = self._client.submit(_run, key, task, __version__, key=key, priority=int(urgent))
+                try:
+                    answer = await remote
+                except _LOST:
+                    answer = None
+                finally:
+                    remote.release()
+                if answer is not None:
+                    result, error = pickle.loads(answer)
+                    if error is not None:
+                        raise error
+                    return result
+            await asyncio.sleep(_POLL_SECONDS)
+
+
+class _ThreadWorker(Worker):
+    """Dask cannot stop a running task, but marks it as cancelled once no client wants it.
+
+    Watching that mark ends the child both on `abort` and when the coordinator dies.
+    """
+
+    key = ""
+
+    @property
+    def aborted(self) -> bool:
+        host = get_worker()
+        task = host.state.tasks.get(self.key)
+        return task is None or task.state == "cancelled" or host.status in (Status.closing, Status.closed)
+
+    @aborted.setter
+    def aborted(self, _: bool) -> None:
+        pass
+
+
+_own = threading.local()
+
+
+def _run(key: str, task: bytes, version: str) -> bytes | None:
+    """On a Dask worker: the pickled result and error, or None if the task was cut short."""
+    if version != __version__:
+        raise RuntimeError(f"A Dask worker has SHAining {__version__}. Install {version} there, as here.")
+    if not hasattr(_own, "worker"):
+        _own.worker = _ThreadWorker()
+    _own.worker.key = key
+    try:
+        outcome = pickle.loads(task)(_own.worker), None
+    except Aborted:
+        return None
+    except Exception as error:
+        return bytes(cloudpickle.dumps((None, error)))
+    return bytes(cloudpickle.dumps(outcome))

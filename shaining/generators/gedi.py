@@ -1,0 +1,124 @@
+"""Generation through GEDI: a base sample of its random configurations, then one optimisation per log.
+
+GEDI's own verdict is not used. A log counts only if every feature is within the study's tolerance.
+"""
+
+import base64
+import json
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import partial
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import numpy as np
+
+from shaining.execution import Limits, Worker, WorkerFailure
+from shaining.features import Feature, find_feature
+from shaining.generators.base import Commission, Origin, Progress, Sample, SampledLog
+from shaining.generators.targets import as_sample, coalitions_met, reach
+from shaining.logs import Log
+from shaining.registry import load
+from shaining.studies.spec import GeneratorSpec
+
+_CHECKPOINT_SECONDS = 10
+# By name, so that only workers load GEDI.
+_CALLS = "shaining.generators.gedi_calls"
+
+
+class Attempt(NamedTuple):
+    """One log to make. Without targets, it is a plain draw."""
+
+    space: GeneratorSpec
+    features: list[Feature]
+    targets: dict[str, tuple[float, float]]  # the value, and how far from it a log may be
+    seed: int
+
+
+class Made(NamedTuple):
+    log: Log
+    values: list[float]  # of the attempt's features
+
+
+def generate(commission: Commission) -> Iterator[Progress | Sample]:
+    spec, lattice = commission.spec, commission.spec.lattice
+    journal = _Journal(commission)
+    features = [find_feature(name) for name in lattice.features]
+
+    def attempt(coalition: int, number: int) -> Attempt:
+        targets = {name: (value, reach(spec, name)) for name, value in lattice.coalition(coalition).items()}
+        seed = int(np.random.SeedSequence([spec.seed, coalition, number]).generate_state(1)[0])
+        return Attempt(
+            spec.generator, [f for f in features if f.name in targets or not targets], targets, seed
+        )
+
+    logs, takers, n_logs = [], [], Counter[int]()
+
+    def keep(made: Made, origin: Origin, coalitions: np.ndarray) -> None:
+        logs.append(SampledLog(made.log.id, origin, made.log))
+        takers.append(coalitions)
+        n_logs.update(coalitions.tolist())
+
+    yield from journal.run("drawing", [attempt(0, number) for number in range(spec.base_sample)])
+    for made in filter(None, journal.latest):
+        keep(made, "base", coalitions_met(spec, np.array(made.values)))
+    for size in range(1, spec.max_players + 1 if spec.search_draws else 0):
+        ready = [row[-1] for row in lattice.subcoalitions(size).tolist() if all(n_logs[c] for c in row[1:-1])]
+        wanted = [(number, n) for number in ready for n in range(n_logs[number], spec.replicates)]
+        yield from journal.run(f"optimising coalitions of {size}", [attempt(*each) for each in wanted])
+        for (number, _), found in zip(wanted, journal.latest, strict=True):
+            if found:
+                keep(found, "searched", np.array([number]))
+    yield as_sample(logs, takers)
+
+
+class _Journal:
+    """What each attempt gave, in order. The attempts follow from this and the spec: it is all the state."""
+
+    def __init__(self, commission: Commission) -> None:
+        self.latest: list[Made | None] = []
+        self._commission = commission
+        self._passed = 0
+        self._entries = [
+            entry and Made(Log.from_bytes(base64.b64decode(entry[0])), entry[1])
+            for entry in json.loads(commission.checkpoint or "[]")
+        ]
+
+    def run(self, stage: str, attempts: Sequence[Attempt]) -> Iterator[Progress]:
+        """Make those that are not on record. Afterwards, `latest` has what each gave."""
+        start, self._passed = self._passed, self._passed + len(attempts)
+        limits, saved = self._commission.spec.limits, time.monotonic()
+        tasks = (partial(_supervise, attempt, limits) for attempt in attempts[len(self._entries) - start :])
+        for made in self._commission.batch.map(tasks, ordered=True):
+            self._entries.append(made)
+            progress = Progress(stage, len(self._entries) - start, len(attempts))
+            if progress.done == progress.total or time.monotonic() - saved > _CHECKPOINT_SECONDS:
+                progress, saved = progress._replace(checkpoint=self._to_bytes()), time.monotonic()
+            yield progress
+        self.latest = self._entries[start : self._passed]
+
+    def _to_bytes(self) -> bytes:
+        entries = [
+            made and (base64.b64encode(made.log.to_bytes()).decode(), made.values) for made in self._entries
+        ]
+        return json.dumps(entries).encode()
+
+
+def _supervise(attempt: Attempt, limits: Limits, worker: Worker) -> Made | None:
+    """The folder for GEDI's files is made out here, so that it also goes when the child is killed."""
+    with TemporaryDirectory(prefix="shaining-gedi-") as folder:
+        try:
+            steps = partial(_make, attempt, folder)
+            (made,) = worker.stream(steps, limits, {"gedi": _warm_up})
+        except WorkerFailure:
+            return None
+    return made
+
+
+def _make(attempt: Attempt, folder: str) -> Iterator[Made | None]:
+    yield load(f"{_CALLS}:make")(attempt, folder)
+
+
+def _warm_up() -> None:
+    load(f"{_CALLS}:warm_up")()

@@ -1,0 +1,140 @@
+"""A dry run: how large a study is, about how long it takes, and which targets its space cannot hold."""
+
+from math import ceil, sqrt
+from typing import NamedTuple
+
+from pydantic import BaseModel, Field
+
+from shaining.features import find_feature
+from shaining.features.formulas import FORMULAS, Series, Statistic
+from shaining.games.lattice import count_coalitions
+from shaining.studies.spec import StudySpec
+
+# CPU seconds in the default space. Work grows about as traces times activities do.
+_DEFAULT_SIZE = (10 + 300) * (5 + 30)
+_DRAW_SECONDS = 0.0003
+_SLOW_FEATURE_SECONDS = 0.05
+_GEDI_TRIAL_SECONDS = 0.17
+_MEASUREMENT_SECONDS = {"ilp-pm4py": 20.0}
+_USUAL_MEASUREMENT_SECONDS = 0.08
+_START_SECONDS = 4
+
+
+class Plan(BaseModel):
+    coalitions: int = Field(description="Without the empty one.")
+    games: int
+    logs: int = Field(description="An estimate: one log serves many coalitions.")
+    workers: int
+    seconds: float = Field(description="A rough estimate of the wall-clock time, with kernels compiled.")
+    warnings: list[str]
+
+
+class Need(NamedTuple):
+    """The least that a log must have."""
+
+    traces: int = 1
+    activities: int = 1
+
+
+def plan(spec: StudySpec, workers: int) -> Plan:
+    sizes, space = [len(values) for values in spec.features.values()], spec.generator
+    coalitions = count_coalitions(sizes, spec.max_players)
+    scale = sum(space.traces) * sum(space.activities) / _DEFAULT_SIZE
+    logs, generating = _generation(spec, coalitions, scale)
+    per_log = scale * sum(
+        _MEASUREMENT_SECONDS.get(miner.name, _USUAL_MEASUREMENT_SECONDS)
+        for miner in spec.miners
+        if not miner.external
+    )
+    return Plan(
+        coalitions=coalitions,
+        games=coalitions - count_coalitions(sizes, spec.max_players - 1),
+        logs=logs,
+        workers=workers,
+        seconds=round(_START_SECONDS + (generating + logs * per_log) / max(workers, 1)),
+        warnings=[] if space.name in ("stored", "masks") else _beyond_the_space(spec) + _crowded_starts(spec),
+    )
+
+
+def _generation(spec: StudySpec, coalitions: int, scale: float) -> tuple[int, float]:
+    """The number of logs, and the CPU seconds to make them."""
+    space, wanted = spec.generator, coalitions * spec.replicates
+    if space.name in ("stored", "masks"):
+        return len(space.log_ids) or coalitions + 1, 0
+    if space.name == "gedi":
+        # An optimisation ends at its first hit, on average about halfway.
+        return spec.base_sample + wanted, wanted * (space.n_trials or 0) / 2 * _GEDI_TRIAL_SECONDS * scale
+    n_slow = sum(not find_feature(name).fast for name in spec.features)
+    per_draw = scale * (_DRAW_SECONDS + n_slow * _SLOW_FEATURE_SECONDS)
+    return spec.base_sample + wanted // 4, (spec.max_draws + spec.search_draws) * per_draw
+
+
+def least_need(feature: str, low: float, high: float) -> Need:
+    """A lower bound for a log whose feature lies between `low` and `high`."""
+    if feature not in FORMULAS:
+        return Need()
+    series, statistic, argument = FORMULAS[feature]
+    counts_traces = series in (Series.VARIANTS, Series.STARTS, Series.ENDS)
+    if counts_traces and statistic in (Statistic.QUANTILE, Statistic.MEAN, Statistic.IQR):
+        return Need(traces=_whole(low))
+    n = _least_length(statistic, argument, low, high)
+    if series == Series.TRIPLES:
+        return Need(activities=_whole(n ** (1 / 3)))
+    return Need(
+        traces=1 if series == Series.ACTIVITIES else _whole(n),
+        activities=1 if series in (Series.LENGTHS, Series.VARIANTS) else _whole(n),
+    )
+
+
+def _least_length(statistic: Statistic, argument: float, low: float, high: float) -> float:
+    """Of a series of counts with such a statistic. Its moments are largest when one count stands out."""
+    match statistic:
+        case Statistic.SIZE if low > 0:
+            return low
+        case Statistic.SKEWNESS if (skewness := max(low, -high)) > 0:
+            return 1 + ((skewness + sqrt(skewness**2 + 4)) / 2) ** 2
+        case Statistic.KURTOSIS if low > -2:
+            return 1 + (low + 4 + sqrt((low + 4) ** 2 - 4)) / 2
+        case Statistic.BLOCK_ENTROPY:
+            return float(2 ** min(low * argument, 120))
+        case Statistic.TOP_SHARE if low > 0:
+            return 1 / argument
+    return 1
+
+
+def _whole(bound: float) -> int:
+    return max(ceil(bound - 1e-6), 1)
+
+
+def _beyond_the_space(spec: StudySpec) -> list[str]:
+    warnings = []
+    for name, targets in spec.features.items():
+        needs = {t: least_need(name, t - spec.tolerance[name], t + spec.tolerance[name]) for t in targets}
+        for at, what in enumerate(Need._fields):
+            most = getattr(spec.generator, what)[1]
+            if beyond := [target for target, need in needs.items() if need[at] > most]:
+                listed = ", ".join(f"{target:g}" for target in beyond[:10]) + ", ..." * (len(beyond) > 10)
+                warnings.append(
+                    f"No log can meet {name} = {listed}: that takes up to {max(n[at] for n in needs.values()):,} "
+                    f"{what} or more, and the generator's space ends at {most:,}. "
+                    f"Raise generator.{what}, or drop those targets."
+                )
+    return warnings
+
+
+def _crowded_starts(spec: StudySpec) -> list[str]:
+    """Three quarters of the start activities each start at least as many traces as their first quartile."""
+    count, quartile = "n_unique_start_activities", "start_activities_q1"
+    if spec.max_players < 2 or not {count, quartile} <= set(spec.features):
+        return []
+    starts = [_whole(target - spec.tolerance[count]) for target in spec.features[count]]
+    each = [_whole(target - spec.tolerance[quartile]) for target in spec.features[quartile]]
+    most = spec.generator.traces[1]
+    needs = [(n - ceil((n - 1) / 4)) * traces for n in starts for traces in each if traces <= most]
+    if not (n_beyond := sum(need > most for need in needs)):
+        return []
+    return [
+        f"No log can meet {n_beyond} pairs of targets of {count} and {quartile} together: that takes up to "
+        f"{max(needs):,} traces or more, and the generator's space ends at {most:,}. "
+        "Raise generator.traces, or accept these holes."
+    ]
