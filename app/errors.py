@@ -1,0 +1,50 @@
+"""What the service refuses on purpose, beside the library's `InputError`. Each message names the mend."""
+
+import errno
+import sqlite3
+
+DISK_FULL = (
+    "The server cannot write to its disk, which is probably full. Nothing that was stored is lost. "
+    "Free some space there."
+)
+
+
+class Refusal(Exception):
+    """A request that cannot be served, with its HTTP status."""
+
+    status = 400
+
+
+class NotFound(Refusal):
+    status = 404
+
+    def __init__(self, kind: str, name: str, listed_at: str) -> None:
+        super().__init__(f"There is no {kind} {name[:100]!r}. It may have been deleted: see GET {listed_at}.")
+
+
+class Conflict(Refusal):
+    status = 409
+
+
+class TooLarge(Refusal):
+    status = 413
+
+
+class QueueFull(Refusal):
+    status = 429
+
+
+class StartupError(Exception):
+    """The service cannot start with these settings or on this data directory."""
+
+
+def is_disk_full(error: BaseException | None) -> bool:
+    """Whether this error, or one that caused it, is a write that found no room."""
+    while error is not None:
+        # SQLite reports a quota or a file size limit as an I/O error.
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+            return True
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            return True
+        error = error.__cause__
+    return False

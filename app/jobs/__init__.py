@@ -1,0 +1,1 @@
+"""Work in the background, which goes on after a restart."""

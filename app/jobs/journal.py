@@ -1,0 +1,112 @@
+"""A running job's writes, which reach the database together, twice a second."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Hashable
+from typing import Any, Self
+
+from sqlmodel import Session
+
+from app.errors import is_disk_full
+from app.storage.database import Database
+from app.storage.tables import JobRow
+from shaining.execution import Batch, Cancelled
+
+Write = Callable[[Session], object]
+
+_FLUSH_SECONDS = 0.5
+# The time left follows the pace of this many of the last seconds.
+_PACE_SECONDS = 300
+
+
+class Journal:
+    """While the disk is full it keeps what it has, and holds the job back until there is room again."""
+
+    def __init__(self, database: Database, job: JobRow, batch: Batch) -> None:
+        self.database = database
+        self.job = job
+        self.batch = batch
+        self.disk_full = False
+        self._pending: dict[Hashable, Write] = {}
+        self._lock = threading.Lock()
+        self._pace: deque[tuple[float, int]] = deque()
+        self._stage = ""
+        self._cancelled = threading.Event()
+        self._ended = threading.Event()
+        self._ticker = threading.Thread(target=self._tick, daemon=True)
+
+    def add(self, write: Write, replaces: Hashable = None) -> None:
+        """Queue a write. Of those with one `replaces`, only the last is made."""
+        with self._lock:
+            self._pending[object() if replaces is None else replaces] = write
+
+    def progress(self, stage: str, done: int, total: int) -> None:
+        now = time.monotonic()
+        if stage != self._stage:
+            self._stage = stage
+            self._pace.clear()
+        if not self._pace or now - self._pace[-1][0] > 1:
+            self._pace.append((now, done))
+        while len(self._pace) > 2 and now - self._pace[0][0] > _PACE_SECONDS:
+            self._pace.popleft()
+        then, before = self._pace[0]
+        left = round(max(total - done, 0) * (now - then) / (done - before), 1) if done > before else None
+        fields = {"stage": stage, "done": int(done), "total": int(total), "seconds_left": left}
+        self.add(lambda session: self._update(session, fields), replaces="progress")
+
+    def commit(self, write: Write | None = None) -> None:
+        """Store what is queued, and then `write`, before returning."""
+        with self._lock:
+            if write:
+                self._pending[object()] = write
+            while self._pending:
+                try:
+                    self._store()
+                except Exception as error:
+                    if not is_disk_full(error):
+                        raise
+                    self.disk_full = True
+                    if self._cancelled.wait(2 * _FLUSH_SECONDS):
+                        raise Cancelled from error
+            self.disk_full = False
+
+    def discard(self) -> None:
+        with self._lock:
+            self._pending.clear()
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+        self.batch.cancel()
+
+    def wait_for(self, ready: threading.Event) -> None:
+        while not ready.wait(0.1):
+            if self._cancelled.is_set():
+                raise Cancelled
+
+    def _store(self) -> None:
+        with self.database.write() as session:
+            if session.get(JobRow, self.job.key):
+                for write in self._pending.values():
+                    write(session)
+        self._pending.clear()
+
+    def _update(self, session: Session, fields: dict[str, Any]) -> None:
+        session.get_one(JobRow, self.job.key).sqlmodel_update(fields)
+
+    def _tick(self) -> None:
+        try:
+            while not self._ended.wait(_FLUSH_SECONDS):
+                self.commit()
+        except Exception:
+            # The writes are still queued, so the job's own thread meets this error again as it leaves.
+            self.batch.cancel()
+
+    def __enter__(self) -> Self:
+        self._ticker.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._ended.set()
+        self._ticker.join()
+        self.commit()

@@ -1,0 +1,133 @@
+"""Runs the jobs that the database lists as unfinished. It keeps no state that a crash could lose."""
+
+import logging
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
+
+from sqlmodel import Session, col, select
+
+from app.errors import DISK_FULL
+from app.jobs.journal import Journal, Write
+from app.jobs.workers import Workers
+from app.logbook import job_id
+from app.storage.database import Database
+from app.storage.jobs import UNFINISHED
+from app.storage.tables import JobRow
+from shaining.errors import InputError
+from shaining.execution import Batch, Cancelled, WorkerFailure
+
+# Does what is left of a job. What it returns is stored together with the job's success.
+Work = Callable[[Journal], Write | None]
+
+logger = logging.getLogger("shaining.jobs")
+
+
+class _Run(NamedTuple):
+    journal: Journal
+    thread: threading.Thread
+
+
+class Runner:
+    """Each type of job has `room` places of its own, so an evaluation never waits for a study to end."""
+
+    def __init__(self, database: Database, workers: Workers, work: Mapping[str, Work], room: int) -> None:
+        self._database = database
+        self._workers = workers
+        self._work = work
+        self._room = room
+        self._runs: dict[str, _Run] = {}
+        self._lock = threading.Lock()
+        self._closed = False
+
+    def wake(self) -> None:
+        """Start the oldest unfinished jobs for which there is room."""
+        with self._lock, self._database.read() as session:
+            taken = Counter(run.journal.job.type for run in self._runs.values())
+            for kind in [] if self._closed else self._work:
+                waiting = select(JobRow).where(
+                    JobRow.type == kind, col(JobRow.status).in_(UNFINISHED), col(JobRow.id).not_in(self._runs)
+                )
+                for job in session.exec(waiting.order_by(col(JobRow.key)).limit(self._room - taken[kind])):
+                    session.expunge(job)
+                    journal = Journal(self._database, job, Batch(self._workers.executor, kind != "study"))
+                    thread = threading.Thread(target=self._run, args=[journal], daemon=True)
+                    self._runs[job.id] = _Run(journal, thread)
+                    thread.start()
+
+    def interrupt(self, job: str) -> None:
+        """End the job's present run, and wait a moment for it to store what it has."""
+        with self._lock:
+            run = self._runs.get(job)
+        if run:
+            run.journal.cancel()
+            run.thread.join(2)
+
+    @property
+    def disk_full(self) -> bool:
+        return any(run.journal.disk_full for run in list(self._runs.values()))
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why jobs wait, if they do."""
+        return DISK_FULL if self.disk_full else self._workers.obstacle
+
+    def close(self) -> None:
+        """The jobs stay unfinished in the database, so the next start goes on with them."""
+        with self._lock:
+            self._closed = True
+            runs = list(self._runs.values())
+        for run in runs:
+            run.journal.cancel()
+        for run in runs:
+            run.thread.join(10)
+
+    def _run(self, journal: Journal) -> None:
+        job_id.set(journal.job.id)
+        with suppress(Cancelled):
+            try:
+                with journal:
+                    journal.commit(partial(_begin, journal))
+                    journal.wait_for(self._workers.compiled)
+                    last = self._work[journal.job.type](journal)
+                journal.commit(partial(_succeed, journal.job, last))
+            except Cancelled:
+                logger.info("job interrupted")
+            except Exception as error:
+                expected = isinstance(error, InputError | WorkerFailure)
+                logger.error("job failed", exc_info=not expected, extra={"error": str(error)})
+                message = str(error) if expected else f"{type(error).__name__}: {error}"
+                journal.discard()
+                journal.commit(partial(_fail, journal.job, message[:2000]))
+        with self._lock:
+            del self._runs[journal.job.id]
+        self.wake()
+
+
+def _begin(journal: Journal, session: Session) -> None:
+    job = session.get_one(JobRow, journal.job.key)
+    if job.status not in UNFINISHED or job.revision != journal.job.revision:
+        raise Cancelled
+    job.status, job.started_at = "running", job.started_at or time.time()
+    job.stage = "starting" if job.stage == "queued" else job.stage
+    logger.info("job started", extra={"type": job.type})
+
+
+def _succeed(began: JobRow, last: Write | None, session: Session) -> None:
+    job = session.get_one(JobRow, began.key)
+    if job.status == "running" and job.revision == began.revision:
+        if last:
+            last(session)
+        job.status, job.stage, job.done = "succeeded", "done", job.total
+        job.finished_at, job.seconds_left = time.time(), 0
+        logger.info("job succeeded")
+
+
+def _fail(began: JobRow, message: str, session: Session) -> None:
+    job = session.get_one(JobRow, began.key)
+    if job.status in UNFINISHED:
+        job.status, job.error, job.finished_at, job.seconds_left = "failed", message, time.time(), None

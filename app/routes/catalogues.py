@@ -1,0 +1,83 @@
+"""What this server has, plug-ins included."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any
+
+from fastapi import Query, Response
+from pydantic import Field
+
+from app.http.paging import Paging, offers, page_of
+from app.http.route import new_router
+from app.schemas import Answer, Items
+from shaining.features import FEATURES
+from shaining.generators import GENERATORS
+from shaining.metrics import METRICS
+from shaining.miners import DEFAULT_MINERS, MINERS, Parameter
+from shaining.studies.presets import PRESETS
+
+router = new_router("/v1", "catalogues")
+
+
+class WholePaging(Paging):
+    """A catalogue is short, so its first page holds all of it."""
+
+    limit: int = Field(1000, ge=0, le=10_000)
+
+
+Whole = Annotated[WholePaging, Query()]
+
+
+class Part(Answer):
+    name: str
+    description: str
+
+
+class FeatureInfo(Part):
+    short: str | None = Field(description="The paper's eight also answer to this name.")
+    paper_range: tuple[float, float] | None
+    is_count: bool
+    fast: bool = Field(description="If not, FEEED or a plug-in computes it, which can take much longer.")
+
+
+class MinerInfo(Part):
+    parameters: dict[str, Parameter]
+    default: bool = False
+
+
+class MetricInfo(Part):
+    higher_is_better: bool
+
+
+class Preset(Answer):
+    name: str
+    request: dict[str, Any] = Field(description="What the preset stands for in POST /v1/studies.")
+
+
+def _catalogue(parts: Iterable[object], row: type[Part], paging: Paging) -> Response:
+    return page_of([row.model_validate(part, from_attributes=True) for part in parts], paging, row)
+
+
+@router.get("/features", response_model=Items[FeatureInfo], responses=offers("text/csv"))
+async def list_features(paging: Whole) -> Response:
+    return _catalogue(FEATURES, FeatureInfo, paging)
+
+
+@router.get("/miners", response_model=Items[MinerInfo], responses=offers("text/csv"))
+async def list_miners(paging: Whole) -> Response:
+    miners = (vars(miner) | {"default": miner.name in DEFAULT_MINERS} for miner in MINERS)
+    return _catalogue(miners, MinerInfo, paging)
+
+
+@router.get("/metrics", response_model=Items[MetricInfo], responses=offers("text/csv"))
+async def list_metrics(paging: Whole) -> Response:
+    return _catalogue(METRICS, MetricInfo, paging)
+
+
+@router.get("/generators", response_model=Items[Part], responses=offers("text/csv"))
+async def list_generators(paging: Whole) -> Response:
+    return _catalogue(GENERATORS, Part, paging)
+
+
+@router.get("/presets", response_model=Items[Preset], responses=offers("text/csv"))
+async def list_presets(paging: Whole) -> Response:
+    return page_of([Preset(name=name, request=request) for name, request in PRESETS.items()], paging, Preset)

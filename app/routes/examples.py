@@ -1,0 +1,52 @@
+"""The requests that the API docs offer. The tests send each of them."""
+
+from fastapi.openapi.models import Example
+
+LOG_ID = "9c1f0e6b2a7d4c35e8b1a0f4"
+
+STUDIES = {
+    "quick": Example(summary="A preset", value={"preset": "quick"}),
+    "grid": Example(
+        summary="A grid of your own",
+        value={
+            "features": {"aq1": {"min": 5, "max": 45, "steps": 3}, "tlv": [2, 10, 18], "nusa": [1, 2, 3]},
+            "max_players": 3,
+            "miners": ["inductive", {"name": "split", "params": {"eta": 0.6}, "label": "split-0.6"}],
+            "metrics": ["precision", "size"],
+            "replicates": 3,
+            "seed": 7,
+            "generator": {"name": "native", "traces": [10, 300], "activities": [5, 30]},
+        },
+    ),
+    "masks": Example(summary="Explain a log by masking it", value={"kind": "masks", "log_id": LOG_ID}),
+    "features": Example(
+        summary="Explain a log by its features",
+        value={"kind": "features", "log_id": LOG_ID, "miners": ["inductive-infrequent", "split"]},
+    ),
+    "stored": Example(
+        summary="A grid over your own logs",
+        value={"features": {"nusa": [1, 2, 3]}, "generator": {"name": "stored", "log_ids": [LOG_ID]}},
+    ),
+    "external": Example(
+        summary="With a miner that runs elsewhere",
+        value={"preset": "quick", "miners": ["inductive", {"name": "mine", "external": True}]},
+    ),
+}
+
+EVALUATIONS = {
+    "default": Example(summary="Three miners, all metrics", value={"log_id": LOG_ID}),
+    "weighted": Example(
+        summary="Ranked by your weights",
+        value={
+            "log_id": LOG_ID,
+            "miners": ["inductive", "inductive-infrequent", "split"],
+            "metrics": ["fitness", "precision", "size"],
+            "weights": {"fitness": 2, "precision": 2, "size": 1},
+        },
+    ),
+}
+
+LOOKUPS = {
+    "values": Example(summary="By feature values", value={"features": {"aq1": 20, "tlv": 12, "nusa": 2}}),
+    "log": Example(summary="By a log", value={"log_id": LOG_ID}),
+}

@@ -1,0 +1,123 @@
+"""Studies: asking for one, importing one, copying one, and adding miners to one."""
+
+import time
+from functools import partial
+from typing import Annotated, Any
+
+from fastapi import Body, Response
+from pydantic import Field
+from sqlmodel import Session
+
+from app import schemas
+from app.errors import Conflict
+from app.http.route import new_router
+from app.http.uploads import IdempotencyKey, attempt
+from app.routes import examples
+from app.routes.jobs import Name, add_job_routes, common_fields, created
+from app.routes.logs import features_of
+from app.service import Service, TheService
+from app.shelf import PAPER
+from app.storage.jobs import Attempt, check_queue, reopen
+from app.storage.studies import spec_of, store_study
+from app.storage.tables import JobRow
+from shaining.features import find_feature
+from shaining.games.lattice import count_coalitions
+from shaining.limits import MAX_MINERS
+from shaining.studies.explain import features_needed, resolve_for_log
+from shaining.studies.external import with_miners
+from shaining.studies.request import AnyStudyRequest, MinerChoice, StudyRequest, resolve
+from shaining.studies.spec import Strict, StudySpec
+from shaining.studies.study import Study
+
+router = new_router("/v1/studies", "studies")
+
+
+class NewMiners(Strict):
+    miners: list[MinerChoice] = Field(min_length=1, max_length=MAX_MINERS, examples=[["heuristics"]])
+
+
+@router.post("", status_code=202, response_model=schemas.Study)
+def create_study(
+    service: TheService,
+    request: Annotated[AnyStudyRequest, Body(openapi_examples=examples.STUDIES)],
+    name: Name = None,
+    idempotency_key: IdempotencyKey = None,
+) -> Response:
+    """Start a study of a grid of feature values, or one that explains a log."""
+    sent = attempt(idempotency_key, "study", request, name)
+    if not (job := service.earlier(sent)):
+        spec = _resolved(service, request)
+        row = JobRow(type="study", name=name, request=spec.model_dump(mode="json"))
+        job = service.submit(row, sent, service.logs(spec.input_logs))
+    return created(service, job, view)
+
+
+def _resolved(service: Service, request: AnyStudyRequest) -> StudySpec:
+    service.check_limits(request.limits)
+    if isinstance(request, StudyRequest):
+        return resolve(request)
+    log = service.workers.built(service.log(request.log_id))
+    features = features_of(service, log, [find_feature(name) for name in features_needed(request)])
+    return resolve_for_log(request, log, features)
+
+
+@router.post("/{id}/copy", status_code=201, response_model=schemas.Study)
+def copy_study(
+    service: TheService, id: str, name: Name = None, idempotency_key: IdempotencyKey = None
+) -> Response:
+    """A new study with the same logs and measurements, which can be extended. `paper` can be copied too."""
+    sent = attempt(idempotency_key, "copy", id, name)
+    if not (job := service.earlier(sent)):
+        with service.database.read() as session:
+            original = service.job(session, "study", id)
+        if original.status != "succeeded":
+            raise Conflict(f"The study is {original.status}. Only one that has succeeded can be copied.")
+        study, name = service.shelf.results(id).study, name or f"Copy of {original.name or id}"[:200]
+        job = _store_finished(service, study, name, original.summary.get("notes", []), sent)
+    return created(service, job, view, 201)
+
+
+def _store_finished(service: Service, study: Study, name: str, notes: list[str], sent: Attempt) -> JobRow:
+    total = len(study.sample.logs) * len(study.spec.miners)
+    row = JobRow(
+        type="study",
+        name=name,
+        status="succeeded",
+        stage="done",
+        done=total,
+        total=total,
+        finished_at=time.time(),
+        request=study.spec.model_dump(mode="json"),
+        summary={"notes": notes, "provenance": study.provenance},
+    )
+    return service.submit(row, sent, service.logs(study.spec.input_logs), partial(store_study, study=study))
+
+
+@router.post("/{id}/miners", status_code=202, response_model=schemas.Study)
+def add_miners(service: TheService, id: str, request: NewMiners) -> Response:
+    """Measure more miners on the study's logs. Only the new work is done, and a repeat changes nothing."""
+
+    def add(session: Session, job: JobRow) -> None:
+        before = spec_of(job)
+        spec = with_miners(before, request.miners)
+        if spec.miners != before.miners:
+            check_queue(session, service.settings.max_queued_jobs)
+            job.request = spec.model_dump(mode="json")
+            reopen(session, job)
+
+    return created(service, service.change("study", id, add), view)
+
+
+def view(service: Service, session: Session, job: JobRow) -> schemas.Study:
+    spec = spec_of(job)
+    unknown: dict[str, Any] = {"notes": [], "n_logs": None, "awaiting": {}, "provenance": {}}
+    return schemas.Study(
+        **common_fields(service, job),
+        **(unknown | job.summary),
+        spec=spec,
+        n_coalitions=count_coalitions([len(values) for values in spec.features.values()], spec.max_players),
+        read_only=job.id == PAPER,
+    )
+
+
+add_job_routes(router, "study", schemas.Study, view)

@@ -1,0 +1,104 @@
+"""The answers of the API. Requests, and the rows of results, are the library's own types."""
+
+from datetime import datetime
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from app.storage.jobs import Status
+from shaining.evaluation import EvaluationRequest, EvaluationResult
+from shaining.logs.options import Reading
+from shaining.studies.spec import Baseline, StudySpec
+
+Item = TypeVar("Item")
+
+
+class Answer(BaseModel):
+    """Every field is always sent."""
+
+    model_config = ConfigDict(json_schema_serialization_defaults_required=True)
+
+
+class Items(Answer, Generic[Item]):
+    items: list[Item]
+    total: int = Field(description="How many there are over all pages.")
+
+
+class Table(Items[Item], Generic[Item]):
+    baseline: Baseline
+    partial: bool = Field(description="Logs or measurements are still to come.")
+    notes: list[str] = Field(description="What is missing or degenerate.")
+
+
+class LogInfo(Answer):
+    id: str = Field(description="A digest of the variants.", examples=["9c1f0e6b2a7d4c35e8b1a0f4"])
+    name: str | None = Field(None, description="Null for a log of a study.", examples=["sepsis.xes.gz"])
+    created_at: datetime | None = None
+    cases: int = Field(examples=[1050])
+    events: int = Field(examples=[15214])
+    activities: int = Field(examples=[16])
+    variants: int = Field(examples=[846])
+    reading: Reading | None = None
+
+
+class Variant(Answer):
+    activities: list[str] = Field(examples=[["register", "check", "pay"]])
+    count: int = Field(examples=[35])
+
+
+class ModelInfo(Answer):
+    id: str = Field(description="A digest of the model.", examples=["51d7be02c9a84f6e0b3d7a19"])
+    name: str | None = Field(description="Null for a discovered model.", examples=["orders.pnml"])
+    created_at: datetime
+
+
+class Progress(Answer):
+    stage: str = Field(examples=["measuring"])
+    done: int = Field(description="Of this stage.", examples=[120])
+    total: int = Field(examples=[480])
+    seconds_left: float | None = Field(description="Of this stage, at its recent pace.", examples=[14.5])
+
+
+class Job(Answer):
+    id: str = Field(examples=["4be0c3a9d17f4e52"])
+    url: str = Field(examples=["/v1/studies/4be0c3a9d17f4e52"])
+    name: str | None
+    status: Status
+    progress: Progress
+    waiting: str | None = Field(description="What keeps an unfinished job from going on, if anything.")
+    error: str | None = Field(description="Why the job failed.")
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+
+
+class Study(Job):
+    spec: StudySpec
+    notes: list[str] = Field(description="What was mapped or ignored, and targets that cannot be reached.")
+    n_coalitions: int = Field(examples=[63])
+    n_logs: int | None = Field(description="Distinct logs. Null until they are generated.", examples=[160])
+    awaiting: dict[str, int] = Field(description="How many logs each external miner owed when it last ran.")
+    read_only: bool
+    provenance: dict[str, Any] = Field(description="What made `paper`, or the study that this one copies.")
+
+
+class Evaluation(Job):
+    request: EvaluationRequest
+    results: list[EvaluationResult] | None = Field(description="Null until the job has succeeded.")
+
+
+class Extraction(Job):
+    log_id: str
+    features: dict[str, float | None] = Field(description="Those computed so far. Null if undefined.")
+    causes: dict[str, str] = Field(description="Why a feature is absent: timeout, memory or crash.")
+
+
+class Failure(Answer):
+    log_id: str
+    miner: str
+    error: str = Field(examples=["It took more than the limit of 300 s."])
+
+
+class Receipt(Answer):
+    accepted: int = Field(description="The logs for which this request brought a result.", examples=[50])
+    study: Study

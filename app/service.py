@@ -1,0 +1,124 @@
+"""The parts of a running service, and the operations that need several of them."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterable
+from typing import Annotated
+
+from fastapi import Depends, Request
+from sqlmodel import Session
+
+from app.errors import Conflict, NotFound
+from app.jobs.logs import run_evaluation, run_extraction
+from app.jobs.runner import Runner, Work
+from app.jobs.studies import run_study
+from app.jobs.workers import Workers
+from app.settings import Settings
+from app.shelf import PAPER, Shelf
+from app.storage.database import Database
+from app.storage.jobs import Attempt, JobType, check_queue, earlier_job, find_job
+from app.storage.logs import find_log, hold_logs
+from app.storage.tables import JobRow
+from shaining.errors import LimitError
+from shaining.execution import Limits
+from shaining.generators.base import LogSource
+
+_WORK: dict[str, Work] = {"evaluation": run_evaluation, "extraction": run_extraction, "study": run_study}
+
+logger = logging.getLogger("shaining.jobs")
+
+
+class Service:
+    def __init__(self, settings: Settings, database: Database) -> None:
+        self.settings = settings
+        self.database = database
+        self.shelf = Shelf(database, settings.paper_file)
+        self.workers = Workers(settings)
+        self.runner = Runner(database, self.workers, _WORK, settings.max_running_jobs)
+        self.runner.wake()
+        threading.Thread(target=lambda: self.shelf.paper, daemon=True).start()
+
+    def close(self) -> None:
+        self.runner.close()
+        self.workers.close()
+
+    def job(self, session: Session, kind: JobType, job_id: str) -> JobRow:
+        if (kind, job_id) == ("study", PAPER) and self.shelf.paper:
+            return self.shelf.paper.job
+        return find_job(session, kind, job_id)
+
+    def logs(self, log_ids: Iterable[str]) -> dict[str, LogSource]:
+        """Uploaded logs, or those of any study."""
+        with self.database.read() as session:
+            return {log_id: self._log(session, log_id) for log_id in log_ids}
+
+    def log(self, log_id: str) -> LogSource:
+        return self.logs([log_id])[log_id]
+
+    def _log(self, session: Session, log_id: str) -> LogSource:
+        try:
+            return find_log(session, log_id)
+        except NotFound:
+            if self.shelf.paper and log_id in self.shelf.paper.logs:
+                return self.shelf.paper.logs[log_id]
+            raise
+
+    def earlier(self, attempt: Attempt) -> JobRow | None:
+        with self.database.read() as session:
+            return earlier_job(session, attempt)
+
+    def submit(
+        self,
+        job: JobRow,
+        attempt: Attempt,
+        logs: dict[str, LogSource],
+        fill: Callable[[Session, int], None] | None = None,
+    ) -> JobRow:
+        """Store a job with its logs and whatever `fill(session, key)` adds: all of it, or nothing."""
+        job.idempotency_key, job.fingerprint = attempt
+        with self.database.write() as session:
+            if earlier := earlier_job(session, attempt):
+                return earlier
+            if job.status == "queued":
+                check_queue(session, self.settings.max_queued_jobs)
+            session.add(job)
+            session.flush()
+            hold_logs(session, job.key, logs)
+            if fill:
+                fill(session, job.key)
+        logger.info("job accepted", extra={"job_id": job.id, "type": job.type})
+        self.runner.wake()
+        return job
+
+    def change(self, kind: JobType, job_id: str, edit: Callable[[Session, JobRow], None]) -> JobRow:
+        """Edit a job in one transaction, and start whatever then waits."""
+        self.refuse_paper(kind, job_id)
+        with self.database.write() as session:
+            job = find_job(session, kind, job_id)
+            edit(session, job)
+        self.runner.wake()
+        return job
+
+    def refuse_paper(self, kind: JobType, job_id: str) -> None:
+        if (kind, job_id) == ("study", PAPER) and self.shelf.paper:
+            raise Conflict("The study 'paper' is read-only. Copy it with POST /v1/studies/paper/copy.")
+
+    def check_limits(self, limits: Limits) -> None:
+        """A request may set its own limits, up to the operator's."""
+        for name, most in (
+            ("seconds", self.settings.max_seconds),
+            ("memory_mb", self.settings.max_memory_mb),
+        ):
+            if getattr(limits, name) > most:
+                raise LimitError(
+                    f"limits.{name} is {getattr(limits, name):g}, and this server allows {most:g} "
+                    f"(SHAINING_MAX_{name.upper()}). Set it to that or less."
+                )
+
+
+async def _of_request(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+TheService = Annotated[Service, Depends(_of_request)]

@@ -1,0 +1,1 @@
+"""What the service keeps: one SQLite database in the data directory."""

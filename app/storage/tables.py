@@ -1,0 +1,161 @@
+"""The tables. A change here needs a migration in alembic/versions."""
+
+import time
+from typing import Any
+from uuid import uuid4
+
+from sqlalchemy import JSON
+from sqlmodel import Field, SQLModel
+
+# SQLite can alter a constraint only by rebuilding the table, which needs the constraint's name.
+SQLModel.metadata.naming_convention = {
+    "ix": "ix_%(table_name)s_%(column_0_name)s",
+    "uq": "uq_%(table_name)s_%(column_0_name)s",
+    "fk": "fk_%(table_name)s_%(column_0_name)s",
+    "pk": "pk_%(table_name)s",
+}
+_CLUSTERED = {"sqlite_with_rowid": False}
+
+
+def _of_job() -> Any:
+    return Field(foreign_key="job.key", ondelete="CASCADE", primary_key=True)
+
+
+class LogRow(SQLModel, table=True):
+    """A log under its digest. It stays while an upload or a job refers to it."""
+
+    __tablename__ = "log"
+    id: str = Field(primary_key=True)
+    is_recipe: bool
+    content: bytes
+
+
+class UploadRow(SQLModel, table=True):
+    __tablename__ = "upload"
+    log_id: str = Field(foreign_key="log.id", primary_key=True)
+    name: str
+    created_at: float = Field(default_factory=time.time)
+    summary: dict[str, Any] = Field(sa_type=JSON)
+
+
+class ModelRow(SQLModel, table=True):
+    """A model under its digest. Only an uploaded one has a name; another stays while a job refers to it."""
+
+    __tablename__ = "model"
+    id: str = Field(primary_key=True)
+    name: str | None = None
+    created_at: float = Field(default_factory=time.time)
+    content: bytes
+
+
+class JobRow(SQLModel, table=True):
+    """A study, an evaluation or an extraction of features."""
+
+    __tablename__ = "job"
+    # A key is never used again, so a late write for a deleted job cannot reach another.
+    __table_args__ = ({"sqlite_autoincrement": True},)
+    key: int = Field(default=None, primary_key=True)
+    id: str = Field(default_factory=lambda: uuid4().hex[:16], unique=True)
+    type: str
+    name: str | None = None
+    status: str = Field(default="queued", index=True)
+    stage: str = "queued"
+    done: int = 0
+    total: int = 0
+    seconds_left: float | None = None
+    error: str | None = None
+    created_at: float = Field(default_factory=time.time)
+    started_at: float | None = None
+    finished_at: float | None = None
+    # Counts the changes that came from outside. A run that began before one is followed by another.
+    revision: int = 0
+    idempotency_key: str | None = Field(default=None, unique=True)
+    fingerprint: str | None = None
+    request: dict[str, Any] = Field(sa_type=JSON)
+    summary: dict[str, Any] = Field(default_factory=dict, sa_type=JSON)
+
+
+class InputRow(SQLModel, table=True):
+    """A log that a job reads."""
+
+    __tablename__ = "input"
+    __table_args__ = _CLUSTERED
+    job: int = _of_job()
+    log_id: str = Field(foreign_key="log.id", primary_key=True, index=True)
+
+
+class ScoreRow(SQLModel, table=True):
+    """One miner or model of an evaluation. `outcomes` holds each metric's value or cause, once measured."""
+
+    __tablename__ = "score"
+    job: int = _of_job()
+    position: int = Field(primary_key=True)
+    model_id: str | None = Field(default=None, foreign_key="model.id", index=True)
+    outcomes: dict[str, Any] = Field(default_factory=dict, sa_type=JSON)
+    error: str | None = None
+
+
+class CheckpointRow(SQLModel, table=True):
+    """Where the generation of a study's logs goes on."""
+
+    __tablename__ = "checkpoint"
+    job: int = _of_job()
+    content: bytes
+
+
+class SampleRow(SQLModel, table=True):
+    """Which of a study's logs count for which coalition, as two deflated columns of int32."""
+
+    __tablename__ = "sample"
+    job: int = _of_job()
+    scored_on: str | None = None
+    members: bytes
+
+
+class StudyLogRow(SQLModel, table=True):
+    """A log of a study. A row of an imported table has an id, but no log."""
+
+    __tablename__ = "study_log"
+    __table_args__ = _CLUSTERED
+    job: int = _of_job()
+    position: int = Field(primary_key=True)
+    log_id: str = Field(index=True)
+    origin: str
+
+
+class MeasurementRow(SQLModel, table=True):
+    """One metric of one miner on one log, each by its position. `state` is as in `Study.states`."""
+
+    __tablename__ = "measurement"
+    __table_args__ = _CLUSTERED
+    job: int = _of_job()
+    position: int = Field(primary_key=True)
+    miner: int = Field(primary_key=True)
+    metric: int = Field(primary_key=True)
+    state: int
+    value: float | None = None
+    error: str | None = None
+
+
+class UtilityRow(SQLModel, table=True):
+    """The utilities of a finished study for one miner and metric, deflated, in the order of the coalitions.
+
+    `numbers` is float64. `counts` is three runs of int32: logs, searched logs and failed logs.
+    """
+
+    __tablename__ = "utility"
+    job: int = _of_job()
+    miner: int = Field(primary_key=True)
+    metric: int = Field(primary_key=True)
+    numbers: bytes
+    counts: bytes
+
+
+class SubmissionRow(SQLModel, table=True):
+    """An external miner's model of one of a study's logs, until it is scored."""
+
+    __tablename__ = "submission"
+    job: int = _of_job()
+    miner: str = Field(primary_key=True)
+    log_id: str = Field(primary_key=True)
+    content: bytes
