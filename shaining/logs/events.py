@@ -1,5 +1,6 @@
 """The last step of every reader: from ordered events to a log, by the lifecycle rule."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -28,6 +29,8 @@ def to_log(events: Events, reading: Reading, limits: ReadLimits) -> Log:
     kinds, codes, offsets = events
     if not len(codes):
         raise InputError("The log is empty: it has no events. Export it again with its data.")
+    # An accent can be stored with its letter or after it, and both are the same name.
+    kinds = [(unicodedata.normalize("NFC", name), transition) for name, transition in kinds]
     names = {name: code for code, name in enumerate(dict.fromkeys(name for name, _ in kinds))}
     limits.check("max_events", len(codes), "events")
     limits.check("max_activities", len(names), "activities")

@@ -1,16 +1,26 @@
 """Reading an event log from whatever a user has."""
 
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from os import PathLike
 from typing import Any
 
-from shaining.errors import InputError
+import pandas as pd
+from pydantic import ValidationError
+
+from shaining.errors import InputError, unknown_name
+from shaining.logs.columns import is_log_header
 from shaining.logs.events import to_log
 from shaining.logs.log import Log
 from shaining.logs.options import Reading, ReadLimits, ReadOptions
+from shaining.logs.table_reading import read_events
 from shaining.logs.unpacking import unpacked
-from shaining.logs.xes_reading import read_xes
+from shaining.logs.xes_reading import read_traces, read_xes
+from shaining.tables.opening import open_table
+from shaining.tables.table import ColumnsError
+from shaining.tables.typed import frame_table
 
-__all__ = ["ReadLimits", "ReadOptions", "Reading", "read_file", "read_log"]
+__all__ = ["ColumnsError", "ReadLimits", "ReadOptions", "Reading", "read_file", "read_log"]
 
 
 def read_file(
@@ -19,18 +29,52 @@ def read_file(
     limits: ReadLimits | None = None,
     name: str | None = None,
 ) -> tuple[Log, Reading]:
-    """The log in a file, and how it was read."""
+    """The log in a file, and how it was read. The content decides the format; `name` is for messages."""
     options, limits = options or ReadOptions(), limits or ReadLimits()
-    with unpacked(path, limits) as (stream, reading):
-        if reading.format != "xes":
-            raise InputError("Only XES is read.")
-        return to_log(read_xes(stream, options, limits, reading), reading, limits), reading
+    with unpacked(path, limits, name) as source:
+        if source.reading.format == "xes":
+            stream = source.text(options.encoding) if options.encoding else source.stream
+            events = read_xes(stream, options, limits, source.reading)
+        else:
+            table = open_table(source, options, limits, partial(is_log_header, options=options))
+            events = read_events(table, options)
+        return to_log(events, source.reading, limits), source.reading
 
 
-def read_log(source: Any, **options: Any) -> Log:
-    """From a path, a `Log`, or traces of activity names."""
+def read_log(source: Any, limits: ReadLimits | None = None, **options: Any) -> Log:
+    """From a path, a DataFrame, a pm4py log, a `Log`, or a list of traces. `options` are `ReadOptions`."""
+    chosen, limits = _options(options), limits or ReadLimits()
     if isinstance(source, Log):
         return source
     if isinstance(source, str | PathLike):
-        return read_file(source, ReadOptions(**options))[0]
-    return Log.from_traces(source)
+        return read_file(source, chosen, limits)[0]
+    if isinstance(source, pd.DataFrame):
+        table = frame_table(source, limits)
+        return to_log(read_events(table, chosen), table.reading, limits)
+    if isinstance(source, Mapping | bytes) or not isinstance(source, Iterable) or hasattr(source, "read"):
+        raise InputError(
+            f"A {type(source).__name__} is no log. Give a path, a DataFrame, a pm4py log or a list of traces."
+        )
+    reading = Reading(format="xes")
+    events = read_traces(_traces(source), getattr(source, "classifiers", {}), chosen, limits, reading)
+    return to_log(events, reading, limits)
+
+
+def _options(given: Mapping[str, Any]) -> ReadOptions:
+    for name in given.keys() - ReadOptions.model_fields.keys():
+        raise unknown_name("option", name, ReadOptions.model_fields)
+    try:
+        return ReadOptions(**given)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(f"{first['loc'][0]}: {first['msg']}.") from None
+
+
+def _traces(source: Iterable[Any]) -> Iterator[Iterable[dict[str, str]]]:
+    for trace in source:
+        if isinstance(trace, str | Mapping) or not isinstance(trace, Iterable):
+            raise InputError(
+                f"{str(trace)[:100]!r} is no trace. Give each trace as a list of activities, such as ['a', 'b']."
+            )
+        events = (event if isinstance(event, Mapping) else {"concept:name": event} for event in trace)
+        yield ({key: str(value) for key, value in event.items() if value is not None} for event in events)

@@ -1,19 +1,24 @@
 """Opening a file by what it holds, whatever its name: unpacked, and within the limit of size."""
 
+import codecs
 import gzip
+import io
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, NamedTuple, cast
+
+import cchardet
 
 from shaining.errors import InputError
 from shaining.logs.options import Format, Reading, ReadLimits
 
 _GZIP, _ZIP = b"\x1f\x8b", b"PK\x03\x04"
-_BEST_DEFLATE_RATIO = 1032
+_PIECE = 1 << 20
+_SPARE_LINES = 1000  # for a title, the header and empty rows
 _FOREIGN = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file. Save it as xlsx without a password",
     b"%PDF-": "a PDF document. Export the data as CSV",
@@ -26,32 +31,65 @@ _FOREIGN = {
 }
 
 
+class Source(NamedTuple):
+    """A file's content, as a stream that can seek."""
+
+    stream: IO[bytes]
+    reading: Reading
+    sample: bytes  # the first piece that is not ASCII, which shows the encoding
+
+    def text(self, encoding: str | None) -> IO[str]:
+        # Of the detectors tried, only this one read every French and German Excel export correctly.
+        encoding = encoding or (cchardet.detect(self.sample)["encoding"] if self.sample else "utf-8")
+        if not encoding:
+            raise InputError("This file is no text in a known encoding. Save it as UTF-8, or set encoding.")
+        try:
+            name = codecs.lookup(encoding).name
+            text = io.TextIOWrapper(self.stream, "utf-8-sig" if name == "utf-8" else name, newline="")
+        except (LookupError, ValueError):
+            raise InputError(f"The encoding {encoding!r} is unknown. Set encoding, as in cp1252.") from None
+        self.reading.encoding = name.removesuffix("-sig")
+        return text
+
+
 @contextmanager
-def unpacked(path: str | PathLike[str], limits: ReadLimits) -> Iterator[tuple[IO[bytes], Reading]]:
-    """The content as a seekable stream, and a `Reading` that has its format and compression."""
+def unpacked(path: str | PathLike[str], limits: ReadLimits, name: str | None = None) -> Iterator[Source]:
+    """Errors inside the block that come from the file's bytes become `InputError`s, which start with `name`."""
     reading = Reading(format="csv")
-    with ExitStack() as stack:
-        try:
-            stream: IO[bytes] = stack.enter_context(open(path, "rb"))
-        except OSError as error:
-            raise InputError(f"Cannot open {str(path)!r}: {error.strerror}. Check the path.") from None
-        size = Path(path).stat().st_size
-        limits.check("max_unpacked_bytes", size, "unpacked bytes")
-        try:
+    try:
+        with ExitStack() as stack, _byte_errors(reading):
+            try:
+                stream: IO[bytes] = stack.enter_context(open(path, "rb"))
+            except OSError as error:
+                raise InputError(f"Cannot open {str(path)!r}: {error.strerror}. Check the path.") from None
+            limits.check("max_unpacked_bytes", Path(path).stat().st_size, "unpacked bytes")
             if _head(stream).startswith(_GZIP):
                 reading.compression = "gzip"
                 stream = cast(IO[bytes], stack.enter_context(gzip.GzipFile(fileobj=stream)))
-                if size * _BEST_DEFLATE_RATIO > limits.max_unpacked_bytes:
-                    _check_size(stream, limits)
             elif _head(stream).startswith(_ZIP) and (member := _only_member(stream, limits)):
                 reading.compression = "zip"
                 stream = stack.enter_context(member)
             reading.format = _format(_head(stream))
-            yield stream, reading
-        except (EOFError, gzip.BadGzipFile, zlib.error, zipfile.BadZipFile) as error:
-            raise InputError(
-                f"The packed file is truncated or damaged ({error}). Download or export it again."
-            ) from None
+            yield Source(stream, reading, _survey(stream, reading.format, limits))
+    except InputError as error:
+        if name:
+            error.args = (f"{name[:200]!r}: {error}",)
+        raise
+
+
+@contextmanager
+def _byte_errors(reading: Reading) -> Iterator[None]:
+    try:
+        yield
+    except (EOFError, gzip.BadGzipFile, zlib.error, zipfile.BadZipFile) as error:
+        raise InputError(
+            f"The packed file is truncated or damaged ({error}). Download or export it again."
+        ) from None
+    except UnicodeError:
+        raise InputError(
+            f"The file is not {reading.encoding or 'UTF-8'} text throughout: it is damaged, or mixes "
+            "encodings. Save it as UTF-8, or set encoding."
+        ) from None
 
 
 def open_zip(stream: IO[bytes], limits: ReadLimits) -> zipfile.ZipFile:
@@ -75,10 +113,23 @@ def _head(stream: IO[bytes]) -> bytes:
     return head
 
 
-def _check_size(stream: IO[bytes], limits: ReadLimits) -> None:
-    """Inflating is far quicker than parsing, so a file that is too large is found before any of that."""
-    stream.seek(limits.max_unpacked_bytes + 1)
-    limits.check("max_unpacked_bytes", stream.tell(), "unpacked bytes")
+def _survey(stream: IO[bytes], kind: Format, limits: ReadLimits) -> bytes:
+    """Counting is far quicker than parsing, so a file that is too large is refused first. Returns a sample."""
+    size = n_events = 0
+    sample = b""
+    while piece := stream.read(_PIECE):
+        size += len(piece)
+        limits.check("max_unpacked_bytes", size, "unpacked bytes")
+        if kind == "xes":
+            n_events += piece.count(b"<event>")
+            limits.check("max_events", n_events, "events")
+        elif kind == "csv":
+            n_events += piece.count(b"\n") or piece.count(b"\r")
+            limits.check("max_events", n_events - _SPARE_LINES, "events or lines")
+            if not sample and not piece.isascii():
+                sample = piece
+    stream.seek(0)
+    return sample
 
 
 def _only_member(stream: IO[bytes], limits: ReadLimits) -> IO[bytes] | None:

@@ -2,6 +2,7 @@
 
 import re
 from array import array
+from collections.abc import Iterable, Mapping, Sequence
 from typing import IO
 
 import numpy as np
@@ -23,16 +24,24 @@ def read_xes(
 ) -> Events:
     reader = _Reader(options, limits, reading)
     stream_xml(stream, reader.start, reader.end)
-    reading.classifiers = list(reader.classifiers)
-    reading.columns = list(dict.fromkeys(key for event in reader.first_events for key in event))
-    reading.preview = [[event.get(key, "")[:200] for key in reading.columns] for event in reader.first_events]
-    if any(transition for _, transition in reader.kinds):
-        reading.lifecycle_column = reader.lifecycle_key
-    elif options.lifecycle_column and reader.lifecycle_key:
-        raise unknown_name("event attribute", options.lifecycle_column, reading.columns)
-    if options.case_column or options.time_column or options.date_format:
-        reading.notes.append("XES has its own cases and order, so the case and time options were not used.")
-    return Events(list(reader.kinds), np.asarray(reader.codes), np.asarray(reader.offsets))
+    return reader.finish()
+
+
+def read_traces(
+    traces: Iterable[Iterable[dict[str, str]]],
+    classifiers: Mapping[str, Sequence[str]],
+    options: ReadOptions,
+    limits: ReadLimits,
+    reading: Reading,
+) -> Events:
+    """By the same rules, from events that are in memory already, such as pm4py's."""
+    reader = _Reader(options, limits, reading)
+    reader.classifiers = {name: " ".join(f"'{key}'" for key in keys) for name, keys in classifiers.items()}
+    for trace in traces:
+        for event in trace:
+            reader.add_event(event)
+        reader.end_trace()
+    return reader.finish()
 
 
 class _Reader:
@@ -76,11 +85,31 @@ class _Reader:
         if depth >= _EVENT:
             return
         if self.event is not None:
-            self._end_event(self.event)
+            self.add_event(self.event)
             self.event = None
         elif depth == _LOG and self.section == "trace":
-            self.offsets.append(len(self.codes))
-            self.limits.check("max_events", len(self.offsets) - 1, "cases")
+            self.end_trace()
+
+    def end_trace(self) -> None:
+        self.offsets.append(len(self.codes))
+        self.limits.check("max_events", len(self.offsets) - 1, "cases")
+
+    def finish(self) -> Events:
+        options, reading = self.options, self.reading
+        reading.classifiers = list(self.classifiers)
+        reading.columns = list(dict.fromkeys(key for event in self.first_events for key in event))
+        reading.preview = [
+            [event.get(key, "")[:200] for key in reading.columns] for event in self.first_events
+        ]
+        if any(transition for _, transition in self.kinds):
+            reading.lifecycle_column = self.lifecycle_key
+        elif options.lifecycle_column and self.lifecycle_key:
+            raise unknown_name("event attribute", options.lifecycle_column, reading.columns)
+        if options.case_column or options.time_column or options.date_format:
+            reading.notes.append(
+                "XES has its own cases and order, so the case and time options were not used."
+            )
+        return Events(list(self.kinds), np.asarray(self.codes), np.asarray(self.offsets))
 
     def _start_section(self, tag: str, attributes: dict[str, str]) -> None:
         self.section = tag
@@ -91,7 +120,7 @@ class _Reader:
             reason = "events outside any trace"
             self.reading.left_out[reason] = self.reading.left_out.get(reason, 0) + 1
 
-    def _end_event(self, event: dict[str, str]) -> None:
+    def add_event(self, event: dict[str, str]) -> None:
         if len(self.codes) < _PREVIEW_EVENTS:
             self.first_events.append(event)
             self.activity_keys = self.activity_keys or self._choose_keys(event)

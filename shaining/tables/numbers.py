@@ -1,0 +1,73 @@
+"""Numbers as tables spell them: with a decimal point or comma, groups of thousands, or a percent sign."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+import numpy as np
+
+from shaining.arrays import Floats
+from shaining.logs.options import Reading
+from shaining.tables.table import Column
+
+MISSING = frozenset(["", "-", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"])
+_LARGEST = 1e100  # squares and sums of these stay finite
+_PLAIN = re.compile(r"-?(0|\d{4,}|\d+(?!\.\d{3}$))(\.\d+)?(e[-+]?\d+)?", re.ASCII)
+
+
+def _spelling(decimal: str, group: str) -> re.Pattern[str]:
+    whole = rf"(\d*|[1-9]\d{{0,2}}([{group} '’]\d{{3}})+)"
+    return re.compile(rf"[-+]?(?=[{decimal}]?\d){whole}([{decimal}]\d*)?(e[-+]?\d+)? ?%?", re.ASCII)
+
+
+_SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
+
+
+def readings(text: str) -> tuple[float | None, float | None]:
+    """The number if the decimal mark is a point, and if it is a comma. None where it cannot be."""
+    if _PLAIN.fullmatch(text):
+        return float(text), None if "." in text else float(text)
+    text = unicodedata.normalize("NFKC", text).replace("−", "-").lower().strip()
+    if text in MISSING:
+        return np.nan, np.nan
+
+    def read(mark: str) -> float | None:
+        if not _SPELLINGS[mark].fullmatch(text):
+            return None
+        digits = re.sub(rf"[^-+\de{mark}]", "", text).replace(mark, ".")
+        return float(digits) / 100 if text.endswith("%") else float(digits)
+
+    return read("."), read(",")
+
+
+def is_numeric(column: Column) -> bool:
+    """Whether most of what it holds are numbers: one mistyped cell is an error, not a column of text."""
+    texts = [text for text in column.texts[:1000].to_pylist() if text.lower() not in MISSING]
+    return 2 * sum(readings(text) != (None, None) for text in texts) >= max(len(texts), 1)
+
+
+def parse_numbers(columns: Sequence[Column], reading: Reading) -> dict[str, Floats]:
+    """NaN for a missing value. What `1.234` means is decided by the other numbers of all these columns."""
+    both = [np.array([readings(text) for text in c.texts.to_pylist()], float).T for c in columns]
+    has_points = any((np.isnan(comma) & ~np.isnan(point)).any() for point, comma in both)
+    has_commas = any((np.isnan(point) & ~np.isnan(comma)).any() for point, comma in both)
+    numbers = {}
+    for column, (point, comma) in zip(columns, both, strict=True):
+        values = np.where(np.isnan(point), comma, point)
+        unsure = ~np.isnan(point) & ~np.isnan(comma) & (point != comma)
+        # A point is the smaller reading of `1.234`. Typed cells, and tables with commas between cells, use it.
+        if reading.format != "csv" or (reading.separator != ";" and not has_commas):
+            unsure &= point > comma
+        if has_commas and not has_points:
+            values = np.where(unsure, comma, values)
+        elif has_points == has_commas:
+            column.refuse(
+                column.where(unsure),
+                "Its mark may be decimal or may group thousands. Write it with more decimals, or with no mark.",
+            )
+        wrong = ~(np.abs(values) <= _LARGEST)
+        for at in np.flatnonzero(wrong).tolist():
+            wrong[at] = column.texts[at].as_py().lower() not in MISSING
+        column.refuse(column.where(wrong), "Write a finite number there, or leave the cell empty.")
+        numbers[column.name] = values[column.codes]
+    return numbers

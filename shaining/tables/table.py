@@ -1,0 +1,226 @@
+"""A table of text cells, whatever it came from, and the search for its header."""
+
+import datetime
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from operator import itemgetter
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from shaining.arrays import Bools, Ints
+from shaining.errors import InputError, LimitError
+from shaining.logs.options import Reading, ReadLimits
+
+HEAD_ROWS = 100  # the header is among these
+PREVIEW_ROWS = 5
+MAX_COLUMNS = 16_384
+_BATCH_CHARACTERS = 2_000_000
+_PADDING = " \t\r\n\0\xa0\u2007\u202f\u3000\u200b\ufeff"
+_TOTAL = re.compile(r"(grand )?totals?|sum|summe|gesamt(summe|ergebnis)?|total général", re.IGNORECASE)
+
+IsHeader = Callable[[Sequence[str]], bool]
+# Some rows: their numbers, and the cells of the wanted columns as dictionary arrays without nulls.
+Batch = tuple[Ints, list[pa.DictionaryArray]]
+
+
+class ColumnsError(InputError):
+    """The columns have to be named. `reading` has the table's columns and first rows, to choose from."""
+
+    reading: Reading
+
+
+class Column(NamedTuple):
+    """Row `i` holds `texts[codes[i]]`, and is row `rows[i]` of the file. The texts differ, and all occur."""
+
+    name: str
+    texts: pa.Array
+    codes: Ints
+    rows: Ints
+
+    def where(self, holds: Bools) -> Bools:
+        """From a flag per text to a flag per row."""
+        return np.asarray(holds, bool)[self.codes]
+
+    def equals(self, *texts: str) -> Bools:
+        return self.where(pc.is_in(self.texts, pa.array(texts, self.texts.type)))
+
+    def keep(self, kept: Bools) -> "Column":
+        codes = self.codes[kept]
+        used = np.bincount(codes, minlength=len(self.texts)) > 0
+        return Column(self.name, self.texts.filter(used), (np.cumsum(used) - 1)[codes], self.rows[kept])
+
+    def refuse(self, wrong: Bools, mend: str) -> None:
+        """Raise for the first row that is `wrong`, if any."""
+        if wrong.any():
+            at = int(wrong.argmax())
+            text = self.texts[int(self.codes[at])].as_py()
+            content = f"holds {text[:100]!r}" if text else "is empty"
+            raise InputError(f"In row {self.rows[at]}, the column {self.name[:100]!r} {content}. {mend}")
+
+
+@dataclass
+class Table:
+    """`reading` has the column names and a preview. `batches` can be run through once."""
+
+    reading: Reading
+    limits: ReadLimits
+    head: list[list[str]]  # the first rows below the header
+    batches: Callable[[Sequence[int]], Iterator[Batch]]
+
+    @classmethod
+    def create(
+        cls,
+        header: Sequence[str],
+        head: Iterable[Sequence[str]],
+        batches: Callable[[Sequence[int]], Iterator[Batch]],
+        reading: Reading,
+        limits: ReadLimits,
+    ) -> "Table":
+        if len(header) > MAX_COLUMNS:
+            raise LimitError(f"The table is past the limit of {MAX_COLUMNS:,} columns. Remove some.")
+        seen: Counter[str] = Counter()
+        reading.columns = []
+        for number, cell in enumerate(header, 1):
+            name = clean(cell)[:1000] or f"(column {number})"
+            seen[name] += 1
+            reading.columns.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+        padded = ([*row, *[""] * len(header)][: len(header)] for row in head)
+        rows = [cells for row in padded if any(cells := [clean(cell)[:200] for cell in row])]
+        reading.preview = rows[:PREVIEW_ROWS]
+        return cls(reading, limits, rows, batches)
+
+    def columns_error(self, problem: str) -> ColumnsError:
+        names = ", ".join(repr(name[:50]) for name in self.reading.columns[:30])
+        error = ColumnsError(f"{problem} The columns are: {names}.")
+        error.reading = self.reading
+        return error
+
+    def read(self, names: Sequence[str], untrimmed: Sequence[str] = ()) -> dict[str, Column]:
+        """These columns, without empty rows, repeats of the header and a last row of totals."""
+        names = list(dict.fromkeys(names))
+        position = {name: at for at, name in enumerate(self.reading.columns)}
+        numbers: list[Ints] = []
+        chunks: list[list[pa.DictionaryArray]] = []
+        n_rows = n_bytes = 0
+        for rows, arrays in self.batches([position[name] for name in names]):
+            n_rows += len(rows)
+            n_bytes += sum(array.dictionary.nbytes for array in arrays)
+            self.limits.check("max_events", n_rows, "events or rows")
+            self.limits.check("max_unpacked_bytes", n_bytes // 2, "unpacked bytes")
+            longest = max(pc.max(pc.utf8_length(array.dictionary)).as_py() or 0 for array in arrays)
+            self.limits.check("max_name_length", longest, "characters in a cell")
+            numbers.append(rows)
+            chunks.append(arrays)
+        if not n_rows:
+            raise InputError("The table is empty: it has a header and no rows. Export it with its data.")
+        rows = np.concatenate(numbers)
+        columns = [
+            _join(name, [arrays[at] for arrays in chunks], rows, trim=name not in untrimmed)
+            for at, name in enumerate(names)
+        ]
+        kept = self._data_rows(columns)
+        if not kept.any():
+            raise self.columns_error(f"The table has no data under {', '.join(names)[:200]}. Fill it in.")
+        return {column.name: column if kept.all() else column.keep(kept) for column in columns}
+
+    def _data_rows(self, columns: Sequence[Column]) -> Bools:
+        blank = np.array([column.equals("") for column in columns])
+        empty = blank.all(axis=0)
+        header = np.all([column.equals(column.name, "") for column in columns], axis=0) & ~blank.any(axis=0)
+        total = np.zeros_like(empty)
+        if not empty.all():
+            last = np.flatnonzero(~empty)[-1]
+            labels = [column.texts[int(column.codes[last])].as_py().rstrip(":") for column in columns]
+            # An activity or a case may be called Total, but then its row is filled in.
+            total[last] = blank[:, last].any() and any(map(_TOTAL.fullmatch, labels))
+        for reason, dropped in (
+            ("rows with nothing in the columns that were read", empty),
+            ("repeats of the header", header),
+            ("rows of totals", total),
+        ):
+            if dropped.any():
+                self.reading.left_out[reason] = int(dropped.sum())
+        return ~(empty | header | total)
+
+
+def _join(name: str, chunks: Sequence[pa.DictionaryArray], rows: Ints, trim: bool) -> Column:
+    starts = np.cumsum([0, *(len(chunk.dictionary) for chunk in chunks)], dtype=np.int32)
+    codes = np.concatenate([c.indices.to_numpy() + start for c, start in zip(chunks, starts, strict=False)])
+    texts = pa.concat_arrays([chunk.dictionary.cast(pa.large_string()) for chunk in chunks])
+    if trim:
+        texts = pc.utf8_trim(texts, _PADDING)
+        if not pc.all(pc.string_is_ascii(texts)).as_py():
+            texts = pa.array([unicodedata.normalize("NFC", text) for text in texts.to_pylist()], texts.type)
+    merged = texts.dictionary_encode()
+    return Column(name, merged.dictionary, merged.indices.to_numpy()[codes], rows)
+
+
+def clean(cell: str) -> str:
+    return unicodedata.normalize("NFC", cell.strip(_PADDING))
+
+
+def name_key(name: str) -> str:
+    """What is left of a column's name without letter case, accents, spaces and punctuation."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name[:200]).casefold()))
+
+
+def spell(cell: object) -> str:
+    """A typed cell as text. Spreadsheets hold every number as a float, and show 7.0 as 7."""
+    if isinstance(cell, float):
+        return repr(float(cell)).removesuffix(".0")
+    if isinstance(cell, datetime.timedelta):
+        return repr(cell.total_seconds())
+    return "" if cell is None else str(cell)
+
+
+def find_header(rows: Sequence[Sequence[str]], is_header: IsHeader) -> tuple[tuple[bool, int], int]:
+    """How good the best row is, and its position: the first that `is_header`, else the fullest of words."""
+    best = (False, 0), 0
+    for at, row in enumerate(rows):
+        cells = [clean(cell) for cell in row[: MAX_COLUMNS + 1]]
+        n_filled = sum(map(bool, cells))
+        if is_header(cells):
+            return (True, n_filled), at
+        if n_filled > best[0][1] and all(re.search(r"[^\W\deE]", cell) or len(cell) < 2 for cell in cells):
+            best = (False, n_filled), at
+    return best
+
+
+def batch_rows(
+    rows: Iterable[Sequence[str]], first: int, width: int, wanted: Sequence[int]
+) -> Iterator[Batch]:
+    """Batches from rows that are numbered from `first`, under a header of `width` cells."""
+    pick = itemgetter(*wanted, wanted[0])  # a tuple, even for one column
+    numbers: list[int] = []
+    cells: list[str] = []
+    size = 0
+
+    def batch() -> Batch:
+        columns = [cells[at :: len(wanted) + 1] for at in range(len(wanted))]
+        return np.array(numbers, np.int32), [pa.array(c, pa.string()).dictionary_encode() for c in columns]
+
+    for number, row in enumerate(rows, first):
+        if len(row) != width:
+            if not row:
+                continue
+            if any(map(clean, row[width:])):
+                raise InputError(
+                    f"Row {number} has {len(row)} cells, but the header names {width} columns. "
+                    "Put quotes around values that hold the separator, or name every column."
+                )
+            row = [*row, *[""] * (width - len(row))]
+        picked = pick(row)
+        numbers.append(number)
+        cells += picked
+        size += len("".join(picked)) + len(picked)
+        if size > _BATCH_CHARACTERS:
+            yield batch()
+            numbers, cells, size = [], [], 0
+    if numbers:
+        yield batch()

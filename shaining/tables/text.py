@@ -1,0 +1,90 @@
+"""Tables in text files: CSV, TSV and their kin."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import IO
+
+from shaining.errors import InputError, LimitError
+from shaining.logs.options import ReadLimits, ReadOptions
+from shaining.logs.unpacking import Source
+from shaining.tables.table import HEAD_ROWS, Batch, IsHeader, Table, batch_rows, find_header
+
+SEPARATORS = ",;\t|"
+MAX_ROW_CHARACTERS = 2_000_000
+_HEAD_CHARACTERS = 500_000
+
+
+def text_table(source: Source, options: ReadOptions, limits: ReadLimits, is_header: IsHeader) -> Table:
+    text = source.text(options.encoding)
+    head = text.read(_HEAD_CHARACTERS)
+    if not head.strip():
+        raise InputError("The file is empty. Download or export it again.")
+    if head.count("\0") > len(head) // 4 and not options.encoding:
+        raise InputError("This file is no plain text. Save it as CSV in UTF-8, or set encoding (utf-16-le?).")
+    if re.match(r'\s*(\[\s*[{\[]|\{\s*")', head):
+        raise InputError("This file is JSON, which is not read as a table. Export CSV.")
+    splits = {separator: _head_rows(head, separator) for separator in _separators(head, options)}
+    headers = {separator: find_header(rows, is_header) for separator, rows in splits.items()}
+    separator = max(headers, key=lambda candidate: headers[candidate][0])
+    rows, at = splits[separator] or [[]], headers[separator][1]
+    source.reading.separator, source.reading.header_row = separator, at + 1
+
+    def batches(wanted: Sequence[int]) -> Iterator[Batch]:
+        text.seek(0)
+        return batch_rows(islice(_rows(text, separator), at + 1, None), at + 2, len(rows[at]), wanted)
+
+    return Table.create(rows[at], rows[at + 1 :], batches, source.reading, limits)
+
+
+def _separators(head: str, options: ReadOptions) -> str:
+    if options.separator:
+        separator = "\t" if options.separator.lower() in ("tab", "\\t") else options.separator
+        if len(separator) != 1 or separator in '"\r\n':
+            raise InputError(f"The separator {separator[:20]!r} cannot be used. Give one character, or tab.")
+        return separator
+    told = re.match(r'"?sep=([^"\r\n])"?[\r\n]', head)  # Excel's way to name it
+    return told[1] if told else SEPARATORS
+
+
+def _head_rows(head: str, separator: str) -> list[list[str]]:
+    rows: list[list[str]] = []
+    reader = csv.reader(io.StringIO(head, newline=""), delimiter=separator, skipinitialspace=True)
+    # A wrong separator can make one huge cell. With the right one, `_rows` reports it.
+    with suppress(csv.Error):
+        rows.extend(islice(reader, HEAD_ROWS))
+    return rows
+
+
+def _rows(text: IO[str], separator: str) -> Iterator[list[str]]:
+    """Strictly, since an unclosed quote would otherwise swallow the rows after it."""
+    size = number = 0
+
+    def lines() -> Iterator[str]:
+        nonlocal size
+        while line := text.readline(MAX_ROW_CHARACTERS + 1):
+            size += len(line)
+            if size > MAX_ROW_CHARACTERS:
+                raise LimitError(
+                    f"Row {number + 1} is past the limit of {MAX_ROW_CHARACTERS:,} characters. Shorten it."
+                )
+            yield line
+
+    try:
+        for row in csv.reader(lines(), delimiter=separator, skipinitialspace=True, strict=True):
+            size = 0
+            number += 1
+            yield row
+    except csv.Error as error:
+        if "field limit" in str(error):
+            raise LimitError(
+                f"A cell of row {number + 1} is past the limit of {csv.field_size_limit():,} characters. "
+                "Shorten it, or close its quote."
+            ) from None
+        raise InputError(
+            f"Row {number + 1} is malformed or cut off ({error}). "
+            "Close each quoted cell right before the separator, and double the quotes inside it."
+        ) from None

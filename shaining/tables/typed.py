@@ -1,0 +1,93 @@
+"""Tables whose columns have types: Parquet files and DataFrames."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from shaining.errors import InputError
+from shaining.logs.options import Reading, ReadLimits
+from shaining.logs.unpacking import Source
+from shaining.tables.table import PREVIEW_ROWS, Batch, Table, spell
+
+_BATCH_ROWS = 65_536
+
+
+def parquet_table(source: Source, limits: ReadLimits) -> Table:
+    with _arrow_errors():
+        metadata = pq.read_metadata(source.stream)
+        groups = [metadata.row_group(at) for at in range(metadata.num_row_groups)]
+        chunks = [group.column(at) for group in groups for at in range(group.num_columns)]
+        limits.check("max_events", sum(group.num_rows for group in groups), "events or rows")
+        limits.check("max_unpacked_bytes", sum(c.total_uncompressed_size for c in chunks), "unpacked bytes")
+        # As dictionaries, a long text that repeats in every row is held once.
+        plain = {chunk.path_in_schema for chunk in chunks if not chunk.has_dictionary_page}
+        repeating = {chunk.path_in_schema for chunk in chunks} - plain
+        file = pq.ParquetFile(source.stream, metadata=metadata, read_dictionary=sorted(repeating))
+        names = [field.name for field in file.schema_arrow if not pa.types.is_nested(field.type)]
+        first = next(file.iter_batches(PREVIEW_ROWS, columns=names, use_threads=False), None)
+        head = [_preview(first.column(name)) for name in names] if first else []
+
+    def batches(wanted: Sequence[int]) -> Iterator[Batch]:
+        done, chosen = 0, [names[at] for at in wanted]
+        with _arrow_errors():
+            for batch in file.iter_batches(_BATCH_ROWS, columns=chosen, use_threads=False):
+                rows = np.arange(done + 1, done + len(batch) + 1, dtype=np.int32)
+                yield rows, [_as_text(batch.column(name)) for name in chosen]
+                done += len(batch)
+
+    return Table.create(names, zip(*head, strict=True), batches, source.reading, limits)
+
+
+def frame_table(frame: pd.DataFrame, limits: ReadLimits) -> Table:
+    if any(name is not None and name not in frame.columns for name in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+
+    def batches(wanted: Sequence[int]) -> Iterator[Batch]:
+        yield np.arange(1, len(frame) + 1), [_as_text(_from_pandas(frame.iloc[:, at])) for at in wanted]
+
+    head = [_preview(_from_pandas(column)) for _, column in frame.head(PREVIEW_ROWS).items()]
+    names = [str(name) for name in frame.columns]
+    return Table.create(names, zip(*head, strict=True), batches, Reading(format="dataframe"), limits)
+
+
+@contextmanager
+def _arrow_errors() -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (pa.ArrowException, OSError, KeyError, ValueError) as error:
+        raise InputError(
+            f"The Parquet file is truncated or damaged ({str(error)[:200].strip()}). Export it again."
+        ) from None
+
+
+def _from_pandas(column: pd.Series) -> pa.Array:
+    if column.dtype == object or isinstance(column.dtype, pd.CategoricalDtype):
+        cells = zip(column.tolist(), column.isna().tolist(), strict=True)
+        return pa.array([None if absent else spell(cell) for cell, absent in cells], pa.large_string())
+    return pa.chunked_array(pa.array(column)).combine_chunks()
+
+
+def _preview(array: pa.Array) -> list[str]:
+    try:
+        return list(_as_text(array).to_pylist())
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        return [f"({array.type})"] * len(array)  # such as binary data, in a column that may never be read
+
+
+def _as_text(array: pa.Array) -> pa.DictionaryArray:
+    """Each distinct value is spelled once, and a null is empty text."""
+    array.validate(full=True)
+    coded = array if pa.types.is_dictionary(array.type) else array.dictionary_encode()
+    used = coded.indices.dictionary_encode(null_encoding="encode")
+    values = coded.dictionary.take(used.dictionary)
+    if pa.types.is_timestamp(values.type):
+        values = values.cast(pa.timestamp(values.type.unit))  # the instant, in UTC
+    elif isinstance(values, pa.ExtensionArray):
+        values = pa.array([spell(value) for value in values.to_pylist()])
+    return pa.DictionaryArray.from_arrays(used.indices, values.cast(pa.large_string()).fill_null(""))
