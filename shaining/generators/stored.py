@@ -27,11 +27,11 @@ def generate(commission: Commission) -> Iterator[Progress | Sample]:
 
 def _profile(log: Log, features: list[Feature], limits: Limits, worker: Worker) -> Floats:
     """A feature that passes a limit is unknown, and so meets no target."""
-    warm_up = {"features": partial(compute_features, Log.from_traces(["ab"]))}
+    warm_up = partial(compute_features, Log.from_traces(["ab"]))
     values: dict[str, float | None] = {}
     for group in [[f for f in features if f.fast], *([f] for f in features if not f.fast)]:
         try:
-            (found,) = worker.stream(partial(_features, log, group), limits, warm_up)
+            (found,) = worker.stream(partial(_features, log, group), limits, {"features": warm_up})
         except WorkerFailure:
             continue
         values |= found

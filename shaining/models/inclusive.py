@@ -5,11 +5,16 @@ taken, which a net can tell only if they all come from one split: a skipped bran
 """
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from shaining.errors import InputError
 from shaining.models.diagram import Diagram
 from shaining.models.net import Net, Tokens, Transition
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+_OUTSIDE = -1
 
 
 class Block(NamedTuple):
@@ -31,35 +36,42 @@ def _no_exact_net(reason: str) -> InputError:
 
 
 def matching_blocks(diagram: Diagram) -> dict[int, Block]:
-    """For each inclusive join, the split whose branches lead to it, each alone and with no way in or out."""
+    """By inclusive join. One that no start leads to, or that no fork precedes, never waits and needs none."""
     import networkx as nx
 
-    graph = nx.MultiDiGraph()
-    graph.add_nodes_from(range(len(diagram.nodes)))
-    graph.add_edges_from((source, target, flow) for flow, (source, target) in enumerate(diagram.flows))
     # All starts and ends meet outside, so that a branch with one of them is not closed off.
-    outside = len(diagram.nodes)
-    graph.add_edges_from((outside, at) for at, node in enumerate(diagram.nodes) if node.kind == "start")
-    graph.add_edges_from((at, outside) for at, node in enumerate(diagram.nodes) if node.kind == "end")
-    dominator = nx.immediate_dominators(graph, outside) if outside in graph else {}
-    blocks = {}
-    for join in (
-        at for at, node in enumerate(diagram.nodes) if node.kind == "or" and graph.in_degree(at) > 1
-    ):
-        split = dominator.get(join, outside)
-        between = graph.subgraph(set(graph) - {split, join}).to_undirected(as_view=True)
-        arriving = list(graph.in_edges(join, keys=True))
-        arrivals = {}
-        for _, first, flow in graph.out_edges(split, keys=True):
-            branch = nx.node_connected_component(between, first) if first in between else set()
-            ends = [last for source, _, last in arriving if source in branch or last == flow]
-            closed = branch.isdisjoint([outside, *graph.predecessors(split), *graph.successors(join)])
-            if closed and len(ends) == 1:
-                arrivals[flow] = ends[0]
-        if split == outside or not len(set(arrivals.values())) == len(arriving) == graph.out_degree(split):
-            raise _no_exact_net("an inclusive join matches no split")
-        blocks[join] = Block(split, arrivals)
-    return blocks
+    graph = nx.MultiDiGraph()
+    graph.add_node(_OUTSIDE)
+    graph.add_edges_from((source, target, flow) for flow, (source, target) in enumerate(diagram.flows))
+    graph.add_edges_from((_OUTSIDE, at) for at, node in enumerate(diagram.nodes) if node.kind == "start")
+    dominators = nx.immediate_dominators(graph, _OUTSIDE)
+    graph.remove_nodes_from(set(graph) - {_OUTSIDE, *dominators})
+    nodes = {at: diagram.nodes[at] for at in graph if at != _OUTSIDE}
+    forks = {at for at, node in nodes.items() if node.kind != "xor" and graph.out_degree(at) > 1}
+    joins = [
+        at
+        for at, node in nodes.items()
+        if node.kind == "or" and graph.in_degree(at) > 1 and forks & {at, *nx.ancestors(graph, at)}
+    ]
+    graph.add_edges_from((at, _OUTSIDE) for at, node in nodes.items() if node.kind == "end")
+    return {join: _block(graph, dominators[join], join) for join in joins}
+
+
+def _block(graph: "nx.MultiDiGraph", split: int, join: int) -> Block:
+    """Each branch of the split must lead to the join alone, with no other way in or out."""
+    import networkx as nx
+
+    between = graph.subgraph(set(graph) - {split, join}).to_undirected(as_view=True)
+    beyond = [_OUTSIDE, *graph.predecessors(split), *graph.successors(join)]
+    arriving, arrivals = list(graph.in_edges(join, keys=True)), {}
+    for _, first, flow in graph.out_edges(split, keys=True):
+        branch = nx.node_connected_component(between, first) if first in between else set()
+        ends = [last for source, _, last in arriving if source in branch or last == flow]
+        if len(ends) == 1 and branch.isdisjoint(beyond):
+            arrivals[flow] = ends[0]
+    if split == _OUTSIDE or not len(set(arrivals.values())) == len(arriving) == graph.out_degree(split):
+        raise _no_exact_net("an inclusive join matches no split")
+    return Block(split, arrivals)
 
 
 def choose_some(

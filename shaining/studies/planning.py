@@ -115,8 +115,8 @@ def _beyond_the_space(spec: StudySpec) -> list[str]:
             if beyond := [target for target, need in needs.items() if need[at] > most]:
                 listed = ", ".join(f"{target:g}" for target in beyond[:10]) + ", ..." * (len(beyond) > 10)
                 warnings.append(
-                    f"No log can meet {name} = {listed}: that takes up to {max(n[at] for n in needs.values()):,} "
-                    f"{what} or more, and the generator's space ends at {most:,}. "
+                    f"No log can meet {name} = {listed}: that takes more than the generator's {most:,} {what}, "
+                    f"and for all of them at least {max(need[at] for need in needs.values()):,}. "
                     f"Raise generator.{what}, or drop those targets."
                 )
     return warnings
@@ -134,7 +134,7 @@ def _crowded_starts(spec: StudySpec) -> list[str]:
     if not (n_beyond := sum(need > most for need in needs)):
         return []
     return [
-        f"No log can meet {n_beyond} pairs of targets of {count} and {quartile} together: that takes up to "
-        f"{max(needs):,} traces or more, and the generator's space ends at {most:,}. "
+        f"No log can meet {n_beyond} pairs of targets of {count} and {quartile} together: that takes more "
+        f"than the generator's {most:,} traces, and for all of them at least {max(needs):,}. "
         "Raise generator.traces, or accept these holes."
     ]

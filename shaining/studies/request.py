@@ -23,7 +23,7 @@ _Number = Annotated[float, Field(strict=True, ge=-1e15, le=1e15)]
 Request = TypeVar("Request", bound=Strict)
 
 GEDI_TRIALS = 200
-_GEDI_SPACE = {
+_GEDI_SPACE: dict[Any, list[float]] = {
     **{name: [0.01, 1.0] for name in ("sequence", "choice", "parallel", "loop", "silent", "lt_dependency")},
     "duplicate": [0.0],
     "or": [0.0],

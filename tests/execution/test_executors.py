@@ -1,0 +1,217 @@
+import math
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+
+from shaining import run_study
+from shaining.errors import InputError
+from shaining.execution import Batch, Cancelled, Limits, LocalExecutor
+from shaining.execution.dask import DaskExecutor
+from shaining.logs import Log
+from shaining.measuring import Trial, measure
+from shaining.metrics import Metric
+from shaining.miners import Miner
+from tests.execution import work
+from tests.execution.cluster import Cluster, eventually
+
+LOG = Log.from_traces(["ab", "ab", "b"])
+STUDY = {
+    "features": {"tlv": [2, 10], "nusa": [1, 2]},
+    "miners": [work.keep],
+    "metrics": [work.cases],
+    "base_sample": 10,
+    "progress": False,
+}
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with Cluster(tmp_path_factory.mktemp("dask")) as cluster:
+        cluster.start_scheduler()
+        cluster.start_worker()
+        cluster.start_worker()
+        yield cluster
+
+
+@pytest.fixture(scope="module")
+def local():
+    with LocalExecutor(2) as executor:
+        yield executor
+
+
+@pytest.fixture(scope="module")
+def dask(cluster):
+    with DaskExecutor(cluster.address) as executor:
+        eventually(lambda: executor.workers == 2)
+        yield executor
+
+
+@pytest.fixture(params=["local", "dask"])
+def executor(request):
+    return request.getfixturevalue(request.param)
+
+
+def task(function, *arguments):
+    return partial(work.call, partial(function, *arguments))
+
+
+def signed(folder, n=1):
+    eventually(lambda: len(os.listdir(folder)) >= n)
+    return [psutil.Process(int(name)) for name in os.listdir(folder)]
+
+
+def ended(processes):
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            if process.status() != psutil.STATUS_ZOMBIE:
+                return False
+    return True
+
+
+def test_results_can_come_in_the_order_of_their_tasks(executor):
+    results = Batch(executor).map((task(math.factorial, n) for n in range(20)), ordered=True)
+    assert list(results) == [math.factorial(n) for n in range(20)]
+
+
+@pytest.mark.parametrize(("failing", "error"), [((int, "x"), ValueError), ((os.stat, ""), FileNotFoundError)])
+def test_an_error_in_a_task_reaches_the_caller(executor, failing, error):
+    with pytest.raises(error):
+        Batch(executor).run(task(*failing))
+
+
+@pytest.mark.parametrize(
+    ("fault", "limits", "causes"),
+    [
+        (work.hang_in_c, Limits(seconds=0.5), ("timeout", "timeout")),
+        (work.eat_memory, Limits(memory_mb=450), ("memory", "memory")),
+        (work.segfault, Limits(), ("miner_error", "metric_error")),
+    ],
+)
+def test_a_fault_in_c_costs_one_measurement(executor, fault, limits, causes):
+    good, cases = Miner("good", work.keep), Metric("cases", work.cases)
+    trials = [
+        Trial(LOG, Miner("bad", fault), [cases], limits=limits),
+        Trial(LOG, good, [Metric("bad", fault), cases], limits=limits),
+        Trial(LOG, good, [cases]),
+    ]
+    results = Batch(executor).map((partial(measure, trial) for trial in trials), ordered=True)
+    assert [result.outcomes for result in results] == [
+        {"cases": causes[0]},
+        {"bad": causes[1], "cases": 3},
+        {"cases": 3},
+    ]
+
+
+def test_cancelling_kills_what_runs_and_frees_the_workers(executor, tmp_path):
+    batch = Batch(executor)
+    with ThreadPoolExecutor(1) as thread:
+        job = thread.submit(list, batch.map([task(work.sign_and_hang, tmp_path)] * 10))
+        try:
+            children = signed(tmp_path, 2)
+        finally:
+            batch.cancel()
+        with pytest.raises(Cancelled):
+            job.result()
+    eventually(lambda: ended(children))
+    assert list(Batch(executor).map([task(abs, -1)] * 6)) == [1] * 6
+
+
+def test_work_starts_again_when_its_process_is_killed(executor, tmp_path):
+    future = executor.submit(task(work.hang_only_the_first_time, tmp_path))
+    signed(tmp_path)[0].kill()
+    assert future.result(60) == "finished"
+
+
+@pytest.mark.parametrize("kind", ["local", "dask"])
+def test_no_work_outlives_a_killed_coordinator(kind, cluster, tmp_path):
+    opening = {
+        "local": "from shaining.execution import LocalExecutor; executor = LocalExecutor(1)",
+        "dask": f"from shaining.execution.dask import DaskExecutor as D; executor = D({cluster.address!r})",
+    }
+    script = f"""{opening[kind]}
+from functools import partial
+from tests.execution import work
+executor.submit(partial(work.call, partial(work.sign_and_hang, {str(tmp_path)!r}))).result()"""
+    with subprocess.Popen([sys.executable, "-c", script], cwd=Path(__file__).parents[2]) as coordinator:
+        try:
+            children = signed(tmp_path)
+        finally:
+            coordinator.kill()
+    assert eventually(lambda: ended(children))
+
+
+def test_a_task_runs_again_when_its_dask_worker_is_killed(dask, cluster, tmp_path):
+    eventually(lambda: dask.workers == 2)
+    future = dask.submit(task(work.hang_only_the_first_time, tmp_path))
+    (child,) = signed(tmp_path)
+    (host,) = [worker for worker in cluster.workers if worker.pid == child.ppid()]
+    host.kill()
+    cluster.start_worker()
+    assert future.result(60) == "finished"
+    assert len(os.listdir(tmp_path)) == 2
+    assert eventually(lambda: ended([child]))
+
+
+def twice(task, worker):
+    task(worker)
+    return task(worker)
+
+
+def test_a_study_on_dask_equals_a_local_one_despite_a_killed_worker_and_repeated_tasks(
+    local, dask, cluster, monkeypatch
+):
+    expected = run_study(**STUDY, workers=local).study
+    eventually(lambda: dask.workers == 2)
+    victim = next(worker for worker in cluster.workers if worker.poll() is None)
+    submit = dask.submit
+    monkeypatch.setattr(dask, "submit", lambda task, urgent: submit(partial(twice, task), urgent))
+
+    def kill_midway(progress):
+        if progress.stage == "measuring" and progress.done > 2:
+            victim.kill()
+
+    found = run_study(**STUDY | {"progress": kill_midway}, workers=dask).study
+    assert victim.wait(10) < 0
+    assert found.sample.logs == expected.sample.logs
+    assert not np.isnan(found.values).any()
+    np.testing.assert_array_equal(found.utilities().value, expected.utilities().value)
+
+
+def test_tasks_wait_for_an_absent_scheduler_and_outlast_its_loss(tmp_path):
+    (folder := tmp_path / "signatures").mkdir()
+    with Cluster(tmp_path) as cluster, DaskExecutor(cluster.address) as executor:
+        future = executor.submit(task(work.hang_only_the_first_time, folder))
+        assert f"{cluster.address} does not answer" in executor.status
+        assert executor.workers == 0
+        cluster.start_scheduler()
+        eventually(lambda: "has no workers" in executor.status)
+        assert not future.done()
+        cluster.start_worker()
+        children = signed(folder)
+        cluster.scheduler.kill()
+        eventually(lambda: "does not answer" in executor.status and ended(children))
+        cluster.start_scheduler()
+        cluster.start_worker()
+        assert future.result(60) == "finished"
+
+
+def test_closing_drops_the_tasks_that_wait_for_a_scheduler(tmp_path):
+    with DaskExecutor(Cluster(tmp_path).address) as executor:
+        future = executor.submit(task(abs, 1))
+    assert future.cancelled()
+    with pytest.raises(RuntimeError, match="closed"):
+        executor.submit(task(abs, 1))
+
+
+@pytest.mark.parametrize("address", ["127.0.0.1", "nonsense://127.0.0.1:1", "tcp://127.0.0.1:port"])
+def test_a_malformed_scheduler_address_is_refused(address):
+    with pytest.raises(InputError, match="tcp://host:port"):
+        DaskExecutor(address)

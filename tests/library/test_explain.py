@@ -1,0 +1,164 @@
+from collections import Counter
+from itertools import permutations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from shaining import InputError, Log, compute_features, explain, load_study, save_study
+from shaining.logs.masks import Masks, Thresholds
+from shaining.studies.explain import explanation, resolve_for_log
+from shaining.studies.request import FeaturesRequest, MasksRequest
+from tests.library.parts import identity, mean_length, mined_events, scored_events
+
+NAMES = list(Thresholds().describe())
+TRACES = (
+    ["abc"] * 30 + ["abbc"] * 20 + ["ac"] * 10 + ["axc", "axc", "cab", "cab", "acb", "abcabcabc", "abcabcabc"]
+)
+LOG = Log.from_traces(TRACES)
+
+
+def masked(traces, names, thresholds):
+    """The definition, on a plain list of traces."""
+    n, (q1, q3) = len(traces), np.percentile([len(trace) for trace in traces], [25, 75])
+    starts, reach = Counter(trace[0] for trace in traces if trace), thresholds.fence * (q3 - q1)
+    kept = []
+    for trace in traces:
+        gone = {
+            "rare_variants": traces.count(trace) <= thresholds.variant_count,
+            "rare_starts": trace and starts[trace[0]] / n < thresholds.start_share,
+            "length_outliers": not q1 - reach <= len(trace) <= q3 + reach,
+        }
+        left = [
+            activity
+            for at, activity in enumerate(trace)
+            if not ("repeats" in names and at and trace[at - 1] == activity)
+            if not (
+                "rare_activities" in names
+                and sum(activity in t for t in traces) / n < thresholds.activity_share
+            )
+        ]
+        if not any(gone.get(name) for name in names) and (left or not trace):
+            kept.append(left)
+    return kept
+
+
+@given(
+    st.lists(st.text("aaabbcd", max_size=6), min_size=1, max_size=25),
+    st.sets(st.sampled_from(NAMES)),
+    st.builds(
+        Thresholds,
+        variant_count=st.integers(0, 2),
+        activity_share=st.sampled_from([0, 0.25, 0.5]),
+        start_share=st.sampled_from([0, 0.25, 0.5]),
+        fence=st.sampled_from([0, 0.5, 1.5]),
+    ),
+)
+def test_masks_remove_what_their_definitions_say(traces, names, thresholds):
+    found = Masks(Log.from_traces(traces), thresholds).apply(names)
+    assert found == Log.from_traces(masked(traces, names, thresholds))
+
+
+def test_contributions_are_the_mean_over_all_orders_and_add_up_to_the_change(quiet):
+    def events(names):
+        return sum(map(len, masked(TRACES, names, Thresholds())))
+
+    found = explain(LOG, miners=[identity], metrics=[mined_events], **quiet).explanation
+    (result,) = found.results
+    known = {frozenset(order[:n]): None for order in permutations(NAMES) for n in range(6)}
+    v = {names: events(names) for names in known}
+    for name in NAMES:
+        before = [frozenset(order[: order.index(name)]) for order in permutations(NAMES)]
+        assert result.contributions[name] == pytest.approx(np.mean([v[s | {name}] - v[s] for s in before]))
+    assert (result.measured, result.empty, result.masked) == (LOG.n_events, LOG.n_events, events(NAMES))
+    assert sum(result.contributions.values()) == pytest.approx(result.masked - result.measured)
+    assert {
+        m.mask: (round(m.traces_removed * 67), round(m.events_removed * LOG.n_events)) for m in found.masks
+    } == {
+        "rare_variants": (1, 3),
+        "rare_activities": (0, 2),
+        "rare_starts": (2, 6),
+        "length_outliers": (2, 18),
+        "repeats": (0, 20),
+    }
+
+
+def test_deleting_data_earns_nothing_unless_asked_for(quiet):
+    asked = {"miners": [identity], "metrics": [scored_events], **quiet}
+    assert (explain(LOG, **asked).contributions()[NAMES] == 0).all(axis=None)
+    assert (explain(LOG, score_on="masked", **asked).contributions()[NAMES] < 0).all(axis=None)
+
+
+@pytest.mark.parametrize(
+    ("traces", "thresholds", "dropped"),
+    [
+        (["ab", "ba", "abc"], {}, {"rare_variants": "It would leave no events."}),
+        (
+            ["a", "a", "a", "bc", "bd", "be", "bf"],
+            {"start_share": 0.5},
+            {"rare_variants": "With the other masks it would leave no events."},
+        ),
+    ],
+)
+def test_a_mask_that_would_leave_nothing_is_dropped_and_named(traces, thresholds, dropped):
+    request = MasksRequest(kind="masks", log_id="x", thresholds=thresholds)
+    spec = resolve_for_log(request, Log.from_traces(traces), {})
+    assert {effect.mask: effect.dropped for effect in spec.masking.effects if effect.dropped} == dropped
+    assert (set(spec.features), spec.max_players) == (set(NAMES) - set(dropped), 4)
+
+
+def test_a_features_study_plays_the_logs_own_values_in_a_space_of_its_size():
+    values = compute_features(LOG)
+    spec = resolve_for_log(FeaturesRequest(kind="features", log_id="x"), LOG, values)
+    assert spec.features == {name: [value] for name, value in values.items()}
+    assert spec.max_players == 2
+    assert spec.generator.traces[0] < LOG.n_cases < spec.generator.traces[1] < 2 * LOG.n_cases
+    request = FeaturesRequest(kind="features", log_id="x", generator={"traces": [5, 6]})
+    own = resolve_for_log(request, LOG, values).generator
+    assert (own.traces, own.activities) == ((5, 6), spec.generator.activities)
+
+
+def test_a_features_study_names_what_is_undefined_or_out_of_reach(quiet, tmp_path):
+    log = Log.from_traces(["abc", "acb", "ab", "bcad"] * 10)
+    results = explain(
+        log,
+        "features",
+        features=["tlv", "nusa", "svo", "n_traces"],
+        generator={"traces": [10, 20]},
+        miners=[identity],
+        metrics=[mean_length],
+        base_sample=20,
+        search_draws=200,
+        max_draws=5000,
+        **quiet,
+    )
+    found = results.explanation
+    assert {f.feature: (f.status, f.value) for f in found.features} == {
+        "trace_len_variance": ("explained", 0.5),
+        "n_unique_start_activities": ("explained", 2),
+        "n_traces": ("out_of_reach", 40),
+        "skewness_variant_occurrence": ("undefined", None),
+    }
+    (result,) = found.results
+    assert (result.measured, result.contributions["n_traces"]) == (3, None)
+    means = results.shapley().groupby("feature", observed=True)["shapley_value"].mean().to_dict()
+    assert {name: result.contributions[name] for name in means} == pytest.approx(means)
+    assert len(means) == 2
+    save_study(results.study, tmp_path / "study.zip", summaries=False)
+    assert explanation(load_study(tmp_path / "study.zip")) == found
+
+
+@pytest.mark.parametrize(
+    ("traces", "options", "cause"),
+    [
+        ([[]], {}, "no events"),
+        (["ab"], {"kind": "mask"}, "Did you mean 'masks'"),
+        (["ab"], {"thresholds": {"start_share": 5}}, "thresholds.start_share"),
+        (["ab"], {"kind": "features", "features": ["svo"]}, "no value for skewness"),
+        (["ab"], {"kind": "features", "features": ["nusa"], "max_players": 2}, "Set max_players to 1"),
+    ],
+)
+def test_what_cannot_be_explained_is_refused(traces, options, cause, quiet):
+    with pytest.raises(InputError, match=cause):
+        explain(Log.from_traces(traces), **options, **quiet)
