@@ -22,7 +22,7 @@ def cache_folder(package: Path = Path(__file__).parent) -> Path:
     return Path(os.environ.get("SHAINING_CACHE_DIR") or default) / f"{package.name}-{digest.hexdigest()[:16]}"
 
 
-def kernel(function: Kernel) -> Kernel:
+def kernel(function: Kernel, **options: bool) -> Kernel:
     """Compile on first use. Kernels live in files named `*kernels.py`, which are imported late.
 
     A kernel calls only kernels of its own package.
@@ -33,6 +33,14 @@ def kernel(function: Kernel) -> Kernel:
     ours = str(cache_folder(Path(function.__code__.co_filename).parent))
     theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, ours  # type: ignore[attr-defined]
     try:
-        return cast(Kernel, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+        return cast(Kernel, numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))
     finally:
         numba.config.CACHE_DIR = theirs  # type: ignore[attr-defined]
+
+
+def inner(function: Kernel) -> Kernel:
+    """A kernel that allocates nothing, and so need not count references to the arrays that it is given.
+
+    With a named tuple of many arrays, that counting costs several times as much as a short function's work.
+    """
+    return kernel(function, _nrt=False)

@@ -125,7 +125,7 @@ def _most_promising(spec: StudySpec, harvest: Harvest, parts: list[Ints]) -> Int
 
 
 def _plan(coalitions: Ints, left: int, order: Order, harvest: Harvest, batch: Batch) -> list[Climb]:
-    """A climb goes on from the closest log so far, or every third time starts afresh from one that is near."""
+    """A climb goes on from the closest log so far, or every third time starts from another near one."""
     rng = np.random.default_rng([order.seed, harvest.searched])
     pool = [Candidate(find.recipe, find.values) for find in harvest.finds]
     pool += [end.best for end in harvest.closest.values()]

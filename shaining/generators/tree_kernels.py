@@ -7,7 +7,7 @@ Stored studies hold trees and seeds instead of logs, so what `play_out` returns 
 import numpy as np
 
 from shaining.arrays import Ints
-from shaining.jit import kernel
+from shaining.jit import inner, kernel
 
 SILENT, SEQUENCE, CHOICE, PARALLEL, LOOP = -1, -2, -3, -4, -5
 _STEP = np.uint64(0x9E3779B97F4A7C15)
@@ -27,18 +27,18 @@ def derive(seed: int, number: int) -> int:
     return int(_scramble(_scramble(np.uint64(seed)) + np.uint64(number + 1) * _STEP) >> np.uint64(1))
 
 
-@kernel
+@inner
 def _uniform(rng: Ints) -> float:
     rng[0] += _STEP
     return (_scramble(rng[0]) >> np.uint64(11)) / 2.0**53
 
 
-@kernel
+@inner
 def _between(rng: Ints, low: int, high: int) -> int:
     return low + int(_uniform(rng) * (high - low + 1))
 
 
-@kernel
+@inner
 def _end(tree: Ints, node: int) -> int:
     """Where the subtree at `node` ends."""
     missing = 1
@@ -110,7 +110,7 @@ def _links(tree: Ints) -> tuple[Ints, Ints]:
     return parents, seconds
 
 
-@kernel
+@inner
 def _play_trace(tree: Ints, links: tuple[Ints, Ints], work: Ints, seed: int, events: Ints, n: int) -> int:
     """Write one trace from `events[n]` on, and return where it ends: past the array if that is too short.
 

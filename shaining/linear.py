@@ -1,0 +1,49 @@
+"""Linear programs on HiGHS, kept warm between small changes."""
+
+import highspy
+import numpy as np
+
+from shaining.arrays import Floats, Ints
+
+INFINITY = highspy.kHighsInf
+
+
+class Program:
+    """Minimise `costs @ x` within bounds on x and on rows."""
+
+    def __init__(self, costs: Floats | Ints, upper: Floats | Ints) -> None:
+        self._highs = highspy.Highs()
+        for option, value in (
+            ("output_flag", False),
+            ("presolve", "off"),
+            ("threads", 1),
+            ("solver", "simplex"),
+        ):
+            self._highs.setOptionValue(option, value)
+        self._columns = np.arange(len(costs), dtype=np.int32)
+        self._highs.addVars(len(costs), np.zeros(len(costs)), upper.astype(float))
+        self._highs.changeColsCost(len(costs), self._columns, costs.astype(float))
+
+    def add_rows(
+        self, rows: Floats | Ints, lower: Floats | Ints | float, upper: Floats | Ints | float
+    ) -> None:
+        at_row, at_column = np.nonzero(rows)
+        starts = np.searchsorted(at_row, np.arange(len(rows)))
+        bounds = np.zeros(len(rows)) + lower, np.zeros(len(rows)) + upper
+        self._highs.addRows(len(rows), *bounds, len(at_row), starts, at_column, rows[at_row, at_column])
+
+    def bound(self, lower: Floats, upper: Floats) -> None:
+        self._highs.changeColsBounds(len(lower), self._columns, lower, upper)
+
+    def solve(self) -> Floats | None:
+        """An optimum, or None if there is no solution."""
+        for _ in range(2):
+            self._highs.run()
+            status = self._highs.getModelStatus()
+            if status == highspy.HighsModelStatus.kOptimal:
+                return np.array(self._highs.getSolution().col_value)
+            if status == highspy.HighsModelStatus.kInfeasible:
+                return None
+            # A warm basis can be too ill-conditioned to go on from.
+            self._highs.clearSolver()
+        raise ArithmeticError(f"HiGHS could not solve a linear program: {status.name}.")

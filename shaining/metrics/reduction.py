@@ -1,0 +1,105 @@
+"""Smaller nets with the same behaviour, for the searches."""
+
+from collections import Counter
+
+import numpy as np
+
+from shaining.arrays import Bools, Ints
+from shaining.linear import INFINITY, Program
+from shaining.metrics.base import Run
+from shaining.models import Net, Transition
+
+
+def reduced_net(run: Run) -> Net:
+    return without_idle_steps(run.model.net)
+
+
+def without_idle_steps(net: Net) -> Net:
+    """Fuse silent transitions into their neighbours. Prefixes, complete runs and soundness stay as they are."""
+    # The initial marking is what an extra transition produces, and the final marking what another consumes.
+    start, end = len(net.transitions), len(net.transitions) + 1
+    before = {t: Counter(dict(step.consumes)) for t, step in enumerate(net.transitions)}
+    after = {t: Counter(dict(step.produces)) for t, step in enumerate(net.transitions)}
+    before |= {start: Counter(), end: Counter(dict(net.final))}
+    after |= {start: Counter(dict(net.initial)), end: Counter()}
+    takers: list[set[int]] = [set() for _ in range(net.n_places)]
+    givers: list[set[int]] = [set() for _ in range(net.n_places)]
+    for t in before:
+        for arcs, neighbours in ((before, takers), (after, givers)):
+            for place in arcs[t]:
+                neighbours[place].add(t)
+
+    def fuse(t: int, place: int, arcs: dict[int, Counter[int]], neighbours: list[set[int]]) -> None:
+        """Whoever has `place` on this side gets that side of `t` instead."""
+        for other in neighbours[place]:
+            weight = arcs[other].pop(place)
+            for replacement, n in arcs[t].items():
+                arcs[other][replacement] += weight * n
+                neighbours[replacement].add(other)
+        for touched in (*before.pop(t), *after.pop(t)):
+            takers[touched].discard(t)
+            givers[touched].discard(t)
+
+    for t, step in enumerate(net.transitions):
+        if step.label is not None or not before[t] or not after[t] or before[t].keys() & after[t].keys():
+            continue
+        first, last = next(iter(before[t])), next(iter(after[t]))
+        if before[t].total() == 1 and takers[first] == {t}:
+            fuse(t, first, after, givers)  # it may as well fire at once
+        elif after[t].total() == 1 and givers[last] == {t} and takers[last] and end not in takers[last]:
+            # It may as well fire last of all, if that does not postpone a choice that could get stuck.
+            unopposed = all(takers[place] == {t} for place in before[t])
+            if unopposed or all(before[other].total() == 1 for other in takers[last]):
+                fuse(t, last, before, takers)
+
+    used = sorted({place for arcs in (*before.values(), *after.values()) for place in arcs})
+    number = {place: at for at, place in enumerate(used)}
+    consumes, produces = (
+        {t: tuple(sorted((number[place], n) for place, n in side.items())) for t, side in arcs.items()}
+        for arcs in (before, after)
+    )
+    steps = (Transition(net.transitions[t].label, consumes[t], produces[t]) for t in before if t < start)
+    return Net(len(used), tuple(steps), produces[start], consumes[end])
+
+
+def toward_final(net: Net) -> Net | None:
+    """The net without transitions that are in no complete run, or None if there provably is no such run.
+
+    A complete run solves the marking equation, and each of its transitions can be reached from both ends.
+    Dropping the rest leaves most unbounded nets bounded.
+    """
+    consumed, produced = net.matrices()
+    initial, final = net.vector(net.initial), net.vector(net.final)
+    kept = np.ones(len(consumed), bool)
+    while True:
+        solved = _in_some_solution((produced - consumed)[kept], final - initial)
+        if solved is None:
+            return None
+        kept[kept] = solved
+        alive = _reachable(initial, consumed, produced, kept) & _reachable(final, produced, consumed, kept)
+        if (alive == kept).all():
+            return net._replace(
+                transitions=tuple(t for t, keep in zip(net.transitions, kept, strict=True) if keep)
+            )
+        kept = alive
+
+
+def _in_some_solution(effects: Ints, change: Ints) -> Bools | None:
+    """Solutions can be scaled and added, so one of them has at least 1 of each transition that any has."""
+    n = len(effects)
+    # Per transition, its count up to 1 and its count beyond. Last, the scale beyond 1.
+    program = Program(np.repeat([-1.0, 0.0], [n, n + 1]), np.repeat([1.0, INFINITY], [n, n + 1]))
+    program.add_rows(np.vstack([effects, effects, -change]).T, change, change)
+    solution = program.solve()
+    return None if solution is None else solution[:n] > 0.5
+
+
+def _reachable(marking: Ints, consumed: Ints, produced: Ints, kept: Bools) -> Bools:
+    """The transitions that could fire if tokens were never used up."""
+    marked, needs, gives = marking > 0, consumed > 0, produced > 0
+    while True:
+        firing = kept & ~(needs & ~marked).any(axis=1)
+        grown = marked | gives[firing].any(axis=0)
+        if (grown == marked).all():
+            return firing
+        marked = grown
