@@ -5,8 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from shaining.generators.base import Recipe, Sample, SampledLog
+from shaining.metrics import Cause
+from shaining.studies.request import resolve
 from shaining.studies.spec import MinerSpec, StudySpec
-from shaining.studies.study import MEASURED, Study
+from shaining.studies.study import CAUSE_CODES, MEASURED, Study
 
 
 def synthetic_study(
@@ -64,4 +66,18 @@ def synthetic_study(
     else:
         study.values[:] = measure(positions, random)
     study.states[:] = MEASURED
+    return study
+
+
+def paper_sized_study() -> Study:
+    """The paper's grid, miners and metrics, with holes and failures."""
+    spec = resolve("paper")
+    study = synthetic_study(
+        spec.features, miners=spec.labels, metrics=spec.metrics, base_sample=1000, draws=45_000, replicates=6
+    )
+    chance = np.random.default_rng(0).random(len(study.values))
+    study.values[..., -1] = study.values[..., -1] > 3
+    study.values[:, 0, 0] = 1
+    for at, cause in (((chance < 0.2, 2), Cause.NO_FINAL_MARKING), ((chance > 0.97, 1), Cause.BUDGET)):
+        study.values[*at, :3], study.states[*at, :3] = np.nan, CAUSE_CODES[cause]
     return study

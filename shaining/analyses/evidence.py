@@ -53,9 +53,7 @@ class Evidence:
     @cached_property
     def constant(self) -> Bools:
         """[miner, metric]: whether all its measurements are equal."""
-        values = self.study.values
-        low, high = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
-        return np.asarray(low == high)
+        return np.asarray(np.equal(*self.study.extremes()))
 
     @cached_property
     def holdings(self) -> sparse.csr_array:
@@ -92,7 +90,10 @@ class Evidence:
         merge = sparse.csr_array(
             (np.ones(len(codes)), (np.arange(len(codes)), codes)), (len(codes), len(firsts))
         )
-        return firsts, self.members @ merge
+        counts = self.members @ merge
+        # The log that a `features` study explains is measured too, but is no draw.
+        counted = np.flatnonzero(counts.sum(axis=0))
+        return firsts[counted], counts[:, counted]
 
     @cached_property
     def states(self) -> Ints:

@@ -16,7 +16,7 @@ from shaining.arrays import Floats, Ints
 from shaining.games.shapley import index_weights
 
 # How many degrees of freedom the variance of the wider group counts for, beside a group's own.
-_BORROWED = 4
+_BORROWED = 6
 
 
 class Noise(NamedTuple):
@@ -35,14 +35,16 @@ def estimate_noise(cell: Cell) -> Noise:
     squares = n * np.bincount(entries.row, entries.data * residuals**2, len(n))
     freedom = np.maximum(n - 1, 0)
 
-    # The variance of all logs includes what the features explain, so it errs on the wide side.
-    variance = np.full(len(n), cell.measurements.var(ddof=1))
+    # Each coalition's variance is a share of that of its players' logs. The share is pooled over its size,
+    # then over its features, and starts from 1, which takes what the features explain for noise too.
+    level, share = _variance_of_players(cell), np.ones(len(n))
     blocks = cell.evidence.lattice.blocks
     lengths = [len(rows) for rows in blocks.values()]
     by_size = np.repeat([len(block) for block in blocks], lengths)
     for groups in (by_size, np.repeat(np.arange(len(blocks)), lengths), np.arange(len(n))):
         pooled = np.bincount(groups, freedom)[groups] + _BORROWED
-        variance = (np.bincount(groups, squares)[groups] + _BORROWED * variance) / pooled
+        share = (np.bincount(groups, squares / level)[groups] + _BORROWED * share) / pooled
+    variance = level * share
 
     several = n[entries.row] > 1
     rows, logs = entries.row[several], entries.col[several]
@@ -50,7 +52,21 @@ def estimate_noise(cell: Cell) -> Noise:
     counts, sums, own = (np.bincount(logs, weights) for weights in (None, scores, scores**2))
     scale = (own * (counts - 1)).sum()
     overlap = float(np.clip((sums**2 - own).sum() / scale, 0, 1)) if scale else 1.0
-    return Noise(np.sqrt(variance), pooled, overlap, bool(several.any()))
+    # With heavy tails, a variance is less certain than its degrees of freedom say.
+    centred = cell.measurements - cell.measurements.mean()
+    tails = max((((centred / centred.std()) ** 4).mean() - 1) / 2, 1)
+    return Noise(np.sqrt(variance), pooled / tails, overlap, bool(several.any()))
+
+
+def _variance_of_players(cell: Cell) -> Floats:
+    """[coalition]: the geometric mean, over its players, of the variance of all logs known to meet each."""
+    holdings, centred = cell.evidence.holdings, cell.measurements - cell.measurements.mean()
+    overall = centred.var(ddof=1)
+    meets = (holdings.T @ cell.weights).sign()
+    n = np.maximum(meets.sum(axis=1), 1)
+    squares = np.maximum(meets @ centred**2 - (meets @ centred) ** 2 / n, 0)
+    ratio = (squares / overall + _BORROWED) / (n - 1 + _BORROWED)
+    return np.asarray(overall * np.exp(holdings @ np.log(ratio) / np.maximum(holdings.sum(axis=1), 1)))
 
 
 def half_widths(cell: Cell, noise: Noise, groups: Ints, n_groups: int) -> Floats:

@@ -64,6 +64,11 @@ class Study:
         pairs = self.sample.coalition_of, self.sample.log_of
         return sparse.csr_array((np.ones(len(pairs[0])), pairs), (len(self.lattice), len(self.sample.logs)))
 
+    def extremes(self) -> tuple[Floats, Floats]:
+        """[miner, metric]: the lowest and the highest value among the logs that count for a coalition."""
+        values = self.values[np.bincount(self.sample.log_of, minlength=len(self.values)) > 0]
+        return np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
+
     def utilities(self) -> Utilities:
         members = self.membership()
         _, n_miners, n_metrics = self.values.shape
@@ -80,6 +85,4 @@ class Study:
         with np.errstate(invalid="ignore"):
             means = total(np.where(measured, self.values, 0)) / counts[0]
         # Rounding in the sum must not make a constant metric vary.
-        low = self.values.min(axis=0, where=measured, initial=np.inf)
-        high = self.values.max(axis=0, where=measured, initial=-np.inf)
-        return Utilities(means.clip(low, high), *(self.reported[1:] if self.reported else counts))
+        return Utilities(means.clip(*self.extremes()), *(self.reported[1:] if self.reported else counts))

@@ -1,0 +1,184 @@
+"""Figures of what features contribute: waterfall, importance bars, beeswarm and effect curves."""
+
+from itertools import product
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from shaining.arrays import Floats
+from shaining.metrics import METRICS
+from shaining.plots.sheet import BAD, GOOD, GREY, INK, Sheet, feature_labels, label
+
+_SWARM = 250  # dots per row
+
+
+def _feature_axis(axes: Axes, names: list[str]) -> None:
+    axes.set_yticks(range(len(names)), names)
+    axes.set_ylim(len(names) - 0.5, -0.5)
+    axes.tick_params(axis="y", length=0)
+    axes.locator_params(axis="x", nbins=4)
+    axes.grid(axis="x")
+
+
+def _label_width(sheet: Sheet) -> float:
+    return 0.07 * max(map(len, feature_labels(sheet.spec.features)))
+
+
+def waterfall(sheet: Sheet) -> None:
+    column = "mean_shapley" if "mean_shapley" in sheet.frame else "shapley_value"
+    spec, evidence = sheet.spec, sheet.attribution.evidence
+    one_game = (column == "shapley_value" or len(spec.lattice.games) == 1) and sheet.selection.feature is None
+    if not one_game:
+        sheet.notes.append("The sum is no log's result: the bars are means over different games, or a part.")
+    first = (
+        "zero" if sheet.attribution.baseline == "zero" else "unmasked" if evidence.exact else "average log"
+    )
+    last = "sum" if not one_game else "all masks" if evidence.exact else "all players"
+    given = np.flatnonzero(evidence.origins == "given") if spec.kind == "features" else []
+    size = 3.4 + _label_width(sheet), 0.7 + 0.27 * (sheet.frame["feature"].nunique() + 2 + len(given))
+    for (miner, metric), axes in sheet.cells(size):
+        at = spec.labels.index(miner), spec.metrics.index(metric)
+        steps = sheet.rows(miner=miner, metric=metric).set_index("feature")[column]
+        if steps.empty:
+            axes.set_axis_off()
+            axes.text(0, 0.8, "No complete game.", color=GREY)
+            continue
+        steps = steps.sort_values(key=abs, ascending=False, kind="stable")
+        levels = sheet.attribution.utility[at][0] + np.cumsum([0, *steps])
+        marks = [(0, levels[0]), (len(steps) + 1, levels[-1])]
+        names = [first, *feature_labels(steps.index), last]
+        for value in evidence.study.values[given, *at]:
+            if not np.isnan(value):
+                marks.append((len(names), value))
+                names.append("this log")
+        _steps(axes, levels, marks, 1 if metric not in METRICS or METRICS[metric].higher_is_better else -1)
+        _feature_axis(axes, names)
+    sheet.legend([("better", Patch(color=GOOD)), ("worse", Patch(color=BAD))])
+
+
+def _steps(axes: Axes, levels: Floats, marks: list[tuple[int, float]], better: int) -> None:
+    """A bar from each level to the next, and a mark with its value in the given rows."""
+    steps, rows = np.diff(levels), np.arange(1, len(levels))
+    # What rounding leaves of a zero would otherwise be printed as 1e-17.
+    steps[np.abs(steps) < 1e-12 * np.abs(levels).max()] = 0
+    axes.barh(rows, steps, 0.66, levels[:-1], color=np.where(steps * better > 0, GOOD, BAD).tolist())
+    axes.vlines(levels, np.arange(len(levels)), np.arange(len(levels)) + 1, color=GREY, lw=0.7)
+    texts = [
+        (row, end, f"{step:+.3g}" if step else "0", GREY)
+        for row, step, end in zip(rows, steps, np.maximum(levels[:-1], levels[1:]), strict=True)
+    ]
+    for row, value in marks:
+        axes.plot(value, row, "D", color=INK, ms=5)
+        texts.append((row, value, f"{value:.4g}", INK))
+    for row, x, text, colour in texts:
+        axes.annotate(text, (x, row), (6, 0), textcoords="offset points", va="center", color=colour)
+    shown = [*levels, *(value for _, value in marks)]
+    span = np.ptp(shown) if steps.any() or marks[2:] else 0
+    span = span or abs(levels[0]) / 10 or 1
+    axes.set_xlim(min(shown) - 0.06 * span, min(shown) + 1.35 * span)
+
+
+def importance(sheet: Sheet) -> None:
+    frame = sheet.frame
+    miners = [miner for miner in sheet.spec.labels if miner in set(frame["miner"])]
+    metrics = [metric for metric in sheet.spec.metrics if metric in set(frame["metric"])]
+    keys = list(product(metrics, (False, True)))
+    height = 0.9 + frame["feature"].nunique() * min(0.16 + 0.08 * len(miners), 0.8)
+    size = 3 + _label_width(sheet) / 2, height
+    for (metric, signed), axes in sheet.panels(keys, 2 if len(metrics) < 3 else 4, size):
+        rows = sheet.rows(metric=metric)
+        order = rows.groupby("feature")["share"].mean().sort_values(ascending=False, kind="stable").index
+        thickness = 0.78 / len(miners)
+        for at, miner in enumerate(miners):
+            own, colour = rows[rows["miner"] == miner], sheet.colour(miner)
+            y = order.get_indexer(own["feature"]) + (at - (len(miners) - 1) / 2) * thickness
+            if signed:
+                axes.hlines(y, own["ci_low"], own["ci_high"], color=colour, lw=1.3)
+                axes.plot(own["mean_shapley"], y, "o", color=colour, ms=3.5)
+            else:
+                axes.barh(y, own["mean_abs_shapley"], thickness, color=colour)
+                axes.vlines(own["noise_floor"], y - thickness / 2, y + thickness / 2, color=INK, lw=1.3)
+        _feature_axis(axes, [""] * len(order) if signed else feature_labels(order))
+        axes.set_xlabel("mean Shapley value" if signed else "mean absolute Shapley value")
+        if signed:
+            axes.axvline(0, color=GREY, lw=0.8)
+            axes.spines["left"].set_visible(False)
+        else:
+            axes.set_title(label(metric), weight="bold")
+            axes.set_xlim(left=0)
+    floor = [("noise floor", Line2D([], [], color=INK, marker="|", ls="", ms=9, mew=1.5))]
+    sheet.legend(sheet.miner_key(miners) + (floor if frame["noise_floor"].notna().any() else []))
+
+
+def beeswarm(sheet: Sheet) -> None:
+    evidence, chosen, shades = sheet.attribution.evidence, sheet.selection, mpl.colormaps["coolwarm"]
+    n_rows = len(evidence.features) if chosen.feature is None else 1
+    for (miner, metric), axes in sheet.cells((3.4 + _label_width(sheet), 0.8 + 0.3 * max(n_rows, 3))):
+        cell = sheet.attribution.cell(sheet.spec.labels.index(miner), sheet.spec.metrics.index(metric))
+        wanted = (cell.subsets[:, -1:] == chosen.game) | (chosen.game is None)
+        seats = {f: wanted & (cell.features == f) for f in range(len(evidence.features))}
+        seats = {f: at for f, at in seats.items() if at.any() and chosen.feature in (None, f)}
+        order = sorted(seats, key=lambda f: -np.abs(cell.shapley[seats[f]]).mean())
+        dots = []
+        for row, feature in enumerate(order):
+            values, grid = cell.shapley[seats[feature]], evidence.lattice.values[feature]
+            sample = np.random.default_rng(0).permutation(len(values))[:_SWARM]
+            held = evidence.value_of[cell.players[seats[feature]][sample]]
+            shade = (held - grid[0]) / np.ptp(grid) if len(grid) > 1 else np.full(len(held), 0.5)
+            dots.append([values[sample], row + _swarm(values[sample]), shade])
+        if dots:
+            x, y, shade = np.concatenate(dots, axis=1)
+            many = len(x) > 40 * len(dots)
+            axes.scatter(x, y, 7 if many else 18, shades(shade), lw=0.2, edgecolors=GREY, rasterized=many)
+            _feature_axis(axes, feature_labels(evidence.features[order]))
+        axes.axvline(0, color=GREY, lw=0.8, zorder=0)
+        axes.set_xlabel("Shapley value")
+    ends = ("low value", 0.0), ("middle", 0.5), ("high value", 1.0)
+    sheet.legend([(name, Line2D([], [], color=shades(at), marker="o", ls="")) for name, at in ends])
+
+
+def _swarm(values: Floats) -> Floats:
+    """Offsets that stack dots of like value to either side of their row."""
+    bins = np.digitize(values, np.linspace(values.min(), values.max(), 30))
+    turn = pd.Series(bins).groupby(bins).cumcount().to_numpy()
+    layers = (turn + 1) // 2 * np.where(turn % 2, 1, -1)
+    return np.asarray(layers * 0.38 / max(np.abs(layers).max(), 3))
+
+
+def effects(sheet: Sheet) -> None:
+    frame = sheet.frame
+    features = [name for name in sheet.spec.features if name in set(frame["feature"])]
+    metrics = [metric for metric in sheet.spec.metrics if metric in set(frame["metric"])]
+    as_table = len(metrics) > 1 and 1 < len(features) <= 8
+    columns = len(features) if as_table else 4
+    size = (2.0, 1.7) if columns > 4 else (2.9, 2.3)
+    for at, ((metric, feature), axes) in enumerate(
+        sheet.panels(list(product(metrics, features)), columns, size)
+    ):
+        grid = sorted(sheet.spec.features[feature])
+        for miner, own in sheet.rows(metric=metric, feature=feature).groupby("miner", sort=False):
+            curve, colour = own.set_index("feature_value").reindex(grid), sheet.colour(miner)
+            if len(grid) > 3:
+                axes.fill_between(grid, curve["ci_low"], curve["ci_high"], color=colour, alpha=0.15, lw=0)
+            else:
+                axes.vlines(grid, curve["ci_low"], curve["ci_high"], color=colour, alpha=0.3, lw=4)
+            axes.plot(grid, curve["mean_shapley"], "o-", color=colour, ms=3, lw=1.3)
+        axes.axhline(0, color=GREY, lw=0.8, zorder=0)
+        # One scale per metric, so that a flat curve looks flat.
+        axes.update_datalim([(x, y) for x in (grid[0], grid[-1]) for y in _reach(sheet.rows(metric=metric))])
+        axes.autoscale_view()
+        axes.locator_params(nbins=4)
+        axes.set_xlabel(feature_labels([feature])[0], color=INK)
+        if at % columns == 0 or (len(metrics) > 1 and not as_table):
+            axes.set_ylabel(label(metric, 20), color=INK, weight="bold")
+        else:
+            axes.tick_params(labelleft=False)
+    sheet.legend(sheet.miner_key(frame["miner"].unique()))
+
+
+def _reach(rows: pd.DataFrame) -> tuple[float, float]:
+    return rows["ci_low"].min(), rows["ci_high"].max()

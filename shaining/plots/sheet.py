@@ -1,0 +1,163 @@
+"""The page that every figure is drawn on: its data, panels, colours, legend and footer."""
+
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from io import BytesIO
+from math import ceil
+from textwrap import fill
+from threading import Lock
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import matplotlib as mpl
+import matplotlib.style
+import pandas as pd
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from shaining.analyses import Filters, Results
+from shaining.analyses.query import select, short_name
+
+if TYPE_CHECKING:
+    from shaining import plots
+
+Key = TypeVar("Key")
+
+INK, GREY, PALE = "#1f2933", "#66727f", "#e4e8ec"
+GOOD, BAD = "#1b8a6b", "#c8502c"
+# Okabe and Ito's, which readers with colour blindness can tell apart.
+_COLOURS = "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#6b5b95", "#b8ab1f"
+_STYLE = {
+    "text.parse_math": False,  # a dollar sign in a name is a dollar sign
+    "svg.fonttype": "none",
+    "svg.hashsalt": "shaining",
+    "font.size": 9,
+    "text.color": INK,
+    "axes.titlesize": 10,
+    "axes.titlelocation": "left",
+    "axes.labelcolor": GREY,
+    "axes.edgecolor": "#b9c1c9",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.formatter.limits": (-4, 6),
+    "axes.formatter.useoffset": False,
+    "xtick.color": GREY,
+    "ytick.color": GREY,
+    "ytick.labelcolor": INK,
+    "grid.color": PALE,
+    "legend.frameon": False,
+}
+_MAX_PANELS, _MAX_HEIGHT, _MIN_WIDTH = 64, 40, 7.5
+_LINE = 0.17  # inches per line of the footer
+# matplotlib's settings are shared by all threads.
+_DRAWING = Lock()
+
+
+def label(name: str, width: int = 28) -> str:
+    """A name that fits, without the characters that XML forbids."""
+    text = "".join(character if character.isprintable() else " " for character in name)
+    return text if len(text) <= width else f"{text[: width // 2]}…{text[1 - width // 2 :]}"
+
+
+def feature_labels(names: Iterable[str]) -> list[str]:
+    return [label(short_name(name), 34) for name in names]
+
+
+def cell_title(miner: str, metric: str) -> str:
+    return f"{label(metric, 22)} · {label(miner, 22)}"
+
+
+class Sheet:
+    """Its table is fetched first, so that a slow analysis doesn't keep other threads from drawing."""
+
+    def __init__(self, results: Results, filters: Filters, figure: "plots.Figure") -> None:
+        self.results, self.filters, self.about = results, filters, figure
+        self.selection = select(results.study.spec, filters)
+        table = "shapley" if figure.by_game and filters.get("game") is not None else figure.table
+        # A long table is not made whole: its figure reads the arrays.
+        page = results.page(table, 1 if figure.table == "shapley" else None, **filters)
+        self.frame: pd.DataFrame = page.frame
+        self.attribution = results.attribution(page.baseline)
+        self.spec = results.study.spec
+        self.notes = page.notes
+        self.figure: Figure
+        self._key: Sequence[tuple[str, Artist]] = []
+
+    def colour(self, miner: str) -> Any:
+        """The same in every figure of the study, whatever the filters."""
+        at, n = self.spec.labels.index(miner), len(self.spec.miners)
+        return _COLOURS[at] if n <= len(_COLOURS) else mpl.colormaps["turbo"]((at + 0.5) / n)
+
+    def miner_key(self, miners: Iterable[str]) -> list[tuple[str, Artist]]:
+        return [
+            (miner, Line2D([], [], color=self.colour(miner), marker="s", ls="", ms=8)) for miner in miners
+        ]
+
+    def legend(self, entries: Sequence[tuple[str, Artist]]) -> None:
+        self._key = entries
+
+    def panels(self, keys: Sequence[Key], columns: int, size: tuple[float, float]) -> list[tuple[Key, Axes]]:
+        """A panel of `size` inches per key, row by row, as far as they fit on a page."""
+        columns = min(columns, len(keys))
+        rows = max(min(ceil(len(keys) / columns), _MAX_PANELS // columns, int(_MAX_HEIGHT / size[1])), 1)
+        if rows * columns < len(keys):
+            self.notes.append(f"{rows * columns} of {len(keys)} panels are shown. Filter to see the others.")
+        self.figure.set_size_inches(max(columns * size[0], _MIN_WIDTH), rows * size[1])
+        grid = self.figure.add_gridspec(rows, columns)
+        return [(key, self.figure.add_subplot(grid[at])) for at, key in enumerate(keys[: rows * columns])]
+
+    def cells(self, size: tuple[float, float]) -> list[tuple[tuple[str, str], Axes]]:
+        """A panel per chosen miner and metric that has a complete game: a row per metric if there is room."""
+        keys = [
+            (self.spec.labels[miner], self.spec.metrics[metric])
+            for metric in self.selection.metrics
+            for miner in self.selection.miners
+            if self.attribution.complete[miner, metric].any()
+        ]
+        n_miners = len({miner for miner, _ in keys})
+        panels = self.panels(keys, n_miners if 2 <= n_miners <= 4 else 3, size)
+        for key, axes in panels:
+            axes.set_title(cell_title(*key))
+        return panels
+
+    def rows(self, **columns: Any) -> pd.DataFrame:
+        """Those of the table with these values."""
+        return self.frame[(self.frame[list(columns)] == pd.Series(columns)).all(axis=1)]
+
+    def render(self, draw: Callable[["Sheet"], None], format: str) -> bytes:
+        with _DRAWING, mpl.style.context(["default", _STYLE]), warnings.catch_warnings():
+            # An SVG viewer finds its own glyphs, and a PNG shows a box.
+            warnings.filterwarnings("ignore", "Glyph .* missing from font")
+            self.figure = Figure((_MIN_WIDTH, 0.1))
+            if len(self.frame):
+                draw(self)
+            self._finish()
+            file = BytesIO()
+            self.figure.savefig(file, format=format, dpi=120, metadata={"Date": None})
+        return file.getvalue()
+
+    def _finish(self) -> None:
+        """Grow the page by a title and a legend above the panels, and by the notes below."""
+        figure = self.figure
+        width, height = figure.get_size_inches()
+        lines = [self.about.description if figure.axes else "There is nothing to draw.", *self.notes]
+        lines[0] += f" Baseline: {self.attribution.baseline}."
+        footer = "\n".join(fill(label(line, 600), int(width * 14)) for line in lines)
+        names = [label(name) for name, _ in self._key]
+        columns = max(int(width / (0.6 + 0.075 * max(map(len, names), default=0))), 1)
+        top = 0.45 + 0.22 * ceil(len(names) / columns)
+        bottom = 0.15 + _LINE * (footer.count("\n") + 1)
+        height += top + bottom
+        figure.set_size_inches(width, height)
+        left, title = 0.12 / width, self.about.title + (" (partial)" if self.results.partial else "")
+        figure.text(left, 1 - 0.12 / height, title, size=13, weight="bold", va="top")
+        figure.text(left, 0.1 / height, footer, size=8.5, color=GREY, va="bottom", linespacing=1.35)
+        if names:
+            handles = [handle for _, handle in self._key]
+            place = {"loc": "upper left", "bbox_to_anchor": (0, 1 - 0.33 / height), "ncols": columns}
+            figure.legend(handles, names, handletextpad=0.3, columnspacing=1.2, **place)
+        if figure.axes:
+            area = 0, bottom / height, 1, 1 - (top + bottom) / height
+            figure.set_layout_engine("constrained", rect=area, w_pad=0.1, h_pad=0.06, hspace=0, wspace=0)
