@@ -3,6 +3,7 @@
 import logging
 import signal
 import socket
+import sys
 import threading
 from contextlib import closing, suppress
 
@@ -31,6 +32,8 @@ def serve(settings: Settings | None = None) -> None:
             "SHAINING_ALLOW_UNAUTHENTICATED=true if something else guards it."
         )
     log_as_json(settings.log_level)
+    # A request gives the interpreter up dozens of times, and waits this long for a busy thread each time.
+    sys.setswitchinterval(0.001)
     with closing(Database(settings.data_dir)) as database, _listen(settings) as listener:
         app = create_app(settings, database)
         config = uvicorn.Config(

@@ -3,9 +3,11 @@
 import threading
 import time
 from collections import OrderedDict
+from collections.abc import Callable, Hashable
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
+from weakref import ref
 
 from app.storage.database import Database
 from app.storage.jobs import find_job
@@ -22,6 +24,7 @@ _CAPACITY = 2_000_000
 _MAX_OPEN = 32
 # A running study is read again after a second, and a second more for each so many utilities.
 _UTILITIES_PER_SECOND = 10_000
+_ANSWER_BYTES, _MAX_ANSWERS = 24 << 20, 2000
 
 
 class _Open(NamedTuple):
@@ -65,6 +68,8 @@ class Shelf:
         self._paper: Paper | None = None
         self._open: OrderedDict[str, _Open] = OrderedDict()
         self._loading: dict[str, threading.Lock] = {}
+        self._answers: OrderedDict[Hashable, bytes] = OrderedDict()
+        self._answer_bytes = 0
         self._lock = threading.Lock()
 
     @property
@@ -91,6 +96,22 @@ class Shelf:
             # A summary is kept under a fingerprint of its data, so only a true copy finds these.
             study.summaries = self._paper.results.study.summaries
         return Results(study)
+
+    def answer(self, study_id: str, question: Hashable, make: Callable[[Results], bytes]) -> bytes:
+        """A page or a figure, made again only when the study has changed or it was not asked for lately."""
+        results = self.results(study_id)
+        key = ref(results), question
+        with self._lock:
+            if key in self._answers:
+                self._answers.move_to_end(key)
+                return self._answers[key]
+        made = make(results)
+        with self._lock:
+            self._answer_bytes += len(made) - len(self._answers.get(key, b""))
+            self._answers[key] = made
+            while self._answer_bytes > _ANSWER_BYTES or len(self._answers) > _MAX_ANSWERS:
+                self._answer_bytes -= len(self._answers.popitem(last=False)[1])
+        return made
 
     def forget(self, study_id: str) -> None:
         with self._lock:

@@ -12,7 +12,6 @@ from pydantic_core import to_json
 
 from shaining.csv_export import csv_chunks
 
-IMAGE_TYPES = {"svg": "image/svg+xml", "png": "image/png"}
 _CHUNK_BYTES = 1 << 18
 
 

@@ -43,12 +43,8 @@ class Workers:
     def obstacle(self) -> str | None:
         if not self.compiled.is_set():
             return "The server is compiling its kernels, as it does once after installing. Give it a minute."
-        if self._scheduler and not self.executor.workers:
-            return (
-                f"The Dask scheduler at {self._scheduler} is absent or has no workers. "
-                "Jobs go on by themselves once it has some."
-            )
-        return None
+        # Only a cluster can be without workers, and it says why.
+        return None if self.executor.workers else getattr(self.executor, "status", None)
 
     def call(self, function: Callable[[], Result]) -> Result:
         """Do a request's heavy work at the desk, under the limits for requests."""

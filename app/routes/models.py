@@ -9,7 +9,7 @@ from sqlmodel import col, func, select
 
 from app import schemas
 from app.errors import Conflict
-from app.http.paging import IMAGE_TYPES, Paged, download, inert, listing, offers
+from app.http.paging import Paged, download, inert, listing, offers
 from app.http.route import new_router
 from app.http.uploads import name_of, on_disk
 from app.service import Service, TheService
@@ -17,7 +17,8 @@ from app.storage.logs import drop_unused, find_model, store_model
 from app.storage.tables import ModelRow
 from shaining.models import Model
 from shaining.models.files import read_model, write_bpmn, write_pnml
-from shaining.models.picture import Notation, draw
+from shaining.plots import MEDIA_TYPES, Format
+from shaining.registry import load
 
 router = new_router("/v1/models", "models")
 
@@ -80,10 +81,12 @@ def download_model(service: TheService, id: str, format: Literal["pnml", "bpmn"]
     return download([document], f"{id}.{format}", "application/xml")
 
 
-@router.get("/{id}/picture", response_class=Response, responses=offers(*IMAGE_TYPES.values()))
+@router.get("/{id}/picture", response_class=Response, responses=offers(*MEDIA_TYPES.values()))
 def draw_model(
-    service: TheService, id: str, format: Literal["svg", "png"] = "svg", notation: Notation | None = None
+    service: TheService, id: str, format: Format = "svg", notation: Literal["petri", "bpmn"] | None = None
 ) -> Response:
     """By default in the notation that the model was made in."""
-    picture = service.workers.call(partial(draw, _model(service, id), format, notation))
-    return inert(picture, IMAGE_TYPES[format])
+    model = _model(service, id)
+    # By name, so that only the worker loads matplotlib.
+    picture = service.workers.call(lambda: load("shaining.models.picture:draw")(model, format, notation))
+    return inert(picture, MEDIA_TYPES[format])

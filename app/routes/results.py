@@ -1,25 +1,28 @@
 """What a study says: a route for each of the library's tables, and its figures, report and archive."""
 
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any, Self
 
 from fastapi import Body, Query, Response
+from fastapi import Path as PathParameter
 from pydantic import BaseModel, Field, create_model, model_validator
 
 from app import schemas
-from app.http.paging import Paged, Paging, as_csv, as_json, download, offers, page_of
+from app.http.paging import Paged, Paging, as_csv, as_json, download, inert, offers, page_of
 from app.http.route import new_router
 from app.routes import examples
 from app.routes.logs import features_of
 from app.service import TheService
 from app.storage.studies import load_errors, spec_of
 from shaining import analyses
-from shaining.analyses import ANALYSES, Analysis
+from shaining.analyses import ANALYSES, Analysis, Results
 from shaining.analyses.catalogue import COMMON_FILTERS
 from shaining.analyses.rows import Lookup
 from shaining.features import FEATURES
 from shaining.limits import MAX_FEATURES
+from shaining.plots import FIGURES, MEDIA_TYPES, Format, figures_of, render
 from shaining.studies.archive import save_study
 from shaining.studies.explain import Explanation, explanation
 from shaining.studies.spec import Id, Strict
@@ -44,20 +47,63 @@ def _add_table(name: str, analysis: Analysis) -> None:
         responses=offers("text/csv"),
     )
     def get_table(service: TheService, id: str, query: _query(analysis.filters, Paging)) -> Response:  # type: ignore[valid-type]
-        results, filters = service.shelf.results(id), {key: getattr(query, key) for key in analysis.filters}
+        filters = {key: getattr(query, key) for key in analysis.filters}
         if query.format == "csv":
+            results = service.shelf.results(id)
             response = as_csv(results.frames(name, **filters), f"{id}-{name}")
             response.headers["X-Baseline"] = results.attribution(query.baseline).baseline
             response.headers["X-Partial"] = str(results.partial).lower()
             return response
-        page = results.page(name, query.limit, query.offset, **filters)
-        return as_json({field: getattr(page, field) for field in schemas.Table.model_fields})
+
+        def page(results: Results) -> bytes:
+            found = results.page(name, query.limit, query.offset, **filters)
+            return bytes(as_json({field: getattr(found, field) for field in schemas.Table.model_fields}).body)
+
+        return Response(service.shelf.answer(id, (name, *query), page), media_type="application/json")
 
 
 for _name, _analysis in ANALYSES.items():
     _add_table(_name, _analysis)
 
 Filters = _query(COMMON_FILTERS)
+
+
+class FigureInfo(schemas.Answer):
+    name: str
+    title: str
+    description: str = Field(description="How to read it.")
+    table: str = Field(description="The route that has its numbers.")
+    url: str
+
+
+class _Drawing(BaseModel):
+    format: Format = "svg"
+
+
+FigureQuery = _query((*COMMON_FILTERS, "game"), _Drawing)
+
+
+@router.get("/{id}/figures", response_model=schemas.Items[FigureInfo], responses=offers("text/csv"))
+def list_figures(service: TheService, id: str, paging: Paged) -> Response:
+    """Those that suit this kind of study."""
+    figures = [
+        FigureInfo(**vars(FIGURES[name]), name=name, url=f"{router.prefix}/{id}/figures/{name}")
+        for name in figures_of(service.shelf.results(id))
+    ]
+    return page_of(figures, paging, FigureInfo)
+
+
+@router.get("/{id}/figures/{name}", response_class=Response, responses=offers(*MEDIA_TYPES.values()))
+def draw_figure(
+    service: TheService,
+    id: str,
+    name: Annotated[str, PathParameter(json_schema_extra={"enum": list(FIGURES)})],
+    query: FigureQuery,  # type: ignore[valid-type]
+) -> Response:
+    """It takes the filters of its table. Where there is nothing to draw, the picture says why."""
+    options = dict(query)
+    picture = service.shelf.answer(id, (name, *options.items()), partial(render, name=name, **options))
+    return inert(picture, MEDIA_TYPES[options["format"]])
 
 
 class LookupRequest(Strict):
