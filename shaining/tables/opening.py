@@ -1,11 +1,17 @@
 """One way into a table file of any format."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+
+import pandas as pd
+
 from shaining.errors import InputError
 from shaining.logs.options import ReadLimits, ReadOptions
-from shaining.logs.unpacking import Source
+from shaining.logs.unpacking import Source, unpacked
 from shaining.tables.table import IsHeader, Table
 from shaining.tables.text import text_table
-from shaining.tables.typed import parquet_table
+from shaining.tables.typed import frame_table, parquet_table
 from shaining.tables.workbook import workbook_table
 
 
@@ -19,3 +25,19 @@ def open_table(source: Source, options: ReadOptions, limits: ReadLimits, is_head
         case "parquet":
             return parquet_table(source, limits)
     raise InputError("This file is XML or a web page, not a table. Give CSV, xlsx or Parquet.")
+
+
+@contextmanager
+def opened_table(
+    path: str | PathLike[str] | pd.DataFrame,
+    is_header: IsHeader,
+    name: str | None,
+    options: ReadOptions | None,
+    limits: ReadLimits | None,
+) -> Iterator[Table]:
+    limits = limits or ReadLimits()
+    if isinstance(path, pd.DataFrame):
+        yield frame_table(path, limits)
+    else:
+        with unpacked(path, limits, name) as source:
+            yield open_table(source, options or ReadOptions(), limits, is_header)

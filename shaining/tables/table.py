@@ -101,9 +101,16 @@ class Table:
         error.reading = self.reading
         return error
 
-    def read(self, names: Sequence[str], untrimmed: Sequence[str] = ()) -> dict[str, Column]:
-        """These columns, without empty rows, repeats of the header and a last row of totals."""
+    def read(
+        self, names: Sequence[str], untrimmed: Sequence[str] = (), of_numbers: bool = False
+    ) -> dict[str, Column]:
+        """These columns, without empty rows, repeats of the header and a last row of totals.
+
+        Only in a table `of_numbers` can a row of totals have all its cells filled.
+        """
         names = list(dict.fromkeys(names))
+        if not names:
+            raise InputError("The table is empty: it has no columns. Export it with its data.")
         position = {name: at for at, name in enumerate(self.reading.columns)}
         numbers: list[Ints] = []
         chunks: list[list[pa.DictionaryArray]] = []
@@ -124,12 +131,12 @@ class Table:
             _join(name, [arrays[at] for arrays in chunks], rows, trim=name not in untrimmed)
             for at, name in enumerate(names)
         ]
-        kept = self._data_rows(columns)
+        kept = self._data_rows(columns, of_numbers)
         if not kept.any():
             raise self.columns_error(f"The table has no data under {', '.join(names)[:200]}. Fill it in.")
         return {column.name: column if kept.all() else column.keep(kept) for column in columns}
 
-    def _data_rows(self, columns: Sequence[Column]) -> Bools:
+    def _data_rows(self, columns: Sequence[Column], of_numbers: bool) -> Bools:
         blank = np.array([column.equals("") for column in columns])
         empty = blank.all(axis=0)
         header = np.all([column.equals(column.name, "") for column in columns], axis=0) & ~blank.any(axis=0)
@@ -138,7 +145,11 @@ class Table:
             last = np.flatnonzero(~empty)[-1]
             labels = [column.texts[int(column.codes[last])].as_py().rstrip(":") for column in columns]
             # An activity or a case may be called Total, but then its row is filled in.
-            total[last] = blank[:, last].any() and any(map(_TOTAL.fullmatch, labels))
+            total[last] = (of_numbers or blank[:, last].any()) and any(map(_TOTAL.fullmatch, labels))
+            # A miner may be called Total too, and then it has other rows.
+            for column, label in zip(columns, labels, strict=True):
+                if of_numbers and _TOTAL.fullmatch(label) and column.equals(label).sum() > 1:
+                    total[last] = False
         for reason, dropped in (
             ("rows with nothing in the columns that were read", empty),
             ("repeats of the header", header),
@@ -155,8 +166,8 @@ def _join(name: str, chunks: Sequence[pa.DictionaryArray], rows: Ints, trim: boo
     texts = pa.concat_arrays([chunk.dictionary.cast(pa.large_string()) for chunk in chunks])
     if trim:
         texts = pc.utf8_trim(texts, _PADDING)
-        if not pc.all(pc.string_is_ascii(texts)).as_py():
-            texts = pa.array([unicodedata.normalize("NFC", text) for text in texts.to_pylist()], texts.type)
+    if not pc.all(pc.string_is_ascii(texts)).as_py():
+        texts = pa.array([unicodedata.normalize("NFC", text) for text in texts.to_pylist()], texts.type)
     merged = texts.dictionary_encode()
     return Column(name, merged.dictionary, merged.indices.to_numpy()[codes], rows)
 

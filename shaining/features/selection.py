@@ -1,0 +1,147 @@
+"""Choosing features that say different things about a set of logs, and a grid of values for them."""
+
+import re
+from collections.abc import Sequence
+from os import PathLike
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from shaining import limits as spec_limits
+from shaining.errors import InputError, LimitError, unknown_name
+from shaining.features.aliases import feature_names
+from shaining.features.catalogue import find_feature
+from shaining.logs.options import ReadLimits, ReadOptions
+from shaining.tables.numbers import is_numeric, parse_numbers
+from shaining.tables.opening import opened_table
+from shaining.tables.table import name_key
+
+MAX_CANDIDATES = 1_000
+MAX_CELLS = 5_000_000
+# With two logs, every correlation is 1.
+MIN_LOGS = 3
+# Correlations that differ by less are tied, so that rounding cannot choose between equal columns.
+_TIE = 1e-12
+_NO_FEATURE = re.compile(r"(log|row)?(id|name|no|nr|number)?|index|(column|unnamed)\d+")
+_HISTOGRAM_BIN = re.compile(r"tracelenhist\d+")
+
+
+class Selection(NamedTuple):
+    """`items` has `feature` and `criterion`, in the order of choice. The first `elbow` are worth keeping."""
+
+    items: pd.DataFrame
+    elbow: int
+    left_out: dict[str, str]  # feature to reason
+
+    @property
+    def features(self) -> list[str]:
+        """Those up to the elbow."""
+        return list(self.items["feature"][: self.elbow])
+
+
+def read_feature_table(
+    path: str | PathLike[str],
+    name: str | None = None,
+    options: ReadOptions | None = None,
+    limits: ReadLimits | None = None,
+) -> pd.DataFrame:
+    """A row per log and a column per feature. Columns of text, and of ids, are left out."""
+    known = feature_names()
+
+    def is_header(cells: Sequence[str]) -> bool:
+        return sum(name_key(cell) in known for cell in cells) > 1
+
+    with opened_table(path, is_header, name, options, limits) as table:
+        _check_size(1, len(table.reading.columns))
+        columns = list(table.read(table.reading.columns, of_numbers=True).values())
+        _check_size(len(columns[0].codes), len(columns))
+        numeric = [c for c in columns if not _NO_FEATURE.fullmatch(name_key(c.name)) and is_numeric(c)]
+        if len(numeric) < 2:
+            raise table.columns_error("Fewer than two columns hold numbers. Give a column per feature.")
+        return pd.DataFrame(parse_numbers(numeric, table.reading))
+
+
+def select_features(frame: pd.DataFrame) -> Selection:
+    """Order the columns greedily by absolute Pearson correlation, each pair over the logs that have both.
+
+    First comes the feature with the lowest mean correlation with all. Each next one has the smallest maximum
+    correlation with those before it. The elbow is the last feature before the largest rise of that maximum.
+    """
+    numbers, left_out = _candidates(frame)
+    # Scaling changes no correlation, and keeps the squares of very large and very small values in range.
+    correlations = (numbers / numbers.abs().max()).corr(min_periods=MIN_LOGS).abs().to_numpy()
+    # Nothing shows that a pair without a correlation is independent.
+    correlations = np.nan_to_num(correlations, nan=1.0).clip(max=1)
+    scores = correlations.mean(axis=1)
+    order: list[int] = []
+    criteria = []
+    for step in range(len(scores)):
+        chosen = int(np.argmax(scores <= scores.min() + _TIE))
+        order.append(chosen)
+        criteria.append(float(scores[chosen]))
+        scores = np.maximum(scores if step else 0, correlations[chosen])
+        scores[chosen] = np.inf
+    # The first criterion is a mean, on another scale. After the last feature would come a duplicate, at 1.
+    rises = np.diff([0, *criteria[1:], 1])
+    items = pd.DataFrame({"feature": numbers.columns[order], "criterion": criteria})
+    return Selection(items, int(rises.argmax()) + 1, left_out)
+
+
+def _candidates(frame: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
+    _check_size(*frame.shape)
+    if len(frame) < MIN_LOGS:
+        raise InputError(f"Correlations need at least {MIN_LOGS} logs, and there are {len(frame)}. Add logs.")
+    if not frame.columns.is_unique:
+        raise InputError(
+            f"The feature {frame.columns[frame.columns.duplicated()][0]!r} is repeated. Give it once."
+        )
+    frame = frame.infer_objects()
+    numbers = frame.select_dtypes("number").astype(float).replace([np.inf, -np.inf], np.nan)
+    left_out = {}
+    for name in frame.columns:
+        if name not in numbers:
+            left_out[name] = "It holds no numbers."
+        elif _HISTOGRAM_BIN.fullmatch(name_key(str(name))):
+            left_out[name] = "It is one bin of a histogram, whose edges differ from log to log."
+        elif numbers[name].count() < MIN_LOGS:
+            left_out[name] = f"Fewer than {MIN_LOGS} logs have a value."
+        elif numbers[name].nunique() == 1:
+            left_out[name] = "It is the same in every log."
+    if len(left_out) == frame.shape[1]:
+        raise InputError("No feature has numbers that differ between these logs. Add logs that differ.")
+    return numbers.drop(columns=list(left_out), errors="ignore"), left_out
+
+
+def _check_size(n_logs: int, n_features: int) -> None:
+    if n_features > MAX_CANDIDATES or n_logs * n_features > MAX_CELLS:
+        raise LimitError(
+            f"The table is past the limit of {MAX_CANDIDATES:,} features, or of {MAX_CELLS:,} logs times "
+            "features. Use fewer."
+        )
+
+
+def propose_grid(frame: pd.DataFrame, features: Sequence[str], steps: int = 10) -> dict[str, list[float]]:
+    """The `features` of a spec: equidistant values from each one's minimum to its 70th percentile.
+
+    Values have two decimals, as the paper's do, or more where two would not keep them apart.
+    """
+    if not 1 <= steps <= spec_limits.MAX_VALUES:
+        raise InputError(f"Set steps to a number from 1 to {spec_limits.MAX_VALUES}.")
+    known = feature_names()
+    columns = {known.get(name_key(str(name)), name): name for name in frame.columns}
+    grid = {}
+    for given in features:
+        name = find_feature(known.get(name_key(given), given)).name
+        if name not in columns:
+            raise unknown_name("column", given, map(str, frame.columns))
+        values = pd.to_numeric(frame[columns[name]], errors="coerce").to_numpy(float)
+        values = values[np.isfinite(values)]
+        if not len(values):
+            raise InputError(f"No log has a value of {name}. Leave it out, or add logs.")
+        low, high = float(values.min()), float(np.percentile(values, 70))
+        gap = (high - low) / max(steps - 1, 1) or abs(low) or 1
+        decimals = min(max(2, int(np.ceil(-np.log10(gap / 2)))), 15)
+        spaced = np.linspace(round(low, decimals), round(high, decimals), steps)
+        grid[name] = sorted({round(value, decimals) + 0.0 for value in spaced.tolist()})
+    return grid

@@ -1,0 +1,214 @@
+"""Spec files, and the files of the paper's authors: their config, and the names of their logs."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from shaining.errors import InputError, LimitError
+from shaining.features.aliases import feature_names
+from shaining.studies.request import describe, refuse_repeats
+from shaining.tables.table import Column, name_key
+
+MAX_REQUEST_BYTES = 10_000_000
+_STEP = "shaining_task"
+_MINERS = {"sm": "split", "sm1": "split", "spm": "split", "imf": "inductive-infrequent", "ind": "inductive"}
+_SIZES = {"mode": "activities", "num_traces": "traces"}
+_Range = Annotated[list[float], Field(min_length=1, max_length=2)]
+
+
+class _Open(BaseModel):
+    """Keys that aren't listed are kept, to be reported as ignored."""
+
+    model_config = ConfigDict(extra="allow", allow_inf_nan=False)
+
+
+class _GeneratorParams(_Open):
+    config_space: dict[str, _Range | float] = {}
+
+
+class _SystemParams(_Open):
+    generator_params: _GeneratorParams = _GeneratorParams()
+
+
+class _Step(_Open):
+    pipeline_step: str = _STEP
+    contestants: list[str]
+    feature_names: list[str]
+    feature_values: list[list[float]]
+    system_params: _SystemParams = _SystemParams()
+
+
+def read_request(data: bytes) -> tuple[dict[str, Any], list[str]]:
+    """The request in a spec file or in the authors' config, and notes on what was mapped or ignored."""
+    if len(data) > MAX_REQUEST_BYTES:
+        raise LimitError(f"The spec is past the limit of {MAX_REQUEST_BYTES:,} bytes. Use ranges for values.")
+    try:
+        # Given bytes, json reads UTF-8, UTF-16 and UTF-32, with or without a byte order mark.
+        content = json.loads(data, object_pairs_hook=_without_repeats)
+        json.dumps(content, ensure_ascii=False).encode()  # half a surrogate pair is no text
+    except json.JSONDecodeError as error:
+        if not error.doc.strip():
+            raise InputError("The spec is empty. Give JSON with 'features' or a 'preset'.") from None
+        raise InputError(
+            f"The spec is not valid JSON at line {error.lineno}, column {error.colno}, near "
+            f"{error.doc[max(error.pos - 15, 0) : error.pos + 15]!r}: {error.msg}. Use double quotes, and "
+            "remove comments, code fences and any comma after a last item."
+        ) from None
+    except UnicodeError:
+        raise InputError("The spec is not valid Unicode text. Save it as UTF-8.") from None
+    except InputError:
+        raise
+    except (RecursionError, ValueError):
+        raise LimitError(
+            "The spec is past the limit of nesting or of digits in a number. Simplify it."
+        ) from None
+    if is_authors_config(content):
+        return from_authors_config(content)
+    if not isinstance(content, dict):
+        raise InputError('A spec is a JSON object, such as {"preset": "quick"}. Put it between braces.')
+    return content, []
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    refuse_repeats("key", [key[:1000] for key, _ in pairs], "Only one would count, so give each once.")
+    return dict(pairs)
+
+
+def is_authors_config(content: Any) -> bool:
+    steps = content if isinstance(content, list) else [content]
+    marks = {"pipeline_step", "contestants", "feature_names", "feature_values"}
+    return any(isinstance(step, Mapping) and marks & step.keys() for step in steps)
+
+
+def from_authors_config(config: Any) -> tuple[dict[str, Any], list[str]]:
+    """A request for the study that the config describes, and notes on what was mapped or ignored."""
+    steps = config if isinstance(config, list) else [config]
+    ours = [
+        s
+        for s in steps
+        if isinstance(s, Mapping) and name_key(str(s.get("pipeline_step", _STEP))) == name_key(_STEP)
+    ]
+    if len(ours) != 1:
+        raise InputError(
+            f"The config has {len(ours)} steps whose pipeline_step is {_STEP!r}. Give exactly one."
+        )
+    try:
+        step = _Step.model_validate(ours[0])
+    except ValidationError as error:
+        raise InputError(describe(error)) from None
+    notes = [f"Ignored {len(steps) - 1} other pipeline steps."] if len(steps) > 1 else []
+    request = {"features": _features(step, notes), "miners": _miners(step, notes), "replicates": 1}
+    if generator := _generator(step.system_params.generator_params, notes):
+        request["generator"] = generator
+    params = step.system_params
+    for prefix, part in (
+        ("", step),
+        ("system_params.", params),
+        ("generator_params.", params.generator_params),
+    ):
+        for key in sorted(part.model_extra or {}):
+            reason = {
+                "similarity_threshold": ": here each feature has to be within its own tolerance",
+                "n_trials": ": it is a budget of the generator gedi, and native has max_draws and search_draws",
+                "output_path": ": results are stored with the study",
+            }.get(key, "")
+            notes.append(f"Ignored {prefix}{key[:100]}{reason}.")
+    notes.append(
+        "As in the paper, a coalition gets one log and has at most three players. The baseline is the "
+        "measured one; ask for baseline zero to get the paper's."
+    )
+    return request, notes
+
+
+def _features(step: _Step, notes: list[str]) -> dict[str, list[float]]:
+    if len(step.feature_names) != len(step.feature_values):
+        raise InputError(
+            f"The config has {len(step.feature_names)} feature_names and {len(step.feature_values)} lists of "
+            "feature_values. Give one list per name."
+        )
+    known = feature_names()
+    names = []
+    for given in step.feature_names:
+        name, reason = known.get(name_key(given), given), ""
+        if name == "trace_len_kurtosis_hist":
+            name = "trace_len_kurtosis"
+            reason = (
+                ": the authors' data holds the plain kurtosis under that name, and FEEED's cannot pass 5.11"
+            )
+        if name != given:
+            notes.append(f"Read the feature {given[:100]} as {name}{reason}.")
+        names.append(name)
+    refuse_repeats("feature", names)
+    return dict(zip(names, step.feature_values, strict=True))
+
+
+def _miners(step: _Step, notes: list[str]) -> list[str]:
+    names = [_MINERS.get(given.strip().lower(), given.strip().lower()) for given in step.contestants]
+    pairs = zip(step.contestants, names, strict=True)
+    notes += [f"Read the miner {given[:100]} as {name[:100]}." for given, name in pairs if given != name]
+    return names
+
+
+def _generator(params: _GeneratorParams, notes: list[str]) -> dict[str, Any]:
+    generator: dict[str, Any] = {}
+    ignored, kept = [], []
+    for key, given in sorted(params.config_space.items()):
+        span = given if isinstance(given, list) else [given]
+        if key in _SIZES:
+            ends = [int(end) if end.is_integer() else end for end in (span[0], span[-1])]
+            generator[_SIZES[key]] = ends
+            notes.append(f"Read config_space.{key} as generator.{_SIZES[key]}, {ends}.")
+        elif key in ("sequence", "choice", "parallel", "loop", "silent") and span == [0.01, 1]:
+            kept.append(key)
+        elif key in ("duplicate", "or") and not any(span):
+            kept.append(key)
+        else:
+            ignored.append(key[:100])
+    if kept:
+        notes.append(f"The config_space of {', '.join(kept)} is the native generator's own.")
+    if ignored:
+        notes.append(
+            f"Ignored the config_space of {', '.join(ignored)}: only the generator gedi can set that."
+        )
+    return generator
+
+
+def coalitions_of_logs(column: Column, grid: Mapping[str, Sequence[float]]) -> pd.DataFrame:
+    """[row, feature], from names like `genEL10_713_nan_084`: the targets without points, or nan if absent."""
+    known = feature_names()
+    names = [known.get(name_key(name), name) for name in grid]
+    refuse_repeats("feature", names)
+    spellings = [_spellings(name, values) for name, values in grid.items()]
+    targets = np.empty((len(column.texts), len(names)))
+    for at, text in enumerate(column.texts.to_pylist()):
+        tokens = re.sub(r"\.xes(\.gz)?$", "", text.lower()).split("_")[1:]
+        if len(tokens) != len(names):
+            column.refuse(column.codes == at, f"It should name {len(names)} targets. Check 'features'.")
+        for feature, (token, values) in enumerate(zip(tokens, spellings, strict=True)):
+            if token not in values:
+                mend = (
+                    f"{token[:50]!r} is no value of {names[feature][:100]}. Check the values and their order."
+                )
+                column.refuse(column.codes == at, mend)
+            targets[at, feature] = values[token]
+    return pd.DataFrame(targets[column.codes], columns=names)
+
+
+def _spellings(name: str, values: Sequence[float]) -> dict[str, float]:
+    try:
+        numbers = sorted({float(value) for value in values})
+    except (TypeError, ValueError, OverflowError):
+        numbers = []
+    if not numbers or not np.isfinite(numbers).all():
+        raise InputError(f"Give the values of {name[:100]} as a list of numbers.")
+    spelt = [repr(number).replace(".", "") for number in numbers]
+    refuse_repeats(
+        f"{name[:100]} value", spelt, "Two values have these digits, so log names cannot tell them apart."
+    )
+    whole = {str(int(number)): number for number in numbers if number.is_integer()}
+    return {"nan": np.nan, **whole, **dict(zip(spelt, numbers, strict=True))}

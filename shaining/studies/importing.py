@@ -1,0 +1,148 @@
+"""A finished study from a table of utilities. Each row stands for a log, and repeats are replicates."""
+
+from os import PathLike
+
+import numpy as np
+import pandas as pd
+
+from shaining import limits as spec_limits
+from shaining.arrays import Bools, Ints
+from shaining.errors import InputError, LimitError
+from shaining.generators.base import Sample, SampledLog
+from shaining.logs.options import Reading, ReadLimits, ReadOptions
+from shaining.metrics import Cause
+from shaining.studies.request import check_size
+from shaining.studies.spec import MinerSpec, StudySpec
+from shaining.studies.study import CAUSE_CODES, MEASURED, Study, Utilities
+from shaining.studies.table_forms import COUNTS, Entries, Features, is_utilities_header, read_entries
+from shaining.tables.opening import opened_table
+
+# Coalitions, or rows, times miners times metrics. The paper's study has 1.2 million.
+MAX_UTILITIES = 30_000_000
+
+
+def import_table(
+    path: str | PathLike[str] | pd.DataFrame,
+    name: str | None = None,
+    features: Features | None = None,
+    options: ReadOptions | None = None,
+    limits: ReadLimits | None = None,
+) -> Study:
+    """`features` names the feature columns that FEEED doesn't know. A benchmark table needs their values too."""
+    return read_utilities(path, name, features, options, limits)[0]
+
+
+def read_utilities(
+    path: str | PathLike[str] | pd.DataFrame,
+    name: str | None = None,
+    features: Features | None = None,
+    options: ReadOptions | None = None,
+    limits: ReadLimits | None = None,
+) -> tuple[Study, Reading]:
+    """`import_table`, and how the file was read."""
+    with opened_table(path, is_utilities_header, name, options, limits) as table:
+        return _study(read_entries(table, features)), table.reading
+
+
+def _study(entries: Entries) -> Study:
+    measured = ~np.isnan(entries.value)
+    if not measured.any():
+        raise InputError("The table holds no value of any metric. Fill them in.")
+    spec = _spec(entries)
+    coalition = _numbers(entries.coalitions, spec)[entries.row]
+    shape = len(spec.lattice), len(spec.miners), len(spec.metrics)
+    cell = np.ravel_multi_index((coalition, entries.miner.codes, entries.metric.codes), shape)
+
+    # The n-th entry of a coalition, miner and metric belongs to the coalition's n-th log.
+    has_log = measured | _failed(entries)
+    replicate = pd.Series(cell[has_log]).groupby(cell[has_log]).cumcount().to_numpy()
+    spec.replicates = int(replicate.max()) + 1
+    if spec.replicates > spec_limits.MAX_BASE_SAMPLE:
+        raise LimitError(
+            f"A coalition is past the limit of {spec_limits.MAX_BASE_SAMPLE:,} rows. Average them."
+        )
+    keys, log = np.unique(coalition[has_log] * spec.replicates + replicate, return_inverse=True)
+    _check_cells(len(keys), spec)
+    logs = [SampledLog(f"row-{number + 1}", "imported", None) for number in range(len(keys))]
+    sample = Sample(logs, (keys // spec.replicates).astype(np.int32), np.arange(len(keys), dtype=np.int32))
+
+    study = Study.unmeasured(spec, sample)
+    study.states[:] = CAUSE_CODES[Cause.NOT_MEASURED]
+    at = log, entries.miner.codes[has_log], entries.metric.codes[has_log]
+    study.values[at] = entries.value[has_log]
+    study.states[at] = np.where(measured, MEASURED, _cause_codes(entries))[has_log]
+    has_prior = measured[coalition == 0].any()
+    spec.baseline = "prior" if has_prior and entries.baseline != "zero" else "zero"
+    if entries.counts:
+        study.reported = _reported(study.utilities(), entries, cell)
+    return study
+
+
+def _spec(entries: Entries) -> StudySpec:
+    frame = entries.coalitions
+    grid = {str(name): (np.unique(column.dropna()) + 0.0).tolist() for name, column in frame.items()}
+    grid = {name: grid[name] for name in sorted(grid) if grid[name]}
+    if not grid:
+        raise InputError("No row of the table has a feature value. Give each row its coalition's targets.")
+    max_players = int(frame.notna().sum(axis=1).max())
+    for what, found, limit in (
+        ("features", len(grid), spec_limits.MAX_FEATURES),
+        ("players in a coalition", max_players, spec_limits.MAX_PLAYERS),
+        ("values of one feature", max(map(len, grid.values())), spec_limits.MAX_VALUES),
+    ):
+        if found > limit:
+            raise LimitError(
+                f"The table has {found:,} {what}, and the limit is {limit:,}. A feature's cell holds the "
+                "target of the row's coalition, and is empty if the feature is not in it."
+            )
+    spec = StudySpec(
+        kind="table",
+        features=grid,
+        max_players=max_players,
+        miners=[MinerSpec(name=label, label=label) for label in entries.miner.categories],
+        metrics=list(entries.metric.categories),
+    )
+    _check_cells(check_size(grid, max_players), spec)
+    return spec
+
+
+def _check_cells(n_rows: int, spec: StudySpec) -> None:
+    if n_rows * len(spec.miners) * len(spec.metrics) > MAX_UTILITIES:
+        raise LimitError(
+            f"The table is past the limit of {MAX_UTILITIES:,} coalitions times miners times metrics. Split it."
+        )
+
+
+def _numbers(coalitions: pd.DataFrame, spec: StudySpec) -> Ints:
+    """Each row's coalition in the lattice."""
+    frame = coalitions[list(spec.lattice.features)]
+    groups = frame.groupby(list(frame.columns), dropna=False, sort=False).ngroup().to_numpy()
+    distinct = frame.to_numpy()[np.unique(groups, return_index=True)[1]].tolist()
+    players = ({f: v for f, v in zip(frame.columns, row, strict=True) if v == v} for row in distinct)
+    return np.array([spec.lattice.number(coalition) for coalition in players], np.int64)[groups]
+
+
+def _failed(entries: Entries) -> Bools:
+    """Whether an entry without a value had a log all the same. An export also lists unreached coalitions."""
+    if entries.cause is not None:
+        return ~np.asarray(entries.cause.isin(["unreached", "pending"]))
+    if "n_failed" in entries.counts:
+        return entries.counts["n_failed"] > 0
+    return np.ones(len(entries.value), bool)
+
+
+def _cause_codes(entries: Entries) -> Ints | int:
+    unknown = CAUSE_CODES[Cause.NOT_MEASURED]
+    if entries.cause is None:
+        return unknown
+    codes = [CAUSE_CODES.get(cause, unknown) for cause in entries.cause.categories]
+    return np.asarray(np.array(codes)[entries.cause.codes])
+
+
+def _reported(counted: Utilities, entries: Entries, cell: Ints) -> Utilities:
+    """The table's own counts, summed over the rows of a coalition."""
+    shape = counted.value.shape
+    totals = {name: np.bincount(cell, entries.counts[name], counted.value.size) for name in entries.counts}
+    if max(total.max() for total in totals.values()) > np.iinfo(np.int32).max:
+        raise InputError(f"The counts of one coalition add up to over 2 billion. Check {', '.join(COUNTS)}.")
+    return counted._replace(**{name: total.astype(np.int32).reshape(shape) for name, total in totals.items()})
