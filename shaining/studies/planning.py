@@ -115,7 +115,7 @@ def _beyond_the_space(spec: StudySpec) -> list[str]:
             if beyond := [target for target, need in needs.items() if need[at] > most]:
                 listed = ", ".join(f"{target:g}" for target in beyond[:10]) + ", ..." * (len(beyond) > 10)
                 warnings.append(
-                    f"No log can meet {name} = {listed}: that takes more than the generator's {most:,} {what}, "
+                    f"No log can meet {name} = {listed}: that takes over the generator's {most:,} {what}, "
                     f"and for all of them at least {max(need[at] for need in needs.values()):,}. "
                     f"Raise generator.{what}, or drop those targets."
                 )
@@ -134,7 +134,7 @@ def _crowded_starts(spec: StudySpec) -> list[str]:
     if not (n_beyond := sum(need > most for need in needs)):
         return []
     return [
-        f"No log can meet {n_beyond} pairs of targets of {count} and {quartile} together: that takes more "
-        f"than the generator's {most:,} traces, and for all of them at least {max(needs):,}. "
+        f"No log can meet {n_beyond} pairs of targets of {count} and {quartile} together: that takes over "
+        f"the generator's {most:,} traces, and for all of them at least {max(needs):,}. "
         "Raise generator.traces, or accept these holes."
     ]

@@ -37,7 +37,7 @@ def starts(log):
 def count(run):
     return len(run.output)
 print("once")
-results = shaining.run_study(features={"nusa": [2]}, miners=[starts], metrics=[count], base_sample=5, workers=1)
+results = shaining.run_study(features={"nusa": [2]}, miners=[starts], metrics=[count], base_sample=5)
 print(results.utilities(coalition="n_unique_start_activities=2")["value"].item())"""
     )
     done = python(script)

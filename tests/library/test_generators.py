@@ -3,6 +3,7 @@
 import os
 import tempfile
 from collections import Counter
+from functools import cache
 
 import psutil
 import pytest
@@ -15,14 +16,14 @@ from shaining.studies.explain import resolve_for_log
 from shaining.studies.request import MasksRequest, resolve
 from shaining.studies.runner import generate
 
-OWN = [Log.from_traces(t) for t in (["ab"], ["ab", "ba"], ["a", "abc"], ["a", "bcd"], ["a", "b", "c"])]
+OWN = [Log.from_traces(t) for t in (["ab"], ["ab", "ba"] * 6, ["a", "abbc"] * 9, ["a"] * 15, [*"abcd"] * 4)]
 LOGS = {log.id: log for log in OWN}
 SPACE = {"traces": [10, 20], "activities": [4, 6]}
-OPTIONS = {"native": SPACE, "gedi": SPACE | {"n_trials": 4}, "stored": {"log_ids": list(LOGS)}}
+OPTIONS = {"native": SPACE, "gedi": SPACE | {"n_trials": 100}, "stored": {"log_ids": list(LOGS)}}
 GRID = {
-    "features": {"nusa": [1, 2], "tlv": [0, 2, 10**6]},
-    "tolerance": {"tlv": 1},
-    "replicates": 1,
+    "features": {"n_unique_activities": [4], "n_traces": [12, 18]},
+    "tolerance": {"n_unique_activities": 2},
+    "replicates": 2,
     "base_sample": 2,
     "max_draws": 50,
     "search_draws": 300,
@@ -39,13 +40,18 @@ def content(sample):
     return sample.logs, sample.coalition_of.tolist(), sample.log_of.tolist()
 
 
-@pytest.fixture(scope="module", params=[generator.name for generator in GENERATORS])
+@pytest.fixture(params=[generator.name for generator in GENERATORS])
 def run(request, quiet):
-    spec = spec_for(request.param)
+    return generated(request.param, quiet["workers"])
+
+
+@cache
+def generated(name, executor):
+    spec = spec_for(name)
     with pytest.MonkeyPatch.context() as patch:
         for module in (native, gedi):
             patch.setattr(module, "_CHECKPOINT_SECONDS", 0)
-        *steps, sample = generate(Commission(spec, Batch(quiet["workers"]), None, LOGS))
+        *steps, sample = generate(Commission(spec, Batch(executor), None, LOGS))
     return spec, steps, sample
 
 
@@ -61,7 +67,7 @@ def test_progress_comes_before_the_sample(run):
 def test_a_log_counts_only_where_it_meets_every_target_and_a_base_log_wherever_it_does(run):
     spec, _, sample = run
     for at, log in enumerate(sample.logs):
-        values = compute_features(build_log(log.source))
+        values = compute_features(build_log(log.source), spec.features)
         met = {
             number
             for number in range(len(spec.lattice))

@@ -1,0 +1,63 @@
+"""The CPU time that coordinating one measurement costs, locally and on Dask: python -m benchmarks.coordinator
+
+The tasks are real trials of generated logs with a miner that does nothing. Storing the results is not counted.
+"""
+
+import tempfile
+import time
+
+import psutil
+
+from shaining.execution import Batch, LocalExecutor
+from shaining.execution.dask import DaskExecutor
+from shaining.generators.base import Commission
+from shaining.metrics import METRICS, Metric
+from shaining.miners import MINERS, Miner
+from shaining.studies.request import resolve
+from shaining.studies.runner import generate, measure_pending
+from shaining.studies.study import Study
+from tests.execution.cluster import Cluster, eventually
+
+TASKS = 1000
+
+
+def cost(spec, sample, executor, processes):
+    """Per task, the CPU seconds of each process."""
+    started = [sum(process.cpu_times()[:2]) for process in processes]
+    n = sum(1 for _ in measure_pending(Study.unmeasured(spec, sample), Batch(executor)))
+    return [(sum(p.cpu_times()[:2]) - before) / n for p, before in zip(processes, started, strict=True)]
+
+
+def mean_task(executor):
+    """The seconds of a measurement with the default miners and metrics."""
+    spec = resolve("quick")
+    *_, sample = generate(Commission(spec, Batch(executor)))
+    ends = [time.monotonic() for _ in measure_pending(Study.unmeasured(spec, sample), Batch(executor))]
+    # The first ones wait for imports.
+    return executor.workers * (ends[-1] - ends[10]) / len(ends[11:])
+
+
+def main():
+    MINERS.register(Miner("idle", lambda log: None))
+    metrics = [METRICS.register(Metric(f"zero{n}", lambda run: 0)).name for n in range(7)]
+    spec = resolve({"features": {"nusa": [1]}, "miners": ["idle"], "metrics": metrics, "base_sample": TASKS})
+    with LocalExecutor() as executor:
+        seconds = mean_task(executor)
+        *_, sample = generate(Commission(spec, Batch(executor)))
+        costs = {"local, the server": cost(spec, sample, executor, [psutil.Process()])[0]}
+    with tempfile.TemporaryDirectory() as folder, Cluster(folder) as cluster:
+        cluster.start_scheduler()
+        # Many threads, as the cost could grow with the tasks in flight.
+        cluster.start_worker(4)
+        cluster.start_worker(4)
+        with DaskExecutor(cluster.address) as executor:
+            eventually(lambda: executor.workers == 8)
+            processes = [psutil.Process(), psutil.Process(cluster.scheduler.pid)]
+            costs["Dask, the server"], costs["Dask, the scheduler"] = cost(spec, sample, executor, processes)
+    print(f"A measurement of the preset quick takes {1000 * seconds:.0f} ms.")
+    for name, each in costs.items():
+        print(f"{name:20} {1000 * each:5.2f} ms per task, so it feeds about {seconds / each:.0f} workers")
+
+
+if __name__ == "__main__":
+    main()
