@@ -22,9 +22,8 @@ def measure(path: str, started: float) -> None:
     assert results.page("importance").items
     print(f"first answer: {time.time() - started:.2f} s after the start ({time.process_time():.2f} s of CPU)")
     spec, sample = results.study.spec, results.study.sample
-    print(
-        f"{len(sample.logs):,} logs, {len(sample.log_of):,} memberships, {Path(path).stat().st_size / 1e6:.1f} MB"
-    )
+    megabytes = Path(path).stat().st_size / 1e6
+    print(f"{len(sample.logs):,} logs, {len(sample.log_of):,} memberships, {megabytes:.1f} MB")
     game = results.page("shapley", 1).items[0]["game"]
     choices = product(("prior", "zero"), (None, spec.labels[-1]), (None, spec.metrics[1]), (None, min(game)))
     queries = [dict(zip(("baseline", "miner", "metric", "feature"), c, strict=True)) for c in choices]

@@ -1,6 +1,7 @@
 """Whether a feature contributes more as its value rises."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -41,11 +42,13 @@ def _rows(cell: Cell) -> Iterator[tuple[dict[str, object], Floats | None]]:
     tie = _TIE * np.abs(cell.measurements).max()
     seats = {feature: np.flatnonzero(cell.features == feature) for feature in np.unique(cell.features)}
     notes = {feature: _obstacle(cell, players[at], shapley[at], tie) for feature, at in seats.items()}
-    ranks = {f: _centred_ranks(players[at].astype(float), 0) for f, at in seats.items() if not notes[f]}
-    rhos = {f: [_spearman(x, shapley[None, seats[f]], tie)] for f, x in ranks.items()}
-    for batch in permuted_shapley(cell, count_permutations(cell.evidence) if ranks else 0):
-        for feature, x in ranks.items():
-            rhos[feature].append(_spearman(x, np.take(batch, seats[feature], axis=1), tie))
+    tests = {feature: _Spearman(players[at], tie) for feature, at in seats.items() if not notes[feature]}
+    rhos: dict[int, list[Floats]] = {feature: [] for feature in tests}
+    for batch in chain(
+        [shapley[None]], permuted_shapley(cell, count_permutations(cell.evidence) * bool(tests))
+    ):
+        for feature, spearman in tests.items():
+            rhos[feature].append(spearman(batch.take(seats[feature], axis=1)))
     for feature, at in seats.items():
         row = {"feature": cell.evidence.features[feature], "n_games": len(at), "note": notes[feature]}
         yield {**cell.names, **row}, np.concatenate(rhos[feature]) if feature in rhos else None
@@ -58,29 +61,37 @@ def _obstacle(cell: Cell, players: Ints, shapley: Floats, tie: float) -> str | N
         return "The complete games hold only one value of the feature. A correlation needs two."
     if len(players) < MIN_GAMES:
         return f"Too few complete games. A correlation needs {MIN_GAMES}."
-    if np.ptp(shapley) <= tie:
+    if np.ptp(shapley) <= 2 * tie:
         return "The feature's Shapley value is the same in every game."
     return None
 
 
-def _spearman(x_ranks: Floats, values: Floats, tie: float) -> Floats:
-    """[row]: rho of each row of values with x, and 0 for a constant row."""
-    order = values.argsort(axis=1)
-    ranks = _ranks_in_order(np.take_along_axis(values, order, axis=1), tie)
-    scale = np.sqrt(np.einsum("ij,ij->i", ranks, ranks) * (x_ranks**2).sum())
-    return np.asarray(np.einsum("ij,ij->i", x_ranks[order], ranks) / np.where(scale, scale, 1)).clip(-1, 1)
+class _Spearman:
+    """rho of a feature's values with many sets of Shapley values, which is most of the permutations' work."""
 
+    def __init__(self, players: Ints, tie: float) -> None:
+        _, self._codes, counts = np.unique(players, return_inverse=True, return_counts=True)
+        self._x_ranks = np.cumsum(counts) - (counts + len(players)) / 2  # per code, less the mean rank
+        self._x_squares = counts @ self._x_ranks**2
+        self._bits = len(counts).bit_length()
+        self._tie = tie
 
-def _centred_ranks(values: Floats, tie: float) -> Floats:
-    order = values.argsort()
-    ranks = np.empty(len(values))
-    ranks[order] = _ranks_in_order(values[None, order], tie)[0]
-    return ranks
-
-
-def _ranks_in_order(ascending: Floats, tie: float) -> Floats:
-    """The ranks of sorted rows less their mean. Ties share their average."""
-    n = ascending.shape[1]
-    starts = np.flatnonzero(np.diff(ascending, axis=1, prepend=-np.inf) > tie)
-    lengths = np.diff(starts, append=ascending.size)
-    return np.repeat(starts % n + (lengths - n) / 2, lengths).reshape(ascending.shape)
+    def __call__(self, values: Floats) -> Floats:
+        """[row]: rho for each row of values, and 0 for a constant one."""
+        # With the code in each key's low bits, a plain sort does the work of the much slower argsort.
+        keys = (values / self._tie).astype(np.int64)
+        keys <<= self._bits
+        keys |= self._codes
+        keys.sort(axis=1)
+        x = self._x_ranks.take(keys & ((1 << self._bits) - 1))
+        keys >>= self._bits
+        n, rises = keys.shape[1], np.ones(keys.shape, bool)
+        np.greater(keys[:, 1:], keys[:, :-1] + 1, out=rises[:, 1:])
+        if rises.all():
+            y = np.broadcast_to(np.arange(n) - (n - 1) / 2, keys.shape)
+        else:
+            starts = np.flatnonzero(rises)
+            lengths = np.diff(starts, append=keys.size)
+            y = np.repeat(starts - starts // n * n + (lengths - n) / 2, lengths).reshape(keys.shape)
+        scale = np.sqrt(np.vecdot(y, y) * self._x_squares)
+        return np.asarray(np.vecdot(x, y) / np.where(scale, scale, 1)).clip(-1, 1)

@@ -10,7 +10,7 @@ import numpy as np
 from shaining.analyses.attribution import Cell
 from shaining.analyses.evidence import Evidence
 from shaining.arrays import Bools, Floats, Ints
-from shaining.games.shapley import shapley_values
+from shaining.games.shapley import index_weights
 
 ALPHA = 0.05
 _BATCH = 500_000  # utilities at a time: about what a processor's cache holds
@@ -27,14 +27,14 @@ def permuted_shapley(cell: Cell, n_permutations: int) -> Iterator[Floats]:
     All cells see the same permutations, so that max-T can use how alike miners and metrics are.
     """
     random = np.random.default_rng(cell.evidence.spec.seed)
-    n_logs = len(cell.measured)
+    n_logs, weights = len(cell.measured), index_weights(cell.players.shape[1])
     spread = np.zeros(n_logs)
     spread[cell.measured] = cell.measurements
     size = max(1, _BATCH // max(cell.subsets.size, n_logs, len(cell.utility)))
     for done in range(0, n_permutations, size):
         orders = random.permuted(np.tile(np.arange(n_logs), (min(size, n_permutations - done), 1)), axis=1)
         utilities = (cell.weights @ spread[_among(orders, cell.measured)].T).T
-        yield shapley_values(np.take(utilities, cell.subsets, axis=1)).reshape(len(orders), -1)
+        yield (utilities.take(cell.subsets, axis=1) @ weights).reshape(len(orders), -1)
 
 
 def _among(orders: Ints, kept: Bools) -> Ints:

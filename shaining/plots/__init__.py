@@ -38,7 +38,7 @@ FIGURES = {
     "beeswarm": Figure(
         "Shapley values, game by game",
         "A dot is one feature in one game, coloured by where its value lies in the feature's range. "
-        "Rows of many games show an even sample of them.",
+        "Rows of many games show a random sample of them.",
         "shapley",
         "contributions:beeswarm",
     ),

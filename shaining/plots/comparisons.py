@@ -31,7 +31,7 @@ def ranking(sheet: Sheet) -> None:
     chosen = set(sheet.frame["feature"]) if sheet.selection.feature is not None else set()
     rankings = [rows for _, rows in frame.groupby(["miner", "metric"], dropna=False, sort=False)]
     names = feature_labels(frame["feature"].unique())
-    margin = 0.55 + 0.075 * max(map(len, names))
+    margin = 0.7 + 0.075 * max(map(len, names))
     size = 3.4 + 2 * margin, 1.5 + 0.22 * ceil(len(names) / 2)
     for rows, axes in sheet.panels(rankings, 2 if len(rankings) < 5 or margin > 1.5 else 3, size):
         _critical_differences(axes, rows, margin / 3.4, chosen)
@@ -64,7 +64,7 @@ def _critical_differences(axes: Axes, rows: pd.DataFrame, margin: float, chosen:
         axes.hlines(0.4 + 0.35 * at, ranks[a] - 0.01 * span, ranks[b] + 0.01 * span, color="#0072b2", lw=2.5)
     verdict = f"{'significant' if first['significant'] else 'not significant'}, p = {first['p_value']:.3g}"
     scope = f"{label(first['metric'] or 'all metrics')} · {label(first['miner'] or 'all miners')}"
-    blocks = f"{first['n_blocks']} block{'s' * (first['n_blocks'] > 1)}"
+    blocks = f"{first['n_blocks']} {'blocks' if first['n_blocks'] > 1 else 'block'}"
     axes.set_title(f"{scope}\n{'not tested' if pd.isna(first['p_value']) else verdict} ({blocks})")
 
 
@@ -74,7 +74,8 @@ def robustness(sheet: Sheet) -> None:
     for miner, metric, mean, variance in sheet.frame[["miner", "metric", "mean", "variance"]].to_numpy():
         style = {"color": sheet.colour(miner), "ms": 9, "mec": "white", "mew": 0.6, "alpha": 0.9}
         axes.plot(mean, variance, markers[metric], clip_on=False, **style)
-    axes.set(xlim=(0, 1), xlabel="mean normalised Shapley value", ylabel="variance")
+    axes.margins(x=0.15)
+    axes.set(xlabel="mean normalised Shapley value", ylabel="variance")
     axes.set_ylim(0, 1.1 * sheet.frame["variance"].max() or 0.1)
     axes.grid()
     metrics = sheet.frame["metric"].unique()

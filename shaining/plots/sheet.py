@@ -14,7 +14,7 @@ import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 
 from shaining.analyses import Filters, Results
 from shaining.analyses.query import select, short_name
@@ -91,9 +91,7 @@ class Sheet:
         return _COLOURS[at] if n <= len(_COLOURS) else mpl.colormaps["turbo"]((at + 0.5) / n)
 
     def miner_key(self, miners: Iterable[str]) -> list[tuple[str, Artist]]:
-        return [
-            (miner, Line2D([], [], color=self.colour(miner), marker="s", ls="", ms=8)) for miner in miners
-        ]
+        return [(miner, Patch(color=self.colour(miner))) for miner in miners]
 
     def legend(self, entries: Sequence[tuple[str, Artist]]) -> None:
         self._key = entries
@@ -157,7 +155,7 @@ class Sheet:
         if names:
             handles = [handle for _, handle in self._key]
             place = {"loc": "upper left", "bbox_to_anchor": (0, 1 - 0.33 / height), "ncols": columns}
-            figure.legend(handles, names, handletextpad=0.3, columnspacing=1.2, **place)
+            figure.legend(handles, names, handletextpad=0.5, handlelength=1.6, columnspacing=1.2, **place)
         if figure.axes:
             area = 0, bottom / height, 1, 1 - (top + bottom) / height
             figure.set_layout_engine("constrained", rect=area, w_pad=0.1, h_pad=0.06, hspace=0, wspace=0)

@@ -1,0 +1,120 @@
+"""A study as one self-contained web page, and as a folder of tables and figures."""
+
+import gzip
+import json
+from base64 import b64encode
+from collections.abc import Mapping
+from functools import partial
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from jinja2 import Environment, StrictUndefined
+
+from shaining import __version__
+from shaining.analyses import ANALYSES, Results
+from shaining.csv_export import csv_chunks
+from shaining.features import FEATURES
+from shaining.metrics import METRICS
+from shaining.plots import FIGURES, MEDIA_TYPES, figures_of, render
+from shaining.studies.explain import explanation
+from shaining.studies.spec import Baseline
+
+_SHOWN_ROWS = 300
+_GZIP_ROWS = 500_000
+
+
+def write_results(results: Results, folder: str | Path, baseline: Baseline | None = None) -> list[Path]:
+    """Write `report.html`, `tables/` and `figures/`, and return the files, the report first.
+
+    A table of more than half a million rows is gzipped. Other files in the folder are left alone.
+    """
+    folder, written, drawings = Path(folder), [], {}
+    results.attribution(baseline)  # refuses an unknown one before anything is written
+    for part in ("tables", "figures"):
+        (folder / part).mkdir(parents=True, exist_ok=True)
+    for name in ANALYSES:
+        plain, packed = (folder / "tables" / f"{name}{suffix}" for suffix in (".csv", ".csv.gz"))
+        long = results.page(name, 0, baseline=baseline).total > _GZIP_ROWS
+        # An earlier run may have left the same table in the other form.
+        (plain if long else packed).unlink(missing_ok=True)
+        opened = partial(gzip.open, packed, compresslevel=3) if long else plain.open
+        with opened(mode="wt", encoding="utf-8", newline="") as file:
+            file.writelines(csv_chunks(results.frames(name, baseline=baseline)))
+        written.append(packed if long else plain)
+    for name in figures_of(results):
+        for format in MEDIA_TYPES:
+            drawings[name, format] = render(results, name, format, baseline=baseline)
+            written.append(folder / "figures" / f"{name}.{format}")
+            written[-1].write_bytes(drawings[name, format])
+    report = folder / "report.html"
+    svgs = {name: drawn for (name, format), drawn in drawings.items() if format == "svg"}
+    report.write_text(_page(results, baseline, svgs), encoding="utf-8")
+    return [report, *written]
+
+
+def html_report(results: Results, baseline: Baseline | None = None) -> str:
+    """The findings, figures and summaries. The page loads nothing and runs no script."""
+    svgs = {name: render(results, name, "svg", baseline=baseline) for name in figures_of(results)}
+    return _page(results, baseline, svgs)
+
+
+def _page(results: Results, baseline: Baseline | None, svgs: Mapping[str, bytes]) -> str:
+    study, spec = results.study, results.study.spec
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters["cell"] = _cell
+    template = environment.from_string(files("shaining").joinpath("report.html").read_text("utf-8"))
+    # The waterfall shows the table of the importance bars, and the beeswarm's is too long for a page.
+    tables = {
+        name: results.page(name, _SHOWN_ROWS, baseline=baseline)
+        for name in svgs
+        if name in ANALYSES and ANALYSES[name].summary
+    }
+    return template.render(
+        spec=spec,
+        n_logs=len(study.sample.logs),
+        whole=results.page("feasibility", 1, baseline=baseline),
+        findings=_findings(results, baseline),
+        explained=explanation(study) if spec.log_id else None,
+        figures=[(name, FIGURES[name], b64encode(svg).decode()) for name, svg in svgs.items()],
+        tables=tables,
+        features=[FEATURES[name] for name in spec.features if name in FEATURES],
+        metrics=[METRICS[name] for name in spec.metrics if name in METRICS],
+        stored=json.dumps(spec.model_dump(mode="json"), indent=2, ensure_ascii=False),
+        provenance=json.dumps(study.provenance, indent=2, ensure_ascii=False) if study.provenance else None,
+        version=__version__,
+    )
+
+
+def _findings(results: Results, baseline: Baseline | None) -> list[dict[str, Any]]:
+    """Per metric and miner: the feature with the largest share, and the significant trends."""
+    trends = results.correlations(baseline=baseline).query("significant")
+    leaders = results.importance(baseline=baseline).drop_duplicates(["miner", "metric"])
+    findings = []
+    for leader in leaders.to_dict("records"):
+        own = trends[(trends["miner"] == leader["miner"]) & (trends["metric"] == leader["metric"])]
+        own = own.sort_values("rho", key=abs, ascending=False)
+        rising = own["rho"] > 0
+        findings.append(
+            {**leader, "rises": list(own["feature"][rising]), "falls": list(own["feature"][~rising])}
+        )
+    return sorted(findings, key=lambda finding: results.study.spec.metrics.index(finding["metric"]))
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(str, value))
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if pd.isna(value):
+        return "–"
+    return (
+        f"{value:z.4g}"
+        if isinstance(value, float)
+        else f"{value:,}"
+        if isinstance(value, int)
+        else str(value)
+    )
