@@ -60,11 +60,13 @@ def stream_xml(
     text: Callable[[str], object] | None = None,
 ) -> None:
     """Call back for each tag. The callbacks keep the depth, and raise `too_deep`."""
-    parser = expat.ParserCreate(intern=None)
-    parser.StartElementHandler, parser.EndElementHandler, parser.CharacterDataHandler = start, end, text
-    parser.StartDoctypeDeclHandler = _check_doctype
     # Blank lines before the declaration are an error to XML, but harmless.
     piece = stream.read(_PIECE).lstrip()
+    # An editor that saves as UTF-16 leaves the declaration as it was. Only UTF-16 has zero bytes.
+    wide = isinstance(piece, bytes) and b"\0" in piece[:4]
+    parser = expat.ParserCreate("UTF-16" if wide else None, intern=None)
+    parser.StartElementHandler, parser.EndElementHandler, parser.CharacterDataHandler = start, end, text
+    parser.StartDoctypeDeclHandler = _check_doctype
     size = 0
     try:
         while piece:
@@ -79,7 +81,9 @@ def stream_xml(
             raise InputError(
                 f"The XML is cut off at line {error.lineno}. Download or export the file again."
             ) from None
-        raise InputError(f"The XML is not well-formed ({error}). Mend it or export it again.") from None
+        raise InputError(
+            f"The XML is not well-formed ({error}). Mend it, or check its declared encoding."
+        ) from None
     except (InputError, UnicodeError):
         raise
     except (LookupError, ValueError) as error:

@@ -33,14 +33,15 @@ _USUAL_NAMES = {
         "(event|activity)?(timestamp|datetime)(utc)?|event(time|date)|ts|zeitstempel|zeitpunkt|horodatage",
         "complete|end|ende|endzeit|enddatum|(date(de)?)?fin",
         f"(start|started|begin){_TIME}|{_TIME}start|start|startzeit|startdatum|beginn|(date(de)?)?debut",
-        "date|datum|fecha",
-        "time|zeit|uhrzeit|heure|hora",
+        "date|datum|fecha|time|zeit|uhrzeit|heure|hora",
     ),
     "lifecycle": ("(event)?lifecycletransition", "(event|activity)?lifecycle(state|status)?", "transition"),
 }
 _PATTERNS = {role: [re.compile(pattern) for pattern in patterns] for role, patterns in _USUAL_NAMES.items()}
 # Names that often stand for something else: a duration, a flag, a place.
 _VAGUE = re.compile("complete|end|ende|fin|start|beginn|debut")
+# A typed date is spelled with this clock.
+MIDNIGHT = r" 00:00:00[.0]*$"
 
 
 class Roles(NamedTuple):
@@ -80,8 +81,8 @@ def find_roles(table: Table, options: ReadOptions) -> Roles:
     return Roles(case[0], activity, _times(table, options, [*case, *activity]), reading.lifecycle_column)
 
 
-def _choose(table: Table, role: str, given: str | None, among: Sequence[str] | None = None) -> list[str]:
-    columns = table.reading.columns if among is None else among
+def _choose(table: Table, role: str, given: str | None) -> list[str]:
+    columns = table.reading.columns
     if given:
         if named := _named(given, columns):
             return named
@@ -89,27 +90,26 @@ def _choose(table: Table, role: str, given: str | None, among: Sequence[str] | N
             return []
         raise table.columns_error(f"There is no column {given[:100]!r}. Set {role}_column to another.")
     found = _usual(role, columns)
-    if role != "time" and len({tuple(_cells(table, name)) for name in found}) > 1:
+    if len({tuple(_cells(table, name)) for name in found}) > 1:
         raise table.columns_error(f"Both {found[0]!r} and {found[1]!r} may be the {role}. Set {role}_column.")
-    return found if role == "time" else found[:1]
+    return found[:1]
 
 
 def _times(table: Table, options: ReadOptions, taken: Sequence[str]) -> list[list[str]]:
     if options.time_column:
         return [chosen] if (chosen := _choose(table, "time", options.time_column)) else []
     free = [name for name in table.reading.columns if name not in taken and any(_cells(table, name))]
+    empty = [name for name in table.reading.columns if not any(_cells(table, name))]
     clocks = [name for name in free if looks_like_dates(_cells(table, name), clock_alone=True)]
     dates = [name for name in free if looks_like_dates(_cells(table, name))]
-    days = [
-        name
-        for name in dates
-        if not any(":" in cell.removesuffix("00:00:00") for cell in _cells(table, name))
-    ]
+    days = [name for name in dates if not any(":" in re.sub(MIDNIGHT, "", c) for c in _cells(table, name))]
     plausible = [name for name in free if name in dates + clocks or not _VAGUE.fullmatch(name_key(name))]
-    chosen = _usual("time", plausible) or _usual("time", set(table.reading.columns) - {*free, *taken})
+    chosen = _usual("time", plausible) or _usual("time", empty)
     if not chosen:
         # `case:` marks an attribute of the whole case, which cannot order its events.
         chosen = [name for name in dates if not name.lower().startswith("case:")]
+    if set(chosen) & set(dates) - set(days) and _usual("time", chosen):
+        chosen = [name for name in chosen if name not in days]  # the day of a timestamp that is there in full
     candidates = []
     for name in chosen:
         # A date and its time of day may stand in two columns, such as End date and End time.
@@ -124,7 +124,7 @@ def _cells(table: Table, name: str) -> list[str]:
     return [row[at] for row in table.head]
 
 
-def _usual(role: str, names: Sequence[str] | set[str]) -> list[str]:
+def _usual(role: str, names: Sequence[str]) -> list[str]:
     """The columns with the surest name for this role. The suffix of a repeated name does not count."""
     keys = {name: name_key(re.sub(r" \(\d+\)$", "", name)) for name in names}
     for pattern in _PATTERNS[role]:

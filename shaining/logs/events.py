@@ -36,6 +36,12 @@ def to_log(events: Events, reading: Reading, limits: ReadLimits) -> Log:
     limits.check("max_activities", len(names), "activities")
     limits.check("max_name_length", max(map(len, names)), "characters in a name")
     reading.events_read = len(codes)
+    spellings: dict[str, str] = {}
+    twins = [
+        (spellings[key], n) for n in names if spellings.setdefault(key := n.casefold().strip(" ."), n) != n
+    ]
+    if twins:
+        reading.notes.append(f"{twins[0][0][:100]!r} and {twins[0][1][:100]!r} count as two activities.")
     transitions = [transition.strip().lower() for _, transition in kinds]
     if {"start", "complete"} <= set(transitions):
         dropped: Counter[str] = Counter()

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shaining.arrays import Ints
-from shaining.logs.columns import find_roles
+from shaining.logs.columns import MIDNIGHT, find_roles
 from shaining.logs.events import KINDS_PER_ACTIVITY, Events
 from shaining.logs.options import ReadOptions
 from shaining.logs.times import order_events
@@ -49,8 +49,7 @@ def _order(table: Table, cases: Ints, candidates: Sequence[Sequence[Column]], op
             reading.notes.append(f"The column {parts[0].name!r} is empty.")
             continue
         if len(parts) > 1:
-            # A typed date is spelled with midnight, which the clock beside it replaces.
-            day = parts[0]._replace(texts=pc.replace_substring_regex(parts[0].texts, r" 00:00:00[.0]*$", ""))
+            day = parts[0]._replace(texts=pc.replace_substring_regex(parts[0].texts, MIDNIGHT, ""))
             parts = [day, *parts[1:]]
         column = _joined(parts, " ")
         rows = order_events(cases, column, options.date_format, reading)

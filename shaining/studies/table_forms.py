@@ -1,6 +1,7 @@
 """The forms that a table of utilities takes, each read into the same list of entries."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -16,7 +17,7 @@ from shaining.games.lattice import parse_coalition
 from shaining.metrics import METRICS
 from shaining.studies.authors import coalitions_of_logs
 from shaining.tables.numbers import is_numeric, parse_numbers
-from shaining.tables.table import Column, Table, name_key
+from shaining.tables.table import Column, Table, clean, name_key
 
 Features = Mapping[str, Sequence[float]] | Sequence[str]
 COUNTS = "n_logs", "n_searched", "n_failed"
@@ -78,13 +79,15 @@ def read_entries(table: Table, features: Features | None) -> Entries:
     )
     n_rows = len(named["miner"].codes)
     row = np.tile(np.arange(n_rows), len(measures))
+    if "coalition" in named:
+        coalitions = _parsed(named["coalition"])
+    else:
+        coalitions = pd.DataFrame({feature: numbers[name] for name, feature in players.items()})
     return Entries(
-        _parsed(named["coalition"])
-        if "coalition" in named
-        else pd.DataFrame({feature: numbers[name] for name, feature in players.items()}),
+        coalitions,
         row,
-        _labels(named["miner"])[row],
-        _labels(named["metric"]) if is_long else _each(list(metrics.values()), n_rows),
+        _labels("miner", named["miner"], coalitions)[row],
+        _labels("metric", named["metric"], coalitions) if is_long else _each(list(metrics.values()), n_rows),
         np.concatenate([numbers[column.name] for column in measures]),
         {role: _counts(named[role], numbers[named[role].name])[row] for role in counted},
         _categories(named["cause"], named["cause"].texts.to_pylist())[row] if "cause" in named else None,
@@ -194,12 +197,23 @@ def _parsed(column: Column) -> pd.DataFrame:
     return pd.DataFrame({name: values[column.codes] for name, values in targets.items()})
 
 
-def _labels(column: Column) -> pd.Categorical:
+def _labels(kind: str, column: Column, coalitions: pd.DataFrame) -> pd.Categorical:
+    """`ILP` beside `ilp` is the same miner retyped, unless both have a row for one coalition."""
     names = [restore(text) for text in column.texts.to_pylist()]
     column.refuse(column.where(np.array([not name for name in names])), "Fill it in, or remove the row.")
-    kind, most = (
-        ("metric", MAX_METRICS) if name_key(column.name) == "metric" else ("miner", limits.MAX_MINERS)
-    )
+    most = MAX_METRICS if kind == "metric" else limits.MAX_MINERS
+    twins: dict[str, list[int]] = {}
+    for code in np.argsort(-np.bincount(column.codes), kind="stable").tolist():
+        twins.setdefault(unicodedata.normalize("NFKC", clean(names[code])).casefold().rstrip("."), []).append(
+            code
+        )
+    _check_names(kind, list(twins), most)
+    for codes in (codes for codes in twins.values() if len(codes) > 1):
+        rows = np.isin(column.codes, codes)
+        spelt = coalitions[rows].assign(**{"": column.codes[rows]}).drop_duplicates()
+        if len(coalitions.columns) and not spelt.duplicated(list(coalitions.columns)).any():
+            for code in codes:
+                names[code] = names[codes[0]]
     _check_names(kind, list(dict.fromkeys(names)), most)
     return _categories(column, names)
 

@@ -150,14 +150,22 @@ class Table:
             for column, label in zip(columns, labels, strict=True):
                 if of_numbers and _TOTAL.fullmatch(label) and column.equals(label).sum() > 1:
                     total[last] = False
+        remarks = np.zeros_like(empty)
+        if of_numbers and len(columns) > 2 and not empty.all():
+            # A line of words below the data, or a row of units right below the header.
+            lone = np.flatnonzero((~blank).sum(axis=0) == 1)
+            for at in {*lone[-HEAD_ROWS:].tolist(), int(empty.argmin())}:
+                cells = [clean(column.texts[int(column.codes[at])].as_py()) for column in columns]
+                remarks[at] = all(map(_is_wording, cells)) and not (header[at] or total[at])
         for reason, dropped in (
+            ("rows of remarks or units", remarks),
             ("rows with nothing in the columns that were read", empty),
             ("repeats of the header", header),
             ("rows of totals", total),
         ):
             if dropped.any():
                 self.reading.left_out[reason] = int(dropped.sum())
-        return ~(empty | header | total)
+        return ~(empty | header | total | remarks)
 
 
 def _join(name: str, chunks: Sequence[pa.DictionaryArray], rows: Ints, trim: bool) -> Column:
@@ -190,6 +198,11 @@ def spell(cell: object) -> str:
     return "" if cell is None else str(cell)
 
 
+def _is_wording(cell: str) -> bool:
+    """Whether the cell holds neither a number nor a coalition. It may be empty."""
+    return not re.search(r"\d", cell) or ("=" not in cell and bool(re.search(r"[^\W\deE]{2}", cell)))
+
+
 def find_header(rows: Sequence[Sequence[str]], is_header: IsHeader) -> tuple[tuple[bool, int], int]:
     """How good the best row is, and its position: the first that `is_header`, else the fullest of words."""
     best = (False, 0), 0
@@ -198,7 +211,7 @@ def find_header(rows: Sequence[Sequence[str]], is_header: IsHeader) -> tuple[tup
         n_filled = sum(map(bool, cells))
         if is_header(cells):
             return (True, n_filled), at
-        if n_filled > best[0][1] and all(re.search(r"[^\W\deE]", cell) or len(cell) < 2 for cell in cells):
+        if n_filled > best[0][1] and all(map(_is_wording, cells)):
             best = (False, n_filled), at
     return best
 
