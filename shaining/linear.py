@@ -6,6 +6,15 @@ import numpy as np
 from shaining.arrays import Floats, Ints
 
 INFINITY = highspy.kHighsInf
+# The programs are small and re-solved often, so whatever HiGHS prepares for a long solve is a loss.
+_OPTIONS: dict[str, bool | int | str] = {
+    "output_flag": False,
+    "threads": 1,
+    "solver": "simplex",
+    "presolve": "off",
+    "simplex_scale_strategy": 0,
+    "simplex_dual_edge_weight_strategy": 1,
+}
 
 
 class Program:
@@ -13,12 +22,7 @@ class Program:
 
     def __init__(self, costs: Floats | Ints, upper: Floats | Ints) -> None:
         self._highs = highspy.Highs()
-        for option, value in (
-            ("output_flag", False),
-            ("presolve", "off"),
-            ("threads", 1),
-            ("solver", "simplex"),
-        ):
+        for option, value in _OPTIONS.items():
             self._highs.setOptionValue(option, value)
         self._columns = np.arange(len(costs), dtype=np.int32)
         self._highs.addVars(len(costs), np.zeros(len(costs)), upper.astype(float))
@@ -34,6 +38,12 @@ class Program:
 
     def bound(self, lower: Floats, upper: Floats) -> None:
         self._highs.changeColsBounds(len(lower), self._columns, lower, upper)
+
+    def drop_slack_rows(self, keep: int) -> None:
+        """Past `keep` rows, drop those that the last solution leaves above 0: each step pays for them all."""
+        if self._highs.getNumRow() > keep:
+            slack = np.flatnonzero(np.array(self._highs.getSolution().row_value) > 1e-3)
+            self._highs.deleteRows(len(slack), slack)
 
     def solve(self) -> Floats | None:
         """An optimum, or None if there is no solution."""

@@ -4,7 +4,7 @@ import random
 from collections.abc import Sequence
 from functools import cache
 from itertools import count, islice, product
-from math import isfinite
+from math import isfinite, log
 from string import ascii_lowercase
 
 import numpy as np
@@ -20,6 +20,8 @@ from shaining.limits import MAX_GENERATED_EVENTS
 from shaining.logs import Log
 
 _REDRAWS = 10
+_TEMPERATURE = 0.05
+_DRIFT = 0.3
 
 
 @cache
@@ -57,8 +59,8 @@ class _Inspector:
         self._profiler = Profiler(order.features)
         self._ones = np.ones(order.space.traces[1], np.int64)
 
-    def inspect(self, recipe: Recipe, base: bool = False) -> Floats | None:
-        """The feature values, or None for a log past the limit of events."""
+    def inspect(self, recipe: Recipe, base: bool = False) -> tuple[Floats, int] | None:
+        """The feature values and the number of events, or None for a log past the limit of events."""
         tree = _tree(recipe)
         events, offsets = play_out(tree, recipe.n_traces, recipe.seed, MAX_GENERATED_EVENTS)
         if not len(offsets):
@@ -71,8 +73,10 @@ class _Inspector:
         if len(met):
             # A base log counts for every coalition that it meets.
             self.wanted[met] -= not base
-            self.finds.append(Find(recipe, values, Log.from_codes(names, events, offsets).id, met))
-        return values
+            self.finds.append(
+                Find(recipe, values, Log.from_codes(names, events, offsets).id, len(events), met)
+            )
+        return values, len(events)
 
 
 def _grid(order: Order) -> Grid:
@@ -128,19 +132,20 @@ def _climb(inspector: _Inspector, plan: Climb) -> Climbed:
     while steps < plan.steps and inspector.wanted[plan.coalition] > 0:
         steps += 1
         recipe = _mutate(current, targets, inspector.order, rng)
-        values = inspector.inspect(recipe)
-        if values is None:
+        inspected = inspector.inspect(recipe)
+        if inspected is None:
             continue
-        reached = float(distances(values[None], players, grid)[0])
+        values, n_events = inspected
+        # Edits that change no distance would nest ever more loops. A walk leaves the sizes that the prior
+        # gives only where that brings it closer. Whatever meets a coalition is taken, at any size.
+        drift = max(log(max(n_events, 1) / max(plan.usual_events, 1)), 0)
+        reached = float(distances(values[None], players, grid)[0]) + _DRIFT * drift
         # Now and then a small step back, to leave a log that is close only by luck.
         if reached <= distance + _TEMPERATURE * rng.expovariate(1):
             current, distance = Candidate(recipe, values), reached
             if reached <= least:
                 best, least = current, reached
     return Climbed(plan.coalition, best, least, steps)
-
-
-_TEMPERATURE = 0.05
 
 
 def _mutate(parent: Candidate, targets: list[tuple[int, float]], order: Order, rng: random.Random) -> Recipe:

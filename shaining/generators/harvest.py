@@ -46,6 +46,7 @@ class Find(NamedTuple):
     recipe: Recipe
     values: Floats
     log_id: str
+    n_events: int
     coalitions: Ints
 
 
@@ -54,6 +55,7 @@ class Climb(NamedTuple):
     start: Candidate
     steps: int
     seed: int
+    usual_events: float  # nearly all logs of the prior have fewer
 
 
 class Climbed(NamedTuple):
@@ -110,6 +112,7 @@ class Harvest:
             recipe_ends=np.cumsum([len(recipe) for recipe in recipes]),
             values=[candidate.values for candidate in candidates],
             log_ids=np.array([find.log_id for find in self.finds], "S"),
+            n_events=[find.n_events for find in self.finds],
             origins=np.array(self.origins, "S"),
             takers=np.concatenate([find.coalitions for find in self.finds]),
             taker_ends=np.cumsum([len(find.coalitions) for find in self.finds]),
@@ -127,7 +130,13 @@ class Harvest:
             for recipe, values in zip(recipes, stored["values"], strict=True)
         ]
         takers = np.split(stored["takers"], stored["taker_ends"][:-1])
-        found = zip(candidates[: len(takers)], stored["log_ids"].astype(str).tolist(), takers, strict=True)
+        found = zip(
+            candidates[: len(takers)],
+            stored["log_ids"].astype(str).tolist(),
+            stored["n_events"].tolist(),
+            takers,
+            strict=True,
+        )
         ends = zip(
             stored["climbed"].tolist(), candidates[len(takers) :], stored["distances"].tolist(), strict=True
         )
@@ -137,7 +146,7 @@ class Harvest:
             stored["attempts"],
             drawn,
             searched,
-            [Find(*candidate, log_id, coalitions) for candidate, log_id, coalitions in found],
+            [Find(candidate.recipe, candidate.values, *rest) for candidate, *rest in found],
             cast(list[Origin], stored["origins"].astype(str).tolist()),
             {coalition: Climbed(coalition, best, distance, 0) for coalition, best, distance in ends},
         )

@@ -133,8 +133,11 @@ def _plan(coalitions: Ints, left: int, order: Order, harvest: Harvest, batch: Ba
     ranks = np.where(attempts % 3 == 2, rng.integers(0, 3 * attempts + 1), 0)
     profiles = np.array([candidate.values for candidate in pool])
     rows = batch.run(partial(_in_worker, "nearest", (order, profiles, coalitions, ranks)))
+    usual = float(
+        np.quantile([find.n_events for find in harvest.finds[: harvest.origins.count("base")]], 0.99)
+    )
     seeds = rng.integers(2**63, size=len(rows)).tolist()
     return [
-        Climb(coalition, pool[row], min(_CLIMB_STEPS, left - at * _CLIMB_STEPS), seed)
+        Climb(coalition, pool[row], min(_CLIMB_STEPS, left - at * _CLIMB_STEPS), seed, usual)
         for at, (coalition, row, seed) in enumerate(zip(coalitions.tolist(), rows, seeds, strict=True))
     ]

@@ -16,7 +16,7 @@ SILENT = -1
 # A move is `target marking << 2 | kind`.
 SILENT_MOVE, MODEL_MOVE, GOAL_MOVE = 0, 1, 2
 # Positions in `Graph.used`.
-MARKINGS, MOVES, FULL, STATES = 0, 1, 2, 3
+MARKINGS, MOVES, FULL, STATES_LEFT = 0, 1, 2, 3
 MAX_TOKENS = 2**31 - 1
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from shaining.arrays import Bools, Ints
 from shaining.logs import Log
 from shaining.metrics.base import Absent, Cause
-from shaining.metrics.marking_kernels import MAX_TOKENS, SILENT, Graph, Lists, PackedNet, start
+from shaining.metrics.marking_kernels import MAX_TOKENS, SILENT, STATES_LEFT, Graph, Lists, PackedNet, start
 from shaining.models import Net
 
 UNKNOWN = -1  # the label of an activity that the net does not have
@@ -57,24 +57,25 @@ def pack(net: Net) -> PackedNet:
     )
 
 
-def growing_graphs(net: PackedNet, max_states: int, silent_only: bool = False) -> Iterator[Graph]:
-    """Ever larger empty graphs, for a search to try until one is enough. After the last, the budget is spent."""
+def growing_graphs(net: PackedNet, max_states: int) -> Iterator[Graph]:
+    """Ever larger empty graphs, for a search to try until one is enough or the budget is spent."""
     n_transitions, n_goals = len(net.labels), len(net.labelled.starts)
     largest = min(max_states // STATES_PER_MARKING + 2, 1 << 27)
-    size = 0
-    while size < largest:
-        size = min(max(_SMALLEST, 16 * size), largest)
+    size, states_left = 0, max_states
+    while size < largest and states_left >= 0:
+        size = min(max(_SMALLEST, 8 * size), largest)
         graph = Graph(
             markings=np.empty((size, len(net.initial)), np.int32),
             hashes=np.empty(size, np.uint64),
-            slots=np.zeros(2 << size.bit_length() - 1 << 1, np.int32),
+            slots=np.zeros(1 << (2 * size - 1).bit_length(), np.int32),
             first_move=np.zeros((size, n_goals), np.int32),
-            moves=np.zeros(min(64 * size, 2**31 - 1), np.int32),
-            used=np.zeros(4, np.int64),
-            usable=(net.labels == SILENT) | (not silent_only),
+            moves=np.zeros(min(64 * size, 1 << 30), np.int32),
+            used=np.array([0, 0, 0, states_left]),
+            usable=np.ones(n_transitions, bool),
             chosen=np.zeros(n_transitions, bool),
-            agenda=np.empty(n_transitions, np.int64),
+            agenda=np.empty(n_transitions + 1, np.int64),
         )
         start(net, graph)
         yield graph
+        states_left = int(graph.used[STATES_LEFT])
     raise Absent(Cause.BUDGET)

@@ -12,7 +12,7 @@ def precision(run: Run) -> float:
     net = run.shared(reduced_net)
     packed, log = pack(net), (coded_events(run.log, net), run.log.offsets, run.log.counts)
     for graph in growing_graphs(packed, run.max_states):
-        allowed, unused = escaping(packed, graph, log, run.model.from_tree, run.max_states)
+        allowed, unused = escaping(packed, graph, log, run.model.from_tree)
         if not graph.used[FULL]:
             break
     return 1 - unused / allowed if allowed else 1.0

@@ -11,7 +11,7 @@ from shaining.models import Net, Transition
 
 
 def reduced_net(run: Run) -> Net:
-    return without_idle_steps(run.model.net)
+    return without_idle_steps(run.model.lean or run.model.net)
 
 
 def without_idle_steps(net: Net) -> Net:

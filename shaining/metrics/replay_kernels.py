@@ -14,7 +14,7 @@ from shaining.metrics.marking_kernels import (
     FULL,
     GOAL_MOVE,
     SILENT,
-    STATES,
+    STATES_LEFT,
     Graph,
     PackedNet,
     expand,
@@ -36,14 +36,14 @@ class States(NamedTuple):
     n_allowed: Ints  # per state: 1 + the number of labels that it allows, or 0 if not known yet
     seen: Ints  # per marking: the last search that visited it, and the last whose result holds it
     stack: Ints
-    counters: Ints  # states, searches, visits left
+    counters: Ints  # states, and searches
     marked: Bools  # scratch, per place
     missing: Ints  # scratch, per transition
     allowed: Bools  # scratch, per label
 
 
 @kernel
-def _new_states(net: PackedNet, graph: Graph, max_visits: int) -> States:
+def _new_states(net: PackedNet, graph: Graph) -> States:
     size, n_goals = graph.first_move.shape
     states = States(
         np.zeros(size + 2, np.int64),
@@ -54,7 +54,7 @@ def _new_states(net: PackedNet, graph: Graph, max_visits: int) -> States:
         np.zeros(size + 1, np.int32),
         np.zeros((size, 2), np.int64),
         np.empty(size, np.int32),
-        np.array([1, 0, max_visits]),
+        np.array([1, 0]),
         np.zeros(len(net.initial), np.bool_),
         np.zeros(len(net.labels), np.int64),
         np.zeros(n_goals, np.bool_),
@@ -135,8 +135,8 @@ def _search(net: PackedNet, graph: Graph, states: States, state: int, goal: int,
     while n_open and not (graph.used[FULL] or (any_will_do and n_found)):
         n_open -= 1
         marking = states.stack[n_open]
-        graph.used[STATES] += 1
-        graph.used[FULL] |= graph.used[STATES] > states.counters[2]
+        graph.used[STATES_LEFT] -= 1
+        graph.used[FULL] |= graph.used[STATES_LEFT] < 0
         if finishing and same(graph.markings[marking], net.final):
             return 1
         first = graph.first_move[marking, goal]
@@ -201,9 +201,9 @@ def _shared_prefix(events: Ints, offsets: Ints, variant: int) -> int:
 
 
 @kernel
-def fitting(net: PackedNet, graph: Graph, events: Ints, offsets: Ints, max_visits: int) -> Bools:
+def fitting(net: PackedNet, graph: Graph, events: Ints, offsets: Ints) -> Bools:
     """Which variants are complete runs of the net. Once the graph is FULL, the rest are False."""
-    states = _new_states(net, graph, max_visits)
+    states = _new_states(net, graph)
     fits = np.zeros(len(offsets) - 1, np.bool_)
     for variant in range(len(fits)):
         state = 1
@@ -219,15 +219,13 @@ def fitting(net: PackedNet, graph: Graph, events: Ints, offsets: Ints, max_visit
 
 
 @kernel
-def escaping(
-    net: PackedNet, graph: Graph, log: tuple[Ints, Ints, Ints], from_tree: bool, max_visits: int
-) -> tuple[int, int]:
+def escaping(net: PackedNet, graph: Graph, log: tuple[Ints, Ints, Ints], from_tree: bool) -> tuple[int, int]:
     """The labels that the net allows after each proper prefix of each trace, and those that never follow it.
 
     Variants are sorted, so those with a common prefix are neighbours, and `path` walks the log's trie.
     """
     events, offsets, counts = log
-    states = _new_states(net, graph, max_visits)
+    states = _new_states(net, graph)
     longest = np.diff(offsets).max()
     path = np.ones(longest + 1, np.int64)  # per depth: the state,
     traces = np.zeros(longest + 1, np.int64)  # the traces that go on from there,

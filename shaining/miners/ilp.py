@@ -85,6 +85,7 @@ class Regions:
         while (place := self._program.solve()) is not None and self._costs @ place <= cutoff:
             rows = violated_rows(self._events, self._offsets, place)
             if not len(rows):
+                self._program.drop_slack_rows(keep=4 * self.n + 30)
                 return place
             self._program.add_rows(rows, 0, INFINITY)
         return None

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
@@ -20,10 +20,12 @@ class Model:
     """A process model, given as a net or as a diagram, and converted to the other on demand.
 
     `from_tree` marks the net of a process tree, which is sound and block-structured by construction.
+    `lean` is a net with the same language that is quicker to search, if one is known. It is not stored.
     """
 
     source: Net | Diagram
     from_tree: bool = False
+    lean: Net | None = field(default=None, compare=False, repr=False)
 
     @cached_property
     def net(self) -> Net:

@@ -12,6 +12,7 @@ from pm4py.objects.process_tree.obj import Operator, ProcessTree
 
 from shaining.errors import InputError
 from shaining.models.diagram import Diagram, Node
+from shaining.models.lean import lean_net
 from shaining.models.model import Model
 from shaining.models.net import Net, Tokens, Transition
 
@@ -26,11 +27,12 @@ def as_model(output: Any) -> Model:
         case Net() | Diagram():
             return Model(output)
         case ProcessTree():
-            return Model(net_from_pm4py(*to_petri_net.apply(output)), from_tree=_is_plain(output))
+            net = net_from_pm4py(*to_petri_net.apply(output))
+            return Model(net, True, lean_net(output)) if _is_plain(output) else Model(net)
         case BPMN():
             return Model(diagram_from_pm4py(output))
-        case (PetriNet() as net, initial, final):
-            return Model(net_from_pm4py(net, initial, final))
+        case (PetriNet(), _, _):
+            return Model(net_from_pm4py(*output))
     raise InputError(
         f"A miner returned a {type(output).__name__}. These metrics need a process tree, a BPMN model "
         "or (net, initial marking, final marking)."
@@ -38,8 +40,10 @@ def as_model(output: Any) -> Model:
 
 
 def _is_plain(tree: ProcessTree) -> bool:
-    """Whether it has only the four block operators, each with children."""
-    complete = bool(tree.children) == (tree.operator is not None)
+    """Whether it has only the four block operators, each with enough children."""
+    complete = (
+        not tree.children if tree.operator is None else len(tree.children) > (tree.operator == Operator.LOOP)
+    )
     return tree.operator in _BLOCKS and complete and all(map(_is_plain, tree.children))
 
 
