@@ -13,7 +13,17 @@ from app.http.guard import Guard
 from app.http.observing import Observer
 from app.http.problems import answer_with_problems
 from app.openapi import ABOUT, complete_schema
-from app.routes import catalogues, evaluations, external, logs, models, operations, results, studies
+from app.routes import (
+    catalogues,
+    evaluations,
+    external,
+    logs,
+    models,
+    operations,
+    results,
+    selection,
+    studies,
+)
 from app.service import Service
 from app.settings import Settings
 from app.storage.database import Database
@@ -48,7 +58,7 @@ def create_app(settings: Settings | None = None, database: Database | None = Non
         **ABOUT,
     )
     app.state.settings, app.state.registry, app.state.stopping = settings, registry, False
-    for module in (studies, results, external, logs, evaluations, models, catalogues, operations):
+    for module in (studies, results, external, logs, evaluations, models, selection, catalogues, operations):
         app.include_router(module.router)
     app.include_router(logs.extractions)
     answer_with_problems(app)

@@ -21,6 +21,16 @@ ABOUT: dict[str, Any] = {
     "license_info": {"name": "AGPL-3.0-or-later", "identifier": "AGPL-3.0-or-later"},
 }
 
+_AUTHORS_STEP = {
+    "title": "A step of the authors' config",
+    "type": "object",
+    "required": ["contestants", "feature_names", "feature_values"],
+    "properties": {
+        "contestants": {"type": "array", "items": {"type": "string"}},
+        "feature_names": {"type": "array", "items": {"type": "string"}},
+        "feature_values": {"type": "array", "items": {"type": "array", "items": {"type": "number"}}},
+    },
+}
 _ANY = {
     401: "The server has API keys, and the request has none of them.",
     403: "The request comes from a page of another origin, or names an unknown host.",
@@ -51,6 +61,8 @@ def complete_schema(app: FastAPI) -> None:
         for path, methods in schema["paths"].items():
             for method, operation in methods.items() if path != "/healthz" else ():
                 _complete_operation(method, operation)
+        spec = schema["paths"]["/v1/studies"]["post"]["requestBody"]["content"]["application/json"]
+        spec["schema"] = {"anyOf": [spec["schema"], _AUTHORS_STEP, {"type": "array", "items": _AUTHORS_STEP}]}
         return schema
 
     app.openapi = completed  # type: ignore[method-assign]

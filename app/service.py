@@ -3,9 +3,10 @@
 import logging
 import threading
 from collections.abc import Callable, Iterable
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from fastapi import Depends, Request
+from pydantic import BaseModel
 from sqlmodel import Session
 
 from app.errors import Conflict, NotFound
@@ -22,6 +23,8 @@ from app.storage.tables import JobRow
 from shaining.errors import LimitError
 from shaining.execution import Limits
 from shaining.generators.base import LogSource
+
+Limited = TypeVar("Limited", bound=BaseModel)
 
 _WORK: dict[str, Work] = {"evaluation": run_evaluation, "extraction": run_extraction, "study": run_study}
 
@@ -103,17 +106,18 @@ class Service:
         if (kind, job_id) == ("study", PAPER) and self.shelf.paper:
             raise Conflict("The study 'paper' is read-only. Copy it with POST /v1/studies/paper/copy.")
 
-    def check_limits(self, limits: Limits) -> None:
-        """A request may set its own limits, up to the operator's."""
-        for name, most in (
-            ("seconds", self.settings.max_seconds),
-            ("memory_mb", self.settings.max_memory_mb),
-        ):
-            if getattr(limits, name) > most:
+    def limited(self, request: Limited) -> Limited:
+        """The request with its limits, which may not pass the operator's. A default that does is lowered."""
+        limits: Limits = request.limits  # type: ignore[attr-defined]
+        for name in ("seconds", "memory_mb"):
+            asked, most = getattr(limits, name), getattr(self.settings, f"max_{name}")
+            if asked > most and name in limits.model_fields_set:
                 raise LimitError(
-                    f"limits.{name} is {getattr(limits, name):g}, and this server allows {most:g} "
+                    f"limits.{name} is {asked:g}, and this server allows {most:g} "
                     f"(SHAINING_MAX_{name.upper()}). Set it to that or less."
                 )
+            limits = limits.model_copy(update={name: min(asked, most)})
+        return request.model_copy(update={"limits": limits})
 
 
 async def _of_request(request: Request) -> Service:

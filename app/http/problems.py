@@ -16,8 +16,8 @@ from app.logbook import request_id
 from shaining.errors import InputError, LimitError
 
 MEDIA_TYPE = "application/problem+json"
-# The forms of a union are named in an error's path, and mean nothing to the sender.
-_FORMS = ("plain", "object", "grid", "features", "masks", "authors")
+# An error's path names the form of each union on the way, such as a study's kind. The sender wrote none.
+_SHAPES = ("plain", "object")
 _HINTS = {
     404: "There is nothing at this path. The routes are listed at /docs.",
     405: "This path does not take this method. The Allow header names one that it takes.",
@@ -59,7 +59,8 @@ async def _answer(request: Request, error: Exception) -> Response:
             uploaded = request.headers.get("content-type", "").startswith("multipart/")
             return problem(413 if uploaded and isinstance(error, LimitError) else 422, str(error))
         case RequestValidationError():
-            return problem(422, " ".join(map(_sentence, error.errors()[:10])))
+            by_kind = request.scope["route"].name == "create_study"
+            return problem(422, " ".join(_sentence(mistake, by_kind) for mistake in error.errors()[:10]))
         case HTTPException(__cause__=Refusal() | InputError() as cause):
             # FastAPI wraps whatever is raised while it reads the body.
             return await _answer(request, cause)
@@ -68,10 +69,12 @@ async def _answer(request: Request, error: Exception) -> Response:
     raise error
 
 
-def _sentence(mistake: Mapping[str, Any]) -> str:
+def _sentence(mistake: Mapping[str, Any], by_kind: bool) -> str:
     place, *path = mistake["loc"]
-    path = [part for at, part in enumerate(path) if part not in (_FORMS[:2] if at else _FORMS)] or path[1:]
+    path = [part for part in path[int(by_kind and place == "body") :] if part not in _SHAPES]
     name = ".".join(map(str, path))[:200] or place
+    if mistake["type"] == "extra_forbidden" and place == "body" and name in ("dry_run", "name"):
+        return f"{name}: This goes in the URL's query, as ?{name}=..., and not in the body."
     if mistake["type"] == "extra_forbidden":
         return f"{name}: Unknown key. Remove it, or see /docs for those that this request takes."
     return f"{name}: {mistake['msg'].removeprefix('Value error, ').rstrip('.')}."

@@ -14,7 +14,8 @@ from shaining.errors import InputError
 
 
 class _LimitedRequest(Request):
-    def __init__(self, request: Request, setting: str) -> None:
+    def __init__(self, request: Request, route: "Route", setting: str) -> None:
+        self._route = route
         limit = getattr(request.app.state.settings, setting)
         announced, received = int(request.headers.get("content-length", 0)), 0
 
@@ -36,14 +37,17 @@ class _LimitedRequest(Request):
         super().__init__(request.scope, receive)
 
     async def json(self) -> Any:
-        # Unlike the standard library's, this parser refuses deep nesting and halves of characters.
-        try:
-            return from_json((await self.body()).removeprefix(b"\xef\xbb\xbf"))
-        except ValueError as error:
-            raise InputError(f"The body is not valid JSON: {error}.") from None
+        return self._route.parse(self, await self.body())
 
 
 class Route(APIRoute):
+    def parse(self, request: Request, body: bytes) -> Any:
+        # Unlike the standard library's, this parser refuses deep nesting and halves of characters.
+        try:
+            return from_json(body.removeprefix(b"\xef\xbb\xbf"))
+        except ValueError as error:
+            raise InputError(f"The body is not valid JSON: {error}.") from None
+
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
         takes_json = self.body_field is not None and not isinstance(self.body_field.field_info, params.Form)
@@ -54,7 +58,8 @@ class Route(APIRoute):
                 # `curl -d` calls its body a form. The guard keeps other sites out, whatever they call theirs.
                 headers["content-type"] = "application/json"
             uploads = headers.get("content-type", "").startswith("multipart/")
-            return await handle(_LimitedRequest(request, "max_upload_bytes" if uploads else "max_json_bytes"))
+            setting = "max_upload_bytes" if uploads else "max_json_bytes"
+            return await handle(_LimitedRequest(request, self, setting))
 
         return handle_limited
 

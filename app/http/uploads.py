@@ -9,9 +9,12 @@ from tempfile import NamedTemporaryFile
 from typing import Annotated
 
 from fastapi import Header, UploadFile
+from pydantic import Field
 from pydantic_core import to_json
 
 from app.storage.jobs import Attempt
+from shaining.logs.options import ReadOptions
+from shaining.studies.spec import Strict
 
 IdempotencyKey = Annotated[
     str | None,
@@ -21,6 +24,23 @@ IdempotencyKey = Annotated[
         description="The same request with the same key again is answered with the first one's job.",
     ),
 ]
+
+
+class TableUpload(Strict):
+    """The reading options that apply to any table."""
+
+    encoding: str | None = Field(None, max_length=100, description="The text encoding, such as `cp1250`.")
+    separator: str | None = Field(None, max_length=100, description="The character between cells, or `tab`.")
+    sheet: str | None = Field(None, max_length=100, description="The worksheet's name, or its number from 1.")
+
+    @property
+    def options(self) -> ReadOptions:
+        return ReadOptions(**self.model_dump(include=set(TableUpload.model_fields)))
+
+
+def split_names(given: list[str]) -> list[str]:
+    """A list in a query or a form comes repeated, or joined by commas."""
+    return [name.strip() for joined in given for name in joined.split(",") if name.strip()]
 
 
 def attempt(key: str | None, *request: object) -> Attempt:

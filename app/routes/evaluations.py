@@ -28,8 +28,7 @@ def create_evaluation(
     """Score miners, or uploaded models, on a log. It goes ahead of the work of studies."""
     sent = attempt(idempotency_key, "evaluation", request, name)
     if not (job := service.earlier(sent)):
-        service.check_limits(request.limits)
-        resolved = request.resolved()
+        resolved = service.limited(request).resolved()
         models = [None] * len(resolved.miner_specs()) + resolved.model_ids
 
         def add_scores(session: Session, key: int) -> None:

@@ -31,6 +31,17 @@ STUDIES = {
         summary="With a miner that runs elsewhere",
         value={"preset": "quick", "miners": ["inductive", {"name": "mine", "external": True}]},
     ),
+    "authors": Example(
+        summary="In the form of the authors' config",
+        value=[
+            {
+                "pipeline_step": "shaining_task",
+                "contestants": ["inductive", "sm1"],
+                "feature_names": ["activities_q1", "trace_len_kurtosis_hist"],
+                "feature_values": [[1, 16.78], [-0.97, 0.81]],
+            }
+        ],
+    ),
 }
 
 EVALUATIONS = {

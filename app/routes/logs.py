@@ -12,7 +12,7 @@ from app import schemas
 from app.errors import Conflict
 from app.http.paging import Paged, download, listing, offers
 from app.http.route import new_router
-from app.http.uploads import IdempotencyKey, attempt, name_of, on_disk
+from app.http.uploads import IdempotencyKey, attempt, name_of, on_disk, split_names
 from app.routes.jobs import add_job_routes, common_fields, created
 from app.service import Service, TheService
 from app.storage.logs import drop_unused, store_logs
@@ -129,7 +129,7 @@ def get_features(
     ] = [],  # noqa: B006
 ) -> dict[str, float | None]:
     """By default the paper's eight. An undefined feature is null. For a slow one, POST to this path."""
-    names = [name.strip() for joined in feature for name in joined.split(",")] or list(PAPER_FEATURES)
+    names = split_names(feature) or list(PAPER_FEATURES)
     features = [f for f in FEATURES if f.fast] if names == ["all"] else list(map(find_feature, names))
     if slow := [f.name for f in features if not f.fast]:
         raise InputError(
@@ -150,7 +150,7 @@ def extract_features(
     """Compute any features, FEEED's slow ones too, as a job."""
     sent = attempt(idempotency_key, "extraction", id, request)
     if not (job := service.earlier(sent)):
-        service.check_limits(request.limits)
+        request = service.limited(request)
         names = list(dict.fromkeys(find_feature(name).name for name in request.features))
         stored = {"log_id": id, "features": names, "limits": request.limits.model_dump()}
         job = service.submit(JobRow(type="extraction", request=stored), sent, service.logs([id]))

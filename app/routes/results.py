@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 
 from fastapi import Body, Query, Response
 from fastapi import Path as PathParameter
+from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, Field, create_model, model_validator
 
 from app import schemas
@@ -23,9 +24,10 @@ from shaining.analyses.rows import Lookup
 from shaining.features import FEATURES
 from shaining.limits import MAX_FEATURES
 from shaining.plots import FIGURES, MEDIA_TYPES, Format, figures_of, render
+from shaining.report import html_report
 from shaining.studies.archive import save_study
 from shaining.studies.explain import Explanation, explanation
-from shaining.studies.spec import Id, Strict
+from shaining.studies.spec import Baseline, Id, Strict
 
 router = new_router("/v1/studies", "results")
 
@@ -151,6 +153,13 @@ def list_errors(service: TheService, id: str, paging: Paged) -> Response:
         labels, errors = spec_of(job).labels, load_errors(session, job)
     failures = [schemas.Failure(log_id=log, miner=labels[miner], error=error) for log, miner, error in errors]
     return page_of(failures, paging, schemas.Failure)
+
+
+@router.get("/{id}/report", response_class=HTMLResponse)
+def get_report(service: TheService, id: str, baseline: Baseline | None = None) -> Response:
+    """The findings, figures and summaries as one page, which loads nothing and can be passed on."""
+    page = service.shelf.answer(id, ("report", baseline), lambda r: html_report(r, baseline).encode())
+    return inert(page, "text/html")
 
 
 @router.get("/{id}/archive", response_class=Response, responses=offers("application/zip"))

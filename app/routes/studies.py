@@ -4,14 +4,15 @@ import time
 from functools import partial
 from typing import Annotated, Any
 
-from fastapi import Body, Response
-from pydantic import Field
+from fastapi import Body, Form, Query, Request, Response, UploadFile
+from pydantic import Field, Json
 from sqlmodel import Session
 
 from app import schemas
 from app.errors import Conflict
-from app.http.route import new_router
-from app.http.uploads import IdempotencyKey, attempt
+from app.http.paging import as_json
+from app.http.route import Route, new_router
+from app.http.uploads import IdempotencyKey, TableUpload, attempt, digest, name_of, on_disk
 from app.routes import examples
 from app.routes.jobs import Name, add_job_routes, common_fields, created
 from app.routes.logs import features_of
@@ -23,9 +24,12 @@ from app.storage.tables import JobRow
 from shaining.features import find_feature
 from shaining.games.lattice import count_coalitions
 from shaining.limits import MAX_MINERS
+from shaining.studies.authors import read_request
 from shaining.studies.explain import features_needed, resolve_for_log
 from shaining.studies.external import with_miners
-from shaining.studies.request import AnyStudyRequest, MinerChoice, StudyRequest, resolve
+from shaining.studies.importing import read_utilities
+from shaining.studies.planning import Plan, plan
+from shaining.studies.request import AnyStudyRequest, MinerChoice, StudyRequest, parse, resolve
 from shaining.studies.spec import Strict, StudySpec
 from shaining.studies.study import Study
 
@@ -36,29 +40,94 @@ class NewMiners(Strict):
     miners: list[MinerChoice] = Field(min_length=1, max_length=MAX_MINERS, examples=[["heuristics"]])
 
 
-@router.post("", status_code=202, response_model=schemas.Study)
+class DryRun(Plan):
+    spec: StudySpec
+    notes: list[str] = Field(description="What was mapped or ignored in the authors' config.")
+
+
+class _SpecRoute(Route):
+    """Its body is a spec file as the command line takes it, so it may be the authors' config."""
+
+    def parse(self, request: Request, body: bytes) -> Any:
+        content, request.state.notes = read_request(body)
+        return content
+
+
 def create_study(
     service: TheService,
+    http: Request,
     request: Annotated[AnyStudyRequest, Body(openapi_examples=examples.STUDIES)],
     name: Name = None,
+    dry_run: Annotated[bool, Query(description="Only check the study, and estimate its size.")] = False,
     idempotency_key: IdempotencyKey = None,
 ) -> Response:
-    """Start a study of a grid of feature values, or one that explains a log."""
+    """Start a study of a grid of feature values, or one that explains a log.
+
+    The config file of the paper's authors is taken as it is, and `notes` says how it was read.
+    """
     sent = attempt(idempotency_key, "study", request, name)
-    if not (job := service.earlier(sent)):
+    if dry_run or not (job := service.earlier(sent)):
         spec = _resolved(service, request)
-        row = JobRow(type="study", name=name, request=spec.model_dump(mode="json"))
-        job = service.submit(row, sent, service.logs(spec.input_logs))
+        logs, planned = service.logs(spec.input_logs), plan(spec, service.workers.executor.workers)
+        if dry_run:
+            return as_json(DryRun(**dict(planned), spec=spec, notes=http.state.notes))
+        summary = {"notes": http.state.notes + planned.warnings}
+        row = JobRow(type="study", name=name, request=spec.model_dump(mode="json"), summary=summary)
+        job = service.submit(row, sent, logs)
     return created(service, job, view)
 
 
+router.add_api_route(
+    "",
+    create_study,
+    methods=["POST"],
+    status_code=202,
+    response_model=schemas.Study,
+    responses={200: {"model": DryRun, "description": "A dry run. Nothing was started."}},
+    route_class_override=_SpecRoute,
+)
+
+
 def _resolved(service: Service, request: AnyStudyRequest) -> StudySpec:
-    service.check_limits(request.limits)
+    request = service.limited(request)
     if isinstance(request, StudyRequest):
         return resolve(request)
     log = service.workers.built(service.log(request.log_id))
     features = features_of(service, log, [find_feature(name) for name in features_needed(request)])
     return resolve_for_log(request, log, features)
+
+
+class _Columns(Strict):
+    features: Json[dict[str, list[float]] | list[str]] | None
+
+
+class UtilitiesUpload(TableUpload):
+    file: UploadFile = Field(description="A row per coalition and miner, or this service's own export.")
+    features: str | None = Field(
+        None,
+        description="JSON. A list names feature columns that FEEED does not know. The authors' benchmark "
+        "table needs an object of each feature's values, in the order of its log names.",
+    )
+
+
+@router.post("/import", status_code=201, response_model=schemas.Study)
+def import_study(
+    service: TheService,
+    form: Annotated[UtilitiesUpload, Form(media_type="multipart/form-data")],
+    name: Name = None,
+    idempotency_key: IdempotencyKey = None,
+) -> Response:
+    """A finished study from a table of utilities. A coalition that is given twice counts as replicates."""
+    sent = attempt(idempotency_key, "import", digest(form.file), form.options, form.features, name)
+    if not (job := service.earlier(sent)):
+        features = parse(_Columns, {"features": form.features or None}).features
+        file_name, limits = name_of(form.file), service.settings.read_limits
+        with on_disk(form.file, service.database.scratch) as path:
+            reading = partial(read_utilities, path, file_name, features, form.options, limits)
+            study, how = service.workers.call(reading)
+        notes = how.notes + [f"Left out {n:,}: {reason}." for reason, n in how.left_out.items()]
+        job = _store_finished(service, study, name or file_name, notes, sent)
+    return created(service, job, view, 201)
 
 
 @router.post("/{id}/copy", status_code=201, response_model=schemas.Study)

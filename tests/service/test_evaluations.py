@@ -1,0 +1,63 @@
+import pytest
+
+from tests.service.inputs import PNML, refused, table
+
+
+def test_miners_are_scored_ranked_and_their_models_download(server, log):
+    request = {
+        "log_id": log["id"],
+        "miners": ["flower", "inductive"],
+        "metrics": ["fitness", "precision"],
+        "weights": {"precision": 1},
+    }
+    response = server.http.post("/v1/evaluations", json=request)
+    assert response.status_code == 202
+    flower, inductive = server.ended({"url": response.headers["location"]})["results"]
+    assert flower["metrics"]["fitness"] == inductive["metrics"]["fitness"] == 1
+    assert [(r["rank"], r["pareto"]) for r in (flower, inductive)] == [(2, False), (1, True)]
+
+    url = f"/v1/models/{inductive['model_id']}"
+    assert server.http.get(f"{url}/picture", params={"format": "png"}).content.startswith(b"\x89PNG")
+    assert "<svg" in server.http.get(f"{url}/picture", params={"notation": "bpmn"}).text
+    for format in ("pnml", "bpmn"):
+        document = server.http.get(f"{url}/file", params={"format": format}).content
+        model = server.upload(document, f"again.{format}", "/v1/models")
+        again = server.run("/v1/evaluations", request | {"miners": None, "model_ids": [model["id"]]})
+        assert again["results"][0]["metrics"] == inductive["metrics"]
+
+
+def test_an_uploaded_model_is_scored_and_outlives_its_deletion_in_the_evaluation(server):
+    log, model = server.upload(table(["ab", "abc"])), server.upload(PNML, "ab.pnml", "/v1/models")
+    job = server.run("/v1/evaluations", {"log_id": log["id"], "model_ids": [model["id"]]})
+    (result,) = job["results"]
+    # One log move, against five events and two cheapest runs of two.
+    assert result["metrics"]["fitness"] == pytest.approx(1 - 1 / 9)
+    assert result["causes"] == {"exec_time": "not_measured"}
+    assert [item["id"] for item in server.items("/v1/evaluations", log_id=log["id"])] == [job["id"]]
+
+    url = f"/v1/models/{model['id']}"
+    assert server.http.delete(url).status_code == 204
+    assert model["id"] not in [item["id"] for item in server.items("/v1/models")]
+    assert server.http.get(f"{url}/file").status_code == 200
+    server.http.delete(job["url"])
+    assert refused(server.http.get(url), 404)
+
+
+def test_sepsis_has_the_known_precisions(server, shared):
+    log = server.upload(shared / "logs/real/sepsis.xes.gz")
+    request = {"log_id": log["id"], "miners": ["inductive-infrequent", "split"], "metrics": ["precision"]}
+    found = [result["metrics"]["precision"] for result in server.run("/v1/evaluations", request)["results"]]
+    assert found == pytest.approx([0.400295, 0.980142], abs=5e-7)
+
+
+def test_an_unknown_log_model_or_miner_is_refused_and_leaves_no_job(server, log):
+    before = server.get("/v1/evaluations")["total"]
+    for change, status, word in (
+        ({"log_id": "nothing"}, 404, "log 'nothing'"),
+        ({"model_ids": ["nothing"]}, 404, "model 'nothing'"),
+        ({"miners": ["indutive"]}, 422, "'inductive'"),
+    ):
+        assert word in refused(
+            server.http.post("/v1/evaluations", json={"log_id": log["id"]} | change), status
+        )
+    assert server.get("/v1/evaluations")["total"] == before

@@ -1,0 +1,151 @@
+import errno
+import resource
+import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy.exc import OperationalError
+from sqlmodel import SQLModel
+
+from app.errors import StartupError, is_disk_full
+from app.storage.database import Database
+from app.storage.jobs import find_job
+from app.storage.studies import load_utilities
+from app.storage.tables import LogRow
+from tests.service.inputs import SMALL, expected, random_traces, refused, table, values
+from tests.service.server import ROOT, until
+
+FORMATS = sorted((Path(__file__).parent / "formats").glob("*.db"))
+
+
+def query(path, sql):
+    with closing(sqlite3.connect(path)) as connection, connection:
+        return connection.execute(sql).fetchall()
+
+
+def size(server):
+    return sum(path.stat().st_size for path in server.data_dir.rglob("*") if path.is_file())
+
+
+def test_the_migrations_make_the_tables_that_the_code_declares(tmp_path):
+    with closing(Database(tmp_path)) as database, database.read() as session:
+        assert compare_metadata(MigrationContext.configure(session.connection()), SQLModel.metadata) == []
+    assert query(tmp_path / "shaining.db", "SELECT * FROM alembic_version") == [(FORMATS[-1].stem,)]
+
+
+@pytest.mark.parametrize("stored", FORMATS, ids=lambda path: path.stem)
+def test_a_database_of_each_format_opens_with_all_that_it_holds(launch, stored, tmp_path):
+    (tmp_path / "data").mkdir()
+    shutil.copy(stored, tmp_path / "data/shaining.db")
+    server = launch().start()
+    (log,) = server.items("/v1/logs")
+    assert server.items(f"/v1/logs/{log['id']}/variants")[0] == {"activities": list("abcd"), "count": 20}
+    assert b"<pnml" in server.http.get(f"/v1/models/{server.items('/v1/models')[0]['id']}/file").content
+    assert [result["metrics"]["steps"] for result in server.items("/v1/evaluations")[0]["results"]] == [8, 2]
+    studies = {study["name"]: study for study in server.items("/v1/studies")}
+    assert [row["shapley_value"] for row in server.items(f"{studies['table']['url']}/shapley")] == [
+        0.375,
+        0.625,
+    ]
+    assert server.get(f"{studies['masks']['url']}/explanation")["results"][0]["masked"] == 6
+    # A recipe must give the log that was measured, and work that was left must go on.
+    grid = server.run(f"{studies['grid']['url']}/resume")
+    rows = server.items(f"{grid['url']}/measurements", metric="weight")
+    by_miner = {m: [row["value"] for row in rows if row["miner"] == m] for m in ("flower", "dawdling")}
+    assert by_miner["flower"] == by_miner["dawdling"] != []
+
+
+def test_a_database_from_a_newer_release_is_refused_untouched(launch, tmp_path):
+    Database(tmp_path / "data").close()
+    path = tmp_path / "data/shaining.db"
+    query(path, "UPDATE alembic_version SET version_num = '9999'")
+    before = path.read_bytes()
+    assert "newer release" in launch().refusal()
+    assert path.read_bytes() == before
+
+
+def test_a_file_that_is_no_database_is_refused_untouched(tmp_path):
+    (tmp_path / "shaining.db").write_text("my notes " * 100)
+    with pytest.raises(StartupError, match="backup"):
+        Database(tmp_path)
+    assert (tmp_path / "shaining.db").read_text() == "my notes " * 100
+
+
+def test_a_second_process_on_one_data_directory_refuses(launch, server):
+    assert "Another SHAining process" in launch(data_dir=server.data_dir).refusal()
+    assert server.get("/readyz")["status"] == "ready"
+
+
+def test_a_full_disk_gives_a_clear_error_and_the_study_goes_on_once_there_is_room(launch, reference):
+    server = launch({"TEST_DAWDLE": "0.2"}).start()
+    kept = server.upload(table(["ab"]))
+    job = server.post("/v1/studies", SMALL | {"miners": ["dawdling"]})
+    until(lambda: server.get(job["url"])["progress"]["stage"] == "measuring")
+    # From here on, the kernel lets none of the server's files grow.
+    room = server.process.rlimit(resource.RLIMIT_FSIZE)
+    server.process.rlimit(resource.RLIMIT_FSIZE, (4096, room[1]))
+    for traces in (["abc"], random_traces(0, 2000), random_traces(0, 40_000)):
+        assert "disk" in refused(server.http.post("/v1/logs", files={"file": table(traces)}), 507)
+    assert "disk" in until(lambda: server.get(job["url"])["waiting"])
+    assert "disk" in refused(server.http.get("/readyz"), 503)
+    assert server.items("/v1/logs") == [kept]
+
+    server.process.rlimit(resource.RLIMIT_FSIZE, room)
+    assert values(server, server.ended(job)) == expected(reference)
+    assert query(server.data_dir / "shaining.db", "PRAGMA integrity_check") == [("ok",)]
+
+
+def test_sqlite_running_out_of_pages_counts_as_a_full_disk(tmp_path):
+    with closing(Database(tmp_path)) as database:
+        with pytest.raises(OperationalError) as caught, database.write() as session:
+            session.connection().exec_driver_sql("PRAGMA max_page_count = 1")
+            session.add(LogRow(id="big", is_recipe=False, content=bytes(1 << 20)))
+        assert is_disk_full(caught.value)
+    assert is_disk_full(OSError(errno.ENOSPC, "full"))
+    assert not is_disk_full(OSError(errno.ENOENT, "absent"))
+
+
+def test_deleting_frees_the_space_and_never_breaks_a_study_with_the_same_log(launch, reference):
+    server = launch().start()
+    log = server.upload(table(random_traces(0, 20_000)))
+    request = {"kind": "masks", "log_id": log["id"], "miners": ["flower"], "metrics": ["steps"]}
+    masks, first, second = (server.run("/v1/studies", spec) for spec in (request, SMALL, SMALL))
+    for url in (f"/v1/logs/{log['id']}", first["url"]):
+        assert server.http.delete(url).status_code == 204
+    assert server.items("/v1/logs") == []
+    for job in (masks, second):
+        server.run(f"{job['url']}/miners", {"miners": ["dawdling"]})
+        assert {row["cause"] for row in server.items(f"{job['url']}/measurements")} == {None}
+
+    for job in (masks, second):
+        server.http.delete(job["url"])
+    assert refused(server.http.get(f"/v1/logs/{log['id']}"), 404)
+    path = server.data_dir / "shaining.db"
+    assert not any(query(path, f"SELECT * FROM {name}") for name in SQLModel.metadata.tables)
+    with closing(Database(server.data_dir.with_name("empty"))) as empty:
+        assert size(server) < empty.path.stat().st_size + 200_000
+
+
+def test_a_backup_of_a_running_service_is_whole_and_its_study_goes_on(launch, reference, tmp_path):
+    server = launch({"TEST_DAWDLE": "0.5"}).start()
+    job = server.post("/v1/studies", SMALL | {"miners": ["dawdling"]})
+    until(lambda: (now := server.get(job["url"])["progress"])["stage"] == "measuring" and now["done"])
+    (tmp_path / "restored").mkdir()
+    command = [sys.executable, "-m", "app", "backup", tmp_path / "restored/shaining.db"]
+    subprocess.run(command, env=server.env, cwd=ROOT, check=True)
+    assert b"exists" in subprocess.run(command, env=server.env, cwd=ROOT, capture_output=True).stderr
+    server.stop()
+    with launch({"TEST_DAWDLE": "0"}, data_dir=tmp_path / "restored") as restored:
+        assert values(restored, restored.ended(job)) == expected(reference)
+
+    with closing(Database(tmp_path / "restored")) as database, database.read() as session:
+        stored = load_utilities(session, find_job(session, "study", job["id"]))
+    for ours, theirs in zip(stored, reference.study.utilities(), strict=True):
+        np.testing.assert_array_equal(ours, theirs)
