@@ -109,6 +109,8 @@ def _cell(value: Any) -> str:
         return ", ".join(map(str, value))
     if isinstance(value, bool):
         return "yes" if value else "no"
+    if isinstance(value, float):
+        value = round(value, 12)  # what rounding leaves of a zero
     if pd.isna(value):
         return "–"
     return (

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from shaining.analyses.evidence import Evidence
 from shaining.arrays import Bools, Floats, Ints
-from shaining.games.shapley import shapley_values
+from shaining.games.shapley import index_weights, shapley_values
 from shaining.studies.spec import Baseline
 from shaining.studies.study import MEASURED
 
@@ -107,6 +107,15 @@ class Cell:
         if self.attribution.baseline == "zero":
             scale[0] = 0
         return sparse.diags_array(scale) @ counts
+
+    def load(self, groups: Ints, n_groups: int) -> sparse.csr_array:
+        """[group, coalition]: each utility's weight in the mean Shapley value of each group of seats."""
+        weights = index_weights(groups.shape[1])
+        load = sparse.csr_array((n_groups, len(self.utility)))
+        for seat in range(groups.shape[1]):
+            at = np.repeat(groups[:, seat], len(weights)), self.subsets.ravel()
+            load += sparse.csr_array((np.tile(weights[:, seat], len(groups)), at), load.shape)
+        return sparse.diags_array(1 / np.maximum(np.bincount(groups.ravel(), minlength=n_groups), 1)) @ load
 
     @property
     def constant(self) -> bool:

@@ -13,10 +13,11 @@ from scipy import sparse, special
 from shaining.analyses.attribution import Cell
 from shaining.analyses.permutations import ALPHA
 from shaining.arrays import Floats, Ints
-from shaining.games.shapley import index_weights
 
 # How many degrees of freedom the variance of the wider group counts for, beside a group's own.
 _BORROWED = 6
+# Below this, Student's t has no variance, and one slow log would blow an interval up beyond any use.
+_LEAST_FREEDOM = 3
 
 
 class Noise(NamedTuple):
@@ -71,22 +72,12 @@ def _variance_of_players(cell: Cell) -> Floats:
 
 def half_widths(cell: Cell, noise: Noise, groups: Ints, n_groups: int) -> Floats:
     """[group]: half the interval of the mean over each group of seats. `groups` is [game, seat]."""
-    load = _load(cell, groups, n_groups) @ sparse.diags_array(noise.deviation)
+    load = cell.load(groups, n_groups) @ sparse.diags_array(noise.deviation)
     apart = load.power(2) @ sparse.diags_array(cell.weights.power(2).sum(axis=1))
     together = (load @ cell.weights).power(2).sum(axis=1)
     variance = noise.overlap * together + (1 - noise.overlap) * apart.sum(axis=1)
     # Welch and Satterthwaite: a mean that hangs on a few thin coalitions has few degrees of freedom.
     spent = apart.power(2) @ (1 / noise.freedom)
     freedom = np.divide(apart.sum(axis=1) ** 2, spent, out=np.ones(n_groups), where=spent > 0)
-    freedom = freedom.clip(1, len(cell.measurements) - 1)
+    freedom = freedom.clip(_LEAST_FREEDOM, len(cell.measurements) - 1)
     return np.asarray(special.stdtrit(freedom, 1 - ALPHA / 2) * np.sqrt(variance))
-
-
-def _load(cell: Cell, groups: Ints, n_groups: int) -> sparse.csr_array:
-    """[group, coalition]: the weight of each utility in each group's mean."""
-    weights = index_weights(groups.shape[1])
-    load = sparse.csr_array((n_groups, len(cell.utility)))
-    for seat in range(groups.shape[1]):
-        at = np.repeat(groups[:, seat], len(weights)), cell.subsets.ravel()
-        load += sparse.csr_array((np.tile(weights[:, seat], len(groups)), at), load.shape)
-    return sparse.diags_array(1 / np.maximum(np.bincount(groups.ravel(), minlength=n_groups), 1)) @ load

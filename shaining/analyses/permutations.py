@@ -21,20 +21,27 @@ def count_permutations(evidence: Evidence) -> int:
     return 999 if evidence.lattice.games.size <= 20_000 else 199
 
 
-def permuted_shapley(cell: Cell, n_permutations: int) -> Iterator[Floats]:
-    """[permutation, game and seat], in batches.
+def permuted(cell: Cell, values: Floats, n_permutations: int) -> Iterator[Floats]:
+    """[permutation, measured log]: one value per measured log, shuffled, in batches.
 
     All cells see the same permutations, so that max-T can use how alike miners and metrics are.
     """
     random = np.random.default_rng(cell.evidence.spec.seed)
-    n_logs, weights = len(cell.measured), index_weights(cell.players.shape[1])
+    n_logs = len(cell.measured)
     spread = np.zeros(n_logs)
-    spread[cell.measured] = cell.measurements
+    spread[cell.measured] = values
     size = max(1, _BATCH // max(cell.subsets.size, n_logs, len(cell.utility)))
     for done in range(0, n_permutations, size):
         orders = random.permuted(np.tile(np.arange(n_logs), (min(size, n_permutations - done), 1)), axis=1)
-        utilities = (cell.weights @ spread[_among(orders, cell.measured)].T).T
-        yield (utilities.take(cell.subsets, axis=1) @ weights).reshape(len(orders), -1)
+        yield spread[_among(orders, cell.measured)]
+
+
+def permuted_shapley(cell: Cell, n_permutations: int) -> Iterator[Floats]:
+    """[permutation, game and seat], in batches."""
+    weights = index_weights(cell.players.shape[1])
+    for batch in permuted(cell, cell.measurements, n_permutations):
+        utilities = (cell.weights @ batch.T).T
+        yield (utilities.take(cell.subsets, axis=1) @ weights).reshape(len(batch), -1)
 
 
 def _among(orders: Ints, kept: Bools) -> Ints:

@@ -23,7 +23,7 @@ from shaining.studies.study import Study
 Kept = TypeVar("Kept")
 _FRAME_ROWS = 20_000
 # Raise this whenever a summary's numbers or columns change: stored ones are then computed anew.
-SUMMARY_VERSION = 1
+SUMMARY_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -198,5 +198,5 @@ def _key(name: str, attribution: Attribution) -> str:
 
 def _check(filters: Filters, known: tuple[str, ...], subject: str) -> None:
     for key, value in filters.items():
-        if value is not None and key not in known:
+        if key not in (Filters.__optional_keys__ if value is None else known):
             raise InputError(f"{subject} has no filter {key!r}. Use: {', '.join(known)}.")

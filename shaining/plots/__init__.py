@@ -100,7 +100,7 @@ def figures_of(results: Results) -> list[str]:
     """The figures that suit this kind of study. The others can be drawn too, but say little."""
     spec = results.study.spec
     if spec.kind in ("masks", "features"):
-        names = ["waterfall", "importance", "interactions", "feasibility"]
+        names = ["waterfall", *["importance"] * (spec.kind == "features"), "interactions", "feasibility"]
     else:
         names = [name for name in FIGURES if name != "waterfall"]
     return [name for name in names if name != "interactions" or spec.max_players > 1]

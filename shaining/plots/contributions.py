@@ -29,56 +29,48 @@ def _label_width(sheet: Sheet) -> float:
 
 
 def waterfall(sheet: Sheet) -> None:
+    """Only the values of one game add up to a utility. Any others each start at the baseline."""
     column = "mean_shapley" if "mean_shapley" in sheet.frame else "shapley_value"
     spec, evidence = sheet.spec, sheet.attribution.evidence
     one_game = (column == "shapley_value" or len(spec.lattice.games) == 1) and sheet.selection.feature is None
     if not one_game:
-        sheet.notes.append("The sum is no log's result: the bars are means over different games, or a part.")
-    first = (
-        "zero" if sheet.attribution.baseline == "zero" else "unmasked" if evidence.exact else "average log"
-    )
-    last = "sum" if not one_game else "all masks" if evidence.exact else "all players"
+        sheet.notes.append(
+            "These bars are not the whole of one game and don't add up, so all start at the baseline."
+        )
+    first = "unmasked" if evidence.exact else "average log"
     given = np.flatnonzero(evidence.origins == "given") if spec.kind == "features" else []
     size = 3.4 + _label_width(sheet), 0.7 + 0.27 * (sheet.frame["feature"].nunique() + 2 + len(given))
     for (miner, metric), axes in sheet.cells(size):
         at = spec.labels.index(miner), spec.metrics.index(metric)
         steps = sheet.rows(miner=miner, metric=metric).set_index("feature")[column]
-        if steps.empty:
-            axes.set_axis_off()
-            axes.text(0, 0.8, "No complete game.", color=GREY)
-            continue
         steps = steps.sort_values(key=abs, ascending=False, kind="stable")
-        levels = sheet.attribution.utility[at][0] + np.cumsum([0, *steps])
-        marks = [(0, levels[0]), (len(steps) + 1, levels[-1])]
-        names = [first, *feature_labels(steps.index), last]
-        for value in evidence.study.values[given, *at]:
-            if not np.isnan(value):
-                marks.append((len(names), value))
-                names.append("this log")
-        _steps(axes, levels, marks, 1 if metric not in METRICS or METRICS[metric].higher_is_better else -1)
-        _feature_axis(axes, names)
+        base = sheet.attribution.utility[at][0]
+        names = ["zero" if sheet.attribution.baseline == "zero" else first, *feature_labels(steps.index)]
+        ends = [("all masks" if evidence.exact else "all players", base + steps.sum())] * one_game
+        ends += [("this log", value) for value in evidence.study.values[given, *at] if not np.isnan(value)]
+        marks = {0: base} | {row: value for row, (_, value) in enumerate(ends, len(names))}
+        levels = base + one_game * np.cumsum([0, *steps])
+        better = 1 if metric not in METRICS or METRICS[metric].higher_is_better else -1
+        _steps(axes, levels, steps.to_numpy(), marks, better)
+        _feature_axis(axes, names + [name for name, _ in ends])
     sheet.legend([("better", Patch(color=GOOD)), ("worse", Patch(color=BAD))])
 
 
-def _steps(axes: Axes, levels: Floats, marks: list[tuple[int, float]], better: int) -> None:
-    """A bar from each level to the next, and a mark with its value in the given rows."""
-    steps, rows = np.diff(levels), np.arange(1, len(levels))
-    # What rounding leaves of a zero would otherwise be printed as 1e-17.
-    steps[np.abs(steps) < 1e-12 * np.abs(levels).max()] = 0
-    axes.barh(rows, steps, 0.66, levels[:-1], color=np.where(steps * better > 0, GOOD, BAD).tolist())
+def _steps(axes: Axes, levels: Floats, steps: Floats, marks: dict[int, float], better: int) -> None:
+    """A bar per step from its level, and a mark with its value in the given rows."""
+    rows, starts = np.arange(1, len(levels)), levels[:-1]
+    rounding = 1e-12 * np.abs([*levels, *steps]).max()
+    steps = np.where(np.abs(steps) > rounding, steps, 0)
+    axes.barh(rows, steps, 0.66, starts, color=[GOOD if step * better > 0 else BAD for step in steps])
     axes.vlines(levels, np.arange(len(levels)), np.arange(len(levels)) + 1, color=GREY, lw=0.7)
-    texts = [
-        (row, end, f"{step:+.3g}" if step else "0", GREY)
-        for row, step, end in zip(rows, steps, np.maximum(levels[:-1], levels[1:]), strict=True)
-    ]
-    for row, value in marks:
-        axes.plot(value, row, "D", color=INK, ms=5)
-        texts.append((row, value, f"{value:.4g}", INK))
-    for row, x, text, colour in texts:
-        axes.annotate(text, (x, row), (6, 0), textcoords="offset points", va="center", color=colour)
-    shown = [*levels, *(value for _, value in marks)]
-    span = np.ptp(shown) if steps.any() or marks[2:] else 0
-    span = span or abs(levels[0]) / 10 or 1
+    axes.plot(list(marks.values()), list(marks), "D", color=INK, ms=5)
+    texts = [(value, row, f"{value:.4g}", INK) for row, value in marks.items()]
+    for row, start, step in zip(rows, starts, steps, strict=True):
+        texts.append((start + max(step, 0), row, f"{step:+.3g}" if step else "0", GREY))
+    for x, y, text, colour in texts:
+        axes.annotate(text, (x, y), (6, 0), textcoords="offset points", va="center", color=colour)
+    shown = [*marks.values(), *(starts + steps)]
+    span = np.ptp(shown) if np.ptp(shown) > rounding else abs(levels[0]) / 10 or 1
     axes.set_xlim(min(shown) - 0.06 * span, min(shown) + 1.35 * span)
 
 
@@ -172,6 +164,8 @@ def effects(sheet: Sheet) -> None:
         axes.update_datalim([(x, y) for x in (grid[0], grid[-1]) for y in _reach(sheet.rows(metric=metric))])
         axes.autoscale_view()
         axes.locator_params(nbins=4)
+        if len(grid) <= 3:
+            axes.set_xticks(grid, [f"{value:.3g}" for value in grid])
         axes.set_xlabel(feature_labels([feature])[0], color=INK)
         if at % columns == 0 or (len(metrics) > 1 and not as_table):
             axes.set_ylabel(label(metric, 20), color=INK, weight="bold")

@@ -119,7 +119,8 @@ def portfolio(sheet: Sheet) -> None:
             )
         _mesh(axes, colours, names, [])
         axes.set_title(label(metric), weight="bold")
-    key = [(miner, Patch(color=sheet.colour(miner), alpha=0.6, lw=0)) for miner in sheet.spec.labels]
+    miners = [miner for miner in sheet.spec.labels if [miner] in best["miners"].tolist()]
+    key = [(miner, Patch(color=sheet.colour(miner), alpha=0.6, lw=0)) for miner in miners]
     sheet.legend(
         [*key, ("a tie", Patch(color=_TIE, alpha=0.6, lw=0)), ("not scored", Patch(color=PALE, alpha=0.5))]
     )

@@ -118,6 +118,9 @@ def _read(archive: ZipFile, header: Mapping[str, Any]) -> Study:
     )
     names = archive.namelist()
     study = Study(StudySpec.model_validate(header["spec"]), sample, array("values"), array("states"))
+    shape = len(sample.logs), len(study.spec.miners), len(study.spec.metrics)
+    if not study.values.shape == study.states.shape == shape:
+        raise ValueError("The measurements don't fit the spec.")
     if "reported/value.npy" in names:
         study.reported = Utilities(*(array(f"reported/{name}") for name in Utilities._fields))
     study.provenance = header["provenance"]

@@ -1,0 +1,17 @@
+import numpy as np
+import pytest
+
+from benchmarks.synthetic import synthetic_study
+from shaining.analyses import Results
+from shaining.metrics import Cause
+
+GRID = {"activities_q1": [5, 25, 45], "b": [0.1, 0.2, 0.3], "c": [1, 2, 3], "d": [-1, 0, 1]}
+
+
+@pytest.fixture(scope="package")
+def results():
+    """A study with unreached coalitions, and with a miner that fails on some logs. Never change it."""
+    study = synthetic_study(GRID, draws=300, seed=3)
+    for log in np.flatnonzero(np.random.default_rng(0).random(len(study.values)) < 0.25):
+        study.record(log, 1, {"precision": Cause.TIMEOUT if log % 3 else Cause.BUDGET})
+    return Results(study)
