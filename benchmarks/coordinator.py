@@ -1,6 +1,6 @@
 """The CPU time that coordinating one measurement costs, locally and on Dask: python -m benchmarks.coordinator
 
-The tasks are real trials of generated logs with a miner that does nothing. Storing the results is not counted.
+The tasks are real trials of generated logs with a miner that does nothing. Storing results is not counted.
 """
 
 import tempfile

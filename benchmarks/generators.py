@@ -1,6 +1,7 @@
 """The native generator beside GEDI, on one core: python -m benchmarks.generators [alone | study]
 
 `alone` generates one coalition, against GEDI as published (its own generator, FEEED, all 200 trials).
+Our figures are means over 5 seeds.
 `study` runs one small study with each generator, and compares the conclusions.
 """
 
@@ -82,9 +83,7 @@ def alone(batch):
         job = partial(published_gedi, targets, through_gedi)
         seconds, features = batch.run(lambda worker, job=job: worker.call(job))
         print({name: round(target, 2) for name, target in targets.items()})
-        print(
-            f"  native {np.mean(times):6.2f} s, worst feature {np.mean(misses):.2f} tolerances off (mean of 5 seeds)"
-        )
+        print(f"  native {np.mean(times):6.2f} s, worst feature {np.mean(misses):.2f} tolerances off")
         print(f"  GEDI   {seconds:6.2f} s, worst feature {miss(features):.2f} tolerances off")
         print(f"  native is {seconds / np.mean(times):.0f} times as fast", flush=True)
 

@@ -25,6 +25,7 @@ from shaining.studies.spec import Baseline, GeneratorSpec, MaskEffect, Masking, 
 from shaining.studies.study import CAUSE_CODES, Study
 
 _CAUSES = {code: cause for cause, code in CAUSE_CODES.items()}
+_TRACES_FOR_ALL_DRAWS = 500
 
 
 class FeatureOfLog(BaseModel):
@@ -106,7 +107,16 @@ def _features_spec(request: FeaturesRequest, log: Log, values: Mapping[str, floa
             "generator": space | request.generator.model_dump(exclude_unset=True),
         }
     )
-    return spec.model_copy(update={"kind": "features", "log_id": request.log_id, "undefined": undefined})
+    # A draw costs in proportion to its traces. Large ones get fewer, and the search makes up for the stream.
+    share = min(1, _TRACES_FOR_ALL_DRAWS / np.mean(spec.generator.traces))
+    budgets = {
+        "max_draws": spec.base_sample + int((spec.max_draws - spec.base_sample) * share),
+        "search_draws": int(spec.search_draws * max(share, 0.25)),
+    }
+    defaults = {name: draws for name, draws in budgets.items() if getattr(request, name) is None}
+    return spec.model_copy(
+        update={"kind": "features", "log_id": request.log_id, "undefined": undefined} | defaults
+    )
 
 
 def _around(size: int, limit: int) -> tuple[int, int]:

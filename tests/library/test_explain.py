@@ -119,6 +119,15 @@ def test_a_features_study_plays_the_logs_own_values_in_a_space_of_its_size():
     assert (own.traces, own.activities) == ((5, 6), spec.generator.activities)
 
 
+def test_a_large_log_gets_fewer_draws_unless_their_number_is_given():
+    def draws(times, **options):
+        request = FeaturesRequest(kind="features", log_id="x", **options)
+        return resolve_for_log(request, Log.from_traces(TRACES * times), compute_features(LOG)).max_draws
+
+    assert draws(200) < draws(20) < draws(1)
+    assert draws(200, max_draws=50_000) == 50_000
+
+
 def test_a_features_study_names_what_is_undefined_or_out_of_reach(quiet, tmp_path):
     log = Log.from_traces(["abc", "acb", "ab", "bcad"] * 10)
     results = explain(

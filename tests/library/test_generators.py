@@ -100,7 +100,7 @@ def test_gedi_is_the_same_in_a_new_process_and_leaves_nothing_behind(run, tmp_pa
     with LocalExecutor(1) as executor:
         *_, again = generate(Commission(spec, Batch(executor)))
         assert len(set(psutil.Process().children(recursive=True)) - before) == 1
-        hopeless = {"features": {"tlv": [10**6]}, "limits": {"seconds": 1}, "base_sample": 1}
+        hopeless = {"features": {"tlv": [10**6]}, "tolerance": {}, "limits": {"seconds": 1}, "base_sample": 1}
         endless = spec_for("gedi", **hopeless, generator={"name": "gedi", **SPACE, "n_trials": 10_000})
         *_, cut_short = generate(Commission(endless, Batch(executor)))
     assert content(again) == content(sample)
