@@ -3,7 +3,7 @@
 import gzip
 import json
 from base64 import b64encode
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
@@ -39,7 +39,7 @@ def write_results(results: Results, folder: str | Path, baseline: Baseline | Non
         long = results.page(name, 0, baseline=baseline).total > _GZIP_ROWS
         # An earlier run may have left the same table in the other form.
         (plain if long else packed).unlink(missing_ok=True)
-        opened = partial(gzip.open, packed, compresslevel=3) if long else plain.open
+        opened: Callable[..., Any] = partial(gzip.open, packed, compresslevel=3) if long else plain.open
         with opened(mode="wt", encoding="utf-8", newline="") as file:
             file.writelines(csv_chunks(results.frames(name, baseline=baseline)))
         written.append(packed if long else plain)

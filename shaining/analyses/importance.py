@@ -30,6 +30,7 @@ def _means(cell: Cell, groups: Ints, labels: pd.DataFrame) -> pd.DataFrame:
     average = averaging(groups, len(labels))
     mean, size = average @ cell.shapley.ravel(), average @ np.abs(cell.shapley).ravel()
     half: Floats | float
+    note: str | None
     if cell.evidence.exact:
         half, floor, note = 0.0, np.nan, EXACT
     elif cell.constant:

@@ -60,7 +60,7 @@ def lookup(attribution: Attribution, values: Mapping[str, float | None], selecti
                     result.contributions.append(
                         Contribution(**names, **player, shapley_value=value, spread=spread, n_games=n)
                     )
-    if any(row.n_games == 0 for row in (*result.expected, *result.contributions)):
+    if 0 in [row.n_games for row in result.expected] + [row.n_games for row in result.contributions]:
         result.notes.append(
             "Where n_games is 0, no game at these values is complete, and nothing is imputed."
         )

@@ -18,7 +18,8 @@ _BATCH = 500_000  # utilities at a time: about what a processor's cache holds
 
 def count_permutations(evidence: Evidence) -> int:
     """Each count plus one is a multiple of 1 / ALPHA, which makes the test's level exact."""
-    return 999 if evidence.lattice.games.size <= 20_000 else 199
+    small = evidence.lattice.games.size + evidence.members.nnz <= 20_000 and len(evidence.value_of) <= 200
+    return 999 if small else 199
 
 
 def permuted(cell: Cell, values: Floats, n_permutations: int) -> Iterator[Floats]:
@@ -49,12 +50,10 @@ def _among(orders: Ints, kept: Bools) -> Ints:
 
     Following each cycle past the other logs gives a uniform permutation that mostly agrees with the whole.
     """
-    targets = orders[:, kept]
-    rows, columns = np.nonzero(~kept[targets])
-    while len(rows):
-        targets[rows, columns] = orders[rows, targets[rows, columns]]
-        outside = ~kept[targets[rows, columns]]
-        rows, columns = rows[outside], columns[outside]
+    targets, onward = orders[:, kept], np.where(kept, np.arange(len(kept)), orders)
+    # The stride doubles each round, since early in a study nearly all logs must be passed.
+    while not kept[targets].all():
+        targets, onward = (np.take_along_axis(onward, at, axis=1) for at in (targets, onward))
     return targets
 
 

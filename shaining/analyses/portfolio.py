@@ -53,7 +53,8 @@ def smallest_sets(spots: Mapping[str, set[tuple[str, str]]]) -> tuple[list[list[
     if shared := set.intersection(*spots.values()):
         named = ", ".join(f"{side} {feature}" for feature, side in sorted(shared))
         return [], f"No such set exists: every miner does worse at {named}."
-    size, sets = 0, []
+    size = 0
+    sets: list[list[str]] = []
     while not sets and comb(len(spots), size := size + 1) <= _MAX_TRIED:
         groups = combinations(spots, size)
         sets = [list(group) for group in groups if not set.intersection(*(spots[miner] for miner in group))]

@@ -35,7 +35,7 @@ def ranking(attribution: Attribution) -> Iterator[pd.DataFrame]:
             frame = found.frame.assign(miner=miner, metric=metric, baseline=attribution.baseline)
             rankings.append(found._replace(frame=frame))
     statistics = [found.statistic for found in rankings if found.statistic is not None]
-    p_values = iter(max_t(np.column_stack(statistics), two_sided=False) if statistics else [])
+    p_values = iter(max_t(np.column_stack(statistics), two_sided=False) if statistics else np.zeros(0))
     for frame, statistic in rankings:
         p_value = np.nan if statistic is None else next(p_values)
         yield frame.assign(p_value=p_value, significant=p_value <= ALPHA)

@@ -38,7 +38,7 @@ def waterfall(sheet: Sheet) -> None:
             "These bars are not the whole of one game and don't add up, so all start at the baseline."
         )
     first = "unmasked" if evidence.exact else "average log"
-    given = np.flatnonzero(evidence.origins == "given") if spec.kind == "features" else []
+    given = np.flatnonzero((evidence.origins == "given") & (spec.kind == "features"))
     size = 3.4 + _label_width(sheet), 0.7 + 0.27 * (sheet.frame["feature"].nunique() + 2 + len(given))
     for (miner, metric), axes in sheet.cells(size):
         at = spec.labels.index(miner), spec.metrics.index(metric)
@@ -65,7 +65,7 @@ def _steps(axes: Axes, levels: Floats, steps: Floats, marks: dict[int, float], b
     axes.vlines(levels, np.arange(len(levels)), np.arange(len(levels)) + 1, color=GREY, lw=0.7)
     axes.plot(list(marks.values()), list(marks), "D", color=INK, ms=5)
     texts = [(value, row, f"{value:.4g}", INK) for row, value in marks.items()]
-    for row, start, step in zip(rows, starts, steps, strict=True):
+    for row, start, step in zip(rows.tolist(), starts, steps, strict=True):
         texts.append((start + max(step, 0), row, f"{step:+.3g}" if step else "0", GREY))
     for x, y, text, colour in texts:
         axes.annotate(text, (x, y), (6, 0), textcoords="offset points", va="center", color=colour)
@@ -103,7 +103,7 @@ def importance(sheet: Sheet) -> None:
             axes.set_title(label(metric), weight="bold")
             axes.set_xlim(left=0)
     floor = [("noise floor", Line2D([], [], color=INK, marker="|", ls="", ms=9, mew=1.5))]
-    sheet.legend(sheet.miner_key(miners) + (floor if frame["noise_floor"].notna().any() else []))
+    sheet.legend([*sheet.miner_key(miners), *(floor if frame["noise_floor"].notna().any() else [])])
 
 
 def beeswarm(sheet: Sheet) -> None:

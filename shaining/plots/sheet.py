@@ -26,8 +26,8 @@ Key = TypeVar("Key")
 
 INK, GREY, PALE = "#1f2933", "#66727f", "#e4e8ec"
 GOOD, BAD = "#1b8a6b", "#c8502c"
-# Okabe and Ito's, which readers with colour blindness can tell apart.
-_COLOURS = "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#6b5b95", "#b8ab1f"
+# Mostly Okabe and Ito's, which readers with colour blindness can tell apart.
+_COLOURS = "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#6b5b95", "#56b4e9", "#b8ab1f"
 _STYLE = {
     "text.parse_math": False,  # a dollar sign in a name is a dollar sign
     "svg.fonttype": "none",
@@ -62,7 +62,7 @@ def label(name: str, width: int = 28) -> str:
 
 
 def feature_labels(names: Iterable[str]) -> list[str]:
-    return [label(short_name(name), 34) for name in names]
+    return [label(short_name(name), 40) for name in names]
 
 
 def cell_title(miner: str, metric: str) -> str:
@@ -154,7 +154,11 @@ class Sheet:
         figure.text(left, 0.1 / height, footer, size=8.5, color=GREY, va="bottom", linespacing=1.35)
         if names:
             handles = [handle for _, handle in self._key]
-            place = {"loc": "upper left", "bbox_to_anchor": (0, 1 - 0.33 / height), "ncols": columns}
+            place: dict[str, Any] = {
+                "loc": "upper left",
+                "bbox_to_anchor": (0, 1 - 0.33 / height),
+                "ncols": columns,
+            }
             figure.legend(handles, names, handletextpad=0.5, handlelength=1.6, columnspacing=1.2, **place)
         if figure.axes:
             area = 0, bottom / height, 1, 1 - (top + bottom) / height

@@ -15,7 +15,7 @@ from shaining.analyses import ANALYSES, Results
 from shaining.errors import InputError
 from shaining.generators.base import Sample, SampledLog
 from shaining.logs import Log
-from shaining.studies.archive import load_study, save_study
+from shaining.studies.archive import PAPER, load_paper, load_study, save_study
 from shaining.studies.study import Study
 
 
@@ -63,7 +63,7 @@ def test_stored_summaries_answer_without_loading_anything_slow(saved):
     script = f"""
 import sys
 from shaining.analyses import ANALYSES, Results
-from shaining.studies.archive import load_study
+from shaining.studies.archive import PAPER, load_paper, load_study
 results = Results(load_study({str(saved)!r}))
 assert all(results.page(name, baseline=b).items for name in ANALYSES for b in ("prior", "zero"))
 print(*{{"autorank", "matplotlib", "numba", "pm4py", "scipy.stats"}} & set(sys.modules))"""
@@ -96,6 +96,17 @@ def test_an_archive_of_format_1_still_opens():
     assert Results(study).shapley()["shapley_value"].tolist() == [-2.0, 2.0]
     assert study.sample.logs[0].source.variants() == [(("a", "b"), 2)]
     assert study.sample.logs[1].source.n_traces == 100
+
+
+@pytest.mark.skipif(not PAPER.exists(), reason="the paper study has not been made")
+def test_the_paper_study_is_small_finished_and_carries_current_summaries(monkeypatch):
+    assert PAPER.stat().st_size < 20_000_000
+    paper = load_paper()
+    assert (len(paper.lattice), paper.partial) == (58_881, False)
+    assert {"command", "versions"} <= set(paper.provenance)
+    # Every summary that is computed goes through the cells, and a stored one doesn't.
+    monkeypatch.delattr("shaining.analyses.attribution.Attribution.cell")
+    assert Results(paper).summaries().keys() == paper.summaries.keys()
 
 
 def test_a_later_format_asks_for_an_upgrade(saved, tmp_path):
