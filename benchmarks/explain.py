@@ -10,6 +10,8 @@ import warnings
 from collections import Counter
 from pathlib import Path
 
+import psutil
+
 import shaining
 from shaining.execution import Batch, LocalExecutor
 from shaining.studies.study import CAUSE_CODES
@@ -19,8 +21,14 @@ REAL = Path(__file__).resolve().parents[2] / "shared" / "logs" / "real"
 MINERS = ["inductive-infrequent", "split"]
 
 
+def cpu_seconds():
+    """Of this process and its workers."""
+    family = [psutil.Process(), *psutil.Process().children(recursive=True)]
+    return sum(sum(process.cpu_times()[:4]) for process in family)
+
+
 def explain(path, kind, executor):
-    started = time.monotonic()
+    started, cpu = time.monotonic(), cpu_seconds()
     stages = {}
     results = shaining.explain(
         path,
@@ -35,6 +43,7 @@ def explain(path, kind, executor):
     players = Counter([f.status for f in found.features] + ["dropped" for m in found.masks if m.dropped])
     print(
         f"{path.name:38} {kind:8} {seconds:6.1f} s ({seconds - stages['measuring']:5.1f} measuring)",
+        f"{cpu_seconds() - cpu:6.1f} CPU s",
         f"{len(study.sample.logs):4} logs {dict(players)} absent: {dict(+Counter(absent))}",
         flush=True,
     )
@@ -45,7 +54,9 @@ def main():
     parser.add_argument("files", nargs="*", type=Path)
     parser.add_argument("--kind", choices=["masks", "features"])
     arguments = parser.parse_args()
-    files = arguments.files or sorted({*REAL.glob("*.*")} - {REAL / "INDEX.csv", REAL / "sepsis.csv"})
+    files = arguments.files or [
+        path for path in sorted(REAL.iterdir()) if path.name not in ("INDEX.csv", "sepsis.csv")
+    ]
     warnings.simplefilter("ignore")
     with LocalExecutor() as executor:
         list(Batch(executor).map([lambda worker: worker.call(warm_all)] * executor.workers))

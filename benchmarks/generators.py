@@ -15,9 +15,9 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-import psutil
 
 import shaining
+from benchmarks.explain import cpu_seconds
 from shaining.execution import Batch, LocalExecutor
 from shaining.generators.base import Commission, build_log
 from shaining.studies.request import resolve
@@ -33,12 +33,6 @@ STUDY = {
     "replicates": 3,
     "base_sample": 30,
 }
-
-
-def cpu_seconds():
-    """Of this process and its workers."""
-    family = [psutil.Process(), *psutil.Process().children(recursive=True)]
-    return sum(sum(process.cpu_times()[:4]) for process in family)
 
 
 def published_gedi(targets, spec):

@@ -71,7 +71,7 @@ class _Bars:
         if self._bar is None or self._bar.desc != progress.stage:
             self.close()
             self._bar = tqdm(
-                desc=progress.stage, total=progress.total, unit="", mininterval=0.3, smoothing=0.05
+                desc=progress.stage, total=progress.total, unit="step", mininterval=0.3, smoothing=0.05
             )
         self._bar.update(progress.done - self._bar.n)
 

@@ -1,6 +1,8 @@
 """The control flow of BPMN 2.0 files. Data, lanes and the conditions of gateways play no part in it."""
 
 from collections import Counter, defaultdict
+from functools import reduce
+from operator import and_, or_
 from typing import NoReturn
 from xml.etree.ElementTree import Element, SubElement
 
@@ -59,6 +61,7 @@ def read_bpmn(root: Element) -> Diagram:
         flows.append((source, target))
     diagram = Diagram(tuple(nodes), (*flows, *_links(elements)))
     _check_flow(diagram, elements)
+    _check_joined(diagram, elements)
     return diagram
 
 
@@ -116,6 +119,25 @@ def _check_flow(diagram: Diagram, elements: list[Element]) -> None:
         stops = any(element.find(f"{kind}EventDefinition") is not None for kind in ("terminate", "error"))
         if node.kind == "end" and stops and forks:
             _refuse(element, "may stop parallel branches", "Use a plain end event.")
+
+
+def _check_joined(diagram: Diagram, elements: list[Element]) -> None:
+    """A case ends with one token, so branches that each run to an end event could never finish."""
+    import networkx as nx
+
+    if sum(diagram.nodes[target].kind == "end" for _, target in diagram.flows) < 2:
+        return
+    graph = nx.DiGraph(list(diagram.flows))
+    parts = nx.condensation(graph)
+    part_of = parts.graph["mapping"]
+    ahead: dict[int, int] = {}  # per part, one bit for each gateway that it leads to and that can synchronise
+    for part in reversed(list(nx.topological_sort(parts))):
+        own = sum(1 << at for at in parts.nodes[part]["members"] if diagram.nodes[at].kind in ("and", "or"))
+        ahead[part] = reduce(or_, (ahead[later] for later in parts[part]), own)
+    for at, branches in graph.adjacency():
+        parallel = diagram.nodes[at].kind not in ("xor", "or") and len(branches) > 1
+        if parallel and not reduce(and_, (ahead[part_of[branch]] for branch in branches)):
+            _refuse(elements[at], "starts branches that end apart", "Join them before the end event.")
 
 
 def write_bpmn(model: Model) -> bytes:

@@ -109,8 +109,10 @@ def _features_spec(request: FeaturesRequest, log: Log, values: Mapping[str, floa
     )
     # A draw costs in proportion to its traces. Large ones get fewer, and the search makes up for the stream.
     share = min(1, _TRACES_FOR_ALL_DRAWS / np.mean(spec.generator.traces))
+    base_sample = request.base_sample or int(spec.base_sample * np.clip(4 * share, 0.3, 1))
     budgets = {
-        "max_draws": spec.base_sample + int((spec.max_draws - spec.base_sample) * share),
+        "base_sample": base_sample,
+        "max_draws": base_sample + int((spec.max_draws - spec.base_sample) * share),
         "search_draws": int(spec.search_draws * max(share, 0.25)),
     }
     defaults = {name: draws for name, draws in budgets.items() if getattr(request, name) is None}

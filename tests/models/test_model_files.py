@@ -37,6 +37,7 @@ DIAGRAM = Diagram(
     ),
     ((0, 1), (1, 2), (1, 3), (2, 4), (3, 4), (4, 5), (5, 5), (5, 6)),
 )
+SECOND_END = '<endEvent id="z"/><sequenceFlow id="h" sourceRef="t" targetRef="z"/>'
 STEP = Net(2, (Transition("a", ((0, 1),), ((1, 1),)),), ((0, 1),), ((1, 1),))
 
 
@@ -172,6 +173,13 @@ def test_lanes_data_and_empty_pools_leave_the_control_flow_alone():
     assert diagram == Diagram((Node("start"), Node("task", "a"), Node("end")), ((0, 1), (1, 2)))
 
 
+def test_several_end_events_are_fine_after_a_choice_and_a_join():
+    kinds = ["start", "and", "task", "task", "and", "xor", "end", "end"]
+    flows = ((0, 1), (1, 2), (1, 3), (2, 4), (3, 4), (4, 5), (5, 6), (5, 7))
+    model = Model(Diagram(tuple(map(Node, kinds)), flows))
+    assert parse_model(write_bpmn(model)) == model
+
+
 def test_link_events_are_joined():
     link = '<linkEventDefinition name="on"/>'
     middle = f'<intermediateThrowEvent id="t">{link}</intermediateThrowEvent>'
@@ -207,6 +215,7 @@ def test_link_events_are_joined():
         (bpmn('<task id="t"><standardLoopCharacteristics/></task>'), "repeated"),
         (bpmn('<task id="t"/><task id="u" name="Lost"/>'), "'Lost' lacks"),
         (bpmn('<task id="u"/>'), "sequenceFlow 'f'"),
+        (bpmn(f'<task id="t"/>{SECOND_END}'), "end apart"),
         (bpmn(flow="<conditionExpression/>"), "condition"),
         (bpmn(after='<process id="q"><task id="u"/></process>'), "2 processes"),
     ],
