@@ -10,12 +10,13 @@ import argparse
 import gzip
 import resource
 import time
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 _EVENTS_PER_CASE = 12
 _DATE_FORMATS = {"CSV, ISO dates": "%Y-%m-%d %H:%M:%S", "CSV, day-first dates": "%d/%m/%Y %H:%M:%S"}
@@ -74,7 +75,7 @@ def _write(path: Path, kind: str, n_events: int) -> None:
     frame.to_csv(path, index=False, date_format=_DATE_FORMATS[kind])
 
 
-def _apart(function, *arguments):  # type: ignore[no-untyped-def]
+def _apart(function: Callable[..., Any], *arguments: Any) -> Any:
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()
 
@@ -88,9 +89,8 @@ def main() -> None:
         ours, theirs = _apart(_read, arguments.peer, False), _apart(_read, arguments.peer, True)
         assert ours.n_events == theirs.n_events
         print(f"{arguments.peer.name}: ours {ours}, pm4py's iterparse {theirs}")
-        print(
-            f"  {theirs.seconds / ours.seconds:.1f} times as fast, in {ours.peak_mb / theirs.peak_mb:.0%} of its memory"
-        )
+        speed, memory = theirs.seconds / ours.seconds, ours.peak_mb / theirs.peak_mb
+        print(f"  {speed:.1f} times as fast, in {memory:.0%} of its memory")
     with TemporaryDirectory() as folder:
         path = Path(folder) / "log"
         for kind in ("XES", *_DATE_FORMATS):

@@ -43,7 +43,7 @@ def day_numbers(texts: Sequence[str]) -> dict[str, Ints]:
 
 
 def years_may_lead(texts: Sequence[str]) -> bool:
-    """`24/03/05` is rarely year-first. It is a candidate only if the first field varies less than the last."""
+    """`24/03/05` is rarely year-first, so only if its first field varies less than its last."""
     fields = [_fields(text) for text in texts if "." not in text]
     triples = [numbers for numbers, _ in fields if len(numbers) == 3]
     return len({numbers[0] for numbers in triples}) < len({numbers[2] for numbers in triples})

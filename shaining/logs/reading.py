@@ -74,7 +74,7 @@ def _traces(source: Iterable[Any]) -> Iterator[Iterable[dict[str, str]]]:
     for trace in source:
         if isinstance(trace, str | Mapping) or not isinstance(trace, Iterable):
             raise InputError(
-                f"{str(trace)[:100]!r} is no trace. Give each trace as a list of activities, such as ['a', 'b']."
+                f"{str(trace)[:100]!r} is no trace. Give each as a list of activities, like ['a', 'b']."
             )
         events = (event if isinstance(event, Mapping) else {"concept:name": event} for event in trace)
         yield ({key: str(value) for key, value in event.items() if value is not None} for event in events)

@@ -21,7 +21,8 @@ def read_events(table: Table, options: ReadOptions) -> Events:
     roles = find_roles(table, options)
     lifecycle = [roles.lifecycle] if roles.lifecycle else []
     times = [name for parts in roles.times for name in parts]
-    columns = table.read([roles.case, *roles.activity, *times, *lifecycle])
+    names = [roles.case, *roles.activity, *lifecycle]
+    columns = table.read([*names, *times], unmerged=[name for name in times if name not in names])
     case = columns[roles.case]
     activity = _joined([columns[name] for name in roles.activity], "+")
     for column in (case, activity):
@@ -29,14 +30,14 @@ def read_events(table: Table, options: ReadOptions) -> Events:
         column.refuse(blank, "Every event needs a case and an activity. Fill it in, or remove the row.")
     table.limits.check("max_activities", len(activity.texts), "activities")
 
-    names = activity.texts.to_pylist()
-    kinds, codes = [(name, "") for name in names], activity.codes
+    activities = activity.texts.to_pylist()
+    kinds, codes = [(name, "") for name in activities], activity.codes
     if roles.lifecycle:
         stage = columns[roles.lifecycle]
         pairs, codes = _pairs(activity, stage)
         table.limits.check("max_activities", len(pairs[0]) // KINDS_PER_ACTIVITY, "activities")
         transitions = stage.texts.to_pylist()
-        kinds = [(names[a], transitions[t]) for a, t in zip(*pairs, strict=True)]
+        kinds = [(activities[a], transitions[t]) for a, t in zip(*pairs, strict=True)]
     order = _order(table, case.codes, [[columns[name] for name in parts] for parts in roles.times], options)
     return Events(kinds, codes[order], np.concatenate([[0], np.cumsum(np.bincount(case.codes))]))
 
@@ -57,8 +58,8 @@ def _order(table: Table, cases: Ints, candidates: Sequence[Sequence[Column]], op
             order, reading.time_column = rows, column.name
         elif not np.array_equal(order, rows):
             raise table.columns_error(
-                f"The columns {reading.time_column!r} and {column.name!r} both hold times, and give different "
-                "orders of events. Set time_column to one of them, or to none for the order of the file."
+                f"The columns {reading.time_column!r} and {column.name!r} both hold times, and give "
+                "different orders of events. Set time_column to one of them, or to none for file order."
             )
     if order is None:
         reading.notes.append("No time column was used, so events are in the order of the file.")

@@ -1,7 +1,6 @@
 """Opening a file by what it holds, whatever its name: unpacked, and within the limit of size."""
 
 import codecs
-import gzip
 import io
 import zipfile
 import zlib
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import IO, NamedTuple, cast
 
 import cchardet
+from isal import igzip, isal_zlib
 
 from shaining.errors import InputError
 from shaining.logs.options import Format, Reading, ReadLimits
@@ -54,7 +54,7 @@ class Source(NamedTuple):
 
 @contextmanager
 def unpacked(path: str | PathLike[str], limits: ReadLimits, name: str | None = None) -> Iterator[Source]:
-    """Errors inside the block that come from the file's bytes become `InputError`s, which start with `name`."""
+    """Errors in the block that come from the file's bytes become `InputError`s that start with `name`."""
     reading = Reading(format="csv")
     try:
         with ExitStack() as stack, _byte_errors(reading):
@@ -65,7 +65,8 @@ def unpacked(path: str | PathLike[str], limits: ReadLimits, name: str | None = N
             limits.check("max_unpacked_bytes", Path(path).stat().st_size, "unpacked bytes")
             if _head(stream).startswith(_GZIP):
                 reading.compression = "gzip"
-                stream = cast(IO[bytes], stack.enter_context(gzip.GzipFile(fileobj=stream)))
+                # The file is inflated twice, to size it and to read it, and isal is the quickest at that.
+                stream = cast(IO[bytes], stack.enter_context(igzip.IGzipFile(fileobj=stream)))
             elif _head(stream).startswith(_ZIP) and (member := _only_member(stream, limits)):
                 reading.compression = "zip"
                 stream = stack.enter_context(member)
@@ -81,7 +82,7 @@ def unpacked(path: str | PathLike[str], limits: ReadLimits, name: str | None = N
 def _byte_errors(reading: Reading) -> Iterator[None]:
     try:
         yield
-    except (EOFError, gzip.BadGzipFile, zlib.error, zipfile.BadZipFile) as error:
+    except (EOFError, igzip.BadGzipFile, isal_zlib.error, zlib.error, zipfile.BadZipFile) as error:
         raise InputError(
             f"The packed file is truncated or damaged ({error}). Download or export it again."
         ) from None
@@ -114,7 +115,7 @@ def _head(stream: IO[bytes]) -> bytes:
 
 
 def _survey(stream: IO[bytes], kind: Format, limits: ReadLimits) -> bytes:
-    """Counting is far quicker than parsing, so a file that is too large is refused first. Returns a sample."""
+    """Counting is far quicker than parsing, so too large a file is refused first. Returns the sample."""
     size = n_events = 0
     sample = b""
     while piece := stream.read(_PIECE):

@@ -23,7 +23,44 @@ def read_xes(
     stream: IO[bytes] | IO[str], options: ReadOptions, limits: ReadLimits, reading: Reading
 ) -> Events:
     reader = _Reader(options, limits, reading)
-    stream_xml(stream, reader.start, reader.end)
+    # The callbacks run for every tag, so their state is in plain variables and the commonest case is first.
+    depth = 0
+    section = ""  # the open child of <log>
+    event: dict[str, str] | None = None  # the attributes of the open event
+    wanted, add_event = reader.wanted, reader.add_event
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal depth, section, event
+        depth += 1
+        if depth == _ATTRIBUTE:
+            if event is not None and "key" in attributes:
+                key = attributes["key"]
+                if key in wanted or (not wanted and len(event) < _MAX_KEYS):
+                    event[key] = attributes.get("value", "")
+        elif depth == _EVENT:
+            if section == "trace" and (tag == "event" or local_name(tag) == "event"):
+                event = {}
+            elif section == "global" and len(reader.global_keys) < _MAX_KEYS:
+                reader.global_keys.add(attributes.get("key", ""))
+        elif depth == _TRACE:
+            section = local_name(tag)
+            reader.start_section(section, attributes)
+        elif depth == _LOG:
+            _check_root(local_name(tag))
+        elif depth > limits.max_xml_depth:
+            raise too_deep(limits.max_xml_depth)
+
+    def end(tag: str) -> None:
+        nonlocal depth, event
+        depth -= 1
+        if depth < _EVENT:
+            if event is not None:
+                add_event(event)
+                event = None
+            elif depth == _LOG and section == "trace":
+                reader.end_trace()
+
+    stream_xml(stream, start, end)
     return reader.finish()
 
 
@@ -45,50 +82,23 @@ def read_traces(
 
 
 class _Reader:
-    """The parser's callbacks. They run for every tag, so the commonest case comes first."""
+    """Codes events as they come: one integer for each pair of activity and lifecycle transition."""
 
     def __init__(self, options: ReadOptions, limits: ReadLimits, reading: Reading) -> None:
         self.options, self.limits, self.reading = options, limits, reading
-        self.depth = 0
-        self.section = ""  # the open child of <log>
-        self.event: dict[str, str] | None = None  # the attributes of the open event
+        self.max_events = limits.max_events
         self.classifiers: dict[str, str] = {}
         self.global_keys: set[str] = set()
+        self.by_default_classifier = False
         self.activity_keys: list[str] = []
         self.lifecycle_key = options.lifecycle_column or LIFECYCLE
         if self.lifecycle_key.lower() == "none":
             self.lifecycle_key = ""
+        self.wanted: set[str] = set()  # the keys that matter, once the preview is full
         self.first_events: list[dict[str, str]] = []
         self.kinds: dict[tuple[str, str], int] = {}
         self.activities: set[str] = set()
         self.codes, self.offsets = array("i"), array("q", [0])
-
-    def start(self, tag: str, attributes: dict[str, str]) -> None:
-        self.depth = depth = self.depth + 1
-        if depth == _ATTRIBUTE:
-            if (event := self.event) is not None and len(event) < _MAX_KEYS and "key" in attributes:
-                event[attributes["key"]] = attributes.get("value", "")
-        elif depth == _EVENT:
-            if self.section == "trace" and (tag == "event" or local_name(tag) == "event"):
-                self.event = {}
-            elif self.section == "global" and len(self.global_keys) < _MAX_KEYS:
-                self.global_keys.add(attributes.get("key", ""))
-        elif depth == _TRACE:
-            self._start_section(local_name(tag), attributes)
-        elif depth == _LOG:
-            _check_root(local_name(tag), attributes)
-        elif depth > self.limits.max_xml_depth:
-            raise too_deep(self.limits.max_xml_depth)
-
-    def end(self, tag: str) -> None:
-        self.depth = depth = self.depth - 1
-        if depth >= _EVENT:
-            return
-        if self.event is not None:
-            self.add_event(self.event)
-            self.event = None
-        elif depth == _LOG and self.section == "trace":
-            self.end_trace()
 
     def end_trace(self) -> None:
         self.offsets.append(len(self.codes))
@@ -111,8 +121,7 @@ class _Reader:
             )
         return Events(list(self.kinds), np.asarray(self.codes), np.asarray(self.offsets))
 
-    def _start_section(self, tag: str, attributes: dict[str, str]) -> None:
-        self.section = tag
+    def start_section(self, tag: str, attributes: dict[str, str]) -> None:
         if tag == "classifier" and attributes.get("scope") != "trace" and len(self.classifiers) < _MAX_KEYS:
             keys = attributes.get("keys", "")[:_MAX_KEYS]
             self.classifiers.setdefault(attributes.get("name", keys)[:_MAX_KEYS], keys)
@@ -124,7 +133,9 @@ class _Reader:
         if len(self.codes) < _PREVIEW_EVENTS:
             self.first_events.append(event)
             self.activity_keys = self.activity_keys or self._choose_keys(event)
-        elif len(self.codes) >= self.limits.max_events:
+            if len(self.first_events) == _PREVIEW_EVENTS:
+                self.wanted.update([NAME, self.lifecycle_key, *self.activity_keys])
+        elif len(self.codes) >= self.max_events:
             self.limits.check("max_events", len(self.codes) + 1, "events")
         keys = self.activity_keys
         if len(keys) == 1:
@@ -132,7 +143,7 @@ class _Reader:
         else:
             parts = [event.get(key, "") for key in keys]
             activity = "+".join(parts) if any(parts) else ""
-        if self.reading.classifier and NAME in event and not self.options.classifier:
+        if self.by_default_classifier and NAME in event:
             raise self._unnamed(NAME, "The first event")
         kind = activity, event.get(self.lifecycle_key, "")
         code = self.kinds.get(kind)
@@ -170,7 +181,7 @@ class _Reader:
             keys = [key.strip() for key in wanted.split("+")]
             if strangers := [key for key in keys if key not in known]:
                 raise unknown_name("classifier or attribute", strangers[0], [*self.classifiers, *known])
-        self.reading.classifier = "+".join(keys)
+        self.reading.classifier, self.by_default_classifier = "+".join(keys), not wanted
         return keys or [NAME]
 
 
@@ -181,7 +192,7 @@ def _split_keys(keys: str, known: set[str]) -> list[str]:
     return [key.strip("'") for key in re.findall(pattern, keys)]
 
 
-def _check_root(tag: str, attributes: dict[str, str]) -> None:
+def _check_root(tag: str) -> None:
     if tag.lower() == "html":
         refuse_web_page()
     if tag != "log":

@@ -18,6 +18,10 @@ MAX_REQUEST_BYTES = 10_000_000
 _STEP = "shaining_task"
 _MINERS = {"sm": "split", "sm1": "split", "spm": "split", "imf": "inductive-infrequent", "ind": "inductive"}
 _SIZES = {"mode": "activities", "num_traces": "traces"}
+_NATIVE_WEIGHTS: dict[str, list[float]] = {
+    **{name: [0.01, 1] for name in ("sequence", "choice", "parallel", "loop", "silent")},
+    **{name: [0] for name in ("duplicate", "or")},
+}
 _Range = Annotated[list[float], Field(min_length=1, max_length=2)]
 
 
@@ -114,7 +118,7 @@ def from_authors_config(config: Any) -> tuple[dict[str, Any], list[str]]:
         for key in sorted(part.model_extra or {}):
             reason = {
                 "similarity_threshold": ": here each feature has to be within its own tolerance",
-                "n_trials": ": it is a budget of the generator gedi, and native has max_draws and search_draws",
+                "n_trials": ": it is a budget of the generator gedi; native has max_draws and search_draws",
                 "output_path": ": results are stored with the study",
             }.get(key, "")
             notes.append(f"Ignored {prefix}{key[:100]}{reason}.")
@@ -163,9 +167,7 @@ def _generator(params: _GeneratorParams, notes: list[str]) -> dict[str, Any]:
             ends = [int(end) if end.is_integer() else end for end in (span[0], span[-1])]
             generator[_SIZES[key]] = ends
             notes.append(f"Read config_space.{key} as generator.{_SIZES[key]}, {ends}.")
-        elif key in ("sequence", "choice", "parallel", "loop", "silent") and span == [0.01, 1]:
-            kept.append(key)
-        elif key in ("duplicate", "or") and not any(span):
+        elif sorted(set(span)) == _NATIVE_WEIGHTS.get(key):
             kept.append(key)
         else:
             ignored.append(key[:100])

@@ -28,7 +28,7 @@ def import_table(
     options: ReadOptions | None = None,
     limits: ReadLimits | None = None,
 ) -> Study:
-    """`features` names the feature columns that FEEED doesn't know. A benchmark table needs their values too."""
+    """`features` lists the feature columns, if FEEED doesn't know all. A benchmark needs their values."""
     return read_utilities(path, name, features, options, limits)[0]
 
 
@@ -109,7 +109,8 @@ def _spec(entries: Entries) -> StudySpec:
 def _check_cells(n_rows: int, spec: StudySpec) -> None:
     if n_rows * len(spec.miners) * len(spec.metrics) > MAX_UTILITIES:
         raise LimitError(
-            f"The table is past the limit of {MAX_UTILITIES:,} coalitions times miners times metrics. Split it."
+            f"The table is past the limit of {MAX_UTILITIES:,} coalitions times miners times metrics. "
+            "Split it."
         )
 
 
@@ -145,4 +146,5 @@ def _reported(counted: Utilities, entries: Entries, cell: Ints) -> Utilities:
     totals = {name: np.bincount(cell, entries.counts[name], counted.value.size) for name in entries.counts}
     if max(total.max() for total in totals.values()) > np.iinfo(np.int32).max:
         raise InputError(f"The counts of one coalition add up to over 2 billion. Check {', '.join(COUNTS)}.")
-    return counted._replace(**{name: total.astype(np.int32).reshape(shape) for name, total in totals.items()})
+    stated = {name: total.astype(np.int32).reshape(shape) for name, total in totals.items()}
+    return Utilities(counted.value, *(stated.get(name, getattr(counted, name)) for name in COUNTS))

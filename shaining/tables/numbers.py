@@ -53,9 +53,9 @@ def parse_numbers(columns: Sequence[Column], reading: Reading) -> dict[str, Floa
     has_commas = any((np.isnan(point) & ~np.isnan(comma)).any() for point, comma in both)
     numbers = {}
     for column, (point, comma) in zip(columns, both, strict=True):
-        values = np.where(np.isnan(point), comma, point)
+        values: Floats = np.where(np.isnan(point), comma, point)
         unsure = ~np.isnan(point) & ~np.isnan(comma) & (point != comma)
-        # A point is the smaller reading of `1.234`. Typed cells, and tables with commas between cells, use it.
+        # A point is the smaller reading of `1.234`. It is meant, unless something hints at a comma.
         if reading.format != "csv" or (reading.separator != ";" and not has_commas):
             unsure &= point > comma
         if has_commas and not has_points:
@@ -63,7 +63,7 @@ def parse_numbers(columns: Sequence[Column], reading: Reading) -> dict[str, Floa
         elif has_points == has_commas:
             column.refuse(
                 column.where(unsure),
-                "Its mark may be decimal or may group thousands. Write it with more decimals, or with no mark.",
+                "Its mark may be decimal or may group thousands. Add a decimal place, or drop the mark.",
             )
         wrong = ~(np.abs(values) <= _LARGEST)
         for at in np.flatnonzero(wrong).tolist():

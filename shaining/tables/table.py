@@ -20,7 +20,7 @@ from shaining.logs.options import Reading, ReadLimits
 HEAD_ROWS = 100  # the header is among these
 PREVIEW_ROWS = 5
 MAX_COLUMNS = 16_384
-_BATCH_CHARACTERS = 2_000_000
+_BATCH_CHARACTERS = 500_000
 _PADDING = " \t\r\n\0\xa0\u2007\u202f\u3000\u200b\ufeff"
 _TOTAL = re.compile(r"(grand )?totals?|sum|summe|gesamt(summe|ergebnis)?|total général", re.IGNORECASE)
 
@@ -102,11 +102,16 @@ class Table:
         return error
 
     def read(
-        self, names: Sequence[str], untrimmed: Sequence[str] = (), of_numbers: bool = False
+        self,
+        names: Sequence[str],
+        untrimmed: Sequence[str] = (),
+        unmerged: Sequence[str] = (),
+        of_numbers: bool = False,
     ) -> dict[str, Column]:
         """These columns, without empty rows, repeats of the header and a last row of totals.
 
-        Only in a table `of_numbers` can a row of totals have all its cells filled.
+        The texts of an `unmerged` column may repeat, which spares hashing millions of timestamps. Only in a
+        table `of_numbers` can a row of totals have all its cells filled.
         """
         names = list(dict.fromkeys(names))
         if not names:
@@ -128,8 +133,10 @@ class Table:
             raise InputError("The table is empty: it has a header and no rows. Export it with its data.")
         rows = np.concatenate(numbers)
         columns = [
-            _join(name, [arrays[at] for arrays in chunks], rows, trim=name not in untrimmed)
-            for at, name in enumerate(names)
+            _join(
+                name, [arrays.pop(0) for arrays in chunks], rows, name not in untrimmed, name not in unmerged
+            )
+            for name in names
         ]
         kept = self._data_rows(columns, of_numbers)
         if not kept.any():
@@ -168,7 +175,7 @@ class Table:
         return ~(empty | header | total | remarks)
 
 
-def _join(name: str, chunks: Sequence[pa.DictionaryArray], rows: Ints, trim: bool) -> Column:
+def _join(name: str, chunks: Sequence[pa.DictionaryArray], rows: Ints, trim: bool, merge: bool) -> Column:
     starts = np.cumsum([0, *(len(chunk.dictionary) for chunk in chunks)], dtype=np.int32)
     codes = np.concatenate([c.indices.to_numpy() + start for c, start in zip(chunks, starts, strict=False)])
     texts = pa.concat_arrays([chunk.dictionary.cast(pa.large_string()) for chunk in chunks])
@@ -176,6 +183,8 @@ def _join(name: str, chunks: Sequence[pa.DictionaryArray], rows: Ints, trim: boo
         texts = pc.utf8_trim(texts, _PADDING)
     if not pc.all(pc.string_is_ascii(texts)).as_py():
         texts = pa.array([unicodedata.normalize("NFC", text) for text in texts.to_pylist()], texts.type)
+    if not merge:
+        return Column(name, texts, codes, rows)
     merged = texts.dictionary_encode()
     return Column(name, merged.dictionary, merged.indices.to_numpy()[codes], rows)
 

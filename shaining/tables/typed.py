@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import IO
 
 import numpy as np
 import pandas as pd
@@ -13,33 +14,48 @@ from shaining.logs.options import Reading, ReadLimits
 from shaining.logs.unpacking import Source
 from shaining.tables.table import PREVIEW_ROWS, Batch, Table, spell
 
-_BATCH_ROWS = 65_536
+_BATCH_ROWS = 262_144
+_DELTA_ROWS = 4_096
 
 
 def parquet_table(source: Source, limits: ReadLimits) -> Table:
     with _arrow_errors():
+        # pyarrow aborts the process if a damaged column's metadata is asked for, so only row groups are.
         metadata = pq.read_metadata(source.stream)
         groups = [metadata.row_group(at) for at in range(metadata.num_row_groups)]
-        chunks = [group.column(at) for group in groups for at in range(group.num_columns)]
         limits.check("max_events", sum(group.num_rows for group in groups), "events or rows")
-        limits.check("max_unpacked_bytes", sum(c.total_uncompressed_size for c in chunks), "unpacked bytes")
-        # As dictionaries, a long text that repeats in every row is held once.
-        plain = {chunk.path_in_schema for chunk in chunks if not chunk.has_dictionary_page}
-        repeating = {chunk.path_in_schema for chunk in chunks} - plain
-        file = pq.ParquetFile(source.stream, metadata=metadata, read_dictionary=sorted(repeating))
-        names = [field.name for field in file.schema_arrow if not pa.types.is_nested(field.type)]
-        first = next(file.iter_batches(PREVIEW_ROWS, columns=names, use_threads=False), None)
+        limits.check("max_unpacked_bytes", sum(group.total_byte_size for group in groups), "unpacked bytes")
+        schema = pq.ParquetFile(source.stream, metadata=metadata).schema_arrow
+        names = [field.name for field in schema if not pa.types.is_nested(field.type)]
+        first = next(_record_batches(source.stream, names, PREVIEW_ROWS), None)
         head = [_preview(first.column(name)) for name in names] if first else []
 
     def batches(wanted: Sequence[int]) -> Iterator[Batch]:
         done, chosen = 0, [names[at] for at in wanted]
         with _arrow_errors():
-            for batch in file.iter_batches(_BATCH_ROWS, columns=chosen, use_threads=False):
+            for batch in _record_batches(source.stream, chosen, _BATCH_ROWS):
                 rows = np.arange(done + 1, done + len(batch) + 1, dtype=np.int32)
                 yield rows, [_as_text(batch.column(name)) for name in chosen]
                 done += len(batch)
 
     return Table.create(names, zip(*head, strict=True), batches, source.reading, limits)
+
+
+def _record_batches(stream: IO[bytes], names: list[str], size: int) -> Iterator[pa.RecordBatch]:
+    """As dictionaries, so that a long text that repeats in every row is held once."""
+    done = 0
+    try:
+        for batch in pq.ParquetFile(stream, read_dictionary=names).iter_batches(size, None, names, False):
+            done += len(batch)
+            yield batch
+    except OSError as error:
+        if "Not yet implemented" not in str(error):
+            raise
+        # Delta-encoded text can only be read in full, so a few rows at a time.
+        for batch in pq.ParquetFile(stream).iter_batches(min(size, _DELTA_ROWS), None, names, False):
+            if done < len(batch):
+                yield batch.slice(done)
+            done = max(done - len(batch), 0)
 
 
 def frame_table(frame: pd.DataFrame, limits: ReadLimits) -> Table:

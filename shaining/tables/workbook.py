@@ -25,15 +25,10 @@ def workbook_table(source: Source, options: ReadOptions, limits: ReadLimits, is_
     with _calamine_errors():
         book = CalamineWorkbook.from_filelike(source.stream)
         source.reading.sheets = book.sheet_names
-        headers = {
-            name: find_header(
-                list(
-                    islice(_rows(sheet := book.get_sheet_by_name(name, load_merged_cells=False)), HEAD_ROWS)
-                ),
-                is_header,
-            )
-            for name in _candidates(book, options.sheet)
-        }
+        headers = {}
+        for name in _candidates(book, options.sheet):
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+            headers[name] = find_header(list(islice(_rows(sheet), HEAD_ROWS)), is_header)
         if not any(quality[1] for quality, _ in headers.values()):
             raise InputError("The worksheet is empty, or has no header. Save it with its column names.")
         name = max(headers, key=lambda candidate: headers[candidate][0])

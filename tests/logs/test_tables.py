@@ -186,6 +186,12 @@ def test_parquet_columns_that_are_not_read_may_hold_anything(read):
     assert read(frame.to_parquet())[0] == Log.from_traces([["a"], ["b"]])
 
 
+def test_delta_encoded_parquet_is_read(read):
+    frame = pd.DataFrame({"case": range(5000), "activity": "a"})
+    content = frame.to_parquet(use_dictionary=False, column_encoding={"activity": "DELTA_BYTE_ARRAY"})
+    assert read(content)[0].variants() == [(("a",), 5000)]
+
+
 def test_a_null_in_a_frame_is_no_activity():
     with pytest.raises(InputError, match="row 2, the column 'activity' is empty"):
         read_log(pd.DataFrame({"case": [1, "x"], "activity": ["a", None]}))
