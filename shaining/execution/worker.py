@@ -134,7 +134,7 @@ class Worker:
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
-                start_new_session=True,
+                process_group=0,
                 env=os.environ
                 | _ENVIRONMENT
                 | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},

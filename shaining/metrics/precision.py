@@ -8,7 +8,7 @@ from shaining.metrics.replay_kernels import escaping
 
 
 def precision(run: Run) -> float:
-    """Of the activities that the model allows after the log's prefixes, the share that the log shows there."""
+    """Of the activities that the model allows after the log's prefixes, the share that the log shows."""
     net = run.shared(reduced_net)
     packed, log = pack(net), (coded_events(run.log, net), run.log.offsets, run.log.counts)
     for graph in growing_graphs(packed, run.max_states):

@@ -15,7 +15,7 @@ def reduced_net(run: Run) -> Net:
 
 
 def without_idle_steps(net: Net) -> Net:
-    """Fuse silent transitions into their neighbours. Prefixes, complete runs and soundness stay as they are."""
+    """Fuse silent transitions into their neighbours, keeping prefixes, complete runs and soundness."""
     # The initial marking is what an extra transition produces, and the final marking what another consumes.
     start, end = len(net.transitions), len(net.transitions) + 1
     before = {t: Counter(dict(step.consumes)) for t, step in enumerate(net.transitions)}

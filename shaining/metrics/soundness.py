@@ -26,7 +26,7 @@ def soundness(run: Run) -> float:
 
 
 def is_workflow_net(net: Net) -> bool:
-    """One token in the only source at the start, one in the only sink at the end, and all nodes between them."""
+    """It starts with a token in its only source, ends with one in its only sink, and all lies between."""
     steps = list(enumerate(net.transitions, net.n_places))
     arcs = [(place, t) for t, step in steps for place, _ in step.consumes]
     arcs += [(t, place) for t, step in steps for place, _ in step.produces]

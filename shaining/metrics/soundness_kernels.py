@@ -1,7 +1,7 @@
 """Decide the soundness of a workflow net on a reduced marking graph.
 
-Stubborn sets keep every dead end. If all markings of the reduced graph can reach the final marking, so can all
-of the full graph, and the same transitions fire in both.
+Stubborn sets keep every dead end. If all markings of the reduced graph can reach the final marking, so can
+all of the full graph, and the same transitions fire in both.
 """
 
 import numpy as np

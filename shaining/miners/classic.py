@@ -1,6 +1,7 @@
 """The miners that are pm4py's as they stand."""
 
 import pm4py
+from pm4py.algo.discovery.ilp.variants import classic as ilp_miner
 from pm4py.objects.petri_net.obj import Marking, PetriNet
 
 from shaining.logs import Log
@@ -18,4 +19,14 @@ def alpha(log: Log) -> Result:
 
 
 def ilp(log: Log, alpha: float) -> Result:
-    return pm4py.discover_petri_net_ilp(to_pm4py(log), alpha=alpha)
+    # pm4py takes an activity with the name of its artificial start or end for that one.
+    start, end = (f"{mark}\0" if mark in log.activities else mark for mark in "▶■")
+    names = ilp_miner.Parameters
+    return ilp_miner.apply(
+        to_pm4py(log),
+        {
+            names.ALPHA: alpha,
+            names.PARAM_ARTIFICIAL_START_ACTIVITY: start,
+            names.PARAM_ARTIFICIAL_END_ACTIVITY: end,
+        },
+    )

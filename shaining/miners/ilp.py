@@ -98,7 +98,7 @@ def _independent(rows: Ints) -> Ints:
 
 
 def _without_implicit(places: Floats) -> Floats:
-    """Drop, one by one, each place that is a sum of shares of the others and needs no token that they don't."""
+    """Drop in turn each place that is a weighted sum of the others and needs no token that they don't."""
     produced, consumed = np.hsplit(places, 2)
     program = Program(np.zeros(len(places)), np.zeros(len(places)))
     program.add_rows((produced - consumed).T, 0, 0)

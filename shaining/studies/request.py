@@ -19,6 +19,8 @@ from shaining.miners import DEFAULT_MINERS, MINERS
 from shaining.studies.presets import PRESETS
 from shaining.studies.spec import Baseline, GeneratorSpec, Id, MinerSpec, ScoreOn, Strict, StudySpec
 
+GRID_STATES = 5_000_000
+
 _Number = Annotated[float, Field(strict=True, ge=-1e15, le=1e15)]
 Request = TypeVar("Request", bound=Strict)
 
@@ -164,11 +166,12 @@ def resolve(request: StudyRequest | Mapping[str, Any] | str) -> StudySpec:
         baseline=request.baseline,
         generator=_generator(request.generator),
         base_sample=base_sample,
-        max_draws=request.max_draws or base_sample + int(effort * max(20_000, 15 * wanted)),
-        search_draws=int(effort * max(20_000, 60 * wanted))
+        max_draws=request.max_draws or base_sample + int(effort * max(20_000, 8 * wanted)),
+        search_draws=int(effort * max(20_000, 15 * wanted))
         if request.search_draws is None
         else request.search_draws,
-        limits=request.limits,
+        # Among thousands of logs, a hopeless search should end in about a second.
+        limits=Limits(**{"states": GRID_STATES} | request.limits.model_dump(exclude_unset=True)),
     )
 
 

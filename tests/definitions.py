@@ -1,0 +1,170 @@
+"""The metrics as their definitions read, with no regard for speed: oracles for the kernels."""
+
+import heapq
+from collections import Counter, defaultdict
+
+from hypothesis import strategies as st
+from pm4py.objects.process_tree.obj import Operator, ProcessTree
+
+from shaining.logs import Log
+from shaining.models import Net, Transition
+
+
+class TooLarge(Exception):
+    """The oracle gives up."""
+
+
+def marking(net, tokens):
+    return tuple(net.vector(tokens).tolist())
+
+
+def firings(net, tokens):
+    for number, (label, consumes, produces) in enumerate(net.transitions):
+        if all(tokens[place] >= n for place, n in consumes):
+            after = list(tokens)
+            for place, n in consumes:
+                after[place] -= n
+            for place, n in produces:
+                after[place] += n
+            yield number, label, tuple(after)
+
+
+def alignment_cost(net, trace, limit=4000):
+    """Dijkstra over every move. None if the final marking cannot be reached."""
+    queue, seen = [(0, 0, marking(net, net.initial))], set()
+    while queue:
+        cost, at, tokens = heapq.heappop(queue)
+        if (at, tokens) in seen:
+            continue
+        seen.add((at, tokens))
+        if len(seen) > limit:
+            raise TooLarge
+        if at == len(trace) and tokens == marking(net, net.final):
+            return cost
+        if at < len(trace):
+            heapq.heappush(queue, (cost + 1, at + 1, tokens))
+        for _, label, after in firings(net, tokens):
+            heapq.heappush(queue, (cost + (label is not None), at, after))
+            if at < len(trace) and label == trace[at]:
+                heapq.heappush(queue, (cost, at + 1, after))
+    return None
+
+
+def fitness(net, log):
+    cheapest = alignment_cost(net, ())
+    if cheapest is None:
+        return None
+    costs = sum(n * alignment_cost(net, trace) for trace, n in log.variants())
+    worst = sum(n * (len(trace) + cheapest) for trace, n in log.variants())
+    return 1 - costs / worst if worst else 1.0
+
+
+def reachable(net, markings, silent_only, limit=2000):
+    seen, stack = set(markings), list(markings)
+    while stack:
+        for _, label, after in firings(net, stack.pop()):
+            if after not in seen and not (silent_only and label is not None):
+                seen.add(after)
+                stack.append(after)
+        if len(seen) > limit:
+            raise TooLarge
+    return seen
+
+
+def precision(net, log):
+    weights, followers = Counter(), defaultdict(set)
+    for trace, n in log.variants():
+        for length in range(max(len(trace), 1)):
+            weights[trace[:length]] += n
+            followers[trace[:length]].update(trace[length : length + 1])
+    after = {(): {marking(net, net.initial)}}
+    allowed = escaping = 0
+    for prefix in sorted(weights, key=len):
+        labels = set()
+        for tokens in reachable(net, after.get(prefix, ()), silent_only=True):
+            for _, label, target in firings(net, tokens):
+                if label is not None:
+                    labels.add(label)
+                    after.setdefault((*prefix, label), set()).add(target)
+        allowed += weights[prefix] * len(labels)
+        escaping += weights[prefix] * len(labels - followers[prefix])
+    return 1 - escaping / allowed if allowed else 1.0
+
+
+def behaves_soundly(net):
+    """On the whole marking graph: the end is always in reach, is reached cleanly, and no transition is dead."""
+    final = marking(net, net.final)
+    markings = reachable(net, [marking(net, net.initial)], silent_only=False, limit=500)
+    steps = [(tokens, number, after) for tokens in markings for number, _, after in firings(net, tokens)]
+    finishing = {final} & markings
+    while more := {tokens for tokens, _, after in steps if after in finishing} - finishing:
+        finishing |= more
+    clean = all(tokens == final for tokens in markings if tokens[net.final[0][0]])
+    return finishing == markings and clean and len({number for _, number, _ in steps}) == len(net.transitions)
+
+
+def random_net(rng, labels="abc"):
+    """Any net: duplicate labels, arc weights, several tokens, and often unsound or unbounded."""
+    n_places = rng.randint(2, 6)
+
+    def side(sizes):
+        places = rng.sample(range(n_places), rng.choice(sizes))
+        return tuple(sorted((place, rng.choice([1, 1, 1, 1, 2])) for place in places))
+
+    transitions = tuple(
+        Transition(
+            rng.choice([*labels, None, None]), side([1] * 12 + [2] * 4 + [0]), side([1] * 12 + [2] * 4 + [0])
+        )
+        for _ in range(rng.randint(1, 8))
+    )
+    net = Net(n_places, transitions, side([1, 1, 2]), side([1]))
+    tokens = marking(net, net.initial)
+    for _ in range(rng.randint(0, 6)):
+        tokens = rng.choice([after for *_, after in firings(net, tokens)] or [tokens])
+    walked = tuple((place, n) for place, n in enumerate(tokens) if n)
+    return net._replace(final=walked) if rng.random() < 0.8 else net
+
+
+def random_tree(rng, labels, depth=4):
+    """Rich in what mined trees have: optional blocks, and loops that repeat silently."""
+    if depth == 0 or rng.random() < 0.15:
+        return ProcessTree(label=rng.choice(labels) if rng.random() < 0.9 else None)
+    operator = rng.choice([Operator.SEQUENCE, Operator.XOR, Operator.PARALLEL, Operator.LOOP])
+    children = [
+        random_tree(rng, labels, depth - 1 - rng.randrange(depth)) for _ in range(rng.choice([2, 2, 3]))
+    ]
+    if operator in (Operator.XOR, Operator.LOOP) and rng.random() < 0.6:
+        children[1:] = [ProcessTree()]
+    tree = ProcessTree(operator, children=children)
+    for child in children:
+        child.parent = tree
+    return tree
+
+
+def noisy_log(rng, net, labels="abcx"):
+    """Random runs of the net, some with an event added or dropped."""
+    traces = []
+    for _ in range(rng.randint(1, 6)):
+        tokens, trace = marking(net, net.initial), []
+        for _ in range(rng.randint(0, 25)):
+            if len(trace) < 7 and (options := list(firings(net, tokens))):
+                _, label, tokens = rng.choice(options)
+                trace += [label] if label else []
+        for _ in range(rng.choice([0, 0, 1, 2])):
+            at = rng.randint(0, len(trace))
+            trace[at : at + rng.randint(0, 1)] = rng.sample(labels, rng.randint(0, 1))
+        traces += [trace] * rng.randint(1, 3)
+    return Log.from_traces(traces)
+
+
+logs = st.lists(st.text("abcde", max_size=8), min_size=1, max_size=25).filter(any).map(Log.from_traces)
+
+
+def drawn_logs(n, activities=(5, 12), traces=(10, 60), seed=3, max_events=1500):
+    """The first logs of the prior that are small enough for slow peers."""
+    from itertools import count, islice
+
+    from shaining.generators.draws import draw, play
+
+    every = (play(draw(seed, number, activities, traces)) for number in count())
+    return list(islice((log for log in every if 0 < log.n_events <= max_events), n))

@@ -1,0 +1,133 @@
+"""One suite over all miners, then each against pm4py."""
+
+import random
+
+import numpy as np
+import pm4py
+import pytest
+from hypothesis import given
+from pm4py.algo.discovery.ilp.variants import classic
+from pm4py.objects.petri_net.utils.murata import apply_reduction
+
+from shaining.errors import InputError
+from shaining.logs import Log
+from shaining.logs.pm4py import to_pm4py
+from shaining.miners import MINERS
+from shaining.miners.ilp import Regions
+from shaining.models.pm4py import as_model, net_to_pm4py
+from tests import definitions
+from tests.definitions import drawn_logs, logs
+from tests.metrics.test_conformance import mined, outcome
+
+NAMES = ["inductive", "inductive-infrequent", "ilp", "split", "heuristics", "alpha", "ilp-pm4py"]
+TRACES = ["abcd"] * 5 + ["acbd"] * 5 + ["aed"] * 3
+
+
+@pytest.mark.parametrize("miner", NAMES)
+def test_a_simple_process_is_rediscovered(miner):
+    log = Log.from_traces(["abd"] * 5 + ["acd"] * 4)
+    model = mined(miner, log)
+    assert [outcome(metric, log, model) for metric in ("fitness", "precision", "soundness")] == [1, 1, 1]
+
+
+@pytest.mark.parametrize("miner", NAMES)
+def test_the_order_of_the_traces_does_not_matter(miner):
+    shuffled = random.Random(0).sample(TRACES, len(TRACES))
+    first, second = (as_model(mined(miner, Log.from_traces(traces))) for traces in (TRACES, shuffled))
+    assert first.id == second.id
+
+
+@pytest.mark.parametrize("miner", NAMES)
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["__start__", "__end__", "xor_1", "and_2", ""],
+        ["▶", "■", "a,b", "it's", "tau"],
+        ["start", "end", "source", "sink", "hid_1"],
+    ],
+)
+def test_any_name_is_just_a_name(miner, names):
+    plain = Log.from_traces(TRACES)
+    renamed = Log.from_traces([[names["abcde".index(a)] for a in trace] for trace in TRACES])
+    for metric in ("fitness", "precision", "size"):
+        assert outcome(metric, renamed, mined(miner, renamed)) == outcome(metric, plain, mined(miner, plain))
+
+
+@pytest.mark.parametrize("miner", ["inductive", "ilp"])
+@given(log=logs)
+def test_these_miners_replay_any_log(miner, log):
+    assert definitions.fitness(as_model(mined(miner, log)).net, log) == 1
+
+
+def test_ilp_nets_replay_generated_logs():
+    for log in drawn_logs(40, (5, 30), max_events=10_000):
+        assert outcome("fitness", log, mined("ilp", log)) == 1
+
+
+def same_tree(log, miner, noise):
+    return str(mined(miner, log)) == str(pm4py.discover_process_tree_inductive(to_pm4py(log), noise))
+
+
+@pytest.mark.parametrize(("miner", "noise"), [("inductive", 0), ("inductive-infrequent", 0.2)])
+def test_inductive_trees_are_pm4pys(miner, noise):
+    rng = random.Random(0)
+    messy = [
+        Log.from_traces(
+            [rng.choices("abcdef", k=rng.randint(0, 6)) for _ in range(rng.randint(1, 8))] * 2 + ["a"]
+        )
+        for _ in range(200)
+    ]
+    for log in drawn_logs(60, (5, 20)) + messy:
+        assert same_tree(log, miner, noise), log.variants()
+
+
+def pm4py_optima(log):
+    """The optimum of each causal pair's program, as pm4py builds and solves it."""
+    names, optima, solve = sorted([*log.activities, "▶", "■"]), {}, classic.lp_solver.apply
+
+    def recording(costs, *constraints, **options):
+        result = solve(costs, *constraints, **options)
+        source, target = (row.index(1) % len(names) for row in constraints[2][-2:])
+        optima[names[source], names[target]] = round(result.fun)
+        return result
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(classic.lp_solver, "apply", recording)
+        patch.setattr(classic.murata, "apply_reduction", lambda *net: net)
+        classic.apply(to_pm4py(log), {"show_progress_bar": False})
+    return optima
+
+
+def test_ilp_reaches_pm4pys_optimum_for_each_causal_pair():
+    for log in [*drawn_logs(14, (5, 12), (10, 20), max_events=200), Log.from_traces(["", "ab", "abab"])]:
+        regions, names = Regions(log), [*log.activities, "▶", "■"]
+        ours = {
+            (names[a], names[b]): regions.objective @ regions.best_place(a, b)
+            for a, b in regions.causal_pairs()
+        }
+        assert ours == pm4py_optima(log)
+
+
+def test_ilp_takes_the_fewest_arcs_among_equal_optima():
+    regions = Regions(Log.from_traces(["abcd", "acbd"]))
+    # A loop on c would cost no token in the place from a to b, only two arcs.
+    assert np.flatnonzero(regions.best_place(0, 1)).tolist() == [0, regions.n + 1]
+
+
+def test_ilp_leaves_no_place_that_pm4py_finds_implicit():
+    for log in drawn_logs(12):
+        net = mined("ilp", log)
+        assert len(apply_reduction(*net_to_pm4py(net))[0].places) == net.n_places
+
+
+def test_parameters_reach_the_miner():
+    from shaining.miners.inductive import discover
+
+    log = Log.from_traces(["abc"] * 50 + ["ac"])
+    assert [outcome("fitness", log, discover(log, noise)) == 1 for noise in (0.01, 0.2)] == [True, False]
+
+
+@pytest.mark.parametrize(("params", "mend"), [({"epsilom": 0.2}, "'epsilon'"), ({"eta": 2}, "from 0 to 1")])
+def test_a_wrong_parameter_says_what_to_change(params, mend):
+    with pytest.raises(InputError, match=mend):
+        MINERS["split"].complete(params)
