@@ -53,13 +53,14 @@ def parse_numbers(columns: Sequence[Column], reading: Reading) -> dict[str, Floa
     has_commas = any((np.isnan(point) & ~np.isnan(comma)).any() for point, comma in both)
     numbers = {}
     for column, (point, comma) in zip(columns, both, strict=True):
-        values: Floats = np.where(np.isnan(point), comma, point)
+        values = point.copy()
+        np.copyto(values, comma, where=np.isnan(point))
         unsure = ~np.isnan(point) & ~np.isnan(comma) & (point != comma)
         # A point is the smaller reading of `1.234`. It is meant, unless something hints at a comma.
         if reading.format != "csv" or (reading.separator != ";" and not has_commas):
             unsure &= point > comma
         if has_commas and not has_points:
-            values = np.where(unsure, comma, values)
+            np.copyto(values, comma, where=unsure)
         elif has_points == has_commas:
             column.refuse(
                 column.where(unsure),
