@@ -96,6 +96,8 @@ def stream(order: Order, numbers: range, base: bool) -> list[Find]:
     """The wanted logs among these draws of the stream."""
     inspector = _Inspector(order)
     for number in numbers:
+        if not (base or inspector.wanted.any()):
+            break
         seeds = (derive(order.seed, -2 - again) if again else order.seed for again in range(_REDRAWS))
         recipes = (draw(seed, number, order.space.activities, order.space.traces) for seed in seeds)
         if all(inspector.inspect(recipe, base) is None for recipe in recipes):

@@ -7,7 +7,7 @@ interruption leave the sample as it is.
 import time
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain
+from itertools import chain, takewhile
 from typing import Any
 
 import numpy as np
@@ -55,9 +55,8 @@ def _stream(spec: StudySpec, harvest: Harvest, batch: Batch) -> Iterator[Progres
     order = Order.of(spec)
     step = _draws_per_task(spec, order)
     for base, stop in ((True, spec.base_sample), (False, spec.max_draws)):
-        if not (base or harvest.wanted.any()):
-            return
-        starts = range(harvest.drawn, stop, step)
+        # The tasks in flight are left to end: aborting them would kill warm workers.
+        starts = takewhile(lambda _: base or harvest.wanted.any(), range(harvest.drawn, stop, step))  # noqa: B023
         # A task may still look for coalitions that those before it have since filled: `offer` decides.
         tasks = (
             partial(
@@ -76,8 +75,6 @@ def _stream(spec: StudySpec, harvest: Harvest, batch: Batch) -> Iterator[Progres
                 harvest.offer(find, "base" if base else "drawn")
             harvest.drawn = min(harvest.drawn + step, stop)
             yield Progress("drawing", harvest.drawn, spec.max_draws)
-            if not (base or harvest.wanted.any()):
-                return
 
 
 def _search(spec: StudySpec, harvest: Harvest, batch: Batch) -> Iterator[Progress]:
