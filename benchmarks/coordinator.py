@@ -4,10 +4,10 @@ The tasks are real trials of generated logs with a miner that does nothing. Stor
 """
 
 import tempfile
-import time
 
 import psutil
 
+from benchmarks.explain import cpu_seconds
 from shaining.execution import Batch, LocalExecutor
 from shaining.execution.dask import DaskExecutor
 from shaining.generators.base import Commission
@@ -29,12 +29,12 @@ def cost(spec, sample, executor, processes):
 
 
 def mean_task(executor):
-    """The seconds of a measurement with the default miners and metrics."""
+    """The CPU seconds of a measurement with the default miners and metrics."""
     spec = resolve("quick")
     *_, sample = generate(Commission(spec, Batch(executor)))
-    ends = [time.monotonic() for _ in measure_pending(Study.unmeasured(spec, sample), Batch(executor))]
+    ends = [cpu_seconds() for _ in measure_pending(Study.unmeasured(spec, sample), Batch(executor))]
     # The first ones wait for imports.
-    return executor.workers * (ends[-1] - ends[10]) / len(ends[11:])
+    return (ends[-1] - ends[30]) / len(ends[31:])
 
 
 def main():

@@ -10,6 +10,8 @@ from shaining.models.net import Net
 
 # Past this many nodes and edges, Graphviz takes too long, and no picture is readable anyway.
 MAX_ARRANGED = 1_500
+# With more, as in the ILP Miner's nets, layers take minutes and show nothing. Springs place those nodes.
+_MAX_CYCLES = 200
 LINE_HEIGHT = 15
 _CHARACTER_WIDTH = 7.4
 _MARGIN = 20
@@ -110,7 +112,10 @@ def _by_graphviz(graph: Graph, curved: bool) -> Layout:
     for at, (source, target, _) in enumerate(graph.edges):
         dot.add_edge(source, target, key=f"e{at}", arrowsize=0.8)
     dot.add_subgraph([at for at in graph.last if at not in graph.first], name="last", rank="sink")
-    dot.layout("dot")
+    tangled = len(graph.edges) > len(graph.shapes) + _MAX_CYCLES
+    if tangled:
+        dot.graph_attr.update(splines="line", overlap="vpsc", sep="+24")
+    dot.layout("neato" if tangled else "dot")
     left, bottom, right, top = map(float, dot.graph_attr["bb"].split(","))
 
     def point(text: str) -> Point:

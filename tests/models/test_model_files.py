@@ -268,6 +268,13 @@ def test_a_picture_needs_no_program_and_keeps_names_as_text(source, notation, mo
     assert draw(Model(source), "png", notation).startswith(b"\x89PNG")
 
 
+def test_a_tangled_net_is_laid_out_too():
+    arcs = [tuple((place, 1) for place in range(n % 3, 60, 3 + n % 4)) for n in range(36)]
+    model = Model(Net(60, tuple(map(Transition, map(str, range(35)), arcs, arcs[1:])), arcs[0], arcs[1]))
+    positions = etree.fromstring(write_pnml(model)).iter("position")
+    assert len({(position.get("x"), position.get("y")) for position in positions}) == 95
+
+
 def test_a_model_too_large_for_a_picture_is_still_written():
     steps = tuple(Transition(f"a{n}", ((n, 1),), ((n + 1, 1),)) for n in range(800))
     model = Model(Net(801, steps, ((0, 1),), ((800, 1),)))
