@@ -82,7 +82,7 @@ def unpacked(path: str | PathLike[str], limits: ReadLimits, name: str | None = N
 def _byte_errors(reading: Reading) -> Iterator[None]:
     try:
         yield
-    except (EOFError, igzip.BadGzipFile, isal_zlib.IsalError, zlib.error, zipfile.BadZipFile) as error:
+    except (EOFError, igzip.BadGzipFile, isal_zlib.IsalError, zlib.error, zipfile.BadZipFile) as error:  # type: ignore[misc]
         raise InputError(
             f"The packed file is truncated or damaged ({error}). Download or export it again."
         ) from None
