@@ -92,7 +92,7 @@ def precision(net, log):
 
 
 def behaves_soundly(net):
-    """On the whole marking graph: the end is always in reach, is reached cleanly, and no transition is dead."""
+    """On the whole marking graph: the end is always in reach and clean, and no transition is dead."""
     final = marking(net, net.final)
     markings = reachable(net, [marking(net, net.initial)], silent_only=False, limit=500)
     steps = [(tokens, number, after) for tokens in markings for number, _, after in firings(net, tokens)]

@@ -82,11 +82,14 @@ def test_inductive_trees_are_pm4pys(miner, noise):
 
 
 def pm4py_optima(log):
-    """The optimum of each causal pair's program, as pm4py builds and solves it."""
+    """The optimum of each causal pair's program, as pm4py builds it.
+
+    pm4py's own solver ignores that the variables are integers, and rounds. HiGHS does not.
+    """
     names, optima, solve = sorted([*log.activities, "▶", "■"]), {}, classic.lp_solver.apply
 
-    def recording(costs, *constraints, **options):
-        result = solve(costs, *constraints, **options)
+    def recording(costs, *constraints, variant, parameters):
+        result = solve(costs, *constraints, variant=variant, parameters=parameters | {"method": "highs"})
         source, target = (row.index(1) % len(names) for row in constraints[2][-2:])
         optima[names[source], names[target]] = round(result.fun)
         return result
@@ -99,7 +102,7 @@ def pm4py_optima(log):
 
 
 def test_ilp_reaches_pm4pys_optimum_for_each_causal_pair():
-    for log in [*drawn_logs(14, (5, 12), (10, 20), max_events=200), Log.from_traces(["", "ab", "abab"])]:
+    for log in [*drawn_logs(30, (5, 16), (10, 30), max_events=400), Log.from_traces(["", "ab", "abab"])]:
         regions, names = Regions(log), [*log.activities, "▶", "■"]
         ours = {
             (names[a], names[b]): regions.objective @ regions.best_place(a, b)

@@ -1,0 +1,78 @@
+"""The paper's whole study through the service: its time, memory, coverage and holes.
+
+python -m benchmarks.paper FOLDER    runs it, or goes on with it, and writes FOLDER/paper.zip
+python -m benchmarks.paper           describes the study that the package carries
+"""
+
+import sys
+import time
+from collections import Counter
+from contextlib import suppress
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from shaining.games.lattice import format_coalition
+from shaining.metrics import Cause
+from shaining.studies.archive import load_paper, load_study
+from shaining.studies.study import CAUSE_CODES, MEASURED, Study
+from tests.service.server import Server
+
+
+def run(folder: Path) -> Study:
+    with Server(folder / "data", workers=2) as server:
+        started, peak, stages, seconds = time.monotonic(), 0, Counter[str](), dict[int, float]()
+        job = server.post("/v1/studies", {"preset": "paper"}, headers={"Idempotency-Key": "paper"})
+        url = f"/v1/studies/{job['id']}"
+        while (job := server.get(url))["status"] in ("queued", "running"):
+            before, resident = time.monotonic(), 0
+            for process in [psutil.Process(server.process.pid), *server.workers()]:
+                with suppress(psutil.Error):
+                    resident += process.memory_info().rss
+                    seconds[process.pid] = sum(process.cpu_times()[:2])
+            peak = max(peak, resident)
+            print(f"\r{job['progress']}", end="", file=sys.stderr)
+            time.sleep(0.5)
+            stages[job["progress"]["stage"]] += time.monotonic() - before
+        print(f"\n{job['status']} in {(time.monotonic() - started) / 60:.1f} min", end=", ")
+        print(f"{sum(seconds.values()) / 60:.1f} min of CPU time, at most {peak / 2**30:.2f} GB in all")
+        print("minutes per stage:", {stage: round(spent / 60, 1) for stage, spent in stages.items()})
+        archive = server.http.get(f"{url}/archive", params={"summaries": True}, timeout=3600)
+        (folder / "paper.zip").write_bytes(archive.raise_for_status().content)
+    return load_study(folder / "paper.zip")
+
+
+def describe(study: Study) -> None:
+    lattice, spec = study.lattice, study.spec
+    reached = np.bincount(study.sample.coalition_of, minlength=len(lattice)) > 0
+    print("logs:", dict(Counter(log.origin for log in study.sample.logs)))
+    print(f"coalitions with a log: {reached[1:].sum():,} of {len(lattice) - 1:,} ({reached[1:].mean():.1%})")
+    for miner, label in enumerate(spec.labels):
+        fitness, precision, soundness = (
+            study.states[:, miner, spec.metrics.index(name)] for name in ("fitness", "precision", "soundness")
+        )
+        finishes = fitness != CAUSE_CODES[Cause.NO_FINAL_MARKING]
+        exact = ((fitness == MEASURED) & (precision == MEASURED))[finishes]
+        causes = {
+            cause.value: int((study.states[:, miner] == code).any(axis=1).sum())
+            for cause, code in CAUSE_CODES.items()
+        }
+        print(f"{label}: can finish {finishes.mean():.2%}, of those exact {exact.mean():.2%}", end=", ")
+        print(f"soundness decided {(soundness == MEASURED).mean():.2%}, logs by cause {+Counter(causes)}")
+
+    triples = lattice.games[~reached[lattice.games[:, -1]]]
+    print(
+        f"unreached triples: {len(triples):,}, with all their pairs reached {reached[triples[:, :-1]].all(axis=1).sum():,}"
+    )
+    for block in combinations(range(len(lattice.features)), 2):
+        if missing := [number for number in lattice.blocks[block] if not reached[number]]:
+            above = np.isin(triples, missing).any(axis=1).sum()
+            print(
+                f"{len(missing)} pairs, under {above:,} triples, such as {format_coalition(lattice.coalition(missing[0]))}"
+            )
+
+
+if __name__ == "__main__":
+    describe(run(Path(sys.argv[1]).resolve()) if sys.argv[1:] else load_paper())
