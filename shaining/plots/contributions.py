@@ -127,7 +127,7 @@ def beeswarm(sheet: Sheet) -> None:
             many = len(x) > 40 * len(dots)
             axes.scatter(x, y, 7 if many else 18, shades(shade), lw=0.2, edgecolors=GREY, rasterized=many)
             _feature_axis(axes, feature_labels(evidence.features[order]))
-        axes.axvline(0, color=GREY, lw=0.8, zorder=0)
+        axes.axvline(0, color=GREY, lw=0.8, zorder=0.9)
         axes.set_xlabel("Shapley value")
     ends = ("low value", 0.0), ("middle", 0.5), ("high value", 1.0)
     sheet.legend([(name, Line2D([], [], color=shades(at), marker="o", ls="")) for name, at in ends])
@@ -159,7 +159,7 @@ def effects(sheet: Sheet) -> None:
             else:
                 axes.vlines(grid, curve["ci_low"], curve["ci_high"], color=colour, alpha=0.3, lw=4)
             axes.plot(grid, curve["mean_shapley"], "o-", color=colour, ms=3, lw=1.3)
-        axes.axhline(0, color=GREY, lw=0.8, zorder=0)
+        axes.axhline(0, color=GREY, lw=0.8, zorder=0.9)
         # One scale per metric, so that a flat curve looks flat.
         axes.update_datalim([(x, y) for x in (grid[0], grid[-1]) for y in _reach(sheet.rows(metric=metric))])
         axes.autoscale_view()

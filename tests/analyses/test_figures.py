@@ -12,8 +12,14 @@ from matplotlib.image import imread
 from benchmarks.synthetic import synthetic_study
 from shaining.analyses import ANALYSES, Results
 from shaining.errors import InputError
+from shaining.generators.base import Commission
+from shaining.generators.masks import generate
+from shaining.logs import Log
 from shaining.plots import FIGURES, figures_of, render
 from shaining.report import html_report, write_results
+from shaining.studies.explain import resolve_for_log
+from shaining.studies.request import MasksRequest
+from shaining.studies.study import Study
 
 MINER, METRIC, FEATURE = r"_$\x{$ <b>&", "=1+$x^$", "名\x01前"
 CELL = {"miner": "split", "metric": "precision"}
@@ -125,3 +131,19 @@ assert "matplotlib.pyplot" not in sys.modules and matplotlib.rcParams["text.pars
 def test_an_unknown_figure_or_format_is_refused(results, name, format):
     with pytest.raises(InputError, match="Choose from"):
         render(results, name, format)
+
+
+def test_the_report_of_a_masks_study_shows_what_each_mask_removes_and_adds():
+    log = Log.from_traces([["a", "b"]] * 9 + [["b", "a"]])
+    spec = resolve_for_log(
+        MasksRequest(kind="masks", log_id=log.id, miners=["split"], metrics=["size"]), log, {}
+    )
+    *_, sample = generate(Commission(spec, None, logs={log.id: log}))
+    study = Study.unmeasured(spec, sample)
+    for at, masked in enumerate(sample.logs):
+        study.record(at, 0, {"size": masked.source.n_events})
+    page = html.fromstring(html_report(Results(study)))
+    rows = [[cell.text_content() for cell in row] for row in page.xpath("//tr")]
+    assert rows[1] == ["size", "split", "20", "-2", "0", "0", "0", "0", "18"]
+    assert rows[3][0::2] == ["rare_variants", "10.0\N{NO-BREAK SPACE}%", ""]
+    assert {"unmasked", "20", "-2", "all masks", "18"} <= set(texts(render(Results(study), "waterfall")))
