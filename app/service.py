@@ -39,7 +39,16 @@ class Service:
         self.workers = Workers(settings)
         self.runner = Runner(database, self.workers, _WORK, settings.max_running_jobs)
         self.runner.wake()
-        threading.Thread(target=lambda: self.shelf.paper, daemon=True).start()
+        threading.Thread(target=self._warm_up, daemon=True).start()
+
+    def _warm_up(self) -> None:
+        # The paper first, since the first visitor waits for it, and workers that start take every core.
+        try:
+            if self.shelf.paper:
+                self.shelf.paper.results.attribution()
+        finally:
+            if self.settings.warm_up:
+                self.workers.warm_up()
 
     def close(self) -> None:
         self.runner.close()

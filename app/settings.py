@@ -4,7 +4,7 @@ from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field, SecretStr
+from pydantic import BeforeValidator, Field, FilePath, SecretStr
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from shaining.logs.options import ReadLimits
@@ -29,7 +29,7 @@ class Settings(BaseSettings, ReadLimits):
     port: int = Field(8000, ge=0, le=65535)
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     source_url: str | None = None
-    paper_file: Path | None = None
+    paper_file: FilePath | None = None
 
     workers: int | None = Field(None, ge=1)
     dask_scheduler: str | None = None

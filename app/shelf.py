@@ -19,8 +19,8 @@ from shaining.studies import archive
 from shaining.studies.study import Study
 
 PAPER = "paper"
-# Utilities, over all open studies: one as large as the paper's, and many small ones.
-_CAPACITY = 2_000_000
+# Utilities, over all open studies: three as large as the paper's, or many small ones.
+_CAPACITY = 6_000_000
 _MAX_OPEN = 32
 # A running study is read again after a second, and a second more for each so many utilities.
 _UTILITIES_PER_SECOND = 10_000

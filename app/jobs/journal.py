@@ -4,6 +4,8 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Hashable
+from concurrent.futures import InvalidStateError
+from contextlib import suppress
 from typing import Any, Self
 
 from sqlmodel import Session
@@ -77,7 +79,9 @@ class Journal:
 
     def cancel(self) -> None:
         self._cancelled.set()
-        self.batch.cancel()
+        # Two requests may cancel at the same moment.
+        with suppress(InvalidStateError):
+            self.batch.cancel()
 
     def wait_for(self, ready: threading.Event) -> None:
         while not ready.wait(0.1):

@@ -5,7 +5,6 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -88,24 +87,33 @@ class Runner:
 
     def _run(self, journal: Journal) -> None:
         job_id.set(journal.job.id)
-        with suppress(Cancelled):
-            try:
-                with journal:
-                    journal.commit(partial(_begin, journal))
-                    journal.wait_for(self._workers.compiled)
-                    last = self._work[journal.job.type](journal)
-                journal.commit(partial(_succeed, journal.job, last))
-            except Cancelled:
-                logger.info("job interrupted")
-            except Exception as error:
-                expected = isinstance(error, InputError | WorkerFailure)
-                logger.error("job failed", exc_info=not expected, extra={"error": str(error)})
-                message = str(error) if expected else f"{type(error).__name__}: {error}"
-                journal.discard()
-                journal.commit(partial(_fail, journal.job, message[:2000]))
+        try:
+            self._attempt(journal)
+        except Cancelled:
+            logger.info("job interrupted")
+        except Exception:
+            # Not even its failure could be stored, so it is still unfinished, and starts again.
+            logger.exception("job lost its database")
+            time.sleep(5)
         with self._lock:
             del self._runs[journal.job.id]
         self.wake()
+
+    def _attempt(self, journal: Journal) -> None:
+        try:
+            with journal:
+                journal.commit(partial(_begin, journal))
+                journal.wait_for(self._workers.compiled)
+                last = self._work[journal.job.type](journal)
+            journal.commit(partial(_succeed, journal.job, last))
+        except Cancelled:
+            raise
+        except Exception as error:
+            expected = isinstance(error, InputError | WorkerFailure)
+            logger.error("job failed", exc_info=not expected, extra={"error": str(error)})
+            message = str(error) if expected else f"{type(error).__name__}: {error}"
+            journal.discard()
+            journal.commit(partial(_fail, journal.job, message[:2000]))
 
 
 def _begin(journal: Journal, session: Session) -> None:

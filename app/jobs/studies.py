@@ -8,7 +8,8 @@ from sqlmodel import Session, select
 from app.jobs.journal import Journal, Write
 from app.jobs.logs import input_logs
 from app.storage.studies import load_study, spec_of, store_measured, store_outcome, store_sample
-from app.storage.tables import CheckpointRow, SampleRow, SubmissionRow
+from app.storage.tables import CheckpointRow, JobRow, SampleRow, SubmissionRow
+from shaining.execution import Cancelled
 from shaining.generators.base import Commission, Sample
 from shaining.models import Model
 from shaining.studies.external import score_models
@@ -24,7 +25,10 @@ def run_study(journal: Journal) -> Write:
     if not generated:
         _generate(journal)
     with journal.database.read() as session:
-        study = load_study(session, journal.job)
+        # Miners may have been added meanwhile, and results posted for them.
+        if not (job := session.get(JobRow, journal.job.key)):
+            raise Cancelled
+        study = load_study(session, job)
     _measure(journal, study)
     for label in study.spec.labels:
         _score_submissions(journal, study, label)

@@ -34,9 +34,7 @@ class Workers:
         self.warm = threading.Event()
         if not settings.warm_up or self._scheduler or kernels_compiled():
             self.compiled.set()
-        if settings.warm_up:
-            threading.Thread(target=self._warm_up, daemon=True).start()
-        else:
+        if not settings.warm_up:
             self.warm.set()
 
     @property
@@ -63,7 +61,8 @@ class Workers:
         self.executor.close()
         self.desk.close()
 
-    def _warm_up(self) -> None:
+    def warm_up(self) -> None:
+        """Have each process load its code now, so that the first job is quick."""
         # A closed executor refuses tasks: the service stopped before it was warm.
         with suppress(RuntimeError):
             if not self.compiled.is_set():

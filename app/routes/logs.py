@@ -19,7 +19,7 @@ from app.storage.logs import drop_unused, store_logs
 from app.storage.tables import JobRow, UploadRow
 from shaining.errors import InputError
 from shaining.execution import Limits
-from shaining.features import FEATURES, PAPER_FEATURES, Feature, compute_features, find_feature
+from shaining.features import Feature, choose_features, compute_features, find_feature
 from shaining.generators.base import LogSource, build_log
 from shaining.logs import Log
 from shaining.logs.reading import ReadOptions, read_file
@@ -129,8 +129,7 @@ def get_features(
     ] = [],  # noqa: B006
 ) -> dict[str, float | None]:
     """By default the paper's eight. An undefined feature is null. For a slow one, POST to this path."""
-    names = split_names(feature) or list(PAPER_FEATURES)
-    features = [f for f in FEATURES if f.fast] if names == ["all"] else list(map(find_feature, names))
+    features = choose_features(split_names(feature))
     if slow := [f.name for f in features if not f.fast]:
         raise InputError(
             f'The feature {slow[0]} can be slow, so it runs as a job. POST {{"features": ["{slow[0]}"]}} '

@@ -81,16 +81,15 @@ def download_source(service: TheService) -> Response:
 
 @cache
 def _source_archive() -> bytes:
-    folders = {
-        "shaining": Path(shaining.__file__).parent,
-        "app": Path(app.__file__).parent,
-        "alembic": MIGRATIONS,
-    }
-    described = [file for file in files("shaining") or [] if file.name in ("LICENSE", "METADATA")]
+    package = Path(app.__file__).resolve().parent
+    # A checkout has these beside the packages, and an install in its metadata.
+    beside = [package.parent / name for name in ("LICENSE", "README.md", "pyproject.toml", "constraints.txt")]
+    listed = [Path(file.locate()) for file in files("shaining") or [] if file.name in ("LICENSE", "METADATA")]
+    described = listed if MIGRATIONS.parent == package else [path for path in beside if path.exists()]
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w:gz", compresslevel=6) as archive:
-        for name, path in [*folders.items(), *((file.name, Path(file.locate())) for file in described)]:
-            archive.add(path, f"shaining-{shaining.__version__}/{name}", filter=_as_source)
+        for path in (Path(shaining.__file__).parent, package, MIGRATIONS, *described):
+            archive.add(path, f"shaining-{shaining.__version__}/{path.name}", filter=_as_source)
     return packed.getvalue()
 
 

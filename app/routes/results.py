@@ -103,7 +103,7 @@ def draw_figure(
     query: FigureQuery,  # type: ignore[valid-type]
 ) -> Response:
     """It takes the filters of its table. Where there is nothing to draw, the picture says why."""
-    options = dict(query)
+    options: dict[str, Any] = dict(query)
     picture = service.shelf.answer(id, (name, *options.items()), partial(render, name=name, **options))
     return inert(picture, MEDIA_TYPES[options["format"]])
 

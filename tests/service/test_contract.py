@@ -75,7 +75,7 @@ def test_schemathesis_finds_no_server_error_and_no_breach_of_the_schema(launch, 
         "extractions": server.run(f"/v1/logs/{log['id']}/features", {"features": ["nusa"]})["id"],
     }
     server.stop()
-    # Real ids take it past the 404s. Its scheduler is a closed port, so the studies that it posts cost nothing.
+    # Real ids take it past the 404s. With no scheduler at that port, the studies that it posts cost nothing.
     server = launch(dask_scheduler=f"tcp://127.0.0.1:{server.http.base_url.port}").start()
     config = "".join(
         f'[[operations]]\ninclude-path-regex = "^/v1/{kind}/\\\\{{id"\nexclude-method = "DELETE"\n'

@@ -1,3 +1,4 @@
+import asyncio
 import io
 import re
 import socket
@@ -5,7 +6,7 @@ import subprocess
 import sys
 import tarfile
 
-from fastapi.testclient import TestClient
+import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
 from app.main import create_app
@@ -66,9 +67,16 @@ def test_the_application_runs_in_process_and_links_to_a_given_source(tmp_path, p
     settings = Settings(
         data_dir=tmp_path, warm_up=False, paper_file=paper_file, source_url="https://git.example/x"
     )
-    with TestClient(create_app(settings), base_url="http://localhost") as client:
-        assert client.get("/source", follow_redirects=False).headers["location"] == "https://git.example/x"
-        assert "/docs" in refused(client.get("/v2"), 404)
+    app = create_app(settings)
+
+    async def ask(*urls):
+        client = httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://localhost")
+        async with app.router.lifespan_context(app), client:
+            return [await client.get(url) for url in urls]
+
+    source, nothing = asyncio.run(ask("/source", "/v2"))
+    assert source.headers["location"] == "https://git.example/x"
+    assert "/docs" in refused(nothing, 404)
 
 
 def test_the_docs_page_loads_nothing_from_elsewhere(server):
