@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from shaining.api import explain as explain
     from shaining.api import extend_study as extend_study
     from shaining.api import run_study as run_study
+    from shaining.client import Client as Client
     from shaining.errors import InputError as InputError
     from shaining.features import Feature as Feature
     from shaining.features import compute_features as compute_features
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 # Each name's module is imported on first use, so that importing the package is instant.
 _HOMES = {
+    "Client": "client",
     "Feature": "features",
     "InputError": "errors",
     "Log": "logs",

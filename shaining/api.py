@@ -17,12 +17,14 @@ from shaining.analyses import Results
 from shaining.errors import InputError, unknown_name
 from shaining.evaluation import EvaluationRequest, rank, trials
 from shaining.features import compute_features, find_feature
+from shaining.frames import contributions_frame, scores_frame
 from shaining.generators.base import Progress
 from shaining.logs.reading import read_log
 from shaining.measuring import measure
 from shaining.models import Model
-from shaining.models.files import read_model
-from shaining.session import Reporting, Workers, by_name, session
+from shaining.models.files import model_from
+from shaining.progress import Reporting
+from shaining.session import Workers, by_name, session
 from shaining.studies.explain import Explanation, explanation, features_needed, resolve_for_log
 from shaining.studies.external import add_miners
 from shaining.studies.request import FeaturesRequest, MasksRequest, MeasuringRequest, parse, resolve
@@ -38,11 +40,7 @@ class Explained(Results):
 
     def contributions(self) -> pd.DataFrame:
         """Per miner and metric: the value on the log itself, then what each player adds."""
-        results = self.explanation.results
-        index = pd.MultiIndex.from_tuples([(r.miner, r.metric) for r in results], names=["miner", "metric"])
-        return pd.DataFrame(
-            [{"measured": r.measured, **r.contributions} for r in results], index, dtype=float
-        )
+        return contributions_frame(self.explanation)
 
 
 def run_study(
@@ -126,29 +124,16 @@ def evaluate(
             measurements.append(measurement)
             running.report(Progress("measuring", len(measurements), len(work)))
     results = rank(request, measurements)
-    index = pd.Index([result.miner or result.model_id for result in results], name="miner")
-    frame = pd.DataFrame([result.metrics for result in results], index, request.metrics, float)
-    for column in ("score", "rank", "pareto", "causes", "error"):
-        frame[column] = [getattr(result, column) for result in results]
-    frame["model"] = [m.model or named.get(name) for name, m in zip(index, measurements, strict=True)]
-    return frame.astype({"score": float, "rank": "Int64"}).sort_values("rank", kind="stable")
+    names = [result.miner or result.model_id for result in results]
+    found = [m.model or named.get(name or "") for name, m in zip(names, measurements, strict=True)]
+    return scores_frame(results, names, model=found)
 
 
 def _named_models(models: Sequence[Any] | Mapping[str, Any]) -> dict[str, Model]:
     if isinstance(models, Mapping):
-        return {name: _model(model) for name, model in models.items()}
+        return {name: model_from(model) for name, model in models.items()}
     listed = models if isinstance(models, list | tuple) else [models]
     names = [Path(m).name if isinstance(m, str | PathLike) else f"model {n}" for n, m in enumerate(listed, 1)]
     if len(set(names)) < len(names):
         raise InputError("Two model files have the same name. Pass them as {'name': path}.")
-    return {name: _model(model) for name, model in zip(names, listed, strict=True)}
-
-
-def _model(source: Any) -> Model:
-    if isinstance(source, str | PathLike):
-        return read_model(Path(source))
-    if isinstance(source, Model):
-        return source
-    from shaining.models.pm4py import as_model
-
-    return as_model(source)
+    return {name: model_from(model) for name, model in zip(names, listed, strict=True)}

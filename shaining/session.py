@@ -1,11 +1,9 @@
-"""What a library call stands on: its workers, its progress bar, and the caller's own parts."""
+"""What a library call stands on: its workers, and the caller's own parts."""
 
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any
-
-from tqdm import tqdm
 
 from shaining.errors import InputError
 from shaining.execution import Batch, Executor, LocalExecutor
@@ -14,6 +12,7 @@ from shaining.generators.base import Commission, Progress, Sample
 from shaining.logs import Log
 from shaining.metrics import METRICS, Metric
 from shaining.miners import MINERS, Miner
+from shaining.progress import Reporting, reporter
 from shaining.registry import Registry
 from shaining.studies.runner import generate, measure_pending
 from shaining.studies.spec import StudySpec
@@ -21,7 +20,6 @@ from shaining.studies.study import PENDING, Study
 from shaining.warming import kernels_compiled, warm_all
 
 Workers = int | Executor | None
-Reporting = bool | Callable[[Progress], object]
 
 _PARTS: dict[str, tuple[Registry[Any], type]] = {
     "features": (FEATURES, Feature),
@@ -61,25 +59,6 @@ def _register(key: str, part: Any) -> Any:
     return registry.register(part).name
 
 
-class _Bars:
-    """One bar per stage, as plain text, which a notebook shows without widgets."""
-
-    def __init__(self) -> None:
-        self._bar: tqdm | None = None
-
-    def __call__(self, progress: Progress) -> None:
-        if self._bar is None or self._bar.desc != progress.stage:
-            self.close()
-            self._bar = tqdm(
-                desc=progress.stage, total=progress.total, unit="step", mininterval=0.3, smoothing=0.05
-            )
-        self._bar.update(progress.done - self._bar.n)
-
-    def close(self) -> None:
-        if self._bar is not None:
-            self._bar.close()
-
-
 class Session:
     def __init__(self, batch: Batch, report: Callable[[Progress], object]) -> None:
         self.batch = batch
@@ -113,9 +92,7 @@ class Session:
 def session(workers: Workers, progress: Reporting) -> Iterator[Session]:
     """An executor that is given stays open. Otherwise the workers end with the call."""
     with ExitStack() as stack:
-        bars = _Bars()
-        stack.callback(bars.close)
-        report = progress if callable(progress) else bars if progress else lambda _: None
+        report = stack.enter_context(reporter(progress))
         if isinstance(workers, int) and workers < 1:
             raise InputError("Set workers to 1 or more, or leave it out for one per core.")
         executor = stack.enter_context(LocalExecutor(workers)) if isinstance(workers, int | None) else workers

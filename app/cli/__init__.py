@@ -1,33 +1,61 @@
-"""The command `shaining`."""
+"""The command `shaining`. Each command imports what it needs when it runs, so that `--help` is instant."""
 
-from typing import Annotated
+import sys
+import warnings
 
 import typer
 
-cli = typer.Typer(no_args_is_help=True, add_completion=False)
+import shaining
+from app.cli import operating, single_log, studies
+from app.cli.terminal import note
+from app.errors import StartupError
+from shaining.errors import InputError
+
+FAILED, BAD_INPUT = 1, 2
+
+cli = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for _command in (
+    operating.serve,
+    studies.run,
+    single_log.evaluate,
+    single_log.explain,
+    single_log.features,
+    operating.backup,
+):
+    cli.command()(_command)
 
 
-@cli.callback()
-def shaining() -> None:
-    """Which characteristics of an event log make a discovery algorithm do well or badly."""
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"shaining {shaining.__version__}")
+        raise typer.Exit
 
 
-@cli.command()
-def serve(
-    host: Annotated[str | None, typer.Option(help="Where to listen.")] = None,
-    port: Annotated[int | None, typer.Option(help="The port.")] = None,
+@cli.callback(epilog="Exit status: 0 done, 1 failed, 2 a mistake in the input, 130 interrupted.")
+def _about(
+    version: bool = typer.Option(False, "--version", help="Show the version.", callback=_show_version),
 ) -> None:
-    """Serve the API and the dashboard."""
-    from app.errors import StartupError
-    from app.server import serve
-    from app.settings import Settings
+    """Which characteristics of an event log make a discovery algorithm do well or badly.
 
-    given = {name: value for name, value in {"host": host, "port": port}.items() if value is not None}
-    try:
-        serve(Settings(**given))  # type: ignore[arg-type]
-    except StartupError as error:
-        raise SystemExit(str(error)) from None
+    To start: shaining serve, shaining run quick, or shaining evaluate LOG.
+    """
 
 
-def main() -> None:
-    cli()
+def main(arguments: list[str] | None = None) -> None:
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_: note(str(message))  # type: ignore[assignment]
+        try:
+            cli(arguments, prog_name="shaining")
+        except Exception as error:
+            if not _is_foreseen(error):
+                raise
+            note(f"Error: {error}")
+            sys.exit(BAD_INPUT if isinstance(error, InputError) else FAILED)
+
+
+def _is_foreseen(error: Exception) -> bool:
+    """Any other is a fault of this program, and keeps its traceback."""
+    from shaining.client import ApiError
+    from shaining.execution import WorkerFailure
+
+    return isinstance(error, InputError | ApiError | StartupError | WorkerFailure | OSError)

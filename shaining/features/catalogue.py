@@ -95,6 +95,13 @@ def _built_in() -> list[Feature]:
 FEATURES = Registry("feature", _built_in(), Feature)
 
 
+def choose_features(names: list[str]) -> list[Feature]:
+    """No names stand for the paper's eight, and `all` for every fast one."""
+    if names == ["all"]:
+        return [feature for feature in FEATURES if feature.fast]
+    return [find_feature(name) for name in names or PAPER_FEATURES]
+
+
 def find_feature(name: str) -> Feature:
     """The feature with this name or short name."""
     if name in FEATURES:

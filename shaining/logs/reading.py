@@ -20,7 +20,7 @@ from shaining.tables.opening import open_table
 from shaining.tables.table import ColumnsError
 from shaining.tables.typed import frame_table
 
-__all__ = ["ColumnsError", "ReadLimits", "ReadOptions", "Reading", "read_file", "read_log"]
+__all__ = ["ColumnsError", "ReadLimits", "ReadOptions", "Reading", "read_file", "read_log", "read_options"]
 
 
 def read_file(
@@ -43,7 +43,7 @@ def read_file(
 
 def read_log(source: Any, limits: ReadLimits | None = None, **options: Any) -> Log:
     """From a path, a DataFrame, a pm4py log, a `Log`, or a list of traces. `options` are `ReadOptions`."""
-    chosen, limits = _options(options), limits or ReadLimits()
+    chosen, limits = read_options(options), limits or ReadLimits()
     if isinstance(source, Log):
         return source
     if isinstance(source, str | PathLike):
@@ -60,7 +60,7 @@ def read_log(source: Any, limits: ReadLimits | None = None, **options: Any) -> L
     return to_log(events, reading, limits)
 
 
-def _options(given: Mapping[str, Any]) -> ReadOptions:
+def read_options(given: Mapping[str, Any]) -> ReadOptions:
     for name in given.keys() - ReadOptions.model_fields.keys():
         raise unknown_name("option", name, ReadOptions.model_fields)
     try:

@@ -1,6 +1,8 @@
 """Models from and to PNML and BPMN files."""
 
+from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from shaining import limits
 from shaining.errors import InputError, LimitError
@@ -36,3 +38,14 @@ def parse_model(data: bytes, name: str = "The model") -> Model:
         return Model(read_pnml(root) if root.tag == "pnml" else read_bpmn(root))
     except InputError as error:
         raise type(error)(f"{name[:200]}: {error}") from None
+
+
+def model_from(source: Any) -> Model:
+    """From a file, a `Model`, or one of pm4py's."""
+    if isinstance(source, str | PathLike):
+        return read_model(Path(source))
+    if isinstance(source, Model):
+        return source
+    from shaining.models.pm4py import as_model
+
+    return as_model(source)

@@ -1,0 +1,97 @@
+"""The folder of a run: what it was asked for, what is done so far, and in the end its results."""
+
+import fcntl
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from uuid import uuid4
+
+from app.cli.terminal import note, plain
+from shaining.errors import InputError
+
+if TYPE_CHECKING:
+    from shaining.analyses import Results
+
+_VERSION = 1
+
+
+def refuse_results(
+    folder: Path, *patterns: str, mend: str = "Choose another --out, or add --overwrite."
+) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Give --out a folder.")
+    for found in (path for pattern in patterns for path in folder.glob(pattern)):
+        raise InputError(f"{folder} holds other results already, such as {found.name}. {mend}")
+
+
+def write_report(results: "Results", folder: Path, quiet: bool) -> list[Path]:
+    from shaining.report import write_results
+
+    if not quiet:
+        note("Writing tables, figures and the report.")
+    return write_results(results, folder)
+
+
+class RunFolder:
+    """`run.json` holds the request and its Idempotency-Key, so asking again finds the same job."""
+
+    def __init__(self, path: Path, request: dict[str, Any], overwrite: bool) -> None:
+        self.state, self.archive, record = path / ".state", path / "study.zip", path / "run.json"
+        earlier = None if overwrite else _read(record)
+        self.resumed = earlier is not None and earlier["request"] == request
+        # A server knows a request only as it was first sent: with that name, and its keys in that order.
+        sent = earlier if earlier and self.resumed else _new(path, request)
+        self.request, self.key, self.name = sent["request"], sent["key"], sent["name"]
+        if self.resumed:
+            return
+        if not overwrite:
+            refuse_results(path, record.name, self.archive.name, "report.html")
+        # The record goes first, so that a kill cannot leave one study's results under another's request.
+        record.unlink(missing_ok=True)
+        self.archive.unlink(missing_ok=True)
+        self.drop_state()
+        draft = path / ".run.json"
+        draft.write_text(json.dumps(sent, indent=2))
+        draft.replace(record)
+
+    def drop_state(self) -> None:
+        shutil.rmtree(self.state, ignore_errors=True)
+
+
+def _new(path: Path, request: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "version": _VERSION,
+        "key": uuid4().hex,
+        "name": plain(path.resolve().name)[:200],
+        "request": request,
+    }
+
+
+def _read(record: Path) -> dict[str, Any] | None:
+    try:
+        content = json.loads(record.read_bytes())
+        return (
+            content if content["version"] == _VERSION and {"key", "name", "request"} <= set(content) else None
+        )
+    except (FileNotFoundError, ValueError, TypeError, KeyError):
+        return None
+
+
+@contextmanager
+def run_folder(path: Path, request: dict[str, Any], overwrite: bool) -> Iterator[RunFolder]:
+    refuse_results(path)
+    path.mkdir(parents=True, exist_ok=True)
+    held = os.open(path, os.O_RDONLY)
+    try:
+        try:
+            # The kernel frees this lock however the process ends.
+            fcntl.flock(held, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(f"Another run is using {path}. Wait for it, or choose another --out.") from None
+        yield RunFolder(path, request, overwrite)
+    finally:
+        os.close(held)

@@ -1,0 +1,151 @@
+"""The options that several commands share, and how they become a request."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import wraps
+from inspect import Parameter, signature
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from shaining.errors import InputError
+
+Miners = Annotated[
+    list[str] | None,
+    Option(
+        "--miner", "-m", metavar="NAME", help="Repeat it, or join by commas. NAME:noise=0.3 sets a parameter."
+    ),
+]
+Metrics = Annotated[list[str] | None, Option("--metric", metavar="NAME", help="By default all seven.")]
+Overrides = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Any key of the request, such as limits.seconds=30."),
+]
+Server = Annotated[
+    str | None,
+    Option(
+        metavar="URL",
+        envvar="SHAINING_SERVER",
+        show_envvar=False,
+        help="Let this server do the work. Its key comes from SHAINING_API_KEY.",
+    ),
+]
+Workers = Annotated[
+    int | None,
+    Option(
+        min=1,
+        metavar="N",
+        envvar="SHAINING_WORKERS",
+        show_envvar=False,
+        help="Processes on this machine. By default one per core.",
+    ),
+]
+AsJson = Annotated[bool, Option("--json", help="Print JSON in place of tables.")]
+Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace results that the folder holds already.")]
+
+# The fields of `ReadOptions`, which takes too long to import for `--help`.
+READING = {
+    "case_column": "The column of case ids.",
+    "activity_column": "The column, or XES attribute, of activities.",
+    "time_column": "The column to order by, or none for file order.",
+    "lifecycle_column": "The column of lifecycle transitions, or none to keep all events.",
+    "classifier": "One that the XES declares, or attributes joined by +.",
+    "date_format": "day-first, month-first, or like %d/%m/%Y.",
+    "encoding": "Such as cp1250.",
+    "separator": "The character between cells, or tab.",
+    "sheet": "The worksheet's name, or its number from 1.",
+}
+
+
+@dataclass(frozen=True)
+class LogFile:
+    path: Path
+    options: dict[str, str]
+
+
+def reads_a_log(command: Callable[..., None]) -> Callable[..., None]:
+    """The command's first parameter, a `LogFile`, becomes an argument and the reading options."""
+
+    @wraps(command)
+    def with_log(log: Path, **given: Any) -> None:
+        options = {name: value for name in READING if (value := given.pop(name)) is not None}
+        command(LogFile(log, options), **given)
+
+    argument = Annotated[
+        Path, Argument(metavar="LOG", help="XES, CSV or TSV (also gzipped), Parquet or xlsx.")
+    ]
+    parameters = [Parameter("log", Parameter.POSITIONAL_OR_KEYWORD, annotation=argument)]
+    parameters += list(signature(command).parameters.values())[1:]
+    for name, meaning in READING.items():
+        option = Option(
+            help=meaning, metavar="TEXT", rich_help_panel="Reading the log, where it needs saying"
+        )
+        annotation = Annotated[str | None, option]
+        parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation))
+    with_log.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]
+    with_log.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return with_log
+
+
+def names(given: list[str] | None) -> list[str] | None:
+    """Repeated, or joined by commas."""
+    return given and [name.strip() for joined in given for name in joined.split(",") if name.strip()]
+
+
+def miners(given: list[str] | None) -> list[Any] | None:
+    """One with parameters is labelled as it was typed, so that two settings can be compared."""
+    chosen = names(given)
+    return chosen and [_miner(text) if ":" in text else text for text in chosen]
+
+
+def _miner(text: str) -> dict[str, Any]:
+    name, *settings = text.split(":")
+    return {"name": name, "label": text, "params": dict(map(assignment, settings))}
+
+
+def assignment(text: str) -> tuple[str, Any]:
+    """The value is JSON, or else text."""
+    key, equals, value = text.partition("=")
+    if not (key.strip() and equals):
+        raise InputError(f"{text[:100]!r} sets nothing. Write it as KEY=VALUE.")
+    try:
+        return key.strip(), json.loads(value)
+    except (ValueError, RecursionError):
+        return key.strip(), value
+
+
+def request_of(base: Mapping[str, Any], overrides: list[str] | None, **options: Any) -> dict[str, Any]:
+    """`base` with the options that were given, and then with each `--set`."""
+    request = {**base, **{key: value for key, value in options.items() if value is not None}}
+    for path, value in map(assignment, overrides or []):
+        request = _with(request, path.split("."), value)
+    return request
+
+
+def _with(holder: Any, path: list[str], value: Any) -> dict[str, Any]:
+    if not isinstance(holder, dict):
+        raise InputError(
+            f"--set cannot reach {path[0]!r}: what stands before it has no keys. Set that whole."
+        )
+    key, *rest = path
+    return holder | {key: _with(holder.get(key) or {}, rest, value) if rest else value}
+
+
+def as_keywords(request: dict[str, Any]) -> dict[str, Any]:
+    """For a Python call, whose own parameters are no keys of a request."""
+    for key in request.keys() & {
+        "self",
+        "log",
+        "logs",
+        "kind",
+        "models",
+        "progress",
+        "workers",
+        "name",
+        "spec",
+    }:
+        raise InputError(f"--set cannot change {key!r}. See --help for the option that does.")
+    return request

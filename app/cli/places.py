@@ -1,0 +1,95 @@
+"""Where a command on one log does its work. The client mirrors the library, so the two differ in little."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import shaining
+from app.cli.options import LogFile
+from app.cli.terminal import note
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from shaining.analyses import Results
+    from shaining.logs.options import Reading
+    from shaining.progress import Reporting
+
+
+class Here:
+    def __init__(self, file: LogFile, workers: int | None) -> None:
+        from shaining.logs.reading import read_file, read_options
+
+        self._log, reading = read_file(file.path, read_options(file.options))
+        log = self._log
+        self.about = _about(log.id, log.n_cases, log.n_events, len(log.activities), log.n_variants, reading)
+        self._workers = workers
+
+    def features(self, names: list[str], progress: "Reporting") -> dict[str, float | None]:
+        from shaining import features
+        from shaining.jit import cache_folder
+
+        if progress and not cache_folder(Path(features.__file__).parent).exists():
+            note("Compiling kernels, once after installing.")
+        return features.compute_features(self._log, features.choose_features(names))
+
+    def evaluate(self, **request: Any) -> "pd.DataFrame":
+        return shaining.evaluate(self._log, workers=self._workers, **request)
+
+    def explain(self, **request: Any) -> Any:
+        return shaining.explain(self._log, workers=self._workers, **request)
+
+    def results(self, study: Any) -> "Results":
+        return study
+
+    def model_files(self, scores: "pd.DataFrame") -> Iterator[tuple[str, bytes, bytes]]:
+        from shaining.models.files import write_bpmn, write_pnml
+
+        for name, model in scores["model"].dropna().items():
+            yield name, write_pnml(model), write_bpmn(model)
+
+
+class OnServer:
+    def __init__(self, file: LogFile, client: "shaining.Client") -> None:
+        self._client, log = client, client.upload_log(file.path, **file.options)
+        assert log.reading
+        self.about = _about(log.id, log.cases, log.events, log.activities, log.variants, log.reading)
+        self.features = log.features
+        self.evaluate = partial(client.evaluate, log)
+        self.explain = partial(client.explain, log)
+
+    def results(self, study: Any) -> "Results":
+        return study.load()
+
+    def model_files(self, scores: "pd.DataFrame") -> Iterator[tuple[str, bytes, bytes]]:
+        for name, model_id in scores["model_id"].dropna().items():
+            model = self._client.model(model_id)
+            yield name, model.file("pnml"), model.file("bpmn")
+
+
+@contextmanager
+def place_for(file: LogFile, server: str | None, workers: int | None = None) -> Iterator[Here | OnServer]:
+    if server is None:
+        yield Here(file, workers)
+    else:
+        with shaining.Client(server) as client:
+            yield OnServer(file, client)
+
+
+def _about(
+    id: str, cases: int, events: int, activities: int, variants: int, reading: "Reading"
+) -> dict[str, Any]:
+    """Says how the file was read before any work is done on it, so that a wrong column shows at once."""
+    roles = ("case_column", "activity_column", "time_column", "classifier")
+    used = [f"{role.replace('_', ' ')} {value!r}" for role in roles if (value := getattr(reading, role))]
+    note(f"Read {cases:,} cases, {events:,} events, {activities:,} activities and {variants:,} variants.")
+    for line in (
+        *([f"Used {', '.join(used)}."] if used else []),
+        *(f"Left out {n:,}: {reason}." for reason, n in reading.left_out.items()),
+        *reading.notes,
+    ):
+        note(line)
+    sizes = {"cases": cases, "events": events, "activities": activities, "variants": variants}
+    return {"id": id, **sizes, "reading": reading.model_dump(exclude={"preview"})}

@@ -1,0 +1,172 @@
+"""The commands on one log."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Exit, Option
+
+from app.cli import options
+from app.cli.folders import refuse_results, write_report
+from app.cli.options import AsJson, LogFile, Metrics, Miners, Overrides, Overwrite, Quiet, Server, Workers
+from app.cli.places import place_for
+from app.cli.terminal import bars, cell, note, print_json, print_table, say
+
+if TYPE_CHECKING:
+    from shaining.studies.explain import Explanation
+
+Features = Annotated[
+    list[str] | None,
+    Option(
+        "--feature", "-f", metavar="NAME", help="Repeat it, or join by commas. By default the paper's eight."
+    ),
+]
+
+
+@options.reads_a_log
+def features(
+    log: LogFile,
+    feature: Features = None,
+    server: Server = None,
+    as_json: AsJson = False,
+    quiet: Quiet = False,
+) -> None:
+    """Compute a log's features. --feature all gives every fast one."""
+    with place_for(log, server) as place, bars(quiet) as progress:
+        values = place.features(options.names(feature) or [], progress)
+    if as_json:
+        print_json({"log": place.about, "features": values})
+    else:
+        print_table(["feature", "value"], values.items())
+
+
+@options.reads_a_log
+def evaluate(
+    log: LogFile,
+    miner: Miners = None,
+    model: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="A PNML or BPMN model to score. It can be repeated.")
+    ] = None,
+    metric: Metrics = None,
+    weight: Annotated[
+        list[str] | None,
+        Option(metavar="METRIC=N", help="For the ranking. By default fitness=1,precision=1."),
+    ] = None,
+    out: Annotated[
+        Path | None, Option("--out", "-o", metavar="FOLDER", help="Save each model there, as PNML and BPMN.")
+    ] = None,
+    overwrite: Overwrite = False,
+    overrides: Overrides = None,
+    server: Server = None,
+    workers: Workers = None,
+    as_json: AsJson = False,
+    quiet: Quiet = False,
+) -> None:
+    """Score and rank miners, or finished models, on a log."""
+    weights = dict(map(options.assignment, options.names(weight) or [])) or None
+    chosen = {"miners": options.miners(miner), "metrics": options.names(metric), "weights": weights}
+    request = options.as_keywords(options.request_of({}, overrides, **chosen))
+    if out and not overwrite:
+        refuse_results(out, "*.pnml", "*.bpmn")
+    with place_for(log, server, workers) as place:
+        with bars(quiet) as progress:
+            scores = place.evaluate(models=model or [], progress=progress, **request)
+        for rank, (name, pnml, bpmn) in enumerate(place.model_files(scores) if out else [], 1):
+            assert out
+            out.mkdir(parents=True, exist_ok=True)
+            stem = f"{rank}-" + re.sub(r"[^A-Za-z0-9._-]+", "_", name)[:100]
+            for suffix, content in (("pnml", pnml), ("bpmn", bpmn)):
+                (out / f"{stem}.{suffix}").write_bytes(content)
+    metrics = list(scores.columns[: list(scores.columns).index("score")])
+    results = [
+        {"miner": name, "metrics": {key: row[key] for key in metrics}}
+        | {key: row[key] for key in ("score", "rank", "pareto", "causes", "error")}
+        for name, (_, row) in zip(
+            scores.index, scores.astype(object).where(scores.notna(), None).iterrows(), strict=True
+        )
+    ]
+    if as_json:
+        print_json({"log": place.about, "results": results})
+    else:
+        _print_scores(results, metrics)
+    _fail_unless(any(value is not None for result in results for value in result["metrics"].values()))
+
+
+def _print_scores(results: list[dict[str, Any]], metrics: list[str]) -> None:
+    rows = [[key, *(result[key] for result in results)] for key in ("rank", "score", "pareto")]
+    rows += [[name, *(r["causes"].get(name, r["metrics"][name]) for r in results)] for name in metrics]
+    print_table(["", *(result["miner"] for result in results)], rows)
+    for result in results:
+        if result["error"]:
+            note(f"{result['miner']}: {result['error']}")
+
+
+@options.reads_a_log
+def explain(
+    log: LogFile,
+    kind: Annotated[
+        Literal["masks", "features"],
+        Option(help="masks takes rare behaviour out of the log. features generates logs with its values."),
+    ] = "masks",
+    miner: Miners = None,
+    metric: Metrics = None,
+    feature: Features = None,
+    out: Annotated[
+        Path | None, Option("--out", "-o", metavar="FOLDER", help="Write tables, figures and a report there.")
+    ] = None,
+    overwrite: Overwrite = False,
+    overrides: Overrides = None,
+    server: Server = None,
+    workers: Workers = None,
+    as_json: AsJson = False,
+    quiet: Quiet = False,
+) -> None:
+    """Find which characteristics of a log make miners do as they do on it."""
+    lists = {"metrics": options.names(metric), "features": options.names(feature)}
+    request = options.as_keywords(options.request_of({}, overrides, miners=options.miners(miner), **lists))
+    if out:
+        refuse_results(out, "run.json", mend="Choose another --out.")
+        refuse_results(out, *[] if overwrite else ["report.html"])
+    with place_for(log, server, workers) as place:
+        with bars(quiet) as progress:
+            study = place.explain(kind=kind, progress=progress, **request)
+        found: Explanation = study.explanation
+        files = write_report(place.results(study), out, quiet) if out else []
+    if as_json:
+        print_json({"log": place.about, **found.model_dump(), "files": files})
+    else:
+        _print_explanation(found)
+        if files:
+            say(f"Report: {files[0]}")
+    _fail_unless(any(value is not None for r in found.results for value in r.contributions.values()))
+
+
+def _print_explanation(found: "Explanation") -> None:
+    from shaining.analyses.query import short_name
+
+    for label in dict.fromkeys(result.miner for result in found.results):
+        own = [result for result in found.results if result.miner == label]
+        rows = [["on the log", *(result.cause or result.measured for result in own)]]
+        if found.kind == "features":
+            rows.append(["baseline", *(result.empty for result in own)])
+        for player in own[0].contributions:
+            rows.append([short_name(player), *(cell(r.contributions[player], signed=True) for r in own)])
+        if found.kind == "masks":
+            rows.append(["all removed", *(result.masked for result in own)])
+        print_table([label, *(result.metric for result in own)], rows)
+    for mask in found.masks:
+        effect = mask.dropped or f"That is {mask.events_removed:.1%} of the events."
+        say(f"{mask.mask}: {mask.description} {effect}")
+    for one in found.features:
+        status = "" if one.status == "explained" else f" ({one.status.replace('_', ' ')})"
+        say(f"{short_name(one.feature)}: {one.feature} = {cell(one.value)}{status}")
+    if found.kind == "masks":
+        say("A signed value is what removing that does to the metric: its Shapley value.")
+    else:
+        say("A signed value is what that feature value adds to the baseline, in logs like this one.")
+
+
+def _fail_unless(found_anything: bool) -> None:
+    if not found_anything:
+        note("Error: Every value is absent. The output names the causes.")
+        raise Exit(1)

@@ -1,0 +1,175 @@
+"""The command that runs a study."""
+
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Exit, Option
+
+import shaining
+from app.cli import options
+from app.cli.folders import RunFolder, run_folder, write_report
+from app.cli.options import AsJson, Metrics, Miners, Overrides, Overwrite, Quiet, Server, Workers
+from app.cli.terminal import bars, note, print_json, print_table, say
+from shaining.errors import InputError
+
+if TYPE_CHECKING:
+    from shaining.analyses import Results
+    from shaining.client.client import DryRun
+    from shaining.logs import Log
+
+
+def run(
+    spec: Annotated[
+        str,
+        Argument(
+            metavar="SPEC", help="A preset (quick, paper), a spec file, the authors' config, or - for stdin."
+        ),
+    ],
+    out: Annotated[
+        Path | None, Option("--out", "-o", metavar="FOLDER", help="By default SPEC's name and -results.")
+    ] = None,
+    miner: Miners = None,
+    metric: Metrics = None,
+    replicates: Annotated[int | None, Option(metavar="N", help="Logs per coalition.")] = None,
+    seed: Annotated[int | None, Option(metavar="N", help="By default 0.")] = None,
+    log: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="Use your own logs, not generated ones. Repeat it.")
+    ] = None,
+    overrides: Overrides = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Only check it, and estimate its size and time.")
+    ] = False,
+    overwrite: Overwrite = False,
+    server: Server = None,
+    workers: Workers = None,
+    as_json: AsJson = False,
+    quiet: Quiet = False,
+) -> None:
+    """Run a study, and write its tables, figures and report. The same command resumes an interrupted one."""
+    base, mapped = _read_spec(spec)
+    logs = [shaining.read_log(path) for path in log or []]
+    request = options.request_of(
+        base,
+        overrides,
+        miners=options.miners(miner),
+        metrics=options.names(metric),
+        replicates=replicates,
+        seed=seed,
+        generator={"name": "stored", "log_ids": sorted({one.id for one in logs})} if logs else None,
+    )
+    for line in mapped:
+        note(line)
+    planned = _plan(request, logs, server, workers)
+    planned.notes = mapped
+    for line in planned.warnings:
+        note(line)
+    size = (
+        f"{planned.coalitions:,} coalitions, {planned.games:,} games and about {planned.logs:,} logs: "
+        f"about {_duration(planned.seconds)} on {planned.workers} worker{'s' * (planned.workers != 1)}."
+    )
+    if dry_run:
+        return print_json(planned) if as_json else say(size)
+    out = out or Path(f"{'study' if spec == '-' else Path(spec).stem}-results")
+    with run_folder(out, request, overwrite) as folder:
+        if folder.archive.exists():
+            note(f"The study in {out} is finished already. To run it anew, add --overwrite.")
+        else:
+            note(f"Resuming the study in {out}." if folder.resumed else size)
+            _finish(folder, logs, server, workers, quiet)
+        folder.drop_state()
+        results = shaining.Results(shaining.load_study(folder.archive))
+        files = [*write_report(results, out, quiet), folder.archive]
+    _print_results(results, files, mapped + planned.warnings, as_json)
+
+
+def _read_spec(spec: str) -> tuple[dict[str, Any], list[str]]:
+    from shaining.studies.authors import MAX_REQUEST_BYTES, read_request
+    from shaining.studies.presets import PRESETS
+
+    path = Path(spec)
+    if spec in PRESETS or (spec.isidentifier() and not path.is_file()):
+        return {"preset": spec}, []
+    try:
+        with ExitStack() as stack:
+            file = sys.stdin.buffer if spec == "-" else stack.enter_context(path.open("rb"))
+            return read_request(file.read(MAX_REQUEST_BYTES + 1))
+    except OSError as error:
+        raise InputError(
+            f"Cannot read {spec}: {error.strerror}. Give a spec file, or a preset: {', '.join(PRESETS)}."
+        ) from None
+
+
+def _plan(request: dict[str, Any], logs: list["Log"], server: str | None, workers: int | None) -> "DryRun":
+    """It comes before anything is written, so a mistake leaves no folder behind."""
+    from shaining.client.client import DryRun
+    from shaining.execution.local import count_cores
+    from shaining.studies.planning import plan
+    from shaining.studies.request import resolve
+
+    if server:
+        with shaining.Client(server) as client:
+            for log in logs:
+                client.upload_log(log)
+            return client.plan(request)
+    spec = resolve(request)
+    if set(spec.input_logs) - {log.id for log in logs}:
+        raise InputError("Only a server knows logs by their ids. Give each file with --log, or add --server.")
+    return DryRun(**dict(plan(spec, workers or count_cores())), spec=spec, notes=[])
+
+
+def _finish(
+    folder: RunFolder, logs: list["Log"], server: str | None, workers: int | None, quiet: bool
+) -> None:
+    try:
+        with ExitStack() as stack:
+            progress = stack.enter_context(bars(quiet))
+            if server:
+                client = stack.enter_context(shaining.Client(server))
+            else:
+                from app.cli.embedded import embedded
+
+                client = stack.enter_context(embedded(folder.state, workers, progress))
+                for log in logs:
+                    client.upload_log(log)
+            study = client.start_study(folder.request, name=folder.name, idempotency_key=folder.key)
+            study.resume().wait(progress).download_archive(folder.archive)
+            errors = study.errors().drop_duplicates("miner")
+    except KeyboardInterrupt:
+        where = "The server goes on with the study" if server else "What is done is kept"
+        note(f"Interrupted. {where}: run the same command again to get the results.")
+        raise
+    for miner, error in zip(errors["miner"], errors["error"], strict=True):
+        note(f"Some measurements of {miner!r} are absent. The first: {error}")
+
+
+def _print_results(results: "Results", files: list[Path], notes: list[str], as_json: bool) -> None:
+    from shaining.analyses.query import short_name
+
+    spec, page = results.study.spec, results.page("importance", None)
+    if as_json:
+        shown = {"spec": spec, "baseline": page.baseline, "importance": page.items, "files": files}
+        print_json(shown | {"notes": notes + page.notes})
+    else:
+        shares = {(row["miner"], row["metric"], row["feature"]): f"{row['share']:.0%}" for row in page.items}
+        say(f"Each feature's share of the mean absolute Shapley value (baseline: {page.baseline}).")
+        say()
+        for label in spec.labels:
+            rows = [
+                [short_name(f), *(shares.get((label, m, f)) for m in spec.metrics)] for f in spec.features
+            ]
+            print_table([label, *spec.metrics], rows)
+        for line in page.notes:
+            say(line)
+        say(f"Report: {files[0]}")
+    if not page.total:
+        note("Error: No game is complete, so there are no Shapley values. The report's feasibility says why.")
+        raise Exit(1)
+
+
+def _duration(seconds: float) -> str:
+    for unit, size in (("days", 86400), ("hours", 3600), ("minutes", 60)):
+        if seconds >= 2 * size:
+            return f"{seconds / size:,.0f} {unit}"
+    return f"{seconds:.0f} seconds"

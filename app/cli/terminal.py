@@ -1,0 +1,70 @@
+"""Results go to standard output, all else to standard error. A user's text never controls the terminal."""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from math import isnan
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from shaining.progress import Reporting
+
+# A file or a pipe has no edge at which to fold a table.
+_UNBOUNDED = 100_000
+
+
+def plain(text: str) -> str:
+    """With control characters, and those that reorder text, spelt out."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def note(text: str) -> None:
+    print(plain(text), file=sys.stderr)
+
+
+def say(text: str = "") -> None:
+    print(plain(text))
+
+
+def print_json(content: Any) -> None:
+    from pydantic_core import to_jsonable_python
+
+    print(json.dumps(to_jsonable_python(content), indent=2, allow_nan=False))
+
+
+def cell(value: Any, signed: bool = False) -> str:
+    if value is None or (isinstance(value, float) and isnan(value)):
+        return "-"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if not isinstance(value, int | float):
+        return str(value)
+    value = round(value, 12)  # what rounding leaves of a zero
+    sign = "+" if signed and value else ""
+    whole = abs(value) >= 1000 or value == int(value)
+    return format(value, sign + ("z,.0f" if whole else ".3f" if abs(value) >= 0.001 else ".1g"))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """The first column names the rows, and the others hold values."""
+    from rich.box import SIMPLE_HEAD
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
+    for at, name in enumerate(header):
+        table.add_column(Text(plain(name)), justify="right" if at else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(plain(cell(value))) for value in row))
+    Console(width=None if sys.stdout.isatty() else _UNBOUNDED).print(table)
+    print()
+
+
+@contextmanager
+def bars(quiet: bool) -> Iterator["Reporting"]:
+    from shaining.progress import Bars
+
+    with closing(Bars(0.3 if sys.stderr.isatty() else 30)) as shown:
+        yield False if quiet else shown

@@ -1,0 +1,280 @@
+"""The way in to a server."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+import httpx
+from pydantic import BaseModel
+
+from shaining.client.connection import Connection, FilePath, as_json, connect, error_of, segment
+from shaining.client.jobs import Evaluation, Extraction, Status
+from shaining.client.studies import RemoteStudy
+from shaining.client.uploads import (
+    RemoteLog,
+    RemoteModel,
+    frame,
+    listed,
+    model_file,
+    opened,
+    stored_log,
+    table_file,
+    upload_log,
+)
+from shaining.errors import InputError
+from shaining.progress import Reporting
+from shaining.studies.planning import Plan
+from shaining.studies.spec import StudySpec
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# A preset's name, a request, or the `Path` of a spec file or of the authors' config.
+Spec = str | Mapping[str, Any] | PathLike[str] | None
+Catalogue = Literal["features", "miners", "metrics", "generators", "presets"]
+
+
+class DryRun(Plan):
+    spec: StudySpec
+    notes: list[str]
+
+
+class Choice(BaseModel):
+    feature: str
+    criterion: float
+
+
+class Selection(BaseModel):
+    """Features in their order, how many are worth keeping, and a study of those."""
+
+    items: list[Choice]
+    elbow: int
+    left_out: dict[str, str]
+    spec: dict[str, Any] | None
+
+
+class Client:
+    """`url` and `api_key` default to SHAINING_SERVER and SHAINING_API_KEY. Threads may share a client.
+
+    A request is repeated up to `retries` times, and may take `timeout` seconds to answer. An `http` client
+    of your own, with its `base_url`, replaces `url` and `timeout`: for certificates or a proxy.
+
+    Wherever a log stands, it is a `RemoteLog` or anything that `upload_log` takes. Likewise for models.
+    """
+
+    def __init__(
+        self,
+        url: str | None = None,
+        api_key: str | None = None,
+        *,
+        retries: int = 4,
+        timeout: float | None = 600,
+        http: httpx.Client | None = None,
+    ) -> None:
+        http = http or connect(url or os.environ.get("SHAINING_SERVER") or "http://127.0.0.1:8000", timeout)
+        key = os.environ.get("SHAINING_API_KEY") if api_key is None else api_key
+        self._connection = Connection(http, key, retries)
+
+    def close(self) -> None:
+        self._connection.http.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def upload_log(self, source: Any, name: str | None = None, **options: Any) -> RemoteLog:
+        """A path, a DataFrame, a pm4py log, a `Log` or a list of traces. `options` are `ReadOptions`."""
+        return upload_log(self._connection, source, name, options)
+
+    def upload_model(self, source: Any, name: str | None = None) -> RemoteModel:
+        """A PNML or BPMN file, a `Model`, or one of pm4py's."""
+        own_name, content = model_file(source)
+        answer = self._connection.post_files("/v1/models", {"file": (name or own_name, content)}, {})
+        return RemoteModel.of(self._connection, answer)
+
+    def evaluate(
+        self, log: Any, miners: Sequence[Any] | None = None, *, progress: Reporting = True, **options: Any
+    ) -> "pd.DataFrame":
+        """As `shaining.evaluate`, with `model_id` in place of `model`."""
+        return self.start_evaluation(log, miners, **options).outcome(progress).scores()
+
+    def explain(
+        self,
+        log: Any,
+        kind: Literal["masks", "features"] = "masks",
+        *,
+        progress: Reporting = True,
+        **options: Any,
+    ) -> RemoteStudy:
+        """As `shaining.explain`."""
+        log_id = stored_log(self._connection, log).id
+        return self.start_study(kind=kind, log_id=log_id, **options).outcome(progress)
+
+    def run_study(self, spec: Spec = None, *, progress: Reporting = True, **options: Any) -> RemoteStudy:
+        """As `shaining.run_study`."""
+        return self.start_study(spec, **options).outcome(progress)
+
+    def start_evaluation(
+        self,
+        log: Any,
+        miners: Sequence[Any] | None = None,
+        *,
+        models: Sequence[Any] | Mapping[str, Any] = (),
+        name: str | None = None,
+        idempotency_key: str | None = None,
+        **options: Any,
+    ) -> Evaluation:
+        """`options` are `metrics`, `weights` and `limits`."""
+        ids = {"log_id": stored_log(self._connection, log).id, "model_ids": self._model_ids(models)}
+        request = _with_lists({"miners": miners, **ids, **options})
+        answer = self._connection.post("/v1/evaluations", request, idempotency_key, name=name)
+        return Evaluation.of(self._connection, answer)
+
+    def _model_ids(self, models: Sequence[Any] | Mapping[str, Any]) -> list[str]:
+        if isinstance(models, Mapping):
+            named = list(models.items())
+        else:
+            given = enumerate(models if isinstance(models, list | tuple) else [models], 1)
+            named = [(Path(m).name if isinstance(m, str | PathLike) else f"model {n}", m) for n, m in given]
+        return [(m if isinstance(m, RemoteModel) else self.upload_model(m, name)).id for name, m in named]
+
+    def start_study(
+        self,
+        spec: Spec = None,
+        *,
+        name: str | None = None,
+        idempotency_key: str | None = None,
+        **options: Any,
+    ) -> RemoteStudy:
+        """`options` override the spec's keys, and `logs` stand in for generated ones.
+
+        With an `idempotency_key` of your own, a script that runs again gets the study that it started.
+        """
+        request, notes = self._request(spec, options)
+        study = RemoteStudy.of(
+            self._connection, self._connection.post("/v1/studies", request, idempotency_key, name=name)
+        )
+        study.notes[:0] = notes
+        return study
+
+    def plan(self, spec: Spec = None, **options: Any) -> DryRun:
+        """Check a study, and estimate its size and time. Nothing is started."""
+        request, notes = self._request(spec, options)
+        answer = self._connection.post("/v1/studies", request, dry_run=True)
+        return DryRun.model_validate(answer | {"notes": notes + answer["notes"]}, extra="ignore")
+
+    def _request(self, spec: Spec, options: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
+        notes: list[str] = []
+        if isinstance(spec, PathLike):
+            from shaining.studies.authors import read_request
+
+            with opened(spec) as (_, content):
+                spec, notes = read_request(content if isinstance(content, bytes) else content.read())
+        request = _with_lists({**({"preset": spec} if isinstance(spec, str) else spec or {}), **options})
+        if (logs := request.pop("logs", None)) is not None:
+            if isinstance(logs, str | PathLike | RemoteLog) or hasattr(logs, "columns"):
+                raise InputError("'logs' is a list of logs. To study a single one, call explain(log).")
+            if request.get("generator", {}) not in ({}, {"name": "stored"}):
+                raise InputError(
+                    "A study runs on 'logs' or on those of a 'generator'. Leave one of them out."
+                )
+            request["generator"] = {"name": "stored", "log_ids": self._log_ids(logs)}
+        return request, notes
+
+    def _log_ids(self, logs: Iterable[Any]) -> list[str]:
+        return [stored_log(self._connection, log).id for log in logs]
+
+    def import_study(
+        self,
+        table: "FilePath | pd.DataFrame",
+        name: str | None = None,
+        features: Mapping[str, Sequence[float]] | Sequence[str] | None = None,
+        **options: Any,
+    ) -> RemoteStudy:
+        """A finished study from a table of utilities. `options` are `encoding`, `separator` and `sheet`."""
+        form = {"features": None if features is None else as_json(features).decode(), **options}
+        with table_file(table) as upload:
+            answer = self._connection.post_files("/v1/studies/import", {"file": upload}, form, name=name)
+        return RemoteStudy.of(self._connection, answer)
+
+    def select_features(
+        self, table: "FilePath | pd.DataFrame | None" = None, *, logs: Iterable[Any] = (), **options: Any
+    ) -> Selection:
+        """Order features by how little they correlate, over a table of logs by features or over `logs`.
+
+        `options` are `steps`, and for logs the candidate `features`.
+        """
+        fields = {"log_ids": self._log_ids(logs), **options}
+        if table is None:
+            return Selection.model_validate(self._connection.post("/v1/feature-selection", fields))
+        with table_file(table) as upload:
+            answer = self._connection.post_files("/v1/feature-selection", {"file": upload}, fields)
+        return Selection.model_validate(answer)
+
+    def log(self, id: str) -> RemoteLog:
+        """An upload, or any log of any study."""
+        return RemoteLog.of(self._connection, self._connection.get(f"/v1/logs/{segment(id)}"))
+
+    def model(self, id: str) -> RemoteModel:
+        return RemoteModel.of(self._connection, self._connection.get(f"/v1/models/{segment(id)}"))
+
+    def study(self, id: str) -> RemoteStudy:
+        """The precomputed one has the id `paper`."""
+        return RemoteStudy.of(self._connection, self._connection.get(f"/v1/studies/{segment(id)}"))
+
+    def evaluation(self, id: str) -> Evaluation:
+        return Evaluation.of(self._connection, self._connection.get(f"/v1/evaluations/{segment(id)}"))
+
+    def extraction(self, id: str) -> Extraction:
+        return Extraction.of(self._connection, self._connection.get(f"/v1/extractions/{segment(id)}"))
+
+    def logs(self) -> "pd.DataFrame":
+        """The uploads, the newest first."""
+        return self._list(RemoteLog, "/v1/logs")
+
+    def models(self) -> "pd.DataFrame":
+        return self._list(RemoteModel, "/v1/models")
+
+    def studies(self, status: Status | None = None, log_id: str | None = None) -> "pd.DataFrame":
+        return self._list(RemoteStudy, "/v1/studies", status=status, log_id=log_id)
+
+    def evaluations(self, status: Status | None = None, log_id: str | None = None) -> "pd.DataFrame":
+        return self._list(Evaluation, "/v1/evaluations", status=status, log_id=log_id)
+
+    def extractions(self, status: Status | None = None, log_id: str | None = None) -> "pd.DataFrame":
+        return self._list(Extraction, "/v1/extractions", status=status, log_id=log_id)
+
+    def _list(self, row: type[BaseModel], path: str, **query: Any) -> "pd.DataFrame":
+        return frame(self._connection.items(path, **query)).reindex(columns=list(row.model_fields))
+
+    def catalogue(self, kind: Catalogue) -> "pd.DataFrame":
+        """What this server has, plug-ins included, by name."""
+        return frame(self._connection.items(f"/v1/{segment(kind)}")).set_index("name")
+
+    def health(self) -> dict[str, Any]:
+        """The server's `version`."""
+        return dict(self._connection.get("/healthz"))
+
+    def ready(self) -> bool:
+        """Whether jobs can run now. While they cannot, each unfinished job's `waiting` says why."""
+        with self._connection.open("GET", "/readyz") as response:
+            if response.status_code not in (200, 503):
+                raise error_of(response)
+            return response.is_success
+
+    def prometheus(self) -> str:
+        return self._connection.content("/metrics").decode()
+
+    def download_source(self, path: FilePath) -> Path:
+        """The code that the server runs, as a tar.gz."""
+        return self._connection.download("/source", path)
+
+
+def _with_lists(request: dict[str, Any]) -> dict[str, Any]:
+    return request | {
+        key: listed(request[key]) for key in ("miners", "metrics") if request.get(key) is not None
+    }

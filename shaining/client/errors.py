@@ -1,0 +1,25 @@
+"""What can go wrong with a server. Each error's text is the server's own, where it gave one."""
+
+from shaining.errors import InputError
+
+
+class ApiError(Exception):
+    """`status` is the answer's HTTP status, and `request_id` what the server's log calls the request."""
+
+    def __init__(self, detail: str, status: int | None = None, request_id: str | None = None) -> None:
+        super().__init__(detail)
+        self.detail = detail
+        self.status = status
+        self.request_id = request_id
+
+
+class Refused(ApiError, InputError):
+    """A mistake in the request. It is an `InputError`, as the same mistake is without a server."""
+
+
+class Unreachable(ApiError):
+    """No answer came, also after retrying."""
+
+
+class JobFailed(ApiError):
+    """The job that was waited for has failed, or was cancelled. It can be resumed."""

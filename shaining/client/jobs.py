@@ -1,0 +1,148 @@
+"""Jobs on a server: waiting for them, and stopping them."""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from pydantic import BaseModel
+from pydantic_core import from_json
+
+from shaining.client.connection import PASSING, Resource, error_of, segment
+from shaining.client.errors import ApiError, JobFailed, Unreachable
+from shaining.evaluation import EvaluationRequest, EvaluationResult
+from shaining.progress import Reporting, reporter
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+
+
+class JobProgress(BaseModel):
+    stage: str
+    done: int
+    total: int
+    seconds_left: float | None = None
+
+
+class Job(Resource):
+    """As it was when it was last read. Each method that returns the job brings it up to date."""
+
+    id: str
+    url: str
+    name: str | None
+    status: Status
+    progress: JobProgress
+    waiting: str | None
+    error: str | None
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+
+    def refresh(self) -> Self:
+        return self._become(self._connection.get(self.url))
+
+    def wait(self, progress: Reporting = True, timeout: float | None = None, outage: float = 300) -> Self:
+        """Until it has succeeded, through up to `outage` seconds without a server, such as a restart.
+
+        Raises `JobFailed`, or `TimeoutError` after `timeout` seconds. The job goes on if waiting ends early.
+        """
+        started, shown = time.monotonic(), None
+        with reporter(progress) as report:
+            for silence in self._polls(outage):
+                if self.status == "succeeded":
+                    if shown:
+                        report(shown.model_copy(update={"done": shown.total, "seconds_left": 0}))
+                    return self
+                if self.status in ("failed", "cancelled"):
+                    cause = f"failed: {self.error}" if self.error else "was cancelled."
+                    raise JobFailed(f"The job {self.id} {cause}")
+                if obstacle := silence or self.waiting:
+                    report(JobProgress(stage=obstacle, done=0, total=0))
+                elif self.progress.total and self.progress.stage not in ("queued", "starting"):
+                    report(shown := self.progress)
+                if timeout is not None and time.monotonic() - started > timeout:
+                    break
+        raise TimeoutError(f"The job {self.id} is still {self.status} after {timeout:g} s, and goes on.")
+
+    def _polls(self, outage: float) -> Iterator[str | None]:
+        """Refreshes the job each time, or else says why it could not."""
+        started = answered = time.monotonic()
+        while True:
+            try:
+                self.refresh()
+            except ApiError as error:
+                passing = isinstance(error, Unreachable) or error.status in PASSING
+                if not passing or time.monotonic() - answered > outage:
+                    raise
+                yield "waiting for the server to answer again"
+            else:
+                answered = time.monotonic()
+                yield None
+            # The pause adds at most a tenth to a short job's time.
+            time.sleep(min(max((time.monotonic() - started) / 10, 0.02), 0.5))
+
+    def outcome(self, progress: Reporting = True) -> Self:
+        """`wait`, for a job that nobody else needs: an interrupt cancels it, as it ends a local call."""
+        try:
+            return self.wait(progress)
+        except KeyboardInterrupt:
+            with suppress(ApiError):
+                self.cancel()
+            raise
+
+    def events(self) -> Iterator[Self]:
+        """The job now and at each change, as the server pushes it, until it ends or the server stops."""
+        with self._connection.open("GET", f"{self.url}/events") as response:
+            if not response.is_success:
+                raise error_of(response)
+            unfinished = b""
+            # iter_lines would also split at the line separators of Unicode, which a name may hold.
+            for piece in response.iter_bytes():
+                *lines, unfinished = (unfinished + piece).split(b"\n")
+                for line in lines:
+                    if line.startswith(b"data:"):
+                        yield self._become(from_json(line.removeprefix(b"data:"))).model_copy()
+
+    def cancel(self) -> Self:
+        """Stop it, and keep what it has."""
+        return self._become(self._connection.post(f"{self.url}/cancel"))
+
+    def resume(self) -> Self:
+        """Go on, if it was cancelled or has failed."""
+        return self._become(self._connection.post(f"{self.url}/resume"))
+
+    def delete(self) -> None:
+        self._connection.delete(self.url)
+
+    def _become(self, answer: Any) -> Self:
+        vars(self).update(vars(self.of(self._connection, answer)))
+        return self
+
+    def __repr_args__(self) -> list[tuple[str, Any]]:
+        return [(name, getattr(self, name)) for name in ("id", "name", "status")]
+
+
+class Evaluation(Job):
+    request: EvaluationRequest
+    results: list[EvaluationResult] | None
+
+    def scores(self) -> "pd.DataFrame":
+        """The frame of `shaining.evaluate`, with `model_id` in place of `model`."""
+        from shaining.frames import scores_frame
+
+        if (results := self.results or self.refresh().results) is None:
+            raise ApiError(f"The evaluation is {self.status}, so it has no scores yet. Call wait() first.")
+        names = [result.miner or self._model_name(result.model_id or "") for result in results]
+        return scores_frame(results, names, model_id=[result.model_id for result in results])
+
+    def _model_name(self, model_id: str) -> str:
+        return self._connection.get(f"/v1/models/{segment(model_id)}")["name"] or model_id
+
+
+class Extraction(Job):
+    log_id: str
+    features: dict[str, float | None]
+    causes: dict[str, str]

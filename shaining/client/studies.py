@@ -1,0 +1,156 @@
+"""A study on a server: its tables, figures and files, and the results that are brought to it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any, Literal, Protocol, Self, Unpack
+
+from shaining.client.connection import FilePath, segment
+from shaining.client.jobs import Job
+from shaining.client.uploads import frame, listed, model_file, stored_log
+from shaining.games.lattice import format_coalition
+from shaining.studies.explain import Explanation
+from shaining.studies.spec import Baseline, StudySpec
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from shaining.analyses import Filters, Results
+    from shaining.analyses.rows import Lookup
+
+_MODELS_AT_ONCE = 1000
+
+
+class _TableMethod(Protocol):
+    def __call__(self, **filters: Unpack["Filters"]) -> "pd.DataFrame": ...
+
+
+class _Table:
+    """The method that fetches the table of its own name."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, study: "RemoteStudy", owner: type) -> _TableMethod:
+        return lambda **filters: study.table(self._name, **filters)
+
+
+class _Tables:
+    utilities = _Table()
+    logs = _Table()
+    measurements = _Table()
+    shapley = _Table()
+    importance = _Table()
+    effects = _Table()
+    ranking = _Table()
+    correlations = _Table()
+    robustness = _Table()
+    feasibility = _Table()
+    feasibility_map = _Table()
+    interactions = _Table()
+    portfolio = _Table()
+
+
+class RemoteStudy(Job, _Tables):
+    """Its tables are those of `Results`, with the same filters. One that runs answers from what it has."""
+
+    spec: StudySpec
+    notes: list[str]
+    n_coalitions: int
+    n_logs: int | None
+    awaiting: dict[str, int]
+    read_only: bool
+    provenance: dict[str, Any]
+
+    def table(self, name: str, **filters: Unpack["Filters"]) -> "pd.DataFrame":
+        """All rows. The frame's `attrs` hold `baseline`, `partial` and `notes`."""
+        from shaining.client.tables import fetch_table
+
+        return fetch_table(self._connection, self.url, name, _query(filters))
+
+    def errors(self) -> "pd.DataFrame":
+        """What miners and metrics said as they failed."""
+        return frame(self._connection.items(f"{self.url}/errors")).reindex(
+            columns=["log_id", "miner", "error"]
+        )
+
+    @property
+    def explanation(self) -> Explanation:
+        """For a study of one log."""
+        return Explanation.model_validate(self._connection.get(f"{self.url}/explanation"), extra="ignore")
+
+    def contributions(self) -> "pd.DataFrame":
+        """For a study of one log, per miner and metric: the value on the log, then what each player adds."""
+        from shaining.frames import contributions_frame
+
+        return contributions_frame(self.explanation)
+
+    def lookup(self, values: Any, **filters: Unpack["Filters"]) -> "Lookup":
+        """Expected metrics and contributions, for a mapping of feature values or for a log."""
+        from shaining.analyses.rows import Lookup
+
+        by_name = isinstance(values, Mapping)
+        request = (
+            {"features": dict(values)} if by_name else {"log_id": stored_log(self._connection, values).id}
+        )
+        answer = self._connection.post(f"{self.url}/lookup", request, **_query(filters))
+        return Lookup.model_validate(answer, extra="ignore")
+
+    def figures(self) -> "pd.DataFrame":
+        """Those that suit this study, and how to read each."""
+        return frame(self._connection.items(f"{self.url}/figures"))
+
+    def figure(self, name: str, format: Literal["svg", "png"] = "svg", **filters: Unpack["Filters"]) -> bytes:
+        return self._connection.content(
+            f"{self.url}/figures/{segment(name)}", format=format, **_query(filters)
+        )
+
+    def download_table(self, name: str, path: FilePath, **filters: Unpack["Filters"]) -> Path:
+        """As CSV, without holding it in memory."""
+        return self._connection.download(f"{self.url}/{segment(name)}", path, format="csv", **_query(filters))
+
+    def download_report(self, path: FilePath, baseline: Baseline | None = None) -> Path:
+        """One self-contained HTML page."""
+        return self._connection.download(f"{self.url}/report", path, baseline=baseline)
+
+    def download_archive(self, path: FilePath, summaries: bool = False) -> Path:
+        """The whole study, for `shaining.load_study`. With `summaries` it carries its analyses along."""
+        return self._connection.download(f"{self.url}/archive", path, summaries=summaries)
+
+    def download_logs(self, path: FilePath) -> Path:
+        """A zip with each log as `<log_id>.xes`."""
+        return self._connection.download(f"{self.url}/logs.zip", path)
+
+    def load(self) -> "Results":
+        """The study as it is now, in this process."""
+        from shaining.analyses import Results
+        from shaining.studies.archive import load_study
+
+        with TemporaryDirectory() as folder:
+            return Results(load_study(self.download_archive(Path(folder, "study.zip"))))
+
+    def clone(self, name: str | None = None) -> Self:
+        """A copy of a finished study. That is how `paper` is extended."""
+        return self.of(self._connection, self._connection.post(f"{self.url}/copy", name=name))
+
+    def add_miners(self, miners: Sequence[Any]) -> Self:
+        """Start measuring more miners on the same logs."""
+        return self._become(self._connection.post(f"{self.url}/miners", {"miners": listed(miners)}))
+
+    def post_models(self, miner: str, models: Mapping[str, Any]) -> Self:
+        """An external miner's models by log id, for the study to score. Each 1,000 are one batch."""
+        pairs = list(models.items())
+        for start in range(0, len(pairs), _MODELS_AT_ONCE):
+            batch = [(log_id, *model_file(model)) for log_id, model in pairs[start : start + _MODELS_AT_ONCE]]
+            files = [("files", (log_id + Path(name).suffix, content)) for log_id, name, content in batch]
+            self._become(self._connection.post_files(f"{self.url}/models", files, {"miner": miner})["study"])
+        return self
+
+    def post_results(self, miner: str, results: Iterable[Mapping[str, Any]]) -> Self:
+        """An external miner's own numbers: each has a `log_id`, and `metrics` or the `cause` of a failure."""
+        receipt = self._connection.post(f"{self.url}/results", {"miner": miner, "results": list(results)})
+        return self._become(receipt["study"])
+
+
+def _query(filters: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: format_coalition(v) if isinstance(v, Mapping) else v for key, v in filters.items()}

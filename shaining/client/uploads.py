@@ -1,0 +1,162 @@
+"""Logs and models on a server, and the files in which they get there."""
+
+import gzip
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, TYPE_CHECKING, Any, Literal
+
+from shaining.client.connection import Connection, FilePath, Resource
+from shaining.client.jobs import Extraction
+from shaining.errors import InputError
+from shaining.logs.options import Reading
+from shaining.logs.xes import write_xes
+from shaining.models.diagram import Diagram
+from shaining.progress import Reporting
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# A file as httpx sends it: its name, and its content.
+Upload = tuple[str, IO[bytes] | bytes]
+
+
+class RemoteLog(Resource):
+    id: str
+    name: str | None
+    created_at: datetime | None
+    cases: int
+    events: int
+    activities: int
+    variants: int
+    reading: Reading | None
+
+    def list_variants(self) -> "pd.DataFrame":
+        """`activities` and `count`, the most frequent first."""
+        return frame(self._connection.items(f"/v1/logs/{self.id}/variants"))
+
+    def features(
+        self, names: str | Sequence[str] = (), progress: Reporting = True
+    ) -> dict[str, float | None]:
+        """By default the paper's eight, and with `all` every fast one. Slow ones run as a job."""
+        names = listed(names)
+        known = self._connection.items("/v1/features") if names else []
+        if all(feature["fast"] for feature in known if feature["name"] in names):
+            values: dict[str, float | None] = self._connection.get(
+                f"/v1/logs/{self.id}/features", feature=names
+            )
+            return values
+        job = self.start_extraction(names).outcome(progress)
+        for name, cause in job.causes.items():
+            warnings.warn(f"The feature {name} is absent: {cause}.", stacklevel=2)
+        return job.features
+
+    def start_extraction(
+        self, names: str | Sequence[str], *, idempotency_key: str | None = None, **options: Any
+    ) -> Extraction:
+        """A job that computes any features. `options` may hold `limits`."""
+        request = {"features": listed(names), **options}
+        answer = self._connection.post(f"/v1/logs/{self.id}/features", request, idempotency_key)
+        return Extraction.of(self._connection, answer)
+
+    def download(self, path: FilePath) -> Path:
+        """As XES."""
+        return self._connection.download(f"/v1/logs/{self.id}/file", path)
+
+    def delete(self) -> None:
+        self._connection.delete(f"/v1/logs/{self.id}")
+
+    def __repr_args__(self) -> list[tuple[str, Any]]:
+        return [(name, value) for name, value in self if name not in ("created_at", "reading")]
+
+
+class RemoteModel(Resource):
+    id: str
+    name: str | None
+    created_at: datetime
+
+    def file(self, format: Literal["pnml", "bpmn"] = "pnml") -> bytes:
+        return self._connection.content(f"/v1/models/{self.id}/file", format=format)
+
+    def picture(
+        self, format: Literal["svg", "png"] = "svg", notation: Literal["petri", "bpmn"] | None = None
+    ) -> bytes:
+        return self._connection.content(f"/v1/models/{self.id}/picture", format=format, notation=notation)
+
+    def delete(self) -> None:
+        self._connection.delete(f"/v1/models/{self.id}")
+
+    def _repr_svg_(self) -> str:
+        return self.picture().decode()
+
+
+def upload_log(
+    connection: Connection, source: Any, name: str | None, options: Mapping[str, Any]
+) -> RemoteLog:
+    if isinstance(source, str | PathLike):
+        with opened(source, name) as upload:
+            return RemoteLog.of(connection, connection.post_files("/v1/logs", {"file": upload}, options))
+    from shaining.logs.reading import read_log
+
+    # Read here, so that it means what it means to the library, and only its activities leave this machine.
+    log = read_log(source, **options)
+    with TemporaryFile() as file:
+        with gzip.GzipFile("", "wb", 1, file) as packed:
+            packed.writelines(write_xes(log))
+        answer = connection.post_files("/v1/logs", {"file": (name or "log", file)}, {})
+    return RemoteLog.of(connection, answer)
+
+
+def stored_log(connection: Connection, log: Any) -> RemoteLog:
+    return log if isinstance(log, RemoteLog) else upload_log(connection, log, None, {})
+
+
+@contextmanager
+def opened(path: FilePath, name: str | None = None) -> Iterator[Upload]:
+    try:
+        file = Path(path).open("rb")  # noqa: SIM115
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    with file:
+        # A pipe cannot be rewound for a second attempt.
+        content = file if file.seekable() else file.read()
+        yield (name or Path(path).name).encode(errors="replace").decode(), content
+
+
+@contextmanager
+def table_file(source: "FilePath | pd.DataFrame") -> Iterator[Upload]:
+    if isinstance(source, str | PathLike):
+        with opened(source) as upload:
+            yield upload
+    else:
+        from shaining.csv_export import csv_chunks
+
+        yield "table.csv", "".join(csv_chunks(source.reset_index(drop=not any(source.index.names)))).encode()
+
+
+def model_file(source: Any) -> tuple[str, bytes]:
+    """From a PNML or BPMN file, a `Model`, or one of pm4py's."""
+    if isinstance(source, str | PathLike):
+        with opened(source) as (name, content):
+            return name, content if isinstance(content, bytes) else content.read()
+    from shaining.models.files import model_from, write_bpmn, write_pnml
+
+    model = model_from(source)
+    # Size and complexity are those of a model's own diagram, which PNML would lose.
+    drawn = isinstance(model.source, Diagram)
+    return ("model.bpmn", write_bpmn(model)) if drawn else ("model.pnml", write_pnml(model))
+
+
+def listed(given: Any) -> list[Any]:
+    """One stands for a list of one, as in the library."""
+    return [given] if isinstance(given, str | Mapping | PathLike) or callable(given) else list(given)
+
+
+def frame(items: list[dict[str, Any]]) -> "pd.DataFrame":
+    import pandas as pd
+
+    return pd.DataFrame(items)

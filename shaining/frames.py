@@ -1,0 +1,24 @@
+"""The frames that the library and the client both return."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from shaining.evaluation import EvaluationResult
+from shaining.studies.explain import Explanation
+
+
+def scores_frame(
+    results: Sequence[EvaluationResult], names: Sequence[str | None], **more: Sequence[object]
+) -> pd.DataFrame:
+    """A row per result, the best first, with `more` as its last columns."""
+    frame = pd.DataFrame([result.metrics for result in results], pd.Index(names, name="miner"), dtype=float)
+    for column in ("score", "rank", "pareto", "causes", "error"):
+        frame[column] = [getattr(result, column) for result in results]
+    return frame.assign(**more).astype({"score": float, "rank": "Int64"}).sort_values("rank", kind="stable")
+
+
+def contributions_frame(explanation: Explanation) -> pd.DataFrame:
+    results = explanation.results
+    index = pd.MultiIndex.from_tuples([(r.miner, r.metric) for r in results], names=["miner", "metric"])
+    return pd.DataFrame([{"measured": r.measured, **r.contributions} for r in results], index, dtype=float)
