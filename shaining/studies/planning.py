@@ -12,11 +12,11 @@ from shaining.studies.spec import StudySpec
 
 # CPU seconds in the default space. Work grows about as traces times activities do.
 _DEFAULT_SIZE = (10 + 300) * (5 + 30)
-_DRAW_SECONDS = 0.0003
+_DRAW_SECONDS = 0.0002
 _SLOW_FEATURE_SECONDS = 0.05
-_GEDI_TRIAL_SECONDS = 0.17
+_GEDI_TRIAL_SECONDS = 0.35
 _MEASUREMENT_SECONDS = {"ilp-pm4py": 20.0}
-_USUAL_MEASUREMENT_SECONDS = 0.08
+_USUAL_MEASUREMENT_SECONDS = 0.06
 _START_SECONDS = 4
 
 
