@@ -9,6 +9,7 @@ from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
 from prometheus_client import CollectorRegistry, ProcessCollector
 
+from app.dashboard import add_dashboard
 from app.http.guard import Guard
 from app.http.observing import Observer
 from app.http.problems import answer_with_problems
@@ -61,6 +62,7 @@ def create_app(settings: Settings | None = None, database: Database | None = Non
     for module in (studies, results, external, logs, evaluations, models, selection, catalogues, operations):
         app.include_router(module.router)
     app.include_router(logs.extractions)
+    add_dashboard(app)
     answer_with_problems(app)
     complete_schema(app)
 

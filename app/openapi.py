@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any
 
 from fastapi import FastAPI
+from fastapi.openapi.constants import REF_TEMPLATE
 
 import shaining
 from app.http.problems import Problem, documented
@@ -54,7 +55,8 @@ def complete_schema(app: FastAPI) -> None:
         components = schema["components"]
         for name in ("HTTPValidationError", "ValidationError"):
             del components["schemas"][name]
-        components["schemas"]["Problem"] = Problem.model_json_schema()
+        components["schemas"]["Problem"] = Problem.model_json_schema(ref_template=REF_TEMPLATE)
+        del components["schemas"]["Problem"]["$defs"]  # the routes have declared them
         components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
         errors = _ANY | _WITH_INPUT | _WITH_BODY | _WRITING
         components["responses"] = {f"Error{status}": documented(text) for status, text in errors.items()}

@@ -10,6 +10,7 @@ from fastapi import Response
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from app.dashboard import is_dashboard
 from app.http.problems import problem
 from app.settings import Settings
 
@@ -22,7 +23,7 @@ class Guard:
         self._origins = settings.cors_origins
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        guarded = scope["type"] == "http" and scope["path"] != "/healthz"
+        guarded = scope["type"] == "http" and scope["path"] != "/healthz" and not is_dashboard(scope["path"])
         refusal = self._refusal(scope["method"], Headers(scope=scope)) if guarded else None
         await (refusal or self._app)(scope, receive, send)
 

@@ -14,6 +14,7 @@ from starlette.exceptions import HTTPException
 from app.errors import DISK_FULL, QueueFull, Refusal, is_disk_full
 from app.logbook import request_id
 from shaining.errors import InputError, LimitError
+from shaining.logs.options import Reading
 
 MEDIA_TYPE = "application/problem+json"
 # An error's path names the form of each union on the way, such as a study's kind. The sender wrote none.
@@ -32,11 +33,19 @@ class Problem(BaseModel):
     status: int = Field(examples=[422])
     detail: str = Field(examples=["Unknown miner 'indutive'. Did you mean 'inductive'?"])
     request_id: str | None = Field(None, description="What the server's log calls this request.")
+    reading: Reading | None = Field(
+        None,
+        description="Only for a table whose columns have to be named: its columns and first rows.",
+        exclude_if=lambda reading: reading is None,
+    )
 
 
-def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+def problem(
+    status: int, detail: str, headers: Mapping[str, str] | None = None, reading: Reading | None = None
+) -> Response:
     text = detail.encode(errors="replace").decode()
     body = Problem(title=HTTPStatus(status).phrase, status=status, detail=text, request_id=request_id.get())
+    body.reading = reading
     return Response(body.model_dump_json(), status, headers, MEDIA_TYPE)
 
 
@@ -57,7 +66,8 @@ async def _answer(request: Request, error: Exception) -> Response:
             )
         case InputError():
             uploaded = request.headers.get("content-type", "").startswith("multipart/")
-            return problem(413 if uploaded and isinstance(error, LimitError) else 422, str(error))
+            status = 413 if uploaded and isinstance(error, LimitError) else 422
+            return problem(status, str(error), reading=getattr(error, "reading", None))
         case RequestValidationError():
             by_kind = request.scope["route"].name == "create_study"
             return problem(422, " ".join(_sentence(mistake, by_kind) for mistake in error.errors()[:10]))

@@ -14,7 +14,7 @@ def test_with_keys_all_but_the_health_check_needs_one(launch):
     bearer = {"Authorization": "Bearer second-key"}
     paths = server.http.get("/openapi.json", headers=bearer).json()["paths"]
     routes = [(method, path.replace("{id}", "paper")) for path in paths for method in paths[path]]
-    for method, path in [*routes, ("get", "/"), ("get", "/docs"), ("get", "/openapi.json")]:
+    for method, path in [*routes, ("get", "/docs"), ("get", "/openapi.json")]:
         assert server.http.request(method, path).status_code == (200 if path == "/healthz" else 401), path
     for wrong in ("Bearer", "Bearer second", "Bearer first-key, second-key", "second-key", "Basic !"):
         assert "API key" in refused(server.http.get("/v1/logs", headers={"Authorization": wrong}), 401)

@@ -1,0 +1,40 @@
+"""The dashboard: static files that use the public API and hold no data, so they need no key."""
+
+import mimetypes
+from pathlib import Path
+
+from fastapi import FastAPI, Request, Response
+from starlette.staticfiles import StaticFiles
+from starlette.types import Scope
+
+_PREFIX = "/dashboard"
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
+    "img-src 'self' blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'self'; "
+    "require-trusted-types-for 'script'",
+    # A browser must not mix the modules of two releases.
+    "Cache-Control": "no-cache",
+}
+
+
+class _Files(StaticFiles):
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers.update(_HEADERS)
+        return response
+
+
+def is_dashboard(path: str) -> bool:
+    return path == "/" or path.startswith(f"{_PREFIX}/")
+
+
+def add_dashboard(app: FastAPI) -> None:
+    # Windows may call it plain text, which no browser runs as a module.
+    mimetypes.add_type("text/javascript", ".js")
+    files = _Files(directory=Path(__file__).with_name("static"))
+
+    async def page(request: Request) -> Response:
+        return await files.get_response("index.html", request.scope)
+
+    app.add_route("/", page, include_in_schema=False)
+    app.mount(_PREFIX, files)

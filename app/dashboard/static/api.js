@@ -1,0 +1,63 @@
+// Requests to the service, with the API key if there is one.
+
+const KEY = "shaining-key";
+
+export const storedKey = () => sessionStorage.getItem(KEY) ?? localStorage.getItem(KEY);
+
+export function storeKey(key, remember) {
+  sessionStorage.removeItem(KEY);
+  localStorage.removeItem(KEY);
+  if (key) (remember ? localStorage : sessionStorage).setItem(KEY, key);
+}
+
+/** The server's problem details. Status 0 means that it did not answer. */
+export class Problem extends Error {
+  constructor({ status, detail, reading }) {
+    super(detail);
+    Object.assign(this, { status, reading });
+  }
+}
+
+/** The query of a URL, without the parameters that are null. */
+export function search(parameters = {}) {
+  const text = new URLSearchParams(Object.entries(parameters).filter(([, value]) => value != null)).toString();
+  return text && `?${text}`;
+}
+
+async function send(url, { headers, ...options } = {}) {
+  const key = storedKey();
+  let response;
+  try {
+    response = await fetch(url, { ...options, headers: { ...headers, ...(key && { Authorization: `Bearer ${key}` }) } });
+  } catch {
+    throw new Problem({ status: 0, detail: "The server does not answer. Check that it is running." });
+  }
+  if (response.ok) return response;
+  const unexplained = { status: response.status, detail: `The server answered with status ${response.status}.` };
+  throw new Problem({ ...unexplained, ...(await response.json().catch(() => null)) });
+}
+
+export const get = async (path, parameters) => (await send(path + search(parameters))).json();
+export const getBlob = async (url) => (await send(url)).blob();
+export const remove = (path) => send(path, { method: "DELETE" });
+
+export async function post(url, body, headers) {
+  return (await send(url, { method: "POST", body: JSON.stringify(body), headers })).json();
+}
+
+export async function upload(url, fields) {
+  const body = new FormData();
+  Object.entries(fields).forEach((field) => body.append(...field));
+  return (await send(url, { method: "POST", body })).json();
+}
+
+/** A list with the items of all its pages. */
+export async function getAll(path, parameters) {
+  const page = (offset) => get(path, { ...parameters, limit: 10000, offset });
+  const list = await page(0);
+  for (let offset = 10000; offset < list.total; offset += 10000) list.items.push(...(await page(offset)).items);
+  return list;
+}
+
+/** Null for what the server does not have. */
+export const optional = (request) => request.catch((error) => (error.status === 404 ? null : Promise.reject(error)));

@@ -1,0 +1,113 @@
+// The form for a new study. The server's dry run checks it, and says how large it is.
+import { get, getAll, post, search } from "../api.js";
+import { fill, h, pause } from "../dom.js";
+import { capital, count, duration, integer } from "../format.js";
+import { card, facts, pageHead } from "../parts/blocks.js";
+import { action, chips, field, form, numberInput, select, submitButton } from "../parts/controls.js";
+import { save } from "../parts/download.js";
+import { gridEditor } from "../parts/grid.js";
+import { metricPicker, minerPicker } from "../parts/pickers.js";
+import { loading, mistake } from "../parts/states.js";
+import { go, link } from "../router.js";
+import { studyName, term } from "../words.js";
+
+// The others need a log, which this form does not take.
+const GRID_GENERATORS = (generator) => !["stored", "masks"].includes(generator.name);
+
+export async function builderPage({ query, signal }) {
+  const [presets, generators, earlier] = await Promise.all([
+    getAll("/v1/presets"),
+    getAll("/v1/generators"),
+    query.from && get(`/v1/studies/${encodeURIComponent(query.from)}`),
+  ]);
+  const preset = presets.items.find(({ name }) => name === query.preset) ?? presets.items[0];
+  const given = earlier ? earlier.spec : preset.request;
+
+  const name = h("input", { maxlength: 200, placeholder: "Optional" });
+  const [grid, miners, metrics] = [gridEditor(given.features, estimate), minerPicker(given.miners), metricPicker(given.metrics)];
+  const more = settings(given, generators.items.filter(GRID_GENERATORS));
+  const request = () => ({ features: grid.read(), miners: miners.read(), metrics: metrics.read(), ...more.read() });
+
+  const size = h("div.stack", { "aria-live": "polite" }, loading("Estimating…"));
+  const refuse = (error) => (fill(size, mistake(error.message)), grid.show(null));
+  let latest;
+  async function estimate() {
+    const turn = (latest = {});
+    const current = () => turn === latest && !signal.aborted;
+    size.ariaBusy = "true";
+    await pause(250);
+    if (!current()) return;
+    try {
+      const plan = await post("/v1/studies?dry_run=true", request());
+      if (current()) (fill(size, planOf(plan)), grid.show(plan.spec.features));
+    } catch (error) {
+      if (current()) refuse(error);
+    }
+    size.ariaBusy = String(!current());
+  }
+  estimate();
+
+  const start = async () => go(link(`/studies/${(await post(`/v1/studies${search({ name: name.value.trim() || null })}`, request())).id}`));
+  const saveSpec = () => save(new Blob([JSON.stringify(request(), null, 2)], { type: "application/json" }), "spec.json");
+  const starts = [...presets.items.map(({ name }) => [name, capital(name)]), ...(earlier ? [["", studyName(earlier)]] : [])];
+  const element = form(
+    start,
+    refuse,
+    h(
+      "div.builder",
+      h(
+        "div.stack",
+        card(null, h("div.fields", chips("Start from", starts, earlier ? "" : preset.name, (preset) => go(link("/studies/new", { preset }))), field("Name", name))),
+        card("Features", h("p.caption", "The characteristics of a log to vary, and the values to try."), grid.element),
+        card("Miners", miners.element),
+        card("Metrics", metrics.element),
+        card(null, more.element),
+      ),
+      h("aside.card", { "aria-label": "Size and time" }, h("h3", "Size and time"), size, submitButton("Start the study"), action("Save the spec", saveSpec)),
+    ),
+  );
+  // The dry run names every mistake, also one in a field that is folded away.
+  element.noValidate = true;
+  for (const kind of ["input", "change"]) element.addEventListener(kind, (event) => event.target !== name && estimate());
+  return [pageHead({ title: "New study", lead: "Choose what to vary and what to measure. The estimate follows as you type." }), element];
+}
+
+function planOf(plan) {
+  return [
+    h("p.estimate", h("strong", `About ${duration(plan.seconds)}`), h("small.below", `A rough estimate, on ${count(plan.workers, "worker")}`)),
+    facts([
+      [term("Coalitions", "Combinations of feature values. Each needs logs that meet them."), integer(plan.coalitions)],
+      [term("Games", "The largest coalitions. Each gives its features Shapley values."), integer(plan.games)],
+      [term("Logs", "An estimate: one log serves many coalitions."), `≈ ${integer(plan.logs)}`],
+    ]),
+    plan.warnings.map((text) => h("p.notice", text)),
+  ];
+}
+
+/** An empty field is left to the server's default. */
+function settings(given, generators) {
+  const whole = (value) => numberInput(value, { step: 1, placeholder: "Default" });
+  const numbers = { max_players: whole(given.max_players), replicates: whole(given.replicates), seed: whole(given.seed) };
+  const spans = Object.fromEntries(["traces", "activities"].map((key) => [key, [0, 1].map((at) => whole(given.generator?.[key]?.[at]))]));
+  const generator = select(generators.map(({ name }) => [name, name]), given.generator?.name);
+  const baseline = select([["prior", "An average log"], ["zero", "Zero, as in the paper"]], given.baseline);
+  const fields = h(
+    "div.fields",
+    field("Features per game", numbers.max_players, "How many features are fixed at once."),
+    field("Logs per coalition", numbers.replicates, "More logs give narrower intervals."),
+    field("Seed", numbers.seed, "The same seed gives the same logs."),
+    field("Baseline", baseline, "What the contributions are counted from."),
+    Object.entries(spans).map(([key, [low, high]]) => [field(`Fewest ${key}`, low, "Of a generated log."), field(`Most ${key}`, high)]),
+    field("Generator", generator, generators.map(({ name, description }) => `${name}: ${description}`).join("\n")),
+  );
+  const filled = (inputs) => inputs.some((input) => input.value || input.validity.badInput);
+  const read = () => ({
+    ...Object.fromEntries(Object.entries(numbers).filter(([, input]) => filled([input])).map(([key, input]) => [key, input.valueAsNumber])),
+    baseline: baseline.value,
+    generator: {
+      name: generator.value,
+      ...Object.fromEntries(Object.entries(spans).filter(([, pair]) => filled(pair)).map(([key, pair]) => [key, pair.map((input) => input.valueAsNumber)])),
+    },
+  });
+  return { element: h("details", h("summary", "More settings"), fields), read };
+}

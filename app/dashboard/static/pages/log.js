@@ -1,0 +1,44 @@
+// One log, in three steps: check it, compare miners on it, and explain their results.
+import { get, getAll, Problem, remove } from "../api.js";
+import { count } from "../format.js";
+import { pageHead } from "../parts/blocks.js";
+import { deleteButton, tabs } from "../parts/controls.js";
+import { download } from "../parts/download.js";
+import { soon } from "../parts/states.js";
+import { go, link } from "../router.js";
+import { check } from "../views/check.js";
+import { compare } from "../views/compare.js";
+import { explain } from "../views/explain.js";
+
+const STEPS = new Map([
+  ["check", ["Check the log", check]],
+  ["compare", ["Compare miners", compare]],
+  ["explain", ["Explain", explain]],
+]);
+
+export async function logPage({ query, signal }, id, name = "check") {
+  if (!STEPS.has(name)) throw new Problem({ status: 404, detail: "A log has no such view." });
+  const url = `/v1/logs/${id}`;
+  const log = { ...(await get(url)), url };
+  const title = log.name ?? `Log ${id.slice(0, 8)}`;
+  const activities = `${log.activities.toLocaleString("en")} ${log.activities === 1 ? "activity" : "activities"}`;
+
+  async function discard() {
+    // Without the log's page, nothing would lead to them.
+    for (const evaluation of (await getAll("/v1/evaluations", { log_id: id })).items) await remove(evaluation.url);
+    await remove(url);
+    go(link("/logs"));
+  }
+  return [
+    pageHead({
+      above: [log.name ? "Your log" : "A log of a study", count(log.cases, "case"), count(log.events, "event"), activities, count(log.variants, "variant")].join(" · "),
+      title,
+      actions: [
+        download("XES", `${url}/file`, {}, `${id}.xes`),
+        log.name && deleteButton(`Delete “${title}”?`, "Its comparisons go too. Studies of it stay.", discard),
+      ],
+    }),
+    tabs("Steps", [...STEPS].map(([step, [text]]) => [step, text, link(`/logs/${id}/${step}`)]), name),
+    await soon(STEPS.get(name)[1]({ log: { ...log, title }, query, signal })),
+  ];
+}

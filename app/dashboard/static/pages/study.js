@@ -1,0 +1,112 @@
+// A study: its state, and one of its views.
+import { get, Problem } from "../api.js";
+import { fill, h, pause } from "../dom.js";
+import { count, integer } from "../format.js";
+import { pageHead } from "../parts/blocks.js";
+import { tabs } from "../parts/controls.js";
+import { download } from "../parts/download.js";
+import { filterBar, filtersOf } from "../parts/filters.js";
+import { jobPanel, unfinished } from "../parts/job.js";
+import { empty, failure, soon } from "../parts/states.js";
+import { link } from "../router.js";
+import { effects, importance } from "../views/contributions.js";
+import { explanation } from "../views/explanation.js";
+import { game, games } from "../views/games.js";
+import { feasibility, portfolio, robustness } from "../views/miners.js";
+import { overview } from "../views/overview.js";
+import { correlations, interactions, ranking } from "../views/relations.js";
+import { setup } from "../views/setup.js";
+import { KINDS, studyName } from "../words.js";
+
+const USUAL = ["metric", "miner", "baseline"];
+
+// `needs` are the filters that cannot be left open, and `under` is the tab of a view that has none of its own.
+const VIEWS = {
+  overview: { title: "Overview", draw: overview, filters: USUAL, needs: ["metric"] },
+  explanation: { title: "Waterfall", draw: explanation, filters: ["metric", "miner"], needs: ["metric"] },
+  importance: { title: "Importance", draw: importance, filters: USUAL, needs: ["metric"] },
+  effects: { title: "Effects", draw: effects, filters: [...USUAL, "feature"], needs: ["metric"] },
+  ranking: { title: "Ranking", draw: ranking, filters: USUAL },
+  correlations: { title: "Correlations", draw: correlations, filters: USUAL },
+  interactions: { title: "Interactions", draw: interactions, filters: USUAL, needs: ["metric"] },
+  robustness: { title: "Robustness", draw: robustness, filters: USUAL },
+  feasibility: { title: "Feasibility", draw: feasibility, filters: USUAL, needs: ["metric"] },
+  portfolio: { title: "Portfolio", draw: portfolio, filters: ["metric", "baseline"], needs: ["metric"] },
+  games: { title: "Games", draw: games, filters: [...USUAL, "feature"], needs: ["metric", "miner"] },
+  game: { under: "games", draw: game, filters: USUAL, needs: ["metric"] },
+  setup: { title: "Setup", draw: setup, filters: [] },
+};
+const OF_A_LOG = ["explanation", "interactions", "feasibility", "games", "game", "setup"];
+const OF_A_GRID = Object.keys(VIEWS).filter((name) => name !== "explanation");
+
+export async function studyPage({ query, signal }, id, name) {
+  const study = await get(`/v1/studies/${id}`);
+  const names = study.spec.log_id ? OF_A_LOG : OF_A_GRID;
+  name ??= names[0];
+  if (!names.includes(name)) throw new Problem({ status: 404, detail: "This study has no such view." });
+  const view = VIEWS[name];
+  const filters = filtersOf(view, study, query);
+  const kept = { metric: query.metric, miner: query.miner, baseline: query.baseline };
+  const tab = (other) => [other, VIEWS[other].title, link(`/studies/${id}/${other}`, kept)];
+
+  const draw = async () => {
+    const early = study.n_logs == null && study.status !== "succeeded" && name !== "setup";
+    return early ? noLogsYet(study) : view.draw({ study, filters, query });
+  };
+  const panel = jobPanel(study, signal, (now) => Object.assign(study, now));
+  const body = await soon(draw(), "Working out the results…");
+  if (unfinished(study) && name !== "setup") keepFresh(body, draw, signal);
+  return [
+    head(study, filters),
+    panel,
+    tabs("Views of the study", names.filter((other) => !VIEWS[other].under).map(tab), view.under ?? name),
+    filterBar(view, study, filters),
+    body,
+  ];
+}
+
+function head(study, filters) {
+  const { id, spec } = study;
+  const sizes = [
+    count(Object.keys(spec.features).length, spec.masking ? "clean-up" : "feature"),
+    count(spec.miners.length, "miner"),
+    count(spec.metrics.length, "metric"),
+    count(study.n_coalitions, "coalition"),
+    study.n_logs != null && count(study.n_logs, "log"),
+  ];
+  const report = download("Report", `${study.url}/report`, { baseline: filters.baseline }, `${id}-report.html`);
+  const button = (text, path, query) => h("a.button.small", { href: link(path, query) }, text);
+  if (id === "paper") {
+    return pageHead({
+      above: `Precomputed study · ${sizes.filter(Boolean).join(" · ")}`,
+      title: "What in an event log makes a miner do well or badly?",
+      lead: `We generated ${integer(study.n_logs)} logs with chosen features, discovered process models from each, and shared out every change in quality among the features with Shapley values.`,
+      actions: [report, button("Try your own log", "/logs")],
+    });
+  }
+  return pageHead({
+    above: [KINDS[spec.kind], ...sizes].filter(Boolean).join(" · "),
+    title: studyName(study),
+    actions: [
+      report,
+      spec.log_id && button("Back to the log", `/logs/${spec.log_id}/explain`),
+      spec.kind === "grid" && button("Start from this one", "/studies/new", { from: id }),
+    ],
+  });
+}
+
+function noLogsYet(study) {
+  const text = unfinished(study) ? "They appear here as soon as the first logs are measured." : "Resume the study to get them.";
+  return h("section.card", empty("No results yet", text));
+}
+
+/** Draws a running study's results again and again, and leaves most of the server's time to the study. */
+async function keepFresh(body, draw, signal) {
+  await body.ready;
+  for (let spent = 0; await pause(3000 + 10 * spent), !signal.aborted; ) {
+    if (document.hidden || body.matches(":focus-within, :has(details[open])")) continue;
+    const started = performance.now();
+    fill(body, await draw().catch(failure));
+    spent = performance.now() - started;
+  }
+}

@@ -1,0 +1,39 @@
+// The filters of a study's views. They live in the URL.
+import { h } from "../dom.js";
+import { go, varied } from "../router.js";
+import { featureName, metricMeaning, metricName, minerName } from "../words.js";
+import { chips, field, select } from "./controls.js";
+
+const BASELINES = [["prior", "An average log"], ["zero", "Zero, as in the paper"]];
+
+/** The filters that `view` takes, as the API does. Where it needs a miner or a metric, it gets one. */
+export function filtersOf(view, { spec }, query) {
+  // Fitness comes first, but two of the usual miners always reach 1.
+  const metric = spec.metrics.includes("precision") ? "precision" : spec.metrics[0];
+  const defaults = { metric, miner: spec.miners[0].label };
+  const value = (name) => query[name] || (view.needs?.includes(name) ? defaults[name] : null);
+  return Object.fromEntries(view.filters.map((name) => [name, value(name)]));
+}
+
+export function filterBar(view, { spec }, filters) {
+  if (!view.filters.length) return null;
+  const change = (name) => (value) => go(varied({ [name]: value || null }));
+  const all = (name, text) => (view.needs?.includes(name) ? [] : [["", text]]);
+  const menu = (name, label, options, fallback = "") => {
+    const attributes = { id: `filter-${name}`, onchange: (event) => change(name)(event.target.value) };
+    return name in filters && field(label, select(options, filters[name] ?? fallback, attributes));
+  };
+  const metrics = spec.metrics.map((name) => [name, metricName(name), metricMeaning(name)]);
+  const miners = spec.miners.map(({ label }) => [label, minerName(label)]);
+  const features = Object.keys(spec.features).map((name) => [name, featureName(name, spec)]);
+  const meaning = filters.metric && metricMeaning(filters.metric);
+  return h(
+    "div.filters",
+    { role: "group", "aria-label": "Filters" },
+    chips("Metric", [...all("metric", "All"), ...metrics], filters.metric ?? "", change("metric")),
+    menu("miner", "Miner", [...all("miner", "All miners"), ...miners]),
+    menu("feature", "Feature", [["", "All features"], ...features]),
+    menu("baseline", "Baseline", BASELINES, spec.baseline),
+    meaning && h("p.meaning", h("strong", metricName(filters.metric)), " · ", meaning),
+  );
+}

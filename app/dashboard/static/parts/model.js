@@ -1,0 +1,36 @@
+// Pictures of process models.
+import { getBlob, search } from "../api.js";
+import { h } from "../dom.js";
+import { go, varied } from "../router.js";
+import { card, scroller, sectionHead } from "./blocks.js";
+import { chips } from "./controls.js";
+import { download } from "./download.js";
+import { later } from "./states.js";
+
+/** One of `models`, each with a `key`, a `name` and an `id`. `kept` stays in the URL when another is chosen. */
+export function modelViewer(models, query, kept) {
+  const model = models.find(({ key }) => key === query.model) ?? models[0];
+  const notation = query.notation === "petri" ? "petri" : "bpmn";
+  const url = `/v1/models/${model.id}`;
+  const change = (name) => (value) => go(varied({ ...kept, [name]: value }));
+  const frame = h("div.picture", later(picture(`${url}/picture${search({ notation })}`, model.name), "Drawing the model…"));
+  const files = [
+    download("SVG", `${url}/picture`, { notation }, `${model.id}.svg`),
+    ["pnml", "bpmn"].map((format) => download(format.toUpperCase(), `${url}/file`, { format }, `${model.id}.${format}`)),
+  ];
+  const controls = h(
+    "div.filters",
+    chips("Model", models.map(({ key, name }) => [key, name]), model.key, change("model")),
+    chips("Notation", [["bpmn", "BPMN"], ["petri", "Petri net"]], notation, change("notation")),
+    chips("Zoom", [["fit", "Fit"], ["full", "Full size"]], "fit", (zoom) => frame.classList.toggle("full", zoom === "full")),
+  );
+  return [sectionHead("Their models", null, files), card(null, controls, frame)];
+}
+
+async function picture(url, name) {
+  // An image cannot send a key, so it is fetched. As an image, nothing in it can run.
+  const source = URL.createObjectURL(await getBlob(url));
+  const image = h("img", { src: source, alt: `The process model of ${name}` });
+  await image.decode().finally(() => URL.revokeObjectURL(source));
+  return scroller("The model", image);
+}

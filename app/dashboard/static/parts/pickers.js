@@ -1,0 +1,56 @@
+// The choice of miners and of metrics, for a study or a comparison.
+import { h } from "../dom.js";
+import { capital } from "../format.js";
+import { catalogue, metricMeaning, metricName, minerName } from "../words.js";
+import { field, numberInput } from "./controls.js";
+
+function option(title, meaning, checked, ...settings) {
+  const box = h("input", { type: "checkbox", checked, "aria-label": title, "aria-description": meaning });
+  const text = h("span", h("strong", title), h("small", meaning));
+  return { box, element: h("div.option", h("label", box, text), settings) };
+}
+
+function picker(legend, options) {
+  return {
+    element: h("fieldset.options", { "aria-label": legend }, options.map(({ element }) => element)),
+    read: () => options.filter(({ box }) => box.checked).map(({ read }) => read()),
+  };
+}
+
+/** `chosen` are names or objects, as in a request. By default they are the server's default miners. */
+export function minerPicker(chosen) {
+  const given = chosen?.map((miner) => (typeof miner === "string" ? { name: miner } : miner));
+  const options = [...catalogue.miners.values()].map(({ name, description, parameters, default: usual }) => {
+    const own = given?.find((miner) => miner.name === name);
+    const inputs = Object.entries(parameters).map(([key, about]) => {
+      const limits = { min: about.low, max: about.high, required: true };
+      const value = own?.params?.[key] ?? about.default;
+      const input = typeof value === "number" ? numberInput(value, limits) : h("input", { value: JSON.stringify(value) });
+      return { key, input, element: field(capital(key.replaceAll("_", " ")), input, about.description) };
+    });
+    const settings = inputs.length > 0 && h("details", h("summary", "Settings"), inputs.map(({ element }) => element));
+    const params = () => Object.fromEntries(inputs.map(({ key, input }) => [key, parameter(input)]));
+    return {
+      ...option(minerName(name), description, given ? Boolean(own) : usual, settings),
+      read: () => ({ name, params: params() }),
+    };
+  });
+  return picker("Miners", options);
+}
+
+function parameter(input) {
+  if (input.type === "number") return input.valueAsNumber;
+  try {
+    return JSON.parse(input.value);
+  } catch {
+    return input.value;
+  }
+}
+
+export function metricPicker(chosen) {
+  const options = [...catalogue.metrics.keys()].map((name) => ({
+    ...option(metricName(name), metricMeaning(name), chosen?.includes(name) ?? true),
+    read: () => name,
+  }));
+  return picker("Metrics", options);
+}

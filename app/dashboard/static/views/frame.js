@@ -1,0 +1,61 @@
+// What the views of an analysis share: a heading, downloads, notes, and the numbers behind the chart.
+import { getAll } from "../api.js";
+import { fill, h } from "../dom.js";
+import { capital, integer, listed, number } from "../format.js";
+import { card, cards, sectionHead, table } from "../parts/blocks.js";
+import { figureDownloads, tableDownload } from "../parts/download.js";
+import { empty, notes } from "../parts/states.js";
+import { link } from "../router.js";
+import { minerTag } from "../words.js";
+
+const SHOWN_ROWS = 500;
+
+export const labelsOf = (study) => study.spec.miners.map((miner) => miner.label);
+
+/** The miners that the filters leave. */
+export const minersOf = (study, filters) => (filters.miner ? [filters.miner] : labelsOf(study));
+
+/** `draw` makes a chart of the rows of the table `name`, or of those that `keep` picks. */
+export async function analysis({ study, filters }, { name, title, text, keep = () => true }, draw) {
+  const answer = await getAll(`${study.url}/${name}`, filters);
+  const rows = answer.items.filter(keep);
+  const head = sectionHead(title, text, tableDownload(study, name, filters), figureDownloads(study, name, filters));
+  if (!rows.length) return [head, nothing(study, filters, answer.notes)];
+  const remarks = notes([...answer.notes, ...rows.map((row) => row.note)]);
+  return [head, await draw(rows), remarks, numbers(rows)];
+}
+
+export function nothing(study, filters, reasons) {
+  const causes = h("a.button", { href: link(`/studies/${study.id}/feasibility`, { metric: filters.metric }) }, "See what was scored");
+  return h("section.card", empty("Nothing to show here", reasons.join(" ") || "Try another metric or miner.", causes));
+}
+
+/** A card for each miner, with what `draw` makes of its rows. */
+export function perMiner({ study, filters }, rows, draw) {
+  const one = (miner) => {
+    const own = rows.filter((row) => row.miner === miner);
+    const content = own.length ? draw(own, miner) : h("p.muted", "No game is complete for this miner, so there is nothing to show.");
+    return card(minerTag(miner, labelsOf(study)), content);
+  };
+  return cards(minersOf(study, filters).map(one));
+}
+
+export const interval = (row) => (row.ci_low == null ? "" : `95 % interval: ${number(row.ci_low)} to ${number(row.ci_high)}`);
+
+function numbers(rows) {
+  const details = h("details.numbers", h("summary", "Show the numbers"));
+  const names = Object.keys(rows[0]).filter((name) => name !== "note");
+  const numeric = (name) => rows.some((row) => typeof row[name] === "number");
+  const columns = names.map((name) => [capital(name.replaceAll("_", " ")), (row) => cell(row[name]), numeric(name) && "number"]);
+  const more = rows.length > SHOWN_ROWS && h("p.muted", `These are the first ${SHOWN_ROWS} rows. The CSV has all of them.`);
+  const open = () => fill(details, details.firstChild, card(null, table("The numbers", columns, rows.slice(0, SHOWN_ROWS)), more));
+  details.addEventListener("toggle", open, { once: true });
+  return details;
+}
+
+function cell(value) {
+  if (Array.isArray(value)) return listed(value.map(String));
+  if (typeof value === "boolean") return value ? "yes" : "no";
+  if (typeof value === "number") return Number.isInteger(value) ? integer(value) : number(value);
+  return value ?? "–";
+}

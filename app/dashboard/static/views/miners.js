@@ -1,0 +1,116 @@
+// The miners against each other: how steady they are, where they can be scored, and which to pick.
+import { getAll } from "../api.js";
+import { strip } from "../charts/grids.js";
+import { mark, rowChart } from "../charts/rows.js";
+import { legend } from "../charts/scale.js";
+import { h } from "../dom.js";
+import { count, integer, listed, number, percent, target } from "../format.js";
+import { card, cards, sectionHead } from "../parts/blocks.js";
+import { figureDownloads, tableDownload } from "../parts/download.js";
+import { CAUSES, featureTerm, lower, metricName, metricTerm, minerColour, minerName, minerTag, term } from "../words.js";
+import { analysis, labelsOf, perMiner } from "./frame.js";
+
+export function robustness(context) {
+  const labels = labelsOf(context.study);
+  const about = {
+    name: "robustness",
+    title: "Which miner is the steadiest?",
+    text: "The variance of a miner's Shapley values, scaled to 0 to 1 per metric. The shorter the bar, the less its results swing with the log.",
+  };
+  return analysis(context, about, (rows) => {
+    const over = [0, ...rows.map((row) => row.variance)];
+    const bar = (row) => ({
+      label: [minerName(row.miner), " ", h("small", `mean ${number(row.mean)}`)],
+      value: number(row.variance),
+      marks: [mark("bar", 0, row.variance, minerColour(row.miner, labels), `In the metric's own unit\nMean ${number(row.raw_mean)}, variance ${number(row.raw_variance)}`)],
+    });
+    const chart = ([metric, own]) => card(metricTerm(metric), rowChart(own.map(bar), { over }));
+    return cards([...Map.groupBy(rows, (row) => row.metric)].map(chart));
+  });
+}
+
+const causeColour = (cause) => (cause === "unreached" ? "var(--pale)" : `var(--series-${[...CAUSES.keys()].indexOf(cause) % 8})`);
+
+export function feasibility(context) {
+  const { study, filters } = context;
+  const about = {
+    name: "feasibility",
+    title: "How much could be scored?",
+    text: "The share of coalitions, or combinations of feature values, that have a result, and the causes for the rest.",
+    keep: (row) => row.metric === filters.metric,
+  };
+  const stack = (row) => {
+    let from = row.share;
+    const part = ([cause, [name]]) => mark("bar", from, (from += row[cause]), causeColour(cause), `${name}: ${percent(row[cause])}`);
+    const games = `${integer(row.n_complete)} of ${count(row.n_games, "game")} complete`;
+    return {
+      label: [row.miner == null ? "All miners together" : minerName(row.miner), h("small.below", games)],
+      value: percent(row.share),
+      marks: [mark("bar", 0, row.share, "var(--better)", `Scored: ${count(row.n_scored, "coalition")}`), ...[...CAUSES].filter(([cause]) => row[cause]).map(part)],
+    };
+  };
+  return analysis(context, about, async (rows) => {
+    const causes = [...CAUSES].filter(([cause]) => rows.some((row) => row[cause]));
+    const key = legend([["Scored", "var(--better)", "bar"], ...causes.map(([cause, words]) => [term(...words), causeColour(cause), "bar"])]);
+    const shares = h("section.card.stacked", key, rowChart(rows.map(stack), { over: [0, 1], axis: percent, origin: null }));
+    return [shares, !study.spec.log_id && filters.metric && (await feasibilityMap(context))];
+  });
+}
+
+async function feasibilityMap(context) {
+  const { study, filters } = context;
+  const { items } = await getAll(`${study.url}/feasibility_map`, filters);
+  const maps = (rows, miner) => {
+    const colour = minerColour(miner, labelsOf(study));
+    const map = ([feature, own]) => {
+      const column = (value) => {
+        const { n_complete: complete, n_games: games, histogram } = own.find((row) => row.feature_value === value);
+        const cells = complete > 0 ? histogram.toReversed().map((n) => [colour, n && 0.12 + (0.88 * n) / games]) : null;
+        return { cells, tip: `At ${target(value)}: ${integer(complete)} of ${count(games, "game")} complete` };
+      };
+      return strip(featureTerm(feature), study.spec.features[feature], column);
+    };
+    return h("div.strips.tall", [...Map.groupBy(rows, (row) => row.feature)].map(map));
+  };
+  const text = "Across: a feature's values. Up: its Shapley value, from lowest to highest. Darker cells hold more games, and a hatched column has none.";
+  const files = [tableDownload(study, "feasibility_map", filters), figureDownloads(study, "feasibility_map", filters)];
+  return [sectionHead("Where are the holes?", text, files), perMiner(context, items, maps)];
+}
+
+export function portfolio(context) {
+  const { study, filters } = context;
+  const labels = labelsOf(study);
+  const metric = lower(metricName(filters.metric));
+  const about = {
+    name: "portfolio",
+    title: "Which miner for which log?",
+    text: `The miner with the best ${metric} at each feature value, and where each miner is weak.`,
+  };
+  return analysis(context, about, (rows) => {
+    const ofKind = (kind) => rows.filter((row) => row.kind === kind);
+    const best = ([feature, own]) => {
+      const column = (value) => {
+        const row = own.find((row) => row.feature_value === value && row.miners.length);
+        if (!row) return { tip: `At ${target(value)}: no coalition that all miners scored` };
+        const lead = row.margin ? `, ahead by ${number(row.margin)}` : "";
+        const tip = `At ${target(value)}: ${listed(row.miners.map(minerName))} with ${number(row.value)}${lead}`;
+        return { cells: row.miners.map((miner) => [minerColour(miner, labels), 1]), tip };
+      };
+      return strip(featureTerm(feature), study.spec.features[feature], column);
+    };
+    const spot = (row) => h("li", minerTag(row.miners[0], labels), ` does worse at ${row.worse_when} `, featureTerm(row.feature, study.spec, lower), " ", h("small", `rho = ${number(row.rho)}`));
+    const set = (row) => h("li.row", row.miners.length ? row.miners.map((miner) => minerTag(miner, labels)) : row.note);
+    const list = (items, otherwise) => (items.length ? h("ul.plain", items) : h("p.muted", otherwise));
+    return [
+      card(
+        "The best miner, by feature value",
+        legend(labels.map((miner) => [minerName(miner), minerColour(miner, labels), "bar"])),
+        h("div.strips", [...Map.groupBy(ofKind("best_miner"), (row) => row.feature)].map(best)),
+      ),
+      cards(
+        card("Weak spots", h("p.caption", "Strong and significant trends."), list(ofKind("weak_spot").map(spot), "No miner has one.")),
+        card("Smallest sets of miners", h("p.caption", "Each line is a set in which no weak spot is common to all."), list(ofKind("smallest_set").map(set), "There is none.")),
+      ),
+    ];
+  });
+}

@@ -1,0 +1,92 @@
+// Plain names for the API's identifiers. What each one means comes from the server's catalogues.
+import { getAll } from "./api.js";
+import { h } from "./dom.js";
+import { capital } from "./format.js";
+
+const table = (names) => new Map(Object.entries(names));
+
+const FEATURES = table({
+  activities_q1: "Rare activity frequency",
+  n_unique_start_activities: "Number of start activities",
+  start_activities_q1: "Rare start frequency",
+  eventropy_k_block_ratio_3: "Order entropy",
+  ratio_top_5_variants: "Share of top variants",
+  skewness_variant_occurrence: "Variant skewness",
+  trace_len_kurtosis: "Trace length kurtosis",
+  trace_len_variance: "Trace length variance",
+});
+const METRICS = table({ fscore: "F-score", size: "Model size", cfc: "Complexity", exec_time: "Run time" });
+const MINERS = table({ ilp: "ILP", "ilp-pm4py": "ILP (pm4py)", "inductive-infrequent": "Inductive infrequent" });
+
+/** Why a value is absent: a name, and what it means. */
+export const CAUSES = table({
+  unreached: ["No log found", "No generated log met these feature values."],
+  pending: ["Still to come", "It has not been measured yet."],
+  timeout: ["Out of time", "The miner or the metric passed the time limit."],
+  memory: ["Out of memory", "The miner or the metric passed the memory limit."],
+  budget: ["Search too large", "The metric passed its limit of searched states."],
+  no_final_marking: ["Model cannot finish", "The model cannot reach its final marking."],
+  miner_error: ["Miner failed", "The miner ended with an error."],
+  metric_error: ["Metric failed", "The metric ended with an error."],
+  not_measured: ["Not measured", "No value was given for it."],
+});
+
+export const catalogue = {};
+
+export async function loadCatalogues() {
+  if (catalogue.features) return;
+  const names = ["features", "metrics", "miners"];
+  const lists = await Promise.all(names.map((name) => getAll(`/v1/${name}`)));
+  names.forEach((name, at) => (catalogue[name] = new Map(lists[at].items.map((item) => [item.name, item]))));
+}
+
+// A name that the server does not know is the user's own, and stays as they wrote it.
+const known = (kind, name) => (catalogue[kind].has(name) ? capital(name.replaceAll("_", " ")) : name);
+
+export const metricName = (name) => METRICS.get(name) ?? known("metrics", name);
+export const minerName = (label) => MINERS.get(label) ?? known("miners", label);
+
+const maskOf = (name, spec) => spec?.masking?.effects.find((effect) => effect.mask === name);
+
+export function featureName(name, spec) {
+  if (maskOf(name, spec)) return `Without ${name.replaceAll("_", " ")}`;
+  return FEATURES.get(name) ?? known("features", name);
+}
+
+/** A name in the middle of a sentence. */
+export const lower = (name) => name.replace(/^[A-Z](?=[a-z])/, (letter) => letter.toLowerCase());
+
+export function metricMeaning(name) {
+  const metric = catalogue.metrics.get(name);
+  return metric ? `${metric.description} ${metric.higher_is_better ? "Higher" : "Lower"} is better.` : "";
+}
+
+/** Whether a change of a metric is "better" or "worse". Of an unknown one, that cannot be said. */
+export function tone(metric, change) {
+  const known = catalogue.metrics.get(metric);
+  return !known || !change ? "neutral" : change > 0 === known.higher_is_better ? "better" : "worse";
+}
+
+/** Text that explains itself when it is pointed at, touched or given the focus. */
+export function term(text, meaning) {
+  return meaning ? h("span.term", { tabindex: 0, "data-tip": meaning, "aria-description": meaning }, text) : text;
+}
+
+export function featureTerm(name, spec, style = (text) => text) {
+  const feature = catalogue.features.get(name);
+  const meaning = feature && `${feature.description}\n${[feature.short, name].filter(Boolean).join(" · ")}`;
+  return term(style(featureName(name, spec)), maskOf(name, spec)?.description ?? meaning);
+}
+
+export const metricTerm = (name) => term(metricName(name), metricMeaning(name));
+export const causeTerm = (cause) => h("span.muted", term(...(CAUSES.get(cause) ?? [cause ?? "–"])));
+
+export const minerColour = (label, labels) => `var(--series-${labels.indexOf(label) % 8})`;
+
+export function minerTag(label, labels) {
+  const swatch = h("i.swatch", { style: { "--colour": minerColour(label, labels) } });
+  return h("span.tag", swatch, term(minerName(label), catalogue.miners.get(label)?.description));
+}
+
+export const KINDS = { grid: "Grid study", table: "Imported table", masks: "Log clean-up", features: "Log features" };
+export const studyName = (study) => study.name || `${KINDS[study.spec.kind]} ${study.id.slice(0, 6)}`;
