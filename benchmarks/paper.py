@@ -63,15 +63,13 @@ def describe(study: Study) -> None:
         print(f"soundness decided {(soundness == MEASURED).mean():.2%}, logs by cause {+Counter(causes)}")
 
     triples = lattice.games[~reached[lattice.games[:, -1]]]
-    print(
-        f"unreached triples: {len(triples):,}, with all their pairs reached {reached[triples[:, :-1]].all(axis=1).sum():,}"
-    )
+    searched = reached[triples[:, :-1]].all(axis=1).sum()
+    print(f"unreached triples: {len(triples):,}, of which {searched:,} have logs for all their pairs")
     for block in combinations(range(len(lattice.features)), 2):
         if missing := [number for number in lattice.blocks[block] if not reached[number]]:
             above = np.isin(triples, missing).any(axis=1).sum()
-            print(
-                f"{len(missing)} pairs, under {above:,} triples, such as {format_coalition(lattice.coalition(missing[0]))}"
-            )
+            print(f"{len(missing)} unreached pairs, under {above:,} triples:")
+            print(*(f"    {format_coalition(lattice.coalition(number))}" for number in missing), sep="\n")
 
 
 if __name__ == "__main__":

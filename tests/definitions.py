@@ -2,11 +2,16 @@
 
 import heapq
 from collections import Counter, defaultdict
+from itertools import count, islice
 
+import pytest
 from hypothesis import strategies as st
+from pm4py.algo.discovery.ilp.variants import classic
 from pm4py.objects.process_tree.obj import Operator, ProcessTree
 
+from shaining.generators.draws import draw, play
 from shaining.logs import Log
+from shaining.logs.pm4py import to_pm4py
 from shaining.models import Net, Transition
 
 
@@ -162,9 +167,25 @@ logs = st.lists(st.text("abcde", max_size=8), min_size=1, max_size=25).filter(an
 
 def drawn_logs(n, activities=(5, 12), traces=(10, 60), seed=3, max_events=1500):
     """The first logs of the prior that are small enough for slow peers."""
-    from itertools import count, islice
-
-    from shaining.generators.draws import draw, play
-
     every = (play(draw(seed, number, activities, traces)) for number in count())
     return list(islice((log for log in every if 0 < log.n_events <= max_events), n))
+
+
+def pm4py_optima(log):
+    """The optimum of each causal pair's program, as pm4py builds it.
+
+    pm4py's own solver ignores that the variables are integers, and rounds. HiGHS does not.
+    """
+    names, optima, solve = sorted([*log.activities, "▶", "■"]), {}, classic.lp_solver.apply
+
+    def recording(costs, *constraints, variant, parameters):
+        result = solve(costs, *constraints, variant=variant, parameters=parameters | {"method": "highs"})
+        source, target = (row.index(1) % len(names) for row in constraints[2][-2:])
+        optima[names[source], names[target]] = round(result.fun)
+        return result
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(classic.lp_solver, "apply", recording)
+        patch.setattr(classic.murata, "apply_reduction", lambda *net: net)
+        classic.apply(to_pm4py(log), {"show_progress_bar": False})
+    return optima

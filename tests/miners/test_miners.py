@@ -6,7 +6,6 @@ import numpy as np
 import pm4py
 import pytest
 from hypothesis import given
-from pm4py.algo.discovery.ilp.variants import classic
 from pm4py.objects.petri_net.utils.murata import apply_reduction
 
 from shaining.errors import InputError
@@ -16,7 +15,7 @@ from shaining.miners import MINERS
 from shaining.miners.ilp import Regions
 from shaining.models.pm4py import as_model, net_to_pm4py
 from tests import definitions
-from tests.definitions import drawn_logs, logs
+from tests.definitions import drawn_logs, logs, pm4py_optima
 from tests.metrics.test_conformance import mined, outcome
 
 NAMES = ["inductive", "inductive-infrequent", "ilp", "split", "heuristics", "alpha", "ilp-pm4py"]
@@ -79,26 +78,6 @@ def test_inductive_trees_are_pm4pys(miner, noise):
     ]
     for log in drawn_logs(60, (5, 20)) + messy:
         assert same_tree(log, miner, noise), log.variants()
-
-
-def pm4py_optima(log):
-    """The optimum of each causal pair's program, as pm4py builds it.
-
-    pm4py's own solver ignores that the variables are integers, and rounds. HiGHS does not.
-    """
-    names, optima, solve = sorted([*log.activities, "▶", "■"]), {}, classic.lp_solver.apply
-
-    def recording(costs, *constraints, variant, parameters):
-        result = solve(costs, *constraints, variant=variant, parameters=parameters | {"method": "highs"})
-        source, target = (row.index(1) % len(names) for row in constraints[2][-2:])
-        optima[names[source], names[target]] = round(result.fun)
-        return result
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(classic.lp_solver, "apply", recording)
-        patch.setattr(classic.murata, "apply_reduction", lambda *net: net)
-        classic.apply(to_pm4py(log), {"show_progress_bar": False})
-    return optima
 
 
 def test_ilp_reaches_pm4pys_optimum_for_each_causal_pair():

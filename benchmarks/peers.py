@@ -1,0 +1,201 @@
+"""Each stage beside its peer, on the same logs, one core each, with the results compared.
+
+python -m benchmarks.peers [STAGE ...]
+
+Needs `pip install r4pm`, best into a folder of its own on PYTHONPATH: pm4py reads XES through it once it
+is installed. A peer's time per case is capped, and the cap counts as its time: each ratio is a lower bound.
+"""
+
+import os
+import random
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from shaining.execution import Limits, Worker, WorkerFailure
+from shaining.features import PAPER_FEATURES, compute_features
+from shaining.generators.base import build_log
+from shaining.logs import Log
+from shaining.logs.pm4py import to_pm4py
+from shaining.logs.reading import read_log
+from shaining.logs.xes import save_xes
+from shaining.metrics import METRICS, Absent, Run
+from shaining.miners import MINERS
+from shaining.miners.ilp import Regions
+from shaining.models import Model
+from shaining.models.pm4py import as_model, net_to_pm4py
+from shaining.registry import load
+from shaining.studies.archive import load_paper
+from shaining.warming import warm_all
+from tests.definitions import pm4py_optima
+
+REAL = Path(__file__).resolve().parents[2] / "shared/logs/real"
+# A side of a case prepares its inputs, and returns the call that is timed.
+Side = Callable[[], Callable[[], Any]]
+worker = Worker()
+
+
+@cache
+def generated(n: int) -> list[Log]:
+    """Picked blindly from the logs of the `paper` study, the largest included."""
+    return [build_log(log.source) for log in random.Random(0).sample(load_paper().sample.logs, 200)[:n]]
+
+
+def mine(miner: str, log: Log) -> Any:
+    return load(MINERS[miner].discover)(log, **MINERS[miner].complete({}))
+
+
+def timed(side: Side) -> Iterator[Any]:
+    call = side()
+    yield
+    started = time.process_time()
+    yield call(), time.process_time() - started
+
+
+def one_core() -> None:
+    os.environ["RAYON_NUM_THREADS"] = "1"
+    import pm4py  # noqa: F401
+
+
+def compare(title: str, cases: list[tuple[Side, Side]], cap: float, same: Callable[..., bool]) -> None:
+    """Our side gives None where it proves that there is no value, and theirs where it gives up."""
+    seconds, capped, agree, differ = [], 0, 0, 0
+    for ours, theirs in cases:
+        _, (our_result, our_time) = timed(ours)
+        steps = worker.stream(partial(timed, theirs), Limits(seconds=cap), {"imports": one_core})
+        try:
+            _, (their_result, their_time) = steps
+        except WorkerFailure:
+            their_result, their_time = None, cap
+        seconds.append((our_time, their_time))
+        capped += their_result is None
+        if our_result is not None and their_result is not None:
+            equal = same(our_result, their_result)
+            agree, differ = agree + equal, differ + (not equal)
+    ours_total, theirs_total = np.sum(seconds, axis=0)
+    worst = min((theirs / ours for ours, theirs in seconds if theirs > 0.05), default=np.nan)
+    print(
+        f"{title}: {ours_total:.3f} s against {theirs_total:.1f} s, {theirs_total / ours_total:.0f} times; "
+        f"least ratio above 50 ms {worst:.1f}; {agree} equal, {differ} differ, "
+        f"peer capped at {cap} s or gave up on {capped} of {len(cases)}",
+        flush=True,
+    )
+
+
+def our_metric(name: str, log: Log, model: Model) -> Callable[[], float | None]:
+    def call() -> float | None:
+        try:
+            return Run(log, model).value(METRICS[name])
+        except Absent:
+            return None
+
+    return call
+
+
+def r4pm_fitness(log: Log, model: Model) -> Callable[[], float | None]:
+    import r4pm
+    from r4pm import bindings, petri_net
+
+    with tempfile.TemporaryDirectory() as folder:
+        save_xes(
+            Log(log.activities, log.events, log.offsets, np.ones_like(log.counts)), Path(folder, "log.xes")
+        )
+        variants = bindings.log_to_activity_projection(
+            r4pm.import_item("EventLog", f"{folder}/log.xes", "log")
+        )
+    net, counts = petri_net.from_pm4py(*net_to_pm4py(model.net)), dict(log.variants())
+
+    def call() -> float | None:
+        try:
+            cheapest = bindings.align_empty_trace(net)["cost"]
+            aligned = bindings.align_variants(net, variants)
+            cost = sum(counts[tuple(v["activities"])] * v["result"]["Ok"]["cost"] for v in aligned)
+        except (KeyError, ValueError):
+            return None
+        return 1 - cost / (log.n_events + log.n_cases * cheapest)
+
+    return call
+
+
+def pm4py_call(name: str, log: Log, model: Model | None = None) -> Callable[[], Any]:
+    import pm4py
+
+    call = partial(getattr(pm4py, name), to_pm4py(log), *(net_to_pm4py(model.net) if model else ()))
+    return lambda: result if isinstance(result := call(), float) else str(result)
+
+
+def scoring(metric: str, peer: Callable[..., Any], miner: str, logs: list[Log]) -> list[tuple[Side, Side]]:
+    models = [as_model(mine(miner, log)) for log in logs]
+    return [
+        (partial(our_metric, metric, *case), partial(peer, *case)) for case in zip(logs, models, strict=True)
+    ]
+
+
+def close(ours: float, theirs: float) -> bool:
+    return abs(ours - theirs) < 1e-9
+
+
+def fitness() -> None:
+    for miner in ("inductive", "ilp", "split"):
+        compare(f"fitness, {miner}", scoring("fitness", r4pm_fitness, miner, generated(200)), 0.5, close)
+    logs = list(dict.fromkeys(read_log(path) for path in sorted(REAL.glob("*")) if path.name != "INDEX.csv"))
+    miners = ("inductive", "inductive-infrequent", "split")
+    cases = [case for miner in miners for case in scoring("fitness", r4pm_fitness, miner, logs)]
+    compare("fitness, real logs", cases, 2, close)
+
+
+def precision() -> None:
+    peer = partial(pm4py_call, "precision_alignments")
+    for miner in ("inductive", "ilp", "split"):
+        compare(f"precision, {miner}", scoring("precision", peer, miner, generated(12)), 3, close)
+
+
+def discovery(miner: str, peer: str, logs: list[Log]) -> list[tuple[Side, Side]]:
+    return [(partial(partial, mine, miner, log), partial(pm4py_call, peer, log)) for log in logs]
+
+
+def ilp() -> None:
+    compare("ilp", discovery("ilp", "discover_petri_net_ilp", generated(16)), 12, lambda *_: True)
+    equal = []
+    for log in [log for log in generated(40) if log.n_events < 800][:8]:
+        regions, names = Regions(log), [*log.activities, "▶", "■"]
+        theirs = pm4py_optima(log)
+        equal += [
+            theirs[names[a], names[b]] == regions.objective @ regions.best_place(a, b)
+            for a, b in regions.causal_pairs()
+        ]
+    print(f"ilp: {sum(equal)} of {len(equal)} optima equal those of pm4py's programs, solved in integers")
+
+
+def inductive() -> None:
+    cases = discovery("inductive", "discover_process_tree_inductive", generated(60))
+    compare("inductive", cases, 10, lambda ours, theirs: str(ours) == theirs)
+
+
+def feeed(log: Log) -> Callable[[], list[float]]:
+    from gedi.features import compute_features_from_event_data
+
+    events = to_pm4py(log)
+    return lambda: list(compute_features_from_event_data(PAPER_FEATURES, events).values())
+
+
+def features() -> None:
+    def same(ours: dict[str, float | None], theirs: list[float]) -> bool:
+        return np.allclose(np.array(list(ours.values()), float), theirs, 1e-9, 1e-9, equal_nan=True)
+
+    cases = [(partial(partial, compute_features, log), partial(feeed, log)) for log in generated(60)]
+    compare("the eight features", cases, 10, same)
+
+
+if __name__ == "__main__":
+    warm_all()
+    stages = {stage.__name__: stage for stage in (features, inductive, ilp, fitness, precision)}
+    for name in sys.argv[1:] or stages:
+        stages[name]()
+    worker.stop()

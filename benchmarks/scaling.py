@@ -1,0 +1,69 @@
+"""How each stage grows with ten times the traces, length or activities, and what a slow feature costs.
+
+python -m benchmarks.scaling
+"""
+
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from shaining import run_study
+from shaining.features import compute_features
+from shaining.generators.draws import draw, play
+from shaining.logs import Log
+from shaining.metrics import METRICS, Absent, Run
+from shaining.miners import DEFAULT_MINERS, MINERS
+from shaining.registry import load
+from shaining.warming import warm_all
+
+N_LOGS = 12
+
+
+def prior(traces: int, activities: int) -> list[Log]:
+    return [play(draw(2, number, (activities, activities), (traces, traces))) for number in range(N_LOGS)]
+
+
+def lengthened(log: Log) -> Log:
+    """Each trace joins ten of those of a log with ten times the traces."""
+    traces = [trace for trace, n in log.variants() for _ in range(n)]
+    step = len(traces) // 10
+    return Log.from_traces([a for trace in traces[at::step] for a in trace] for at in range(step))
+
+
+def profile(title: str, logs: list[Log]) -> None:
+    seconds, absent = Counter[str](), Counter[str]()
+
+    @contextmanager
+    def clock(stage: str) -> Iterator[None]:
+        started = time.process_time()
+        try:
+            yield
+        except Absent as error:
+            absent[f"{stage} {error.cause}"] += 1
+        seconds[stage] += time.process_time() - started
+
+    for log in logs:
+        with clock("features"):
+            compute_features(log)
+        for miner in DEFAULT_MINERS:
+            with clock(miner):
+                run = Run(log, load(MINERS[miner].discover)(log, **MINERS[miner].complete({})))
+            for metric in ("size", "fitness", "precision", "soundness"):
+                with clock(metric):
+                    run.value(METRICS[metric])
+    spent = ", ".join(f"{stage} {1000 * total / len(logs):.1f}" for stage, total in seconds.items())
+    events = sum(log.n_events for log in logs) // len(logs)
+    print(f"{title}, {events:,} events. ms per log: {spent}. {dict(absent)}", flush=True)
+
+
+if __name__ == "__main__":
+    warm_all()
+    profile("150 traces, 15 activities", prior(150, 15))
+    profile("ten times the traces", prior(1500, 15))
+    profile("ten times the length", [lengthened(log) for log in prior(1500, 15)])
+    profile("ten times the activities", prior(150, 150))
+    for feature in ("trace_len_mean", "distinct_activities_mean"):
+        started = time.monotonic()
+        run_study({"features": {feature: [3, 6, 9], "nusa": [1, 2, 3]}}, progress=False)
+        print(f"a study of {feature} and nusa: {time.monotonic() - started:.1f} s")
