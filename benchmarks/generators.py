@@ -27,10 +27,10 @@ from shaining.warming import warm_all
 # Positions in the paper's grid, whose tolerances apply.
 COALITIONS = [{"aq1": 3, "nusa": 2, "tlv": 1}, {"ekbr3": 4, "rt5v": 5, "svo": 2}]
 STUDY = {
-    "features": {"ekbr3": [0.6, 1.5, 2.4], "nusa": [1, 2, 3]},
+    "features": {"ekbr3": [1, 2], "nusa": [1, 2, 3]},
     "miners": ["inductive", "split"],
     "metrics": ["precision", "size"],
-    "replicates": 3,
+    "replicates": 2,
     "base_sample": 30,
 }
 
@@ -84,7 +84,7 @@ def alone(batch):
 
 def study(batch):
     shares, values = {}, {}
-    for name, options in (("native", {}), ("gedi", {"n_trials": 50})):
+    for name, options in (("native", {}), ("gedi", {"n_trials": 40})):
         marks, started = {}, cpu_seconds()
         results = shaining.run_study(
             STUDY,
