@@ -43,7 +43,7 @@ def _about(
 
 def main(arguments: list[str] | None = None) -> None:
     with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_: note(str(message))  # type: ignore[assignment]
+        warnings.showwarning = lambda message, *_: note(str(message))
         try:
             cli(arguments, prog_name="shaining")
         except Exception as error:

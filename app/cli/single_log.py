@@ -11,6 +11,7 @@ from app.cli.folders import refuse_results, write_report
 from app.cli.options import AsJson, LogFile, Metrics, Miners, Overrides, Overwrite, Quiet, Server, Workers
 from app.cli.places import place_for
 from app.cli.terminal import bars, cell, note, print_json, print_table, say
+from shaining.errors import InputError
 
 if TYPE_CHECKING:
     from shaining.studies.explain import Explanation
@@ -122,6 +123,8 @@ def explain(
     quiet: Quiet = False,
 ) -> None:
     """Find which characteristics of a log make miners do as they do on it."""
+    if feature and kind != "features":
+        raise InputError("--feature chooses the players of --kind features. Add that, or leave it out.")
     lists = {"metrics": options.names(metric), "features": options.names(feature)}
     request = options.as_keywords(options.request_of({}, overrides, miners=options.miners(miner), **lists))
     if out:

@@ -17,7 +17,6 @@ from shaining.errors import InputError
 if TYPE_CHECKING:
     from shaining.analyses import Results
     from shaining.client.client import DryRun
-    from shaining.logs import Log
 
 
 def run(
@@ -49,7 +48,7 @@ def run(
 ) -> None:
     """Run a study, and write its tables, figures and report. The same command resumes an interrupted one."""
     base, mapped = _read_spec(spec)
-    logs = [shaining.read_log(path) for path in log or []]
+    logs = {shaining.read_log(path).id: path for path in log or []}
     request = options.request_of(
         base,
         overrides,
@@ -57,7 +56,7 @@ def run(
         metrics=options.names(metric),
         replicates=replicates,
         seed=seed,
-        generator={"name": "stored", "log_ids": sorted({one.id for one in logs})} if logs else None,
+        generator={"name": "stored", "log_ids": sorted(logs)} if logs else None,
     )
     for line in mapped:
         note(line)
@@ -101,7 +100,9 @@ def _read_spec(spec: str) -> tuple[dict[str, Any], list[str]]:
         ) from None
 
 
-def _plan(request: dict[str, Any], logs: list["Log"], server: str | None, workers: int | None) -> "DryRun":
+def _plan(
+    request: dict[str, Any], logs: dict[str, Path], server: str | None, workers: int | None
+) -> "DryRun":
     """It comes before anything is written, so a mistake leaves no folder behind."""
     from shaining.client.client import DryRun
     from shaining.execution.local import count_cores
@@ -110,17 +111,17 @@ def _plan(request: dict[str, Any], logs: list["Log"], server: str | None, worker
 
     if server:
         with shaining.Client(server) as client:
-            for log in logs:
-                client.upload_log(log)
+            for path in logs.values():
+                client.upload_log(path)
             return client.plan(request)
     spec = resolve(request)
-    if set(spec.input_logs) - {log.id for log in logs}:
+    if set(spec.input_logs) - set(logs):
         raise InputError("Only a server knows logs by their ids. Give each file with --log, or add --server.")
     return DryRun(**dict(plan(spec, workers or count_cores())), spec=spec, notes=[])
 
 
 def _finish(
-    folder: RunFolder, logs: list["Log"], server: str | None, workers: int | None, quiet: bool
+    folder: RunFolder, logs: dict[str, Path], server: str | None, workers: int | None, quiet: bool
 ) -> None:
     try:
         with ExitStack() as stack:
@@ -131,8 +132,8 @@ def _finish(
                 from app.cli.embedded import embedded
 
                 client = stack.enter_context(embedded(folder.state, workers, progress))
-                for log in logs:
-                    client.upload_log(log)
+                for path in logs.values():
+                    client.upload_log(path)
             study = client.start_study(folder.request, name=folder.name, idempotency_key=folder.key)
             study.resume().wait(progress).download_archive(folder.archive)
             errors = study.errors().drop_duplicates("miner")

@@ -100,7 +100,7 @@ class Client:
         self, log: Any, miners: Sequence[Any] | None = None, *, progress: Reporting = True, **options: Any
     ) -> "pd.DataFrame":
         """As `shaining.evaluate`, with `model_id` in place of `model`."""
-        return self.start_evaluation(log, miners, **options).outcome(progress).scores()
+        return self.start_evaluation(log, miners, **options).wait_or_cancel(progress).scores()
 
     def explain(
         self,
@@ -112,11 +112,11 @@ class Client:
     ) -> RemoteStudy:
         """As `shaining.explain`."""
         log_id = stored_log(self._connection, log).id
-        return self.start_study(kind=kind, log_id=log_id, **options).outcome(progress)
+        return self.start_study(kind=kind, log_id=log_id, **options).wait_or_cancel(progress)
 
     def run_study(self, spec: Spec = None, *, progress: Reporting = True, **options: Any) -> RemoteStudy:
         """As `shaining.run_study`."""
-        return self.start_study(spec, **options).outcome(progress)
+        return self.start_study(spec, **options).wait_or_cancel(progress)
 
     def start_evaluation(
         self,

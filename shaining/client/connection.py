@@ -2,7 +2,6 @@
 
 import os
 import random
-import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from ipaddress import ip_address
@@ -10,6 +9,7 @@ from itertools import count
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from time import sleep
 from typing import Any, Self, TypeVar
 from urllib.parse import quote
 from uuid import uuid4
@@ -109,7 +109,7 @@ class Connection:
             except Unreachable:
                 if attempt >= self._retries:
                     raise
-            time.sleep(min(pause, _LONGEST_PAUSE))
+            sleep(min(pause, _LONGEST_PAUSE))
         raise AssertionError("count() has no end")
 
     @contextmanager

@@ -84,7 +84,7 @@ class Job(Resource):
             # The pause adds at most a tenth to a short job's time.
             time.sleep(min(max((time.monotonic() - started) / 10, 0.02), 0.5))
 
-    def outcome(self, progress: Reporting = True) -> Self:
+    def wait_or_cancel(self, progress: Reporting = True) -> Self:
         """`wait`, for a job that nobody else needs: an interrupt cancels it, as it ends a local call."""
         try:
             return self.wait(progress)

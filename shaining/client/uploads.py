@@ -50,7 +50,7 @@ class RemoteLog(Resource):
                 f"/v1/logs/{self.id}/features", feature=names
             )
             return values
-        job = self.start_extraction(names).outcome(progress)
+        job = self.start_extraction(names).wait_or_cancel(progress)
         for name, cause in job.causes.items():
             warnings.warn(f"The feature {name} is absent: {cause}.", stacklevel=2)
         return job.features
@@ -107,6 +107,7 @@ def upload_log(
     with TemporaryFile() as file:
         with gzip.GzipFile("", "wb", 1, file) as packed:
             packed.writelines(write_xes(log))
+        file.flush()
         answer = connection.post_files("/v1/logs", {"file": (name or "log", file)}, {})
     return RemoteLog.of(connection, answer)
 

@@ -1,0 +1,179 @@
+"""The commands on one log, those for operators, and the page about them."""
+
+import json
+import os
+import re
+import socket
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+import typer
+
+from app.cli import cli
+from app.cli.options import READING
+from app.cli.terminal import cell, print_table
+from shaining import read_model
+from shaining.logs.options import ReadOptions
+from tests.service.inputs import PNML, TRACES
+from tests.service.server import ROOT
+
+PAGE = (ROOT / "docs/command-line.md").read_text()
+
+
+def test_help_loads_nothing_heavy():
+    script = (
+        "import atexit, sys; atexit.register(lambda: print(*sys.modules)); import app.cli; app.cli.main()"
+    )
+    shown = subprocess.run(
+        [sys.executable, "-c", script, "run", "--help"], capture_output=True, text=True
+    ).stdout
+    assert "--dry-run" in shown
+    assert not {"numpy", "pandas", "httpx", "fastapi", "sqlalchemy"} & set(shown.split())
+
+
+def test_each_reading_option_is_offered_and_each_option_documented():
+    assert list(READING) == list(ReadOptions.model_fields)
+    for name, command in typer.main.get_command(cli).commands.items():
+        assert f"`shaining {name}" in PAGE
+        for option in (option for parameter in command.params for option in parameter.opts):
+            assert not option.startswith("-") or f"`{option}" in PAGE, option
+
+
+def test_the_examples_of_the_page_run(server, tmp_path):
+    script = "\n".join(re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL))
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    env = os.environ | {"PATH": path, "SHAINING_SERVER": server.url}
+    done = subprocess.run(["bash", "-euc", script], cwd=tmp_path, env=env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "58,880 coalitions" in done.stdout
+    assert "inductive-infrequent:noise=0.4" in done.stdout
+    assert sum(map(int, re.findall(r"^(?:nusa|tlv) +(\d+)%", done.stdout, re.MULTILINE))) == 100
+    assert json.loads((tmp_path / "why.json").read_text())["kind"] == "masks"
+    assert {"report.html", "tables", "figures", "study.zip", "run.json"} <= set(done.stdout.split())
+
+
+@pytest.mark.parametrize(
+    ("command", "key"),
+    [
+        ("features log.csv -f all", "features"),
+        (
+            "evaluate log.csv -m split --model ab.pnml --metric size,cfc --weight size=2 --workers 1",
+            "results",
+        ),
+        ("explain log.csv -m split --metric size --set thresholds.variant_count=5 --workers 1", "results"),
+    ],
+)
+def test_a_server_gives_what_this_machine_gives(shaining, server, command, key):
+    Path("ab.pnml").write_bytes(PNML)
+    here = shaining(command, "--json").json
+    assert here[key]
+    assert here["log"]["cases"] == len(TRACES)
+    assert shaining(command, "--json", "--server", server.url).json == here
+
+
+def test_models_are_saved_and_never_overwritten_unasked(shaining, server):
+    command = f"evaluate log.csv -m inductive --metric size -o models --server {server.url}"
+    size = shaining(command, "--json").json["results"][0]["metrics"]["size"]
+    assert len(read_model("models/1-inductive.bpmn").diagram.nodes) == size
+    assert shaining(command).status == 2
+    assert shaining(command, "--overwrite").status == 0
+
+
+def test_an_explanation_is_a_table_that_adds_up_and_a_report(shaining, server):
+    done = shaining("explain log.csv -m inductive --metric size -o why --server", server.url)
+    rows = dict(re.findall(r"^(\w[\w ]*?) +([-+]?[\d.]+)$", done.out, re.MULTILINE))
+    end = float(rows.pop("all removed"))
+    assert len(rows) == 6
+    assert sum(map(float, rows.values())) == pytest.approx(end, abs=0.01)
+    assert "rare_variants" in Path("why/report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("command", "said"),
+    [
+        ("features absent.csv", "absent.csv"),
+        ("features log.csv -f aq2", "Did you mean 'aq1'?"),
+        ("features log.csv --case-column nothing", "nothing"),
+        ("evaluate log.csv -m indutive", "Did you mean 'inductive'?"),
+        ("evaluate log.csv -m split:eta", "KEY=VALUE"),
+        ("evaluate log.csv --model log.csv", "log.csv"),
+        ("evaluate log.csv --set limits.seconds=-1", "limits.seconds"),
+        ("evaluate log.csv --set progress=1", "--set cannot"),
+        ("explain log.csv -o log.csv", "is a file"),
+        ("explain log.csv -f nusa", "--kind features"),
+        ("run quik", "Did you mean 'quick'?"),
+        ("run absent.json", "No such file"),
+        ("run log.csv", "not valid JSON"),
+        ("run quick --set sead=1", "sead"),
+        ("run quick --set preset.x=1", "no keys"),
+    ],
+)
+def test_a_mistake_exits_with_2_and_leaves_nothing(shaining, server, command, said):
+    for place in ([], ["--server", server.url]):
+        done = shaining(command, "--json", *place)
+        assert (done.status, done.out) == (2, "")
+        assert said in done.err
+    assert os.listdir() == ["log.csv"]
+
+
+def test_only_a_result_without_any_value_exits_with_1(shaining, server):
+    command = f"evaluate log.csv --metric steps --server {server.url} -m raising"
+    assert shaining(command, "-m", "flower").status == 0
+    failed = shaining(command)
+    assert failed.status == 1
+    assert "miner_error" in failed.out
+
+
+def test_names_stay_text(shaining, capsys):
+    name = "[red]:smile:\x1b[2J\u202e\n"
+    print_table([name, "n"], [[name, 1]])
+    assert capsys.readouterr().out.count(r"[red]:smile:\x1b[2J\u202e\n") == 2
+    Path("odd.csv").write_text("case,activity\n1,a\x1b[2J\n1,A\x1b[2J\n")
+    for done in (shaining("features odd.csv"), shaining("features", "absent\x1b[2J.csv")):
+        assert "[2J" in done.err
+        assert "\x1b" not in done.out + done.err
+
+
+def test_numbers_keep_their_size():
+    values = [None, 18.0, 0.87654, -0.00004, 1e-17, 12345.6]
+    assert list(map(cell, values)) == ["-", "18", "0.877", "-4e-05", "0", "12,346"]
+
+
+def test_the_first_use_says_that_it_compiles(shaining, monkeypatch, tmp_path):
+    assert shaining("features log.csv").status == 0
+    assert "ompiling" not in shaining("features log.csv").err
+    monkeypatch.setattr("shaining.jit.cache_folder", lambda package: tmp_path / "absent")
+    assert "Compiling kernels" in shaining("features log.csv").err
+
+
+def test_a_served_database_is_backed_up(shaining, server):
+    assert shaining("features log.csv --server", server.url).status == 0
+    assert shaining("backup copy.db --data-dir", server.data_dir).status == 0
+    with closing(sqlite3.connect("copy.db")) as copy:
+        assert "log.csv" in "".join(copy.iterdump())
+    assert shaining("backup copy.db --data-dir", server.data_dir).status == 2
+
+
+def test_a_service_that_cannot_start_says_why(shaining, server, monkeypatch):
+    monkeypatch.setattr("app.server.log_as_json", lambda level: None)
+    monkeypatch.setattr(sys, "setswitchinterval", lambda seconds: None)
+    taken = shaining("serve --port 0 --data-dir", server.data_dir)
+    assert taken.status == 1
+    assert "Another SHAining process" in taken.err
+    monkeypatch.setenv("SHAINING_PORT", "eighty")
+    wrong = shaining("serve")
+    assert wrong.status == 2
+    assert "SHAINING_PORT" in wrong.err
+
+
+def test_an_unreachable_server_exits_with_1(shaining, monkeypatch):
+    monkeypatch.setattr("shaining.client.connection.sleep", lambda seconds: None)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        done = shaining(f"features log.csv --server 127.0.0.1:{deaf.getsockname()[1]}")
+    assert done.status == 1
+    assert "shaining serve" in done.err
