@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from shaining.arrays import Ints
-from shaining.metrics.alignment_kernels import IMPOSSIBLE, UNALIGNED, align
+from shaining.arrays import Floats, Ints
+from shaining.metrics.alignment_kernels import HARD, IMPOSSIBLE, UNALIGNED, align
 from shaining.metrics.base import Absent, Cause, Run
-from shaining.metrics.marking_kernels import FULL
+from shaining.metrics.guidance import BLIND, STATES_PER_BOUND, cost_to_go
+from shaining.metrics.marking_kernels import FULL, STATES_LEFT, PackedNet
 from shaining.metrics.packing import coded_events, growing_graphs, pack
 from shaining.metrics.reduction import reduced_net, toward_final
 from shaining.metrics.replay_kernels import fitting
@@ -32,10 +33,24 @@ def alignment_costs(run: Run, known: Ints) -> tuple[int, Ints]:
     packed, events = pack(net), coded_events(run.log, net)
     # The cheapest run is the alignment of an empty trace.
     offsets, costs = np.append(0, run.log.offsets), np.append(UNALIGNED, known)
-    for graph in growing_graphs(packed, run.max_states):
-        align(packed, graph, events, offsets, costs)
-        if costs[0] == IMPOSSIBLE:
+    left = _fill(packed, events, offsets, costs, BLIND, run.max_states)
+    hard = np.flatnonzero(costs == HARD)
+    left -= STATES_PER_BOUND * net.n_places * int((np.diff(offsets)[hard] + 1).sum())
+    for variant in hard:
+        if left < 0:
+            raise Absent(Cause.BUDGET)
+        bounds = cost_to_go(net, packed.labels, events[offsets[variant] : offsets[variant + 1]])
+        costs[variant] = UNALIGNED
+        left = _fill(packed, events, offsets, costs, bounds, left)
+    return int(costs[0]), costs[1:]
+
+
+def _fill(net: PackedNet, events: Ints, offsets: Ints, costs: Ints, bounds: Floats, max_states: int) -> int:
+    """Align what is UNALIGNED, and return the states that are left."""
+    for graph in growing_graphs(net, max_states):
+        align(net, graph, events, offsets, costs, bounds)
+        if (costs == IMPOSSIBLE).any():
             raise Absent(Cause.NO_FINAL_MARKING)
         if not graph.used[FULL]:
             break
-    return int(costs[0]), costs[1:]
+    return int(graph.used[STATES_LEFT])

@@ -1,4 +1,6 @@
 import random
+from contextlib import suppress
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -9,7 +11,9 @@ from shaining.logs.pm4py import to_pm4py
 from shaining.logs.reading import read_log
 from shaining.metrics import METRICS, Absent, Cause, Run
 from shaining.metrics.alignment_kernels import UNALIGNED
-from shaining.metrics.fitness import alignment_costs
+from shaining.metrics.fitness import _fill, alignment_costs
+from shaining.metrics.guidance import cost_to_go
+from shaining.metrics.packing import coded_events, pack
 from shaining.miners import MINERS
 from shaining.models import Net, Transition
 from shaining.models.pm4py import as_model, net_to_pm4py
@@ -80,6 +84,33 @@ def test_alignment_costs_are_pm4pys(miner):
             assert np.repeat(costs, log.counts).tolist() == [result["cost"] // 10_000 for result in theirs]
             deviations += costs.sum()
     assert deviations > 10
+
+
+def test_a_guided_search_finds_the_same_costs():
+    rng, compared = random.Random(3), 0
+    for net in (random_net(rng) for _ in range(250)):
+        log, packed = noisy_log(rng, net), pack(net)
+        events = coded_events(log, net)
+        for (trace, _), (start, stop) in zip(log.variants()[:2], pairwise(log.offsets), strict=False):
+            # Silent transitions that produce tokens for ever can exhaust either search.
+            with suppress(TooLarge, Absent):
+                if (expected := definitions.alignment_cost(net, trace)) is not None:
+                    bounds, costs = cost_to_go(net, packed.labels, events[start:stop]), np.full(1, UNALIGNED)
+                    _fill(packed, events, np.array([start, stop]), costs, bounds, 10**5)
+                    assert bounds[0] @ [*packed.initial, 1] <= costs[0] + 1e-6 and costs[0] == expected
+                    compared += 1
+    assert compared > 250
+
+
+def test_an_unbounded_net_that_defeats_a_blind_search_is_aligned(shared):
+    log = read_log(shared / "logs/real/helpdesk.csv")
+    run = Run(log, mined("heuristics", log))
+    _, costs = alignment_costs(run, np.full(log.n_variants, UNALIGNED))
+    sample = Log.from_variants((trace, 1) for trace, _ in log.variants()[::25])
+    theirs = alignments.apply_log(
+        to_pm4py(sample), *net_to_pm4py(run.model.net), parameters={"show_progress_bar": False}
+    )
+    assert costs[::25].tolist() == [result["cost"] // 10_000 for result in theirs]
 
 
 def test_a_worked_example():
