@@ -26,6 +26,8 @@ def run(folder: Path) -> Study:
         started, peak, stages, seconds = time.monotonic(), 0, Counter[str](), dict[int, float]()
         job = server.post("/v1/studies", {"preset": "paper"}, headers={"Idempotency-Key": "paper"})
         url = f"/v1/studies/{job['id']}"
+        if job["status"] in ("failed", "cancelled"):
+            server.post(f"{url}/resume")
         while (job := server.get(url))["status"] in ("queued", "running"):
             before, resident = time.monotonic(), 0
             for process in [psutil.Process(server.process.pid), *server.workers()]:

@@ -93,6 +93,8 @@ class Journal:
             if session.get(JobRow, self.job.key):
                 for write in self._pending.values():
                     write(session)
+                    # Writes mix objects with plain statements, which would otherwise overtake them.
+                    session.flush()
         self._pending.clear()
 
     def _update(self, session: Session, fields: dict[str, Any]) -> None:
