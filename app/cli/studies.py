@@ -135,7 +135,8 @@ def _finish(
                 for path in logs.values():
                     client.upload_log(path)
             study = client.start_study(folder.request, name=folder.name, idempotency_key=folder.key)
-            study.resume().wait(progress).download_archive(folder.archive)
+            # Only a server knows whether its own plug-ins' metrics should be high or low.
+            study.resume().wait(progress).download_archive(folder.archive, summaries=bool(server))
             errors = study.errors().drop_duplicates("miner")
     except KeyboardInterrupt:
         where = "The server goes on with the study" if server else "What is done is kept"

@@ -122,12 +122,12 @@ class RemoteStudy(Job, _Tables):
         return self._connection.download(f"{self.url}/logs.zip", path)
 
     def load(self) -> "Results":
-        """The study as it is now, in this process."""
+        """The study as it is now, in this process, with the analyses that the server's plug-ins gave."""
         from shaining.analyses import Results
         from shaining.studies.archive import load_study
 
         with TemporaryDirectory() as folder:
-            return Results(load_study(self.download_archive(Path(folder, "study.zip"))))
+            return Results(load_study(self.download_archive(Path(folder, "study.zip"), summaries=True)))
 
     def clone(self, name: str | None = None) -> Self:
         """A copy of a finished study. That is how `paper` is extended."""
