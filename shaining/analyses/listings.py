@@ -24,7 +24,12 @@ def utilities(attribution: Attribution, selection: Selection) -> Listing:
 
     def rows(at: tuple[Ints, ...]) -> dict[str, np.ndarray]:
         counts = {name: array[at] for name, array in evidence.utilities._asdict().items()}
-        return {"coalition": evidence.coalition_texts[at[0]], **counts, "cause": CAUSES[evidence.states[at]]}
+        return {
+            "coalition": evidence.coalition_texts[at[0]],
+            **counts,
+            "cause": CAUSES[evidence.states[at]],
+            "baseline": np.full(len(at[0]), attribution.baseline, object),
+        }
 
     return _per_cell(evidence, np.flatnonzero(_coalitions(evidence, selection)), selection, rows)
 

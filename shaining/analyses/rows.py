@@ -31,6 +31,7 @@ class UtilityRow(Row):
     n_searched: int = Field(description="Those of them that came from the search.")
     n_failed: int = Field(description="Further logs, whose measurement failed.")
     cause: str | None = Field(description="Without a value: unreached, pending, or the commonest failure.")
+    baseline: Baseline = Field(description="It changes no utility, and keeps an export whole.")
 
 
 class LogRow(Row):

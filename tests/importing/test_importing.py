@@ -114,6 +114,7 @@ def test_an_export_is_imported_without_loss(load, labels, seed):
         max_players=2,
         miners=[MinerSpec(name="ilp", label=label) for label in labels],
         metrics=["size", "@own"],
+        baseline="zero" if seed % 2 else "prior",
     )
     logs = [SampledLog(str(at), "searched" if at % 3 else "base", None) for at in range(12)]
     study = Study.unmeasured(spec, Sample(logs, np.r_[0, random.integers(0, 9, 11)], np.arange(12)))
@@ -122,6 +123,7 @@ def test_an_export_is_imported_without_loss(load, labels, seed):
     study.values[:] = np.where(study.states == MEASURED, random.normal(size=study.values.shape), np.nan)
     imported = load(export(study))
     assert (imported.spec.labels, imported.spec.features) == (labels, spec.features)
+    assert imported.spec.baseline == spec.baseline
     np.testing.assert_equal(tuple(imported.utilities()), tuple(study.utilities()))
     assert export(imported) == export(study)
 
