@@ -20,7 +20,9 @@ export class Problem extends Error {
 
 /** The query of a URL, without the parameters that are null. */
 export function search(parameters = {}) {
-  const text = new URLSearchParams(Object.entries(parameters).filter(([, value]) => value != null)).toString();
+  const text = new URLSearchParams(
+    Object.entries(parameters).filter(([, value]) => value != null),
+  ).toString();
   return text && `?${text}`;
 }
 
@@ -28,12 +30,18 @@ async function send(url, { headers, ...options } = {}) {
   const key = storedKey();
   let response;
   try {
-    response = await fetch(url, { ...options, headers: { ...headers, ...(key && { Authorization: `Bearer ${key}` }) } });
+    response = await fetch(url, {
+      ...options,
+      headers: { ...headers, ...(key && { Authorization: `Bearer ${key}` }) },
+    });
   } catch {
     throw new Problem({ status: 0, detail: "The server does not answer. Check that it is running." });
   }
   if (response.ok) return response;
-  const unexplained = { status: response.status, detail: `The server answered with status ${response.status}.` };
+  const unexplained = {
+    status: response.status,
+    detail: `The server answered with status ${response.status}.`,
+  };
   throw new Problem({ ...unexplained, ...(await response.json().catch(() => null)) });
 }
 
@@ -55,9 +63,11 @@ export async function upload(url, fields) {
 export async function getAll(path, parameters) {
   const page = (offset) => get(path, { ...parameters, limit: 10000, offset });
   const list = await page(0);
-  for (let offset = 10000; offset < list.total; offset += 10000) list.items.push(...(await page(offset)).items);
+  for (let offset = 10000; offset < list.total; offset += 10000)
+    list.items.push(...(await page(offset)).items);
   return list;
 }
 
 /** Null for what the server does not have. */
-export const optional = (request) => request.catch((error) => (error.status === 404 ? null : Promise.reject(error)));
+export const optional = (request) =>
+  request.catch((error) => (error.status === 404 ? null : Promise.reject(error)));

@@ -8,11 +8,13 @@ const scientific = formatter({ notation: "scientific", maximumSignificantDigits:
 const compact = formatter({ notation: "compact", maximumSignificantDigits: 3 });
 const conjunction = new Intl.ListFormat("en-GB");
 
+/** Also what rounding leaves of a zero. */
+export const isZero = (value) => Math.abs(value) < 1e-12;
+
 export function number(value) {
   if (value == null) return "–";
+  if (isZero(value)) return "0";
   const size = Math.abs(value);
-  // Below this, it is what rounding leaves of a zero.
-  if (size < 1e-12) return "0";
   const write = size < 1e-4 || size >= 1e12 ? scientific : size >= 1000 ? whole : significant;
   return write(value).toLowerCase().replaceAll("-", "−");
 }
@@ -20,27 +22,37 @@ export function number(value) {
 /** A feature's value, with the digits to tell it from its neighbours. */
 export const target = (value) => (value == null ? "–" : precise(value).replace("-", "−"));
 export const tick = (value) => (Math.abs(value) >= 1e4 ? compact(value).replace("-", "−") : number(value));
-export const signed = (value) => (value >= 1e-12 ? "+" : "") + number(value);
-export const count = (n, noun) => `${whole(n)} ${noun}${n === 1 ? "" : "s"}`;
+export const signed = (value) => (value > 0 && !isZero(value) ? "+" : "") + number(value);
+export const count = (n, noun, plural = `${noun}s`) => `${whole(n)}\u00a0${n === 1 ? noun : plural}`;
 export const integer = (n) => (n == null ? "–" : whole(n));
 export const listed = (words) => conjunction.format(words);
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 /** A share that is not quite none or all never reads as if it were. */
 export function percent(share) {
-  const text = share > 1e-9 && share < 0.005 ? "<1" : share > 0.995 && share < 1 - 1e-9 ? ">99" : whole(100 * share);
+  const text =
+    share > 1e-9 && share < 0.005 ? "<1" : share > 0.995 && share < 1 - 1e-9 ? ">99" : whole(100 * share);
   return `${text}\u00a0%`;
 }
 
 export function duration(seconds) {
-  const units = [[2 * 86400, 86400, "day"], [5400, 3600, "hour"], [90, 60, "minute"], [0, 1, "second"]];
+  const units = [
+    [2 * 86400, 86400, "day"],
+    [5400, 3600, "hour"],
+    [90, 60, "minute"],
+    [0, 1, "second"],
+  ];
   const [, size, unit] = units.find(([from]) => seconds >= from);
   return count(Math.max(1, Math.round(seconds / size)), unit);
 }
 
-export const moment = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+export const moment = (time) =>
+  new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 /** A coalition as the API's filters take it. */
 export function coalitionText(coalition) {
-  return Object.keys(coalition).sort().map((name) => `${name}=${coalition[name]}`).join(";");
+  return Object.keys(coalition)
+    .sort()
+    .map((name) => `${name}=${coalition[name]}`)
+    .join(";");
 }

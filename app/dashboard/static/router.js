@@ -35,15 +35,18 @@ export async function refresh() {
   const content = await draw({ ...place, signal });
   if (signal.aborted) return;
 
-  const focused = document.activeElement.id;
+  const focused = document.activeElement;
   const top = scrollY;
   fill(main, content).ariaBusy = "false";
-  const names = [main.querySelector(".tabs [aria-current]"), main.querySelector("h1")].map((e) => e?.textContent);
+  const names = [main.querySelector(".tabs [aria-current]"), main.querySelector("h1")].map(
+    (e) => e?.textContent,
+  );
   document.title = [...names.filter(Boolean), "SHAining"].join(" · ");
   main.querySelector(".tabs [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
   scrollTo(0, place.path === shownPath ? top : 0);
   // The keyboard stays on the control that it used, or else starts at the top of the new page.
-  const target = main.querySelector("[autofocus]") ?? document.getElementById(focused) ?? (shownPath && main);
-  target?.focus({ preventScroll: true });
+  const lost = shownPath && (place.path !== shownPath || !focused.isConnected);
+  const target = main.querySelector("[autofocus]") ?? (lost && (document.getElementById(focused.id) ?? main));
+  if (target) target.focus({ preventScroll: true });
   shownPath = place.path;
 }

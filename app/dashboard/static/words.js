@@ -1,7 +1,7 @@
 // Plain names for the API's identifiers. What each one means comes from the server's catalogues.
 import { getAll } from "./api.js";
 import { h } from "./dom.js";
-import { capital } from "./format.js";
+import { capital, isZero } from "./format.js";
 
 const table = (names) => new Map(Object.entries(names));
 
@@ -16,7 +16,11 @@ const FEATURES = table({
   trace_len_variance: "Trace length variance",
 });
 const METRICS = table({ fscore: "F-score", size: "Model size", cfc: "Complexity", exec_time: "Run time" });
-const MINERS = table({ ilp: "ILP", "ilp-pm4py": "ILP (pm4py)", "inductive-infrequent": "Inductive infrequent" });
+const MINERS = table({
+  ilp: "ILP",
+  "ilp-pm4py": "ILP (pm4py)",
+  "inductive-infrequent": "Inductive infrequent",
+});
 
 /** Why a value is absent: a name, and what it means. */
 export const CAUSES = table({
@@ -30,6 +34,12 @@ export const CAUSES = table({
   metric_error: ["Metric failed", "The metric ended with an error."],
   not_measured: ["Not measured", "No value was given for it."],
 });
+
+export const BASELINES = [
+  ["prior", "An average log"],
+  ["zero", "Zero, as in the paper"],
+];
+export const BASELINE_MEANING = "What the features' contributions are counted from.";
 
 export const catalogue = {};
 
@@ -63,13 +73,16 @@ export function metricMeaning(name) {
 
 /** Whether a change of a metric is "better" or "worse". Of an unknown one, that cannot be said. */
 export function tone(metric, change) {
-  const known = catalogue.metrics.get(metric);
-  return !known || !change ? "neutral" : change > 0 === known.higher_is_better ? "better" : "worse";
+  if (!catalogue.metrics.has(metric) || isZero(change)) return "neutral";
+  const rises = change > 0;
+  return rises === catalogue.metrics.get(metric).higher_is_better ? "better" : "worse";
 }
 
 /** Text that explains itself when it is pointed at, touched or given the focus. */
 export function term(text, meaning) {
-  return meaning ? h("span.term", { tabindex: 0, "data-tip": meaning, "aria-description": meaning }, text) : text;
+  return meaning
+    ? h("span.term", { tabindex: 0, "data-tip": meaning, "aria-description": meaning }, text)
+    : text;
 }
 
 export function featureTerm(name, spec, style = (text) => text) {
@@ -88,5 +101,10 @@ export function minerTag(label, labels) {
   return h("span.tag", swatch, term(minerName(label), catalogue.miners.get(label)?.description));
 }
 
-export const KINDS = { grid: "Grid study", table: "Imported table", masks: "Log clean-up", features: "Log features" };
+export const KINDS = {
+  grid: "Grid study",
+  table: "Imported table",
+  masks: "Log clean-up",
+  features: "Log features",
+};
 export const studyName = (study) => study.name || `${KINDS[study.spec.kind]} ${study.id.slice(0, 6)}`;

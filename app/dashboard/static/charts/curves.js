@@ -5,7 +5,7 @@ import { scale } from "./scale.js";
 
 /** A series has a `colour`, and for each of `xs` a point (`y`, `low`, `high`, `tip`) or a gap. */
 export function curves(label, xs, series, yValues) {
-  const [x, y] = [scale(xs, 5), scale([0, ...yValues], 5)];
+  const [x, y] = [scale(xs, 6), scale([0, ...yValues], 7)];
   const place = (at, value) => `${x.at(xs[at])},${100 - y.at(value)}`;
   const shapes = series.flatMap(({ colour, points }) =>
     runs(points).flatMap((run) => {
@@ -24,7 +24,13 @@ export function curves(label, xs, series, yValues) {
   return h(
     "div.plot",
     { role: "img", "aria-label": label },
-    y.ticks.map((value) => h("span.y", { class: value === 0 && "zero", style: { bottom: `${y.at(value)}%` } }, h("span", tick(value)))),
+    y.ticks.map((value) =>
+      h(
+        "span.y",
+        { class: value === 0 && "zero", style: { bottom: `${y.at(value)}%` } },
+        h("span", tick(value)),
+      ),
+    ),
     x.ticks.map((value) => h("span.x", { style: { left: `${x.at(value)}%` } }, tick(value))),
     svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none" }, shapes),
     series.map(({ colour, points }) => points.map(dot(colour))),

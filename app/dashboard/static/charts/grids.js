@@ -10,8 +10,19 @@ export function heatmap(label, rows, columns, cell) {
     const style = { "--colour": found.colour, "--strength": `${55 * found.strength}%` };
     return h("td.heat", { style, class: found.faint && "faint", "data-tip": found.tip }, found.text);
   };
-  const head = h("tr", h("td"), columns.map(([, title]) => h("th", { scope: "col" }, title)));
-  const line = ([row, title]) => h("tr", h("th", { scope: "row" }, title), columns.map(([column]) => draw(cell(row, column))));
+  const head = h(
+    "tr",
+    h("td"),
+    columns.map(([, title]) =>
+      h("th", { scope: "col", style: { width: `${100 / columns.length}%` } }, title),
+    ),
+  );
+  const line = ([row, title]) =>
+    h(
+      "tr",
+      h("th", { scope: "row" }, title),
+      columns.map(([column]) => draw(cell(row, column))),
+    );
   return scroller(label, h("table.heatmap", h("thead", head), h("tbody", rows.map(line))));
 }
 
@@ -19,8 +30,13 @@ export function heatmap(label, rows, columns, cell) {
 export function strip(title, values, column) {
   const draw = (value) => {
     const { cells, tip } = column(value);
-    const cell = ([colour, strength]) => h("i", { style: { "--colour": colour, "--strength": `${100 * strength}%` } });
-    return h("span", { class: !cells && "hole", role: "img", "data-tip": tip, "aria-label": tip }, cells?.map(cell));
+    const cell = ([colour, strength]) =>
+      h("i", { style: { "--colour": colour, "--strength": `${100 * strength}%` } });
+    return h(
+      "span",
+      { class: !cells && "hole", role: "img", "data-tip": tip, "aria-label": tip },
+      cells?.map(cell),
+    );
   };
   const ends = [...new Set([values[0], values.at(-1)])].map((value) => h("span", target(value)));
   return h("div.strip", h("span", title), h("div.columns", values.map(draw)), h("div.ends", ends));

@@ -24,19 +24,27 @@ export function rankDiagram(rows, label) {
       svg("text", { x: x(last), y: 12 }, `CD = ${number(difference)}`),
     ],
     line("rule", x(1), AXIS, x(last), AXIS),
-    ranks.ticks.filter(Number.isInteger).map((rank) => [
-      line("rule", x(rank), AXIS - 4, x(rank), AXIS),
-      svg("text", { x: x(rank), y: AXIS - 9, "text-anchor": "middle" }, rank),
-    ]),
+    ranks.ticks
+      .filter(Number.isInteger)
+      .map((rank) => [
+        line("rule", x(rank), AXIS - 4, x(rank), AXIS),
+        svg("text", { x: x(rank), y: AXIS - 9, "text-anchor": "middle" }, rank),
+      ]),
     rows.map(({ mean_rank: rank }, at) => {
       const y = top + ROW * (at + 0.5);
       const dot = svg("circle", { cx: x(rank), cy: AXIS, r: 4 });
       return [line("lead", x(rank), AXIS, x(rank), y), line("lead", x(rank), y, "100%", y), dot];
     }),
-    groups.map(([from, to], at) => line("tie", x(rows[from].mean_rank), AXIS + 13 + 9 * at, x(rows[to].mean_rank), AXIS + 13 + 9 * at)),
+    groups.map(([from, to], at) =>
+      line("tie", x(rows[from].mean_rank), AXIS + 13 + 9 * at, x(rows[to].mean_rank), AXIS + 13 + 9 * at),
+    ),
   );
   const names = rows.map((row) => h("li", h("b", row.mean_rank.toFixed(2)), h("span", label(row))));
-  return h("div.ranks", picture, h("ol", { style: { "padding-top": `${top}px`, "--row": `${ROW}px` } }, names));
+  return h(
+    "div.ranks",
+    picture,
+    h("ol", { style: { "padding-top": `${top}px`, "--row": `${ROW}px` } }, names),
+  );
 }
 
 /** The first and last row of each bar. One that lies within another is left out. */

@@ -1,8 +1,7 @@
 // Charts of labelled rows: bars, intervals, stacks and waterfalls.
 import { h } from "../dom.js";
 import { number, signed, tick } from "../format.js";
-import { tone } from "../words.js";
-import { scale } from "./scale.js";
+import { scale, toneColour } from "./scale.js";
 
 /** A mark runs from one value to another, or stands at one. Its shape is "bar", "whisker", "dot" or "tick". */
 export const mark = (shape, from, to, colour, tip) => ({ shape, from, to, colour, tip });
@@ -28,17 +27,32 @@ export function rowChart(rows, { over = [0, ...extent(rows)], axis = tick, origi
       h("span.value", value),
     );
   const ticks = axis && x.ticks.map((value) => h("span", { style: left(value) }, axis(value)));
-  return h("div.rows", { role: "list" }, rows.map(line), ticks && h("div.line.axis", { "aria-hidden": "true" }, h("span.track", ticks)));
+  return h(
+    "div.rows",
+    { role: "list" },
+    rows.map(line),
+    ticks && h("div.line.axis", { "aria-hidden": "true" }, h("span.track", ticks)),
+  );
 }
 
 /** From `start` to `end`, each a label and a value, by `steps`. Unless they add up, each step leaves from the start. */
 export function waterfall(metric, start, steps, end, addUp = true) {
-  const total = ([label, value]) => ({ label, kind: "total", value: number(value), marks: [mark("dot", value, null, "var(--ink)")] });
+  const total = ([label, value]) => ({
+    label,
+    kind: "total",
+    value: number(value),
+    marks: [mark("dot", value, null, "var(--ink)")],
+  });
   let level = start[1];
   const step = ([label, change]) => {
     const from = level;
     if (addUp) level += change;
-    return { label, value: signed(change), marks: [mark("bar", from, from + change, `var(--${tone(metric, change)})`)] };
+    const shape = change < 0 ? "bar falling" : "bar rising";
+    return {
+      label,
+      value: signed(change),
+      marks: [mark(shape, from, from + change, toneColour(metric, change))],
+    };
   };
   const largestFirst = steps.toSorted((a, b) => Math.abs(b[1]) - Math.abs(a[1]));
   const rows = [total(start), ...largestFirst.map(step), total(end)];

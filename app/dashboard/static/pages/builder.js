@@ -9,10 +9,10 @@ import { gridEditor } from "../parts/grid.js";
 import { metricPicker, minerPicker } from "../parts/pickers.js";
 import { loading, mistake } from "../parts/states.js";
 import { go, link } from "../router.js";
-import { studyName, term } from "../words.js";
+import { BASELINE_MEANING, BASELINES, studyName, term } from "../words.js";
 
 // The others need a log, which this form does not take.
-const GRID_GENERATORS = (generator) => !["stored", "masks"].includes(generator.name);
+const makesItsOwnLogs = (generator) => !["stored", "masks"].includes(generator.name);
 
 export async function builderPage({ query, signal }) {
   const [presets, generators, earlier] = await Promise.all([
@@ -24,9 +24,18 @@ export async function builderPage({ query, signal }) {
   const given = earlier ? earlier.spec : preset.request;
 
   const name = h("input", { maxlength: 200, placeholder: "Optional" });
-  const [grid, miners, metrics] = [gridEditor(given.features, estimate), minerPicker(given.miners), metricPicker(given.metrics)];
-  const more = settings(given, generators.items.filter(GRID_GENERATORS));
-  const request = () => ({ features: grid.read(), miners: miners.read(), metrics: metrics.read(), ...more.read() });
+  const [grid, miners, metrics] = [
+    gridEditor(given.features, estimate),
+    minerPicker(given.miners),
+    metricPicker(given.metrics),
+  ];
+  const more = settings(given, generators.items.filter(makesItsOwnLogs));
+  const request = () => ({
+    features: grid.read(),
+    miners: miners.read(),
+    metrics: metrics.read(),
+    ...more.read(),
+  });
 
   const size = h("div.stack", { "aria-live": "polite" }, loading("Estimating…"));
   const refuse = (error) => (fill(size, mistake(error.message)), grid.show(null));
@@ -47,9 +56,18 @@ export async function builderPage({ query, signal }) {
   }
   estimate();
 
-  const start = async () => go(link(`/studies/${(await post(`/v1/studies${search({ name: name.value.trim() || null })}`, request())).id}`));
-  const saveSpec = () => save(new Blob([JSON.stringify(request(), null, 2)], { type: "application/json" }), "spec.json");
-  const starts = [...presets.items.map(({ name }) => [name, capital(name)]), ...(earlier ? [["", studyName(earlier)]] : [])];
+  const start = async () =>
+    go(
+      link(
+        `/studies/${(await post(`/v1/studies${search({ name: name.value.trim() || null })}`, request())).id}`,
+      ),
+    );
+  const saveSpec = () =>
+    save(new Blob([JSON.stringify(request(), null, 2)], { type: "application/json" }), "spec.json");
+  const starts = [
+    ...presets.items.map(({ name }) => [name, capital(name)]),
+    ...(earlier ? [["", studyName(earlier)]] : []),
+  ];
   const element = form(
     start,
     refuse,
@@ -57,26 +75,57 @@ export async function builderPage({ query, signal }) {
       "div.builder",
       h(
         "div.stack",
-        card(null, h("div.fields", chips("Start from", starts, earlier ? "" : preset.name, (preset) => go(link("/studies/new", { preset }))), field("Name", name))),
-        card("Features", h("p.caption", "The characteristics of a log to vary, and the values to try."), grid.element),
+        card(
+          null,
+          h(
+            "div.fields",
+            chips("Start from", starts, earlier ? "" : preset.name, (preset) =>
+              go(link("/studies/new", { preset })),
+            ),
+            field("Name", name),
+          ),
+        ),
+        card(
+          "Features",
+          h("p.caption", "The characteristics of a log to vary, and the values to try."),
+          grid.element,
+        ),
         card("Miners", miners.element),
         card("Metrics", metrics.element),
         card(null, more.element),
       ),
-      h("aside.card", { "aria-label": "Size and time" }, h("h3", "Size and time"), size, submitButton("Start the study"), action("Save the spec", saveSpec)),
+      h(
+        "aside.card",
+        { "aria-label": "Size and time" },
+        h("h3", "Size and time"),
+        size,
+        submitButton("Start the study"),
+        action("Save the spec", saveSpec),
+      ),
     ),
   );
   // The dry run names every mistake, also one in a field that is folded away.
   element.noValidate = true;
-  for (const kind of ["input", "change"]) element.addEventListener(kind, (event) => event.target !== name && estimate());
-  return [pageHead({ title: "New study", lead: "Choose what to vary and what to measure. The estimate follows as you type." }), element];
+  for (const kind of ["input", "change"])
+    element.addEventListener(kind, (event) => event.target !== name && estimate());
+  const lead = earlier
+    ? "What this form shows is taken from the earlier study. Its other settings, such as limits and tolerances, are not."
+    : "Choose what to vary and what to measure. The estimate follows as you type.";
+  return [pageHead({ title: "New study", lead }), element];
 }
 
 function planOf(plan) {
   return [
-    h("p.estimate", h("strong", `About ${duration(plan.seconds)}`), h("small.below", `A rough estimate, on ${count(plan.workers, "worker")}`)),
+    h(
+      "p.estimate",
+      h("strong", `About ${duration(plan.seconds)}`),
+      h("small.below", `A rough estimate, on ${count(plan.workers, "worker")}`),
+    ),
     facts([
-      [term("Coalitions", "Combinations of feature values. Each needs logs that meet them."), integer(plan.coalitions)],
+      [
+        term("Coalitions", "Combinations of feature values. Each needs logs that meet them."),
+        integer(plan.coalitions),
+      ],
       [term("Games", "The largest coalitions. Each gives its features Shapley values."), integer(plan.games)],
       [term("Logs", "An estimate: one log serves many coalitions."), `≈ ${integer(plan.logs)}`],
     ]),
@@ -87,26 +136,50 @@ function planOf(plan) {
 /** An empty field is left to the server's default. */
 function settings(given, generators) {
   const whole = (value) => numberInput(value, { step: 1, placeholder: "Default" });
-  const numbers = { max_players: whole(given.max_players), replicates: whole(given.replicates), seed: whole(given.seed) };
-  const spans = Object.fromEntries(["traces", "activities"].map((key) => [key, [0, 1].map((at) => whole(given.generator?.[key]?.[at]))]));
-  const generator = select(generators.map(({ name }) => [name, name]), given.generator?.name);
-  const baseline = select([["prior", "An average log"], ["zero", "Zero, as in the paper"]], given.baseline);
+  const numbers = {
+    max_players: whole(given.max_players),
+    replicates: whole(given.replicates),
+    seed: whole(given.seed),
+  };
+  const spans = Object.fromEntries(
+    ["traces", "activities"].map((key) => [key, [0, 1].map((at) => whole(given.generator?.[key]?.[at]))]),
+  );
+  const generator = select(
+    generators.map(({ name }) => [name, name]),
+    given.generator?.name,
+  );
+  const baseline = select(BASELINES, given.baseline);
   const fields = h(
     "div.fields",
     field("Features per game", numbers.max_players, "How many features are fixed at once."),
     field("Logs per coalition", numbers.replicates, "More logs give narrower intervals."),
     field("Seed", numbers.seed, "The same seed gives the same logs."),
-    field("Baseline", baseline, "What the contributions are counted from."),
-    Object.entries(spans).map(([key, [low, high]]) => [field(`Fewest ${key}`, low, "Of a generated log."), field(`Most ${key}`, high)]),
-    field("Generator", generator, generators.map(({ name, description }) => `${name}: ${description}`).join("\n")),
+    field("Baseline", baseline, BASELINE_MEANING),
+    Object.entries(spans).map(([key, [low, high]]) => [
+      field(`Fewest ${key}`, low, "Of a generated log."),
+      field(`Most ${key}`, high),
+    ]),
+    field(
+      "Generator",
+      generator,
+      generators.map(({ name, description }) => `${name}: ${description}`).join("\n"),
+    ),
   );
   const filled = (inputs) => inputs.some((input) => input.value || input.validity.badInput);
   const read = () => ({
-    ...Object.fromEntries(Object.entries(numbers).filter(([, input]) => filled([input])).map(([key, input]) => [key, input.valueAsNumber])),
+    ...Object.fromEntries(
+      Object.entries(numbers)
+        .filter(([, input]) => filled([input]))
+        .map(([key, input]) => [key, input.valueAsNumber]),
+    ),
     baseline: baseline.value,
     generator: {
       name: generator.value,
-      ...Object.fromEntries(Object.entries(spans).filter(([, pair]) => filled(pair)).map(([key, pair]) => [key, pair.map((input) => input.valueAsNumber)])),
+      ...Object.fromEntries(
+        Object.entries(spans)
+          .filter(([, pair]) => filled(pair))
+          .map(([key, pair]) => [key, pair.map((input) => input.valueAsNumber)]),
+      ),
     },
   });
   return { element: h("details", h("summary", "More settings"), fields), read };

@@ -11,15 +11,26 @@ export async function homePage(place) {
   if (paper) return paper;
 
   const { items } = await get("/v1/studies", { limit: 5 });
-  const step = (title, text, button, href) => card(title, h("p.muted", text), h("div.row", h("a.button.primary", { href }, button)));
+  const step = (title, text, button, href) =>
+    card(title, h("p.muted", text), h("div.row", h("a.button.primary", { href }, button)));
   return [
     pageHead({
       title: "What in an event log makes a miner do well or badly?",
       lead: "This server has no precomputed study, so the findings are yours to make.",
     }),
     cards(
-      step("Run a study", "Choose features and miners, and see which features matter for which metric.", "Build a study", link("/studies/new")),
-      step("Bring your own log", "Compare miners on it, see their models, and learn what holds them back.", "Add a log", link("/logs")),
+      step(
+        "Run a study",
+        "Choose features and miners, and see which features matter for which metric.",
+        "Build a study",
+        link("/studies/new"),
+      ),
+      step(
+        "Bring your own log",
+        "Compare miners on it, see their models, and learn what holds them back.",
+        "Add a log",
+        link("/logs"),
+      ),
     ),
     items.length > 0 && [sectionHead("The latest studies"), card(null, studyTable(items))],
   ];

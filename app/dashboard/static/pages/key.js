@@ -18,6 +18,12 @@ export function keyPage() {
     h("h1", "Enter your API key"),
     h("p.muted", "This server needs a key. Whoever runs it can give you one."),
     refused && mistake("The server did not accept that key. Check it, and try again."),
-    form(submit, undefined, field("API key", key), h("label.tag", remember, "Remember it on this device"), submitButton("Continue")),
+    form(
+      submit,
+      undefined,
+      field("API key", key),
+      h("label.tag", remember, "Remember it on this device"),
+      submitButton("Continue"),
+    ),
   );
 }

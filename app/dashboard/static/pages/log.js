@@ -21,24 +21,40 @@ export async function logPage({ query, signal }, id, name = "check") {
   const url = `/v1/logs/${id}`;
   const log = { ...(await get(url)), url };
   const title = log.name ?? `Log ${id.slice(0, 8)}`;
-  const activities = `${log.activities.toLocaleString("en")} ${log.activities === 1 ? "activity" : "activities"}`;
+  const sizes = [
+    count(log.cases, "case"),
+    count(log.events, "event"),
+    count(log.activities, "activity", "activities"),
+    count(log.variants, "variant"),
+  ];
 
   async function discard() {
     // Without the log's page, nothing would lead to them.
-    for (const evaluation of (await getAll("/v1/evaluations", { log_id: id })).items) await remove(evaluation.url);
+    for (const evaluation of (await getAll("/v1/evaluations", { log_id: id })).items)
+      await remove(evaluation.url);
     await remove(url);
     go(link("/logs"));
   }
   return [
     pageHead({
-      above: [log.name ? "Your log" : "A log of a study", count(log.cases, "case"), count(log.events, "event"), activities, count(log.variants, "variant")].join(" · "),
+      above: [log.name ? "Your log" : "A log of a study", ...sizes].join(" · "),
       title,
       actions: [
         download("XES", `${url}/file`, {}, `${id}.xes`),
-        log.name && deleteButton(`Delete “${title}”?`, "Its comparisons go too. Studies of it stay.", discard),
+        log.name &&
+          deleteButton(
+            "Delete this log",
+            `Delete “${title}”?`,
+            "Its comparisons go too. Studies of it stay.",
+            discard,
+          ),
       ],
     }),
-    tabs("Steps", [...STEPS].map(([step, [text]]) => [step, text, link(`/logs/${id}/${step}`)]), name),
+    tabs(
+      "Steps",
+      [...STEPS].map(([step, [text]]) => [step, text, link(`/logs/${id}/${step}`)]),
+      name,
+    ),
     await soon(STEPS.get(name)[1]({ log: { ...log, title }, query, signal })),
   ];
 }

@@ -16,17 +16,33 @@ export async function logsPage({ query, signal }) {
   const { items, total } = await get("/v1/logs", { limit: PAGE, offset });
   const size = (title, key, kind) => [title, (log) => integer(log[key]), kind];
   const columns = [
-    ["Log", (log) => [h("a", { href: link(`/logs/${log.id}`) }, h("strong", log.name)), h("small.below", moment(log.created_at))], "text"],
+    [
+      "Log",
+      (log) => [
+        h("a", { href: link(`/logs/${log.id}`) }, h("strong", log.name)),
+        h("small.below", moment(log.created_at)),
+      ],
+      "text",
+    ],
     size("Cases", "cases", "number"),
     size("Events", "events", "number"),
     size("Activities", "activities", "number spare"),
     size("Variants", "variants", "number spare"),
   ];
   return [
-    pageHead({ title: "Your logs", lead: "Drop in an event log to compare miners on it, see their models, and learn what holds them back." }),
+    pageHead({
+      title: "Your logs",
+      lead: "Drop in an event log to compare miners on it, see their models, and learn what holds them back.",
+    }),
     dropZone(signal),
-    total > 0 && sectionHead("Added so far", null, download("CSV", "/v1/logs", { format: "csv" }, "logs.csv")),
-    card(null, total ? [table("Logs", columns, items), pager(offset, PAGE, total)] : empty("No logs yet", "Those that you add are listed here.")),
+    total > 0 &&
+      sectionHead("Added so far", null, download("CSV", "/v1/logs", { format: "csv" }, "logs.csv")),
+    card(
+      null,
+      total
+        ? [table("Logs", columns, items), pager(offset, PAGE, total)]
+        : empty("No logs yet", "Those that you add are listed here."),
+    ),
   ];
 }
 
@@ -39,8 +55,11 @@ function dropZone(signal) {
       try {
         open(await readLog(file));
       } catch (error) {
-        const correctable = error.status === 422 && readingForm({ file, reading: error.reading, problem: error.message }, open);
-        const title = error.reading ? `Which columns does ${file.name} use?` : `${file.name} could not be read`;
+        const correctable =
+          error.status === 422 && readingForm({ file, reading: error.reading, problem: error.message }, open);
+        const title = error.reading
+          ? `Which columns does ${file.name} use?`
+          : `${file.name} could not be read`;
         fill(outcome, card(title, correctable || mistake(error.message)));
       }
     });
@@ -49,7 +68,10 @@ function dropZone(signal) {
     {
       ondragover: () => zone.classList.add("over"),
       ondragleave: () => zone.classList.remove("over"),
-      ondrop: ({ dataTransfer: { files } }) => (zone.classList.remove("over"), files.length && take(files[0])),
+      ondrop: ({ dataTransfer: { files } }) => (
+        zone.classList.remove("over"),
+        files.length && take(files[0])
+      ),
     },
     h("h2", "Drop a log here"),
     h("p.muted", "XES, CSV, Excel or Parquet, also gzipped. Only the order of activities is kept."),

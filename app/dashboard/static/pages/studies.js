@@ -15,11 +15,18 @@ const PAGE = 25;
 export function studyTable(studies) {
   const name = (study) => [
     h("a", { id: `study-${study.id}`, href: link(`/studies/${study.id}`) }, h("strong", studyName(study))),
-    h("small.below", `${KINDS[study.spec.kind]} · ${listed(study.spec.miners.map(({ label }) => minerName(label)))}`),
+    h(
+      "small.below",
+      `${KINDS[study.spec.kind]} · ${listed(study.spec.miners.map(({ label }) => minerName(label)))}`,
+    ),
   ];
   const status = (study) => {
     const { done, total } = study.progress;
-    return [badge(study), study.status === "running" && h("small.below", stageOf(study), total > 0 && `, ${percent(done / total)}`)];
+    return [
+      badge(study),
+      study.status === "running" &&
+        h("small.below", stageOf(study), total > 0 && `, ${percent(done / total)}`),
+    ];
   };
   const columns = [
     ["Study", name, "text"],
@@ -37,15 +44,24 @@ export async function studiesPage({ query, signal }) {
   const list = h("div", studyTable(items));
   follow(list, items, load, signal);
 
-  const importTable = async (file) => go(link(`/studies/${(await upload("/v1/studies/import", { file })).id}`));
+  const importTable = async (file) =>
+    go(link(`/studies/${(await upload("/v1/studies/import", { file })).id}`));
   const start = h("a.button.primary", { href: link("/studies/new") }, "Build a study");
   return [
     pageHead({
       title: "Studies",
       lead: "A study measures miners on logs with chosen features. If you have measured elsewhere, import your table of results.",
-      actions: [total > 0 && download("CSV", "/v1/studies", { format: "csv" }, "studies.csv"), fileButton("Import a table", importTable)],
+      actions: [
+        total > 0 && download("CSV", "/v1/studies", { format: "csv" }, "studies.csv"),
+        fileButton("Import a table", importTable),
+      ],
     }),
-    card(null, total ? [list, pager(offset, PAGE, total)] : empty("No studies yet", "A small one shows how it works.", start)),
+    card(
+      null,
+      total
+        ? [list, pager(offset, PAGE, total)]
+        : empty("No studies yet", "A small one shows how it works.", start),
+    ),
   ];
 }
 

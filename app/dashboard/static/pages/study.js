@@ -74,7 +74,12 @@ function head(study, filters) {
     count(study.n_coalitions, "coalition"),
     study.n_logs != null && count(study.n_logs, "log"),
   ];
-  const report = download("Report", `${study.url}/report`, { baseline: filters.baseline }, `${id}-report.html`);
+  const report = download(
+    "Report",
+    `${study.url}/report`,
+    { baseline: filters.baseline },
+    `${id}-report.html`,
+  );
   const button = (text, path, query) => h("a.button.small", { href: link(path, query) }, text);
   if (id === "paper") {
     return pageHead({
@@ -96,14 +101,16 @@ function head(study, filters) {
 }
 
 function noLogsYet(study) {
-  const text = unfinished(study) ? "They appear here as soon as the first logs are measured." : "Resume the study to get them.";
+  const text = unfinished(study)
+    ? "They appear here as soon as the first logs are measured."
+    : "Resume the study to get them.";
   return h("section.card", empty("No results yet", text));
 }
 
 /** Draws a running study's results again and again, and leaves most of the server's time to the study. */
 async function keepFresh(body, draw, signal) {
   await body.ready;
-  for (let spent = 0; await pause(3000 + 10 * spent), !signal.aborted; ) {
+  for (let spent = 0; await pause(3000 + 10 * spent), !signal.aborted;) {
     if (document.hidden || body.matches(":focus-within, :has(details[open])")) continue;
     const started = performance.now();
     fill(body, await draw().catch(failure));

@@ -16,17 +16,26 @@ export const card = (title, ...content) => h("section.card", title && h("h3", ti
 export const cards = (...content) => h("div.cards", content);
 
 /** Pairs of a name and its value. */
-export const facts = (pairs) => h("dl.facts", pairs.map(([name, value]) => h("div", h("dt", name), h("dd", value))));
+export const facts = (pairs) =>
+  h(
+    "dl.facts",
+    pairs.map(([name, value]) => h("div", h("dt", name), h("dd", value))),
+  );
 
 /** A column is a title, a function from a row to its cell, and perhaps a class such as "number". */
 export function table(label, columns, rows) {
   const head = columns.map(([title, , kind]) => h("th", { scope: "col", class: kind }, title));
-  const line = (row) => h("tr", columns.map(([, cell, kind]) => h("td", { class: kind }, cell(row))));
+  const line = (row) =>
+    h(
+      "tr",
+      columns.map(([, cell, kind]) => h("td", { class: kind }, cell(row))),
+    );
   return scroller(label, h("table", h("thead", h("tr", head)), h("tbody", rows.map(line))));
 }
 
 /** What is wider than the page scrolls on its own, also by keyboard. */
-export const scroller = (label, content) => h("div.scroller", { role: "region", "aria-label": label, tabindex: 0 }, content);
+export const scroller = (label, content) =>
+  h("div.scroller", { role: "region", "aria-label": label, tabindex: 0 }, content);
 
 export const offsetOf = (query) => Math.max(0, parseInt(query.offset, 10) || 0);
 

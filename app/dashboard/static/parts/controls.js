@@ -16,7 +16,11 @@ export async function busy(control, work, report = (error) => toast(error.messag
 }
 
 export function action(text, work, attributes) {
-  const button = h("button.button", { type: "button", onclick: () => busy(button, work), ...attributes }, text);
+  const button = h(
+    "button.button",
+    { type: "button", onclick: () => busy(button, work), ...attributes },
+    text,
+  );
   return button;
 }
 
@@ -32,7 +36,7 @@ export function form(submit, report, ...content) {
 export const submitButton = (text) => h("button.button.primary", { type: "submit" }, text);
 
 /** Asks before something is deleted. */
-export function deleteButton(question, consequence, work) {
+export function deleteButton(text, question, consequence, work) {
   const ask = async () => {
     const close = (answer) => ({ onclick: () => dialog.close(answer) });
     const dialog = h(
@@ -40,7 +44,11 @@ export function deleteButton(question, consequence, work) {
       { "aria-label": question },
       h("h2", question),
       h("p", consequence),
-      h("div.row", h("button.button", close(""), "Keep it"), h("button.button.danger", close("yes"), "Delete")),
+      h(
+        "div.row",
+        h("button.button", close(""), "Keep it"),
+        h("button.button.danger", close("yes"), "Delete"),
+      ),
     );
     document.body.append(dialog);
     dialog.showModal();
@@ -48,7 +56,7 @@ export function deleteButton(question, consequence, work) {
     dialog.remove();
     if (dialog.returnValue) await work();
   };
-  return action("Delete", ask);
+  return action(text, ask);
 }
 
 export function field(label, control, hint) {
@@ -59,23 +67,35 @@ export function field(label, control, hint) {
 
 /** `options` are pairs of value and text. */
 export function select(options, chosen, attributes = {}) {
-  return h("select", attributes, options.map(([value, text]) => h("option", { value, selected: value === chosen }, text)));
+  return h(
+    "select",
+    attributes,
+    options.map(([value, text]) => h("option", { value, selected: value === chosen }, text)),
+  );
 }
 
-export const numberInput = (value, attributes) => h("input", { type: "number", step: "any", value, ...attributes });
+export const numberInput = (value, attributes) =>
+  h("input", { type: "number", step: "any", value, ...attributes });
 
 /** Radio buttons that look like a row of chips. An option is a value, a text and perhaps a tooltip. */
 export function chips(label, options, chosen, choose) {
   const name = label.replaceAll(" ", "-");
   const chip = ([value, text, meaning], at) => {
-    const input = { type: "radio", name, id: `${name}-${at}`, checked: value === chosen, onchange: () => choose(value) };
+    const input = {
+      type: "radio",
+      name,
+      id: `${name}-${at}`,
+      checked: value === chosen,
+      onchange: () => choose(value),
+    };
     return h("label.chip", { "data-tip": meaning || null }, h("input", input), h("span", text));
   };
   return h("fieldset.field", h("legend", label), h("div.chips", options.map(chip)));
 }
 
 export function tabs(label, items, current) {
-  const tab = ([name, text, href]) => h("a", { href, id: `tab-${name}`, "aria-current": name === current && "page" }, text);
+  const tab = ([name, text, href]) =>
+    h("a", { href, id: `tab-${name}`, "aria-current": name === current && "page" }, text);
   return h("nav.tabs", { "aria-label": label }, items.map(tab));
 }
 

@@ -11,7 +11,11 @@ export function save(blob, name) {
 
 export function download(text, path, parameters, name) {
   const href = path + search(parameters);
-  const anchor = h("a.button.small.download", { href, download: name, "aria-label": `Download ${text}` }, text);
+  const anchor = h(
+    "a.button.small.download",
+    { href, download: name, "aria-label": `Download ${text}` },
+    text,
+  );
   anchor.addEventListener("click", (event) => {
     // The browser streams a plain link to disk, but cannot send a key with it.
     if (!storedKey()) return;

@@ -1,10 +1,8 @@
 // The filters of a study's views. They live in the URL.
 import { h } from "../dom.js";
 import { go, varied } from "../router.js";
-import { featureName, metricMeaning, metricName, minerName } from "../words.js";
+import { BASELINE_MEANING, BASELINES, featureName, metricMeaning, metricName, minerName } from "../words.js";
 import { chips, field, select } from "./controls.js";
-
-const BASELINES = [["prior", "An average log"], ["zero", "Zero, as in the paper"]];
 
 /** The filters that `view` takes, as the API does. Where it needs a miner or a metric, it gets one. */
 export function filtersOf(view, { spec }, query) {
@@ -20,7 +18,11 @@ export function filterBar(view, { spec }, filters) {
   const change = (name) => (value) => go(varied({ [name]: value || null }));
   const all = (name, text) => (view.needs?.includes(name) ? [] : [["", text]]);
   const menu = (name, label, options, fallback = "") => {
-    const attributes = { id: `filter-${name}`, onchange: (event) => change(name)(event.target.value) };
+    const attributes = {
+      id: `filter-${name}`,
+      "data-tip": name === "baseline" && BASELINE_MEANING,
+      onchange: (event) => change(name)(event.target.value),
+    };
     return name in filters && field(label, select(options, filters[name] ?? fallback, attributes));
   };
   const metrics = spec.metrics.map((name) => [name, metricName(name), metricMeaning(name)]);

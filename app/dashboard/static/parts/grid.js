@@ -27,7 +27,8 @@ export function gridEditor(features, changed) {
     changed();
   };
   const adder = h("button.button", { type: "button", onclick: addAnother }, "Add a feature");
-  for (const [given, targets] of Object.entries(features)) add(all().find(({ short }) => short === given)?.name ?? given, targets);
+  for (const [given, targets] of Object.entries(features))
+    add(all().find(({ short }) => short === given)?.name ?? given, targets);
 
   function read() {
     const names = rows.map((row) => row.name());
@@ -36,7 +37,11 @@ export function gridEditor(features, changed) {
     if (twice) throw new Error(`${featureName(twice)} is chosen twice. Remove one of them.`);
     return Object.fromEntries(rows.map((row) => [row.name(), row.targets()]));
   }
-  return { element: [list, h("div.row", adder)], read, show: (grid) => rows.forEach((row) => row.show(grid?.[row.name()])) };
+  return {
+    element: [list, h("div.row", adder)],
+    read,
+    show: (grid) => rows.forEach((row) => row.show(grid?.[row.name()])),
+  };
 }
 
 function usualRange({ paper_range: range, is_count: counts }) {
@@ -45,15 +50,36 @@ function usualRange({ paper_range: range, is_count: counts }) {
 }
 
 function featureRow(name, targets, remove) {
-  const option = (feature) => h("option", { value: feature.name, selected: feature.name === name }, featureName(feature.name));
+  const option = (feature) =>
+    h("option", { value: feature.name, selected: feature.name === name }, featureName(feature.name));
   const group = (label, wanted) => h("optgroup", { label }, all().filter(wanted).map(option));
-  const feature = h("select", group("The paper's", (f) => f.short), group("Others", (f) => !f.short && f.fast), group("Slow to compute", (f) => !f.fast));
+  const feature = h(
+    "select",
+    group("The paper's", (f) => f.short),
+    group("Others", (f) => !f.short && f.fast),
+    group("Slow to compute", (f) => !f.fast),
+  );
   const isList = Array.isArray(targets);
   const span = isList ? { min: targets[0], max: targets.at(-1), steps: targets.length } : targets;
-  const shape = select([["range", "A range"], ["list", "A list"]], isList ? "list" : "range");
-  const inputs = { min: numberInput(span.min), max: numberInput(span.max), steps: numberInput(span.steps, { step: 1, min: 1 }) };
+  const shape = select(
+    [
+      ["range", "A range"],
+      ["list", "A list"],
+    ],
+    isList ? "list" : "range",
+  );
+  const inputs = {
+    min: numberInput(span.min),
+    max: numberInput(span.max),
+    steps: numberInput(span.steps, { step: 1, min: 1 }),
+  };
   const values = h("input", { value: isList ? targets.join(", ") : "", placeholder: "2, 10, 18" });
-  const range = h("div.range", field("From", inputs.min), field("To", inputs.max), field("Steps", inputs.steps));
+  const range = h(
+    "div.range",
+    field("From", inputs.min),
+    field("To", inputs.max),
+    field("Steps", inputs.steps),
+  );
   const listing = field("Values", values);
   const [meaning, resolved] = [h("span"), h("b")];
 
@@ -70,16 +96,37 @@ function featureRow(name, targets, remove) {
   shape.addEventListener("change", update);
   update();
 
-  const remover = h("button.button.remove", { type: "button", "aria-label": "Remove this feature", onclick: remove }, "×");
+  const remover = h(
+    "button.button.remove",
+    { type: "button", "aria-label": "Remove this feature", onclick: remove },
+    "×",
+  );
   const controls = [field("Feature", feature), field("Given as", shape), range, listing, remover];
   // What is no number goes to the server as it is, which then names it.
-  const typed = () => values.value.split(/[\s,;]+/).filter(Boolean).map((text) => (isFinite(text) ? Number(text) : text));
+  const typed = () =>
+    values.value
+      .split(/[\s,;]+/)
+      .filter(Boolean)
+      .map((text) => (isFinite(text) ? Number(text) : text));
   return {
-    element: h("div.feature", { role: "group", "aria-label": "A feature" }, controls, h("p.caption", meaning, " ", resolved)),
+    element: h(
+      "div.feature",
+      { role: "group", "aria-label": "A feature" },
+      controls,
+      h("p.caption", meaning, " ", resolved),
+    ),
     name: () => feature.value,
-    targets: () => (shape.value === "list" ? typed() : Object.fromEntries(Object.entries(inputs).map(([key, input]) => [key, input.valueAsNumber]))),
+    targets: () =>
+      shape.value === "list"
+        ? typed()
+        : Object.fromEntries(Object.entries(inputs).map(([key, input]) => [key, input.valueAsNumber])),
     show(made) {
-      fill(resolved, made && shape.value === "range" && `Values: ${made.slice(0, 12).map(target).join(", ")}${made.length > 12 ? ", …" : ""}`);
+      fill(
+        resolved,
+        made &&
+          shape.value === "range" &&
+          `Values: ${made.slice(0, 12).map(target).join(", ")}${made.length > 12 ? ", …" : ""}`,
+      );
       if (made && shape.value === "range") values.value = made.join(", ");
     },
   };

@@ -5,7 +5,13 @@ import { capital, duration, integer } from "../format.js";
 import { refresh } from "../router.js";
 import { action } from "./controls.js";
 
-const STATUSES = { queued: "Queued", running: "Running", succeeded: "Finished", failed: "Failed", cancelled: "Cancelled" };
+const STATUSES = {
+  queued: "Queued",
+  running: "Running",
+  succeeded: "Finished",
+  failed: "Failed",
+  cancelled: "Cancelled",
+};
 const STAGES = {
   queued: "Waiting for its turn",
   drawing: "Generating logs",
@@ -37,7 +43,13 @@ export function jobPanel(job, signal, changed) {
     const { done, total, seconds_left: left } = now.progress;
     const steps = total > 0 && `${integer(done)} of ${integer(total)}`;
     if (stage.textContent !== stageOf(now)) fill(stage, stageOf(now));
-    fill(detail, now.waiting ?? [steps || "Getting ready", left != null && ` · about ${duration(left)} left in this stage`]);
+    fill(
+      detail,
+      now.waiting ?? [
+        steps || "Getting ready",
+        left != null && ` · about ${duration(left)} left in this stage`,
+      ],
+    );
     if (total) bar.value = done / total;
     else bar.removeAttribute("value");
     changed?.(now);

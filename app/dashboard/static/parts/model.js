@@ -13,16 +13,45 @@ export function modelViewer(models, query, kept) {
   const notation = query.notation === "petri" ? "petri" : "bpmn";
   const url = `/v1/models/${model.id}`;
   const change = (name) => (value) => go(varied({ ...kept, [name]: value }));
-  const frame = h("div.picture", later(picture(`${url}/picture${search({ notation })}`, model.name), "Drawing the model…"));
+  // Fitted to a phone, no name could be read.
+  const zoom = matchMedia("(width < 700px)").matches ? "full" : "fit";
+  const frame = h(
+    "div.picture",
+    { class: zoom },
+    later(picture(`${url}/picture${search({ notation })}`, model.name), "Drawing the model…"),
+  );
   const files = [
     download("SVG", `${url}/picture`, { notation }, `${model.id}.svg`),
-    ["pnml", "bpmn"].map((format) => download(format.toUpperCase(), `${url}/file`, { format }, `${model.id}.${format}`)),
+    ["pnml", "bpmn"].map((format) =>
+      download(format.toUpperCase(), `${url}/file`, { format }, `${model.id}.${format}`),
+    ),
   ];
   const controls = h(
     "div.filters",
-    chips("Model", models.map(({ key, name }) => [key, name]), model.key, change("model")),
-    chips("Notation", [["bpmn", "BPMN"], ["petri", "Petri net"]], notation, change("notation")),
-    chips("Zoom", [["fit", "Fit"], ["full", "Full size"]], "fit", (zoom) => frame.classList.toggle("full", zoom === "full")),
+    chips(
+      "Model",
+      models.map(({ key, name }) => [key, name]),
+      model.key,
+      change("model"),
+    ),
+    chips(
+      "Notation",
+      [
+        ["bpmn", "BPMN"],
+        ["petri", "Petri net"],
+      ],
+      notation,
+      change("notation"),
+    ),
+    chips(
+      "Zoom",
+      [
+        ["fit", "Fit"],
+        ["full", "Full size"],
+      ],
+      zoom,
+      (chosen) => frame.classList.toggle("full", chosen === "full"),
+    ),
   );
   return [sectionHead("Their models", null, files), card(null, controls, frame)];
 }

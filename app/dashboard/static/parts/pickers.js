@@ -12,7 +12,11 @@ function option(title, meaning, checked, ...settings) {
 
 function picker(legend, options) {
   return {
-    element: h("fieldset.options", { "aria-label": legend }, options.map(({ element }) => element)),
+    element: h(
+      "fieldset.options",
+      { "aria-label": legend },
+      options.map(({ element }) => element),
+    ),
     read: () => options.filter(({ box }) => box.checked).map(({ read }) => read()),
   };
 }
@@ -25,10 +29,17 @@ export function minerPicker(chosen) {
     const inputs = Object.entries(parameters).map(([key, about]) => {
       const limits = { min: about.low, max: about.high, required: true };
       const value = own?.params?.[key] ?? about.default;
-      const input = typeof value === "number" ? numberInput(value, limits) : h("input", { value: JSON.stringify(value) });
+      const input =
+        typeof value === "number" ? numberInput(value, limits) : h("input", { value: JSON.stringify(value) });
       return { key, input, element: field(capital(key.replaceAll("_", " ")), input, about.description) };
     });
-    const settings = inputs.length > 0 && h("details", h("summary", "Settings"), inputs.map(({ element }) => element));
+    const settings =
+      inputs.length > 0 &&
+      h(
+        "details",
+        h("summary", "Settings"),
+        inputs.map(({ element }) => element),
+      );
     const params = () => Object.fromEntries(inputs.map(({ key, input }) => [key, parameter(input)]));
     return {
       ...option(minerName(name), description, given ? Boolean(own) : usual, settings),

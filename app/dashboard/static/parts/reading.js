@@ -16,7 +16,13 @@ export async function readLog(file, options = {}) {
   return log;
 }
 
-const ROLES = [["case_column", "Case"], ["activity_column", "Activity"], ["classifier", "Activity"], ["time_column", "Time"], ["lifecycle_column", "Lifecycle"]];
+const ROLES = [
+  ["case_column", "Case"],
+  ["activity_column", "Activity"],
+  ["classifier", "Activity"],
+  ["time_column", "Time"],
+  ["lifecycle_column", "Lifecycle"],
+];
 
 export function preview(reading) {
   const column = (name, at) => {
@@ -31,8 +37,12 @@ export function preview(reading) {
 export function readingForm({ file, options = {}, reading, problem }, done) {
   const chooser = !file && h("input", { type: "file", required: true });
   const complaint = h("div", problem && mistake(problem));
-  const fields = h("div.stack");
-  const show = (known, settled) => fill(fields, known && preview(known), choices(known, options, settled));
+  const fields = h("div");
+  const rows = h("div");
+  const show = (known, settled) => (
+    fill(rows, known && preview(known)),
+    fill(fields, choices(known, options, settled))
+  );
 
   async function submit(element) {
     options = Object.fromEntries(new FormData(element));
@@ -47,8 +57,11 @@ export function readingForm({ file, options = {}, reading, problem }, done) {
     if (error.reading) show((reading = error.reading), false);
   }
   show(reading, !problem);
-  const again = chooser && field("The file", chooser, "The server keeps only the traces, so it needs the file again.");
-  return form(submit, report, complaint, fields, again, h("div.row", submitButton("Read it again")));
+  const again =
+    chooser && field("The file", chooser, "The server keeps only the traces, so it needs the file again.");
+  const controls = h("div.stack", fields, again, h("div.row", submitButton("Read it again")));
+  if (problem) return form(submit, report, complaint, rows, controls);
+  return form(submit, report, rows, h("details", h("summary", "Correct the columns"), controls), complaint);
 }
 
 function choices(reading, options, settled) {
@@ -57,16 +70,35 @@ function choices(reading, options, settled) {
     if (found && !known.has(found)) known.set(found, found);
     return field(label, select([...known], found || options[name] || "", { name }), hint);
   };
-  const text = (label, name, hint) => field(label, h("input", { name, value: options[name], placeholder: shown(reading?.[name]) }), hint);
+  const text = (label, name, hint) =>
+    field(label, h("input", { name, value: options[name], placeholder: shown(reading?.[name]) }), hint);
   const isTable = reading?.format !== "xes";
   const isText = !reading || reading.format === "csv";
   const columns = reading && [
     isTable && menu("Case", "case_column", "Which events belong together."),
-    menu("Activity", "activity_column", "What happened.", reading.classifiers.map((name) => [name, `Classifier: ${name}`]), reading.classifier ?? reading.activity_column),
-    isTable && menu("Time", "time_column", "What orders the events.", [["none", "None: keep the file's order"]]),
-    menu("Lifecycle", "lifecycle_column", "With one, only completions count.", [["none", "None: keep all events"]]),
+    menu(
+      "Activity",
+      "activity_column",
+      "What happened.",
+      reading.classifiers.map((name) => [name, `Classifier: ${name}`]),
+      reading.classifier ?? reading.activity_column,
+    ),
+    isTable &&
+      menu("Time", "time_column", "What orders the events.", [["none", "None: keep the file's order"]]),
+    menu("Lifecycle", "lifecycle_column", "With one, only completions count.", [
+      ["none", "None: keep all events"],
+    ]),
   ];
-  const sheets = reading?.sheets.length > 1 && field("Worksheet", select(reading.sheets.map((name) => [name, name]), reading.sheet, { name: "sheet" }));
+  const sheets =
+    reading?.sheets.length > 1 &&
+    field(
+      "Worksheet",
+      select(
+        reading.sheets.map((name) => [name, name]),
+        reading.sheet,
+        { name: "sheet" },
+      ),
+    );
   const spelling = [
     isTable && text("Date format", "date_format", "day-first, month-first, or like %d/%m/%Y %H:%M."),
     isText && text("Separator", "separator", "One character, or tab."),
@@ -75,4 +107,4 @@ function choices(reading, options, settled) {
   return h("div.fields", columns, sheets, spelling);
 }
 
-const shown = (found) => (found ? `Found: ${found.replace("\t", "tab")}` : "Find it");
+const shown = (found) => (found ? `Found “${found.replace("\t", "tab")}”` : "Find it");

@@ -10,7 +10,12 @@ export function empty(title, text, ...actions) {
 
 export function failure(error, heading = "h3") {
   if (error.status === undefined) console.error(error);
-  const title = { 0: "No connection", 401: "An API key is needed", 404: "Not found", 422: "This cannot be shown" };
+  const title = {
+    0: "No connection",
+    401: "An API key is needed",
+    404: "Not found",
+    422: "This cannot be shown",
+  };
   const again = h("button.button", { onclick: refresh }, "Try again");
   const back = h("a.button", { href: "#/" }, "Go to the first page");
   return h(
@@ -26,7 +31,13 @@ export const mistake = (text) => h("p.notice.bad", { role: "alert" }, text);
 
 export function notes(texts) {
   const distinct = [...new Set(texts.filter(Boolean))];
-  return distinct.length > 0 && h("ul.notes", distinct.map((text) => h("li", text)));
+  return (
+    distinct.length > 0 &&
+    h(
+      "ul.notes",
+      distinct.map((text) => h("li", text)),
+    )
+  );
 }
 
 /** A place that fills itself when its content is ready. */

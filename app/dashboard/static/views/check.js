@@ -1,11 +1,11 @@
 // What the server made of a log: its columns, its variants and its features.
 import { get, remove } from "../api.js";
 import { h } from "../dom.js";
-import { integer, percent, target } from "../format.js";
+import { count, integer, percent, target } from "../format.js";
 import { card, offsetOf, pager, sectionHead, table } from "../parts/blocks.js";
 import { download } from "../parts/download.js";
 import { readingForm, sourceOf } from "../parts/reading.js";
-import { later, notes } from "../parts/states.js";
+import { later } from "../parts/states.js";
 import { go, link } from "../router.js";
 import { catalogue, featureName } from "../words.js";
 
@@ -16,8 +16,16 @@ export async function check({ log, query }) {
   const next = h("a.button.primary", { href: link(`/logs/${log.id}/compare`) }, "Next: compare miners");
   const variants = await variantsOf(log, offsetOf(query));
   return [
-    log.reading && [sectionHead("Was it read right?", "If a column is wrong, choose another and read it again.", next), reading(log)],
-    sectionHead("The most frequent variants", "A variant is one order of activities.", download("CSV", `${log.url}/variants`, { format: "csv" }, `${log.id}-variants.csv`), !log.reading && next),
+    log.reading && [
+      sectionHead("Was it read right?", "If a column is wrong, choose another and read it again.", next),
+      reading(log),
+    ],
+    sectionHead(
+      "The most frequent variants",
+      "A variant is one order of activities.",
+      download("CSV", `${log.url}/variants`, { format: "csv" }, `${log.id}-variants.csv`),
+      !log.reading && next,
+    ),
     variants,
     sectionHead("Its features", null, download("JSON", `${log.url}/features`, {}, `${log.id}-features.json`)),
     card(null, later(featuresOf(log))),
@@ -26,18 +34,23 @@ export async function check({ log, query }) {
 
 function reading(log) {
   const { format, events_read: read, left_out: leftOut, notes: remarks } = log.reading;
-  const summary = `Read as ${format.toUpperCase()}. Of its ${integer(read)} events, ${integer(log.events)} are kept.`;
+  const kept = read === log.events ? "all" : `${integer(log.events)} of`;
+  const summary = `Read as ${format.toUpperCase()}, with ${kept} its ${count(read, "event")}. These are the first:`;
   async function replace(corrected) {
     // The earlier reading goes, unless something was run on it.
-    const uses = await Promise.all(["evaluations", "studies"].map((jobs) => get(`/v1/${jobs}`, { log_id: log.id, limit: 0 })));
+    const uses = await Promise.all(
+      ["evaluations", "studies"].map((jobs) => get(`/v1/${jobs}`, { log_id: log.id, limit: 0 })),
+    );
     if (corrected.id !== log.id && uses.every(({ total }) => !total)) await remove(log.url);
     go(link(`/logs/${corrected.id}`));
   }
   return card(
     null,
     h("p.finding", summary),
-    notes([...Object.entries(leftOut).map(([reason, n]) => `Left out ${integer(n)}: ${reason}.`), ...remarks]),
     readingForm({ ...sourceOf(log), reading: log.reading }, replace),
+    [...Object.entries(leftOut).map(([reason, n]) => `Left out ${integer(n)}: ${reason}.`), ...remarks].map(
+      (text) => h("p.notice", text),
+    ),
   );
 }
 
@@ -46,10 +59,18 @@ async function variantsOf(log, offset) {
   const steps = ({ activities }) => {
     const rest = activities.length - SHOWN_STEPS;
     const shown = activities.slice(0, SHOWN_STEPS).map((name) => h("span.step", name));
-    return h("span.players", activities.length ? shown : h("small", "No events"), rest > 0 && h("small", `and ${integer(rest)} more`));
+    return h(
+      "span.players",
+      activities.length ? shown : h("small", "No events"),
+      rest > 0 && h("small", `and ${integer(rest)} more`),
+    );
   };
   const columns = [
-    ["Cases", (row) => [h("strong", integer(row.count)), h("small.below", percent(row.count / log.cases))], "number"],
+    [
+      "Cases",
+      (row) => [h("strong", integer(row.count)), h("small.below", percent(row.count / log.cases))],
+      "number",
+    ],
     ["Activities", steps, "fill"],
   ];
   return card(null, table("Variants", columns, items), pager(offset, PAGE, total));
@@ -57,6 +78,10 @@ async function variantsOf(log, offset) {
 
 async function featuresOf(log) {
   const entry = ([name, value]) =>
-    h("div", h("dt", featureName(name), h("b", value == null ? "Undefined" : target(value))), h("dd", catalogue.features.get(name).description));
+    h(
+      "div",
+      h("dt", featureName(name), h("b", value == null ? "Undefined" : target(value))),
+      h("dd", catalogue.features.get(name).description),
+    );
   return h("dl.glossary", Object.entries(await get(`${log.url}/features`)).map(entry));
 }

@@ -16,11 +16,24 @@ export async function compare({ log, query, signal }) {
   const { items: runs } = await get("/v1/evaluations", { log_id: log.id });
   const at = (run) => link(`/logs/${log.id}/compare`, { run });
   const id = query.run ?? runs[0]?.id;
-  if (!id || id === "new") return [sectionHead("Which miners shall run?", "Each discovers a model from the log, and every model gets the same metrics."), chooser(log, at)];
+  if (!id || id === "new")
+    return [
+      sectionHead(
+        "Which miners shall run?",
+        "Each discovers a model from the log, and every model gets the same metrics.",
+      ),
+      chooser(log, at),
+    ];
 
   const run = await get(`/v1/evaluations/${encodeURIComponent(id)}`);
-  const describe = ({ id, created_at: time, request }) => [id, `${moment(time)}: ${listed(request.miners.map(({ label }) => minerName(label)))}`];
-  const earlier = select(runs.map(describe), id, { id: "run", onchange: (event) => go(at(event.target.value)) });
+  const describe = ({ id, created_at: time, request }) => [
+    id,
+    `${moment(time)}: ${listed(request.miners.map(({ label }) => minerName(label)))}`,
+  ];
+  const earlier = select(runs.map(describe), id, {
+    id: "run",
+    onchange: (event) => go(at(event.target.value)),
+  });
   const weighted = listed(Object.keys(run.request.weights).map((name) => lower(metricName(name))));
   return [
     sectionHead(
@@ -32,7 +45,13 @@ export async function compare({ log, query, signal }) {
     ),
     jobPanel(run, signal),
     run.results && results(run, query),
-    h("div.row.end", runs.length > 1 && field("Comparisons of this log", earlier), deleteButton("Delete this comparison?", "Its models go too.", () => remove(run.url).then(() => go(at(null))))),
+    h(
+      "div.row.end",
+      runs.length > 1 && field("Comparisons of this log", earlier),
+      deleteButton("Delete this comparison", "Delete this comparison?", "Its models go too.", () =>
+        remove(run.url).then(() => go(at(null))),
+      ),
+    ),
   ];
 }
 
@@ -42,32 +61,63 @@ function chooser(log, at) {
   const complaint = h("div");
   async function submit() {
     const models = await Promise.all([...own.files].map((file) => upload("/v1/models", { file })));
-    const run = await post("/v1/evaluations", { log_id: log.id, miners: miners.read(), model_ids: models.map(({ id }) => id) });
+    const run = await post("/v1/evaluations", {
+      log_id: log.id,
+      miners: miners.read(),
+      model_ids: models.map(({ id }) => id),
+    });
     go(at(run.id));
   }
-  const content = [miners.element, field("A model of your own", own, "Optional: PNML or BPMN, to score beside them."), complaint];
-  return card(null, form(submit, (error) => fill(complaint, mistake(error.message)), content, h("div.row", submitButton("Compare"))));
+  const content = [
+    miners.element,
+    field("A model of your own", own, "Optional: PNML or BPMN, to score beside them."),
+    complaint,
+  ];
+  return card(
+    null,
+    form(
+      submit,
+      (error) => fill(complaint, mistake(error.message)),
+      content,
+      h("div.row", submitButton("Compare")),
+    ),
+  );
 }
 
 function results(run, query) {
   const labels = run.request.miners.map(({ label }) => label);
   const rows = run.results.toSorted((a, b) => (a.rank ?? Infinity) - (b.rank ?? Infinity) || 0);
-  const nameOf = (row) => (row.miner == null ? "Your model" : minerName(row.miner));
+  const ownName = (id) => (run.request.model_ids.length > 1 ? `Model ${id.slice(0, 6)}` : "Your model");
+  const nameOf = (row) => (row.miner == null ? ownName(row.model_id) : minerName(row.miner));
   const value = (metric) => (row) => {
     const found = row.metrics[metric];
     if (found == null) return causeTerm(row.causes[metric]);
-    return metric === "soundness" ? (found ? "Sound" : "Not sound") : number(found) + (metric === "exec_time" ? " s" : "");
+    return metric === "soundness"
+      ? found
+        ? "Sound"
+        : "Not sound"
+      : number(found) + (metric === "exec_time" ? " s" : "");
   };
-  const unbeaten = h.bind(null, "span.badge.better", { "data-tip": "No other is as good on every ranked metric and better on one." }, "unbeaten");
-  const columns = [
-    ["Rank", (row) => h("b.index", row.rank ?? "–")],
-    ["Miner", (row) => [h("strong", row.miner == null ? nameOf(row) : minerTag(row.miner, labels)), " ", row.pareto && unbeaten()]],
-    [term("Score", "The mean of the ranked metrics, from 0 to 1."), (row) => h("strong", number(row.score)), "number"],
-    ...run.request.metrics.map((metric) => [metricTerm(metric), value(metric), "number"]),
+  const lines = [
+    ["Rank", (row) => h("b.index", { class: row.rank === 1 && "first" }, row.rank ?? "–")],
+    [term("Score", "The mean of the ranked metrics, from 0 to 1."), (row) => h("strong", number(row.score))],
+    [
+      term("Unbeaten", "No other is as good on every ranked metric and better on one."),
+      (row) => (row.pareto ? "Yes" : "No"),
+    ],
+    ...run.request.metrics.map((metric) => [metricTerm(metric), value(metric)]),
   ];
-  const models = rows.filter((row) => row.model_id).map((row) => ({ key: row.miner ?? row.model_id, name: nameOf(row), id: row.model_id }));
+  const column = (row) => [
+    row.miner == null ? h("span.tag", nameOf(row)) : minerTag(row.miner, labels),
+    ([, cell]) => cell(row),
+    "number",
+  ];
+  const columns = [["Miner", ([title]) => title], ...rows.map(column)];
+  const models = rows
+    .filter((row) => row.model_id)
+    .map((row) => ({ key: row.miner ?? row.model_id, name: nameOf(row), id: row.model_id }));
   return [
-    h("section.card.scores", table("Scores", columns, rows)),
+    h("section.card.scores", table("Scores", columns, lines)),
     notes(rows.map((row) => row.error && `${nameOf(row)}: ${row.error}`)),
     models.length > 0 && modelViewer(models, query, { run: run.id }),
   ];

@@ -4,7 +4,7 @@ import { extent, mark, rowChart } from "../charts/rows.js";
 import { legend } from "../charts/scale.js";
 import { h } from "../dom.js";
 import { count, number, signed, target } from "../format.js";
-import { card, cards } from "../parts/blocks.js";
+import { card, cards, sectionHead } from "../parts/blocks.js";
 import { catalogue, featureName, featureTerm, lower, metricName, minerColour, minerName } from "../words.js";
 import { analysis, interval, labelsOf, minersOf, perMiner } from "./frame.js";
 
@@ -34,11 +34,22 @@ export function importance(context) {
       ],
     });
     // The miners share an axis, so that their charts can be compared.
-    const charts = (line) => perMiner(context, rows, (own) => rowChart(own.map(line), { over: [0, ...extent(rows.map(line))] }));
+    const charts = (line) =>
+      perMiner(context, rows, (own) => rowChart(own.map(line), { over: [0, ...extent(rows.map(line))] }));
     return [
-      legend([["Size: the mean absolute Shapley value", "var(--muted)", "bar"], ["What noise alone would give", "var(--ink)", "tick"]]),
+      legend([
+        ["The mean absolute Shapley value", "var(--muted)", "bar"],
+        ["What noise alone would give", "var(--ink)", "tick"],
+      ]),
       charts(size),
-      legend([["Direction: the signed mean", "var(--muted)"], ["Its 95 % interval", "var(--muted)", "whisker"]]),
+      sectionHead(
+        "In which direction?",
+        `To the right of zero, a feature's values raise ${lower(metricName(filters.metric))} on average.`,
+      ),
+      legend([
+        ["The mean Shapley value", "var(--muted)"],
+        ["Its 95 % interval", "var(--muted)", "whisker"],
+      ]),
       charts(mean),
     ];
   });
@@ -59,15 +70,28 @@ export function effects(context) {
     const point = (row) => {
       if (!row) return null;
       const tip = `${minerName(row.miner)} at ${target(row.feature_value)}: ${signed(row.mean_shapley)}\n${interval(row)}`;
-      return { y: row.mean_shapley, low: row.ci_low, high: row.ci_high, tip: `${tip}\n${count(row.n_games, "game")}` };
+      return {
+        y: row.mean_shapley,
+        low: row.ci_low,
+        high: row.ci_high,
+        tip: `${tip}\n${count(row.n_games, "game")}`,
+      };
     };
     const chart = ([feature, own]) => {
       const values = study.spec.features[feature];
-      const points = (miner) => values.map((value) => point(own.find((row) => row.miner === miner && row.feature_value === value)));
+      const points = (miner) =>
+        values.map((value) => point(own.find((row) => row.miner === miner && row.feature_value === value)));
       const series = miners.map((miner) => ({ colour: colour(miner), points: points(miner) }));
       const label = `What ${lower(featureName(feature))} adds to ${metric}. The numbers follow the charts.`;
-      return card(featureName(feature), h("p.caption", catalogue.features.get(feature)?.description), curves(label, values, series, yValues));
+      return card(
+        featureName(feature),
+        h("p.caption", catalogue.features.get(feature)?.description),
+        curves(label, values, series, yValues),
+      );
     };
-    return [legend(miners.map((miner) => [minerName(miner), colour(miner)])), cards([...Map.groupBy(rows, (row) => row.feature)].map(chart))];
+    return [
+      legend(miners.map((miner) => [minerName(miner), colour(miner)])),
+      cards([...Map.groupBy(rows, (row) => row.feature)].map(chart)),
+    ];
   });
 }

@@ -19,36 +19,65 @@ export const minersOf = (study, filters) => (filters.miner ? [filters.miner] : l
 export async function analysis({ study, filters }, { name, title, text, keep = () => true }, draw) {
   const answer = await getAll(`${study.url}/${name}`, filters);
   const rows = answer.items.filter(keep);
-  const head = sectionHead(title, text, tableDownload(study, name, filters), figureDownloads(study, name, filters));
+  const head = sectionHead(
+    title,
+    text,
+    tableDownload(study, name, filters),
+    figureDownloads(study, name, filters),
+  );
   if (!rows.length) return [head, nothing(study, filters, answer.notes)];
-  const remarks = notes([...answer.notes, ...rows.map((row) => row.note)]);
-  return [head, await draw(rows), remarks, numbers(rows)];
+  // A note on only some rows stands beside them, among the numbers.
+  const common = rows.every((row) => row.note === rows[0].note) && rows[0].note;
+  return [head, await draw(rows), notes([...answer.notes, common]), numbers(rows)];
 }
 
 export function nothing(study, filters, reasons) {
-  const causes = h("a.button", { href: link(`/studies/${study.id}/feasibility`, { metric: filters.metric }) }, "See what was scored");
-  return h("section.card", empty("Nothing to show here", reasons.join(" ") || "Try another metric or miner.", causes));
+  const causes = h(
+    "a.button",
+    { href: link(`/studies/${study.id}/feasibility`, { metric: filters.metric }) },
+    "See what was scored",
+  );
+  return h(
+    "section.card",
+    empty("Nothing to show here", reasons.join(" ") || "Try another metric or miner.", causes),
+  );
 }
 
 /** A card for each miner, with what `draw` makes of its rows. */
 export function perMiner({ study, filters }, rows, draw) {
   const one = (miner) => {
     const own = rows.filter((row) => row.miner === miner);
-    const content = own.length ? draw(own, miner) : h("p.muted", "No game is complete for this miner, so there is nothing to show.");
+    const content = own.length
+      ? draw(own, miner)
+      : h("p.muted", "No game is complete for this miner, so there is nothing to show.");
     return card(minerTag(miner, labelsOf(study)), content);
   };
   return cards(minersOf(study, filters).map(one));
 }
 
-export const interval = (row) => (row.ci_low == null ? "" : `95 % interval: ${number(row.ci_low)} to ${number(row.ci_high)}`);
+export const logLink = (id) => h("a", { href: link(`/logs/${id}`) }, h("code", id.slice(0, 8)));
+
+export const interval = (row) =>
+  row.ci_low == null ? "" : `95 % interval: ${number(row.ci_low)} to ${number(row.ci_high)}`;
 
 function numbers(rows) {
   const details = h("details.numbers", h("summary", "Show the numbers"));
-  const names = Object.keys(rows[0]).filter((name) => name !== "note");
+  const names = Object.keys(rows[0]);
   const numeric = (name) => rows.some((row) => typeof row[name] === "number");
-  const columns = names.map((name) => [capital(name.replaceAll("_", " ")), (row) => cell(row[name]), numeric(name) && "number"]);
-  const more = rows.length > SHOWN_ROWS && h("p.muted", `These are the first ${SHOWN_ROWS} rows. The CSV has all of them.`);
-  const open = () => fill(details, details.firstChild, card(null, table("The numbers", columns, rows.slice(0, SHOWN_ROWS)), more));
+  const columns = names.map((name) => [
+    capital(name.replaceAll("_", " ")),
+    (row) => cell(row[name]),
+    numeric(name) && "number",
+  ]);
+  const more =
+    rows.length > SHOWN_ROWS &&
+    h("p.muted", `These are the first ${SHOWN_ROWS} rows. The CSV has all of them.`);
+  const open = () =>
+    fill(
+      details,
+      details.firstChild,
+      card(null, table("The numbers", columns, rows.slice(0, SHOWN_ROWS)), more),
+    );
   details.addEventListener("toggle", open, { once: true });
   return details;
 }

@@ -7,7 +7,17 @@ import { h } from "../dom.js";
 import { count, integer, listed, number, percent, target } from "../format.js";
 import { card, cards, sectionHead } from "../parts/blocks.js";
 import { figureDownloads, tableDownload } from "../parts/download.js";
-import { CAUSES, featureTerm, lower, metricName, metricTerm, minerColour, minerName, minerTag, term } from "../words.js";
+import {
+  CAUSES,
+  featureTerm,
+  lower,
+  metricName,
+  metricTerm,
+  minerColour,
+  minerName,
+  minerTag,
+  term,
+} from "../words.js";
 import { analysis, labelsOf, perMiner } from "./frame.js";
 
 export function robustness(context) {
@@ -15,21 +25,30 @@ export function robustness(context) {
   const about = {
     name: "robustness",
     title: "Which miner is the steadiest?",
-    text: "The variance of a miner's Shapley values, scaled to 0 to 1 per metric. The shorter the bar, the less its results swing with the log.",
+    text: "The shorter the bar, the less a miner's results swing with the log. It is the variance of its Shapley values, once they are scaled from 0 to 1.",
   };
   return analysis(context, about, (rows) => {
     const over = [0, ...rows.map((row) => row.variance)];
     const bar = (row) => ({
       label: [minerName(row.miner), " ", h("small", `mean ${number(row.mean)}`)],
       value: number(row.variance),
-      marks: [mark("bar", 0, row.variance, minerColour(row.miner, labels), `In the metric's own unit\nMean ${number(row.raw_mean)}, variance ${number(row.raw_variance)}`)],
+      marks: [
+        mark(
+          "bar",
+          0,
+          row.variance,
+          minerColour(row.miner, labels),
+          `In the metric's own unit\nMean ${number(row.raw_mean)}, variance ${number(row.raw_variance)}`,
+        ),
+      ],
     });
     const chart = ([metric, own]) => card(metricTerm(metric), rowChart(own.map(bar), { over }));
     return cards([...Map.groupBy(rows, (row) => row.metric)].map(chart));
   });
 }
 
-const causeColour = (cause) => (cause === "unreached" ? "var(--pale)" : `var(--series-${[...CAUSES.keys()].indexOf(cause) % 8})`);
+const causeColour = (cause) =>
+  cause === "unreached" ? "var(--pale)" : `var(--series-${[...CAUSES.keys()].indexOf(cause) % 8})`;
 
 export function feasibility(context) {
   const { study, filters } = context;
@@ -41,18 +60,29 @@ export function feasibility(context) {
   };
   const stack = (row) => {
     let from = row.share;
-    const part = ([cause, [name]]) => mark("bar", from, (from += row[cause]), causeColour(cause), `${name}: ${percent(row[cause])}`);
+    const part = ([cause, [name]]) =>
+      mark("bar", from, (from += row[cause]), causeColour(cause), `${name}: ${percent(row[cause])}`);
     const games = `${integer(row.n_complete)} of ${count(row.n_games, "game")} complete`;
     return {
       label: [row.miner == null ? "All miners together" : minerName(row.miner), h("small.below", games)],
       value: percent(row.share),
-      marks: [mark("bar", 0, row.share, "var(--better)", `Scored: ${count(row.n_scored, "coalition")}`), ...[...CAUSES].filter(([cause]) => row[cause]).map(part)],
+      marks: [
+        mark("bar", 0, row.share, "var(--better)", `Scored: ${count(row.n_scored, "coalition")}`),
+        ...[...CAUSES].filter(([cause]) => row[cause]).map(part),
+      ],
     };
   };
   return analysis(context, about, async (rows) => {
     const causes = [...CAUSES].filter(([cause]) => rows.some((row) => row[cause]));
-    const key = legend([["Scored", "var(--better)", "bar"], ...causes.map(([cause, words]) => [term(...words), causeColour(cause), "bar"])]);
-    const shares = h("section.card.stacked", key, rowChart(rows.map(stack), { over: [0, 1], axis: percent, origin: null }));
+    const key = legend([
+      ["Scored", "var(--better)", "bar"],
+      ...causes.map(([cause, words]) => [term(...words), causeColour(cause), "bar"]),
+    ]);
+    const shares = h(
+      "section.card.stacked",
+      key,
+      rowChart(rows.map(stack), { over: [0, 1], axis: percent, origin: null }),
+    );
     return [shares, !study.spec.log_id && filters.metric && (await feasibilityMap(context))];
   });
 }
@@ -64,16 +94,28 @@ async function feasibilityMap(context) {
     const colour = minerColour(miner, labelsOf(study));
     const map = ([feature, own]) => {
       const column = (value) => {
-        const { n_complete: complete, n_games: games, histogram } = own.find((row) => row.feature_value === value);
-        const cells = complete > 0 ? histogram.toReversed().map((n) => [colour, n && 0.12 + (0.88 * n) / games]) : null;
-        return { cells, tip: `At ${target(value)}: ${integer(complete)} of ${count(games, "game")} complete` };
+        const {
+          n_complete: complete,
+          n_games: games,
+          histogram,
+        } = own.find((row) => row.feature_value === value);
+        const cells =
+          complete > 0 ? histogram.toReversed().map((n) => [colour, n && 0.12 + (0.88 * n) / games]) : null;
+        return {
+          cells,
+          tip: `At ${target(value)}: ${integer(complete)} of ${count(games, "game")} complete`,
+        };
       };
       return strip(featureTerm(feature), study.spec.features[feature], column);
     };
     return h("div.strips.tall", [...Map.groupBy(rows, (row) => row.feature)].map(map));
   };
-  const text = "Across: a feature's values. Up: its Shapley value, from lowest to highest. Darker cells hold more games, and a hatched column has none.";
-  const files = [tableDownload(study, "feasibility_map", filters), figureDownloads(study, "feasibility_map", filters)];
+  const text =
+    "Across: a feature's values. Up: its Shapley value, from lowest to highest. Darker cells hold more games, and a hatched column has none.";
+  const files = [
+    tableDownload(study, "feasibility_map", filters),
+    figureDownloads(study, "feasibility_map", filters),
+  ];
   return [sectionHead("Where are the holes?", text, files), perMiner(context, items, maps)];
 }
 
@@ -98,8 +140,17 @@ export function portfolio(context) {
       };
       return strip(featureTerm(feature), study.spec.features[feature], column);
     };
-    const spot = (row) => h("li", minerTag(row.miners[0], labels), ` does worse at ${row.worse_when} `, featureTerm(row.feature, study.spec, lower), " ", h("small", `rho = ${number(row.rho)}`));
-    const set = (row) => h("li.row", row.miners.length ? row.miners.map((miner) => minerTag(miner, labels)) : row.note);
+    const spot = (row) =>
+      h(
+        "li",
+        minerTag(row.miners[0], labels),
+        ` does worse at ${row.worse_when} `,
+        featureTerm(row.feature, study.spec, lower),
+        " ",
+        h("small", `rho = ${number(row.rho)}`),
+      );
+    const set = (row) =>
+      h("li.row", row.miners.length ? row.miners.map((miner) => minerTag(miner, labels)) : row.note);
     const list = (items, otherwise) => (items.length ? h("ul.plain", items) : h("p.muted", otherwise));
     return [
       card(
@@ -108,8 +159,16 @@ export function portfolio(context) {
         h("div.strips", [...Map.groupBy(ofKind("best_miner"), (row) => row.feature)].map(best)),
       ),
       cards(
-        card("Weak spots", h("p.caption", "Strong and significant trends."), list(ofKind("weak_spot").map(spot), "No miner has one.")),
-        card("Smallest sets of miners", h("p.caption", "Each line is a set in which no weak spot is common to all."), list(ofKind("smallest_set").map(set), "There is none.")),
+        card(
+          "Weak spots",
+          h("p.caption", "Strong and significant trends."),
+          list(ofKind("weak_spot").map(spot), "No miner has one."),
+        ),
+        card(
+          "Smallest sets of miners",
+          h("p.caption", "Each line is a set in which no weak spot is common to all."),
+          list(ofKind("smallest_set").map(set), "There is none."),
+        ),
       ),
     ];
   });

@@ -8,7 +8,17 @@ import { card, sectionHead } from "../parts/blocks.js";
 import { figureDownloads, tableDownload } from "../parts/download.js";
 import { notes } from "../parts/states.js";
 import { link } from "../router.js";
-import { catalogue, featureName, featureTerm, lower, metricName, metricTerm, minerColour, minerTag, tone } from "../words.js";
+import {
+  catalogue,
+  featureName,
+  featureTerm,
+  lower,
+  metricName,
+  metricTerm,
+  minerColour,
+  minerTag,
+  tone,
+} from "../words.js";
 import { labelsOf, minersOf, nothing, perMiner } from "./frame.js";
 
 export async function overview(context) {
@@ -30,23 +40,44 @@ export async function overview(context) {
 
   const over = [0, ...importance.items.filter((row) => !isFlat(row)).map((row) => row.share)];
   const finding = (rows, miner) => {
-    if (rows.every(isFlat)) return h("p.finding", rows[0].note ?? "No feature changes it.", " No feature can explain it.");
-    const trend = (row) => correlations.items.find((c) => c.miner === miner && c.feature === row.feature && c.significant);
+    if (rows.every(isFlat))
+      return h("p.finding", rows[0].note ?? "No feature changes it.", " No feature can explain it.");
+    const trend = (row) =>
+      correlations.items.find((c) => c.miner === miner && c.feature === row.feature && c.significant);
     const bar = (row) => ({
       label: [featureTerm(row.feature), " ", trendBadge(trend(row))],
-      marks: [mark("bar", 0, row.share, aboveNoise(row) ? minerColour(miner, labelsOf(study)) : "var(--pale)", size(row))],
+      marks: [
+        mark(
+          "bar",
+          0,
+          row.share,
+          aboveNoise(row) ? minerColour(miner, labelsOf(study)) : "var(--pale)",
+          size(row),
+        ),
+      ],
       value: percent(row.share),
     });
-    return [h("p.finding", sentence(rows[0], trend(rows[0]))), rowChart(rows.map(bar), { over, axis: null, origin: null })];
+    return [
+      h("p.finding", sentence(rows[0], trend(rows[0]))),
+      rowChart(rows.map(bar), { over, axis: null, origin: null }),
+    ];
   };
-  const key = "A grey bar is no more than noise would give. A badge marks a significant trend as the feature's value rises.";
-  return [head, perMiner(context, importance.items, finding), notes([key, ...importance.notes]), summary(context, all.items), glossary(study)];
+  const key =
+    "A grey bar is no more than noise would give. A badge marks a significant trend as the feature's value rises.";
+  return [
+    head,
+    perMiner(context, importance.items, finding),
+    notes([key, ...importance.notes]),
+    summary(context, all.items),
+    glossary(study),
+  ];
 }
 
 // The API gives a constant metric its own size as the noise floor.
 const isFlat = (row) => row.noise_floor === row.mean_abs_shapley || (row.noise_floor == null && !row.share);
 const aboveNoise = (row) => row.mean_abs_shapley > (row.noise_floor ?? 0);
-const size = (row) => `Moves it by ${number(row.mean_abs_shapley)} on average\nNoise alone: ${number(row.noise_floor)}`;
+const size = (row) =>
+  `Moves it by ${number(row.mean_abs_shapley)} on average\nNoise alone: ${number(row.noise_floor)}`;
 
 function direction({ metric, rho }) {
   const judged = tone(metric, rho);
@@ -56,13 +87,18 @@ function direction({ metric, rho }) {
 function trendBadge(trend) {
   if (!trend) return null;
   const tip = `${metricName(trend.metric)} gets ${direction(trend)} as this feature rises (rho = ${number(trend.rho)}).`;
-  return h("span.badge", { class: tone(trend.metric, trend.rho), "data-tip": tip }, `more is ${direction(trend)}`);
+  return h(
+    "span.badge",
+    { class: tone(trend.metric, trend.rho), "data-tip": tip },
+    `more is ${direction(trend)}`,
+  );
 }
 
 function sentence(leader, trend) {
   const metric = metricName(leader.metric);
-  if (!aboveNoise(leader)) return `The largest share is no more than noise would give, so no feature clearly leads.`;
-  const then = trend ? `, and gets ${direction(trend)} as that rises.` : ", with no steady trend.";
+  if (!aboveNoise(leader))
+    return "The largest share is no more than noise would give, so no feature clearly leads.";
+  const then = trend ? `, and gets ${direction(trend)} as that rises.` : ", with no clear trend up or down.";
   return [`${metric} depends most on `, h("strong", lower(featureName(leader.feature))), then];
 }
 
@@ -87,9 +123,18 @@ function summary({ study, filters }, rows) {
 
 function glossary({ spec }) {
   const entry = ([name, values]) => {
-    const { description, short } = catalogue.features.get(name) ?? { description: "A column of the imported table." };
+    const { description, short } = catalogue.features.get(name) ?? {
+      description: "A column of the imported table.",
+    };
     const range = `Studied from ${target(values[0])} to ${target(values.at(-1))}.`;
-    return h("div", h("dt", featureName(name), " ", short && h("code", short)), h("dd", `${description} ${range}`));
+    return h(
+      "div",
+      h("dt", featureName(name), " ", short && h("code", short)),
+      h("dd", `${description} ${range}`),
+    );
   };
-  return [sectionHead("The features"), card(null, h("dl.glossary", Object.entries(spec.features).map(entry)))];
+  return [
+    sectionHead("The features"),
+    card(null, h("dl.glossary", Object.entries(spec.features).map(entry))),
+  ];
 }

@@ -1,17 +1,24 @@
 // The features against each other: their ranks, their trends, and their pairs.
 import { heatmap } from "../charts/grids.js";
 import { rankDiagram } from "../charts/ranks.js";
-import { legend } from "../charts/scale.js";
+import { mark, rowChart } from "../charts/rows.js";
+import { legend, toneColour, toneLegend } from "../charts/scale.js";
 import { h } from "../dom.js";
 import { count, number, signed } from "../format.js";
 import { card } from "../parts/blocks.js";
-import { featureName, featureTerm, lower, metricName, minerName, minerTag, tone } from "../words.js";
+import { featureTerm, lower, metricName, metricTerm, minerName, minerTag, term } from "../words.js";
 import { analysis, labelsOf, minersOf, perMiner } from "./frame.js";
+
+const SHOWN_PAIRS = 8;
+const BLOCK = "A block is one miner, one metric and one position in the features' ranges.";
 
 export function ranking(context) {
   const { study, filters } = context;
   // The API ranks a metric across miners, and a miner across metrics. With both chosen, both are shown.
-  const scopes = [filters.metric && { metric: filters.metric }, filters.miner && { miner: filters.miner }].filter(Boolean);
+  const scopes = [
+    filters.metric && { metric: filters.metric },
+    filters.miner && { miner: filters.miner },
+  ].filter(Boolean);
   const about = {
     name: "ranking",
     title: "In which order do the features matter?",
@@ -19,22 +26,31 @@ export function ranking(context) {
   };
   const diagram = (rows) => {
     const [{ miner, metric, significant, p_value: p, n_blocks: blocks }] = rows;
-    const verdict = p == null ? "This order cannot be tested." : `This order is ${significant ? "more than noise" : "not clearly more than noise"} (p = ${number(p)}).`;
+    const verdict =
+      p == null
+        ? "This order cannot be tested."
+        : `This order is ${significant ? "more than noise" : "not clearly more than noise"} (p\u00a0=\u00a0${number(p)}).`;
     return card(
       `${metric ? metricName(metric) : "All metrics"}, ${miner ? minerName(miner) : "all miners"}`,
-      h("p.finding", h("strong", verdict), ` It rests on ${count(blocks, "block")}.`),
+      h("p.finding", h("strong", verdict), " It rests on ", term(count(blocks, "block"), BLOCK), "."),
       rankDiagram(rows, (row) => featureTerm(row.feature, study.spec)),
-      rows[0].critical_difference != null && h("p.caption", "The critical difference is the textbook one, which ignores that games share logs. The verdict does not."),
+      rows[0].critical_difference != null &&
+        h(
+          "p.caption",
+          "The critical difference is the textbook one, which ignores that games share logs. The verdict does not.",
+        ),
     );
   };
   const one = (scope) => {
     const keep = (row) => row.miner === (scope.miner ?? null) && row.metric === (scope.metric ?? null);
-    return analysis({ study, filters: { baseline: filters.baseline, ...scope } }, { ...about, keep }, diagram);
+    return analysis(
+      { study, filters: { baseline: filters.baseline, ...scope } },
+      { ...about, keep },
+      diagram,
+    );
   };
   return Promise.all((scopes.length ? scopes : [{}]).map(one));
 }
-
-const toneColour = (metric, change) => `var(--${tone(metric, change)})`;
 
 export function correlations(context) {
   const { study, filters } = context;
@@ -44,12 +60,19 @@ export function correlations(context) {
     text: "Spearman's rho of a feature's value and its Shapley value, from −1 to 1. A star marks a significant trend.",
   };
   return analysis(context, about, (rows) => {
-    const features = Object.keys(study.spec.features).map((name) => [name, featureTerm(name)]);
-    const miners = minersOf(study, filters).map((label) => [label, minerTag(label, labelsOf(study))]);
     const map = ([metric, own]) => {
+      const features = Object.keys(study.spec.features).map((name) => [name, featureTerm(name)]);
+      const miners = minersOf(study, filters).map((label) => [label, minerTag(label, labelsOf(study))]);
       const cell = (feature, miner) => {
         const row = own.find((row) => row.feature === feature && row.miner === miner);
-        if (row?.rho == null) return { text: "–", faint: true, strength: 0, colour: "var(--pale)", tip: row?.note ?? "No complete game" };
+        if (row?.rho == null)
+          return {
+            text: "–",
+            faint: true,
+            strength: 0,
+            colour: "var(--pale)",
+            tip: row?.note ?? "No complete game",
+          };
         return {
           text: `${row.rho.toFixed(2).replace("-", "−")}${row.significant ? " ★" : ""}`,
           colour: toneColour(metric, row.rho),
@@ -58,10 +81,16 @@ export function correlations(context) {
           tip: `Strength: ${row.band}\np = ${number(row.p_value)}, over ${count(row.n_games, "game")}`,
         };
       };
-      return card(metricName(metric), heatmap(`Correlations for ${metricName(metric)}`, features, miners, cell));
+      return card(
+        metricTerm(metric),
+        heatmap(`Correlations for ${metricName(metric)}`, features, miners, cell),
+      );
     };
     return [
-      legend([["More of it is better", "var(--better)", "bar"], ["More of it is worse", "var(--worse)", "bar"]]),
+      legend([
+        ["More of it is better", "var(--better)", "bar"],
+        ["More of it is worse", "var(--worse)", "bar"],
+      ]),
       h("div.cards.wide", [...Map.groupBy(rows, (row) => row.metric)].map(map)),
     ];
   });
@@ -75,25 +104,26 @@ export function interactions(context) {
     text: `What a pair adds to ${lower(metricName(filters.metric))} beyond what its two features add apart: the mean Shapley interaction index.`,
   };
   return analysis(context, about, (rows) => {
-    const largest = rows.reduce((most, row) => Math.max(most, Math.abs(row.mean_interaction)), 1e-12);
-    const names = Object.keys(study.spec.features);
-    const numbered = names.map((name, at) => [name, [h("b.index", at + 1), featureTerm(name, study.spec)]]);
-    const columns = names.map((name, at) => [name, h("b.index", { "data-tip": featureName(name, study.spec) }, at + 1)]);
-    const map = (own) => {
-      const cell = (a, b) => {
-        const row = own.find((row) => [row.feature, row.other_feature].includes(a) && [row.feature, row.other_feature].includes(b));
-        if (!row || a === b) return null;
-        return {
-          text: signed(Number(row.mean_interaction.toPrecision(2))),
-          colour: toneColour(row.metric, row.mean_interaction),
-          strength: Math.abs(row.mean_interaction) / largest,
-          tip: `${featureName(a, study.spec)} with ${lower(featureName(b, study.spec))}\n${count(row.n_games, "game")}`,
-        };
-      };
-      return heatmap("Interactions", numbered, columns, cell);
+    const over = [0, ...rows.map((row) => row.mean_interaction)];
+    const bar = (row) => ({
+      label: [featureTerm(row.feature, study.spec), " × ", featureTerm(row.other_feature, study.spec, lower)],
+      value: signed(row.mean_interaction),
+      marks: [
+        mark(
+          "bar",
+          0,
+          row.mean_interaction,
+          toneColour(row.metric, row.mean_interaction),
+          `Over ${count(row.n_games, "game")}`,
+        ),
+      ],
+    });
+    const chart = (own) => {
+      const strongest = own.toSorted((a, b) => Math.abs(b.mean_interaction) - Math.abs(a.mean_interaction));
+      const cut =
+        own.length > SHOWN_PAIRS && h("p.caption", `The ${SHOWN_PAIRS} strongest of ${own.length} pairs.`);
+      return [cut, rowChart(strongest.slice(0, SHOWN_PAIRS).map(bar), { over })];
     };
-    const charts = perMiner(context, rows, map);
-    charts.classList.add(names.length > 4 ? "single" : "wide");
-    return [legend([["Better together", "var(--better)", "bar"], ["Worse together", "var(--worse)", "bar"]]), charts];
+    return [toneLegend(filters.metric, " together"), perMiner(context, rows, chart)];
   });
 }
