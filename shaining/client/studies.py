@@ -9,7 +9,6 @@ from shaining.client.connection import FilePath, segment
 from shaining.client.jobs import Job
 from shaining.client.uploads import frame, listed, model_file, stored_log
 from shaining.games.lattice import format_coalition
-from shaining.studies.explain import Explanation
 from shaining.studies.spec import Baseline, StudySpec
 
 if TYPE_CHECKING:
@@ -17,6 +16,7 @@ if TYPE_CHECKING:
 
     from shaining.analyses import Filters, Results
     from shaining.analyses.rows import Lookup
+    from shaining.studies.explain import Explanation
 
 _MODELS_AT_ONCE = 1000
 
@@ -75,8 +75,10 @@ class RemoteStudy(Job, _Tables):
         )
 
     @property
-    def explanation(self) -> Explanation:
+    def explanation(self) -> "Explanation":
         """For a study of one log."""
+        from shaining.studies.explain import Explanation
+
         return Explanation.model_validate(self._connection.get(f"{self.url}/explanation"), extra="ignore")
 
     def contributions(self) -> "pd.DataFrame":

@@ -30,7 +30,7 @@ def test_importing_the_client_loads_nothing_heavy():
     script = "import shaining, sys; shaining.Client('http://localhost'); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert "httpx" in loaded.split()
-    assert not {"pm4py", "numba", "pandas", "app", "fastapi"} & set(loaded.split())
+    assert not {"pm4py", "numba", "pandas", "scipy", "app", "fastapi"} & set(loaded.split())
 
 
 def test_the_types_have_the_fields_that_the_api_declares():

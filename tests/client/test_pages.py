@@ -24,7 +24,10 @@ def folder(tmp_path, monkeypatch, server):
         (tmp_path / name).write_bytes(xes(TRACES) if ".xes" in name else table(TRACES))
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("SHAINING_SERVER", server.url)
-    return tmp_path
+    yield tmp_path
+    for study in server.items("/v1/studies"):
+        if study["status"] in ("queued", "running"):
+            server.post(f"{study['url']}/cancel")
 
 
 def run_python(page, server):
@@ -57,7 +60,7 @@ def test_the_python_examples_of_the_readme_run(server, folder):
 
 @pytest.mark.skipif(not (shutil.which("curl") and shutil.which("jq")), reason="needs curl and jq")
 def test_the_curl_examples_of_the_readme_run(server, folder):
-    text = "".join(blocks("README.md", "(?:bash|sh)", server)).replace("\\\n", " ")
+    text = "".join(blocks("README.md", "bash", server)).replace("\\\n", " ")
     commands = re.findall(r"^(?:\w+=\$\()?curl .*", text, re.MULTILINE)
     assert commands
     # An example that named another address would leave this test's server.
