@@ -4,9 +4,9 @@ import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 from weakref import ref
 
 from app.storage.database import Database
@@ -24,13 +24,16 @@ _CAPACITY = 6_000_000
 _MAX_OPEN = 32
 # A running study is read again after a second, and a second more for each so many utilities.
 _UTILITIES_PER_SECOND = 10_000
+# Each CPU second of analysis puts that off by this much, so that watching a study hardly slows it.
+_DELAY_PER_SECOND = 10
 _ANSWER_BYTES, _MAX_ANSWERS = 24 << 20, 2000
 
 
-class _Open(NamedTuple):
+@dataclass
+class _Open:
     results: Results
     version: tuple[object, ...]
-    since: float
+    until: float
     size: int
 
 
@@ -105,8 +108,11 @@ class Shelf:
             if key in self._answers:
                 self._answers.move_to_end(key)
                 return self._answers[key]
+        began = time.thread_time()
         made = make(results)
         with self._lock:
+            if (kept := self._open.get(study_id)) and (seconds := time.thread_time() - began) > 0.1:
+                kept.until = max(kept.until, time.monotonic() + _DELAY_PER_SECOND * seconds)
             self._answer_bytes += len(made) - len(self._answers.get(key, b""))
             self._answers[key] = made
             while self._answer_bytes > _ANSWER_BYTES or len(self._answers) > _MAX_ANSWERS:
@@ -124,7 +130,7 @@ class Shelf:
             if kept is None or kept.version[:-1] != _version(job)[:-1]:
                 return None
             self._open.move_to_end(job.id)
-        recent = time.monotonic() - kept.since < 1 + kept.size / _UTILITIES_PER_SECOND
+        recent = time.monotonic() < kept.until
         generating = "n_logs" not in job.summary
         usable = kept.version == _version(job) or generating or (job.status == "running" and recent)
         return kept.results if usable else None
@@ -133,7 +139,8 @@ class Shelf:
         spec = results.study.spec
         size = len(spec.lattice) * len(spec.miners) * len(spec.metrics) + results.study.values.size
         with self._lock:
-            self._open[job.id] = _Open(results, _version(job), time.monotonic(), size)
+            until = time.monotonic() + 1 + size / _UTILITIES_PER_SECOND
+            self._open[job.id] = _Open(results, _version(job), until, size)
             self._open.move_to_end(job.id)
             while len(self._open) > 1 and (
                 len(self._open) > _MAX_OPEN or sum(kept.size for kept in self._open.values()) > _CAPACITY

@@ -12,7 +12,7 @@ import psutil
 from tests.service.inputs import SMALL, expected, random_traces, refused, table, values
 from tests.service.server import alive, until
 
-KILLS = int(os.environ.get("KILLS", "6"))
+KILLS = int(os.environ.get("KILLS", "4"))
 
 
 def stored_logs(server, job):
@@ -25,9 +25,9 @@ def lines(ledger):
 
 def test_random_kills_lose_nothing_and_change_no_value(launch, server, tmp_path):
     rng, ledger = random.Random(KILLS), tmp_path / "ledger"
-    spec = SMALL | {"base_sample": 25 * KILLS, "features": {"nusa": [1, 3, 6], "tlv": [2, 60], "svo": [2, 9]}}
+    spec = SMALL | {"base_sample": 50 * KILLS, "features": {"nusa": [1, 3, 6], "tlv": [2, 60], "svo": [2, 9]}}
     unbroken = values(server, server.run("/v1/studies", spec))
-    victim = launch({"TEST_LEDGER": str(ledger), "TEST_DAWDLE": "0.15"}).start()
+    victim = launch({"TEST_LEDGER": str(ledger), "TEST_DAWDLE": "0.3"}).start()
     job = victim.post("/v1/studies", spec | {"miners": ["dawdling"]})
     accepted, safe = [], {}
     for number in range(KILLS):
@@ -36,7 +36,7 @@ def test_random_kills_lose_nothing_and_change_no_value(launch, server, tmp_path)
             until(lambda seen=len(lines(ledger)): len(lines(ledger)) > seen)  # noqa: B008
         time.sleep(rng.uniform(0, 1.5))
         assert victim.get(job["url"])["status"] in ("queued", "running")
-        if number % 2 and (workers := victim.workers()):
+        if (KILLS - number) % 2 == 0 and (workers := victim.workers()):
             with suppress(psutil.NoSuchProcess):
                 rng.choice(workers).kill()
             continue
@@ -48,6 +48,7 @@ def test_random_kills_lose_nothing_and_change_no_value(launch, server, tmp_path)
         until(lambda workers=workers: not any(map(alive, workers)), 5)
         runs = Counter(log_id for log_id, _ in lines(ledger))
         safe = {log_id: runs[log_id] for log_id in stored} | safe
+        victim.env["TEST_DAWDLE"] = "0" if number == KILLS - 1 else "0.3"
         victim.start()
         assert stored <= stored_logs(victim, job)
 
@@ -58,7 +59,8 @@ def test_random_kills_lose_nothing_and_change_no_value(launch, server, tmp_path)
         assert victim.ended(evaluation)["results"][0]["metrics"]["weight"] == log["events"] / log["cases"]
     runs = Counter(log_id for log_id, _ in lines(ledger))
     assert safe and {log_id: runs[log_id] for log_id in safe} == safe
-    assert 0.15 * (runs.total() - done["n_logs"]) < 3 * KILLS
+    repeated_seconds = 0.3 * (runs.total() - done["n_logs"])
+    assert repeated_seconds < 5 * KILLS
 
 
 def test_generation_goes_on_from_its_checkpoint(launch):

@@ -138,7 +138,7 @@ def test_a_backup_of_a_running_service_is_whole_and_its_study_goes_on(launch, re
     job = server.post("/v1/studies", SMALL | {"miners": ["dawdling"]})
     until(lambda: (now := server.get(job["url"])["progress"])["stage"] == "measuring" and now["done"])
     (tmp_path / "restored").mkdir()
-    command = [sys.executable, "-m", "app", "backup", tmp_path / "restored/shaining.db"]
+    command = [Path(sys.executable).with_name("shaining"), "backup", tmp_path / "restored/shaining.db"]
     subprocess.run(command, env=server.env, cwd=ROOT, check=True)
     assert b"exists" in subprocess.run(command, env=server.env, cwd=ROOT, capture_output=True).stderr
     server.stop()
