@@ -15,6 +15,8 @@ export function number(value) {
   if (value == null) return "–";
   if (isZero(value)) return "0";
   const size = Math.abs(value);
+  // A fitness of 1 is a promise, which 0.9996 does not keep.
+  if (value > 0.999 && value < 1 && !isZero(1 - value)) return "0.999";
   const write = size < 1e-4 || size >= 1e12 ? scientific : size >= 1000 ? whole : significant;
   return write(value).toLowerCase().replaceAll("-", "−");
 }

@@ -4,7 +4,7 @@ import { fill, h, pause } from "../dom.js";
 import { capital, count, duration, integer } from "../format.js";
 import { card, facts, pageHead } from "../parts/blocks.js";
 import { action, chips, field, form, numberInput, select, submitButton } from "../parts/controls.js";
-import { save } from "../parts/download.js";
+import { saveJson } from "../parts/download.js";
 import { gridEditor } from "../parts/grid.js";
 import { metricPicker, minerPicker } from "../parts/pickers.js";
 import { loading, mistake } from "../parts/states.js";
@@ -62,8 +62,7 @@ export async function builderPage({ query, signal }) {
         `/studies/${(await post(`/v1/studies${search({ name: name.value.trim() || null })}`, request())).id}`,
       ),
     );
-  const saveSpec = () =>
-    save(new Blob([JSON.stringify(request(), null, 2)], { type: "application/json" }), "spec.json");
+  const saveSpec = () => saveJson(request(), "spec.json");
   const starts = [
     ...presets.items.map(({ name }) => [name, capital(name)]),
     ...(earlier ? [["", studyName(earlier)]] : []),

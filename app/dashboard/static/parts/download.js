@@ -3,11 +3,13 @@ import { getBlob, search, storedKey } from "../api.js";
 import { h } from "../dom.js";
 import { busy } from "./controls.js";
 
-export function save(blob, name) {
+function save(blob, name) {
   const href = URL.createObjectURL(blob);
   h("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60000);
 }
+
+export const saveJson = (content, name) => save(new Blob([JSON.stringify(content, null, 2)]), name);
 
 export function download(text, path, parameters, name) {
   const href = path + search(parameters);

@@ -24,7 +24,7 @@ const ROLES = [
   ["lifecycle_column", "Lifecycle"],
 ];
 
-export function preview(reading) {
+function preview(reading) {
   const column = (name, at) => {
     const role = ROLES.find(([key]) => reading[key] === name || reading[key]?.split("+").includes(name))?.[1];
     return [[name, role && [" ", h("span.badge.running", role)]], (row) => row[at], role ? "used" : "unused"];
@@ -60,13 +60,18 @@ export function readingForm({ file, options = {}, reading, problem }, done) {
   const again =
     chooser && field("The file", chooser, "The server keeps only the traces, so it needs the file again.");
   const controls = h("div.stack", fields, again, h("div.row", submitButton("Read it again")));
-  if (problem) return form(submit, report, complaint, rows, controls);
-  return form(submit, report, rows, h("details", h("summary", "Correct the columns"), controls), complaint);
+  const folded = (title) => h("details", h("summary", title), controls);
+  if (!problem) return form(submit, report, rows, folded("Correct the columns"), complaint);
+  return form(submit, report, complaint, rows, reading ? controls : folded("Read it another way"));
 }
 
 function choices(reading, options, settled) {
   const menu = (label, name, hint, extra = [], found = reading[name] ?? (settled && extra[0]?.[0])) => {
-    const known = new Map([["", "Find it"], ...extra, ...reading.columns.map((column) => [column, column])]);
+    const known = new Map([
+      ["", "Automatic"],
+      ...extra,
+      ...reading.columns.map((column) => [column, column]),
+    ]);
     if (found && !known.has(found)) known.set(found, found);
     return field(label, select([...known], found || options[name] || "", { name }), hint);
   };
@@ -107,4 +112,4 @@ function choices(reading, options, settled) {
   return h("div.fields", columns, sheets, spelling);
 }
 
-const shown = (found) => (found ? `Found “${found.replace("\t", "tab")}”` : "Find it");
+const shown = (found) => (found ? `Found “${found.replace("\t", "tab")}”` : "Automatic");

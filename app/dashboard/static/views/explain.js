@@ -5,6 +5,7 @@ import { listed, number } from "../format.js";
 import { studyTable } from "../pages/studies.js";
 import { card, cards, sectionHead, table } from "../parts/blocks.js";
 import { action } from "../parts/controls.js";
+import { saveJson } from "../parts/download.js";
 import { later, notes } from "../parts/states.js";
 import { go, link } from "../router.js";
 import { featureName, lower, metricTerm, minerName, minerTag } from "../words.js";
@@ -29,7 +30,7 @@ export async function explain({ log }) {
     ? `the miners of your latest comparison: ${listed(miners.map(({ label }) => minerName(label)))}`
     : "the default miners";
   return [
-    sectionHead("Why do they do so?", `Both ways give a waterfall, for ${who}.`),
+    sectionHead("What holds the miners back?", `Both ways give a waterfall, for ${who}.`),
     cards(
       way(
         "masks",
@@ -69,6 +70,7 @@ async function expectations(log) {
     sectionHead(
       "What the precomputed study expects",
       "The mean and spread for generated logs with the nearest feature values.",
+      action("JSON", () => saveJson(found, `${log.id}-expected.json`), { class: "small download" }),
     ),
     found.expected.some((row) => row.value != null) &&
       h("section.card.scores", table("Expected metrics", columns, metrics)),
