@@ -11,6 +11,8 @@ MAX_ASSIGNMENTS = 5_000_000
 # Games times their sub-coalitions.
 MAX_GAME_CELLS = 20_000_000
 MAX_BASE_SAMPLE = 100_000
+# Of a number in a table or from an external miner: squares and sums of these stay finite.
+MAX_NUMBER = 1e100
 MAX_DRAWS = 1_000_000_000
 MAX_GENERATED_TRACES = 200_000
 MAX_GENERATED_ACTIVITIES = 1_000

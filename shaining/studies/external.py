@@ -62,6 +62,12 @@ def take_numbers(study: Study, miner: str, results: Sequence[ExternalResult]) ->
     at, positions = _checked(study, miner, [result.log_id for result in results])
     for name in {name for result in results for name in result.metrics} - set(study.spec.metrics):
         raise unknown_name("metric", name, study.spec.metrics)
+    for result in results:
+        if any(abs(value or 0) > limits.MAX_NUMBER for value in result.metrics.values()):
+            raise InputError(
+                f"A number for the log {result.log_id!r} is beyond {limits.MAX_NUMBER:g}. If it stands "
+                "for a failure, send null and a 'cause'."
+            )
     taken = []
     for result in results:
         outcomes = {

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from shaining.arrays import Floats
+from shaining.limits import MAX_NUMBER
 from shaining.logs.options import Reading
 from shaining.tables.table import Column
 
 MISSING = frozenset(["", "-", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"])
-_LARGEST = 1e100  # squares and sums of these stay finite
 _PLAIN = re.compile(r"-?(0|\d{4,}|\d+(?!\.\d{3}$))(\.\d+)?(e[-+]?\d+)?", re.ASCII)
 
 
@@ -66,7 +66,7 @@ def parse_numbers(columns: Sequence[Column], reading: Reading) -> dict[str, Floa
                 column.where(unsure),
                 "Its mark may be decimal or may group thousands. Add a decimal place, or drop the mark.",
             )
-        wrong = ~(np.abs(values) <= _LARGEST)
+        wrong = ~(np.abs(values) <= MAX_NUMBER)
         for at in np.flatnonzero(wrong).tolist():
             wrong[at] = column.texts[at].as_py().lower() not in MISSING
         column.refuse(column.where(wrong), "Write a finite number there, or leave the cell empty.")

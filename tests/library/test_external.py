@@ -66,6 +66,7 @@ def test_a_miners_failure_is_recorded_and_a_later_number_replaces_it(study):
         ("outside", {"log_id": "nothing"}, "no log 'nothing'"),
         ("outside", {"log_id": LOGS[0].id}, "repeated"),
         ("outside", {"log_id": LOGS[1].id, "metrics": {"fitnes": 1}}, "Did you mean 'fitness'"),
+        ("outside", {"log_id": LOGS[1].id, "metrics": {"exec_time": 1.7e308}}, "null and a 'cause'"),
     ],
 )
 def test_a_batch_with_a_mistake_is_refused_whole(study, miner, bad, cause):
