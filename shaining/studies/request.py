@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any, Literal, TypeVar
 
 import numpy as np
-from pydantic import Discriminator, Field, Tag, ValidationError
+from pydantic import Discriminator, Field, Tag, ValidationError, model_validator
 
 from shaining import limits
 from shaining.errors import InputError, LimitError, unknown_name
@@ -83,6 +83,15 @@ class StudyRequest(_GeneratingRequest):
     kind: Literal["grid"] = "grid"
     preset: str | None = None
     features: dict[str, Targets] | None = Field(None, max_length=limits.MAX_FEATURES)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_a_stored_spec(cls, given: Any) -> Any:
+        """A grid's stored spec can be asked for again. It has the keys of the other kinds too, but empty."""
+        unused = {"log_id": None, "undefined": [], "masking": None}.items()
+        return (
+            dict(item for item in given.items() if item not in unused) if isinstance(given, dict) else given
+        )
 
 
 class FeaturesRequest(_GeneratingRequest):

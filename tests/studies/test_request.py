@@ -45,7 +45,10 @@ def test_two_settings_of_a_miner_are_told_apart_by_their_labels():
 def test_a_spec_survives_json_and_asking_for_it_again(generator):
     spec = resolve({"preset": "quick", "generator": generator})
     assert StudySpec.model_validate_json(spec.model_dump_json()) == spec
-    assert resolve(spec.model_dump(include=set(StudyRequest.model_fields))) == spec
+    assert resolve(spec.model_dump(mode="json")) == spec
+    assert resolve(TypeAdapter(AnyStudyRequest).validate_json(spec.model_dump_json())) == spec
+    with pytest.raises(InputError, match="log_id"):
+        resolve(spec.model_dump(mode="json") | {"log_id": "a"})
 
 
 @pytest.mark.parametrize(
