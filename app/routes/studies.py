@@ -21,6 +21,7 @@ from app.shelf import PAPER
 from app.storage.jobs import Attempt, check_queue, reopen
 from app.storage.studies import spec_of, store_study
 from app.storage.tables import JobRow
+from shaining.errors import InputError
 from shaining.features import find_feature
 from shaining.games.lattice import count_coalitions
 from shaining.limits import MAX_MINERS
@@ -34,6 +35,7 @@ from shaining.studies.spec import Strict, StudySpec
 from shaining.studies.study import Study
 
 router = new_router("/v1/studies", "studies")
+_QUERY = ("dry_run", "name")
 
 
 class NewMiners(Strict):
@@ -65,6 +67,11 @@ def create_study(
 
     The config file of the paper's authors is taken as it is, and `notes` says how it was read.
     """
+    for key in http.query_params.keys() - _QUERY:
+        # Ignoring `dryrun=true` or `seed=7` would start a study that was not asked for.
+        raise InputError(
+            f"The URL takes only {' and '.join(_QUERY)}, not {key[:100]!r}. A spec's keys go in the body."
+        )
     sent = attempt(idempotency_key, "study", request, name)
     if dry_run or not (job := service.earlier(sent)):
         spec = _resolved(service, request)

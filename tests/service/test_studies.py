@@ -171,3 +171,11 @@ def test_figures_are_listed_and_drawn_and_follow_their_filters(server, study):
     picture = server.http.get(listed["importance"], params={"format": "png", "metric": "steps"})
     assert (picture.headers["content-type"], picture.content[:4]) == ("image/png", b"\x89PNG")
     assert "'beeswarm'" in refused(server.http.get(f"{study['url']}/figures/beswarm"), 422)
+
+
+@pytest.mark.parametrize("key", ["dryrun", "seed"])
+def test_an_unknown_key_in_the_url_starts_no_study(server, key):
+    before = server.get("/v1/studies")["total"]
+    response = server.http.post("/v1/studies", json={"preset": "quick"}, params={key: 1})
+    assert f"dry_run and name, not {key!r}" in refused(response, 422)
+    assert server.get("/v1/studies")["total"] == before
