@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from fastapi import Body, Form, Query, Request, Response, UploadFile
 from pydantic import Field, Json
-from sqlmodel import Session
+from sqlmodel import Session, select
 
 from app import schemas
 from app.errors import Conflict
@@ -20,7 +20,7 @@ from app.service import Service, TheService
 from app.shelf import PAPER
 from app.storage.jobs import Attempt, check_queue, reopen
 from app.storage.studies import spec_of, store_study
-from app.storage.tables import JobRow
+from app.storage.tables import JobRow, UploadRow
 from shaining.errors import InputError
 from shaining.features import find_feature
 from shaining.games.lattice import count_coalitions
@@ -98,10 +98,19 @@ router.add_api_route(
 def _resolved(service: Service, request: AnyStudyRequest) -> StudySpec:
     request = service.limited(request)
     if isinstance(request, StudyRequest):
-        return resolve(request)
+        return resolve(_with_uploads(service, request))
     log = service.workers.built(service.log(request.log_id))
     features = features_of(service, log, [find_feature(name) for name in features_needed(request)])
     return resolve_for_log(request, log, features)
+
+
+def _with_uploads(service: Service, request: StudyRequest) -> StudyRequest:
+    """The generator `stored` takes every uploaded log, unless the request lists some."""
+    if request.generator.name != "stored" or "log_ids" in request.generator.model_fields_set:
+        return request
+    with service.database.read() as session:
+        uploads = list(session.exec(select(UploadRow.log_id)))
+    return request.model_copy(update={"generator": request.generator.model_copy(update={"log_ids": uploads})})
 
 
 class _Columns(Strict):

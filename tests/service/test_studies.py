@@ -179,3 +179,16 @@ def test_an_unknown_key_in_the_url_starts_no_study(server, key):
     response = server.http.post("/v1/studies", json={"preset": "quick"}, params={key: 1})
     assert f"dry_run and name, not {key!r}" in refused(response, 422)
     assert server.get("/v1/studies")["total"] == before
+
+
+def test_stored_logs_are_all_uploads_unless_some_are_listed(server, log):
+    def ask(**options):
+        request = {"features": {"nusa": [1, 2]}, "generator": {"name": "stored", **options}}
+        return server.http.post("/v1/studies", json=request, params={"dry_run": True})
+
+    other = server.upload(table(["ab", "ba"]))
+    uploads = sorted(item["id"] for item in server.items("/v1/logs"))
+    assert {log["id"], other["id"]} <= set(uploads)
+    assert ask().json()["spec"]["generator"]["log_ids"] == uploads
+    assert ask(log_ids=[log["id"]]).json()["spec"]["generator"]["log_ids"] == [log["id"]]
+    assert "needs logs" in refused(ask(log_ids=[]), 422)
