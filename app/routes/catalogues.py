@@ -9,7 +9,7 @@ from pydantic import Field
 from app.http.paging import Paging, offers, page_of
 from app.http.route import new_router
 from app.schemas import Answer, Items
-from shaining.features import FEATURES
+from shaining.features import FEATURES, find_feature
 from shaining.generators import GENERATORS
 from shaining.metrics import METRICS
 from shaining.miners import DEFAULT_MINERS, MINERS, Parameter
@@ -22,6 +22,18 @@ class WholePaging(Paging):
     """A catalogue is short, so its first page holds all of it."""
 
     limit: int = Field(1000, ge=0, le=10_000)
+
+
+class FeatureFilter(WholePaging):
+    feature: str | None = Field(None, description="A name or short name.")
+
+
+class MinerFilter(WholePaging):
+    miner: str | None = None
+
+
+class MetricFilter(WholePaging):
+    metric: str | None = None
 
 
 Whole = Annotated[WholePaging, Query()]
@@ -58,19 +70,20 @@ def _catalogue(parts: Iterable[object], row: type[Part], paging: Paging) -> Resp
 
 
 @router.get("/features", response_model=Items[FeatureInfo], responses=offers("text/csv"))
-async def list_features(paging: Whole) -> Response:
-    return _catalogue(FEATURES, FeatureInfo, paging)
+async def list_features(query: Annotated[FeatureFilter, Query()]) -> Response:
+    return _catalogue([find_feature(query.feature)] if query.feature else FEATURES, FeatureInfo, query)
 
 
 @router.get("/miners", response_model=Items[MinerInfo], responses=offers("text/csv"))
-async def list_miners(paging: Whole) -> Response:
-    miners = (vars(miner) | {"default": miner.name in DEFAULT_MINERS} for miner in MINERS)
-    return _catalogue(miners, MinerInfo, paging)
+async def list_miners(query: Annotated[MinerFilter, Query()]) -> Response:
+    chosen = [MINERS[query.miner]] if query.miner else MINERS
+    miners = (vars(miner) | {"default": miner.name in DEFAULT_MINERS} for miner in chosen)
+    return _catalogue(miners, MinerInfo, query)
 
 
 @router.get("/metrics", response_model=Items[MetricInfo], responses=offers("text/csv"))
-async def list_metrics(paging: Whole) -> Response:
-    return _catalogue(METRICS, MetricInfo, paging)
+async def list_metrics(query: Annotated[MetricFilter, Query()]) -> Response:
+    return _catalogue([METRICS[query.metric]] if query.metric else METRICS, MetricInfo, query)
 
 
 @router.get("/generators", response_model=Items[Part], responses=offers("text/csv"))

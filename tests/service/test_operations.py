@@ -55,6 +55,16 @@ def test_the_catalogues_list_built_in_parts_and_plug_ins(server):
     assert names["presets"].keys() == {"quick", "paper"}
 
 
+def test_a_catalogue_is_filtered_by_name(server):
+    for kind, given, name in (
+        ("feature", "aq1", "activities_q1"),
+        ("miner", "ilp", "ilp"),
+        ("metric", "cfc", "cfc"),
+    ):
+        assert [item["name"] for item in server.items(f"/v1/{kind}s", **{kind: given})] == [name]
+    assert "Did you mean 'split'" in refused(server.http.get("/v1/miners?miner=splt"), 422)
+
+
 def test_the_service_offers_the_source_that_it_runs(server):
     packed = server.http.get(server.get("/healthz")["source"]).content
     with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
