@@ -29,7 +29,7 @@ def test_the_form_shows_the_size_of_what_is_typed_and_names_its_mistakes(page, s
     listed.fill("1, 1")
     expect(page.locator("aside")).to_contain_text("is repeated")
     listed.fill("1, 90")
-    expect(page.locator("aside")).to_contain_text("No log can meet n_unique_start_activities = 90")
+    expect(page.locator("aside")).to_contain_text("No log can meet number of start activities = 90")
     page.get_by_label("Feature", exact=True).last.select_option("activities_q1")
     expect(page.locator("aside")).to_contain_text("Rare activity frequency is chosen twice")
     page.get_by_role("button", name="Remove this feature").last.click()

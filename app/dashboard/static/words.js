@@ -37,7 +37,7 @@ export const CAUSES = table({
 
 export const BASELINES = [
   ["prior", "An average log"],
-  ["zero", "Zero, as in the paper"],
+  ["zero", "Zero (paper)"],
 ];
 export const BASELINE_MEANING = "What the features' contributions are counted from.";
 
@@ -65,6 +65,10 @@ export function featureName(name, spec) {
 
 /** A name in the middle of a sentence. */
 export const lower = (name) => name.replace(/^[A-Z](?=[a-z])/, (letter) => letter.toLowerCase());
+
+/** A sentence of the server's, with the features under the names that they have here. */
+export const plainly = (text) =>
+  text.replace(/\w+/g, (word) => (FEATURES.has(word) ? lower(FEATURES.get(word)) : word));
 
 export function metricMeaning(name) {
   const metric = catalogue.metrics.get(name);

@@ -9,7 +9,7 @@ import { gridEditor } from "../parts/grid.js";
 import { metricPicker, minerPicker } from "../parts/pickers.js";
 import { loading, mistake } from "../parts/states.js";
 import { go, link } from "../router.js";
-import { BASELINE_MEANING, BASELINES, studyName, term } from "../words.js";
+import { BASELINE_MEANING, BASELINES, plainly, studyName, term } from "../words.js";
 
 // The others need a log, which this form does not take.
 const makesItsOwnLogs = (generator) => !["stored", "masks"].includes(generator.name);
@@ -128,7 +128,7 @@ function planOf(plan) {
       [term("Games", "The largest coalitions. Each gives its features Shapley values."), integer(plan.games)],
       [term("Logs", "An estimate: one log serves many coalitions."), `≈ ${integer(plan.logs)}`],
     ]),
-    plan.warnings.map((text) => h("p.notice", text)),
+    plan.warnings.map((text) => h("p.notice", plainly(text))),
   ];
 }
 

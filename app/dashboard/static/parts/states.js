@@ -1,6 +1,7 @@
 // What stands in the place of content that is loading, absent or broken.
 import { fill, h, pause } from "../dom.js";
 import { refresh } from "../router.js";
+import { plainly } from "../words.js";
 
 export const loading = (text = "Loading…") => h("p.loading", { role: "status" }, h("i.spinner"), text);
 
@@ -35,7 +36,7 @@ export function notes(texts) {
     distinct.length > 0 &&
     h(
       "ul.notes",
-      distinct.map((text) => h("li", text)),
+      distinct.map((text) => h("li", plainly(text))),
     )
   );
 }

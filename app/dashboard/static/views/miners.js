@@ -16,6 +16,7 @@ import {
   minerColour,
   minerName,
   minerTag,
+  plainly,
   term,
 } from "../words.js";
 import { analysis, labelsOf, perMiner } from "./frame.js";
@@ -147,10 +148,10 @@ export function portfolio(context) {
         ` does worse at ${row.worse_when} `,
         featureTerm(row.feature, study.spec, lower),
         " ",
-        h("small", `rho = ${number(row.rho)}`),
+        h("small", `rho\u00a0=\u00a0${number(row.rho)}`),
       );
     const set = (row) =>
-      h("li.row", row.miners.length ? row.miners.map((miner) => minerTag(miner, labels)) : row.note);
+      h("li.row", row.miners.length ? row.miners.map((miner) => minerTag(miner, labels)) : plainly(row.note));
     const list = (items, otherwise) => (items.length ? h("ul.plain", items) : h("p.muted", otherwise));
     return [
       card(

@@ -32,7 +32,7 @@ export async function overview(context) {
   ]);
   const head = sectionHead(
     `What moves ${lower(metricName(metric))}?`,
-    "Each bar is a feature's share of all that the features change.",
+    "Each bar is a feature's share of all that the features change. A grey one does not stand out from noise.",
     tableDownload(study, "importance", filters),
     figureDownloads(study, "importance", filters),
   );
@@ -51,7 +51,7 @@ export async function overview(context) {
           "bar",
           0,
           row.share,
-          aboveNoise(row) ? minerColour(miner, labelsOf(study)) : "var(--pale)",
+          aboveNoise(row) || trend(row) ? minerColour(miner, labelsOf(study)) : "var(--pale)",
           size(row),
         ),
       ],
@@ -63,7 +63,7 @@ export async function overview(context) {
     ];
   };
   const key =
-    "A grey bar is no more than noise would give. A badge marks a significant trend as the feature's value rises.";
+    "A badge marks a significant trend. A grey bar has none, and is no longer than noise alone would make it.";
   return [
     head,
     perMiner(context, importance.items, finding),
@@ -96,7 +96,7 @@ function trendBadge(trend) {
 
 function sentence(leader, trend) {
   const metric = metricName(leader.metric);
-  if (!aboveNoise(leader))
+  if (!aboveNoise(leader) && !trend)
     return "The largest share is no more than noise would give, so no feature clearly leads.";
   const then = trend ? `, and gets ${direction(trend)} as that rises.` : ", with no clear trend up or down.";
   return [`${metric} depends most on `, h("strong", lower(featureName(leader.feature))), then];

@@ -56,7 +56,7 @@ export async function setup({ study }) {
   return [
     sectionHead(
       "How this study was set up",
-      `Created ${moment(study.created_at)}.`,
+      !study.read_only && `Created ${moment(study.created_at)}.`,
       download("JSON", study.url, {}, `${study.id}.json`),
       download("Archive", `${study.url}/archive`, {}, `${study.id}.zip`),
     ),
