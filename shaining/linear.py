@@ -1,5 +1,7 @@
 """Linear programs on HiGHS, kept warm between small changes."""
 
+from collections.abc import Mapping
+
 import highspy
 import numpy as np
 
@@ -15,6 +17,8 @@ _OPTIONS: dict[str, bool | int | str] = {
     "simplex_scale_strategy": 0,
     "simplex_dual_edge_weight_strategy": 1,
 }
+_CAREFUL: dict[str, bool | int | str] = {"presolve": "on", "simplex_scale_strategy": 2}
+_STATUS = highspy.HighsModelStatus
 
 
 class Program:
@@ -22,8 +26,7 @@ class Program:
 
     def __init__(self, costs: Floats | Ints, upper: Floats | Ints) -> None:
         self._highs = highspy.Highs()
-        for option, value in _OPTIONS.items():
-            self._highs.setOptionValue(option, value)
+        self._configure(_OPTIONS)
         self._columns = np.arange(len(costs), dtype=np.int32)
         self._highs.addVars(len(costs), np.zeros(len(costs)), upper.astype(float))
         self._highs.changeColsCost(len(costs), self._columns, costs.astype(float))
@@ -47,13 +50,19 @@ class Program:
 
     def solve(self) -> Floats | None:
         """An optimum, or None if there is no solution."""
-        for _ in range(2):
-            self._highs.run()
-            status = self._highs.getModelStatus()
-            if status == highspy.HighsModelStatus.kOptimal:
-                return np.array(self._highs.getSolution().col_value)
-            if status == highspy.HighsModelStatus.kInfeasible:
-                return None
-            # A warm basis can be too ill-conditioned to go on from.
-            self._highs.clearSolver()
-        raise ArithmeticError(f"HiGHS could not solve a linear program: {status.name}.")
+        self._highs.run()
+        # A warm basis can be too ill-conditioned to go on from, and a few programs need more care than that.
+        for options in ({}, _CAREFUL):
+            if self._highs.getModelStatus() not in (_STATUS.kOptimal, _STATUS.kInfeasible):
+                self._highs.clearSolver()
+                self._configure(options)
+                self._highs.run()
+                self._configure(_OPTIONS)
+        status = self._highs.getModelStatus()
+        if status not in (_STATUS.kOptimal, _STATUS.kInfeasible):
+            raise ArithmeticError(f"HiGHS could not solve a linear program: {status.name}.")
+        return np.array(self._highs.getSolution().col_value) if status == _STATUS.kOptimal else None
+
+    def _configure(self, options: Mapping[str, bool | int | str]) -> None:
+        for option, value in options.items():
+            self._highs.setOptionValue(option, value)

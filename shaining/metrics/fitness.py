@@ -1,5 +1,7 @@
 """Alignment fitness."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from shaining.arrays import Floats, Ints
@@ -15,9 +17,13 @@ from shaining.metrics.replay_kernels import fitting
 def fitness(run: Run) -> float:
     """1 - the optimal alignment costs / the costs of aligning with no synchronous move, over all traces."""
     log, net = run.log, run.shared(reduced_net)
-    packed = pack(net)
-    # Replay is only a shortcut, so it gets the smallest graph. What it leaves is aligned.
-    fits = fitting(packed, next(growing_graphs(packed, run.max_states)), coded_events(log, net), log.offsets)
+    packed, events = pack(net), coded_events(log, net)
+    # Replay is only a shortcut, so it gets about one marking per event. What it leaves is aligned.
+    with suppress(Absent):
+        for graph in growing_graphs(packed, run.max_states):
+            fits = fitting(packed, graph, events, log.offsets)
+            if not graph.used[FULL] or len(graph.markings) > len(events):
+                break
     if fits.all():
         return 1.0
     cheapest_run, costs = alignment_costs(run, np.where(fits, 0, UNALIGNED))

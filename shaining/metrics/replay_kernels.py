@@ -18,11 +18,13 @@ from shaining.metrics.marking_kernels import (
     Graph,
     PackedNet,
     expand,
+    lacking_place,
     same,
     slot_of,
 )
 
 _STUCK = -1  # the state after a prefix that cannot be replayed
+_NO, _MAYBE, _YES = 0, 1, 2
 
 
 class States(NamedTuple):
@@ -39,7 +41,7 @@ class States(NamedTuple):
     counters: Ints  # states, and searches
     marked: Bools  # scratch, per place
     missing: Ints  # scratch, per transition
-    allowed: Bools  # scratch, per label
+    allowed: Ints  # scratch, per label
 
 
 @kernel
@@ -57,7 +59,7 @@ def _new_states(net: PackedNet, graph: Graph) -> States:
         np.array([1, 0]),
         np.zeros(len(net.initial), np.bool_),
         np.zeros(len(net.labels), np.int64),
-        np.zeros(n_goals, np.bool_),
+        np.zeros(n_goals, np.int64),
     )
     states.members[0] = 0
     _intern_state(graph, states, 1)
@@ -174,17 +176,19 @@ def _count_allowed(net: PackedNet, graph: Graph, states: States, state: int, fro
     if states.n_allowed[state]:
         return states.n_allowed[state] - 1
     for label in range(len(states.allowed)):
-        states.allowed[label] = False
+        states.allowed[label] = _NO
     for marking in states.members[states.starts[state] : states.starts[state + 1]]:
         _foresee(net, graph, states, marking)
         for transition in range(len(net.labels)):
             label = net.labels[transition]
             if label != SILENT and states.missing[transition] == 0:
-                states.allowed[label] = True
+                sure = from_tree or lacking_place(net.needs, graph.markings[marking], transition) < 0
+                states.allowed[label] = max(states.allowed[label], _YES if sure else _MAYBE)
     n = 0
     for label in range(len(states.allowed)):
-        if states.allowed[label]:
-            n += from_tree or _search(net, graph, states, state, label, True) > 0
+        if states.allowed[label] == _MAYBE:
+            n += _search(net, graph, states, state, label, True) > 0
+        n += states.allowed[label] == _YES
     states.n_allowed[state] = n + 1
     return n
 
