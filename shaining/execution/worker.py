@@ -19,6 +19,7 @@ from pydantic import BaseModel, ConfigDict, Field
 Result = TypeVar("Result")
 
 _WATCH_SECONDS = 0.05
+_FAMILY_SECONDS = 0.5
 # A kill from outside is no fault of the work, which starts again. This many in a row are the kernel's
 # answer to a lack of memory.
 _OUTSIDE_KILLS = 6
@@ -39,7 +40,9 @@ class Limits(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     seconds: float = Field(300, gt=0, le=7 * 86400, description="Wall-clock time, after which it is killed.")
-    memory_mb: int = Field(4096, ge=256, le=1 << 20, description="Resident memory of the worker process.")
+    memory_mb: int = Field(
+        4096, ge=256, le=1 << 20, description="Resident memory of the worker and what it starts."
+    )
     states: int = Field(
         20_000_000,
         ge=1,
@@ -69,6 +72,14 @@ class _KilledFromOutside(Exception):
 
 def _once(function: Callable[[], Result]) -> Iterator[Result]:
     yield function()
+
+
+def _resident(process: psutil.Process, family: bool) -> int:
+    total = 0
+    for member in (process, *(process.children(recursive=True) if family else ())):
+        with suppress(psutil.Error):
+            total += member.memory_info().rss
+    return total
 
 
 class Worker:
@@ -179,6 +190,8 @@ class Worker:
                 raise EOFError
             if limits and time.monotonic() - started > limits.seconds:
                 raise WorkerFailure("timeout", f"It took more than the limit of {limits.seconds:g} s.")
-            if limits and process.memory_info().rss > limits.memory_mb << 20:
+            # Finding what a miner has started means reading every process, which short steps are spared.
+            family = time.monotonic() - started > _FAMILY_SECONDS
+            if limits and _resident(process, family) > limits.memory_mb << 20:
                 raise WorkerFailure("memory", f"It needed more than the limit of {limits.memory_mb} MB.")
         raise Aborted

@@ -83,13 +83,14 @@ class Harvest:
         wanted[0] = 0  # v(empty) rests on the base sample alone
         return cls(wanted, np.zeros(len(wanted), np.int32))
 
-    def offer(self, find: Find, origin: Origin) -> None:
-        """A log outside the base sample counts only for the coalitions that still want one."""
+    def offer(self, find: Find, origin: Origin) -> bool:
+        """Whether it is taken. Outside the base sample, only by coalitions that still want a log."""
         takers = find.coalitions if origin == "base" else find.coalitions[self.wanted[find.coalitions] > 0]
         if len(takers):
             self.wanted[takers] = np.maximum(self.wanted[takers] - 1, 0)
             self.finds.append(find._replace(coalitions=takers))
             self.origins.append(origin)
+        return bool(len(takers))
 
     def sample(self) -> Sample:
         logs = [

@@ -96,9 +96,8 @@ def _search(spec: StudySpec, harvest: Harvest, batch: Batch) -> Iterator[Progres
         ):
             for find in finds:
                 # An edit can leave the log as it was, and that is no further replicate.
-                if find.log_id not in known:
+                if find.log_id not in known and harvest.offer(find, "searched"):
                     known.add(find.log_id)
-                    harvest.offer(find, "searched")
             for end in ends:
                 harvest.searched += max(end.steps, 1)
                 harvest.attempts[end.coalition] += 1

@@ -115,3 +115,8 @@ def test_wide_concurrency_costs_the_sum_of_its_branches():
     log = Log.from_traces([["s", *(f"a{at}" for at in range(1, n)), "e"]])
     assert outcome("soundness", log, net, max_states=10_000) == 1
     assert outcome("fitness", log, net, max_states=100_000) == pytest.approx(1 - 1 / (2 * n + 3))
+    shuffled = [
+        ["s", *random.Random(seed).sample([t.label for t in branches], n), "e"] for seed in range(300)
+    ]
+    for metric in ("fitness", "precision"):
+        assert isinstance(outcome(metric, Log.from_traces(shuffled), net, max_states=400_000), float)
