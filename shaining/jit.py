@@ -22,7 +22,7 @@ def cache_folder(package: Path = Path(__file__).parent) -> Path:
     return Path(os.environ.get("SHAINING_CACHE_DIR") or default) / f"{package.name}-{digest.hexdigest()[:16]}"
 
 
-def kernel(function: Kernel, **options: bool) -> Kernel:
+def kernel(function: Kernel, **options: Any) -> Kernel:
     """Compile on first use. Kernels live in files named `*kernels.py`, which are imported late.
 
     A kernel calls only kernels of its own package.

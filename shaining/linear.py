@@ -37,7 +37,9 @@ class Program:
         at_row, at_column = np.nonzero(rows)
         starts = np.searchsorted(at_row, np.arange(len(rows)))
         bounds = np.zeros(len(rows)) + lower, np.zeros(len(rows)) + upper
-        self._highs.addRows(len(rows), *bounds, len(at_row), starts, at_column, rows[at_row, at_column])
+        self._highs.addRows(
+            len(rows), *bounds, len(at_row), starts, at_column, rows[at_row, at_column].astype(float)
+        )
 
     def bound(self, lower: Floats, upper: Floats) -> None:
         self._highs.changeColsBounds(len(lower), self._columns, lower, upper)

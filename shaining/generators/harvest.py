@@ -147,7 +147,7 @@ class Harvest:
             stored["attempts"],
             drawn,
             searched,
-            [Find(candidate.recipe, candidate.values, *rest) for candidate, *rest in found],
+            [Find(*candidate, log_id, n_events, takers) for candidate, log_id, n_events, takers in found],
             cast(list[Origin], stored["origins"].astype(str).tolist()),
             {coalition: Climbed(coalition, best, distance, 0) for coalition, best, distance in ends},
         )

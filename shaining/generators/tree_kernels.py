@@ -79,7 +79,8 @@ def draw_tree(seed: int, activities: tuple[int, int], traces: tuple[int, int]) -
     wanted, n_traces = _between(rng, activities[0], activities[1]), _between(rng, traces[0], traces[1])
     cumulative = np.cumsum(np.array([0.01 + 0.99 * _uniform(rng) for _ in range(4)]))
     silence = 0.01 + 0.99 * _uniform(rng)
-    tree, visible = np.full(1, SILENT, np.int16), 0
+    tree: Ints = np.full(1, SILENT, np.int16)
+    visible = 0
     while visible < wanted:
         point = _uniform(rng) * cumulative[-1]
         operator = SEQUENCE - (point >= cumulative[0]) - (point >= cumulative[1]) - (point >= cumulative[2])

@@ -118,7 +118,7 @@ def align(net: PackedNet, graph: Graph, events: Ints, offsets: Ints, costs: Ints
     for variant in np.flatnonzero(costs == UNALIGNED):
         trace = events[offsets[variant] : offsets[variant + 1]]
         patience = max(_PATIENCE // (1 + n_hard), 4) * (len(trace) + 1) * max(len(net.initial), 1)
-        costs[variant] = _cost(net, graph, search, variant, trace, size if len(bounds) else patience)
+        costs[variant] = _cost(net, graph, search, int(variant), trace, size if len(bounds) else patience)
         n_hard += costs[variant] == HARD
         if costs[variant] in (UNALIGNED, IMPOSSIBLE):
             break

@@ -59,8 +59,8 @@ def _all_reach(final: int, n_markings: int, edges: Ints, latest_into: Ints) -> b
             source, edge = edges[edge, 0], edges[edge, 1]
             if not reaches[source]:
                 reaches[source] = True
-                stack.append(np.int64(source))
-    return reaches.all()
+                stack.append(int(source))
+    return bool(reaches.all())
 
 
 @kernel
@@ -91,5 +91,5 @@ def is_sound(net: PackedNet, graph: Graph) -> bool:
                 parents[target], most_tokens[target] = marking, max(tokens, most_tokens[marking])
                 if tokens > most_tokens[marking] and _covers_ancestor(graph, parents, target):
                     return False
-                stack.append(np.int64(target))
-    return final >= 0 and fired.all() and _all_reach(final, graph.used[MARKINGS], edges, latest_into)
+                stack.append(int(target))
+    return final >= 0 and bool(fired.all()) and _all_reach(final, graph.used[MARKINGS], edges, latest_into)

@@ -11,6 +11,6 @@ class Node(NamedTuple):
 class Diagram(NamedTuple):
     nodes: tuple[Node, ...]
     flows: tuple[tuple[int, int], ...]  # from node, to node
-    # Split Miner now and then leaves an inclusive join without a split, or a task with two ways on. Its models
-    # are read as pm4py reads them: such a join waits for all its flows, and such a task takes one.
+    # Split Miner now and then leaves an inclusive join without a split, or a task with two ways on. Its
+    # models are read as pm4py reads them: such a join waits for all its flows, and the task takes one.
     as_pm4py_reads: bool = False
