@@ -88,9 +88,11 @@ class StudyRequest(_GeneratingRequest):
     @classmethod
     def _from_a_stored_spec(cls, given: Any) -> Any:
         """A grid's stored spec can be asked for again. It has the keys of the other kinds too, but empty."""
-        unused: dict[str, Any] = {"log_id": None, "undefined": [], "masking": None}.items()
+        unused: dict[str, Any] = {"log_id": None, "undefined": [], "masking": None}
         return (
-            dict(item for item in given.items() if item not in unused) if isinstance(given, dict) else given
+            dict(item for item in given.items() if item not in unused.items())
+            if isinstance(given, dict)
+            else given
         )
 
 
