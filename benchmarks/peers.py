@@ -6,19 +6,25 @@ Needs `pip install r4pm`, best into a folder of its own on PYTHONPATH: pm4py rea
 is installed. A peer's time per case is capped, and the cap counts as its time: each ratio is a lower bound.
 """
 
+import multiprocessing
 import os
 import random
+import signal
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pm4py
+import r4pm
+from gedi.features import compute_features_from_event_data
+from pm4py.util import constants
+from r4pm import bindings, petri_net
 
-from shaining.execution import Limits, Worker, WorkerFailure
 from shaining.features import PAPER_FEATURES, compute_features
 from shaining.generators.base import build_log
 from shaining.logs import Log
@@ -38,7 +44,6 @@ from tests.definitions import pm4py_optima
 REAL = Path(__file__).resolve().parents[2] / "shared/logs/real"
 # A side of a case prepares its inputs, and returns the call that is timed.
 Side = Callable[[], Callable[[], Any]]
-worker = Worker()
 
 
 @cache
@@ -51,30 +56,43 @@ def mine(miner: str, log: Log) -> Any:
     return load(MINERS[miner].discover)(log, **MINERS[miner].complete({}))
 
 
-def timed(side: Side) -> Iterator[Any]:
-    call = side()
-    yield
+def timed(call: Callable[[], Any]) -> tuple[Any, float]:
     started = time.process_time()
-    yield call(), time.process_time() - started
+    return call(), time.process_time() - started
 
 
-def one_core() -> None:
-    os.environ["RAYON_NUM_THREADS"] = "1"
-    import pm4py  # noqa: F401
+def capped(side: Side, cap: float) -> tuple[Any, float]:
+    """In a fork of this warm process, which the kernel kills once the call has used its CPU time."""
+
+    def run() -> None:
+        call = side()
+        signal.setitimer(signal.ITIMER_PROF, cap)
+        result = timed(call)
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        theirs.send(result)
+
+    ours, theirs = multiprocessing.Pipe()
+    child = multiprocessing.get_context("fork").Process(target=run)
+    child.start()
+    theirs.close()
+    try:
+        return ours.recv()
+    except EOFError:
+        child.join()
+        assert child.exitcode == -signal.SIGPROF, "the peer failed"
+        return None, cap
+    finally:
+        child.join()
 
 
 def compare(title: str, cases: list[tuple[Side, Side]], cap: float, same: Callable[..., bool]) -> None:
     """Our side gives None where it proves that there is no value, and theirs where it gives up."""
-    seconds, capped, agree, differ = [], 0, 0, 0
+    seconds, stopped, agree, differ = [], 0, 0, 0
     for ours, theirs in cases:
-        _, (our_result, our_time) = timed(ours)
-        steps = worker.stream(partial(timed, theirs), Limits(seconds=cap), {"imports": one_core})
-        try:
-            _, (their_result, their_time) = steps
-        except WorkerFailure:
-            their_result, their_time = None, cap
+        our_result, our_time = timed(ours())
+        their_result, their_time = capped(theirs, cap)
         seconds.append((our_time, their_time))
-        capped += their_result is None
+        stopped += their_result is None
         if our_result is not None and their_result is not None:
             equal = same(our_result, their_result)
             agree, differ = agree + equal, differ + (not equal)
@@ -83,7 +101,7 @@ def compare(title: str, cases: list[tuple[Side, Side]], cap: float, same: Callab
     print(
         f"{title}: {ours_total:.3f} s against {theirs_total:.1f} s, {theirs_total / ours_total:.0f} times; "
         f"least ratio above 50 ms {worst:.1f}; {agree} equal, {differ} differ, "
-        f"peer capped at {cap} s or gave up on {capped} of {len(cases)}",
+        f"peer capped at {cap} s or gave up on {stopped} of {len(cases)}",
         flush=True,
     )
 
@@ -99,9 +117,6 @@ def our_metric(name: str, log: Log, model: Model) -> Callable[[], float | None]:
 
 
 def r4pm_fitness(log: Log, model: Model) -> Callable[[], float | None]:
-    import r4pm
-    from r4pm import bindings, petri_net
-
     with tempfile.TemporaryDirectory() as folder:
         save_xes(
             Log(log.activities, log.events, log.offsets, np.ones_like(log.counts)), Path(folder, "log.xes")
@@ -116,7 +131,7 @@ def r4pm_fitness(log: Log, model: Model) -> Callable[[], float | None]:
             cheapest = bindings.align_empty_trace(net)["cost"]
             aligned = bindings.align_variants(net, variants)
             cost = sum(counts[tuple(v["activities"])] * v["result"]["Ok"]["cost"] for v in aligned)
-        except (KeyError, ValueError):
+        except (KeyError, TypeError):  # its two ways to report that a search gave up
             return None
         return 1 - cost / (log.n_events + log.n_cases * cheapest)
 
@@ -124,8 +139,6 @@ def r4pm_fitness(log: Log, model: Model) -> Callable[[], float | None]:
 
 
 def pm4py_call(name: str, log: Log, model: Model | None = None) -> Callable[[], Any]:
-    import pm4py
-
     call = partial(getattr(pm4py, name), to_pm4py(log), *(net_to_pm4py(model.net) if model else ()))
     return lambda: result if isinstance(result := call(), float) else str(result)
 
@@ -179,8 +192,6 @@ def inductive() -> None:
 
 
 def feeed(log: Log) -> Callable[[], list[float]]:
-    from gedi.features import compute_features_from_event_data
-
     events = to_pm4py(log)
     return lambda: list(compute_features_from_event_data(PAPER_FEATURES, events).values())
 
@@ -194,8 +205,9 @@ def features() -> None:
 
 
 if __name__ == "__main__":
+    os.environ["RAYON_NUM_THREADS"] = "1"
+    constants.SHOW_PROGRESS_BAR = False
     warm_all()
     stages = {stage.__name__: stage for stage in (features, inductive, ilp, fitness, precision)}
     for name in sys.argv[1:] or stages:
         stages[name]()
-    worker.stop()

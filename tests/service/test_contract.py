@@ -91,6 +91,8 @@ def test_schemathesis_finds_no_server_error_and_no_breach_of_the_schema(launch, 
         "max-examples": os.environ.get("EXAMPLES", "5"),
         "seed": "1",
         "suppress-health-check": "all",
+        # Its made-up keys hold control characters, which is not HTTP and never reaches the application.
+        "generation-with-security-parameters": "false",
         # Readiness is rightly 503 here, and the events of a job that waits never end.
         "exclude-path-regex": "readyz|studies/.*/events",
     }

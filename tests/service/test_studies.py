@@ -1,4 +1,5 @@
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -167,6 +168,7 @@ def test_figures_are_listed_and_drawn_and_follow_their_filters(server, study):
     listed = {figure["name"]: figure["url"] for figure in server.items(f"{study['url']}/figures")}
     assert {"importance", "beeswarm", "effects", "ranking", "feasibility_map"} <= listed.keys()
     both, one = (server.http.get(listed["importance"], params=p).text for p in ({}, {"metric": "steps"}))
+    both, one = (" ".join(re.findall(r">([^<]+)</text>", svg)) for svg in (both, one))
     assert ("weight" in both, "weight" in one, "steps" in one) == (True, False, True)
     picture = server.http.get(listed["importance"], params={"format": "png", "metric": "steps"})
     assert (picture.headers["content-type"], picture.content[:4]) == ("image/png", b"\x89PNG")
