@@ -87,20 +87,23 @@ def capped(side: Side, cap: float) -> tuple[Any, float]:
 
 def compare(title: str, cases: list[tuple[Side, Side]], cap: float, same: Callable[..., bool]) -> None:
     """Our side gives None where it proves that there is no value, and theirs where it gives up."""
-    seconds, stopped, agree, differ = [], 0, 0, 0
-    for ours, theirs in cases:
-        our_result, our_time = timed(ours())
+    seconds, ratios, stopped, agree, differ = [], [], 0, 0, 0
+    # Ours all run first, since a process pays for each fork in page faults.
+    for (our_result, our_time), (_, theirs) in zip([timed(ours()) for ours, _ in cases], cases, strict=True):
         their_result, their_time = capped(theirs, cap)
         seconds.append((our_time, their_time))
         stopped += their_result is None
+        if their_time > 0.05:
+            ratios.append((their_time / our_time, their_result is not None))
         if our_result is not None and their_result is not None:
             equal = same(our_result, their_result)
             agree, differ = agree + equal, differ + (not equal)
     ours_total, theirs_total = np.sum(seconds, axis=0)
-    worst = min((theirs / ours for ours, theirs in seconds if theirs > 0.05), default=np.nan)
+    worst, answered = (min((r for r, ok in ratios if ok or all_), default=np.nan) for all_ in (True, False))
     print(
         f"{title}: {ours_total:.3f} s against {theirs_total:.1f} s, {theirs_total / ours_total:.0f} times; "
-        f"least ratio above 50 ms {worst:.1f}; {agree} equal, {differ} differ, "
+        f"least ratio above 50 ms {worst:.1f}, where it answers {answered:.1f}; "
+        f"{agree} equal, {differ} differ, "
         f"peer capped at {cap} s or gave up on {stopped} of {len(cases)}",
         flush=True,
     )

@@ -3,6 +3,7 @@
 python -m benchmarks.scaling
 """
 
+import signal
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -12,12 +13,13 @@ from shaining import run_study
 from shaining.features import compute_features
 from shaining.generators.draws import draw, play
 from shaining.logs import Log
-from shaining.metrics import METRICS, Absent, Run
+from shaining.metrics import METRICS, Absent, Cause, Run
 from shaining.miners import DEFAULT_MINERS, MINERS
 from shaining.registry import load
 from shaining.warming import warm_all
 
 N_LOGS = 12
+CAP_SECONDS = 5
 
 
 def prior(traces: int, activities: int) -> list[Log]:
@@ -37,19 +39,22 @@ def profile(title: str, logs: list[Log]) -> None:
     @contextmanager
     def clock(stage: str) -> Iterator[None]:
         started = time.process_time()
+        signal.alarm(CAP_SECONDS)
         try:
             yield
         except Absent as error:
             absent[f"{stage} {error.cause}"] += 1
+        signal.alarm(0)
         seconds[stage] += time.process_time() - started
 
     for log in logs:
         with clock("features"):
             compute_features(log)
         for miner in DEFAULT_MINERS:
+            run = None
             with clock(miner):
                 run = Run(log, load(MINERS[miner].discover)(log, **MINERS[miner].complete({})))
-            for metric in ("size", "fitness", "precision", "soundness"):
+            for metric in ("size", "fitness", "precision", "soundness") if run else ():
                 with clock(metric):
                     run.value(METRICS[metric])
     spent = ", ".join(f"{stage} {1000 * total / len(logs):.1f}" for stage, total in seconds.items())
@@ -57,7 +62,12 @@ def profile(title: str, logs: list[Log]) -> None:
     print(f"{title}, {events:,} events. ms per log: {spent}. {dict(absent)}", flush=True)
 
 
+def give_up(*_: object) -> None:
+    raise Absent(Cause.TIMEOUT)
+
+
 if __name__ == "__main__":
+    signal.signal(signal.SIGALRM, give_up)
     warm_all()
     profile("150 traces, 15 activities", prior(150, 15))
     profile("ten times the traces", prior(1500, 15))

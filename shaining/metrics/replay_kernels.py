@@ -204,14 +204,40 @@ def _shared_prefix(events: Ints, offsets: Ints, variant: int) -> int:
     return n
 
 
+@inner
+def _fire_first(net: PackedNet, tokens: Ints, transitions: Ints) -> bool:
+    for transition in transitions:
+        if lacking_place(net.needs, tokens, transition) < 0:
+            for arc in range(net.effects.starts[transition], net.effects.starts[transition + 1]):
+                tokens[net.effects.items[arc]] += net.effects.weights[arc]
+            return True
+    return False
+
+
+@inner
+def _fits_outright(net: PackedNet, trace: Ints, tokens: Ints, silent: Ints) -> bool:
+    """Whether firing whatever comes first is a complete run. Without silent steps, that needs no graph."""
+    for place in range(len(tokens)):
+        tokens[place] = net.initial[place]
+    starts, transitions, _ = net.labelled
+    for label in trace:
+        if label < 0 or not _fire_first(net, tokens, transitions[starts[label] : starts[label + 1]]):
+            return False
+    return same(tokens, net.final) or (_fire_first(net, tokens, silent) and same(tokens, net.final))
+
+
 @kernel
 def fitting(net: PackedNet, graph: Graph, events: Ints, offsets: Ints) -> Bools:
     """Which variants are complete runs of the net. Once the graph is FULL, the rest are False."""
     states = _new_states(net, graph)
     fits = np.zeros(len(offsets) - 1, np.bool_)
+    tokens, silent = np.empty(len(net.initial), np.int64), np.flatnonzero(net.labels == SILENT)
     for variant in range(len(fits)):
-        state = 1
-        for label in events[offsets[variant] : offsets[variant + 1]]:
+        state, trace = 1, events[offsets[variant] : offsets[variant + 1]]
+        if _fits_outright(net, trace, tokens, silent):
+            fits[variant] = True
+            continue
+        for label in trace:
             state = _STUCK if state == _STUCK or label < 0 else _step(net, graph, states, state, label)
         fits[variant] = (
             state != _STUCK and _step(net, graph, states, state, len(states.allowed) - 1) != _STUCK
