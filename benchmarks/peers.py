@@ -85,7 +85,7 @@ def capped(side: Side, cap: float) -> tuple[Any, float]:
         child.join()
 
 
-def compare(title: str, cases: list[tuple[Side, Side]], cap: float, same: Callable[..., bool]) -> None:
+def compare(title: str, cases: list[tuple[Side, Side]], cap: float, same: Callable[..., bool] | None) -> None:
     """Our side gives None where it proves that there is no value, and theirs where it gives up."""
     seconds, ratios, stopped, agree, differ = [], [], 0, 0, 0
     # Ours all run first, since a process pays for each fork in page faults.
@@ -95,7 +95,7 @@ def compare(title: str, cases: list[tuple[Side, Side]], cap: float, same: Callab
         stopped += their_result is None
         if their_time > 0.05:
             ratios.append((their_time / our_time, their_result is not None))
-        if our_result is not None and their_result is not None:
+        if same and our_result is not None and their_result is not None:
             equal = same(our_result, their_result)
             agree, differ = agree + equal, differ + (not equal)
     ours_total, theirs_total = np.sum(seconds, axis=0)
@@ -177,7 +177,7 @@ def discovery(miner: str, peer: str, logs: list[Log]) -> list[tuple[Side, Side]]
 
 
 def ilp() -> None:
-    compare("ilp", discovery("ilp", "discover_petri_net_ilp", generated(16)), 12, lambda *_: True)
+    compare("ilp", discovery("ilp", "discover_petri_net_ilp", generated(12)), 35, None)
     equal = []
     for log in [log for log in generated(40) if log.n_events < 800][:8]:
         regions, names = Regions(log), [*log.activities, "▶", "■"]
