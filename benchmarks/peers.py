@@ -169,7 +169,9 @@ def fitness() -> None:
 def precision() -> None:
     peer = partial(pm4py_call, "precision_alignments")
     for miner in ("inductive", "ilp", "split"):
-        compare(f"precision, {miner}", scoring("precision", peer, miner, generated(12)), 3, close)
+        # pm4py refuses a model that cannot reach its final marking.
+        logs = [log for log in generated(12) if our_metric("fitness", log, as_model(mine(miner, log)))()]
+        compare(f"precision, {miner}", scoring("precision", peer, miner, logs), 3, close)
 
 
 def discovery(miner: str, peer: str, logs: list[Log]) -> list[tuple[Side, Side]]:

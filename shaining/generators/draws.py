@@ -86,10 +86,8 @@ def _grid(order: Order) -> Grid:
         row[: len(values)] = values
     blocks = [[*block, *[-1] * (lattice.max_players - len(block))] for block in lattice.blocks]
     starts = [rows.start for rows in lattice.blocks.values()]
-    # A value halfway between two targets meets both, whichever way the arithmetic rounds.
-    slack = 1e-10 * np.maximum(np.abs(targets).max(axis=1), 1)
     sizes = np.array([len(values) for values in lattice.values])
-    return Grid(targets, sizes, order.tolerances + slack, np.array(blocks), np.array(starts))
+    return Grid(targets, sizes, order.tolerances, np.array(blocks), np.array(starts))
 
 
 def stream(order: Order, numbers: range, base: bool) -> list[Find]:

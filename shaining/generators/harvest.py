@@ -10,6 +10,7 @@ from shaining.arrays import Floats, Ints
 from shaining.features import Feature, find_feature
 from shaining.games.lattice import Lattice
 from shaining.generators.base import Origin, Recipe, Sample, SampledLog
+from shaining.generators.targets import as_sample, reach
 from shaining.studies.spec import GeneratorSpec, StudySpec
 
 
@@ -30,7 +31,7 @@ class Order(NamedTuple):
         return cls(
             [find_feature(name) for name in lattice.features],
             lattice,
-            np.array([spec.tolerance[name] for name in lattice.features]),
+            np.array([reach(spec, name) for name in lattice.features]),
             spec.generator,
             spec.seed,
             np.ones(len(lattice), np.int16),
@@ -93,12 +94,9 @@ class Harvest:
         return bool(len(takers))
 
     def sample(self) -> Sample:
-        logs = [
-            SampledLog(f.log_id, origin, f.recipe) for f, origin in zip(self.finds, self.origins, strict=True)
-        ]
-        sizes = [len(find.coalitions) for find in self.finds]
-        coalitions = np.concatenate([find.coalitions for find in self.finds])
-        return Sample(logs, coalitions, np.repeat(np.arange(len(logs), dtype=np.int32), sizes))
+        found = zip(self.finds, self.origins, strict=True)
+        logs = [SampledLog(find.log_id, origin, find.recipe) for find, origin in found]
+        return as_sample(logs, [find.coalitions for find in self.finds])
 
     def to_bytes(self) -> bytes:
         candidates: list[Find | Candidate] = [*self.finds, *(end.best for end in self.closest.values())]

@@ -1,4 +1,4 @@
-"""Which coalitions a finished log meets, for the generators that handle few logs."""
+"""What all generators share: when a log meets a target, and how logs become a sample."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
