@@ -18,7 +18,7 @@ RUN pip install --constraint /src/constraints.txt /src
 USER 10001
 WORKDIR /home/shaining
 # numba's cache is for one kind of processor. On another, the first start compiles again into the same folder.
-RUN python -c "from shaining.warming import warm_all; warm_all()"
+RUN python -c "from shaining.measuring.warming import warm_all; warm_all()"
 
 VOLUME /data
 EXPOSE 8000

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from app.storage.jobs import Status
 from shaining.evaluation import EvaluationRequest, EvaluationResult
-from shaining.logs.options import Reading
+from shaining.files.options import Reading
 from shaining.studies.spec import Baseline, StudySpec
 
 Item = TypeVar("Item")

@@ -22,7 +22,7 @@ from app.storage.logs import find_log, hold_logs
 from app.storage.tables import JobRow
 from shaining.errors import LimitError
 from shaining.execution import Limits
-from shaining.generators.base import LogSource
+from shaining.specs.sample import LogSource
 
 Limited = TypeVar("Limited", bound=BaseModel)
 

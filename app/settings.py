@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field, FilePath, SecretStr
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from shaining.logs.options import ReadLimits
+from shaining.files.options import ReadLimits
 
 
 def _split(value: object) -> object:

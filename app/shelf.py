@@ -14,9 +14,9 @@ from app.storage.jobs import find_job
 from app.storage.studies import load_study
 from app.storage.tables import JobRow
 from shaining.analyses import Results
-from shaining.generators.base import LogSource
+from shaining.specs.sample import LogSource
+from shaining.specs.study import Study
 from shaining.studies import archive
-from shaining.studies.study import Study
 
 PAPER = "paper"
 # Utilities, over all open studies: three as large as the paper's, or many small ones.

@@ -10,12 +10,12 @@ import psutil
 from benchmarks.explain import cpu_seconds
 from shaining.execution import Batch, LocalExecutor
 from shaining.execution.dask import DaskExecutor
-from shaining.generators.base import Commission
+from shaining.generators.base import GeneratorContext
 from shaining.metrics import METRICS, Metric
 from shaining.miners import MINERS, Miner
+from shaining.specs.study import Study
 from shaining.studies.request import resolve
 from shaining.studies.runner import generate, measure_pending
-from shaining.studies.study import Study
 from tests.execution.cluster import Cluster, eventually
 
 TASKS = 1000
@@ -31,7 +31,7 @@ def cost(spec, sample, executor, processes):
 def mean_task(executor):
     """The CPU seconds of a measurement with the default miners and metrics."""
     spec = resolve("quick")
-    *_, sample = generate(Commission(spec, Batch(executor)))
+    *_, sample = generate(GeneratorContext(spec, Batch(executor)))
     ends = [cpu_seconds() for _ in measure_pending(Study.unmeasured(spec, sample), Batch(executor))]
     # The first ones wait for imports.
     return (ends[-1] - ends[30]) / len(ends[31:])
@@ -43,7 +43,7 @@ def main():
     spec = resolve({"features": {"nusa": [1]}, "miners": ["idle"], "metrics": metrics, "base_sample": TASKS})
     with LocalExecutor() as executor:
         seconds = mean_task(executor)
-        *_, sample = generate(Commission(spec, Batch(executor)))
+        *_, sample = generate(GeneratorContext(spec, Batch(executor)))
         costs = {"local, the server": cost(spec, sample, executor, [psutil.Process()])[0]}
     with tempfile.TemporaryDirectory() as folder, Cluster(folder) as cluster:
         cluster.start_scheduler()

@@ -14,8 +14,8 @@ import psutil
 
 import shaining
 from shaining.execution import Batch, LocalExecutor
-from shaining.studies.study import CAUSE_CODES
-from shaining.warming import warm_all
+from shaining.measuring.warming import warm_all
+from shaining.specs.study import CAUSE_CODES
 
 REAL = Path(__file__).resolve().parents[2] / "shared" / "logs" / "real"
 MINERS = ["inductive-infrequent", "split"]

@@ -16,8 +16,8 @@ import psutil
 
 from shaining.games.lattice import format_coalition
 from shaining.metrics import Cause
+from shaining.specs.study import CAUSE_CODES, MEASURED, Study
 from shaining.studies.archive import load_paper, load_study
-from shaining.studies.study import CAUSE_CODES, MEASURED, Study
 from tests.service.server import Server
 
 

@@ -26,11 +26,12 @@ from pm4py.util import constants
 from r4pm import bindings, petri_net
 
 from shaining.features import PAPER_FEATURES, compute_features
-from shaining.generators.base import build_log
+from shaining.generators import build_log
 from shaining.logs import Log
 from shaining.logs.pm4py import to_pm4py
 from shaining.logs.reading import read_log
 from shaining.logs.xes import save_xes
+from shaining.measuring.warming import warm_all
 from shaining.metrics import METRICS, Absent, Run
 from shaining.miners import MINERS
 from shaining.miners.ilp import Regions
@@ -38,7 +39,6 @@ from shaining.models import Model
 from shaining.models.pm4py import as_model, net_to_pm4py
 from shaining.registry import load
 from shaining.studies.archive import load_paper
-from shaining.warming import warm_all
 from tests.definitions import pm4py_optima
 
 REAL = Path(__file__).resolve().parents[2] / "shared/logs/real"

@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from shaining.generators.base import Recipe, Sample, SampledLog
 from shaining.metrics import Cause
+from shaining.specs.sample import Recipe, Sample, SampledLog
+from shaining.specs.study import CAUSE_CODES, MEASURED, Study
 from shaining.studies.request import resolve
 from shaining.studies.spec import MinerSpec, StudySpec
-from shaining.studies.study import CAUSE_CODES, MEASURED, Study
 
 
 def synthetic_study(
@@ -54,7 +54,7 @@ def synthetic_study(
         SampledLog(
             random.bytes(16).hex(),
             "base" if draw < base_sample else "drawn",
-            Recipe(random.integers(-5, 30, 45).astype("<i2").tobytes(), 100, int(random.integers(2**62))),
+            Recipe("native", 1, random.bytes(106)),
         )
         for draw in kept
     ]

@@ -18,17 +18,16 @@ from shaining.errors import InputError, unknown_name
 from shaining.evaluation import EvaluationRequest, rank, trials
 from shaining.features import compute_features, find_feature
 from shaining.frames import contributions_frame, scores_frame
-from shaining.generators.base import Progress
 from shaining.logs.reading import read_log
-from shaining.measuring import measure
+from shaining.measuring.trials import measure
 from shaining.models import Model
 from shaining.models.files import model_from
-from shaining.progress import Reporting
+from shaining.progress import Progress, Reporting
 from shaining.session import Workers, by_name, session
+from shaining.specs.study import Study
 from shaining.studies.explain import Explanation, explanation, features_needed, resolve_for_log
 from shaining.studies.external import add_miners
 from shaining.studies.request import FeaturesRequest, MasksRequest, MeasuringRequest, parse, resolve
-from shaining.studies.study import Study
 
 
 class Explained(Results):

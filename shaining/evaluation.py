@@ -6,14 +6,14 @@ from typing import Annotated
 import numpy as np
 from pydantic import BaseModel, Field
 
-from shaining.arrays import Floats
 from shaining.errors import InputError
 from shaining.limits import MAX_MINERS
 from shaining.logs import Log
-from shaining.measuring import Measurement, Trial
+from shaining.measuring.trials import Measurement, Trial
 from shaining.metrics import METRICS, Cause
 from shaining.miners import MINERS
 from shaining.models import Model
+from shaining.numerics.arrays import Floats
 from shaining.studies.request import MeasuringRequest, refuse_repeats, resolve_metrics, resolve_miners
 from shaining.studies.spec import Id, MinerSpec
 

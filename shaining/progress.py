@@ -2,9 +2,18 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from tqdm import tqdm
+
+
+class Progress(NamedTuple):
+    """How far a stage is. A generator that is given `checkpoint` goes on from here, to the same end."""
+
+    stage: str
+    done: int
+    total: int
+    checkpoint: bytes | None = None
 
 
 class Step(Protocol):

@@ -14,8 +14,8 @@ from jinja2 import Environment, StrictUndefined
 
 from shaining import __version__
 from shaining.analyses import ANALYSES, Results
-from shaining.csv_export import csv_chunks
 from shaining.features import FEATURES
+from shaining.files.csv_export import csv_chunks
 from shaining.metrics import METRICS
 from shaining.plots import FIGURES, MEDIA_TYPES, figures_of, render
 from shaining.studies.explain import explanation

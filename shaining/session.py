@@ -8,16 +8,17 @@ from typing import Any
 from shaining.errors import InputError
 from shaining.execution import Batch, Executor, LocalExecutor
 from shaining.features import FEATURES, Feature
-from shaining.generators.base import Commission, Progress, Sample
+from shaining.generators.base import GeneratorContext
 from shaining.logs import Log
+from shaining.measuring.warming import kernels_compiled, warm_all
 from shaining.metrics import METRICS, Metric
 from shaining.miners import MINERS, Miner
-from shaining.progress import Reporting, reporter
+from shaining.progress import Progress, Reporting, reporter
 from shaining.registry import Registry
+from shaining.specs.sample import Sample
+from shaining.specs.study import PENDING, Study
 from shaining.studies.runner import generate, measure_pending
 from shaining.studies.spec import StudySpec
-from shaining.studies.study import PENDING, Study
-from shaining.warming import kernels_compiled, warm_all
 
 Workers = int | Executor | None
 
@@ -65,7 +66,7 @@ class Session:
         self.report = report
 
     def run(self, spec: StudySpec, logs: Mapping[str, Log]) -> Study:
-        for step in generate(Commission(spec, self.batch, None, logs)):
+        for step in generate(GeneratorContext(spec, self.batch, None, logs)):
             if isinstance(step, Sample):
                 sample = step
             else:

@@ -167,7 +167,7 @@ logs = st.lists(st.text("abcde", max_size=8), min_size=1, max_size=25).filter(an
 
 def drawn_logs(n, activities=(5, 12), traces=(10, 60), seed=3, max_events=1500):
     """The first logs of the prior that are small enough for slow peers."""
-    every = (play(draw(seed, number, activities, traces)) for number in count())
+    every = (play(draw(seed, number, activities, traces).stored()) for number in count())
     return list(islice((log for log in every if 0 < log.n_events <= max_events), n))
 
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from shaining.analyses import Results
-    from shaining.logs.options import Reading
+    from shaining.files.options import Reading
     from shaining.progress import Reporting
 
 
@@ -29,7 +29,7 @@ class Here:
 
     def features(self, names: list[str], progress: "Reporting") -> dict[str, float | None]:
         from shaining import features
-        from shaining.jit import cache_folder
+        from shaining.numerics.jit import cache_folder
 
         if progress and not cache_folder(Path(features.__file__).parent).exists():
             note("Compiling kernels, once after installing.")

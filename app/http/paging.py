@@ -10,7 +10,7 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 from pydantic_core import to_json
 
-from shaining.csv_export import csv_chunks
+from shaining.files.csv_export import csv_chunks
 
 _CHUNK_BYTES = 1 << 18
 

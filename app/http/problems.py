@@ -14,7 +14,7 @@ from starlette.exceptions import HTTPException
 from app.errors import DISK_FULL, QueueFull, Refusal, is_disk_full
 from app.logbook import request_id
 from shaining.errors import InputError, LimitError
-from shaining.logs.options import Reading
+from shaining.files.options import Reading
 
 MEDIA_TYPE = "application/problem+json"
 # An error's path names the form of each union on the way, such as a study's kind. The sender wrote none.

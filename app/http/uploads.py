@@ -13,7 +13,7 @@ from pydantic import Field
 from pydantic_core import to_json
 
 from app.storage.jobs import Attempt
-from shaining.logs.options import ReadOptions
+from shaining.files.options import ReadOptions
 from shaining.studies.spec import Strict
 
 IdempotencyKey = Annotated[

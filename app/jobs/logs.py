@@ -12,11 +12,12 @@ from app.storage.tables import JobRow, ScoreRow
 from shaining.evaluation import EvaluationRequest, rank, trials
 from shaining.execution import Limits, Worker, WorkerFailure
 from shaining.features import Feature, compute_features, find_feature
-from shaining.generators.base import LogSource, build_log
+from shaining.generators import build_log
 from shaining.logs import Log
-from shaining.measuring import Measurement, Trial, measure
+from shaining.measuring.trials import Measurement, Trial, measure
 from shaining.metrics import Cause
 from shaining.models import Model
+from shaining.specs.sample import LogSource
 
 
 def input_logs(journal: Journal, log_ids: Sequence[str]) -> dict[str, Log]:

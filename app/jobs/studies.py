@@ -10,11 +10,12 @@ from app.jobs.logs import input_logs
 from app.storage.studies import load_study, spec_of, store_measured, store_outcome, store_sample
 from app.storage.tables import CheckpointRow, JobRow, SampleRow, SubmissionRow
 from shaining.execution import Cancelled
-from shaining.generators.base import Commission, Sample
+from shaining.generators.base import GeneratorContext
 from shaining.models import Model
+from shaining.specs.sample import Sample
+from shaining.specs.study import PENDING, Study
 from shaining.studies.external import score_models
 from shaining.studies.runner import count_measurements, generate, measure_pending
-from shaining.studies.study import PENDING, Study
 
 _MODELS_AT_ONCE = 200
 
@@ -40,7 +41,9 @@ def _generate(journal: Journal) -> None:
     with journal.database.read() as session:
         checkpoint = session.get(CheckpointRow, key)
     logs = input_logs(journal, spec.input_logs)
-    for step in generate(Commission(spec, journal.batch, checkpoint.content if checkpoint else None, logs)):
+    for step in generate(
+        GeneratorContext(spec, journal.batch, checkpoint.content if checkpoint else None, logs)
+    ):
         if isinstance(step, Sample):
             journal.commit(partial(store_sample, key=key, sample=step))
         else:

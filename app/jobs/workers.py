@@ -13,9 +13,10 @@ from app.settings import Settings
 from shaining.errors import InputError, LimitError
 from shaining.execution import Batch, Executor, Limits, LocalExecutor, Worker, WorkerFailure
 from shaining.features import compute_features
-from shaining.generators.base import LogSource, build_log
+from shaining.generators import build_log
 from shaining.logs import Log
-from shaining.warming import kernels_compiled, warm_all, warm_generator
+from shaining.measuring.warming import kernels_compiled, warm_all, warm_generator
+from shaining.specs.sample import LogSource
 
 Result = TypeVar("Result")
 

@@ -21,10 +21,10 @@ from app.storage.tables import JobRow, SubmissionRow
 from shaining.execution import Batch
 from shaining.models import Model
 from shaining.models.files import read_model
+from shaining.specs.study import Study
 from shaining.studies.external import ExternalResult, archive_logs, score_models, take_numbers
 from shaining.studies.request import refuse_repeats
 from shaining.studies.spec import Strict
-from shaining.studies.study import Study
 
 router = new_router("/v1/studies", "external miners")
 

@@ -20,10 +20,11 @@ from app.storage.tables import JobRow, UploadRow
 from shaining.errors import InputError
 from shaining.execution import Limits
 from shaining.features import Feature, choose_features, compute_features, find_feature
-from shaining.generators.base import LogSource, build_log
+from shaining.generators import build_log
 from shaining.logs import Log
 from shaining.logs.reading import ReadOptions, read_file
 from shaining.logs.xes import write_xes
+from shaining.specs.sample import LogSource
 from shaining.studies.spec import Strict
 
 router = new_router("/v1/logs", "logs")

@@ -16,7 +16,7 @@ from shaining.errors import InputError
 from shaining.features import FEATURES, compute_features, find_feature
 from shaining.features.selection import propose_grid, read_feature_table, select_features
 from shaining.games.lattice import count_coalitions
-from shaining.generators.base import build_log
+from shaining.generators import build_log
 from shaining.studies.request import parse
 from shaining.studies.spec import Strict
 

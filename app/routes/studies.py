@@ -25,6 +25,7 @@ from shaining.errors import InputError
 from shaining.features import find_feature
 from shaining.games.lattice import count_coalitions
 from shaining.limits import MAX_MINERS
+from shaining.specs.study import Study
 from shaining.studies.authors import read_request
 from shaining.studies.explain import features_needed, resolve_for_log
 from shaining.studies.external import with_miners
@@ -32,7 +33,6 @@ from shaining.studies.importing import read_utilities
 from shaining.studies.planning import Plan, plan
 from shaining.studies.request import AnyStudyRequest, MinerChoice, StudyRequest, parse, resolve
 from shaining.studies.spec import Strict, StudySpec
-from shaining.studies.study import Study
 
 router = new_router("/v1/studies", "studies")
 _QUERY = ("dry_run", "name")

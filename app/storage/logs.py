@@ -8,9 +8,9 @@ from sqlmodel import Session, col
 
 from app.errors import NotFound
 from app.storage.tables import InputRow, LogRow, ModelRow, ScoreRow, StudyLogRow, UploadRow
-from shaining.generators.base import LogSource, Recipe
 from shaining.logs import Log
 from shaining.models import Model
+from shaining.specs.sample import LogSource, Recipe
 
 
 def store_logs(session: Session, sources: Mapping[str, LogSource]) -> None:

@@ -18,11 +18,12 @@ from app.storage.tables import (
     StudyLogRow,
     UtilityRow,
 )
-from shaining.generators.base import Origin, Sample, SampledLog, build_log
+from shaining.generators import build_log
 from shaining.metrics import Cause
+from shaining.specs.sample import Origin, Sample, SampledLog
+from shaining.specs.study import CAUSE_CODES, MEASURED, PENDING, Study, Utilities
 from shaining.studies.runner import Measured
 from shaining.studies.spec import StudySpec
-from shaining.studies.study import CAUSE_CODES, MEASURED, PENDING, Study, Utilities
 
 # Plain SQL where a study has hundreds of thousands of rows: through the ORM each costs fifty times as much.
 # An external miner's models and numbers may arrive apart, so "not measured" never replaces anything.

@@ -8,10 +8,10 @@ import numpy as np
 from scipy import sparse
 
 from shaining.analyses.evidence import Evidence
-from shaining.arrays import Bools, Floats, Ints
 from shaining.games.shapley import index_weights, shapley_values
+from shaining.numerics.arrays import Bools, Floats, Ints
+from shaining.specs.study import MEASURED
 from shaining.studies.spec import Baseline
-from shaining.studies.study import MEASURED
 
 CONSTANT = "The metric is the same on every log."
 EXACT = "The values are exact: no logs were sampled, so there is no noise to test against."

@@ -14,7 +14,7 @@ from scipy import special
 
 from shaining.analyses.attribution import CONSTANT, Attribution, Cell
 from shaining.analyses.permutations import ALPHA, count_permutations, max_t, permuted
-from shaining.arrays import Floats, Ints
+from shaining.numerics.arrays import Floats, Ints
 
 BANDS = {"strong": 0.5, "moderate": 0.3, "weak": 0.1}
 MIN_GAMES = 3

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from shaining.arrays import Bools, Floats, Ints
 from shaining.games.lattice import ABSENT, format_coalition
-from shaining.studies.study import CAUSE_CODES, MEASURED, PENDING, Study
+from shaining.numerics.arrays import Bools, Floats, Ints
+from shaining.specs.study import CAUSE_CODES, MEASURED, PENDING, Study
 
 # The states of a measurement by their codes, and one more that only a coalition can have.
 UNREACHED = max(CAUSE_CODES.values()) + 1

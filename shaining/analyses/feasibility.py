@@ -8,7 +8,7 @@ import pandas as pd
 
 from shaining.analyses.attribution import Attribution
 from shaining.analyses.evidence import CAUSES
-from shaining.studies.study import MEASURED, PENDING
+from shaining.specs.study import MEASURED, PENDING
 
 
 def feasibility(attribution: Attribution) -> Iterator[pd.DataFrame]:

@@ -8,7 +8,7 @@ import pandas as pd
 from shaining.analyses.attribution import CONSTANT, EXACT, Attribution, Cell, averaging
 from shaining.analyses.intervals import estimate_noise, half_widths
 from shaining.analyses.permutations import count_permutations, permuted_shapley
-from shaining.arrays import Floats, Ints
+from shaining.numerics.arrays import Floats, Ints
 
 _UNREPLICATED = "No coalition has two logs, so the interval counts all differences between logs as noise."
 

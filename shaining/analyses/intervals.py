@@ -12,7 +12,7 @@ from scipy import sparse, special
 
 from shaining.analyses.attribution import Cell
 from shaining.analyses.permutations import ALPHA
-from shaining.arrays import Floats, Ints
+from shaining.numerics.arrays import Floats, Ints
 
 # How many degrees of freedom the variance of the wider group counts for, beside a group's own.
 _BORROWED = 6

@@ -10,8 +10,8 @@ import pandas as pd
 from shaining.analyses.attribution import Attribution, Cell
 from shaining.analyses.evidence import CAUSES, Evidence
 from shaining.analyses.query import Selection
-from shaining.arrays import Bools, Ints
 from shaining.games.lattice import ABSENT
+from shaining.numerics.arrays import Bools, Ints
 
 
 class Listing(NamedTuple):

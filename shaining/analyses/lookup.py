@@ -8,11 +8,11 @@ import numpy as np
 from shaining.analyses.attribution import Attribution
 from shaining.analyses.query import Selection, feature_names
 from shaining.analyses.rows import Contribution, Expectation, LeftOut, Lookup, Match
-from shaining.arrays import Floats, Ints
 from shaining.errors import InputError, unknown_name
 from shaining.features import find_feature
 from shaining.games.lattice import ABSENT
 from shaining.games.shapley import shapley_values
+from shaining.numerics.arrays import Floats, Ints
 from shaining.studies.spec import StudySpec
 
 

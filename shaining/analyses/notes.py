@@ -4,7 +4,7 @@ import numpy as np
 
 from shaining.analyses.attribution import Attribution
 from shaining.analyses.query import Selection
-from shaining.arrays import Bools
+from shaining.numerics.arrays import Bools
 from shaining.studies.spec import Baseline
 
 _NAMED = 6

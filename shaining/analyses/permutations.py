@@ -9,8 +9,8 @@ import numpy as np
 
 from shaining.analyses.attribution import Cell
 from shaining.analyses.evidence import Evidence
-from shaining.arrays import Bools, Floats, Ints
 from shaining.games.shapley import index_weights
+from shaining.numerics.arrays import Bools, Floats, Ints
 
 ALPHA = 0.05
 _BATCH = 500_000  # utilities at a time: about what a processor's cache holds

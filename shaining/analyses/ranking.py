@@ -9,7 +9,7 @@ import pandas as pd
 
 from shaining.analyses.attribution import EXACT, Attribution, Cell, averaging
 from shaining.analyses.permutations import ALPHA, count_permutations, max_t, permuted_shapley
-from shaining.arrays import Floats
+from shaining.numerics.arrays import Floats
 
 MIN_BLOCKS = 5  # autorank's own limit
 

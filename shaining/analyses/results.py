@@ -17,8 +17,8 @@ from shaining.analyses.query import Filters, select
 from shaining.analyses.rows import Lookup
 from shaining.analyses.tables import flatten, from_stored, narrow, records, to_stored, typed
 from shaining.errors import InputError, unknown_name
+from shaining.specs.study import Study
 from shaining.studies.spec import Baseline
-from shaining.studies.study import Study
 
 Kept = TypeVar("Kept")
 _FRAME_ROWS = 20_000

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from shaining.generators.base import Origin
+from shaining.specs.sample import Origin
 from shaining.studies.spec import Baseline
 
 Coalition = Annotated[dict[str, float], Field(description="Feature name to target value.")]

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from shaining.analyses.attribution import CONSTANT, Attribution, averaging
-from shaining.arrays import Floats
 from shaining.games.shapley import shapley_values
+from shaining.numerics.arrays import Floats
 
 N_BINS = 10
 

@@ -12,8 +12,8 @@ import pandas as pd
 from shaining.analyses.evidence import Evidence
 from shaining.analyses.query import Selection
 from shaining.analyses.rows import Row
-from shaining.arrays import Bools
 from shaining.games.lattice import parse_coalition
+from shaining.numerics.arrays import Bools
 
 _DTYPES: dict[Any, Any] = {float: float, float | None: float, int: "int64", int | None: "Int64", bool: bool}
 

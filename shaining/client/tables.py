@@ -11,8 +11,8 @@ from shaining.analyses import ANALYSES
 from shaining.analyses.rows import Row
 from shaining.analyses.tables import typed
 from shaining.client.connection import PAGE_ROWS, Connection
-from shaining.csv_export import restore
 from shaining.errors import unknown_name
+from shaining.files.csv_export import restore
 from shaining.games.lattice import format_coalition
 
 _COALITIONS = {"coalition", "game"}

@@ -13,7 +13,7 @@ from typing import IO, TYPE_CHECKING, Any, Literal
 from shaining.client.connection import Connection, FilePath, Resource
 from shaining.client.jobs import Extraction
 from shaining.errors import InputError
-from shaining.logs.options import Reading
+from shaining.files.options import Reading
 from shaining.logs.xes import write_xes
 from shaining.models.diagram import Diagram
 from shaining.progress import Reporting
@@ -134,7 +134,7 @@ def table_file(source: "FilePath | pd.DataFrame") -> Iterator[Upload]:
         with opened(source) as upload:
             yield upload
     else:
-        from shaining.csv_export import csv_chunks
+        from shaining.files.csv_export import csv_chunks
 
         yield "table.csv", "".join(csv_chunks(source.reset_index(drop=not any(source.index.names)))).encode()
 

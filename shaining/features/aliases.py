@@ -1,7 +1,7 @@
 """Feature names as tables have them: in any letter case, short, or from older releases of FEEED."""
 
 from shaining.features.catalogue import FEATURES
-from shaining.tables.table import name_key
+from shaining.files.tables.table import name_key
 
 _RENAMED = {
     "n_unique_traces": "n_variants",

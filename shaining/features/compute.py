@@ -5,10 +5,10 @@ from math import isfinite
 
 import numpy as np
 
-from shaining.arrays import Floats, Ints
 from shaining.features.catalogue import PAPER_FEATURES, Feature, find_feature
 from shaining.features.formulas import FORMULAS
 from shaining.logs import Log
+from shaining.numerics.arrays import Floats, Ints
 from shaining.registry import load
 
 

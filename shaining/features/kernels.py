@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from shaining.arrays import Floats, Ints
 from shaining.features.formulas import Series, Statistic
-from shaining.jit import kernel
+from shaining.numerics.arrays import Floats, Ints
+from shaining.numerics.jit import kernel
 
 NOT_MINE = (-1, -1, 0.0)
 _MIX = np.uint64(0x9E3779B97F4A7C15)

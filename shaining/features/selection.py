@@ -12,10 +12,10 @@ from shaining import limits as spec_limits
 from shaining.errors import InputError, LimitError, unknown_name
 from shaining.features.aliases import feature_names
 from shaining.features.catalogue import find_feature
-from shaining.logs.options import ReadLimits, ReadOptions
-from shaining.tables.numbers import is_numeric, parse_numbers
-from shaining.tables.opening import opened_table
-from shaining.tables.table import name_key
+from shaining.files.options import ReadLimits, ReadOptions
+from shaining.files.tables.numbers import is_numeric, parse_numbers
+from shaining.files.tables.opening import opened_table
+from shaining.files.tables.table import name_key
 
 MAX_CANDIDATES = 1_000
 MAX_CELLS = 5_000_000

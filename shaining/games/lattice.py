@@ -7,8 +7,8 @@ from math import prod
 
 import numpy as np
 
-from shaining.arrays import Floats, Ints
 from shaining.errors import InputError, unknown_name
+from shaining.numerics.arrays import Floats, Ints
 
 ABSENT = -1
 

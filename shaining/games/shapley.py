@@ -6,7 +6,7 @@ from math import comb
 
 import numpy as np
 
-from shaining.arrays import Floats
+from shaining.numerics.arrays import Floats
 
 
 @cache

@@ -1,7 +1,11 @@
 """Where the logs of a study come from."""
 
+from functools import lru_cache
+
 from shaining.generators.base import Generator
-from shaining.registry import Registry
+from shaining.logs import Log
+from shaining.registry import Registry, load
+from shaining.specs.sample import LogSource
 
 GENERATORS = Registry(
     "generator",
@@ -10,6 +14,7 @@ GENERATORS = Registry(
             "native",
             "shaining.generators.native:generate",
             "Random process trees, played out: one stream of logs for all coalitions, then a search.",
+            play="shaining.generators.draws:play",
         ),
         Generator(
             "gedi",
@@ -24,4 +29,16 @@ GENERATORS = Registry(
     Generator,
 )
 
-__all__ = ["GENERATORS", "Generator"]
+
+@lru_cache(maxsize=1)
+def build_log(source: LogSource) -> Log:
+    """The log itself. Building one from a recipe loads its generator, so that is for workers."""
+    if isinstance(source, Log):
+        return source
+    play = GENERATORS[source.generator].play
+    assert play is not None, "A generator that writes recipes must play them."
+    log: Log = load(play)(source)
+    return log
+
+
+__all__ = ["GENERATORS", "Generator", "build_log"]

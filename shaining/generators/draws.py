@@ -9,15 +9,15 @@ from string import ascii_lowercase
 
 import numpy as np
 
-from shaining.arrays import Floats, Ints
 from shaining.errors import LimitError
 from shaining.features.compute import Profiler
-from shaining.generators.base import Recipe
-from shaining.generators.harvest import Candidate, Climb, Climbed, Find, Order
+from shaining.generators.harvest import Candidate, Climb, Climbed, Find, Order, TreeRecipe
 from shaining.generators.target_kernels import Grid, distances, wanting
 from shaining.generators.tree_kernels import derive, draw_tree, mutate_tree, play_out
 from shaining.limits import MAX_GENERATED_EVENTS
 from shaining.logs import Log
+from shaining.numerics.arrays import Floats, Ints
+from shaining.specs.sample import Recipe
 
 _REDRAWS = 10
 _TEMPERATURE = 0.05
@@ -31,21 +31,22 @@ def _names(n: int) -> tuple[str, ...]:
     return tuple(map("".join, islice(words, n)))
 
 
-def _tree(recipe: Recipe) -> Ints:
+def _tree(recipe: TreeRecipe) -> Ints:
     return np.frombuffer(recipe.tree, "<i2").copy()
 
 
-def play(recipe: Recipe) -> Log:
+def play(stored: Recipe) -> Log:
+    recipe = TreeRecipe.from_bytes(stored.data)
     tree = _tree(recipe)
     events, offsets = play_out(tree, recipe.n_traces, recipe.seed, MAX_GENERATED_EVENTS)
     return Log.from_codes(_names(int(tree.max()) + 1), events, offsets)
 
 
-def draw(seed: int, number: int, activities: tuple[int, int], traces: tuple[int, int]) -> Recipe:
+def draw(seed: int, number: int, activities: tuple[int, int], traces: tuple[int, int]) -> TreeRecipe:
     """The numbered draw of a seed's stream."""
     own = derive(seed, number)
     tree, n_traces = draw_tree(own, activities, traces)
-    return Recipe(tree.astype("<i2").tobytes(), n_traces, derive(own, 0))
+    return TreeRecipe(tree.astype("<i2").tobytes(), n_traces, derive(own, 0))
 
 
 class _Inspector:
@@ -59,7 +60,7 @@ class _Inspector:
         self._profiler = Profiler(order.features)
         self._ones = np.ones(order.space.traces[1], np.int64)
 
-    def inspect(self, recipe: Recipe, base: bool = False) -> tuple[Floats, int] | None:
+    def inspect(self, recipe: TreeRecipe, base: bool = False) -> tuple[Floats, int] | None:
         """The feature values and the number of events, or None for a log past the limit of events."""
         tree = _tree(recipe)
         events, offsets = play_out(tree, recipe.n_traces, recipe.seed, MAX_GENERATED_EVENTS)
@@ -148,7 +149,9 @@ def _climb(inspector: _Inspector, plan: Climb) -> Climbed:
     return Climbed(plan.coalition, best, least, steps)
 
 
-def _mutate(parent: Candidate, targets: list[tuple[int, float]], order: Order, rng: random.Random) -> Recipe:
+def _mutate(
+    parent: Candidate, targets: list[tuple[int, float]], order: Order, rng: random.Random
+) -> TreeRecipe:
     recipe, kind = parent.recipe, rng.random()
     if kind < 0.15:
         return recipe._replace(seed=rng.getrandbits(63))

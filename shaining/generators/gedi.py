@@ -16,10 +16,12 @@ import numpy as np
 
 from shaining.execution import Limits, Worker, WorkerFailure
 from shaining.features import Feature, find_feature
-from shaining.generators.base import Commission, Origin, Progress, Sample, SampledLog
+from shaining.generators.base import GeneratorContext
 from shaining.generators.targets import as_sample, coalitions_met, reach
 from shaining.logs import Log
+from shaining.progress import Progress
 from shaining.registry import load
+from shaining.specs.sample import Origin, Sample, SampledLog
 from shaining.studies.spec import GeneratorSpec
 
 _CHECKPOINT_SECONDS = 10
@@ -41,9 +43,9 @@ class Made(NamedTuple):
     values: list[float]  # of the attempt's features
 
 
-def generate(commission: Commission) -> Iterator[Progress | Sample]:
-    spec, lattice = commission.spec, commission.spec.lattice
-    journal = _Journal(commission)
+def generate(context: GeneratorContext) -> Iterator[Progress | Sample]:
+    spec, lattice = context.spec, context.spec.lattice
+    journal = _Journal(context)
     features = [find_feature(name) for name in lattice.features]
 
     def attempt(coalition: int, number: int) -> Attempt:
@@ -76,21 +78,21 @@ def generate(commission: Commission) -> Iterator[Progress | Sample]:
 class _Journal:
     """What each attempt gave, in order. The attempts follow from this and the spec: it is all the state."""
 
-    def __init__(self, commission: Commission) -> None:
+    def __init__(self, context: GeneratorContext) -> None:
         self.latest: list[Made | None] = []
-        self._commission = commission
+        self._context = context
         self._passed = 0
         self._entries = [
             entry and Made(Log.from_bytes(base64.b64decode(entry[0])), entry[1])
-            for entry in json.loads(commission.checkpoint or "[]")
+            for entry in json.loads(context.checkpoint or "[]")
         ]
 
     def run(self, stage: str, attempts: Sequence[Attempt]) -> Iterator[Progress]:
         """Make those that are not on record. Afterwards, `latest` has what each gave."""
         start, self._passed = self._passed, self._passed + len(attempts)
-        limits, saved = self._commission.spec.limits, time.monotonic()
+        limits, saved = self._context.spec.limits, time.monotonic()
         tasks = (partial(_supervise, attempt, limits) for attempt in attempts[len(self._entries) - start :])
-        for made in self._commission.batch.map(tasks, ordered=True):
+        for made in self._context.batch.map(tasks, ordered=True):
             self._entries.append(made)
             progress = Progress(stage, len(self._entries) - start, len(attempts))
             if progress.done == progress.total or time.monotonic() - saved > _CHECKPOINT_SECONDS:

@@ -6,12 +6,30 @@ from typing import NamedTuple, Self, cast
 
 import numpy as np
 
-from shaining.arrays import Floats, Ints
 from shaining.features import Feature, find_feature
 from shaining.games.lattice import Lattice
-from shaining.generators.base import Origin, Recipe, Sample, SampledLog
 from shaining.generators.targets import as_sample, reach
+from shaining.numerics.arrays import Floats, Ints
+from shaining.specs.sample import Origin, Recipe, Sample, SampledLog
 from shaining.studies.spec import GeneratorSpec, StudySpec
+
+
+class TreeRecipe(NamedTuple):
+    """A process tree, and how it is played out."""
+
+    tree: bytes  # in prefix order, as little-endian int16
+    n_traces: int
+    seed: int
+
+    def to_bytes(self) -> bytes:
+        return np.array([self.n_traces, self.seed], "<i8").tobytes() + self.tree
+
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> Self:
+        return cls(stored[16:], *np.frombuffer(stored[:16], "<i8").tolist())
+
+    def stored(self) -> Recipe:
+        return Recipe("native", 1, self.to_bytes())
 
 
 class Order(NamedTuple):
@@ -39,12 +57,12 @@ class Order(NamedTuple):
 
 
 class Candidate(NamedTuple):
-    recipe: Recipe
+    recipe: TreeRecipe
     values: Floats  # of the study's features
 
 
 class Find(NamedTuple):
-    recipe: Recipe
+    recipe: TreeRecipe
     values: Floats
     log_id: str
     n_events: int
@@ -95,7 +113,7 @@ class Harvest:
 
     def sample(self) -> Sample:
         found = zip(self.finds, self.origins, strict=True)
-        logs = [SampledLog(find.log_id, origin, find.recipe) for find, origin in found]
+        logs = [SampledLog(find.log_id, origin, find.recipe.stored()) for find, origin in found]
         return as_sample(logs, [find.coalitions for find in self.finds])
 
     def to_bytes(self) -> bytes:
@@ -125,7 +143,7 @@ class Harvest:
         stored = dict(np.load(io.BytesIO(checkpoint)))
         recipes = np.split(stored["recipes"], stored["recipe_ends"][:-1])
         candidates = [
-            Candidate(Recipe.from_bytes(recipe.tobytes()), values)
+            Candidate(TreeRecipe.from_bytes(recipe.tobytes()), values)
             for recipe, values in zip(recipes, stored["values"], strict=True)
         ]
         takers = np.split(stored["takers"], stored["taker_ends"][:-1])

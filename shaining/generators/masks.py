@@ -4,14 +4,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from shaining.generators.base import Commission, Progress, Sample, SampledLog
+from shaining.generators.base import GeneratorContext
 from shaining.logs.masks import Masks
+from shaining.progress import Progress
+from shaining.specs.sample import Sample, SampledLog
 
 
-def generate(commission: Commission) -> Iterator[Progress | Sample]:
-    spec = commission.spec
+def generate(context: GeneratorContext) -> Iterator[Progress | Sample]:
+    spec = context.spec
     assert spec.log_id is not None and spec.masking is not None
-    log, lattice = commission.logs[spec.log_id], spec.lattice
+    log, lattice = context.logs[spec.log_id], spec.lattice
     masks = Masks(log, spec.masking.thresholds)
     logs = [SampledLog(log.id, "given", log)]
     for number in range(1, len(lattice)):

@@ -12,11 +12,13 @@ from typing import Any
 
 import numpy as np
 
-from shaining.arrays import Ints
 from shaining.execution import Batch, Worker
-from shaining.generators.base import Commission, Progress, Sample
+from shaining.generators.base import GeneratorContext
 from shaining.generators.harvest import Candidate, Climb, Harvest, Order
+from shaining.numerics.arrays import Ints
+from shaining.progress import Progress
 from shaining.registry import load
+from shaining.specs.sample import Sample
 from shaining.studies.spec import StudySpec
 
 _CHECKPOINT_SECONDS = 10
@@ -24,9 +26,9 @@ _CLIMB_STEPS = 100
 _WAVE = 256  # climbs that start from one state of the harvest
 
 
-def generate(commission: Commission) -> Iterator[Progress | Sample]:
-    spec, batch = commission.spec, commission.batch
-    harvest = Harvest.from_bytes(commission.checkpoint) if commission.checkpoint else Harvest.empty(spec)
+def generate(context: GeneratorContext) -> Iterator[Progress | Sample]:
+    spec, batch = context.spec, context.batch
+    harvest = Harvest.from_bytes(context.checkpoint) if context.checkpoint else Harvest.empty(spec)
     saved = time.monotonic()
     for progress in chain(_stream(spec, harvest, batch), _search(spec, harvest, batch)):
         if time.monotonic() - saved > _CHECKPOINT_SECONDS:

@@ -5,21 +5,23 @@ from functools import partial
 
 import numpy as np
 
-from shaining.arrays import Floats
 from shaining.execution import Limits, Worker, WorkerFailure
 from shaining.features import Feature, compute_features, find_feature
-from shaining.generators.base import Commission, Progress, Sample, SampledLog
+from shaining.generators.base import GeneratorContext
 from shaining.generators.targets import as_sample, coalitions_met
 from shaining.logs import Log
+from shaining.numerics.arrays import Floats
+from shaining.progress import Progress
+from shaining.specs.sample import Sample, SampledLog
 
 
-def generate(commission: Commission) -> Iterator[Progress | Sample]:
-    spec = commission.spec
-    logs = [commission.logs[log_id] for log_id in spec.generator.log_ids]
+def generate(context: GeneratorContext) -> Iterator[Progress | Sample]:
+    spec = context.spec
+    logs = [context.logs[log_id] for log_id in spec.generator.log_ids]
     features = [find_feature(name) for name in spec.lattice.features]
     tasks = (partial(_profile, log, features, spec.limits) for log in logs)
     met = []
-    for values in commission.batch.map(tasks, ordered=True):
+    for values in context.batch.map(tasks, ordered=True):
         met.append(coalitions_met(spec, values))
         yield Progress("profiling", len(met), len(logs))
     yield as_sample([SampledLog(log.id, "base", log) for log in logs], met)

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shaining.arrays import Floats, Ints
-from shaining.jit import kernel
+from shaining.numerics.arrays import Floats, Ints
+from shaining.numerics.jit import kernel
 
 _UNDEFINED = 6.0  # the distance of an undefined value: as bad as hundreds of tolerances
 

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from shaining.arrays import Floats, Ints
-from shaining.generators.base import Sample, SampledLog
+from shaining.numerics.arrays import Floats, Ints
+from shaining.specs.sample import Sample, SampledLog
 
 if TYPE_CHECKING:
     from shaining.studies.spec import StudySpec

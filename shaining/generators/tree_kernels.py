@@ -6,8 +6,8 @@ Stored studies hold trees and seeds instead of logs, so what `play_out` returns 
 
 import numpy as np
 
-from shaining.arrays import Ints
-from shaining.jit import inner, kernel
+from shaining.numerics.arrays import Ints
+from shaining.numerics.jit import inner, kernel
 
 SILENT, SEQUENCE, CHOICE, PARALLEL, LOOP = -1, -2, -3, -4, -5
 _STEP = np.uint64(0x9E3779B97F4A7C15)

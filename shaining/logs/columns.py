@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from shaining.logs.options import ReadOptions
+from shaining.files.options import ReadOptions
+from shaining.files.tables.table import Table, name_key
 from shaining.logs.times import looks_like_dates
-from shaining.tables.table import Table, name_key
 
 _ID = "(id|identifier|key|number|no|nr|nummer|name)"
 _TIME = "(timestamp|datetime|time|date|ts|at|on)"

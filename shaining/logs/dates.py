@@ -6,8 +6,8 @@ from datetime import date
 
 import numpy as np
 
-from shaining.arrays import Ints
-from shaining.tables.table import name_key
+from shaining.files.tables.table import name_key
+from shaining.numerics.arrays import Ints
 
 ORDERS = ("day-first", "month-first", "year-first")
 UNREADABLE = -1

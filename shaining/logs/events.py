@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shaining.arrays import Ints
 from shaining.errors import InputError
+from shaining.files.options import Reading, ReadLimits
 from shaining.logs.log import Log
-from shaining.logs.options import Reading, ReadLimits
+from shaining.numerics.arrays import Ints
 
 # An activity has few transitions (XES names 13), so more kinds than this mean a wrongly chosen column.
 KINDS_PER_ACTIVITY = 20

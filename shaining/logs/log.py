@@ -12,7 +12,7 @@ from typing import Self
 
 import numpy as np
 
-from shaining.arrays import Ints
+from shaining.numerics.arrays import Ints
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from shaining.arrays import Bools
 from shaining.logs.log import Log
+from shaining.numerics.arrays import Bools
 
 
 class Thresholds(BaseModel):

@@ -9,16 +9,16 @@ import pandas as pd
 from pydantic import ValidationError
 
 from shaining.errors import InputError, unknown_name
+from shaining.files.options import Reading, ReadLimits, ReadOptions
+from shaining.files.tables.opening import open_table
+from shaining.files.tables.table import ColumnsError
+from shaining.files.tables.typed import frame_table
+from shaining.files.unpacking import unpacked
 from shaining.logs.columns import is_log_header
 from shaining.logs.events import to_log
 from shaining.logs.log import Log
-from shaining.logs.options import Reading, ReadLimits, ReadOptions
 from shaining.logs.table_reading import read_events
-from shaining.logs.unpacking import unpacked
 from shaining.logs.xes_reading import read_traces, read_xes
-from shaining.tables.opening import open_table
-from shaining.tables.table import ColumnsError
-from shaining.tables.typed import frame_table
 
 __all__ = ["ColumnsError", "ReadLimits", "ReadOptions", "Reading", "read_file", "read_log", "read_options"]
 

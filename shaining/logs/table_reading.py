@@ -6,12 +6,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shaining.arrays import Ints
+from shaining.files.options import ReadOptions
+from shaining.files.tables.table import Column, Table
 from shaining.logs.columns import MIDNIGHT, find_roles
 from shaining.logs.events import KINDS_PER_ACTIVITY, Events
-from shaining.logs.options import ReadOptions
 from shaining.logs.times import order_events
-from shaining.tables.table import Column, Table
+from shaining.numerics.arrays import Ints
 
 # What a spreadsheet shows where a formula failed. As case ids, they would merge unrelated events.
 _SHEET_ERRORS = "#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#NV", "#BEZUG!", "#WERT!"

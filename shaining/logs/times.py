@@ -10,12 +10,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shaining.arrays import Bools, Ints
 from shaining.errors import InputError
+from shaining.files.options import Reading
+from shaining.files.tables.numbers import is_numeric, parse_numbers
+from shaining.files.tables.table import Column
 from shaining.logs.dates import ORDERS, UNREADABLE, day_numbers, years_may_lead
-from shaining.logs.options import Reading
-from shaining.tables.numbers import is_numeric, parse_numbers
-from shaining.tables.table import Column
+from shaining.numerics.arrays import Bools, Ints
 
 _CLOCK = (
     r"(?i)^(?P<date>|.*?\d|.*?\D)(?:^|T|[\s,_:-]+)"

@@ -8,9 +8,9 @@ from typing import IO
 import numpy as np
 
 from shaining.errors import InputError, unknown_name
+from shaining.files.options import Reading, ReadLimits, ReadOptions
+from shaining.files.safe_xml import local_name, refuse_web_page, stream_xml, too_deep
 from shaining.logs.events import KINDS_PER_ACTIVITY, Events
-from shaining.logs.options import Reading, ReadLimits, ReadOptions
-from shaining.safe_xml import local_name, refuse_web_page, stream_xml, too_deep
 
 NAME, LIFECYCLE = "concept:name", "lifecycle:transition"
 _PREVIEW_EVENTS = 5

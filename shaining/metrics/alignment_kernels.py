@@ -8,8 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shaining.arrays import Floats, Ints
-from shaining.jit import inner, kernel
 from shaining.metrics.marking_kernels import (
     FULL,
     GOAL_MOVE,
@@ -21,6 +19,8 @@ from shaining.metrics.marking_kernels import (
     same,
     slot_of,
 )
+from shaining.numerics.arrays import Floats, Ints
+from shaining.numerics.jit import inner, kernel
 
 UNALIGNED, IMPOSSIBLE, HARD = -1, -2, -3
 _PATIENCE = 256  # pairs per event and place: about what bounds for the trace would cost

@@ -4,7 +4,6 @@ from contextlib import suppress
 
 import numpy as np
 
-from shaining.arrays import Floats, Ints
 from shaining.metrics.alignment_kernels import HARD, IMPOSSIBLE, UNALIGNED, align
 from shaining.metrics.base import Absent, Cause, Run
 from shaining.metrics.guidance import BLIND, STATES_PER_BOUND, cost_to_go
@@ -12,6 +11,7 @@ from shaining.metrics.marking_kernels import FULL, STATES_LEFT, PackedNet
 from shaining.metrics.packing import coded_events, growing_graphs, pack
 from shaining.metrics.reduction import reduced_net, toward_final
 from shaining.metrics.replay_kernels import fitting
+from shaining.numerics.arrays import Floats, Ints
 
 
 def fitness(run: Run) -> float:

@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import linprog
 
-from shaining.arrays import Floats, Ints
 from shaining.models import Net
+from shaining.numerics.arrays import Floats, Ints
 
 BLIND = np.zeros((0, 0))
 # What one entry of the bounds is charged to the budget.

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shaining.arrays import Bools, Ints
-from shaining.jit import inner
+from shaining.numerics.arrays import Bools, Ints
+from shaining.numerics.jit import inner
 
 SILENT = -1
 # A move is `target marking << 2 | kind`.

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from shaining.arrays import Bools, Ints
 from shaining.logs import Log
 from shaining.metrics.base import Absent, Cause
 from shaining.metrics.marking_kernels import MAX_TOKENS, SILENT, STATES_LEFT, Graph, Lists, PackedNet, start
 from shaining.models import Net
+from shaining.numerics.arrays import Bools, Ints
 
 UNKNOWN = -1  # the label of an activity that the net does not have
 _SMALLEST = 1 << 11

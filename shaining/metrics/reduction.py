@@ -4,10 +4,10 @@ from collections import Counter
 
 import numpy as np
 
-from shaining.arrays import Bools, Ints
-from shaining.linear import INFINITY, Program
 from shaining.metrics.base import Run
 from shaining.models import Net, Transition
+from shaining.numerics.arrays import Bools, Ints
+from shaining.numerics.linear import INFINITY, Program
 
 
 def reduced_net(run: Run) -> Net:

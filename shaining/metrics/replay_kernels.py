@@ -8,8 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shaining.arrays import Bools, Ints
-from shaining.jit import inner, kernel
 from shaining.metrics.marking_kernels import (
     FULL,
     GOAL_MOVE,
@@ -22,6 +20,8 @@ from shaining.metrics.marking_kernels import (
     same,
     slot_of,
 )
+from shaining.numerics.arrays import Bools, Ints
+from shaining.numerics.jit import inner, kernel
 
 _STUCK = -1  # the state after a prefix that cannot be replayed
 _NO, _MAYBE, _YES = 0, 1, 2

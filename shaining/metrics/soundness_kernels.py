@@ -6,8 +6,6 @@ all of the full graph, and the same transitions fire in both.
 
 import numpy as np
 
-from shaining.arrays import Ints
-from shaining.jit import inner, kernel
 from shaining.metrics.marking_kernels import (
     FULL,
     MARKINGS,
@@ -18,6 +16,8 @@ from shaining.metrics.marking_kernels import (
     lacking_place,
     same,
 )
+from shaining.numerics.arrays import Ints
+from shaining.numerics.jit import inner, kernel
 
 
 @inner

@@ -8,12 +8,12 @@ import numpy as np
 from pm4py.objects.petri_net.utils.reduction import apply_simple_reduction
 from scipy.linalg import qr
 
-from shaining.arrays import Floats, Ints
-from shaining.linear import INFINITY, Program
 from shaining.logs import Log
 from shaining.miners.ilp_kernels import violated_rows
 from shaining.models import Net, Transition
 from shaining.models.pm4py import net_from_pm4py, net_to_pm4py
+from shaining.numerics.arrays import Floats, Ints
+from shaining.numerics.linear import INFINITY, Program
 
 
 class Regions:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from shaining.arrays import Floats, Ints
-from shaining.jit import kernel
+from shaining.numerics.arrays import Floats, Ints
+from shaining.numerics.jit import kernel
 
 
 @kernel

@@ -22,8 +22,8 @@ from pm4py.objects.dfg.obj import DFG
 from pm4py.objects.process_tree.obj import Operator, ProcessTree
 from pm4py.objects.process_tree.utils.generic import fold, tree_sort
 
-from shaining.arrays import Bools, Ints
 from shaining.logs import Log
+from shaining.numerics.arrays import Bools, Ints
 
 Split = tuple[ProcessTree, list[Sublog]]
 

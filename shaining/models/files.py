@@ -6,10 +6,10 @@ from typing import Any
 
 from shaining import limits
 from shaining.errors import InputError, LimitError
+from shaining.files.safe_xml import parse_xml
 from shaining.models.bpmn import read_bpmn, write_bpmn
 from shaining.models.model import Model
 from shaining.models.pnml import read_pnml, write_pnml
-from shaining.safe_xml import parse_xml
 
 __all__ = ["parse_model", "read_model", "write_bpmn", "write_pnml"]
 

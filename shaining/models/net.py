@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shaining.arrays import Ints
+from shaining.numerics.arrays import Ints
 
 # Pairs of a place and a number of tokens, sorted by place: a marking, or one side of a transition.
 Tokens = tuple[tuple[int, int], ...]

@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from shaining.arrays import Floats
 from shaining.metrics import METRICS
+from shaining.numerics.arrays import Floats
 from shaining.plots.sheet import BAD, GOOD, GREY, INK, Sheet, feature_labels, label
 
 _SWARM = 250  # dots per row

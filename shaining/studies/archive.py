@@ -16,12 +16,12 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
 import numpy as np
 
 from shaining.errors import InputError
-from shaining.generators.base import LogSource, Recipe, Sample, SampledLog
 from shaining.logs import Log
+from shaining.specs.sample import LogSource, Recipe, Sample, SampledLog
+from shaining.specs.study import Study, Utilities
 from shaining.studies.spec import StudySpec
-from shaining.studies.study import Study, Utilities
 
-FORMAT, VERSION = "shaining-study", 1
+FORMAT, VERSION = "shaining-study", 2
 PAPER = Path(__file__).resolve().parents[1] / "data" / "paper.zip"
 _PACKAGES = "shaining", "pm4py", "feeed", "gedi", "numpy", "scipy", "numba", "highspy", "autorank"
 _SOURCES: dict[str, type[Log] | type[Recipe]] = {"log": Log, "recipe": Recipe}
@@ -109,7 +109,9 @@ def _read(archive: ZipFile, header: Mapping[str, Any]) -> Study:
             return np.lib.format.read_array(file, allow_pickle=False)
 
     logs = json.loads(archive.read("logs.json"))
-    *sources, scored_on = _unpack(archive.read("sources.bin"), logs["source"], logs["bytes"])
+    *sources, scored_on = _unpack(
+        archive.read("sources.bin"), logs["source"], logs["bytes"], header["version"]
+    )
     sample = Sample(
         [SampledLog(*log) for log in zip(logs["log_id"], logs["origin"], sources, strict=True)],
         array("coalition_of"),
@@ -130,10 +132,16 @@ def _read(archive: ZipFile, header: Mapping[str, Any]) -> Study:
     return study
 
 
-def _unpack(packed: bytes, kinds: Sequence[str | None], sizes: Sequence[int]) -> list[LogSource | None]:
+def _unpack(
+    packed: bytes, kinds: Sequence[str | None], sizes: Sequence[int], version: int
+) -> list[LogSource | None]:
     ends = np.cumsum(sizes).tolist()
     return [
-        _SOURCES[kind].from_bytes(packed[end - size : end]) if kind else None
+        Recipe("native", 1, packed[end - size : end])
+        if (kind, version) == ("recipe", 1)
+        else _SOURCES[kind].from_bytes(packed[end - size : end])
+        if kind
+        else None
         for kind, size, end in zip(kinds, sizes, ends, strict=True)
     ]
 

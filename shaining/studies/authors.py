@@ -11,8 +11,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from shaining.errors import InputError, LimitError
 from shaining.features.aliases import feature_names
+from shaining.files.tables.table import Column, name_key
 from shaining.studies.request import describe, refuse_repeats
-from shaining.tables.table import Column, name_key
 
 MAX_REQUEST_BYTES = 10_000_000
 _STEP = "shaining_task"

@@ -13,6 +13,7 @@ from shaining.games.shapley import shapley_values
 from shaining.logs import Log
 from shaining.logs.masks import Masks
 from shaining.metrics import Cause
+from shaining.specs.study import CAUSE_CODES, Study
 from shaining.studies.request import (
     FeaturesRequest,
     MasksRequest,
@@ -22,7 +23,6 @@ from shaining.studies.request import (
     resolve_miners,
 )
 from shaining.studies.spec import Baseline, GeneratorSpec, MaskEffect, Masking, ScoreOn, StudySpec
-from shaining.studies.study import CAUSE_CODES, Study
 
 _CAUSES = {code: cause for cause, code in CAUSE_CODES.items()}
 _TRACES_FOR_ALL_DRAWS = 500

@@ -11,14 +11,15 @@ from pydantic import Field
 from shaining import limits
 from shaining.errors import InputError, LimitError, unknown_name
 from shaining.execution import Batch, Worker
-from shaining.generators.base import LogSource, build_log
-from shaining.measuring import Measurement, Trial
+from shaining.generators import build_log
+from shaining.measuring.trials import Measurement, Trial
 from shaining.metrics import METRICS, Cause
 from shaining.models import Model
+from shaining.specs.sample import LogSource
+from shaining.specs.study import PENDING, Study
 from shaining.studies.request import refuse_repeats, resolve_miners
 from shaining.studies.runner import Measured, measure_at, positions_by_id, record
 from shaining.studies.spec import Id, MinerSpec, Strict, StudySpec
-from shaining.studies.study import PENDING, Study
 
 
 class ExternalResult(Strict):

@@ -6,16 +6,16 @@ import numpy as np
 import pandas as pd
 
 from shaining import limits as spec_limits
-from shaining.arrays import Bools, Ints
 from shaining.errors import InputError, LimitError
-from shaining.generators.base import Sample, SampledLog
-from shaining.logs.options import Reading, ReadLimits, ReadOptions
+from shaining.files.options import Reading, ReadLimits, ReadOptions
+from shaining.files.tables.opening import opened_table
 from shaining.metrics import Cause
+from shaining.numerics.arrays import Bools, Ints
+from shaining.specs.sample import Sample, SampledLog
+from shaining.specs.study import CAUSE_CODES, MEASURED, Study, Utilities
 from shaining.studies.request import check_size
 from shaining.studies.spec import MinerSpec, StudySpec
-from shaining.studies.study import CAUSE_CODES, MEASURED, Study, Utilities
 from shaining.studies.table_forms import COUNTS, Entries, Features, is_utilities_header, read_entries
-from shaining.tables.opening import opened_table
 
 # Coalitions, or rows, times miners times metrics. The paper's study has 1.2 million.
 MAX_UTILITIES = 30_000_000

@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 from shaining.execution import Batch, Worker
 from shaining.generators import GENERATORS
-from shaining.generators.base import Commission, Progress, Sample, SampledLog
-from shaining.measuring import Measurement, Trial, measure
+from shaining.generators.base import GeneratorContext
+from shaining.measuring.trials import Measurement, Trial, measure
 from shaining.metrics import METRICS
 from shaining.miners import MINERS
+from shaining.progress import Progress
 from shaining.registry import load
-from shaining.studies.study import PENDING, Study
+from shaining.specs.sample import Sample, SampledLog
+from shaining.specs.study import PENDING, Study
 
 
 class Measured(NamedTuple):
@@ -23,13 +25,13 @@ class Measured(NamedTuple):
     measurement: Measurement
 
 
-def generate(commission: Commission) -> Iterator[Progress | Sample]:
+def generate(context: GeneratorContext) -> Iterator[Progress | Sample]:
     """Progress as the logs are made, and last the sample."""
-    spec = commission.spec
-    for step in load(GENERATORS[spec.generator.name].generate)(commission):
+    spec = context.spec
+    for step in load(GENERATORS[spec.generator.name].generate)(context):
         if isinstance(step, Sample) and spec.kind == "features" and spec.log_id:
             # The log to explain is measured with the others, but stands for no coalition.
-            log = commission.logs[spec.log_id]
+            log = context.logs[spec.log_id]
             step.logs.append(SampledLog(log.id, "given", log))
         yield step
 

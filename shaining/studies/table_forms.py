@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 
 from shaining import limits
-from shaining.arrays import Floats, Ints
-from shaining.csv_export import restore
 from shaining.errors import InputError, LimitError
 from shaining.features.aliases import feature_names
+from shaining.files.csv_export import restore
+from shaining.files.tables.numbers import is_numeric, parse_numbers
+from shaining.files.tables.table import Column, Table, clean, name_key
 from shaining.games.lattice import parse_coalition
 from shaining.metrics import METRICS
+from shaining.numerics.arrays import Floats, Ints
 from shaining.studies.authors import coalitions_of_logs
-from shaining.tables.numbers import is_numeric, parse_numbers
-from shaining.tables.table import Column, Table, clean, name_key
 
 Features = Mapping[str, Sequence[float]] | Sequence[str]
 COUNTS = "n_logs", "n_searched", "n_failed"

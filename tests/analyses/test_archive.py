@@ -13,10 +13,10 @@ from pandas.testing import assert_frame_equal
 from benchmarks.synthetic import synthetic_study
 from shaining.analyses import ANALYSES, Results
 from shaining.errors import InputError
-from shaining.generators.base import Sample, SampledLog
 from shaining.logs import Log
+from shaining.specs.sample import Sample, SampledLog
+from shaining.specs.study import Study
 from shaining.studies.archive import PAPER, load_paper, load_study, save_study
-from shaining.studies.study import Study
 
 
 @pytest.fixture(scope="module")

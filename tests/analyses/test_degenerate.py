@@ -9,10 +9,10 @@ import pytest
 from benchmarks.synthetic import synthetic_study
 from shaining.analyses import ANALYSES, Results
 from shaining.errors import InputError
-from shaining.generators.base import Sample, SampledLog
 from shaining.metrics import Cause
 from shaining.plots import FIGURES, render
-from shaining.studies.study import MEASURED, PENDING, Study
+from shaining.specs.sample import Sample, SampledLog
+from shaining.specs.study import MEASURED, PENDING, Study
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning", "error::FutureWarning")
 GRID = {"a": [1, 2, 3], "b": [1, 2]}

@@ -12,14 +12,14 @@ from matplotlib.image import imread
 from benchmarks.synthetic import synthetic_study
 from shaining.analyses import ANALYSES, Results
 from shaining.errors import InputError
-from shaining.generators.base import Commission
+from shaining.generators.base import GeneratorContext
 from shaining.generators.masks import generate
 from shaining.logs import Log
 from shaining.plots import FIGURES, figures_of, render
 from shaining.report import html_report, write_results
+from shaining.specs.study import Study
 from shaining.studies.explain import resolve_for_log
 from shaining.studies.request import MasksRequest
-from shaining.studies.study import Study
 
 MINER, METRIC, FEATURE = r"_$\x{$ <b>&", "=1+$x^$", "名\x01前"
 CELL = {"miner": "split", "metric": "precision"}
@@ -138,7 +138,7 @@ def test_the_report_of_a_masks_study_shows_what_each_mask_removes_and_adds():
     spec = resolve_for_log(
         MasksRequest(kind="masks", log_id=log.id, miners=["split"], metrics=["size"]), log, {}
     )
-    *_, sample = generate(Commission(spec, None, logs={log.id: log}))
+    *_, sample = generate(GeneratorContext(spec, None, logs={log.id: log}))
     study = Study.unmeasured(spec, sample)
     for at, masked in enumerate(sample.logs):
         study.record(at, 0, {"size": masked.source.n_events})

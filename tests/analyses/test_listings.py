@@ -12,7 +12,7 @@ from benchmarks.synthetic import synthetic_study
 from shaining.analyses import ANALYSES, Results
 from shaining.errors import InputError
 from shaining.games.lattice import format_coalition
-from shaining.studies.study import Utilities
+from shaining.specs.study import Utilities
 
 GAME = "activities_q1=5.0;b=0.1;c=2.0"
 

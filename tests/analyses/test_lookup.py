@@ -2,7 +2,7 @@ import pytest
 
 from shaining.analyses import Results
 from shaining.errors import InputError
-from shaining.studies.study import Study
+from shaining.specs.study import Study
 
 CELL = {"miner": "inductive", "metric": "size"}
 NEAREST = {"activities_q1": 25.0, "b": 0.1, "c": 1.0, "d": 0.0}

@@ -17,7 +17,7 @@ from app.cli import cli
 from app.cli.options import READING
 from app.cli.terminal import cell, print_table
 from shaining import read_model
-from shaining.logs.options import ReadOptions
+from shaining.files.options import ReadOptions
 from tests.service.inputs import PNML, TRACES
 from tests.service.server import ROOT
 
@@ -146,7 +146,7 @@ def test_numbers_keep_their_size():
 def test_the_first_use_says_that_it_compiles(shaining, monkeypatch, tmp_path):
     assert shaining("features log.csv").status == 0
     assert "ompiling" not in shaining("features log.csv").err
-    monkeypatch.setattr("shaining.jit.cache_folder", lambda package: tmp_path / "absent")
+    monkeypatch.setattr("shaining.numerics.jit.cache_folder", lambda package: tmp_path / "absent")
     assert "Compiling kernels" in shaining("features log.csv").err
 
 

@@ -16,7 +16,7 @@ from shaining.errors import InputError
 from shaining.execution import Batch, Cancelled, Limits, LocalExecutor
 from shaining.execution.dask import DaskExecutor
 from shaining.logs import Log
-from shaining.measuring import Trial, measure
+from shaining.measuring.trials import Trial, measure
 from shaining.metrics import Metric
 from shaining.miners import Miner
 from tests.execution import work

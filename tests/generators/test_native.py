@@ -10,11 +10,13 @@ from scipy import stats
 
 from shaining.execution import Batch, LocalExecutor
 from shaining.features import compute_features
-from shaining.generators import native
-from shaining.generators.base import Commission, Recipe, build_log
+from shaining.generators import build_log, native
+from shaining.generators.base import GeneratorContext
 from shaining.generators.draws import draw, play
+from shaining.generators.harvest import TreeRecipe
 from shaining.generators.tree_kernels import CHOICE, LOOP, PARALLEL, SEQUENCE, SILENT, mutate_tree
 from shaining.logs import Log
+from shaining.specs.sample import Recipe
 from shaining.studies.request import resolve
 
 OPERATORS = {
@@ -40,7 +42,7 @@ def as_codes(tree):
 
 
 def recipe(nodes, n_traces, seed=0):
-    return Recipe(np.array(nodes, "<i2").tobytes(), n_traces, seed)
+    return TreeRecipe(np.array(nodes, "<i2").tobytes(), n_traces, seed).stored()
 
 
 def pm4py_tree(rng, low, high):
@@ -95,7 +97,7 @@ def test_features_of_plain_draws_are_distributed_like_pm4pys():
     random.seed(1)
     played = (generate_log(pm4py_tree(random, 5, 8), random.randint(10, 30)) for _ in range(300))
     theirs = [Log.from_traces([e["concept:name"] for e in trace] for trace in log) for log in played]
-    ours = [play(draw(1, number, (5, 8), (10, 30))) for number in range(3000)]
+    ours = [play(draw(1, number, (5, 8), (10, 30)).stored()) for number in range(3000)]
     for name in ("aq1", "nusa", "ekbr3", "tlv", "n_variants", "n_events"):
         a, b = (
             [next(iter(compute_features(log, [name]).values())) or 0 for log in logs]
@@ -138,7 +140,7 @@ def executor():
 
 @pytest.fixture(scope="module")
 def sample(executor):
-    *_, last = native.generate(Commission(resolve(SPEC), Batch(executor)))
+    *_, last = native.generate(GeneratorContext(resolve(SPEC), Batch(executor)))
     return last
 
 
@@ -155,7 +157,7 @@ def test_logs_count_as_the_method_says(sample):
     assert Counter(origins)["base"] == 40 and {"drawn", "searched"} <= set(origins)
     logs = [build_log(log.source) for log in sample.logs]
     assert [log.id for log in logs] == [log.log_id for log in sample.logs]
-    stream = [play(draw(0, number, (5, 12), (10, 80))) for number in range(300)]
+    stream = [play(draw(0, number, (5, 12), (10, 80)).stored()) for number in range(300)]
     for number in range(len(spec.lattice)):
         coalition, members = spec.lattice.coalition(number), sample.log_of[sample.coalition_of == number]
         base, later = (
@@ -184,17 +186,17 @@ def assert_same(first, second):
 def test_one_worker_and_any_checkpoint_give_the_same_sample(sample, monkeypatch):
     monkeypatch.setattr(native, "_CHECKPOINT_SECONDS", -1)
     with LocalExecutor(1) as one:
-        *steps, last = native.generate(Commission(resolve(SPEC), Batch(one)))
+        *steps, last = native.generate(GeneratorContext(resolve(SPEC), Batch(one)))
         assert_same(last, sample)
         assert {step.stage for step in steps[:4]} == {"drawing", "searching"}
         for step in steps[:4]:
-            *_, resumed = native.generate(Commission(resolve(SPEC), Batch(one), step.checkpoint))
+            *_, resumed = native.generate(GeneratorContext(resolve(SPEC), Batch(one), step.checkpoint))
             assert_same(resumed, sample)
 
 
 def test_a_feature_that_only_feeed_computes_can_be_a_player(executor):
     spec = resolve(SPEC | {"features": {"n_edges_dfg": [6, 12]}, "tolerance": {}, "base_sample": 20})
-    *_, sample = native.generate(Commission(spec, Batch(executor)))
+    *_, sample = native.generate(GeneratorContext(spec, Batch(executor)))
     assert set(sample.coalition_of) == {0, 1, 2}
     for number, at in zip(sample.coalition_of, sample.log_of, strict=True):
         assert meets(spec, build_log(sample.logs[at].source), spec.lattice.coalition(number))

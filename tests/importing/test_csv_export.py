@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from shaining.csv_export import csv_chunks, protect, restore
+from shaining.files.csv_export import csv_chunks, protect, restore
 
 texts = st.text("=+-@'\";,\t\r\n a1é＝\xa0", max_size=6)
 

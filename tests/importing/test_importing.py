@@ -8,14 +8,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from shaining.analyses import Results
-from shaining.csv_export import csv_chunks
 from shaining.errors import InputError, LimitError
+from shaining.files.csv_export import csv_chunks
 from shaining.games.lattice import format_coalition
 from shaining.games.shapley import shapley_values
-from shaining.generators.base import Sample, SampledLog
+from shaining.specs.sample import Sample, SampledLog
+from shaining.specs.study import CAUSE_CODES, MEASURED, Study
 from shaining.studies.importing import import_table, read_utilities
 from shaining.studies.spec import MinerSpec, StudySpec
-from shaining.studies.study import CAUSE_CODES, MEASURED, Study
 
 WIDE = (
     "miner,aq1,trace_len_variance,fitness,size\nilp,1.5,,0.5,10\nilp,,2.125,0.25,20\nilp,1.5,2.125,1,1500\n"

@@ -6,7 +6,7 @@ import pytest
 import shaining
 from shaining import InputError, Log, Miner, evaluate, run_study
 from shaining.evaluation import EvaluationRequest, rank
-from shaining.measuring import Measurement
+from shaining.measuring.trials import Measurement
 from shaining.metrics import Cause
 from shaining.models import Diagram, Model, Node
 from shaining.models.files import write_bpmn, write_pnml

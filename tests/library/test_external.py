@@ -8,9 +8,9 @@ from shaining import InputError, Log, extend_study, read_log, run_study
 from shaining.execution import Batch
 from shaining.metrics import Cause
 from shaining.models import Model, Net, Transition
+from shaining.specs.study import CAUSE_CODES
 from shaining.studies.external import ExternalResult, add_miners, archive_logs, score_models, take_numbers
 from shaining.studies.spec import MinerSpec
-from shaining.studies.study import CAUSE_CODES
 from tests.library.parts import identity, mined_events
 
 OUTSIDE = {"name": "outside", "external": True}

@@ -10,8 +10,9 @@ import pytest
 
 from shaining import Log, compute_features
 from shaining.execution import Batch, LocalExecutor
-from shaining.generators import GENERATORS, gedi, native
-from shaining.generators.base import Commission, Progress, build_log
+from shaining.generators import GENERATORS, build_log, gedi, native
+from shaining.generators.base import GeneratorContext
+from shaining.progress import Progress
 from shaining.studies.explain import resolve_for_log
 from shaining.studies.request import MasksRequest, resolve
 from shaining.studies.runner import generate
@@ -51,7 +52,7 @@ def generated(name, executor):
     with pytest.MonkeyPatch.context() as patch:
         for module in (native, gedi):
             patch.setattr(module, "_CHECKPOINT_SECONDS", 0)
-        *steps, sample = generate(Commission(spec, Batch(executor), None, LOGS))
+        *steps, sample = generate(GeneratorContext(spec, Batch(executor), None, LOGS))
     return spec, steps, sample
 
 
@@ -85,7 +86,7 @@ def test_a_log_counts_only_where_it_meets_every_target_and_a_base_log_wherever_i
 def test_going_on_from_a_checkpoint_gives_the_same_sample(run, quiet):
     spec, steps, sample = run
     saved = [step.checkpoint for step in steps if step.checkpoint] or [None]
-    *rest, again = generate(Commission(spec, Batch(quiet["workers"]), saved[len(saved) // 3], LOGS))
+    *rest, again = generate(GeneratorContext(spec, Batch(quiet["workers"]), saved[len(saved) // 3], LOGS))
     assert content(again) == content(sample)
     assert len(rest) < len(steps) or saved == [None]
 
@@ -98,11 +99,11 @@ def test_gedi_is_the_same_in_a_new_process_and_leaves_nothing_behind(run, tmp_pa
     monkeypatch.setattr(tempfile, "tempdir", None)
     before = set(psutil.Process().children(recursive=True))
     with LocalExecutor(1) as executor:
-        *_, again = generate(Commission(spec, Batch(executor)))
+        *_, again = generate(GeneratorContext(spec, Batch(executor)))
         assert len(set(psutil.Process().children(recursive=True)) - before) == 1
         hopeless = {"features": {"tlv": [10**6]}, "tolerance": {}, "limits": {"seconds": 1}, "base_sample": 1}
         endless = spec_for("gedi", **hopeless, generator={"name": "gedi", **SPACE, "n_trials": 10_000})
-        *_, cut_short = generate(Commission(endless, Batch(executor)))
+        *_, cut_short = generate(GeneratorContext(endless, Batch(executor)))
     assert content(again) == content(sample)
     assert set(cut_short.coalition_of.tolist()) <= {0}
     assert (os.listdir(tmp_path), *capfd.readouterr()) == ([], "", "")

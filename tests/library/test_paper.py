@@ -7,10 +7,10 @@ import pytest
 
 from shaining import compute_features, load_paper
 from shaining.execution import Batch, LocalExecutor
-from shaining.generators.base import build_log
+from shaining.generators import build_log
+from shaining.specs.study import PENDING
 from shaining.studies.request import resolve
 from shaining.studies.runner import measure_pending
-from shaining.studies.study import PENDING
 
 
 @pytest.fixture(scope="module")

@@ -14,9 +14,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from shaining.errors import InputError, LimitError
+from shaining.files.safe_xml import MAX_TAG_BYTES, parse_xml
 from shaining.logs import Log
 from shaining.logs.xes import write_xes
-from shaining.safe_xml import MAX_TAG_BYTES, parse_xml
 
 FRAME = pd.DataFrame(
     {

@@ -9,7 +9,8 @@ from hypothesis import given
 from pm4py.objects.petri_net.utils.murata import apply_reduction
 
 from shaining.errors import InputError
-from shaining.generators.base import Recipe, build_log
+from shaining.generators import build_log
+from shaining.generators.harvest import TreeRecipe
 from shaining.logs import Log
 from shaining.logs.pm4py import to_pm4py
 from shaining.miners import MINERS
@@ -67,7 +68,7 @@ def test_ilp_nets_replay_generated_logs():
 def test_ilp_solves_a_program_that_the_quick_settings_cannot():
     tree = [-5, 0, -4, 2, -4, -5, -4, -5, -4, 5, -5, 7, -5, 6, -1, -5, 11, 3, -2, 4, 12]
     tree += [-5, 10, -4, 13, -4, 1, -1, -4, 8, -5, 14, 9]
-    log = build_log(Recipe(np.array(tree, "<i2").tobytes(), 82, 494320346699956294))
+    log = build_log(TreeRecipe(np.array(tree, "<i2").tobytes(), 82, 494320346699956294).stored())
     assert outcome("fitness", log, mined("ilp", log)) == 1
 
 

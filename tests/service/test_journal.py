@@ -5,7 +5,7 @@ from app.jobs.journal import Journal
 from app.storage.database import Database
 from app.storage.studies import store_sample
 from app.storage.tables import CheckpointRow, JobRow, SampleRow
-from shaining.generators.base import Sample
+from shaining.specs.sample import Sample
 
 
 def test_a_sample_replaces_a_checkpoint_that_is_still_queued(tmp_path):

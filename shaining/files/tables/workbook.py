@@ -11,10 +11,10 @@ from itertools import islice
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetVisibleEnum
 
 from shaining.errors import InputError, unknown_name
-from shaining.logs.options import ReadLimits, ReadOptions
-from shaining.logs.unpacking import Source, open_zip
-from shaining.safe_xml import local_name, stream_xml, too_deep
-from shaining.tables.table import HEAD_ROWS, Batch, IsHeader, Table, batch_rows, find_header, spell
+from shaining.files.options import ReadLimits, ReadOptions
+from shaining.files.safe_xml import local_name, stream_xml, too_deep
+from shaining.files.tables.table import HEAD_ROWS, Batch, IsHeader, Table, batch_rows, find_header, spell
+from shaining.files.unpacking import Source, open_zip
 
 _DAMAGED = "The workbook is damaged, or is no xlsx file ({}). Open it and save it again as xlsx or CSV."
 

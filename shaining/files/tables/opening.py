@@ -7,12 +7,12 @@ from os import PathLike
 import pandas as pd
 
 from shaining.errors import InputError
-from shaining.logs.options import ReadLimits, ReadOptions
-from shaining.logs.unpacking import Source, unpacked
-from shaining.tables.table import IsHeader, Table
-from shaining.tables.text import text_table
-from shaining.tables.typed import frame_table, parquet_table
-from shaining.tables.workbook import workbook_table
+from shaining.files.options import ReadLimits, ReadOptions
+from shaining.files.tables.table import IsHeader, Table
+from shaining.files.tables.text import text_table
+from shaining.files.tables.typed import frame_table, parquet_table
+from shaining.files.tables.workbook import workbook_table
+from shaining.files.unpacking import Source, unpacked
 
 
 def open_table(source: Source, options: ReadOptions, limits: ReadLimits, is_header: IsHeader) -> Table:

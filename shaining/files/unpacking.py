@@ -14,7 +14,7 @@ import cchardet
 from isal import igzip, isal_zlib
 
 from shaining.errors import InputError
-from shaining.logs.options import Format, Reading, ReadLimits
+from shaining.files.options import Format, Reading, ReadLimits
 
 _GZIP, _ZIP = b"\x1f\x8b", b"PK\x03\x04"
 _PIECE = 1 << 20

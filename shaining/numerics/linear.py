@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import highspy
 import numpy as np
 
-from shaining.arrays import Floats, Ints
+from shaining.numerics.arrays import Floats, Ints
 
 INFINITY = highspy.kHighsInf
 # The programs are small and re-solved often, so whatever HiGHS prepares for a long solve is a loss.

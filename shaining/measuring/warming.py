@@ -3,10 +3,10 @@
 from contextlib import suppress
 
 from shaining.features import compute_features
-from shaining.jit import cache_folder
 from shaining.logs import Log
 from shaining.metrics import DEFAULT_METRICS, METRICS, Run
 from shaining.miners import DEFAULT_MINERS, MINERS, Miner
+from shaining.numerics.jit import cache_folder
 from shaining.registry import load
 
 _LOG = Log.from_traces(["abcd", "acbd", "aed", "abcfbcd"])

@@ -8,13 +8,14 @@ from functools import partial
 from typing import Any
 
 from shaining.execution import Limits, Worker, WorkerFailure
-from shaining.generators.base import LogSource, build_log
+from shaining.generators import build_log
 from shaining.logs import Log
 from shaining.metrics import DEFAULT_METRICS, Absent, Cause, Metric, Run
 from shaining.miners import Miner
 from shaining.models import Model
 from shaining.models.labels import spelt_like
 from shaining.registry import load
+from shaining.specs.sample import LogSource
 
 
 @dataclass(frozen=True)
@@ -125,4 +126,4 @@ def _warm_ups(trial: Trial) -> dict[Any, Any]:
 
 
 def _warm_up(name: str, *arguments: object) -> None:
-    load(f"shaining.warming:{name}")(*arguments)
+    load(f"shaining.measuring.warming:{name}")(*arguments)

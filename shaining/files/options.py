@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from shaining.errors import LimitError
-from shaining.safe_xml import MAX_DEPTH
+from shaining.files.safe_xml import MAX_DEPTH
 
 Format = Literal["xes", "csv", "parquet", "xlsx", "dataframe"]
 

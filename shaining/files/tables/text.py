@@ -9,9 +9,9 @@ from itertools import islice
 from typing import IO
 
 from shaining.errors import InputError, LimitError
-from shaining.logs.options import ReadLimits, ReadOptions
-from shaining.logs.unpacking import Source
-from shaining.tables.table import HEAD_ROWS, Batch, IsHeader, Table, batch_rows, find_header
+from shaining.files.options import ReadLimits, ReadOptions
+from shaining.files.tables.table import HEAD_ROWS, Batch, IsHeader, Table, batch_rows, find_header
+from shaining.files.unpacking import Source
 
 SEPARATORS = ",;\t|"
 MAX_ROW_CHARACTERS = 2_000_000

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from shaining.arrays import Floats, Ints
 from shaining.games.lattice import Lattice
-from shaining.generators.base import Sample
 from shaining.metrics import Cause
+from shaining.numerics.arrays import Floats, Ints
+from shaining.specs.sample import Sample
 from shaining.studies.spec import StudySpec
 
 # The state of a measurement: one of these two, or the code of the cause of its absence.

@@ -14,7 +14,7 @@ Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
 
 @cache
-def cache_folder(package: Path = Path(__file__).parent) -> Path:
+def cache_folder(package: Path = Path(__file__).parents[1]) -> Path:
     """Under SHAINING_CACHE_DIR, or else the user's cache folder, so that the install can be read-only."""
     sources = sorted([Path(__file__), *package.rglob("*kernels.py"), *package.rglob("formulas.py")])
     digest = hashlib.sha256(os.fsencode(package) + b"".join(path.read_bytes() for path in sources))

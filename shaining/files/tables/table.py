@@ -13,9 +13,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shaining.arrays import Bools, Ints
 from shaining.errors import InputError, LimitError
-from shaining.logs.options import Reading, ReadLimits
+from shaining.files.options import Reading, ReadLimits
+from shaining.numerics.arrays import Bools, Ints
 
 HEAD_ROWS = 100  # the header is among these
 PREVIEW_ROWS = 5

@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from shaining.errors import InputError
-from shaining.logs.options import Reading, ReadLimits
-from shaining.logs.unpacking import Source
-from shaining.tables.table import PREVIEW_ROWS, Batch, Table, spell
+from shaining.files.options import Reading, ReadLimits
+from shaining.files.tables.table import PREVIEW_ROWS, Batch, Table, spell
+from shaining.files.unpacking import Source
 
 _BATCH_ROWS = 262_144
 _DELTA_ROWS = 4_096

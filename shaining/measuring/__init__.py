@@ -1,0 +1,1 @@
+"""Running miners and metrics on logs in worker processes, under limits."""

@@ -1,0 +1,1 @@
+"""Arrays, compiled kernels and linear programs."""

@@ -1,0 +1,58 @@
+"""The logs of a study, and the coalitions that they stand for."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, Self
+
+import numpy as np
+
+from shaining.logs import Log
+from shaining.numerics.arrays import Ints
+
+Origin = Literal["base", "drawn", "searched", "masked", "given", "imported"]
+
+
+class Recipe(NamedTuple):
+    """All that is needed to build a generated log again: its generator plays `data` as that version did."""
+
+    generator: str
+    version: int
+    data: bytes
+
+    def to_bytes(self) -> bytes:
+        return f"{self.version} {self.generator}\n".encode() + self.data
+
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> Self:
+        header, data = stored.split(b"\n", 1)
+        version, generator = header.decode().split(" ", 1)
+        return cls(generator, int(version), data)
+
+
+LogSource = Log | Recipe
+
+
+class SampledLog(NamedTuple):
+    log_id: str
+    origin: Origin
+    source: LogSource | None  # None for a row of an imported table, which has only numbers
+
+
+@dataclass
+class Sample:
+    """Logs, and which coalitions they stand for: `logs[log_of[i]]` counts for `coalition_of[i]`.
+
+    Two draws may give equal logs. Both are listed, with one `log_id`, and it is measured once.
+    """
+
+    logs: list[SampledLog] = field(default_factory=list)
+    coalition_of: Ints = field(default_factory=lambda: np.zeros(0, np.int32))
+    log_of: Ints = field(default_factory=lambda: np.zeros(0, np.int32))
+    scored_on: Log | None = None  # the log that every model is scored on, if not its own
+
+    def positions_by_id(self) -> dict[str, list[int]]:
+        """Where each distinct log stands."""
+        positions = defaultdict(list)
+        for position, log in enumerate(self.logs):
+            positions[log.log_id].append(position)
+        return dict(positions)
