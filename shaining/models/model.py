@@ -8,8 +8,9 @@ from typing import Self
 
 from pydantic import TypeAdapter
 
-from shaining.models.conversion import diagram_to_net, net_to_diagram
+from shaining.models.conversion import net_to_diagram
 from shaining.models.diagram import Diagram
+from shaining.models.diagram_net import diagram_to_net
 from shaining.models.net import Net
 
 _STORED = TypeAdapter(tuple[Net | None, Diagram | None, bool])
