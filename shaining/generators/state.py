@@ -8,31 +8,14 @@ import numpy as np
 
 from shaining.features import Feature, find_feature
 from shaining.games.lattice import Lattice
+from shaining.generators.recipes import TreeRecipe
 from shaining.generators.targets import as_sample, reach
 from shaining.numerics.arrays import Floats, Ints
-from shaining.specs.sample import Origin, Recipe, Sample, SampledLog
+from shaining.specs.sample import Origin, Sample, SampledLog
 from shaining.studies.spec import GeneratorSpec, StudySpec
 
 
-class TreeRecipe(NamedTuple):
-    """A process tree, and how it is played out."""
-
-    tree: bytes  # in prefix order, as little-endian int16
-    n_traces: int
-    seed: int
-
-    def to_bytes(self) -> bytes:
-        return np.array([self.n_traces, self.seed], "<i8").tobytes() + self.tree
-
-    @classmethod
-    def from_bytes(cls, stored: bytes) -> Self:
-        return cls(stored[16:], *np.frombuffer(stored[:16], "<i8").tolist())
-
-    def stored(self) -> Recipe:
-        return Recipe("native", 1, self.to_bytes())
-
-
-class Order(NamedTuple):
+class Problem(NamedTuple):
     """What a worker needs to know of the study."""
 
     features: list[Feature]
@@ -61,7 +44,7 @@ class Candidate(NamedTuple):
     values: Floats  # of the study's features
 
 
-class Find(NamedTuple):
+class Match(NamedTuple):
     recipe: TreeRecipe
     values: Floats
     log_id: str
@@ -69,7 +52,7 @@ class Find(NamedTuple):
     coalitions: Ints
 
 
-class Climb(NamedTuple):
+class Search(NamedTuple):
     coalition: int
     start: Candidate
     steps: int
@@ -77,7 +60,7 @@ class Climb(NamedTuple):
     usual_events: float  # nearly all logs of the prior have fewer
 
 
-class Climbed(NamedTuple):
+class SearchResult(NamedTuple):
     coalition: int
     best: Candidate
     distance: float
@@ -85,16 +68,16 @@ class Climbed(NamedTuple):
 
 
 @dataclass
-class Harvest:
+class SamplingState:
     """The whole state of a generation: one that goes on from a copy ends the same."""
 
     wanted: Ints  # per coalition, how many more logs
-    attempts: Ints  # per coalition, the climbs toward it
+    attempts: Ints  # per coalition, the searches toward it
     drawn: int = 0
     searched: int = 0
-    finds: list[Find] = field(default_factory=list)  # each with the coalitions that took it
+    matches: list[Match] = field(default_factory=list)  # each with the coalitions that took it
     origins: list[Origin] = field(default_factory=list)
-    closest: dict[int, Climbed] = field(default_factory=dict)  # of the coalitions that still want a log
+    closest: dict[int, SearchResult] = field(default_factory=dict)  # of the coalitions that still want a log
 
     @classmethod
     def empty(cls, spec: StudySpec) -> Self:
@@ -102,22 +85,22 @@ class Harvest:
         wanted[0] = 0  # v(empty) rests on the base sample alone
         return cls(wanted, np.zeros(len(wanted), np.int32))
 
-    def offer(self, find: Find, origin: Origin) -> bool:
+    def offer(self, match: Match, origin: Origin) -> bool:
         """Whether it is taken. Outside the base sample, only by coalitions that still want a log."""
-        takers = find.coalitions if origin == "base" else find.coalitions[self.wanted[find.coalitions] > 0]
+        takers = match.coalitions if origin == "base" else match.coalitions[self.wanted[match.coalitions] > 0]
         if len(takers):
             self.wanted[takers] = np.maximum(self.wanted[takers] - 1, 0)
-            self.finds.append(find._replace(coalitions=takers))
+            self.matches.append(match._replace(coalitions=takers))
             self.origins.append(origin)
         return bool(len(takers))
 
     def sample(self) -> Sample:
-        found = zip(self.finds, self.origins, strict=True)
-        logs = [SampledLog(find.log_id, origin, find.recipe.stored()) for find, origin in found]
-        return as_sample(logs, [find.coalitions for find in self.finds])
+        found = zip(self.matches, self.origins, strict=True)
+        logs = [SampledLog(match.log_id, origin, match.recipe.stored()) for match, origin in found]
+        return as_sample(logs, [match.coalitions for match in self.matches])
 
     def to_bytes(self) -> bytes:
-        candidates: list[Find | Candidate] = [*self.finds, *(end.best for end in self.closest.values())]
+        candidates: list[Match | Candidate] = [*self.matches, *(end.best for end in self.closest.values())]
         recipes = [candidate.recipe.to_bytes() for candidate in candidates]
         buffer = io.BytesIO()
         np.savez(
@@ -128,11 +111,11 @@ class Harvest:
             recipes=np.frombuffer(b"".join(recipes), np.uint8),
             recipe_ends=np.cumsum([len(recipe) for recipe in recipes]),
             values=[candidate.values for candidate in candidates],
-            log_ids=np.array([find.log_id for find in self.finds], "S"),
-            n_events=[find.n_events for find in self.finds],
+            log_ids=np.array([match.log_id for match in self.matches], "S"),
+            n_events=[match.n_events for match in self.matches],
             origins=np.array(self.origins, "S"),
-            takers=np.concatenate([find.coalitions for find in self.finds]),
-            taker_ends=np.cumsum([len(find.coalitions) for find in self.finds]),
+            takers=np.concatenate([match.coalitions for match in self.matches]),
+            taker_ends=np.cumsum([len(match.coalitions) for match in self.matches]),
             climbed=list(self.closest),
             distances=[end.distance for end in self.closest.values()],
         )
@@ -163,7 +146,7 @@ class Harvest:
             stored["attempts"],
             drawn,
             searched,
-            [Find(*candidate, log_id, n_events, takers) for candidate, log_id, n_events, takers in found],
+            [Match(*candidate, log_id, n_events, takers) for candidate, log_id, n_events, takers in found],
             cast(list[Origin], stored["origins"].astype(str).tolist()),
-            {coalition: Climbed(coalition, best, distance, 0) for coalition, best, distance in ends},
+            {coalition: SearchResult(coalition, best, distance, 0) for coalition, best, distance in ends},
         )
