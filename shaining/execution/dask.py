@@ -62,7 +62,9 @@ class DaskExecutor:
         """An urgent task takes the next thread that is free."""
         if self._closed:
             raise RuntimeError("The executor is closed.")
-        return asyncio.run_coroutine_threadsafe(self._carry(cloudpickle.dumps(task), urgent), self._loop)
+        return asyncio.run_coroutine_threadsafe(
+            self._run_remotely(cloudpickle.dumps(task), urgent), self._loop
+        )
 
     def abort(self, futures: Collection[Future[Any]]) -> None:
         for future in futures:
@@ -82,17 +84,27 @@ class DaskExecutor:
         self.close()
 
     def _serve(self, runner: asyncio.Runner) -> None:
-        # Leaving the runner cancels the connection and every task in flight.
         with runner:
-            connection = self._loop.create_task(self._stay_connected())
-            runner.run(self._stopping.wait())
-            connection.cancel()
+            runner.run(self._work_until_stopped())
+
+    async def _work_until_stopped(self) -> None:
+        connection = asyncio.create_task(self._stay_connected())
+        await self._stopping.wait()
+        # Dask swallows a cancellation in places, such as while it closes a client, so one is not enough.
+        # The first round leaves a client the time to tell its scheduler that it goes.
+        tasks: set[asyncio.Task[Any]] = {connection}
+        while tasks:
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks, timeout=_POLL_SECONDS)
+            tasks = asyncio.all_tasks() - {asyncio.current_task()}
 
     async def _stay_connected(self) -> None:
-        while True:
+        while not self._closed:
             client = Client(self.address, asynchronous=True, set_as_default=False, timeout=_CONNECT_SECONDS)
             try:
-                with suppress(OSError):
+                # A client that has given up on its scheduler refuses calls with a RuntimeError.
+                with suppress(OSError, RuntimeError):
                     await client
                     while client.status == "running":
                         self._threads = sum((await client.nthreads()).values())
@@ -102,10 +114,11 @@ class DaskExecutor:
             finally:
                 self._connected.clear()
                 self._client, self._threads = None, 0
-                await client.close()
+                with suppress(OSError):  # such as a timeout
+                    await client.close()
             await asyncio.sleep(_POLL_SECONDS)
 
-    async def _carry(self, task: bytes, urgent: bool) -> Any:
+    async def _run_remotely(self, task: bytes, urgent: bool) -> Any:
         while True:
             await self._connected.wait()
             if self._client is not None and self._client.status == "running":

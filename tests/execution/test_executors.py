@@ -1,7 +1,9 @@
+import asyncio
 import math
 import os
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -10,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
+from distributed import Client
 
 from shaining import run_study
 from shaining.errors import InputError
@@ -209,6 +212,43 @@ def test_closing_drops_the_tasks_that_wait_for_a_scheduler(tmp_path):
     assert future.cancelled()
     with pytest.raises(RuntimeError, match="closed"):
         executor.submit(task(abs, 1))
+
+
+def closes(executor):
+    closing = threading.Thread(target=executor.close, daemon=True)
+    closing.start()
+    closing.join(20)
+    return not closing.is_alive()
+
+
+def test_closing_ends_while_the_client_of_a_lost_scheduler_is_being_closed(tmp_path, monkeypatch):
+    waiting, wait = threading.Event(), Client._wait_for_handle_report_task
+
+    def signalling(client, fast=False):
+        # Here Dask waits two seconds for its own attempts to reconnect, and swallows a cancellation.
+        asyncio.get_running_loop().call_later(0.2, waiting.set)
+        return wait(client, fast)
+
+    with Cluster(tmp_path) as cluster:
+        cluster.start_scheduler()
+        executor = DaskExecutor(cluster.address)
+        eventually(lambda: "has no workers" in executor.status)
+        monkeypatch.setattr(Client, "_wait_for_handle_report_task", signalling)
+    assert waiting.wait(60)
+    assert closes(executor)
+
+
+def test_the_executor_connects_again_after_its_client_has_given_up(cluster, monkeypatch):
+    nthreads, refusals = Client.nthreads, [RuntimeError("ConnectionPool is closed")]
+
+    def refusing_once(client):
+        if refusals:
+            raise refusals.pop()
+        return nthreads(client)
+
+    monkeypatch.setattr(Client, "nthreads", refusing_once)
+    with DaskExecutor(cluster.address) as executor:
+        assert executor.submit(task(abs, -1)).result(60) == 1
 
 
 @pytest.mark.parametrize("address", ["127.0.0.1", "nonsense://127.0.0.1:1", "tcp://127.0.0.1:port"])
