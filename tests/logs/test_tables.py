@@ -34,7 +34,7 @@ CELLS = [
         CLEAN + "Total,,\n",
         CLEAN + HEADER,
         "\ufeff" + CLEAN,
-        gzip.compress(CLEAN.encode()),
+        pytest.param(gzip.compress(CLEAN.encode()), id="gzip"),
         "CASE:CONCEPT:NAME,Concept:Name,time:timestamp\n" + ROWS,
         "Fall-ID,Aktivität,Zeitstempel\n" + ROWS,
         "N° de dossier,Activité,Saisi le\n" + ROWS,
