@@ -1,11 +1,12 @@
 """Feature values of a log."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from math import isfinite
 
 import numpy as np
 
 from shaining.features.catalogue import PAPER_FEATURES, Feature, find_feature
+from shaining.features.feeed import feeed_feature
 from shaining.features.formulas import FORMULAS
 from shaining.logs import Log
 from shaining.numerics.arrays import Floats, Ints
@@ -20,15 +21,17 @@ class Profiler:
 
         self._profile = profile
         self._formulas = np.array([FORMULAS[f.name] if f.fast else NOT_MINE for f in features], float)
-        self._slow = [(at, load(f.compute)) for at, f in enumerate(features) if f.compute is not None]
+        self._slow = [(at, f.name, load(f.compute)) for at, f in enumerate(features) if f.compute is not None]
 
     def fast(self, n_activities: int, events: Ints, offsets: Ints, counts: Ints) -> Floats:
         """The kernel's features of traces that may repeat, with NaN for the others."""
         values: Floats = self._profile(events, offsets, counts, n_activities, self._formulas)
         return values
 
-    def fill_slow(self, values: Floats, log: Log) -> None:
-        for at, compute in self._slow:
+    def fill_slow(self, values: Floats, log: Log) -> Iterator[str]:
+        """Fill in the other features. Each one's name is yielded before it is computed."""
+        for at, name, compute in self._slow:
+            yield name
             value = compute(log)
             values[at] = np.nan if value is None else value
 
@@ -38,8 +41,15 @@ class Profiler:
 
     def __call__(self, log: Log) -> Floats:
         values = self.fast(len(log.activities), log.events, log.offsets, log.counts)
-        self.fill_slow(values, log)
+        list(self.fill_slow(values, log))
         return values
+
+
+def prepare_feature(feature: Feature) -> None:
+    """Import what computes a feature, ahead of any timing. A plug-in's function is not called."""
+    profiler = Profiler([feature])
+    if feature.fast or getattr(feature.compute, "func", None) is feeed_feature:
+        profiler(Log.from_traces(["abc", "acb"]))
 
 
 def compute_features(log: Log, names: Iterable[str | Feature] = PAPER_FEATURES) -> dict[str, float | None]:

@@ -12,130 +12,145 @@ from typing import Any
 
 import numpy as np
 
-from shaining.execution import Batch, Worker
+from shaining.execution import Worker
+from shaining.execution.base import Task
+from shaining.features import find_feature
 from shaining.generators.base import GeneratorContext
-from shaining.generators.state import Candidate, Problem, SamplingState, Search
+from shaining.generators.state import SamplingState
+from shaining.generators.supervision import call, supervise
+from shaining.generators.targets import reach
+from shaining.generators.tasks import Grid, Problem, Search
 from shaining.numerics.arrays import Ints
 from shaining.progress import Progress
-from shaining.registry import load
-from shaining.specs.sample import Sample
-from shaining.studies.spec import StudySpec
+from shaining.specs.sample import Origin, Sample
 
 _CHECKPOINT_SECONDS = 10
+# A task is about a third of a second of work: this many draws from the default space.
+_FAST_DRAWS, _SLOW_DRAWS = 2000, 10
+_DEFAULT_SPACE = (10 + 300) * (5 + 30)
+_PAIRS_PER_TASK = 500_000  # of a log and a coalition, in one task's result
+
 _SEARCH_STEPS = 100
-_WAVE = 256  # searches that start from one state of the state
+# The searches of one round all start from the same state.
+_ROUND_SEARCHES, _ROUND_TASKS = 256, 32
+_RESTART_EVERY = 3  # searches for one coalition: then it starts from a near log that is not the nearest
+_USUAL_SHARE = 0.99  # of the base sample, whose number of events counts as usual
+_SMALL_COALITION_WORTH = 8  # times the searches of a game's coalition, since the larger ones wait for it
+_BASE_DISTANCE = 0.3  # added to each distance, so that a near miss does not get all the searches
+_HASH_FACTOR = 2654435761  # breaks ties, so that one round spreads over the whole grid
 
 
 def generate(context: GeneratorContext) -> Iterator[Progress | Sample]:
-    spec, batch = context.spec, context.batch
-    state = SamplingState.from_bytes(context.checkpoint) if context.checkpoint else SamplingState.empty(spec)
-    saved = time.monotonic()
-    for progress in chain(_stream(spec, state, batch), _search(spec, state, batch)):
+    generation, saved = _Generation(context), time.monotonic()
+    for progress in chain(generation.draw("base"), generation.draw("drawn"), generation.search()):
         if time.monotonic() - saved > _CHECKPOINT_SECONDS:
-            progress, saved = progress._replace(checkpoint=state.to_bytes()), time.monotonic()
+            progress, saved = progress._replace(checkpoint=generation.state.to_bytes()), time.monotonic()
         yield progress
-    yield state.sample()
+    yield generation.state.sample()
 
 
-def _in_worker(name: str, arguments: tuple[Any, ...], worker: Worker) -> Any:
-    return worker.call(partial(_call, name, arguments))
+class _Generation:
+    def __init__(self, context: GeneratorContext) -> None:
+        self.spec = spec = context.spec
+        self.batch, lattice = context.batch, spec.lattice
+        self.problem = problem = Problem(
+            features=[find_feature(name) for name in lattice.features],
+            grid=Grid.of(lattice, [reach(spec, name) for name in lattice.features]),
+            traces=spec.generator.traces,
+            activities=spec.generator.activities,
+            seed=spec.seed,
+        )
+        self.state = (
+            SamplingState.from_bytes(context.checkpoint)
+            if context.checkpoint
+            else SamplingState.empty(len(lattice), spec.replicates)
+        )
+        draws = _FAST_DRAWS if all(feature.fast for feature in problem.features) else _SLOW_DRAWS
+        size = sum(problem.traces) * sum(problem.activities) / _DEFAULT_SPACE
+        self.draws_per_task = int(np.clip(draws / size, 1, _FAST_DRAWS))
 
+    def _task(self, function: str, *arguments: Any) -> Task[Any]:
+        return partial(
+            supervise, f"shaining.generators.{function}", self.problem, arguments, self.spec.limits
+        )
 
-def _call(name: str, arguments: tuple[Any, ...]) -> Any:
-    """By name, so that only workers load the kernels."""
-    return load(f"shaining.generators.draws:{name}")(*arguments)
-
-
-def _draws_per_task(spec: StudySpec, problem: Problem) -> int:
-    """About a third of a second of work."""
-    size = sum(spec.generator.traces) * sum(spec.generator.activities) / (310 * 35)
-    fast = all(feature.fast for feature in problem.features)
-    return int(np.clip((2000 if fast else 10) / size, 1, 2000))
-
-
-def _stream(spec: StudySpec, state: SamplingState, batch: Batch) -> Iterator[Progress]:
-    problem = Problem.of(spec)
-    step = _draws_per_task(spec, problem)
-    for base, stop in ((True, spec.base_sample), (False, spec.max_draws)):
-        # The tasks in flight are left to end: aborting them would kill warm workers.
-        starts = takewhile(lambda _: base or state.wanted.any(), range(state.drawn, stop, step))  # noqa: B023
-        # A task may still look for coalitions that those before it have since filled: `offer` decides.
+    def draw(self, origin: Origin) -> Iterator[Progress]:
+        """Go on with the stream: to the end of the base sample, or else while a coalition wants a log."""
+        spec, state, base = self.spec, self.state, origin == "base"
+        stop, step = spec.base_sample if base else spec.max_draws, self.draws_per_task
+        if base:
+            step = min(step, max(_PAIRS_PER_TASK // len(spec.lattice.blocks), 1))
+        # The tasks that run are left to end: aborting them would kill warm workers.
+        starts = takewhile(lambda _: base or state.wanted.any(), range(state.drawn, stop, step))
+        # A task may report logs for coalitions that those before it have since filled. `add` drops them.
         tasks = (
-            partial(
-                _in_worker,
-                "stream",
-                (
-                    problem if base else problem._replace(wanted=state.wanted.copy()),
-                    range(at, stop)[:step],
-                    base,
-                ),
-            )
+            self._task("draws:stream", range(at, stop)[:step], None if base else state.wanted.copy())
             for at in starts
         )
-        for matches in batch.map(tasks, ordered=True):
+        for matches in self.batch.map(tasks, ordered=True):
             for match in matches:
-                state.offer(match, "base" if base else "drawn")
+                state.add(match, origin)
             state.drawn = min(state.drawn + step, stop)
             yield Progress("drawing", state.drawn, spec.max_draws)
 
-
-def _search(spec: StudySpec, state: SamplingState, batch: Batch) -> Iterator[Progress]:
-    problem = Problem.of(spec)
-    per_task = max(_draws_per_task(spec, problem) // (2 * _SEARCH_STEPS), 1)
-    known = {match.log_id for match in state.matches}
-    parts = [spec.lattice.subcoalitions(size) for size in range(1, spec.max_players + 1)]
-    while (left := spec.search_draws - state.searched) > 0:
-        problem = problem._replace(wanted=state.wanted.copy())
-        coalitions = _most_promising(spec, state, parts)[
-            : min(_WAVE, 32 * per_task, -(-left // _SEARCH_STEPS))
-        ]
-        if not len(coalitions):
+    def search(self) -> Iterator[Progress]:
+        spec, state = self.spec, self.state
+        if not (spec.search_draws and state.wanted.any()):
             return
-        searches = _plan(coalitions, left, problem, state, batch)
-        groups = (searches[at : at + per_task] for at in range(0, len(searches), per_task))
-        for matches, ends in batch.map(
-            (partial(_in_worker, "search", (problem, group)) for group in groups), True
-        ):
-            for match in matches:
-                # An edit can leave the log as it was, and that is no further replicate.
-                if match.log_id not in known and state.offer(match, "searched"):
-                    known.add(match.log_id)
-            for end in ends:
-                state.searched += max(end.steps, 1)
-                state.attempts[end.coalition] += 1
-                if end.distance <= state.closest.get(end.coalition, end).distance:
-                    state.closest[end.coalition] = end
-        state.closest = {number: end for number, end in state.closest.items() if state.wanted[number]}
-        yield Progress("searching", min(state.searched, spec.search_draws), spec.search_draws)
+        per_task = max(self.draws_per_task // (2 * _SEARCH_STEPS), 1)
+        usual_events = float(np.quantile(state.n_events[: spec.base_sample], _USUAL_SHARE))
+        known, parts = set(state.log_ids), [self._parts(size) for size in range(1, spec.max_players + 1)]
+        while (left := spec.search_draws - state.searched) > 0:
+            n_searches = min(_ROUND_SEARCHES, _ROUND_TASKS * per_task, -(-left // _SEARCH_STEPS))
+            coalitions = self._most_promising(parts)[:n_searches]
+            if not len(coalitions):
+                return
+            searches, wanted = self._plan(coalitions, left), state.wanted.copy()
+            tasks = (
+                self._task("search:run_searches", searches[at : at + per_task], wanted, usual_events)
+                for at in range(0, len(searches), per_task)
+            )
+            for matches, results in self.batch.map(tasks, ordered=True):
+                for match in matches:
+                    # An edit can leave the log as it was, and that is no further replicate.
+                    if match.log_id not in known and state.add(match, "searched"):
+                        known.add(match.log_id)
+                for result in results:
+                    state.record(result)
+            state.closest = {number: log for number, log in state.closest.items() if state.wanted[number]}
+            yield Progress("searching", min(state.searched, spec.search_draws), spec.search_draws)
+
+    def _parts(self, size: int) -> Ints:
+        """A row per coalition of that size: what is left of it without each player, and last itself."""
+        everyone = (1 << size) - 1
+        subsets = [*(everyone ^ 1 << player for player in range(size)), everyone]
+        return self.spec.lattice.subcoalitions(size)[:, subsets].astype(np.int32)
+
+    def _most_promising(self, parts: list[Ints]) -> Ints:
+        """The coalitions that want a log and whose sub-coalitions all have one, in the order of trying."""
+        state = self.state
+        reached = state.wanted < self.spec.replicates
+        ready = np.concatenate([table[reached[table[:, :-1]].all(axis=1), -1] for table in parts])
+        ready = ready[state.wanted[ready] > 0].astype(np.int64)
+        distances = np.array([state.closest[c].distance if c in state.closest else 0 for c in ready.tolist()])
+        worth = np.where(ready < parts[-1][0, -1], _SMALL_COALITION_WORTH, 1)
+        effort = state.attempts[ready] * (_BASE_DISTANCE + distances) / worth
+        return ready[np.lexsort((ready * _HASH_FACTOR % 2**32, effort))]
+
+    def _plan(self, coalitions: Ints, left: int) -> list[Search]:
+        """A search starts from the closest log so far, or now and then from another near one."""
+        rng = np.random.default_rng([self.problem.seed, self.state.searched])
+        recipes, values = self.state.starts()
+        attempts = self.state.attempts[coalitions]
+        ranks = np.where((attempts + 1) % _RESTART_EVERY, 0, rng.integers(0, _RESTART_EVERY * attempts + 1))
+        rows = self.batch.run(partial(_nearest, (values.T.copy(), coalitions, ranks, self.problem.grid)))
+        seeds = rng.integers(2**63, size=len(rows)).tolist()
+        return [
+            Search(coalition, recipes[row], values[row], min(_SEARCH_STEPS, left - at * _SEARCH_STEPS), seed)
+            for at, (coalition, row, seed) in enumerate(zip(coalitions.tolist(), rows, seeds, strict=True))
+        ]
 
 
-def _most_promising(spec: StudySpec, state: SamplingState, parts: list[Ints]) -> Ints:
-    """The coalitions that want a log and whose sub-coalitions all have one, in the order of trying."""
-    reached = state.wanted < spec.replicates
-    ready = np.concatenate([table[reached[table[:, :-1]].all(axis=1), -1] for table in parts])
-    ready = ready[state.wanted[ready] > 0]
-    distance = np.array([state.closest[c].distance if c in state.closest else 0 for c in ready.tolist()])
-    # A small coalition is worth more tries, since all those above it wait for it.
-    worth = np.where(ready < parts[-1][0, -1], 8, 1)
-    effort = state.attempts[ready] * (0.3 + distance) / worth
-    scattered = ready * 2654435761 % 2**32
-    return ready[np.lexsort((scattered, effort))]
-
-
-def _plan(coalitions: Ints, left: int, problem: Problem, state: SamplingState, batch: Batch) -> list[Search]:
-    """A search goes on from the closest log so far, or every third time starts from another near one."""
-    rng = np.random.default_rng([problem.seed, state.searched])
-    pool = [Candidate(match.recipe, match.values) for match in state.matches]
-    pool += [end.best for end in state.closest.values()]
-    attempts = state.attempts[coalitions]
-    ranks = np.where(attempts % 3 == 2, rng.integers(0, 3 * attempts + 1), 0)
-    profiles = np.array([candidate.values for candidate in pool])
-    rows = batch.run(partial(_in_worker, "nearest", (problem, profiles, coalitions, ranks)))
-    usual = float(
-        np.quantile([match.n_events for match in state.matches[: state.origins.count("base")]], 0.99)
-    )
-    seeds = rng.integers(2**63, size=len(rows)).tolist()
-    return [
-        Search(coalition, pool[row], min(_SEARCH_STEPS, left - at * _SEARCH_STEPS), seed, usual)
-        for at, (coalition, row, seed) in enumerate(zip(coalitions.tolist(), rows, seeds, strict=True))
-    ]
+def _nearest(arguments: tuple[Any, ...], worker: Worker) -> Ints:
+    rows: Ints = worker.call(partial(call, "shaining.generators.target_kernels:nearest", *arguments))
+    return rows

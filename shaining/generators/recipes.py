@@ -1,9 +1,11 @@
 """What the native generator stores in place of a log."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 
+from shaining.numerics.arrays import Ints
 from shaining.specs.sample import Recipe
 
 # A tree is binary, and is written as its nodes in prefix order: these codes, or else that of an activity.
@@ -17,6 +19,13 @@ class TreeRecipe(NamedTuple):
     tree: bytes  # its nodes, as little-endian int16
     n_traces: int
     seed: int
+
+    @classmethod
+    def of(cls, nodes: Ints | Sequence[int], n_traces: int, seed: int) -> Self:
+        return cls(np.asarray(nodes, "<i2").tobytes(), n_traces, seed)
+
+    def nodes(self) -> Ints:
+        return np.frombuffer(self.tree, "<i2").copy()
 
     def to_bytes(self) -> bytes:
         return np.array([self.n_traces, self.seed], "<i8").tobytes() + self.tree

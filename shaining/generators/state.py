@@ -1,152 +1,114 @@
-"""What the native generator has collected so far, and what it exchanges with its workers."""
+"""What the native generator has collected so far."""
 
 import io
+from array import array
 from dataclasses import dataclass, field
-from typing import NamedTuple, Self, cast
+from typing import Self
 
 import numpy as np
 
-from shaining.features import Feature, find_feature
-from shaining.games.lattice import Lattice
 from shaining.generators.recipes import TreeRecipe
-from shaining.generators.targets import as_sample, reach
+from shaining.generators.tasks import Closest, Match, SearchResult
 from shaining.numerics.arrays import Floats, Ints
 from shaining.specs.sample import Origin, Sample, SampledLog
-from shaining.studies.spec import GeneratorSpec, StudySpec
 
-
-class Problem(NamedTuple):
-    """What a worker needs to know of the study."""
-
-    features: list[Feature]
-    lattice: Lattice
-    tolerances: Floats
-    space: GeneratorSpec
-    seed: int
-    wanted: Ints  # per coalition, how many more logs
-
-    @classmethod
-    def of(cls, spec: StudySpec) -> Self:
-        # A lattice of its own, without the cached tables, keeps each task small.
-        lattice = Lattice(spec.features, spec.max_players)
-        return cls(
-            [find_feature(name) for name in lattice.features],
-            lattice,
-            np.array([reach(spec, name) for name in lattice.features]),
-            spec.generator,
-            spec.seed,
-            np.ones(len(lattice), np.int16),
-        )
-
-
-class Candidate(NamedTuple):
-    recipe: TreeRecipe
-    values: Floats  # of the study's features
-
-
-class Match(NamedTuple):
-    recipe: TreeRecipe
-    values: Floats
-    log_id: str
-    n_events: int
-    coalitions: Ints
-
-
-class Search(NamedTuple):
-    coalition: int
-    start: Candidate
-    steps: int
-    seed: int
-    usual_events: float  # nearly all logs of the prior have fewer
-
-
-class SearchResult(NamedTuple):
-    coalition: int
-    best: Candidate
-    distance: float
-    steps: int
+_ORIGINS: tuple[Origin, ...] = ("base", "drawn", "searched")
+_COLUMNS = ("origins", "values", "n_events", "n_coalitions", "coalitions")
 
 
 @dataclass
 class SamplingState:
-    """The whole state of a generation: one that goes on from a copy ends the same."""
+    """The whole state of a generation: one that goes on from a copy ends the same.
+
+    The logs are kept as columns of numbers, since each may count for thousands of coalitions.
+    """
 
     wanted: Ints  # per coalition, how many more logs
-    attempts: Ints  # per coalition, the searches toward it
+    attempts: Ints  # per coalition, the searches for it
     drawn: int = 0
     searched: int = 0
-    matches: list[Match] = field(default_factory=list)  # each with the coalitions that took it
-    origins: list[Origin] = field(default_factory=list)
-    closest: dict[int, SearchResult] = field(default_factory=dict)  # of the coalitions that still want a log
+    closest: dict[int, Closest] = field(default_factory=dict)  # of the coalitions that still want a log
+    # Per log:
+    log_ids: list[str] = field(default_factory=list)
+    recipes: list[TreeRecipe] = field(default_factory=list)
+    origins: "array[int]" = field(default_factory=lambda: array("b"))
+    n_events: "array[int]" = field(default_factory=lambda: array("i"))
+    n_coalitions: "array[int]" = field(default_factory=lambda: array("i"))
+    # Log after log: its feature values, and the coalitions that it counts for.
+    values: "array[float]" = field(default_factory=lambda: array("d"))
+    coalitions: "array[int]" = field(default_factory=lambda: array("i"))
 
     @classmethod
-    def empty(cls, spec: StudySpec) -> Self:
-        wanted = np.full(len(spec.lattice), spec.replicates, np.int16)
+    def empty(cls, n_coalitions: int, replicates: int) -> Self:
+        wanted = np.full(n_coalitions, replicates, np.int16)
         wanted[0] = 0  # v(empty) rests on the base sample alone
-        return cls(wanted, np.zeros(len(wanted), np.int32))
+        return cls(wanted, np.zeros(n_coalitions, np.int32))
 
-    def offer(self, match: Match, origin: Origin) -> bool:
-        """Whether it is taken. Outside the base sample, only by coalitions that still want a log."""
-        takers = match.coalitions if origin == "base" else match.coalitions[self.wanted[match.coalitions] > 0]
-        if len(takers):
-            self.wanted[takers] = np.maximum(self.wanted[takers] - 1, 0)
-            self.matches.append(match._replace(coalitions=takers))
-            self.origins.append(origin)
-        return bool(len(takers))
+    def add(self, match: Match, origin: Origin) -> bool:
+        """Whether the log is kept. Outside the base sample, it counts only for coalitions that want a log."""
+        wanting = match.coalitions[self.wanted[match.coalitions] > 0]
+        self.wanted[wanting] -= 1
+        coalitions = match.coalitions if origin == "base" else wanting
+        if len(coalitions):
+            self.log_ids.append(match.log_id)
+            self.recipes.append(match.candidate.recipe)
+            self.origins.append(_ORIGINS.index(origin))
+            self.n_events.append(match.candidate.n_events)
+            self.n_coalitions.append(len(coalitions))
+            self.values.frombytes(match.candidate.values.tobytes())
+            self.coalitions.frombytes(coalitions.tobytes())
+        return bool(len(coalitions))
+
+    def record(self, result: SearchResult) -> None:
+        self.searched += max(result.steps, 1)
+        self.attempts[result.coalition] += 1
+        if result.closest.distance <= self.closest.get(result.coalition, result.closest).distance:
+            self.closest[result.coalition] = result.closest
+
+    def starts(self) -> tuple[list[TreeRecipe], Floats]:
+        """The logs that a search can start from, and their values as [log, feature]."""
+        recipes = [*self.recipes, *(closest.recipe for closest in self.closest.values())]
+        values = np.concatenate([self.values, *(closest.values for closest in self.closest.values())])
+        return recipes, values.reshape(len(recipes), -1)
 
     def sample(self) -> Sample:
-        found = zip(self.matches, self.origins, strict=True)
-        logs = [SampledLog(match.log_id, origin, match.recipe.stored()) for match, origin in found]
-        return as_sample(logs, [match.coalitions for match in self.matches])
+        """It shares the state's memory, so no log can be added afterwards."""
+        logs = [
+            SampledLog(log_id, _ORIGINS[origin], recipe.stored())
+            for log_id, origin, recipe in zip(self.log_ids, self.origins, self.recipes, strict=True)
+        ]
+        log_of = np.repeat(np.arange(len(logs), dtype=np.int32), self.n_coalitions)
+        return Sample(logs, np.frombuffer(self.coalitions, np.int32), log_of)
 
     def to_bytes(self) -> bytes:
-        candidates: list[Match | Candidate] = [*self.matches, *(end.best for end in self.closest.values())]
-        recipes = [candidate.recipe.to_bytes() for candidate in candidates]
+        closest = self.closest.values()
+        recipes = [recipe.to_bytes() for recipe in (*self.recipes, *(each.recipe for each in closest))]
         buffer = io.BytesIO()
         np.savez(
             buffer,
             counters=[self.drawn, self.searched],
             wanted=self.wanted,
             attempts=self.attempts,
+            log_ids=np.array(self.log_ids, "S"),
             recipes=np.frombuffer(b"".join(recipes), np.uint8),
-            recipe_ends=np.cumsum([len(recipe) for recipe in recipes]),
-            values=[candidate.values for candidate in candidates],
-            log_ids=np.array([match.log_id for match in self.matches], "S"),
-            n_events=[match.n_events for match in self.matches],
-            origins=np.array(self.origins, "S"),
-            takers=np.concatenate([match.coalitions for match in self.matches]),
-            taker_ends=np.cumsum([len(match.coalitions) for match in self.matches]),
-            climbed=list(self.closest),
-            distances=[end.distance for end in self.closest.values()],
+            recipe_lengths=[len(recipe) for recipe in recipes],
+            closest_to=list(self.closest),
+            closest_values=[each.values for each in closest],
+            closest_distances=[each.distance for each in closest],
+            **{name: getattr(self, name) for name in _COLUMNS},
         )
         return buffer.getvalue()
 
     @classmethod
     def from_bytes(cls, checkpoint: bytes) -> Self:
-        stored = dict(np.load(io.BytesIO(checkpoint)))
-        recipes = np.split(stored["recipes"], stored["recipe_ends"][:-1])
-        candidates = [
-            Candidate(TreeRecipe.from_bytes(recipe.tobytes()), values)
-            for recipe, values in zip(recipes, stored["values"], strict=True)
-        ]
-        takers = np.split(stored["takers"], stored["taker_ends"][:-1])
-        found = zip(
-            candidates[: len(takers)],
-            stored["log_ids"].astype(str).tolist(),
-            stored["n_events"].tolist(),
-            takers,
-            strict=True,
-        )
-        ends = zip(
-            stored["climbed"].tolist(), candidates[len(takers) :], stored["distances"].tolist(), strict=True
-        )
-        drawn, searched = stored["counters"].tolist()
-        return cls(
-            stored["wanted"],
-            stored["attempts"],
-            drawn,
-            searched,
-            [Match(*candidate, log_id, n_events, takers) for candidate, log_id, n_events, takers in found],
-            cast(list[Origin], stored["origins"].astype(str).tolist()),
-            {coalition: SearchResult(coalition, best, distance, 0) for coalition, best, distance in ends},
-        )
+        stored = np.load(io.BytesIO(checkpoint))
+        state = cls(stored["wanted"], stored["attempts"], *stored["counters"].tolist())
+        for name in _COLUMNS:
+            getattr(state, name).frombytes(stored[name].view(np.uint8))
+        packed = io.BytesIO(stored["recipes"].tobytes())
+        recipes = (TreeRecipe.from_bytes(packed.read(length)) for length in stored["recipe_lengths"].tolist())
+        state.log_ids = stored["log_ids"].astype(str).tolist()
+        state.recipes = [next(recipes) for _ in state.log_ids]
+        closest = map(Closest, recipes, stored["closest_values"], stored["closest_distances"].tolist())
+        state.closest = dict(zip(stored["closest_to"].tolist(), closest, strict=True))
+        return state

@@ -1,21 +1,13 @@
 """Kernels that compare feature values with the targets of a grid."""
 
-from typing import NamedTuple
-
 import numpy as np
 
+from shaining.generators.tasks import Grid
 from shaining.numerics.arrays import Floats, Ints
-from shaining.numerics.jit import kernel
+from shaining.numerics.jit import inner, kernel
 
-_UNDEFINED = 6.0  # the distance of an undefined value: as bad as hundreds of tolerances
-
-
-class Grid(NamedTuple):
-    targets: Floats  # [feature, position], ascending
-    n_values: Ints
-    tolerances: Floats
-    blocks: Ints  # [block, player]: the features of the lattice's blocks, padded with -1
-    block_starts: Ints
+_UNDEFINED = 400.0  # an undefined value counts as this many tolerances away
+_LEAST_UNIT = 1e-3  # misses are measured in tolerances, but in at least this, and this share of the target
 
 
 @kernel
@@ -36,26 +28,68 @@ def wanting(values: Floats, grid: Grid, wanted: Ints) -> Ints:
             number, rest = 0, combination
             for feature in grid.blocks[block]:
                 if feature >= 0:
-                    number = number * grid.n_values[feature] + first[feature] + rest % n_met[feature]
-                    rest //= n_met[feature]
+                    number = number * grid.n_values[feature] + first[feature]
+                    if rest:
+                        number, rest = number + rest % n_met[feature], rest // n_met[feature]
             if wanted[grid.block_starts[block] + number] > 0:
                 met.append(grid.block_starts[block] + number)
     return np.array(met, np.int32)
 
 
 @kernel
-def distances(profiles: Floats, players: Ints, grid: Grid) -> Floats:
-    """How far each row of feature values is from a coalition: 0 inside, and slow to grow far away."""
-    result = np.zeros(len(profiles))
-    for feature in range(len(players)):
-        if players[feature] < 0:
-            continue
-        target, tolerance = grid.targets[feature, players[feature]], grid.tolerances[feature]
-        unit = max(tolerance, 1e-3 * abs(target), 1e-3)
-        for row in range(len(profiles)):
-            excess = (abs(profiles[row, feature] - target) - tolerance) / unit
-            if not np.isfinite(excess):
-                result[row] += _UNDEFINED
-            elif excess > 0:
-                result[row] += np.log1p(excess)
-    return result
+def targets_of(coalition: int, grid: Grid) -> Floats:
+    """Per feature, the coalition's target, or NaN if it has none."""
+    block = 0
+    while grid.block_starts[block + 1] <= coalition:
+        block += 1
+    targets, rest = np.full(len(grid.n_values), np.nan), coalition - grid.block_starts[block]
+    for feature in grid.blocks[block][::-1]:
+        if feature >= 0:
+            targets[feature] = grid.targets[feature, rest % grid.n_values[feature]]
+            rest //= grid.n_values[feature]
+    return targets
+
+
+@inner
+def _miss(value: float, target: float, tolerance: float) -> float:
+    """1, plus the number of tolerances by which the value lies outside the target's interval."""
+    excess = (abs(value - target) - tolerance) / max(tolerance, _LEAST_UNIT * abs(target), _LEAST_UNIT)
+    return 1 + max(excess, 0.0) if excess < np.inf else _UNDEFINED
+
+
+@kernel
+def distance(values: Floats, targets: Floats, tolerances: Floats) -> float:
+    """How far feature values are from a coalition's targets: 0 inside, and slow to grow far away."""
+    total = 0.0
+    for feature in range(len(values)):
+        if not np.isnan(targets[feature]):
+            total += np.log(_miss(values[feature], targets[feature], tolerances[feature]))
+    return total
+
+
+@inner
+def _ranked(keys: Floats, rank: int, least: Ints) -> int:
+    """The position of the key that has `rank` keys before it in a stable sort. `least` is work space."""
+    for at in range(len(keys)):
+        slot = min(at, rank + 1)
+        while slot and keys[at] < keys[least[slot - 1]]:
+            least[slot] = least[slot - 1]
+            slot -= 1
+        least[slot] = at
+    return int(least[min(rank, len(keys) - 1)])
+
+
+@kernel
+def nearest(columns: Floats, coalitions: Ints, ranks: Ints, grid: Grid) -> Ints:
+    """For each coalition, the log that is the `rank`-th closest to it. `columns` is [feature, log]."""
+    logs = np.empty(len(coalitions), np.int64)
+    for at in range(len(coalitions)):
+        # The product of the misses orders logs as `distance` does, without a logarithm for each.
+        targets, products = targets_of(coalitions[at], grid), np.ones(columns.shape[1])
+        for feature in range(len(targets)):
+            target, tolerance = targets[feature], grid.tolerances[feature]
+            if not np.isnan(target):
+                for log in range(len(products)):
+                    products[log] *= _miss(columns[feature, log], target, tolerance)
+        logs[at] = _ranked(products, ranks[at], np.empty(ranks[at] + 2, np.int64))
+    return logs

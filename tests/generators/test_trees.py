@@ -45,7 +45,7 @@ def as_codes(tree):
 
 
 def recipe(nodes, n_traces, seed=0):
-    return TreeRecipe(np.array(nodes, "<i2").tobytes(), n_traces, seed)
+    return TreeRecipe.of(nodes, n_traces, seed)
 
 
 def gedi_tree(rng, low, high):
@@ -75,7 +75,7 @@ def assert_same_distribution(ours, theirs):
 def test_trees_are_distributed_like_gedis():
     rng = random.Random(0)
     theirs = [shape(as_codes(gedi_tree(rng, 5, 14))) for _ in range(1500)]
-    ours = [shape(np.frombuffer(draw(0, number, (5, 14), (1, 1)).tree, "<i2")) for number in range(10_000)]
+    ours = [shape(draw(0, number, (5, 14), (1, 1)).nodes()) for number in range(10_000)]
     assert_same_distribution(ours, theirs)
 
 
@@ -195,7 +195,7 @@ def test_a_log_is_given_up_only_past_the_limit_of_events():
 
 
 def test_mutants_are_trees_of_the_space_with_unique_labels():
-    tree = np.frombuffer(draw(0, 0, (5, 9), (1, 1)).tree, "<i2").copy()
+    tree = draw(0, 0, (5, 9), (1, 1)).nodes()
     for seed in range(500):
         tree = mutate_tree(tree, seed, (5, 9))
         open_slots = 1 + np.cumsum(np.where(tree < SILENT, 1, -1))

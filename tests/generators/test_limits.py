@@ -1,0 +1,104 @@
+"""The native generator under a study's limits, and the memory that it keeps."""
+
+import os
+import time
+import tracemalloc
+from collections import deque
+
+import numpy as np
+import pytest
+
+from shaining.errors import LimitError
+from shaining.execution import Batch, LocalExecutor
+from shaining.features import FEATURES, Feature
+from shaining.generators import native
+from shaining.generators.base import GeneratorContext
+from shaining.studies.request import resolve
+
+SMALL = {"generator": {"traces": [5, 10], "activities": [3, 5]}, "base_sample": 10, "max_draws": 10}
+
+
+@pytest.fixture(scope="module")
+def executor():
+    with LocalExecutor(1) as running:
+        yield running
+
+
+@pytest.fixture
+def generate(executor):
+    """The sample of a study of one plug-in feature, named `mine`, or of the features in the request."""
+
+    def run(compute=None, **request):
+        FEATURES.register(Feature("mine", compute))
+        spec = resolve(SMALL | {"features": {"nusa": [1], "mine": [1]}, "search_draws": 0} | request)
+        *_, sample = native.generate(GeneratorContext(spec, Batch(executor)))
+        return sample
+
+    yield run
+    FEATURES.unregister("mine")
+
+
+def test_a_feature_that_hangs_fails_the_study_by_name(generate):
+    with pytest.raises(LimitError, match=r"'mine' passed limits.seconds \(0.3 s\)"):
+        generate(lambda _: time.sleep(3600), limits={"seconds": 0.3})
+
+
+def test_a_feature_that_hangs_only_in_the_search_fails_it_too(generate):
+    calls = []
+
+    def hangs_later(_):
+        # Each task unpickles its own list, and only the search's task has more than 10 logs.
+        calls.append(None)
+        return time.sleep(3600) if len(calls) > 10 else 100
+
+    with pytest.raises(LimitError, match=r"'mine' passed limits\.seconds"):
+        generate(hangs_later, limits={"seconds": 0.3}, search_draws=100)
+
+
+def test_a_feature_that_eats_memory_fails_the_study_by_name(generate):
+    def eats(_):
+        held = np.ones(600 << 20, np.uint8)
+        time.sleep(3600)
+        return len(held)
+
+    with pytest.raises(LimitError, match=r"'mine' passed limits.memory_mb \(512 MB\)"):
+        generate(eats, limits={"memory_mb": 512})
+
+
+def test_a_feature_that_crashes_is_named(generate):
+    with pytest.raises(LimitError, match="'mine' crashed"):
+        generate(lambda _: os._exit(3))
+
+
+def test_the_time_limit_is_per_log_and_not_per_task(generate):
+    assert len(generate(lambda _: time.sleep(0.1) or 1, limits={"seconds": 0.6}).logs) == 10
+
+
+def test_importing_feeed_is_outside_the_limits(generate):
+    assert len(generate(features={"n_edges_dfg": [4]}, limits={"seconds": 0.5}).logs) == 10
+
+
+def test_the_kernels_pass_no_time_limit(generate):
+    large = {"generator": {"traces": [200_000] * 2, "activities": [30, 30]}, "base_sample": 1, "max_draws": 1}
+    assert len(generate(features={"tlv": [4]}, limits={"seconds": 1e-3}, **large).logs) == 1
+    assert len(generate(lambda _: 1, limits={"seconds": 0.1}, **large).logs) == 1
+
+
+def test_a_pair_of_a_log_and_a_coalition_takes_few_bytes(executor, monkeypatch):
+    monkeypatch.setattr(native, "_CHECKPOINT_SECONDS", -1)
+    names = [
+        f"{series}_{end}"
+        for series in ("trace_len", "activities")
+        for end in ["min", "q1", "median", "q3", "max"]
+    ]
+    everywhere = {"features": {name: [1] for name in names}, "tolerance": dict.fromkeys(names, 1e9)}
+    spec = resolve(SMALL | everywhere | {"max_players": 10, "base_sample": 6000, "max_draws": 6000})
+    tracemalloc.start()
+    try:
+        (sample,) = deque(native.generate(GeneratorContext(spec, Batch(executor))), maxlen=1)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert len(sample.coalition_of) > 5_000_000
+    # 4 bytes in the state, and as many in each of two checkpoints and in numpy's buffer for writing one.
+    assert peak < 20 * len(sample.coalition_of)
