@@ -35,8 +35,8 @@ from shaining.measuring.warming import warm_all
 from shaining.metrics import METRICS, Absent, Run
 from shaining.miners import MINERS
 from shaining.miners.ilp import Regions
-from shaining.models import Model
-from shaining.models.pm4py import as_model, net_to_pm4py
+from shaining.models import Model, as_model
+from shaining.models.pm4py import net_to_pm4py
 from shaining.registry import load
 from shaining.studies.archive import load_paper
 from tests.definitions import pm4py_optima

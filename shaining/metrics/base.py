@@ -60,7 +60,7 @@ class Run:
     @cached_property
     def model(self) -> "Model":
         """The output as a process model."""
-        from shaining.models.pm4py import as_model
+        from shaining.models import as_model
 
         return as_model(self.output)
 

@@ -11,7 +11,7 @@ from shaining.numerics.linear import INFINITY, Program
 
 
 def reduced_net(run: Run) -> Net:
-    return without_idle_steps(run.model.lean or run.model.net)
+    return without_idle_steps(run.model.compact_net)
 
 
 def without_idle_steps(net: Net) -> Net:

@@ -9,6 +9,7 @@ from shaining.errors import InputError, LimitError
 from shaining.files.safe_xml import parse_xml
 from shaining.models.bpmn import read_bpmn, write_bpmn
 from shaining.models.model import Model
+from shaining.models.outputs import as_model
 from shaining.models.pnml import read_pnml, write_pnml
 
 __all__ = ["parse_model", "read_model", "write_bpmn", "write_pnml"]
@@ -44,8 +45,4 @@ def model_from(source: Any) -> Model:
     """From a file, a `Model`, or one of pm4py's."""
     if isinstance(source, str | PathLike):
         return read_model(Path(source))
-    if isinstance(source, Model):
-        return source
-    from shaining.models.pm4py import as_model
-
     return as_model(source)

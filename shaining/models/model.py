@@ -8,10 +8,13 @@ from typing import Self
 
 from pydantic import TypeAdapter
 
+from shaining.models.compact import compact_net
 from shaining.models.conversion import net_to_diagram
 from shaining.models.diagram import Diagram
 from shaining.models.diagram_net import diagram_to_net
 from shaining.models.net import Net
+from shaining.models.tree import Tree
+from shaining.models.tree_net import tree_to_net
 
 _STORED = TypeAdapter(tuple[Net | None, Diagram | None, bool])
 
@@ -21,16 +24,25 @@ class Model:
     """A process model, given as a net or as a diagram, and converted to the other on demand.
 
     `from_tree` marks the net of a process tree, which is sound and block-structured by construction.
-    `lean` is a net with the same language that is quicker to search, if one is known. It is not stored.
+    `tree` is that tree, if it is known. It is not stored.
     """
 
     source: Net | Diagram
     from_tree: bool = False
-    lean: Net | None = field(default=None, compare=False, repr=False)
+    tree: Tree | None = field(default=None, compare=False, repr=False)
+
+    @classmethod
+    def of_tree(cls, tree: Tree) -> Self:
+        return cls(tree_to_net(tree), True, tree)
 
     @cached_property
     def net(self) -> Net:
         return self.source if isinstance(self.source, Net) else diagram_to_net(self.source)
+
+    @cached_property
+    def compact_net(self) -> Net:
+        """A net with the same language as `net`, and for a known tree far fewer markings to search."""
+        return self.net if self.tree is None else compact_net(self.tree)
 
     @cached_property
     def diagram(self) -> Diagram:

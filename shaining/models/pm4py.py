@@ -8,27 +8,29 @@ from pm4py.objects.bpmn.obj import BPMN
 from pm4py.objects.conversion.process_tree.variants import to_petri_net
 from pm4py.objects.petri_net.obj import Marking, PetriNet
 from pm4py.objects.petri_net.utils.petri_utils import add_arc_from_to
-from pm4py.objects.process_tree.obj import Operator, ProcessTree
+from pm4py.objects.process_tree.obj import Operator as TheirOperator
+from pm4py.objects.process_tree.obj import ProcessTree
 
 from shaining.errors import InputError
 from shaining.models.diagram import Diagram, Node
-from shaining.models.lean import lean_net
 from shaining.models.model import Model
 from shaining.models.net import Net, Tokens, Transition
+from shaining.models.tree import Operator, Tree
 
-_BLOCKS = (None, Operator.SEQUENCE, Operator.XOR, Operator.PARALLEL, Operator.LOOP)
+_OPERATORS = {
+    TheirOperator.SEQUENCE: Operator.SEQUENCE,
+    TheirOperator.XOR: Operator.CHOICE,
+    TheirOperator.PARALLEL: Operator.PARALLEL,
+    TheirOperator.LOOP: Operator.LOOP,
+}
 
 
-def as_model(output: Any) -> Model:
-    """What a miner returned, as a model."""
+def model_from_pm4py(output: Any) -> Model:
     match output:
-        case Model():
-            return output
-        case Net() | Diagram():
-            return Model(output)
+        case ProcessTree() if _is_plain(output):
+            return Model.of_tree(tree_from_pm4py(output))
         case ProcessTree():
-            net = net_from_pm4py(*to_petri_net.apply(output))
-            return Model(net, True, lean_net(output)) if _is_plain(output) else Model(net)
+            return Model(net_from_pm4py(*to_petri_net.apply(output)))
         case BPMN():
             return Model(diagram_from_pm4py(output))
         case (PetriNet(), _, _):
@@ -41,10 +43,20 @@ def as_model(output: Any) -> Model:
 
 def _is_plain(tree: ProcessTree) -> bool:
     """Whether it has only the four block operators, each with enough children."""
-    complete = (
-        not tree.children if tree.operator is None else len(tree.children) > (tree.operator == Operator.LOOP)
-    )
-    return tree.operator in _BLOCKS and complete and all(map(_is_plain, tree.children))
+    nodes = [tree]
+    for node in nodes:
+        if node.operator is None:
+            if node.children:
+                return False
+        elif node.operator not in _OPERATORS or len(node.children) <= (node.operator == TheirOperator.LOOP):
+            return False
+        nodes += node.children
+    return True
+
+
+def tree_from_pm4py(tree: ProcessTree) -> Tree:
+    """For a tree of sequences, choices, parallel blocks and loops."""
+    return Tree.from_nested(tree, lambda node: (_OPERATORS.get(node.operator), node.children, node.label))
 
 
 def net_from_pm4py(net: PetriNet, initial: Marking, final: Marking) -> Net:

@@ -15,8 +15,8 @@ from shaining.metrics.fitness import _fill, alignment_costs
 from shaining.metrics.guidance import cost_to_go
 from shaining.metrics.packing import coded_events, pack
 from shaining.miners import MINERS
-from shaining.models import Net, Transition
-from shaining.models.pm4py import as_model, net_to_pm4py
+from shaining.models import Net, Transition, as_model
+from shaining.models.pm4py import net_to_pm4py
 from shaining.registry import load
 from tests import definitions
 from tests.definitions import TooLarge, drawn_logs, noisy_log, random_net, random_tree

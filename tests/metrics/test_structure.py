@@ -9,8 +9,8 @@ from pm4py.objects.petri_net.utils.check_soundness import check_wfnet
 from shaining.logs import Log
 from shaining.logs.pm4py import to_pm4py
 from shaining.metrics.soundness import is_workflow_net
-from shaining.models import Diagram, Net, Node, Transition
-from shaining.models.pm4py import as_model, net_from_pm4py, net_to_pm4py
+from shaining.models import Diagram, Net, Node, Transition, as_model
+from shaining.models.pm4py import net_from_pm4py, net_to_pm4py
 from tests.definitions import TooLarge, behaves_soundly, drawn_logs, random_tree
 from tests.metrics.test_conformance import mined, outcome
 

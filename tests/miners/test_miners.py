@@ -10,7 +10,7 @@ from shaining.errors import InputError
 from shaining.logs import Log
 from shaining.logs.pm4py import to_pm4py
 from shaining.miners import MINERS
-from shaining.models.pm4py import as_model
+from shaining.models import as_model
 from tests import definitions
 from tests.definitions import drawn_logs, logs
 from tests.metrics.test_conformance import mined, outcome

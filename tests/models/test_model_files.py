@@ -90,7 +90,8 @@ def test_pm4py_reads_our_files_and_we_read_its(tmp_path):
     from pm4py.objects.petri_net.exporter import exporter as pnml_exporter
     from pm4py.objects.petri_net.importer import importer as pnml_importer
 
-    from shaining.models.pm4py import as_model, net_to_pm4py
+    from shaining.models import as_model
+    from shaining.models.pm4py import net_to_pm4py
 
     def sorted_net(net):
         return as_model(net_to_pm4py(net)).source

@@ -1,0 +1,203 @@
+"""The miner's main loop, its filter of infrequent edges, and its fall-throughs."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from shaining.miners.inductive.cut_kernels import (
+    CHOICE,
+    FLOWER,
+    PARALLEL,
+    STRICT_TAU_LOOP,
+    TAU_LOOP,
+    Cut,
+    find_cut,
+)
+from shaining.miners.inductive.graph_kernels import (
+    BORDER,
+    NONE,
+    Graph,
+    Groups,
+    connect,
+    empty_graph,
+    filled,
+    first_common,
+    has,
+    members,
+    remove,
+)
+from shaining.miners.inductive.sublog_kernels import Sublog, split
+from shaining.numerics.arrays import Ints
+from shaining.numerics.jit import inner, kernel
+
+SILENT = -1
+
+
+class Occurrences(NamedTuple):
+    """The positions of each activity in a sublog's events, as linked lists that end in NONE."""
+
+    first: Ints  # per activity
+    next: Ints  # per position
+
+
+@kernel
+def mine(whole: Sublog, noise: float) -> list[int]:
+    """The tree, as two numbers per node: its rule and how many children it has, or its activity and 0.
+
+    A node comes before its children, and those come last to first.
+    """
+    nodes = [0][:0]
+    pending = [whole]
+    while pending:
+        log = pending.pop()
+        n_cases = log.n_empty
+        for count in log.counts:
+            n_cases += count
+        if n_cases == log.n_empty:
+            _record(nodes, np.int64(SILENT), np.int64(0))
+            continue
+        if log.n_empty > noise * n_cases:
+            _record(nodes, CHOICE, np.int64(2))
+            _record(nodes, np.int64(SILENT), np.int64(0))
+        if len(log.counts) == 1 and log.borders[1] == 2:
+            _record(nodes, log.names[log.events[1]], np.int64(0))
+            continue
+        graph = _directly_follows(log)
+        cut = find_cut(graph)
+        filtered = cut.groups.n < 2
+        if filtered:
+            occurrences = _occurrences(log)
+            if noise > 0:
+                cut = find_cut(_frequent_edges(log, graph, occurrences, noise))
+            if cut.groups.n < 2:
+                cut = _fall_through(log, graph, occurrences)
+        _record(nodes, cut.rule, cut.groups.n)
+        for sublog in split(log, graph, cut, filtered):
+            pending.append(sublog)
+    return nodes
+
+
+@kernel
+def _record(nodes: list[int], symbol: int, n_children: int) -> None:
+    nodes.append(symbol)
+    nodes.append(n_children)
+
+
+@kernel
+def _directly_follows(log: Sublog) -> Graph:
+    graph = empty_graph(len(log.names))
+    _connect_neighbours(graph, log.events)
+    return graph
+
+
+@inner
+def _connect_neighbours(graph: Graph, events: Ints) -> None:
+    for at in range(len(events) - 1):
+        source, target = events[at], events[at + 1]
+        if not has(graph.after[source], target):
+            connect(graph, np.int64(source), np.int64(target))
+
+
+@kernel
+def _occurrences(log: Sublog) -> Occurrences:
+    first, following = filled(len(log.names), np.int64(NONE)), np.empty(len(log.events), np.int64)
+    for at in range(len(log.events) - 2, -1, -1):
+        following[at] = first[log.events[at]]
+        first[log.events[at]] = at
+    return Occurrences(first=first, next=following)
+
+
+@kernel
+def _frequent_edges(log: Sublog, graph: Graph, occurrences: Occurrences, noise: float) -> Graph:
+    """Without the edges that are rare beside the most frequent one from the same activity. Ends all stay."""
+    weights = np.empty(len(log.events), np.int64)
+    for trace in range(len(log.counts)):
+        for at in range(log.borders[trace], log.borders[trace + 1]):
+            weights[at] = log.counts[trace]
+    frequent, tally = empty_graph(len(log.names)), np.zeros(len(log.names), np.int64)
+    for source in range(len(log.names)):
+        at = occurrences.first[source]
+        while at != NONE:
+            tally[log.events[at + 1]] += weights[at]
+            at = occurrences.next[at]
+        targets, most = members(graph.after[source]), 0
+        for target in targets:
+            most = max(most, tally[target])
+        for target in targets:
+            enough = tally[target] >= noise * most if source == BORDER else tally[target] > noise * most
+            if enough or target == BORDER:
+                connect(frequent, source, target)
+            tally[target] = 0
+    return frequent
+
+
+@kernel
+def _fall_through(log: Sublog, graph: Graph, occurrences: Occurrences) -> Cut:
+    """Without a cut: one activity in parallel with the rest, or else a loop with a silent child."""
+    activities = members(graph.activities)
+    apart = _once_per_trace(log, activities)
+    if apart == NONE:
+        apart = _concurrent_activity(log, graph, occurrences, activities)
+    rule = PARALLEL if apart != NONE else _loop_rule(graph, activities)
+    group_of = filled(len(log.names), np.int64(NONE))
+    for activity in activities:
+        group_of[activity] = activity == apart or rule == FLOWER
+    return Cut(rule=rule, groups=Groups(of=group_of, n=np.int64(2)))
+
+
+@kernel
+def _once_per_trace(log: Sublog, activities: Ints) -> int:
+    """The first activity that every trace has exactly once, or NONE."""
+    streaks = np.zeros(len(log.names), np.int64)  # how many traces in a row, from the first, had it once
+    for trace in range(len(log.counts)):
+        any_left = False
+        for at in range(log.borders[trace] + 1, log.borders[trace + 1]):
+            goes_on = streaks[log.events[at]] == trace
+            streaks[log.events[at]] = trace + 1 if goes_on else NONE
+            any_left |= goes_on
+        if not any_left:
+            return NONE
+    for activity in activities:
+        if streaks[activity] == len(log.counts):
+            return activity
+    return NONE
+
+
+@kernel
+def _concurrent_activity(log: Sublog, graph: Graph, occurrences: Occurrences, activities: Ints) -> int:
+    """The first activity without which the rest has a cut, or NONE."""
+    rest = empty_graph(len(log.names))
+    for activity in activities:
+        _leave_out(log, graph, occurrences, activity, rest)
+        if find_cut(rest).groups.n > 1:
+            return activity
+    return NONE
+
+
+@inner
+def _leave_out(log: Sublog, graph: Graph, occurrences: Occurrences, activity: int, rest: Graph) -> None:
+    """Makes `rest` the graph of the sublog without an activity: what surrounds it becomes adjacent."""
+    for word in range(len(graph.activities)):
+        rest.activities[word] = graph.activities[word]
+    for row in range(len(graph.after)):
+        for word in range(len(graph.activities)):
+            rest.after[row, word], rest.before[row, word] = graph.after[row, word], graph.before[row, word]
+    at, previous = occurrences.first[activity], np.int64(BORDER)
+    while at != NONE:
+        if log.events[at - 1] != activity:
+            previous = np.int64(log.events[at - 1])
+        connect(rest, previous, np.int64(log.events[at + 1]))
+        at = occurrences.next[at]
+    remove(rest.activities, activity)
+
+
+@inner
+def _loop_rule(graph: Graph, activities: Ints) -> int:
+    """A round begins where a start activity follows an end, else at any start activity, else anywhere."""
+    rule = FLOWER
+    for activity in activities:
+        if first_common(graph.after[activity], graph.after[BORDER]) != NONE:
+            if has(graph.before[BORDER], activity):
+                return STRICT_TAU_LOOP
+            rule = TAU_LOOP
+    return rule
