@@ -1,5 +1,7 @@
 """The miners that are pm4py's as they stand."""
 
+import warnings
+
 import pm4py
 from pm4py.algo.discovery.ilp.variants import classic as ilp_miner
 from pm4py.objects.petri_net.obj import Marking, PetriNet
@@ -22,11 +24,12 @@ def ilp(log: Log, alpha: float) -> Result:
     # pm4py takes an activity with the name of its artificial start or end for that one.
     start, end = (f"{mark}\0" if mark in log.activities else mark for mark in "▶■")
     names = ilp_miner.Parameters
-    return ilp_miner.apply(
-        to_pm4py(log),
-        {
-            names.ALPHA: alpha,
-            names.PARAM_ARTIFICIAL_START_ACTIVITY: start,
-            names.PARAM_ARTIFICIAL_END_ACTIVITY: end,
-        },
-    )
+    parameters = {
+        names.ALPHA: alpha,
+        names.PARAM_ARTIFICIAL_START_ACTIVITY: start,
+        names.PARAM_ARTIFICIAL_END_ACTIVITY: end,
+    }
+    # It warns of its choice of solver for every program, and a user can change nothing about that.
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module=r"pm4py\.")
+        return ilp_miner.apply(to_pm4py(log), parameters)

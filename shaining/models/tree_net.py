@@ -1,4 +1,4 @@
-"""The usual Petri net of a process tree. It is the one that pm4py makes, on which size and cfc are defined."""
+"""The usual Petri net of a process tree. It equals pm4py's, on which size and cfc are defined."""
 
 from collections import defaultdict
 from itertools import count, pairwise

@@ -49,9 +49,8 @@ def discover(log: Log, noise: float = 0.0) -> Tree:
         cut_kernels.SEQUENCE: Operator.SEQUENCE,
         cut_kernels.PARALLEL: Operator.PARALLEL,
     }
-    nodes = mining_kernels.mine(whole, float(noise))
     done: list[_Subtree] = []
-    for symbol, n_children in zip(nodes[-2::-2], nodes[::-2], strict=True):
+    for symbol, n_children in reversed(mining_kernels.mine(whole, float(noise))):
         if n_children:
             done[-n_children:] = [_join(operators.get(symbol, Operator.LOOP), done[-n_children:])]
         else:

@@ -15,7 +15,7 @@ from shaining.miners.inductive.graph_kernels import (
     Groups,
     add,
     components,
-    filled,
+    constants,
     first_common,
     has,
     last_finished_first,
@@ -26,7 +26,7 @@ from shaining.numerics.arrays import Ints
 from shaining.numerics.jit import inner, kernel
 
 # The rules by which a sublog is split: the cuts, then the three fall-throughs that make a loop.
-CHOICE, SEQUENCE, PARALLEL, LOOP, STRICT_TAU_LOOP, TAU_LOOP, FLOWER = np.arange(7)
+CHOICE, SEQUENCE, PARALLEL, LOOP, STRICT_TAU_LOOP, TAU_LOOP, FLOWER = constants(*range(7))
 
 
 class Cut(NamedTuple):
@@ -106,7 +106,7 @@ def _edge_spans(graph: Graph, activities: Ints, groups: Groups) -> tuple[Ints, I
 
     The start of a trace lies before all groups, and the end after them.
     """
-    entered_from, left_to = filled(groups.n, groups.n), filled(groups.n, np.int64(NONE))
+    entered_from, left_to = np.full(groups.n, groups.n), np.full(groups.n, NONE)
     for activity in activities:
         group = groups.of[activity]
         if has(graph.after[BORDER], activity):

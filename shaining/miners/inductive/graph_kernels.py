@@ -11,14 +11,18 @@ from shaining.numerics.jit import inner, kernel
 # A set of activities: bit `a % 64` of word `a // 64` stands for activity a.
 Bits = Ints
 
+
+def constants(*values: int) -> list[int]:
+    """As numpy's integers, which share one type. For Python's, numba compiles a kernel anew per value."""
+    return list(np.array(values, np.int64))
+
+
 # Activities count from 1. The border stands before and after each trace, so the start activities are
 # those after it, and the end activities those before it.
-BORDER = 0
-NONE = -1
+BORDER, NONE = constants(0, -1)
 
-# What ties an activity to another: an edge to it, from it, either of them, or the lack of one of them.
-# As numpy's integers they share a type, whereas numba compiles a kernel anew for each literal.
-FORWARD, BACKWARD, EITHER_WAY, NOT_BOTH_WAYS = np.arange(4)
+# What ties an activity to another: an edge from it, an edge either way, or the lack of one of the two.
+BACKWARD, EITHER_WAY, NOT_BOTH_WAYS = constants(*range(3))
 
 
 class Graph(NamedTuple):
@@ -53,7 +57,7 @@ def first_common(some: Bits, others: Bits) -> int:
     for word in range(len(some)):
         common = some[word] & others[word]
         if common:
-            return 64 * word + trailing_zeros(common)
+            return 64 * word + trailing_zeros(common)  # type: ignore[call-arg]
     return NONE
 
 
@@ -61,7 +65,7 @@ def first_common(some: Bits, others: Bits) -> int:
 def _append(word: int, bits: int, found: Ints, n_found: int) -> int:
     """Lists the activities of one word after the first `n_found`, and returns the new length."""
     while bits:
-        found[n_found] = 64 * word + trailing_zeros(bits)
+        found[n_found] = 64 * word + trailing_zeros(bits)  # type: ignore[call-arg]
         n_found += 1
         bits &= bits - 1
     return n_found
@@ -69,19 +73,10 @@ def _append(word: int, bits: int, found: Ints, n_found: int) -> int:
 
 @kernel
 def members(bits: Bits) -> Ints:
-    found, n_found = np.empty(64 * len(bits), np.int64), np.int64(0)
+    found, n_found = np.empty(64 * len(bits), np.int64), 0
     for word in range(len(bits)):
-        n_found = _append(word, bits[word], found, n_found)  # type: ignore[arg-type, assignment]
+        n_found = _append(word, bits[word], found, n_found)
     return found[:n_found]
-
-
-@kernel
-def filled(size: int, value: int) -> Ints:
-    """`np.full`, which takes numba longer to compile."""
-    array = np.empty(size, np.int64)
-    for at in range(size):
-        array[at] = value
-    return array
 
 
 @kernel
@@ -101,14 +96,12 @@ def connect(graph: Graph, source: int, target: int) -> None:
         add(graph.before[target], source)
         add(graph.activities, source)
         add(graph.activities, target)
-        remove(graph.activities, np.int64(BORDER))
+        remove(graph.activities, BORDER)
 
 
 @inner
 def _tied(graph: Graph, tie: int, activity: int, word: int) -> int:
     after, before = graph.after[activity, word], graph.before[activity, word]
-    if tie == FORWARD:
-        return after
     if tie == BACKWARD:
         return before
     return after | before if tie == EITHER_WAY else ~(after & before)
@@ -119,7 +112,7 @@ def _spread(graph: Graph, tie: int, seed: int, free: Bits, found: Ints) -> int:
     """Moves the seed, and all that a chain of ties leads to, from `free` to `found`. Returns how many."""
     remove(free, seed)
     found[0] = seed
-    n_found, n_done, any_free = np.int64(1), 0, True
+    n_found, n_done, any_free = 1, 0, True
     while n_done < n_found and any_free:
         any_free = False
         for word in range(len(free)):
@@ -134,7 +127,7 @@ def _spread(graph: Graph, tie: int, seed: int, free: Bits, found: Ints) -> int:
 @kernel
 def components(graph: Graph, tie: int, seeds: Ints, within: Bits) -> Groups:
     """Each seed in turn, unless it has a group, forms one with the ungrouped activities tied to it."""
-    group_of, n_groups = filled(len(graph.after), np.int64(NONE)), 0
+    group_of, n_groups = np.full(len(graph.after), NONE), 0
     free, found = within.copy(), np.empty(len(graph.after), np.int64)
     for seed in seeds:
         if has(free, seed):

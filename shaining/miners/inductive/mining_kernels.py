@@ -20,7 +20,6 @@ from shaining.miners.inductive.graph_kernels import (
     Groups,
     connect,
     empty_graph,
-    filled,
     first_common,
     has,
     members,
@@ -41,12 +40,12 @@ class Occurrences(NamedTuple):
 
 
 @kernel
-def mine(whole: Sublog, noise: float) -> list[int]:
+def mine(whole: Sublog, noise: float) -> list[tuple[int, int]]:
     """The tree, as two numbers per node: its rule and how many children it has, or its activity and 0.
 
     A node comes before its children, and those come last to first.
     """
-    nodes = [0][:0]
+    nodes = []
     pending = [whole]
     while pending:
         log = pending.pop()
@@ -54,13 +53,13 @@ def mine(whole: Sublog, noise: float) -> list[int]:
         for count in log.counts:
             n_cases += count
         if n_cases == log.n_empty:
-            _record(nodes, np.int64(SILENT), np.int64(0))
+            nodes.append((SILENT, 0))
             continue
         if log.n_empty > noise * n_cases:
-            _record(nodes, CHOICE, np.int64(2))
-            _record(nodes, np.int64(SILENT), np.int64(0))
+            nodes.append((CHOICE, 2))
+            nodes.append((SILENT, 0))
         if len(log.counts) == 1 and log.borders[1] == 2:
-            _record(nodes, log.names[log.events[1]], np.int64(0))
+            nodes.append((log.names[log.events[1]], 0))
             continue
         graph = _directly_follows(log)
         cut = find_cut(graph)
@@ -71,16 +70,10 @@ def mine(whole: Sublog, noise: float) -> list[int]:
                 cut = find_cut(_frequent_edges(log, graph, occurrences, noise))
             if cut.groups.n < 2:
                 cut = _fall_through(log, graph, occurrences)
-        _record(nodes, cut.rule, cut.groups.n)
+        nodes.append((cut.rule, cut.groups.n))
         for sublog in split(log, graph, cut, filtered):
             pending.append(sublog)
     return nodes
-
-
-@kernel
-def _record(nodes: list[int], symbol: int, n_children: int) -> None:
-    nodes.append(symbol)
-    nodes.append(n_children)
 
 
 @kernel
@@ -95,12 +88,12 @@ def _connect_neighbours(graph: Graph, events: Ints) -> None:
     for at in range(len(events) - 1):
         source, target = events[at], events[at + 1]
         if not has(graph.after[source], target):
-            connect(graph, np.int64(source), np.int64(target))
+            connect(graph, source, target)
 
 
 @kernel
 def _occurrences(log: Sublog) -> Occurrences:
-    first, following = filled(len(log.names), np.int64(NONE)), np.empty(len(log.events), np.int64)
+    first, following = np.full(len(log.names), NONE), np.empty(len(log.events), np.int64)
     for at in range(len(log.events) - 2, -1, -1):
         following[at] = first[log.events[at]]
         first[log.events[at]] = at
@@ -139,10 +132,10 @@ def _fall_through(log: Sublog, graph: Graph, occurrences: Occurrences) -> Cut:
     if apart == NONE:
         apart = _concurrent_activity(log, graph, occurrences, activities)
     rule = PARALLEL if apart != NONE else _loop_rule(graph, activities)
-    group_of = filled(len(log.names), np.int64(NONE))
+    group_of = np.full(len(log.names), NONE)
     for activity in activities:
         group_of[activity] = activity == apart or rule == FLOWER
-    return Cut(rule=rule, groups=Groups(of=group_of, n=np.int64(2)))
+    return Cut(rule=rule, groups=Groups(of=group_of, n=2))
 
 
 @kernel
@@ -182,11 +175,11 @@ def _leave_out(log: Sublog, graph: Graph, occurrences: Occurrences, activity: in
     for row in range(len(graph.after)):
         for word in range(len(graph.activities)):
             rest.after[row, word], rest.before[row, word] = graph.after[row, word], graph.before[row, word]
-    at, previous = occurrences.first[activity], np.int64(BORDER)
+    at, previous = occurrences.first[activity], BORDER
     while at != NONE:
         if log.events[at - 1] != activity:
-            previous = np.int64(log.events[at - 1])
-        connect(rest, previous, np.int64(log.events[at + 1]))
+            previous = log.events[at - 1]
+        connect(rest, previous, log.events[at + 1])
         at = occurrences.next[at]
     remove(rest.activities, activity)
 

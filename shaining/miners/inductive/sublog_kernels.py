@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shaining.miners.inductive.cut_kernels import CHOICE, FLOWER, LOOP, PARALLEL, SEQUENCE, TAU_LOOP, Cut
-from shaining.miners.inductive.graph_kernels import BORDER, NONE, Graph, Groups, filled, has
+from shaining.miners.inductive.graph_kernels import BORDER, NONE, Graph, Groups, has
 from shaining.numerics.arrays import Ints
 from shaining.numerics.jit import inner, kernel
 
@@ -143,7 +143,7 @@ def _project(log: Sublog, pieces: Pieces, group_of: Ints, group: int) -> Sublog:
     n_slots = 2
     while n_slots < 2 * n_pieces:
         n_slots *= 2
-    slots = filled(n_slots, np.int64(NONE))
+    slots = np.full(n_slots, NONE)
     events[0], n_traces, n_empty = BORDER, 0, 0
     for piece in range(len(pieces.counts)):
         if not pieces.counts[piece]:
