@@ -1,4 +1,4 @@
-"""The cost of an optimal alignment: a cheapest way through pairs of a position in the trace and a marking.
+"""The cost of an optimal alignment: an A* search through pairs of a position in the trace and a marking.
 
 From each pair the search either skips the next event, or makes the moves that this event may need. All
 variants share one marking graph, so the moves from a marking toward a label are worked out once.
@@ -8,117 +8,175 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shaining.metrics.marking_kernels import (
-    FULL,
+from shaining.metrics.graph_kernels import (
     GOAL_MOVE,
+    KIND_BITS,
+    KIND_MASK,
     MODEL_MOVE,
-    STATES_LEFT,
+    NO_MOVES,
     Graph,
-    PackedNet,
     expand,
-    same,
-    slot_of,
+    finishing_goal,
 )
+from shaining.metrics.marking_kernels import (
+    FINAL,
+    INITIAL,
+    Arcs,
+    Markings,
+    PackedNet,
+    fire,
+    lacking_place,
+    marked_places,
+    tokens_in,
+)
+from shaining.metrics.table_kernels import STOPPED, TABLE_FULL, first_slot, recall, spend
 from shaining.numerics.arrays import Floats, Ints
-from shaining.numerics.jit import inner, kernel
+from shaining.numerics.jit import inner
 
-UNALIGNED, IMPOSSIBLE, HARD = -1, -2, -3
-_PATIENCE = 256  # pairs per event and place: about what bounds for the trace would cost
-_NEXT_EVENT = 1 << 32  # a pair is `position << 32 | marking`
+# In place of a cost: no alignment exists, or the search ended before it found one.
+IMPOSSIBLE, UNALIGNED = -2, -1
+# Positions in `Queue.counters`: the rows of `entries` in use, the highest estimate in the queue, and the
+# number that the current search adds to each position in `visited`.
+_N_ENTRIES, _HIGHEST, _FIRST_POSITION = 0, 1, 2
+# Columns of `Queue.entries`.
+_POSITION, _MARKING, _COST, _BELOW = 0, 1, 2, 3
+_SOLVER_TOLERANCE = 1e-3
 
 
-class Search(NamedTuple):
+class Queue(NamedTuple):
     """Open pairs wait in one stack per estimate of the total cost."""
 
-    visited: Ints  # a hash table of rows (variant + 1, pair)
-    entries: Ints  # rows (pair, cost so far, the entry below it); row 0 holds the number of rows in use
+    entries: Ints  # a row per pair, from row 1 on
     tops: Ints  # per estimate: the top entry of its stack, or 0
-    bounds: Floats  # see `cost_to_go`; without rows for a blind search
+    visited: Ints  # a hash table of pairs, in which those of earlier searches count as empty slots
+    places: Ints  # room for the marked places of one marking
+    counters: Ints
+
+
+class Pruning(NamedTuple):
+    """What a search may leave out. `pruning.py` says why."""
+
+    sure_matches: Ints  # per label: a transition that is best fired whenever it is enabled, or -1
+    cuts: Arcs  # weighted sums of tokens, which no transition lowers
+    limits: Ints  # per cut: its sum in the final marking
 
 
 @inner
-def _first_visit(visited: Ints, variant: int, pair: int) -> bool:
-    slot = slot_of(np.uint64(pair), visited)
-    while visited[slot, 0] == variant + 1:
-        if visited[slot, 1] == pair:
+def _cannot_finish(pruning: Pruning, markings: Markings, marking: int) -> bool:
+    for cut in range(len(pruning.limits)):
+        total = 0
+        for arc in range(pruning.cuts.starts[cut], pruning.cuts.starts[cut + 1]):
+            total += pruning.cuts.weights[arc] * tokens_in(markings, marking, pruning.cuts.places[arc])
+        if total > pruning.limits[cut]:
+            return True
+    return False
+
+
+@inner
+def _first_visit(queue: Queue, position: int, marking: int) -> bool:
+    visited, first = queue.visited, queue.counters[_FIRST_POSITION]
+    pair = (first + position) << 32 | marking
+    slot = first_slot(pair, len(visited))
+    while visited[slot] >= first << 32:
+        if visited[slot] == pair:
             return False
         slot = (slot + 1) & (len(visited) - 1)
-    visited[slot, 0], visited[slot, 1] = variant + 1, pair
+    visited[slot] = pair
     return True
 
 
 @inner
-def _push(graph: Graph, search: Search, pair: int, cost: int, least: int) -> int:
-    """Open a pair, and return its estimate."""
-    estimate = cost
-    if len(search.bounds):
-        shares, tokens = search.bounds[pair >> 32], graph.markings[pair & (_NEXT_EVENT - 1)]
-        to_go = shares[-1]
-        for place in range(len(tokens)):
-            to_go += shares[place] * tokens[place]
-        # Costs are whole numbers, and the bound is exact only up to the solver's tolerance.
-        estimate = max(cost + max(int(np.ceil(to_go - 1e-3)), 0), least)
-    entry = search.entries[0, 0]
-    if entry == len(search.entries) or estimate >= len(search.tops):
-        graph.used[FULL] = 1
+def _cost_to_go(bounds: Floats, markings: Markings, places: Ints, position: int, marking: int) -> int:
+    if not len(bounds):
         return 0
-    search.entries[entry, 0], search.entries[entry, 1] = pair, cost
-    search.entries[entry, 2], search.tops[estimate] = search.tops[estimate], entry
-    search.entries[0, 0] += 1
-    return estimate
+    total = bounds[position, -1]
+    for at in range(marked_places(markings, marking, places)):
+        total += bounds[position, places[at]] * tokens_in(markings, marking, places[at])
+    # Costs are whole numbers.
+    return max(int(np.ceil(total - _SOLVER_TOLERANCE)), 0)
 
 
 @inner
-def _cost(net: PackedNet, graph: Graph, search: Search, variant: int, trace: Ints, patience: int) -> int:
-    search.entries[0, 0] = 1
-    estimate = highest = _push(graph, search, 0, 0, 0)
-    result = IMPOSSIBLE
-    while estimate <= highest:
-        if not search.tops[estimate]:
+def _push(queue: Queue, position: int, marking: int, cost: int, estimate: int, status: Ints) -> None:
+    entry = queue.counters[_N_ENTRIES]
+    if entry == len(queue.entries) or estimate >= len(queue.tops):
+        status[STOPPED] |= TABLE_FULL
+        return
+    queue.entries[entry, _POSITION], queue.entries[entry, _MARKING] = position, marking
+    queue.entries[entry, _COST], queue.entries[entry, _BELOW] = cost, queue.tops[estimate]
+    queue.tops[estimate], queue.counters[_N_ENTRIES] = entry, entry + 1
+    queue.counters[_HIGHEST] = max(queue.counters[_HIGHEST], estimate)
+
+
+@inner
+def _align(
+    net: PackedNet, graph: Graph, queue: Queue, pruning: Pruning, trace: Ints, bounds: Floats, patience: int
+) -> int:
+    """The cost of one trace. It is UNALIGNED if the search is STOPPED, or opens over `patience` pairs."""
+    markings, status, places = graph.markings, graph.status, queue.places
+    for stack in range(queue.counters[_HIGHEST] + 1):
+        queue.tops[stack] = 0
+    queue.counters[_N_ENTRIES], queue.counters[_HIGHEST] = 1, 0
+    estimate = zero = np.int64(0)
+    _push(queue, zero, np.int64(INITIAL), zero, estimate, status)
+    while not status[STOPPED] and queue.counters[_N_ENTRIES] <= patience:
+        while not queue.tops[estimate]:
             estimate += 1
+            if estimate > queue.counters[_HIGHEST]:
+                return IMPOSSIBLE
+        entry = queue.entries[queue.tops[estimate]]
+        position, marking = np.int64(entry[_POSITION]), np.int64(entry[_MARKING])
+        cost, queue.tops[estimate] = np.int64(entry[_COST]), entry[_BELOW]
+        if not _first_visit(queue, position, marking) or _cannot_finish(pruning, markings, marking):
             continue
-        entry = search.entries[search.tops[estimate]]
-        pair, cost, search.tops[estimate] = entry[0], entry[1], entry[2]
-        if not _first_visit(search.visited, variant, pair):
-            continue
-        graph.used[STATES_LEFT] -= 1
-        graph.used[FULL] |= graph.used[STATES_LEFT] < 0
-        position, marking = pair >> 32, pair & (_NEXT_EVENT - 1)
-        if graph.used[FULL] or search.entries[0, 0] > patience:
-            result = HARD
-            break
+        spend(status, 1)
+        if position == len(trace) and marking == markings.counters[FINAL]:
+            return cost
+        goal = trace[position] if position < len(trace) else finishing_goal(net)
+        sure = pruning.sure_matches[goal] if 0 <= goal < finishing_goal(net) else -1
         if position < len(trace):
-            highest = max(highest, _push(graph, search, pair + _NEXT_EVENT, cost + 1, estimate))
-        elif same(graph.markings[marking], net.final):
-            result = cost
-            break
-        goal = trace[position] if position < len(trace) else graph.first_move.shape[1] - 1
-        first = 0 if goal < 0 else graph.first_move[marking, goal] or expand(net, graph, marking, goal)
+            matched = sure >= 0 and lacking_place(net.needs, markings, marking, sure) < 0
+            target = fire(net.effects, markings, marking, sure, status) if matched else marking
+            spent = cost + (not matched)
+            total = spent + _cost_to_go(bounds, markings, places, position + 1, target)
+            _push(queue, position + 1, target, spent, max(total, estimate), status)
+            if matched:
+                continue
+        first = NO_MOVES if goal < 0 else recall(graph.first_move, marking, goal)
+        first = first or expand(net, graph, marking, goal)
         # Backwards, so that the goal's own transitions come off the stack first.
         for at in range(first + graph.moves[first], first, -1):
-            kind = graph.moves[at] & 3
-            target = pair - marking + (graph.moves[at] >> 2) + _NEXT_EVENT * (kind == GOAL_MOVE)
-            highest = max(highest, _push(graph, search, target, cost + (kind == MODEL_MOVE), estimate))
-    for left in range(highest + 1):
-        search.tops[left] = 0
-    return UNALIGNED if graph.used[FULL] else result
+            target, kind = graph.moves[at] >> KIND_BITS, graph.moves[at] & KIND_MASK
+            reached, spent = position + (kind == GOAL_MOVE), cost + (kind == MODEL_MOVE)
+            total = spent + _cost_to_go(bounds, markings, places, reached, target)
+            _push(queue, reached, target, spent, max(total, estimate), status)
+    return UNALIGNED
 
 
-@kernel
-def align(net: PackedNet, graph: Graph, events: Ints, offsets: Ints, costs: Ints, bounds: Floats) -> None:
-    """Fill in the UNALIGNED costs, until the graph is FULL or a trace is IMPOSSIBLE, and so all are.
+@inner
+def align(
+    net: PackedNet,
+    graph: Graph,
+    queue: Queue,
+    pruning: Pruning,
+    traces: tuple[Ints, Ints],
+    costs: Ints,
+    bounds: Floats,
+    patience: int,
+) -> int:
+    """Fill in the UNALIGNED costs in turn, and return the first trace that gets none, or else their number.
 
-    A blind search leaves a trace as HARD once it has spent as much on it as computing bounds would take,
-    and sooner the more traces have been hard.
+    `traces` are events and offsets. `bounds` are those of `cost_to_go`, and have no rows for a blind search.
+    `patience` counts per event.
     """
-    size = 2 * len(graph.slots)
-    visited, entries = np.zeros((2 * size, 2), np.int64), np.empty((size, 3), np.int64)
-    search = Search(visited, entries, np.zeros(size, np.int32), bounds)
-    n_hard = (costs == HARD).sum()
-    for variant in np.flatnonzero(costs == UNALIGNED):
-        trace = events[offsets[variant] : offsets[variant + 1]]
-        patience = max(_PATIENCE // (1 + n_hard), 4) * (len(trace) + 1) * max(len(net.initial), 1)
-        costs[variant] = _cost(net, graph, search, int(variant), trace, size if len(bounds) else patience)
-        n_hard += costs[variant] == HARD
-        if costs[variant] in (UNALIGNED, IMPOSSIBLE):
-            break
+    events, offsets = traces
+    for variant in range(len(costs)):
+        if costs[variant] == UNALIGNED:
+            trace = events[offsets[variant] : offsets[variant + 1]]
+            queue.counters[_FIRST_POSITION] += 1
+            cost = _align(net, graph, queue, pruning, trace, bounds, patience * (len(trace) + 1))
+            queue.counters[_FIRST_POSITION] += len(trace)
+            costs[variant] = UNALIGNED if graph.status[STOPPED] else cost
+            if costs[variant] < 0:
+                return variant
+    return len(costs)

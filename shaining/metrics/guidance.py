@@ -1,4 +1,4 @@
-"""Lower bounds that steer the alignment of a trace on which a blind search drowns in markings."""
+"""Lower bounds that steer the alignment of a trace for which a blind search meets too many markings."""
 
 import numpy as np
 from scipy import sparse

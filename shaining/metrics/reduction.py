@@ -2,16 +2,7 @@
 
 from collections import Counter
 
-import numpy as np
-
-from shaining.metrics.base import Run
 from shaining.models import Net, Transition
-from shaining.numerics.arrays import Bools, Ints
-from shaining.numerics.linear import INFINITY, Program
-
-
-def reduced_net(run: Run) -> Net:
-    return without_idle_steps(run.model.compact_net)
 
 
 def without_idle_steps(net: Net) -> Net:
@@ -60,46 +51,3 @@ def without_idle_steps(net: Net) -> Net:
     )
     steps = (Transition(net.transitions[t].label, consumes[t], produces[t]) for t in before if t < start)
     return Net(len(used), tuple(steps), produces[start], consumes[end])
-
-
-def toward_final(net: Net) -> Net | None:
-    """The net without transitions that are in no complete run, or None if there provably is no such run.
-
-    A complete run solves the marking equation, and each of its transitions can be reached from both ends.
-    Dropping the rest leaves most unbounded nets bounded.
-    """
-    consumed, produced = net.matrices()
-    initial, final = net.vector(net.initial), net.vector(net.final)
-    kept = np.ones(len(consumed), bool)
-    while True:
-        solved = _in_some_solution((produced - consumed)[kept], final - initial)
-        if solved is None:
-            return None
-        kept[kept] = solved
-        alive = _reachable(initial, consumed, produced, kept) & _reachable(final, produced, consumed, kept)
-        if (alive == kept).all():
-            return net._replace(
-                transitions=tuple(t for t, keep in zip(net.transitions, kept, strict=True) if keep)
-            )
-        kept = alive
-
-
-def _in_some_solution(effects: Ints, change: Ints) -> Bools | None:
-    """Solutions can be scaled and added, so one of them has at least 1 of each transition that any has."""
-    n = len(effects)
-    # Per transition, its count up to 1 and its count beyond. Last, the scale beyond 1.
-    program = Program(np.repeat([-1.0, 0.0], [n, n + 1]), np.repeat([1.0, INFINITY], [n, n + 1]))
-    program.add_rows(np.vstack([effects, effects, -change]).T, change, change)
-    solution = program.solve()
-    return None if solution is None else solution[:n] > 0.5
-
-
-def _reachable(marking: Ints, consumed: Ints, produced: Ints, kept: Bools) -> Bools:
-    """The transitions that could fire if tokens were never used up."""
-    marked, needs, gives = marking > 0, consumed > 0, produced > 0
-    while True:
-        firing = kept & ~(needs & ~marked).any(axis=1)
-        grown = marked | gives[firing].any(axis=0)
-        if (grown == marked).all():
-            return firing
-        marked = grown

@@ -4,92 +4,129 @@ Stubborn sets keep every dead end. If all markings of the reduced graph can reac
 all of the full graph, and the same transitions fire in both.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
+from shaining.metrics.graph_kernels import Agenda, Graph, choose, close_stubborn
 from shaining.metrics.marking_kernels import (
-    FULL,
-    MARKINGS,
-    Graph,
+    FINAL,
+    INITIAL,
+    N_MARKINGS,
+    Markings,
     PackedNet,
-    close_stubborn,
     fire,
     lacking_place,
-    same,
+    marked_places,
+    tokens_in,
 )
-from shaining.numerics.arrays import Ints
-from shaining.numerics.jit import inner, kernel
+from shaining.metrics.table_kernels import STOPPED, TABLE_FULL
+from shaining.numerics.arrays import Bools, Ints
+from shaining.numerics.jit import inner
+
+# Columns of `Exploration.edges`: the edge's source, and the edge before it into the same marking, or 0.
+_SOURCE, _PREVIOUS = 0, 1
+
+
+class Exploration(NamedTuple):
+    edges: Ints  # from row 1 on
+    latest_into: Ints  # per marking: the latest edge into it, or 0
+    parents: Ints  # per marking: the one from which it was first reached
+    n_tokens: Ints  # per marking: its tokens, less those of the initial marking
+    most_tokens: Ints  # per marking: the highest `n_tokens` of itself and its ancestors
+    finishes: Bools  # per marking: whether it is known to reach the final marking
+    stack: Ints
+    fired: Bools  # per transition
+    places: Ints  # room for the marked places of one marking
 
 
 @inner
-def _stubborn_from(net: PackedNet, graph: Graph, marking: int, transition: int) -> int:
-    graph.chosen[transition], graph.agenda[0] = True, transition
-    return close_stubborn(net, graph, marking, 1)
+def _smallest_stubborn(net: PackedNet, markings: Markings, agenda: Agenda, places: Ints, marking: int) -> int:
+    """Put the fewest enabled transitions that will do on the agenda, and return their number.
+
+    That is 0 if none removes a token: the net is then stuck or unbounded.
+    """
+    best, fewest, empty = -1, len(net.labels) + 1, np.int64(0)
+    for place in places[: marked_places(markings, marking, places)]:
+        # Transitions that compete for a place are in each other's sets, so one of them stands for all.
+        for at in range(net.drainers.starts[place], net.drainers.starts[place + 1]):
+            transition = net.drainers.items[at]
+            if lacking_place(net.needs, markings, marking, transition) < 0:
+                n = close_stubborn(net, markings, agenda, marking, choose(agenda, transition, empty))
+                if n == 1:
+                    return n
+                if n < fewest:
+                    best, fewest = transition, n
+                break
+    return close_stubborn(net, markings, agenda, marking, choose(agenda, best, empty)) if best >= 0 else 0
 
 
 @inner
-def _smallest_stubborn(net: PackedNet, graph: Graph, marking: int) -> int:
-    """Put the fewest enabled transitions that will do on the agenda, and return their number."""
-    best, fewest = -1, len(net.labels) + 1
-    for transition in range(len(net.labels)):
-        if fewest > 1 and lacking_place(net.needs, graph.markings[marking], transition) < 0:
-            n = _stubborn_from(net, graph, marking, transition)
-            if n < fewest:
-                best, fewest = transition, n
-    return _stubborn_from(net, graph, marking, best) if best >= 0 else 0
-
-
-@kernel
-def _covers_ancestor(graph: Graph, parents: Ints, marking: int) -> bool:
+def _covers_ancestor(markings: Markings, parents: Ints, n_places: int, marking: int) -> bool:
     """Then the way from that ancestor can be repeated for ever, and piles tokens up."""
     ancestor = marking
-    while ancestor:
-        ancestor = parents[ancestor]
-        if (graph.markings[marking] >= graph.markings[ancestor]).all():
+    while ancestor != INITIAL:
+        ancestor, place = parents[ancestor], np.int64(0)
+        while place < n_places and tokens_in(markings, marking, place) >= tokens_in(
+            markings, ancestor, place
+        ):
+            place += 1
+        if place == n_places:
             return True
     return False
 
 
-@kernel
-def _all_reach(final: int, n_markings: int, edges: Ints, latest_into: Ints) -> bool:
-    reaches, stack = np.zeros(n_markings, np.bool_), [final]
-    reaches[final] = True
-    while stack:
-        edge = latest_into[stack.pop()]
+@inner
+def _all_finish(markings: Markings, found: Exploration) -> bool:
+    found.stack[0], found.finishes[markings.counters[FINAL]] = markings.counters[FINAL], True
+    n_open = n_finishing = 1
+    while n_open:
+        n_open -= 1
+        edge = found.latest_into[found.stack[n_open]]
         while edge:
-            source, edge = edges[edge, 0], edges[edge, 1]
-            if not reaches[source]:
-                reaches[source] = True
-                stack.append(int(source))
-    return bool(reaches.all())
+            source, edge = found.edges[edge, _SOURCE], found.edges[edge, _PREVIOUS]
+            if not found.finishes[source]:
+                found.finishes[source], found.stack[n_open] = True, source
+                n_open, n_finishing = n_open + 1, n_finishing + 1
+    return n_finishing == markings.counters[N_MARKINGS]
 
 
-@kernel
-def is_sound(net: PackedNet, graph: Graph) -> bool:
-    """Means nothing if it leaves the graph FULL."""
-    size, sink = len(graph.markings), net.final.argmax()
-    parents, most_tokens = np.zeros(size, np.int32), np.zeros(size, np.int64)
-    # Each edge holds its source, and the edge before it into the same marking.
-    edges, latest_into, n_edges = graph.moves.reshape(-1, 2), np.zeros(size, np.int32), 1
-    fired, final, stack = np.zeros(len(net.labels), np.bool_), -1, [0]
-    while stack and not graph.used[FULL]:
-        marking = stack.pop()
-        if same(graph.markings[marking], net.final):
-            final = marking
+@inner
+def can_always_finish(net: PackedNet, graph: Graph, found: Exploration, sink: int) -> bool:
+    """Whether every case can finish, and leaves no token behind. Means nothing if the search is STOPPED."""
+    markings, agenda, status = graph.markings, graph.agenda, graph.status
+    found.stack[0] = INITIAL
+    n_open = n_edges = 1
+    while n_open and not status[STOPPED]:
+        n_open -= 1
+        marking = found.stack[n_open]
+        if marking == markings.counters[FINAL]:
             continue
-        n = _smallest_stubborn(net, graph, marking)
-        if n == 0 or graph.markings[marking, sink]:
+        n = _smallest_stubborn(net, markings, agenda, found.places, marking)
+        if n == 0 or tokens_in(markings, marking, sink):
             return False
-        graph.used[FULL] |= n_edges + n > len(edges)
-        for transition in graph.agenda[: 0 if graph.used[FULL] else n]:
-            known, fired[transition] = graph.used[MARKINGS], True
-            target = fire(net, graph, marking, transition)
-            edges[n_edges, 0], edges[n_edges, 1], latest_into[target] = marking, latest_into[target], n_edges
-            n_edges += 1
-            if target == known:
-                # An endless way sets ever new records of tokens, so looking only at those misses none.
-                tokens = graph.markings[target].sum()
-                parents[target], most_tokens[target] = marking, max(tokens, most_tokens[marking])
-                if tokens > most_tokens[marking] and _covers_ancestor(graph, parents, target):
-                    return False
-                stack.append(int(target))
-    return final >= 0 and bool(fired.all()) and _all_reach(final, graph.used[MARKINGS], edges, latest_into)
+        if n_edges + n > len(found.edges):
+            status[STOPPED] |= TABLE_FULL
+            break
+        for transition in agenda.transitions[:n]:
+            new, found.fired[transition] = markings.counters[N_MARKINGS], True
+            target = fire(net.effects, markings, marking, transition, status)
+            found.edges[n_edges, _SOURCE], found.edges[n_edges, _PREVIOUS] = (
+                marking,
+                found.latest_into[target],
+            )
+            found.latest_into[target], n_edges = n_edges, n_edges + 1
+            if target != new:
+                continue
+            tokens = found.n_tokens[marking]
+            for arc in range(net.effects.starts[transition], net.effects.starts[transition + 1]):
+                tokens += net.effects.weights[arc]
+            found.parents[new], found.n_tokens[new] = marking, tokens
+            found.most_tokens[new] = max(tokens, found.most_tokens[marking])
+            # An endless way sets ever new records of tokens, so looking only at those misses none.
+            record = tokens > found.most_tokens[marking]
+            if record and _covers_ancestor(markings, found.parents, len(agenda.listed), new):
+                return False
+            found.stack[n_open] = new
+            n_open += 1
+    return _all_finish(markings, found)

@@ -11,9 +11,10 @@ from shaining.logs.pm4py import to_pm4py
 from shaining.logs.reading import read_log
 from shaining.metrics import METRICS, Absent, Cause, Run
 from shaining.metrics.alignment_kernels import UNALIGNED
-from shaining.metrics.fitness import _fill, alignment_costs
+from shaining.metrics.alignments import Aligner, alignment_costs
+from shaining.metrics.budget import Budget
 from shaining.metrics.guidance import cost_to_go
-from shaining.metrics.packing import coded_events, pack
+from shaining.metrics.packing import pack
 from shaining.miners import MINERS
 from shaining.models import Net, Transition, as_model
 from shaining.models.pm4py import net_to_pm4py
@@ -70,6 +71,7 @@ def test_mined_models_score_as_the_definition_says(metric, miner):
     assert_as_defined(metric, cases, at_least=7)
 
 
+@pytest.mark.filterwarnings("ignore:the matrix subclass")  # from pm4py
 @pytest.mark.parametrize("miner", ["inductive-infrequent", "split"])
 def test_alignment_costs_are_pm4pys(miner):
     deviations = 0
@@ -89,19 +91,22 @@ def test_alignment_costs_are_pm4pys(miner):
 def test_a_guided_search_finds_the_same_costs():
     rng, compared = random.Random(3), 0
     for net in (random_net(rng) for _ in range(250)):
-        log, packed = noisy_log(rng, net), pack(net)
-        events = coded_events(log, net)
+        log = noisy_log(rng, net)
+        model = pack(net, log)
         for (trace, _), (start, stop) in zip(log.variants()[:2], pairwise(log.offsets), strict=False):
             # Silent transitions that produce tokens for ever can exhaust either search.
             with suppress(TooLarge, Absent):
                 if (expected := definitions.alignment_cost(net, trace)) is not None:
-                    bounds, costs = cost_to_go(net, packed.labels, events[start:stop]), np.full(1, UNALIGNED)
-                    _fill(packed, events, np.array([start, stop]), costs, bounds, 10**5)
-                    assert bounds[0] @ [*packed.initial, 1] <= costs[0] + 1e-6 and costs[0] == expected
+                    costs = np.full(1, UNALIGNED)
+                    Aligner(model, np.array([start, stop]), costs, Budget(10**5)).align_guided(0)
+                    bounds = cost_to_go(model.net, model.packed.labels, model.events[start:stop])
+                    assert bounds[0] @ [*net.vector(net.initial), 1] <= costs[0] + 1e-6
+                    assert costs[0] == expected
                     compared += 1
     assert compared > 250
 
 
+@pytest.mark.filterwarnings("ignore:the matrix subclass")  # from pm4py
 def test_an_unbounded_net_that_defeats_a_blind_search_is_aligned(shared):
     log = read_log(shared / "logs/real/helpdesk.csv")
     run = Run(log, mined("heuristics", log))

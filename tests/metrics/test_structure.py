@@ -87,6 +87,7 @@ def test_what_pm4py_calls_no_workflow_net_is_unsound():
     assert not any(outcome("soundness", LOG, net) for net in refused)
 
 
+@pytest.mark.filterwarnings("ignore")  # pm4py warns of its own deprecated calls
 def test_soundness_is_woflans():
     verdicts = Counter()
     for log in drawn_logs(12, (5, 7), (10, 30)):
