@@ -29,7 +29,7 @@ from shaining.metrics.marking_kernels import (
     marked_places,
     tokens_in,
 )
-from shaining.metrics.table_kernels import STOPPED, TABLE_FULL, first_slot, recall, spend
+from shaining.metrics.table_kernels import STOPPED, TABLE_FULL, first_slot, recall, spend, widened
 from shaining.numerics.arrays import Floats, Ints
 from shaining.numerics.jit import inner
 
@@ -117,16 +117,16 @@ def _align(
     for stack in range(queue.counters[_HIGHEST] + 1):
         queue.tops[stack] = 0
     queue.counters[_N_ENTRIES], queue.counters[_HIGHEST] = 1, 0
-    estimate = zero = np.int64(0)
-    _push(queue, zero, np.int64(INITIAL), zero, estimate, status)
+    estimate = zero = widened(0)
+    _push(queue, zero, widened(INITIAL), zero, estimate, status)
     while not status[STOPPED] and queue.counters[_N_ENTRIES] <= patience:
         while not queue.tops[estimate]:
             estimate += 1
             if estimate > queue.counters[_HIGHEST]:
                 return IMPOSSIBLE
         entry = queue.entries[queue.tops[estimate]]
-        position, marking = np.int64(entry[_POSITION]), np.int64(entry[_MARKING])
-        cost, queue.tops[estimate] = np.int64(entry[_COST]), entry[_BELOW]
+        position, marking = widened(entry[_POSITION]), widened(entry[_MARKING])
+        cost, queue.tops[estimate] = widened(entry[_COST]), entry[_BELOW]
         if not _first_visit(queue, position, marking) or _cannot_finish(pruning, markings, marking):
             continue
         spend(status, 1)

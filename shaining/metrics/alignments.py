@@ -113,6 +113,6 @@ class Aligner:
                 n_failures, excess = n_failures + 1, excess[len(excess) // 8 + 1 :]
             else:
                 self._cuts = np.vstack([self._cuts, cut])
-        sums = [tuple((place, cut[place]) for place in cut.nonzero()[0]) for cut in self._cuts]
+        sums = [tuple((place, cut[place]) for place in cut.nonzero()[0].tolist()) for cut in self._cuts]
         self._pruning = self._pruning._replace(cuts=pack_arcs(sums), limits=self._cuts @ final)
         return len(self._cuts) > known

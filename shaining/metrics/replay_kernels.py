@@ -6,8 +6,6 @@ prefix can reach. States and their steps are remembered, so that most events cos
 
 from typing import NamedTuple
 
-import numpy as np
-
 from shaining.metrics.closure_kernels import MAYBE, NO, YES, Closure, can_enable, close_silently
 from shaining.metrics.graph_kernels import GOAL_MOVE, KIND_BITS, KIND_MASK, Graph, expand, finishing_goal
 from shaining.metrics.marking_kernels import FINAL, INITIAL, PackedNet
@@ -20,6 +18,7 @@ from shaining.metrics.table_kernels import (
     remember,
     scrambled,
     spend,
+    widened,
 )
 from shaining.numerics.arrays import Bools, Ints
 from shaining.numerics.jit import inner
@@ -152,7 +151,7 @@ def _count_allowed(
     n = 0
     for label in range(len(states.answers)):
         if states.answers[label] == MAYBE:
-            n += _search(net, graph, closure, states, state, label, np.int64(1)) > 0
+            n += _search(net, graph, closure, states, state, label, widened(1)) > 0
         n += states.answers[label] == YES
     states.n_allowed[state] = n
 
@@ -178,7 +177,7 @@ def replay(
     """
     prefixes, status = walk.prefixes, graph.status
     states.members[0] = INITIAL
-    prefixes[0, _STATE] = _number_of_new(states, np.int64(1), status)
+    prefixes[0, _STATE] = _number_of_new(states, widened(1), status)
     allowed = unused = length = 0
     for variant in range(len(walk.counts) + 1):
         shared = _shared_prefix(walk.events, walk.offsets, variant) if variant < len(walk.counts) else -1

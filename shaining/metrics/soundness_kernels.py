@@ -6,8 +6,6 @@ all of the full graph, and the same transitions fire in both.
 
 from typing import NamedTuple
 
-import numpy as np
-
 from shaining.metrics.graph_kernels import Agenda, Graph, choose, close_stubborn
 from shaining.metrics.marking_kernels import (
     FINAL,
@@ -20,7 +18,7 @@ from shaining.metrics.marking_kernels import (
     marked_places,
     tokens_in,
 )
-from shaining.metrics.table_kernels import STOPPED, TABLE_FULL
+from shaining.metrics.table_kernels import STOPPED, TABLE_FULL, widened
 from shaining.numerics.arrays import Bools, Ints
 from shaining.numerics.jit import inner
 
@@ -46,7 +44,7 @@ def _smallest_stubborn(net: PackedNet, markings: Markings, agenda: Agenda, place
 
     That is 0 if none removes a token: the net is then stuck or unbounded.
     """
-    best, fewest, empty = -1, len(net.labels) + 1, np.int64(0)
+    best, fewest, empty = -1, len(net.labels) + 1, widened(0)
     for place in places[: marked_places(markings, marking, places)]:
         # Transitions that compete for a place are in each other's sets, so one of them stands for all.
         for at in range(net.drainers.starts[place], net.drainers.starts[place + 1]):
@@ -66,7 +64,7 @@ def _covers_ancestor(markings: Markings, parents: Ints, n_places: int, marking: 
     """Then the way from that ancestor can be repeated for ever, and piles tokens up."""
     ancestor = marking
     while ancestor != INITIAL:
-        ancestor, place = parents[ancestor], np.int64(0)
+        ancestor, place = parents[ancestor], widened(0)
         while place < n_places and tokens_in(markings, marking, place) >= tokens_in(
             markings, ancestor, place
         ):

@@ -1,6 +1,7 @@
 """Hash tables of a fixed size, and the counters that every search shares."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -14,6 +15,9 @@ TABLE_FULL, TOO_MANY_TOKENS, OUT_OF_STATES = 1, 2, 4
 
 _GOLDEN_RATIO = 0x9E3779B97F4A7C15 - 2**64  # the multiplier of Fibonacci hashing, as a signed integer
 _KEY, _VALUE = 0, 1
+
+# numba compiles a function again for each width of integer that it is called with, and for each literal.
+widened = cast(Callable[[int], int], np.int64)
 
 
 class Memo(NamedTuple):
