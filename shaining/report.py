@@ -1,6 +1,5 @@
 """A study as one self-contained web page, and as a folder of tables and figures."""
 
-import gzip
 import json
 from base64 import b64encode
 from collections.abc import Callable, Mapping
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from isal import igzip
 from jinja2 import Environment, StrictUndefined
 
 from shaining import __version__
@@ -17,7 +17,7 @@ from shaining.analyses import ANALYSES, Results
 from shaining.features import FEATURES
 from shaining.files.csv_export import csv_chunks
 from shaining.metrics import METRICS
-from shaining.plots import FIGURES, MEDIA_TYPES, figures_of, render
+from shaining.plots import FIGURES, MEDIA_TYPES, figures_of, render, render_formats
 from shaining.studies.explain import explanation
 from shaining.studies.spec import Baseline
 
@@ -39,15 +39,15 @@ def write_results(results: Results, folder: str | Path, baseline: Baseline | Non
         long = results.page(name, 0, baseline=baseline).total > _GZIP_ROWS
         # An earlier run may have left the same table in the other form.
         (plain if long else packed).unlink(missing_ok=True)
-        opened: Callable[..., Any] = partial(gzip.open, packed, compresslevel=3) if long else plain.open
+        opened: Callable[..., Any] = partial(igzip.open, packed) if long else plain.open
         with opened(mode="wt", encoding="utf-8", newline="") as file:
             file.writelines(csv_chunks(results.frames(name, baseline=baseline)))
         written.append(packed if long else plain)
     for name in figures_of(results):
-        for format in MEDIA_TYPES:
-            drawings[name, format] = render(results, name, format, baseline=baseline)
+        for format, drawing in render_formats(results, name, MEDIA_TYPES, baseline=baseline).items():
+            drawings[name, format] = drawing
             written.append(folder / "figures" / f"{name}.{format}")
-            written[-1].write_bytes(drawings[name, format])
+            written[-1].write_bytes(drawing)
     report = folder / "report.html"
     svgs = {name: drawn for (name, format), drawn in drawings.items() if format == "svg"}
     report.write_text(_page(results, baseline, svgs), encoding="utf-8")
@@ -110,7 +110,7 @@ def _cell(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):
-        value = round(value, 12)  # what rounding leaves of a zero
+        value = round(value, 12)  # so that a rounding error shows as 0
     if pd.isna(value):
         return "–"
     return (

@@ -1,5 +1,6 @@
 """The figures of a study, as SVG or PNG. matplotlib is loaded only when one is drawn."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal, Unpack, get_args
 
@@ -111,15 +112,23 @@ def render(results: Results, name: str, format: str = "svg", **filters: Unpack[F
 
     It takes the filters of its table. `waterfall` also takes `game`.
     """
-    from shaining.plots.sheet import Sheet
+    return render_formats(results, name, [format], **filters)[format]
+
+
+def render_formats(
+    results: Results, name: str, formats: Collection[str], **filters: Unpack[Filters]
+) -> dict[str, bytes]:
+    """As `render`, in several formats for little more than the time of one."""
+    from shaining.plots.chart import Chart
 
     if name not in FIGURES:
         raise unknown_name("figure", name, FIGURES)
-    if format not in get_args(Format):
-        raise unknown_name("format", format, get_args(Format))
+    for format in formats:
+        if format not in get_args(Format):
+            raise unknown_name("format", format, get_args(Format))
     figure = FIGURES[name]
-    sheet = Sheet(results, filters, figure)
-    return sheet.render(load(f"shaining.plots.{figure.draw}"), format)
+    chart = Chart(results, filters, figure)
+    return chart.render(load(f"shaining.plots.{figure.draw}"), formats)
 
 
-__all__ = ["FIGURES", "MEDIA_TYPES", "Figure", "Format", "figures_of", "render"]
+__all__ = ["FIGURES", "MEDIA_TYPES", "Figure", "Format", "figures_of", "render", "render_formats"]

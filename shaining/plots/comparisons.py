@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from shaining.plots.sheet import GOOD, GREY, INK, Sheet, feature_labels, label
+from shaining.plots.chart import GOOD, GREY, INK, Chart, feature_labels, label
 
 _CAUSES = {
     "share": ("scored", GOOD),
@@ -25,15 +25,15 @@ _CAUSES = {
 }
 
 
-def ranking(sheet: Sheet) -> None:
-    # A rank means something only beside the others, so a chosen feature is marked and not singled out.
-    frame = sheet.results.ranking(**{**sheet.filters, "feature": None})  # type: ignore[arg-type]
-    chosen = set(sheet.frame["feature"]) if sheet.selection.feature is not None else set()
+def ranking(chart: Chart) -> None:
+    # Ranks are relative, so the filter `feature` sets that feature in bold and keeps the others.
+    frame = chart.results.ranking(**{**chart.filters, "feature": None})  # type: ignore[arg-type]
+    chosen = set(chart.frame["feature"]) if chart.selection.feature is not None else set()
     rankings = [rows for _, rows in frame.groupby(["miner", "metric"], dropna=False, sort=False)]
     names = feature_labels(frame["feature"].unique())
     margin = 0.7 + 0.075 * max(map(len, names))
     size = 3.4 + 2 * margin, 1.5 + 0.22 * ceil(len(names) / 2)
-    for rows, axes in sheet.panels(rankings, 2 if len(rankings) < 5 or margin > 1.5 else 3, size):
+    for rows, axes in chart.panels(rankings, 2 if len(rankings) < 5 or margin > 1.5 else 3, size):
         _critical_differences(axes, rows, margin / 3.4, chosen)
 
 
@@ -68,27 +68,27 @@ def _critical_differences(axes: Axes, rows: pd.DataFrame, margin: float, chosen:
     axes.set_title(f"{scope}\n{'not tested' if pd.isna(first['p_value']) else verdict} ({blocks})")
 
 
-def robustness(sheet: Sheet) -> None:
-    ((_, axes),) = sheet.panels([None], 1, (8, 4.6))
-    markers = dict(zip(sheet.spec.metrics, cycle("os^DvPX*<>ph"), strict=False))
-    for miner, metric, mean, variance in sheet.frame[["miner", "metric", "mean", "variance"]].to_numpy():
-        style = {"color": sheet.colour(miner), "ms": 9, "mec": "white", "mew": 0.6, "alpha": 0.9}
+def robustness(chart: Chart) -> None:
+    ((_, axes),) = chart.panels([None], 1, (8, 4.6))
+    markers = dict(zip(chart.spec.metrics, cycle("os^DvPX*<>ph"), strict=False))
+    for miner, metric, mean, variance in chart.frame[["miner", "metric", "mean", "variance"]].to_numpy():
+        style = {"color": chart.colour(miner), "ms": 9, "mec": "white", "mew": 0.6, "alpha": 0.9}
         axes.plot(mean, variance, markers[metric], clip_on=False, **style)
     axes.margins(x=0.15)
     axes.set(xlabel="mean normalised Shapley value", ylabel="variance")
-    axes.set_ylim(0, 1.1 * sheet.frame["variance"].max() or 0.1)
+    axes.set_ylim(0, 1.1 * chart.frame["variance"].max() or 0.1)
     axes.grid()
-    metrics = sheet.frame["metric"].unique()
+    metrics = chart.frame["metric"].unique()
     shapes = [(metric, Line2D([], [], color=GREY, marker=markers[metric], ls="")) for metric in metrics]
-    sheet.legend([*sheet.miner_key(sheet.frame["miner"].unique()), *shapes])
+    chart.legend([*chart.miner_entries(chart.frame["miner"].unique()), *shapes])
 
 
-def feasibility(sheet: Sheet) -> None:
-    groups = [rows for _, rows in sheet.frame.groupby("metric", dropna=False, sort=False)]
-    causes = {column: style for column, style in _CAUSES.items() if sheet.frame[column].any()}
+def feasibility(chart: Chart) -> None:
+    groups = [rows for _, rows in chart.frame.groupby("metric", dropna=False, sort=False)]
+    causes = {column: style for column, style in _CAUSES.items() if chart.frame[column].any()}
     names = [label(miner or "all together") for miner in groups[0]["miner"]]
     size = 3 + 0.07 * max(map(len, names)), 0.75 + 0.3 * len(names)
-    for rows, axes in sheet.panels(groups, 2 if len(groups) in (2, 4) else 3, size):
+    for rows, axes in chart.panels(groups, 2 if len(groups) in (2, 4) else 3, size):
         left = np.zeros(len(rows))
         for column, (_, colour) in causes.items():
             axes.barh(range(len(rows)), 100 * rows[column], 0.7, left, color=colour)
@@ -97,7 +97,9 @@ def feasibility(sheet: Sheet) -> None:
             # Rounded down, so that 100 % means all.
             axes.text(102, y, f"{int(100 * share + 1e-9)} %", va="center")
         axes.set_yticks(range(len(rows)), names)
-        axes.set(xlim=(0, 100), ylim=(len(rows) - 0.5, -0.5))
+        # The percentages stand right of the scale's end.
+        axes.set(xticks=range(0, 101, 20), xlim=(0, 122), ylim=(len(rows) - 0.5, -0.5))
+        axes.spines["bottom"].set_bounds(0, 100)
         axes.set_title(label(rows["metric"].iloc[0] or "all metrics together"))
         axes.tick_params(axis="y", length=0)
-    sheet.legend([(name, Patch(color=colour)) for name, colour in causes.values()])
+    chart.legend([(name, Patch(color=colour)) for name, colour in causes.values()])

@@ -11,9 +11,9 @@ from matplotlib.patches import Patch
 
 from shaining.metrics import METRICS
 from shaining.numerics.arrays import Floats
-from shaining.plots.sheet import BAD, GOOD, GREY, INK, Sheet, feature_labels, label
+from shaining.plots.chart import BAD, GOOD, GREY, INK, Chart, feature_labels, label
 
-_SWARM = 250  # dots per row
+_DOTS_PER_ROW = 250
 
 
 def _feature_axis(axes: Axes, names: list[str]) -> None:
@@ -24,28 +24,28 @@ def _feature_axis(axes: Axes, names: list[str]) -> None:
     axes.grid(axis="x")
 
 
-def _label_width(sheet: Sheet) -> float:
-    return 0.07 * max(map(len, feature_labels(sheet.spec.features)))
+def _label_width(chart: Chart) -> float:
+    return 0.07 * max(map(len, feature_labels(chart.spec.features)))
 
 
-def waterfall(sheet: Sheet) -> None:
-    """Only the values of one game add up to a utility. Any others each start at the baseline."""
-    column = "mean_shapley" if "mean_shapley" in sheet.frame else "shapley_value"
-    spec, evidence = sheet.spec, sheet.attribution.evidence
-    one_game = (column == "shapley_value" or len(spec.lattice.games) == 1) and sheet.selection.feature is None
+def waterfall(chart: Chart) -> None:
+    """The bars of one whole game follow each other up to its utility. Other bars start at the baseline."""
+    column = "mean_shapley" if "mean_shapley" in chart.frame else "shapley_value"
+    spec, evidence = chart.spec, chart.attribution.evidence
+    one_game = (column == "shapley_value" or len(spec.lattice.games) == 1) and chart.selection.feature is None
     if not one_game:
-        sheet.notes.append(
+        chart.notes.append(
             "These bars are not the whole of one game and don't add up, so all start at the baseline."
         )
     first = "unmasked" if evidence.exact else "average log"
     given = np.flatnonzero((evidence.origins == "given") & (spec.kind == "features"))
-    size = 3.4 + _label_width(sheet), 0.7 + 0.27 * (sheet.frame["feature"].nunique() + 2 + len(given))
-    for (miner, metric), axes in sheet.cells(size):
+    size = 3.4 + _label_width(chart), 0.7 + 0.27 * (chart.frame["feature"].nunique() + 2 + len(given))
+    for (miner, metric), axes in chart.cells(size):
         at = spec.labels.index(miner), spec.metrics.index(metric)
-        steps = sheet.rows(miner=miner, metric=metric).set_index("feature")[column]
+        steps = chart.rows(miner=miner, metric=metric).set_index("feature")[column]
         steps = steps.sort_values(key=abs, ascending=False, kind="stable")
-        base = sheet.attribution.utility[at][0]
-        names = ["zero" if sheet.attribution.baseline == "zero" else first, *feature_labels(steps.index)]
+        base = chart.attribution.utility[at][0]
+        names = ["zero" if chart.attribution.baseline == "zero" else first, *feature_labels(steps.index)]
         ends = [("all masks" if evidence.exact else "all players", base + steps.sum())] * one_game
         ends += [("this log", value) for value in evidence.study.values[given, *at] if not np.isnan(value)]
         marks = {0: base} | {row: value for row, (_, value) in enumerate(ends, len(names))}
@@ -53,7 +53,7 @@ def waterfall(sheet: Sheet) -> None:
         better = 1 if metric not in METRICS or METRICS[metric].higher_is_better else -1
         _steps(axes, levels, steps.to_numpy(), marks, better)
         _feature_axis(axes, names + [name for name, _ in ends])
-    sheet.legend([("better", Patch(color=GOOD)), ("worse", Patch(color=BAD))])
+    chart.legend([("better", Patch(color=GOOD)), ("worse", Patch(color=BAD))])
 
 
 def _steps(axes: Axes, levels: Floats, steps: Floats, marks: dict[int, float], better: int) -> None:
@@ -74,19 +74,19 @@ def _steps(axes: Axes, levels: Floats, steps: Floats, marks: dict[int, float], b
     axes.set_xlim(min(shown) - 0.06 * span, min(shown) + 1.35 * span)
 
 
-def importance(sheet: Sheet) -> None:
-    frame = sheet.frame
-    miners = [miner for miner in sheet.spec.labels if miner in set(frame["miner"])]
-    metrics = [metric for metric in sheet.spec.metrics if metric in set(frame["metric"])]
+def importance(chart: Chart) -> None:
+    frame = chart.frame
+    miners = [miner for miner in chart.spec.labels if miner in set(frame["miner"])]
+    metrics = [metric for metric in chart.spec.metrics if metric in set(frame["metric"])]
     keys = list(product(metrics, (False, True)))
     height = 0.9 + frame["feature"].nunique() * min(0.16 + 0.08 * len(miners), 0.8)
-    size = 3 + _label_width(sheet) / 2, height
-    for (metric, signed), axes in sheet.panels(keys, 2 if len(metrics) < 3 else 4, size):
-        rows = sheet.rows(metric=metric)
+    size = 3 + _label_width(chart) / 2, height
+    for (metric, signed), axes in chart.panels(keys, 2 if len(metrics) < 3 else 4, size):
+        rows = chart.rows(metric=metric)
         order = rows.groupby("feature")["share"].mean().sort_values(ascending=False, kind="stable").index
         thickness = 0.78 / len(miners)
         for at, miner in enumerate(miners):
-            own, colour = rows[rows["miner"] == miner], sheet.colour(miner)
+            own, colour = rows[rows["miner"] == miner], chart.colour(miner)
             y = order.get_indexer(own["feature"]) + (at - (len(miners) - 1) / 2) * thickness
             if signed:
                 axes.hlines(y, own["ci_low"], own["ci_high"], color=colour, lw=1.3)
@@ -103,23 +103,23 @@ def importance(sheet: Sheet) -> None:
             axes.set_title(label(metric), weight="bold")
             axes.set_xlim(left=0)
     floor = [("noise floor", Line2D([], [], color=INK, marker="|", ls="", ms=9, mew=1.5))]
-    sheet.legend([*sheet.miner_key(miners), *(floor if frame["noise_floor"].notna().any() else [])])
+    chart.legend([*chart.miner_entries(miners), *(floor if frame["noise_floor"].notna().any() else [])])
 
 
-def beeswarm(sheet: Sheet) -> None:
-    evidence, chosen, shades = sheet.attribution.evidence, sheet.selection, mpl.colormaps["coolwarm"]
+def beeswarm(chart: Chart) -> None:
+    evidence, chosen, shades = chart.attribution.evidence, chart.selection, mpl.colormaps["coolwarm"]
     n_rows = len(evidence.features) if chosen.feature is None else 1
-    for (miner, metric), axes in sheet.cells((3.4 + _label_width(sheet), 0.8 + 0.3 * max(n_rows, 3))):
-        cell = sheet.attribution.cell(sheet.spec.labels.index(miner), sheet.spec.metrics.index(metric))
+    for (miner, metric), axes in chart.cells((3.4 + _label_width(chart), 0.8 + 0.3 * max(n_rows, 3))):
+        cell = chart.attribution.cell(chart.spec.labels.index(miner), chart.spec.metrics.index(metric))
         wanted = (cell.subsets[:, -1:] == chosen.game) | (chosen.game is None)
-        seats = {f: wanted & (cell.features == f) for f in range(len(evidence.features))}
-        seats = {f: at for f, at in seats.items() if at.any() and chosen.feature in (None, f)}
-        order = sorted(seats, key=lambda f: -np.abs(cell.shapley[seats[f]]).mean())
+        entries = {f: wanted & (cell.features == f) for f in range(len(evidence.features))}
+        entries = {f: at for f, at in entries.items() if at.any() and chosen.feature in (None, f)}
+        order = sorted(entries, key=lambda f: -np.abs(cell.shapley[entries[f]]).mean())
         dots = []
         for row, feature in enumerate(order):
-            values, grid = cell.shapley[seats[feature]], evidence.lattice.values[feature]
-            sample = np.random.default_rng(0).permutation(len(values))[:_SWARM]
-            held = evidence.value_of[cell.players[seats[feature]][sample]]
+            values, grid = cell.shapley[entries[feature]], evidence.lattice.values[feature]
+            sample = np.random.default_rng(0).permutation(len(values))[:_DOTS_PER_ROW]
+            held = evidence.value_of[cell.players[entries[feature]][sample]]
             shade = (held - grid[0]) / np.ptp(grid) if len(grid) > 1 else np.full(len(held), 0.5)
             dots.append([values[sample], row + _swarm(values[sample]), shade])
         if dots:
@@ -130,30 +130,30 @@ def beeswarm(sheet: Sheet) -> None:
         axes.axvline(0, color=GREY, lw=0.8, zorder=0.9)
         axes.set_xlabel("Shapley value")
     ends = ("low value", 0.0), ("middle", 0.5), ("high value", 1.0)
-    sheet.legend([(name, Line2D([], [], color=shades(at), marker="o", ls="")) for name, at in ends])
+    chart.legend([(name, Line2D([], [], color=shades(at), marker="o", ls="")) for name, at in ends])
 
 
 def _swarm(values: Floats) -> Floats:
-    """Offsets that stack dots of like value to either side of their row."""
+    """Offsets that stack dots of similar value to either side of their row."""
     bins = np.digitize(values, np.linspace(values.min(), values.max(), 30))
-    turn = pd.Series(bins).groupby(bins).cumcount().to_numpy()
-    layers = (turn + 1) // 2 * np.where(turn % 2, 1, -1)
+    in_bin = pd.Series(bins).groupby(bins).cumcount().to_numpy()
+    layers = (in_bin + 1) // 2 * np.where(in_bin % 2, 1, -1)
     return np.asarray(layers * 0.38 / max(np.abs(layers).max(), 3))
 
 
-def effects(sheet: Sheet) -> None:
-    frame = sheet.frame
-    features = [name for name in sheet.spec.features if name in set(frame["feature"])]
-    metrics = [metric for metric in sheet.spec.metrics if metric in set(frame["metric"])]
+def effects(chart: Chart) -> None:
+    frame = chart.frame
+    features = [name for name in chart.spec.features if name in set(frame["feature"])]
+    metrics = [metric for metric in chart.spec.metrics if metric in set(frame["metric"])]
     as_table = len(metrics) > 1 and 1 < len(features) <= 8
     columns = len(features) if as_table else 4
     size = (2.0, 1.7) if columns > 4 else (2.9, 2.3)
     for at, ((metric, feature), axes) in enumerate(
-        sheet.panels(list(product(metrics, features)), columns, size)
+        chart.panels(list(product(metrics, features)), columns, size)
     ):
-        grid = sorted(sheet.spec.features[feature])
-        for miner, own in sheet.rows(metric=metric, feature=feature).groupby("miner", sort=False):
-            curve, colour = own.set_index("feature_value").reindex(grid), sheet.colour(miner)
+        grid = sorted(chart.spec.features[feature])
+        for miner, own in chart.rows(metric=metric, feature=feature).groupby("miner", sort=False):
+            curve, colour = own.set_index("feature_value").reindex(grid), chart.colour(miner)
             if len(grid) > 3:
                 axes.fill_between(grid, curve["ci_low"], curve["ci_high"], color=colour, alpha=0.15, lw=0)
             else:
@@ -161,7 +161,9 @@ def effects(sheet: Sheet) -> None:
             axes.plot(grid, curve["mean_shapley"], "o-", color=colour, ms=3, lw=1.3)
         axes.axhline(0, color=GREY, lw=0.8, zorder=0.9)
         # One scale per metric, so that a flat curve looks flat.
-        axes.update_datalim([(x, y) for x in (grid[0], grid[-1]) for y in _reach(sheet.rows(metric=metric))])
+        axes.update_datalim(
+            [(x, y) for x in (grid[0], grid[-1]) for y in _interval_range(chart.rows(metric=metric))]
+        )
         axes.autoscale_view()
         axes.locator_params(nbins=4)
         if len(grid) <= 3:
@@ -171,8 +173,8 @@ def effects(sheet: Sheet) -> None:
             axes.set_ylabel(label(metric, 20), color=INK, weight="bold")
         else:
             axes.tick_params(labelleft=False)
-    sheet.legend(sheet.miner_key(frame["miner"].unique()))
+    chart.legend(chart.miner_entries(frame["miner"].unique()))
 
 
-def _reach(rows: pd.DataFrame) -> tuple[float, float]:
+def _interval_range(rows: pd.DataFrame) -> tuple[float, float]:
     return rows["ci_low"].min(), rows["ci_high"].max()

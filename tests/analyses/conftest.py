@@ -1,9 +1,14 @@
+from functools import cache
+
 import numpy as np
 import pytest
 
 from benchmarks.synthetic import synthetic_study
 from shaining.analyses import Results
 from shaining.metrics import Cause
+from shaining.plots import FIGURES, MEDIA_TYPES
+from shaining.plots.chart import Chart
+from shaining.registry import load
 
 GRID = {"activities_q1": [5, 25, 45], "b": [0.1, 0.2, 0.3], "c": [1, 2, 3], "d": [-1, 0, 1]}
 
@@ -15,3 +20,16 @@ def results():
     for log in np.flatnonzero(np.random.default_rng(0).random(len(study.values)) < 0.25):
         study.record(log, 1, {"precision": Cause.TIMEOUT if log % 3 else Cause.BUDGET})
     return Results(study)
+
+
+@pytest.fixture(scope="package")
+def drawn(results):
+    """By name, a figure of `results` as matplotlib holds it, and its file in each format."""
+
+    @cache
+    def drawn(name):
+        chart = Chart(results, {}, FIGURES[name])
+        files = chart.render(load(f"shaining.plots.{FIGURES[name].draw}"), MEDIA_TYPES)
+        return chart.figure, files
+
+    return drawn

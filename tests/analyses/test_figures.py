@@ -1,12 +1,15 @@
+import re
 import subprocess
 import sys
 from base64 import b64decode
 from concurrent.futures import ThreadPoolExecutor
 from io import BytesIO
 
+import numpy as np
 import pandas as pd
 import pytest
 from lxml import etree, html
+from matplotlib.colors import to_rgb
 from matplotlib.image import imread
 
 from benchmarks.synthetic import synthetic_study
@@ -50,7 +53,21 @@ def test_names_stay_text_in_every_figure(awkward, folder):
         assert MINER in shown
         assert METRIC in shown or name == "feasibility_map"
         assert "Baseline: zero" in shown.replace("\n", " ")
-        assert imread(folder / "figures" / f"{name}.png").std() > 0.05
+
+
+@pytest.mark.parametrize("name", FIGURES)
+def test_both_formats_show_coloured_marks_inside_the_panels(drawn, name):
+    """Text, axes and grid lines are grey, so only data has a colour there."""
+    figure, files = drawn(name)
+    pixels = imread(BytesIO(files["png"]))[::-1, :, :3]
+    boxes = (axes.bbox.extents.astype(int) for axes in figure.axes)
+    assert sum((np.ptp(pixels[y0:y1, x0:x1], axis=2) > 0.15).sum() for x0, y0, x1, y1 in boxes) > 100
+    svg, panels = etree.fromstring(files["svg"]), "//*[starts-with(@id, 'axes_')]"
+    colours = [to_rgb(c) for c in re.findall("#[0-9a-f]{6}", " ".join(svg.xpath(f"{panels}//@style")))]
+    # Many dots are embedded as a PNG.
+    for link in svg.xpath(f"{panels}//@*[starts-with(., 'data:image/png')]"):
+        colours += imread(BytesIO(b64decode(link.partition(",")[2])))[..., :3].reshape(-1, 3).tolist()
+    assert np.ptp(colours, axis=1).max() > 0.15
 
 
 def test_the_folder_holds_every_table_whole(awkward, folder):

@@ -1,0 +1,184 @@
+"""Each figure is read back, by its labels and legend, and compared with its table."""
+
+from itertools import combinations
+
+import numpy as np
+import pytest
+from matplotlib import colormaps
+from matplotlib.colors import to_hex
+from matplotlib.text import Text
+from pytest import approx
+
+from shaining.analyses.query import short_name
+from shaining.plots import FIGURES
+
+CELL = {"miner": "split", "metric": "precision"}
+TITLE = "precision · split"
+
+
+def panel(figure, title):
+    (axes,) = (axes for axes in figure.axes if axes.get_title("left").split("\n")[0] == title)
+    return axes
+
+
+def names(axis):
+    return [text.get_text() for text in axis.get_ticklabels()]
+
+
+def legend(figure):
+    (shown,) = figure.legends
+    return {text.get_text(): handle for text, handle in zip(shown.texts, shown.legend_handles, strict=True)}
+
+
+def colour(figure, name):
+    return to_hex(legend(figure)[name].get_facecolor())
+
+
+def by_feature(rows, column):
+    assert len(rows)
+    return dict(zip(map(short_name, rows["feature"]), rows[column], strict=True))
+
+
+def bars(axes, fill=None):
+    """The length of each row's bar of this colour."""
+    chosen = (bar for bar in axes.patches if fill in (None, to_hex(bar.get_facecolor())))
+    return {names(axes.yaxis)[round(bar.get_center()[1])]: bar.get_width() for bar in chosen}
+
+
+def cells(axes):
+    """The RGBA colour of each cell, by row and column."""
+    return np.asarray(axes.collections[0].get_array())
+
+
+def test_the_waterfall_has_a_bar_per_mean_shapley_value(results, drawn):
+    expected = by_feature(results.importance(**CELL), "mean_shapley")
+    assert bars(panel(drawn("waterfall")[0], TITLE)) == approx(expected)
+
+
+def test_importance_has_each_miners_bars_and_dots(results, drawn):
+    figure, _ = drawn("importance")
+    absolute = panel(figure, "precision")
+    signed = figure.axes[figure.axes.index(absolute) + 1]
+    for miner in ("inductive", "split"):
+        rows = results.importance(miner=miner, metric="precision")
+        assert bars(absolute, colour(figure, miner)) == approx(by_feature(rows, "mean_abs_shapley"))
+        (dots,) = (line for line in signed.lines if to_hex(line.get_color()) == colour(figure, miner))
+        shown = {names(absolute.yaxis)[round(y)]: x for x, y in dots.get_xydata()}
+        assert shown == approx(by_feature(rows, "mean_shapley"))
+
+
+def test_the_beeswarm_has_a_dot_per_game_in_its_features_row(results, drawn):
+    axes = panel(drawn("beeswarm")[0], TITLE)
+    x, y = np.asarray(axes.collections[0].get_offsets()).T
+    for feature, rows in results.shapley(**CELL).groupby("feature"):
+        own = y.round() == names(axes.yaxis).index(short_name(feature))
+        assert sorted(x[own]) == approx(sorted(rows["shapley_value"]))
+
+
+def test_an_effect_curve_runs_through_the_means(results, drawn):
+    figure, _ = drawn("effects")
+    axes = figure.axes[0]
+    assert (axes.get_xlabel(), axes.get_ylabel()) == ("aq1", "precision")
+    for miner in ("inductive", "split"):
+        rows = results.effects(miner=miner, metric="precision", feature="aq1")
+        (curve,) = (line for line in axes.lines if to_hex(line.get_color()) == colour(figure, miner))
+        points = curve.get_xydata()
+        assert points[~np.isnan(points[:, 1])] == approx(
+            rows[["feature_value", "mean_shapley"]].dropna().values
+        )
+
+
+def test_a_line_leads_from_each_mean_rank_to_its_name(results, drawn):
+    axes = panel(drawn("ranking")[0], "precision · all miners")
+    starts = {tuple(line.get_xydata()[-1]): line.get_xdata()[0] for line in axes.lines}
+    shown = {text.get_text().strip(): starts.get(text.get_position()) for text in axes.texts}
+    for name, rank in by_feature(results.ranking(metric="precision"), "mean_rank").items():
+        assert shown.get(f"{name} {rank:.2f}", shown.get(f"{rank:.2f} {name}")) == approx(rank)
+
+
+def test_each_correlation_stands_in_its_cell_and_gives_it_its_colour(results, drawn):
+    axes = panel(drawn("correlations")[0], "inductive")
+    written = {text.get_position(): text.get_text() for text in axes.texts}
+    rows = results.correlations(miner="inductive").dropna(subset="rho")
+    assert len(written) == len(rows) > 0
+    for row in rows.itertuples():
+        x, y = names(axes.xaxis).index(row.metric), names(axes.yaxis).index(short_name(row.feature))
+        assert float(written[x, y].rstrip("*")) == approx(row.rho, abs=0.0051)
+        red, _, blue, opacity = cells(axes)[y, x]
+        assert (opacity == 1) == row.significant
+        assert abs(row.rho) < 0.1 or (red > blue) == (row.rho > 0)
+
+
+def test_robustness_has_a_mark_per_miner_and_metric(results, drawn):
+    figure, _ = drawn("robustness")
+    marks = {
+        (to_hex(line.get_color()), line.get_marker()): line.get_xydata() for line in figure.axes[0].lines
+    }
+    assert len(marks) == 4
+    for row in results.robustness().itertuples():
+        (point,) = marks[colour(figure, row.miner), legend(figure)[row.metric].get_marker()]
+        assert point == approx([row.mean, row.variance])
+
+
+@pytest.mark.parametrize(("name", "column"), [("scored", "share"), ("timeout", "timeout")])
+def test_feasibility_has_a_bar_per_share(results, drawn, name, column):
+    figure, _ = drawn("feasibility")
+    rows = results.feasibility(**CELL)
+    assert bars(panel(figure, "precision"), colour(figure, name))["split"] == approx(
+        100 * rows[column].item()
+    )
+
+
+def test_the_feasibility_map_is_darker_where_more_games_lie(results, drawn):
+    axes = drawn("feasibility_map")[0].axes[0]
+    assert (axes.get_xlabel(), axes.get_ylabel()) == ("aq1", "inductive")
+    rows = results.feasibility_map(miner="inductive", feature="aq1")
+    counts = np.array([np.sum(own["histogram"].tolist(), axis=0) for _, own in rows.groupby("feature_value")])
+    darkness = cells(axes)[..., 3].T ** 2
+    assert darkness / darkness.max() == approx(counts / counts.max())
+
+
+def test_each_interaction_stands_in_its_cell_and_gives_it_its_colour(results, drawn):
+    axes = panel(drawn("interactions")[0], TITLE)
+    written = {text.get_position(): text.get_text() for text in axes.texts}
+    assert len(written) == 6
+    for row in results.interactions(**CELL).itertuples():
+        x = names(axes.xaxis).index(short_name(row.feature))
+        y = names(axes.yaxis).index(short_name(row.other_feature))
+        digits = len(written[x, y].partition(".")[2])
+        assert float(written[x, y]) == round(row.mean_interaction, digits)
+        shade = np.abs(colormaps["RdBu_r"](range(256)) - cells(axes)[y, x]).sum(axis=1).argmin()
+        assert (shade >= 128) == (row.mean_interaction >= 0)
+
+
+def test_each_value_in_the_portfolio_has_the_colour_of_its_best_miner(results, drawn):
+    figure, _ = drawn("portfolio")
+    axes = panel(figure, "precision")
+    shown = {}
+    for text in axes.texts:
+        x, y = text.get_position()
+        shown[names(axes.yaxis)[y], float(text.get_text())] = to_hex(cells(axes)[y, x])
+    rows = results.portfolio(metric="precision").query("kind == 'best_miner'")
+    assert len(rows)
+    for row in rows.itertuples():
+        assert shown[short_name(row.feature), row.feature_value] == colour(figure, row.miners[0])
+
+
+@pytest.mark.parametrize("name", FIGURES)
+def test_texts_stay_on_the_page_and_clear_of_each_other(drawn, name):
+    figure, _ = drawn(name)
+    hidden = {
+        text
+        for axes in figure.axes
+        if not axes.axison
+        for a in (axes.xaxis, axes.yaxis)
+        for text in a.findobj(Text)
+    }
+    texts = [
+        text for text in figure.findobj(Text) if text.get_visible() and text.get_text() and text not in hidden
+    ]
+    boxes = {text: text.get_window_extent() for text in texts}
+    assert [text for text, box in boxes.items() if figure.bbox.count_contains(box.corners()) < 4] == []
+    # The box around a slanted text is mostly empty.
+    level = [text for text in texts if text.get_rotation() % 90 == 0]
+    assert [(a, b) for a, b in combinations(level, 2) if boxes[a].fully_overlaps(boxes[b])] == []
