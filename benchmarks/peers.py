@@ -34,7 +34,7 @@ from shaining.logs.xes import save_xes
 from shaining.measuring.warming import warm_all
 from shaining.metrics import METRICS, Absent, Run
 from shaining.miners import MINERS
-from shaining.miners.ilp import Regions
+from shaining.miners.ilp.places import best_places
 from shaining.models import Model, as_model
 from shaining.models.pm4py import net_to_pm4py
 from shaining.registry import load
@@ -182,11 +182,11 @@ def ilp() -> None:
     compare("ilp", discovery("ilp", "discover_petri_net_ilp", generated(12)), 35, None)
     equal = []
     for log in [log for log in generated(40) if log.n_events < 800][:8]:
-        regions, names = Regions(log), [*log.activities, "▶", "■"]
+        best, names = best_places(log), [*log.activities, "▶", "■"]
         theirs = pm4py_optima(log)
         equal += [
-            theirs[names[a], names[b]] == regions.objective @ regions.best_place(a, b)
-            for a, b in regions.causal_pairs()
+            theirs[names[a], names[b]] == tokens
+            for (a, b), tokens in zip(best.pairs, best.tokens, strict=True)
         ]
     print(f"ilp: {sum(equal)} of {len(equal)} optima equal those of pm4py's programs, solved in integers")
 
