@@ -55,7 +55,7 @@ def _relaxation(states: States, subspace: Floats, free: Ints, token_cost: int) -
         states=states,
         subspace=subspace,
         free=free,
-        costs=states.weights * float(token_cost),
+        costs=(states.weights * token_cost).astype(np.float64),
         plain=np.zeros(n),
         floors=np.zeros(n_states + 2 * n),
         signs=np.ones(n),
