@@ -10,6 +10,8 @@ from shaining.metrics.marking_kernels import N_MARKINGS
 from shaining.metrics.packing import Searchable, pack, pack_arcs, searchable
 from shaining.metrics.pruning import separating_cut, sure_matches, toward_final
 from shaining.metrics.table_kernels import new_slots
+from shaining.metrics.tree_packing import prefers_tree
+from shaining.metrics.trees import align_tree
 from shaining.numerics.arrays import Floats, Ints
 
 _ENTRIES_PER_MARKING = 8
@@ -22,10 +24,12 @@ def alignment_costs(run: Run, known: Ints) -> tuple[int, Ints]:
     """The cost of the model's cheapest run, and of each variant that is UNALIGNED in `known`."""
     # The cheapest run is the alignment of an empty trace.
     offsets, costs = np.append(0, run.log.offsets), np.append(UNALIGNED, known)
-    model, budget = run.shared(searchable), Budget(run.max_states)
-    # Most nets need no linear program, so the smallest graph gets a try without one.
-    if not Aligner(model, offsets, costs, budget).align_blindly():
-        net = toward_final(model.net)
+    budget = Budget(run.max_states)
+    # Most nets need nothing more than a blind search in the smallest graph.
+    if prefers_tree(run) or not Aligner(run.shared(searchable), offsets, costs, budget).align_blindly():
+        budget.spend(align_tree(run, offsets, costs))
+    if (costs == UNALIGNED).any():
+        net = toward_final(run.shared(searchable).net)
         if net is None:
             raise Absent(Cause.NO_FINAL_MARKING)
         Aligner(pack(net, run.log), offsets, costs, budget).align_all()

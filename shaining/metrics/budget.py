@@ -17,6 +17,7 @@ from shaining.metrics.table_kernels import (
     TOO_MANY_TOKENS,
     new_memo,
     new_slots,
+    new_status,
 )
 from shaining.models import Net
 from shaining.numerics.arrays import Ints
@@ -37,8 +38,7 @@ class Budget:
     def __init__(self, max_states: int, expected_markings: int = 0) -> None:
         self._max_states = max_states
         self._wanted, self._bits = max(expected_markings, _FEWEST_MARKINGS), min(_WIDER)
-        self._status = np.zeros(2, np.int64)
-        self._status[STATES_LEFT] = min(max_states, 2**62)
+        self._status = new_status(max_states)
 
     @property
     def stopped(self) -> bool:

@@ -10,7 +10,7 @@ from shaining.metrics.replay import first_replay
 
 def fitness(run: Run) -> float:
     """1 - the optimal alignment costs / the costs of aligning with no synchronous move, over all traces."""
-    log, fits = run.log, run.shared(first_replay).fits
+    log, fits = run.log, run.shared(first_replay).walk.fits
     if fits.all():
         return 1.0
     cheapest_run, costs = alignment_costs(run, np.where(fits, 0, UNALIGNED))

@@ -5,64 +5,71 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shaining.metrics import replay_kernels
+from shaining.logs import Log
 from shaining.metrics.base import Run
 from shaining.metrics.budget import LISTS_PER_MARKING, Budget
 from shaining.metrics.closure_kernels import Closure
 from shaining.metrics.graph_kernels import N_USABLE
 from shaining.metrics.packing import Searchable, searchable
-from shaining.metrics.replay_kernels import States, Walk
+from shaining.metrics.replay_kernels import States, replay_on_net
 from shaining.metrics.table_kernels import new_memo, new_slots
-from shaining.numerics.arrays import Bools
+from shaining.metrics.tree_packing import prefers_tree
+from shaining.metrics.trees import replay_tree
+from shaining.metrics.trie_kernels import Walk
 
 _MEMBERS_PER_MARKING = 16
 
 
 class Replay(NamedTuple):
-    """If `budget.stopped`, the counts mean nothing, and more variants may fit than are known to."""
+    """If `budget.stopped`, only `walk.fits` holds, and more variants may fit than it says."""
 
-    fits: Bools
-    allowed: int
-    unused: int
+    walk: Walk
     budget: Budget
 
 
 def first_replay(run: Run) -> Replay:
-    """A replay with room for about one marking per event, which is enough for most nets. For `Run.shared`."""
-    budget = Budget(run.max_states, len(run.log.events) + run.log.n_variants + 3)
-    replay = _replay(run, budget)
+    """On the tree, or on the net with room for one marking per event: enough for most. For `Run.shared`."""
+    walk, budget = _new_walk(run.log), Budget(run.max_states, len(run.log.events) + run.log.n_variants + 3)
+    tree_first = prefers_tree(run)
+    if tree_first and replay_tree(run, walk):
+        return Replay(walk, budget)
+    _replay_net(run, walk, budget)
     while budget.can_widen:
         budget.enlarge(run.shared(searchable).net)
-        replay = _replay(run, budget)
-    return replay
+        _replay_net(run, walk, budget)
+    if budget.stopped and not tree_first and replay_tree(run, walk):
+        return Replay(walk, Budget(run.max_states))
+    return Replay(walk, budget)
 
 
-def complete_replay(run: Run) -> Replay:
+def complete_walk(run: Run) -> Walk:
     """Raises `Absent` if that takes more than the budget."""
-    replay = run.shared(first_replay)
-    budget = deepcopy(replay.budget) if replay.budget.stopped else replay.budget
+    walk, budget = run.shared(first_replay)
+    if budget.stopped:
+        # Copies, so that no metric depends on which were computed before it.
+        walk, budget = _new_walk(run.log), deepcopy(budget)
     while budget.stopped:
         budget.enlarge(run.shared(searchable).net)
-        replay = _replay(run, budget)
-    return replay
+        _replay_net(run, walk, budget)
+    return walk
 
 
-def _replay(run: Run, budget: Budget) -> Replay:
+def _new_walk(log: Log) -> Walk:
+    return Walk(
+        n_allowed=np.zeros(len(log.events) + log.n_variants, np.int32),
+        n_replayed=np.zeros(log.n_variants, np.int64),
+        fits=np.zeros(log.n_variants, bool),
+    )
+
+
+def _replay_net(run: Run, walk: Walk, budget: Budget) -> None:
     model, log = run.shared(searchable), run.log
     graph = budget.new_graph(model.net)
     graph.agenda.counters[N_USABLE] = model.packed.n_silent
-    walk = Walk(
-        events=model.events,
-        offsets=log.offsets,
-        counts=log.counts,
-        prefixes=np.zeros((log.lengths.max(initial=0) + 1, 3), np.int64),
-        fits=np.zeros(log.n_variants, bool),
+    closure, states = _new_closure(model), _new_states(model, len(graph.markings.rows), log)
+    replay_on_net(
+        model.packed, graph, closure, states, (model.events, log.offsets), walk, run.model.from_tree
     )
-    states = _new_states(model, len(graph.markings.rows))
-    counts = replay_kernels.replay(
-        model.packed, graph, _new_closure(model), states, walk, run.model.from_tree
-    )
-    return Replay(walk.fits, *counts, budget)
 
 
 def _new_closure(model: Searchable) -> Closure:
@@ -77,7 +84,7 @@ def _new_closure(model: Searchable) -> Closure:
     )
 
 
-def _new_states(model: Searchable, size: int) -> States:
+def _new_states(model: Searchable, size: int, log: Log) -> States:
     return States(
         starts=np.zeros(size + 1, np.int64),
         members=np.empty(_MEMBERS_PER_MARKING * size, np.int64),
@@ -87,5 +94,6 @@ def _new_states(model: Searchable, size: int) -> States:
         seen=np.zeros((size, 2), np.int64),
         stack=np.empty(size, np.int64),
         answers=np.empty(len(model.packed.labelled.starts) - 1, np.int64),
+        path=np.empty(log.lengths.max(initial=0) + 2, np.int64),
         counters=np.zeros(2, np.int64),
     )

@@ -20,7 +20,8 @@ from shaining.metrics.table_kernels import (
     spend,
     widened,
 )
-from shaining.numerics.arrays import Bools, Ints
+from shaining.metrics.trie_kernels import Walk, prefix_index, shared_prefix
+from shaining.numerics.arrays import Ints
 from shaining.numerics.jit import inner
 
 _STUCK = -1  # the state after a prefix that cannot be replayed
@@ -28,9 +29,6 @@ _STUCK = -1  # the state after a prefix that cannot be replayed
 _LATEST_STATE, _SEARCH = 0, 1
 # Columns of `States.seen`.
 _BEFORE_GOAL, _AFTER_GOAL = 0, 1
-# Columns of `Walk.prefixes`: the state after a prefix, the traces that go on from it, and how many of the
-# allowed labels some trace takes next.
-_STATE, _TRACES, _TAKEN = 0, 1, 2
 
 
 class States(NamedTuple):
@@ -44,17 +42,8 @@ class States(NamedTuple):
     seen: Ints  # per marking: the last search that met it before the goal, and the last that met it after
     stack: Ints  # the markings that the search has yet to go on from
     answers: Ints  # per label: NO, MAYBE or YES
+    path: Ints  # per prefix of the current variant: the state after it
     counters: Ints
-
-
-class Walk(NamedTuple):
-    """A walk through the log's trie. Variants are sorted, so those with a common prefix are neighbours."""
-
-    events: Ints
-    offsets: Ints
-    counts: Ints
-    prefixes: Ints  # a row per prefix of the current variant
-    fits: Bools  # per variant: whether it is known to be a complete run
 
 
 @inner
@@ -157,54 +146,34 @@ def _count_allowed(
 
 
 @inner
-def _shared_prefix(events: Ints, offsets: Ints, variant: int) -> int:
-    """How many events a variant has in common with the one before it."""
-    n = 0
-    if variant:
-        longest = min(offsets[variant] - offsets[variant - 1], offsets[variant + 1] - offsets[variant])
-        while n < longest and events[offsets[variant - 1] + n] == events[offsets[variant] + n]:
-            n += 1
-    return n
-
-
-@inner
-def replay(
-    net: PackedNet, graph: Graph, closure: Closure, states: States, walk: Walk, from_tree: bool
-) -> tuple[int, int]:
-    """The labels that the net allows after each proper prefix of each trace, and those that never follow it.
-
-    The counts mean nothing if the search is STOPPED. What it has set in `walk.fits` holds even then.
-    """
-    prefixes, status = walk.prefixes, graph.status
+def replay_on_net(
+    net: PackedNet,
+    graph: Graph,
+    closure: Closure,
+    states: States,
+    traces: tuple[Ints, Ints],
+    walk: Walk,
+    from_tree: bool,
+) -> None:
+    """Fill in the walk for events and offsets. If the search is STOPPED, it is left incomplete."""
+    (events, offsets), path = traces, states.path
     states.members[0] = INITIAL
-    prefixes[0, _STATE] = _number_of_new(states, widened(1), status)
-    allowed = unused = length = 0
-    for variant in range(len(walk.counts) + 1):
-        shared = _shared_prefix(walk.events, walk.offsets, variant) if variant < len(walk.counts) else -1
-        # No later variant has the longer prefixes of the last one, so their counts are complete.
-        for depth in range(length, shared, -1):
-            state, traces = prefixes[depth, _STATE], prefixes[depth, _TRACES]
-            if traces and state != _STUCK:
-                allowed += traces * states.n_allowed[state]
-                unused += traces * (states.n_allowed[state] - prefixes[depth, _TAKEN])
-            prefixes[depth, _TRACES] = prefixes[depth, _TAKEN] = 0
-        if shared < 0:
-            break
-        length = walk.offsets[variant + 1] - walk.offsets[variant]
-        for depth in range(max(length, 1)):
-            prefixes[depth, _TRACES] += walk.counts[variant]
-        for depth in range(shared, length + 1):
-            state, after = prefixes[depth, _STATE], _STUCK
-            goal = walk.events[walk.offsets[variant] + depth] if depth < length else finishing_goal(net)
-            if state != _STUCK and prefixes[depth, _TRACES] and states.n_allowed[state] < 0:
+    path[0] = _number_of_new(states, widened(1), graph.status)
+    replayed = 0
+    for variant in range(len(walk.fits)):
+        shared, length = shared_prefix(events, offsets, variant), offsets[variant + 1] - offsets[variant]
+        # If the last variant got stuck within the shared prefix, so does this one.
+        for depth in range(shared, length + 1 if shared <= replayed else 0):
+            state, replayed = path[depth], depth
+            if depth < max(length, 1) and states.n_allowed[state] < 0:
                 _count_allowed(net, graph, closure, states, state, from_tree)
-            if state != _STUCK and goal >= 0:
-                after = recall(states.steps, state, goal) or _step(net, graph, closure, states, state, goal)
-            if status[STOPPED]:
-                return allowed, unused
-            if depth < length:
-                prefixes[depth + 1, _STATE] = after
-                prefixes[depth, _TAKEN] += after != _STUCK
-            else:
-                walk.fits[variant] = after != _STUCK
-    return allowed, unused
+            goal = events[offsets[variant] + depth] if depth < length else finishing_goal(net)
+            after = _STUCK if goal < 0 else recall(states.steps, state, goal)
+            after = after or _step(net, graph, closure, states, state, goal)
+            if graph.status[STOPPED]:
+                return
+            walk.n_allowed[prefix_index(offsets, variant, depth)] = states.n_allowed[state]
+            if after == _STUCK:
+                break
+            path[depth + 1], walk.fits[variant] = after, depth == length
+        walk.n_replayed[variant] = replayed

@@ -27,6 +27,12 @@ class Memo(NamedTuple):
     room: Ints  # one number: how many more pairs it takes
 
 
+def new_status(max_states: int) -> Ints:
+    status = np.zeros(2, np.int64)
+    status[STATES_LEFT] = min(max_states, 2**62)
+    return status
+
+
 def new_slots(n: int) -> int:
     """How many slots a hash table needs for `n` keys."""
     return 1 << (2 * n - 1).bit_length()
