@@ -23,3 +23,5 @@ MAX_MODEL_BYTES = 20_000_000
 MAX_MODEL_NODES = 5_000
 MAX_MODEL_ARCS = 50_000
 MAX_MODEL_TOKENS = 100
+# Of the net of a diagram whose inclusive gateways do not come in pairs.
+MAX_INCLUSIVE_TRANSITIONS = 50_000

@@ -70,8 +70,10 @@ class Budget:
             raise Absent(Cause.BUDGET)
 
     def new_graph(self, net: Net) -> Graph:
-        if any(n >> max(_WIDER.values()) for _, n in (*net.initial, *net.final)):
-            raise Absent(Cause.BUDGET)
+        while any(n >> self._bits for _, n in (*net.initial, *net.final)):
+            if self._bits not in _WIDER:
+                raise Absent(Cause.BUDGET)
+            self._bits = _WIDER[self._bits]
         size, status = min(self._wanted, self._most_markings(net)), self._status
         status[STOPPED] = 0
         markings = Markings(

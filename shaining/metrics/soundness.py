@@ -2,11 +2,15 @@
 
 import numpy as np
 
-from shaining.metrics.base import Run
-from shaining.metrics.budget import Budget
+from shaining.metrics.base import Absent, Cause, Run
+from shaining.metrics.budget import STATES_PER_MARKING, Budget
 from shaining.metrics.packing import searchable
 from shaining.metrics.soundness_kernels import Exploration, can_always_finish
-from shaining.models import Net
+from shaining.models import Diagram, Net
+from shaining.models.counters import has_counters
+from shaining.models.diagram_net import inclusive_net
+from shaining.models.token_game import is_sound
+from shaining.models.workflow import is_workflow_net
 
 _EDGES_PER_MARKING = 32
 
@@ -14,6 +18,11 @@ _EDGES_PER_MARKING = 32
 def soundness(run: Run) -> float:
     if run.model.from_tree:
         return 1.0
+    if isinstance(run.model.source, Diagram) and has_counters(run.model.net):
+        sound = is_sound(inclusive_net(run.model.source), run.max_states // STATES_PER_MARKING)
+        if sound is None:
+            raise Absent(Cause.BUDGET)
+        return float(sound)
     if not is_workflow_net(run.model.net):
         return 0.0
     (net, packed, _), budget = run.shared(searchable), Budget(run.max_states)
@@ -38,33 +47,3 @@ def _new_exploration(net: Net, size: int) -> Exploration:
         fired=np.zeros(len(net.transitions), bool),
         places=np.empty(net.n_places + 1, np.int64),
     )
-
-
-def is_workflow_net(net: Net) -> bool:
-    """It starts with a token in its only source, ends with one in its only sink, and all lies between."""
-    if [n for _, n in net.initial] != [1] or [n for _, n in net.final] != [1]:
-        return False
-    source, sink = net.initial[0][0], net.final[0][0]
-    size = net.n_places + len(net.transitions)
-    successors: list[list[int]] = [[] for _ in range(size)]
-    predecessors: list[list[int]] = [[] for _ in range(size)]
-    for node, step in enumerate(net.transitions, net.n_places):
-        for place, _ in step.consumes:
-            successors[place].append(node)
-            predecessors[node].append(place)
-        for place, _ in step.produces:
-            successors[node].append(place)
-            predecessors[place].append(node)
-    if predecessors[source] or successors[sink]:
-        return False
-    return _n_reached(source, successors) == size == _n_reached(sink, predecessors)
-
-
-def _n_reached(start: int, neighbours: list[list[int]]) -> int:
-    reached, stack = {start}, [start]
-    while stack:
-        for node in neighbours[stack.pop()]:
-            if node not in reached:
-                reached.add(node)
-                stack.append(node)
-    return len(reached)

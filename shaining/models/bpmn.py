@@ -8,8 +8,9 @@ from xml.etree.ElementTree import Element, SubElement
 
 from shaining.errors import InputError
 from shaining.models.diagram import Diagram, Node
+from shaining.models.exact import exact_diagram
 from shaining.models.layout import Layout, diagram_graph, lay_out
-from shaining.models.markup import by_id, check_size, named, serialise
+from shaining.models.markup import by_id, check_labels, check_size, named, serialise
 from shaining.models.model import Model
 
 _TAGS = {
@@ -141,8 +142,9 @@ def _check_joined(diagram: Diagram, elements: list[Element]) -> None:
 
 
 def write_bpmn(model: Model) -> bytes:
-    """With a layout. Of a net that is no workflow net, or has arc weights, it shows only the structure."""
-    diagram = model.diagram
+    """With a layout. Raises `InputError` for a net whose diagram would behave differently."""
+    diagram = exact_diagram(model)
+    check_labels(node.label for node in diagram.nodes)
     incoming, outgoing = defaultdict(list), defaultdict(list)
     for at, (source, target) in enumerate(diagram.flows):
         outgoing[source].append(f"flow{at}")

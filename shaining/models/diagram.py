@@ -1,16 +1,36 @@
 """The control flow of a BPMN model."""
 
+from collections import Counter
 from typing import Literal, NamedTuple
+
+Kind = Literal["start", "end", "task", "xor", "and", "or"]
 
 
 class Node(NamedTuple):
-    kind: Literal["start", "end", "task", "xor", "and", "or"]
+    kind: Kind
     label: str | None = None  # of a task; a task without one is a silent step
 
 
 class Diagram(NamedTuple):
     nodes: tuple[Node, ...]
     flows: tuple[tuple[int, int], ...]  # from node, to node
-    # Split Miner now and then leaves an inclusive join without a split, or a task with two ways on. Its
-    # models are read as pm4py reads them: such a join waits for all its flows, and the task takes one.
-    as_pm4py_reads: bool = False
+
+
+class StoredDiagram(NamedTuple):
+    nodes: tuple[Node, ...]
+    flows: tuple[tuple[int, int], ...]
+    # Set only in the first stored format: an inclusive gateway is parallel, and a task takes one way on.
+    flagged: bool = False
+
+
+def from_stored(stored: StoredDiagram) -> Diagram:
+    nodes, flows, flagged = stored
+    if not flagged:
+        return Diagram(nodes, flows)
+    n_out = Counter(source for source, _ in flows)
+    choosing = [at for at, node in enumerate(nodes) if node.kind in ("start", "task") and n_out[at] > 1]
+    gateways = {node: at for at, node in enumerate(choosing, len(nodes))}
+    return Diagram(
+        (*(Node("and") if node.kind == "or" else node for node in nodes), *[Node("xor")] * len(gateways)),
+        (*((gateways.get(source, source), target) for source, target in flows), *gateways.items()),
+    )

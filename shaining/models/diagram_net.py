@@ -1,52 +1,112 @@
 """The Petri net of a BPMN diagram."""
 
-from shaining.models.diagram import Diagram, Node
-from shaining.models.inclusive import check_one_at_a_time, choose_some, matching_blocks, one_each
+from shaining.models.blocks import Block, choose_some, matching_blocks, one_at_a_time
+from shaining.models.counters import check_transitions, counting_net
+from shaining.models.diagram import Diagram
+from shaining.models.inclusive import InclusiveNet, Join, chosen, one_each
 from shaining.models.net import Net, Transition
+
+_SOURCE, _SINK = 0, 1
 
 
 def diagram_to_net(diagram: Diagram) -> Net:
-    """A net with the diagram's behaviour: each flow is a place, and each way through a node a transition.
+    """A net with the diagram's prefixes and complete runs. Unless it `has_counters`, it is as sound, too."""
+    graph = _Graph(diagram)
+    if graph.inclusive_splits and (net := block_net(diagram)):
+        return net
+    inclusive = graph.with_joins()
+    return counting_net(inclusive) if inclusive.joins else inclusive.net
 
-    Raises `InputError` for an inclusive join that matches no split.
-    """
-    if diagram.as_pm4py_reads:
-        nodes = tuple(Node("and") if node.kind == "or" else node for node in diagram.nodes)
-        diagram = diagram._replace(nodes=nodes)
-    source, sink = len(diagram.flows), len(diagram.flows) + 1
-    incoming: list[list[int]] = [[source] if node.kind == "start" else [] for node in diagram.nodes]
-    outgoing: list[list[int]] = [[sink] if node.kind == "end" else [] for node in diagram.nodes]
-    for place, (start, end) in enumerate(diagram.flows):
-        outgoing[start].append(place)
-        incoming[end].append(place)
-    n_places, transitions = sink + 1, []
-    blocks = matching_blocks(diagram) if any(node.kind == "or" for node in diagram.nodes) else {}
-    arrivals = dict(blocks.values())
-    left_open = False
-    for at, (node, before, after) in enumerate(zip(diagram.nodes, incoming, outgoing, strict=True)):
-        if node.kind == "and":
-            transitions.append(Transition(None, one_each(before), one_each(after)))
-            continue
-        # Every other node first merges its incoming flows. Only a gateway chooses among the outgoing.
-        merged, n_places = n_places, n_places + 1
-        waits = at in blocks and diagram.nodes[blocks[at].split].kind != "xor"
-        ways_in = [list(blocks[at].arrivals.values())] if waits else [[place] for place in before]
-        transitions += [Transition(None, one_each(places), one_each([merged])) for places in ways_in]
-        if node.kind == "or" and len(after) > 1:
-            choosing, n_places = choose_some(merged, after, arrivals.get(at, {}), n_places)
-            transitions += choosing
-            left_open |= at not in arrivals
-            continue
-        choices = (
-            [[place] for place in after]
-            if node.kind == "xor" or (diagram.as_pm4py_reads and after)
-            else [after]
-        )
-        transitions += [Transition(node.label, one_each([merged]), one_each(places)) for places in choices]
-    if left_open:
-        # Branches that no join collects each run to an end event, and the case is over when all have.
-        transitions.append(Transition(None, ((sink, 2),), one_each([sink])))
-    net = Net(n_places, tuple(transitions), one_each([source]), one_each([sink]))
-    if blocks:
-        check_one_at_a_time(net, blocks)
-    return net
+
+def inclusive_net(diagram: Diagram) -> InclusiveNet:
+    return _Graph(diagram).with_joins()
+
+
+def block_net(diagram: Diagram) -> Net | None:
+    """A net without counters, if each inclusive join matches a split and gets one round at a time."""
+    blocks = matching_blocks(diagram)
+    return None if blocks is None else _Graph(diagram).with_blocks(blocks)
+
+
+class _Graph:
+    """A node that synchronises has a place for each incoming flow, and any other has one for all."""
+
+    def __init__(self, diagram: Diagram) -> None:
+        self.nodes, self.flows = diagram
+        self.incoming: list[list[int]] = [[] for _ in self.nodes]
+        self.outgoing: list[list[int]] = [[] for _ in self.nodes]
+        for flow, (source, target) in enumerate(self.flows):
+            self.outgoing[source].append(flow)
+            self.incoming[target].append(flow)
+        self.n_places = _SINK + 1
+        self.place_of: dict[int, int] = {}  # per flow
+        self.inputs: list[list[int]] = []  # per node, its places
+        inclusive = [at for at, node in enumerate(self.nodes) if node.kind == "or"]
+        self.inclusive_joins = {at for at in inclusive if len(self.incoming[at]) > 1}
+        self.inclusive_splits = {at for at in inclusive if len(self.outgoing[at]) > 1}
+
+    def with_joins(self) -> InclusiveNet:
+        """An inclusive split marks its branches in one step, since a join may look at any moment."""
+        transitions, joins = self._number_places(self.inclusive_joins), []
+        for at in sorted(self.inclusive_joins | self.inclusive_splits):
+            branches = self._places(self.outgoing[at])
+            check_transitions(len(transitions) + 2 ** len(branches))
+            ways = [one_each(chosen(branches, taken)) for taken in range(1, 2 ** len(branches))] or [()]
+            if at in self.inclusive_joins:
+                joins.append(Join(self.inputs[at], ways))
+            else:
+                transitions += [Transition(None, one_each(self.inputs[at]), way) for way in ways]
+        return InclusiveNet(self._net(transitions), joins)
+
+    def with_blocks(self, blocks: dict[int, Block]) -> Net | None:
+        waiting = {join for join, block in blocks.items() if self.nodes[block.split].kind != "xor"}
+        transitions, arrivals = self._number_places(waiting), dict(blocks.values())
+        for at in sorted(self.inclusive_joins | self.inclusive_splits):
+            merged, self.n_places = self.n_places, self.n_places + 1
+            inputs = self._places(list(blocks[at].arrivals.values())) if at in waiting else self.inputs[at]
+            transitions.append(Transition(None, one_each(inputs), one_each([merged])))
+            branches = [
+                (self.place_of[flow], self._places([arrivals[at][flow]] if at in arrivals else []))
+                for flow in self.outgoing[at]
+            ]
+            choosing, self.n_places = choose_some(merged, branches, self.n_places)
+            transitions += choosing or [Transition(None, one_each([merged]), ())]
+        net = self._net(transitions)
+        arriving = {self.place_of[flow] for block in blocks.values() for flow in block.arrivals.values()}
+        return net if one_at_a_time(net, arriving) else None
+
+    def _number_places(self, waiting: set[int]) -> list[Transition]:
+        """Returns the transitions of all nodes but the inclusive joins and splits."""
+        for at, (node, flows) in enumerate(zip(self.nodes, self.incoming, strict=True)):
+            synchronises = node.kind == "and" or at in waiting
+            n = 0 if node.kind == "start" else len(flows) if synchronises else 1
+            inputs = [_SOURCE] if node.kind == "start" else list(range(self.n_places, self.n_places + n))
+            self.place_of |= zip(flows, inputs if synchronises else inputs * len(flows), strict=True)
+            self.inputs.append(inputs)
+            self.n_places += n
+        transitions = []
+        for at, node in enumerate(self.nodes):
+            if at not in self.inclusive_joins and at not in self.inclusive_splits:
+                outputs = self._places(self.outgoing[at]) + [_SINK] * (node.kind == "end")
+                ways = [[place] for place in outputs] if node.kind == "xor" else [outputs]
+                consumes = one_each(self.inputs[at])
+                transitions += [Transition(node.label, consumes, one_each(way)) for way in ways]
+        return transitions
+
+    def _places(self, flows: list[int]) -> list[int]:
+        return [self.place_of[flow] for flow in flows]
+
+    def _net(self, transitions: list[Transition]) -> Net:
+        if self._has_open_branch():
+            # Such branches each run to an end event, and the case is over when all have.
+            transitions.append(Transition(None, ((_SINK, 2),), ((_SINK, 1),)))
+        return Net(self.n_places, tuple(transitions), ((_SOURCE, 1),), ((_SINK, 1),))
+
+    def _has_open_branch(self) -> bool:
+        """Whether a way leads from an inclusive split to an end event, past no inclusive join."""
+        agenda, seen = list(self.inclusive_splits), set(self.inclusive_joins)
+        for at in agenda:
+            targets = {self.flows[flow][1] for flow in self.outgoing[at]} - seen
+            seen |= targets
+            agenda += targets
+        return any(self.nodes[at].kind == "end" for at in agenda)

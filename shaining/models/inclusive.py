@@ -1,106 +1,69 @@
-"""Inclusive gateways as parts of a net.
+"""What an inclusive join means in BPMN 2.0.
 
-A split takes or skips each branch in turn, and at least one is taken. A join waits for the branches that were
-taken, which a net can tell only if they all come from one split: a skipped branch then reports to the join.
+It may fire once some input has a token, unless another token can reach an empty input and no marked one. A
+way through the join itself does not count. It then takes one token from each marked input.
 """
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
 
-from shaining.errors import InputError
-from shaining.models.diagram import Diagram
-from shaining.models.net import Net, Tokens, Transition
-
-if TYPE_CHECKING:
-    import networkx as nx
-
-_OUTSIDE = -1
+from shaining.models.net import Net, Tokens
 
 
-class Block(NamedTuple):
-    """A split, and for each of its outgoing flows the flow on which that branch arrives at the join."""
-
-    split: int
-    arrivals: dict[int, int]
+class Join(NamedTuple):
+    inputs: list[int]  # places. A set of inputs has one bit for each.
+    ways_out: list[Tokens]  # several, if the gateway also splits
 
 
-def one_each(places: list[int]) -> Tokens:
-    return tuple((place, 1) for place in sorted(places))
+class InclusiveNet(NamedTuple):
+    """A net, and the inclusive joins between its places."""
+
+    net: Net
+    joins: list[Join]
+
+    def sources(self) -> dict[int, set[int]]:
+        """Per place, those from which one step leads to it."""
+        sources: dict[int, set[int]] = {place: set() for place in range(self.net.n_places)}
+        steps = [
+            ([place for place, _ in consumes], produces) for _, consumes, produces in self.net.transitions
+        ]
+        steps += [(inputs, produces) for inputs, ways_out in self.joins for produces in ways_out]
+        for inputs, produces in steps:
+            for place, _ in produces:
+                sources[place].update(inputs)
+        return sources
+
+    def regions(self) -> list[dict[int, list[int]]]:
+        """Per join and set of its inputs, the places that can reach just those inputs.
+
+        A token in a region holds the join up while those inputs are all empty. So the places that reach
+        every input, or none, are left out.
+        """
+        sources, found = self.sources(), []
+        for inputs, _ in self.joins:
+            own = {place: 1 << at for at, place in enumerate(inputs)}
+            reach, agenda = dict(own), list(inputs)
+            for place in agenda:
+                for source in sources[place]:
+                    if source not in own and reach[place] & ~reach.get(source, 0):
+                        reach[source] = reach.get(source, 0) | reach[place]
+                        agenda.append(source)
+            regions = defaultdict(list)
+            for place, reached in reach.items():
+                if reached.bit_count() < len(inputs):
+                    regions[reached].append(place)
+            found.append(dict(regions))
+        return found
 
 
-def _no_exact_net(reason: str) -> InputError:
-    return InputError(
-        f"This model has no exact Petri net here, because {reason}. Only size and cfc can be measured. "
-        "Pair each inclusive join with one split, or use exclusive and parallel gateways."
-    )
+def one_each(places: Iterable[int]) -> Tokens:
+    """A token for each time that a place is listed."""
+    tokens = tuple((place, 1) for place in sorted(places))
+    if len(tokens) < 2 or len(set(tokens)) == len(tokens):
+        return tokens
+    return tuple(Counter(place for place, _ in tokens).items())
 
 
-def matching_blocks(diagram: Diagram) -> dict[int, Block]:
-    """By inclusive join. One that no start leads to, or that no fork precedes, never waits and needs none."""
-    import networkx as nx
-
-    # All starts and ends meet outside, so that a branch with one of them is not closed off.
-    graph = nx.MultiDiGraph()
-    graph.add_node(_OUTSIDE)
-    graph.add_edges_from((source, target, flow) for flow, (source, target) in enumerate(diagram.flows))
-    graph.add_edges_from((_OUTSIDE, at) for at, node in enumerate(diagram.nodes) if node.kind == "start")
-    dominators = nx.immediate_dominators(graph, _OUTSIDE)
-    graph.remove_nodes_from(set(graph) - {_OUTSIDE, *dominators})
-    nodes = {at: diagram.nodes[at] for at in graph if at != _OUTSIDE}
-    forks = {at for at, node in nodes.items() if node.kind != "xor" and graph.out_degree(at) > 1}
-    joins = [
-        at
-        for at, node in nodes.items()
-        if node.kind == "or" and graph.in_degree(at) > 1 and forks & {at, *nx.ancestors(graph, at)}
-    ]
-    graph.add_edges_from((at, _OUTSIDE) for at, node in nodes.items() if node.kind == "end")
-    return {join: _block(graph, dominators[join], join) for join in joins}
-
-
-def _block(graph: "nx.MultiDiGraph", split: int, join: int) -> Block:
-    """Each branch of the split must lead to the join alone, with no other way in or out."""
-    import networkx as nx
-
-    between = graph.subgraph(set(graph) - {split, join}).to_undirected(as_view=True)
-    beyond = [_OUTSIDE, *graph.predecessors(split), *graph.successors(join)]
-    arriving, arrivals = list(graph.in_edges(join, keys=True)), {}
-    for _, first, flow in graph.out_edges(split, keys=True):
-        branch = nx.node_connected_component(between, first) if first in between else set()
-        ends = [last for source, _, last in arriving if source in branch or last == flow]
-        if len(ends) == 1 and branch.isdisjoint(beyond):
-            arrivals[flow] = ends[0]
-    if split == _OUTSIDE or not len(set(arrivals.values())) == len(arriving) == graph.out_degree(split):
-        raise _no_exact_net("an inclusive join matches no split")
-    return Block(split, arrivals)
-
-
-def choose_some(
-    entry: int, branches: list[int], arrivals: Mapping[int, int], free: int
-) -> tuple[list[Transition], int]:
-    """The transitions of a split, which use the places from `free` on, and the next free place."""
-    transitions = []
-    none_yet, some = entry, None
-    for branch in branches:
-        last = branch == branches[-1]
-        next_none, next_some = ([], []) if last else ([free], [free + 1])
-        skipped = [arrivals[branch]] if arrivals else []
-        ways = [(none_yet, [branch, *next_some])]
-        ways += [] if last else [(none_yet, skipped + next_none)]
-        ways += [] if some is None else [(some, [branch, *next_some]), (some, skipped + next_some)]
-        transitions += [Transition(None, one_each([before]), one_each(after)) for before, after in ways]
-        if not last:
-            none_yet, some, free = free, free + 1, free + 2
-    # A branch without nodes arrives on its own flow, whether taken or skipped.
-    return list(dict.fromkeys(transitions)), free
-
-
-def check_one_at_a_time(net: Net, blocks: Mapping[int, Block]) -> None:
-    """With two tokens in a branch, a join could mix up two rounds. The marking equation rules that out."""
-    from scipy.optimize import linprog
-
-    consumed, produced = net.matrices()
-    loss, start = (consumed - produced).T, net.vector(net.initial)
-    for place in (flow for block in blocks.values() for flow in block.arrivals.values()):
-        most = linprog(loss[place], A_ub=loss, b_ub=start)
-        if not most.success or -most.fun > 2 - 1e-6:
-            raise _no_exact_net("several tokens may reach an inclusive join on one flow")
+def chosen(places: list[int], bits: int) -> list[int]:
+    return [place for at, place in enumerate(places) if bits >> at & 1]

@@ -14,7 +14,7 @@ def _plain(name: str) -> str:
 
 
 def spelt_like(model: Model, activities: Sequence[str]) -> Model:
-    """A label that is no activity becomes the one that differs only in that way, if there is just one."""
+    """A label that is no activity becomes the only one that differs in white space or a lifecycle step."""
     known, alike = set(activities), Counter(map(_plain, activities))
     spelling = {_plain(name): name for name in activities if alike[_plain(name)] == 1}
 

@@ -1,7 +1,7 @@
 """What the PNML and BPMN formats have in common."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from xml.etree.ElementTree import Element, indent, tostring
 
 from shaining import limits
@@ -36,6 +36,13 @@ def named(element: Element) -> str:
 def printable(text: str) -> str:
     """Without the control characters that XML cannot hold."""
     return _NOT_IN_XML.sub("\ufffd", text)
+
+
+def check_labels(labels: Iterable[str | None]) -> None:
+    """A file that changed a label would describe another model."""
+    for label in labels:
+        if label is not None and (not label or printable(label) != label):
+            raise InputError(f"PNML and BPMN cannot hold the name {label[:100]!r}. Rename that activity.")
 
 
 def serialise(root: Element) -> bytes:

@@ -10,13 +10,13 @@ from pydantic import TypeAdapter
 
 from shaining.models.compact import compact_net
 from shaining.models.conversion import net_to_diagram
-from shaining.models.diagram import Diagram
+from shaining.models.diagram import Diagram, StoredDiagram, from_stored
 from shaining.models.diagram_net import diagram_to_net
 from shaining.models.net import Net
 from shaining.models.tree import Tree
 from shaining.models.tree_net import tree_to_net
 
-_STORED = TypeAdapter(tuple[Net | None, Diagram | None, bool])
+_STORED = TypeAdapter(tuple[Net | None, StoredDiagram | None, bool])
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,6 @@ class Model:
     @classmethod
     def from_bytes(cls, stored: bytes) -> Self:
         net, diagram, from_tree = _STORED.validate_json(stored)
-        source = net or diagram
+        source = net if diagram is None else from_stored(diagram)
         assert source is not None
         return cls(source, from_tree)

@@ -8,12 +8,14 @@ from xml.etree.ElementTree import Element, SubElement
 
 from shaining import limits
 from shaining.errors import InputError, LimitError
+from shaining.models.exact import exact_net
 from shaining.models.layout import lay_out, net_graph
-from shaining.models.markup import by_id, check_size, named, serialise
+from shaining.models.markup import by_id, check_labels, check_size, named, serialise
 from shaining.models.model import Model
 from shaining.models.net import Net, Tokens, Transition
 
 _INVISIBLE = "$invisible$"
+_TOOL = "SHAining"
 _NODES = ("place", "transition", "referencePlace", "referenceTransition")
 
 
@@ -44,13 +46,16 @@ def read_pnml(root: Element) -> Net:
         Transition(_label(t, any_named), _tokens(consumes[t]), _tokens(produces[t])) for t in consumes
     ]
     initial = _tokens(Counter({at: _count(place, "initialMarking") for place, at in places.items()}))
-    initial = initial or _only_place_outside([t.produces for t in transitions], len(places))
-    if not initial:
-        raise InputError("The net has no initial marking and no single source place. Mark where it starts.")
     finals = _final_markings(nets[0], known, places)
-    sink = _only_place_outside([t.consumes for t in transitions], len(places))
-    # ProM lists every place with 0 tokens both for no final marking and for the empty one.
-    finals = [sink] if sink and not any(finals) else finals
+    # Other tools write an empty marking where they know none. In our files, it is meant.
+    if nets[0].find(f"toolspecific[@tool='{_TOOL}']") is None:
+        initial = initial or _only_place_outside([t.produces for t in transitions], len(places))
+        if not initial:
+            raise InputError(
+                "The net has no initial marking and no single source place. Mark where it starts."
+            )
+        sink = _only_place_outside([t.consumes for t in transitions], len(places))
+        finals = [sink] if sink and not any(finals) else finals
     if not finals:
         raise InputError("The net has no final marking and no single sink place. Add <finalmarkings> to it.")
     if len(finals) == 1:
@@ -149,7 +154,8 @@ def _final_markings(net: Element, known: dict[str, Element], places: dict[Elemen
 
 def write_pnml(model: Model) -> bytes:
     """With a layout. Raises `InputError` for a diagram that no net expresses."""
-    net = model.net
+    net = exact_net(model)
+    check_labels(transition.label for transition in net.transitions)
     graph = net_graph(net)
     centres = lay_out(graph).centres
     root = Element("pnml")
@@ -178,6 +184,8 @@ def write_pnml(model: Model) -> bytes:
     marking = SubElement(SubElement(body, "finalmarkings"), "marking")
     for place, n in net.final:
         SubElement(SubElement(marking, "place", idref=ids[place]), "text").text = str(n)
+    if not (net.initial and net.final):
+        SubElement(body, "toolspecific", tool=_TOOL, version="1")
     return serialise(root)
 
 

@@ -1,125 +1,128 @@
-from collections import Counter
-from itertools import combinations, count
+"""Inclusive joins against the standard's token game."""
+
+import json
+import random
+from contextlib import suppress
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from shaining.errors import InputError
-from shaining.models import Diagram, Model, Node
-
-blocks = st.recursive(
-    st.sampled_from(["task", "task", "skip"]),
-    lambda inner: st.tuples(
-        st.sampled_from(["sequence", "xor", "and", "or", "or", "xor-or", "and-or"]),
-        st.lists(inner, min_size=2, max_size=3),
-    ),
-    max_leaves=5,
-)
+from shaining.errors import LimitError
+from shaining.logs import Log
+from shaining.metrics import METRICS, Absent, Run
+from shaining.models import Diagram, Model, counters
+from tests import definitions
+from tests.definitions import TooLarge
+from tests.models.standard import Game, random_diagram, sketch
 
 
-def build(block):
-    """The diagram of a block, and its traces by the definition of each operator."""
-    nodes, flows, names = [Node("start")], [], count(ord("a"))
-
-    def add(node, *sources):
-        flows.extend((source, len(nodes)) for source in sources)
-        nodes.append(node)
-        return len(nodes) - 1
-
-    def walk(block, last):
-        if block == "skip":
-            return last, {""}
-        if block == "task":
-            name = chr(next(names))
-            return add(Node("task", name), last), {name}
-        kind, children = block
-        if kind == "sequence":
-            traces = {""}
-            for child in children:
-                last, more = walk(child, last)
-                traces = {a + b for a in traces for b in more}
-            return last, traces
-        split, _, join = kind.partition("-")
-        gateway = add(Node(split), last)
-        ends, branches = zip(*(walk(child, gateway) for child in children), strict=True)
-        sizes = {"xor": [1], "and": [len(ends)], "or": range(1, len(ends) + 1)}[split]
-        traces = {trace for n in sizes for taken in combinations(branches, n) for trace in interleaved(taken)}
-        return add(Node(join or split), *ends), traces
-
-    last, traces = walk(block, 0)
-    add(Node("end"), last)
-    return Diagram(tuple(nodes), tuple(flows)), traces
+def net_prefixes(net, longest):
+    """Per prefix, whether it is a complete trace."""
+    found, level = {}, {(): {definitions.marking(net, net.initial)}}
+    for _ in range(longest + 1):
+        level, before = {}, level
+        for prefix, markings in before.items():
+            closure = definitions.reachable(net, markings, silent_only=True, limit=400)
+            found[prefix] = definitions.marking(net, net.final) in closure
+            for _, label, after in (move for each in closure for move in definitions.firings(net, each)):
+                if label:
+                    level.setdefault((*prefix, label), set()).add(after)
+    return found
 
 
-def interleaved(branches):
-    def merges(a, b):
-        if not (a and b):
-            return {a + b}
-        return {a[0] + rest for rest in merges(a[1:], b)} | {b[0] + rest for rest in merges(a, b[1:])}
-
-    traces = {""}
-    for branch in branches:
-        traces = {merged for a in traces for b in branch for merged in merges(a, b)}
-    return traces
+def measured(metric, log, model):
+    try:
+        return Run(log, model, max_states=1_000_000).value(METRICS[metric])
+    except Absent as absent:
+        return None if absent.cause == "no_final_marking" else absent.cause
 
 
-def language(net, longest=9):
-    """The complete traces, by playing the token game. No run may get stuck."""
-    todo, seen, traces = [(net.initial, "")], set(), set()
-    while todo:
-        marking, trace = state = todo.pop()
-        if state in seen or len(trace) > longest:
-            continue
-        seen.add(state)
-        tokens = Counter(dict(marking))
-        enabled = [t for t in net.transitions if all(tokens[place] >= n for place, n in t.consumes)]
-        assert enabled or marking == net.final
-        traces |= {trace} if marking == net.final else set()
-        for label, consumes, produces in enabled:
-            after = tokens - Counter(dict(consumes)) + Counter(dict(produces))
-            todo.append((tuple(sorted(after.items())), trace + (label or "")))
-    return traces
-
-
-def sketch(text):
-    """From flows such as 'start>or1 or1>a': a single letter is a task."""
-    pairs = [flow.split(">") for flow in text.split()]
-    names = list(dict.fromkeys(name for pair in pairs for name in pair))
-    nodes = [Node("task", name) if len(name) == 1 else Node(name.rstrip("123")) for name in names]
-    return Model(Diagram(tuple(nodes), tuple((names.index(a), names.index(b)) for a, b in pairs)))
-
-
-@given(blocks)
-def test_nested_gateways_allow_exactly_the_traces_of_their_definition(block):
-    diagram, traces = build(block)
-    assert language(Model(diagram).net) == traces
+@pytest.fixture(params=["at once", "in turns"])
+def either_encoding(request, monkeypatch):
+    monkeypatch.setattr(counters, "_FEW_INPUTS", 8 if request.param == "at once" else 0)
 
 
 @pytest.mark.parametrize(
     ("flows", "traces"),
     [
-        ("start>or or>a a>xor xor>or xor>end", "a aa"),
-        ("start>a a>xor xor>end b>c b>d c>or d>or or>xor or>b", "a"),
-        ("start>or or>a or>b a>end1 b>end2", "a b ab ba"),
-        ("start>or1 or1>a or1>b a>or2 b>or2 or2>c or2>d c>or3 d>or3 or3>end", "ac ad bc bd"),
-        ("start>xor1 xor1>or1 or1>a or1>b a>or2 b>or2 or2>xor2 xor2>xor1 xor2>end", "a b aa ab ba bb"),
-        ("start>or1 or1>xor1 xor1>a a>xor2 xor2>xor1 xor2>or2 or1>b b>or2 or2>end", "a b aa ab ba"),
+        # Two joins for one split.
+        (
+            "start>or1 or1>a or1>b or1>c a>or2 b>or2 or2>d d>or3 c>or3 or3>end",
+            "c ad bd abd bad acd adc bcd bdc cad cbd",
+        ),
+        # A branch that may leave: the join waits until it has.
+        ("start>and and>a and>xor xor>b xor>c a>or1 b>or1 or1>d d>or2 c>or2 or2>end", "abd bad acd cad adc"),
+        # The join closes a loop, and does not wait for its own token.
+        ("start>or or>a a>xor xor>b b>or xor>end", "a aba"),
     ],
 )
-def test_open_splits_mixed_gateways_and_loops_keep_their_meaning(flows, traces):
-    assert language(sketch(flows).net, longest=2) == set(traces.split())
+@pytest.mark.usefixtures("either_encoding")
+def test_a_join_without_a_split_waits_for_what_can_still_come(flows, traces):
+    model = Model(sketch(flows))
+    assert {"".join(trace) for trace, ends in net_prefixes(model.net, 3).items() if ends} == set(
+        traces.split()
+    )
+    assert measured("soundness", Log.from_traces(["a"]), model) == 1
 
 
-@pytest.mark.parametrize(
-    "flows",
-    [
-        "start>or1 or1>a or1>xor xor>end1 xor>b a>or2 b>or2 or2>end2",
-        "start>or1 or1>a or1>b or1>c a>or2 b>or2 or2>or3 c>or3 or3>end",
-        "start>or1 or1>a or1>and and>b and>c b>xor c>xor xor>or2 a>or2 or2>end",
-        "start>and and>xor and>xor xor>or1 or1>a or1>b a>or2 b>or2 or2>end",
-    ],
-)
-def test_a_join_that_a_net_cannot_express_is_not_approximated(flows):
-    with pytest.raises(InputError, match="Only size and cfc"):
-        _ = sketch(flows).net
+@pytest.mark.usefixtures("either_encoding")
+def test_the_net_has_the_prefixes_and_traces_of_the_standard():
+    rng, n_compared = random.Random(0), 0
+    for _ in range(80):
+        diagram = random_diagram(rng)
+        with suppress(TooLarge):
+            assert net_prefixes(Model(diagram).net, 3) == Game(diagram).prefixes(3), diagram
+            n_compared += counters.has_counters(Model(diagram).net)
+    assert n_compared > 25
+
+
+@pytest.mark.usefixtures("either_encoding")
+def test_the_metrics_are_those_of_the_standard():
+    rng, seen = random.Random(1), set()
+    for _ in range(80):
+        diagram = random_diagram(rng)
+        game, model = Game(diagram), Model(diagram)
+        log = Log.from_traces([game.random_trace(rng) for _ in range(3)] + [rng.choices("abcdef", k=3)])
+        with suppress(TooLarge):
+            assert measured("precision", log, model) == pytest.approx(game.precision(log)), diagram
+            expected = game.fitness(log)
+            assert measured("fitness", log, model) == pytest.approx(expected), diagram
+            sound = game.is_sound()
+            assert measured("soundness", log, model) == sound, diagram
+            seen.add((counters.has_counters(model.net), sound))
+    assert len(seen) == 4
+
+
+def test_tokens_may_pile_up_before_a_join():
+    # Each round of the loop leaves a token before the join, which has to wait for the loop to end.
+    flows = "start>xor1 xor1>a a>xor2 xor2>and and>xor1 and>b b>or xor2>c c>or or>d d>end"
+    diagram, log = sketch(flows), Log.from_traces(["aabcd", "aaabbcd", "acd"])
+    game, model = Game(diagram), Model(diagram)
+    assert measured("fitness", log, model) == pytest.approx(game.fitness(log))
+    assert measured("precision", log, model) == pytest.approx(game.precision(log))
+    assert measured("soundness", log, model) == 0
+
+
+def test_a_join_of_many_branches_needs_no_transition_for_each_set_of_them():
+    names = "abcdefghijklmnopqrst"
+    model = Model(sketch("start>and or>end " + " ".join(f"and>{name} {name}>or" for name in names)))
+    log = Log.from_traces([names, names[:0:-1]])
+    assert len(model.net.transitions) < 1000
+    assert measured("fitness", log, model) == pytest.approx(1 - 1 / 79)
+    assert measured("soundness", log, model) == 1
+
+
+def test_a_huge_split_without_its_join_is_refused():
+    branches = " ".join(f"or1>{name} {name}>or2" for name in "abcdefghijklmnopqrst")
+    with pytest.raises(LimitError, match="fewer flows"):
+        _ = Model(sketch(f"start>or1 {branches} or1>z z>or3 or2>or3 or3>end")).net
+
+
+@pytest.mark.parametrize(("flagged", "traces"), [(True, {"abce", "abec"}), (False, set())])
+def test_a_diagram_of_the_first_stored_format_keeps_its_behaviour(flagged, traces):
+    # Flagged, `a` takes one way on, and the join waits for both its flows, of which `d` marks only one.
+    diagram = sketch("start>a a>b a>d b>and and>c and>e c>or e>xor d>xor xor>or or>end")
+    model = Model.from_bytes(json.dumps([None, [*diagram, flagged], False]).encode())
+    assert isinstance(model.source, Diagram)
+    assert (model.source == diagram) != flagged
+    assert {"".join(trace) for trace, ends in net_prefixes(model.net, 4).items() if ends} == traces
+    assert Model.from_bytes(model.to_bytes()) == model

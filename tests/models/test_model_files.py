@@ -72,7 +72,7 @@ def nets(draw):
         st.characters(exclude_categories=["C"], include_characters="\r\n\t"), min_size=1
     )
     transitions = draw(st.lists(st.builds(Transition, labels, tokens, tokens), min_size=1, max_size=6))
-    return Net(n, tuple(transitions), draw(tokens.filter(bool)), draw(tokens.filter(bool)))
+    return Net(n, tuple(transitions), draw(tokens), draw(tokens))
 
 
 @given(nets())
