@@ -14,7 +14,7 @@ from benchmarks.peers.timing import LEAST_LOGS, Comparison
 from shaining.features import PAPER_FEATURES, compute_features
 from shaining.logs import Log
 from shaining.logs.pm4py import to_pm4py
-from shaining.miners.ilp import Regions
+from shaining.miners.ilp.places import best_places
 from shaining.models.pm4py import net_to_pm4py, tree_from_pm4py
 from tests.definitions import pm4py_optima
 
@@ -49,15 +49,11 @@ def ilp() -> Iterator[Comparison]:
         events = to_pm4py(log)
         return lambda: len(pm4py.discover_petri_net_ilp(events)[0].places)
 
-    yield Comparison("ilp, pm4py", generated(LEAST_LOGS), partial(ours.discovery, "ilp"), theirs, cap=3)
+    yield Comparison("ilp, pm4py", generated(LEAST_LOGS), partial(ours.discovery, "ilp"), theirs, cap=1)
     equal = []
     for log in [log for log in generated(LEAST_LOGS) if log.n_events < 800][:8]:
-        regions, names = Regions(log), [*log.activities, "▶", "■"]
-        optima = pm4py_optima(log)
-        equal += [
-            optima[names[a], names[b]] == regions.objective @ regions.best_place(a, b)
-            for a, b in regions.causal_pairs()
-        ]
+        best, names, optima = best_places(log), [*log.activities, "▶", "■"], pm4py_optima(log)
+        equal += [optima[names[a], names[b]] == n for (a, b), n in zip(best.pairs, best.tokens, strict=True)]
     print(f"ilp: {sum(equal)} of {len(equal)} optima equal those of pm4py's programs, solved in integers")
 
 

@@ -2,16 +2,17 @@
 
 import multiprocessing
 import os
-import signal
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
+import psutil
 
 from shaining.logs import Log
 
 LEAST_LOGS = 50
+_POLL_SECONDS = 0.02
 
 # A side prepares its input from a log, and returns the call that is timed.
 Side = Callable[[Log], Callable[[], Any]]
@@ -36,30 +37,37 @@ def timed(call: Callable[[], Any]) -> tuple[Any, float]:
 
 
 def capped(side: Side, log: Log, cap: float, repeats: int = 1) -> tuple[Any, float]:
-    """In a fork of this warm process, which the kernel kills once a call has used its CPU time."""
+    """In a fork of this warm process, which is killed once its calls have used their CPU time.
+
+    It is watched from outside, since with a CPU timer of its own its clock would move only in ticks of 4 ms.
+    """
 
     def run() -> None:
         # Ebi prints the models that it finds.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-        call, runs = side(log), []
-        for _ in range(repeats):
-            signal.setitimer(signal.ITIMER_PROF, cap)
-            runs.append(timed(call))
-        signal.setitimer(signal.ITIMER_PROF, 0)
-        theirs.send(min(runs, key=lambda run: run[1]))
+        call = side(log)
+        theirs.send(time.process_time())
+        theirs.send(_quickest(timed(call) for _ in range(repeats)))
 
     ours, theirs = multiprocessing.Pipe()
     child = multiprocessing.get_context("fork").Process(target=run)
     child.start()
     theirs.close()
     try:
+        deadline, process = ours.recv() + cap * repeats, psutil.Process(child.pid)
+        while not ours.poll(_POLL_SECONDS):
+            if sum(process.cpu_times()[:2]) > deadline:
+                return None, cap
         return ours.recv()
     except EOFError:
-        child.join()
-        assert child.exitcode == -signal.SIGPROF, f"the peer failed on {log}"
-        return None, cap
+        raise RuntimeError(f"The peer failed on {log}.") from None
     finally:
+        child.kill()
         child.join()
+
+
+def _quickest(runs: Iterable[tuple[Any, float]]) -> tuple[Any, float]:
+    return min(runs, key=lambda run: run[1])
 
 
 def compare(comparison: Comparison, patience: float = 1) -> str:
@@ -69,7 +77,7 @@ def compare(comparison: Comparison, patience: float = 1) -> str:
     # The first calls load the kernels. Ours all run first, since a process pays for each fork in page faults.
     for log in sorted(logs, key=lambda log: len(log.events))[:5]:
         ours(log)()
-    our_runs = [min((timed(ours(log)) for _ in range(repeats)), key=lambda run: run[1]) for log in logs]
+    our_runs = [_quickest(timed(ours(log)) for _ in range(repeats)) for log in logs]
     their_runs = [capped(theirs, log, cap, repeats) for log in logs]
     our_times, their_times = (np.array([seconds for _, seconds in runs]) for runs in (our_runs, their_runs))
     if intake:
