@@ -17,7 +17,7 @@ from shaining.metrics.marking_kernels import (
     lacking_place,
     tokens_in,
 )
-from shaining.metrics.table_kernels import STOPPED, TABLE_FULL, Memo, remember
+from shaining.metrics.table_kernels import STOPPED, TABLE_FULL, Memo, remember, spend
 from shaining.numerics.arrays import Ints
 from shaining.numerics.jit import inner
 
@@ -27,6 +27,8 @@ KIND_BITS, KIND_MASK = 2, 3
 # Positions in `Agenda.counters`: the number of the current set, and which transitions may join it. Those are
 # the first N_USABLE transitions whose `usable` is at least USABLE_FROM.
 ROUND, N_USABLE, USABLE_FROM = 0, 1, 2
+# In a large net a state takes longer, so this many transitions or words of markings count as another.
+_WORK_PER_STATE = 64
 # Columns of `Agenda.listed`: a place's lists of transitions.
 _FILLERS, _DRAINERS, _READERS = 0, 1, 2
 
@@ -82,7 +84,9 @@ def _choose_usable(agenda: Agenda, lists: Lists, column: int, place: int, n: int
 
 
 @inner
-def close_stubborn(net: PackedNet, markings: Markings, agenda: Agenda, marking: int, n: int) -> int:
+def close_stubborn(
+    net: PackedNet, markings: Markings, agenda: Agenda, marking: int, n: int, status: Ints
+) -> int:
     """Grow the agenda to a stubborn set, keep its enabled transitions, and return their number."""
     done = n_enabled = 0
     while done < n:
@@ -101,6 +105,7 @@ def close_stubborn(net: PackedNet, markings: Markings, agenda: Agenda, marking: 
             if net.effects.weights[arc] < 0:
                 n = _choose_usable(agenda, net.readers, _READERS, net.effects.places[arc], n)
     agenda.counters[ROUND] += 1
+    spend(status, (n + n_enabled * markings.rows.shape[1]) // _WORK_PER_STATE)
     return n_enabled
 
 
@@ -126,7 +131,8 @@ def _choose_for_goal(net: PackedNet, markings: Markings, agenda: Agenda, marking
 def expand(net: PackedNet, graph: Graph, marking: int, goal: int) -> int:
     """Find the moves from a marking toward a goal, and return where their list starts in `graph.moves`."""
     markings, agenda, moves = graph.markings, graph.agenda, graph.moves
-    n = close_stubborn(net, markings, agenda, marking, _choose_for_goal(net, markings, agenda, marking, goal))
+    n = _choose_for_goal(net, markings, agenda, marking, goal)
+    n = close_stubborn(net, markings, agenda, marking, n, graph.status)
     first = moves[0]
     if first + n >= len(moves):
         graph.status[STOPPED] |= TABLE_FULL

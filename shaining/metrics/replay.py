@@ -43,14 +43,14 @@ def first_replay(run: Run) -> Replay:
 
 
 def complete_walk(run: Run) -> Walk:
-    """Raises `Absent` if that takes more than the budget."""
+    """Complete but for `fits`. Raises `Absent` if that takes more than the budget."""
     walk, budget = run.shared(first_replay)
     if budget.stopped:
         # Copies, so that no metric depends on which were computed before it.
         walk, budget = _new_walk(run.log), deepcopy(budget)
     while budget.stopped:
         budget.enlarge(run.shared(searchable).net)
-        _replay_net(run, walk, budget)
+        _replay_net(run, walk, budget, finds_fits=False)
     return walk
 
 
@@ -62,14 +62,13 @@ def _new_walk(log: Log) -> Walk:
     )
 
 
-def _replay_net(run: Run, walk: Walk, budget: Budget) -> None:
+def _replay_net(run: Run, walk: Walk, budget: Budget, finds_fits: bool = True) -> None:
     model, log = run.shared(searchable), run.log
     graph = budget.new_graph(model.net)
     graph.agenda.counters[N_USABLE] = model.packed.n_silent
     closure, states = _new_closure(model), _new_states(model, len(graph.markings.rows), log)
-    replay_on_net(
-        model.packed, graph, closure, states, (model.events, log.offsets), walk, run.model.from_tree
-    )
+    traces = log.events, model.events, log.offsets
+    replay_on_net(model.packed, graph, closure, states, traces, walk, run.model.from_tree, finds_fits)
 
 
 def _new_closure(model: Searchable) -> Closure:

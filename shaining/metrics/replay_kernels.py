@@ -151,12 +151,13 @@ def replay_on_net(
     graph: Graph,
     closure: Closure,
     states: States,
-    traces: tuple[Ints, Ints],
+    traces: tuple[Ints, Ints, Ints],
     walk: Walk,
     from_tree: bool,
+    finds_fits: bool,
 ) -> None:
-    """Fill in the walk for events and offsets. If the search is STOPPED, it is left incomplete."""
-    (events, offsets), path = traces, states.path
+    """Fill in the walk for events, their labels, and offsets, until the search is STOPPED."""
+    (events, labels, offsets), path = traces, states.path
     states.members[0] = INITIAL
     path[0] = _number_of_new(states, widened(1), graph.status)
     replayed = 0
@@ -167,7 +168,8 @@ def replay_on_net(
             state, replayed = path[depth], depth
             if depth < max(length, 1) and states.n_allowed[state] < 0:
                 _count_allowed(net, graph, closure, states, state, from_tree)
-            goal = events[offsets[variant] + depth] if depth < length else finishing_goal(net)
+            goal = finishing_goal(net) if finds_fits else -1
+            goal = labels[offsets[variant] + depth] if depth < length else goal
             after = _STUCK if goal < 0 else recall(states.steps, state, goal)
             after = after or _step(net, graph, closure, states, state, goal)
             if graph.status[STOPPED]:

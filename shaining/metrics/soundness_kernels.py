@@ -6,7 +6,7 @@ all of the full graph, and the same transitions fire in both.
 
 from typing import NamedTuple
 
-from shaining.metrics.graph_kernels import Agenda, Graph, choose, close_stubborn
+from shaining.metrics.graph_kernels import Graph, choose, close_stubborn
 from shaining.metrics.marking_kernels import (
     FINAL,
     INITIAL,
@@ -39,24 +39,29 @@ class Exploration(NamedTuple):
 
 
 @inner
-def _smallest_stubborn(net: PackedNet, markings: Markings, agenda: Agenda, places: Ints, marking: int) -> int:
+def _smallest_stubborn(net: PackedNet, graph: Graph, places: Ints, marking: int) -> int:
     """Put the fewest enabled transitions that will do on the agenda, and return their number.
 
     That is 0 if none removes a token: the net is then stuck or unbounded.
     """
+    markings, agenda, status = graph.markings, graph.agenda, graph.status
     best, fewest, empty = -1, len(net.labels) + 1, widened(0)
     for place in places[: marked_places(markings, marking, places)]:
         # Transitions that compete for a place are in each other's sets, so one of them stands for all.
         for at in range(net.drainers.starts[place], net.drainers.starts[place + 1]):
             transition = net.drainers.items[at]
             if lacking_place(net.needs, markings, marking, transition) < 0:
-                n = close_stubborn(net, markings, agenda, marking, choose(agenda, transition, empty))
+                n = close_stubborn(net, markings, agenda, marking, choose(agenda, transition, empty), status)
                 if n == 1:
                     return n
                 if n < fewest:
                     best, fewest = transition, n
                 break
-    return close_stubborn(net, markings, agenda, marking, choose(agenda, best, empty)) if best >= 0 else 0
+    return (
+        close_stubborn(net, markings, agenda, marking, choose(agenda, best, empty), status)
+        if best >= 0
+        else 0
+    )
 
 
 @inner
@@ -100,7 +105,7 @@ def can_always_finish(net: PackedNet, graph: Graph, found: Exploration, sink: in
         marking = found.stack[n_open]
         if marking == markings.counters[FINAL]:
             continue
-        n = _smallest_stubborn(net, markings, agenda, found.places, marking)
+        n = _smallest_stubborn(net, graph, found.places, marking)
         if n == 0 or tokens_in(markings, marking, sink):
             return False
         if n_edges + n > len(found.edges):

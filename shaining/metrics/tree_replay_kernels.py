@@ -42,7 +42,7 @@ class Stops(NamedTuple):
     position: Ints  # per stop
     before_body: Ints  # per stop: the loop's starts from which its body may start here
     after_body: Ints  # per stop: those from which its body may end here
-    count: Ints  # one number
+    n_stops: Ints  # one number
 
 
 @inner
@@ -60,7 +60,7 @@ def _has(sets: Ints, row: int, position: int) -> bool:
 @inner
 def _add_stop(stops: Stops, node: int, position: int, before_body: int, after_body: int) -> int:
     """Every word of its two sets is the given one."""
-    stop = stops.count[0] = stops.count[0] + 1
+    stop = stops.n_stops[0] = stops.n_stops[0] + 1
     stops.earlier[stop], stops.latest[node], stops.position[stop] = stops.latest[node], stop, position
     stops.before_body[stop, :], stops.after_body[stop, :] = before_body, after_body
     return stop
@@ -210,7 +210,7 @@ def _reset(tree: PackedTree, sets: Positions, stops: Stops, length: int) -> None
         for word in range(length // 64 + 1):
             sets.begun[node, word], sets.complete[node, word] = _ALL, -widened(tree.shortest[node] == 0)
         sets.last[node], sets.overtaken[node], stops.latest[node] = _NEVER, _NEVER, _NO_STOP
-    stops.count[0] = 0
+    stops.n_stops[0] = 0
 
 
 @inner

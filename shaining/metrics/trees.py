@@ -37,7 +37,7 @@ def replay_tree(run: Run, walk: Walk) -> bool:
         position=np.empty(n_stops, np.int64),
         before_body=np.empty((n_stops, n_words), np.int64),
         after_body=np.empty((n_stops, n_words), np.int64),
-        count=np.zeros(1, np.int64),
+        n_stops=np.zeros(1, np.int64),
     )
     status = new_status(run.max_states)
     replay_on_tree(packed.tree, sets, stops, (run.log.events, packed.leaves, run.log.offsets), walk, status)
