@@ -48,7 +48,7 @@ class Server:
         self.process = psutil.Popen(
             [sys.executable, "-m", "app"], env=self.env, cwd=ROOT, stderr=subprocess.PIPE, text=True
         )
-        self._reader = threading.Thread(target=self.lines.extend, args=[self.process.stderr], daemon=True)
+        self._reader = threading.Thread(target=_read, args=[self.process.stderr, self.lines], daemon=True)
         self._reader.start()
         return self
 
@@ -57,6 +57,8 @@ class Server:
         until(lambda: self.logged("listening") or self.process.poll() is not None)
         assert self.logged("listening"), "".join(self.lines)
         self.url = self.logged("listening")[0]["url"]
+        if self.http:
+            self.http.close()
         self.http = httpx.Client(base_url=self.url, timeout=120, trust_env=False)
         self.http.get("/healthz").raise_for_status()
         return self
@@ -118,6 +120,11 @@ class Server:
         job = self.ended(self.post(url, body, **options))
         assert job["status"] == "succeeded", job["error"]
         return job
+
+
+def _read(pipe, lines):
+    with pipe:
+        lines.extend(pipe)
 
 
 def _accepted(response):
