@@ -14,6 +14,7 @@ from shaining.numerics.arrays import Floats, Ints
 from shaining.numerics.jit import inner, kernel
 
 _INTEGRAL = 1e-6
+_LEAST_IMPROVEMENT = 0.9  # costs are whole numbers: 1, less a margin for rounding
 _NONE = -1
 
 
@@ -24,6 +25,20 @@ class Incumbents(NamedTuple):
     effects: Ints  # [pair, activity]
     costs: Ints  # its tokens over all prefixes times `token_cost`, plus its arcs beyond the pair's two
     token_cost: int
+
+
+class _Branch(NamedTuple):
+    bounds: Floats  # per activity the least effect, and then per activity the greatest, negated
+    changed: int  # the bound in which it differs from its parent
+    shift: float  # how far the parent's optimum lies outside that bound
+    parent_cost: float
+
+
+class _History(NamedTuple):
+    """Pseudocosts: per bound, what tightening it has added to the cost per unit of shift, over all pairs."""
+
+    gains: Floats
+    counts: Floats
 
 
 @kernel
@@ -83,13 +98,16 @@ def _pose(lp: Relaxation, a: int, b: int) -> int:
 
 
 @inner
-def _most_fractional(effect: Floats, costs: Floats) -> int:
-    """The activity to branch on, or `_NONE` if all effects are whole."""
-    chosen, most = _NONE, 0.0
-    for activity in range(len(effect)):
-        fraction = abs(effect[activity] - np.rint(effect[activity]))
-        if fraction > _INTEGRAL and fraction * costs[activity] > most:
-            chosen, most = activity, fraction * costs[activity]
+def _most_telling(effect: Floats, history: _History) -> int:
+    """The activity whose two branches are expected to raise the bound most, or `_NONE` if all are whole."""
+    n, chosen, most = len(effect), _NONE, -1.0
+    for activity in range(n):
+        down = effect[activity] - np.floor(effect[activity])
+        if _INTEGRAL < down < 1 - _INTEGRAL:
+            up_gain = (1 - down) * history.gains[activity] / history.counts[activity]
+            down_gain = down * history.gains[n + activity] / history.counts[n + activity]
+            if up_gain * down_gain > most:
+                chosen, most = activity, up_gain * down_gain
     return chosen
 
 
@@ -112,20 +130,32 @@ def _rounded(values: Floats) -> Ints:
 
 
 @kernel
-def _branch_and_bound(lp: Relaxation, best: Incumbents, pair: int) -> None:
-    n = len(lp.effect)
-    bounds = lp.floors[len(lp.tokens) :]  # the lower ones, then the negated upper ones
-    branches = [bounds.copy()]
+def _tightened(bounds: Floats, at: int, value: float, parent_cost: float) -> _Branch:
+    """The branch in which one bound rises from below `value` to the next whole number."""
+    tighter = bounds.copy()
+    tighter[at] = np.ceil(value)
+    return _Branch(bounds=tighter, changed=at, shift=tighter[at] - value, parent_cost=parent_cost)
+
+
+@kernel
+def _branch_and_bound(lp: Relaxation, best: Incumbents, pair: int, history: _History) -> None:
+    """Depth first, and the nearer whole number first."""
+    n, bounds = len(lp.effect), lp.floors[len(lp.tokens) :]
+    branches = [_Branch(bounds=bounds.copy(), changed=_NONE, shift=0.0, parent_cost=0.0)]
     while branches:
         branch = branches.pop()
         for at in range(2 * n):
-            bounds[at] = branch[at]
-        bound, optimal = solve(lp, best.costs[pair] - 0.5)
-        activity = _most_fractional(lp.effect, lp.costs) if optimal else _NONE
+            bounds[at] = branch.bounds[at]
+        cost, optimal = solve(lp, best.costs[pair] - 0.5)
+        if branch.changed != _NONE:
+            history.gains[branch.changed] += (
+                max(min(cost, best.costs[pair]) - branch.parent_cost, 0) / branch.shift
+            )
+            history.counts[branch.changed] += 1
+        activity = _most_telling(lp.effect, history) if optimal else _NONE
         if optimal and activity == _NONE:
             offer(_rounded(lp.effect), lp.states, best)
-        # Costs are whole numbers, so a better place costs at least 1 less.
-        if bound > best.costs[pair] - 0.9:
+        if cost > best.costs[pair] - _LEAST_IMPROVEMENT:
             continue
         if activity != _NONE:
             value = lp.effect[activity]
@@ -136,22 +166,24 @@ def _branch_and_bound(lp: Relaxation, best: Incumbents, pair: int) -> None:
                 offer(_rounded(bounds[:n]), lp.states, best)
                 continue
             value = bounds[activity] + 0.5
-        raised, lowered = branch, branch.copy()
-        raised[activity], lowered[n + activity] = np.ceil(value), -np.floor(value)
-        rounds_up = np.rint(value) > value
-        branches.append(lowered if rounds_up else raised)
-        branches.append(raised if rounds_up else lowered)
+        up, down = _tightened(bounds, activity, value, cost), _tightened(bounds, n + activity, -value, cost)
+        branches.append(down if up.shift < down.shift else up)
+        branches.append(up if up.shift < down.shift else down)
 
 
 @kernel
 def optimise(lp: Relaxation, best: Incumbents) -> None:
     """Make each pair's place optimal. `lp` must have a basis."""
+    n = len(lp.effect)
     # One place serves all pairs: it holds a token from the start to the end.
-    always = np.zeros(len(lp.effect), np.int64)
+    always = np.zeros(n, np.int64)
     always[-2], always[-1] = 1, -1
     offer(always, lp.states, best)
+    history = _History(gains=np.empty(2 * n), counts=np.ones(2 * n))
+    for at in range(2 * n):
+        history.gains[at] = lp.costs[at % n]  # a first guess
     for pair in range(len(best.pairs)):
         demanded = _pose(lp, best.pairs[pair, 0], best.pairs[pair, 1])
         offer(_rounded(lp.plain), lp.states, best)
         if best.costs[pair] > best.token_cost * demanded:
-            _branch_and_bound(lp, best, pair)
+            _branch_and_bound(lp, best, pair, history)
