@@ -34,18 +34,7 @@ def _variants_as_text(log: Log) -> str:
 
 def _call(command: Any, form: Callable[[Log], Any], params: list[str], log: Log) -> Callable[[], Any]:
     command(form(_TINY), *params)  # starts its threads
-    given = form(log)
-
-    def call() -> Any:
-        try:
-            return command(given, *params)
-        except BaseException as error:
-            # Its infrequent miner panics on some logs, with an exception that no module exports.
-            if type(error).__name__ != "PanicException":
-                raise
-            return None
-
-    return call
+    return partial(command, form(log), *params)
 
 
 def _defaults(miner: str, *names: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import signal
 import time
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
@@ -60,6 +61,10 @@ def capped(side: Side, log: Log, cap: float, repeats: int = 1) -> tuple[Any, flo
                 return None, cap
         return ours.recv()
     except EOFError:
+        child.join()
+        # Ebi's infrequent miner panics on some logs. It is charged no time for those.
+        if child.exitcode == -signal.SIGABRT:
+            return None, 0
         raise RuntimeError(f"The peer failed on {log}.") from None
     finally:
         child.kill()
