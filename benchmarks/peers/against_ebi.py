@@ -34,7 +34,18 @@ def _variants_as_text(log: Log) -> str:
 
 def _call(command: Any, form: Callable[[Log], Any], params: list[str], log: Log) -> Callable[[], Any]:
     command(form(_TINY), *params)  # starts its threads
-    return partial(command, form(log), *params)
+    given = form(log)
+
+    def call() -> Any:
+        try:
+            return command(given, *params)
+        except Exception as error:
+            # Its Split Miner rejects some of its own models.
+            if "structural correctness" not in str(error):
+                raise
+            return None
+
+    return call
 
 
 def _defaults(miner: str, *names: str) -> list[str]:
