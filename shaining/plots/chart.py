@@ -1,7 +1,9 @@
 """One figure in the making: its data, panels, colours, legend and footer."""
 
+import gc
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from io import BytesIO
 from math import ceil
 from textwrap import fill
@@ -77,6 +79,20 @@ def cell_title(miner: str, metric: str) -> str:
     return f"{label(metric, 22)} · {label(miner, 22)}"
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A figure's many small objects all live to its end, so searching them for garbage wastes time."""
+    if not gc.isenabled():
+        yield
+        return
+    gc.collect(1)  # frees the previous figure
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
 class Chart:
     """The table is computed here, outside the lock, so that a slow analysis doesn't block other figures."""
 
@@ -137,7 +153,7 @@ class Chart:
 
     def render(self, draw: Callable[["Chart"], None], formats: Iterable[str]) -> dict[str, bytes]:
         """The figure is built once, and written in each format."""
-        with _DRAWING, mpl.style.context(["default", _STYLE]), warnings.catch_warnings():
+        with _DRAWING, _collector_paused(), mpl.style.context(["default", _STYLE]), warnings.catch_warnings():
             # For a character that the font lacks, an SVG viewer uses another font, and a PNG shows a box.
             warnings.filterwarnings("ignore", "Glyph .* missing from font")
             self.figure = Figure((_MIN_WIDTH, 0.1), _DPI)

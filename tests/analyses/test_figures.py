@@ -133,11 +133,12 @@ def test_threads_draw_the_same_picture(results):
 
 def test_drawing_leaves_pyplot_unloaded_and_the_settings_as_they_were():
     script = """
-import sys, matplotlib
+import gc, sys, matplotlib
 from benchmarks.synthetic import synthetic_study
 from shaining.analyses import Results
 from shaining.plots import render
 render(Results(synthetic_study({"a": [1, 2]})), "robustness")
+assert gc.isenabled()
 assert "matplotlib.pyplot" not in sys.modules and matplotlib.rcParams["text.parse_math"]"""
     subprocess.run(
         [sys.executable, "-c", script], check=True, cwd=sys.modules["benchmarks"].__path__[0] + "/.."
