@@ -34,8 +34,8 @@ def _variants(events: Ints, offsets: Ints, counts: Ints) -> Floats:
     digests = np.empty(len(counts), np.uint64)
     for trace in range(len(counts)):
         digest = _MIX
-        for at in range(offsets[trace], offsets[trace + 1]):
-            digest = (digest + np.uint64(events[at] + 1)) * _MIX
+        for activity in events[offsets[trace] : offsets[trace + 1]]:
+            digest = (digest + np.uint64(activity + 1)) * _MIX
             digest ^= digest >> np.uint64(29)
         digests[trace] = digest
     return _tally(digests, counts)
@@ -43,21 +43,24 @@ def _variants(events: Ints, offsets: Ints, counts: Ints) -> Floats:
 
 @kernel
 def _triples(events: Ints, offsets: Ints, counts: Ints, n_activities: int) -> Floats:
+    """Counted in a table of all triples if that is small, and else by hashing."""
     dense = n_activities**3 <= _DENSE_TRIPLES
-    seen_at = np.zeros(n_activities**3 if dense else 0, np.int32)
-    keys = np.empty(len(events), np.uint64)
-    weights = np.empty(len(events), np.int64)
+    table = np.zeros(n_activities**3 if dense else 0, np.int64)
+    keys, weights = np.empty(len(events), np.uint64), np.empty(len(events), np.int64)
     n = 0
     for trace in range(len(counts)):
-        for at in range(offsets[trace], offsets[trace + 1] - 2):
-            key = (events[at] * n_activities + events[at + 1]) * n_activities + events[at + 2]
-            if dense and seen_at[key]:
-                weights[seen_at[key] - 1] += counts[trace]
-                continue
-            keys[n], weights[n] = key, counts[trace]
-            n += 1
+        steps, count = events[offsets[trace] : offsets[trace + 1]], counts[trace]
+        for at in range(len(steps) - 2):
+            key = np.uint64((steps[at] * n_activities + steps[at + 1]) * n_activities + steps[at + 2])
+            keys[np.uint64(n)] = key
             if dense:
-                seen_at[key] = n
+                # Only a new triple keeps its key. A branch for that would often be mispredicted.
+                n += table[key] == 0
+                table[key] += count
+            else:
+                weights[n], n = count, n + 1
+    for at in range(n if dense else 0):
+        weights[at] = table[keys[at]]
     return weights[:n].astype(np.float64) if dense else _tally(keys[:n], weights[:n])
 
 
@@ -76,8 +79,9 @@ def _series(series: int, events: Ints, offsets: Ints, counts: Ints, n_activities
             stop = min(stop, start + 1)
         elif series == Series.ENDS.value:
             start = max(start, stop - 1)
-        for at in range(start, stop):
-            totals[events[at]] += counts[trace]
+        count = counts[trace]
+        for activity in events[start:stop]:
+            totals[np.uint32(activity)] += count
     return totals[totals > 0].astype(np.float64)
 
 
