@@ -19,7 +19,16 @@ class NotFound(Refusal):
     status = 404
 
     def __init__(self, kind: str, name: str, listed_at: str) -> None:
-        super().__init__(f"There is no {kind} {name[:100]!r}. It may have been deleted: see GET {listed_at}.")
+        super().__init__(kind, name[:100], listed_at)
+
+    def __str__(self) -> str:
+        return "There is no {} {!r}. It may have been deleted: see GET {}.".format(*self.args)
+
+
+class Abandoned(Refusal):
+    """The client has gone, so only the server's log sees this answer."""
+
+    status = 408
 
 
 class Conflict(Refusal):

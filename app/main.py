@@ -13,6 +13,7 @@ from app.dashboard import add_dashboard
 from app.http.guard import Guard
 from app.http.observing import Observer
 from app.http.problems import answer_with_problems
+from app.monitoring import ServiceCollector
 from app.openapi import ABOUT, complete_schema
 from app.routes import (
     catalogues,
@@ -28,9 +29,10 @@ from app.routes import (
 from app.service import Service
 from app.settings import Settings
 from app.storage.database import Database
+from app.workers.requests import MAX_BLOCKED_REQUESTS
 
-# A request that waits for the desk, or for a table to be worked out, holds a thread. Others need one too.
-_THREADS = 200
+# A request that waits for its file to be read holds a thread. Others need one too.
+_THREADS = 2 * MAX_BLOCKED_REQUESTS
 
 
 def create_app(settings: Settings | None = None, database: Database | None = None) -> FastAPI:
@@ -45,7 +47,7 @@ def create_app(settings: Settings | None = None, database: Database | None = Non
         with ExitStack() as stack:
             opened = database or stack.enter_context(closing(Database(settings.data_dir)))
             app.state.service = stack.enter_context(closing(Service(settings, opened)))
-            collector = operations.ServiceCollector(app.state.service)
+            collector = ServiceCollector(app.state.service)
             registry.register(collector)
             stack.callback(registry.unregister, collector)
             yield

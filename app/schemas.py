@@ -6,9 +6,11 @@ from typing import Any, Generic, TypeVar
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.storage.jobs import Status
-from shaining.evaluation import EvaluationRequest, EvaluationResult
 from shaining.files.options import Reading
-from shaining.studies.spec import Baseline, StudySpec
+from shaining.measuring.evaluation import EvaluationRequest, EvaluationResult
+from shaining.specs.kinds import AnySpec
+from shaining.specs.spec import Baseline
+from shaining.studies.planning import Plan
 
 Item = TypeVar("Item")
 
@@ -31,7 +33,8 @@ class Table(Items[Item], Generic[Item]):
 
 
 class LogInfo(Answer):
-    id: str = Field(description="A digest of the variants.", examples=["9c1f0e6b2a7d4c35e8b1a0f4"])
+    id: str = Field(description="Each upload has its own.", examples=["9c1f0e6b2a7d4c35e8b1a0f4"])
+    digest: str = Field(description="Of the variants: equal for the same traces. It also serves as an id.")
     name: str | None = Field(None, description="Null for a log of a study.", examples=["sepsis.xes.gz"])
     created_at: datetime | None = None
     cases: int = Field(examples=[1050])
@@ -47,7 +50,7 @@ class Variant(Answer):
 
 
 class ModelInfo(Answer):
-    id: str = Field(description="A digest of the model.", examples=["51d7be02c9a84f6e0b3d7a19"])
+    id: str = Field(description="Each upload has its own.", examples=["51d7be02c9a84f6e0b3d7a19"])
     name: str | None = Field(description="Null for a discovered model.", examples=["orders.pnml"])
     created_at: datetime
 
@@ -73,7 +76,7 @@ class Job(Answer):
 
 
 class Study(Job):
-    spec: StudySpec
+    spec: AnySpec
     notes: list[str] = Field(description="What was mapped or ignored, and targets that cannot be reached.")
     n_coalitions: int = Field(examples=[63])
     n_logs: int | None = Field(description="Distinct logs. Null until they are generated.", examples=[160])
@@ -102,3 +105,24 @@ class Failure(Answer):
 class Receipt(Answer):
     accepted: int = Field(description="The logs for which this request brought a result.", examples=[50])
     study: Study
+
+
+class DryRun(Plan):
+    spec: AnySpec
+    notes: list[str] = Field(description="What was mapped or ignored in the authors' config.")
+
+
+class Choice(Answer):
+    feature: str = Field(examples=["ratio_top_5_variants"])
+    criterion: float = Field(
+        description="The largest absolute correlation with those before it; for the first, the mean with all."
+    )
+
+
+class FeatureSelection(Items[Choice]):
+    elbow: int = Field(description="How many of the items are worth keeping.", examples=[8])
+    left_out: dict[str, str] = Field(description="The features that were no candidates, with the reason.")
+    spec: dict[str, Any] | None = Field(
+        description="A study of the features up to the elbow, each from its minimum to its 70th percentile, "
+        "ready to be posted. Null if a table's column is no feature that this server knows."
+    )

@@ -10,7 +10,7 @@ from contextlib import closing, suppress
 import uvicorn
 
 from app.errors import StartupError
-from app.logbook import log_as_json
+from app.json_logging import log_as_json
 from app.main import create_app
 from app.settings import Settings
 from app.storage.database import Database

@@ -3,9 +3,9 @@
 import logging
 import threading
 from collections.abc import Callable, Iterable
-from typing import Annotated, TypeVar
+from functools import partial
+from typing import TypeVar
 
-from fastapi import Depends, Request
 from pydantic import BaseModel
 from sqlmodel import Session
 
@@ -13,20 +13,20 @@ from app.errors import Conflict, NotFound
 from app.jobs.logs import run_evaluation, run_extraction
 from app.jobs.runner import Runner, Work
 from app.jobs.studies import run_study
-from app.jobs.workers import Workers
+from app.results import tasks
+from app.results.answers import Answers
+from app.results.shipped import PAPER, read_paper
 from app.settings import Settings
-from app.shelf import PAPER, Shelf
 from app.storage.database import Database
-from app.storage.jobs import Attempt, JobType, check_queue, earlier_job, find_job
-from app.storage.logs import find_log, hold_logs
+from app.storage.jobs import Attempt, JobType, add_job, check_queue, earlier_job, find_job
+from app.storage.logs import find_log
 from app.storage.tables import JobRow
+from app.workers.processes import Workers
 from shaining.errors import LimitError
 from shaining.execution import Limits
 from shaining.specs.sample import LogSource
 
 Limited = TypeVar("Limited", bound=BaseModel)
-
-_WORK: dict[str, Work] = {"evaluation": run_evaluation, "extraction": run_extraction, "study": run_study}
 
 logger = logging.getLogger("shaining.jobs")
 
@@ -35,28 +35,27 @@ class Service:
     def __init__(self, settings: Settings, database: Database) -> None:
         self.settings = settings
         self.database = database
-        self.shelf = Shelf(database, settings.paper_file)
+        self.paper = read_paper(settings.paper_file)
         self.workers = Workers(settings)
-        self.runner = Runner(database, self.workers, _WORK, settings.max_running_jobs)
+        self.answers = Answers(database, self.workers, self.paper)
+        work: dict[str, Work] = {
+            "evaluation": run_evaluation,
+            "extraction": run_extraction,
+            "study": partial(run_study, self.workers),
+        }
+        self.runner = Runner(database, self.workers, work, settings.max_running_jobs)
         self.runner.wake()
-        threading.Thread(target=self._warm_up, daemon=True).start()
-
-    def _warm_up(self) -> None:
-        # The paper first, since the first visitor waits for it, and workers that start take every core.
-        try:
-            if self.shelf.paper:
-                self.shelf.paper.results.attribution()
-        finally:
-            if self.settings.warm_up:
-                self.workers.warm_up()
+        if settings.warm_up:
+            pages = partial(tasks.warm_up, self.paper.source if self.paper else None)
+            threading.Thread(target=self.workers.warm_up, args=[pages], daemon=True).start()
 
     def close(self) -> None:
         self.runner.close()
         self.workers.close()
 
     def job(self, session: Session, kind: JobType, job_id: str) -> JobRow:
-        if (kind, job_id) == ("study", PAPER) and self.shelf.paper:
-            return self.shelf.paper.job
+        if (kind, job_id) == ("study", PAPER) and self.paper:
+            return self.paper.job
         return find_job(session, kind, job_id)
 
     def logs(self, log_ids: Iterable[str]) -> dict[str, LogSource]:
@@ -71,8 +70,8 @@ class Service:
         try:
             return find_log(session, log_id)
         except NotFound:
-            if self.shelf.paper and log_id in self.shelf.paper.logs:
-                return self.shelf.paper.logs[log_id]
+            if self.paper and log_id in self.paper.logs:
+                return self.paper.logs[log_id]
             raise
 
     def earlier(self, attempt: Attempt) -> JobRow | None:
@@ -87,15 +86,12 @@ class Service:
         fill: Callable[[Session, int], None] | None = None,
     ) -> JobRow:
         """Store a job with its logs and whatever `fill(session, key)` adds: all of it, or nothing."""
-        job.idempotency_key, job.fingerprint = attempt
         with self.database.write() as session:
             if earlier := earlier_job(session, attempt):
                 return earlier
             if job.status == "queued":
                 check_queue(session, self.settings.max_queued_jobs)
-            session.add(job)
-            session.flush()
-            hold_logs(session, job.key, logs)
+            add_job(session, job, attempt, logs)
             if fill:
                 fill(session, job.key)
         logger.info("job accepted", extra={"job_id": job.id, "type": job.type})
@@ -112,7 +108,7 @@ class Service:
         return job
 
     def refuse_paper(self, kind: JobType, job_id: str) -> None:
-        if (kind, job_id) == ("study", PAPER) and self.shelf.paper:
+        if (kind, job_id) == ("study", PAPER) and self.paper:
             raise Conflict("The study 'paper' is read-only. Copy it with POST /v1/studies/paper/copy.")
 
     def limited(self, request: Limited) -> Limited:
@@ -127,11 +123,3 @@ class Service:
                 )
             limits = limits.model_copy(update={name: min(asked, most)})
         return request.model_copy(update={"limits": limits})
-
-
-async def _of_request(request: Request) -> Service:
-    service: Service = request.app.state.service
-    return service
-
-
-TheService = Annotated[Service, Depends(_of_request)]

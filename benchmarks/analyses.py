@@ -14,7 +14,7 @@ import numpy as np
 import psutil
 
 from shaining.analyses import ANALYSES, Results
-from shaining.studies.archive import PAPER, load_study, save_study
+from shaining.archive import PAPER, load_study, save_study
 
 
 def measure(path: str, started: float) -> None:

@@ -10,12 +10,13 @@ import psutil
 from benchmarks.explain import cpu_seconds
 from shaining.execution import Batch, LocalExecutor
 from shaining.execution.dask import DaskExecutor
-from shaining.generators.base import GeneratorContext
+from shaining.generators import generate
 from shaining.metrics import METRICS, Metric
 from shaining.miners import MINERS, Miner
 from shaining.specs.study import Study
-from shaining.studies.request import resolve
-from shaining.studies.runner import generate, measure_pending
+from shaining.studies.resolving import resolve
+from shaining.studies.running import run
+from shaining.studies.store import MemoryStore
 from tests.execution.cluster import Cluster, eventually
 
 TASKS = 1000
@@ -24,15 +25,17 @@ TASKS = 1000
 def cost(spec, sample, executor, processes):
     """Per task, the CPU seconds of each process."""
     started = [sum(process.cpu_times()[:2]) for process in processes]
-    n = sum(1 for _ in measure_pending(Study.unmeasured(spec, sample), Batch(executor)))
+    run(MemoryStore(Study.unmeasured(spec, sample)), Batch(executor), lambda _: None)
+    n = len(sample.positions_by_id())
     return [(sum(p.cpu_times()[:2]) - before) / n for p, before in zip(processes, started, strict=True)]
 
 
 def mean_task(executor):
     """The CPU seconds of a measurement with the default miners and metrics."""
     spec = resolve("quick")
-    *_, sample = generate(GeneratorContext(spec, Batch(executor)))
-    ends = [cpu_seconds() for _ in measure_pending(Study.unmeasured(spec, sample), Batch(executor))]
+    *_, sample = generate(spec, Batch(executor))
+    ends = []
+    run(MemoryStore(Study.unmeasured(spec, sample)), Batch(executor), lambda _: ends.append(cpu_seconds()))
     # The first ones wait for imports.
     return (ends[-1] - ends[30]) / len(ends[31:])
 
@@ -43,7 +46,7 @@ def main():
     spec = resolve({"features": {"nusa": [1]}, "miners": ["idle"], "metrics": metrics, "base_sample": TASKS})
     with LocalExecutor() as executor:
         seconds = mean_task(executor)
-        *_, sample = generate(GeneratorContext(spec, Batch(executor)))
+        *_, sample = generate(spec, Batch(executor))
         costs = {"local, the server": cost(spec, sample, executor, [psutil.Process()])[0]}
     with tempfile.TemporaryDirectory() as folder, Cluster(folder) as cluster:
         cluster.start_scheduler()

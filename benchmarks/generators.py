@@ -19,11 +19,9 @@ import pandas as pd
 import shaining
 from benchmarks.explain import cpu_seconds
 from shaining.execution import Batch, LocalExecutor
-from shaining.generators import build_log
-from shaining.generators.base import GeneratorContext
+from shaining.generators import build_log, generate
 from shaining.measuring.warming import warm_all
-from shaining.studies.request import resolve
-from shaining.studies.runner import generate
+from shaining.studies.resolving import resolve
 
 # Positions in the paper's grid, whose tolerances apply.
 COALITIONS = [{"aq1": 3, "nusa": 2, "tlv": 1}, {"ekbr3": 4, "rt5v": 5, "svo": 2}]
@@ -71,7 +69,7 @@ def alone(batch):
         times, misses = [], []
         for seed in range(5):
             spec, started = resolve(request | {"seed": seed}), cpu_seconds()
-            *_, sample = generate(GeneratorContext(spec, batch))
+            *_, sample = generate(spec, batch)
             times.append(cpu_seconds() - started)
             logs = [sample.logs[at] for at in sample.log_of[sample.coalition_of == len(spec.lattice) - 1]]
             misses.append(miss(shaining.compute_features(build_log(logs[0].source))) if logs else np.inf)

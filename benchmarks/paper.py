@@ -14,10 +14,10 @@ from pathlib import Path
 import numpy as np
 import psutil
 
+from shaining.archive import load_paper, load_study
 from shaining.games.lattice import format_coalition
 from shaining.metrics import Cause
 from shaining.specs.study import CAUSE_CODES, MEASURED, Study
-from shaining.studies.archive import load_paper, load_study
 from tests.service.server import Server
 
 

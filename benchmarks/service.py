@@ -16,8 +16,8 @@ from urllib.parse import urlencode
 import numpy as np
 
 from shaining.analyses import ANALYSES
+from shaining.archive import PAPER, save_study
 from shaining.measuring.warming import kernels_compiled, warm_all
-from shaining.studies.archive import PAPER, save_study
 from tests.service.server import ROOT, Server, until
 
 LOGS = ROOT.parent / "shared/logs/real"

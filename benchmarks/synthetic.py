@@ -4,11 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from shaining.metrics import Cause
+from shaining.metrics import Cause, scales_of
+from shaining.specs.kinds import GridSpec
+from shaining.specs.parts import MinerSpec
 from shaining.specs.sample import Recipe, Sample, SampledLog
 from shaining.specs.study import CAUSE_CODES, MEASURED, Study
-from shaining.studies.request import resolve
-from shaining.studies.spec import MinerSpec, StudySpec
+from shaining.studies.resolving import resolve
 
 
 def synthetic_study(
@@ -27,11 +28,12 @@ def synthetic_study(
 
     A draw meets one value of each feature, and higher values are rarer.
     """
-    spec = StudySpec(
+    spec = GridSpec(
         features={name: list(values) for name, values in grid.items()},
         max_players=max_players or min(3, len(grid)),
         miners=[MinerSpec(name=miner, label=miner) for miner in miners],
         metrics=list(metrics),
+        scales=scales_of(metrics),
         replicates=replicates,
         base_sample=base_sample,
         seed=seed,

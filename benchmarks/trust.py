@@ -16,12 +16,10 @@ import pandas as pd
 from shaining.analyses import Results
 from shaining.execution import Batch
 from shaining.features import compute_features
-from shaining.generators import build_log
-from shaining.generators.base import GeneratorContext
+from shaining.generators import build_log, generate
 from shaining.metrics import METRICS, Metric, Run
 from shaining.specs.study import Study
-from shaining.studies.request import resolve
-from shaining.studies.runner import generate
+from shaining.studies.resolving import resolve
 
 GRID = {"aq1": [5, 25, 45], "tlv": [2, 10, 18], "ekbr3": [0.8, 1.6, 2.4]}
 EKBR3 = "eventropy_k_block_ratio_3"
@@ -90,7 +88,7 @@ class _InProcess:
 def run_study(metrics: Sequence[str], **request: Any) -> Study:
     """A study from the native generator, measured in this process. No metric here looks at a model."""
     spec = resolve({"features": GRID, "miners": ["inductive"], "metrics": list(metrics), **request})
-    *_, sample = generate(GeneratorContext(spec, Batch(_InProcess())))
+    *_, sample = generate(spec, Batch(_InProcess()))
     study = Study.unmeasured(spec, sample)
     for at, log in enumerate(sample.logs):
         run = Run(build_log(log.source), None)

@@ -11,19 +11,19 @@ if TYPE_CHECKING:
     from shaining.api import explain as explain
     from shaining.api import extend_study as extend_study
     from shaining.api import run_study as run_study
+    from shaining.api.log_features import compute_features as compute_features
+    from shaining.archive import load_paper as load_paper
+    from shaining.archive import load_study as load_study
+    from shaining.archive import save_study as save_study
     from shaining.client import Client as Client
     from shaining.errors import InputError as InputError
     from shaining.features import Feature as Feature
-    from shaining.features import compute_features as compute_features
     from shaining.logs import Log as Log
     from shaining.logs.reading import read_log as read_log
     from shaining.metrics import Metric as Metric
     from shaining.miners import Miner as Miner
     from shaining.miners import Parameter as Parameter
     from shaining.models.files import read_model as read_model
-    from shaining.studies.archive import load_paper as load_paper
-    from shaining.studies.archive import load_study as load_study
-    from shaining.studies.archive import save_study as save_study
 
 # Each name's module is imported on first use, so that importing the package is instant.
 _HOMES = {
@@ -35,16 +35,16 @@ _HOMES = {
     "Miner": "miners",
     "Parameter": "miners",
     "Results": "analyses",
-    "compute_features": "features",
+    "compute_features": "api.log_features",
     "evaluate": "api",
     "explain": "api",
     "extend_study": "api",
-    "load_paper": "studies.archive",
-    "load_study": "studies.archive",
+    "load_paper": "archive",
+    "load_study": "archive",
     "read_log": "logs.reading",
     "read_model": "models.files",
     "run_study": "api",
-    "save_study": "studies.archive",
+    "save_study": "archive",
 }
 __all__ = list(_HOMES)
 

@@ -10,6 +10,10 @@ MAX_MINERS = 32
 MAX_ASSIGNMENTS = 5_000_000
 # Games times their sub-coalitions.
 MAX_GAME_CELLS = 20_000_000
+# Coalitions, or logs, times miners times metrics. The paper's study has 1.2 million.
+MAX_UTILITIES = 30_000_000
+# Pairs of a base log and a coalition that it counts for.
+MAX_MEMBERSHIPS = 20_000_000
 MAX_BASE_SAMPLE = 100_000
 # Of a number in a table or from an external miner: squares and sums of these stay finite.
 MAX_NUMBER = 1e100

@@ -14,12 +14,12 @@ from jinja2 import Environment, StrictUndefined
 
 from shaining import __version__
 from shaining.analyses import ANALYSES, Results
+from shaining.analyses.explanation import explanation
 from shaining.features import FEATURES
 from shaining.files.csv_export import csv_chunks
 from shaining.metrics import METRICS
-from shaining.plots import FIGURES, MEDIA_TYPES, figures_of, render, render_formats
-from shaining.studies.explain import explanation
-from shaining.studies.spec import Baseline
+from shaining.plots import FIGURES, MEDIA_TYPES, figures_for, render, render_formats
+from shaining.specs.spec import Baseline
 
 _SHOWN_ROWS = 300
 _GZIP_ROWS = 500_000
@@ -43,7 +43,7 @@ def write_results(results: Results, folder: str | Path, baseline: Baseline | Non
         with opened(mode="wt", encoding="utf-8", newline="") as file:
             file.writelines(csv_chunks(results.frames(name, baseline=baseline)))
         written.append(packed if long else plain)
-    for name in figures_of(results):
+    for name in figures_for(results.study.spec):
         for format, drawing in render_formats(results, name, MEDIA_TYPES, baseline=baseline).items():
             drawings[name, format] = drawing
             written.append(folder / "figures" / f"{name}.{format}")
@@ -56,7 +56,7 @@ def write_results(results: Results, folder: str | Path, baseline: Baseline | Non
 
 def html_report(results: Results, baseline: Baseline | None = None) -> str:
     """The findings, figures and summaries. The page loads nothing and runs no script."""
-    svgs = {name: render(results, name, "svg", baseline=baseline) for name in figures_of(results)}
+    svgs = {name: render(results, name, "svg", baseline=baseline) for name in figures_for(results.study.spec)}
     return _page(results, baseline, svgs)
 
 
@@ -78,11 +78,15 @@ def _page(results: Results, baseline: Baseline | None, svgs: Mapping[str, bytes]
         n_logs=len(study.sample.logs),
         whole=results.page("feasibility", 1, baseline=baseline),
         findings=_findings(results, baseline),
-        explained=explanation(study) if spec.log_id else None,
+        explained=explanation(results.attribution(baseline)) if spec.explained_log else None,
         figures=[(name, FIGURES[name], b64encode(svg).decode()) for name, svg in svgs.items()],
         tables=tables,
         features=[FEATURES[name] for name in spec.features if name in FEATURES],
-        metrics=[METRICS[name] for name in spec.metrics if name in METRICS],
+        metrics=[
+            (name, spec.scales[name], METRICS[name].description if name in METRICS else "")
+            for name in spec.metrics
+            if name in spec.scales
+        ],
         stored=json.dumps(spec.model_dump(mode="json"), indent=2, ensure_ascii=False),
         provenance=json.dumps(study.provenance, indent=2, ensure_ascii=False) if study.provenance else None,
         version=__version__,

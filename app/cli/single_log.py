@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Exit, Option
 
 from app.cli import options
+from app.cli.backends import backend_for
 from app.cli.folders import refuse_results, write_report
 from app.cli.options import AsJson, LogFile, Metrics, Miners, Overrides, Overwrite, Quiet, Server, Workers
-from app.cli.places import place_for
 from app.cli.terminal import bars, cell, note, print_json, print_table, say
 from shaining.errors import InputError
 
 if TYPE_CHECKING:
-    from shaining.studies.explain import Explanation
+    from shaining.analyses.explanation import Explanation
 
 Features = Annotated[
     list[str] | None,
@@ -33,10 +33,10 @@ def features(
     quiet: Quiet = False,
 ) -> None:
     """Compute a log's features. --feature all gives every fast one."""
-    with place_for(log, server) as place, bars(quiet) as progress:
-        values = place.features(options.names(feature) or [], progress)
+    with backend_for(log, server) as backend, bars(quiet) as progress:
+        values = backend.features(options.names(feature) or [], progress)
     if as_json:
-        print_json({"log": place.about, "features": values})
+        print_json({"log": backend.about, "features": values})
     else:
         print_table(["feature", "value"], values.items())
 
@@ -69,10 +69,10 @@ def evaluate(
     request = options.as_keywords(options.request_of({}, overrides, **chosen))
     if out and not overwrite:
         refuse_results(out, "*.pnml", "*.bpmn")
-    with place_for(log, server, workers) as place:
+    with backend_for(log, server, workers) as backend:
         with bars(quiet) as progress:
-            scores = place.evaluate(models=model or [], progress=progress, **request)
-        for rank, (name, pnml, bpmn) in enumerate(place.model_files(scores) if out else [], 1):
+            scores = backend.evaluate(models=model or [], progress=progress, **request)
+        for rank, (name, pnml, bpmn) in enumerate(backend.model_files(scores) if out else [], 1):
             assert out
             out.mkdir(parents=True, exist_ok=True)
             stem = f"{rank}-" + re.sub(r"[^A-Za-z0-9._-]+", "_", name)[:100]
@@ -87,7 +87,7 @@ def evaluate(
         )
     ]
     if as_json:
-        print_json({"log": place.about, "results": results})
+        print_json({"log": backend.about, "results": results})
     else:
         _print_scores(results, metrics)
     _fail_unless(any(value is not None for result in results for value in result["metrics"].values()))
@@ -130,13 +130,15 @@ def explain(
     if out:
         refuse_results(out, "run.json", mend="Choose another --out.")
         refuse_results(out, *[] if overwrite else ["report.html"])
-    with place_for(log, server, workers) as place:
+    with backend_for(log, server, workers) as backend:
         with bars(quiet) as progress:
-            study = place.explain(kind=kind, progress=progress, **request)
+            study = backend.explain(kind=kind, progress=progress, **request)
         found: Explanation = study.explanation
-        files = write_report(place.results(study), out, quiet) if out else []
+        files = write_report(backend.results(study), out, quiet) if out else []
     if as_json:
-        print_json({"log": place.about, **found.model_dump(), "files": files})
+        print_json(
+            {"log": backend.about, **found.model_dump(), "log_id": backend.about["id"], "files": files}
+        )
     else:
         _print_explanation(found)
         if files:

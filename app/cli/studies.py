@@ -1,7 +1,7 @@
 """The command that runs a study."""
 
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,10 +13,14 @@ from app.cli.folders import RunFolder, run_folder, write_report
 from app.cli.options import AsJson, Metrics, Miners, Overrides, Overwrite, Quiet, Server, Workers
 from app.cli.terminal import bars, note, print_json, print_table, say
 from shaining.errors import InputError
+from shaining.studies.arguments import study_request
 
 if TYPE_CHECKING:
     from shaining.analyses import Results
     from shaining.client.client import DryRun
+    from shaining.logs import Log
+    from shaining.progress import Reporting
+    from shaining.specs.spec import StudySpec
 
 
 def run(
@@ -48,19 +52,23 @@ def run(
 ) -> None:
     """Run a study, and write its tables, figures and report. The same command resumes an interrupted one."""
     base, mapped = _read_spec(spec)
-    logs = {shaining.read_log(path).id: path for path in log or []}
+    logs: dict[str, Log] = {}
+
+    def identify(path: Path) -> str:
+        read = shaining.read_log(path)
+        return logs.setdefault(read.id, read).id
+
     request = options.request_of(
-        base,
+        study_request(base, {"generator": {}} if log else {}, log, identify),
         overrides,
         miners=options.miners(miner),
         metrics=options.names(metric),
         replicates=replicates,
         seed=seed,
-        generator={"name": "stored", "log_ids": sorted(logs)} if logs else None,
     )
     for line in mapped:
         note(line)
-    planned = _plan(request, logs, server, workers)
+    planned = _plan(request, log or [], logs, server, workers)
     planned.notes = mapped
     for line in planned.warnings:
         note(line)
@@ -76,7 +84,7 @@ def run(
             note(f"The study in {out} is finished already. To run it anew, add --overwrite.")
         else:
             note(f"Resuming the study in {out}." if folder.resumed else size)
-            _finish(folder, logs, server, workers, quiet)
+            _finish(folder, planned.spec, logs, server, workers, quiet)
         folder.drop_state()
         results = shaining.Results(shaining.load_study(folder.archive))
         files = [*write_report(results, out, quiet), folder.archive]
@@ -101,18 +109,23 @@ def _read_spec(spec: str) -> tuple[dict[str, Any], list[str]]:
 
 
 def _plan(
-    request: dict[str, Any], logs: dict[str, Path], server: str | None, workers: int | None
+    request: dict[str, Any],
+    paths: list[Path],
+    logs: dict[str, "Log"],
+    server: str | None,
+    workers: int | None,
 ) -> "DryRun":
     """It comes before anything is written, so a mistake leaves no folder behind."""
     from shaining.client.client import DryRun
+    from shaining.client.uploads import REUSED
     from shaining.execution.local import count_cores
     from shaining.studies.planning import plan
-    from shaining.studies.request import resolve
+    from shaining.studies.resolving import resolve
 
     if server:
         with shaining.Client(server) as client:
-            for path in logs.values():
-                client.upload_log(path)
+            for path in paths:
+                client.upload_log(path, idempotency_key=REUSED)
             return client.plan(request)
     spec = resolve(request)
     if set(spec.input_logs) - set(logs):
@@ -121,29 +134,52 @@ def _plan(
 
 
 def _finish(
-    folder: RunFolder, logs: dict[str, Path], server: str | None, workers: int | None, quiet: bool
+    folder: RunFolder,
+    spec: "StudySpec",
+    logs: dict[str, "Log"],
+    server: str | None,
+    workers: int | None,
+    quiet: bool,
 ) -> None:
+    """Write the folder's archive."""
     try:
-        with ExitStack() as stack:
-            progress = stack.enter_context(bars(quiet))
-            if server:
-                client = stack.enter_context(shaining.Client(server))
-            else:
-                from app.cli.embedded import embedded
-
-                client = stack.enter_context(embedded(folder.state, workers, progress))
-                for path in logs.values():
-                    client.upload_log(path)
-            study = client.start_study(folder.request, name=folder.name, idempotency_key=folder.key)
-            # Only a server knows whether its own plug-ins' metrics should be high or low.
-            study.resume().wait(progress).download_archive(folder.archive, summaries=bool(server))
-            errors = study.errors().drop_duplicates("miner")
+        with bars(quiet) as progress:
+            errors = (
+                _on_server(folder, server, progress)
+                if server
+                else _locally(folder, spec, logs, workers, progress)
+            )
     except KeyboardInterrupt:
         where = "The server goes on with the study" if server else "What is done is kept"
         note(f"Interrupted. {where}: run the same command again to get the results.")
         raise
-    for miner, error in zip(errors["miner"], errors["error"], strict=True):
+    for miner, error in errors.items():
         note(f"Some measurements of {miner!r} are absent. The first: {error}")
+
+
+def _on_server(folder: RunFolder, server: str, progress: "Reporting") -> dict[str, str]:
+    with shaining.Client(server) as client:
+        study = client.start_study(folder.request, name=folder.name, idempotency_key=folder.key)
+        study.resume().wait(progress).download_archive(folder.archive, summaries=True)
+        errors = study.errors().drop_duplicates("miner")
+    return dict(zip(errors["miner"], errors["error"], strict=True))
+
+
+def _locally(
+    folder: RunFolder, spec: "StudySpec", logs: dict[str, "Log"], workers: int | None, progress: "Reporting"
+) -> dict[str, str]:
+    from app.cli.local_run import run_in
+    from app.cli.operating import settings_with
+    from app.workers.processes import executor_for
+    from shaining.api.session import session
+
+    with (
+        closing(executor_for(settings_with(workers=workers))) as executor,
+        session(executor, progress) as running,
+    ):
+        study, errors = run_in(folder, spec, logs, running)
+    shaining.save_study(study, folder.archive, {"command": "shaining run"}, summaries=False)
+    return errors
 
 
 def _print_results(results: "Results", files: list[Path], notes: list[str], as_json: bool) -> None:

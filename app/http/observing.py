@@ -10,7 +10,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.http.problems import problem
-from app.logbook import request_id
+from app.json_logging import request_id
 
 _PLAIN_ID = re.compile(r"[\w.-]{1,64}", re.ASCII)
 _METHODS = ("GET", "HEAD", "POST", "DELETE", "OPTIONS")

@@ -1,7 +1,7 @@
 """Lists in pages or as CSV, and files to download."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from typing import Annotated, Any, Literal
 
 import pandas as pd
@@ -39,6 +39,11 @@ def as_json(content: Any) -> Response:
 
 def as_csv(frames: Iterable[pd.DataFrame], name: str) -> Response:
     return StreamingResponse(csv_chunks(frames), headers=attachment(f"{name}.csv"), media_type="text/csv")
+
+
+async def streamed(items: AsyncIterator[Any], name: str, media_type: str) -> Response:
+    """The first item holds more headers, and the rest is the file. An error before it gets a problem."""
+    return StreamingResponse(items, headers=attachment(name) | await anext(items), media_type=media_type)
 
 
 def listing(items: Sequence[BaseModel], total: int, paging: Paging, row: type[BaseModel]) -> Response:

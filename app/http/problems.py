@@ -12,13 +12,12 @@ from sqlalchemy.exc import DBAPIError
 from starlette.exceptions import HTTPException
 
 from app.errors import DISK_FULL, QueueFull, Refusal, is_disk_full
-from app.logbook import request_id
+from app.json_logging import request_id
 from shaining.errors import InputError, LimitError
 from shaining.files.options import Reading
+from shaining.specs.validation import SHAPES
 
 MEDIA_TYPE = "application/problem+json"
-# An error's path names the form of each union on the way, such as a study's kind. The sender wrote none.
-_SHAPES = ("plain", "object")
 _HINTS = {
     404: "There is nothing at this path. The routes are listed at /docs.",
     405: "This path does not take this method. The Allow header names one that it takes.",
@@ -81,7 +80,8 @@ async def _answer(request: Request, error: Exception) -> Response:
 
 def _sentence(mistake: Mapping[str, Any], by_kind: bool) -> str:
     place, *path = mistake["loc"]
-    path = [part for part in path[int(by_kind and place == "body") :] if part not in _SHAPES]
+    # It names the form of each union on the way, such as a study's kind. The sender wrote none.
+    path = [part for part in path[int(by_kind and place == "body") :] if part not in SHAPES]
     name = ".".join(map(str, path))[:200] or place
     if mistake["type"] == "extra_forbidden" and place == "body" and name in ("dry_run", "name"):
         return f"{name}: This goes in the URL's query, as ?{name}=..., and not in the body."

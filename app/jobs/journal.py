@@ -14,6 +14,7 @@ from app.errors import is_disk_full
 from app.storage.database import Database
 from app.storage.tables import JobRow
 from shaining.execution import Batch, Cancelled
+from shaining.progress import Step
 
 Write = Callable[[Session], object]
 
@@ -31,7 +32,7 @@ class Journal:
         self.batch = batch
         self.disk_full = False
         self._pending: dict[Hashable, Write] = {}
-        self._lock = threading.Lock()
+        self._queueing, self._storing = threading.Lock(), threading.Lock()
         self._pace: deque[tuple[float, int]] = deque()
         self._stage = ""
         self._cancelled = threading.Event()
@@ -40,10 +41,13 @@ class Journal:
 
     def add(self, write: Write, replaces: Hashable = None) -> None:
         """Queue a write. Of those with one `replaces`, only the last is made."""
-        with self._lock:
+        if self.disk_full:
+            self.commit()
+        with self._queueing:
             self._pending[object() if replaces is None else replaces] = write
 
-    def progress(self, stage: str, done: int, total: int) -> None:
+    def progress(self, step: Step) -> None:
+        stage, done, total = step.stage, step.done, step.total
         now = time.monotonic()
         if stage != self._stage:
             self._stage = stage
@@ -59,12 +63,14 @@ class Journal:
 
     def commit(self, write: Write | None = None) -> None:
         """Store what is queued, and then `write`, before returning."""
-        with self._lock:
-            if write:
+        if write:
+            with self._queueing:
                 self._pending[object()] = write
-            while self._pending:
+        with self._storing:
+            while True:
                 try:
                     self._store()
+                    break
                 except Exception as error:
                     if not is_disk_full(error):
                         raise
@@ -73,8 +79,14 @@ class Journal:
                         raise Cancelled from error
             self.disk_full = False
 
+    def is_current(self) -> bool:
+        """Whether nothing from outside has changed the job since this run began."""
+        with self.database.read() as session:
+            job = session.get(JobRow, self.job.key)
+            return job is not None and job.revision == self.job.revision
+
     def discard(self) -> None:
-        with self._lock:
+        with self._queueing:
             self._pending.clear()
 
     def cancel(self) -> None:
@@ -89,13 +101,21 @@ class Journal:
                 raise Cancelled
 
     def _store(self) -> None:
+        """The job goes on queueing meanwhile, so that its workers do not wait for the disk."""
+        with self._queueing:
+            taken = dict(self._pending)
+        if not taken:
+            return
         with self.database.write() as session:
             if session.get(JobRow, self.job.key):
-                for write in self._pending.values():
+                for write in taken.values():
                     write(session)
                     # Writes mix objects with plain statements, which would otherwise overtake them.
                     session.flush()
-        self._pending.clear()
+        with self._queueing:
+            self._pending = {
+                key: write for key, write in self._pending.items() if taken.get(key) is not write
+            }
 
     def _update(self, session: Session, fields: dict[str, Any]) -> None:
         session.get_one(JobRow, self.job.key).sqlmodel_update(fields)

@@ -1,36 +1,28 @@
 """The jobs on one log: evaluating miners and models, and extracting features."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 from sqlmodel import Session, col, select
 
 from app.jobs.journal import Journal, Write
 from app.storage.logs import find_log, find_model, store_model
 from app.storage.tables import JobRow, ScoreRow
-from shaining.evaluation import EvaluationRequest, rank, trials
 from shaining.execution import Limits, Worker, WorkerFailure
-from shaining.features import Feature, compute_features, find_feature
-from shaining.generators import build_log
+from shaining.features import find_feature
+from shaining.features.limited import feature_outcomes
 from shaining.logs import Log
-from shaining.measuring.trials import Measurement, Trial, measure
+from shaining.measuring.evaluation import EvaluationRequest, rank, trials
+from shaining.measuring.trials import Measurement, Trial, built_logs, measure
 from shaining.metrics import Cause
 from shaining.models import Model
-from shaining.specs.sample import LogSource
+from shaining.progress import Progress
 
 
-def input_logs(journal: Journal, log_ids: Sequence[str]) -> dict[str, Log]:
+def _input_log(journal: Journal, log_id: str) -> Log:
     with journal.database.read() as session:
-        sources = {log_id: find_log(session, log_id) for log_id in log_ids}
-    logs = {log_id: source for log_id, source in sources.items() if isinstance(source, Log)}
-    recipes = {log_id: source for log_id, source in sources.items() if log_id not in logs}
-    built = journal.batch.map((partial(_build, recipe) for recipe in recipes.values()), ordered=True)
-    return logs | dict(zip(recipes, built, strict=True))
-
-
-def _build(source: LogSource, worker: Worker) -> Log:
-    return worker.call(partial(build_log, source))
+        source = find_log(session, log_id)
+    return built_logs({log_id: source}, journal.batch)[log_id]
 
 
 def _scores(session: Session, job: JobRow) -> Sequence[ScoreRow]:
@@ -39,17 +31,17 @@ def _scores(session: Session, job: JobRow) -> Sequence[ScoreRow]:
 
 def run_evaluation(journal: Journal) -> Write:
     request = EvaluationRequest.model_validate(journal.job.request)
-    log = input_logs(journal, [request.log_id])[request.log_id]
+    log = _input_log(journal, request.log_id)
     with journal.database.read() as session:
         models = {id: Model.from_bytes(find_model(session, id).content) for id in request.model_ids}
         pending = [score.position for score in _scores(session, journal.job) if not score.outcomes]
     planned = trials(request, log, models)
     done = len(planned) - len(pending)
-    journal.progress("measuring", done, len(planned))
+    journal.progress(Progress("measuring", done, len(planned)))
     for position, measurement in journal.batch.map(partial(_measure, at, planned[at]) for at in pending):
         journal.add(partial(_store_score, journal.job.key, position, measurement))
         done += 1
-        journal.progress("measuring", done, len(planned))
+        journal.progress(Progress("measuring", done, len(planned)))
     return partial(_store_ranking, journal.job.key, request)
 
 
@@ -81,28 +73,15 @@ def _store_score(key: int, position: int, measurement: Measurement, session: Ses
 
 def run_extraction(journal: Journal) -> None:
     request, known = journal.job.request, journal.job.summary
-    log = input_logs(journal, [request["log_id"]])[request["log_id"]]
+    log = _input_log(journal, request["log_id"])
     pending = [find_feature(name) for name in request["features"] if name not in known]
     limits = Limits.model_validate(request["limits"])
-    journal.progress("extracting", len(known), len(request["features"]))
-    for name, outcome in journal.batch.map(partial(_extract, log, feature, limits) for feature in pending):
-        known = known | {name: outcome}
+    journal.progress(Progress("extracting", len(known), len(request["features"])))
+    tasks = (partial(feature_outcomes, log, [feature], limits) for feature in pending)
+    for outcomes in journal.batch.map(tasks):
+        known = known | {name: o.cause if isinstance(o, WorkerFailure) else o for name, o in outcomes.items()}
         journal.add(partial(_store_features, journal.job.key, known), replaces="features")
-        journal.progress("extracting", len(known), len(request["features"]))
-
-
-def _extract(log: Log, feature: Feature, limits: Limits, worker: Worker) -> tuple[str, float | str | None]:
-    """The value, None if it is undefined, or the cause of a failure, which costs only this feature."""
-    warm_up: dict[Any, Any] = {"features": partial(compute_features, Log.from_traces(["ab"]))}
-    try:
-        (value,) = worker.stream(partial(_feature, log, feature), limits, warm_up)
-    except WorkerFailure as failure:
-        return feature.name, failure.cause
-    return feature.name, value
-
-
-def _feature(log: Log, feature: Feature) -> Iterator[float | None]:
-    yield compute_features(log, [feature])[feature.name]
+        journal.progress(Progress("extracting", len(known), len(request["features"])))
 
 
 def _store_features(key: int, outcomes: dict[str, float | str | None], session: Session) -> None:

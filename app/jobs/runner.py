@@ -12,11 +12,11 @@ from sqlmodel import Session, col, select
 
 from app.errors import DISK_FULL
 from app.jobs.journal import Journal, Write
-from app.jobs.workers import Workers
-from app.logbook import job_id
+from app.json_logging import job_id
 from app.storage.database import Database
 from app.storage.jobs import UNFINISHED
 from app.storage.tables import JobRow
+from app.workers.processes import Workers
 from shaining.errors import InputError
 from shaining.execution import Batch, Cancelled, WorkerFailure
 
@@ -32,7 +32,7 @@ class _Run(NamedTuple):
 
 
 class Runner:
-    """Each type of job has `room` places of its own, so an evaluation never waits for a study to end."""
+    """Up to `room` jobs of each type run at once, so an evaluation never waits for a study to end."""
 
     def __init__(self, database: Database, workers: Workers, work: Mapping[str, Work], room: int) -> None:
         self._database = database
@@ -82,8 +82,9 @@ class Runner:
             runs = list(self._runs.values())
         for run in runs:
             run.journal.cancel()
+        deadline = time.monotonic() + 10
         for run in runs:
-            run.thread.join(10)
+            run.thread.join(max(deadline - time.monotonic(), 0))
 
     def _run(self, journal: Journal) -> None:
         job_id.set(journal.job.id)

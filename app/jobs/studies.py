@@ -1,91 +1,81 @@
-"""What is left of a study: generate its logs, measure them, and score the models that were posted."""
+"""A study as a job: the run loop on the database, then the posted models, and last the summaries."""
 
 from functools import partial
+from typing import Any, get_args
+from uuid import uuid4
 
-from sqlalchemy import delete
-from sqlmodel import Session, select
+from sqlmodel import Session
 
 from app.jobs.journal import Journal, Write
-from app.jobs.logs import input_logs
-from app.storage.studies import load_study, spec_of, store_measured, store_outcome, store_sample
-from app.storage.tables import CheckpointRow, JobRow, SampleRow, SubmissionRow
-from shaining.execution import Cancelled
-from shaining.generators.base import GeneratorContext
+from app.jobs.store import DatabaseStore
+from app.results import tasks
+from app.results.sources import StoredStudy
+from app.storage.outcomes import store_outcome, store_summaries
+from app.storage.studies import store_measured
+from app.storage.submissions import load_submissions, take_submission
+from app.storage.tables import JobRow
+from app.workers.processes import Workers
+from shaining.execution import Task, calling
 from shaining.models import Model
-from shaining.specs.sample import Sample
-from shaining.specs.study import PENDING, Study
+from shaining.progress import Progress
+from shaining.specs.spec import Baseline
+from shaining.specs.study import Study
 from shaining.studies.external import score_models
-from shaining.studies.runner import count_measurements, generate, measure_pending
+from shaining.studies.running import run
 
 _MODELS_AT_ONCE = 200
 
 
-def run_study(journal: Journal) -> Write:
-    with journal.database.read() as session:
-        generated = session.get(SampleRow, journal.job.key) is not None
-    if not generated:
-        _generate(journal)
-    with journal.database.read() as session:
-        # Miners may have been added meanwhile, and results posted for them.
-        if not (job := session.get(JobRow, journal.job.key)):
-            raise Cancelled
-        study = load_study(session, job)
-    _measure(journal, study)
+def run_study(workers: Workers, journal: Journal) -> Write | None:
+    study = run(DatabaseStore(journal), journal.batch, journal.progress)
     for label in study.spec.labels:
         _score_submissions(journal, study, label)
-    return partial(store_outcome, journal.job.key, study)
-
-
-def _generate(journal: Journal) -> None:
-    key, spec = journal.job.key, spec_of(journal.job)
-    with journal.database.read() as session:
-        checkpoint = session.get(CheckpointRow, key)
-    logs = input_logs(journal, spec.input_logs)
-    for step in generate(
-        GeneratorContext(spec, journal.batch, checkpoint.content if checkpoint else None, logs)
-    ):
-        if isinstance(step, Sample):
-            journal.commit(partial(store_sample, key=key, sample=step))
-        else:
-            journal.progress(step.stage, step.done, step.total)
-            if step.checkpoint:
-                journal.add(partial(_store_checkpoint, key, step.checkpoint), replaces="checkpoint")
-
-
-def _store_checkpoint(key: int, content: bytes, session: Session) -> None:
-    session.merge(CheckpointRow(job=key, content=content))
-
-
-def _measure(journal: Journal, study: Study) -> None:
-    done, total = count_measurements(study)
-    # What external miners owe is no work of this job.
-    external = [miner.external for miner in study.spec.miners]
-    total -= int((study.states[:, external] == PENDING).any(axis=2).sum())
-    journal.progress("measuring", done, total)
-    for measured in measure_pending(study, journal.batch):
-        journal.add(partial(store_measured, journal.job.key, study.spec, measured))
-        done += len(measured.logs)
-        journal.progress("measuring", done, total)
+    n_steps = len(study.sample.logs) * len(study.spec.miners)
+    del study  # the workers read it for themselves
+    journal.commit()
+    # If it was given more meanwhile, another run follows.
+    return _summarise(workers, journal, n_steps) if journal.is_current() else None
 
 
 def _score_submissions(journal: Journal, study: Study, miner: str) -> None:
     key = journal.job.key
-    waiting = select(SubmissionRow).filter_by(job=key, miner=miner).limit(_MODELS_AT_ONCE)
     while True:
         with journal.database.read() as session:
-            posted = {row.log_id: row.content for row in session.exec(waiting)}
+            posted = load_submissions(session, key, miner, _MODELS_AT_ONCE)
         if not posted:
             return
         models = {log_id: Model.from_bytes(content) for log_id, content in posted.items()}
         for done, measured in enumerate(score_models(study, miner, models, journal.batch), 1):
             log_id = study.sample.logs[measured.logs[0]].log_id
-            journal.add(partial(store_measured, key, study.spec, measured))
-            journal.add(partial(_settle, key, miner, log_id, posted[log_id]))
-            journal.progress("scoring", done, len(models))
+            taking = partial(take_submission, key=key, miner=miner, log_id=log_id, content=posted[log_id])
+            journal.add(partial(_if, taking, partial(store_measured, key, study.spec, measured)))
+            journal.progress(Progress("scoring", done, len(models)))
         journal.commit()
 
 
-def _settle(key: int, miner: str, log_id: str, content: bytes, session: Session) -> None:
-    """Another model that was posted for the log meanwhile stays, and is scored next."""
-    scored = delete(SubmissionRow).filter_by(job=key, miner=miner, log_id=log_id, content=content)
-    session.connection().execute(scored)
+def _if(condition: Write, write: Write, session: Session) -> None:
+    if condition(session):
+        write(session)
+
+
+def _summarise(workers: Workers, journal: Journal, n_steps: int) -> Write:
+    # A version of its own, so that no worker takes what it loaded while the study ran.
+    source, limits = StoredStudy(journal.database.path, journal.job.id, uuid4()), workers.analyses.limits
+    work: list[Task[Any]] = [
+        partial(tasks.summaries, source, baseline, limits) for baseline in get_args(Baseline)
+    ]
+    work.append(calling(partial(tasks.outcome, source), limits))
+    journal.progress(Progress("summarising", 0, len(work)))
+    found = []
+    for result in journal.batch.on(workers.analyses.executor, urgent=True).map(work, ordered=True):
+        found.append(result)
+        journal.progress(Progress("summarising", len(found), len(work)))
+    *summaries, outcome = found
+
+    def store(session: Session) -> None:
+        session.get_one(JobRow, journal.job.key).total = n_steps
+        store_outcome(session, journal.job.key, outcome)
+        for own in summaries:
+            store_summaries(session, journal.job.key, own)
+
+    return store

@@ -1,1 +1,1 @@
-"""The HTTP API. Routes only translate: the work is in the library, the jobs and the storage."""
+"""The HTTP API. Routes only translate: the work is in `actions` and `results`."""

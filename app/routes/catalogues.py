@@ -25,15 +25,15 @@ class WholePaging(Paging):
 
 
 class FeatureFilter(WholePaging):
-    feature: str | None = Field(None, description="A name or short name.")
+    feature: list[str] = Field([], description="A name or short name.")
 
 
 class MinerFilter(WholePaging):
-    miner: str | None = None
+    miner: list[str] = Field([])
 
 
 class MetricFilter(WholePaging):
-    metric: str | None = None
+    metric: list[str] = Field([])
 
 
 Whole = Annotated[WholePaging, Query()]
@@ -58,6 +58,12 @@ class MinerInfo(Part):
 
 class MetricInfo(Part):
     higher_is_better: bool
+    low: float | None = Field(description="The least value that it can have, if that is known.")
+    high: float | None
+
+
+class GeneratorInfo(Part):
+    options: dict[str, Any] = Field(description="The JSON Schema of what a request may set beside its name.")
 
 
 class Preset(Answer):
@@ -71,24 +77,25 @@ def _catalogue(parts: Iterable[object], row: type[Part], paging: Paging) -> Resp
 
 @router.get("/features", response_model=Items[FeatureInfo], responses=offers("text/csv"))
 async def list_features(query: Annotated[FeatureFilter, Query()]) -> Response:
-    return _catalogue([find_feature(query.feature)] if query.feature else FEATURES, FeatureInfo, query)
+    return _catalogue([find_feature(name) for name in query.feature] or FEATURES, FeatureInfo, query)
 
 
 @router.get("/miners", response_model=Items[MinerInfo], responses=offers("text/csv"))
 async def list_miners(query: Annotated[MinerFilter, Query()]) -> Response:
-    chosen = [MINERS[query.miner]] if query.miner else MINERS
+    chosen = [MINERS[name] for name in query.miner] or MINERS
     miners = (vars(miner) | {"default": miner.name in DEFAULT_MINERS} for miner in chosen)
     return _catalogue(miners, MinerInfo, query)
 
 
 @router.get("/metrics", response_model=Items[MetricInfo], responses=offers("text/csv"))
 async def list_metrics(query: Annotated[MetricFilter, Query()]) -> Response:
-    return _catalogue([METRICS[query.metric]] if query.metric else METRICS, MetricInfo, query)
+    return _catalogue([METRICS[name] for name in query.metric] or METRICS, MetricInfo, query)
 
 
-@router.get("/generators", response_model=Items[Part], responses=offers("text/csv"))
+@router.get("/generators", response_model=Items[GeneratorInfo], responses=offers("text/csv"))
 async def list_generators(paging: Whole) -> Response:
-    return _catalogue(GENERATORS, Part, paging)
+    described = (vars(one) | {"options": one.options.model_json_schema()} for one in GENERATORS)
+    return _catalogue(described, GeneratorInfo, paging)
 
 
 @router.get("/presets", response_model=Items[Preset], responses=offers("text/csv"))

@@ -30,6 +30,8 @@ class Database:
         self.path = folder.resolve() / FILE_NAME
         self.scratch = self.path.parent / "scratch"
         self._writing = threading.Lock()
+        # Counts the transactions. There is no other writer, so what was read holds until this rises.
+        self.commits = 0
         self._readers = _engine(self.path, "BEGIN")
         self._writer = _engine(self.path, "BEGIN IMMEDIATE")
         try:
@@ -96,8 +98,10 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[Session]:
         """One transaction: all of it is on disk at the end, or none."""
-        with self._writing, Session(self._writer, expire_on_commit=False) as session, session.begin():
-            yield session
+        with self._writing:
+            with Session(self._writer, expire_on_commit=False) as session, session.begin():
+                yield session
+            self.commits += 1
 
     def shrink(self) -> None:
         """Give freed pages back to the file system now, and not at some later checkpoint."""
@@ -108,6 +112,17 @@ class Database:
         self._readers.dispose()
         self._writer.dispose()
         self._lock.close()
+
+
+@contextmanager
+def read_from(path: Path) -> Iterator[Session]:
+    """One consistent view, for a worker of the process that has the database open."""
+    engine = _engine(path, "BEGIN")
+    try:
+        with Session(engine) as session:
+            yield session
+    finally:
+        engine.dispose()
 
 
 def back_up(folder: Path, target: Path) -> None:

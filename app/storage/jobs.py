@@ -1,15 +1,21 @@
 """The life of a job, as changes to its row."""
 
+import hashlib
 import time
-from typing import Literal, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple, Self
+from uuid import uuid4
 
+from pydantic_core import to_json
 from sqlalchemy import delete, func
 from sqlmodel import Session, col, select
 
 from app.errors import NotFound, QueueFull
-from app.storage.logs import drop_unused
-from app.storage.tables import JobRow, UtilityRow
+from app.storage.logs import drop_unused, hold_logs
+from app.storage.paging import page_of_rows
+from app.storage.tables import InputRow, JobRow, SummaryRow, UtilityRow
 from shaining.errors import InputError
+from shaining.specs.sample import LogSource
 
 JobType = Literal["study", "evaluation", "extraction"]
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
@@ -24,6 +30,14 @@ class Attempt(NamedTuple):
     key: str | None
     fingerprint: str
 
+    @classmethod
+    def of(cls, key: str | None, *request: object) -> Self:
+        return cls(key, hashlib.sha256(to_json(request)).hexdigest())
+
+    def upload_id(self) -> str:
+        """New for each upload, except that the same upload with the same key gets the same id again."""
+        return hashlib.sha256(to_json([self.key or uuid4().hex, self.fingerprint])).hexdigest()[:24]
+
 
 def find_job(session: Session, kind: JobType, job_id: str) -> JobRow:
     job = session.exec(select(JobRow).where(JobRow.id == job_id)).first()
@@ -37,9 +51,36 @@ def earlier_job(session: Session, attempt: Attempt) -> JobRow | None:
     if attempt.key is None:
         return None
     job = session.exec(select(JobRow).where(JobRow.idempotency_key == attempt.key)).first()
-    if job and job.fingerprint != attempt.fingerprint:
+    if job and job.fingerprint not in (None, attempt.fingerprint):
         raise InputError("This Idempotency-Key was used for a different request. Send a new key.")
     return job
+
+
+def add_job(session: Session, job: JobRow, attempt: Attempt, logs: Mapping[str, LogSource]) -> None:
+    job.idempotency_key, job.fingerprint = attempt
+    session.add(job)
+    session.flush()
+    hold_logs(session, job.key, logs)
+
+
+def list_jobs(
+    session: Session, kind: JobType, statuses: Sequence[Status], log_ids: Sequence[str], window: slice
+) -> tuple[list[JobRow], int]:
+    """Those in the window, the newest first, and how many there are. An empty filter keeps all."""
+    wanted = [col(JobRow.type) == kind]
+    if statuses:
+        wanted.append(col(JobRow.status).in_(statuses))
+    if log_ids:
+        given = col(InputRow.log_id).in_(log_ids) | col(InputRow.digest).in_(log_ids)
+        wanted.append(col(JobRow.key).in_(select(InputRow.job).where(given)))
+    return page_of_rows(session, select(JobRow).where(*wanted).order_by(col(JobRow.key).desc()), window)
+
+
+def count_jobs(session: Session) -> tuple[dict[tuple[str, str], int], int]:
+    """By type and status, and the steps that the running ones have left of their present stage."""
+    counted = select(JobRow.type, JobRow.status, func.count()).group_by(JobRow.type, JobRow.status)
+    left = session.exec(select(func.sum(JobRow.total - JobRow.done)).filter_by(status="running")).one()
+    return {(kind, status): n for kind, status, n in session.exec(counted)}, left or 0
 
 
 def check_queue(session: Session, limit: int) -> None:
@@ -63,7 +104,8 @@ def enqueue(job: JobRow) -> None:
 
 def reopen(session: Session, job: JobRow) -> None:
     """Note that a study was given more. One that was cancelled or failed waits to be resumed."""
-    session.connection().execute(delete(UtilityRow).where(col(UtilityRow.job) == job.key))
+    for table in (UtilityRow, SummaryRow):
+        session.connection().execute(delete(table).filter_by(job=job.key))
     if job.status == "succeeded":
         enqueue(job)
     else:

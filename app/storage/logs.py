@@ -1,16 +1,22 @@
-"""Logs and models, each stored once under its digest, and for as long as something refers to it."""
+"""Logs and models, each stored for as long as something refers to it. Equal traces are stored once."""
 
 from collections.abc import Mapping
 
 from sqlalchemy import delete, exists
 from sqlalchemy.dialects.sqlite import insert
-from sqlmodel import Session, col
+from sqlalchemy.orm import defer
+from sqlmodel import Session, col, select
 
 from app.errors import NotFound
+from app.storage.paging import page_of_rows
 from app.storage.tables import InputRow, LogRow, ModelRow, ScoreRow, StudyLogRow, UploadRow
 from shaining.logs import Log
 from shaining.models import Model
 from shaining.specs.sample import LogSource, Recipe
+
+_FIND_LOG = """
+    SELECT is_recipe, content FROM log WHERE id = coalesce(
+        (SELECT digest FROM upload WHERE id = :id), (SELECT digest FROM input WHERE log_id = :id), :id)"""
 
 
 def store_logs(session: Session, sources: Mapping[str, LogSource]) -> None:
@@ -23,10 +29,12 @@ def store_logs(session: Session, sources: Mapping[str, LogSource]) -> None:
 
 
 def hold_logs(session: Session, job: int, sources: Mapping[str, LogSource]) -> None:
-    """Keep these logs for as long as the job exists."""
-    store_logs(session, sources)
+    """Keep these logs, under these ids, for as long as the job exists."""
+    # No upload is a recipe, so a recipe is given by its digest.
+    digests = {log_id: source.id if isinstance(source, Log) else log_id for log_id, source in sources.items()}
+    store_logs(session, {digests[log_id]: source for log_id, source in sources.items()})
     if sources:
-        rows = [{"job": job, "log_id": log_id} for log_id in sources]
+        rows = [{"job": job, "log_id": log_id, "digest": digest} for log_id, digest in digests.items()]
         session.connection().execute(insert(InputRow).on_conflict_do_nothing(), rows)
 
 
@@ -35,17 +43,32 @@ def as_source(is_recipe: bool, content: bytes) -> LogSource:
 
 
 def find_log(session: Session, log_id: str) -> LogSource:
-    if row := session.get(LogRow, log_id):
-        return as_source(row.is_recipe, row.content)
+    """By an upload's id, also while only a job still has it, or by its digest."""
+    if row := session.connection().exec_driver_sql(_FIND_LOG, {"id": log_id}).first():
+        return as_source(*row)
     raise NotFound("log", log_id, "/v1/logs")
 
 
-def store_model(session: Session, model: Model, name: str | None = None) -> ModelRow:
-    row = session.get(ModelRow, model.id) or ModelRow(id=model.id, content=model.to_bytes())
+def list_uploads(session: Session, window: slice) -> tuple[list[UploadRow], int]:
+    return page_of_rows(session, select(UploadRow).order_by(col(UploadRow.created_at).desc()), window)
+
+
+def store_model(
+    session: Session, model: Model, upload_id: str | None = None, name: str | None = None
+) -> ModelRow:
+    """An upload under its own id, and any other model under its digest."""
+    row_id = upload_id or model.id
+    row = session.get(ModelRow, row_id) or ModelRow(id=row_id, content=model.to_bytes())
     row.name = name or row.name
     session.add(row)
     session.flush()
     return row
+
+
+def list_models(session: Session, window: slice) -> tuple[list[ModelRow], int]:
+    """The uploads, the newest first, without their content."""
+    uploads = select(ModelRow).where(col(ModelRow.name).is_not(None)).options(defer(ModelRow.content))  # type: ignore[arg-type]
+    return page_of_rows(session, uploads.order_by(col(ModelRow.created_at).desc()), window)
 
 
 def find_model(session: Session, model_id: str) -> ModelRow:
@@ -56,7 +79,7 @@ def find_model(session: Session, model_id: str) -> ModelRow:
 
 def drop_unused(session: Session) -> None:
     session.flush()
-    users = (UploadRow.log_id, InputRow.log_id, StudyLogRow.log_id)
+    users = (UploadRow.digest, InputRow.digest, StudyLogRow.log_id)
     unused = (~exists().where(col(user) == LogRow.id) for user in users)
     session.connection().execute(delete(LogRow).where(*unused))
     scored = exists().where(col(ScoreRow.model_id) == ModelRow.id)

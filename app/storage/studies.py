@@ -1,14 +1,18 @@
-"""A study's logs, measurements and utilities, to and from their tables."""
+"""A study's logs and measurements, to and from their tables."""
 
-import zlib
+import time
+from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any, cast
+from itertools import islice
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 from sqlalchemy import delete
 from sqlmodel import Session, col, select
 
 from app.storage.logs import as_source, find_log, hold_logs, store_logs
+from app.storage.outcomes import Outcome, Summaries, load_utilities, store_outcome, store_summaries
+from app.storage.packing import packed, unpacked
 from app.storage.tables import (
     CheckpointRow,
     JobRow,
@@ -16,30 +20,34 @@ from app.storage.tables import (
     MeasurementRow,
     SampleRow,
     StudyLogRow,
-    UtilityRow,
 )
 from shaining.generators import build_log
 from shaining.metrics import Cause
+from shaining.specs.kinds import read_spec
 from shaining.specs.sample import Origin, Sample, SampledLog
-from shaining.specs.study import CAUSE_CODES, MEASURED, PENDING, Study, Utilities
-from shaining.studies.runner import Measured
-from shaining.studies.spec import StudySpec
+from shaining.specs.spec import StudySpec
+from shaining.specs.study import CAUSE_CODES, MEASURED, PENDING, Study
+from shaining.studies.store import Measured
 
 # Plain SQL where a study has hundreds of thousands of rows: through the ORM each costs fifty times as much.
-# An external miner's models and numbers may arrive apart, so "not measured" never replaces anything.
+# As in `Study.record`, "not measured" never replaces anything.
 _RECORD = f"""
     INSERT INTO measurement (job, position, miner, metric, state, value, error) VALUES (?, ?, ?, ?, ?, ?, ?)
     ON CONFLICT DO UPDATE SET state = excluded.state, value = excluded.value, error = excluded.error
     WHERE excluded.state != {CAUSE_CODES[Cause.NOT_MEASURED]}"""
 _RECORDED = "SELECT position, miner, metric, state, coalesce(value, 0) FROM measurement WHERE job = ?"
+_FAILURES = """
+    SELECT position, miner, metric, state, value, error FROM measurement
+    WHERE job = ? AND error IS NOT NULL"""
+_CELLS_AT_ONCE = 100_000
 _CELL = np.dtype([("log", "i4"), ("miner", "i4"), ("metric", "i4"), ("state", "i1"), ("value", "f8")])
 
 
 def spec_of(job: JobRow) -> StudySpec:
-    return StudySpec.model_validate(job.request)
+    return read_spec(job.request)
 
 
-def store_sample(session: Session, key: int, sample: Sample) -> None:
+def store_sample(session: Session, key: int, sample: Sample) -> SampleRow:
     store_logs(session, {log.log_id: log.source for log in sample.logs if log.source is not None})
     scored_on = sample.scored_on
     hold_logs(session, key, {scored_on.id: scored_on} if scored_on else {})
@@ -48,11 +56,14 @@ def store_sample(session: Session, key: int, sample: Sample) -> None:
             "INSERT INTO study_log (job, position, log_id, origin) VALUES (?, ?, ?, ?)",
             [(key, at, log.log_id, log.origin) for at, log in enumerate(sample.logs)],
         )
-    members = _packed([sample.coalition_of, sample.log_of], "<i4")
-    session.add(SampleRow(job=key, scored_on=scored_on.id if scored_on else None, members=members))
+    members = packed([sample.coalition_of, sample.log_of], "<i4")
+    row = SampleRow(job=key, scored_on=scored_on.id if scored_on else None, members=members)
+    row.feature_values = None if sample.feature_values is None else packed(sample.feature_values, "<f8")
+    session.add(row)
     session.connection().execute(delete(CheckpointRow).where(col(CheckpointRow.job) == key))
     job = session.get_one(JobRow, key)
     job.summary = job.summary | {"n_logs": len({log.log_id for log in sample.logs})}
+    return row
 
 
 def store_measured(key: int, spec: StudySpec, measured: Measured, session: Session) -> None:
@@ -70,45 +81,102 @@ def store_measured(key: int, spec: StudySpec, measured: Measured, session: Sessi
         session.connection().exec_driver_sql(_RECORD, rows)
 
 
-def store_study(session: Session, key: int, study: Study) -> None:
-    """All of a study that was made elsewhere: imported, or copied."""
-    store_sample(session, key, study.sample)
-    known = np.nonzero(study.states != PENDING)
-    columns = (*known, study.states[known], study.values[known])
-    for start in range(0, len(known[0]), 20_000):
-        cells = zip(*(column[start : start + 20_000].tolist() for column in columns), strict=True)
-        # SQLite stores NaN as NULL.
-        session.connection().exec_driver_sql(_RECORD, [(key, *cell, None) for cell in cells])
-    store_outcome(key, study, session)
+class FinishedStudy(NamedTuple):
+    """A study that was imported or is copied, packed by a worker so that storing it is quick."""
+
+    spec: StudySpec
+    sample: Sample
+    values: bytes
+    states: bytes
+    failures: list[tuple[Any, ...]]  # the rows of `measurement` that hold an error, without their job
+    outcome: Outcome
+    summaries: Summaries
+    about: dict[str, Any]  # for the job's summary
+
+    @classmethod
+    def of(
+        cls, study: Study, notes: list[str], summaries: Summaries, failures: list[tuple[Any, ...]]
+    ) -> Self:
+        return cls(
+            # Without its lattice, which is cached on it and can be large.
+            spec=read_spec(study.spec.model_dump()),
+            sample=study.sample,
+            values=packed(study.values.swapaxes(0, 1), "<f8"),
+            states=packed(study.states.swapaxes(0, 1), "i1"),
+            failures=failures,
+            outcome=Outcome.of(study),
+            summaries=summaries,
+            about={"notes": notes, "provenance": study.provenance},
+        )
 
 
-def store_outcome(key: int, study: Study, session: Session) -> None:
-    """The utilities, and how many logs each external miner still owes."""
-    utilities = study.utilities()
-    for miner, metric in np.ndindex(*utilities.value.shape[1:]):
-        value, *counts = (column[:, miner, metric] for column in utilities)
-        packed = {"numbers": _packed(value, "<f8"), "counts": _packed(counts, "<i4")}
-        session.merge(UtilityRow(job=key, miner=miner, metric=metric, **packed))
-    owed = {
-        label: len({study.sample.logs[at].log_id for at in np.flatnonzero(pending)})
-        for label, pending in zip(study.spec.labels, (study.states == PENDING).any(axis=2).T, strict=True)
-    }
+def finished_job(spec: StudySpec, n_logs: int, name: str) -> JobRow:
+    """The job of a study that was measured elsewhere."""
+    total = n_logs * len(spec.miners)
+    return JobRow(
+        type="study",
+        name=name,
+        status="succeeded",
+        stage="done",
+        done=total,
+        total=total,
+        finished_at=time.time(),
+        request=spec.model_dump(mode="json"),
+    )
+
+
+def store_finished(session: Session, key: int, study: FinishedStudy) -> None:
+    row = store_sample(session, key, study.sample)
+    row.values, row.states = study.values, study.states
+    if study.failures:
+        session.connection().exec_driver_sql(_RECORD, [(key, *failure) for failure in study.failures])
+    store_outcome(session, key, study.outcome)
+    store_summaries(session, key, study.summaries)
+
+
+def drop_outdated(session: Session, key: int) -> None:
+    """Forget what an earlier release's version of a miner had begun, so that all its results are of one."""
     job = session.get_one(JobRow, key)
-    job.summary = job.summary | {"awaiting": {label: n for label, n in owed.items() if n}}
+    for miner in job.summary.get("outdated", []):
+        session.connection().execute(delete(MeasurementRow).filter_by(job=key, miner=miner))
+    job.summary = {name: value for name, value in job.summary.items() if name != "outdated"}
 
 
 def load_study(session: Session, job: JobRow) -> Study:
     """What is stored so far. Until generation ends, that is a study without logs."""
-    study = Study.unmeasured(spec_of(job), _load_sample(session, job.key))
+    row = session.get(SampleRow, job.key)
+    study = Study.unmeasured(spec_of(job), _load_sample(session, row) if row else Sample())
     study.provenance = job.summary.get("provenance", {})
-    if study.spec.kind == "table":
-        study.reported = load_utilities(session, job)
-    cursor = session.connection().connection.cursor()
-    cells = np.fromiter(cast(Iterable[Any], cursor.execute(_RECORDED, (job.key,))), _CELL)
-    at = cells["log"], cells["miner"], cells["metric"]
-    study.states[at] = cells["state"]
-    study.values[at] = np.where(cells["state"] == MEASURED, cells["value"], np.nan)
+    if not study.spec.has_logs:
+        study.reported = load_utilities(session, job.key, study.spec)
+    if row and row.values and row.states:
+        for whole, stored in (
+            (study.values, unpacked(row.values, "<f8")),
+            (study.states, unpacked(row.states, "i1")),
+        ):
+            first_miners = stored.reshape(-1, len(whole), whole.shape[2]).swapaxes(0, 1)
+            whole[:, : first_miners.shape[1]] = first_miners
+    recorded = session.connection().connection.cursor().execute(_RECORDED, (job.key,))
+    while len(cells := np.fromiter(islice(cast(Iterable[Any], recorded), _CELLS_AT_ONCE), _CELL)):
+        known = study.states[cells["log"], cells["miner"], cells["metric"]] != PENDING
+        cells = cells[~(known & (cells["state"] == CAUSE_CODES[Cause.NOT_MEASURED]))]
+        at = cells["log"], cells["miner"], cells["metric"]
+        study.states[at] = cells["state"]
+        study.values[at] = np.where(cells["state"] == MEASURED, cells["value"], np.nan)
     return study
+
+
+def load_positions(session: Session, key: int) -> dict[str, list[int]]:
+    """Where each distinct log stands in the study's sample."""
+    positions = defaultdict(list)
+    listed = select(StudyLogRow.log_id, StudyLogRow.position).filter_by(job=key)
+    for log_id, position in session.exec(listed.order_by(col(StudyLogRow.position))):
+        positions[log_id].append(position)
+    return dict(positions)
+
+
+def load_failures(session: Session, key: int) -> list[tuple[Any, ...]]:
+    return [tuple(row) for row in session.connection().exec_driver_sql(_FAILURES, (key,))]
 
 
 def load_errors(session: Session, job: JobRow) -> list[tuple[str, int, str]]:
@@ -124,41 +192,18 @@ def load_errors(session: Session, job: JobRow) -> list[tuple[str, int, str]]:
     return [(log_id, miner, str(error)) for log_id, miner, error in session.exec(found)]
 
 
-def _load_sample(session: Session, key: int) -> Sample:
-    row = session.get(SampleRow, key)
-    if row is None:
-        return Sample()
+def _load_sample(session: Session, row: SampleRow) -> Sample:
     listed = (
         select(StudyLogRow.log_id, StudyLogRow.origin, LogRow.is_recipe, LogRow.content)
         .outerjoin(LogRow, col(LogRow.id) == StudyLogRow.log_id)
-        .where(StudyLogRow.job == key)
+        .where(StudyLogRow.job == row.job)
         .order_by(col(StudyLogRow.position))
     )
     logs = [
         SampledLog(log_id, cast(Origin, origin), None if content is None else as_source(is_recipe, content))
         for log_id, origin, is_recipe, content in session.exec(listed)
     ]
-    coalition_of, log_of = _unpacked(row.members, "<i4").reshape(2, -1)
+    coalition_of, log_of = unpacked(row.members, "<i4").reshape(2, -1)
     scored_on = build_log(find_log(session, row.scored_on)) if row.scored_on else None
-    return Sample(logs, coalition_of, log_of, scored_on)
-
-
-def load_utilities(session: Session, job: JobRow) -> Utilities | None:
-    """As they were stored when the study ended."""
-    spec, rows = spec_of(job), session.exec(select(UtilityRow).filter_by(job=job.key)).all()
-    if not rows:
-        return None
-    shape = len(spec.lattice), len(spec.miners), len(spec.metrics)
-    value, counts = np.empty(shape), np.empty((3, *shape), np.int32)
-    for row in rows:
-        value[:, row.miner, row.metric] = _unpacked(row.numbers, "<f8")
-        counts[:, :, row.miner, row.metric] = _unpacked(row.counts, "<i4").reshape(3, -1)
-    return Utilities(value, *counts)
-
-
-def _packed(numbers: Any, dtype: str) -> bytes:
-    return zlib.compress(np.asarray(numbers, dtype).tobytes(), 1)
-
-
-def _unpacked(stored: bytes, dtype: str) -> np.ndarray:
-    return np.frombuffer(zlib.decompress(stored), dtype).copy()
+    values = unpacked(row.feature_values, "<f8").reshape(len(logs), -1) if row.feature_values else None
+    return Sample(logs, coalition_of, log_of, scored_on, values)

@@ -31,15 +31,18 @@ class LogRow(SQLModel, table=True):
 
 
 class UploadRow(SQLModel, table=True):
+    """A file that was uploaded. Uploads with the same traces share a log, and nothing else."""
+
     __tablename__ = "upload"
-    log_id: str = Field(foreign_key="log.id", primary_key=True)
+    id: str = Field(primary_key=True)
+    digest: str = Field(foreign_key="log.id", index=True)
     name: str
     created_at: float = Field(default_factory=time.time)
     summary: dict[str, Any] = Field(sa_type=JSON)
 
 
 class ModelRow(SQLModel, table=True):
-    """A model under its digest. Only an uploaded one has a name; another stays while a job refers to it."""
+    """An upload has a name and its own id. Another model stays, under its digest, while a job has it."""
 
     __tablename__ = "model"
     id: str = Field(primary_key=True)
@@ -76,12 +79,13 @@ class JobRow(SQLModel, table=True):
 
 
 class InputRow(SQLModel, table=True):
-    """A log that a job reads."""
+    """A log that a job reads, under the id that it was given by: an upload's, or the digest."""
 
     __tablename__ = "input"
     __table_args__ = _CLUSTERED
     job: int = _of_job()
-    log_id: str = Field(foreign_key="log.id", primary_key=True, index=True)
+    log_id: str = Field(primary_key=True, index=True)
+    digest: str = Field(foreign_key="log.id", index=True)
 
 
 class ScoreRow(SQLModel, table=True):
@@ -104,12 +108,19 @@ class CheckpointRow(SQLModel, table=True):
 
 
 class SampleRow(SQLModel, table=True):
-    """Which of a study's logs count for which coalition, as two deflated columns of int32."""
+    """Which of a study's logs count for which coalition, as two deflated columns of int32.
+
+    `feature_values` is [log, feature]. A study that was imported or copied came with `values` and `states`,
+    which are [miner, log, metric]; its rows in `measurement` came later, or hold an error.
+    """
 
     __tablename__ = "sample"
     job: int = _of_job()
     scored_on: str | None = None
     members: bytes
+    feature_values: bytes | None = None
+    values: bytes | None = None
+    states: bytes | None = None
 
 
 class StudyLogRow(SQLModel, table=True):
@@ -149,6 +160,17 @@ class UtilityRow(SQLModel, table=True):
     metric: int = Field(primary_key=True)
     numbers: bytes
     counts: bytes
+
+
+class SummaryRow(SQLModel, table=True):
+    """One of `analyses.stored.STORED` of a study that has succeeded, deflated."""
+
+    __tablename__ = "summary"
+    job: int = _of_job()
+    baseline: str = Field(primary_key=True)
+    name: str = Field(primary_key=True)
+    version: int
+    content: bytes
 
 
 class SubmissionRow(SQLModel, table=True):

@@ -3,31 +3,34 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from shaining.analyses.evidence import Evidence
+from shaining.analyses.arrays import StudyArrays
 from shaining.games.shapley import index_weights, shapley_values
 from shaining.numerics.arrays import Bools, Floats, Ints
+from shaining.specs.spec import Baseline
 from shaining.specs.study import MEASURED
-from shaining.studies.spec import Baseline
 
 CONSTANT = "The metric is the same on every log."
 EXACT = "The values are exact: no logs were sampled, so there is no noise to test against."
 
 
 class Attribution:
-    def __init__(self, evidence: Evidence, baseline: Baseline) -> None:
-        self.evidence = evidence
+    def __init__(self, arrays: StudyArrays, baseline: Baseline) -> None:
+        self.arrays = arrays
         self.baseline = baseline
+        # What other modules have worked out about a miner and metric, and need again for each page.
+        self.kept: dict[tuple[int, int], Any] = {}
         # [miner, metric, coalition], so that one miner and metric lie together.
-        self.utility: Floats = np.moveaxis(evidence.utilities.value, 0, -1).copy()
+        self.utility: Floats = np.moveaxis(arrays.utilities.value, 0, -1).copy()
         if baseline == "zero":
             self.utility[..., 0] = 0
         scored = ~np.isnan(self.utility)
         self.complete: Bools = np.array(
-            [[known[evidence.lattice.games].all(axis=1) for known in miner] for miner in scored]
+            [[known[arrays.lattice.games].all(axis=1) for known in miner] for miner in scored]
         )
 
     def cell(self, miner: int, metric: int) -> "Cell":
@@ -49,32 +52,32 @@ class Cell:
     games: Ints
 
     @property
-    def evidence(self) -> Evidence:
-        return self.attribution.evidence
+    def arrays(self) -> StudyArrays:
+        return self.attribution.arrays
 
     @property
     def names(self) -> dict[str, str]:
         """The columns that all rows about this cell share."""
         return {
-            "miner": self.evidence.miners[self.miner],
-            "metric": self.evidence.metrics[self.metric],
+            "miner": self.arrays.miners[self.miner],
+            "metric": self.arrays.metrics[self.metric],
             "baseline": self.attribution.baseline,
         }
 
     @cached_property
     def subsets(self) -> Ints:
         """[game, subset]: the coalition."""
-        return self.evidence.lattice.games[self.games]
+        return self.arrays.lattice.games[self.games]
 
     @cached_property
     def players(self) -> Ints:
         """[game, seat]"""
-        return self.evidence.seats[self.games]
+        return self.arrays.seats[self.games]
 
     @cached_property
     def features(self) -> Ints:
         """[game, seat]"""
-        return self.evidence.feature_of[self.players]
+        return self.arrays.feature_of[self.players]
 
     @property
     def utility(self) -> Floats:
@@ -90,19 +93,19 @@ class Cell:
     @cached_property
     def measured(self) -> Bools:
         """[distinct log]"""
-        firsts, _ = self.evidence.distinct_logs
-        return np.asarray(self.evidence.study.states[firsts, self.miner, self.metric] == MEASURED)
+        firsts, _ = self.arrays.distinct_logs
+        return np.asarray(self.arrays.study.states[firsts, self.miner, self.metric] == MEASURED)
 
     @cached_property
     def measurements(self) -> Floats:
         """[measured log]"""
-        firsts, _ = self.evidence.distinct_logs
-        return self.evidence.study.values[firsts[self.measured], self.miner, self.metric]
+        firsts, _ = self.arrays.distinct_logs
+        return self.arrays.study.values[firsts[self.measured], self.miner, self.metric]
 
     @cached_property
     def weights(self) -> sparse.csr_array:
         """[coalition, measured log]: `weights @ measurements` are the utilities."""
-        counts = self.evidence.distinct_logs[1][:, np.flatnonzero(self.measured)]
+        counts = self.arrays.distinct_logs[1][:, np.flatnonzero(self.measured)]
         scale = 1 / np.maximum(counts.sum(axis=1), 1)
         if self.attribution.baseline == "zero":
             scale[0] = 0
@@ -119,7 +122,7 @@ class Cell:
 
     @property
     def constant(self) -> bool:
-        return bool(self.evidence.constant[self.miner, self.metric])
+        return bool(self.arrays.constant[self.miner, self.metric])
 
 
 def averaging(groups: Ints, n_groups: int) -> sparse.csr_array:

@@ -16,7 +16,7 @@ from shaining.analyses import (
     spread,
 )
 from shaining.analyses.attribution import Attribution
-from shaining.analyses.query import Selection
+from shaining.analyses.query import RowFilter
 
 COMMON_FILTERS = ("baseline", "miner", "metric", "feature")
 
@@ -27,7 +27,7 @@ class Analysis:
 
     row: type[rows.Row]
     description: str
-    listing: Callable[[Attribution, Selection], listings.Listing] | None = None
+    listing: Callable[[Attribution, RowFilter], listings.Listing] | None = None
     summary: Callable[..., Iterator[pd.DataFrame]] | None = None  # of the attribution and what it `needs`
     needs: tuple[str, ...] = ()
     when_empty: str = ""  # the note on a summary that has no row

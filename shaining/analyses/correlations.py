@@ -43,9 +43,9 @@ def correlations(attribution: Attribution) -> Iterator[pd.DataFrame]:
 
 def _trends(cell: Cell) -> tuple[pd.DataFrame, Floats]:
     """A row per feature, and [observed and each permutation, feature]: the tilt."""
-    evidence, features = cell.evidence, np.unique(cell.features)
+    arrays, features = cell.arrays, np.unique(cell.features)
     steps = np.rint(cell.shapley / (_TIE * np.abs(cell.measurements).max() or 1))
-    contrasts, rows = np.zeros((len(features), len(evidence.value_of))), []
+    contrasts, rows = np.zeros((len(features), len(arrays.value_of))), []
     for feature, contrast in zip(features, contrasts, strict=True):
         players, values = cell.players[cell.features == feature], steps[cell.features == feature]
         note, rho = _obstacle(cell, players, values), np.nan
@@ -53,14 +53,12 @@ def _trends(cell: Cell) -> tuple[pd.DataFrame, Floats]:
             x = _centred_ranks(players)
             rho = np.corrcoef(x, _centred_ranks(values))[0, 1]
             contrast[:] = np.bincount(players, x, len(contrast)) / np.abs(x).sum()
-        rows.append(
-            {"feature": evidence.features[feature], "n_games": len(players), "rho": rho, "note": note}
-        )
+        rows.append({"feature": arrays.features[feature], "n_games": len(players), "rho": rho, "note": note})
 
-    per_log = contrasts @ cell.load(cell.players, len(evidence.value_of)) @ cell.weights
+    per_log = contrasts @ cell.load(cell.players, len(arrays.value_of)) @ cell.weights
     ranks = _centred_ranks(cell.measurements)
     batches = [ranks[None] @ per_log.T]
-    batches += [batch @ per_log.T for batch in permuted(cell, ranks, count_permutations(evidence))]
+    batches += [batch @ per_log.T for batch in permuted(cell, ranks, count_permutations(arrays))]
     return pd.DataFrame(rows).assign(**cell.names), np.concatenate(batches)
 
 

@@ -6,21 +6,21 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from shaining.analyses.arrays import CAUSES
 from shaining.analyses.attribution import Attribution
-from shaining.analyses.evidence import CAUSES
 from shaining.specs.study import MEASURED, PENDING
 
 
 def feasibility(attribution: Attribution) -> Iterator[pd.DataFrame]:
     """Miners or metrics score a coalition together only if each does. Its cause is their commonest."""
-    evidence = attribution.evidence
-    states = np.moveaxis(evidence.states[1:], 0, -1).copy()
+    arrays = attribution.arrays
+    states = np.moveaxis(arrays.states[1:], 0, -1).copy()
     n = states.shape[-1]
     # A failure is final whatever is still pending, so it comes first.
     failures = [code for code in np.unique(states) if code > MEASURED]
     miners, metrics = (
         [(None, slice(None)), *((name, slice(at, at + 1)) for at, name in enumerate(names))]
-        for names in (evidence.miners, evidence.metrics)
+        for names in (arrays.miners, arrays.metrics)
     )
     rows = []
     for (miner, m), (metric, k) in product(miners, metrics):
@@ -37,7 +37,7 @@ def feasibility(attribution: Attribution) -> Iterator[pd.DataFrame]:
                 "metric": metric,
                 "n_coalitions": n,
                 "n_scored": counts[MEASURED],
-                "n_games": len(evidence.lattice.games),
+                "n_games": len(arrays.lattice.games),
                 "n_complete": np.count_nonzero(attribution.complete[m, k].all(axis=(0, 1))),
                 "baseline": attribution.baseline,
                 **{cause or "share": count / n for cause, count in zip(CAUSES, counts, strict=True)},

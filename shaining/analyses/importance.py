@@ -8,13 +8,14 @@ import pandas as pd
 from shaining.analyses.attribution import CONSTANT, EXACT, Attribution, Cell, averaging
 from shaining.analyses.intervals import estimate_noise, half_widths
 from shaining.analyses.permutations import count_permutations, permuted_shapley
+from shaining.games.shapley import group_means
 from shaining.numerics.arrays import Floats, Ints
 
 _UNREPLICATED = "No coalition has two logs, so the interval counts all differences between logs as noise."
 
 
 def importance(attribution: Attribution) -> Iterator[pd.DataFrame]:
-    features = attribution.evidence.features
+    features = attribution.arrays.features
     for cell in attribution.cells():
         means = _means(cell, cell.features, pd.DataFrame({"feature": features}))
         yield means.sort_values("share", ascending=False, kind="stable")
@@ -22,22 +23,23 @@ def importance(attribution: Attribution) -> Iterator[pd.DataFrame]:
 
 def effects(attribution: Attribution) -> Iterator[pd.DataFrame]:
     for cell in attribution.cells():
-        yield _means(cell, cell.players, attribution.evidence.player_frame)
+        yield _means(cell, cell.players, attribution.arrays.player_frame)
 
 
 def _means(cell: Cell, groups: Ints, labels: pd.DataFrame) -> pd.DataFrame:
     """A row for each group of seats that has a complete game."""
     average = averaging(groups, len(labels))
-    mean, size = average @ cell.shapley.ravel(), average @ np.abs(cell.shapley).ravel()
+    mean, size, _, n_games = group_means(cell.shapley, groups, len(labels))
     half: Floats | float
+    floor: Floats | float
     note: str | None
-    if cell.evidence.exact:
+    if cell.arrays.exact:
         half, floor, note = 0.0, np.nan, EXACT
     elif cell.constant:
         half, floor, note = 0.0, size, CONSTANT
     else:
         # A mean settles with far fewer permutations than the tail of a test does.
-        n = count_permutations(cell.evidence) // 5
+        n = count_permutations(cell.arrays) // 5
         floor = average @ sum(np.abs(values).sum(axis=0) for values in permuted_shapley(cell, n)) / n
         noise = estimate_noise(cell)
         half, note = (
@@ -45,10 +47,10 @@ def _means(cell: Cell, groups: Ints, labels: pd.DataFrame) -> pd.DataFrame:
             None if noise.replicated else _UNREPLICATED,
         )
     frame = labels.assign(
-        n_games=np.bincount(groups.ravel(), minlength=len(labels)),
+        n_games=n_games,
         mean_shapley=mean,
         mean_abs_shapley=size,
-        share=size / (size.sum() or 1),
+        share=size / (np.nansum(size) or 1),
         ci_low=mean - half,
         ci_high=mean + half,
         noise_floor=floor,

@@ -2,25 +2,26 @@
 
 from collections.abc import Iterator, Mapping
 from math import isfinite
+from typing import Any
 
 import numpy as np
 
 from shaining.analyses.attribution import Attribution
-from shaining.analyses.query import Selection, feature_names
+from shaining.analyses.query import RowFilter, feature_names
 from shaining.analyses.rows import Contribution, Expectation, LeftOut, Lookup, Match
 from shaining.errors import InputError, unknown_name
 from shaining.features import find_feature
 from shaining.games.lattice import ABSENT
-from shaining.games.shapley import shapley_values
-from shaining.numerics.arrays import Floats, Ints
-from shaining.studies.spec import StudySpec
+from shaining.games.shapley import Means, group_means, shapley_values
+from shaining.numerics.arrays import Ints, or_none
+from shaining.specs.spec import StudySpec
 
 
-def lookup(attribution: Attribution, values: Mapping[str, float | None], selection: Selection) -> Lookup:
-    evidence, lattice = attribution.evidence, attribution.evidence.lattice
-    if evidence.exact:
+def lookup(attribution: Attribution, values: Mapping[str, float | None], selection: RowFilter) -> Lookup:
+    arrays, lattice = attribution.arrays, attribution.arrays.lattice
+    if arrays.exact:
         raise InputError("A masks study has no grid of feature values. Look the log up in a grid study.")
-    placed = list(_place(evidence.spec, values))
+    placed = list(_place(arrays.spec, values))
     matched = [item for item in placed if isinstance(item, Match)]
     result = Lookup(
         matched=matched,
@@ -28,7 +29,7 @@ def lookup(attribution: Attribution, values: Mapping[str, float | None], selecti
         expected=[],
         contributions=[],
         baseline=attribution.baseline,
-        partial=evidence.study.partial,
+        partial=arrays.study.partial,
         notes=[],
     )
     if outside := [item.feature for item in result.left_out if item.cause.endswith("_range")]:
@@ -45,20 +46,25 @@ def lookup(attribution: Attribution, values: Mapping[str, float | None], selecti
         for metric in selection.metrics:
             utility = attribution.utility[miner, metric][games]
             complete = ~np.isnan(utility).any(axis=1)
-            shapley = shapley_values(utility[complete])
-            names = {"miner": evidence.miners[miner], "metric": evidence.metrics[metric]}
-            value, spread, n = _describe(utility[complete, -1])
-            start = None if np.isnan(utility[0, 0]) else utility[0, 0]
+            names = {"miner": arrays.miners[miner], "metric": arrays.metrics[metric]}
+            whole = group_means(utility[complete, -1], np.zeros(complete.sum(), int), 1)
+            means = group_means(shapley_values(utility[complete]), features[complete], len(lattice.features))
             result.expected.append(
-                Expectation(**names, value=value, spread=spread, n_games=n, baseline_value=start)
+                Expectation(
+                    **names,
+                    value=or_none(whole.mean[0]),
+                    baseline_value=or_none(utility[0, 0]),
+                    **_basis(whole, 0),
+                )
             )
             for match in matched:
-                feature = lattice.features.index(match.feature)
-                if selection.feature in (None, feature):
-                    value, spread, n = _describe(shapley[features[complete] == feature])
+                at = lattice.features.index(match.feature)
+                if at in (selection.feature or [at]):
                     player = match.model_dump(exclude={"value"})
                     result.contributions.append(
-                        Contribution(**names, **player, shapley_value=value, spread=spread, n_games=n)
+                        Contribution(
+                            **names, **player, shapley_value=or_none(means.mean[at]), **_basis(means, at)
+                        )
                     )
     if 0 in [row.n_games for row in result.expected] + [row.n_games for row in result.contributions]:
         result.notes.append(
@@ -98,7 +104,7 @@ def _other_feature(name: str, spec: StudySpec) -> str:
 
 def _games(attribution: Attribution, matched: list[Match], size: int) -> tuple[Ints, Ints]:
     """[game, subset]: the coalition, and [game, seat]: the feature, for the games of the matched players."""
-    lattice = attribution.evidence.lattice
+    lattice = attribution.arrays.lattice
     chosen = np.full(len(lattice.features), ABSENT)
     for match in matched:
         feature = lattice.features.index(match.feature)
@@ -109,5 +115,5 @@ def _games(attribution: Attribution, matched: list[Match], size: int) -> tuple[I
     return games[kept], np.nonzero(held[kept] != ABSENT)[1].reshape(-1, size)
 
 
-def _describe(values: Floats) -> tuple[float | None, float | None, int]:
-    return (float(values.mean()), float(values.std()), len(values)) if len(values) else (None, None, 0)
+def _basis(means: Means, at: int) -> dict[str, Any]:
+    return {"spread": or_none(means.spread[at]), "n_games": int(means.n[at])}

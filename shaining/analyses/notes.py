@@ -1,52 +1,71 @@
 """What a reader of any table should know: what is unfinished, missing or without variation."""
 
+from itertools import product
+from typing import Self
+
 import numpy as np
+from pydantic import BaseModel
 
 from shaining.analyses.attribution import Attribution
-from shaining.analyses.query import Selection
-from shaining.numerics.arrays import Bools
-from shaining.studies.spec import Baseline
+from shaining.analyses.query import RowFilter
+from shaining.specs.spec import Baseline, StudySpec
 
 _NAMED = 6
 
 
-def study_notes(attribution: Attribution, asked: Baseline | None) -> list[str]:
-    evidence = attribution.evidence
-    if not len(evidence.log_ids):
+class Coverage(BaseModel):
+    """How much a study has under one baseline. The notes need no more, and it is stored like a summary."""
+
+    baseline: Baseline
+    partial: bool
+    has_logs: bool
+    n_complete: list[list[int]]  # [miner, metric]: the complete games
+    constant: list[list[bool]]  # [miner, metric]
+
+    @classmethod
+    def of(cls, attribution: Attribution) -> Self:
+        arrays = attribution.arrays
+        return cls(
+            baseline=attribution.baseline,
+            partial=arrays.study.partial,
+            has_logs=bool(len(arrays.log_ids)),
+            n_complete=np.count_nonzero(attribution.complete, axis=2).tolist(),
+            constant=arrays.constant.tolist(),
+        )
+
+
+def study_notes(spec: StudySpec, coverage: Coverage, asked: Baseline | None) -> list[str]:
+    if not coverage.has_logs:
         return ["The study has no logs yet, so there are no results."]
     notes = []
-    if evidence.study.partial:
+    if coverage.partial:
         notes.append("The study is not finished. These results rest on what is measured so far.")
-    if (asked or evidence.spec.baseline) != attribution.baseline:
+    if (asked or spec.baseline) != coverage.baseline:
         notes.append("The table has no empty coalition, so the baseline is zero.")
     return notes
 
 
-def cell_notes(attribution: Attribution, selection: Selection) -> list[str]:
-    evidence = attribution.evidence
-    if not len(evidence.log_ids):
+def cell_notes(spec: StudySpec, coverage: Coverage, chosen: RowFilter) -> list[str]:
+    if not coverage.has_logs:
         return []
-    notes = []
-    chosen = np.zeros(evidence.constant.shape, bool)
-    chosen[np.ix_(selection.miners, selection.metrics)] = True
-    n_games = attribution.complete.shape[2]
-    counts = np.count_nonzero(attribution.complete, axis=2)
+    notes, n_games = [], spec.n_games
+    counts = {(m, k): coverage.n_complete[m][k] for m, k in product(chosen.miners, chosen.metrics)}
 
-    def named(cells: Bools) -> str:
-        names = [f"{evidence.metrics[k]} of {evidence.miners[m]}" for m, k in np.argwhere(cells)]
+    def named(cells: list[tuple[int, int]]) -> str:
+        names = [f"{spec.metrics[k]} of {spec.miners[m].label}" for m, k in cells]
         return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED} more" if names[_NAMED:] else "")
 
-    if (empty := chosen & (counts == 0)).any():
+    if empty := [cell for cell, n in counts.items() if not n]:
         notes.append(
             f"No game is complete for {named(empty)}, so there are no Shapley values. "
             "The feasibility table gives the causes."
         )
-    if (holes := counts[chosen & (counts > 0) & (counts < n_games)]).size:
-        span = " to ".join(f"{n:,}" for n in np.unique([holes.min(), holes.max()]))
+    if holes := [n for n in counts.values() if 0 < n < n_games]:
+        span = " to ".join(f"{n:,}" for n in sorted({min(holes), max(holes)}))
         notes.append(
             f"Where coalitions lack a utility, {span} of the {n_games:,} games are complete. "
             "The others are left out, and nothing is imputed."
         )
-    if (constant := chosen & (counts > 0) & evidence.constant).any():
+    if constant := [(m, k) for (m, k), n in counts.items() if n and coverage.constant[m][k]]:
         notes.append(f"The same on every log, so that no feature can explain it: {named(constant)}.")
     return notes

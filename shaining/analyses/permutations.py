@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from shaining.analyses.arrays import StudyArrays
 from shaining.analyses.attribution import Cell
-from shaining.analyses.evidence import Evidence
 from shaining.games.shapley import index_weights
 from shaining.numerics.arrays import Bools, Floats, Ints
 
@@ -16,9 +16,9 @@ ALPHA = 0.05
 _BATCH = 500_000  # utilities at a time: about what a processor's cache holds
 
 
-def count_permutations(evidence: Evidence) -> int:
+def count_permutations(arrays: StudyArrays) -> int:
     """Each count plus one is a multiple of 1 / ALPHA, which makes the test's level exact."""
-    small = evidence.lattice.games.size + evidence.members.nnz <= 20_000 and len(evidence.value_of) <= 200
+    small = arrays.lattice.games.size + arrays.members.nnz <= 20_000 and len(arrays.value_of) <= 200
     return 999 if small else 199
 
 
@@ -27,7 +27,7 @@ def permuted(cell: Cell, values: Floats, n_permutations: int) -> Iterator[Floats
 
     All cells see the same permutations, so that max-T can use how alike miners and metrics are.
     """
-    random = np.random.default_rng(cell.evidence.spec.seed)
+    random = np.random.default_rng(cell.arrays.spec.seed)
     n_logs = len(cell.measured)
     spread = np.zeros(n_logs)
     spread[cell.measured] = values

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from shaining.analyses.attribution import CONSTANT, Attribution
-from shaining.metrics import METRICS
 
 _MAX_TRIED = 200_000
 _MAX_SETS = 100
@@ -18,14 +17,14 @@ Rows = Iterator[dict[str, Any]]
 
 
 def portfolio(attribution: Attribution, correlations: pd.DataFrame) -> Iterator[pd.DataFrame]:
-    for at, metric in enumerate(attribution.evidence.metrics):
-        sign = 1 if metric not in METRICS or METRICS[metric].higher_is_better else -1
+    for at, metric in enumerate(attribution.arrays.metrics):
+        sign = attribution.arrays.spec.direction(metric)
         tested = correlations[correlations["metric"] == metric]
         weak = tested[tested["significant"] & (tested["band"] == "strong")]
         weak = weak.assign(worse_when=np.where(weak["rho"] * sign < 0, "high", "low"))
         rows = [*_weak_spots(weak), *_smallest_sets(tested, weak), *_best_miners(attribution, at, sign)]
-        if metric not in METRICS:
-            unknown = "This metric is not registered, so higher values are taken to be better."
+        if metric not in attribution.arrays.spec.scales:
+            unknown = "This metric was not registered, so higher values are taken to be better."
             rows = [row | {"note": " ".join(filter(None, [row.get("note"), unknown]))} for row in rows]
         if rows:
             yield pd.DataFrame(rows).assign(metric=metric, baseline=attribution.baseline)
@@ -65,22 +64,22 @@ def smallest_sets(spots: Mapping[str, set[tuple[str, str]]]) -> tuple[list[list[
 
 def _best_miners(attribution: Attribution, metric: int, sign: int) -> Rows:
     """Miners are compared on the same coalitions, or one would gain by failing on the hard ones."""
-    evidence = attribution.evidence
-    utility = evidence.utilities.value[:, :, metric]
+    arrays = attribution.arrays
+    utility = arrays.utilities.value[:, :, metric]
     rivals = ~np.isnan(utility[1:]).all(axis=0)
     if not rivals.any():
         return
     shared = np.flatnonzero(~np.isnan(utility[:, rivals]).any(axis=1))
-    holders = evidence.holdings[shared].T
+    holders = arrays.holdings[shared].T
     counts, sums = holders.sum(axis=1), holders @ utility[shared][:, rivals]
     for player in np.flatnonzero(counts):
         scores = sign * sums[player] / counts[player]
         ordered = np.sort(scores)[::-1]
         yield {
             "kind": "best_miner",
-            "miners": evidence.miners[rivals][np.isclose(scores, ordered[0], rtol=1e-12, atol=0)].tolist(),
-            "feature": evidence.features[evidence.feature_of[player]],
-            "feature_value": evidence.value_of[player],
+            "miners": arrays.miners[rivals][np.isclose(scores, ordered[0], rtol=1e-12, atol=0)].tolist(),
+            "feature": arrays.features[arrays.feature_of[player]],
+            "feature_value": arrays.value_of[player],
             "value": sign * ordered[0],
             "margin": ordered[0] - ordered[1] if len(ordered) > 1 else None,
             "n_coalitions": int(counts[player]),

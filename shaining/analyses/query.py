@@ -1,60 +1,56 @@
 """What a caller asks of a table, and the same in a study's own numbering."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 from pydantic import BaseModel, Field
 
 from shaining.errors import InputError, unknown_name
 from shaining.features import FEATURES
 from shaining.games.lattice import parse_coalition
-from shaining.studies.spec import Baseline, StudySpec
+from shaining.specs.spec import Baseline, StudySpec
+from shaining.studies.arguments import listed
+
+Names = str | Sequence[str] | None
+Players = str | Mapping[str, float]
 
 
 class Filters(TypedDict, total=False):
-    """The keyword arguments of every table and figure. None is no filter."""
+    """The keyword arguments of every table and figure. None is no filter, and a list takes several."""
 
     baseline: Baseline | None
-    miner: str | None
-    metric: str | None
-    feature: str | None
-    coalition: str | Mapping[str, float] | None
-    game: str | Mapping[str, float] | None
-    log_id: str | None
+    miner: Names
+    metric: Names
+    feature: Names
+    coalition: Players | Sequence[Players] | None
+    game: Players | Sequence[Players] | None
+    log_id: Names
 
 
 class Query(BaseModel):
-    """`Filters` as text, for a query string."""
+    """`Filters` as text, for a query string. Each but the baseline can be repeated."""
 
     baseline: Baseline | None = Field(None, description="By default, the study's.")
-    miner: str | None = Field(None, description="A miner's label.")
-    metric: str | None = None
-    feature: str | None = Field(None, description="A name or short name.")
-    coalition: str | None = Field(None, description="`name=value;...`. Empty text is the empty coalition.")
-    game: str | None = Field(None, description="`name=value;...`: a game and its sub-coalitions.")
-    log_id: str | None = None
+    miner: list[str] = Field([], description="A miner's label.")
+    metric: list[str] = []
+    feature: list[str] = Field([], description="A name or short name.")
+    coalition: list[str] = Field([], description="`name=value;...`. Empty text is the empty coalition.")
+    game: list[str] = Field([], description="`name=value;...`: a game and its sub-coalitions.")
+    log_id: list[str] = []
 
 
-@dataclass(frozen=True)
-class Selection:
-    """Filters as positions in the spec and the lattice. A game is given by its coalition."""
+class RowFilter(NamedTuple):
+    """Filters as ascending positions in the spec and the lattice. An empty one is no filter."""
 
-    spec: StudySpec
-    miner: int | None
-    metric: int | None
-    feature: int | None
-    coalition: int | None
-    game: int | None
-    log_id: str | None
-
-    @property
-    def miners(self) -> Sequence[int]:
-        return range(len(self.spec.miners)) if self.miner is None else [self.miner]
-
-    @property
-    def metrics(self) -> Sequence[int]:
-        return range(len(self.spec.metrics)) if self.metric is None else [self.metric]
+    miner: tuple[int, ...]
+    metric: tuple[int, ...]
+    feature: tuple[int, ...]
+    coalition: tuple[int, ...]
+    game: tuple[int, ...]  # each by its coalition
+    log_id: tuple[str, ...]
+    # The positions of all that are shown, whether or not they are filtered.
+    miners: tuple[int, ...]
+    metrics: tuple[int, ...]
 
 
 def short_name(feature: str) -> str:
@@ -66,36 +62,47 @@ def feature_names(spec: StudySpec) -> dict[str, str]:
     return {short_name(name): name for name in spec.features} | {name: name for name in spec.features}
 
 
-def select(spec: StudySpec, filters: Filters) -> Selection:
+def check_filters(filters: Filters, known: tuple[str, ...], subject: str) -> None:
+    for key, value in filters.items():
+        if key not in (Filters.__optional_keys__ if value is None else known):
+            raise InputError(f"{subject} has no filter {key!r}. Use: {', '.join(known)}.")
+
+
+def select(spec: StudySpec, filters: Filters) -> RowFilter:
     """Raises `InputError` for a name or value that the study doesn't have."""
     names = feature_names(spec)
 
-    def position(kind: str, name: str | None, known: list[str]) -> int | None:
-        if name is not None and name not in known:
-            raise unknown_name(kind, name, known)
-        return None if name is None else known.index(name)
+    def given(key: str) -> list[Any]:
+        return [] if (value := filters.get(key)) is None else listed(value)
 
-    def number(given: str | Mapping[str, float] | None) -> int | None:
-        if given is None:
-            return None
-        players = parse_coalition(given) if isinstance(given, str) else given
+    def positions(kind: str, asked: list[str], known: list[str]) -> tuple[int, ...]:
+        for name in asked:
+            if name not in known:
+                raise unknown_name(kind, name, known)
+        return tuple(sorted({known.index(name) for name in asked}))
+
+    def number(coalition: Players) -> int:
+        players = parse_coalition(coalition) if isinstance(coalition, str) else coalition
         named = {names.get(name, name): value for name, value in players.items()}
         if len(named) < len(players):
             raise InputError("The coalition names a feature twice. Give one value per feature.")
         return spec.lattice.number(named)
 
-    feature = filters.get("feature")
-    if feature is not None and feature not in names:
-        raise unknown_name("feature", feature, spec.features)
-    game = number(filters.get("game"))
-    if game is not None and game < spec.lattice.games[0, -1]:
+    features = positions(
+        "feature", [names.get(name, name) for name in given("feature")], sorted(spec.features)
+    )
+    coalitions, games = (tuple(sorted(set(map(number, given(key))))) for key in ("coalition", "game"))
+    if games and games[0] <= spec.n_coalitions - spec.n_games:
         raise InputError(f"A game of this study has {spec.max_players} players. Give a value for each.")
-    return Selection(
-        spec,
-        position("miner", filters.get("miner"), spec.labels),
-        position("metric", filters.get("metric"), spec.metrics),
-        None if feature is None else spec.lattice.features.index(names[feature]),
-        number(filters.get("coalition")),
-        game,
-        filters.get("log_id"),
+    miners = positions("miner", given("miner"), spec.labels)
+    metrics = positions("metric", given("metric"), spec.metrics)
+    return RowFilter(
+        miner=miners,
+        metric=metrics,
+        feature=features,
+        coalition=coalitions,
+        game=games,
+        log_id=tuple(given("log_id")),
+        miners=miners or tuple(range(len(spec.miners))),
+        metrics=metrics or tuple(range(len(spec.metrics))),
     )

@@ -11,7 +11,7 @@ from shaining.analyses.attribution import EXACT, Attribution, Cell, averaging
 from shaining.analyses.permutations import ALPHA, count_permutations, max_t, permuted_shapley
 from shaining.numerics.arrays import Floats
 
-MIN_BLOCKS = 5  # autorank's own limit
+MIN_BLOCKS = 5  # below that, the textbook tests say nothing
 
 
 class _Ranking(NamedTuple):
@@ -20,18 +20,18 @@ class _Ranking(NamedTuple):
 
 
 def ranking(attribution: Attribution) -> Iterator[pd.DataFrame]:
-    evidence = attribution.evidence
-    n_permutations = 0 if evidence.exact else count_permutations(evidence)
+    arrays = attribution.arrays
+    n_permutations = 0 if arrays.exact else count_permutations(arrays)
     blocks = {
-        (evidence.miners[cell.miner], evidence.metrics[cell.metric]): _blocks(cell, n_permutations)
+        (arrays.miners[cell.miner], arrays.metrics[cell.metric]): _blocks(cell, n_permutations)
         for cell in attribution.cells()
         if not cell.constant
     }
-    scopes = [(None, None), *((None, k) for k in evidence.metrics), *((m, None) for m in evidence.miners)]
+    scopes = [(None, None), *((None, k) for k in arrays.metrics), *((m, None) for m in arrays.miners)]
     rankings = []
     for miner, metric in scopes:
         inside = [values for (m, k), values in blocks.items() if miner in (None, m) and metric in (None, k)]
-        if inside and (found := _rank(np.concatenate(inside, axis=1), evidence.features)):
+        if inside and (found := _rank(np.concatenate(inside, axis=1), arrays.features)):
             frame = found.frame.assign(miner=miner, metric=metric, baseline=attribution.baseline)
             rankings.append(found._replace(frame=frame))
     statistics = [found.statistic for found in rankings if found.statistic is not None]
@@ -47,10 +47,10 @@ def _blocks(cell: Cell, n_permutations: int) -> Floats:
     Features with more values than others are cut into as many positions as the one with the fewest has.
     A position without a complete game is NaN.
     """
-    evidence = cell.evidence
-    sizes = np.diff(evidence.first_player)
+    arrays = cell.arrays
+    sizes = np.diff(arrays.first_player)
     n_positions, n_features = sizes.min(), len(sizes)
-    positions = (cell.players - evidence.first_player[cell.features]) * n_positions // sizes[cell.features]
+    positions = (cell.players - arrays.first_player[cell.features]) * n_positions // sizes[cell.features]
     average = averaging(positions * n_features + cell.features, n_positions * n_features)
     batches = chain([cell.shapley.reshape(1, -1)], permuted_shapley(cell, n_permutations))
     means = np.concatenate([(average @ np.abs(batch).T).T for batch in batches])
@@ -83,9 +83,9 @@ def _rank(blocks: Floats, names: np.ndarray) -> _Ranking | None:
     elif not varied:
         notes.append("All features tie in every block.")
     elif n_blocks < MIN_BLOCKS:
-        notes.append(f"Too few blocks for autorank's test, which needs {MIN_BLOCKS}.")
+        notes.append(f"Too few blocks for the textbook test, which needs {MIN_BLOCKS}.")
     else:
-        naive = _autorank(blocks[0])
+        naive = _textbook_test(blocks[0])
 
     close = np.abs(ranks[0][:, None] - ranks[0]) <= naive["critical_difference"]
     np.fill_diagonal(close, False)
@@ -105,15 +105,18 @@ def _rank(blocks: Floats, names: np.ndarray) -> _Ranking | None:
     return _Ranking(frame.sort_values("mean_rank", kind="stable"), statistic)
 
 
-def _autorank(blocks: Floats) -> dict[str, Any]:
-    """autorank's tests on ranks. Its front function may choose ANOVA, which draws on pyplot's state."""
-    from autorank import _util
+def _textbook_test(blocks: Floats) -> dict[str, Any]:
+    """Demšar's procedure, with autorank's results: Friedman and Nemenyi, or Wilcoxon for two features."""
+    from scipy import stats
+    from statsmodels.stats.libqsturng import qsturng
 
-    # It prints each result even when not verbose. Redirecting stdout would swallow other threads' output.
-    _util.print = lambda *_: None
-    data = pd.DataFrame(blocks).rename(columns=str)
-    test = _util.rank_two if blocks.shape[1] == 2 else _util.rank_multiple_nonparametric
-    # It also works out effect sizes, which divide by zero for a feature that never varies.
-    with np.errstate(all="ignore"):
-        result = test(data, ALPHA, False, False, "descending", None, "nonparametric")
-    return {"test": result.omnibus, "p_naive": result.pvalue, "critical_difference": result.cd or np.nan}
+    n_blocks, n_features = blocks.shape
+    if n_features == 2:
+        larger = np.median(blocks, axis=0).argmax()
+        p_value = stats.wilcoxon(blocks[:, larger], blocks[:, 1 - larger], alternative="greater").pvalue
+        return {"test": "wilcoxon", "p_naive": p_value, "critical_difference": np.nan}
+    difference = qsturng(1 - ALPHA, n_features, np.inf) * np.sqrt(
+        n_features * (n_features + 1) / (12 * n_blocks)
+    )
+    p_value = stats.friedmanchisquare(*blocks.T).pvalue
+    return {"test": "friedman", "p_naive": p_value, "critical_difference": difference}

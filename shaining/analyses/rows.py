@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from shaining.specs.sample import Origin
-from shaining.studies.spec import Baseline
+from shaining.specs.spec import Baseline
 
 Coalition = Annotated[dict[str, float], Field(description="Feature name to target value.")]
 Note = Annotated[str | None, Field(description="Why a number is null, or how to read it.")]
@@ -56,6 +56,7 @@ class ShapleyRow(Row):
     feature: str
     feature_value: float
     shapley_value: float
+    std_error: float = Field(description="The sampling error of this one game's value. 0 where it is exact.")
     baseline: Baseline
 
 
@@ -101,7 +102,7 @@ class RankingRow(Row):
     n_blocks: int
     p_value: Verdict
     significant: bool
-    test: str | None = Field(description="The test that autorank ran.")
+    test: str | None = Field(description="The textbook test: friedman, or wilcoxon for two features.")
     p_naive: Naive
     critical_difference: Naive
     baseline: Baseline

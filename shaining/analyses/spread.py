@@ -6,8 +6,8 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from shaining.analyses.attribution import CONSTANT, Attribution, averaging
-from shaining.games.shapley import shapley_values
+from shaining.analyses.attribution import CONSTANT, Attribution
+from shaining.games.shapley import group_means, shapley_values
 from shaining.numerics.arrays import Floats
 
 N_BINS = 10
@@ -17,7 +17,7 @@ class _Scale:
     """Min-max normalisation per metric, over the Shapley values of all its miners."""
 
     def __init__(self, attribution: Attribution) -> None:
-        self.low = np.full(len(attribution.evidence.metrics), np.inf)
+        self.low = np.full(len(attribution.arrays.metrics), np.inf)
         self.high = -self.low
         for cell in attribution.cells():
             self.low[cell.metric] = min(self.low[cell.metric], cell.shapley.min())
@@ -47,9 +47,9 @@ def robustness(attribution: Attribution) -> Iterator[pd.DataFrame]:
 
 
 def feasibility_map(attribution: Attribution) -> Iterator[pd.DataFrame]:
-    evidence, normalise = attribution.evidence, _Scale(attribution)
-    n_players = len(evidence.value_of)
-    players = evidence.player_frame.assign(n_games=np.bincount(evidence.seats.ravel(), minlength=n_players))
+    arrays, normalise = attribution.arrays, _Scale(attribution)
+    n_players = len(arrays.value_of)
+    players = arrays.player_frame.assign(n_games=np.bincount(arrays.seats.ravel(), minlength=n_players))
     for miner, metric in np.ndindex(attribution.complete.shape[:2]):
         cell = attribution.cell(miner, metric)
         counts = np.zeros((n_players, N_BINS), int)
@@ -60,20 +60,20 @@ def feasibility_map(attribution: Attribution) -> Iterator[pd.DataFrame]:
 
 
 def interactions(attribution: Attribution) -> Iterator[pd.DataFrame]:
-    features, n_seats = attribution.evidence.features, attribution.evidence.spec.max_players
+    features, n_seats = attribution.arrays.features, attribution.arrays.spec.max_players
     if n_seats < 2:
         return
     first, second = np.array(list(combinations(range(n_seats), 2))).T
     for cell in attribution.cells():
         values = shapley_values(cell.utility[cell.subsets], order=2).ravel()
         pairs = (cell.features[:, first] * len(features) + cell.features[:, second]).ravel()
-        average, counts = averaging(pairs, len(features) ** 2), np.bincount(pairs)
-        held = np.flatnonzero(counts)
+        means = group_means(values, pairs, len(features) ** 2)
+        held = np.flatnonzero(means.n)
         columns = {
             "feature": features[held // len(features)],
             "other_feature": features[held % len(features)],
-            "n_games": counts[held],
-            "mean_interaction": (average @ values)[held],
-            "mean_abs_interaction": (average @ np.abs(values))[held],
+            "n_games": means.n[held],
+            "mean_interaction": means.mean[held],
+            "mean_abs_interaction": means.mean_abs[held],
         }
         yield pd.DataFrame(columns | cell.names)

@@ -1,19 +1,19 @@
-"""Frames in the shape of their row model, and their forms for JSON and CSV."""
+"""Tables in the shape of their row model: as columns, as frames, and in their forms for JSON and CSV."""
 
-import json
 from collections.abc import Sequence
 from functools import cache
+from math import isnan
 from types import NoneType
 from typing import Any, get_args, get_origin
 
 import numpy as np
 import pandas as pd
 
-from shaining.analyses.evidence import Evidence
-from shaining.analyses.query import Selection
 from shaining.analyses.rows import Row
 from shaining.games.lattice import parse_coalition
-from shaining.numerics.arrays import Bools
+
+# A table as lists or arrays. A frame would cost more than all else in a page of rows.
+Columns = dict[str, Any]
 
 _DTYPES: dict[Any, Any] = {float: float, float | None: float, int: "int64", int | None: "Int64", bool: bool}
 
@@ -34,45 +34,28 @@ def typed(parts: Sequence[pd.DataFrame], row: type[Row]) -> pd.DataFrame:
     return frame
 
 
-def to_stored(frame: pd.DataFrame) -> bytes:
-    return json.dumps(_columns(frame), allow_nan=False).encode()
+def columns_of(frame: pd.DataFrame) -> Columns:
+    """As lists, with None for what is missing."""
+    return {str(name): column.to_numpy(object, na_value=None).tolist() for name, column in frame.items()}
 
 
-def from_stored(stored: bytes, row: type[Row]) -> pd.DataFrame:
-    return typed([pd.DataFrame(json.loads(stored))], row)
+def frame_of(columns: Columns, row: type[Row]) -> pd.DataFrame:
+    return typed([pd.DataFrame(columns)], row)
 
 
-def _columns(frame: pd.DataFrame) -> dict[Any, list[Any]]:
-    return {name: column.to_numpy(object, na_value=None).tolist() for name, column in frame.items()}
+def records(columns: Columns, row: type[Row]) -> list[dict[str, Any]]:
+    lists = {name: _plain(columns.get(name, [])) for name in row.model_fields}
+    for name in {"coalition", "game"} & lists.keys():
+        parsed = {text: parse_coalition(text) for text in set(lists[name])}
+        lists[name] = [parsed[text] for text in lists[name]]
+    return [dict(zip(lists, values, strict=True)) for values in zip(*lists.values(), strict=True)]
 
 
-def narrow(frame: pd.DataFrame, evidence: Evidence, selection: Selection) -> pd.DataFrame:
-    """The rows of a summary that are about the selection. A filter without a column keeps them all."""
-
-    def about(names: np.ndarray, chosen: int | None, *columns: str) -> Bools:
-        present = [column for column in columns if column in frame]
-        if chosen is None or not present:
-            return np.ones(len(frame), bool)
-        return np.asarray(np.any([_holds(frame[column], names[chosen]) for column in present], axis=0))
-
-    miner = about(evidence.miners, selection.miner, "miner", "miners")
-    metric = about(evidence.metrics, selection.metric, "metric")
-    # A ranking is across miners or across metrics, so a miner and a metric select one each.
-    either = "mean_rank" in frame and None not in (selection.miner, selection.metric)
-    feature = about(evidence.features, selection.feature, "feature", "other_feature")
-    return frame[(miner | metric if either else miner & metric) & feature]
-
-
-def _holds(column: pd.Series, name: str) -> np.ndarray:
-    return np.array([name in cell if isinstance(cell, list) else name == cell for cell in column], bool)
-
-
-def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
-    columns = _columns(frame)
-    for name in {"coalition", "game"} & columns.keys():
-        parsed = {text: parse_coalition(text) for text in set(columns[name])}
-        columns[name] = [parsed[text] for text in columns[name]]
-    return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
+def _plain(column: list[Any] | np.ndarray) -> list[Any]:
+    if isinstance(column, list):
+        return column
+    cells: list[Any] = column.tolist()
+    return [None if isnan(cell) else cell for cell in cells] if column.dtype.kind == "f" else cells
 
 
 def flatten(frame: pd.DataFrame, row: type[Row]) -> pd.DataFrame:

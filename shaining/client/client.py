@@ -16,17 +16,17 @@ from shaining.client.uploads import (
     RemoteLog,
     RemoteModel,
     frame,
-    listed,
-    model_file,
     opened,
     stored_log,
+    stored_model,
     table_file,
     upload_log,
+    upload_model,
 )
-from shaining.errors import InputError
 from shaining.progress import Reporting
+from shaining.specs.kinds import AnySpec
+from shaining.studies.arguments import named_models, study_request, with_lists
 from shaining.studies.planning import Plan
-from shaining.studies.spec import StudySpec
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,7 +37,7 @@ Catalogue = Literal["features", "miners", "metrics", "generators", "presets"]
 
 
 class DryRun(Plan):
-    spec: StudySpec
+    spec: AnySpec
     notes: list[str]
 
 
@@ -46,7 +46,7 @@ class Choice(BaseModel):
     criterion: float
 
 
-class Selection(BaseModel):
+class FeatureSelection(BaseModel):
     """Features in their order, how many are worth keeping, and a study of those."""
 
     items: list[Choice]
@@ -86,15 +86,15 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def upload_log(self, source: Any, name: str | None = None, **options: Any) -> RemoteLog:
+    def upload_log(
+        self, source: Any, name: str | None = None, *, idempotency_key: str | None = None, **options: Any
+    ) -> RemoteLog:
         """A path, a DataFrame, a pm4py log, a `Log` or a list of traces. `options` are `ReadOptions`."""
-        return upload_log(self._connection, source, name, options)
+        return upload_log(self._connection, source, name, options, idempotency_key)
 
     def upload_model(self, source: Any, name: str | None = None) -> RemoteModel:
         """A PNML or BPMN file, a `Model`, or one of pm4py's."""
-        own_name, content = model_file(source)
-        answer = self._connection.post_files("/v1/models", {"file": (name or own_name, content)}, {})
-        return RemoteModel.of(self._connection, answer)
+        return upload_model(self._connection, source, name)
 
     def evaluate(
         self, log: Any, miners: Sequence[Any] | None = None, *, progress: Reporting = True, **options: Any
@@ -130,17 +130,14 @@ class Client:
     ) -> Evaluation:
         """`options` are `metrics`, `weights` and `limits`."""
         ids = {"log_id": stored_log(self._connection, log).id, "model_ids": self._model_ids(models)}
-        request = _with_lists({"miners": miners, **ids, **options})
+        request = with_lists({"miners": miners, **ids, **options})
         answer = self._connection.post("/v1/evaluations", request, idempotency_key, name=name)
         return Evaluation.of(self._connection, answer)
 
     def _model_ids(self, models: Sequence[Any] | Mapping[str, Any]) -> list[str]:
-        if isinstance(models, Mapping):
-            named = list(models.items())
-        else:
-            given = enumerate(models if isinstance(models, list | tuple) else [models], 1)
-            named = [(Path(m).name if isinstance(m, str | PathLike) else f"model {n}", m) for n, m in given]
-        return [(m if isinstance(m, RemoteModel) else self.upload_model(m, name)).id for name, m in named]
+        return [
+            stored_model(self._connection, model, name).id for name, model in named_models(models).items()
+        ]
 
     def start_study(
         self,
@@ -165,7 +162,7 @@ class Client:
         """Check a study, and estimate its size and time. Nothing is started."""
         request, notes = self._request(spec, options)
         answer = self._connection.post("/v1/studies", request, dry_run=True)
-        return DryRun.model_validate(answer | {"notes": notes + answer["notes"]}, extra="ignore")
+        return DryRun.model_validate(answer | {"notes": notes + answer["notes"]}, extra="allow")
 
     def _request(self, spec: Spec, options: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
         notes: list[str] = []
@@ -174,16 +171,9 @@ class Client:
 
             with opened(spec) as (_, content):
                 spec, notes = read_request(content if isinstance(content, bytes) else content.read())
-        request = _with_lists({**({"preset": spec} if isinstance(spec, str) else spec or {}), **options})
-        if (logs := request.pop("logs", None)) is not None:
-            if isinstance(logs, str | PathLike | RemoteLog) or hasattr(logs, "columns"):
-                raise InputError("'logs' is a list of logs. To study a single one, call explain(log).")
-            if request.get("generator", {}) not in ({}, {"name": "stored"}):
-                raise InputError(
-                    "A study runs on 'logs' or on those of a 'generator'. Leave one of them out."
-                )
-            request["generator"] = {"name": "stored", "log_ids": self._log_ids(logs)}
-        return request, notes
+        keys = dict(spec) if isinstance(spec, Mapping) else spec
+        logs = options.pop("logs", keys.pop("logs", None) if isinstance(keys, dict) else None)
+        return study_request(keys, options, logs, lambda log: stored_log(self._connection, log).id), notes
 
     def _log_ids(self, logs: Iterable[Any]) -> list[str]:
         return [stored_log(self._connection, log).id for log in logs]
@@ -203,17 +193,17 @@ class Client:
 
     def select_features(
         self, table: "FilePath | pd.DataFrame | None" = None, *, logs: Iterable[Any] = (), **options: Any
-    ) -> Selection:
+    ) -> FeatureSelection:
         """Order features by how little they correlate, over a table of logs by features or over `logs`.
 
         `options` are `steps`, and for logs the candidate `features`.
         """
         fields = {"log_ids": self._log_ids(logs), **options}
         if table is None:
-            return Selection.model_validate(self._connection.post("/v1/feature-selection", fields))
+            return FeatureSelection.model_validate(self._connection.post("/v1/feature-selection", fields))
         with table_file(table) as upload:
             answer = self._connection.post_files("/v1/feature-selection", {"file": upload}, fields)
-        return Selection.model_validate(answer)
+        return FeatureSelection.model_validate(answer)
 
     def log(self, id: str) -> RemoteLog:
         """An upload, or any log of any study."""
@@ -272,9 +262,3 @@ class Client:
     def download_source(self, path: FilePath) -> Path:
         """The code that the server runs, as a tar.gz."""
         return self._connection.download("/source", path)
-
-
-def _with_lists(request: dict[str, Any]) -> dict[str, Any]:
-    return request | {
-        key: listed(request[key]) for key in ("miners", "metrics") if request.get(key) is not None
-    }

@@ -143,7 +143,7 @@ class Resource(BaseModel):
     @classmethod
     def of(cls, connection: Connection, answer: Any) -> Self:
         # A later server may say more than this client knows.
-        resource = cls.model_validate(answer, extra="ignore")
+        resource = cls.model_validate(answer, extra="allow")
         resource._connection = connection
         return resource
 

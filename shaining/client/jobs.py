@@ -11,7 +11,7 @@ from pydantic_core import from_json
 
 from shaining.client.connection import PASSING, Resource, error_of, segment
 from shaining.client.errors import ApiError, JobFailed, Unreachable
-from shaining.evaluation import EvaluationRequest, EvaluationResult
+from shaining.measuring.evaluation import EvaluationRequest, EvaluationResult
 from shaining.progress import Reporting, reporter
 
 if TYPE_CHECKING:
@@ -131,7 +131,7 @@ class Evaluation(Job):
 
     def scores(self) -> "pd.DataFrame":
         """The frame of `shaining.evaluate`, with `model_id` in place of `model`."""
-        from shaining.frames import scores_frame
+        from shaining.measuring.scores import scores_frame
 
         if (results := self.results or self.refresh().results) is None:
             raise ApiError(f"The evaluation is {self.status}, so it has no scores yet. Call wait() first.")

@@ -7,16 +7,18 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol, Self, Unpack
 
 from shaining.client.connection import FilePath, segment
 from shaining.client.jobs import Job
-from shaining.client.uploads import frame, listed, model_file, stored_log
+from shaining.client.uploads import frame, model_file, stored_log
 from shaining.games.lattice import format_coalition
-from shaining.studies.spec import Baseline, StudySpec
+from shaining.specs.kinds import AnySpec
+from shaining.specs.spec import Baseline
+from shaining.studies.arguments import listed
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from shaining.analyses import Filters, Results
+    from shaining.analyses.explanation import Explanation
     from shaining.analyses.rows import Lookup
-    from shaining.studies.explain import Explanation
 
 _MODELS_AT_ONCE = 1000
 
@@ -54,7 +56,7 @@ class _Tables:
 class RemoteStudy(Job, _Tables):
     """Its tables are those of `Results`, with the same filters. One that runs answers from what it has."""
 
-    spec: StudySpec
+    spec: AnySpec
     notes: list[str]
     n_coalitions: int
     n_logs: int | None
@@ -77,15 +79,13 @@ class RemoteStudy(Job, _Tables):
     @property
     def explanation(self) -> "Explanation":
         """For a study of one log."""
-        from shaining.studies.explain import Explanation
+        from shaining.analyses.explanation import Explanation
 
         return Explanation.model_validate(self._connection.get(f"{self.url}/explanation"), extra="ignore")
 
     def contributions(self) -> "pd.DataFrame":
         """For a study of one log, per miner and metric: the value on the log, then what each player adds."""
-        from shaining.frames import contributions_frame
-
-        return contributions_frame(self.explanation)
+        return self.explanation.frame()
 
     def lookup(self, values: Any, **filters: Unpack["Filters"]) -> "Lookup":
         """Expected metrics and contributions, for a mapping of feature values or for a log."""
@@ -124,9 +124,9 @@ class RemoteStudy(Job, _Tables):
         return self._connection.download(f"{self.url}/logs.zip", path)
 
     def load(self) -> "Results":
-        """The study as it is now, in this process, with the analyses that the server's plug-ins gave."""
+        """The study as it is now, in this process, with its summaries."""
         from shaining.analyses import Results
-        from shaining.studies.archive import load_study
+        from shaining.archive import load_study
 
         with TemporaryDirectory() as folder:
             return Results(load_study(self.download_archive(Path(folder, "study.zip"), summaries=True)))
@@ -155,4 +155,8 @@ class RemoteStudy(Job, _Tables):
 
 
 def _query(filters: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: format_coalition(v) if isinstance(v, Mapping) else v for key, v in filters.items()}
+    return {
+        key: [format_coalition(one) if isinstance(one, Mapping) else one for one in listed(value)]
+        for key, value in filters.items()
+        if value is not None
+    }

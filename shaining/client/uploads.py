@@ -17,16 +17,20 @@ from shaining.files.options import Reading
 from shaining.logs.xes import write_xes
 from shaining.models.diagram import Diagram
 from shaining.progress import Reporting
+from shaining.studies.arguments import listed
 
 if TYPE_CHECKING:
     import pandas as pd
 
 # A file as httpx sends it: its name, and its content.
 Upload = tuple[str, IO[bytes] | bytes]
+# The Idempotency-Key of uploads that a call makes in passing, so that calls on one file share one upload.
+REUSED = "uploaded for a call"
 
 
 class RemoteLog(Resource):
     id: str
+    digest: str
     name: str | None
     created_at: datetime | None
     cases: int
@@ -95,25 +99,46 @@ class RemoteModel(Resource):
 
 
 def upload_log(
-    connection: Connection, source: Any, name: str | None, options: Mapping[str, Any]
+    connection: Connection, source: Any, name: str | None, options: Mapping[str, Any], key: str | None = None
 ) -> RemoteLog:
+    with _log_file(source, name, options) as (upload, form):
+        return RemoteLog.of(connection, connection.post_files("/v1/logs", {"file": upload}, form, key))
+
+
+def upload_model(
+    connection: Connection, source: Any, name: str | None, key: str | None = None
+) -> RemoteModel:
+    own_name, content = model_file(source)
+    upload = name or own_name, content
+    return RemoteModel.of(connection, connection.post_files("/v1/models", {"file": upload}, {}, key))
+
+
+def stored_log(connection: Connection, log: Any) -> RemoteLog:
+    return log if isinstance(log, RemoteLog) else upload_log(connection, log, None, {}, REUSED)
+
+
+def stored_model(connection: Connection, model: Any, name: str) -> RemoteModel:
+    return model if isinstance(model, RemoteModel) else upload_model(connection, model, name, REUSED)
+
+
+@contextmanager
+def _log_file(
+    source: Any, name: str | None, options: Mapping[str, Any]
+) -> Iterator[tuple[Upload, Mapping[str, Any]]]:
+    """The file to send, and the reading options that are left for the server."""
     if isinstance(source, str | PathLike):
         with opened(source, name) as upload:
-            return RemoteLog.of(connection, connection.post_files("/v1/logs", {"file": upload}, options))
+            yield upload, options
+        return
     from shaining.logs.reading import read_log
 
     # Read here, so that it means what it means to the library, and only its activities leave this machine.
     log = read_log(source, **options)
     with TemporaryFile() as file:
-        with gzip.GzipFile("", "wb", 1, file) as packed:
+        with gzip.GzipFile("", "wb", 1, file, mtime=0) as packed:
             packed.writelines(write_xes(log))
         file.flush()
-        answer = connection.post_files("/v1/logs", {"file": (name or "log", file)}, {})
-    return RemoteLog.of(connection, answer)
-
-
-def stored_log(connection: Connection, log: Any) -> RemoteLog:
-    return log if isinstance(log, RemoteLog) else upload_log(connection, log, None, {})
+        yield (name or "log", file), {}
 
 
 @contextmanager
@@ -150,11 +175,6 @@ def model_file(source: Any) -> tuple[str, bytes]:
     # Size and complexity are those of a model's own diagram, which PNML would lose.
     drawn = isinstance(model.source, Diagram)
     return ("model.bpmn", write_bpmn(model)) if drawn else ("model.pnml", write_pnml(model))
-
-
-def listed(given: Any) -> list[Any]:
-    """One stands for a list of one, as in the library."""
-    return [given] if isinstance(given, str | Mapping | PathLike) or callable(given) else list(given)
 
 
 def frame(items: list[dict[str, Any]]) -> "pd.DataFrame":

@@ -2,16 +2,23 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from copy import copy
 from itertools import islice
+from operator import methodcaller
 from typing import Any, Protocol, TypeVar
 
-from shaining.execution.worker import Worker
+from shaining.execution.worker import Limits, Worker
 
 Result = TypeVar("Result")
 
 # A task supervises: it does its heavy work through the worker that it is given, which enforces the limits.
 # It must be picklable and pure, since it may run on another machine, and may run twice.
 Task = Callable[[Worker], Result]
+
+
+def calling(function: Callable[[], Result], limits: Limits | None = None) -> Task[Result]:
+    """The task that only calls this function in its worker."""
+    return methodcaller("call", function, limits)
 
 
 class Cancelled(Exception):
@@ -41,6 +48,12 @@ class Batch:
         self._urgent = urgent
         self._cancelled: Future[Any] = Future()
 
+    def on(self, executor: Executor, urgent: bool) -> "Batch":
+        """For tasks of the same job that must run elsewhere. It is cancelled together with this one."""
+        other = copy(self)
+        other.executor, other._urgent = executor, urgent
+        return other
+
     def cancel(self) -> None:
         if not self._cancelled.done():
             self._cancelled.set_result(None)
@@ -51,21 +64,21 @@ class Batch:
         Tasks are taken from `tasks` only a little ahead of need. Leaving the loop aborts those in flight.
         """
         waiting = iter(tasks)
-        flying: list[Future[Result]] = []
+        submitted: list[Future[Result]] = []
         try:
             while not self._cancelled.done():
-                room = max(3 * max(self.executor.workers, 1) - len(flying), 0)
-                flying += [self.executor.submit(task, self._urgent) for task in islice(waiting, room)]
-                if not flying:
+                room = max(3 * max(self.executor.workers, 1) - len(submitted), 0)
+                submitted += [self.executor.submit(task, self._urgent) for task in islice(waiting, room)]
+                if not submitted:
                     return
-                awaited = flying[:1] if ordered else flying.copy()
+                awaited = submitted[:1] if ordered else submitted.copy()
                 wait([*awaited, self._cancelled], return_when=FIRST_COMPLETED)
                 for future in filter(Future.done, awaited):
-                    flying.remove(future)
+                    submitted.remove(future)
                     yield future.result()
             raise Cancelled
         finally:
-            self.executor.abort(flying)
+            self.executor.abort(submitted)
 
     def run(self, task: Task[Result]) -> Result:
         (result,) = self.map([task])

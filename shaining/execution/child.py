@@ -42,12 +42,11 @@ def serve(connection: Connection) -> None:
 
 
 if __name__ == "__main__":
-    descriptor, parent = map(int, sys.argv[1:])
+    descriptor, parent, niceness = map(int, sys.argv[1:])
     if sys.platform == "linux":
         # Even a child that hangs inside C ends with its parent. Elsewhere it ends at its next message.
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-    # Whoever serves requests on the same cores goes first.
-    os.nice(5)
+    os.nice(niceness)
     try:
         if os.getppid() == parent:
             serve(Connection(descriptor))

@@ -8,7 +8,7 @@ from concurrent.futures import Future
 from typing import Any, Self
 
 from shaining.execution.base import Result, Task
-from shaining.execution.worker import Worker
+from shaining.execution.worker import NICENESS, Worker
 
 
 def count_cores() -> int:
@@ -18,7 +18,8 @@ def count_cores() -> int:
 class LocalExecutor:
     """One thread and one process per core, and a spare pair for urgent tasks while all of those are busy."""
 
-    def __init__(self, workers: int | None = None) -> None:
+    def __init__(self, workers: int | None = None, niceness: int = NICENESS) -> None:
+        self._niceness = niceness
         self.workers = workers or count_cores()
         self._changed = threading.Condition()
         self._urgent: deque[tuple[Task[Any], Future[Any]]] = deque()
@@ -68,7 +69,7 @@ class LocalExecutor:
         return self._urgent if spare or self._urgent else self._ordinary
 
     def _serve(self, spare: bool) -> None:
-        worker = Worker()
+        worker = Worker(self._niceness)
         while True:
             with self._changed:
                 self._changed.wait_for(lambda: self._closed or self._queue_for(spare))

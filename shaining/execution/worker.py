@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Generator, Hashable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from multiprocessing.connection import Connection, Pipe
@@ -18,6 +18,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 Result = TypeVar("Result")
 
+# Whoever serves requests or a user on the same cores goes first.
+NICENESS = 10
 _WATCH_SECONDS = 0.05
 _FAMILY_SECONDS = 0.5
 # A kill from outside is no fault of the work, which starts again. This many in a row are the kernel's
@@ -49,6 +51,11 @@ class Limits(BaseModel):
         le=2_000_000_000,
         description="States that a metric may search: the same everywhere.",
     )
+
+    def within(self, most: "Limits") -> "Limits":
+        """With no more time and memory than `most` has."""
+        lower = {"seconds": min(self.seconds, most.seconds), "memory_mb": min(self.memory_mb, most.memory_mb)}
+        return self.model_copy(update=lower)
 
 
 class WorkerFailure(Exception):
@@ -85,7 +92,8 @@ def _resident(process: psutil.Process, family: bool) -> int:
 class Worker:
     """Owns one child process, started on demand and again after it dies. One thread uses it at a time."""
 
-    def __init__(self) -> None:
+    def __init__(self, niceness: int = NICENESS) -> None:
+        self._niceness = niceness
         self.aborted = False
         self._child: tuple[psutil.Popen, Connection] | None = None
         self._prepared: set[Hashable] = set()
@@ -100,7 +108,7 @@ class Worker:
         steps: Callable[[], Iterator[Result]],
         limits: Limits | None = None,
         prepare: Mapping[Hashable, Callable[[], object]] | None = None,
-    ) -> Iterator[Result]:
+    ) -> Generator[Result, None, None]:
         """What `steps()` yields in the child. Each step has the limits to itself.
 
         Each entry of `prepare` runs first, once per process and outside the limits: imports and compiling.
@@ -141,6 +149,7 @@ class Worker:
                     "shaining.execution.child",
                     str(theirs.fileno()),
                     str(os.getpid()),
+                    str(self._niceness),
                 ],
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,

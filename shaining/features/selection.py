@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from os import PathLike
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from shaining.files.options import ReadLimits, ReadOptions
 from shaining.files.tables.numbers import is_numeric, parse_numbers
 from shaining.files.tables.opening import opened_table
 from shaining.files.tables.table import name_key
+from shaining.games.lattice import count_coalitions
 
 MAX_CANDIDATES = 1_000
 MAX_CELLS = 5_000_000
@@ -27,7 +28,7 @@ _NO_FEATURE = re.compile(r"(log|row)?(id|name|no|nr|number)?|index|(column|unnam
 _HISTOGRAM_BIN = re.compile(r"tracelenhist\d+")
 
 
-class Selection(NamedTuple):
+class FeatureOrder(NamedTuple):
     """`items` has `feature` and `criterion`, in the order of choice. The first `elbow` are worth keeping."""
 
     items: pd.DataFrame
@@ -62,7 +63,7 @@ def read_feature_table(
         return pd.DataFrame(parse_numbers(numeric, table.reading))
 
 
-def select_features(frame: pd.DataFrame) -> Selection:
+def select_features(frame: pd.DataFrame) -> FeatureOrder:
     """Order the columns greedily by absolute Pearson correlation, each pair over the logs that have both.
 
     First comes the feature with the lowest mean correlation with all. Each next one has the smallest maximum
@@ -85,7 +86,7 @@ def select_features(frame: pd.DataFrame) -> Selection:
     # The first criterion is a mean, on another scale. After the last feature would come a duplicate, at 1.
     rises = np.diff([0, *criteria[1:], 1])
     items = pd.DataFrame({"feature": numbers.columns[order], "criterion": criteria})
-    return Selection(items, int(rises.argmax()) + 1, left_out)
+    return FeatureOrder(items, int(rises.argmax()) + 1, left_out)
 
 
 def _candidates(frame: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
@@ -145,3 +146,14 @@ def propose_grid(frame: pd.DataFrame, features: Sequence[str], steps: int = 10) 
         spaced = np.linspace(round(low, decimals), round(high, decimals), steps)
         grid[name] = sorted({round(value, decimals) + 0.0 for value in spaced.tolist()})
     return grid
+
+
+def propose_study(frame: pd.DataFrame, features: Sequence[str], steps: int = 10) -> dict[str, Any] | None:
+    """A request for their grid, with as many players as fit. None if one of them is no known feature."""
+    try:
+        grid = propose_grid(frame, features[: spec_limits.MAX_FEATURES], steps)
+    except InputError:
+        return None
+    sizes = [len(values) for values in grid.values()]
+    fitting = [n for n in (1, 2, 3)[: len(grid)] if count_coalitions(sizes, n) <= spec_limits.MAX_COALITIONS]
+    return {"features": grid, "max_players": max(fitting)}

@@ -3,10 +3,11 @@
 from functools import cache
 from itertools import combinations
 from math import comb
+from typing import NamedTuple
 
 import numpy as np
 
-from shaining.numerics.arrays import Floats
+from shaining.numerics.arrays import Floats, Ints
 
 
 @cache
@@ -27,6 +28,27 @@ def index_weights(n_players: int, order: int = 1) -> Floats:
         weights[:, column] = sign * by_size[np.bitwise_count(subsets & ~inside)]
     weights.flags.writeable = False
     return weights
+
+
+class Means(NamedTuple):
+    """Each is [group]. A group without a value has the count 0, and NaN for the others."""
+
+    mean: Floats
+    mean_abs: Floats
+    spread: Floats  # the standard deviation
+    n: Ints
+
+
+def group_means(values: Floats, groups: Ints, n_groups: int) -> Means:
+    """Shapley values averaged over games. `groups` gives each value's feature, player or pair of features."""
+    values, groups = values.ravel(), groups.ravel()
+    n = np.bincount(groups, minlength=n_groups)
+
+    def mean_of(numbers: Floats) -> Floats:
+        return np.asarray(np.bincount(groups, numbers, n_groups) / np.where(n, n, np.nan))
+
+    mean = mean_of(values)
+    return Means(mean, mean_of(np.abs(values)), np.sqrt(mean_of((values - mean[groups]) ** 2)), n)
 
 
 def shapley_values(utilities: Floats, order: int = 1) -> Floats:

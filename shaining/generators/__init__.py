@@ -1,11 +1,21 @@
 """Where the logs of a study come from."""
 
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
-from shaining.generators.base import Generator
+from pydantic import BaseModel
+
+from shaining.errors import InputError, unknown_name
+from shaining.execution import Batch
+from shaining.generators.base import Generator, GeneratorContext
+from shaining.generators.options import GediOptions, NoOptions, Space, StoredOptions
 from shaining.logs import Log
+from shaining.progress import Progress
 from shaining.registry import Registry, load
-from shaining.specs.sample import LogSource
+from shaining.specs.kinds import GeneratedSpec
+from shaining.specs.parts import GeneratorSpec
+from shaining.specs.sample import LogSource, Sample, SampledLog
+from shaining.specs.validation import parse
 
 GENERATORS = Registry(
     "generator",
@@ -20,14 +30,44 @@ GENERATORS = Registry(
             "gedi",
             "shaining.generators.gedi:generate",
             "GEDI itself, as in the paper: one Bayesian optimisation per log, which takes up to a minute.",
+            GediOptions,
         ),
-        Generator("stored", "shaining.generators.stored:generate", "Your own logs, named in `log_ids`."),
         Generator(
-            "masks", "shaining.generators.masks:generate", "One log, masked: for studies of that kind."
+            "stored",
+            "shaining.generators.stored:generate",
+            "Your own logs, named in `log_ids`.",
+            StoredOptions,
+        ),
+        Generator(
+            "masks",
+            "shaining.generators.masks:generate",
+            "One log, masked: for studies of that kind.",
+            NoOptions,
         ),
     ],
     Generator,
 )
+
+
+def options_of(asked: GeneratorSpec) -> BaseModel:
+    """Its options as the generator's own model, with defaults. Null is the default. Raises `InputError`."""
+    model = GENERATORS[asked.name].options
+    given = {name: value for name, value in asked.options.items() if value is not None}
+    for name in given.keys() - model.model_fields.keys():
+        for owner in (other.name for other in GENERATORS if name in other.options.model_fields):
+            raise InputError(
+                f"'{name}' belongs to the generator {owner!r}. Remove it, or use that generator."
+            )
+        raise unknown_name(f"{asked.name} option", name, model.model_fields)
+    return parse(model, given, "generator")
+
+
+def generate(
+    spec: GeneratedSpec, batch: Batch, checkpoint: bytes | None = None, logs: Mapping[str, Log] | None = None
+) -> Iterator[Progress | Sample]:
+    """Run the spec's generator: progress as the logs are made, and last the sample."""
+    context = GeneratorContext(spec, options_of(spec.generator), batch, checkpoint, logs or {})
+    yield from load(GENERATORS[spec.generator.name].generate)(context)
 
 
 @lru_cache(maxsize=1)
@@ -41,4 +81,15 @@ def build_log(source: LogSource) -> Log:
     return log
 
 
-__all__ = ["GENERATORS", "Generator", "build_log"]
+__all__ = [
+    "GENERATORS",
+    "Generator",
+    "GeneratorContext",
+    "Progress",
+    "Sample",
+    "SampledLog",
+    "Space",
+    "build_log",
+    "generate",
+    "options_of",
+]

@@ -2,18 +2,25 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import BaseModel
 
 from shaining.execution import Batch
+from shaining.generators.options import Space
 from shaining.logs import Log
+from shaining.progress import Progress
 from shaining.registry import Function
-from shaining.studies.spec import StudySpec
+from shaining.specs.kinds import GeneratedSpec
+from shaining.specs.sample import Sample, SampledLog
 
 
 @dataclass(frozen=True)
 class GeneratorContext:
     """What a generator is asked for, and what it may use."""
 
-    spec: StudySpec
+    spec: GeneratedSpec
+    options: Any  # an instance of the generator's own `options`
     batch: Batch
     checkpoint: bytes | None = None
     logs: Mapping[str, Log] = field(default_factory=dict)  # by id: those in `spec.input_logs`
@@ -23,10 +30,15 @@ class GeneratorContext:
 class Generator:
     """A source of logs. `generate(context)` yields `Progress` as it goes, and last the `Sample`.
 
-    If its logs are recipes, `play(recipe)` builds one, for every version that it has ever written.
+    `options` is the pydantic model of what a request may set beside the generator's name. If its logs are
+    recipes, `play(recipe)` builds one, for every version that it has ever written.
     """
 
     name: str
     generate: Function
     description: str = ""
+    options: type[BaseModel] = Space
     play: Function | None = None
+
+
+__all__ = ["Generator", "GeneratorContext", "Progress", "Sample", "SampledLog"]

@@ -17,12 +17,12 @@ import numpy as np
 from shaining.execution import Limits, Worker, WorkerFailure
 from shaining.features import Feature, find_feature
 from shaining.generators.base import GeneratorContext
-from shaining.generators.targets import as_sample, coalitions_met, reach
+from shaining.generators.options import GediOptions
+from shaining.generators.targets import as_sample, coalitions_met, profiles
 from shaining.logs import Log
 from shaining.progress import Progress
 from shaining.registry import load
 from shaining.specs.sample import Origin, Sample, SampledLog
-from shaining.studies.spec import GeneratorSpec
 
 _CHECKPOINT_SECONDS = 10
 # By name, so that only workers load GEDI.
@@ -32,7 +32,7 @@ _CALLS = "shaining.generators.gedi_calls"
 class Attempt(NamedTuple):
     """One log to make. Without targets, it is a plain draw."""
 
-    space: GeneratorSpec
+    space: GediOptions
     features: list[Feature]
     targets: dict[str, tuple[float, float]]  # the value, and how far from it a log may be
     seed: int
@@ -45,37 +45,41 @@ class Made(NamedTuple):
 
 def generate(context: GeneratorContext) -> Iterator[Progress | Sample]:
     spec, lattice = context.spec, context.spec.lattice
-    journal = _Journal(context)
+    made_so_far = _Attempts(context)
     features = [find_feature(name) for name in lattice.features]
 
     def attempt(coalition: int, number: int) -> Attempt:
-        targets = {name: (value, reach(spec, name)) for name, value in lattice.coalition(coalition).items()}
+        targets = {name: (value, spec.reach(name)) for name, value in lattice.coalition(coalition).items()}
         seed = int(np.random.SeedSequence([spec.seed, coalition, number]).generate_state(1)[0])
         return Attempt(
-            spec.generator, [f for f in features if f.name in targets or not targets], targets, seed
+            context.options,
+            [f for f in features if f.name in targets or not targets],
+            targets,
+            seed,
         )
 
-    logs, takers, n_logs = [], [], Counter[int]()
+    logs, found_logs, takers, n_logs = [], [], [], Counter[int]()
 
     def keep(made: Made, origin: Origin, coalitions: np.ndarray) -> None:
         logs.append(SampledLog(made.log.id, origin, made.log))
+        found_logs.append(made.log)
         takers.append(coalitions)
         n_logs.update(coalitions.tolist())
 
-    yield from journal.run("drawing", [attempt(0, number) for number in range(spec.base_sample)])
-    for made in filter(None, journal.latest):
+    yield from made_so_far.run("drawing", [attempt(0, number) for number in range(spec.base_sample)])
+    for made in filter(None, made_so_far.latest):
         keep(made, "base", coalitions_met(spec, np.array(made.values)))
     for size in range(1, spec.max_players + 1 if spec.search_draws else 0):
         ready = [row[-1] for row in lattice.subcoalitions(size).tolist() if all(n_logs[c] for c in row[1:-1])]
         wanted = [(number, n) for number in ready for n in range(n_logs[number], spec.replicates)]
-        yield from journal.run(f"optimising coalitions of {size}", [attempt(*each) for each in wanted])
-        for (number, _), found in zip(wanted, journal.latest, strict=True):
+        yield from made_so_far.run(f"optimising coalitions of {size}", [attempt(*each) for each in wanted])
+        for (number, _), found in zip(wanted, made_so_far.latest, strict=True):
             if found:
                 keep(found, "searched", np.array([number]))
-    yield as_sample(logs, takers)
+    yield as_sample(logs, takers, list(profiles(found_logs, context)))
 
 
-class _Journal:
+class _Attempts:
     """What each attempt gave, in order. The attempts follow from this and the spec: it is all the state."""
 
     def __init__(self, context: GeneratorContext) -> None:

@@ -15,8 +15,8 @@ import pandas as pd
 from shaining.features import compute_features
 from shaining.features.compute import Profiler
 from shaining.generators.gedi import Attempt, Made
+from shaining.generators.options import GediOptions
 from shaining.logs import Log
-from shaining.studies.spec import GeneratorSpec
 
 
 class _Met(BaseException):
@@ -26,7 +26,7 @@ class _Met(BaseException):
         self.made = made
 
 
-def config_space(space: GeneratorSpec) -> dict[str, list[Any]]:
+def config_space(space: GediOptions) -> dict[str, list[Any]]:
     """In GEDI's own form."""
     sizes = {"mode": sorted(set(space.activities)), "num_traces": sorted(set(space.traces))}
     return {str(name): span for name, span in space.config_space.items()} | sizes

@@ -7,12 +7,13 @@ import numpy as np
 from shaining.generators.base import GeneratorContext
 from shaining.logs.masks import Masks
 from shaining.progress import Progress
+from shaining.specs.kinds import MasksSpec
 from shaining.specs.sample import Sample, SampledLog
 
 
 def generate(context: GeneratorContext) -> Iterator[Progress | Sample]:
     spec = context.spec
-    assert spec.log_id is not None and spec.masking is not None
+    assert isinstance(spec, MasksSpec)
     log, lattice = context.logs[spec.log_id], spec.lattice
     masks = Masks(log, spec.masking.thresholds)
     logs = [SampledLog(log.id, "given", log)]

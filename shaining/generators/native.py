@@ -18,7 +18,6 @@ from shaining.features import find_feature
 from shaining.generators.base import GeneratorContext
 from shaining.generators.state import SamplingState
 from shaining.generators.supervision import call, supervise
-from shaining.generators.targets import reach
 from shaining.generators.tasks import Grid, Problem, Search
 from shaining.numerics.arrays import Ints
 from shaining.progress import Progress
@@ -27,7 +26,6 @@ from shaining.specs.sample import Origin, Sample
 _CHECKPOINT_SECONDS = 10
 # A task is about a third of a second of work: this many draws from the default space.
 _FAST_DRAWS, _SLOW_DRAWS = 2000, 10
-_DEFAULT_SPACE = (10 + 300) * (5 + 30)
 _PAIRS_PER_TASK = 500_000  # of a log and a coalition, in one task's result
 
 _SEARCH_STEPS = 100
@@ -55,9 +53,9 @@ class _Generation:
         self.batch, lattice = context.batch, spec.lattice
         self.problem = problem = Problem(
             features=[find_feature(name) for name in lattice.features],
-            grid=Grid.of(lattice, [reach(spec, name) for name in lattice.features]),
-            traces=spec.generator.traces,
-            activities=spec.generator.activities,
+            grid=Grid.of(lattice, [spec.reach(name) for name in lattice.features]),
+            traces=context.options.traces,
+            activities=context.options.activities,
             seed=spec.seed,
         )
         self.state = (
@@ -66,8 +64,7 @@ class _Generation:
             else SamplingState.empty(len(lattice), spec.replicates)
         )
         draws = _FAST_DRAWS if all(feature.fast for feature in problem.features) else _SLOW_DRAWS
-        size = sum(problem.traces) * sum(problem.activities) / _DEFAULT_SPACE
-        self.draws_per_task = int(np.clip(draws / size, 1, _FAST_DRAWS))
+        self.draws_per_task = int(np.clip(draws / context.options.relative_size, 1, _FAST_DRAWS))
 
     def _task(self, function: str, *arguments: Any) -> Task[Any]:
         return partial(

@@ -78,7 +78,8 @@ class SamplingState:
             for log_id, origin, recipe in zip(self.log_ids, self.origins, self.recipes, strict=True)
         ]
         log_of = np.repeat(np.arange(len(logs), dtype=np.int32), self.n_coalitions)
-        return Sample(logs, np.frombuffer(self.coalitions, np.int32), log_of)
+        values = np.frombuffer(self.values).reshape(len(logs), -1)
+        return Sample(logs, np.frombuffer(self.coalitions, np.int32), log_of, feature_values=values)
 
     def to_bytes(self) -> bytes:
         closest = self.closest.values()

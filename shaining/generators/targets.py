@@ -1,34 +1,41 @@
 """What all generators share: when a log meets a target, and how logs become a sample."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
+from shaining.execution import WorkerFailure
+from shaining.features import find_feature
+from shaining.features.limited import feature_outcomes
+from shaining.generators.base import GeneratorContext
+from shaining.logs import Log
 from shaining.numerics.arrays import Floats, Ints
+from shaining.specs.kinds import GeneratedSpec
 from shaining.specs.sample import Sample, SampledLog
 
-if TYPE_CHECKING:
-    from shaining.studies.spec import StudySpec
+
+def profiles(logs: Sequence[Log], context: GeneratorContext) -> Iterator[Floats]:
+    """Each log's feature values, in the lattice's order. One that is undefined or passes a limit is NaN."""
+    features = [find_feature(name) for name in context.spec.lattice.features]
+    tasks = (partial(feature_outcomes, log, features, context.spec.limits) for log in logs)
+    for outcomes in context.batch.map(tasks, ordered=True):
+        yield np.array([None if isinstance(o, WorkerFailure) else o for o in outcomes.values()], float)
 
 
-def reach(spec: "StudySpec", feature: str) -> float:
-    """The tolerance, and a little: a value halfway between two targets meets both, however it is rounded."""
-    return spec.tolerance[feature] + 1e-10 * max(1, *map(abs, spec.features[feature]))
-
-
-def coalitions_met(spec: "StudySpec", values: Floats) -> Ints:
+def coalitions_met(spec: GeneratedSpec, values: Floats) -> Ints:
     """For feature values in the lattice's order. NaN meets no target, and any log the empty coalition."""
     lattice = spec.lattice
     met = np.ones(len(lattice), bool)
     for at, (name, targets) in enumerate(zip(lattice.features, lattice.values, strict=True)):
-        near = np.abs(targets - values[at]) <= reach(spec, name)
+        near = np.abs(targets - values[at]) <= spec.reach(name)
         # A feature that a coalition does not hold has the position -1.
         met &= np.append(near, True)[lattice.players[:, at]]
     return np.flatnonzero(met)
 
 
-def as_sample(logs: list[SampledLog], coalitions: Sequence[Ints]) -> Sample:
-    """Each log counts for the coalitions at its position."""
+def as_sample(logs: list[SampledLog], coalitions: Sequence[Ints], values: Sequence[Floats]) -> Sample:
+    """Each log counts for the coalitions at its position, and has the feature values there."""
     log_of = np.repeat(np.arange(len(logs), dtype=np.int32), [len(met) for met in coalitions])
-    return Sample(logs, np.concatenate([np.zeros(0, int), *coalitions]).astype(np.int32), log_of)
+    coalition_of = np.concatenate([np.zeros(0, np.int32), *coalitions], dtype=np.int32)
+    return Sample(logs, coalition_of, log_of, feature_values=np.array(values, float) if logs else None)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from shaining.execution import Limits, Worker, WorkerFailure
+from shaining.execution import Batch, Limits, Worker, WorkerFailure, calling
 from shaining.generators import build_log
 from shaining.logs import Log
 from shaining.metrics import DEFAULT_METRICS, Absent, Cause, Metric, Run
@@ -67,6 +67,14 @@ def measure(trial: Trial, worker: Worker) -> Measurement:
             result.outcomes |= dict.fromkeys(lost[:1] if discovered else lost, cause)
             result.error = result.error or str(failure)
     return result
+
+
+def built_logs(sources: Mapping[str, LogSource], batch: Batch) -> dict[str, Log]:
+    """The logs under the same keys. Workers build those that are recipes."""
+    logs = {key: source for key, source in sources.items() if isinstance(source, Log)}
+    recipes = {key: source for key, source in sources.items() if key not in logs}
+    built = batch.map((calling(partial(build_log, recipe)) for recipe in recipes.values()), ordered=True)
+    return logs | dict(zip(recipes, built, strict=True))
 
 
 def _steps(trial: Trial, known: dict[str, float | Cause]) -> Iterator[Measurement]:

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from shaining.features import compute_features
+from shaining.features.limited import warm_features
 from shaining.logs import Log
 from shaining.metrics import DEFAULT_METRICS, METRICS, Run
 from shaining.miners import DEFAULT_MINERS, MINERS, Miner
@@ -37,7 +37,7 @@ def warm_metrics() -> None:
 
 def warm_all() -> None:
     """Everything that a default study needs."""
-    compute_features(_LOG)
+    warm_features()
     warm_generator()
     for name in DEFAULT_MINERS:
         warm_miner(MINERS[name])

@@ -1,7 +1,11 @@
 """What is measured of a miner's result. Each implementation is imported only when it runs."""
 
-from shaining.metrics.base import Absent, Cause, Metric, Run
+from collections.abc import Iterable
+
+from shaining.metrics.base import Absent, Metric, Run
 from shaining.registry import Registry
+from shaining.specs.causes import Cause
+from shaining.specs.parts import Scale
 
 
 def _fscore(run: Run) -> float:
@@ -20,28 +24,47 @@ _BUILT_IN = [
         "fitness",
         "shaining.metrics.fitness:fitness",
         "How much of the log the model can replay, by optimal alignments: 1 is all of it.",
+        low=0,
+        high=1,
     ),
     Metric(
         "precision",
         "shaining.metrics.precision:precision",
         "How little the model allows that the log never shows: 1 is nothing.",
+        low=0,
+        high=1,
     ),
-    Metric("fscore", _fscore, "The harmonic mean of fitness and precision."),
-    Metric("size", "shaining.metrics.complexity:size", "The nodes of the BPMN model.", False),
+    Metric("fscore", _fscore, "The harmonic mean of fitness and precision.", low=0, high=1),
+    Metric(
+        "size",
+        "shaining.metrics.complexity:size",
+        "The nodes of the BPMN model.",
+        higher_is_better=False,
+        low=0,
+    ),
     Metric(
         "cfc",
         "shaining.metrics.complexity:cfc",
         "Control-flow complexity: how many ways the gateways of the BPMN model can branch.",
-        False,
+        higher_is_better=False,
+        low=0,
     ),
-    Metric("exec_time", _exec_time, "The CPU seconds of discovery.", False),
+    Metric("exec_time", _exec_time, "The CPU seconds of discovery.", higher_is_better=False, low=0),
     Metric(
         "soundness",
         "shaining.metrics.soundness:soundness",
         "1 if every case can finish cleanly and every step can occur (a sound workflow net), else 0.",
+        low=0,
+        high=1,
     ),
 ]
 DEFAULT_METRICS = tuple(metric.name for metric in _BUILT_IN)
 METRICS = Registry("metric", _BUILT_IN, Metric)
 
-__all__ = ["DEFAULT_METRICS", "METRICS", "Absent", "Cause", "Metric", "Run"]
+
+def scales_of(names: Iterable[str]) -> dict[str, Scale]:
+    """Of those that are registered, for a study to store."""
+    return {name: METRICS[name].scale for name in names if name in METRICS}
+
+
+__all__ = ["DEFAULT_METRICS", "METRICS", "Absent", "Cause", "Metric", "Run", "scales_of"]

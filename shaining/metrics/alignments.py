@@ -3,7 +3,7 @@
 import numpy as np
 
 from shaining.metrics.alignment_kernels import IMPOSSIBLE, UNALIGNED, Pruning, Queue, align
-from shaining.metrics.base import Absent, Cause, Run
+from shaining.metrics.base import Absent, Run
 from shaining.metrics.budget import Budget, unpack
 from shaining.metrics.guidance import BLIND, STATES_PER_BOUND, cost_to_go
 from shaining.metrics.marking_kernels import N_MARKINGS
@@ -13,6 +13,7 @@ from shaining.metrics.table_kernels import new_slots
 from shaining.metrics.tree_packing import prefers_tree
 from shaining.metrics.trees import align_tree
 from shaining.numerics.arrays import Floats, Ints
+from shaining.specs.causes import Cause
 
 _ENTRIES_PER_MARKING = 8
 # The pairs that a blind search may open per event and place: about what bounds for the trace would cost.

@@ -2,30 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from enum import StrEnum
 from functools import cached_property
 from math import isfinite
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from shaining.errors import InputError
 from shaining.logs import Log
 from shaining.registry import Function, load
+from shaining.specs.causes import Cause
+from shaining.specs.parts import Scale
 
 if TYPE_CHECKING:
     from shaining.models import Model
 
 Shared = TypeVar("Shared")
-
-
-class Cause(StrEnum):
-    """Why a metric is absent. Stored studies hold the position, so add new causes at the end."""
-
-    TIMEOUT = "timeout"
-    MEMORY = "memory"
-    BUDGET = "budget"
-    NO_FINAL_MARKING = "no_final_marking"
-    MINER_ERROR = "miner_error"
-    METRIC_ERROR = "metric_error"
-    NOT_MEASURED = "not_measured"
 
 
 class Absent(Exception):
@@ -38,12 +28,25 @@ class Absent(Exception):
 
 @dataclass(frozen=True)
 class Metric:
-    """A number that rates what a miner made of a log. `compute(run)` returns it or raises `Absent`."""
+    """A number that rates what a miner made of a log. `compute(run)` returns it or raises `Absent`.
+
+    `low` and `high` are the ends of its range, where it has them.
+    """
 
     name: str
     compute: Function
     description: str = ""
     higher_is_better: bool = True
+    low: float | None = None
+    high: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.low is not None and self.high is not None and not self.low < self.high:
+            raise InputError(f"The metric {self.name!r} needs 'low' below 'high'.")
+
+    @property
+    def scale(self) -> Scale:
+        return Scale(higher_is_better=self.higher_is_better, low=self.low, high=self.high)
 
 
 @dataclass

@@ -6,7 +6,7 @@ of the budget, whatever the net, so a search ends in `budget` long before the de
 
 import numpy as np
 
-from shaining.metrics.base import Absent, Cause
+from shaining.metrics.base import Absent
 from shaining.metrics.graph_kernels import N_USABLE, NO_MOVES, ROUND, Agenda, Graph
 from shaining.metrics.marking_kernels import FINAL, WORD_BITS, Markings, add_marking
 from shaining.metrics.table_kernels import (
@@ -21,6 +21,7 @@ from shaining.metrics.table_kernels import (
 )
 from shaining.models import Net
 from shaining.numerics.arrays import Ints
+from shaining.specs.causes import Cause
 
 # A marking takes as much memory and time as this many of the states that refer to one.
 STATES_PER_MARKING = 16

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shaining.metrics.base import Absent, Cause, Run
+from shaining.metrics.base import Absent, Run
 from shaining.metrics.budget import STATES_PER_MARKING, Budget
 from shaining.metrics.packing import searchable
 from shaining.metrics.soundness_kernels import Exploration, can_always_finish
@@ -11,6 +11,7 @@ from shaining.models.counters import has_counters
 from shaining.models.diagram_net import inclusive_net
 from shaining.models.token_game import is_sound
 from shaining.models.workflow import is_workflow_net
+from shaining.specs.causes import Cause
 
 _EDGES_PER_MARKING = 32
 

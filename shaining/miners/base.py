@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 
 from shaining.errors import InputError, unknown_name
 from shaining.registry import Function
-
-Value = bool | int | float | str
+from shaining.specs.parts import Value
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import Literal, Unpack, get_args
 from shaining.analyses import Filters, Results
 from shaining.errors import unknown_name
 from shaining.registry import load
+from shaining.specs.spec import StudySpec
 
 Format = Literal["svg", "png"]
 MEDIA_TYPES = {"svg": "image/svg+xml", "png": "image/png"}
@@ -97,11 +98,10 @@ FIGURES = {
 }
 
 
-def figures_of(results: Results) -> list[str]:
+def figures_for(spec: StudySpec) -> list[str]:
     """The figures that suit this kind of study. The others can be drawn too, but say little."""
-    spec = results.study.spec
-    if spec.kind in ("masks", "features"):
-        names = ["waterfall", *["importance"] * (spec.kind == "features"), "interactions", "feasibility"]
+    if spec.explained_log:
+        names = ["waterfall", *["importance"] * spec.sampled, "interactions", "feasibility"]
     else:
         names = [name for name in FIGURES if name != "waterfall"]
     return [name for name in names if name != "interactions" or spec.max_players > 1]
@@ -131,4 +131,4 @@ def render_formats(
     return chart.render(load(f"shaining.plots.{figure.draw}"), formats)
 
 
-__all__ = ["FIGURES", "MEDIA_TYPES", "Figure", "Format", "figures_of", "render", "render_formats"]
+__all__ = ["FIGURES", "MEDIA_TYPES", "Figure", "Format", "figures_for", "render", "render_formats"]

@@ -25,6 +25,7 @@ from PIL import Image
 
 from shaining.analyses import Filters, Results
 from shaining.analyses.query import select, short_name
+from shaining.errors import InputError
 from shaining.plots.margins import arrange
 
 if TYPE_CHECKING:
@@ -99,7 +100,9 @@ class Chart:
     def __init__(self, results: Results, filters: Filters, figure: "plots.Figure") -> None:
         self.results, self.filters, self.about = results, filters, figure
         self.selection = select(results.study.spec, filters)
-        table = "shapley" if figure.by_game and filters.get("game") is not None else figure.table
+        if figure.by_game and len(self.selection.game) > 1:
+            raise InputError("This figure shows one game. Give only one.")
+        table = "shapley" if figure.by_game and self.selection.game else figure.table
         # The beeswarm reads the attribution's arrays. One row of its long table shows that there are some.
         page = results.page(table, 1 if figure.table == "shapley" else None, **filters)
         self.frame: pd.DataFrame = page.frame

@@ -28,7 +28,7 @@ _CAUSES = {
 def ranking(chart: Chart) -> None:
     # Ranks are relative, so the filter `feature` sets that feature in bold and keeps the others.
     frame = chart.results.ranking(**{**chart.filters, "feature": None})  # type: ignore[arg-type]
-    chosen = set(chart.frame["feature"]) if chart.selection.feature is not None else set()
+    chosen = set(chart.frame["feature"]) if chart.selection.feature else set()
     rankings = [rows for _, rows in frame.groupby(["miner", "metric"], dropna=False, sort=False)]
     names = feature_labels(frame["feature"].unique())
     margin = 0.7 + 0.075 * max(map(len, names))

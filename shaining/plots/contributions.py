@@ -9,7 +9,6 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from shaining.metrics import METRICS
 from shaining.numerics.arrays import Floats
 from shaining.plots.chart import BAD, GOOD, GREY, INK, Chart, feature_labels, label
 
@@ -31,14 +30,14 @@ def _label_width(chart: Chart) -> float:
 def waterfall(chart: Chart) -> None:
     """The bars of one whole game follow each other up to its utility. Other bars start at the baseline."""
     column = "mean_shapley" if "mean_shapley" in chart.frame else "shapley_value"
-    spec, evidence = chart.spec, chart.attribution.evidence
-    one_game = (column == "shapley_value" or len(spec.lattice.games) == 1) and chart.selection.feature is None
+    spec, arrays = chart.spec, chart.attribution.arrays
+    one_game = (column == "shapley_value" or spec.n_games == 1) and not chart.selection.feature
     if not one_game:
         chart.notes.append(
             "These bars are not the whole of one game and don't add up, so all start at the baseline."
         )
-    first = "unmasked" if evidence.exact else "average log"
-    given = np.flatnonzero((evidence.origins == "given") & (spec.kind == "features"))
+    first = "unmasked" if arrays.exact else "average log"
+    given = np.flatnonzero((arrays.origins == "given") & bool(spec.extra_logs))
     size = 3.4 + _label_width(chart), 0.7 + 0.27 * (chart.frame["feature"].nunique() + 2 + len(given))
     for (miner, metric), axes in chart.cells(size):
         at = spec.labels.index(miner), spec.metrics.index(metric)
@@ -46,11 +45,11 @@ def waterfall(chart: Chart) -> None:
         steps = steps.sort_values(key=abs, ascending=False, kind="stable")
         base = chart.attribution.utility[at][0]
         names = ["zero" if chart.attribution.baseline == "zero" else first, *feature_labels(steps.index)]
-        ends = [("all masks" if evidence.exact else "all players", base + steps.sum())] * one_game
-        ends += [("this log", value) for value in evidence.study.values[given, *at] if not np.isnan(value)]
+        ends = [("all masks" if arrays.exact else "all players", base + steps.sum())] * one_game
+        ends += [("this log", value) for value in arrays.study.values[given, *at] if not np.isnan(value)]
         marks = {0: base} | {row: value for row, (_, value) in enumerate(ends, len(names))}
         levels = base + one_game * np.cumsum([0, *steps])
-        better = 1 if metric not in METRICS or METRICS[metric].higher_is_better else -1
+        better = spec.direction(metric)
         _steps(axes, levels, steps.to_numpy(), marks, better)
         _feature_axis(axes, names + [name for name, _ in ends])
     chart.legend([("better", Patch(color=GOOD)), ("worse", Patch(color=BAD))])
@@ -107,26 +106,26 @@ def importance(chart: Chart) -> None:
 
 
 def beeswarm(chart: Chart) -> None:
-    evidence, chosen, shades = chart.attribution.evidence, chart.selection, mpl.colormaps["coolwarm"]
-    n_rows = len(evidence.features) if chosen.feature is None else 1
+    arrays, chosen, shades = chart.attribution.arrays, chart.selection, mpl.colormaps["coolwarm"]
+    n_rows = len(chosen.feature or arrays.features)
     for (miner, metric), axes in chart.cells((3.4 + _label_width(chart), 0.8 + 0.3 * max(n_rows, 3))):
         cell = chart.attribution.cell(chart.spec.labels.index(miner), chart.spec.metrics.index(metric))
-        wanted = (cell.subsets[:, -1:] == chosen.game) | (chosen.game is None)
-        entries = {f: wanted & (cell.features == f) for f in range(len(evidence.features))}
-        entries = {f: at for f, at in entries.items() if at.any() and chosen.feature in (None, f)}
+        wanted = np.isin(cell.subsets[:, -1:], chosen.game) | (not chosen.game)
+        entries = {f: wanted & (cell.features == f) for f in range(len(arrays.features))}
+        entries = {f: at for f, at in entries.items() if at.any() and f in (chosen.feature or [f])}
         order = sorted(entries, key=lambda f: -np.abs(cell.shapley[entries[f]]).mean())
         dots = []
         for row, feature in enumerate(order):
-            values, grid = cell.shapley[entries[feature]], evidence.lattice.values[feature]
+            values, grid = cell.shapley[entries[feature]], arrays.lattice.values[feature]
             sample = np.random.default_rng(0).permutation(len(values))[:_DOTS_PER_ROW]
-            held = evidence.value_of[cell.players[entries[feature]][sample]]
+            held = arrays.value_of[cell.players[entries[feature]][sample]]
             shade = (held - grid[0]) / np.ptp(grid) if len(grid) > 1 else np.full(len(held), 0.5)
             dots.append([values[sample], row + _swarm(values[sample]), shade])
         if dots:
             x, y, shade = np.concatenate(dots, axis=1)
             many = len(x) > 40 * len(dots)
             axes.scatter(x, y, 7 if many else 18, shades(shade), lw=0.2, edgecolors=GREY, rasterized=many)
-            _feature_axis(axes, feature_labels(evidence.features[order]))
+            _feature_axis(axes, feature_labels(arrays.features[order]))
         axes.axvline(0, color=GREY, lw=0.8, zorder=0.9)
         axes.set_xlabel("Shapley value")
     ends = ("low value", 0.0), ("middle", 0.5), ("high value", 1.0)

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 
 from shaining.logs import Log
-from shaining.numerics.arrays import Ints
+from shaining.numerics.arrays import Floats, Ints
 
 Origin = Literal["base", "drawn", "searched", "masked", "given", "imported"]
 
@@ -49,6 +49,14 @@ class Sample:
     coalition_of: Ints = field(default_factory=lambda: np.zeros(0, np.int32))
     log_of: Ints = field(default_factory=lambda: np.zeros(0, np.int32))
     scored_on: Log | None = None  # the log that every model is scored on, if not its own
+    # [log, feature], in the order of the lattice, with NaN where unknown. None if the generator keeps none.
+    feature_values: Floats | None = None
+
+    def add(self, log: SampledLog) -> None:
+        """A log that counts for no coalition."""
+        self.logs.append(log)
+        if self.feature_values is not None:
+            self.feature_values = np.pad(self.feature_values, ((0, 1), (0, 0)), constant_values=np.nan)
 
     def positions_by_id(self) -> dict[str, list[int]]:
         """Where each distinct log stands."""

@@ -8,10 +8,10 @@ import numpy as np
 from scipy import sparse
 
 from shaining.games.lattice import Lattice
-from shaining.metrics import Cause
 from shaining.numerics.arrays import Floats, Ints
+from shaining.specs.causes import Cause
 from shaining.specs.sample import Sample
-from shaining.studies.spec import StudySpec
+from shaining.specs.spec import StudySpec
 
 # The state of a measurement: one of these two, or the code of the cause of its absence.
 PENDING, MEASURED = 0, 1
@@ -53,9 +53,18 @@ class Study:
         """Whether logs or measurements are still to come."""
         return not self.sample.logs or bool((self.states == PENDING).any())
 
+    def owed(self) -> dict[str, int]:
+        """Per miner with any: the distinct logs on which it is still to be measured."""
+        pending = (self.states == PENDING).any(axis=2).T
+        logs = ({self.sample.logs[at].log_id for at in np.flatnonzero(own)} for own in pending)
+        return {label: len(ids) for label, ids in zip(self.spec.labels, logs, strict=True) if ids}
+
     def record(self, log: int, miner: int, outcomes: Mapping[str, float | Cause]) -> None:
+        """An outcome replaces an earlier one, but `not_measured` never does: results may come in parts."""
         for name, outcome in outcomes.items():
             at = log, miner, self.spec.metrics.index(name)
+            if outcome is Cause.NOT_MEASURED and self.states[at] != PENDING:
+                continue
             self.values[at] = np.nan if isinstance(outcome, Cause) else outcome
             self.states[at] = CAUSE_CODES[outcome] if isinstance(outcome, Cause) else MEASURED
 

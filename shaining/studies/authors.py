@@ -12,16 +12,15 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from shaining.errors import InputError, LimitError
 from shaining.features.aliases import feature_names
 from shaining.files.tables.table import Column, name_key
-from shaining.studies.request import describe, refuse_repeats
+from shaining.generators.options import GEDI_WEIGHTS
+from shaining.specs.validation import describe, refuse_repeats
 
 MAX_REQUEST_BYTES = 10_000_000
 _STEP = "shaining_task"
 _MINERS = {"sm": "split", "sm1": "split", "spm": "split", "imf": "inductive-infrequent", "ind": "inductive"}
 _SIZES = {"mode": "activities", "num_traces": "traces"}
-_NATIVE_WEIGHTS: dict[str, list[float]] = {
-    **{name: [0.01, 1] for name in ("sequence", "choice", "parallel", "loop", "silent")},
-    **{name: [0] for name in ("duplicate", "or")},
-}
+# The native generator has no long-term dependencies.
+_NATIVE_WEIGHTS = {name: span for name, span in GEDI_WEIGHTS.items() if name != "lt_dependency"}
 _Range = Annotated[list[float], Field(min_length=1, max_length=2)]
 
 

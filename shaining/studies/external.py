@@ -2,24 +2,26 @@
 
 import io
 import zipfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
-import numpy as np
 from pydantic import Field
 
 from shaining import limits
 from shaining.errors import InputError, LimitError, unknown_name
-from shaining.execution import Batch, Worker
+from shaining.execution import Batch, calling
 from shaining.generators import build_log
+from shaining.measuring.choices import resolve_miners
 from shaining.measuring.trials import Measurement, Trial
-from shaining.metrics import METRICS, Cause
+from shaining.metrics import Cause
 from shaining.models import Model
+from shaining.specs.parts import MinerSpec
 from shaining.specs.sample import LogSource
-from shaining.specs.study import PENDING, Study
-from shaining.studies.request import refuse_repeats, resolve_miners
-from shaining.studies.runner import Measured, measure_at, positions_by_id, record
-from shaining.studies.spec import Id, MinerSpec, Strict, StudySpec
+from shaining.specs.spec import StudySpec
+from shaining.specs.study import Study
+from shaining.specs.validation import Id, Strict, refuse_repeats
+from shaining.studies.running import measure_at, metrics_of
+from shaining.studies.store import Measured
 
 
 class ExternalResult(Strict):
@@ -27,7 +29,9 @@ class ExternalResult(Strict):
 
     log_id: Id
     metrics: dict[str, float | None] = Field({}, description="Null or left out: not measured.")
-    cause: Cause | None = Field(None, description="Why the other metrics are absent, if the miner failed.")
+    cause: Cause | None = Field(
+        None, description="If the miner failed: why. It replaces every number that is not given with it."
+    )
 
 
 def with_miners(spec: StudySpec, choices: Sequence[str | MinerSpec]) -> StudySpec:
@@ -36,9 +40,11 @@ def with_miners(spec: StudySpec, choices: Sequence[str | MinerSpec]) -> StudySpe
     refuse_repeats("miner", [miner.label for miner in miners], "Give the new one its own 'label'.")
     if len(miners) > limits.MAX_MINERS:
         raise LimitError(f"A study has at most {limits.MAX_MINERS} miners. Start another study for the rest.")
-    if spec.kind == "table":
+    if not spec.has_logs:
         raise InputError("An imported table has no logs to mine. Add the miner's rows and import it again.")
-    return spec.model_copy(update={"miners": miners})
+    grown = spec.model_copy(update={"miners": miners})
+    grown.check_size()
+    return grown
 
 
 def add_miners(study: Study, choices: Sequence[str | MinerSpec]) -> Study:
@@ -54,77 +60,68 @@ def archive_logs(study: Study, batch: Batch) -> Iterator[bytes]:
     sources = {log.log_id: log.source for log in study.sample.logs if log.source is not None}
     if not sources:
         raise InputError("The study has no logs to download: it is still generating them, or was imported.")
-    tasks = (partial(_xes_task, source) for source in sources.values())
-    return _zipped(zip(sources, batch.map(tasks, ordered=True), strict=True))
+    return zip_logs(list(sources), sources.values(), batch)
+
+
+def zip_logs(log_ids: Sequence[str], sources: Iterable[LogSource], batch: Batch) -> Iterator[bytes]:
+    tasks = (calling(partial(_xes, source)) for source in sources)
+    return _zipped(zip(log_ids, batch.map(tasks, ordered=True), strict=True))
 
 
 def take_numbers(study: Study, miner: str, results: Sequence[ExternalResult]) -> list[Measured]:
-    """Check all the results, then record them. A number replaces an earlier one, and a gap never does."""
-    at, positions = _checked(study, miner, [result.log_id for result in results])
-    for name in {name for result in results for name in result.metrics} - set(study.spec.metrics):
-        raise unknown_name("metric", name, study.spec.metrics)
+    """Check all the results, then record them. A number or a cause replaces what is there; a gap does not."""
+    checked = checked_numbers(study.spec, study.sample.positions_by_id(), miner, results)
+    return [measured.record_in(study) for measured in checked]
+
+
+def checked_numbers(
+    spec: StudySpec, positions: Mapping[str, list[int]], miner: str, results: Sequence[ExternalResult]
+) -> list[Measured]:
+    """`positions` says where each log stands in the study's sample. Raises `InputError`."""
+    at = check_batch(spec, positions, miner, [result.log_id for result in results])
+    for name in {name for result in results for name in result.metrics} - set(spec.metrics):
+        raise unknown_name("metric", name, spec.metrics)
+    checked = []
     for result in results:
-        if any(abs(value or 0) > limits.MAX_NUMBER for value in result.metrics.values()):
+        numbers = {name: value for name, value in result.metrics.items() if value is not None}
+        if any(abs(value) > limits.MAX_NUMBER for value in numbers.values()):
             raise InputError(
                 f"A number for the log {result.log_id!r} is beyond {limits.MAX_NUMBER:g}. If it stands "
                 "for a failure, send null and a 'cause'."
             )
-    taken = []
-    for result in results:
-        outcomes = {
-            name: (result.cause or Cause.NOT_MEASURED)
-            if (value := result.metrics.get(name)) is None
-            else value
-            for name in study.spec.metrics
-        }
-        measured = Measured(positions[result.log_id], at, Measurement(outcomes))
-        taken.append(_recorded(study, measured, result.cause or Cause.NOT_MEASURED))
-    return taken
+        outcomes = {name: numbers.get(name, result.cause or Cause.NOT_MEASURED) for name in spec.metrics}
+        checked.append(Measured(positions[result.log_id], at, Measurement(outcomes)))
+    return checked
 
 
 def score_models(study: Study, miner: str, models: Mapping[str, Model], batch: Batch) -> Iterator[Measured]:
     """Check at once that these logs are the study's. Iterating scores each one's model, and records it."""
-    at, positions = _checked(study, miner, list(models))
-    metrics = [METRICS[name] for name in study.spec.metrics]
+    spec, positions = study.spec, study.sample.positions_by_id()
+    at, metrics = check_batch(spec, positions, miner, list(models)), metrics_of(spec, spec.metrics)
 
     def tasks() -> Iterator[partial[Measured]]:
         for log_id, model in models.items():
             source = study.sample.logs[positions[log_id][0]].source
             assert source is not None
-            trial = Trial(source, model, metrics, {}, study.spec.limits, study.sample.scored_on)
+            trial = Trial(source, model, metrics, {}, spec.limits, study.sample.scored_on)
             yield partial(measure_at, positions[log_id], at, trial)
 
-    return (_recorded(study, measured, Cause.NOT_MEASURED) for measured in batch.map(tasks()))
+    return (measured.record_in(study) for measured in batch.map(tasks()))
 
 
-def _checked(study: Study, miner: str, log_ids: list[str]) -> tuple[int, dict[str, list[int]]]:
-    external = [spec.label for spec in study.spec.miners if spec.external]
+def check_batch(spec: StudySpec, known: Container[str], miner: str, log_ids: list[str]) -> int:
+    """The position of the external miner, if the study has it and each of these logs is `known`."""
+    external = [own.label for own in spec.miners if own.external]
     if miner not in external:
         has = f"It has: {', '.join(external)}." if external else "Add one with 'external': true."
         raise InputError(f"The study has no external miner {miner[:100]!r}. {has}")
     refuse_repeats("log", log_ids)
-    positions = positions_by_id(study.sample)
     for log_id in log_ids:
-        if log_id not in positions:
+        if log_id not in known:
             raise InputError(
                 f"The study has no log {log_id[:100]!r}. Use a file name from its archive, without '.xes'."
             )
-    return study.spec.labels.index(miner), positions
-
-
-def _recorded(study: Study, measured: Measured, gap: Cause) -> Measured:
-    """Models and numbers may come apart, as with an own `exec_time`, so a gap leaves a known value alone."""
-    at = measured.logs[0], measured.miner
-    kept = study.states[at] != PENDING if gap == Cause.NOT_MEASURED else ~np.isnan(study.values[at])
-    for name, keep in zip(study.spec.metrics, kept, strict=True):
-        if keep and measured.measurement.outcomes[name] is gap:
-            del measured.measurement.outcomes[name]
-    record(study, measured)
-    return measured
-
-
-def _xes_task(source: LogSource, worker: Worker) -> bytes:
-    return worker.call(partial(_xes, source))
+    return spec.labels.index(miner)
 
 
 def _xes(source: LogSource) -> bytes:

@@ -9,16 +9,14 @@ from shaining import limits as spec_limits
 from shaining.errors import InputError, LimitError
 from shaining.files.options import Reading, ReadLimits, ReadOptions
 from shaining.files.tables.opening import opened_table
-from shaining.metrics import Cause
+from shaining.metrics import Cause, scales_of
 from shaining.numerics.arrays import Bools, Ints
+from shaining.specs.kinds import TableSpec
+from shaining.specs.parts import MinerSpec
 from shaining.specs.sample import Sample, SampledLog
+from shaining.specs.spec import StudySpec
 from shaining.specs.study import CAUSE_CODES, MEASURED, Study, Utilities
-from shaining.studies.request import check_size
-from shaining.studies.spec import MinerSpec, StudySpec
 from shaining.studies.table_forms import COUNTS, Entries, Features, is_utilities_header, read_entries
-
-# Coalitions, or rows, times miners times metrics. The paper's study has 1.2 million.
-MAX_UTILITIES = 30_000_000
 
 
 def import_table(
@@ -78,7 +76,7 @@ def _study(entries: Entries) -> Study:
     return study
 
 
-def _spec(entries: Entries) -> StudySpec:
+def _spec(entries: Entries) -> TableSpec:
     frame = entries.coalitions
     grid = {str(name): (np.unique(column.dropna()) + 0.0).tolist() for name, column in frame.items()}
     grid = {name: grid[name] for name in sorted(grid) if grid[name]}
@@ -95,21 +93,21 @@ def _spec(entries: Entries) -> StudySpec:
                 f"The table has {found:,} {what}, and the limit is {limit:,}. A feature's cell holds the "
                 "target of the row's coalition, and is empty if the feature is not in it."
             )
-    spec = StudySpec(
-        kind="table",
+    spec = TableSpec(
         features=grid,
         max_players=max_players,
         miners=[MinerSpec(name=label, label=label) for label in entries.miner.categories],
         metrics=list(entries.metric.categories),
+        scales=scales_of(entries.metric.categories),
     )
-    _check_cells(check_size(grid, max_players), spec)
+    spec.check_size()
     return spec
 
 
 def _check_cells(n_rows: int, spec: StudySpec) -> None:
-    if n_rows * len(spec.miners) * len(spec.metrics) > MAX_UTILITIES:
+    if n_rows * len(spec.miners) * len(spec.metrics) > spec_limits.MAX_UTILITIES:
         raise LimitError(
-            f"The table is past the limit of {MAX_UTILITIES:,} coalitions times miners times metrics. "
+            f"The table is past the limit of {spec_limits.MAX_UTILITIES:,} rows times miners times metrics. "
             "Split it."
         )
 

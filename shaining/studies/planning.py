@@ -7,11 +7,11 @@ from pydantic import BaseModel, Field
 
 from shaining.features import find_feature
 from shaining.features.formulas import FORMULAS, Series, Statistic
-from shaining.games.lattice import count_coalitions
-from shaining.studies.spec import StudySpec
+from shaining.generators import options_of
+from shaining.generators.options import GediOptions, Space
+from shaining.specs.kinds import GeneratedSpec
 
 # CPU seconds in the default space. Work grows about as traces times activities do.
-_DEFAULT_SIZE = (10 + 300) * (5 + 30)
 _DRAW_SECONDS = 0.0002
 _SLOW_FEATURE_SECONDS = 0.05
 _GEDI_TRIAL_SECONDS = 0.35
@@ -36,34 +36,34 @@ class Need(NamedTuple):
     activities: int = 1
 
 
-def plan(spec: StudySpec, workers: int) -> Plan:
-    sizes, space = [len(values) for values in spec.features.values()], spec.generator
-    coalitions = count_coalitions(sizes, spec.max_players)
-    scale = sum(space.traces) * sum(space.activities) / _DEFAULT_SIZE
-    logs, generating = _generation(spec, coalitions, scale)
+def plan(spec: GeneratedSpec, workers: int) -> Plan:
+    options = options_of(spec.generator)
+    space = options if isinstance(options, Space) else None
+    scale = space.relative_size if space else 1
+    logs, generating = (
+        _generation(spec, space) if space else (len(spec.generator.log_ids) or spec.n_coalitions + 1, 0)
+    )
     per_log = scale * sum(
         _MEASUREMENT_SECONDS.get(miner.name, _USUAL_MEASUREMENT_SECONDS)
         for miner in spec.miners
         if not miner.external
     )
     return Plan(
-        coalitions=coalitions,
-        games=coalitions - count_coalitions(sizes, spec.max_players - 1),
+        coalitions=spec.n_coalitions,
+        games=spec.n_games,
         logs=logs,
         workers=workers,
         seconds=round(_START_SECONDS + (generating + logs * per_log) / max(workers, 1)),
-        warnings=[] if space.name in ("stored", "masks") else _beyond_the_space(spec) + _crowded_starts(spec),
+        warnings=_beyond_the_space(spec, space) + _crowded_starts(spec, space) if space else [],
     )
 
 
-def _generation(spec: StudySpec, coalitions: int, scale: float) -> tuple[int, float]:
+def _generation(spec: GeneratedSpec, space: Space) -> tuple[int, float]:
     """The number of logs, and the CPU seconds to make them."""
-    space, wanted = spec.generator, coalitions * spec.replicates
-    if space.name in ("stored", "masks"):
-        return len(space.log_ids) or coalitions + 1, 0
-    if space.name == "gedi":
+    wanted, scale = spec.n_coalitions * spec.replicates, space.relative_size
+    if isinstance(space, GediOptions):
         # An optimisation ends at its first hit, on average about halfway.
-        return spec.base_sample + wanted, wanted * (space.n_trials or 0) / 2 * _GEDI_TRIAL_SECONDS * scale
+        return spec.base_sample + wanted, wanted * space.n_trials / 2 * _GEDI_TRIAL_SECONDS * scale
     n_slow = sum(not find_feature(name).fast for name in spec.features)
     per_draw = scale * (_DRAW_SECONDS + n_slow * _SLOW_FEATURE_SECONDS)
     return spec.base_sample + wanted // 4, (spec.max_draws + spec.search_draws) * per_draw
@@ -106,12 +106,12 @@ def _whole(bound: float) -> int:
     return max(ceil(bound - 1e-6), 1)
 
 
-def _beyond_the_space(spec: StudySpec) -> list[str]:
+def _beyond_the_space(spec: GeneratedSpec, space: Space) -> list[str]:
     warnings = []
     for name, targets in spec.features.items():
         needs = {t: least_need(name, t - spec.tolerance[name], t + spec.tolerance[name]) for t in targets}
         for at, what in enumerate(Need._fields):
-            most = getattr(spec.generator, what)[1]
+            most = getattr(space, what)[1]
             if beyond := [target for target, need in needs.items() if need[at] > most]:
                 listed = ", ".join(f"{target:g}" for target in beyond[:10]) + ", ..." * (len(beyond) > 10)
                 warnings.append(
@@ -122,14 +122,14 @@ def _beyond_the_space(spec: StudySpec) -> list[str]:
     return warnings
 
 
-def _crowded_starts(spec: StudySpec) -> list[str]:
+def _crowded_starts(spec: GeneratedSpec, space: Space) -> list[str]:
     """Three quarters of the start activities each start at least as many traces as their first quartile."""
     count, quartile = "n_unique_start_activities", "start_activities_q1"
     if spec.max_players < 2 or not {count, quartile} <= set(spec.features):
         return []
     starts = [_whole(target - spec.tolerance[count]) for target in spec.features[count]]
     each = [_whole(target - spec.tolerance[quartile]) for target in spec.features[quartile]]
-    most = spec.generator.traces[1]
+    most = space.traces[1]
     needs = [(n - ceil((n - 1) / 4)) * traces for n in starts for traces in each if traces <= most]
     if not (n_beyond := sum(need > most for need in needs)):
         return []

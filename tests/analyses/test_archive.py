@@ -1,22 +1,26 @@
+import io
 import json
 import subprocess
 import sys
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from zipfile import ZipFile
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from pandas.testing import assert_frame_equal
 
 from benchmarks.synthetic import synthetic_study
 from shaining.analyses import ANALYSES, Results
+from shaining.archive import PAPER, load_paper, load_study, save_study
 from shaining.errors import InputError
 from shaining.logs import Log
 from shaining.specs.sample import Sample, SampledLog
 from shaining.specs.study import Study
-from shaining.studies.archive import PAPER, load_paper, load_study, save_study
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +67,9 @@ def test_stored_summaries_answer_without_loading_anything_slow(saved):
     script = f"""
 import sys
 from shaining.analyses import ANALYSES, Results
-from shaining.studies.archive import PAPER, load_paper, load_study
+from shaining.archive import PAPER
+from shaining.archive import load_paper
+from shaining.archive import load_study
 results = Results(load_study({str(saved)!r}))
 assert all(results.page(name, baseline=b).items for name in ANALYSES for b in ("prior", "zero"))
 print(*{{"autorank", "matplotlib", "numba", "pm4py", "scipy.stats"}} & set(sys.modules))"""
@@ -95,7 +101,7 @@ def test_an_archive_of_format_1_still_opens():
     study = load_study(Path(__file__).with_name("format_1.zip"))
     assert Results(study).shapley()["shapley_value"].tolist() == [-2.0, 2.0]
     assert study.sample.logs[0].source.variants() == [(("a", "b"), 2)]
-    assert study.sample.logs[1].source.n_traces == 100
+    assert study.sample.logs[1].source[:2] == ("native", 1)
 
 
 @pytest.mark.skipif(not PAPER.exists(), reason="the paper study has not been made")
@@ -111,7 +117,7 @@ def test_the_paper_study_is_small_finished_and_carries_current_summaries(monkeyp
 
 def test_a_later_format_asks_for_an_upgrade(saved, tmp_path):
     later = rewritten(
-        saved, tmp_path / "s.zip", "study.json", lambda h: json.dumps(json.loads(h) | {"version": 2})
+        saved, tmp_path / "s.zip", "study.json", lambda h: json.dumps(json.loads(h) | {"version": 3})
     )
     with pytest.raises(InputError, match="Upgrade"):
         load_study(later)
@@ -130,3 +136,35 @@ def test_a_damaged_or_missing_file_is_refused_with_the_cause(saved, tmp_path):
             load_study(path)
     with pytest.raises(InputError, match="No such file"):
         load_study(tmp_path / "absent.zip")
+
+
+def as_npy(array):
+    np.save(file := io.BytesIO(), array)
+    return file.getvalue()
+
+
+@settings(max_examples=200)
+@given(data=st.data())
+def test_an_archive_with_changed_bytes_opens_or_raises_an_input_error(tmp_path_factory, data):
+    stored = Path(__file__).with_name("format_1.zip")
+    path = tmp_path_factory.getbasetemp() / "changed.zip"
+
+    def changed(content):
+        at = data.draw(st.integers(0, len(content) - 1))
+        return content[:at] + data.draw(st.binary(min_size=1, max_size=1)) + content[at + 1 :]
+
+    # In the zip itself, or in one of its files under a checksum that fits.
+    with ZipFile(stored) as archive:
+        name = data.draw(st.sampled_from([None] * 5 + archive.namelist()))
+    path.write_bytes(changed(stored.read_bytes())) if name is None else rewritten(stored, path, name, changed)
+    with suppress(InputError):
+        assert len(Results(load_study(path)).utilities())
+
+
+@pytest.mark.parametrize("name", ["coalition_of", "log_of", "states"])
+def test_an_archive_whose_numbers_point_nowhere_is_damaged(saved, tmp_path, name):
+    path = rewritten(
+        saved, tmp_path / "s.zip", f"{name}.npy", lambda data: as_npy(np.load(io.BytesIO(data)) - 100)
+    )
+    with pytest.raises(InputError, match="damaged"):
+        load_study(path)

@@ -11,6 +11,7 @@ from shaining.analyses import ANALYSES, Results
 from shaining.errors import InputError
 from shaining.metrics import Cause
 from shaining.plots import FIGURES, render
+from shaining.specs.kinds import read_spec
 from shaining.specs.sample import Sample, SampledLog
 from shaining.specs.study import MEASURED, PENDING, Study
 
@@ -23,7 +24,11 @@ def small(grid=GRID, measure=None, **options):
 
 
 def one_log_each(kind, grid, first):
-    spec = small(grid).spec.model_copy(update={"kind": kind})
+    shared = small(grid).spec.model_dump(include={"features", "max_players", "miners", "metrics", "scales"})
+    masking = {"thresholds": {}, "score_on": "original", "effects": []}
+    spec = read_spec(
+        shared | {"kind": kind} | ({"log_id": "x", "masking": masking} if kind == "masks" else {})
+    )
     numbers = np.arange(first, len(spec.lattice))
     logs = [SampledLog(f"row {number}", "imported", None) for number in numbers]
     study = Study.unmeasured(

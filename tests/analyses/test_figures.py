@@ -15,13 +15,12 @@ from matplotlib.image import imread
 from benchmarks.synthetic import synthetic_study
 from shaining.analyses import ANALYSES, Results
 from shaining.errors import InputError
-from shaining.generators.base import GeneratorContext
-from shaining.generators.masks import generate
+from shaining.generators import generate
 from shaining.logs import Log
-from shaining.plots import FIGURES, figures_of, render
+from shaining.plots import FIGURES, figures_for, render
 from shaining.report import html_report, write_results
 from shaining.specs.study import Study
-from shaining.studies.explain import resolve_for_log
+from shaining.studies.one_log import mask_effects, masks_spec
 from shaining.studies.request import MasksRequest
 
 MINER, METRIC, FEATURE = r"_$\x{$ <b>&", "=1+$x^$", "名\x01前"
@@ -48,7 +47,7 @@ def folder(awkward, tmp_path_factory):
 
 
 def test_names_stay_text_in_every_figure(awkward, folder):
-    for name in figures_of(awkward):
+    for name in figures_for(awkward.study.spec):
         shown = "\n".join(texts((folder / "figures" / f"{name}.svg").read_bytes()))
         assert MINER in shown
         assert METRIC in shown or name == "feasibility_map"
@@ -87,7 +86,10 @@ def test_the_report_stands_alone_and_keeps_names_text(awkward, folder):
     assert MINER in page.xpath("//td/text()")
     assert page.xpath("//b/text()") == ["zero"]
     drawn = [texts(b64decode(source.partition(",")[2])) for source in page.xpath("//img/@src")]
-    assert all(FIGURES[name].title in shown for name, shown in zip(figures_of(awkward), drawn, strict=True))
+    assert all(
+        FIGURES[name].title in shown
+        for name, shown in zip(figures_for(awkward.study.spec), drawn, strict=True)
+    )
 
 
 def test_the_report_names_the_feature_that_matters_and_its_direction():
@@ -153,10 +155,9 @@ def test_an_unknown_figure_or_format_is_refused(results, name, format):
 
 def test_the_report_of_a_masks_study_shows_what_each_mask_removes_and_adds():
     log = Log.from_traces([["a", "b"]] * 9 + [["b", "a"]])
-    spec = resolve_for_log(
-        MasksRequest(kind="masks", log_id=log.id, miners=["split"], metrics=["size"]), log, {}
-    )
-    *_, sample = generate(GeneratorContext(spec, None, logs={log.id: log}))
+    request = MasksRequest(kind="masks", log_id=log.id, miners=["split"], metrics=["size"])
+    spec = masks_spec(request, mask_effects(log, request.thresholds))
+    *_, sample = generate(spec, None, logs={log.id: log})
     study = Study.unmeasured(spec, sample)
     for at, masked in enumerate(sample.logs):
         study.record(at, 0, {"size": masked.source.n_events})

@@ -89,7 +89,7 @@ def test_empty_text_is_the_empty_coalition_whose_logs_are_the_base_sample(result
 
 
 def test_a_stream_holds_the_whole_table_in_bounded_frames(results, monkeypatch):
-    monkeypatch.setattr("shaining.analyses.results._FRAME_ROWS", 100)
+    monkeypatch.setattr("shaining.analyses.pages._FRAME_ROWS", 100)
     frames = list(results.frames("shapley"))
     assert max(map(len, frames)) == 100
     assert_frame_equal(pd.concat(frames, ignore_index=True), results.shapley())

@@ -19,7 +19,7 @@ from tests.service.server import until
 @pytest.fixture
 def spec(shaining, monkeypatch):
     """Drawing takes most of a small run's time, and the page's examples test it."""
-    monkeypatch.setattr("shaining.report.figures_of", lambda results: [])
+    monkeypatch.setattr("shaining.report.figures_for", lambda spec: [])
     Path("small.json").write_text(json.dumps(SMALL))
 
 
@@ -29,7 +29,7 @@ def utilities(folder):
 
 def test_a_killed_run_goes_on_and_ends_with_the_same_values(shaining, spec, server, plugged):
     calls = Path("calls").resolve()
-    script = "import app.cli, shaining.report as r; r.figures_of = lambda _: []; app.cli.main()"
+    script = "import app.cli, shaining.report as r; r.figures_for = lambda _: []; app.cli.main()"
     command = [sys.executable, "-c", script, "run", "small.json", "-m", "dawdling", "--workers", "1"]
     env = os.environ | plugged | {"TEST_LEDGER": str(calls), "TEST_DAWDLE": "0.1"}
 

@@ -4,7 +4,7 @@ import pytest
 
 import shaining
 from benchmarks.synthetic import synthetic_study
-from shaining.studies.archive import PAPER
+from shaining.archive import PAPER
 from tests.service import plugins
 from tests.service.inputs import SMALL, TRACES
 from tests.service.server import ROOT, Server

@@ -17,7 +17,7 @@ import shaining
 from shaining import client as types
 from shaining.analyses import ANALYSES
 from shaining.client import JobFailed, Refused, connection, tables
-from shaining.client.client import DryRun, Selection
+from shaining.client.client import DryRun, FeatureSelection
 from shaining.logs import Log
 from shaining.logs.pm4py import to_pm4py
 from tests.service.inputs import PNML, SMALL, TRACES, UTILITIES, random_traces, table
@@ -37,7 +37,7 @@ def test_the_types_have_the_fields_that_the_api_declares():
     schemas = json.loads((ROOT / "openapi.json").read_text())["components"]["schemas"]
     own = {"LogInfo": types.RemoteLog, "ModelInfo": types.RemoteModel, "Study": types.RemoteStudy}
     own |= {"Evaluation": types.Evaluation, "Extraction": types.Extraction, "DryRun": DryRun}
-    for name, kind in (own | {"Selection": Selection}).items():
+    for name, kind in (own | {"FeatureSelection": FeatureSelection}).items():
         assert set(kind.model_fields) == set(schemas[name]["properties"]) - {"total"}, name
 
 
@@ -50,16 +50,16 @@ def test_each_route_has_a_call():
     assert all(hasattr(types.RemoteStudy, name) for name in ANALYSES)
 
 
-def test_every_form_of_a_log_is_the_same_upload(client, tmp_path):
+def test_every_form_of_a_log_has_the_same_digest(client, tmp_path):
     (path := tmp_path / "ö 1.csv").write_bytes(table(TRACES))
     for source in (path, str(path), pd.read_csv(path), to_pm4py(LOG), LOG):
-        assert client.upload_log(source).id == LOG.id
+        assert client.upload_log(source).digest == LOG.id
     assert client.upload_log(path).name == "ö 1.csv"
 
 
 def test_unusual_names_and_empty_traces_arrive_as_the_library_reads_them(client):
     traces = [["NA", "a,b", '<"&>'], [], ["=1", "x\ny", "日本", "042"]]
-    assert client.upload_log(traces).id == shaining.read_log(traces).id
+    assert client.upload_log(traces).digest == shaining.read_log(traces).id
 
 
 def test_reading_options_apply_to_a_file_and_to_a_frame(client, tmp_path):
@@ -180,7 +180,9 @@ def test_a_plan_takes_arrays_and_files_and_starts_nothing(client, tmp_path):
     assert client.plan(features={"nusa": range(1, 4), "tlv": np.linspace(0, 9, 4)}).coalitions == 3 + 4 + 12
     (path := tmp_path / "spec.json").write_text(json.dumps(SMALL))
     assert client.plan(path, seed=3).spec.seed == 3
-    assert client.plan(SMALL, logs=[LOG]).spec.generator.log_ids == [LOG.id]
+    (first,), (again,) = (client.plan(SMALL, logs=[LOG]).spec.generator.log_ids for _ in range(2))
+    assert first == again != client.upload_log(LOG).id
+    assert client.log(first).digest == LOG.id
     assert len(client.studies()) == before
     with pytest.raises(shaining.InputError, match="never code"):
         client.plan("quick", miners=[len])

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 import app.dashboard
-from shaining.studies.archive import PAPER
+from shaining.archive import PAPER
 from tests.dashboard.browsing import fits_a_phone, press, saved_rows, settle, visit
 from tests.service.inputs import UTILITIES, refused
 from tests.service.server import Server

@@ -8,12 +8,11 @@ from collections import deque
 import numpy as np
 import pytest
 
+from shaining import generators, native
 from shaining.errors import LimitError
 from shaining.execution import Batch, LocalExecutor
 from shaining.features import FEATURES, Feature
-from shaining.generators import native
-from shaining.generators.base import GeneratorContext
-from shaining.studies.request import resolve
+from shaining.studies.resolving import resolve
 
 SMALL = {"generator": {"traces": [5, 10], "activities": [3, 5]}, "base_sample": 10, "max_draws": 10}
 
@@ -31,7 +30,7 @@ def generate(executor):
     def run(compute=None, **request):
         FEATURES.register(Feature("mine", compute))
         spec = resolve(SMALL | {"features": {"nusa": [1], "mine": [1]}, "search_draws": 0} | request)
-        *_, sample = native.generate(GeneratorContext(spec, Batch(executor)))
+        *_, sample = generators.generate(spec, Batch(executor))
         return sample
 
     yield run
@@ -95,7 +94,7 @@ def test_a_pair_of_a_log_and_a_coalition_takes_few_bytes(executor, monkeypatch):
     spec = resolve(SMALL | everywhere | {"max_players": 10, "base_sample": 6000, "max_draws": 6000})
     tracemalloc.start()
     try:
-        (sample,) = deque(native.generate(GeneratorContext(spec, Batch(executor))), maxlen=1)
+        (sample,) = deque(generators.generate(spec, Batch(executor)), maxlen=1)
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()

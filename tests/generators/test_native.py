@@ -5,10 +5,9 @@ import pytest
 
 from shaining.execution import Batch, LocalExecutor
 from shaining.features import compute_features
-from shaining.generators import build_log, native
-from shaining.generators.base import GeneratorContext
+from shaining.generators import build_log, generate, native
 from shaining.generators.draws import draw, play
-from shaining.studies.request import resolve
+from shaining.studies.resolving import resolve
 
 SPEC = {
     "features": {"tlv": [0, 30, 60], "nusa": [1, 5], "aq1": [3, 40, 10_000]},
@@ -29,7 +28,7 @@ def executor():
 
 @pytest.fixture(scope="module")
 def sample(executor):
-    *_, last = native.generate(GeneratorContext(resolve(SPEC), Batch(executor)))
+    *_, last = generate(resolve(SPEC), Batch(executor))
     return last
 
 
@@ -75,17 +74,17 @@ def assert_same(first, second):
 def test_one_worker_and_any_checkpoint_give_the_same_sample(sample, monkeypatch):
     monkeypatch.setattr(native, "_CHECKPOINT_SECONDS", -1)
     with LocalExecutor(1) as one:
-        *steps, last = native.generate(GeneratorContext(resolve(SPEC), Batch(one)))
+        *steps, last = generate(resolve(SPEC), Batch(one))
         assert_same(last, sample)
         assert {step.stage for step in steps[:4]} == {"drawing", "searching"}
         for step in steps[:4]:
-            *_, resumed = native.generate(GeneratorContext(resolve(SPEC), Batch(one), step.checkpoint))
+            *_, resumed = generate(resolve(SPEC), Batch(one), step.checkpoint)
             assert_same(resumed, sample)
 
 
 def test_a_feature_that_only_feeed_computes_can_be_a_player(executor):
     spec = resolve(SPEC | {"features": {"n_edges_dfg": [6, 12]}, "tolerance": {}, "base_sample": 20})
-    *_, sample = native.generate(GeneratorContext(spec, Batch(executor)))
+    *_, sample = generate(spec, Batch(executor))
     assert set(sample.coalition_of) == {0, 1, 2}
     for number, at in zip(sample.coalition_of, sample.log_of, strict=True):
         assert meets(spec, build_log(sample.logs[at].source), spec.lattice.coalition(number))

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from shaining.errors import InputError
 from shaining.studies.authors import from_authors_config, read_request
-from shaining.studies.request import resolve
+from shaining.studies.resolving import resolve
 
 SPEC = {"features": {"tlv": [1, 2]}, "miners": [{"name": "split", "label": "Größe"}]}
 STEP = {"contestants": ["SM1"], "feature_names": ["entropy_trace"], "feature_values": [[1, 2]]}
@@ -20,7 +20,7 @@ def test_the_authors_config_is_their_grid_and_every_change_is_noted(shared):
     grid = pd.read_csv(shared / "paper" / "authors_grid.csv", index_col=0)
     assert spec.features == {name.removesuffix("_hist"): row.tolist() for name, row in grid.iterrows()}
     assert spec.labels == ["split", "inductive-infrequent", "ilp", "inductive", "heuristics"]
-    assert (spec.generator.traces, spec.generator.activities) == ((10, 100), (5, 20))
+    assert (spec.generator.traces, spec.generator.activities) == ([10, 100], [5, 20])
     assert (len(spec.lattice) - 1, spec.replicates) == (58_880, 1)
     for word in (
         "kurtosis_hist",

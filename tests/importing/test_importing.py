@@ -12,10 +12,11 @@ from shaining.errors import InputError, LimitError
 from shaining.files.csv_export import csv_chunks
 from shaining.games.lattice import format_coalition
 from shaining.games.shapley import shapley_values
+from shaining.specs.kinds import GridSpec
+from shaining.specs.parts import MinerSpec
 from shaining.specs.sample import Sample, SampledLog
 from shaining.specs.study import CAUSE_CODES, MEASURED, Study
 from shaining.studies.importing import import_table, read_utilities
-from shaining.studies.spec import MinerSpec, StudySpec
 
 WIDE = (
     "miner,aq1,trace_len_variance,fitness,size\nilp,1.5,,0.5,10\nilp,,2.125,0.25,20\nilp,1.5,2.125,1,1500\n"
@@ -109,7 +110,7 @@ def test_a_benchmark_needs_values_that_fit_its_log_names(load):
 @settings(max_examples=25)
 def test_an_export_is_imported_without_loss(load, labels, seed):
     random = np.random.default_rng(seed)
-    spec = StudySpec(
+    spec = GridSpec(
         features={"-own": [-1e-7, 0.1 + 0.2], "trace_len_variance": [1.234, 5]},
         max_players=2,
         miners=[MinerSpec(name="ilp", label=label) for label in labels],

@@ -5,7 +5,7 @@ import pytest
 
 import shaining
 from shaining import InputError, Log, Miner, evaluate, run_study
-from shaining.evaluation import EvaluationRequest, rank
+from shaining.measuring.evaluation import EvaluationRequest, rank
 from shaining.measuring.trials import Measurement
 from shaining.metrics import Cause
 from shaining.models import Diagram, Model, Node
@@ -100,7 +100,7 @@ def test_weights_rank_the_results_and_the_pareto_front_is_marked():
         (0.75, 2, True),
         (0.85, 1, True),
         (0.725, 3, False),
-        (0.25, 4, False),
+        (None, None, False),
         (None, None, False),
     ]
     assert ranked(rows[:3], {"fitness": 1, "size": 0}) == [(1, 1, True), (0.8, 2, False), (0.8, 2, False)]

@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shaining import InputError, Log, compute_features, explain, load_study, save_study
+from shaining import InputError, Log, Results, compute_features, explain, load_study, save_study
+from shaining.analyses.explanation import explanation
 from shaining.logs.masks import Masks, Thresholds
-from shaining.studies.explain import explanation, resolve_for_log
+from shaining.studies.one_log import features_spec, mask_effects, masks_spec
 from shaining.studies.request import FeaturesRequest, MasksRequest
 from tests.library.parts import identity, mean_length, mined_events, scored_events
 
@@ -103,26 +104,26 @@ def test_deleting_data_earns_nothing_unless_asked_for(quiet):
 )
 def test_a_mask_that_would_leave_nothing_is_dropped_and_named(traces, thresholds, dropped):
     request = MasksRequest(kind="masks", log_id="x", thresholds=thresholds)
-    spec = resolve_for_log(request, Log.from_traces(traces), {})
+    spec = masks_spec(request, mask_effects(Log.from_traces(traces), request.thresholds))
     assert {effect.mask: effect.dropped for effect in spec.masking.effects if effect.dropped} == dropped
     assert (set(spec.features), spec.max_players) == (set(NAMES) - set(dropped), 4)
 
 
 def test_a_features_study_plays_the_logs_own_values_in_a_space_of_its_size():
     values = compute_features(LOG)
-    spec = resolve_for_log(FeaturesRequest(kind="features", log_id="x"), LOG, values)
+    spec = features_spec(FeaturesRequest(kind="features", log_id="x"), LOG, values)
     assert spec.features == {name: [value] for name, value in values.items()}
     assert spec.max_players == 2
     assert spec.generator.traces[0] < LOG.n_cases < spec.generator.traces[1] < 2 * LOG.n_cases
     request = FeaturesRequest(kind="features", log_id="x", generator={"traces": [5, 6]})
-    own = resolve_for_log(request, LOG, values).generator
-    assert (own.traces, own.activities) == ((5, 6), spec.generator.activities)
+    own = features_spec(request, LOG, values).generator
+    assert (own.traces, own.activities) == ([5, 6], spec.generator.activities)
 
 
 def test_a_large_log_gets_fewer_draws_unless_their_number_is_given():
     def draws(times, **options):
         request = FeaturesRequest(kind="features", log_id="x", **options)
-        return resolve_for_log(request, Log.from_traces(TRACES * times), compute_features(LOG)).max_draws
+        return features_spec(request, Log.from_traces(TRACES * times), compute_features(LOG)).max_draws
 
     assert draws(200) < draws(20) < draws(1)
     assert draws(200, max_draws=50_000) == 50_000
@@ -155,7 +156,7 @@ def test_a_features_study_names_what_is_undefined_or_out_of_reach(quiet, tmp_pat
     assert {name: result.contributions[name] for name in means} == pytest.approx(means)
     assert len(means) == 2
     save_study(results.study, tmp_path / "study.zip", summaries=False)
-    assert explanation(load_study(tmp_path / "study.zip")) == found
+    assert explanation(Results(load_study(tmp_path / "study.zip")).attribution()) == found
 
 
 @pytest.mark.parametrize(

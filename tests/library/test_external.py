@@ -8,9 +8,9 @@ from shaining import InputError, Log, extend_study, read_log, run_study
 from shaining.execution import Batch
 from shaining.metrics import Cause
 from shaining.models import Model, Net, Transition
+from shaining.specs.parts import MinerSpec
 from shaining.specs.study import CAUSE_CODES
 from shaining.studies.external import ExternalResult, add_miners, archive_logs, score_models, take_numbers
-from shaining.studies.spec import MinerSpec
 from tests.library.parts import identity, mined_events
 
 OUTSIDE = {"name": "outside", "external": True}
@@ -55,8 +55,18 @@ def test_a_miners_failure_is_recorded_and_a_later_number_replaces_it(study):
     (failed,) = take_numbers(study, "outside", [ExternalResult(log_id=LOGS[0].id, cause="timeout")])
     assert (study.states[failed.logs] == CAUSE_CODES[Cause.TIMEOUT]).all()
     take_numbers(study, "outside", [ExternalResult(log_id=LOGS[0].id, metrics={"fitness": 0.5})])
-    take_numbers(study, "outside", [ExternalResult(log_id=LOGS[0].id, cause="timeout")])
     assert column(study, "fitness")[0] == 0.5
+
+
+def test_a_cause_replaces_the_earlier_numbers_that_are_not_given_with_it(study):
+    for result in (
+        {"metrics": {"fitness": 0.5, "exec_time": 1}},
+        {"metrics": {"exec_time": 9}, "cause": "timeout"},
+    ):
+        (posted,) = take_numbers(study, "outside", [ExternalResult(log_id=LOGS[0].id, **result)])
+    assert study.states[posted.logs, 0, 0] == CAUSE_CODES[Cause.TIMEOUT]
+    assert column(study, "exec_time")[0] == 9
+    assert np.isnan(study.utilities().value[..., 0]).all()
 
 
 @pytest.mark.parametrize(

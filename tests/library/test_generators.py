@@ -5,17 +5,18 @@ import tempfile
 from collections import Counter
 from functools import cache
 
+import numpy as np
 import psutil
 import pytest
 
 from shaining import Log, compute_features
 from shaining.execution import Batch, LocalExecutor
-from shaining.generators import GENERATORS, build_log, gedi, native
-from shaining.generators.base import GeneratorContext
+from shaining.generators import GENERATORS, build_log, gedi, generate, native
+from shaining.logs.masks import Thresholds
 from shaining.progress import Progress
-from shaining.studies.explain import resolve_for_log
-from shaining.studies.request import MasksRequest, resolve
-from shaining.studies.runner import generate
+from shaining.studies.one_log import mask_effects, masks_spec
+from shaining.studies.request import MasksRequest
+from shaining.studies.resolving import resolve
 
 OWN = [Log.from_traces(t) for t in (["ab"], ["ab", "ba"] * 6, ["a", "abbc"] * 9, ["a"] * 15, [*"abcd"] * 4)]
 LOGS = {log.id: log for log in OWN}
@@ -33,7 +34,7 @@ GRID = {
 
 def spec_for(name, **changes):
     if name == "masks":
-        return resolve_for_log(MasksRequest(kind="masks", log_id=OWN[2].id), OWN[2], {})
+        return masks_spec(MasksRequest(kind="masks", log_id=OWN[2].id), mask_effects(OWN[2], Thresholds()))
     return resolve(GRID | {"generator": {"name": name, **OPTIONS[name]}} | changes)
 
 
@@ -52,7 +53,7 @@ def generated(name, executor):
     with pytest.MonkeyPatch.context() as patch:
         for module in (native, gedi):
             patch.setattr(module, "_CHECKPOINT_SECONDS", 0)
-        *steps, sample = generate(GeneratorContext(spec, Batch(executor), None, LOGS))
+        *steps, sample = generate(spec, Batch(executor), None, LOGS)
     return spec, steps, sample
 
 
@@ -77,6 +78,7 @@ def test_a_log_counts_only_where_it_meets_every_target_and_a_base_log_wherever_i
                 for f, t in spec.lattice.coalition(number).items()
             )
         }
+        np.testing.assert_allclose(sample.feature_values[at], [values[f] for f in spec.lattice.features])
         counted = set(sample.coalition_of[sample.log_of == at].tolist())
         assert counted == met if log.origin == "base" else counted <= met - {0}
     assert any(len(spec.lattice.coalition(number)) == 2 for number in sample.coalition_of)
@@ -86,7 +88,7 @@ def test_a_log_counts_only_where_it_meets_every_target_and_a_base_log_wherever_i
 def test_going_on_from_a_checkpoint_gives_the_same_sample(run, quiet):
     spec, steps, sample = run
     saved = [step.checkpoint for step in steps if step.checkpoint] or [None]
-    *rest, again = generate(GeneratorContext(spec, Batch(quiet["workers"]), saved[len(saved) // 3], LOGS))
+    *rest, again = generate(spec, Batch(quiet["workers"]), saved[len(saved) // 3], LOGS)
     assert content(again) == content(sample)
     assert len(rest) < len(steps) or saved == [None]
 
@@ -99,11 +101,11 @@ def test_gedi_is_the_same_in_a_new_process_and_leaves_nothing_behind(run, tmp_pa
     monkeypatch.setattr(tempfile, "tempdir", None)
     before = set(psutil.Process().children(recursive=True))
     with LocalExecutor(1) as executor:
-        *_, again = generate(GeneratorContext(spec, Batch(executor)))
+        *_, again = generate(spec, Batch(executor))
         assert len(set(psutil.Process().children(recursive=True)) - before) == 1
         hopeless = {"features": {"tlv": [10**6]}, "tolerance": {}, "limits": {"seconds": 1}, "base_sample": 1}
         endless = spec_for("gedi", **hopeless, generator={"name": "gedi", **SPACE, "n_trials": 10_000})
-        *_, cut_short = generate(GeneratorContext(endless, Batch(executor)))
+        *_, cut_short = generate(endless, Batch(executor))
     assert content(again) == content(sample)
     assert set(cut_short.coalition_of.tolist()) <= {0}
     assert (os.listdir(tmp_path), *capfd.readouterr()) == ([], "", "")

@@ -9,8 +9,9 @@ from shaining import compute_features, load_paper
 from shaining.execution import Batch, LocalExecutor
 from shaining.generators import build_log
 from shaining.specs.study import PENDING
-from shaining.studies.request import resolve
-from shaining.studies.runner import measure_pending
+from shaining.studies.resolving import resolve
+from shaining.studies.running import run
+from shaining.studies.store import MemoryStore
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +38,7 @@ def test_measuring_again_gives_its_values(paper):
     again, chosen = load_paper(), random.Random(1).sample(range(len(paper.sample.logs)), 30)
     again.states[chosen], again.values[chosen] = PENDING, np.nan
     with LocalExecutor(1) as executor:
-        assert len(list(measure_pending(again, Batch(executor)))) == 90
+        run(MemoryStore(again), Batch(executor), lambda _: None)
     timeless = [name != "exec_time" for name in paper.spec.metrics]
     np.testing.assert_array_equal(again.states, paper.states)
     np.testing.assert_allclose(again.values[..., timeless], paper.values[..., timeless], atol=1e-12)

@@ -28,7 +28,7 @@ def test_the_paper_is_served_at_once_and_is_read_only(launch, reference):
     )
     assert job["results"][0]["metrics"]["weight"] == row["value"]
     server.http.delete(job["url"])
-    assert server.upload(server.http.get(f"/v1/logs/{row['log_id']}/file").content)["id"] == row["log_id"]
+    assert server.upload(server.http.get(f"/v1/logs/{row['log_id']}/file").content)["digest"] == row["log_id"]
 
 
 def test_lookup_takes_values_or_a_log(server, reference, log):

@@ -27,10 +27,10 @@ def test_variants_come_most_frequent_first_in_pages(server, log):
     assert csv_rows(server, url, limit=1)[1] == {"activities": '["a","c","b","d"]', "count": "12"}
 
 
-def test_the_same_traces_get_the_same_id_in_any_format(server):
+def test_the_same_traces_get_the_same_digest_in_any_format(server):
     first = server.upload(table(["pq", "qp", "pq"]))
     downloaded = server.http.get(f"/v1/logs/{first['id']}/file").content
-    assert server.upload(gzip.compress(downloaded), "again.xes.gz")["id"] == first["id"]
+    assert server.upload(gzip.compress(downloaded), "again.xes.gz")["digest"] == first["digest"]
 
 
 def test_upload_options_correct_the_columns(server):

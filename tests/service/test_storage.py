@@ -17,7 +17,7 @@ from sqlmodel import SQLModel
 from app.errors import StartupError, is_disk_full
 from app.storage.database import Database
 from app.storage.jobs import find_job
-from app.storage.studies import load_utilities
+from app.storage.outcomes import load_utilities
 from app.storage.tables import LogRow
 from tests.service.inputs import SMALL, expected, random_traces, refused, table, values
 from tests.service.server import ROOT, until
@@ -146,6 +146,6 @@ def test_a_backup_of_a_running_service_is_whole_and_its_study_goes_on(launch, re
         assert values(restored, restored.ended(job)) == expected(reference)
 
     with closing(Database(tmp_path / "restored")) as database, database.read() as session:
-        stored = load_utilities(session, find_job(session, "study", job["id"]))
+        stored = load_utilities(session, find_job(session, "study", job["id"]).key, reference.study.spec)
     for ours, theirs in zip(stored, reference.study.utilities(), strict=True):
         np.testing.assert_array_equal(ours, theirs)

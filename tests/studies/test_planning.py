@@ -5,7 +5,7 @@ from shaining.features import compute_features
 from shaining.features.formulas import FORMULAS
 from shaining.logs import Log
 from shaining.studies.planning import least_need, plan
-from shaining.studies.request import resolve
+from shaining.studies.resolving import resolve
 
 variants = st.lists(
     st.tuples(st.text("abcde", min_size=1, max_size=7), st.integers(1, 9)), min_size=1, max_size=25

@@ -5,8 +5,9 @@ from pydantic import TypeAdapter
 
 from shaining.errors import InputError, LimitError
 from shaining.features import PAPER_FEATURES
-from shaining.studies.request import AnyStudyRequest, FeaturesRequest, MasksRequest, StudyRequest, resolve
-from shaining.studies.spec import StudySpec
+from shaining.specs.kinds import GridSpec
+from shaining.studies.request import AnyStudyRequest, FeaturesRequest, MasksRequest, StudyRequest
+from shaining.studies.resolving import resolve
 
 ONE = {"features": {"tlv": [1, 2]}}
 
@@ -44,7 +45,7 @@ def test_two_settings_of_a_miner_are_told_apart_by_their_labels():
 @pytest.mark.parametrize("generator", [{}, {"name": "gedi"}, {"name": "stored", "log_ids": ["b", "a", "b"]}])
 def test_a_spec_survives_json_and_asking_for_it_again(generator):
     spec = resolve({"preset": "quick", "generator": generator})
-    assert StudySpec.model_validate_json(spec.model_dump_json()) == spec
+    assert GridSpec.model_validate_json(spec.model_dump_json()) == spec
     assert resolve(spec.model_dump(mode="json")) == spec
     assert resolve(TypeAdapter(AnyStudyRequest).validate_json(spec.model_dump_json())) == spec
     with pytest.raises(InputError, match="log_id"):

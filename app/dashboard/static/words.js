@@ -70,16 +70,26 @@ export const lower = (name) => name.replace(/^[A-Z](?=[a-z])/, (letter) => lette
 export const plainly = (text) =>
   text.replace(/\w+/g, (word) => (FEATURES.has(word) ? lower(FEATURES.get(word)) : word));
 
+let scales = {};
+
+/** Until `signal` aborts, metrics have the directions that this study stored, whatever the server has now. */
+export function useScalesOf(spec, signal) {
+  scales = spec.scales;
+  signal.addEventListener("abort", () => scales === spec.scales && (scales = {}));
+}
+
+const scaleOf = (metric) => (Object.hasOwn(scales, metric) ? scales[metric] : catalogue.metrics.get(metric));
+
 export function metricMeaning(name) {
-  const metric = catalogue.metrics.get(name);
-  return metric ? `${metric.description} ${metric.higher_is_better ? "Higher" : "Lower"} is better.` : "";
+  const direction = scaleOf(name) && `${scaleOf(name).higher_is_better ? "Higher" : "Lower"} is better.`;
+  return [catalogue.metrics.get(name)?.description, direction].filter(Boolean).join(" ");
 }
 
 /** Whether a change of a metric is "better" or "worse". Of an unknown one, that cannot be said. */
 export function tone(metric, change) {
-  if (!catalogue.metrics.has(metric) || isZero(change)) return "neutral";
+  if (!scaleOf(metric) || isZero(change)) return "neutral";
   const rises = change > 0;
-  return rises === catalogue.metrics.get(metric).higher_is_better ? "better" : "worse";
+  return rises === scaleOf(metric).higher_is_better ? "better" : "worse";
 }
 
 /** Text that explains itself when it is pointed at, touched or given the focus. */

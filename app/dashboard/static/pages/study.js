@@ -16,7 +16,7 @@ import { feasibility, portfolio, robustness } from "../views/miners.js";
 import { overview } from "../views/overview.js";
 import { correlations, interactions, ranking } from "../views/relations.js";
 import { setup } from "../views/setup.js";
-import { KINDS, studyName } from "../words.js";
+import { KINDS, studyName, useScalesOf } from "../words.js";
 
 const USUAL = ["metric", "miner", "baseline"];
 
@@ -41,6 +41,7 @@ const OF_A_GRID = Object.keys(VIEWS).filter((name) => name !== "explanation");
 
 export async function studyPage({ query, signal }, id, name) {
   const study = await get(`/v1/studies/${id}`);
+  useScalesOf(study.spec, signal);
   const names = study.spec.log_id ? OF_A_LOG : OF_A_GRID;
   name ??= names[0];
   if (!names.includes(name)) throw new Problem({ status: 404, detail: "This study has no such view." });

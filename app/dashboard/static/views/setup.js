@@ -42,9 +42,10 @@ export async function setup({ study }) {
   const metric = (name) => h("div", h("dt", metricName(name)), h("dd", metricMeaning(name)));
   const generated = [
     ["Logs per coalition", spec.replicates],
-    ["Generator", spec.generator.name],
-    ["Traces", spec.generator.traces.map(integer).join(" to ")],
-    ["Activities", spec.generator.activities.join(" to ")],
+    ["Generator", spec.generator?.name],
+    ...["Traces", "Activities"]
+      .map((size) => [size, spec.generator?.[size.toLowerCase()]?.map?.(integer).join(" to ")])
+      .filter(([, span]) => span),
     ["Seed", spec.seed],
   ];
   const failures = [

@@ -1,8 +1,6 @@
 """A study's arrays in the forms that the analyses read, whatever the baseline."""
 
-import json
 from functools import cached_property
-from hashlib import blake2b
 from itertools import pairwise
 
 import numpy as np
@@ -18,7 +16,7 @@ UNREACHED = max(CAUSE_CODES.values()) + 1
 CAUSES = np.array(["pending", None, *map(str, CAUSE_CODES), "unreached"], object)
 
 
-class Evidence:
+class StudyArrays:
     """Players are numbered across features, in the order of the lattice."""
 
     def __init__(self, study: Study) -> None:
@@ -36,19 +34,7 @@ class Evidence:
         self.members = study.membership()
         self.log_ids = np.array([log.log_id for log in study.sample.logs], object)
         self.origins = np.array([log.origin for log in study.sample.logs], object)
-        # Masks make each coalition's one log from the user's, so nothing is sampled.
-        self.exact = self.spec.kind == "masks"
-
-    @cached_property
-    def fingerprint(self) -> str:
-        """Of all that the summaries depend on."""
-        spec, sample = self.spec, self.study.sample
-        named = spec.kind, spec.seed, spec.max_players, spec.labels, spec.metrics, self.lattice.features
-        digest = blake2b(json.dumps([*named, self.log_ids.tolist()]).encode(), digest_size=8)
-        measured = np.nan_to_num(self.study.values), self.study.states
-        for array in (self.first_player, self.value_of, sample.coalition_of, sample.log_of, *measured):
-            digest.update(np.ascontiguousarray(array, "<f8").data)
-        return digest.hexdigest()
+        self.exact = not self.spec.sampled
 
     @cached_property
     def constant(self) -> Bools:
@@ -69,9 +55,19 @@ class Evidence:
 
     @cached_property
     def seats(self) -> Ints:
-        """[game, seat]: the player. Seat `i` is bit `i` of the game's subsets."""
+        """[game, seat]: the player. A seat is a position among a game's players, and a bit of its subsets."""
         players: Ints = self.holdings[self.lattice.games[:, -1]].sorted_indices().indices
         return players.reshape(-1, self.spec.max_players)
+
+    @cached_property
+    def seat_features(self) -> Ints:
+        """[game, seat]: the feature."""
+        return self.feature_of[self.seats]
+
+    @cached_property
+    def n_served(self) -> Ints:
+        """[log]: the coalitions that it counts for."""
+        return np.bincount(self.members.indices, minlength=len(self.log_ids))
 
     @cached_property
     def coalition_texts(self) -> np.ndarray:
@@ -93,7 +89,8 @@ class Evidence:
         counts = self.members @ merge
         # The log that a `features` study explains is measured too, but is no draw.
         counted = np.flatnonzero(counts.sum(axis=0))
-        return firsts[counted], counts[:, counted]
+        # Sorted now, since SciPy would otherwise do it at some later use, and so change the order of sums.
+        return firsts[counted], counts[:, counted].sorted_indices()
 
     @cached_property
     def states(self) -> Ints:

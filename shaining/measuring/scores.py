@@ -1,11 +1,10 @@
-"""The frames that the library and the client both return."""
+"""An evaluation as the frame that the library and the client both return."""
 
 from collections.abc import Sequence
 
 import pandas as pd
 
-from shaining.evaluation import EvaluationResult
-from shaining.studies.explain import Explanation
+from shaining.measuring.evaluation import EvaluationResult
 
 
 def scores_frame(
@@ -16,9 +15,3 @@ def scores_frame(
     for column in ("score", "rank", "pareto", "causes", "error"):
         frame[column] = [getattr(result, column) for result in results]
     return frame.assign(**more).astype({"score": float, "rank": "Int64"}).sort_values("rank", kind="stable")
-
-
-def contributions_frame(explanation: Explanation) -> pd.DataFrame:
-    results = explanation.results
-    index = pd.MultiIndex.from_tuples([(r.miner, r.metric) for r in results], names=["miner", "metric"])
-    return pd.DataFrame([{"measured": r.measured, **r.contributions} for r in results], index, dtype=float)

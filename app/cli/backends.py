@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from shaining.progress import Reporting
 
 
-class Here:
+class Local:
     def __init__(self, file: LogFile, workers: int | None) -> None:
         from shaining.logs.reading import read_file, read_options
 
@@ -33,7 +33,9 @@ class Here:
 
         if progress and not cache_folder(Path(features.__file__).parent).exists():
             note("Compiling kernels, once after installing.")
-        return features.compute_features(self._log, features.choose_features(names))
+        chosen = features.choose_features(names)
+        # Only a feature that is not the kernel's can hang.
+        return shaining.compute_features(self._log, chosen, None if all(f.fast for f in chosen) else {})
 
     def evaluate(self, **request: Any) -> "pd.DataFrame":
         return shaining.evaluate(self._log, workers=self._workers, **request)
@@ -51,11 +53,13 @@ class Here:
             yield name, write_pnml(model), write_bpmn(model)
 
 
-class OnServer:
+class Remote:
     def __init__(self, file: LogFile, client: "shaining.Client") -> None:
-        self._client, log = client, client.upload_log(file.path, **file.options)
+        from shaining.client.uploads import REUSED
+
+        self._client, log = client, client.upload_log(file.path, idempotency_key=REUSED, **file.options)
         assert log.reading
-        self.about = _about(log.id, log.cases, log.events, log.activities, log.variants, log.reading)
+        self.about = _about(log.digest, log.cases, log.events, log.activities, log.variants, log.reading)
         self.features = log.features
         self.evaluate = partial(client.evaluate, log)
         self.explain = partial(client.explain, log)
@@ -70,12 +74,12 @@ class OnServer:
 
 
 @contextmanager
-def place_for(file: LogFile, server: str | None, workers: int | None = None) -> Iterator[Here | OnServer]:
+def backend_for(file: LogFile, server: str | None, workers: int | None = None) -> Iterator[Local | Remote]:
     if server is None:
-        yield Here(file, workers)
+        yield Local(file, workers)
     else:
         with shaining.Client(server) as client:
-            yield OnServer(file, client)
+            yield Remote(file, client)
 
 
 def _about(

@@ -5,29 +5,39 @@ True for a bar, False for none, or a function that gets each `Progress`. Whereve
 metric or a feature, a function or a `Miner`, `Metric` or `Feature` may stand.
 """
 
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, partial
-from os import PathLike
-from pathlib import Path
 from typing import Any, Literal
 
 import pandas as pd
 
 from shaining.analyses import Results
+from shaining.analyses.explanation import Explanation, explanation
+from shaining.api.own_parts import by_name
+from shaining.api.session import Session, Workers, session
 from shaining.errors import InputError, unknown_name
-from shaining.evaluation import EvaluationRequest, rank, trials
-from shaining.features import compute_features, find_feature
-from shaining.frames import contributions_frame, scores_frame
+from shaining.features import compute_features as compute_features
+from shaining.features import find_feature as find_feature
+from shaining.logs import Log
 from shaining.logs.reading import read_log
+from shaining.measuring.choices import MeasuringRequest
+from shaining.measuring.evaluation import EvaluationRequest, rank, trials
+from shaining.measuring.scores import scores_frame
 from shaining.measuring.trials import measure
-from shaining.models import Model
+from shaining.models import Model as Model
 from shaining.models.files import model_from
 from shaining.progress import Progress, Reporting
-from shaining.session import Workers, by_name, session
+from shaining.specs.spec import StudySpec
 from shaining.specs.study import Study
-from shaining.studies.explain import Explanation, explanation, features_needed, resolve_for_log
+from shaining.specs.validation import parse
+from shaining.studies.arguments import named_models, study_request
 from shaining.studies.external import add_miners
-from shaining.studies.request import FeaturesRequest, MasksRequest, MeasuringRequest, parse, resolve
+from shaining.studies.one_log import resolve_for_log
+from shaining.studies.request import FeaturesRequest, MasksRequest
+from shaining.studies.resolving import resolve
+from shaining.studies.running import run
+from shaining.studies.store import MemoryStore
 
 
 class Explained(Results):
@@ -35,11 +45,11 @@ class Explained(Results):
 
     @cached_property
     def explanation(self) -> Explanation:
-        return explanation(self.study)
+        return explanation(self.attribution())
 
     def contributions(self) -> pd.DataFrame:
         """Per miner and metric: the value on the log itself, then what each player adds."""
-        return contributions_frame(self.explanation)
+        return self.explanation.frame()
 
 
 def run_study(
@@ -54,19 +64,17 @@ def run_study(
 
     With `logs`, each anything that `read_log` takes, it runs on those in place of generated ones.
     """
-    request = by_name({**({"preset": spec} if isinstance(spec, str) else spec or {}), **options})
-    if isinstance(logs, str | PathLike | pd.DataFrame):
-        raise InputError("'logs' is a list of logs. To study a single one, call explain(log).")
-    given = {log.id: log for log in map(read_log, logs or [])}
-    if logs is not None:
-        if request.get("generator", {}) not in ({}, {"name": "stored"}):
-            raise InputError("A study runs on 'logs' or on those of a 'generator'. Leave one of them out.")
-        request["generator"] = {"name": "stored", "log_ids": list(given)}
-    resolved = resolve(request)
+    given: dict[str, Log] = {}
+
+    def identify(source: Any) -> str:
+        log = read_log(source)
+        return given.setdefault(log.id, log).id
+
+    resolved = resolve(by_name(study_request(spec, options, logs, identify)))
     if set(resolved.input_logs) - set(given):
         raise InputError("Only a server knows logs by their ids. Pass the logs themselves as 'logs'.")
     with session(workers, progress) as running:
-        return Results(running.run(resolved, given))
+        return Results(_run(running, resolved, given))
 
 
 def extend_study(
@@ -76,7 +84,7 @@ def extend_study(
     choices = parse(MeasuringRequest, by_name({"miners": miners})).miners or []
     grown = add_miners(study.study if isinstance(study, Results) else study, choices)
     with session(workers, progress) as running:
-        return (Explained if grown.spec.log_id else Results)(running.finish(grown))
+        return (Explained if grown.spec.explained_log else Results)(_run(running, grown, {}))
 
 
 def explain(
@@ -93,10 +101,19 @@ def explain(
     log = read_log(log)
     given = by_name(options) | {"kind": kind, "log_id": log.id}
     request = parse(MasksRequest, given) if kind == "masks" else parse(FeaturesRequest, given)
-    profile = partial(compute_features, log, [find_feature(name) for name in features_needed(request)])
     with session(workers, progress) as running:
-        features = running.batch.run(lambda worker: worker.call(profile)) if kind == "features" else {}
-        return Explained(running.run(resolve_for_log(request, log, features), {log.id: log}))
+        spec = running.batch.run(partial(resolve_for_log, request, log, request.limits))
+        return Explained(_run(running, spec, {log.id: log}))
+
+
+def _run(running: Session, start: Study | StudySpec, logs: Mapping[str, Log]) -> Study:
+    """A miner's first error becomes a warning, since the tables hold only its cause."""
+    store = MemoryStore(start, logs)
+    study = run(store, running.batch, running.report)
+    for miner, error in store.errors.items():
+        label = study.spec.labels[miner]
+        warnings.warn(f"Some measurements of {label!r} are absent. The first: {error}", stacklevel=3)
+    return study
 
 
 def evaluate(
@@ -113,7 +130,7 @@ def evaluate(
     A model is a PNML or BPMN file, a `Model` or one of pm4py's. `options` are `metrics`, `weights` and
     `limits`. The columns are the metrics, then `score`, `rank`, `pareto`, `causes`, `error` and `model`.
     """
-    log, named = read_log(log), _named_models(models)
+    log, named = read_log(log), {name: model_from(model) for name, model in named_models(models).items()}
     given = by_name({"miners": miners, **options}) | {"log_id": log.id, "model_ids": list(named)}
     request = parse(EvaluationRequest, given).resolved()
     work, measurements = trials(request, log, named), []
@@ -126,13 +143,3 @@ def evaluate(
     names = [result.miner or result.model_id for result in results]
     found = [m.model or named.get(name or "") for name, m in zip(names, measurements, strict=True)]
     return scores_frame(results, names, model=found)
-
-
-def _named_models(models: Sequence[Any] | Mapping[str, Any]) -> dict[str, Model]:
-    if isinstance(models, Mapping):
-        return {name: model_from(model) for name, model in models.items()}
-    listed = models if isinstance(models, list | tuple) else [models]
-    names = [Path(m).name if isinstance(m, str | PathLike) else f"model {n}" for n, m in enumerate(listed, 1)]
-    if len(set(names)) < len(names):
-        raise InputError("Two model files have the same name. Pass them as {'name': path}.")
-    return {name: model_from(model) for name, model in zip(names, listed, strict=True)}

@@ -9,15 +9,14 @@ from pydantic import BaseModel, Field
 from shaining.errors import InputError
 from shaining.limits import MAX_MINERS
 from shaining.logs import Log
+from shaining.measuring.choices import MeasuringRequest, resolve_metrics, resolve_miners
 from shaining.measuring.trials import Measurement, Trial
 from shaining.metrics import METRICS, Cause
 from shaining.miners import MINERS
 from shaining.models import Model
 from shaining.numerics.arrays import Floats
-from shaining.studies.request import MeasuringRequest, refuse_repeats, resolve_metrics, resolve_miners
-from shaining.studies.spec import Id, MinerSpec
-
-_SHARES = ("fitness", "precision", "fscore", "soundness")
+from shaining.specs.parts import MinerSpec, Scale
+from shaining.specs.validation import Id, refuse_repeats
 
 
 class EvaluationRequest(MeasuringRequest):
@@ -64,11 +63,14 @@ class EvaluationResult(BaseModel):
     causes: dict[str, Cause] = Field(description="Why each null metric is absent.")
     error: str | None
     score: float | None = Field(
-        description="The weighted mean of the metrics, each from 0 (worst, or absent) to 1. Fitness, "
-        "precision, F-score and soundness count as they are. Others are scaled from the worst to the best."
+        description="The weighted mean of the metrics, each from 0 (worst) to 1. One with a range counts by "
+        "its place in that. One without an end is scaled from the worst result to the best. Null if a "
+        "weighted metric is absent."
     )
-    rank: int | None = Field(description="1 for the best score. Null if every weighted metric is absent.")
-    pareto: bool = Field(description="No other result is as good on every weighted metric and better on one.")
+    rank: int | None = Field(description="1 for the best score. Null without a score.")
+    pareto: bool = Field(
+        description="Among those with a score, none is as good on every weighted metric and better on one."
+    )
 
 
 def trials(request: EvaluationRequest, log: Log, models: Mapping[str, Model] | None = None) -> list[Trial]:
@@ -87,11 +89,12 @@ def rank(request: EvaluationRequest, measurements: Sequence[Measurement]) -> lis
     """The results of the `trials`, in their order."""
     weights = {name: weight for name, weight in (request.resolved().weights or {}).items() if weight}
     values = np.array([[m.metrics.get(name) for name in weights] for m in measurements], float)
-    gains = values * [1 if METRICS[name].higher_is_better else -1 for name in weights]
-    scaled = [gains[:, at] if name in _SHARES else _min_max(gains[:, at]) for at, name in enumerate(weights)]
-    scores = np.average(np.nan_to_num(scaled), axis=0, weights=list(weights.values())).round(12)
-    scored = ~np.isnan(values).all(axis=1)
-    gains[np.isnan(gains)] = -np.inf
+    scored = ~np.isnan(values).any(axis=1)
+    values[~scored] = np.nan
+    scales = [METRICS[name].scale for name in weights]
+    merits = [_merits(own, scale) for own, scale in zip(values.T, scales, strict=True)]
+    scores = np.average(merits, axis=0, weights=list(weights.values())).round(12)
+    gains = values * [1 if scale.higher_is_better else -1 for scale in scales]
     beaten = ((gains[:, None] <= gains).all(axis=2) & (gains[:, None] < gains).any(axis=2)).any(axis=1)
     labels = [miner.label for miner in request.miner_specs()]
     given = dict(enumerate(request.model_ids, len(labels)))
@@ -110,7 +113,15 @@ def rank(request: EvaluationRequest, measurements: Sequence[Measurement]) -> lis
     ]
 
 
-def _min_max(gains: Floats) -> Floats:
-    low, high = np.fmin.reduce(gains), np.fmax.reduce(gains)
-    scaled: Floats = (gains - low) / (high - low) if high > low else gains - low + 1
-    return scaled
+def _merits(values: Floats, scale: Scale) -> Floats:
+    """One metric's values from 0, the worst, to 1. NaN stays NaN."""
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    if scale.low is not None and scale.high is not None:
+        low, high = scale.low, scale.high
+    elif scale.low is None and scale.high is None and low >= 0 and high <= 1:
+        # A metric that states no range and stays between 0 and 1 is taken for a share.
+        low, high = 0, 1
+    if not high > low:
+        return np.where(np.isnan(values), np.nan, 1)
+    merits: Floats = np.clip((values - low if scale.higher_is_better else high - values) / (high - low), 0, 1)
+    return merits

@@ -1,4 +1,4 @@
-"""The service's worker processes: those that jobs share, and the desk, which serves requests."""
+"""The service's worker processes: those that jobs share, and three pools that serve requests."""
 
 import logging
 import threading
@@ -7,30 +7,32 @@ from concurrent.futures import wait
 from contextlib import suppress
 from functools import partial
 from importlib import import_module
-from typing import TypeVar
 
 from app.settings import Settings
-from shaining.errors import InputError, LimitError
-from shaining.execution import Batch, Executor, Limits, LocalExecutor, Worker, WorkerFailure
-from shaining.features import compute_features
+from app.workers.requests import RequestPool
+from shaining.execution import Executor, Limits, LocalExecutor, Worker
+from shaining.features.limited import warm_features
 from shaining.generators import build_log
 from shaining.logs import Log
 from shaining.measuring.warming import kernels_compiled, warm_all, warm_generator
 from shaining.specs.sample import LogSource
 
-Result = TypeVar("Result")
-
 logger = logging.getLogger("shaining.workers")
 
 
 class Workers:
-    """The desk is local and apart, so an upload waits neither for a hung miner nor for a cluster."""
+    """The pools are local and apart, so an upload or a page waits for no miner, cluster or report."""
 
     def __init__(self, settings: Settings) -> None:
         self._scheduler = settings.dask_scheduler
-        self._limits = Limits(seconds=settings.request_seconds, memory_mb=settings.request_memory_mb)
-        self.executor = _executor(settings)
-        self.desk = LocalExecutor(1)
+        limits = Limits(seconds=settings.request_seconds, memory_mb=settings.request_memory_mb)
+        self.executor = executor_for(settings)
+        # For files, logs and models.
+        self.inputs = RequestPool(limits, niceness=3, spare=True)
+        # For pages of long tables. It is one process, so that each study is loaded once.
+        self.pages = RequestPool(limits, niceness=0, spare=False)
+        # For summaries, figures, reports and exports.
+        self.analyses = RequestPool(limits, niceness=3, spare=True)
         self.compiled = threading.Event()
         self.warm = threading.Event()
         if not settings.warm_up or self._scheduler or kernels_compiled():
@@ -45,33 +47,25 @@ class Workers:
         # Only a cluster can be without workers, and it says why.
         return None if self.executor.workers else getattr(self.executor, "status", None)
 
-    def call(self, function: Callable[[], Result]) -> Result:
-        """Do a request's heavy work at the desk, under the limits for requests."""
-        try:
-            return Batch(self.desk, urgent=True).run(lambda worker: worker.call(function, self._limits))
-        except WorkerFailure as failure:
-            if failure.cause == "crash":
-                raise InputError(f"This input cannot be processed, and may be damaged. {failure}") from None
-            setting = "SECONDS" if failure.cause == "timeout" else "MEMORY_MB"
-            raise LimitError(f"{failure} Send less, or raise SHAINING_REQUEST_{setting}.") from None
-
     def built(self, source: LogSource) -> Log:
-        return source if isinstance(source, Log) else self.call(partial(build_log, source))
+        return source if isinstance(source, Log) else self.inputs.call(partial(build_log, source))
 
     def close(self) -> None:
-        self.executor.close()
-        self.desk.close()
+        for executor in (self.inputs.executor, self.pages.executor, self.analyses.executor, self.executor):
+            executor.close()
 
-    def warm_up(self) -> None:
-        """Have each process load its code now, so that the first job is quick."""
+    def warm_up(self, pages: Callable[[], None]) -> None:
+        """Have each process load its code now, so that the first job is quick. `pages` is for that pool."""
         # A closed executor refuses tasks: the service stopped before it was warm.
         with suppress(RuntimeError):
+            futures = [self.pages.executor.submit(partial(_run, pages))]
+            futures.append(self.analyses.executor.submit(partial(_run, _warm_analyses)))
             if not self.compiled.is_set():
                 # One process compiles, and the others then load its work.
                 logger.info("compiling kernels")
                 wait([self.executor.submit(partial(_run, warm_all))])
                 self.compiled.set()
-            futures = [self.desk.submit(partial(_run, _warm_desk))]
+            futures.append(self.inputs.executor.submit(partial(_run, _warm_inputs)))
             if not self._scheduler:
                 # Each takes seconds, so each lands on its own process, the spare one included.
                 tasks = [partial(_run, warm_all)] * (self.executor.workers + 1)
@@ -81,7 +75,7 @@ class Workers:
         self.warm.set()
 
 
-def _executor(settings: Settings) -> Executor:
+def executor_for(settings: Settings) -> Executor:
     if settings.dask_scheduler:
         from shaining.execution.dask import DaskExecutor
 
@@ -97,7 +91,12 @@ def _run(function: Callable[[], None], worker: Worker) -> None:
             logger.warning("warming up failed", exc_info=True)
 
 
-def _warm_desk() -> None:
+def _warm_inputs() -> None:
     import_module("shaining.logs.reading")
-    compute_features(Log.from_traces(["ab"]))
+    warm_features()
     warm_generator()
+
+
+def _warm_analyses() -> None:
+    for module in ("app.results.tasks", "statsmodels.stats.libqsturng"):
+        import_module(module)

@@ -1,0 +1,67 @@
+"""Miners that run elsewhere: they download a study's logs, and post models or numbers back."""
+
+from collections.abc import Iterator, Sequence
+
+from sqlmodel import Session
+
+from app.actions import models
+from app.actions.files import SentFile
+from app.errors import Conflict
+from app.results.shipped import PAPER
+from app.service import Service
+from app.storage.jobs import reopen
+from app.storage.studies import load_positions, spec_of, store_measured
+from app.storage.submissions import store_submissions, withdraw_submissions
+from app.storage.tables import JobRow
+from shaining.errors import InputError
+from shaining.execution import Batch
+from shaining.specs.spec import StudySpec
+from shaining.studies.external import ExternalResult, check_batch, checked_numbers, zip_logs
+
+
+def _with_logs(service: Service, study_id: str) -> tuple[StudySpec, dict[str, list[int]]]:
+    """Its spec, and where each of its logs stands in its sample."""
+    with service.database.read() as session:
+        job = service.job(session, "study", study_id)
+        if "n_logs" not in job.summary:
+            raise Conflict("The study's logs are not generated yet. Wait until its `n_logs` is set.")
+        return spec_of(job), load_positions(session, job.key)
+
+
+def logs_archive(service: Service, study_id: str) -> Iterator[bytes]:
+    spec, positions = _with_logs(service, study_id)
+    if not spec.has_logs:
+        raise InputError("The study has no logs to download, since it was imported.")
+    log_ids = list(service.paper.logs if study_id == PAPER and service.paper else positions)
+    return zip_logs(log_ids, map(service.log, log_ids), Batch(service.workers.inputs.executor))
+
+
+def take_numbers(service: Service, study_id: str, miner: str, results: Sequence[ExternalResult]) -> JobRow:
+    service.refuse_paper("study", study_id)
+    spec, positions = _with_logs(service, study_id)
+    checked = checked_numbers(spec, positions, miner, results)
+
+    def store(session: Session, job: JobRow) -> None:
+        # A model that is still to be scored came earlier, and must not outlast the failure.
+        withdraw_submissions(session, job.key, miner, (result.log_id for result in results if result.cause))
+        for measured in checked:
+            store_measured(job.key, spec, measured, session)
+        reopen(session, job)
+
+    return service.change("study", study_id, store)
+
+
+def take_models(service: Service, study_id: str, miner: str, files: Sequence[SentFile]) -> JobRow:
+    """They are only stored here. The job scores them, so that a crash loses nothing."""
+    service.refuse_paper("study", study_id)
+    log_ids = [file.name.partition(".")[0] for file in files]
+    check_batch(*_with_logs(service, study_id), miner, log_ids)
+    posted = {
+        log_id: models.read(service, file).to_bytes() for log_id, file in zip(log_ids, files, strict=True)
+    }
+
+    def store(session: Session, job: JobRow) -> None:
+        store_submissions(session, job.key, miner, posted)
+        reopen(session, job)
+
+    return service.change("study", study_id, store)

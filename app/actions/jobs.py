@@ -1,0 +1,48 @@
+"""What can be done with any job."""
+
+from collections.abc import Sequence
+
+from sqlmodel import Session
+
+from app.service import Service
+from app.storage import jobs
+from app.storage.jobs import JobType, Status
+from app.storage.tables import JobRow
+
+
+def find(service: Service, kind: JobType, job_id: str) -> JobRow:
+    with service.database.read() as session:
+        return service.job(session, kind, job_id)
+
+
+def listed(
+    service: Service, kind: JobType, statuses: Sequence[Status], log_ids: Sequence[str], window: slice
+) -> tuple[list[JobRow], int]:
+    """Those in the window, and how many there are. The newest come first, after the precomputed study."""
+    with_paper = kind == "study" and "succeeded" in (statuses or ["succeeded"]) and not log_ids
+    first = [service.paper.job] if with_paper and service.paper else []
+    start, stop = (None if end is None else max(end - len(first), 0) for end in (window.start, window.stop))
+    with service.database.read() as session:
+        stored, total = jobs.list_jobs(session, kind, statuses, log_ids, slice(start, stop))
+    return [*first[window], *stored], len(first) + total
+
+
+def cancel(service: Service, kind: JobType, job_id: str) -> JobRow:
+    if service.change(kind, job_id, lambda _, job: jobs.cancel(job)).status == "cancelled":
+        service.runner.interrupt(job_id)
+    return find(service, kind, job_id)
+
+
+def resume(service: Service, kind: JobType, job_id: str) -> JobRow:
+    def enqueue(session: Session, job: JobRow) -> None:
+        if job.status in ("cancelled", "failed"):
+            jobs.check_queue(session, service.settings.max_queued_jobs)
+            jobs.enqueue(job)
+
+    return service.change(kind, job_id, enqueue)
+
+
+def delete(service: Service, kind: JobType, job_id: str) -> None:
+    service.change(kind, job_id, jobs.remove)
+    service.runner.interrupt(job_id)
+    service.database.shrink()

@@ -1,0 +1,128 @@
+"""Asking for a study, importing one, copying one, and adding miners to one."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from sqlmodel import Session, select
+
+from app import schemas
+from app.actions import jobs, logs
+from app.actions.files import SentFile
+from app.results.shipped import PAPER
+from app.results.sources import StoredStudy
+from app.service import Service
+from app.storage.jobs import Attempt, check_queue, reopen
+from app.storage.studies import FinishedStudy, finished_job, load_errors, spec_of, store_finished
+from app.storage.tables import JobRow, UploadRow
+from shaining.features import FEATURES
+from shaining.files.options import ReadOptions
+from shaining.specs.kinds import GeneratedSpec
+from shaining.specs.parts import GeneratorSpec, MinerSpec
+from shaining.studies.external import with_miners
+from shaining.studies.importing import read_utilities
+from shaining.studies.one_log import resolve_for_log
+from shaining.studies.planning import plan
+from shaining.studies.request import AnyStudyRequest, StudyRequest
+from shaining.studies.resolving import resolve
+from shaining.studies.table_forms import Features
+
+
+def dry_run(service: Service, request: AnyStudyRequest, notes: list[str]) -> schemas.DryRun:
+    spec = _resolved(service, service.limited(request))
+    service.logs(spec.input_logs)
+    planned = plan(spec, service.workers.executor.workers)
+    return schemas.DryRun(**dict(planned), spec=spec, notes=notes)
+
+
+def start(
+    service: Service, request: AnyStudyRequest, notes: list[str], name: str | None, key: str | None
+) -> JobRow:
+    sent = Attempt.of(key, "study", request, name)
+    if job := service.earlier(sent):
+        return job
+    spec = _resolved(service, service.limited(request))
+    summary = {"notes": notes + plan(spec, service.workers.executor.workers).warnings}
+    row = JobRow(type="study", name=name, request=spec.model_dump(mode="json"), summary=summary)
+    return service.submit(row, sent, service.logs(spec.input_logs))
+
+
+def _resolved(service: Service, request: AnyStudyRequest) -> GeneratedSpec:
+    if not isinstance(request, StudyRequest):
+        # The request waits for this, so it has the lower of its own limits and those for requests.
+        pool = service.workers.inputs
+        limits = request.limits.within(pool.limits)
+        return pool.run(partial(resolve_for_log, request, logs.built(service, request.log_id), limits))
+    if request.generator.name == "stored" and "log_ids" not in request.generator.options:
+        with service.database.read() as session:
+            uploads = {"log_ids": list(session.exec(select(UploadRow.id)))}
+        generator = GeneratorSpec.model_validate(request.generator.model_dump() | uploads)
+        request = request.model_copy(update={"generator": generator})
+    return resolve(request)
+
+
+def import_table(
+    service: Service,
+    file: SentFile,
+    features: Features | None,
+    options: ReadOptions,
+    name: str | None,
+    key: str | None,
+) -> JobRow:
+    sent = Attempt.of(key, "import", file.digest(), options, features, name)
+    if job := service.earlier(sent):
+        return job
+    with file.on_disk(service.database.scratch) as path:
+        reading = partial(_imported, path, file.name, features, options, service.settings.read_limits)
+        study = service.workers.inputs.call(reading)
+    return _store(service, study, name or file.name, sent)
+
+
+def _imported(*arguments: Any) -> FinishedStudy:
+    study, how = read_utilities(*arguments)
+    notes = how.notes + [f"Left out {n:,}: {reason}." for reason, n in how.left_out.items()]
+    return FinishedStudy.of(study, notes, {}, [])
+
+
+def copy(service: Service, study_id: str, name: str | None, key: str | None) -> JobRow:
+    sent = Attempt.of(key, "copy", study_id, name)
+    if job := service.earlier(sent):
+        return job
+    original = jobs.find(service, "study", study_id)
+    shipped = service.paper if study_id == PAPER else None
+    source = shipped.source if shipped else StoredStudy(service.database.path, study_id)
+    study = service.workers.inputs.call(source.for_copying)
+    return _store(service, study, name or f"Copy of {original.name or study_id}"[:200], sent)
+
+
+def _store(service: Service, study: FinishedStudy, name: str, sent: Attempt) -> JobRow:
+    row = finished_job(study.spec, len(study.sample.logs), name)
+    row.summary = study.about
+    return service.submit(
+        row, sent, service.logs(study.spec.input_logs), partial(store_finished, study=study)
+    )
+
+
+def add_miners(service: Service, study_id: str, miners: Sequence[str | MinerSpec]) -> JobRow:
+    def add(session: Session, job: JobRow) -> None:
+        before = spec_of(job)
+        spec = with_miners(before, miners)
+        if spec.miners != before.miners:
+            check_queue(session, service.settings.max_queued_jobs)
+            job.request = spec.model_dump(mode="json")
+            reopen(session, job)
+
+    return service.change("study", study_id, add)
+
+
+def errors(service: Service, study_id: str) -> list[schemas.Failure]:
+    with service.database.read() as session:
+        job = service.job(session, "study", study_id)
+        labels, found = spec_of(job).labels, load_errors(session, job)
+    return [schemas.Failure(log_id=log, miner=labels[miner], error=error) for log, miner, error in found]
+
+
+def features_of_log(service: Service, study_id: str, log_id: str) -> dict[str, float | None]:
+    """Those of the study's features that this server can compute."""
+    names = spec_of(jobs.find(service, "study", study_id)).features
+    return logs.features(service, log_id, [FEATURES[name] for name in names if name in FEATURES])

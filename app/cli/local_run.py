@@ -1,0 +1,34 @@
+"""A study on this machine, in a database of its own, so that it goes on after any interruption."""
+
+from collections.abc import Mapping
+from contextlib import closing
+
+from app.cli.folders import RunFolder
+from app.jobs.journal import Journal
+from app.jobs.store import DatabaseStore
+from app.storage.database import Database
+from app.storage.jobs import Attempt, add_job, earlier_job
+from app.storage.studies import load_errors
+from app.storage.tables import JobRow
+from shaining.api.session import Session
+from shaining.logs import Log
+from shaining.specs.spec import StudySpec
+from shaining.specs.study import Study
+from shaining.studies.running import run
+
+
+def run_in(
+    folder: RunFolder, spec: StudySpec, logs: Mapping[str, Log], running: Session
+) -> tuple[Study, dict[str, str]]:
+    """The finished study, and each miner's first error."""
+    with closing(Database(folder.state)) as database:
+        attempt = Attempt.of(folder.key)
+        with database.write() as session:
+            if not (job := earlier_job(session, attempt)):
+                job = JobRow(type="study", name=folder.name, request=spec.model_dump(mode="json"))
+                add_job(session, job, attempt, logs)
+        with Journal(database, job, running.batch) as journal:
+            study = run(DatabaseStore(journal), running.batch, running.report)
+        with database.read() as session:
+            errors = {spec.labels[miner]: error for _, miner, error in reversed(load_errors(session, job))}
+    return study, errors

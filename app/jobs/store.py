@@ -1,0 +1,52 @@
+"""The store of the run loop for the service and the command line: a job's rows in the database."""
+
+from collections.abc import Mapping
+from functools import partial
+
+from app.jobs.journal import Journal
+from app.storage.logs import find_log
+from app.storage.studies import drop_outdated, load_study, spec_of, store_measured, store_sample
+from app.storage.tables import CheckpointRow, JobRow, SampleRow
+from shaining.execution import Cancelled
+from shaining.specs.sample import LogSource, Sample
+from shaining.specs.spec import StudySpec
+from shaining.specs.study import Study
+from shaining.studies.store import Measured
+
+
+class DatabaseStore:
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+        self._key = journal.job.key
+        self._spec = spec_of(journal.job)
+
+    def load(self) -> Study | StudySpec:
+        if "outdated" in self._journal.job.summary:
+            self._journal.commit(partial(drop_outdated, key=self._key))
+        with self._journal.database.read() as session:
+            # Miners may have been added meanwhile, and results posted for them.
+            if not (job := session.get(JobRow, self._key)):
+                raise Cancelled
+            spec = spec_of(job)
+            # An earlier release accepted studies that no machine can hold.
+            spec.check_size()
+            return load_study(session, job) if session.get(SampleRow, self._key) else spec
+
+    def input_logs(self, log_ids: list[str]) -> Mapping[str, LogSource]:
+        with self._journal.database.read() as session:
+            return {log_id: find_log(session, log_id) for log_id in log_ids}
+
+    def checkpoint(self) -> bytes | None:
+        with self._journal.database.read() as session:
+            row = session.get(CheckpointRow, self._key)
+            return row.content if row else None
+
+    def save_checkpoint(self, checkpoint: bytes) -> None:
+        row = CheckpointRow(job=self._key, content=checkpoint)
+        self._journal.add(lambda session: session.merge(row), replaces="checkpoint")
+
+    def save_sample(self, sample: Sample) -> None:
+        self._journal.commit(partial(store_sample, key=self._key, sample=sample))
+
+    def save_measured(self, measured: Measured) -> None:
+        self._journal.add(partial(store_measured, self._key, self._spec, measured))

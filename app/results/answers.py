@@ -1,0 +1,225 @@
+"""Answers about studies: from a stored summary, from memory, or else from a worker."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable, Hashable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple, TypeVar, get_args
+
+from anyio import to_thread
+from cachetools import LRUCache
+from sqlalchemy.exc import DBAPIError
+from sqlmodel import Session
+from starlette.concurrency import iterate_in_threadpool
+
+from app.results import tasks
+from app.results.shipped import PAPER, ShippedStudy
+from app.results.sources import Source, StoredStudy, n_utilities
+from app.storage.database import Database
+from app.storage.jobs import find_job
+from app.storage.outcomes import MAX_SUMMARY_BYTES, Summaries, load_summaries, store_summaries
+from app.storage.studies import spec_of
+from app.storage.tables import JobRow
+from app.workers.processes import Workers
+from app.workers.requests import RequestPool
+from shaining.analyses import ANALYSES, Filters
+from shaining.analyses.notes import Coverage
+from shaining.analyses.pages import FilteredTable, summary_rows
+from shaining.analyses.stored import COVERAGE, read_summary
+from shaining.analyses.tables import Columns
+from shaining.execution import calling
+from shaining.specs.spec import Baseline, StudySpec
+
+Result = TypeVar("Result")
+# A running study is read again after a second, and a second more for each so many utilities.
+_UTILITIES_PER_SECOND = 10_000
+# Each second of analysis puts that off by this much, so that watching a study hardly slows it.
+_DELAY_PER_SECOND = 10
+_ANSWER_BYTES, _LEAST_ANSWER_BYTES = 24 << 20, 4096
+
+
+class Version(NamedTuple):
+    """A study's data changes only when this does."""
+
+    revision: int
+    status: str
+    has_logs: bool
+    progress: tuple[str, int] | None  # it is stored in one transaction with the measurements
+
+
+@dataclass
+class OpenStudy:
+    source: Source
+    spec: StudySpec
+    key: int
+    # While it runs, its progress alone does not outdate this version before then.
+    until: float = 0
+
+
+class _Summary(NamedTuple):
+    coverage: Coverage
+    columns: Columns
+    size: int
+
+
+class Answers:
+    """Used from the event loop alone."""
+
+    def __init__(self, database: Database, workers: Workers, paper: ShippedStudy | None) -> None:
+        self._database = database
+        self._workers = workers
+        self._paper = paper
+        self._shipped = {PAPER: OpenStudy(paper.source, spec_of(paper.job), 0)} if paper else {}
+        self._jobs = LRUCache[tuple[str, int], JobRow](16)
+        self._open = LRUCache[str, OpenStudy](64)
+        self._summaries = LRUCache[Hashable, _Summary | None](
+            2 * MAX_SUMMARY_BYTES, lambda summary: summary.size if summary else _LEAST_ANSWER_BYTES
+        )
+        self._answers = LRUCache[Hashable, bytes](
+            _ANSWER_BYTES, lambda answer: max(len(answer), _LEAST_ANSWER_BYTES)
+        )
+
+    def study(self, study_id: str) -> OpenStudy:
+        """Current, except that a running one may lag behind its measurements. Raises `NotFound`."""
+        if study_id in self._shipped:
+            return self._shipped[study_id]
+        job, kept = self._job(study_id, self._database.commits), self._open.get(study_id)
+        has_logs = "n_logs" in job.summary
+        version = Version(job.revision, job.status, has_logs, (job.stage, job.done) if has_logs else None)
+        if kept and isinstance(known := kept.source.version, Version):
+            recent = job.status == "running" and time.monotonic() < kept.until
+            if known == version or (recent and known[:-1] == version[:-1]):
+                return kept
+        spec = spec_of(job)
+        until = time.monotonic() + 1 + n_utilities(spec) / _UTILITIES_PER_SECOND
+        self._open[study_id] = OpenStudy(
+            StoredStudy(self._database.path, study_id, version), spec, job.key, until
+        )
+        return self._open[study_id]
+
+    async def page(self, study_id: str, name: str, limit: int, offset: int, filters: Filters) -> bytes:
+        study = self.study(study_id)
+        if table := await self._summary_table(study, name, filters):
+            return tasks.page_json(table.page(limit, offset))
+        pool = self._workers.pages if ANALYSES[name].listing else self._workers.analyses
+        return await self._answer(study, pool, tasks.page, name, limit, offset, filters)
+
+    async def export(self, study_id: str, name: str, filters: Filters) -> AsyncIterator[Any]:
+        """The headers of a table's CSV, and then its pieces."""
+        study = self.study(study_id)
+        if table := await self._summary_table(study, name, filters):
+            return iterate_in_threadpool(tasks.csv_steps(table))
+        return self.stream(study_id, tasks.export, name, filters)
+
+    async def quick(self, study_id: str, function: Callable[..., bytes], *arguments: object) -> bytes:
+        """One of the `tasks` that takes milliseconds once its study is open."""
+        return await self._answer(self.study(study_id), self._workers.pages, function, *arguments)
+
+    async def analysis(self, study_id: str, function: Callable[..., bytes], *arguments: object) -> bytes:
+        """One of the `tasks` that may take long."""
+        return await self._answer(self.study(study_id), self._workers.analyses, function, *arguments)
+
+    async def _answer(
+        self, study: OpenStudy, pool: RequestPool, function: Callable[..., bytes], *arguments: object
+    ) -> bytes:
+        """`function(source, *arguments)`, which is kept for a while, and until the study changes."""
+        key = study.source, function, repr(arguments)
+        if (made := self._answers.get(key)) is None:
+            made = await self._from_worker(study, pool, key, function, *arguments)
+            if len(made) <= _ANSWER_BYTES:
+                self._answers[key] = made
+        return made
+
+    def stream(
+        self, study_id: str, steps: Callable[..., Iterator[Any]], *arguments: object
+    ) -> AsyncIterator[Any]:
+        return self._workers.analyses.stream(
+            partial(steps, self.study(study_id).source, *arguments), self._database.scratch
+        )
+
+    async def summarise(self, study_id: str) -> None:
+        """Store the summaries of a study that no job has finished, such as an import."""
+        study, pool = self.study(study_id), self._workers.analyses
+        work = (
+            partial(tasks.summaries, study.source, baseline, pool.limits) for baseline in get_args(Baseline)
+        )
+        for found in await asyncio.gather(*map(pool.result, work), return_exceptions=True):
+            if not isinstance(found, BaseException):
+                await to_thread.run_sync(self._store, study, found)
+
+    async def _from_worker(
+        self,
+        study: OpenStudy,
+        pool: RequestPool,
+        key: Hashable,
+        function: Callable[..., Result],
+        *arguments: object,
+    ) -> Result:
+        task = calling(partial(tasks.timed, function, study.source, *arguments), pool.limits)
+        result: Result
+        result, seconds = await pool.result(task, key)
+        if seconds > 0.1:
+            study.until = max(study.until, time.monotonic() + _DELAY_PER_SECOND * seconds)
+        return result
+
+    async def _summary_table(self, study: OpenStudy, name: str, filters: Filters) -> FilteredTable | None:
+        """None for a long table, and for a summary that is too large to hold here."""
+        if ANALYSES[name].listing:
+            return None
+        baseline = filters.get("baseline") or study.spec.baseline
+        key = study.source, baseline, name
+        summary = (
+            self._summaries[key] if key in self._summaries else await self._summary(study, baseline, name)
+        )
+        if summary is None:
+            return None
+        rows = partial(summary_rows, summary.columns, study.spec)
+        return FilteredTable(ANALYSES[name], study.spec, summary.coverage, filters, rows)
+
+    async def _summary(self, study: OpenStudy, baseline: Baseline, name: str) -> _Summary | None:
+        key, wanted = (study.source, baseline, name), [(baseline, COVERAGE), (baseline, name)]
+        found = self._stored(study, baseline, name)
+        is_new = not all(each in found for each in wanted)
+        if is_new:
+            found = await self._from_worker(study, self._workers.analyses, key, tasks.summary, baseline, name)
+            if key in self._summaries:
+                # Another request waited for the same, and was first.
+                return self._summaries[key]
+        summary = None
+        if found:
+            coverage, content = (found[each] for each in wanted)
+            size = min(len(coverage) + len(content), MAX_SUMMARY_BYTES)
+            summary = _Summary(Coverage.model_validate_json(coverage), read_summary(name, content), size)
+        self._summaries[key] = summary
+        if is_new:
+            await to_thread.run_sync(self._store, study, found)
+        return summary
+
+    def _stored(self, study: OpenStudy, baseline: Baseline, name: str) -> Summaries:
+        if self._paper and study.source == self._paper.source:
+            return self._paper.summaries
+        with self._database.read() as session:
+            if not _is_final(study, session):
+                return {}
+            return load_summaries(session, study.key, baseline, (COVERAGE, name))
+
+    def _store(self, study: OpenStudy, summaries: Summaries) -> None:
+        """Where that fails, as on a full disk, they are worked out again after a restart."""
+        if isinstance(version := study.source.version, Version) and version.status == "succeeded":
+            with suppress(DBAPIError), self._database.write() as session:
+                if _is_final(study, session):
+                    store_summaries(session, study.key, summaries)
+
+    def _job(self, study_id: str, commits: int) -> JobRow:
+        if (study_id, commits) not in self._jobs:
+            with self._database.read() as session:
+                self._jobs[study_id, commits] = find_job(session, "study", study_id)
+        return self._jobs[study_id, commits]
+
+
+def _is_final(study: OpenStudy, session: Session) -> bool:
+    """Whether the study has succeeded, and is still as it was when it was opened."""
+    job, version = session.get(JobRow, study.key), study.source.version
+    return bool(job and isinstance(version, Version) and version[:2] == (job.revision, "succeeded"))

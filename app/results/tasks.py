@@ -1,0 +1,115 @@
+"""What workers do with a study. Each function's result is what the request sends, or what is stored."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from functools import partial
+from io import BytesIO
+from typing import Any, TypeVar
+
+from pydantic_core import to_json
+
+from app.results.sources import Source, results_of
+from app.storage.outcomes import MAX_SUMMARY_BYTES, Outcome, Summaries
+from shaining.analyses import ANALYSES, Filters, Page
+from shaining.analyses.explanation import explanation
+from shaining.analyses.pages import FilteredTable
+from shaining.analyses.stored import COVERAGE, STORED
+from shaining.archive import write_archive
+from shaining.execution import Limits, Worker, WorkerFailure
+from shaining.files.csv_export import csv_chunks
+from shaining.plots import render
+from shaining.report import html_report
+from shaining.specs.spec import Baseline
+
+Result = TypeVar("Result")
+_LEAST_ROW_BYTES = 80
+_PIECE_BYTES = 1 << 20
+
+
+def page_json(page: Page) -> bytes:
+    about = {"total": page.total, "baseline": page.baseline, "partial": page.partial, "notes": page.notes}
+    return to_json({"items": page.items, **about}, inf_nan_mode="null")
+
+
+def csv_steps(table: FilteredTable) -> Iterator[Any]:
+    """The response's headers, and then its pieces."""
+    yield {"X-Baseline": table.coverage.baseline, "X-Partial": str(table.coverage.partial).lower()}
+    yield from (chunk.encode() for chunk in csv_chunks(table.frames()))
+
+
+def timed(function: Callable[..., Result], *arguments: object) -> tuple[Result, float]:
+    """Its result, and its CPU seconds."""
+    began = time.process_time()
+    return function(*arguments), time.process_time() - began
+
+
+def page(source: Source, name: str, limit: int, offset: int, filters: Filters) -> bytes:
+    return page_json(results_of(source).page(name, limit, offset, **filters))
+
+
+def export(source: Source, name: str, filters: Filters) -> Iterator[Any]:
+    return csv_steps(results_of(source).filtered(name, **filters))
+
+
+def figure(source: Source, name: str, format: str, filters: Filters) -> bytes:
+    return render(results_of(source), name, format, **filters)
+
+
+def report(source: Source, baseline: Baseline | None) -> bytes:
+    return html_report(results_of(source), baseline).encode()
+
+
+def lookup(source: Source, values: Mapping[str, float | None], filters: Filters) -> bytes:
+    return to_json(results_of(source).lookup(values, **filters))
+
+
+def explain(source: Source) -> bytes:
+    return to_json(explanation(results_of(source).attribution()))
+
+
+def archive(source: Source, with_summaries: bool) -> Iterator[Any]:
+    """No headers, and then its pieces."""
+    results, file = results_of(source), BytesIO()
+    made_by = None if results.study.provenance else {"command": "POST /v1/studies"}
+    write_archive(results.study, file, made_by, results.summaries() if with_summaries else {})
+    file.seek(0)
+    yield {}
+    yield from iter(partial(file.read, _PIECE_BYTES), b"")
+
+
+def summary(source: Source, baseline: Baseline, name: str) -> Summaries:
+    """With its coverage. Nothing, if it is too large to hand over."""
+    found = {(baseline, each): results_of(source).stored(each, baseline) for each in (COVERAGE, name)}
+    return found if max(map(len, found.values())) <= MAX_SUMMARY_BYTES else {}
+
+
+def outcome(source: Source) -> Outcome:
+    return Outcome.of(results_of(source).study)
+
+
+def summaries(source: Source, baseline: Baseline, limits: Limits, worker: Worker) -> Summaries:
+    """A task. If one passes a limit, it and those after it are left to the requests that want them."""
+    found = {}
+    with suppress(WorkerFailure):
+        for name, content in worker.stream(partial(_each_summary, source, baseline), limits):
+            found[baseline, name] = content
+    return found
+
+
+def _each_summary(source: Source, baseline: Baseline) -> Iterator[tuple[str, bytes]]:
+    results = results_of(source)
+    spec = results.study.spec
+    rows_per_value = sum(map(len, spec.features.values())) * len(spec.miners) * len(spec.metrics)
+    for name in STORED:
+        # Where it is plain beforehand that a summary is too large to store, it is not worked out.
+        by_value = name in ANALYSES and "feature_value" in ANALYSES[name].columns
+        if by_value and rows_per_value * _LEAST_ROW_BYTES > MAX_SUMMARY_BYTES:
+            continue
+        if len(content := results.stored(name, baseline)) <= MAX_SUMMARY_BYTES:
+            yield name, content
+
+
+def warm_up(source: Source | None) -> None:
+    if source:
+        results_of(source).attribution()

@@ -1,0 +1,79 @@
+"""What is worked out once a study has succeeded: its utilities and its summaries."""
+
+import zlib
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, Self, cast
+
+import numpy as np
+from sqlalchemy import insert
+from sqlmodel import Session, col, select
+
+from app.storage.packing import packed, unpacked
+from app.storage.tables import JobRow, SummaryRow, UtilityRow
+from shaining.analyses.stored import STORED, SUMMARY_VERSION
+from shaining.specs.spec import Baseline, StudySpec
+from shaining.specs.study import Study, Utilities
+
+# A larger summary is neither stored nor held by the process that answers requests.
+MAX_SUMMARY_BYTES = 4 << 20
+# By baseline and name.
+Summaries = Mapping[tuple[Baseline, str], bytes]
+_REPLACE_SUMMARY = insert(SummaryRow).prefix_with("OR REPLACE")
+
+
+class Outcome(NamedTuple):
+    """Made in a worker, so that storing it is only a write."""
+
+    utilities: list[dict[str, Any]]  # the rows, without their job
+    awaiting: dict[str, int]
+
+    @classmethod
+    def of(cls, study: Study) -> Self:
+        utilities, rows = study.utilities(), []
+        for miner, metric in np.ndindex(*utilities.value.shape[1:]):
+            value, *counts = (column[:, miner, metric] for column in utilities)
+            rows.append(
+                {
+                    "miner": miner,
+                    "metric": metric,
+                    "numbers": packed(value, "<f8"),
+                    "counts": packed(counts, "<i4"),
+                }
+            )
+        return cls(rows, study.owed())
+
+
+def store_outcome(session: Session, key: int, outcome: Outcome) -> None:
+    rows = [row | {"job": key} for row in outcome.utilities]
+    session.connection().execute(insert(UtilityRow).prefix_with("OR REPLACE"), rows)
+    job = session.get_one(JobRow, key)
+    job.summary = job.summary | {"awaiting": outcome.awaiting}
+
+
+def load_utilities(session: Session, key: int, spec: StudySpec) -> Utilities | None:
+    """As they were stored when the study ended."""
+    rows = session.exec(select(UtilityRow).filter_by(job=key)).all()
+    if not rows:
+        return None
+    shape = len(spec.lattice), len(spec.miners), len(spec.metrics)
+    value, counts = np.empty(shape), np.empty((3, *shape), np.int32)
+    for row in rows:
+        value[:, row.miner, row.metric] = unpacked(row.numbers, "<f8")
+        counts[:, :, row.miner, row.metric] = unpacked(row.counts, "<i4").reshape(3, -1)
+    return Utilities(value, *counts)
+
+
+def store_summaries(session: Session, key: int, summaries: Summaries) -> None:
+    for (baseline, name), content in summaries.items():
+        row = {"job": key, "baseline": baseline, "name": name, "version": SUMMARY_VERSION}
+        session.connection().execute(_REPLACE_SUMMARY, row | {"content": zlib.compress(content, 1)})
+
+
+def load_summaries(
+    session: Session, key: int, baseline: Baseline | None = None, names: Sequence[str] = STORED
+) -> Summaries:
+    wanted = (
+        select(SummaryRow).filter_by(job=key, version=SUMMARY_VERSION).where(col(SummaryRow.name).in_(names))
+    )
+    rows = session.exec(wanted.filter_by(baseline=baseline) if baseline else wanted)
+    return {(cast(Baseline, row.baseline), row.name): zlib.decompress(row.content) for row in rows}

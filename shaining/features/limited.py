@@ -1,0 +1,47 @@
+"""Features under limits of time and memory, in a worker process."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from shaining.errors import LimitError
+from shaining.execution import Limits, Worker, WorkerFailure
+from shaining.features.catalogue import Feature
+from shaining.features.compute import compute_features
+from shaining.logs import Log
+
+# A feature's value, None where it is undefined, or what stopped it.
+Outcome = float | WorkerFailure | None
+
+
+def feature_outcomes(
+    log: Log, features: Sequence[Feature], limits: Limits, worker: Worker
+) -> dict[str, Outcome]:
+    """A task. Each slow feature has the limits to itself, and one that fails costs only its own value."""
+    outcomes: dict[str, Outcome] = {}
+    for group in filter(None, [[f for f in features if f.fast], *([f] for f in features if not f.fast)]):
+        try:
+            (values,) = worker.stream(partial(_values, log, group), limits, {"features": warm_features})
+            outcomes |= values
+        except WorkerFailure as failure:
+            outcomes |= dict.fromkeys((feature.name for feature in group), failure)
+    return {feature.name: outcomes[feature.name] for feature in features}
+
+
+def feature_values(
+    log: Log, features: Sequence[Feature], limits: Limits, worker: Worker
+) -> dict[str, float | None]:
+    """A task, for those who need every value. Raises `LimitError`, which names the feature."""
+    values = {}
+    for name, outcome in feature_outcomes(log, features, limits, worker).items():
+        if isinstance(outcome, WorkerFailure):
+            raise LimitError(f"The feature {name} has no value. {outcome} Leave it out, or raise the limit.")
+        values[name] = outcome
+    return values
+
+
+def warm_features() -> None:
+    compute_features(Log.from_traces(["ab"]))
+
+
+def _values(log: Log, features: Sequence[Feature]) -> Iterator[dict[str, float | None]]:
+    yield compute_features(log, features)

@@ -1,0 +1,131 @@
+"""One spec class per kind of study."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field, TypeAdapter
+
+from shaining import limits
+from shaining.games.lattice import count_coalitions
+from shaining.logs.masks import Thresholds
+from shaining.specs.parts import GeneratorSpec
+from shaining.specs.spec import StudySpec
+from shaining.specs.validation import Strict
+
+ScoreOn = Literal["original", "masked"]
+
+
+class GeneratedSpec(StudySpec):
+    """A study whose logs come from a generator, within these budgets."""
+
+    generator: GeneratorSpec = GeneratorSpec()
+    base_sample: int = 0
+    max_draws: int = 0
+    search_draws: int = 0
+
+    @property
+    def input_logs(self) -> list[str]:
+        return self.generator.log_ids
+
+    def reach(self, feature: str) -> float:
+        """The tolerance plus a margin, so that a value halfway between two targets meets both."""
+        return self.tolerance[feature] + 1e-10 * max(1, *map(abs, self.features[feature]))
+
+    def _sizes(self) -> list[tuple[str, int, int, str]]:
+        given, wanted = len(self.generator.log_ids), self.n_coalitions * self.replicates
+        most_logs = given or min(self.base_sample + wanted, self.max_draws + self.search_draws)
+        met_by_one = 1 + count_coalitions([self._most_met(f) for f in self.tolerance], self.max_players)
+        return [
+            *super()._sizes(),
+            ("coalitions times replicates", wanted, limits.MAX_ASSIGNMENTS, "coalitions or replicates"),
+            (
+                "possible pairs of a base log and a coalition that it meets",
+                (given or self.base_sample) * met_by_one,
+                limits.MAX_MEMBERSHIPS,
+                "logs in base_sample, features or players, or a narrower tolerance",
+            ),
+            (
+                "possible logs times miners times metrics",
+                most_logs * len(self.miners) * len(self.metrics),
+                limits.MAX_UTILITIES,
+                "miners, metrics, coalitions or replicates",
+            ),
+        ]
+
+    def _most_met(self, feature: str) -> int:
+        """How many of the feature's targets one log can meet."""
+        targets = np.sort(self.features[feature])
+        within = np.searchsorted(targets, targets + 2 * self.reach(feature), side="right")
+        return int((within - np.arange(len(targets))).max())
+
+
+class GridSpec(GeneratedSpec):
+    """A grid of feature values."""
+
+    kind: Literal["grid"] = "grid"
+
+
+class _OfOneLog(GeneratedSpec):
+    log_id: str = Field(description="The log that the study explains.")
+
+    @property
+    def explained_log(self) -> str:
+        return self.log_id
+
+    @property
+    def input_logs(self) -> list[str]:
+        return [self.log_id, *super().input_logs]
+
+
+class FeaturesSpec(_OfOneLog):
+    """Logs with the feature values of one log."""
+
+    kind: Literal["features"] = "features"
+    undefined: list[str] = Field([], description="The features that the log has no value for.")
+
+    @property
+    def extra_logs(self) -> list[str]:
+        return [self.log_id]
+
+
+class MaskEffect(Strict):
+    """What one mask does to the log when it acts alone."""
+
+    mask: str
+    description: str
+    traces_removed: float = Field(description="As a share of the log's traces.")
+    events_removed: float = Field(description="As a share of the log's events.")
+    dropped: str | None = Field(None, description="Why it is no player, if it is not.")
+
+
+class Masking(Strict):
+    thresholds: Thresholds
+    score_on: ScoreOn
+    effects: list[MaskEffect]
+
+
+class MasksSpec(_OfOneLog):
+    """One log under each set of masks. Each mask is a player, with the value 1."""
+
+    sampled: ClassVar[bool] = False
+
+    kind: Literal["masks"] = "masks"
+    generator: GeneratorSpec = GeneratorSpec(name="masks")
+    masking: Masking
+
+
+class TableSpec(StudySpec):
+    """An imported table of utilities, each of whose rows stands for a log."""
+
+    has_logs: ClassVar[bool] = False
+
+    kind: Literal["table"] = "table"
+
+
+AnySpec = Annotated[GridSpec | FeaturesSpec | MasksSpec | TableSpec, Field(discriminator="kind")]
+_ANY_SPEC = TypeAdapter[StudySpec](AnySpec)
+
+
+def read_spec(stored: Mapping[str, Any]) -> StudySpec:
+    return _ANY_SPEC.validate_python(stored)

@@ -1,0 +1,41 @@
+"""How a spec names its miners, metrics and generator. It opens without the plug-ins that it names."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from shaining.specs.validation import Strict
+
+Value = bool | int | float | str
+
+
+class MinerSpec(Strict):
+    name: str = Field(min_length=1, max_length=100)
+    params: dict[str, Value] = Field({})
+    label: str = Field("", max_length=100, description="What results call it. By default, its name.")
+    external: bool = Field(False, description="It runs elsewhere, and its results are posted to the study.")
+
+
+class Scale(Strict):
+    """A metric's direction and range."""
+
+    higher_is_better: bool
+    low: float | None = Field(None, description="The least value that it can have, if that is known.")
+    high: float | None = None
+
+
+class GeneratorSpec(BaseModel):
+    """A generator's `name`, and beside it that generator's own options. GET /v1/generators lists them."""
+
+    model_config = ConfigDict(extra="allow")
+
+    name: str = "native"
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return dict(self.model_extra or {})
+
+    @property
+    def log_ids(self) -> list[str]:
+        """Any generator with this option is given the stored logs that it lists."""
+        return list(self.options.get("log_ids") or [])

@@ -1,0 +1,105 @@
+"""What every kind of study stores, with every default filled in."""
+
+from functools import cached_property
+from typing import ClassVar, Literal
+
+from pydantic import Field
+
+from shaining import limits
+from shaining.errors import InputError, LimitError
+from shaining.execution import Limits
+from shaining.games.lattice import Lattice, count_coalitions
+from shaining.specs.parts import MinerSpec, Scale
+from shaining.specs.validation import Strict
+
+Baseline = Literal["prior", "zero"]
+
+
+class StudySpec(Strict):
+    """Each kind of study is a subclass, in `kinds.py`."""
+
+    # Whether its logs are a sample, so that its values hold noise.
+    sampled: ClassVar[bool] = True
+    # Whether it has logs that a miner can run on, and not only numbers.
+    has_logs: ClassVar[bool] = True
+
+    kind: str
+    features: dict[str, list[float]] = Field(description="The target values of each feature.")
+    tolerance: dict[str, float] = Field({}, description="How far from a target a log may be, per feature.")
+    max_players: int
+    miners: list[MinerSpec]
+    metrics: list[str]
+    scales: dict[str, Scale] = Field(
+        {}, description="Each metric's direction and range when the study was made, where they are known."
+    )
+    replicates: int = 1
+    seed: int = 0
+    baseline: Baseline = "prior"
+    limits: Limits = Limits()
+
+    @cached_property
+    def lattice(self) -> Lattice:
+        return Lattice(self.features, self.max_players)
+
+    @property
+    def labels(self) -> list[str]:
+        return [miner.label for miner in self.miners]
+
+    @property
+    def n_coalitions(self) -> int:
+        """Without the empty one."""
+        return self._coalitions_up_to(self.max_players)
+
+    @property
+    def n_games(self) -> int:
+        return self.n_coalitions - self._coalitions_up_to(self.max_players - 1)
+
+    @property
+    def explained_log(self) -> str | None:
+        """The id of the one log that the study explains, if it does."""
+        return None
+
+    @property
+    def extra_logs(self) -> list[str]:
+        """The ids of logs that are measured with the others, but count for no coalition."""
+        return []
+
+    @property
+    def input_logs(self) -> list[str]:
+        """The ids of the stored logs that the study needs."""
+        return []
+
+    def direction(self, metric: str) -> int:
+        """1 if higher is better, or if that is unknown, and -1 if lower is."""
+        return 1 if metric not in self.scales or self.scales[metric].higher_is_better else -1
+
+    def check_size(self) -> None:
+        """Raises `InputError` for a study past a limit. It only counts, and allocates nothing."""
+        if self.max_players > len(self.features):
+            n = len(self.features)
+            raise InputError(
+                f"max_players is {self.max_players}, but a coalition holds each of the {n} features at most "
+                f"once. Set max_players to {n} or less, or add features."
+            )
+        for what, size, limit, parts in self._sizes():
+            if size > limit:
+                raise LimitError(
+                    f"The study has {size:,} {what}, and the limit is {limit:,}. Use fewer {parts}."
+                )
+
+    def _sizes(self) -> list[tuple[str, int, int, str]]:
+        """What is counted, its count, its limit, and what makes it large."""
+        grid, n_cells = "features, values or players", len(self.miners) * len(self.metrics)
+        return [
+            ("coalitions", self.n_coalitions, limits.MAX_COALITIONS, grid),
+            ("games times sub-coalitions", self.n_games << self.max_players, limits.MAX_GAME_CELLS, grid),
+            (
+                "coalitions times miners times metrics",
+                self.n_coalitions * n_cells,
+                limits.MAX_UTILITIES,
+                f"miners, metrics, {grid}",
+            ),
+        ]
+
+    def _coalitions_up_to(self, size: int) -> int:
+        return count_coalitions([len(values) for values in self.features.values()], size)

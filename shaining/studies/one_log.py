@@ -1,0 +1,112 @@
+"""The specs of studies that explain one log."""
+
+from collections.abc import Mapping
+from functools import partial
+
+import numpy as np
+
+from shaining.errors import InputError
+from shaining.execution import Limits, Worker
+from shaining.features import PAPER_FEATURES, find_feature
+from shaining.features.limited import feature_values
+from shaining.generators import GENERATORS
+from shaining.limits import MAX_GENERATED_ACTIVITIES, MAX_GENERATED_TRACES
+from shaining.logs import Log
+from shaining.logs.masks import Masks, Thresholds
+from shaining.measuring.choices import resolve_metrics, resolve_miners
+from shaining.metrics import scales_of
+from shaining.specs.kinds import FeaturesSpec, GeneratedSpec, MaskEffect, Masking, MasksSpec
+from shaining.specs.validation import refuse_repeats
+from shaining.studies.request import FeaturesRequest, MasksRequest
+from shaining.studies.resolving import resolve
+
+_TRACES_FOR_ALL_DRAWS = 500
+
+
+def resolve_for_log(
+    request: FeaturesRequest | MasksRequest, log: Log, limits: Limits, worker: Worker
+) -> GeneratedSpec:
+    """A task: the spec that explains a log. Its features, or what masks do to it, are worked out for that."""
+    if not log.n_events:
+        raise InputError("The log has no events, so there is nothing to explain. Check how it was read.")
+    if isinstance(request, MasksRequest):
+        return masks_spec(request, worker.call(partial(mask_effects, log, request.thresholds), limits))
+    features = [find_feature(name) for name in request.features or PAPER_FEATURES]
+    refuse_repeats("feature", [feature.name for feature in features])
+    return features_spec(request, log, feature_values(log, features, limits, worker))
+
+
+def features_spec(request: FeaturesRequest, log: Log, values: Mapping[str, float | None]) -> FeaturesSpec:
+    grid = {name: [value] for name, value in values.items() if value is not None}
+    undefined = [name for name in values if name not in grid]
+    if not grid:
+        raise InputError(f"The log has no value for {', '.join(undefined)}. Choose other features.")
+    space = {
+        "traces": _around(log.n_cases, MAX_GENERATED_TRACES),
+        "activities": _around(len(log.activities), MAX_GENERATED_ACTIVITIES),
+    }
+    takes = GENERATORS[request.generator.name].options.model_fields
+    players = request.max_players or min(2, len(values))
+    spec = resolve(
+        request.model_dump(exclude={"kind", "log_id"})
+        | {
+            "features": grid,
+            "tolerance": {
+                n: t for n, t in request.tolerance.items() if find_feature(n).name not in undefined
+            },
+            # That a feature is undefined is no mistake in the request.
+            "max_players": players if players > len(values) else min(players, len(grid)),
+            "generator": {name: span for name, span in space.items() if name in takes}
+            | request.generator.model_dump(exclude_unset=True),
+        }
+    )
+    # A draw costs in proportion to its traces. Large ones get fewer, and the search makes up for the stream.
+    share = min(1, _TRACES_FOR_ALL_DRAWS / np.mean(spec.generator.options.get("traces", space["traces"])))
+    base_sample = request.base_sample or int(spec.base_sample * np.clip(4 * share, 0.3, 1))
+    budgets = {
+        "base_sample": base_sample,
+        "max_draws": base_sample + int((spec.max_draws - spec.base_sample) * share),
+        "search_draws": int(spec.search_draws * max(share, 0.25)),
+    }
+    defaults = {name: draws for name, draws in budgets.items() if getattr(request, name) is None}
+    own = {"log_id": request.log_id, "undefined": undefined}
+    return FeaturesSpec.model_validate(spec.model_dump(exclude={"kind"}) | own | defaults)
+
+
+def _around(size: int, limit: int) -> tuple[int, int]:
+    """From half to one and a half times the size."""
+    return min(max(size // 2, 1), limit), min(size + (size + 1) // 2, limit)
+
+
+def mask_effects(log: Log, thresholds: Thresholds) -> list[MaskEffect]:
+    masks, effects = Masks(log, thresholds), []
+    for name, description in thresholds.describe().items():
+        left = masks.apply([name])
+        effect = MaskEffect(
+            mask=name,
+            description=description,
+            traces_removed=(log.n_cases - left.n_cases) / log.n_cases,
+            events_removed=(log.n_events - left.n_events) / log.n_events,
+            dropped=None if left.n_events else "It would leave no events.",
+        )
+        effects.append(effect)
+    # Fewer masks leave more, so only all of them together need checking. The greediest goes first.
+    kept = sorted((effect for effect in effects if not effect.dropped), key=lambda e: e.events_removed)
+    while not masks.apply([effect.mask for effect in kept]).n_events:
+        kept.pop().dropped = "With the other masks it would leave no events."
+    return effects
+
+
+def masks_spec(request: MasksRequest, effects: list[MaskEffect]) -> MasksSpec:
+    players = {effect.mask: [1.0] for effect in effects if not effect.dropped}
+    metrics = resolve_metrics(request.metrics)
+    return MasksSpec(
+        features=players,
+        max_players=len(players),
+        miners=resolve_miners(request.miners),
+        metrics=metrics,
+        scales=scales_of(metrics),
+        limits=request.limits,
+        log_id=request.log_id,
+        masking=Masking(thresholds=request.thresholds, score_on=request.score_on, effects=effects),
+    )

@@ -1,0 +1,107 @@
+"""The checks and defaults that turn the request for a grid into its spec."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from shaining.errors import InputError, unknown_name
+from shaining.execution import Limits
+from shaining.features import Feature, find_feature
+from shaining.games.lattice import count_coalitions
+from shaining.generators import options_of
+from shaining.measuring.choices import resolve_metrics, resolve_miners
+from shaining.metrics import scales_of
+from shaining.specs.kinds import GridSpec
+from shaining.specs.parts import GeneratorSpec
+from shaining.specs.validation import parse, refuse_repeats
+from shaining.studies.presets import PRESETS
+from shaining.studies.request import Span, StudyRequest
+
+# Among thousands of logs, a hopeless search should end in about a second.
+GRID_STATES = 5_000_000
+
+
+def resolve(request: StudyRequest | Mapping[str, Any] | str) -> GridSpec:
+    """The spec for a request or a preset's name. Raises `InputError`, which says what to change."""
+    request = _with_preset({"preset": request} if isinstance(request, str) else request)
+    if not request.features:
+        raise InputError(f"Name at least one feature under 'features', or a preset: {', '.join(PRESETS)}.")
+    features = [find_feature(name) for name in request.features]
+    refuse_repeats("feature", [feature.name for feature in features])
+    grid = {f.name: _values(f.name, t) for f, t in zip(features, request.features.values(), strict=True)}
+    max_players = request.max_players or min(3, len(grid))
+    wanted = count_coalitions([len(values) for values in grid.values()], max_players) * request.replicates
+
+    # A feature outside the kernel costs about a hundred times as much per draw.
+    effort = 1 if all(feature.fast for feature in features) else 0.05
+    base_sample = request.base_sample or min(max(wanted // 50, 100), 1000)
+    if request.max_draws and request.max_draws < base_sample:
+        raise InputError(
+            f"max_draws includes the base sample. Set it to at least base_sample, {base_sample}."
+        )
+    metrics = resolve_metrics(request.metrics)
+    spec = GridSpec(
+        features=grid,
+        tolerance=_tolerances(features, grid, request.tolerance),
+        max_players=max_players,
+        miners=resolve_miners(request.miners),
+        metrics=metrics,
+        scales=scales_of(metrics),
+        replicates=request.replicates,
+        seed=request.seed,
+        baseline=request.baseline,
+        generator=_generator(request.generator),
+        base_sample=base_sample,
+        max_draws=request.max_draws or base_sample + int(effort * max(20_000, 8 * wanted)),
+        search_draws=int(effort * max(20_000, 15 * wanted))
+        if request.search_draws is None
+        else request.search_draws,
+        limits=Limits(**{"states": GRID_STATES} | request.limits.model_dump(exclude_unset=True)),
+    )
+    spec.check_size()
+    return spec
+
+
+def _with_preset(request: StudyRequest | Mapping[str, Any]) -> StudyRequest:
+    given = request.model_dump(exclude_unset=True) if isinstance(request, StudyRequest) else request
+    preset = parse(StudyRequest, given).preset
+    if preset is not None and preset not in PRESETS:
+        raise unknown_name("preset", preset, PRESETS)
+    stated = {key: value for key, value in given.items() if value is not None}
+    return parse(StudyRequest, PRESETS.get(preset or "", {}) | stated)
+
+
+def _generator(asked: GeneratorSpec) -> GeneratorSpec:
+    if asked.name == "masks":
+        raise InputError("The generator 'masks' works on one log. Ask for 'kind': 'masks' with a 'log_id'.")
+    return GeneratorSpec(name=asked.name, **options_of(asked).model_dump(mode="json"))
+
+
+def _values(name: str, targets: list[float] | Span) -> list[float]:
+    if isinstance(targets, Span):
+        if targets.min > targets.max or (targets.steps == 1 and targets.min != targets.max):
+            raise InputError(f"The range of {name} needs 'min' below 'max' and at least 2 'steps'.")
+        # Twelve digits keep a value as users would type it: 0.3, not 0.30000000000000004.
+        targets = [float(f"{value:.12g}") for value in np.linspace(targets.min, targets.max, targets.steps)]
+    if not targets:
+        raise InputError(f"The list of values of {name} is empty. Give it at least one value.")
+    refuse_repeats(f"{name} value", targets)
+    return sorted(value + 0.0 for value in targets)
+
+
+def _tolerances(
+    features: Sequence[Feature], grid: Mapping[str, list[float]], given: Mapping[str, float]
+) -> dict[str, float]:
+    tolerances = {}
+    for feature in features:
+        values = grid[feature.name]
+        tolerance = float(np.diff(values).min()) / 2 if len(values) > 1 else abs(values[0]) / 10
+        tolerances[feature.name] = max(tolerance, 0.5) if feature.is_count else tolerance
+    for name, tolerance in given.items():
+        if find_feature(name).name not in grid:
+            raise InputError(
+                f"'tolerance' names {name!r}, which is not among the study's features. Remove it."
+            )
+        tolerances[find_feature(name).name] = tolerance
+    return tolerances

@@ -1,0 +1,90 @@
+"""The one run loop: generate a study's logs and measure them, going on from what its store has."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+
+from shaining.errors import InputError
+from shaining.execution import Batch, Task, Worker
+from shaining.generators import generate
+from shaining.measuring.trials import Trial, built_logs, measure
+from shaining.metrics import METRICS, Metric
+from shaining.miners import MINERS
+from shaining.progress import Progress
+from shaining.specs.kinds import GeneratedSpec
+from shaining.specs.sample import Sample, SampledLog
+from shaining.specs.spec import StudySpec
+from shaining.specs.study import PENDING, Study
+from shaining.studies.store import Measured, Store
+
+Report = Callable[[Progress], object]
+
+
+def run(store: Store, batch: Batch, report: Report) -> Study:
+    """What external miners owe stays pending. However often it is interrupted, the values are the same."""
+    while not isinstance(saved := store.load(), Study):
+        assert isinstance(saved, GeneratedSpec)
+        _generate(saved, store, batch, report)
+    _measure(saved, store, batch, report)
+    return saved
+
+
+def _generate(spec: GeneratedSpec, store: Store, batch: Batch, report: Report) -> None:
+    logs = built_logs(store.input_logs(spec.input_logs), batch)
+    for step in generate(spec, batch, store.checkpoint(), logs):
+        if isinstance(step, Sample):
+            for log in (logs[log_id] for log_id in spec.extra_logs):
+                step.add(SampledLog(log.id, "given", log))
+            store.save_sample(step)
+            return
+        report(step)
+        if step.checkpoint:
+            store.save_checkpoint(step.checkpoint)
+    raise InputError(f"The generator {spec.generator.name!r} ended without a Sample. It must yield one last.")
+
+
+def _measure(study: Study, store: Store, batch: Batch, report: Report) -> None:
+    """Progress counts pairs of a log and a miner, among the miners that have work left."""
+    own = np.array([not miner.external for miner in study.spec.miners])
+    pending = (study.states == PENDING).any(axis=2) & own
+    total = pending[:, pending.any(axis=0) if pending.any() else own].size
+    done = total - int(pending.sum())
+    report(Progress("measuring", done, total))
+    for measured in batch.map(_tasks(study)):
+        store.save_measured(measured.record_in(study))
+        done += len(measured.logs)
+        report(Progress("measuring", done, total))
+
+
+def _tasks(study: Study) -> Iterator[Task[Measured]]:
+    spec, sample = study.spec, study.sample
+    for logs in sample.positions_by_id().values():
+        source, pending = sample.logs[logs[0]].source, (study.states[logs] == PENDING).any(axis=0).tolist()
+        for at, miner in enumerate(spec.miners):
+            names = [name for name, waits in zip(spec.metrics, pending[at], strict=True) if waits]
+            if names and source is not None and not miner.external:
+                metrics = metrics_of(spec, names)
+                trial = Trial(
+                    source, MINERS[miner.name], metrics, miner.params, spec.limits, sample.scored_on
+                )
+                yield partial(measure_at, logs, at, trial)
+
+
+def metrics_of(spec: StudySpec, names: list[str]) -> list[Metric]:
+    """Raises `InputError` if a name now stands for a metric of the other direction than the study's."""
+    metrics = [METRICS[name] for name in names]
+    for metric in metrics:
+        if (
+            metric.name in spec.scales
+            and spec.scales[metric.name].higher_is_better != metric.higher_is_better
+        ):
+            raise InputError(
+                f"The metric {metric.name!r} has changed its direction since the study was made. "
+                "Register the earlier one again, or start a new study."
+            )
+    return metrics
+
+
+def measure_at(logs: list[int], miner: int, trial: Trial, worker: Worker) -> Measured:
+    return Measured(logs, miner, measure(trial, worker))

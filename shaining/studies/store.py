@@ -1,0 +1,69 @@
+"""Where a running study keeps its work, so that another run can go on from there."""
+
+from collections.abc import Mapping
+from typing import NamedTuple, Protocol
+
+from shaining.measuring.trials import Measurement
+from shaining.specs.sample import LogSource, Sample
+from shaining.specs.spec import StudySpec
+from shaining.specs.study import Study
+
+
+class Measured(NamedTuple):
+    """One miner's measurement of one log, which stands at these positions of the sample."""
+
+    logs: list[int]
+    miner: int
+    measurement: Measurement
+
+    def record_in(self, study: Study) -> "Measured":
+        for log in self.logs:
+            study.record(log, self.miner, self.measurement.outcomes)
+        return self
+
+
+class Store(Protocol):
+    def load(self) -> Study | StudySpec:
+        """The study with all that is saved of it, or only its spec until its sample is saved."""
+
+    def input_logs(self, log_ids: list[str]) -> Mapping[str, LogSource]: ...
+
+    def checkpoint(self) -> bytes | None:
+        """The last one that the generator gave, or an earlier one."""
+
+    def save_checkpoint(self, checkpoint: bytes) -> None: ...
+
+    def save_sample(self, sample: Sample) -> None: ...
+
+    def save_measured(self, measured: Measured) -> None:
+        """The run has recorded it in the study that `load` gave."""
+
+
+class MemoryStore:
+    """For the library. It also keeps each miner's first error, since a study holds only the causes."""
+
+    def __init__(self, start: Study | StudySpec, logs: Mapping[str, LogSource] | None = None) -> None:
+        self.errors: dict[int, str] = {}
+        self._saved = start
+        self._logs = logs or {}
+        self._checkpoint: bytes | None = None
+
+    def load(self) -> Study | StudySpec:
+        return self._saved
+
+    def input_logs(self, log_ids: list[str]) -> Mapping[str, LogSource]:
+        return {log_id: self._logs[log_id] for log_id in log_ids}
+
+    def checkpoint(self) -> bytes | None:
+        return self._checkpoint
+
+    def save_checkpoint(self, checkpoint: bytes) -> None:
+        self._checkpoint = checkpoint
+
+    def save_sample(self, sample: Sample) -> None:
+        assert isinstance(self._saved, StudySpec)
+        self._saved, self._checkpoint = Study.unmeasured(self._saved, sample), None
+
+    def save_measured(self, measured: Measured) -> None:
+        if measured.measurement.error:
+            self.errors.setdefault(measured.miner, measured.measurement.error)
