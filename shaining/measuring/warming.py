@@ -4,7 +4,6 @@ from contextlib import suppress
 
 from shaining.features.limited import warm_features
 from shaining.logs import Log
-from shaining.metrics import DEFAULT_METRICS, METRICS, Run
 from shaining.miners import DEFAULT_MINERS, MINERS, Miner
 from shaining.numerics.jit import cache_folder
 from shaining.registry import load
@@ -27,12 +26,9 @@ def warm_miner(miner: Miner) -> None:
 
 
 def warm_metrics() -> None:
-    from shaining.models import Model, Net, Transition
+    from shaining.metrics.warming import warm_up
 
-    steps = (Transition("a", ((0, 1),), ((1, 1),)), Transition("d", ((1, 1),), ((2, 1),)))
-    run = Run(_LOG, Model(Net(3, steps, ((0, 1),), ((2, 1),))), seconds=0)
-    for name in DEFAULT_METRICS:
-        run.value(METRICS[name])
+    warm_up()
 
 
 def warm_all() -> None:

@@ -160,17 +160,18 @@ def align(
     queue: Queue,
     pruning: Pruning,
     traces: tuple[Ints, Ints],
+    in_turn: Ints,
     costs: Ints,
     bounds: Floats,
     patience: int,
 ) -> int:
-    """Fill in the UNALIGNED costs in turn, and return the first trace that gets none, or else their number.
+    """Fill in the UNALIGNED costs of some traces in turn, and return the first that gets none, or else -1.
 
     `traces` are events and offsets. `bounds` are those of `cost_to_go`, and have no rows for a blind search.
     `patience` counts per event.
     """
     events, offsets = traces
-    for variant in range(len(costs)):
+    for variant in in_turn:
         if costs[variant] == UNALIGNED:
             trace = events[offsets[variant] : offsets[variant + 1]]
             queue.counters[_FIRST_POSITION] += 1
@@ -179,4 +180,4 @@ def align(
             costs[variant] = UNALIGNED if graph.status[STOPPED] else cost
             if costs[variant] < 0:
                 return variant
-    return len(costs)
+    return -1

@@ -44,13 +44,16 @@ class Aligner:
         self._model, self._offsets, self._costs, self._budget = model, offsets, costs, budget
         self._pruning = Pruning(sure_matches=sure_matches(model), cuts=pack_arcs([]), limits=offsets[:0])
         self._cuts = np.zeros((0, model.net.n_places), np.int64)
-        self._n_guided = self._n_fruitless = 0
+        # The first trace shows whether any run is complete. If one is past the budget, it is most likely the
+        # longest, and then the others need no search.
+        self._in_turn = np.append(0, 1 + np.argsort(-np.diff(offsets[1:]), kind="stable"))
+        self._n_guided, self._failed = 0, -1
         self._start_afresh()
 
     def align_blindly(self) -> bool:
         """Whether all traces are aligned. If not, the first that is left stopped the search, or is hard."""
         patience = max(_PATIENCE // (1 + self._n_guided), _LEAST_PATIENCE) * max(self._model.net.n_places, 1)
-        return self._align(0, len(self._costs), BLIND, patience)
+        return self._align(self._in_turn, BLIND, patience)
 
     def align_all(self) -> None:
         while not self.align_blindly():
@@ -59,7 +62,7 @@ class Aligner:
             elif self._budget.stopped:
                 self._enlarge()
             else:
-                self.align_guided(int((self._costs == UNALIGNED).argmax()))
+                self.align_guided(self._failed)
 
     def align_guided(self, trace: int) -> None:
         net, packed, events = self._model
@@ -67,20 +70,20 @@ class Aligner:
         self._budget.spend(STATES_PER_BOUND * net.n_places * (len(events) + 1))
         self._n_guided += 1
         bounds = cost_to_go(net, packed.labels, events)
-        while not self._align(trace, trace + 1, bounds, _UNLIMITED):
+        while not self._align(np.array([trace]), bounds, _UNLIMITED):
             if self._learn_cuts():
                 self._start_afresh()
             else:
                 self._enlarge()
 
-    def _align(self, start: int, stop: int, bounds: Floats, patience: int) -> bool:
-        traces, costs = (self._model.events, self._offsets[start : stop + 1]), self._costs[start:stop]
-        left = align(
-            self._model.packed, self._graph, self._queue, self._pruning, traces, costs, bounds, patience
+    def _align(self, in_turn: Ints, bounds: Floats, patience: int) -> bool:
+        net, traces = self._model.packed, (self._model.events, self._offsets)
+        self._failed = align(
+            net, self._graph, self._queue, self._pruning, traces, in_turn, self._costs, bounds, patience
         )
-        if left < len(costs) and costs[left] == IMPOSSIBLE:
+        if self._failed >= 0 and self._costs[self._failed] == IMPOSSIBLE:
             raise Absent(Cause.NO_FINAL_MARKING)
-        return left == len(costs)
+        return self._failed < 0
 
     def _enlarge(self) -> None:
         """The largest graph is emptied instead, as long as each one aligns some trace."""

@@ -106,13 +106,14 @@ class Budget:
 
 def _new_agenda(net: Net) -> Agenda:
     n = len(net.transitions)
-    counters = np.zeros(3, np.int64)
+    counters = np.zeros(4, np.int64)
     counters[ROUND], counters[N_USABLE] = 1, n
     return Agenda(
         transitions=np.empty(n, np.int64),
         chosen=np.zeros(n, np.int64),
         listed=np.zeros((net.n_places, 3), np.int64),
         usable=np.zeros(n, np.int64),
+        useful=np.zeros(n, np.int64),
         counters=counters,
     )
 

@@ -6,7 +6,7 @@ reaches that each need only one token.
 
 from typing import NamedTuple
 
-from shaining.metrics.graph_kernels import USABLE_FROM, Agenda
+from shaining.metrics.graph_kernels import ROUND, USABLE_FROM, USEFUL_FROM, Agenda, finishing_goal
 from shaining.metrics.marking_kernels import Arcs, Markings, PackedNet, lacking_place, marked_places
 from shaining.numerics.arrays import Ints
 from shaining.numerics.jit import inner
@@ -22,6 +22,7 @@ class Closure(NamedTuple):
     missing: Ints  # per silent transition: its input places that are not marked
     places: Ints  # those to go on from: the certain ones from the front, and the others from the back
     sourceless: Ints  # the silent transitions that need no token
+    traced: Ints  # per place: the last call of `trace_back` that reached it
     of_marking: Ints  # one number: the marking whose closure this is, or -1
 
 
@@ -79,6 +80,39 @@ def close_silently(
                 agenda.usable[transition] = number
                 mark = number + (YES if certain and _needs_one_token(net.needs, transition) else MAYBE)
                 front, back = _mark_outputs(net.effects, closure, transition, mark, front, back)
+
+
+@inner
+def trace_back(net: PackedNet, agenda: Agenda, closure: Closure, goal: int) -> None:
+    """Of the closure's transitions, make those useful from which a path leads to the goal.
+
+    Any other may as well fire after the goal, so firing it now would only add markings.
+    """
+    agenda.counters[USEFUL_FROM] = 0 if goal == finishing_goal(net) else agenda.counters[ROUND]
+    if goal == finishing_goal(net):
+        return
+    number, n_open = agenda.counters[USEFUL_FROM], 0
+    for at in range(net.labelled.starts[goal], net.labelled.starts[goal + 1]):
+        agenda.transitions[n_open] = net.labelled.items[at]
+        n_open += 1
+    while n_open:
+        n_open -= 1
+        later = agenda.transitions[n_open]
+        for arc in range(net.needs.starts[later], net.needs.starts[later + 1]):
+            place = net.needs.places[arc]
+            if closure.traced[place] == number:
+                continue
+            closure.traced[place] = number
+            for at in range(net.givers.starts[place], net.givers.starts[place + 1]):
+                earlier = net.givers.items[at]
+                if earlier >= net.n_silent:
+                    break
+                if (
+                    agenda.usable[earlier] >= agenda.counters[USABLE_FROM]
+                    and agenda.useful[earlier] != number
+                ):
+                    agenda.useful[earlier], agenda.transitions[n_open] = number, earlier
+                    n_open += 1
 
 
 @inner

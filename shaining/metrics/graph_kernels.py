@@ -25,8 +25,8 @@ from shaining.numerics.jit import inner
 SILENT_MOVE, MODEL_MOVE, GOAL_MOVE = 0, 1, 2
 KIND_BITS, KIND_MASK = 2, 3
 # Positions in `Agenda.counters`: the number of the current set, and which transitions may join it. Those are
-# the first N_USABLE transitions whose `usable` is at least USABLE_FROM.
-ROUND, N_USABLE, USABLE_FROM = 0, 1, 2
+# the first N_USABLE ones, if their `usable` is at least USABLE_FROM and their `useful` at least USEFUL_FROM.
+ROUND, N_USABLE, USABLE_FROM, USEFUL_FROM = 0, 1, 2, 3
 # In a large net a state takes longer, so this many transitions or words of markings count as another.
 _WORK_PER_STATE = 64
 # Columns of `Agenda.listed`: a place's lists of transitions.
@@ -39,7 +39,8 @@ class Agenda(NamedTuple):
     transitions: Ints
     chosen: Ints  # per transition: the last round whose set holds it
     listed: Ints  # [place, list]: the last round that added this list
-    usable: Ints  # per transition
+    usable: Ints  # per transition: the last silent closure that has it
+    useful: Ints  # per transition: the last call of `trace_back` that reached it
     counters: Ints
 
 
@@ -76,10 +77,12 @@ def _choose_usable(agenda: Agenda, lists: Lists, column: int, place: int, n: int
     if agenda.listed[place, column] != agenda.counters[ROUND]:
         agenda.listed[place, column] = agenda.counters[ROUND]
         for at in range(lists.starts[place], lists.starts[place + 1]):
-            if lists.items[at] >= agenda.counters[N_USABLE]:
+            transition = lists.items[at]
+            if transition >= agenda.counters[N_USABLE]:
                 break
-            if agenda.usable[lists.items[at]] >= agenda.counters[USABLE_FROM]:
-                n = choose(agenda, lists.items[at], n)
+            usable = agenda.usable[transition] >= agenda.counters[USABLE_FROM]
+            if usable and agenda.useful[transition] >= agenda.counters[USEFUL_FROM]:
+                n = choose(agenda, transition, n)
     return n
 
 

@@ -35,6 +35,7 @@ class PackedNet(NamedTuple):
     needs: Arcs  # the tokens that a transition takes
     effects: Arcs  # by how much it changes a place, where that is not 0
     readers: Lists  # per place: the transitions that need it
+    givers: Lists  # per place: the transitions that put tokens on it, if only to return them
     fillers: Lists  # per place: the transitions that add to it
     drainers: Lists  # per place: the transitions that remove from it
     labelled: Lists  # per label: its transitions

@@ -36,13 +36,17 @@ def pack(net: Net, log: Log) -> Searchable:
     codes = {name: code for code, name in enumerate(names)}
     labels = np.array([SILENT if step.label is None else codes[step.label] for step in steps], np.int64)
     needs, effects = pack_arcs([step.consumes for step in steps]), pack_arcs(list(map(_effect, steps)))
+    gifts = pack_arcs([step.produces for step in steps])
     transitions, n_silent = np.arange(len(steps)), np.count_nonzero(labels == SILENT)
-    needing, changing = (transitions.repeat(arcs.starts[1:] - arcs.starts[:-1]) for arcs in (needs, effects))
+    needing, changing, giving = (
+        transitions.repeat(arcs.starts[1:] - arcs.starts[:-1]) for arcs in (needs, effects, gifts)
+    )
     adds = effects.weights > 0
     packed = PackedNet(
         needs=needs,
         effects=effects,
         readers=_grouped(needing, needs.places, net.n_places),
+        givers=_grouped(giving, gifts.places, net.n_places),
         fillers=_grouped(changing[adds], effects.places[adds], net.n_places),
         drainers=_grouped(changing[~adds], effects.places[~adds], net.n_places),
         labelled=_grouped(transitions[n_silent:], labels[n_silent:], len(names)),

@@ -29,7 +29,7 @@ class Replay(NamedTuple):
 
 def first_replay(run: Run) -> Replay:
     """On the tree, or on the net with room for one marking per event: enough for most. For `Run.shared`."""
-    walk, budget = _new_walk(run.log), Budget(run.max_states, len(run.log.events) + run.log.n_variants + 3)
+    walk, budget = new_walk(run.log), Budget(run.max_states, len(run.log.events) + run.log.n_variants + 3)
     tree_first = prefers_tree(run)
     if tree_first and replay_tree(run, walk):
         return Replay(walk, budget)
@@ -47,14 +47,14 @@ def complete_walk(run: Run) -> Walk:
     walk, budget = run.shared(first_replay)
     if budget.stopped:
         # Copies, so that no metric depends on which were computed before it.
-        walk, budget = _new_walk(run.log), deepcopy(budget)
+        walk, budget = new_walk(run.log), deepcopy(budget)
     while budget.stopped:
         budget.enlarge(run.shared(searchable).net)
         _replay_net(run, walk, budget, finds_fits=False)
     return walk
 
 
-def _new_walk(log: Log) -> Walk:
+def new_walk(log: Log) -> Walk:
     return Walk(
         n_allowed=np.zeros(len(log.events) + log.n_variants, np.int32),
         n_replayed=np.zeros(log.n_variants, np.int64),
@@ -79,6 +79,7 @@ def _new_closure(model: Searchable) -> Closure:
         missing=np.empty(n_silent, np.int64),
         places=np.empty(n_places + 1, np.int64),
         sourceless=(starts[:n_silent] == starts[1 : n_silent + 1]).nonzero()[0],
+        traced=np.zeros(n_places, np.int64),
         of_marking=np.array([-1]),
     )
 

@@ -6,7 +6,7 @@ prefix can reach. States and their steps are remembered, so that most events cos
 
 from typing import NamedTuple
 
-from shaining.metrics.closure_kernels import MAYBE, NO, YES, Closure, can_enable, close_silently
+from shaining.metrics.closure_kernels import MAYBE, NO, YES, Closure, can_enable, close_silently, trace_back
 from shaining.metrics.graph_kernels import GOAL_MOVE, KIND_BITS, KIND_MASK, Graph, expand, finishing_goal
 from shaining.metrics.marking_kernels import FINAL, INITIAL, PackedNet
 from shaining.metrics.table_kernels import (
@@ -95,6 +95,7 @@ def _search(
         first = recall(graph.first_move, marking, goal)
         if not first:
             close_silently(net, graph.markings, graph.agenda, closure, marking)
+            trace_back(net, graph.agenda, closure, goal)
             first = expand(net, graph, marking, goal)
         for at in range(first + 1, first + 1 + graph.moves[first]):
             target = graph.moves[at] >> KIND_BITS

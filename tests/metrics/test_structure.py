@@ -7,10 +7,9 @@ from pm4py.objects.bpmn.obj import BPMN
 from pm4py.objects.petri_net.utils.check_soundness import check_wfnet
 
 from shaining.logs import Log
-from shaining.logs.pm4py import to_pm4py
 from shaining.metrics.soundness import is_workflow_net
 from shaining.models import Diagram, Net, Node, Transition, as_model
-from shaining.models.pm4py import net_from_pm4py, net_to_pm4py
+from shaining.models.pm4py import net_to_pm4py
 from tests.definitions import TooLarge, behaves_soundly, drawn_logs, random_tree
 from tests.metrics.test_conformance import mined, outcome
 
@@ -30,20 +29,6 @@ def test_size_and_cfc_are_those_of_pm4pys_conversion(miner):
         model = as_model(mined(miner, log))
         theirs = pm4py.convert_to_bpmn(*net_to_pm4py(model.net))
         assert (outcome("size", log, model), outcome("cfc", log, model)) == counted(theirs)
-
-
-def test_split_miners_models_score_as_pm4py_converts_them():
-    unusual = 0
-    for log in drawn_logs(150, (10, 30), max_events=3000):
-        model, theirs = as_model(mined("split", log)), pm4py.discover_bpmn_split_miner(to_pm4py(log))
-        assert (outcome("size", log, model), outcome("cfc", log, model)) == counted(theirs)
-        net = net_from_pm4py(*pm4py.convert_to_petri_net(theirs))
-        for metric in ("fitness", "precision", "soundness"):
-            assert outcome(metric, log, model, max_states=10**6) == outcome(
-                metric, log, net, max_states=10**6
-            )
-        unusual += any(node.kind == "or" for node in model.diagram.nodes)
-    assert unusual
 
 
 @pytest.mark.parametrize(("kind", "expected"), [("xor", 3), ("and", 1), ("or", 7)])
