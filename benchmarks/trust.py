@@ -80,6 +80,9 @@ class _InProcess:
     def call(self, function: Any, *_: Any) -> Any:
         return function()
 
+    def stream(self, steps: Any, *_: Any) -> Any:
+        return steps()
+
     def abort(self, futures: Any) -> None: ...
 
     def close(self) -> None: ...

@@ -72,7 +72,7 @@ class Answers:
         self._workers = workers
         self._paper = paper
         self._shipped = {PAPER: OpenStudy(paper.source, spec_of(paper.job), 0)} if paper else {}
-        self._jobs = LRUCache[tuple[str, int], JobRow](16)
+        self._jobs = LRUCache[Hashable, JobRow](16)
         self._open = LRUCache[str, OpenStudy](64)
         self._summaries = LRUCache[Hashable, _Summary | None](
             2 * MAX_SUMMARY_BYTES, lambda summary: summary.size if summary else _LEAST_ANSWER_BYTES
@@ -85,7 +85,7 @@ class Answers:
         """Current, except that a running one may lag behind its measurements. Raises `NotFound`."""
         if study_id in self._shipped:
             return self._shipped[study_id]
-        job, kept = self._job(study_id, self._database.commits), self._open.get(study_id)
+        job, kept = self._job(study_id), self._open.get(study_id)
         has_logs = "n_logs" in job.summary
         version = Version(job.revision, job.status, has_logs, (job.stage, job.done) if has_logs else None)
         if kept and isinstance(known := kept.source.version, Version):
@@ -212,11 +212,12 @@ class Answers:
                 if _is_final(study, session):
                     store_summaries(session, study.key, summaries)
 
-    def _job(self, study_id: str, commits: int) -> JobRow:
-        if (study_id, commits) not in self._jobs:
+    def _job(self, study_id: str) -> JobRow:
+        key = study_id, self._database.state
+        if key not in self._jobs:
             with self._database.read() as session:
-                self._jobs[study_id, commits] = find_job(session, "study", study_id)
-        return self._jobs[study_id, commits]
+                self._jobs[key] = find_job(session, "study", study_id)
+        return self._jobs[key]
 
 
 def _is_final(study: OpenStudy, session: Session) -> bool:

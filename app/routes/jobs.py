@@ -13,6 +13,7 @@ from app import schemas
 from app.actions import jobs
 from app.errors import NotFound
 from app.http.paging import Paging, as_json, listing, offers
+from app.http.remembering import remembered
 from app.http.route import TheService
 from app.service import Service
 from app.storage.jobs import COLLECTIONS, UNFINISHED, JobType, Status
@@ -59,12 +60,14 @@ def add_job_routes(router: APIRouter, kind: JobType, schema: type[Shown], view: 
         response_model=schemas.Items[schema],  # type: ignore[valid-type]
         responses=offers("text/csv"),
     )
+    @remembered
     def list_jobs(service: TheService, query: Annotated[JobFilter, Query()]) -> Response:
         """The newest first. Among studies, `paper` comes before them."""
         found, total = jobs.listed(service, kind, query.status, query.log_id, query.window)
         return listing([view(service, job) for job in found], total, query, schema)
 
     @router.get("/{id}", name=f"get_{kind}", response_model=schema)
+    @remembered
     def get_job(service: TheService, id: str) -> Response:
         return as_json(show(service, id))
 

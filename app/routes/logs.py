@@ -8,6 +8,7 @@ from pydantic import Field
 from app import schemas
 from app.actions import logs
 from app.http.paging import Paged, download, listing, offers
+from app.http.remembering import remembered
 from app.http.route import TheService, new_router
 from app.http.uploads import IdempotencyKey, sent_file, split_names
 from app.routes.jobs import add_job_routes, common_fields, created
@@ -39,6 +40,7 @@ def upload_log(
 
 
 @router.get("", response_model=schemas.Items[schemas.LogInfo], responses=offers("text/csv"))
+@remembered
 def list_logs(service: TheService, paging: Paged) -> Response:
     """The uploaded logs, the newest first. A study lists its own."""
     return listing(*logs.listed(service, paging.window), paging, schemas.LogInfo)
@@ -56,6 +58,7 @@ def delete_log(service: TheService, id: str) -> None:
 
 
 @router.get("/{id}/variants", response_model=schemas.Items[schemas.Variant], responses=offers("text/csv"))
+@remembered
 def list_variants(service: TheService, id: str, paging: Paged) -> Response:
     """The distinct sequences of activities, the most frequent first."""
     return listing(*logs.variants(service, id, paging.window), paging, schemas.Variant)

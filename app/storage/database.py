@@ -30,8 +30,7 @@ class Database:
         self.path = folder.resolve() / FILE_NAME
         self.scratch = self.path.parent / "scratch"
         self._writing = threading.Lock()
-        # Counts the transactions. There is no other writer, so what was read holds until this rises.
-        self.commits = 0
+        self._state = object()
         self._readers = _engine(self.path, "BEGIN")
         self._writer = _engine(self.path, "BEGIN IMMEDIATE")
         try:
@@ -91,6 +90,11 @@ class Database:
                 return set()
             raise StartupError(f"{self.path} cannot be read: {error}. Restore it from a backup.") from error
 
+    @property
+    def state(self) -> object:
+        """The same object for as long as nothing is written, and so for as long as what was read holds."""
+        return object() if self._writing.locked() else self._state
+
     def read(self) -> Session:
         """One consistent view, which never waits for the writer."""
         return Session(self._readers)
@@ -101,7 +105,7 @@ class Database:
         with self._writing:
             with Session(self._writer, expire_on_commit=False) as session, session.begin():
                 yield session
-            self.commits += 1
+            self._state = object()
 
     def shrink(self) -> None:
         """Give freed pages back to the file system now, and not at some later checkpoint."""

@@ -1,0 +1,30 @@
+"""Answers that depend only on the database, kept until it next changes."""
+
+from collections.abc import Awaitable, Callable, Hashable
+from functools import wraps
+from typing import Any
+
+from cachetools import LRUCache
+from fastapi import Response
+from fastapi.concurrency import run_in_threadpool
+
+from app.service import Service
+
+_LARGEST_BYTES = 1 << 17
+
+
+def remembered(route: Callable[..., Response]) -> Callable[..., Awaitable[Response]]:
+    """For a route that many clients poll. Most then need neither a thread nor a query."""
+    bodies = LRUCache[Hashable, bytes](32)
+
+    @wraps(route)
+    async def answer(service: Service, **given: Any) -> Response:
+        key = service.database.state, service.runner.obstacle, repr(given)
+        if key in bodies:
+            return Response(bodies[key], media_type="application/json")
+        response = await run_in_threadpool(route, service, **given)
+        if response.media_type == "application/json" and len(response.body) <= _LARGEST_BYTES:
+            bodies[key] = bytes(response.body)
+        return response
+
+    return answer
