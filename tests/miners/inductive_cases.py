@@ -76,7 +76,7 @@ def wide(rng):
     if rng.random() < 0.5:
         traces.append([*traces[0], "again", *traces[1]])
     if rng.random() < 0.5:
-        for trace in traces:
+        for trace in traces + traces[: rng.randint(0, 2)]:
             trace.insert(rng.randint(0, len(trace)), "anywhere")
     return _counted(rng, traces)
 
