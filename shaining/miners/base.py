@@ -22,8 +22,9 @@ class Parameter:
 class Miner:
     """An algorithm under study.
 
-    `discover(log, **params)` takes a `Log`. For the built-in metrics it returns a `Model`, or pm4py's process
-    tree, BPMN model or (net, initial marking, final marking). With your own metrics it may return anything.
+    `discover(log, **params)` takes a `Log`. For the built-in metrics it returns a `Model`, `Net`, `Diagram`
+    or `Tree`, or pm4py's process tree, BPMN model or (net, initial marking, final marking). With your own
+    metrics it may return anything.
     A request can set only the `parameters` that the miner declares.
     """
 
