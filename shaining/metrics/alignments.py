@@ -3,8 +3,10 @@
 import numpy as np
 
 from shaining.metrics.alignment_kernels import IMPOSSIBLE, UNALIGNED, Pruning, Queue, align
-from shaining.metrics.base import Absent, Run
+from shaining.metrics.base import Absent, Cause, Run
 from shaining.metrics.budget import Budget, unpack
+from shaining.metrics.component_kernels import Component
+from shaining.metrics.components import component_bounds, find_components
 from shaining.metrics.guidance import BLIND, STATES_PER_BOUND, cost_to_go
 from shaining.metrics.marking_kernels import N_MARKINGS
 from shaining.metrics.packing import Searchable, pack, pack_arcs, searchable
@@ -13,12 +15,15 @@ from shaining.metrics.table_kernels import new_slots
 from shaining.metrics.tree_packing import prefers_tree
 from shaining.metrics.trees import align_tree
 from shaining.numerics.arrays import Floats, Ints
-from shaining.specs.causes import Cause
 
 _ENTRIES_PER_MARKING = 8
-# The pairs that a blind search may open per event and place: about what bounds for the trace would cost.
-_PATIENCE, _LEAST_PATIENCE, _UNLIMITED = 256, 4, 1 << 31
-_MARKINGS_TO_TRY = 4
+# The pairs that a search may open per event before it gets better bounds: about what those would cost.
+_PATIENCE_BLIND = 200
+_PATIENCE_PER_PLACE, _LEAST_PATIENCE_PER_PLACE, _UNLIMITED = 256, 4, 1 << 31
+# Of a component's bounds, this many are charged as one state.
+_BOUNDS_PER_STATE = 128
+# Cuts are sought among this many markings, until this many have none.
+_MARKINGS_TO_SAMPLE, _MARKINGS_WITHOUT_CUT = 512, 4
 
 
 def alignment_costs(run: Run, known: Ints) -> tuple[int, Ints]:
@@ -44,56 +49,65 @@ class Aligner:
         self._model, self._offsets, self._costs, self._budget = model, offsets, costs, budget
         self._pruning = Pruning(sure_matches=sure_matches(model), cuts=pack_arcs([]), limits=offsets[:0])
         self._cuts = np.zeros((0, model.net.n_places), np.int64)
-        # The first trace shows whether any run is complete. If one is past the budget, it is most likely the
-        # longest, and then the others need no search.
-        self._in_turn = np.append(0, 1 + np.argsort(-np.diff(offsets[1:]), kind="stable"))
-        self._n_guided, self._failed = 0, -1
+        self._n_guided = 0
         self._start_afresh()
 
     def align_blindly(self) -> bool:
-        """Whether all traces are aligned. If not, the first that is left stopped the search, or is hard."""
-        patience = max(_PATIENCE // (1 + self._n_guided), _LEAST_PATIENCE) * max(self._model.net.n_places, 1)
-        return self._align(self._in_turn, BLIND, patience)
+        """Whether that aligns every trace, in one graph and with few states for each."""
+        return self._align(np.arange(len(self._costs)), BLIND, _PATIENCE_BLIND)
 
     def align_all(self) -> None:
-        while not self.align_blindly():
+        components = find_components(self._model)
+        # The first trace shows whether any run is complete. If one is past the budget, it is most likely the
+        # longest, and then the others need no search.
+        in_turn = np.append(0, 1 + np.argsort(-np.diff(self._offsets[1:]), kind="stable"))
+        for trace in in_turn[self._costs[in_turn] == UNALIGNED]:
+            per_place = max(_PATIENCE_PER_PLACE // (1 + self._n_guided), _LEAST_PATIENCE_PER_PLACE)
+            bounds = self._component_bounds(components, trace)
+            if not self._persist(trace, bounds, per_place * self._model.net.n_places):
+                self.align_guided(trace)
+
+    def align_guided(self, trace: int) -> None:
+        net, events = self._model.net, self._events(trace)
+        self._budget.spend(STATES_PER_BOUND * net.n_places * (len(events) + 1))
+        self._n_guided += 1
+        self._persist(trace, cost_to_go(net, self._model.packed.labels, events), _UNLIMITED)
+
+    def _events(self, trace: int) -> Ints:
+        return self._model.events[self._offsets[trace] : self._offsets[trace + 1]]
+
+    def _component_bounds(self, components: list[Component], trace: int) -> Floats:
+        events = self._events(trace)
+        n_bounds = (len(events) + 1) * self._model.net.n_places
+        if not components or n_bounds > self._budget.max_states:
+            return BLIND
+        self._budget.spend(n_bounds * len(components) // _BOUNDS_PER_STATE)
+        return component_bounds(self._model, components, events)
+
+    def _persist(self, trace: int, bounds: Floats, patience: int) -> bool:
+        """Search with more cuts or in larger graphs, until the trace is aligned or patience runs out."""
+        while not self._align(np.array([trace]), bounds, patience):
             if self._learn_cuts():
                 self._start_afresh()
             elif self._budget.stopped:
-                self._enlarge()
-            else:
-                self.align_guided(self._failed)
-
-    def align_guided(self, trace: int) -> None:
-        net, packed, events = self._model
-        events = events[self._offsets[trace] : self._offsets[trace + 1]]
-        self._budget.spend(STATES_PER_BOUND * net.n_places * (len(events) + 1))
-        self._n_guided += 1
-        bounds = cost_to_go(net, packed.labels, events)
-        while not self._align(np.array([trace]), bounds, _UNLIMITED):
-            if self._learn_cuts():
+                # The largest graph is emptied instead, if other traces have had a part in filling it.
+                if not (self._budget.is_largest(self._model.net) and self._is_used):
+                    self._budget.enlarge(self._model.net)
                 self._start_afresh()
             else:
-                self._enlarge()
+                return False
+        self._is_used = True
+        return True
 
     def _align(self, in_turn: Ints, bounds: Floats, patience: int) -> bool:
-        net, traces = self._model.packed, (self._model.events, self._offsets)
-        self._failed = align(
-            net, self._graph, self._queue, self._pruning, traces, in_turn, self._costs, bounds, patience
-        )
-        if self._failed >= 0 and self._costs[self._failed] == IMPOSSIBLE:
+        net, traces, costs = self._model.packed, (self._model.events, self._offsets), self._costs
+        failed = align(net, self._graph, self._queue, self._pruning, traces, in_turn, costs, bounds, patience)
+        if failed >= 0 and costs[failed] == IMPOSSIBLE:
             raise Absent(Cause.NO_FINAL_MARKING)
-        return self._failed < 0
-
-    def _enlarge(self) -> None:
-        """The largest graph is emptied instead, as long as each one aligns some trace."""
-        if not (self._budget.is_largest(self._model.net) and self._n_left > (self._costs == UNALIGNED).sum()):
-            self._budget.enlarge(self._model.net)
-        self._start_afresh()
+        return failed < 0
 
     def _start_afresh(self) -> None:
-        self._n_left = (self._costs == UNALIGNED).sum()
-        self._graph = self._budget.new_graph(self._model.net)
+        self._graph, self._is_used = self._budget.new_graph(self._model.net), False
         size = _ENTRIES_PER_MARKING * len(self._graph.markings.rows)
         self._queue = Queue(
             entries=np.empty((size, 4), np.int32),
@@ -106,18 +120,16 @@ class Aligner:
     def _learn_cuts(self) -> bool:
         """Look for cuts among the markings with the most tokens that the search met. Whether it found any."""
         net, markings = self._model.net, self._graph.markings
-        n = int(markings.counters[N_MARKINGS])
-        final = net.vector(net.final)
-        excess = unpack(markings, np.arange(n - 1, -1, -(n // 512 + 1)), net.n_places) - final
+        n, final = int(markings.counters[N_MARKINGS]), net.vector(net.final)
+        excess = unpack(markings, np.arange(n - 1, -1, -(n // _MARKINGS_TO_SAMPLE + 1)), net.n_places) - final
         excess = excess[np.argsort(-excess.sum(axis=1), kind="stable")]
         consumed, produced = net.matrices()
         known, n_failures = len(self._cuts), 0
-        while n_failures < _MARKINGS_TO_TRY and len(
-            excess := excess[(excess @ self._cuts.T <= 0).all(axis=1)]
-        ):
+        while n_failures < _MARKINGS_WITHOUT_CUT:
+            if not len(excess := excess[(excess @ self._cuts.T <= 0).all(axis=1)]):
+                break
             self._budget.spend(STATES_PER_BOUND * net.n_places)
-            cut = separating_cut(produced - consumed, excess[0])
-            if cut is None:
+            if (cut := separating_cut(produced - consumed, excess[0])) is None:
                 n_failures, excess = n_failures + 1, excess[len(excess) // 8 + 1 :]
             else:
                 self._cuts = np.vstack([self._cuts, cut])

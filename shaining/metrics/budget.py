@@ -37,7 +37,7 @@ class Budget:
     """Hands out the empty graphs of one metric, and keeps count of the states that searches spend in them."""
 
     def __init__(self, max_states: int, expected_markings: int = 0) -> None:
-        self._max_states = max_states
+        self.max_states = max_states
         self._wanted, self._bits = max(expected_markings, _FEWEST_MARKINGS), min(_WIDER)
         self._status = new_status(max_states)
 
@@ -66,7 +66,9 @@ class Budget:
         if self.can_widen:
             self._bits = _WIDER[self._bits]
         elif self._status[STOPPED] == TABLE_FULL and not self.is_largest(net):
-            self._wanted *= _GROWTH
+            # A graph of nearly the largest size would only put off the largest.
+            most = self._most_markings(net)
+            self._wanted = self._wanted * _GROWTH if 3 * _GROWTH * self._wanted < most else most
         else:
             raise Absent(Cause.BUDGET)
 
@@ -99,9 +101,9 @@ class Budget:
         return net.n_places * self._bits // WORD_BITS + 1
 
     def _most_markings(self, net: Net) -> int:
-        affordable = self._max_states * _WORDS_PER_STATE // self._words(net)
+        affordable = self.max_states * _WORDS_PER_STATE // self._words(net)
         # The initial marking, the final one and the one being written always have rows.
-        return min(self._max_states // STATES_PER_MARKING, affordable, _MOST_MARKINGS) + 3
+        return min(self.max_states // STATES_PER_MARKING, affordable, _MOST_MARKINGS) + 3
 
 
 def _new_agenda(net: Net) -> Agenda:

@@ -24,6 +24,8 @@ from shaining.metrics.trie_kernels import Walk, prefix_index, shared_prefix
 from shaining.numerics.arrays import Ints
 from shaining.numerics.jit import inner
 
+# Finding a marking's moves takes as long as this many visits to one whose moves are known.
+_STATES_PER_EXPANSION = 4
 _STUCK = -1  # the state after a prefix that cannot be replayed
 # Positions in `States.counters`: the number of the latest state, and of the latest search.
 _LATEST_STATE, _SEARCH = 0, 1
@@ -97,6 +99,7 @@ def _search(
             close_silently(net, graph.markings, graph.agenda, closure, marking)
             trace_back(net, graph.agenda, closure, goal)
             first = expand(net, graph, marking, goal)
+            spend(graph.status, widened(_STATES_PER_EXPANSION))
         for at in range(first + 1, first + 1 + graph.moves[first]):
             target = graph.moves[at] >> KIND_BITS
             side = _AFTER_GOAL if graph.moves[at] & KIND_MASK == GOAL_MOVE else _BEFORE_GOAL
