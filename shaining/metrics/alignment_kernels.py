@@ -31,7 +31,7 @@ from shaining.metrics.marking_kernels import (
 )
 from shaining.metrics.table_kernels import STOPPED, TABLE_FULL, first_slot, recall, spend, widened
 from shaining.numerics.arrays import Floats, Ints
-from shaining.numerics.jit import inner
+from shaining.numerics.jit import inlined, inner
 
 # In place of a cost: no alignment exists, or the search ended before it found one.
 IMPOSSIBLE, UNALIGNED = -2, -1
@@ -61,7 +61,7 @@ class Pruning(NamedTuple):
     limits: Ints  # per cut: its sum in the final marking
 
 
-@inner
+@inlined
 def _cannot_finish(pruning: Pruning, markings: Markings, marking: int) -> bool:
     for cut in range(len(pruning.limits)):
         total = 0
@@ -72,7 +72,7 @@ def _cannot_finish(pruning: Pruning, markings: Markings, marking: int) -> bool:
     return False
 
 
-@inner
+@inlined
 def _first_visit(queue: Queue, position: int, marking: int) -> bool:
     visited, first = queue.visited, queue.counters[_FIRST_POSITION]
     pair = (first + position) << 32 | marking
@@ -85,7 +85,7 @@ def _first_visit(queue: Queue, position: int, marking: int) -> bool:
     return True
 
 
-@inner
+@inlined
 def _cost_to_go(bounds: Floats, markings: Markings, places: Ints, position: int, marking: int) -> int:
     if not len(bounds):
         return 0
@@ -96,7 +96,7 @@ def _cost_to_go(bounds: Floats, markings: Markings, places: Ints, position: int,
     return max(int(np.ceil(total - _SOLVER_TOLERANCE)), 0)
 
 
-@inner
+@inlined
 def _push(queue: Queue, position: int, marking: int, cost: int, estimate: int, status: Ints) -> None:
     entry = queue.counters[_N_ENTRIES]
     if entry == len(queue.entries) or estimate >= len(queue.tops):
@@ -108,7 +108,7 @@ def _push(queue: Queue, position: int, marking: int, cost: int, estimate: int, s
     queue.counters[_HIGHEST] = max(queue.counters[_HIGHEST], estimate)
 
 
-@inner
+@inlined
 def _align(
     net: PackedNet, graph: Graph, queue: Queue, pruning: Pruning, trace: Ints, bounds: Floats, patience: int
 ) -> int:

@@ -22,6 +22,8 @@ _PATIENCE_BLIND = 200
 _PATIENCE_PER_PLACE, _LEAST_PATIENCE_PER_PLACE, _UNLIMITED = 256, 4, 1 << 31
 # Of a component's bounds, this many are charged as one state.
 _BOUNDS_PER_STATE = 128
+# An entry of a linear program takes as much memory as this many states.
+_STATES_PER_ENTRY = 16
 # Cuts are sought among this many markings, until this many have none.
 _MARKINGS_TO_SAMPLE, _MARKINGS_WITHOUT_CUT = 512, 4
 
@@ -49,7 +51,7 @@ class Aligner:
         self._model, self._offsets, self._costs, self._budget = model, offsets, costs, budget
         self._pruning = Pruning(sure_matches=sure_matches(model), cuts=pack_arcs([]), limits=offsets[:0])
         self._cuts = np.zeros((0, model.net.n_places), np.int64)
-        self._n_guided = 0
+        self._n_guided, self._is_used = 0, False
         self._start_afresh()
 
     def align_blindly(self) -> bool:
@@ -64,7 +66,8 @@ class Aligner:
         for trace in in_turn[self._costs[in_turn] == UNALIGNED]:
             per_place = max(_PATIENCE_PER_PLACE // (1 + self._n_guided), _LEAST_PATIENCE_PER_PLACE)
             bounds = self._component_bounds(components, trace)
-            if not self._persist(trace, bounds, per_place * self._model.net.n_places):
+            patience = per_place * (self._model.net.n_places + 1) if self._can_guide(trace) else _UNLIMITED
+            if not self._persist(trace, bounds, patience):
                 self.align_guided(trace)
 
     def align_guided(self, trace: int) -> None:
@@ -72,6 +75,12 @@ class Aligner:
         self._budget.spend(STATES_PER_BOUND * net.n_places * (len(events) + 1))
         self._n_guided += 1
         self._persist(trace, cost_to_go(net, self._model.packed.labels, events), _UNLIMITED)
+
+    def _can_guide(self, trace: int) -> bool:
+        """Whether its linear program is small enough: the solver's memory must stay within the budget too."""
+        per_event = self._model.net.n_places + len(self._model.packed.effects.places)
+        n_entries = (len(self._events(trace)) + 1) * per_event
+        return n_entries * _STATES_PER_ENTRY <= self._budget.max_states
 
     def _events(self, trace: int) -> Ints:
         return self._model.events[self._offsets[trace] : self._offsets[trace + 1]]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from shaining.metrics.graph_kernels import ROUND, USABLE_FROM, USEFUL_FROM, Agenda, finishing_goal
 from shaining.metrics.marking_kernels import Arcs, Markings, PackedNet, lacking_place, marked_places
 from shaining.numerics.arrays import Ints
-from shaining.numerics.jit import inner
+from shaining.numerics.jit import inlined
 
 NO, MAYBE, YES = 0, 1, 2
 
@@ -26,13 +26,13 @@ class Closure(NamedTuple):
     of_marking: Ints  # one number: the marking whose closure this is, or -1
 
 
-@inner
+@inlined
 def _needs_one_token(needs: Arcs, transition: int) -> bool:
     first = needs.starts[transition]
     return needs.starts[transition + 1] == first + 1 and needs.weights[first] == 1
 
 
-@inner
+@inlined
 def _mark_outputs(
     effects: Arcs, closure: Closure, transition: int, mark: int, front: int, back: int
 ) -> tuple[int, int]:
@@ -48,7 +48,7 @@ def _mark_outputs(
     return front, back
 
 
-@inner
+@inlined
 def close_silently(
     net: PackedNet, markings: Markings, agenda: Agenda, closure: Closure, marking: int
 ) -> None:
@@ -82,7 +82,7 @@ def close_silently(
                 front, back = _mark_outputs(net.effects, closure, transition, mark, front, back)
 
 
-@inner
+@inlined
 def trace_back(net: PackedNet, agenda: Agenda, closure: Closure, goal: int) -> None:
     """Of the closure's transitions, make those useful from which a path leads to the goal.
 
@@ -115,7 +115,7 @@ def trace_back(net: PackedNet, agenda: Agenda, closure: Closure, goal: int) -> N
                     n_open += 1
 
 
-@inner
+@inlined
 def can_enable(needs: Arcs, markings: Markings, agenda: Agenda, closure: Closure, transition: int) -> int:
     """NO, MAYBE or YES: whether silent transitions lead from the closure's marking to this one."""
     mark = 0

@@ -15,7 +15,7 @@ _MOST_COMPONENTS = 12
 
 
 def find_components(model: Searchable) -> list[Component]:
-    """Each in turn owns as many of the remaining labels as it can. A label on two transitions has no owner."""
+    """Each owns as many of the remaining labels as it can. No label on two transitions is owned."""
     net, labelled = model.net, model.packed.labelled
     consumed, produced = net.matrices()
     initial, final = net.vector(net.initial), net.vector(net.final)

@@ -19,7 +19,7 @@ from shaining.metrics.marking_kernels import (
 )
 from shaining.metrics.table_kernels import STOPPED, TABLE_FULL, Memo, remember, spend
 from shaining.numerics.arrays import Ints
-from shaining.numerics.jit import inner
+from shaining.numerics.jit import inlined
 
 # A move is `target marking << KIND_BITS | kind`.
 SILENT_MOVE, MODEL_MOVE, GOAL_MOVE = 0, 1, 2
@@ -57,13 +57,13 @@ class Graph(NamedTuple):
 NO_MOVES = 1  # an empty list in `Graph.moves`
 
 
-@inner
+@inlined
 def finishing_goal(net: PackedNet) -> int:
     """The goal of reaching the final marking. Every other goal is a label."""
     return len(net.labelled.starts) - 1
 
 
-@inner
+@inlined
 def choose(agenda: Agenda, transition: int, n: int) -> int:
     """Add a transition to the `n` on the agenda, and return their new number."""
     if agenda.chosen[transition] == agenda.counters[ROUND]:
@@ -72,7 +72,7 @@ def choose(agenda: Agenda, transition: int, n: int) -> int:
     return n + 1
 
 
-@inner
+@inlined
 def _choose_usable(agenda: Agenda, lists: Lists, column: int, place: int, n: int) -> int:
     if agenda.listed[place, column] != agenda.counters[ROUND]:
         agenda.listed[place, column] = agenda.counters[ROUND]
@@ -86,7 +86,7 @@ def _choose_usable(agenda: Agenda, lists: Lists, column: int, place: int, n: int
     return n
 
 
-@inner
+@inlined
 def close_stubborn(
     net: PackedNet, markings: Markings, agenda: Agenda, marking: int, n: int, status: Ints
 ) -> int:
@@ -112,7 +112,7 @@ def close_stubborn(
     return n_enabled
 
 
-@inner
+@inlined
 def _choose_for_goal(net: PackedNet, markings: Markings, agenda: Agenda, marking: int, goal: int) -> int:
     """Transitions of which every way to the goal has one."""
     if goal != finishing_goal(net):
@@ -130,7 +130,7 @@ def _choose_for_goal(net: PackedNet, markings: Markings, agenda: Agenda, marking
     return _choose_usable(agenda, net.fillers, _FILLERS, short, 0) if short >= 0 else 0
 
 
-@inner
+@inlined
 def expand(net: PackedNet, graph: Graph, marking: int, goal: int) -> int:
     """Find the moves from a marking toward a goal, and return where their list starts in `graph.moves`."""
     markings, agenda, moves = graph.markings, graph.agenda, graph.moves

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from shaining.metrics.table_kernels import STOPPED, TABLE_FULL, TOO_MANY_TOKENS, first_slot, scrambled
 from shaining.numerics.arrays import Ints
-from shaining.numerics.jit import inner
+from shaining.numerics.jit import inlined, inner
 
 SILENT = -1
 WORD_BITS = 64
@@ -50,13 +50,13 @@ class Markings(NamedTuple):
     bits: int  # per place: a power of two, up to 32
 
 
-@inner
+@inlined
 def tokens_in(markings: Markings, marking: int, place: int) -> int:
     bit = place * markings.bits
     return (markings.rows[marking, bit >> 6] >> (bit & 63)) & ((1 << markings.bits) - 1)
 
 
-@inner
+@inlined
 def marked_places(markings: Markings, marking: int, places: Ints) -> int:
     """Write the places that have tokens to `places`, and return their number."""
     n, bits = 0, markings.bits
@@ -71,7 +71,7 @@ def marked_places(markings: Markings, marking: int, places: Ints) -> int:
     return n
 
 
-@inner
+@inlined
 def lacking_place(needs: Arcs, markings: Markings, marking: int, transition: int) -> int:
     """A place that keeps the transition from firing, or -1."""
     for arc in range(needs.starts[transition], needs.starts[transition + 1]):
@@ -80,7 +80,7 @@ def lacking_place(needs: Arcs, markings: Markings, marking: int, transition: int
     return -1
 
 
-@inner
+@inlined
 def _add_tokens(markings: Markings, marking: int, place: int, n: int, status: Ints) -> None:
     if (tokens_in(markings, marking, place) + n) >> markings.bits:
         status[STOPPED] |= TOO_MANY_TOKENS
@@ -88,7 +88,7 @@ def _add_tokens(markings: Markings, marking: int, place: int, n: int, status: In
     markings.rows[marking, bit >> 6] += n << (bit & 63)
 
 
-@inner
+@inlined
 def _number_of_new(markings: Markings, status: Ints) -> int:
     """The number of the marking that was just written to the first free row."""
     rows, slots, new, key = markings.rows, markings.slots, markings.counters[N_MARKINGS], 0
@@ -121,7 +121,7 @@ def add_marking(markings: Markings, tokens: Ints, status: Ints) -> int:
     return _number_of_new(markings, status)
 
 
-@inner
+@inlined
 def fire(effects: Arcs, markings: Markings, marking: int, transition: int, status: Ints) -> int:
     """The number of the marking after an enabled transition."""
     new = markings.counters[N_MARKINGS]

@@ -22,7 +22,7 @@ from shaining.metrics.table_kernels import (
 )
 from shaining.metrics.trie_kernels import Walk, prefix_index, shared_prefix
 from shaining.numerics.arrays import Ints
-from shaining.numerics.jit import inner
+from shaining.numerics.jit import inlined, inner
 
 # Finding a marking's moves takes as long as this many visits to one whose moves are known.
 _STATES_PER_EXPANSION = 4
@@ -48,7 +48,7 @@ class States(NamedTuple):
     counters: Ints
 
 
-@inner
+@inlined
 def _number_of_new(states: States, n: int, status: Ints) -> int:
     """The state of the `n` markings that the latest search wrote after the latest state's."""
     new = states.counters[_LATEST_STATE] + 1
@@ -115,7 +115,7 @@ def _search(
     return n_found
 
 
-@inner
+@inlined
 def _step(net: PackedNet, graph: Graph, closure: Closure, states: States, state: int, goal: int) -> int:
     """The state after a goal that is not remembered yet. After finishing, that is any but _STUCK."""
     n = _search(net, graph, closure, states, state, goal, len(states.seen))

@@ -20,7 +20,7 @@ from shaining.metrics.marking_kernels import (
 )
 from shaining.metrics.table_kernels import STOPPED, TABLE_FULL, widened
 from shaining.numerics.arrays import Bools, Ints
-from shaining.numerics.jit import inner
+from shaining.numerics.jit import inlined, inner
 
 # Columns of `Exploration.edges`: the edge's source, and the edge before it into the same marking, or 0.
 _SOURCE, _PREVIOUS = 0, 1
@@ -38,7 +38,7 @@ class Exploration(NamedTuple):
     places: Ints  # room for the marked places of one marking
 
 
-@inner
+@inlined
 def _smallest_stubborn(net: PackedNet, graph: Graph, places: Ints, marking: int) -> int:
     """Put the fewest enabled transitions that will do on the agenda, and return their number.
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from shaining.numerics.arrays import Ints
-from shaining.numerics.jit import inner
+from shaining.numerics.jit import inlined
 
 # Positions in a search's `status`: why it had to stop, or 0, and what is left of its budget.
 STOPPED, STATES_LEFT = 0, 1
@@ -42,18 +42,18 @@ def new_memo(n: int) -> Memo:
     return Memo(slots=np.zeros((new_slots(n), 2), np.int64), room=np.array([n]))
 
 
-@inner
+@inlined
 def scrambled(key: int) -> int:
     key = (key ^ (key >> 32)) * _GOLDEN_RATIO
     return key ^ (key >> 29)
 
 
-@inner
+@inlined
 def first_slot(key: int, n_slots: int) -> int:
     return (scrambled(key) >> 16) & (n_slots - 1)
 
 
-@inner
+@inlined
 def _slot_of(memo: Memo, key: int) -> int:
     slot = first_slot(key, len(memo.slots))
     while memo.slots[slot, _VALUE] and memo.slots[slot, _KEY] != key:
@@ -61,13 +61,13 @@ def _slot_of(memo: Memo, key: int) -> int:
     return slot
 
 
-@inner
+@inlined
 def recall(memo: Memo, first: int, second: int) -> int:
     """The value of a pair, or 0."""
     return memo.slots[_slot_of(memo, first << 32 | second), _VALUE]
 
 
-@inner
+@inlined
 def remember(memo: Memo, first: int, second: int, value: int, status: Ints) -> None:
     if memo.room[0] == 0:
         status[STOPPED] |= TABLE_FULL
@@ -77,7 +77,7 @@ def remember(memo: Memo, first: int, second: int, value: int, status: Ints) -> N
     memo.room[0] -= 1
 
 
-@inner
+@inlined
 def spend(status: Ints, n_states: int) -> None:
     status[STATES_LEFT] -= n_states
     if status[STATES_LEFT] < 0:

@@ -44,3 +44,11 @@ def inner(function: Kernel) -> Kernel:
     With a named tuple of many arrays, that counting costs several times as much as a short function's work.
     """
     return kernel(function, _nrt=False)
+
+
+def inlined(function: Kernel) -> Kernel:
+    """An `inner` kernel that is copied into each caller, for a hot loop.
+
+    A call passes seven words per array, and LLVM will not inline a function with so many of them by itself.
+    """
+    return kernel(function, _nrt=False, forceinline=True)

@@ -1,5 +1,7 @@
 """The algorithms on a process tree itself, which only large trees get by default."""
 
+import gzip
+import json
 import random
 from itertools import count
 
@@ -10,7 +12,7 @@ from shaining.metrics import tree_packing
 from shaining.models import Model, as_model
 from shaining.models.tree import Operator, Tree
 from tests.definitions import firings, marking, noisy_log
-from tests.metrics.test_conformance import assert_as_defined, outcome
+from tests.metrics.test_conformance import assert_as_defined, mined, outcome
 
 
 @pytest.fixture
@@ -88,3 +90,14 @@ def test_nested_loops_of_optional_parallel_blocks_need_few_states():
 def test_a_tree_with_a_label_twice_is_searched_as_a_net(tree_first):
     model = as_model(tree_of((Operator.PARALLEL, "a", "a")))
     assert outcome("fitness", Log.from_traces(["a"]), model) == pytest.approx(1 - 1 / 3)
+
+
+def test_a_tree_of_400_activities_is_scored_as_its_net_on_short_traces(shared):
+    variants = json.loads(gzip.decompress((shared / "logs/corpus/bpic2015_1.json.gz").read_bytes()))[
+        "variants"
+    ]
+    log = Log.from_variants((variant["activities"], variant["count"]) for variant in variants)
+    model = as_model(mined("inductive-infrequent", log))
+    short = Log.from_traces([trace[:6] for trace, _ in log.variants()[::150]])
+    assert outcome("precision", short, model) == outcome("precision", short, Model(model.compact_net, True))
+    assert 0.9 < outcome("fitness", log, model) < 1
