@@ -1,8 +1,10 @@
-"""The native generator beside GEDI, on one core: python -m benchmarks.generators [alone | study]
+"""The native generator on one core: python -m benchmarks.generators [alone | study | scaling | paper]
 
 `alone` generates one coalition, against GEDI as published (its own generator, FEEED, all 200 trials).
 Our figures are means over 5 seeds.
 `study` runs one small study with each generator, and compares the conclusions.
+`scaling` generates the paper's grid with 4 values per feature, with 1 and with 3 replicates.
+`paper` generates the preset of that name, and mines a sample of its logs with `ilp`.
 """
 
 import contextlib
@@ -11,6 +13,7 @@ import sys
 import tempfile
 import time
 import warnings
+from collections import deque
 from functools import partial
 
 import numpy as np
@@ -21,6 +24,8 @@ from benchmarks.explain import cpu_seconds
 from shaining.execution import Batch, LocalExecutor
 from shaining.generators import build_log, generate
 from shaining.measuring.warming import warm_all
+from shaining.miners import MINERS
+from shaining.registry import load
 from shaining.studies.resolving import resolve
 
 # Positions in the paper's grid, whose tolerances apply.
@@ -105,11 +110,49 @@ def study(batch):
         print(*key, f"Shapley values: n = {len(both)}, r = {both['native'].corr(both['gedi']):.2f}")
 
 
+def timed_generation(spec, batch):
+    started, own = cpu_seconds(), time.process_time()
+    (sample,) = deque(generate(spec, batch), maxlen=1)
+    n_logs = np.bincount(sample.coalition_of, minlength=len(spec.lattice))[1:]
+    print(
+        f"{spec.replicates} replicates: {cpu_seconds() - started:.0f} s,",
+        f"{time.process_time() - own:.1f} s of them in the coordinator; {len(sample.logs):,} logs;",
+        f"of {len(n_logs):,} coalitions, {np.mean(n_logs > 0):.1%} have a log",
+        f"and {np.mean(n_logs >= spec.replicates):.1%} all replicates",
+        flush=True,
+    )
+    return sample
+
+
+def scaling(batch):
+    ranges = {
+        name: {"min": min(values), "max": max(values), "steps": 4}
+        for name, values in resolve("paper").features.items()
+    }
+    for replicates in (1, 3):
+        timed_generation(resolve({"features": ranges, "replicates": replicates}), batch)
+
+
+def time_ilp(sampled):
+    discover, seconds = load(MINERS["ilp"].discover), []
+    discover(shaining.Log.from_traces(["ab"]))
+    for log in (build_log(each.source) for each in sampled):
+        started = time.process_time()
+        discover(log)
+        seconds.append(time.process_time() - started)
+    mean, median, most = (1000 * summary(seconds) for summary in (np.mean, np.median, max))
+    print(f"ilp on {len(seconds):,} logs: mean {mean:.1f} ms, median {median:.1f} ms, at most {most:.0f} ms")
+
+
+def paper(batch):
+    time_ilp(timed_generation(resolve({"preset": "paper", "replicates": 1}), batch).logs[::4])
+
+
 def main():
     with LocalExecutor(1) as executor:
         batch = Batch(executor)
         batch.run(lambda worker: worker.call(warm_all))
-        for part in (alone, study):
+        for part in (alone, study, scaling, paper):
             if part.__name__ in (sys.argv[1:] or [part.__name__]):
                 part(batch)
 

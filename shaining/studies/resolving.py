@@ -54,7 +54,7 @@ def resolve(request: StudyRequest | Mapping[str, Any] | str) -> GridSpec:
         generator=_generator(request.generator),
         base_sample=base_sample,
         max_draws=request.max_draws or base_sample + int(effort * max(20_000, 8 * wanted)),
-        search_draws=int(effort * max(20_000, 15 * wanted))
+        search_draws=int(effort * max(20_000, 10 * wanted))
         if request.search_draws is None
         else request.search_draws,
         limits=Limits(**{"states": GRID_STATES} | request.limits.model_dump(exclude_unset=True)),
