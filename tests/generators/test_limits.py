@@ -8,10 +8,11 @@ from collections import deque
 import numpy as np
 import pytest
 
-from shaining import generators, native
+from shaining import generators
 from shaining.errors import LimitError
 from shaining.execution import Batch, LocalExecutor
 from shaining.features import FEATURES, Feature
+from shaining.generators import native
 from shaining.studies.resolving import resolve
 
 SMALL = {"generator": {"traces": [5, 10], "activities": [3, 5]}, "base_sample": 10, "max_draws": 10}
