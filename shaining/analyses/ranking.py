@@ -83,7 +83,7 @@ def _rank(blocks: Floats, names: np.ndarray) -> _Ranking | None:
     elif not varied:
         notes.append("All features tie in every block.")
     elif n_blocks < MIN_BLOCKS:
-        notes.append(f"Too few blocks for the textbook test, which needs {MIN_BLOCKS}.")
+        notes.append(f"Too few blocks for autorank's test, which needs {MIN_BLOCKS}.")
     else:
         naive = _textbook_test(blocks[0])
 

@@ -16,8 +16,10 @@ from pandas.testing import assert_frame_equal
 
 from benchmarks.synthetic import synthetic_study
 from shaining.analyses import ANALYSES, Results
+from shaining.analyses.stored import carried_summaries
 from shaining.archive import PAPER, load_paper, load_study, save_study
 from shaining.errors import InputError
+from shaining.generators import build_log
 from shaining.logs import Log
 from shaining.specs.sample import Sample, SampledLog
 from shaining.specs.study import Study
@@ -102,6 +104,18 @@ def test_an_archive_of_format_1_still_opens():
     assert Results(study).shapley()["shapley_value"].tolist() == [-2.0, 2.0]
     assert study.sample.logs[0].source.variants() == [(("a", "b"), 2)]
     assert study.sample.logs[1].source[:2] == ("native", 1)
+
+
+def test_a_generated_study_of_format_1_has_its_own_logs_and_summaries_also_once_saved_again(tmp_path):
+    old = load_study(Path(__file__).with_name("format_1_generated.zip"))
+    save_study(old, tmp_path / "again.zip")
+    for study in (old, load_study(tmp_path / "again.zip")):
+        assert all(build_log(log.source).id == log.log_id for log in study.sample.logs)
+        assert study.spec.direction("size") == -1
+        # What the earlier release stored is used, and is what this one works out.
+        assert carried_summaries(study).keys() >= {("prior", "importance"), ("zero", "portfolio")}
+        for name in ANALYSES:
+            assert_frame_equal(Results(study).table(name), Results(replace(study, summaries={})).table(name))
 
 
 @pytest.mark.skipif(not PAPER.exists(), reason="the paper study has not been made")

@@ -62,6 +62,43 @@ def test_a_database_of_each_format_opens_with_all_that_it_holds(launch, stored, 
     assert by_miner["flower"] == by_miner["dawdling"] != []
 
 
+def test_an_upgrade_keeps_generated_logs_and_values_and_mends_what_was_left_broken(launch, tmp_path):
+    """The studies `grid`, its `copy`, and `half`, which was cancelled while it measured `split`."""
+    (tmp_path / "data").mkdir()
+    path = shutil.copy(FORMATS[0].parent / "default_miners/0001.db", tmp_path / "data/shaining.db")
+    of = "job = (SELECT key FROM job WHERE name = '{}')".format
+    stored = query(path, f"SELECT value FROM measurement WHERE {of('grid')} ORDER BY position, miner, metric")
+    ((old_spec,),) = query(path, "SELECT request FROM job WHERE name = 'grid'")
+    # A copy that met POST /miners, and values that only the earlier Split Miner gave.
+    query(path, f"DELETE FROM measurement WHERE {of('copy')} AND miner = 0")
+    query(
+        path, """UPDATE job SET summary = json_set(summary, '$.awaiting.inductive', 9) WHERE name = 'copy'"""
+    )
+    query(path, f"UPDATE measurement SET value = -1 WHERE {of('half')} AND state = 1")
+    server = launch().start()
+    studies = {study["name"]: study for study in server.items("/v1/studies")}
+
+    def measured(name):
+        return [row["value"] for row in server.items(f"{studies[name]['url']}/measurements")]
+
+    assert measured("grid") == [value for (value,) in stored]
+    for log in server.items(f"{studies['grid']['url']}/logs"):
+        assert server.get(f"/v1/logs/{log['log_id']}")["digest"] == log["log_id"]
+    assert studies["grid"]["spec"]["scales"]["size"]["higher_is_better"] is False
+    assert (
+        server.post("/v1/studies", content=old_spec, params={"dry_run": True})["spec"]
+        == studies["grid"]["spec"]
+    )
+    assert (
+        server.post("/v1/studies", content=old_spec, headers={"Idempotency-Key": "grid"}) == studies["grid"]
+    )
+
+    assert server.ended(studies["copy"])["awaiting"] == {}
+    assert -1 in measured("half")
+    server.run(f"{studies['half']['url']}/resume")
+    assert -1 not in measured("half")
+
+
 def test_a_database_from_a_newer_release_is_refused_untouched(launch, tmp_path):
     Database(tmp_path / "data").close()
     path = tmp_path / "data/shaining.db"
