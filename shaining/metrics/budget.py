@@ -29,7 +29,7 @@ STATES_PER_MARKING = 16
 _WORDS_PER_STATE = 4
 # Per marking that a graph has room for: its lists of moves, and the numbers in them.
 LISTS_PER_MARKING, _MOVES_PER_MARKING = 3, 32
-_FEWEST_MARKINGS, _MOST_MARKINGS, _GROWTH = 1 << 11, 1 << 25, 8
+_FEWEST_MARKINGS, _MOST_AT_FIRST, _MOST_MARKINGS, _GROWTH = 1 << 11, 1 << 16, 1 << 25, 8
 _WIDER = {2: 4, 4: 8, 8: 32}  # bits per place
 
 
@@ -38,7 +38,8 @@ class Budget:
 
     def __init__(self, max_states: int, expected_markings: int = 0) -> None:
         self.max_states = max_states
-        self._wanted, self._bits = max(expected_markings, _FEWEST_MARKINGS), min(_WIDER)
+        self._wanted = min(max(expected_markings, _FEWEST_MARKINGS), _MOST_AT_FIRST)
+        self._bits = min(_WIDER)
         self._status = new_status(max_states)
 
     @property
@@ -51,6 +52,12 @@ class Budget:
         """Whether it stopped for a place with too many tokens, and the next graph can hold more."""
         reasons = self._status[STOPPED] & (TOO_MANY_TOKENS | OUT_OF_STATES)
         return reasons == TOO_MANY_TOKENS and self._bits in _WIDER
+
+    def may_grow_to(self, n_markings: int, net: Net) -> bool:
+        """Whether it stopped for a full table, in a graph that is smaller than that and than the largest."""
+        return self._status[STOPPED] == TABLE_FULL and self._wanted < min(
+            n_markings, self._most_markings(net)
+        )
 
     def is_largest(self, net: Net) -> bool:
         """Whether it stopped for a full table, and no graph has larger ones."""

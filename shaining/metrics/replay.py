@@ -29,12 +29,14 @@ class Replay(NamedTuple):
 
 def first_replay(run: Run) -> Replay:
     """On the tree, or on the net with room for one marking per event: enough for most. For `Run.shared`."""
-    walk, budget = new_walk(run.log), Budget(run.max_states, len(run.log.events) + run.log.n_variants + 3)
+    walk = new_walk(run.log)
+    enough = len(walk.n_allowed) + 2  # the final marking and the one being written take a row each
+    budget = Budget(run.max_states, enough)
     tree_first = prefers_tree(run)
     if tree_first and replay_tree(run, walk):
         return Replay(walk, budget)
     _replay_net(run, walk, budget)
-    while budget.can_widen:
+    while budget.can_widen or budget.may_grow_to(enough, run.shared(searchable).net):
         budget.enlarge(run.shared(searchable).net)
         _replay_net(run, walk, budget)
     if budget.stopped and not tree_first and replay_tree(run, walk):
