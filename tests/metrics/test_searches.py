@@ -82,7 +82,9 @@ def test_a_cut_rules_out_no_marking_that_can_finish():
     assert cuts > 30
 
 
-def test_tokens_that_pile_up_for_good_do_not_exhaust_the_search():
+def test_tokens_that_pile_up_for_good_are_ruled_out_by_cuts_alone(monkeypatch):
+    monkeypatch.setattr(Aligner, "_can_guide", lambda *_: False)
+    monkeypatch.setattr("shaining.metrics.alignments.find_components", lambda _: [])
     # Each silent round leaves a token in place 2, and only one can ever be removed.
     steps = [(None, [0], [0, 2]), ("a", [0, 2], [3]), ("b", [3], [1])]
     log = Log.from_traces(["ba"])
