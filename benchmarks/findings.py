@@ -9,10 +9,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from shaining import Results, load_paper
+from shaining import Results, load_paper, run_study
 from shaining.features import find_feature
 
 TABLE = Path(__file__).resolve().parents[2] / "shared/paper/table2.csv"
+KEYS = ["game", "miner", "metric", "feature"]
 RENAMED = {"sm1": "split", "trace_len_kurtosis_hist": "trace_len_kurtosis"}
 
 
@@ -37,6 +38,26 @@ def agreement(results: Results, baseline: str, theirs: pd.DataFrame) -> None:
         print(defined.groupby(key).same.agg(["sum", "count"]).T.to_string())
 
 
+def stability(results: Results) -> None:
+    """Single games beside those of another seed, on the same grid cut to four of its features."""
+    spec, names = results.study.spec, [find_feature(name).name for name in ("aq1", "ekbr3", "svo", "tlv")]
+    grid = {name: spec.features[name] for name in names}
+    other = run_study(features=grid, replicates=spec.replicates, base_sample=1000, seed=2, progress=False)
+    metrics = ["precision", "size", "cfc"]
+    both = other.shapley(metric=metrics).merge(results.shapley(metric=metrics, feature=names), on=KEYS)
+    same = np.sign(both.shapley_value_x) == np.sign(both.shapley_value_y)
+    clear = both.shapley_value_y.abs() > 2 * both.std_error_y
+    distance = (both.shapley_value_x - both.shapley_value_y).abs() / np.hypot(
+        both.std_error_x, both.std_error_y
+    )
+    print(
+        f"{len(both):,} values: the same sign {same.mean():.1%}; beyond 2 errors {clear.mean():.1%},", end=" "
+    )
+    print(
+        f"of those the same sign {same[clear].mean():.1%}; seeds within 1.96 errors {(distance < 1.96).mean():.1%}"
+    )
+
+
 if __name__ == "__main__":
     results = Results(load_paper())
     theirs = pd.read_csv(sys.argv[1] if sys.argv[1:] else TABLE).replace(RENAMED)
@@ -59,3 +80,4 @@ if __name__ == "__main__":
         agreement(results, baseline, theirs)
     feasibility = results.feasibility()
     print(feasibility[feasibility.metric.isna()].drop(columns=["metric", "baseline"]).round(4).to_string())
+    stability(results)

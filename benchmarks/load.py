@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.service import follow, prepared, random_page, wait_until_warm
+from benchmarks.service import follow, most_memory, prepared, random_page, wait_until_warm
 from tests.service.inputs import TRACES, table
 from tests.service.server import Server, until
 
@@ -41,7 +41,8 @@ def read(port: int, plain: list[str], studies: list[Any], seed: int, pause: floa
 def measure(server: Server, study: dict[str, Any], log_id: str, seconds: float) -> None:
     studies = [server.get("/v1/studies/paper"), study]
     plain = [study["url"], "/v1/studies", "/v1/logs", f"/v1/logs/{log_id}/variants"]
-    for pause in (1, 0.25, 0):
+    # The first round also waits for the summaries of the running study, and for workers to load it.
+    for pause in (0, 0, 0.25):
         end, cpu = time.perf_counter() + seconds, sum(server.process.cpu_times()[:2])
         with ThreadPoolExecutor(CLIENTS) as pool:
             arguments = server.http.base_url.port, plain, studies
@@ -59,15 +60,13 @@ def measure(server: Server, study: dict[str, Any], log_id: str, seconds: float) 
         print(
             f"  pause {pause:g} s: {len(times) / seconds:.0f} requests/s, {dict(Counter(statuses))}, "
             f"median {1000 * np.median(times):.0f} ms, "
-            f"95th percentile {1000 * np.percentile(times, 95):.0f} ms (target 250), "
+            f"95th percentile {1000 * np.percentile(times, 95):.0f} ms (target 150), "
             f"{1000 * cpu / len(times):.1f} ms of CPU each; "
             f"an evaluation started after {started:.1f} s (target 5) and ended after {ended:.1f} s"
         )
     assert server.get(study["url"])["status"] == "running"
     total = sum(process.memory_info().rss for process in (server.process, *server.workers()))
-    print(
-        f"  memory: {server.process.memory_info().rss / 1e6:.0f} MB in the API, {total / 1e6:.0f} MB in all"
-    )
+    print(f"  memory: at most {most_memory(server):.0f} MB in the API, {total / 1e6:.0f} MB in all")
     server.http.delete(study["url"])
 
 

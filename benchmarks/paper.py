@@ -1,7 +1,7 @@
 """The paper's whole study through the service: its time, memory, coverage and holes.
 
-python -m benchmarks.paper FOLDER    runs it, or goes on with it, and writes FOLDER/paper.zip
-python -m benchmarks.paper           describes the study that the package carries
+python -m benchmarks.paper FOLDER [REPLICATES]    runs it, or goes on with it, and writes FOLDER/paper.zip
+python -m benchmarks.paper                        describes the study that the package carries
 """
 
 import sys
@@ -14,6 +14,8 @@ from pathlib import Path
 import numpy as np
 import psutil
 
+from benchmarks.service import most_memory, wait_until_warm
+from shaining.analyses import ANALYSES
 from shaining.archive import load_paper, load_study
 from shaining.games.lattice import format_coalition
 from shaining.metrics import Cause
@@ -21,10 +23,12 @@ from shaining.specs.study import CAUSE_CODES, MEASURED, Study
 from tests.service.server import Server
 
 
-def run(folder: Path) -> Study:
+def run(folder: Path, replicates: int = 1) -> Study:
     with Server(folder / "data", workers=2) as server:
+        wait_until_warm(server)
+        request = {"preset": "paper", "replicates": replicates}
         started, peak, stages, seconds = time.monotonic(), 0, Counter[str](), dict[int, float]()
-        job = server.post("/v1/studies", {"preset": "paper"}, headers={"Idempotency-Key": "paper"})
+        job = server.post("/v1/studies", request, headers={"Idempotency-Key": "paper"})
         url = f"/v1/studies/{job['id']}"
         if job["status"] in ("failed", "cancelled"):
             server.post(f"{url}/resume")
@@ -36,20 +40,36 @@ def run(folder: Path) -> Study:
                     seconds[process.pid] = sum(process.cpu_times()[:2])
             peak = max(peak, resident)
             print(f"\r{job['progress']}", end="", file=sys.stderr)
-            time.sleep(0.5)
+            time.sleep(1)
             stages[job["progress"]["stage"]] += time.monotonic() - before
         print(f"\n{job['status']} in {(time.monotonic() - started) / 60:.1f} min", end=", ")
         print(f"{sum(seconds.values()) / 60:.1f} min of CPU time, at most {peak / 2**30:.2f} GB in all")
         print("minutes per stage:", {stage: round(spent / 60, 1) for stage, spent in stages.items()})
+        print(f"slowest first request for a summary: {slowest_summary(server, url):.0f} ms")
         archive = server.http.get(f"{url}/archive", params={"summaries": True}, timeout=3600)
         (folder / "paper.zip").write_bytes(archive.raise_for_status().content)
+        print(f"most memory of the API process: {most_memory(server):.0f} MB")
+        server.stop()
+        print(f"slowest summary after a restart: {slowest_summary(server.start(), url):.0f} ms")
     return load_study(folder / "paper.zip")
+
+
+def slowest_summary(server: Server, url: str) -> float:
+    names = [name for name, analysis in ANALYSES.items() if analysis.summary]
+    answers = [
+        server.http.get(f"{url}/{name}", params={"baseline": baseline, "limit": 10_000}).raise_for_status()
+        for name in names
+        for baseline in ("prior", "zero")
+    ]
+    return 1000 * max(answer.elapsed.total_seconds() for answer in answers)
 
 
 def describe(study: Study) -> None:
     lattice, spec = study.lattice, study.spec
     reached = np.bincount(study.sample.coalition_of, minlength=len(lattice)) > 0
     print("logs:", dict(Counter(log.origin for log in study.sample.logs)))
+    counts = np.bincount(study.sample.coalition_of)[1:]
+    print(f"of the coalitions with a log, {(counts == 1).sum() / (counts > 0).sum():.1%} have only one")
     print(f"coalitions with a log: {reached[1:].sum():,} of {len(lattice) - 1:,} ({reached[1:].mean():.1%})")
     for miner, label in enumerate(spec.labels):
         fitness, precision, soundness = (
@@ -75,4 +95,4 @@ def describe(study: Study) -> None:
 
 
 if __name__ == "__main__":
-    describe(run(Path(sys.argv[1]).resolve()) if sys.argv[1:] else load_paper())
+    describe(run(Path(sys.argv[1]).resolve(), *map(int, sys.argv[2:])) if sys.argv[1:] else load_paper())

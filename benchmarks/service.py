@@ -41,6 +41,12 @@ def wait_until_warm(server: Server) -> None:
     until(lambda: server.http.get("/readyz").json().get("warm"), 600, 0.2)
 
 
+def most_memory(server: Server) -> float:
+    """The most that the API process has held so far, in MB, as the kernel counts it."""
+    status = Path(f"/proc/{server.process.pid}/status").read_text()
+    return int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6
+
+
 def random_page(study: dict[str, Any], name: str, rng: random.Random) -> str:
     """The URL of a page of a table, under filters drawn at random."""
     spec = study["spec"]

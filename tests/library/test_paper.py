@@ -19,8 +19,8 @@ def paper():
     return load_paper()
 
 
-def test_it_is_the_preset(paper):
-    assert paper.spec.model_dump() == resolve("paper").model_dump()
+def test_it_is_the_preset_with_three_replicates(paper):
+    assert paper.spec.model_dump() == resolve({"preset": "paper", "replicates": 3}).model_dump()
     assert not paper.partial
 
 
