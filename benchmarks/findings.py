@@ -53,9 +53,7 @@ def stability(results: Results) -> None:
     print(
         f"{len(both):,} values: the same sign {same.mean():.1%}; beyond 2 errors {clear.mean():.1%},", end=" "
     )
-    print(
-        f"of those the same sign {same[clear].mean():.1%}; seeds within 1.96 errors {(distance < 1.96).mean():.1%}"
-    )
+    print(f"of those {same[clear].mean():.1%}; seeds within 1.96 errors {(distance < 1.96).mean():.1%}")
 
 
 if __name__ == "__main__":

@@ -1,12 +1,12 @@
 """Features under limits of time and memory, in a worker process."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
 
 from shaining.errors import LimitError
 from shaining.execution import Limits, Worker, WorkerFailure
 from shaining.features.catalogue import Feature
-from shaining.features.compute import compute_features
+from shaining.features.compute import compute_features, prepare_feature
 from shaining.logs import Log
 
 # A feature's value, None where it is undefined, or what stopped it.
@@ -19,8 +19,10 @@ def feature_outcomes(
     """A task. Each slow feature has the limits to itself, and one that fails costs only its own value."""
     outcomes: dict[str, Outcome] = {}
     for group in filter(None, [[f for f in features if f.fast], *([f] for f in features if not f.fast)]):
+        prepare: dict[Hashable, Callable[[], object]] = {"features": warm_features}
+        prepare |= {("feature", f.name): partial(prepare_feature, f) for f in group if not f.fast}
         try:
-            (values,) = worker.stream(partial(_values, log, group), limits, {"features": warm_features})
+            (values,) = worker.stream(partial(_values, log, group), limits, prepare)
             outcomes |= values
         except WorkerFailure as failure:
             outcomes |= dict.fromkeys((feature.name for feature in group), failure)
