@@ -1,15 +1,31 @@
 """Escaping-edges precision."""
 
+from contextlib import suppress
+
 import numpy as np
 
-from shaining.metrics.base import Run
+from shaining.errors import LimitError
+from shaining.metrics.base import Absent, Run
+from shaining.metrics.inclusive.game import has_game
+from shaining.metrics.inclusive.replay import game_walk
 from shaining.metrics.replay import complete_walk
-from shaining.metrics.trie_kernels import count_escapes
+from shaining.metrics.trie_kernels import Walk, count_escapes
+
+
+def _walk(run: Run) -> Walk:
+    """A diagram's game is quicker where few tokens move at once, and its net where many do."""
+    if has_game(run):
+        with suppress(Absent):
+            return game_walk(run, quickly=True)
+        with suppress(Absent, LimitError):
+            return complete_walk(run)
+        return game_walk(run)
+    return complete_walk(run)
 
 
 def precision(run: Run) -> float:
     """Of the activities that the model allows after the log's prefixes, the share that the log shows."""
-    log, walk = run.log, complete_walk(run)
+    log, walk = run.log, _walk(run)
     prefixes = np.zeros((log.lengths.max(initial=0) + 1, 3), np.int64)
     allowed, unused = count_escapes(log.events, log.offsets, log.counts, walk, prefixes)
     return 1 - unused / allowed if allowed else 1.0

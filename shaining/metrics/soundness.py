@@ -2,16 +2,13 @@
 
 import numpy as np
 
-from shaining.metrics.base import Absent, Run
-from shaining.metrics.budget import STATES_PER_MARKING, Budget
+from shaining.metrics.base import Run
+from shaining.metrics.budget import Budget
+from shaining.metrics.inclusive.soundness import game_is_sound
 from shaining.metrics.packing import searchable
 from shaining.metrics.soundness_kernels import Exploration, can_always_finish
-from shaining.models import Diagram, Net
-from shaining.models.counters import has_counters
-from shaining.models.diagram_net import inclusive_net
-from shaining.models.token_game import is_sound
+from shaining.models import Net
 from shaining.models.workflow import is_workflow_net
-from shaining.specs.causes import Cause
 
 _EDGES_PER_MARKING = 32
 
@@ -19,11 +16,8 @@ _EDGES_PER_MARKING = 32
 def soundness(run: Run) -> float:
     if run.model.from_tree:
         return 1.0
-    if isinstance(run.model.source, Diagram) and has_counters(run.model.net):
-        sound = is_sound(inclusive_net(run.model.source), run.max_states // STATES_PER_MARKING)
-        if sound is None:
-            raise Absent(Cause.BUDGET)
-        return float(sound)
+    if run.model.inclusive is not None:
+        return float(game_is_sound(run, run.model.inclusive))
     if not is_workflow_net(run.model.net):
         return 0.0
     (net, packed, _), budget = run.shared(searchable), Budget(run.max_states)

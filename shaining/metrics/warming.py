@@ -7,16 +7,18 @@ from shaining.metrics import DEFAULT_METRICS, METRICS, Run
 from shaining.metrics.alignment_kernels import UNALIGNED
 from shaining.metrics.replay import new_walk
 from shaining.metrics.trees import align_tree, replay_tree
-from shaining.models import Model, Net, Transition
+from shaining.models import Diagram, Model, Net, Node, Transition
 from shaining.models.tree import Tree, TreeNode
 
 
 def warm_up() -> None:
     log = Log.from_traces(["ab", "ba"])
     steps = (Transition("a", ((0, 1),), ((1, 1),)), Transition("b", ((1, 1),), ((2, 1),)))
-    run = Run(log, Model(Net(3, steps, ((0, 1),), ((2, 1),))), seconds=0)
-    for name in DEFAULT_METRICS:
-        run.value(METRICS[name])
+    joined = Diagram((Node("start"), Node("or"), Node("end")), ((0, 1), (0, 1), (1, 2)))
+    for source in (Net(3, steps, ((0, 1),), ((2, 1),)), joined):
+        run = Run(log, Model(source), seconds=0)
+        for name in DEFAULT_METRICS:
+            run.value(METRICS[name])
     run = Run(log, Model.of_tree(Tree((TreeNode(None, label="a"),))))
     replay_tree(run, new_walk(log))
     align_tree(run, log.offsets, np.full(log.n_variants, UNALIGNED))

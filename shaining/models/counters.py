@@ -15,7 +15,7 @@ from shaining.models.token_game import Bounds
 
 # For a region without a known bound. A search stores each marking on its way, and so runs out of
 # `limits.states` long before this many tokens have piled up.
-AMPLE = 1 << 28
+AMPLE = 1 << 24
 # Up to this many inputs, a join has one transition for each set of them.
 _FEW_INPUTS = 4
 
@@ -133,11 +133,6 @@ def counting_net(inclusive: InclusiveNet) -> Net:
         else:
             builder.add_in_turns(join, own)
     return builder.net()
-
-
-def has_counters(net: Net) -> bool:
-    """Of a diagram's net."""
-    return len(net.initial) > 1
 
 
 def bounded_net(inclusive: InclusiveNet, bounds: Bounds) -> Net:

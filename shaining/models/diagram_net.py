@@ -2,7 +2,7 @@
 
 from shaining.models.blocks import Block, choose_some, matching_blocks, one_at_a_time
 from shaining.models.counters import check_transitions, counting_net
-from shaining.models.diagram import Diagram
+from shaining.models.diagram import Diagram, Node
 from shaining.models.inclusive import InclusiveNet, Join, chosen, one_each
 from shaining.models.net import Net, Transition
 
@@ -10,12 +10,21 @@ _SOURCE, _SINK = 0, 1
 
 
 def diagram_to_net(diagram: Diagram) -> Net:
-    """A net with the diagram's prefixes and complete runs. Unless it `has_counters`, it is as sound, too."""
+    """A net with the diagram's prefixes and complete runs. Without `unmatched_joins`, it is as sound, too."""
+    translated = _translate(diagram)
+    return counting_net(translated) if translated.joins else translated.net
+
+
+def unmatched_joins(diagram: Diagram) -> InclusiveNet | None:
+    """The diagram's net and inclusive joins, unless it has none or its `block_net` stands for them."""
+    translated = _translate(diagram) if Node("or") in diagram.nodes else None
+    return translated if translated and translated.joins else None
+
+
+def _translate(diagram: Diagram) -> InclusiveNet:
     graph = _Graph(diagram)
-    if graph.inclusive_splits and (net := block_net(diagram)):
-        return net
-    inclusive = graph.with_joins()
-    return counting_net(inclusive) if inclusive.joins else inclusive.net
+    net = block_net(diagram) if graph.inclusive_splits else None
+    return graph.with_joins() if net is None else InclusiveNet(net, [])
 
 
 def inclusive_net(diagram: Diagram) -> InclusiveNet:

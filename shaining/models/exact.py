@@ -4,7 +4,7 @@ from collections import Counter
 
 from shaining import limits
 from shaining.errors import InputError
-from shaining.models.counters import bounded_net, has_counters
+from shaining.models.counters import bounded_net
 from shaining.models.diagram import Diagram
 from shaining.models.diagram_net import block_net, inclusive_net
 from shaining.models.model import Model
@@ -12,17 +12,17 @@ from shaining.models.net import Net
 from shaining.models.token_game import bounds, is_sound
 from shaining.models.workflow import is_workflow_net
 
-_MAX_MARKINGS = 100_000
+# What a check may explore, in seconds: markings, or the tokens of all markings together.
+_MAX_MARKINGS, _MAX_TOKENS = 100_000, 1_000_000
 
 
 def exact_net(model: Model) -> Net:
-    if isinstance(model.source, Net) or not has_counters(model.net):
+    if isinstance(model.source, Net) or model.inclusive is None:
         return model.net
     if net := block_net(model.source):
         return net
-    inclusive = inclusive_net(model.source)
-    if found := bounds(inclusive, _MAX_MARKINGS, limits.MAX_MODEL_TOKENS):
-        return bounded_net(inclusive, found)
+    if found := bounds(model.inclusive, _MAX_MARKINGS, limits.MAX_MODEL_TOKENS):
+        return bounded_net(model.inclusive, found)
     raise InputError(
         "No Petri net is known to have this model's behaviour: it has inclusive joins, and tokens that "
         "pile up or too many markings to check. Download the BPMN instead."
@@ -43,7 +43,7 @@ def exact_diagram(model: Model) -> Diagram:
         reason = "it is no workflow net"
     elif any(n > 1 for step in net.transitions for _, n in step.consumes + step.produces):
         reason = "it has arc weights"
-    elif all(takers[p] == 1 for p in synchronised) or is_sound(inclusive_net(model.diagram), _MAX_MARKINGS):
+    elif all(takers[p] == 1 for p in synchronised) or is_sound(inclusive_net(model.diagram), _MAX_TOKENS):
         return model.diagram
     else:
         reason = "its choices depend on tokens in other places"

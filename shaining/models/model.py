@@ -11,7 +11,8 @@ from pydantic import TypeAdapter
 from shaining.models.compact import compact_net
 from shaining.models.conversion import net_to_diagram
 from shaining.models.diagram import Diagram, StoredDiagram, from_stored
-from shaining.models.diagram_net import diagram_to_net
+from shaining.models.diagram_net import diagram_to_net, unmatched_joins
+from shaining.models.inclusive import InclusiveNet
 from shaining.models.net import Net
 from shaining.models.tree import Tree
 from shaining.models.tree_net import tree_to_net
@@ -43,6 +44,11 @@ class Model:
     def compact_net(self) -> Net:
         """A net with the same language as `net`, and for a known tree far fewer markings to search."""
         return self.net if self.tree is None else compact_net(self.tree)
+
+    @cached_property
+    def inclusive(self) -> InclusiveNet | None:
+        """The token game of a diagram whose inclusive joins a net could follow only with counters."""
+        return None if isinstance(self.source, Net) else unmatched_joins(self.source)
 
     @cached_property
     def diagram(self) -> Diagram:

@@ -68,15 +68,16 @@ def after(marking: Marking, steps: list[Step]) -> Iterator[Marking]:
             yield tuple(sorted([*rest, *way]))
 
 
-def is_sound(inclusive: InclusiveNet, max_markings: int) -> bool | None:
-    """Whether every case can finish with just one token, and each place gets one. None if it takes too long.
+def is_sound(inclusive: InclusiveNet, max_tokens: int) -> bool | None:
+    """Whether every case can finish with just one token, and each place gets one.
 
-    The markings nearest to the end come first, since that is where an unsound diagram shows it soonest.
+    None if the markings that it meets have over `max_tokens` in all. Those nearest to the end come first,
+    since that is where an unsound diagram shows it soonest.
     """
     game, net = TokenGame(inclusive), inclusive.net
     (sink,) = game.final
     distances = _distances(sink, inclusive.sources())
-    if len(distances) < net.n_places or not all(step.consumes and step.produces for step in net.transitions):
+    if len(distances) < net.n_places or not all(step.consumes for step in net.transitions):
         return False
     earlier: dict[Marking, list[Marking]] = {game.initial: []}
     queue = [(0, game.initial)]
@@ -91,9 +92,10 @@ def is_sound(inclusive: InclusiveNet, max_markings: int) -> bool | None:
             if later not in earlier:
                 if sink in later and later != game.final:
                     return False
+                max_tokens -= len(later)
                 heappush(queue, (sum(distances[place] for place in later), later))
             earlier.setdefault(later, []).append(marking)
-        if len(earlier) > max_markings:
+        if max_tokens < 0:
             return None
     marked = {place for marking in earlier for place in marking}
     return len(marked) == net.n_places and len(_distances(game.final, earlier)) == len(earlier)

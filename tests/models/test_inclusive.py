@@ -9,9 +9,13 @@ import pytest
 from shaining.errors import LimitError
 from shaining.logs import Log
 from shaining.metrics import METRICS, Absent, Run
+from shaining.metrics.inclusive.alignments import _new_bounds
+from shaining.metrics.inclusive.bound_kernels import MAIN, find_bounds
+from shaining.metrics.inclusive.game import game_of, has_game
+from shaining.miners.split import discover
 from shaining.models import Diagram, Model, counters
 from tests import definitions
-from tests.definitions import TooLarge
+from tests.definitions import TooLarge, drawn_logs
 from tests.models.standard import Game, random_diagram, sketch
 
 
@@ -71,11 +75,10 @@ def test_the_net_has_the_prefixes_and_traces_of_the_standard():
         diagram = random_diagram(rng)
         with suppress(TooLarge):
             assert net_prefixes(Model(diagram).net, 3) == Game(diagram).prefixes(3), diagram
-            n_compared += counters.has_counters(Model(diagram).net)
+            n_compared += Model(diagram).inclusive is not None
     assert n_compared > 25
 
 
-@pytest.mark.usefixtures("either_encoding")
 def test_the_metrics_are_those_of_the_standard():
     rng, seen = random.Random(1), set()
     for _ in range(80):
@@ -88,8 +91,48 @@ def test_the_metrics_are_those_of_the_standard():
             assert measured("fitness", log, model) == pytest.approx(expected), diagram
             sound = game.is_sound()
             assert measured("soundness", log, model) == sound, diagram
-            seen.add((counters.has_counters(model.net), sound))
+            seen.add((model.inclusive is None, sound))
     assert len(seen) == 4
+
+
+def test_the_game_and_the_net_agree_on_mined_models_with_many_tokens():
+    n_compared = 0
+    for log in drawn_logs(60, (15, 30), (30, 60)):
+        model = Model(discover(log, 0.1, 0.4))
+        if model.inclusive is not None:
+            starts = Log.from_traces([trace[:10] for trace, _ in log.variants()[:6]])
+            for metric in ("fitness", "precision"):
+                values = [measured(metric, starts, each) for each in (model, Model(model.net))]
+                if "budget" not in values:
+                    assert values[0] == pytest.approx(values[1])
+                    n_compared += 1
+    assert n_compared > 10
+
+
+@pytest.mark.parametrize("n_rounds", [0, 3, 40])
+def test_no_bound_is_above_the_cost(n_rounds):
+    rng, n_tight = random.Random(3), 0
+    for _ in range(60):
+        diagram, trace = random_diagram(rng), tuple(rng.choices("abcdef", k=5))
+        run = Run(Log.from_traces([trace]), Model(diagram))
+        with suppress(TooLarge):
+            if has_game(run) and (cost := Game(diagram).alignment_cost(trace, limit=2000)) is not None:
+                game = game_of(run)
+                bounds = _new_bounds(game, len(trace))
+                find_bounds(game, bounds, run.log.events, n_rounds, False)
+                bound = bounds.rest[0] + bounds.values[0, game.source, MAIN]
+                assert bound <= cost + 1e-6
+                n_tight += bound > cost - 1
+    assert n_tight > 3
+
+
+def test_a_diagram_that_piles_tokens_up_and_never_ends_is_known_as_such():
+    # The loop cannot be left, and the parallel join waits for a token that only it can give.
+    model = Model(
+        sketch("start>xor1 xor1>a a>and1 and1>xor1 and1>or and1>b b>or or>and2 and2>xor2 xor2>and2 xor2>end")
+    )
+    assert measured("soundness", Log.from_traces(["ab"]), model) == 0
+    assert measured("fitness", Log.from_traces(["ab"]), model) is None
 
 
 def test_tokens_may_pile_up_before_a_join():

@@ -11,7 +11,6 @@ from shaining.logs import Log
 from shaining.logs.reading import read_log
 from shaining.miners import MINERS
 from shaining.models import Model, Net, Transition
-from shaining.models.counters import has_counters
 from shaining.models.files import parse_model, write_bpmn, write_pnml
 from shaining.models.outputs import as_model
 from shaining.registry import load
@@ -69,7 +68,7 @@ def test_the_pnml_of_a_diagram_has_its_traces_and_soundness_or_points_to_the_bpm
             uploaded = parse_model(write_pnml(model))
             assert measured("soundness", LOG, uploaded) == sound, model
             assert net_prefixes(uploaded.net, 3) == game.prefixes(3)
-            outcomes[has_counters(model.net), sound] += 1
+            outcomes[model.inclusive is None, sound] += 1
     assert len(outcomes) == 4
     piling = sketch("start>xor1 xor1>a a>xor2 xor2>and and>xor1 and>b b>or xor2>c c>or or>end")
     with pytest.raises(InputError, match="BPMN instead"):
