@@ -157,9 +157,12 @@ class Answers:
         function: Callable[..., Result],
         *arguments: object,
     ) -> Result:
-        task = calling(partial(tasks.timed, function, study.source, *arguments), pool.limits)
+        call = partial(tasks.timed, function, study.source, *arguments)
         result: Result
-        result, seconds = await pool.result(task, key)
+        quick = pool is self._workers.pages
+        result, seconds = await (
+            pool.bundled(call) if quick else pool.result(calling(call, pool.limits), key)
+        )
         if seconds > 0.1:
             study.until = max(study.until, time.monotonic() + _DELAY_PER_SECOND * seconds)
         return result

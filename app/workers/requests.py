@@ -11,11 +11,12 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
 from threading import Semaphore
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO, TypeVar, cast
 
 from anyio import from_thread
 
 from app.errors import Abandoned, QueueFull
+from app.workers.bundles import Bundle
 from shaining.errors import InputError, LimitError
 from shaining.execution import Limits, LocalExecutor, Task, Worker, WorkerFailure, calling
 
@@ -47,6 +48,7 @@ class RequestPool:
         self.limits = limits
         self._spare = spare
         self._shared: dict[Hashable, _Work] = {}
+        self._bundle = Bundle(limits)
         self._threads = Semaphore(MAX_BLOCKED_REQUESTS)
 
     async def result(self, task: Task[Result], key: Hashable = None) -> Result:
@@ -55,6 +57,23 @@ class RequestPool:
             await _unless_abandoned(work.done)
             result: Result = _result_of(work.future)
             return result
+
+    async def bundled(self, function: Callable[[], Result]) -> Result:
+        """For a call that mostly takes a millisecond."""
+        if not self._bundle.add(function):
+            self._bundle = Bundle(self.limits)
+            self._bundle.add(function)
+        bundle, at = self._bundle, len(self._bundle.calls) - 1
+        try:
+            outcome = (await self.result(bundle, key=bundle))[at]
+        except InputError:
+            if len(bundle.calls) == 1:
+                raise
+            # The bundle passed a limit, which may be another call's fault.
+            return await self.result(calling(function, self.limits))
+        if isinstance(outcome, Exception):
+            raise outcome
+        return cast(Result, outcome)
 
     def run(self, task: Task[Result]) -> Result:
         """`result`, from the thread of a route."""

@@ -35,6 +35,7 @@ class StudyArrays:
         self.log_ids = np.array([log.log_id for log in study.sample.logs], object)
         self.origins = np.array([log.origin for log in study.sample.logs], object)
         self.exact = not self.spec.sampled
+        self.orders: Ints | None = None  # [permutation, distinct log], once `permutations` has drawn them
 
     @cached_property
     def constant(self) -> Bools:

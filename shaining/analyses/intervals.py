@@ -65,7 +65,8 @@ def _variance_of_players(cell: Cell) -> Floats:
     """[coalition]: the geometric mean, over its players, of the variance of all logs known to meet each."""
     holdings, centred = cell.arrays.holdings, cell.measurements - cell.measurements.mean()
     overall = centred.var(ddof=1)
-    meets = (holdings.T @ cell.weights).sign()
+    meets = holdings.T @ cell.weights
+    meets.data[:] = 1
     n = np.maximum(meets.sum(axis=1), 1)
     squares = np.maximum(meets @ centred**2 - (meets @ centred) ** 2 / n, 0)
     ratio = (squares / overall + _BORROWED) / (n - 1 + _BORROWED)
@@ -109,14 +110,14 @@ def _game_variances(errors: _Errors, subsets: Ints, load: Floats) -> Floats:
     loaded = sparse.csr_array(
         (load[:, large].ravel(), rows[:, large].ravel(), starts), (n_values, len(coalitions))
     )
-    per_log = loaded @ weights
-    per_log.data **= 2  # `power` would first sort each row
     pairs = np.broadcast_arrays(rows[:, :, None], subsets[:, None, is_small])
     covariances = (weights @ errors.small)[pairs[0].ravel(), pairs[1].ravel()].reshape(pairs[0].shape)
     # A pair of a large and a small subset stands for both of its orders.
     shared = np.einsum("vs,vst,vt->v", load * (1 + large), covariances, load[:, is_small])
     return _variance(
-        errors.noise, per_log.sum(axis=1) + shared, (load**2 * errors.apart[subsets]).sum(axis=1)
+        errors.noise,
+        _squared(loaded @ weights).sum(axis=1) + shared,
+        (load**2 * errors.apart[subsets]).sum(axis=1),
     )
 
 
@@ -126,9 +127,14 @@ def _errors_of(attribution: Attribution, miner: int, metric: int) -> _Errors:
         noise = estimate_noise(cell)
         weights = sparse.csr_array(sparse.diags_array(noise.deviation) @ cell.weights)
         small = sparse.csr_array(weights[: 1 + len(cell.arrays.value_of)].T)
-        attribution.kept[miner, metric] = _Errors(noise, weights, weights.power(2).sum(axis=1), small)
+        attribution.kept[miner, metric] = _Errors(noise, weights, _squared(weights).sum(axis=1), small)
     errors: _Errors = attribution.kept[miner, metric]
     return errors
+
+
+def _squared(matrix: sparse.csr_array) -> sparse.csr_array:
+    """Each entry. `power` would first sort each row, which takes much longer."""
+    return sparse.csr_array((matrix.data**2, matrix.indices, matrix.indptr), matrix.shape)
 
 
 def _variance(noise: Noise, together: Floats, apart: Floats) -> Floats:
@@ -139,11 +145,11 @@ def _variance(noise: Noise, together: Floats, apart: Floats) -> Floats:
 def half_widths(cell: Cell, noise: Noise, groups: Ints, n_groups: int) -> Floats:
     """[group]: half the interval of the mean over each group of seats. `groups` is [game, seat]."""
     load = cell.load(groups, n_groups) @ sparse.diags_array(noise.deviation)
-    apart = load.power(2) @ sparse.diags_array(cell.weights.power(2).sum(axis=1))
-    together = (load @ cell.weights).power(2).sum(axis=1)
+    apart = _squared(load) @ sparse.diags_array(_squared(cell.weights).sum(axis=1))
+    together = _squared(load @ cell.weights).sum(axis=1)
     variance = _variance(noise, together, apart.sum(axis=1))
     # Welch and Satterthwaite: a mean that hangs on a few thin coalitions has few degrees of freedom.
-    spent = apart.power(2) @ (1 / noise.freedom)
+    spent = _squared(apart) @ (1 / noise.freedom)
     freedom = np.divide(apart.sum(axis=1) ** 2, spent, out=np.ones(n_groups), where=spent > 0)
     freedom = freedom.clip(_LEAST_FREEDOM, len(cell.measurements) - 1)
     return np.asarray(special.stdtrit(freedom, 1 - ALPHA / 2) * np.sqrt(variance))

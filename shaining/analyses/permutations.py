@@ -14,6 +14,7 @@ from shaining.numerics.arrays import Bools, Floats, Ints
 
 ALPHA = 0.05
 _BATCH = 500_000  # utilities at a time: about what a processor's cache holds
+_MAX_KEPT = 12_000_000  # permutations times logs
 
 
 def count_permutations(arrays: StudyArrays) -> int:
@@ -27,14 +28,26 @@ def permuted(cell: Cell, values: Floats, n_permutations: int) -> Iterator[Floats
 
     All cells see the same permutations, so that max-T can use how alike miners and metrics are.
     """
-    random = np.random.default_rng(cell.arrays.spec.seed)
     n_logs = len(cell.measured)
     spread = np.zeros(n_logs)
     spread[cell.measured] = values
     size = max(1, _BATCH // max(cell.subsets.size, n_logs, len(cell.utility)))
-    for done in range(0, n_permutations, size):
-        orders = random.permuted(np.tile(np.arange(n_logs), (min(size, n_permutations - done), 1)), axis=1)
+    for orders in _orders(cell.arrays, n_permutations, size):
         yield spread[_among(orders, cell.measured)]
+
+
+def _orders(arrays: StudyArrays, n_permutations: int, size: int) -> Iterator[Ints]:
+    """The study's first permutations of its logs, `size` at a time. They are kept if there is room."""
+    n_logs, random = len(arrays.distinct_logs[0]), np.random.default_rng(arrays.spec.seed)
+
+    def draw(n: int) -> Ints:
+        return random.permuted(np.tile(np.arange(n_logs, dtype=np.int32), (n, 1)), axis=1)
+
+    if arrays.orders is None and count_permutations(arrays) * n_logs <= _MAX_KEPT:
+        arrays.orders = draw(count_permutations(arrays))
+    for start in range(0, n_permutations, size):
+        stop = min(start + size, n_permutations)
+        yield draw(stop - start) if arrays.orders is None else arrays.orders[start:stop]
 
 
 def permuted_shapley(cell: Cell, n_permutations: int) -> Iterator[Floats]:

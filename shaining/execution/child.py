@@ -13,7 +13,7 @@ import cloudpickle
 _PR_SET_PDEATHSIG = 1
 
 
-def _portable(error: Exception) -> Exception:
+def portable(error: Exception) -> Exception:
     """The error with its traceback as a note, in a form that the parent can unpickle."""
     trace = "".join(traceback.format_exception(error))
     try:
@@ -36,7 +36,7 @@ def serve(connection: Connection) -> None:
             for item in steps():
                 send("item", item)
         except Exception as error:
-            send("error", _portable(error))
+            send("error", portable(error))
         else:
             send("done")
 
