@@ -19,7 +19,7 @@ from app.results.shipped import PAPER, read_paper
 from app.settings import Settings
 from app.storage.database import Database
 from app.storage.jobs import Attempt, JobType, add_job, check_queue, earlier_job, find_job
-from app.storage.logs import find_log
+from app.storage.logs import digests_of, find_log, model_digests
 from app.storage.tables import JobRow
 from app.workers.processes import Workers
 from shaining.errors import LimitError
@@ -73,6 +73,18 @@ class Service:
             if self.paper and log_id in self.paper.logs:
                 return self.paper.logs[log_id]
             raise
+
+    def attempt(self, key: str | None, kind: JobType, request: BaseModel, *more: object) -> Attempt:
+        """Logs and models count by content, so that a script which uploads them anew still finds its job."""
+        asked = request.model_dump(mode="json")
+        with self.database.read() as session:
+            if "log_id" in asked:
+                (asked["log_id"],) = digests_of(session, [asked["log_id"]])
+            if "model_ids" in asked:
+                asked["model_ids"] = model_digests(session, asked["model_ids"])
+            if isinstance(log_ids := asked.get("generator", {}).get("log_ids"), list):
+                asked["generator"]["log_ids"] = sorted(digests_of(session, map(str, log_ids)))
+        return Attempt.of(key, kind, asked, *more)
 
     def earlier(self, attempt: Attempt) -> JobRow | None:
         with self.database.read() as session:

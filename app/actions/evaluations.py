@@ -3,14 +3,13 @@
 from sqlmodel import Session
 
 from app.service import Service
-from app.storage.jobs import Attempt
 from app.storage.logs import find_model
 from app.storage.tables import JobRow, ScoreRow
 from shaining.measuring.evaluation import EvaluationRequest
 
 
 def start(service: Service, request: EvaluationRequest, name: str | None, key: str | None) -> JobRow:
-    sent = Attempt.of(key, "evaluation", request, name)
+    sent = service.attempt(key, "evaluation", request, name)
     if job := service.earlier(sent):
         return job
     resolved = service.limited(request).resolved()

@@ -1,39 +1,34 @@
 """Miners that run elsewhere: they download a study's logs, and post models or numbers back."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from sqlmodel import Session
 
-from app.actions import models
+from app.actions import jobs, models
 from app.actions.files import SentFile
 from app.errors import Conflict
-from app.results.shipped import PAPER
 from app.service import Service
 from app.storage.jobs import reopen
-from app.storage.studies import load_positions, spec_of, store_measured
+from app.storage.samples import load_positions
+from app.storage.studies import spec_of, store_measured
 from app.storage.submissions import store_submissions, withdraw_submissions
 from app.storage.tables import JobRow
-from shaining.errors import InputError
-from shaining.execution import Batch
 from shaining.specs.spec import StudySpec
-from shaining.studies.external import ExternalResult, check_batch, checked_numbers, zip_logs
+from shaining.studies.external import ExternalResult, check_batch, checked_numbers
 
 
 def _with_logs(service: Service, study_id: str) -> tuple[StudySpec, dict[str, list[int]]]:
     """Its spec, and where each of its logs stands in its sample."""
     with service.database.read() as session:
-        job = service.job(session, "study", study_id)
-        if "n_logs" not in job.summary:
-            raise Conflict("The study's logs are not generated yet. Wait until its `n_logs` is set.")
+        job = generated(service, study_id)
         return spec_of(job), load_positions(session, job.key)
 
 
-def logs_archive(service: Service, study_id: str) -> Iterator[bytes]:
-    spec, positions = _with_logs(service, study_id)
-    if not spec.has_logs:
-        raise InputError("The study has no logs to download, since it was imported.")
-    log_ids = list(service.paper.logs if study_id == PAPER and service.paper else positions)
-    return zip_logs(log_ids, map(service.log, log_ids), Batch(service.workers.inputs.executor))
+def generated(service: Service, study_id: str) -> JobRow:
+    job = jobs.find(service, "study", study_id)
+    if "n_logs" not in job.summary:
+        raise Conflict("The study's logs are not generated yet. Wait until its `n_logs` is set.")
+    return job
 
 
 def take_numbers(service: Service, study_id: str, miner: str, results: Sequence[ExternalResult]) -> JobRow:

@@ -11,7 +11,7 @@ from app.actions.files import SentFile
 from app.errors import Conflict
 from app.service import Service
 from app.storage.jobs import Attempt
-from app.storage.logs import drop_unused, list_uploads, store_logs
+from app.storage.logs import digests_of, drop_unused, list_uploads, store_logs
 from app.storage.tables import JobRow, UploadRow
 from shaining.errors import InputError
 from shaining.execution import Limits
@@ -103,7 +103,8 @@ def features(service: Service, log_id: str, chosen: Sequence[Feature]) -> dict[s
 
 
 def start_extraction(service: Service, log_id: str, request: ExtractionRequest, key: str | None) -> JobRow:
-    sent = Attempt.of(key, "extraction", log_id, request)
+    with service.database.read() as session:
+        sent = Attempt.of(key, "extraction", *digests_of(session, [log_id]), request)
     if job := service.earlier(sent):
         return job
     request = service.limited(request)

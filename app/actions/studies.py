@@ -38,7 +38,7 @@ def dry_run(service: Service, request: AnyStudyRequest, notes: list[str]) -> sch
 def start(
     service: Service, request: AnyStudyRequest, notes: list[str], name: str | None, key: str | None
 ) -> JobRow:
-    sent = Attempt.of(key, "study", request, name)
+    sent = service.attempt(key, "study", request, name)
     if job := service.earlier(sent):
         return job
     spec = _resolved(service, service.limited(request))
@@ -96,7 +96,7 @@ def copy(service: Service, study_id: str, name: str | None, key: str | None) -> 
 
 
 def _store(service: Service, study: FinishedStudy, name: str, sent: Attempt) -> JobRow:
-    row = finished_job(study.spec, len(study.sample.logs), name)
+    row = finished_job(study.spec, study.sample.n_logs, name)
     row.summary = study.about
     return service.submit(
         row, sent, service.logs(study.spec.input_logs), partial(store_finished, study=study)

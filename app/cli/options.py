@@ -11,6 +11,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from shaining.errors import InputError
+from shaining.studies.arguments import split_names
 
 Miners = Annotated[
     list[str] | None,
@@ -91,8 +92,7 @@ def reads_a_log(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def names(given: list[str] | None) -> list[str] | None:
-    """Repeated, or joined by commas."""
-    return given and [name.strip() for joined in given for name in joined.split(",") if name.strip()]
+    return given and split_names(given)
 
 
 def miners(given: list[str] | None) -> list[Any] | None:

@@ -31,11 +31,6 @@ class TableUpload(Strict):
         return ReadOptions(**self.model_dump(include=set(TableUpload.model_fields)))
 
 
-def split_names(given: list[str]) -> list[str]:
-    """A list in a query or a form comes repeated, or joined by commas."""
-    return [name.strip() for joined in given for name in joined.split(",") if name.strip()]
-
-
 def sent_file(upload: UploadFile) -> SentFile:
     """Under the sender's name for it, without the folders."""
     return SentFile(

@@ -5,7 +5,8 @@ from functools import partial
 
 from app.jobs.journal import Journal
 from app.storage.logs import find_log
-from app.storage.studies import drop_outdated, load_study, spec_of, store_measured, store_sample
+from app.storage.samples import PackedSample, store_sample
+from app.storage.studies import drop_outdated, load_study, spec_of, store_measured
 from app.storage.tables import CheckpointRow, JobRow, SampleRow
 from shaining.execution import Cancelled
 from shaining.specs.sample import LogSource, Sample
@@ -46,7 +47,7 @@ class DatabaseStore:
         self._journal.add(lambda session: session.merge(row), replaces="checkpoint")
 
     def save_sample(self, sample: Sample) -> None:
-        self._journal.commit(partial(store_sample, key=self._key, sample=sample))
+        self._journal.commit(partial(store_sample, key=self._key, sample=PackedSample.of(sample)))
 
     def save_measured(self, measured: Measured) -> None:
         self._journal.add(partial(store_measured, self._key, self._spec, measured))

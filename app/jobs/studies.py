@@ -1,7 +1,7 @@
 """A study as a job: the run loop on the database, then the posted models, and last the summaries."""
 
 from functools import partial
-from typing import Any, get_args
+from typing import get_args
 from uuid import uuid4
 
 from sqlmodel import Session
@@ -15,7 +15,7 @@ from app.storage.studies import store_measured
 from app.storage.submissions import load_submissions, take_submission
 from app.storage.tables import JobRow
 from app.workers.processes import Workers
-from shaining.execution import Task, calling
+from shaining.execution import calling
 from shaining.models import Model
 from shaining.progress import Progress
 from shaining.specs.spec import Baseline
@@ -61,16 +61,11 @@ def _if(condition: Write, write: Write, session: Session) -> None:
 def _summarise(workers: Workers, journal: Journal, n_steps: int) -> Write:
     # A version of its own, so that no worker takes what it loaded while the study ran.
     source, limits = StoredStudy(journal.database.path, journal.job.id, uuid4()), workers.analyses.limits
-    work: list[Task[Any]] = [
-        partial(tasks.summaries, source, baseline, limits) for baseline in get_args(Baseline)
-    ]
-    work.append(calling(partial(tasks.outcome, source), limits))
-    journal.progress(Progress("summarising", 0, len(work)))
-    found = []
-    for result in journal.batch.on(workers.analyses.executor, urgent=True).map(work, ordered=True):
-        found.append(result)
-        journal.progress(Progress("summarising", len(found), len(work)))
-    *summaries, outcome = found
+    batch, baselines = journal.batch.on(workers.analyses.executor), get_args(Baseline)
+    journal.progress(Progress("summarising", 0, 1))
+    summaries = list(batch.map(partial(tasks.summaries, source, baseline, limits) for baseline in baselines))
+    # Without limits, since the study cannot succeed without it. The limits of a spec bound its size.
+    outcome = batch.run(calling(partial(tasks.outcome, source)))
 
     def store(session: Session) -> None:
         session.get_one(JobRow, journal.job.key).total = n_steps

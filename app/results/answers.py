@@ -19,6 +19,7 @@ from app.results.shipped import PAPER, ShippedStudy
 from app.results.sources import Source, StoredStudy, n_utilities
 from app.storage.database import Database
 from app.storage.jobs import find_job
+from app.storage.logs import digests_of
 from app.storage.outcomes import MAX_SUMMARY_BYTES, Summaries, load_summaries, store_summaries
 from app.storage.studies import spec_of
 from app.storage.tables import JobRow
@@ -29,7 +30,7 @@ from shaining.analyses.notes import Coverage
 from shaining.analyses.pages import FilteredTable, summary_rows
 from shaining.analyses.stored import COVERAGE, read_summary
 from shaining.analyses.tables import Columns
-from shaining.execution import calling
+from shaining.execution import Limits, calling
 from shaining.specs.spec import Baseline, StudySpec
 
 Result = TypeVar("Result")
@@ -37,6 +38,8 @@ Result = TypeVar("Result")
 _UTILITIES_PER_SECOND = 10_000
 # Each second of analysis puts that off by this much, so that watching a study hardly slows it.
 _DELAY_PER_SECOND = 10
+# An import waits this long for each summary. One that takes longer is left to the request that wants it.
+_IMPORT_SUMMARY_SECONDS = 20
 _ANSWER_BYTES, _LEAST_ANSWER_BYTES = 24 << 20, 4096
 
 
@@ -100,7 +103,7 @@ class Answers:
         return self._open[study_id]
 
     async def page(self, study_id: str, name: str, limit: int, offset: int, filters: Filters) -> bytes:
-        study = self.study(study_id)
+        study, filters = self.study(study_id), self._by_digest(filters)
         if table := await self._summary_table(study, name, filters):
             return tasks.page_json(table.page(limit, offset))
         pool = self._workers.pages if ANALYSES[name].listing else self._workers.analyses
@@ -108,7 +111,7 @@ class Answers:
 
     async def export(self, study_id: str, name: str, filters: Filters) -> AsyncIterator[Any]:
         """The headers of a table's CSV, and then its pieces."""
-        study = self.study(study_id)
+        study, filters = self.study(study_id), self._by_digest(filters)
         if table := await self._summary_table(study, name, filters):
             return iterate_in_threadpool(tasks.csv_steps(table))
         return self.stream(study_id, tasks.export, name, filters)
@@ -135,16 +138,13 @@ class Answers:
     def stream(
         self, study_id: str, steps: Callable[..., Iterator[Any]], *arguments: object
     ) -> AsyncIterator[Any]:
-        return self._workers.analyses.stream(
-            partial(steps, self.study(study_id).source, *arguments), self._database.scratch
-        )
+        return self._workers.downloads.stream(partial(steps, self.study(study_id).source, *arguments))
 
     async def summarise(self, study_id: str) -> None:
         """Store the summaries of a study that no job has finished, such as an import."""
         study, pool = self.study(study_id), self._workers.analyses
-        work = (
-            partial(tasks.summaries, study.source, baseline, pool.limits) for baseline in get_args(Baseline)
-        )
+        limits = pool.limits.within(Limits(seconds=_IMPORT_SUMMARY_SECONDS, memory_mb=pool.limits.memory_mb))
+        work = (partial(tasks.summaries, study.source, baseline, limits) for baseline in get_args(Baseline))
         for found in await asyncio.gather(*map(pool.result, work), return_exceptions=True):
             if not isinstance(found, BaseException):
                 await to_thread.run_sync(self._store, study, found)
@@ -214,6 +214,13 @@ class Answers:
             with suppress(DBAPIError), self._database.write() as session:
                 if _is_final(study, session):
                     store_summaries(session, study.key, summaries)
+
+    def _by_digest(self, filters: Filters) -> Filters:
+        """A study's tables know a log by its digest, and a request may give an upload's id."""
+        if not (log_ids := filters.get("log_id")):
+            return filters
+        with self._database.read() as session:
+            return filters | {"log_id": digests_of(session, log_ids)}
 
     def _job(self, study_id: str) -> JobRow:
         key = study_id, self._database.state

@@ -16,11 +16,14 @@ from shaining.analyses.explanation import explanation
 from shaining.analyses.pages import FilteredTable
 from shaining.analyses.stored import COVERAGE, STORED
 from shaining.archive import write_archive
-from shaining.execution import Limits, Worker, WorkerFailure
+from shaining.execution import Limits, Worker
 from shaining.files.csv_export import csv_chunks
+from shaining.generators import build_log
+from shaining.logs.xes import write_xes
 from shaining.plots import render
 from shaining.report import html_report
 from shaining.specs.spec import Baseline
+from shaining.studies.external import log_sources, zipped
 
 Result = TypeVar("Result")
 _LEAST_ROW_BYTES = 80
@@ -78,6 +81,13 @@ def archive(source: Source, with_summaries: bool) -> Iterator[Any]:
     yield from iter(partial(file.read, _PIECE_BYTES), b"")
 
 
+def logs_archive(source: Source) -> Iterator[Any]:
+    """No headers, and then its pieces."""
+    sources = log_sources(results_of(source).study)
+    yield {}
+    yield from zipped((log_id, write_xes(build_log(source))) for log_id, source in sources.items())
+
+
 def summary(source: Source, baseline: Baseline, name: str) -> Summaries:
     """With its coverage. Nothing, if it is too large to hand over."""
     found = {(baseline, each): results_of(source).stored(each, baseline) for each in (COVERAGE, name)}
@@ -89,9 +99,9 @@ def outcome(source: Source) -> Outcome:
 
 
 def summaries(source: Source, baseline: Baseline, limits: Limits, worker: Worker) -> Summaries:
-    """A task. If one passes a limit, it and those after it are left to the requests that want them."""
+    """A task. If one fails or passes a limit, it and the rest are left to the requests that want them."""
     found = {}
-    with suppress(WorkerFailure):
+    with suppress(Exception):
         for name, content in worker.stream(partial(_each_summary, source, baseline), limits):
             found[baseline, name] = content
     return found

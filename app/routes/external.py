@@ -3,13 +3,15 @@
 from typing import Annotated
 
 from fastapi import File, Form, Response, UploadFile
+from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
 from app import schemas
 from app.actions import external
-from app.http.paging import download, offers
+from app.http.paging import offers, streamed
 from app.http.route import TheService, new_router
 from app.http.uploads import sent_file
+from app.results import tasks
 from app.routes.studies import view
 from app.service import Service
 from app.storage.tables import JobRow
@@ -31,9 +33,10 @@ def _receipt(service: Service, job: JobRow, accepted: int, response: Response) -
 
 
 @router.get("/{id}/logs.zip", response_class=Response, responses=offers("application/zip"))
-def download_study_logs(service: TheService, id: str) -> Response:
+async def download_study_logs(service: TheService, id: str) -> Response:
     """Each distinct log of the study as `<log_id>.xes`."""
-    return download(external.logs_archive(service, id), f"{id}-logs.zip", "application/zip")
+    await run_in_threadpool(external.generated, service, id)
+    return await streamed(service.answers.stream(id, tasks.logs_archive), f"{id}-logs.zip", "application/zip")
 
 
 @router.post("/{id}/results", status_code=202)

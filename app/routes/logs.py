@@ -10,12 +10,13 @@ from app.actions import logs
 from app.http.paging import Paged, download, listing, offers
 from app.http.remembering import remembered
 from app.http.route import TheService, new_router
-from app.http.uploads import IdempotencyKey, sent_file, split_names
+from app.http.uploads import IdempotencyKey, sent_file
 from app.routes.jobs import add_job_routes, common_fields, created
 from app.service import Service
 from app.storage.tables import JobRow
 from shaining.logs.reading import ReadOptions
 from shaining.logs.xes import write_xes
+from shaining.studies.arguments import split_names
 
 router = new_router("/v1/logs", "logs")
 extractions = new_router("/v1/extractions", "logs")

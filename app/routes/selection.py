@@ -8,10 +8,11 @@ from pydantic import Field
 from app import schemas
 from app.actions import selection
 from app.http.route import TheService, new_router
-from app.http.uploads import TableUpload, sent_file, split_names
+from app.http.uploads import TableUpload, sent_file
 from shaining import limits
 from shaining.errors import InputError
 from shaining.specs.validation import Strict, parse
+from shaining.studies.arguments import split_names
 
 router = new_router("/v1", "feature selection")
 

@@ -1,6 +1,7 @@
 """Logs and models, each stored for as long as something refers to it. Equal traces are stored once."""
 
-from collections.abc import Mapping
+import hashlib
+from collections.abc import Iterable, Mapping
 
 from sqlalchemy import delete, exists
 from sqlalchemy.dialects.sqlite import insert
@@ -14,9 +15,9 @@ from shaining.logs import Log
 from shaining.models import Model
 from shaining.specs.sample import LogSource, Recipe
 
-_FIND_LOG = """
-    SELECT is_recipe, content FROM log WHERE id = coalesce(
-        (SELECT digest FROM upload WHERE id = :id), (SELECT digest FROM input WHERE log_id = :id), :id)"""
+_DIGEST = """coalesce(
+    (SELECT digest FROM upload WHERE id = :id), (SELECT digest FROM input WHERE log_id = :id), :id)"""
+_FIND_LOG = f"SELECT is_recipe, content FROM log WHERE id = {_DIGEST}"
 
 
 def store_logs(session: Session, sources: Mapping[str, LogSource]) -> None:
@@ -47,6 +48,17 @@ def find_log(session: Session, log_id: str) -> LogSource:
     if row := session.connection().exec_driver_sql(_FIND_LOG, {"id": log_id}).first():
         return as_source(*row)
     raise NotFound("log", log_id, "/v1/logs")
+
+
+def digests_of(session: Session, log_ids: Iterable[str]) -> list[str]:
+    """An id that is no upload's stays as it is."""
+    run = session.connection().exec_driver_sql
+    return [run(f"SELECT {_DIGEST}", {"id": log_id}).scalar_one() for log_id in log_ids]
+
+
+def model_digests(session: Session, model_ids: Iterable[str]) -> list[str]:
+    rows = ((model_id, session.get(ModelRow, model_id)) for model_id in model_ids)
+    return [hashlib.sha256(row.content).hexdigest()[:24] if row else model_id for model_id, row in rows]
 
 
 def list_uploads(session: Session, window: slice) -> tuple[list[UploadRow], int]:

@@ -1,7 +1,6 @@
-"""A study's logs and measurements, to and from their tables."""
+"""A study's measurements, and whole studies, to and from their tables."""
 
 import time
-from collections import defaultdict
 from collections.abc import Iterable
 from itertools import islice
 from typing import Any, NamedTuple, Self, cast
@@ -10,21 +9,18 @@ import numpy as np
 from sqlalchemy import delete
 from sqlmodel import Session, col, select
 
-from app.storage.logs import as_source, find_log, hold_logs, store_logs
 from app.storage.outcomes import Outcome, Summaries, load_utilities, store_outcome, store_summaries
 from app.storage.packing import packed, unpacked
+from app.storage.samples import PackedSample, load_sample, store_sample
 from app.storage.tables import (
-    CheckpointRow,
     JobRow,
-    LogRow,
     MeasurementRow,
     SampleRow,
     StudyLogRow,
 )
-from shaining.generators import build_log
 from shaining.metrics import Cause
 from shaining.specs.kinds import read_spec
-from shaining.specs.sample import Origin, Sample, SampledLog
+from shaining.specs.sample import Sample
 from shaining.specs.spec import StudySpec
 from shaining.specs.study import CAUSE_CODES, MEASURED, PENDING, Study
 from shaining.studies.store import Measured
@@ -47,25 +43,6 @@ def spec_of(job: JobRow) -> StudySpec:
     return read_spec(job.request)
 
 
-def store_sample(session: Session, key: int, sample: Sample) -> SampleRow:
-    store_logs(session, {log.log_id: log.source for log in sample.logs if log.source is not None})
-    scored_on = sample.scored_on
-    hold_logs(session, key, {scored_on.id: scored_on} if scored_on else {})
-    if sample.logs:
-        session.connection().exec_driver_sql(
-            "INSERT INTO study_log (job, position, log_id, origin) VALUES (?, ?, ?, ?)",
-            [(key, at, log.log_id, log.origin) for at, log in enumerate(sample.logs)],
-        )
-    members = packed([sample.coalition_of, sample.log_of], "<i4")
-    row = SampleRow(job=key, scored_on=scored_on.id if scored_on else None, members=members)
-    row.feature_values = None if sample.feature_values is None else packed(sample.feature_values, "<f8")
-    session.add(row)
-    session.connection().execute(delete(CheckpointRow).where(col(CheckpointRow.job) == key))
-    job = session.get_one(JobRow, key)
-    job.summary = job.summary | {"n_logs": len({log.log_id for log in sample.logs})}
-    return row
-
-
 def store_measured(key: int, spec: StudySpec, measured: Measured, session: Session) -> None:
     rows = [
         (key, position, measured.miner, spec.metrics.index(name), *cell)
@@ -85,7 +62,7 @@ class FinishedStudy(NamedTuple):
     """A study that was imported or is copied, packed by a worker so that storing it is quick."""
 
     spec: StudySpec
-    sample: Sample
+    sample: PackedSample
     values: bytes
     states: bytes
     failures: list[tuple[Any, ...]]  # the rows of `measurement` that hold an error, without their job
@@ -100,7 +77,7 @@ class FinishedStudy(NamedTuple):
         return cls(
             # Without its lattice, which is cached on it and can be large.
             spec=read_spec(study.spec.model_dump()),
-            sample=study.sample,
+            sample=PackedSample.of(study.sample),
             values=packed(study.values.swapaxes(0, 1), "<f8"),
             states=packed(study.states.swapaxes(0, 1), "i1"),
             failures=failures,
@@ -145,7 +122,7 @@ def drop_outdated(session: Session, key: int) -> None:
 def load_study(session: Session, job: JobRow) -> Study:
     """What is stored so far. Until generation ends, that is a study without logs."""
     row = session.get(SampleRow, job.key)
-    study = Study.unmeasured(spec_of(job), _load_sample(session, row) if row else Sample())
+    study = Study.unmeasured(spec_of(job), load_sample(session, row) if row else Sample())
     study.provenance = job.summary.get("provenance", {})
     if not study.spec.has_logs:
         study.reported = load_utilities(session, job.key, study.spec)
@@ -166,15 +143,6 @@ def load_study(session: Session, job: JobRow) -> Study:
     return study
 
 
-def load_positions(session: Session, key: int) -> dict[str, list[int]]:
-    """Where each distinct log stands in the study's sample."""
-    positions = defaultdict(list)
-    listed = select(StudyLogRow.log_id, StudyLogRow.position).filter_by(job=key)
-    for log_id, position in session.exec(listed.order_by(col(StudyLogRow.position))):
-        positions[log_id].append(position)
-    return dict(positions)
-
-
 def load_failures(session: Session, key: int) -> list[tuple[Any, ...]]:
     return [tuple(row) for row in session.connection().exec_driver_sql(_FAILURES, (key,))]
 
@@ -190,20 +158,3 @@ def load_errors(session: Session, job: JobRow) -> list[tuple[str, int, str]]:
         .order_by(log.log_id, col(row.miner))
     )
     return [(log_id, miner, str(error)) for log_id, miner, error in session.exec(found)]
-
-
-def _load_sample(session: Session, row: SampleRow) -> Sample:
-    listed = (
-        select(StudyLogRow.log_id, StudyLogRow.origin, LogRow.is_recipe, LogRow.content)
-        .outerjoin(LogRow, col(LogRow.id) == StudyLogRow.log_id)
-        .where(StudyLogRow.job == row.job)
-        .order_by(col(StudyLogRow.position))
-    )
-    logs = [
-        SampledLog(log_id, cast(Origin, origin), None if content is None else as_source(is_recipe, content))
-        for log_id, origin, is_recipe, content in session.exec(listed)
-    ]
-    coalition_of, log_of = unpacked(row.members, "<i4").reshape(2, -1)
-    scored_on = build_log(find_log(session, row.scored_on)) if row.scored_on else None
-    values = unpacked(row.feature_values, "<f8").reshape(len(logs), -1) if row.feature_values else None
-    return Sample(logs, coalition_of, log_of, scored_on, values)

@@ -124,7 +124,7 @@ class SampleRow(SQLModel, table=True):
 
 
 class StudyLogRow(SQLModel, table=True):
-    """A log of a study. A row of an imported table has an id, but no log."""
+    """A log of a study. The rows of an imported table need none."""
 
     __tablename__ = "study_log"
     __table_args__ = _CLUSTERED

@@ -1,4 +1,4 @@
-"""The service's worker processes: those that jobs share, and three pools that serve requests."""
+"""The service's worker processes: those that jobs share, and the pools that serve requests."""
 
 import logging
 import threading
@@ -28,11 +28,13 @@ class Workers:
         limits = Limits(seconds=settings.request_seconds, memory_mb=settings.request_memory_mb)
         self.executor = executor_for(settings)
         # For files, logs and models.
-        self.inputs = RequestPool(limits, niceness=3, spare=True)
+        self.inputs = RequestPool(limits, niceness=3, spares=1)
         # For pages of long tables. It is one process, so that each study is loaded once.
-        self.pages = RequestPool(limits, niceness=0, spare=False)
-        # For summaries, figures, reports and exports.
-        self.analyses = RequestPool(limits, niceness=3, spare=True)
+        self.pages = RequestPool(limits, niceness=0, spares=0)
+        # For summaries, figures and reports. A study that ends takes two of the three.
+        self.analyses = RequestPool(limits, niceness=3, spares=2)
+        # For long downloads, which hold their process for as long as the client reads.
+        self.downloads = RequestPool(limits, niceness=3, spares=2)
         self.compiled = threading.Event()
         self.warm = threading.Event()
         if not settings.warm_up or self._scheduler or kernels_compiled():
@@ -51,8 +53,9 @@ class Workers:
         return source if isinstance(source, Log) else self.inputs.call(partial(build_log, source))
 
     def close(self) -> None:
-        for executor in (self.inputs.executor, self.pages.executor, self.analyses.executor, self.executor):
-            executor.close()
+        for pool in (self.inputs, self.pages, self.analyses, self.downloads):
+            pool.executor.close()
+        self.executor.close()
 
     def warm_up(self, pages: Callable[[], None]) -> None:
         """Have each process load its code now, so that the first job is quick. `pages` is for that pool."""

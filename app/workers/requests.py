@@ -1,17 +1,15 @@
 """Work that a request waits for: under limits, shared by all who want it, and ended with the last."""
 
 import asyncio
-import os
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryFile
 from threading import Semaphore
-from typing import Any, BinaryIO, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from anyio import from_thread
 
@@ -29,7 +27,8 @@ MAX_BLOCKED_REQUESTS = 100
 _WATCH_AFTER_SECONDS = 0.25
 # Stopping a task kills its process with all that it has loaded, so one that nobody wants may still end.
 _GRACE_SECONDS = 0.5
-_PIECE_BYTES, _POLL_SECONDS = 1 << 20, 0.02
+# A client that reads nothing for this long has given its worker up.
+_STALL_SECONDS = 60
 
 
 @dataclass
@@ -41,12 +40,11 @@ class _Work:
 
 
 class RequestPool:
-    """One process, and with `spare` a second for while that is busy. It is used from the event loop."""
+    """One process, and `spares` more for while it is busy. It is used from the event loop."""
 
-    def __init__(self, limits: Limits, niceness: int, spare: bool) -> None:
-        self.executor = LocalExecutor(1, niceness)
+    def __init__(self, limits: Limits, niceness: int, spares: int) -> None:
+        self.executor = LocalExecutor(1, niceness, spares)
         self.limits = limits
-        self._spare = spare
         self._shared: dict[Hashable, _Work] = {}
         self._bundle = Bundle(limits)
         self._threads = Semaphore(MAX_BLOCKED_REQUESTS)
@@ -89,35 +87,32 @@ class RequestPool:
     def call(self, function: Callable[[], Result]) -> Result:
         return self.run(calling(function, self.limits))
 
-    async def stream(self, steps: Callable[[], Iterator[Any]], folder: Path) -> AsyncIterator[Any]:
-        """The first item of `steps()`, and then the bytes that follow it, each step under the limits.
+    async def stream(self, steps: Callable[[], Iterator[Result]]) -> AsyncIterator[Result]:
+        """What `steps()` yields, each step under the limits. The worker goes only as fast as the client."""
+        items, loop = asyncio.Queue[Result](1), asyncio.get_running_loop()
 
-        They pass through a file, so that a slow client keeps neither a worker nor memory.
-        """
-        first: Future[Any] = Future()
-        with (
-            TemporaryFile(dir=folder) as file,
-            self._waiting(partial(_spool, steps, self.limits, first, file), None) as work,
-        ):
-            await _unless_abandoned(work.done, asyncio.wrap_future(first))
-            yield first.result() if first.done() else _result_of(work.future)
-            sent = 0
-            while True:
-                ended = work.future.done()
-                if piece := os.pread(file.fileno(), _PIECE_BYTES, sent):
-                    sent += len(piece)
-                    yield piece
-                elif ended:
-                    _result_of(work.future)
-                    return
-                # Even a quick client leaves a turn to other requests.
-                await asyncio.sleep(0 if piece else _POLL_SECONDS)
+        def put(item: Result) -> Future[None]:
+            return asyncio.run_coroutine_threadsafe(items.put(item), loop)
+
+        with self._waiting(partial(_relay, steps, self.limits, put), None) as work:
+            # Once the response has begun, it watches its client itself.
+            waiting: Callable[..., Awaitable[object]] = _unless_abandoned
+            while not (work.done.done() and items.empty()):
+                getting = asyncio.ensure_future(items.get())
+                try:
+                    await waiting(getting, work.done)
+                finally:
+                    getting.cancel()
+                if getting.done():
+                    waiting = _first_of
+                    yield getting.result()
+            _result_of(work.future)
 
     @contextmanager
     def _waiting(self, task: Task[Any], key: Hashable) -> Iterator[_Work]:
         key = object() if key is None else key
         if key not in self._shared:
-            future = self.executor.submit(task, urgent=self._spare)
+            future = self.executor.submit(task, urgent=True)
             self._shared[key] = started = _Work(key, future, asyncio.wrap_future(future))
             started.done.add_done_callback(lambda _: self._forget(started))
         work = self._shared[key]
@@ -144,13 +139,17 @@ class RequestPool:
             work.done.exception()  # asyncio would log an error that nobody has looked at
 
 
+async def _first_of(*ends: asyncio.Future[Any], timeout: float | None = None) -> None:
+    await asyncio.wait(ends, timeout=timeout, return_when=asyncio.FIRST_COMPLETED)
+
+
 async def _unless_abandoned(*ends: asyncio.Future[Any]) -> None:
     """Wait for the first of them. Raises `Abandoned` if the client goes before that."""
-    await asyncio.wait(ends, timeout=_WATCH_AFTER_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+    await _first_of(*ends, timeout=_WATCH_AFTER_SECONDS)
     if not any(end.done() for end in ends):
         gone = asyncio.ensure_future(client_gone.get()())
         try:
-            await asyncio.wait([*ends, gone], return_when=asyncio.FIRST_COMPLETED)
+            await _first_of(*ends, gone)
         finally:
             gone.cancel()
         if not any(end.done() for end in ends):
@@ -167,12 +166,16 @@ def _result_of(future: Future[Result]) -> Result:
         raise LimitError(f"{failure} Ask for less, or raise SHAINING_REQUEST_{setting}.") from None
 
 
-def _spool(
-    steps: Callable[[], Iterator[Any]], limits: Limits, first: Future[Any], file: BinaryIO, worker: Worker
+def _relay(
+    steps: Callable[[], Iterator[Result]],
+    limits: Limits,
+    put: Callable[[Result], Future[None]],
+    worker: Worker,
 ) -> None:
-    items = worker.stream(steps, limits)
-    with closing(items):
-        first.set_result(next(items))
-        for piece in items:
-            file.write(piece)
-            file.flush()
+    with closing(worker.stream(steps, limits)) as items:
+        for item in items:
+            taken, deadline = put(item), time.monotonic() + _STALL_SECONDS
+            while wait([taken], _WATCH_AFTER_SECONDS).not_done:
+                if worker.aborted or time.monotonic() > deadline:
+                    taken.cancel()
+                    raise Abandoned("The client stopped reading, so its download was ended.")

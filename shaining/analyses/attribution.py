@@ -114,11 +114,15 @@ class Cell:
     def load(self, groups: Ints, n_groups: int) -> sparse.csr_array:
         """[group, coalition]: each utility's weight in the mean Shapley value of each group of seats."""
         weights = index_weights(groups.shape[1])
-        load = sparse.csr_array((n_groups, len(self.utility)))
+        # By columns, which are mostly short, since summing duplicates sorts each one.
+        load = sparse.csc_array((n_groups, len(self.utility)))
         for seat in range(groups.shape[1]):
             at = np.repeat(groups[:, seat], len(weights)), self.subsets.ravel()
-            load += sparse.csr_array((np.tile(weights[:, seat], len(groups)), at), load.shape)
-        return sparse.diags_array(1 / np.maximum(np.bincount(groups.ravel(), minlength=n_groups), 1)) @ load
+            load += sparse.csc_array((np.tile(weights[:, seat], len(groups)), at), load.shape)
+        return (
+            sparse.diags_array(1 / np.maximum(np.bincount(groups.ravel(), minlength=n_groups), 1))
+            @ load.tocsr()
+        )
 
     @property
     def constant(self) -> bool:

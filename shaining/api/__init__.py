@@ -17,15 +17,12 @@ from shaining.analyses.explanation import Explanation, explanation
 from shaining.api.own_parts import by_name
 from shaining.api.session import Session, Workers, session
 from shaining.errors import InputError, unknown_name
-from shaining.features import compute_features as compute_features
-from shaining.features import find_feature as find_feature
 from shaining.logs import Log
 from shaining.logs.reading import read_log
 from shaining.measuring.choices import MeasuringRequest
 from shaining.measuring.evaluation import EvaluationRequest, rank, trials
 from shaining.measuring.scores import scores_frame
 from shaining.measuring.trials import measure
-from shaining.models import Model as Model
 from shaining.models.files import model_from
 from shaining.progress import Progress, Reporting
 from shaining.specs.spec import StudySpec

@@ -92,9 +92,11 @@ class Client:
         """A path, a DataFrame, a pm4py log, a `Log` or a list of traces. `options` are `ReadOptions`."""
         return upload_log(self._connection, source, name, options, idempotency_key)
 
-    def upload_model(self, source: Any, name: str | None = None) -> RemoteModel:
+    def upload_model(
+        self, source: Any, name: str | None = None, *, idempotency_key: str | None = None
+    ) -> RemoteModel:
         """A PNML or BPMN file, a `Model`, or one of pm4py's."""
-        return upload_model(self._connection, source, name)
+        return upload_model(self._connection, source, name, idempotency_key)
 
     def evaluate(
         self, log: Any, miners: Sequence[Any] | None = None, *, progress: Reporting = True, **options: Any

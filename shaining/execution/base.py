@@ -48,10 +48,10 @@ class Batch:
         self._urgent = urgent
         self._cancelled: Future[Any] = Future()
 
-    def on(self, executor: Executor, urgent: bool) -> "Batch":
-        """For tasks of the same job that must run elsewhere. It is cancelled together with this one."""
+    def on(self, executor: Executor) -> "Batch":
+        """For urgent tasks of the same job that run elsewhere. It is cancelled together with this one."""
         other = copy(self)
-        other.executor, other._urgent = executor, urgent
+        other.executor, other._urgent = executor, True
         return other
 
     def cancel(self) -> None:

@@ -16,9 +16,9 @@ def count_cores() -> int:
 
 
 class LocalExecutor:
-    """One thread and one process per core, and a spare pair for urgent tasks while all of those are busy."""
+    """One thread and one process per core, and `spares` more for urgent tasks while all others are busy."""
 
-    def __init__(self, workers: int | None = None, niceness: int = NICENESS) -> None:
+    def __init__(self, workers: int | None = None, niceness: int = NICENESS, spares: int = 1) -> None:
         self._niceness = niceness
         self.workers = workers or count_cores()
         self._changed = threading.Condition()
@@ -27,8 +27,8 @@ class LocalExecutor:
         self._running: dict[Future[Any], Worker] = {}
         self._closed = False
         self._threads = [
-            threading.Thread(target=self._serve, args=[number == self.workers], daemon=True)
-            for number in range(self.workers + 1)
+            threading.Thread(target=self._serve, args=[number], daemon=True)
+            for number in range(self.workers + spares)
         ]
         for thread in self._threads:
             thread.start()
@@ -63,17 +63,18 @@ class LocalExecutor:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _queue_for(self, spare: bool) -> deque[tuple[Task[Any], Future[Any]]]:
-        if spare and len(self._running) < self.workers:
+    def _queue_for(self, number: int) -> deque[tuple[Task[Any], Future[Any]]]:
+        spare = number >= self.workers
+        if spare and len(self._running) < number:
             return deque()
         return self._urgent if spare or self._urgent else self._ordinary
 
-    def _serve(self, spare: bool) -> None:
+    def _serve(self, number: int) -> None:
         worker = Worker(self._niceness)
         while True:
             with self._changed:
-                self._changed.wait_for(lambda: self._closed or self._queue_for(spare))
-                if not (queue := self._queue_for(spare)):
+                self._changed.wait_for(lambda: self._closed or self._queue_for(number))
+                if not (queue := self._queue_for(number)):
                     break
                 task, future = queue.popleft()
                 if not future.set_running_or_notify_cancel():

@@ -52,7 +52,11 @@ GENERATORS = Registry(
 def options_of(asked: GeneratorSpec) -> BaseModel:
     """Its options as the generator's own model, with defaults. Null is the default. Raises `InputError`."""
     model = GENERATORS[asked.name].options
-    given = {name: value for name, value in asked.options.items() if value is not None}
+    # An empty option of another generator asks for nothing.
+    unset = {
+        name for name, value in asked.options.items() if value in ({}, []) and name not in model.model_fields
+    }
+    given = {name: value for name, value in asked.options.items() if value is not None and name not in unset}
     for name in given.keys() - model.model_fields.keys():
         for owner in (other.name for other in GENERATORS if name in other.options.model_fields):
             raise InputError(

@@ -1,11 +1,14 @@
 """The logs of a `masks` study: the given log under each set of masks."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
+from shaining.execution import calling
 from shaining.generators.base import GeneratorContext
-from shaining.logs.masks import Masks
+from shaining.logs import Log
+from shaining.logs.masks import Masks, Thresholds
 from shaining.progress import Progress
 from shaining.specs.kinds import MasksSpec
 from shaining.specs.sample import Sample, SampledLog
@@ -15,11 +18,15 @@ def generate(context: GeneratorContext) -> Iterator[Progress | Sample]:
     spec = context.spec
     assert isinstance(spec, MasksSpec)
     log, lattice = context.logs[spec.log_id], spec.lattice
-    masks = Masks(log, spec.masking.thresholds)
-    logs = [SampledLog(log.id, "given", log)]
-    for number in range(1, len(lattice)):
-        masked = masks.apply(lattice.coalition(number))
-        logs.append(SampledLog(masked.id, "masked", masked))
-        yield Progress("masking", number + 1, len(lattice))
+    yield Progress("masking", 0, 1)
+    sets = [list(lattice.coalition(number)) for number in range(1, len(lattice))]
+    masked = context.batch.run(calling(partial(_masked, log, spec.masking.thresholds, sets)))
+    yield Progress("masking", 1, 1)
     numbers = np.arange(len(lattice), dtype=np.int32)
+    logs = [SampledLog(log.id, "given", log), *masked]
     yield Sample(logs, numbers, numbers.copy(), log if spec.masking.score_on == "original" else None)
+
+
+def _masked(log: Log, thresholds: Thresholds, sets: list[list[str]]) -> list[SampledLog]:
+    masks = Masks(log, thresholds)
+    return [SampledLog(left.id, "masked", left) for left in map(masks.apply, sets)]

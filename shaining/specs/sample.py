@@ -38,6 +38,10 @@ class SampledLog(NamedTuple):
     source: LogSource | None  # None for a row of an imported table, which has only numbers
 
 
+def imported_rows(n: int) -> list[SampledLog]:
+    return [SampledLog(f"row-{number}", "imported", None) for number in range(1, n + 1)]
+
+
 @dataclass
 class Sample:
     """Logs, and which coalitions they stand for: `logs[log_of[i]]` counts for `coalition_of[i]`.

@@ -13,6 +13,11 @@ def listed(given: Any) -> list[Any]:
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str | Mapping) else [given]
 
 
+def split_names(given: Iterable[str]) -> list[str]:
+    """A list in a query, a form or a command comes repeated, or joined by commas."""
+    return [name.strip() for joined in given for name in joined.split(",") if name.strip()]
+
+
 def with_lists(request: Mapping[str, Any]) -> dict[str, Any]:
     lists = {key: listed(request[key]) for key in ("miners", "metrics") if request.get(key) is not None}
     return {**request, **lists}

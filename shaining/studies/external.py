@@ -23,6 +23,8 @@ from shaining.specs.validation import Id, Strict, refuse_repeats
 from shaining.studies.running import measure_at, metrics_of
 from shaining.studies.store import Measured
 
+_PIECE_BYTES = 1 << 17
+
 
 class ExternalResult(Strict):
     """An external miner's own numbers for one log."""
@@ -57,15 +59,16 @@ def add_miners(study: Study, choices: Sequence[str | MinerSpec]) -> Study:
 
 def archive_logs(study: Study, batch: Batch) -> Iterator[bytes]:
     """A zip archive with one `<log_id>.xes` for each distinct log, in pieces. The workers write the XES."""
+    sources = log_sources(study)
+    tasks = (calling(partial(_xes, source)) for source in sources.values())
+    return zipped(zip(sources, batch.map(tasks, ordered=True), strict=True))
+
+
+def log_sources(study: Study) -> dict[str, LogSource]:
     sources = {log.log_id: log.source for log in study.sample.logs if log.source is not None}
     if not sources:
         raise InputError("The study has no logs to download: it is still generating them, or was imported.")
-    return zip_logs(list(sources), sources.values(), batch)
-
-
-def zip_logs(log_ids: Sequence[str], sources: Iterable[LogSource], batch: Batch) -> Iterator[bytes]:
-    tasks = (calling(partial(_xes, source)) for source in sources)
-    return _zipped(zip(log_ids, batch.map(tasks, ordered=True), strict=True))
+    return sources
 
 
 def take_numbers(study: Study, miner: str, results: Sequence[ExternalResult]) -> list[Measured]:
@@ -124,31 +127,35 @@ def check_batch(spec: StudySpec, known: Container[str], miner: str, log_ids: lis
     return spec.labels.index(miner)
 
 
-def _xes(source: LogSource) -> bytes:
+def _xes(source: LogSource) -> list[bytes]:
     from shaining.logs.xes import write_xes
 
-    return b"".join(write_xes(build_log(source)))
+    return [b"".join(write_xes(build_log(source)))]
 
 
 class _Pipe(io.RawIOBase):
     """Cannot seek, so that zipfile writes each byte once and in order."""
 
     def __init__(self) -> None:
-        self._pieces: list[bytes] = []
+        self.held = bytearray()
 
     def write(self, piece: bytes) -> int:  # type: ignore[override]
-        self._pieces.append(bytes(piece))
+        self.held += piece
         return len(piece)
 
     def drain(self) -> bytes:
-        pieces, self._pieces = self._pieces, []
-        return b"".join(pieces)
+        piece, self.held = bytes(self.held), bytearray()
+        return piece
 
 
-def _zipped(files: Iterator[tuple[str, bytes]]) -> Iterator[bytes]:
+def zipped(files: Iterable[tuple[str, Iterable[bytes]]]) -> Iterator[bytes]:
+    """A zip archive in pieces, from each log's id and the pieces of its XES."""
     pipe = _Pipe()
     with zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
-        for log_id, xes in files:
-            archive.writestr(f"{log_id}.xes", xes)
-            yield pipe.drain()
+        for log_id, pieces in files:
+            with archive.open(f"{log_id}.xes", "w", force_zip64=True) as file:
+                for piece in pieces:
+                    file.write(piece)
+                    if len(pipe.held) >= _PIECE_BYTES:
+                        yield pipe.drain()
     yield pipe.drain()

@@ -13,7 +13,7 @@ from shaining.metrics import Cause, scales_of
 from shaining.numerics.arrays import Bools, Ints
 from shaining.specs.kinds import TableSpec
 from shaining.specs.parts import MinerSpec
-from shaining.specs.sample import Sample, SampledLog
+from shaining.specs.sample import Sample, imported_rows
 from shaining.specs.spec import StudySpec
 from shaining.specs.study import CAUSE_CODES, MEASURED, Study, Utilities
 from shaining.studies.table_forms import COUNTS, Entries, Features, is_utilities_header, read_entries
@@ -61,7 +61,7 @@ def _study(entries: Entries) -> Study:
         )
     keys, log = np.unique(coalition[has_log] * spec.replicates + replicate, return_inverse=True)
     _check_cells(len(keys), spec)
-    logs = [SampledLog(f"row-{number + 1}", "imported", None) for number in range(len(keys))]
+    logs = imported_rows(len(keys))
     sample = Sample(logs, (keys // spec.replicates).astype(np.int32), np.arange(len(keys), dtype=np.int32))
 
     study = Study.unmeasured(spec, sample)

@@ -15,6 +15,7 @@ from matplotlib.image import imread
 from benchmarks.synthetic import synthetic_study
 from shaining.analyses import ANALYSES, Results
 from shaining.errors import InputError
+from shaining.execution import Batch, LocalExecutor
 from shaining.generators import generate
 from shaining.logs import Log
 from shaining.plots import FIGURES, figures_for, render
@@ -157,7 +158,8 @@ def test_the_report_of_a_masks_study_shows_what_each_mask_removes_and_adds():
     log = Log.from_traces([["a", "b"]] * 9 + [["b", "a"]])
     request = MasksRequest(kind="masks", log_id=log.id, miners=["split"], metrics=["size"])
     spec = masks_spec(request, mask_effects(log, request.thresholds))
-    *_, sample = generate(spec, None, logs={log.id: log})
+    with LocalExecutor(1) as executor:
+        *_, sample = generate(spec, Batch(executor), logs={log.id: log})
     study = Study.unmeasured(spec, sample)
     for at, masked in enumerate(sample.logs):
         study.record(at, 0, {"size": masked.source.n_events})

@@ -1,5 +1,6 @@
 """Analyses run in workers, and nothing that is accepted swamps the service. Times are in benchmarks/."""
 
+import gzip
 import json
 import socket
 import sqlite3
@@ -11,6 +12,7 @@ import psutil
 import pytest
 
 from shaining.analyses import ANALYSES
+from shaining.archive import PAPER
 from shaining.features import PAPER_FEATURES
 from shaining.features.formulas import FORMULAS
 from tests.service.inputs import PNML, SMALL, UTILITIES, csv_rows, refused, table
@@ -83,6 +85,18 @@ def test_reports_hold_nothing_up_and_stop_when_nobody_waits_for_them(launch):
     assert not any(map(alive, workers))
 
 
+def test_a_download_goes_only_as_fast_as_its_client_and_ends_with_it(launch):
+    server = launch(paper_file=PAPER).start()
+    with closing(sent(server, "/v1/studies/paper/shapley?format=csv")) as connection:
+        assert b" 200 " in connection.recv(100)
+        (worker,) = server.workers()
+        # The table has 500 MB, so a worker that rests is being held back.
+        until(lambda: worker.cpu_percent(0.5) == 0 and worker.status() == psutil.STATUS_SLEEPING, 20)
+        assert server.process.io_counters().write_chars < 50_000_000
+    until(lambda: not alive(worker), 10)
+    assert not server.logged("request failed")
+
+
 def test_an_analysis_past_the_limit_of_time_is_refused_with_the_setting(launch):
     server = launch(request_seconds=0.01).start()
     assert "SHAINING_REQUEST_SECONDS" in refused(server.http.get("/v1/studies/paper/report"), 422)
@@ -131,7 +145,7 @@ def test_a_study_cannot_grow_past_the_limit_by_more_miners_or_through_a_restart(
     assert "limit" in server.start().ended(job, 30)["error"]
 
 
-def test_a_sparse_import_stores_little_more_than_its_numbers(launch):
+def test_a_sparse_or_long_import_stores_little_more_than_its_numbers(launch):
     server = launch().start()
     rows = [f"tlv={n % 700};aq1={n // 700},m{n % 32},k{n // 22},{n}" for n in range(1400)]
     study = server.upload(
@@ -142,8 +156,12 @@ def test_a_sparse_import_stores_little_more_than_its_numbers(launch):
         ("m29", "k33", 733)
     ]
     assert len(found) == 32 * 64
+    long = server.upload(
+        gzip.compress(b"coalition,miner,size\n" + b"tlv=1,m,2\n" * 90_000), url="/v1/studies/import"
+    )
+    assert server.items(f"{long['url']}/logs", offset=89_999)[0]["log_id"] == "row-90000"
     server.stop()
-    assert (server.data_dir / "shaining.db").stat().st_size < 3_000_000
+    assert (server.data_dir / "shaining.db").stat().st_size < 3_500_000
 
 
 def test_a_copy_is_whole_whatever_is_added_to_its_original_meanwhile_and_keeps_the_errors(server):

@@ -3,7 +3,7 @@ from functools import partial
 
 from app.jobs.journal import Journal
 from app.storage.database import Database
-from app.storage.studies import store_sample
+from app.storage.samples import PackedSample, store_sample
 from app.storage.tables import CheckpointRow, JobRow, SampleRow
 from shaining.specs.sample import Sample
 
@@ -18,6 +18,6 @@ def test_a_sample_replaces_a_checkpoint_that_is_still_queued(tmp_path):
         journal = Journal(database, JobRow(key=1, type="study", request={}), batch=None)
         journal.commit(partial(checkpoint, b"first"))
         journal.add(partial(checkpoint, b"second"))
-        journal.commit(partial(store_sample, key=1, sample=Sample()))
+        journal.commit(partial(store_sample, key=1, sample=PackedSample.of(Sample())))
         with database.read() as session:
             assert session.get(SampleRow, 1) and not session.get(CheckpointRow, 1)

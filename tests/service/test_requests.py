@@ -71,3 +71,23 @@ def test_a_job_keeps_a_deleted_upload_under_its_id_and_apart_from_its_twin(serve
     assert server.get(f"/v1/logs/{first['id']}")["digest"] == second["digest"]
     jobs = [server.items("/v1/evaluations", log_id=id) for id in (first["id"], first["digest"], second["id"])]
     assert jobs == [[job], [job], []]
+
+
+def test_a_script_that_uploads_its_files_anew_finds_its_job_and_the_log_in_its_tables(server):
+    def script():
+        log, model = server.upload(table(["ab", "anew"])), server.upload(PNML, "anew.pnml", "/v1/models")
+        request = {"log_id": log["id"], "miners": ["flower"], "metrics": ["steps"]}
+        bodies = {
+            "evaluations": request | {"model_ids": [model["id"]]},
+            "studies": request | {"kind": "masks"},
+        }
+        return log, [
+            server.run(f"/v1/{url}", body, headers={"Idempotency-Key": url + "!"})
+            for url, body in bodies.items()
+        ]
+
+    (log, jobs), (_, again) = script(), script()
+    assert again == jobs
+    assert {row["log_id"] for row in server.items(f"{jobs[1]['url']}/logs", log_id=log["id"])} == {
+        log["digest"]
+    }
