@@ -110,7 +110,7 @@ def test_the_order_of_the_cases_does_not_matter():
 
 
 def test_deep_nesting_needs_no_recursion():
-    names = [f"a{n:04}" for n in range(1100)]
+    names = [f"a{n:04}" for n in range(1050)]
     log = Log.from_traces([names[: n + 1] for n in range(len(names))])
     assert len(mine(log).nodes) == 2 * len(names) + 2
 

@@ -1,6 +1,9 @@
 """Inclusive gateways become exclusive where they close a loop, or where no parallel split feeds them."""
 
 from collections import deque
+from functools import reduce
+from itertools import accumulate
+from operator import and_, or_
 from typing import NamedTuple
 
 from shaining.miners.split.dominators import Dominators
@@ -23,8 +26,8 @@ def settle_inclusive_gateways(draft: Draft) -> None:
     loop_joins = _separate_loop_joins(draft, leaving)
     inclusive = [gateway for gateway in draft.gateways if draft.kinds[gateway] == "or"]
     if inclusive and "and" in draft.kinds:
-        regions = _Regions(draft, loop_joins)
-        inclusive = [gateway for gateway in inclusive if not regions.may_get_several_tokens(gateway)]
+        staying = _fed_in_parallel(draft, inclusive, loop_joins)
+        inclusive = [gateway for gateway in inclusive if gateway not in staying]
     for gateway in inclusive:
         draft.kinds[gateway] = "xor"
 
@@ -97,36 +100,46 @@ def _separate_loop_joins(draft: Draft, leaving: Paths) -> set[int]:
     return loop_joins
 
 
-class _Regions:
-    """The region of a join lies between its dominator and itself, and has no gateway deeper than the join."""
+def _fed_in_parallel(draft: Draft, joins: list[int], loop_joins: set[int]) -> set[int]:
+    """The joins in whose region two branches of a parallel split lead to different paths into them.
 
-    def __init__(self, draft: Draft, loop_joins: set[int]) -> None:
-        self.leaving = _paths(draft)
-        self.arriving = _arriving(self.leaving)
-        targets = {node: [path.target for path in paths] for node, paths in self.leaving.items()}
-        self.dominators = Dominators(targets, START)
-        self.depths = _depths(targets, loop_joins)
-        self.parallel_splits = {
-            node for node, paths in self.leaving.items() if draft.kinds[node] == "and" and len(paths) > 1
-        }
+    A join's region lies between its dominator and itself, and has no gateway deeper than the join. Each path
+    into a join has a bit, so that all regions are searched at once.
+    """
+    leaving = _paths(draft)
+    arriving = _arriving(leaving)
+    targets = {node: [path.target for path in paths] for node, paths in leaving.items()}
+    dominators, depths = Dominators(targets, START), _depths(targets, loop_joins)
+    own = {path: 1 << at for at, path in enumerate(path for join in joins for path in arriving[join])}
+    bits_of = {join: sum(own[path] for path in arriving[join]) for join in joins}
+    at_depth = [0] * (max(depths.values()) + 1)
+    for join, bits in bits_of.items():
+        at_depth[depths[join]] |= bits
+    from_depth = list(accumulate(reversed(at_depth), or_))[::-1]
+    admitted = {node: from_depth[depth] for node, depth in depths.items()}
+    for join, bits in bits_of.items():
+        admitted[dominators.parent[join]] &= ~bits
 
-    def may_get_several_tokens(self, join: int) -> bool:
-        """Whether two branches of a parallel split in its region lead to different paths into it."""
-        dominator, depth = self.dominators.parent[join], self.depths[join]
-        # Per path, one bit for each path into the join that it leads to. Per gateway, those of all its paths.
-        own = {path: 1 << at for at, path in enumerate(self.arriving[join])}
-        leads_to: dict[int, int] = {}
-        queue = deque((path.source, bits) for path, bits in own.items())
-        while queue:
-            node, bits = queue.popleft()
-            known = leads_to.get(node, 0)
-            if bits & ~known and node != dominator and self.depths[node] <= depth:
-                leads_to[node] = bits = bits | known
-                queue += [(path.source, bits) for path in self.arriving[node]]
-        return any(
-            len({own.get(path, 0) | leads_to.get(path.target, 0) for path in self.leaving[split]} - {0}) > 1
-            for split in self.parallel_splits & leads_to.keys()
-        )
+    leads_to, news = dict.fromkeys(leaving, 0), dict.fromkeys(leaving, 0)
+    for path, bit in own.items():
+        news[path.source] |= bit
+    while any(news.values()):
+        for node in dominators.postorder:
+            if news[node]:
+                bits, news[node] = news[node] & admitted[node] & ~leads_to[node], 0
+                leads_to[node] |= bits
+                for path in arriving[node] if bits else ():
+                    news[path.source] |= bits
+
+    undecided = dict(bits_of)
+    for split, paths in leaving.items():
+        if draft.kinds[split] == "and" and len(paths) > 1:
+            branches = [own.get(path, 0) | leads_to[path.target] for path in paths]
+            differing = leads_to[split] & ~reduce(and_, branches)
+            for join, bits in list(undecided.items()):
+                if differing & bits and len({branch & bits for branch in branches} - {0}) > 1:
+                    del undecided[join]
+    return bits_of.keys() - undecided.keys()
 
 
 def _depths(targets: dict[int, list[int]], loop_joins: set[int]) -> dict[int, int]:
