@@ -11,14 +11,18 @@ from shaining.metrics.inclusive.replay import game_walk
 from shaining.metrics.replay import complete_walk
 from shaining.metrics.trie_kernels import Walk, count_escapes
 
+# The net of a larger diagram with inclusive joins takes longer to build than its game takes to search.
+_MOST_NODES_FOR_NET = 400
+
 
 def _walk(run: Run) -> Walk:
     """A diagram's game is quicker where few tokens move at once, and its net where many do."""
     if has_game(run):
         with suppress(Absent):
             return game_walk(run, quickly=True)
-        with suppress(Absent, LimitError):
-            return complete_walk(run)
+        if len(run.model.diagram.nodes) <= _MOST_NODES_FOR_NET:
+            with suppress(Absent, LimitError):
+                return complete_walk(run)
         return game_walk(run)
     return complete_walk(run)
 
