@@ -55,13 +55,13 @@ def test_a_downloaded_model_scores_as_it_did_when_it_was_discovered(quiet, tmp_p
     assert mined.loc["split", metrics].tolist() == given.loc["b.bpmn", metrics].tolist()
 
 
-def test_an_unmatched_inclusive_join_costs_only_the_behavioural_metrics(quiet):
+def test_an_unmatched_inclusive_join_gets_every_metric(quiet):
     nodes = (Node("start"), Node("or"), Node("xor"), Node("task", "a"), Node("or"), Node("end"))
     model = Model(Diagram(nodes, ((0, 1), (1, 2), (1, 3), (2, 4), (2, 5), (3, 4), (4, 5))))
     row = evaluate(LOG, models={"mine": model}, **quiet).loc["mine"]
     assert (row["size"], row["cfc"]) == (6, 3 + 2)
-    assert set(row["causes"]) == {"fitness", "precision", "fscore", "soundness", "exec_time"}
-    assert "inclusive join" in row["error"]
+    assert set(row["causes"]) == {"exec_time"}
+    assert row["soundness"] == 0
 
 
 def test_a_failing_miner_is_named_with_its_error(quiet):
