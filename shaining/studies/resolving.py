@@ -69,7 +69,9 @@ def _with_preset(request: StudyRequest | Mapping[str, Any]) -> StudyRequest:
     if preset is not None and preset not in PRESETS:
         raise unknown_name("preset", preset, PRESETS)
     stated = {key: value for key, value in given.items() if value is not None}
-    return parse(StudyRequest, PRESETS.get(preset or "", {}) | stated)
+    base = PRESETS.get(preset or "", {})
+    limits = base.get("limits", {}) | parse(StudyRequest, given).limits.model_dump(exclude_unset=True)
+    return parse(StudyRequest, base | stated | {"limits": limits})
 
 
 def _generator(asked: GeneratorSpec) -> GeneratorSpec:

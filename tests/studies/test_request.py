@@ -24,6 +24,8 @@ def test_the_paper_preset_has_the_papers_coalitions_and_can_be_overridden():
     spec = resolve("paper")
     assert (len(spec.lattice) - 1, spec.replicates, spec.base_sample) == (80 + 2_800 + 56_000, 1, 1000)
     assert len(resolve(StudyRequest(preset="paper", max_players=2)).lattice) - 1 == 80 + 2_800
+    limits = resolve({"preset": "paper", "limits": {"seconds": 9}}).limits
+    assert (limits.seconds, limits.states) == (9, spec.limits.states) != (9, resolve("quick").limits.states)
 
 
 @pytest.mark.parametrize(
