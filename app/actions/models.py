@@ -10,7 +10,7 @@ from app.storage.jobs import Attempt
 from app.storage.logs import drop_unused, find_model, list_models, store_model
 from app.storage.tables import ModelRow
 from shaining.models import Model
-from shaining.models.files import read_model, write_bpmn, write_pnml
+from shaining.models.files import read_model, write_model
 from shaining.registry import load
 
 
@@ -46,8 +46,8 @@ def delete(service: Service, model_id: str) -> None:
 
 
 def document(service: Service, model_id: str, format: Literal["pnml", "bpmn"]) -> bytes:
-    write, stored = write_pnml if format == "pnml" else write_bpmn, find(service, model_id).content
-    return service.workers.inputs.call(lambda: write(Model.from_bytes(stored)))
+    stored = find(service, model_id).content
+    return service.workers.inputs.call(lambda: write_model(Model.from_bytes(stored), format))
 
 
 def picture(service: Service, model_id: str, format: str, notation: str | None) -> bytes:

@@ -1,10 +1,10 @@
 """Where a command on one log does its work. The client mirrors the library, so the two differ in little."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import shaining
 from app.cli.options import LogFile
@@ -16,6 +16,10 @@ if TYPE_CHECKING:
     from shaining.analyses import Results
     from shaining.files.options import Reading
     from shaining.progress import Reporting
+
+
+# Gives a model's file in a format, or raises `InputError` if that cannot hold its behaviour.
+Writer = Callable[[Literal["pnml", "bpmn"]], bytes]
 
 
 class Local:
@@ -46,11 +50,11 @@ class Local:
     def results(self, study: Any) -> "Results":
         return study
 
-    def model_files(self, scores: "pd.DataFrame") -> Iterator[tuple[str, bytes, bytes]]:
-        from shaining.models.files import write_bpmn, write_pnml
+    def model_writers(self, scores: "pd.DataFrame") -> Iterator[tuple[str, Writer]]:
+        from shaining.models.files import write_model
 
         for name, model in scores["model"].dropna().items():
-            yield name, write_pnml(model), write_bpmn(model)
+            yield name, partial(write_model, model)
 
 
 class Remote:
@@ -67,10 +71,9 @@ class Remote:
     def results(self, study: Any) -> "Results":
         return study.load()
 
-    def model_files(self, scores: "pd.DataFrame") -> Iterator[tuple[str, bytes, bytes]]:
+    def model_writers(self, scores: "pd.DataFrame") -> Iterator[tuple[str, Writer]]:
         for name, model_id in scores["model_id"].dropna().items():
-            model = self._client.model(model_id)
-            yield name, model.file("pnml"), model.file("bpmn")
+            yield name, self._client.model(model_id).file
 
 
 @contextmanager

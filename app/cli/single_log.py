@@ -1,13 +1,14 @@
 """The commands on one log."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Exit, Option
 
 from app.cli import options
-from app.cli.backends import backend_for
+from app.cli.backends import Writer, backend_for
 from app.cli.folders import refuse_results, write_report
 from app.cli.options import AsJson, LogFile, Metrics, Miners, Overrides, Overwrite, Quiet, Server, Workers
 from app.cli.terminal import bars, cell, note, print_json, print_table, say
@@ -72,12 +73,8 @@ def evaluate(
     with backend_for(log, server, workers) as backend:
         with bars(quiet) as progress:
             scores = backend.evaluate(models=model or [], progress=progress, **request)
-        for rank, (name, pnml, bpmn) in enumerate(backend.model_files(scores) if out else [], 1):
-            assert out
-            out.mkdir(parents=True, exist_ok=True)
-            stem = f"{rank}-" + re.sub(r"[^A-Za-z0-9._-]+", "_", name)[:100]
-            for suffix, content in (("pnml", pnml), ("bpmn", bpmn)):
-                (out / f"{stem}.{suffix}").write_bytes(content)
+        if out:
+            _save_models(backend.model_writers(scores), out)
     metrics = list(scores.columns[: list(scores.columns).index("score")])
     results = [
         {"miner": name, "metrics": {key: row[key] for key in metrics}}
@@ -91,6 +88,19 @@ def evaluate(
     else:
         _print_scores(results, metrics)
     _fail_unless(any(value is not None for result in results for value in result["metrics"].values()))
+
+
+def _save_models(writers: Iterable[tuple[str, Writer]], folder: Path) -> None:
+    for rank, (name, write) in enumerate(writers, 1):
+        folder.mkdir(parents=True, exist_ok=True)
+        stem = f"{rank}-" + re.sub(r"[^A-Za-z0-9._-]+", "_", name)[:100]
+        for format in ("pnml", "bpmn"):
+            path = folder / f"{stem}.{format}"
+            try:
+                path.write_bytes(write(format))
+            except InputError as error:
+                path.unlink(missing_ok=True)  # an earlier run's file would pass for this model's
+                note(f"{name}: {error}")
 
 
 def _print_scores(results: list[dict[str, Any]], metrics: list[str]) -> None:

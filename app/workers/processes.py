@@ -70,9 +70,9 @@ class Workers:
                 self.compiled.set()
             futures.append(self.inputs.executor.submit(partial(_run, _warm_inputs)))
             if not self._scheduler:
-                # Each takes seconds, so each lands on its own process, the spare one included.
-                tasks = [partial(_run, warm_all)] * (self.executor.workers + 1)
-                futures += [self.executor.submit(task, urgent=True) for task in tasks]
+                # Each takes seconds, so each lands on its own process.
+                tasks = [partial(_run, warm_all)] * self.executor.workers
+                futures += [self.executor.submit(task) for task in tasks]
             wait(futures)
             logger.info("workers are warm")
         self.warm.set()

@@ -10,6 +10,9 @@ from typing import Any, Self
 from shaining.execution.base import Result, Task
 from shaining.execution.worker import NICENESS, Worker
 
+# A spare process that has had no task for this long ends, and so gives its memory back.
+_SPARE_IDLE_SECONDS = 60
+
 
 def count_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -73,7 +76,10 @@ class LocalExecutor:
         worker = Worker(self._niceness)
         while True:
             with self._changed:
-                self._changed.wait_for(lambda: self._closed or self._queue_for(number))
+                patience = _SPARE_IDLE_SECONDS if number >= self.workers else None
+                if not self._changed.wait_for(lambda: self._closed or self._queue_for(number), patience):
+                    worker.stop()
+                    continue
                 if not (queue := self._queue_for(number)):
                     break
                 task, future = queue.popleft()

@@ -2,7 +2,7 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from shaining import limits
 from shaining.errors import InputError, LimitError
@@ -12,7 +12,7 @@ from shaining.models.model import Model
 from shaining.models.outputs import as_model
 from shaining.models.pnml import read_pnml, write_pnml
 
-__all__ = ["parse_model", "read_model", "write_bpmn", "write_pnml"]
+__all__ = ["parse_model", "read_model", "write_bpmn", "write_model", "write_pnml"]
 
 
 def read_model(path: str | Path, name: str | None = None) -> Model:
@@ -46,3 +46,7 @@ def model_from(source: Any) -> Model:
     if isinstance(source, str | PathLike):
         return read_model(Path(source))
     return as_model(source)
+
+
+def write_model(model: Model, format: Literal["pnml", "bpmn"]) -> bytes:
+    return write_pnml(model) if format == "pnml" else write_bpmn(model)

@@ -177,3 +177,11 @@ def test_an_unreachable_server_exits_with_1(shaining, monkeypatch):
         done = shaining(f"features log.csv --server 127.0.0.1:{deaf.getsockname()[1]}")
     assert done.status == 1
     assert "shaining serve" in done.err
+
+
+def test_a_model_is_saved_in_the_format_that_can_hold_it_and_the_other_is_named(shaining):
+    doubled = b'source="ta" target="p1"><inscription><text>2</text></inscription></arc>'
+    Path("weighted.pnml").write_bytes(PNML.replace(b'source="ta" target="p1"/>', doubled))
+    done = shaining("evaluate log.csv --model weighted.pnml --metric size --workers 1 -o saved")
+    assert (done.status, [path.suffix for path in Path("saved").iterdir()]) == (0, [".pnml"])
+    assert "PNML" in done.err

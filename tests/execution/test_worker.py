@@ -1,10 +1,14 @@
+import os
 import subprocess
 import sys
+import time
 from functools import partial
 
+import psutil
 import pytest
 
-from shaining.execution import Limits, Worker, WorkerFailure
+from shaining.execution import Limits, LocalExecutor, Worker, WorkerFailure, calling
+from tests.service.server import until
 
 
 def test_a_program_that_a_miner_starts_counts_toward_its_memory():
@@ -12,3 +16,13 @@ def test_a_program_that_a_miner_starts_counts_toward_its_memory():
     with pytest.raises(WorkerFailure) as failure:
         Worker().call(partial(subprocess.run, greedy), Limits(seconds=30, memory_mb=300))
     assert failure.value.cause == "memory"
+
+
+def test_a_spare_process_ends_once_it_is_idle_and_starts_again_on_demand(monkeypatch):
+    monkeypatch.setattr("shaining.execution.local._SPARE_IDLE_SECONDS", 0.1)
+    with LocalExecutor(1) as executor:
+        busy = executor.submit(calling(partial(time.sleep, 600)))
+        until(busy.running)
+        spare = executor.submit(calling(os.getpid), urgent=True).result()
+        until(lambda: not psutil.pid_exists(spare), 20)
+        assert executor.submit(calling(os.getpid), urgent=True).result() != spare

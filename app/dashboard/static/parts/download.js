@@ -11,7 +11,8 @@ function save(blob, name) {
 
 export const saveJson = (content, name) => save(new Blob([JSON.stringify(content, null, 2)]), name);
 
-export function download(text, path, parameters, name) {
+/** One that the server may refuse is `checked`: fetched first, so that the reason can be shown. */
+export function download(text, path, parameters, name, { checked = false } = {}) {
   const href = path + search(parameters);
   const anchor = h(
     "a.button.small.download",
@@ -20,7 +21,7 @@ export function download(text, path, parameters, name) {
   );
   anchor.addEventListener("click", (event) => {
     // The browser streams a plain link to disk, but cannot send a key with it.
-    if (!storedKey()) return;
+    if (!storedKey() && !checked) return;
     event.preventDefault();
     busy(anchor, async () => save(await getBlob(href), name));
   });

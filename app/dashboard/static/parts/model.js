@@ -23,7 +23,7 @@ export function modelViewer(models, query, kept) {
   const files = [
     download("SVG", `${url}/picture`, { notation }, `${model.id}.svg`),
     ["pnml", "bpmn"].map((format) =>
-      download(format.toUpperCase(), `${url}/file`, { format }, `${model.id}.${format}`),
+      download(format.toUpperCase(), `${url}/file`, { format }, `${model.id}.${format}`, { checked: true }),
     ),
   ];
   const controls = h(
