@@ -52,9 +52,11 @@ class Job(Resource):
         started, shown = time.monotonic(), None
         with reporter(progress) as report:
             for silence in self._polls(outage):
+                if shown and shown.stage != self.progress.stage and self.status in ("running", "succeeded"):
+                    # That stage has ended between two polls.
+                    report(shown.model_copy(update={"done": shown.total, "seconds_left": 0}))
+                    shown = None
                 if self.status == "succeeded":
-                    if shown:
-                        report(shown.model_copy(update={"done": shown.total, "seconds_left": 0}))
                     return self
                 if self.status in ("failed", "cancelled"):
                     cause = f"failed: {self.error}" if self.error else "was cancelled."

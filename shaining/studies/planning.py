@@ -12,10 +12,16 @@ from shaining.generators.options import GediOptions, Space
 from shaining.specs.kinds import GeneratedSpec
 
 # CPU seconds in the default space. Work grows about as traces times activities do.
-_DRAW_SECONDS = 0.0002
+_DRAW_SECONDS = 0.0003
 _SLOW_FEATURE_SECONDS = 0.05
 _GEDI_TRIAL_SECONDS = 0.35
-_MEASUREMENT_SECONDS = {"ilp-pm4py": 20.0}
+_MEASUREMENT_SECONDS = {
+    "inductive": 0.005,
+    "inductive-infrequent": 0.005,
+    "ilp": 0.013,
+    "split": 0.04,
+    "ilp-pm4py": 20.0,
+}
 _USUAL_MEASUREMENT_SECONDS = 0.06
 _START_SECONDS = 4
 

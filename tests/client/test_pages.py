@@ -33,8 +33,12 @@ def folder(tmp_path, monkeypatch, server):
 def run_python(page, server):
     names, examples = {"__name__": "__main__"}, blocks(page, "python", server)
     assert examples
-    for example in examples:
-        exec(example, names)
+    try:
+        for example in examples:
+            exec(example, names)
+    finally:
+        if "client" in names:
+            names["client"].close()
     return names
 
 
