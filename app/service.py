@@ -13,7 +13,6 @@ from app.errors import Conflict, NotFound
 from app.jobs.logs import run_evaluation, run_extraction
 from app.jobs.runner import Runner, Work
 from app.jobs.studies import run_study
-from app.results import tasks
 from app.results.answers import Answers
 from app.results.shipped import PAPER, read_paper
 from app.settings import Settings
@@ -46,8 +45,7 @@ class Service:
         self.runner = Runner(database, self.workers, work, settings.max_running_jobs)
         self.runner.wake()
         if settings.warm_up:
-            pages = partial(tasks.warm_up, self.paper.source if self.paper else None)
-            threading.Thread(target=self.workers.warm_up, args=[pages], daemon=True).start()
+            threading.Thread(target=self.workers.warm_up, daemon=True).start()
 
     def close(self) -> None:
         self.runner.close()

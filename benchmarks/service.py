@@ -86,11 +86,11 @@ def measure_pages(server: Server) -> None:
         urls = dict.fromkeys(random_page(paper, name, rng) for _ in range(80))
         times = [server.http.get(url).raise_for_status().elapsed.total_seconds() for url in urls]
         print(f"  {name}: {1000 * np.percentile(times, 95):.0f} ms at the 95th percentile (target 100)")
-    print(f"memory of the API process: {server.process.memory_info().rss / 1e6:.0f} MB (target 500)")
+    print(f"memory of the API process: {server.process.memory_info().rss / 1e6:.0f} MB (target 400)")
     for figure in server.items(f"{paper['url']}/figures"):
         seconds = server.http.get(figure["url"]).raise_for_status().elapsed.total_seconds()
         print(f"  figure {figure['name']}, all panels: {seconds:.1f} s")
-    print(f"memory after all figures: {server.process.memory_info().rss / 1e6:.0f} MB (target 500)")
+    print(f"memory after all figures: {server.process.memory_info().rss / 1e6:.0f} MB (target 400)")
 
 
 def evaluate(server: Server, log_id: str) -> list[dict[str, Any]]:

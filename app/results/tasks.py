@@ -118,8 +118,3 @@ def _each_summary(source: Source, baseline: Baseline) -> Iterator[tuple[str, byt
             continue
         if len(content := results.stored(name, baseline)) <= MAX_SUMMARY_BYTES:
             yield name, content
-
-
-def warm_up(source: Source | None) -> None:
-    if source:
-        results_of(source).attribution()

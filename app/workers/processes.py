@@ -57,11 +57,11 @@ class Workers:
             pool.executor.close()
         self.executor.close()
 
-    def warm_up(self, pages: Callable[[], None]) -> None:
-        """Have each process load its code now, so that the first job is quick. `pages` is for that pool."""
+    def warm_up(self) -> None:
+        """Have each process load its code now, so that the first job is quick."""
         # A closed executor refuses tasks: the service stopped before it was warm.
         with suppress(RuntimeError):
-            futures = [self.pages.executor.submit(partial(_run, pages))]
+            futures = [self.pages.executor.submit(partial(_run, _warm_pages))]
             futures.append(self.analyses.executor.submit(partial(_run, _warm_analyses)))
             if not self.compiled.is_set():
                 # One process compiles, and the others then load its work.
@@ -100,6 +100,10 @@ def _warm_inputs() -> None:
     warm_generator()
 
 
+def _warm_pages() -> None:
+    import_module("app.results.tasks")
+
+
 def _warm_analyses() -> None:
-    for module in ("app.results.tasks", "statsmodels.stats.libqsturng"):
-        import_module(module)
+    _warm_pages()
+    import_module("statsmodels.stats.libqsturng")
