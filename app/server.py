@@ -1,6 +1,8 @@
 """Run the service until it is told to stop."""
 
+import ctypes
 import logging
+import platform
 import signal
 import socket
 import sys
@@ -14,6 +16,8 @@ from app.json_logging import log_as_json
 from app.main import create_app
 from app.settings import Settings
 from app.storage.database import Database
+
+_M_ARENA_MAX = -8
 
 
 class _Server(uvicorn.Server):
@@ -34,6 +38,9 @@ def serve(settings: Settings | None = None) -> None:
     log_as_json(settings.log_level)
     # A request gives the interpreter up dozens of times, and waits this long for a busy thread each time.
     sys.setswitchinterval(0.001)
+    if platform.libc_ver()[0] == "glibc":
+        # Otherwise each of many threads keeps a heap of its own, with all that it has ever freed.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
     with closing(Database(settings.data_dir)) as database, _listen(settings) as listener:
         app = create_app(settings, database)
         config = uvicorn.Config(

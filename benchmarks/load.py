@@ -1,6 +1,7 @@
 """Fifty readers and small evaluations, while a study of the paper's size generates and while it measures.
 
-python -m benchmarks.load [SECONDS PER ROUND]. The clients share the cores with the server and its workers.
+python -m benchmarks.load [SECONDS PER ROUND [ARCHIVE]]. The clients share the cores with the server and its
+workers. ARCHIVE stands in for the study `paper`.
 """
 
 import random
@@ -70,9 +71,9 @@ def measure(server: Server, study: dict[str, Any], log_id: str, seconds: float) 
     server.http.delete(study["url"])
 
 
-def main(seconds: str = "15") -> None:
+def main(seconds: str = "15", archive: str = "") -> None:
     random.seed(0)
-    with TemporaryDirectory() as folder, prepared(folder) as server:
+    with TemporaryDirectory() as folder, prepared(folder, archive) as server:
         wait_until_warm(server)
         log_id = server.upload(table(TRACES))["id"]
         print("while the preset `paper` generates")

@@ -16,7 +16,6 @@ from urllib.parse import urlencode
 import numpy as np
 
 from shaining.analyses import ANALYSES
-from shaining.archive import PAPER, save_study
 from shaining.measuring.warming import kernels_compiled, warm_all
 from tests.service.server import ROOT, Server, until
 
@@ -24,17 +23,11 @@ LOGS = ROOT.parent / "shared/logs/real"
 MINERS = ["inductive", "inductive-infrequent", "split"]
 
 
-def prepared(folder: str) -> Server:
-    """A server with compiled kernels, and with the paper's study or else a made-up one of its size."""
+def prepared(folder: str, archive: str = "") -> Server:
+    """A server with compiled kernels, and with the paper's study or this archive in its place."""
     if not kernels_compiled():
         warm_all()
-    if PAPER.exists():
-        return Server(Path(folder, "data"), workers=2)
-    from benchmarks.synthetic import paper_sized_study
-
-    print("The package has no study `paper`, so a made-up one stands in.")
-    save_study(paper_sized_study(), made_up := Path(folder, "paper.zip"))
-    return Server(Path(folder, "data"), workers=2, paper_file=made_up)
+    return Server(Path(folder, "data"), workers=2, paper_file=archive)
 
 
 def wait_until_warm(server: Server) -> None:

@@ -3,7 +3,9 @@
 import json
 from base64 import b64encode
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -15,23 +17,32 @@ from jinja2 import Environment, StrictUndefined
 from shaining import __version__
 from shaining.analyses import ANALYSES, Results
 from shaining.analyses.explanation import explanation
+from shaining.analyses.stored import STORED
+from shaining.execution import Executor, calling
 from shaining.features import FEATURES
 from shaining.files.csv_export import csv_chunks
 from shaining.metrics import METRICS
 from shaining.plots import FIGURES, MEDIA_TYPES, figures_for, render, render_formats
 from shaining.specs.spec import Baseline
 
+_Drawings = dict[str, dict[str, bytes]]  # by figure and format
 _SHOWN_ROWS = 300
 _GZIP_ROWS = 500_000
 
 
-def write_results(results: Results, folder: str | Path, baseline: Baseline | None = None) -> list[Path]:
+def write_results(
+    results: Results, folder: str | Path, baseline: Baseline | None = None, executor: Executor | None = None
+) -> list[Path]:
     """Write `report.html`, `tables/` and `figures/`, and return the files, the report first.
 
     A table of more than half a million rows is gzipped. Other files in the folder are left alone.
+    With an `executor`, one of its workers draws half of the figures.
     """
-    folder, written, drawings = Path(folder), [], {}
+    folder, written = Path(folder), []
     results.attribution(baseline)  # refuses an unknown one before anything is written
+    if executor:
+        # It loads matplotlib while the tables are written.
+        executor.submit(calling(_load_plots))
     for part in ("tables", "figures"):
         (folder / part).mkdir(parents=True, exist_ok=True)
     for name in ANALYSES:
@@ -43,15 +54,34 @@ def write_results(results: Results, folder: str | Path, baseline: Baseline | Non
         with opened(mode="wt", encoding="utf-8", newline="") as file:
             file.writelines(csv_chunks(results.frames(name, baseline=baseline)))
         written.append(packed if long else plain)
-    for name in figures_for(results.study.spec):
-        for format, drawing in render_formats(results, name, MEDIA_TYPES, baseline=baseline).items():
-            drawings[name, format] = drawing
+    drawings = _drawings(results, baseline, executor)
+    for name, formats in drawings.items():
+        for format, drawing in formats.items():
             written.append(folder / "figures" / f"{name}.{format}")
             written[-1].write_bytes(drawing)
     report = folder / "report.html"
-    svgs = {name: drawn for (name, format), drawn in drawings.items() if format == "svg"}
+    svgs = {name: formats["svg"] for name, formats in drawings.items()}
     report.write_text(_page(results, baseline, svgs), encoding="utf-8")
     return [report, *written]
+
+
+def _drawings(results: Results, baseline: Baseline | None, executor: Executor | None) -> _Drawings:
+    names = figures_for(results.study.spec)
+    if not (executor and names):
+        return _draw(results, names, baseline)
+    summaries = {results.stored_key(name, baseline): results.stored(name, baseline) for name in STORED}
+    study = replace(results.study, summaries=summaries)
+    theirs = executor.submit(calling(lambda: _draw(Results(study), names[::2], baseline)))
+    drawn = _draw(results, names[1::2], baseline) | theirs.result()
+    return {name: drawn[name] for name in names}
+
+
+def _draw(results: Results, names: list[str], baseline: Baseline | None) -> _Drawings:
+    return {name: dict(render_formats(results, name, MEDIA_TYPES, baseline=baseline)) for name in names}
+
+
+def _load_plots() -> None:
+    import_module("shaining.plots.chart")
 
 
 def html_report(results: Results, baseline: Baseline | None = None) -> str:

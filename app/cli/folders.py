@@ -29,11 +29,13 @@ def refuse_results(
 
 
 def write_report(results: "Results", folder: Path, quiet: bool) -> list[Path]:
+    from shaining.execution import LocalExecutor
     from shaining.report import write_results
 
     if not quiet:
         note("Writing tables, figures and the report.")
-    return write_results(results, folder)
+    with LocalExecutor(1) as executor:
+        return write_results(results, folder, executor=executor)
 
 
 class RunFolder:

@@ -9,7 +9,7 @@ from sqlmodel import Session
 from app.jobs.journal import Journal, Write
 from app.jobs.store import DatabaseStore
 from app.results import tasks
-from app.results.sources import StoredStudy
+from app.results.sources import StoredStudy, n_utilities
 from app.storage.outcomes import store_outcome, store_summaries
 from app.storage.studies import store_measured
 from app.storage.submissions import load_submissions, take_submission
@@ -24,6 +24,8 @@ from shaining.studies.external import score_models
 from shaining.studies.running import run
 
 _MODELS_AT_ONCE = 200
+# With up to this many utilities, the summaries take less time than a second process needs to start.
+_SMALL_STUDY = 50_000
 
 
 def run_study(workers: Workers, journal: Journal) -> Write | None:
@@ -31,10 +33,11 @@ def run_study(workers: Workers, journal: Journal) -> Write | None:
     for label in study.spec.labels:
         _score_submissions(journal, study, label)
     n_steps = len(study.sample.logs) * len(study.spec.miners)
+    side_by_side = n_utilities(study.spec) > _SMALL_STUDY
     del study  # the workers read it for themselves
     journal.commit()
     # If it was given more meanwhile, another run follows.
-    return _summarise(workers, journal, n_steps) if journal.is_current() else None
+    return _summarise(workers, journal, n_steps, side_by_side) if journal.is_current() else None
 
 
 def _score_submissions(journal: Journal, study: Study, miner: str) -> None:
@@ -58,12 +61,13 @@ def _if(condition: Write, write: Write, session: Session) -> None:
         write(session)
 
 
-def _summarise(workers: Workers, journal: Journal, n_steps: int) -> Write:
+def _summarise(workers: Workers, journal: Journal, n_steps: int, side_by_side: bool) -> Write:
     # A version of its own, so that no worker takes what it loaded while the study ran.
     source, limits = StoredStudy(journal.database.path, journal.job.id, uuid4()), workers.analyses.limits
     batch, baselines = journal.batch.on(workers.analyses.executor), get_args(Baseline)
     journal.progress(Progress("summarising", 0, 1))
-    summaries = list(batch.map(partial(tasks.summaries, source, baseline, limits) for baseline in baselines))
+    work = [partial(tasks.summaries, source, baseline, limits) for baseline in baselines]
+    summaries = list(batch.map(work) if side_by_side else map(batch.run, work))
     # Without limits, since the study cannot succeed without it. The limits of a spec bound its size.
     outcome = batch.run(calling(partial(tasks.outcome, source)))
 

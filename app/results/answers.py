@@ -40,7 +40,7 @@ _UTILITIES_PER_SECOND = 10_000
 _DELAY_PER_SECOND = 10
 # An import waits this long for each summary. One that takes longer is left to the request that wants it.
 _IMPORT_SUMMARY_SECONDS = 20
-_ANSWER_BYTES, _LEAST_ANSWER_BYTES = 24 << 20, 4096
+_ANSWER_BYTES, _LEAST_ANSWER_BYTES = 12 << 20, 4096
 
 
 class Version(NamedTuple):

@@ -105,7 +105,9 @@ class Cell:
     @cached_property
     def weights(self) -> sparse.csr_array:
         """[coalition, measured log]: `weights @ measurements` are the utilities."""
-        counts = self.arrays.distinct_logs[1][:, np.flatnonzero(self.measured)]
+        counts = self.arrays.distinct_logs[1]
+        if not self.measured.all():
+            counts = counts[:, np.flatnonzero(self.measured)]
         scale = 1 / np.maximum(counts.sum(axis=1), 1)
         if self.attribution.baseline == "zero":
             scale[0] = 0
