@@ -39,11 +39,11 @@ def agreement(results: Results, baseline: str, theirs: pd.DataFrame) -> None:
 
 
 def stability(results: Results) -> None:
-    """Single games beside those of another seed, on the same grid cut to four of its features."""
+    """Single games beside those of another seed, on the same grid cut to four features, for one miner."""
     spec, names = results.study.spec, [find_feature(name).name for name in ("aq1", "ekbr3", "svo", "tlv")]
     grid = {name: spec.features[name] for name in names}
-    other = run_study(features=grid, replicates=spec.replicates, base_sample=1000, seed=2, progress=False)
-    metrics = ["precision", "size", "cfc"]
+    metrics, options = ["precision", "size", "cfc"], {"replicates": spec.replicates, "base_sample": 1000}
+    other = run_study(features=grid, miners=["inductive"], metrics=metrics, seed=2, progress=False, **options)
     both = other.shapley(metric=metrics).merge(results.shapley(metric=metrics, feature=names), on=KEYS)
     same = np.sign(both.shapley_value_x) == np.sign(both.shapley_value_y)
     clear = both.shapley_value_y.abs() > 2 * both.std_error_y

@@ -63,7 +63,8 @@ def precision() -> Iterator[Comparison]:
 
     for miner in ("inductive", "ilp", "split"):
         # pm4py refuses a model that cannot reach its final marking.
-        usable = (log for log in generated(4 * LEAST_LOGS) if ours.scoring("fitness", miner, log)())
+        plain = ours.with_plain_net(miner, generated(4 * LEAST_LOGS))
+        usable = (log for log in plain if ours.scoring("fitness", miner, log)())
         sides = partial(ours.scoring, "precision", miner), partial(theirs, miner)
         logs = list(islice(usable, LEAST_LOGS))
         yield Comparison(f"precision, {miner}, pm4py", logs, *sides, cap=0.5, same=ours.close)

@@ -43,10 +43,12 @@ def _comparison(title: str, miner: str, logs: list[Log]) -> Comparison:
 
 def fitness() -> Iterator[Comparison]:
     for miner in ("inductive", "ilp", "split"):
-        yield _comparison("fitness", miner, generated(LEAST_LOGS))
+        yield _comparison(
+            "fitness", miner, ours.with_plain_net(miner, generated(2 * LEAST_LOGS))[:LEAST_LOGS]
+        )
 
 
 def fitness_on_real_logs() -> Iterator[Comparison]:
-    logs = with_parts(published("real"), (0.05, 0.1, 0.25, 0.5))
+    logs = with_parts(published("real"), (0.02, 0.05, 0.1, 0.25, 0.5))
     for miner in ("inductive", "inductive-infrequent", "split"):
-        yield _comparison("fitness on real logs", miner, logs)
+        yield _comparison("fitness on real logs", miner, ours.with_plain_net(miner, logs))

@@ -20,6 +20,11 @@ def model(miner: str, log: Log) -> Model:
     return as_model(discovery(miner, log)())
 
 
+def with_plain_net(miner: str, logs: list[Log]) -> list[Log]:
+    """Those whose model has no inclusive join. Its net would count to millions, which peers cannot."""
+    return [log for log in logs if model(miner, log).inclusive is None]
+
+
 def scoring(metric: str, miner: str, log: Log) -> Callable[[], float | None]:
     # Both sides start from the net. A copy has none of the other forms that an earlier call left.
     mined = model(miner, log)
