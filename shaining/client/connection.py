@@ -27,6 +27,8 @@ FilePath = str | PathLike[str]
 PAGE_ROWS = 10_000
 # The queue is full, or a proxy cannot reach the server.
 PASSING = (429, 502, 503, 504)
+# Past its limit of idle connections, httpx closes some, and may close one that another thread has just taken.
+LIMITS = httpx.Limits(max_connections=None, max_keepalive_connections=None)
 _MISTAKES = (400, 404, 409, 413, 422)
 _LONGEST_PAUSE = 30
 
@@ -157,7 +159,10 @@ def connect(url: str, timeout: float | None) -> httpx.Client:
         raise InputError("The server's address is no HTTP URL. Give one like http://127.0.0.1:8000.")
     # A proxy from the environment would take this machine's address for its own.
     return httpx.Client(
-        base_url=address, timeout=httpx.Timeout(timeout, connect=10), trust_env=not _is_loopback(address.host)
+        base_url=address,
+        limits=LIMITS,
+        timeout=httpx.Timeout(timeout, connect=10),
+        trust_env=not _is_loopback(address.host),
     )
 
 

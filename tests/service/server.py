@@ -12,6 +12,8 @@ from pathlib import Path
 import httpx
 import psutil
 
+from shaining.client.connection import LIMITS
+
 ROOT = Path(__file__).resolve().parents[2]
 ENDED = ("succeeded", "failed", "cancelled")
 
@@ -59,7 +61,7 @@ class Server:
         self.url = self.logged("listening")[0]["url"]
         if self.http:
             self.http.close()
-        self.http = httpx.Client(base_url=self.url, timeout=120, trust_env=False)
+        self.http = httpx.Client(base_url=self.url, timeout=120, trust_env=False, limits=LIMITS)
         self.http.get("/healthz").raise_for_status()
         return self
 
