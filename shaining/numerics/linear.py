@@ -44,12 +44,6 @@ class Program:
     def bound(self, lower: Floats, upper: Floats) -> None:
         self._highs.changeColsBounds(len(lower), self._columns, lower, upper)
 
-    def drop_slack_rows(self, keep: int) -> None:
-        """Past `keep` rows, drop those that the last solution leaves above 0: each step pays for them all."""
-        if self._highs.getNumRow() > keep:
-            slack = np.flatnonzero(np.array(self._highs.getSolution().row_value) > 1e-3)
-            self._highs.deleteRows(len(slack), slack)
-
     def solve(self) -> Floats | None:
         """An optimum, or None if there is no solution."""
         self._highs.run()
