@@ -5,7 +5,7 @@ from functools import partial
 
 from shaining.errors import InputError, unknown_name
 from shaining.features.feeed import FAMILIES, TIME_PREFIXES, feeed_feature
-from shaining.features.formulas import FORMULAS
+from shaining.features.formulas import FORMULAS, GRAPH_FEATURES
 from shaining.registry import Function, Registry
 
 
@@ -78,6 +78,11 @@ def _built_in() -> list[Feature]:
         Feature(name, None, f"FEEED's {name}.", formula.is_count)
         for name, formula in FORMULAS.items()
         if name not in _PAPER
+    ]
+    counts = ("n_", "number_of_", "max_", "cyclomatic_", "largest_")
+    fast += [
+        Feature(name, None, "Of the directly-follows graph.", name.startswith(counts))
+        for name in GRAPH_FEATURES
     ]
     slow = [
         Feature(

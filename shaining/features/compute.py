@@ -7,7 +7,6 @@ import numpy as np
 
 from shaining.features.catalogue import PAPER_FEATURES, Feature, find_feature
 from shaining.features.feeed import feeed_feature
-from shaining.features.formulas import FORMULAS
 from shaining.logs import Log
 from shaining.numerics.arrays import Floats, Ints
 from shaining.registry import load
@@ -17,10 +16,10 @@ class Profiler:
     """Computes a fixed list of features for many logs. An undefined feature is NaN."""
 
     def __init__(self, features: Sequence[Feature]) -> None:
-        from shaining.features.kernels import NOT_MINE, profile
+        from shaining.features.kernels import formula_row, profile
 
         self._profile = profile
-        self._formulas = np.array([FORMULAS[f.name] if f.fast else NOT_MINE for f in features], float)
+        self._formulas = np.array([formula_row(f.name if f.fast else None) for f in features], float)
         self._slow = [(at, f.name, load(f.compute)) for at, f in enumerate(features) if f.compute is not None]
 
     def fast(self, n_activities: int, events: Ints, offsets: Ints, counts: Ints) -> Floats:
@@ -53,7 +52,7 @@ def prepare_feature(feature: Feature) -> None:
 
 
 def compute_features(log: Log, names: Iterable[str | Feature] = PAPER_FEATURES) -> dict[str, float | None]:
-    """Features by their FEEED names. An undefined one, such as the skewness of equal counts, is None."""
+    """Features by their names. An undefined one, such as the skewness of equal counts, is None."""
     features = [find_feature(name) if isinstance(name, str) else name for name in names]
     values = Profiler(features)(log).tolist() if features else []
     return {f.name: value if isfinite(value) else None for f, value in zip(features, values, strict=True)}

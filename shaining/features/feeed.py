@@ -23,23 +23,7 @@ FAMILIES: dict[str, tuple[str, ...]] = {
         "average_edit_distance",
         "deviation_from_random",
         "lempel_ziv_complexity",
-        "number_of_successions",
-        "number_of_ties",
         "structure",
-    ),
-    "dfg_based": (
-        "avg_node_degree_dfg",
-        "coeff_of_connectivity_dfg",
-        "cyclicity_dfg",
-        "cyclomatic_number_dfg",
-        "density_dfg",
-        "max_node_degree_dfg",
-        "n_cut_vertices_dfg",
-        "n_edges_dfg",
-        "n_nodes_dfg",
-        "separability_ratio_dfg",
-        "sequentiality_ratio_dfg",
-        "structure_dfg",
     ),
     "eventropies": (
         *(

@@ -1,6 +1,6 @@
-"""The features that the kernel computes: each is one statistic of one series of counts."""
+"""The features that the kernel computes: statistics of series of counts, and measures of the graph."""
 
-from enum import IntEnum
+from enum import IntEnum, auto
 from typing import NamedTuple
 
 
@@ -40,6 +40,38 @@ class Statistic(IntEnum):
     HISTOGRAM_BIN = 21
     HISTOGRAM_SKEWNESS = 22
     HISTOGRAM_KURTOSIS = 23
+
+
+class GraphFeature(IntEnum):
+    """Of the directly-follows graph. A feature's name is its member's, in lower case.
+
+    Up to SEPARABILITY_RATIO_DFG, the graph has a node before and a node after every trace.
+    """
+
+    N_NODES_DFG = auto()
+    N_EDGES_DFG = auto()
+    COEFF_OF_CONNECTIVITY_DFG = auto()
+    AVG_NODE_DEGREE_DFG = auto()
+    MAX_NODE_DEGREE_DFG = auto()
+    DENSITY_DFG = auto()
+    STRUCTURE_DFG = auto()
+    CYCLOMATIC_NUMBER_DFG = auto()
+    SEQUENTIALITY_RATIO_DFG = auto()
+    CYCLICITY_DFG = auto()
+    N_CUT_VERTICES_DFG = auto()
+    SEPARABILITY_RATIO_DFG = auto()
+    NUMBER_OF_SUCCESSIONS = auto()
+    NUMBER_OF_TIES = auto()
+    MEAN_OUT_DEGREE = auto()
+    WEIGHTED_OUT_DEGREE = auto()
+    TWO_WAY_EDGE_SHARE = auto()
+    RARE_EDGE_SHARE = auto()
+    SELF_LOOP_SHARE = auto()
+    LARGEST_CYCLIC_PART = auto()
+    MEAN_CYCLIC_PART = auto()
+
+
+GRAPH_FEATURES = {feature.name.lower(): feature for feature in GraphFeature}
 
 
 class Formula(NamedTuple):

@@ -2,13 +2,21 @@
 
 import numpy as np
 
-from shaining.features.formulas import Series, Statistic
+from shaining.features.formulas import FORMULAS, GRAPH_FEATURES, Series, Statistic
+from shaining.features.graph_kernels import MIX, build_graph, measure_graph
 from shaining.numerics.arrays import Floats, Ints
 from shaining.numerics.jit import kernel
 
-NOT_MINE = (-1, -1, 0.0)
-_MIX = np.uint64(0x9E3779B97F4A7C15)
 _DENSE_TRIPLES = 1 << 18
+# In place of a series.
+_NOT_MINE, _GRAPH = -1, -2
+
+
+def formula_row(name: str | None) -> tuple[int, int, float]:
+    """What `profile` takes for one of its features. For None it gives NaN."""
+    if name is None:
+        return _NOT_MINE, 0, 0.0
+    return (_GRAPH, GRAPH_FEATURES[name], 0.0) if name in GRAPH_FEATURES else FORMULAS[name]
 
 
 @kernel
@@ -20,7 +28,7 @@ def _tally(keys: Ints, weights: Ints) -> Floats:
     slots = np.full(1 << bits, -1, np.int32)
     totals = np.zeros(len(keys))
     for i in range(len(keys)):
-        at = np.int64((keys[i] * _MIX) >> np.uint64(64 - bits))
+        at = np.int64((keys[i] * MIX) >> np.uint64(64 - bits))
         while slots[at] >= 0 and keys[slots[at]] != keys[i]:
             at = (at + 1) & (len(slots) - 1)
         if slots[at] < 0:
@@ -33,9 +41,9 @@ def _tally(keys: Ints, weights: Ints) -> Floats:
 def _variants(events: Ints, offsets: Ints, counts: Ints) -> Floats:
     digests = np.empty(len(counts), np.uint64)
     for trace in range(len(counts)):
-        digest = _MIX
+        digest = MIX
         for activity in events[offsets[trace] : offsets[trace + 1]]:
-            digest = (digest + np.uint64(activity + 1)) * _MIX
+            digest = (digest + np.uint64(activity + 1)) * MIX
             digest ^= digest >> np.uint64(29)
         digests[trace] = digest
     return _tally(digests, counts)
@@ -211,7 +219,7 @@ def _summarise(statistic: int, argument: float, values: Floats) -> float:
 
 @kernel
 def profile(events: Ints, offsets: Ints, counts: Ints, n_activities: int, formulas: Floats) -> Floats:
-    """One value per row of `formulas`. Each series that they need is counted once."""
+    """One value per row of `formulas`. Each series that they need is counted once, and so is the graph."""
     result = np.full(len(formulas), np.nan)
     for series in range(Series.TRIPLES.value + 1):
         counted, values = False, result
@@ -223,4 +231,11 @@ def profile(events: Ints, offsets: Ints, counts: Ints, n_activities: int, formul
             result[row] = _summarise(int(formulas[row, 1]), formulas[row, 2], values)
             if formulas[row, 1] == Statistic.SIZE_PER_VARIANT.value:
                 result[row] /= len(_variants(events, offsets, counts))
+    for first in range(len(formulas)):
+        if formulas[first, 0] == _GRAPH:
+            graph = build_graph(events, offsets, counts, n_activities)
+            for row in range(first, len(formulas)):
+                if formulas[row, 0] == _GRAPH:
+                    result[row] = measure_graph(int(formulas[row, 1]), graph)
+            break
     return result

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from shaining.errors import InputError
 from shaining.features import FEATURES, PAPER_FEATURES, compute_features, find_feature
 from shaining.features.feeed import TIME_PREFIXES
-from shaining.features.formulas import FORMULAS
+from shaining.features.formulas import FORMULAS, GRAPH_FEATURES
 from shaining.logs import Log
 from shaining.logs.pm4py import to_pm4py
 from shaining.logs.reading import read_log
@@ -61,7 +61,7 @@ def test_every_control_flow_feature_of_feeed_is_a_player():
     expected = {name for name in FAMILY_OF if not name.startswith(TIME_PREFIXES)}
     assert expected == {feature.name for feature in FEATURES if feature.name in FAMILY_OF}
     log = next(log for log in drawn_logs(20, max_events=400) if log.n_variants > 12 and log.lengths.min())
-    assert_equal_to_feeed(log, sorted(expected - set(FORMULAS)))
+    assert_equal_to_feeed(log, sorted(expected - {*FORMULAS, *GRAPH_FEATURES}))
 
 
 def test_an_undefined_feature_is_none():

@@ -75,7 +75,7 @@ def test_the_time_limit_is_per_log_and_not_per_task(generate):
 
 
 def test_importing_feeed_is_outside_the_limits(generate):
-    assert len(generate(features={"n_edges_dfg": [4]}, limits={"seconds": 0.5}).logs) == 10
+    assert len(generate(features={"distinct_activities_max": [4]}, limits={"seconds": 0.5}).logs) == 10
 
 
 def test_the_kernels_pass_no_time_limit(generate):
