@@ -19,7 +19,9 @@ Miners = Annotated[
         "--miner", "-m", metavar="NAME", help="Repeat it, or join by commas. NAME:noise=0.3 sets a parameter."
     ),
 ]
-Metrics = Annotated[list[str] | None, Option("--metric", metavar="NAME", help="By default all seven.")]
+Metrics = Annotated[
+    list[str] | None, Option("--metric", metavar="NAME", help="By default all but generalization.")
+]
 Overrides = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="Any key of the request, such as limits.seconds=30."),

@@ -11,7 +11,7 @@ from app.http.route import new_router
 from app.schemas import Answer, Items
 from shaining.features import FEATURES, find_feature
 from shaining.generators import GENERATORS
-from shaining.metrics import METRICS
+from shaining.metrics import DEFAULT_METRICS, METRICS
 from shaining.miners import DEFAULT_MINERS, MINERS, Parameter
 from shaining.studies.presets import PRESETS
 
@@ -60,6 +60,7 @@ class MetricInfo(Part):
     higher_is_better: bool
     low: float | None = Field(description="The least value that it can have, if that is known.")
     high: float | None
+    default: bool = Field(False, description="Whether it is measured when a request names no metrics.")
 
 
 class GeneratorInfo(Part):
@@ -89,7 +90,9 @@ async def list_miners(query: Annotated[MinerFilter, Query()]) -> Response:
 
 @router.get("/metrics", response_model=Items[MetricInfo], responses=offers("text/csv"))
 async def list_metrics(query: Annotated[MetricFilter, Query()]) -> Response:
-    return _catalogue([METRICS[name] for name in query.metric] or METRICS, MetricInfo, query)
+    chosen = [METRICS[name] for name in query.metric] or METRICS
+    metrics = (vars(metric) | {"default": metric.name in DEFAULT_METRICS} for metric in chosen)
+    return _catalogue(metrics, MetricInfo, query)
 
 
 @router.get("/generators", response_model=Items[GeneratorInfo], responses=offers("text/csv"))

@@ -43,6 +43,6 @@ def resolve_metrics(names: Sequence[str] | None) -> list[str]:
     if names is None:
         return list(DEFAULT_METRICS)
     if not names:
-        raise InputError("Name at least one metric, or leave 'metrics' out for all of them.")
+        raise InputError("Name at least one metric, or leave 'metrics' out for the default seven.")
     refuse_repeats("metric", names)
     return [METRICS[name].name for name in names]

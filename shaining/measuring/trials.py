@@ -1,7 +1,7 @@
 """Run one miner on one log and measure the result, each step under its own limits."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -10,7 +10,7 @@ from typing import Any
 from shaining.execution import Batch, Limits, Worker, WorkerFailure, calling
 from shaining.generators import build_log
 from shaining.logs import Log
-from shaining.metrics import DEFAULT_METRICS, Absent, Cause, Metric, Run
+from shaining.metrics import BUILT_IN_METRICS, Absent, Cause, Metric, Run
 from shaining.miners import Miner
 from shaining.models import Model
 from shaining.models.labels import spelt_like
@@ -29,6 +29,11 @@ class Trial:
     limits: Limits = field(default_factory=Limits)
     scored_on: LogSource | None = None  # the log that the metrics see, if not the one that is mined
     keep_model: bool = False
+    masking: Callable[[Log], Log] | None = None  # what made `log` of `scored_on`
+
+
+class _MinerFailure(Exception):
+    """Holds the error of a miner that a metric ran again."""
 
 
 @dataclass
@@ -92,6 +97,8 @@ def _steps(trial: Trial, known: dict[str, float | Cause]) -> Iterator[Measuremen
             step = Measurement({metric.name: run.value(metric)})
         except Absent as absent:
             step = Measurement({metric.name: absent.cause})
+        except _MinerFailure as failure:
+            step = _failed([metric], failure.args[0], Cause.MINER_ERROR)
         except Exception as error:
             step = _failed([metric], error, Cause.METRIC_ERROR)
         run.outcomes |= step.outcomes
@@ -103,10 +110,25 @@ def _discover(trial: Trial) -> Run:
     scored_on = log if trial.scored_on is None else build_log(trial.scored_on)
     if isinstance(trial.miner, Model):
         return Run(scored_on, spelt_like(trial.miner, scored_on.activities), None, trial.limits.states)
-    discover = load(trial.miner.discover)
+    discover = partial(load(trial.miner.discover), **trial.params)
     started = time.process_time()
-    output = discover(log, **trial.params)
-    return Run(scored_on, output, time.process_time() - started, trial.limits.states)
+    output = discover(log)
+    run = Run(scored_on, output, time.process_time() - started, trial.limits.states)
+    # Without the masking, nothing says which cases of the mined log stand for which of the scored one.
+    if trial.masking or trial.scored_on is None or scored_on == log:
+        run.rediscover = partial(_rediscover, discover, trial.masking)
+    return run
+
+
+def _rediscover(discover: Callable[[Log], Any], masking: Callable[[Log], Log] | None, part: Log) -> Any:
+    if masking and part.n_events:
+        part = masking(part)
+    if not part.n_events:
+        raise Absent(Cause.NOT_MEASURED)
+    try:
+        return discover(part)
+    except Exception as error:
+        raise _MinerFailure(error) from error
 
 
 def _model_of(run: Run) -> Model | None:
@@ -126,7 +148,7 @@ def _warm_ups(trial: Trial) -> dict[Any, Any]:
     steps: dict[Any, Any] = {}
     if not (isinstance(trial.log, Log) and isinstance(trial.scored_on, Log | None)):
         steps["generator"] = partial(_warm_up, "warm_generator")
-    if any(metric.name in DEFAULT_METRICS for metric in trial.metrics):
+    if any(metric.name in BUILT_IN_METRICS for metric in trial.metrics):
         steps["metrics"] = partial(_warm_up, "warm_metrics")
     if isinstance(trial.miner, Miner) and isinstance(trial.miner.discover, str):
         steps[trial.miner.discover] = partial(_warm_up, "warm_miner", trial.miner)

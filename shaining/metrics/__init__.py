@@ -19,7 +19,7 @@ def _exec_time(run: Run) -> float:
     return run.seconds
 
 
-_BUILT_IN = [
+_DEFAULT = [
     Metric(
         "fitness",
         "shaining.metrics.fitness:fitness",
@@ -58,8 +58,19 @@ _BUILT_IN = [
         high=1,
     ),
 ]
-DEFAULT_METRICS = tuple(metric.name for metric in _BUILT_IN)
-METRICS = Registry("metric", _BUILT_IN, Metric)
+_ON_REQUEST = [
+    Metric(
+        "generalization",
+        "shaining.metrics.generalization:generalization",
+        "How well the model fits cases that the miner has not seen: the mean fitness of each third of the "
+        "cases on the model of the other two.",
+        low=0,
+        high=1,
+    ),
+]
+DEFAULT_METRICS = tuple(metric.name for metric in _DEFAULT)
+BUILT_IN_METRICS = tuple(metric.name for metric in _DEFAULT + _ON_REQUEST)
+METRICS = Registry("metric", _DEFAULT + _ON_REQUEST, Metric)
 
 
 def scales_of(names: Iterable[str]) -> dict[str, Scale]:
@@ -67,4 +78,4 @@ def scales_of(names: Iterable[str]) -> dict[str, Scale]:
     return {name: METRICS[name].scale for name in names if name in METRICS}
 
 
-__all__ = ["DEFAULT_METRICS", "METRICS", "Absent", "Cause", "Metric", "Run", "scales_of"]
+__all__ = ["BUILT_IN_METRICS", "DEFAULT_METRICS", "METRICS", "Absent", "Cause", "Metric", "Run", "scales_of"]

@@ -51,13 +51,17 @@ class Metric:
 
 @dataclass
 class Run:
-    """What a metric sees: the log to score on, the miner's `output`, and the CPU `seconds` that it took."""
+    """What a metric sees: the log to score on, the miner's `output`, and the CPU `seconds` that it took.
+
+    `rediscover(part)` is the output that a part of `log` would have led to. A given model has none.
+    """
 
     log: Log
     output: Any
     seconds: float | None = None
     max_states: int = 20_000_000
     outcomes: dict[str, float | Cause] = field(default_factory=dict)
+    rediscover: Callable[[Log], Any] | None = None
     _shared: dict[object, Any] = field(default_factory=dict)
 
     @cached_property

@@ -8,11 +8,13 @@ import numpy as np
 from shaining.errors import InputError
 from shaining.execution import Batch, Task, Worker
 from shaining.generators import generate
+from shaining.logs import Log
+from shaining.logs.masks import Masks, Thresholds
 from shaining.measuring.trials import Trial, built_logs, measure
 from shaining.metrics import METRICS, Metric
 from shaining.miners import MINERS
 from shaining.progress import Progress
-from shaining.specs.kinds import GeneratedSpec
+from shaining.specs.kinds import GeneratedSpec, MasksSpec
 from shaining.specs.sample import Sample, SampledLog
 from shaining.specs.spec import StudySpec
 from shaining.specs.study import PENDING, Study
@@ -59,16 +61,37 @@ def _measure(study: Study, store: Store, batch: Batch, report: Report) -> None:
 
 def _tasks(study: Study) -> Iterator[Task[Measured]]:
     spec, sample = study.spec, study.sample
-    for logs in sample.positions_by_id().values():
+    for logs, masking in _measured_together(study):
         source, pending = sample.logs[logs[0]].source, (study.states[logs] == PENDING).any(axis=0).tolist()
         for at, miner in enumerate(spec.miners):
             names = [name for name, waits in zip(spec.metrics, pending[at], strict=True) if waits]
             if names and source is not None and not miner.external:
                 metrics = metrics_of(spec, names)
                 trial = Trial(
-                    source, MINERS[miner.name], metrics, miner.params, spec.limits, sample.scored_on
+                    source,
+                    MINERS[miner.name],
+                    metrics,
+                    miner.params,
+                    spec.limits,
+                    sample.scored_on,
+                    masking=masking,
                 )
                 yield partial(measure_at, logs, at, trial)
+
+
+def _measured_together(study: Study) -> Iterator[tuple[list[int], Callable[[Log], Log] | None]]:
+    """The positions of equal logs, and their masking where a metric applies it to parts of the log."""
+    spec, sample = study.spec, study.sample
+    if isinstance(spec, MasksSpec) and sample.scored_on and "generalization" in spec.metrics:
+        # Masks that leave the same of a whole log may leave different things of a part.
+        for coalition, log in zip(sample.coalition_of.tolist(), sample.log_of.tolist(), strict=True):
+            yield [log], partial(_masked, spec.masking.thresholds, list(spec.lattice.coalition(coalition)))
+    else:
+        yield from ((logs, None) for logs in sample.positions_by_id().values())
+
+
+def _masked(thresholds: Thresholds, names: list[str], log: Log) -> Log:
+    return Masks(log, thresholds).apply(names)
 
 
 def metrics_of(spec: StudySpec, names: list[str]) -> list[Metric]:

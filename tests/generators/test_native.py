@@ -83,7 +83,9 @@ def test_one_worker_and_any_checkpoint_give_the_same_sample(sample, monkeypatch)
 
 
 def test_a_feature_that_only_feeed_computes_can_be_a_player(executor):
-    spec = resolve(SPEC | {"features": {"distinct_activities_max": [3, 6]}, "tolerance": {}, "base_sample": 20})
+    spec = resolve(
+        SPEC | {"features": {"distinct_activities_max": [3, 6]}, "tolerance": {}, "base_sample": 20}
+    )
     *_, sample = generate(spec, Batch(executor))
     assert set(sample.coalition_of) == {0, 1, 2}
     for number, at in zip(sample.coalition_of, sample.log_of, strict=True):

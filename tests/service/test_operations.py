@@ -51,6 +51,7 @@ def test_the_catalogues_list_built_in_parts_and_plug_ins(server):
     ]
     assert "flower" in names["miners"]
     assert not names["metrics"]["size"]["higher_is_better"]
+    assert names["metrics"]["size"]["default"] and not names["metrics"]["generalization"]["default"]
     assert {"native", "gedi", "stored"} <= names["generators"].keys()
     assert names["presets"].keys() == {"quick", "paper"}
 

@@ -32,7 +32,7 @@ export const CAUSES = table({
   no_final_marking: ["Model cannot finish", "The model cannot reach its final marking."],
   miner_error: ["Miner failed", "The miner ended with an error."],
   metric_error: ["Metric failed", "The metric ended with an error."],
-  not_measured: ["Not measured", "No value was given for it."],
+  not_measured: ["Not measured", "No value was given for it, or the metric does not apply here."],
 });
 
 export const BASELINES = [

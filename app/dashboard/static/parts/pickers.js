@@ -59,8 +59,8 @@ function parameter(input) {
 }
 
 export function metricPicker(chosen) {
-  const options = [...catalogue.metrics.keys()].map((name) => ({
-    ...option(metricName(name), metricMeaning(name), chosen?.includes(name) ?? true),
+  const options = [...catalogue.metrics.values()].map(({ name, default: usual }) => ({
+    ...option(metricName(name), metricMeaning(name), chosen?.includes(name) ?? usual),
     read: () => name,
   }));
   return picker("Metrics", options);

@@ -1,0 +1,39 @@
+"""Generalization: fitness on cases that the miner has not seen, by cross-validation."""
+
+from statistics import fmean
+
+import numpy as np
+
+from shaining.logs import Log
+from shaining.metrics.base import Absent, Cause, Run
+from shaining.metrics.fitness import fitness
+from shaining.numerics.arrays import Ints
+
+N_FOLDS = 3
+
+
+def generalization(run: Run) -> float:
+    """The mean, over the folds, of a fold's fitness on the model that is mined from the other folds."""
+    log = run.log
+    if run.rediscover is None or log.n_cases < N_FOLDS:
+        raise Absent(Cause.NOT_MEASURED)
+    return fmean(
+        fitness(Run(_part(log, fold), run.rediscover(_part(log, log.counts - fold)), None, run.max_states))
+        for fold in folds(log)
+    )
+
+
+def folds(log: Log) -> list[Ints]:
+    """Each fold's cases per variant, as if the cases were shuffled and dealt out. The seed is its id."""
+    random, left = np.random.default_rng(int(log.id, 16)), log.counts
+    dealt: list[Ints] = []
+    for n_open in range(N_FOLDS, 0, -1):
+        dealt.append(random.multivariate_hypergeometric(left, left.sum() // n_open))
+        left = left - dealt[-1]
+    return dealt
+
+
+def _part(log: Log, counts: Ints) -> Log:
+    kept = counts > 0
+    offsets = np.append(0, np.cumsum(log.lengths[kept]))
+    return Log.from_codes(log.activities, log.events[np.repeat(kept, log.lengths)], offsets, counts[kept])
