@@ -10,6 +10,7 @@ from app.http.paging import Paging, offers, page_of
 from app.http.route import new_router
 from app.schemas import Answer, Items
 from shaining.features import FEATURES, find_feature
+from shaining.features.usual import UsualRange
 from shaining.generators import GENERATORS
 from shaining.metrics import DEFAULT_METRICS, METRICS
 from shaining.miners import DEFAULT_MINERS, MINERS, Parameter
@@ -47,6 +48,9 @@ class Part(Answer):
 class FeatureInfo(Part):
     short: str | None = Field(description="The paper's eight also answer to this name.")
     paper_range: tuple[float, float] | None
+    low: float | None = Field(description="No log with events has less. Null if no bound is known.")
+    high: float | None
+    usual: dict[str, UsualRange] = Field(description="By the name of the generator whose logs were measured.")
     is_count: bool
     fast: bool = Field(description="If not, FEEED or a plug-in computes it, which can take much longer.")
 

@@ -17,7 +17,7 @@ def compute_features(
     names: Iterable[str | Feature] = PAPER_FEATURES,
     limits: Limits | Mapping[str, Any] | None = None,
 ) -> dict[str, float | None]:
-    """Features by their FEEED names. An undefined one, such as the skewness of equal counts, is None.
+    """Features by their names. An undefined one, such as the skewness of equal counts, is None.
 
     With `limits`, they are computed in a worker process, and one that passes a limit raises `LimitError`.
     """

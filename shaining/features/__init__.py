@@ -1,4 +1,4 @@
-"""Features of event logs, with FEEED's names and definitions."""
+"""Features of event logs, with FEEED's names and definitions where it has them."""
 
 from shaining.features.catalogue import FEATURES, PAPER_FEATURES, Feature, choose_features, find_feature
 from shaining.features.compute import compute_features

@@ -1,12 +1,19 @@
 """Every feature that can be a player."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from functools import partial
+from math import inf, isclose
 
 from shaining.errors import InputError, unknown_name
 from shaining.features.feeed import FAMILIES, TIME_PREFIXES, feeed_feature
 from shaining.features.formulas import FORMULAS, GRAPH_FEATURES
+from shaining.features.meanings import MEANINGS
+from shaining.features.usual import UsualRange, read_usual_ranges
 from shaining.registry import Function, Registry
+
+# A log's own value may pass a bound by this much.
+_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -14,6 +21,7 @@ class Feature:
     """A number that describes a log.
 
     `compute(log)` returns it, or None where it is undefined. The kernel's features have no `compute`.
+    No log with events has a value below `low` or above `high`. `usual` is by the name of a generator.
     """
 
     name: str
@@ -22,79 +30,65 @@ class Feature:
     is_count: bool = False
     short: str | None = None
     paper_range: tuple[float, float] | None = None
+    low: float | None = None
+    high: float | None = None
+    usual: dict[str, UsualRange] = field(default_factory=dict, hash=False)
+
+    def __post_init__(self) -> None:
+        if self.low is not None and self.high is not None and not self.low < self.high:
+            raise InputError(f"The feature {self.name!r} needs 'low' below 'high'.")
 
     @property
     def fast(self) -> bool:
         return self.compute is None
 
+    def nearest_possible(self, value: float) -> float:
+        return min(
+            max(value, -inf if self.low is None else self.low), inf if self.high is None else self.high
+        )
 
+    def can_be(self, value: float) -> bool:
+        return isclose(value, self.nearest_possible(value), rel_tol=_ROUNDING, abs_tol=_ROUNDING)
+
+    def refuse_impossible(self, targets: Iterable[float]) -> None:
+        for target in targets:
+            if not self.can_be(target):
+                raise InputError(
+                    f"No log has {self.name} = {target:.12g}: it is always "
+                    f"{range_in_words(self.low, self.high)}. Choose values in that range."
+                )
+
+
+def range_in_words(low: float | None, high: float | None) -> str:
+    if low is None:
+        return "any number" if high is None else f"at most {high:.12g}"
+    return f"at least {low:.12g}" if high is None else f"from {low:.12g} to {high:.12g}"
+
+
+# Each one's short name, and the range of its grid.
 _PAPER = {
-    "activities_q1": (
-        "aq1",
-        (1, 79.92),
-        "How often the rarer activities occur: the first quartile of the events per activity.",
-    ),
-    "n_unique_start_activities": ("nusa", (1, 6.56), "How many different activities start a trace."),
-    "start_activities_q1": (
-        "saq1",
-        (1, 174.79),
-        "How often the rarer start activities start a trace: the first quartile of their counts.",
-    ),
-    "eventropy_k_block_ratio_3": (
-        "ekbr3",
-        (0, 4.37),
-        "How unpredictable the order is: the entropy of runs of three activities, in bits per activity.",
-    ),
-    "ratio_top_5_variants": (
-        "rt5v",
-        (0, 0.38),
-        "The share of traces in the most frequent 5 % of variants; 0 below 20 variants.",
-    ),
-    "skewness_variant_occurrence": (
-        "svo",
-        (1.54, 11.61),
-        "How far a few variants outnumber the rest: the skewness of the traces per variant.",
-    ),
-    "trace_len_kurtosis": (
-        "tlkh",
-        (-0.97, 7.92),
-        "How extreme the unusual trace lengths are: the excess kurtosis of the lengths.",
-    ),
-    "trace_len_variance": (
-        "tlv",
-        (0, 138.7),
-        "How much traces differ in length: the variance of the lengths.",
-    ),
+    "activities_q1": ("aq1", (1, 79.92)),
+    "n_unique_start_activities": ("nusa", (1, 6.56)),
+    "start_activities_q1": ("saq1", (1, 174.79)),
+    "eventropy_k_block_ratio_3": ("ekbr3", (0, 4.37)),
+    "ratio_top_5_variants": ("rt5v", (0, 0.38)),
+    "skewness_variant_occurrence": ("svo", (1.54, 11.61)),
+    "trace_len_kurtosis": ("tlkh", (-0.97, 7.92)),
+    "trace_len_variance": ("tlv", (0, 138.7)),
 }
 PAPER_FEATURES = tuple(_PAPER)
 
 
-def _built_in() -> list[Feature]:
-    paper = [
-        Feature(name, None, description, FORMULAS[name].is_count, short, span)
-        for name, (short, span, description) in _PAPER.items()
-    ]
-    fast = [
-        Feature(name, None, f"FEEED's {name}.", formula.is_count)
-        for name, formula in FORMULAS.items()
-        if name not in _PAPER
-    ]
-    counts = ("n_", "number_of_", "max_", "cyclomatic_", "largest_")
-    fast += [
-        Feature(name, None, "Of the directly-follows graph.", name.startswith(counts))
-        for name in GRAPH_FEATURES
-    ]
-    slow = [
-        Feature(
-            name,
-            partial(feeed_feature, family, name),
-            f"FEEED's {name}, computed by FEEED itself.",
-            is_count=name.startswith(("n_", "number_of_")) or name.endswith(("_min", "_max")),
-        )
-        for family, names in FAMILIES.items()
-        for name in names
-    ]
-    return paper + fast + slow
+def _built_in() -> Iterator[Feature]:
+    slow = {
+        name: partial(feeed_feature, family, name) for family, names in FAMILIES.items() for name in names
+    }
+    measured = read_usual_ranges()
+    for name in dict.fromkeys([*_PAPER, *FORMULAS, *GRAPH_FEATURES, *slow]):
+        (low, high, is_count), description = MEANINGS[name]
+        short, paper_range = _PAPER.get(name, (None, None))
+        usual = {generator: spans[name] for generator, spans in measured.items() if name in spans}
+        yield Feature(name, slow.get(name), description, is_count, short, paper_range, low, high, usual)
 
 
 FEATURES = Registry("feature", _built_in(), Feature)

@@ -79,12 +79,6 @@ class Formula(NamedTuple):
     statistic: Statistic
     argument: float = 0.0
 
-    @property
-    def is_count(self) -> bool:
-        """Whether the value is always a whole number."""
-        extreme = self.statistic == Statistic.QUANTILE and self.argument in (0, 1)
-        return extreme or self.statistic in (Statistic.SIZE, Statistic.SUM, Statistic.MODE)
-
 
 _SUMMARIES = {
     "min": (Statistic.QUANTILE, 0.0),

@@ -11,7 +11,7 @@ import pandas as pd
 from shaining import limits as spec_limits
 from shaining.errors import InputError, LimitError, unknown_name
 from shaining.features.aliases import feature_names
-from shaining.features.catalogue import find_feature
+from shaining.features.catalogue import Feature, find_feature
 from shaining.files.options import ReadLimits, ReadOptions
 from shaining.files.tables.numbers import is_numeric, parse_numbers
 from shaining.files.tables.opening import opened_table
@@ -26,6 +26,8 @@ MIN_LOGS = 3
 _TIE = 1e-12
 _NO_FEATURE = re.compile(r"(log|row)?(id|name|no|nr|number)?|index|(column|unnamed)\d+")
 _HISTOGRAM_BIN = re.compile(r"tracelenhist\d+")
+# The authors' table has a copy of the second under the name of the first.
+_MISLABELLED, _MEANT = "trace_len_kurtosis_hist", "trace_len_kurtosis"
 
 
 class FeatureOrder(NamedTuple):
@@ -125,7 +127,8 @@ def _check_size(n_logs: int, n_features: int) -> None:
 def propose_grid(frame: pd.DataFrame, features: Sequence[str], steps: int = 10) -> dict[str, list[float]]:
     """The `features` of a spec: equidistant values from each one's minimum to its 70th percentile.
 
-    Values have two decimals, as the paper's do, or more where two would not keep them apart.
+    Values have two decimals, as the paper's do, or more where two would not keep them apart. They stay
+    within the feature's possible range.
     """
     if not 1 <= steps <= spec_limits.MAX_VALUES:
         raise InputError(f"Set steps to a number from 1 to {spec_limits.MAX_VALUES}.")
@@ -136,16 +139,25 @@ def propose_grid(frame: pd.DataFrame, features: Sequence[str], steps: int = 10) 
         name = find_feature(known.get(name_key(given), given)).name
         if name not in columns:
             raise unknown_name("column", given, map(str, frame.columns))
+        if name == _MISLABELLED and _MEANT in columns and frame[columns[name]].equals(frame[columns[_MEANT]]):
+            name = _MEANT
         values = pd.to_numeric(frame[columns[name]], errors="coerce").to_numpy(float)
         values = values[np.isfinite(values)]
         if not len(values):
             raise InputError(f"No log has a value of {name}. Leave it out, or add logs.")
-        low, high = float(values.min()), float(np.percentile(values, 70))
-        gap = (high - low) / max(steps - 1, 1) or abs(low) or 1
-        decimals = min(max(2, int(np.ceil(-np.log10(gap / 2)))), 15)
-        spaced = np.linspace(round(low, decimals), round(high, decimals), steps)
-        grid[name] = sorted({round(value, decimals) + 0.0 for value in spaced.tolist()})
+        grid[name] = _spaced(find_feature(name), float(values.min()), float(np.percentile(values, 70)), steps)
     return grid
+
+
+def _spaced(feature: Feature, low: float, high: float, steps: int) -> list[float]:
+    # A table may count logs without events. If its whole span is impossible, it holds another feature.
+    if feature.nearest_possible(low) == feature.nearest_possible(high) and not feature.can_be(low):
+        feature.refuse_impossible([high])
+    low, high = feature.nearest_possible(low), feature.nearest_possible(high)
+    gap = (high - low) / max(steps - 1, 1) or abs(low) or 1
+    decimals = min(max(2, int(np.ceil(-np.log10(gap / 2)))), 15)
+    spaced = np.linspace(round(low, decimals), round(high, decimals), steps)
+    return sorted({feature.nearest_possible(round(value, decimals)) + 0.0 for value in spaced.tolist()})
 
 
 def propose_study(frame: pd.DataFrame, features: Sequence[str], steps: int = 10) -> dict[str, Any] | None:

@@ -30,6 +30,8 @@ def resolve(request: StudyRequest | Mapping[str, Any] | str) -> GridSpec:
     features = [find_feature(name) for name in request.features]
     refuse_repeats("feature", [feature.name for feature in features])
     grid = {f.name: _values(f.name, t) for f, t in zip(features, request.features.values(), strict=True)}
+    for feature in features:
+        feature.refuse_impossible(grid[feature.name])
     max_players = request.max_players or min(3, len(grid))
     wanted = count_coalitions([len(values) for values in grid.values()], max_players) * request.replicates
 

@@ -75,6 +75,16 @@ def test_a_server_gives_what_this_machine_gives(shaining, server, command, key):
     assert shaining(command, "--json", "--server", server.url).json == here
 
 
+def test_features_are_listed_with_their_meaning_and_ranges(shaining, server):
+    command = "list-features rt5v trace_len_skewness average_affinity"
+    here = shaining(command, "--json").json
+    assert [(one["low"], one["high"]) for one in here["items"]] == [(0, 1), (None, None), (0, 1)]
+    assert shaining(command, "--json", "--server", server.url).json == here
+    text = shaining("list-features nusa").out
+    assert "activities start a trace" in text and "at least 1" in text and "native: from 1 to " in text
+    assert shaining("list-features aq2").status == 2
+
+
 def test_models_are_saved_and_never_overwritten_unasked(shaining, server):
     command = f"evaluate log.csv -m inductive --metric size -o models --server {server.url}"
     size = shaining(command, "--json").json["results"][0]["metrics"]["size"]

@@ -32,6 +32,12 @@ def test_the_form_shows_the_size_of_what_is_typed_and_names_its_mistakes(page, s
     expect(page.locator("aside")).to_contain_text("No log can meet number of start activities = 90")
     page.get_by_label("Feature", exact=True).last.select_option("activities_q1")
     expect(page.locator("aside")).to_contain_text("Rare activity frequency is chosen twice")
+    page.get_by_label("Feature", exact=True).last.select_option("two_way_edge_share")
+    (share,) = server.items("/v1/features", feature="two_way_edge_share")
+    row, usual = page.get_by_role("group", name="A feature").last, share["usual"]["native"]
+    expect(row).to_contain_text(f"{share['description']} Usually {usual['low']} to {usual['high']}")
+    expect(row).to_contain_text(re.compile(rf"Values: {usual['low']}, [\d.]+, {usual['high']}"))
+    expect(page.get_by_role("checkbox", name="Generalization")).not_to_be_checked()
     page.get_by_role("button", name="Remove this feature").last.click()
     expect(coalitions(page)).to_have_text(str(6 * 4 - 1))
 

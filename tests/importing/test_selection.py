@@ -20,7 +20,14 @@ def test_the_real_logs_give_the_published_order_and_the_authors_nine_features(sh
 def test_the_real_logs_give_the_authors_grid(shared):
     expected = pd.read_csv(shared / "paper" / "authors_grid.csv", index_col=0)
     grid = propose_grid(read_feature_table(shared / "paper" / "real_log_features.csv"), list(expected.index))
-    assert grid == {name: row.tolist() for name, row in expected.iterrows()}
+    assert grid == {name.removesuffix("_hist"): row.tolist() for name, row in expected.iterrows()}
+    assert resolve({"features": grid}).features == grid
+
+
+def test_a_copy_of_the_kurtosis_under_the_histograms_name_is_proposed_as_what_it_is():
+    for copy, name in (([1, 2], "trace_len_kurtosis"), ([1, 3], "trace_len_kurtosis_hist")):
+        frame = pd.DataFrame({"trace_len_kurtosis": [1, 2], "trace_len_kurtosis_hist": copy})
+        assert list(propose_grid(frame, ["trace_len_kurtosis_hist"])) == [name]
 
 
 @given(st.integers(0, 1000))
@@ -61,9 +68,9 @@ def test_a_table_with_a_title_ids_and_decimal_commas_is_read(tmp_path):
 @given(st.lists(st.floats(-1e6, 1e6), min_size=1, max_size=6), st.sampled_from([1, 1e-6]))
 def test_a_proposed_grid_can_be_posted_as_a_spec(values, scale):
     grid = propose_grid(
-        pd.DataFrame({"entropy_trace": [*np.multiply(values, scale), None]}), ["entropy_trace"]
+        pd.DataFrame({"entropy_knn_3": [*np.multiply(values, scale), None]}), ["entropy_knn_3"]
     )
-    assert resolve({"features": grid}).features == {"eventropy_trace": grid["eventropy_trace"]}
+    assert resolve({"features": grid}).features == {"eventropy_knn_3": grid["eventropy_knn_3"]}
 
 
 def test_small_values_get_the_decimals_that_keep_them_apart():

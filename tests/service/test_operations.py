@@ -42,6 +42,8 @@ def test_the_catalogues_list_built_in_parts_and_plug_ins(server):
     names = {kind: {item["name"]: item for item in server.get(f"/v1/{kind}")["items"]}
              for kind in ("features", "miners", "metrics", "generators", "presets")}  # fmt: skip
     assert names["features"]["activities_q1"]["short"] == "aq1"
+    assert [names["features"]["self_loop_share"][end] for end in ("low", "high")] == [0, 1]
+    assert 5 <= names["features"]["n_unique_activities"]["usual"]["native"]["high"] <= 30
     assert len(names["features"]) == server.get("/v1/features")["total"]
     assert names["miners"]["split"]["parameters"]["eta"]["default"] == 0.4
     assert [name for name, miner in names["miners"].items() if miner["default"]] == [

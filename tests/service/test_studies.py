@@ -57,6 +57,7 @@ def test_a_game_leads_to_its_logs_and_their_models(server, study):
         ('{"features": {"aq2": [1]}}', "Did you mean 'aq1'"),
         ('{"features": {"aq1": [1]}, "miners": ["spilt"]}', "Did you mean 'split'"),
         ('{"features": {"aq1": []}}', "empty"),
+        ('{"features": {"rt5v": [0.5, 3]}}', "from 0 to 1"),
         ('{"features": {"aq1": [1, 1]}}', "repeated"),
         ('{"features": {"aq1": [NaN]}}', "features.aq1.0: Input should be a finite number"),
         ('{"features": {"aq1": [1]}, "max_players": 2}', "Set max_players to 1"),

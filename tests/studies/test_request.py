@@ -4,7 +4,7 @@ import pytest
 from pydantic import TypeAdapter
 
 from shaining.errors import InputError, LimitError
-from shaining.features import PAPER_FEATURES
+from shaining.features import PAPER_FEATURES, find_feature
 from shaining.specs.kinds import GridSpec
 from shaining.studies.request import AnyStudyRequest, FeaturesRequest, MasksRequest, StudyRequest
 from shaining.studies.resolving import resolve
@@ -13,8 +13,8 @@ ONE = {"features": {"tlv": [1, 2]}}
 
 
 def test_only_features_are_required():
-    spec = resolve({"features": {"aq1": {"min": 0.1, "max": 0.5, "steps": 5}, "tlv": [18, 2]}})
-    assert spec.features == {"activities_q1": [0.1, 0.2, 0.3, 0.4, 0.5], "trace_len_variance": [2, 18]}
+    spec = resolve({"features": {"rt5v": {"min": 0.1, "max": 0.5, "steps": 5}, "tlv": [18, 2]}})
+    assert spec.features == {"ratio_top_5_variants": [0.1, 0.2, 0.3, 0.4, 0.5], "trace_len_variance": [2, 18]}
     assert (spec.max_players, spec.replicates, spec.seed, spec.base_sample) == (2, 3, 0, 100)
     assert spec.labels == ["inductive", "ilp", "split"]
     assert len(spec.metrics) == 7
@@ -102,7 +102,9 @@ def test_a_mistake_is_refused_with_what_to_change(request_, mend):
     ],
 )
 def test_a_study_is_sized_without_building_it(steps, others, what):
-    request = {"features": {name: {"min": 1, "max": 9, "steps": steps} for name in PAPER_FEATURES}} | others
+    spans = {name: find_feature(name).paper_range for name in PAPER_FEATURES}
+    grid = {name: {"min": low, "max": high, "steps": steps} for name, (low, high) in spans.items()}
+    request = {"features": grid} | others
     if what:
         with pytest.raises(LimitError, match=what):
             resolve(request)

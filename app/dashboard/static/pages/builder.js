@@ -24,12 +24,12 @@ export async function builderPage({ query, signal }) {
   const given = earlier ? earlier.spec : preset.request;
 
   const name = h("input", { maxlength: 200, placeholder: "Optional" });
+  const more = settings(given, generators.items.filter(makesItsOwnLogs));
   const [grid, miners, metrics] = [
-    gridEditor(given.features, estimate),
+    gridEditor(given.features, () => more.read().generator.name, estimate),
     minerPicker(given.miners),
     metricPicker(given.metrics),
   ];
-  const more = settings(given, generators.items.filter(makesItsOwnLogs));
   const request = () => ({
     features: grid.read(),
     miners: miners.read(),

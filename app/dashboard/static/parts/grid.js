@@ -6,12 +6,15 @@ import { field, numberInput, select } from "./controls.js";
 
 const all = () => [...catalogue.features.values()];
 
-/** `features` are those of a request. `show` takes the values that the server made of them. */
-export function gridEditor(features, changed) {
+/**
+ * `features` are those of a request, and `generator()` names the one that is chosen.
+ * `show` takes the values that the server made of them.
+ */
+export function gridEditor(features, generator, changed) {
   const rows = [];
   const list = h("div.stack");
   const add = (name, targets) => {
-    const row = featureRow(name, targets, () => {
+    const row = featureRow(name, targets, generator, () => {
       rows.splice(rows.indexOf(row), 1);
       row.element.remove();
       adder.focus();
@@ -23,7 +26,7 @@ export function gridEditor(features, changed) {
   };
   const addAnother = () => {
     const unused = all().find((feature) => !rows.some((row) => row.name() === feature.name)) ?? all()[0];
-    add(unused.name, usualRange(unused)).element.querySelector("select").focus();
+    add(unused.name, suggestion(unused, generator())).element.querySelector("select").focus();
     changed();
   };
   const adder = h("button.button", { type: "button", onclick: addAnother }, "Add a feature");
@@ -44,12 +47,26 @@ export function gridEditor(features, changed) {
   };
 }
 
-function usualRange({ paper_range: range, is_count: counts }) {
-  const [min, max] = range ?? [1, 5];
-  return counts ? { min: Math.ceil(min), max: Math.ceil(min) + 2, steps: 3 } : { min, max, steps: 3 };
+/** Three values over the usual range, or else the possible one. An end that is not known stays empty. */
+function suggestion(feature, generator) {
+  const { low, high } = feature.usual[generator] ?? feature.usual.native ?? feature;
+  if (low == null || high == null) return { min: low ?? "", max: high ?? "", steps: 3 };
+  if (low === high) return { min: low, max: high, steps: 1 };
+  if (!feature.is_count) return { min: low, max: high, steps: 3 };
+  // The middle value is a whole number too.
+  return high - low < 2
+    ? { min: low, max: high, steps: 2 }
+    : { min: low, max: high - ((high - low) % 2), steps: 3 };
 }
 
-function featureRow(name, targets, remove) {
+function described({ description, usual }, generator) {
+  const span = usual[generator];
+  if (!span) return description;
+  const logs = span.small_logs ? "smaller logs" : "logs";
+  return `${description} Usually ${target(span.low)} to ${target(span.high)} in this generator's ${logs}.`;
+}
+
+function featureRow(name, targets, generator, remove) {
   const option = (feature) =>
     h("option", { value: feature.name, selected: feature.name === name }, featureName(feature.name));
   const group = (label, wanted) => h("optgroup", { label }, all().filter(wanted).map(option));
@@ -85,10 +102,10 @@ function featureRow(name, targets, remove) {
 
   const update = () => {
     [range.hidden, listing.hidden] = [shape.value === "list", shape.value === "range"];
-    fill(meaning, catalogue.features.get(feature.value).description);
+    fill(meaning, described(catalogue.features.get(feature.value), generator()));
   };
   feature.addEventListener("change", () => {
-    const usual = usualRange(catalogue.features.get(feature.value));
+    const usual = suggestion(catalogue.features.get(feature.value), generator());
     Object.keys(inputs).forEach((key) => (inputs[key].value = usual[key]));
     shape.value = "range";
     update();
@@ -121,6 +138,7 @@ function featureRow(name, targets, remove) {
         ? typed()
         : Object.fromEntries(Object.entries(inputs).map(([key, input]) => [key, input.valueAsNumber])),
     show(made) {
+      update();
       fill(
         resolved,
         made &&

@@ -1,0 +1,51 @@
+"""The command that describes the features."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument
+
+import shaining
+from app.cli.options import AsJson, Server
+from app.cli.terminal import print_json, say
+from shaining.errors import unknown_name
+
+if TYPE_CHECKING:
+    from app.routes.catalogues import FeatureInfo
+
+
+def list_features(
+    names: Annotated[list[str] | None, Argument(metavar="[NAME]...", help="By default all.")] = None,
+    server: Server = None,
+    as_json: AsJson = False,
+) -> None:
+    """Say what each feature means, and its possible and usual values."""
+    from shaining.features.catalogue import range_in_words
+
+    features = _catalogue(server)
+    known = {alias: one for one in features for alias in (one.name, one.short) if alias}
+    for name in names or []:
+        if name not in known:
+            raise unknown_name("feature", name, known)
+    chosen = [known[name] for name in names] if names else features
+    if as_json:
+        print_json({"items": chosen, "total": len(chosen)})
+        return
+    for one in chosen:
+        say(one.name + (f" ({one.short})" if one.short else "") + ("" if one.fast else ", slow to compute"))
+        say(f"  {one.description}")
+        say(f"  Possible: {range_in_words(one.low, one.high)}.")
+        for generator, usual in one.usual.items():
+            logs = f"{usual.draws:,} {'smaller ' * usual.small_logs}logs"
+            say(f"  Usual with {generator}: {range_in_words(usual.low, usual.high)}, in 90 % of {logs}.")
+        say()
+
+
+def _catalogue(server: str | None) -> list["FeatureInfo"]:
+    from app.routes.catalogues import FeatureInfo
+    from shaining.features import FEATURES
+
+    if server is None:
+        return [FeatureInfo.model_validate(feature, from_attributes=True) for feature in FEATURES]
+    with shaining.Client(server) as client:
+        frame = client.catalogue("features").reset_index().astype(object)
+    return [FeatureInfo.model_validate(row) for row in frame.where(frame.notna(), None).to_dict("records")]

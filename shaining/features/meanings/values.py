@@ -1,0 +1,17 @@
+"""The values that a feature can have in a log with events."""
+
+from typing import NamedTuple
+
+
+class Values(NamedTuple):
+    """None is no bound. A bound that is no round number is rounded outwards."""
+
+    low: float | None = None
+    high: float | None = None
+    is_count: bool = False
+
+
+Meanings = dict[str, tuple[Values, str]]
+
+ANY, SHARE, FROM_0, FROM_1, KURTOSIS = Values(), Values(0, 1), Values(0), Values(1), Values(-2)
+COUNT, COUNT_FROM_1 = Values(0, None, True), Values(1, None, True)
