@@ -89,7 +89,7 @@ def _about(
     id: str, cases: int, events: int, activities: int, variants: int, reading: "Reading"
 ) -> dict[str, Any]:
     """Says how the file was read before any work is done on it, so that a wrong column shows at once."""
-    roles = ("case_column", "activity_column", "time_column", "classifier")
+    roles = "case_column", "activity_column", "classifier", "time_column", "order_column", "lifecycle_column"
     used = [f"{role.replace('_', ' ')} {value!r}" for role in roles if (value := getattr(reading, role))]
     note(f"Read {cases:,} cases, {events:,} events, {activities:,} activities and {variants:,} variants.")
     for line in (

@@ -54,12 +54,14 @@ READING = {
     "case_column": "The column of case ids.",
     "activity_column": "The column, or XES attribute, of activities.",
     "time_column": "The column to order by, or none for file order.",
+    "order_column": "The column of numbers that orders events with equal times, or none.",
     "lifecycle_column": "The column of lifecycle transitions, or none to keep all events.",
     "classifier": "One that the XES declares, or attributes joined by +.",
     "date_format": "day-first, month-first, or like %d/%m/%Y.",
     "encoding": "Such as cp1250.",
     "separator": "The character between cells, or tab.",
     "sheet": "The worksheet's name, or its number from 1.",
+    "header_row": "The row that names the columns, or none.",
 }
 
 

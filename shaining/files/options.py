@@ -8,6 +8,7 @@ from shaining.errors import LimitError
 from shaining.files.safe_xml import MAX_DEPTH
 
 Format = Literal["xes", "csv", "parquet", "xlsx", "dataframe"]
+HEAD_ROWS = 100  # a table's header is among these
 
 
 class ReadOptions(BaseModel):
@@ -18,6 +19,9 @@ class ReadOptions(BaseModel):
     case_column: str | None = Field(None, description="The column of case ids.")
     activity_column: str | None = Field(None, description="The column, or XES attribute, of activities.")
     time_column: str | None = Field(None, description="The column to order by, or `none` for file order.")
+    order_column: str | None = Field(
+        None, description="The column of numbers that orders events with equal times, or `none`."
+    )
     lifecycle_column: str | None = Field(
         None, description="The column, or XES attribute, of lifecycle transitions; `none` keeps all events."
     )
@@ -28,11 +32,19 @@ class ReadOptions(BaseModel):
     encoding: str | None = Field(None, description="The text encoding, such as `cp1250`.")
     separator: str | None = Field(None, description="The character between cells, or `tab`.")
     sheet: str | None = Field(None, description="The worksheet's name, or its number from 1.")
+    header_row: str | None = Field(None, description="The row, from 1, that names the columns, or `none`.")
 
     @field_validator("*")
     @classmethod
     def _empty_is_unset(cls, value: str | None) -> str | None:
         return value or None
+
+    @field_validator("header_row")
+    @classmethod
+    def _is_a_row(cls, value: str | None) -> str | None:
+        if value and value.lower() not in ("none", *map(str, range(1, HEAD_ROWS + 1))):
+            raise ValueError(f"give a number from 1 to {HEAD_ROWS}, or none")
+        return value and value.lower()
 
 
 class ReadLimits(BaseModel):
@@ -65,12 +77,13 @@ class Reading(BaseModel):
     separator: str | None = None
     sheet: str | None = None
     sheets: list[str] = Field([], description="All worksheets of the workbook.")
-    header_row: int | None = Field(None, description="The row, from 1, that names the columns.")
+    header_row: int | None = Field(None, description="The row, from 1, that names the columns, if one does.")
     columns: list[str] = Field([], description="All columns, or the attributes of the first XES events.")
     preview: list[list[str]] = Field([], description="The first rows or events, in the order of `columns`.")
     case_column: str | None = None
     activity_column: str | None = None
-    time_column: str | None = Field(None, description="What ordered the events. Null means file order.")
+    time_column: str | None = Field(None, description="What ordered the events.")
+    order_column: str | None = Field(None, description="What broke ties. Without either: file order.")
     lifecycle_column: str | None = None
     classifier: str | None = Field(None, description="The parts of an activity's name, joined by `+`.")
     classifiers: list[str] = Field([], description="The classifiers that the XES declares.")

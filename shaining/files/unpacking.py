@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import IO, NamedTuple, cast
+from typing import IO, NamedTuple, NoReturn, cast
 
 import cchardet
 from isal import igzip, isal_zlib
@@ -22,7 +22,7 @@ _SPARE_LINES = 1000  # for a title, the header and empty rows
 _FOREIGN = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file. Save it as xlsx without a password",
     b"%PDF-": "a PDF document. Export the data as CSV",
-    b"SQLite format": "an SQLite database. Export one table as CSV",
+    b"SQLite format": "an SQLite database. Export one table as CSV. If it is an OCEL log, flatten it first",
     b"7z\xbc\xaf": "a 7z archive. Unpack it first",
     b"Rar!\x1a": "a RAR archive. Unpack it first",
     b"\xfd7zXZ": "an xz archive. Unpack it first",
@@ -37,6 +37,7 @@ class Source(NamedTuple):
     stream: IO[bytes]
     reading: Reading
     sample: bytes  # the first piece that is not ASCII, which shows the encoding
+    ends_in_line: bool  # no line end follows the last line
 
     def text(self, encoding: str | None) -> IO[str]:
         # Of the detectors tried, only this one read every French and German Excel export correctly.
@@ -71,7 +72,7 @@ def unpacked(path: str | PathLike[str], limits: ReadLimits, name: str | None = N
                 reading.compression = "zip"
                 stream = stack.enter_context(member)
             reading.format = _format(_head(stream))
-            yield Source(stream, reading, _survey(stream, reading.format, limits))
+            yield Source(stream, reading, *_survey(stream, reading.format, limits))
     except InputError as error:
         if name:
             error.args = (f"{name[:200]!r}: {error}",)
@@ -91,6 +92,13 @@ def _byte_errors(reading: Reading) -> Iterator[None]:
             f"The file is not {reading.encoding or 'UTF-8'} text throughout: it is damaged, or mixes "
             "encodings. Save it as UTF-8, or set encoding."
         ) from None
+
+
+def refuse_ocel() -> NoReturn:
+    raise InputError(
+        "This is an object-centric log (OCEL), whose events belong to no single case. Flatten it on one "
+        "object type, as pm4py.ocel_flattening does, and save that as XES or CSV."
+    )
 
 
 def open_zip(stream: IO[bytes], limits: ReadLimits) -> zipfile.ZipFile:
@@ -114,12 +122,12 @@ def _head(stream: IO[bytes]) -> bytes:
     return head
 
 
-def _survey(stream: IO[bytes], kind: Format, limits: ReadLimits) -> bytes:
-    """Counting is far quicker than parsing, so too large a file is refused first. Returns the sample."""
+def _survey(stream: IO[bytes], kind: Format, limits: ReadLimits) -> tuple[bytes, bool]:
+    """Counting is far quicker than parsing, so too large a file is refused first. See `Source`."""
     size = n_events = 0
-    sample = b""
+    sample = end = b""
     while piece := stream.read(_PIECE):
-        size += len(piece)
+        size, end = size + len(piece), piece[-4:]
         limits.check("max_unpacked_bytes", size, "unpacked bytes")
         if kind == "xes":
             n_events += piece.count(b"<event>")
@@ -130,7 +138,7 @@ def _survey(stream: IO[bytes], kind: Format, limits: ReadLimits) -> bytes:
             if not sample and not piece.isascii():
                 sample = piece
     stream.seek(0)
-    return sample
+    return sample, not end.rstrip(b"\0").endswith((b"\n", b"\r"))
 
 
 def _only_member(stream: IO[bytes], limits: ReadLimits) -> IO[bytes] | None:

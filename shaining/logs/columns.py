@@ -1,60 +1,63 @@
-"""Which columns of a table hold the case, the activity, the time and the lifecycle."""
+"""Which columns of a table hold the case and the activity, and which may hold the lifecycle and the order."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from shaining.files.options import ReadOptions
+from shaining.files.tables.numbers import readings
 from shaining.files.tables.table import Table, name_key
-from shaining.logs.times import looks_like_dates
+from shaining.files.unpacking import refuse_ocel
+from shaining.logs.lifecycle import has_lifecycle_name, may_be_lifecycle
 
-_ID = "(id|identifier|key|number|no|nr|nummer|name)"
-_TIME = "(timestamp|datetime|time|date|ts|at|on)"
+_ID = "(id|identifier|uu?id|guid|key|number|num|no|nr|nbr|nummer|name|ref|reference|code)"
+_NUMBER = "(number|num|no|nr|index|idx|id|key)?"
+# What is usually the case, in a table that has no column of that name.
+_OBJECT = (
+    "(ticket|incident|issue|(sales|purchase|work)?order|po|(service)?request|service|application|claim|loan"
+    "|invoice|patient|encounter|session|journey|workflow|process|auftrags?|beleg|bestell)"
+    "(id|key|number|num|no|nr|nummer)|patient"
+)
 # Patterns of `name_key`s, the surest first.
 _USUAL_NAMES = {
     "case": (
         "caseconceptname",
         "case(id|identifier|key)",
-        f"case{_ID}?|idcase",
-        f"trace{_ID}?|(process)?instance{_ID}|processinstance|procinstid",
-        f"(fall|vorgangs?|dossier|cas|caso|zaak){_ID}?|(id|no?|numero)(de|du|do)?(dossier|cas|caso)",
+        f"(case)?case{_ID}?|(id|no|nr|num|number)case",
+        f"trace{_ID}?|(process|workflow)?instance{_ID}|processinstance|procinstid",
+        f"(fall|vorgangs?|dossier|cas|caso|zaak){_ID}?|(id|no?|num|numero)(de|del|du|do)?(dossier|cas|caso)"
+        "|(案例|案件|ケース|케이스)(id|编号|番号|번호)?",
+        _OBJECT,
     ),
     "activity": (
         "(event)?conceptname",
         "activity(name|label)?(en)?",
-        "aktivitat|aktivitaet|activite|actividad|atividade|attivita|activiteit",
-        "event(name|label)|task(name)?",
+        "aktivitat|aktivitaet|activite|actividad|atividade|attivita|activiteit|活动(名称)?|活動|활동",
+        "event(name|label)|task(name)?|actname",
         "event|action(name)?|(process)?step(name)?|tatigkeit|ereignis|schritt|tache|etape|evenement",
-        "activity(id|type|code)|eventtype|operation",
+        "activity(id|type|code|de)|eventtype|operation",
     ),
-    "time": (
-        "(event)?timetimestamp",
-        f"(complete|completed|completion|end|finish|finished){_TIME}|{_TIME}(complete|end)",
-        "(event|activity)?(timestamp|datetime)(utc)?|event(time|date)|ts|zeitstempel|zeitpunkt|horodatage",
-        "complete|end|ende|endzeit|enddatum|(date(de)?)?fin",
-        f"(start|started|begin){_TIME}|{_TIME}start|start|startzeit|startdatum|beginn|(date(de)?)?debut",
-        "date|datum|fecha|time|zeit|uhrzeit|heure|hora",
-    ),
-    "lifecycle": ("(event)?lifecycletransition", "(event|activity)?lifecycle(state|status)?", "transition"),
 }
 _PATTERNS = {role: [re.compile(pattern) for pattern in patterns] for role, patterns in _USUAL_NAMES.items()}
-# Names that often stand for something else: a duration, a flag, a place.
-_VAGUE = re.compile("complete|end|ende|fin|start|beginn|debut")
-# A typed date is spelled with this clock.
-MIDNIGHT = r" 00:00:00[.0]*$"
+_SURE_ORDER = re.compile(
+    f"(event|activity)?(sort(ing)?(order|column)?|seq(uence)?|ordering){_NUMBER}"
+    "|(event|activity|step)(order|index|idx|position)|sortierung|reihenfolge"
+)
+# These may as well number purchase orders or their items.
+_VAGUE_ORDER = re.compile(f"order|pos(ition)?|rank|step{_NUMBER}|event(number|num|no|nr)|sysmodcount")
 
 
 class Roles(NamedTuple):
     case: str
     activity: list[str]  # joined by +
-    times: list[list[str]]  # the candidates, which have to agree; each a column, or a date and a clock
-    lifecycle: str | None
+    lifecycles: list[str]  # the candidates, the surest first
+    orders: list[str]  # the same
 
 
 def is_log_header(cells: Sequence[str], options: ReadOptions) -> bool:
     activity = options.classifier or options.activity_column
     return all(
-        _named(given, cells) if given else _usual(role, cells)
+        _named(given, {cell: cell for cell in cells}) if given else _usual(role, cells)
         for role, given in (("case", options.case_column), ("activity", activity))
     )
 
@@ -62,66 +65,84 @@ def is_log_header(cells: Sequence[str], options: ReadOptions) -> bool:
 def find_roles(table: Table, options: ReadOptions) -> Roles:
     """`table.reading` is told each choice as it is made, so that an error carries those before it."""
     reading = table.reading
-    activity = _choose(table, "activity", options.classifier or options.activity_column)
+    activity = _choose(table, "activity", options)
     if len(activity) > 1:
         reading.classifier = "+".join(activity)
     elif activity:
         reading.activity_column = activity[0]
-    case = _choose(table, "case", options.case_column)
+    case = _choose(table, "case", options)
     reading.case_column = case[0] if case else None
-    lifecycle = _choose(table, "lifecycle", options.lifecycle_column)
-    reading.lifecycle_column = lifecycle[0] if lifecycle else None
+    if not case and any(name.startswith("ocel:") for name in reading.columns):
+        refuse_ocel()
     if missing := [role for role, found in (("case", case), ("activity", activity)) if not found]:
         raise table.columns_error(
             f"No column is recognised as the {' or the '.join(missing)}. "
             f"Set {' and '.join(f'{role}_column' for role in missing)}."
         )
-    if len(case) > 1 or len(lifecycle) > 1 or case[0] in activity:
-        raise table.columns_error("The case and the lifecycle need one column each, of their own. Set them.")
-    return Roles(case[0], activity, _times(table, options, [*case, *activity]), reading.lifecycle_column)
+    free = [name for name in reading.columns if name not in (*case, *activity)]
+    lifecycles, orders = (given_columns(table, role, options) for role in ("lifecycle", "order"))
+    if any(len(found or ()) > 1 for found in (case, lifecycles, orders)) or case[0] in activity:
+        raise table.columns_error(
+            "The case, the lifecycle and the order need one column each, of their own. Set them."
+        )
+    if lifecycles is None:
+        lifecycles = [name for name in reading.columns if has_lifecycle_name(name)]
+        lifecycles += [
+            name for name in free if name not in lifecycles and may_be_lifecycle(table.cells(name))
+        ]
+    if orders is None:
+        keeps_file_order = (options.time_column or "").lower() == "none"
+        orders = [] if keeps_file_order else [name for name in free if _may_be_order(table, name)]
+    return Roles(case[0], activity, lifecycles, sorted(orders, key=lambda name: not has_order_name(name)))
 
 
-def _choose(table: Table, role: str, given: str | None) -> list[str]:
+def has_order_name(column: str) -> bool:
+    """bupaR's `.order` is sure by its dot."""
+    return column == ".order" or bool(_SURE_ORDER.fullmatch(name_key(column)))
+
+
+def has_object_name(column: str) -> bool:
+    return bool(re.fullmatch(_OBJECT, name_key(column)))
+
+
+def given_columns(table: Table, role: str, options: ReadOptions) -> list[str] | None:
+    """The columns that the role's option names: none for `none`, and None if it is not set."""
+    given = (role == "activity" and options.classifier) or getattr(options, f"{role}_column")
+    if not given:
+        return None
     columns = table.reading.columns
-    if given:
-        if named := _named(given, columns):
-            return named
-        if given.lower() == "none" and role in ("time", "lifecycle"):
-            return []
-        raise table.columns_error(f"There is no column {given[:100]!r}. Set {role}_column to another.")
-    found = _usual(role, columns)
-    if len({tuple(_cells(table, name)) for name in found}) > 1:
+    names = {name: name for name in columns}
+    if not table.has_header:
+        # A column goes by its number, or by its first cell if the case and the activity both do.
+        first = dict(zip(table.head[0][::-1], columns[::-1], strict=True))
+        chosen = options.classifier or options.activity_column or "0"
+        by_cell = not chosen.isdecimal() and is_log_header(list(first), options)
+        names |= first if by_cell else {str(number): name for number, name in enumerate(columns, 1)}
+    if named := _named(given, names):
+        return named
+    if given.lower() == "none" and role not in _PATTERNS:
+        return []
+    mend = (
+        ", or header_row to none if the table has no header" if given.isdecimal() and table.has_header else ""
+    )
+    raise table.columns_error(f"There is no column {given[:100]!r}. Set {role}_column to another{mend}.")
+
+
+def _choose(table: Table, role: str, options: ReadOptions) -> list[str]:
+    if given := given_columns(table, role, options):
+        return given
+    found = _usual(role, table.reading.columns)
+    # A key and an id of the same thing differ as text, but make the same cases.
+    columns = [table.cells(name) for name in found]
+    if len({tuple(map(cells.index, cells) if role == "case" else cells) for cells in columns}) > 1:
         raise table.columns_error(f"Both {found[0]!r} and {found[1]!r} may be the {role}. Set {role}_column.")
     return found[:1]
 
 
-def _times(table: Table, options: ReadOptions, taken: Sequence[str]) -> list[list[str]]:
-    if options.time_column:
-        return [chosen] if (chosen := _choose(table, "time", options.time_column)) else []
-    free = [name for name in table.reading.columns if name not in taken and any(_cells(table, name))]
-    empty = [name for name in table.reading.columns if not any(_cells(table, name))]
-    clocks = [name for name in free if looks_like_dates(_cells(table, name), clock_alone=True)]
-    dates = [name for name in free if looks_like_dates(_cells(table, name))]
-    days = [name for name in dates if not any(":" in re.sub(MIDNIGHT, "", c) for c in _cells(table, name))]
-    plausible = [name for name in free if name in dates + clocks or not _VAGUE.fullmatch(name_key(name))]
-    chosen = _usual("time", plausible) or _usual("time", empty)
-    if not chosen:
-        # `case:` marks an attribute of the whole case, which cannot order its events.
-        chosen = [name for name in dates if not name.lower().startswith("case:")]
-    if set(chosen) & set(dates) - set(days) and _usual("time", chosen):
-        chosen = [name for name in chosen if name not in days]  # the day of a timestamp that is there in full
-    candidates = []
-    for name in chosen:
-        # A date and its time of day may stand in two columns, such as End date and End time.
-        pairs = [[day, clock] for day in days for clock in clocks if name in (day, clock)]
-        alike = [pair for pair in pairs if name_key(pair[0])[:3] == name_key(pair[1])[:3]]
-        candidates += alike or pairs or [[name]]
-    return [list(parts) for parts in dict.fromkeys(map(tuple, candidates))]
-
-
-def _cells(table: Table, name: str) -> list[str]:
-    at = table.reading.columns.index(name)
-    return [row[at] for row in table.head]
+def _may_be_order(table: Table, name: str) -> bool:
+    if not has_order_name(name) and not _VAGUE_ORDER.fullmatch(name_key(name)):
+        return False
+    return any(cell and readings(cell) != (None, None) for cell in table.cells(name))
 
 
 def _usual(role: str, names: Sequence[str]) -> list[str]:
@@ -133,11 +154,11 @@ def _usual(role: str, names: Sequence[str]) -> list[str]:
     return []
 
 
-def _named(given: str, names: Sequence[str]) -> list[str]:
-    """The column of this name, however it is spelled, or else the columns that it joins with `+`."""
-    by_key = {name_key(name): name for name in reversed(names) if name_key(name)}
+def _named(given: str, names: Mapping[str, str]) -> list[str]:
+    """The column that goes by this name, however it is spelled, or else those that it joins with `+`."""
+    by_key = {name_key(name): names[name] for name in reversed(list(names)) if name_key(name)}
     for parts in ([given], given.split("+")):
-        found = [part.strip() if part.strip() in names else by_key.get(name_key(part), "") for part in parts]
+        found = [names.get(part.strip()) or by_key.get(name_key(part), "") for part in parts]
         if all(found):
             return found
     return []

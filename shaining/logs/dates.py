@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, timedelta
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from shaining.numerics.arrays import Ints
 
 ORDERS = ("day-first", "month-first", "year-first")
 UNREADABLE = -1
+SERIAL_DAY = r"[34]\d{4}"  # a spreadsheet's number for a day from 1982 to 2036
+_SERIAL_ZERO = date(1899, 12, 30)
 # English, German, French, Spanish, Italian, Portuguese and Dutch. A name may be cut to three letters or more.
 _MONTH_NAMES = (
     "january januar janvier enero gennaio janeiro januari janner",
@@ -33,7 +35,12 @@ _MONTHS = {
     for length in range(3, len(name) + 1)
     if name[:length] != "jui"
 }
-_FILLER = re.compile(r"(mon|tue|wed|thu|fri|sat|sun)[a-z]*|st|nd|rd|th|de|of|at|um|a|uhr|[年月日년월일]|")
+# Days of the week, and the words between a date's numbers.
+_FILLER = re.compile(
+    r"(mon|tue|wed|thu|fri|sat|sun)[a-z]*|[a-z]+(tag|dag|di)|mittwoch|dimanche|lunes|martes|miercoles|jueves"
+    r"|viernes|sabado|domingo|mo|di|mi|do|fr|sa|so|st|nd|rd|th|er|de|of|at|um|a|las|uhr|г|r|"
+    r"|[年月日号火水木金土曜星期周週一二三四五六天]+|[년월일화수목금토요]+"
+)
 
 
 def day_numbers(texts: Sequence[str]) -> dict[str, Ints]:
@@ -52,7 +59,11 @@ def years_may_lead(texts: Sequence[str]) -> bool:
 def _fields(text: str) -> tuple[list[str], list[int]]:
     """The numbers in a date, and the month of each other word: 0 for a word that is no month."""
     if re.fullmatch(r"\d{8}", text):
-        return [text[:4], text[4:6], text[6:]], []
+        # No month is 19 or 20, so these are a century.
+        cuts = (2, 4) if text[4:6] in ("19", "20") else (4, 6)
+        return [text[: cuts[0]], text[cuts[0] : cuts[1]], text[cuts[1] :]], []
+    if re.fullmatch(SERIAL_DAY, text):
+        return str(_SERIAL_ZERO + timedelta(int(text))).split("-"), []
     words = [name_key(word) for word in re.findall(r"[^\W\d_]+", text)]
     months = [_MONTHS.get(word, 0) for word in words if word in _MONTHS or not _FILLER.fullmatch(word)]
     return re.findall(r"\d+", text), months

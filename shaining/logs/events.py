@@ -2,35 +2,29 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from shaining.errors import InputError
 from shaining.files.options import Reading, ReadLimits
+from shaining.logs.lifecycle import Events, counted_kinds
 from shaining.logs.log import Log
-from shaining.numerics.arrays import Ints
 
 # An activity has few transitions (XES names 13), so more kinds than this mean a wrongly chosen column.
 KINDS_PER_ACTIVITY = 20
+_INVISIBLE = dict.fromkeys(map(ord, "\xad\u200b\u200e\u200f\u2060\ufeff"))
 
 
-class Events(NamedTuple):
-    """Case `c` is `codes[offsets[c]:offsets[c + 1]]`, and a code indexes `kinds`."""
-
-    kinds: Sequence[tuple[str, str]]  # activity and lifecycle transition
-    codes: Ints
-    offsets: Ints
+def activity_name(text: str) -> str:
+    """The same name however its accents are stored, and whatever white space parts its words."""
+    return unicodedata.normalize("NFC", " ".join(text.translate(_INVISIBLE).split()))
 
 
 def to_log(events: Events, reading: Reading, limits: ReadLimits) -> Log:
-    """With both `start` and `complete` events, only the latter count. `reading` is told what that drops."""
     kinds, codes, offsets = events
     if not len(codes):
         raise InputError("The log is empty: it has no events. Export it again with its data.")
-    # An accent can be stored with its letter or after it, and both are the same name.
-    kinds = [(unicodedata.normalize("NFC", name), transition) for name, transition in kinds]
+    kinds = [(activity_name(name), transition) for name, transition in kinds]
     names = {name: code for code, name in enumerate(dict.fromkeys(name for name, _ in kinds))}
     limits.check("max_events", len(codes), "events")
     limits.check("max_activities", len(names), "activities")
@@ -42,18 +36,17 @@ def to_log(events: Events, reading: Reading, limits: ReadLimits) -> Log:
     ]
     if twins:
         reading.notes.append(f"{twins[0][0][:100]!r} and {twins[0][1][:100]!r} count as two activities.")
-    transitions = [transition.strip().lower() for _, transition in kinds]
-    if {"start", "complete"} <= set(transitions):
+    if reading.lifecycle_column and not all(counted := counted_kinds(kinds)):
         dropped: Counter[str] = Counter()
-        for transition, n in zip(transitions, np.bincount(codes).tolist(), strict=True):
-            if transition != "complete":
-                dropped[f"events with lifecycle {transition[:40] or 'not set'}"] += n
+        for (_, transition), counts, n in zip(kinds, counted, np.bincount(codes).tolist(), strict=True):
+            if not counts:
+                dropped[f"events with lifecycle {transition.strip().lower()[:40]}"] += n
         reading.left_out.update(dropped.most_common(KINDS_PER_ACTIVITY))
         reading.notes.append(
-            "The log has both start and complete events, so only complete events count. "
-            "Set lifecycle_column to none to keep all."
+            f"By the lifecycle in {reading.lifecycle_column[:100]!r}, an activity counts when it completes. "
+            "Set lifecycle_column to none to keep all events."
         )
-        kept = np.array([transition == "complete" for transition in transitions])[codes]
+        kept = np.array(counted)[codes]
         codes, offsets = codes[kept], np.concatenate([[0], np.cumsum(kept)])[offsets]
     activity_of = np.array([names[name] for name, _ in kinds], np.int32)
     return Log.from_codes(list(names), activity_of[codes], offsets)

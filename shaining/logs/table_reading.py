@@ -1,83 +1,124 @@
 """The events of a table that has one row per event."""
 
-from collections.abc import Sequence
+import re
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
-from shaining.files.options import ReadOptions
-from shaining.files.tables.table import Column, Table
-from shaining.logs.columns import MIDNIGHT, find_roles
-from shaining.logs.events import KINDS_PER_ACTIVITY, Events
-from shaining.logs.times import order_events
-from shaining.numerics.arrays import Ints
+from shaining.files.options import HEAD_ROWS, ReadOptions
+from shaining.files.tables.table import Column, Table, joined, paired
+from shaining.logs.columns import Roles, find_roles, given_columns, has_object_name
+from shaining.logs.events import KINDS_PER_ACTIVITY, activity_name
+from shaining.logs.lifecycle import Events, is_lifecycle
+from shaining.logs.ordering import order_events
+from shaining.logs.time_columns import Candidate, Name, Values, time_candidates, worth_reading
+from shaining.numerics.arrays import Bools
 
 # What a spreadsheet shows where a formula failed. As case ids, they would merge unrelated events.
 _SHEET_ERRORS = "#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#NV", "#BEZUG!", "#WERT!"
+_SCIENTIFIC = r"^\d(?:[.,](\d+))?([eE])\+(\d\d?)$"
+_SHEET_DIGITS = 15  # a spreadsheet keeps no more of a number
+_MAX_TRANSITIONS = 200
 
 
 def read_events(table: Table, options: ReadOptions) -> Events:
     roles = find_roles(table, options)
-    lifecycle = [roles.lifecycle] if roles.lifecycle else []
-    times = [name for parts in roles.times for name in parts]
-    names = [roles.case, *roles.activity, *lifecycle]
-    columns = table.read([*names, *times], unmerged=[name for name in times if name not in names])
+    times = time_candidates(table, [roles.case, *roles.activity])
+    candidates = _times_to_read(table, roles.case, times, options)
+    names = [roles.case, *roles.activity, *roles.lifecycles]
+    unmerged = [c.parts[0] for c in candidates if len(c.parts) == 1] + roles.orders
+    wanted = [*names, *(name for candidate in candidates for name in candidate.parts), *roles.orders]
+    columns = table.read(wanted, unmerged=[name for name in unmerged if name not in names])
     case = columns[roles.case]
-    activity = _joined([columns[name] for name in roles.activity], "+")
-    for column in (case, activity):
-        blank = column.equals("", "+" * (len(roles.activity) - 1), *_SHEET_ERRORS)
-        column.refuse(blank, "Every event needs a case and an activity. Fill it in, or remove the row.")
+    activity = joined([columns[name] for name in roles.activity], "+")
     table.limits.check("max_activities", len(activity.texts), "activities")
-
     activities = activity.texts.to_pylist()
-    kinds, codes = [(name, "") for name in activities], activity.codes
-    if roles.lifecycle:
-        stage = columns[roles.lifecycle]
-        pairs, codes = _pairs(activity, stage)
+    unnamed = activity.where(np.array([not activity_name(name) for name in activities]))
+    for column, blank in ((case, False), (activity, unnamed)):
+        blank = blank | column.equals("", "+" * (len(roles.activity) - 1), *_SHEET_ERRORS)
+        column.refuse(blank, "Every event needs a case and an activity. Fill it in, or remove the row.")
+    _check_cases(table, case, options)
+    order = order_events(table, columns, case.codes, candidates, roles.orders, options)
+    table.refuse_short_rows(case.rows, lambda: _in_place(table, roles, activity))
+    others = [name for time in times if (name := "+".join(time.parts)) != table.reading.time_column]
+    if others and not options.time_column:
+        table.reading.notes.append(f"Not taken for the time of the events: {str(others[:10])[1:-1]}.")
+
+    offsets = np.concatenate([[0], np.cumsum(np.bincount(case.codes))])
+    for stage in (columns[name] for name in roles.lifecycles):
+        if len(stage.texts) > _MAX_TRANSITIONS and not options.lifecycle_column:
+            continue
+        pairs, codes = paired(activity, stage)
         table.limits.check("max_activities", len(pairs[0]) // KINDS_PER_ACTIVITY, "activities")
         transitions = stage.texts.to_pylist()
         kinds = [(activities[a], transitions[t]) for a, t in zip(*pairs, strict=True)]
-    order = _order(table, case.codes, [[columns[name] for name in parts] for parts in roles.times], options)
-    return Events(kinds, codes[order], np.concatenate([[0], np.cumsum(np.bincount(case.codes))]))
+        events = Events(kinds, codes[order], offsets)
+        if is_lifecycle(events, stage.name, bool(options.lifecycle_column), table.reading):
+            table.reading.lifecycle_column = stage.name
+            # Where one column says complete throughout, another may tell the starts.
+            if len(stage.texts) > 1 or stage.name == roles.lifecycles[-1]:
+                return events
+    return Events([(name, "") for name in activities], activity.codes[order], offsets)
 
 
-def _order(table: Table, cases: Ints, candidates: Sequence[Sequence[Column]], options: ReadOptions) -> Ints:
-    reading = table.reading
-    order = None
-    for parts in candidates:
-        if all(part.equals("").all() for part in parts):
-            reading.notes.append(f"The column {parts[0].name!r} is empty.")
-            continue
-        if len(parts) > 1:
-            day = parts[0]._replace(texts=pc.replace_substring_regex(parts[0].texts, MIDNIGHT, ""))
-            parts = [day, *parts[1:]]
-        column = _joined(parts, " ")
-        rows = order_events(cases, column, options.date_format, reading)
-        if order is None:
-            order, reading.time_column = rows, column.name
-        elif not np.array_equal(order, rows):
+def _times_to_read(table: Table, case: str, found: list[Candidate], options: ReadOptions) -> list[Candidate]:
+    given = given_columns(table, "time", options)
+    if not given:
+        return worth_reading(table, case, found) if given is None else []
+    starts = [
+        c for c in worth_reading(table, case, found) if c.name is Name.START and c.parts != tuple(given)
+    ]
+    return [Candidate(tuple(given), Name.STANDARD, Values.INSTANTS), *starts[:1]]
+
+
+def _check_cases(table: Table, case: Column, options: ReadOptions) -> None:
+    case.refuse(
+        case.where(_rounded(case)),
+        "A spreadsheet has rounded these ids, so different cases cannot be told apart. Export the log "
+        "again with its ids as text, or set case_column to another column.",
+    )
+    if not options.case_column and has_object_name(case.name):
+        n_cases, n_events = len(case.texts), len(case.codes)
+        if n_cases == n_events > 1 or (n_cases == 1 and n_events > HEAD_ROWS):
             raise table.columns_error(
-                f"The columns {reading.time_column!r} and {column.name!r} both hold times, and give "
-                "different orders of events. Set time_column to one of them, or to none for file order."
+                f"No column is called case, and {case.name!r} has {n_cases:,} values in {n_events:,} rows. "
+                "Set case_column."
             )
-    if order is None:
-        reading.notes.append("No time column was used, so events are in the order of the file.")
-        return np.argsort(cases, kind="stable")
-    return order
+        table.reading.notes.append(f"No column is called case, so {case.name!r} was taken for it.")
 
 
-def _pairs(left: Column, right: Column) -> tuple[tuple[Ints, Ints], Ints]:
-    """The distinct pairs of codes, and each row's pair."""
-    coded = pa.array(left.codes.astype(np.int64) * len(right.texts) + right.codes).dictionary_encode()
-    return np.divmod(coded.dictionary.to_numpy(), len(right.texts)), coded.indices.to_numpy()
+def _rounded(case: Column) -> Bools:
+    """Per id: whether it has lost digits, as 4.50001E+11 has, or a long one with zeros after the 15th."""
+    wrong = np.zeros(len(case.texts), bool)
+    lengths = pc.utf8_length(case.texts).to_numpy()
+    is_whole = np.asarray(pc.ascii_is_decimal(case.texts))
+    scientific = np.flatnonzero(pc.match_substring_regex(case.texts, _SCIENTIFIC))
+    parts = [re.findall(_SCIENTIFIC, text)[0] for text in case.texts.take(scientific).to_pylist()]
+    # Beside ids of its length that have all their digits, a short one only lacks zeros.
+    exact = {
+        *np.unique(lengths[is_whole]).tolist(),
+        *(len(d) + 1 for d, _, power in parts if len(d) == int(power)),
+    }
+    for at, (decimals, letter, power) in zip(scientific, parts, strict=True):
+        # R writes 100000 as 1e+05, because that is shorter.
+        is_short_form = letter == "e" and lengths[at] <= int(power) <= 10
+        wrong[at] = len(decimals) < int(power) and not is_short_form and int(power) + 1 not in exact
+    long = is_whole & (lengths > _SHEET_DIGITS)
+    ids = case.texts.filter(long)
+    if (
+        (lengths[long] - _SHEET_DIGITS).sum() >= 3  # so many zeros are no chance
+        and pc.all(pc.match_substring_regex(ids, rf"^[1-9]\d{{{_SHEET_DIGITS - 1}}}0+$")).as_py()
+        and pc.any(pc.match_substring_regex(ids, rf"^\d{{{_SHEET_DIGITS - 2}}}0?[1-9]")).as_py()
+    ):
+        wrong |= long
+    return wrong
 
 
-def _joined(parts: Sequence[Column], glue: str) -> Column:
-    joined = parts[0]
-    for part in parts[1:]:
-        (left, right), codes = _pairs(joined, part)
-        between = pa.scalar(glue, pa.large_string())
-        texts = pc.binary_join_element_wise(joined.texts.take(left), part.texts.take(right), between)
-        joined = Column(f"{joined.name}+{part.name}", pc.utf8_trim_whitespace(texts), codes, part.rows)
-    return joined
+def _in_place(table: Table, roles: Roles, activity: Column) -> Bools:
+    """Per row: whether a time to the right of its activity, or a full row with that activity, shows so."""
+    reading = table.reading
+    last = max(map(reading.columns.index, [roles.case, *roles.activity]))
+    times = [name for name in reading.columns[last:] if name in (reading.time_column or "").split("+")]
+    if times or len(reading.columns) - 1 == last or not any(any(row[last + 1 :]) for row in table.head):
+        return np.ones(len(activity.codes), bool)
+    return np.isin(activity.codes, activity.codes[~np.isin(activity.rows, table.short_rows)])

@@ -10,7 +10,9 @@ import numpy as np
 from shaining.errors import InputError, unknown_name
 from shaining.files.options import Reading, ReadLimits, ReadOptions
 from shaining.files.safe_xml import local_name, refuse_web_page, stream_xml, too_deep
-from shaining.logs.events import KINDS_PER_ACTIVITY, Events
+from shaining.files.unpacking import refuse_ocel
+from shaining.logs.events import KINDS_PER_ACTIVITY, activity_name
+from shaining.logs.lifecycle import Events, Stage, is_lifecycle, stage_of
 
 NAME, LIFECYCLE = "concept:name", "lifecycle:transition"
 _PREVIEW_EVENTS = 5
@@ -111,20 +113,24 @@ class _Reader:
         reading.preview = [
             [event.get(key, "")[:200] for key in reading.columns] for event in self.first_events
         ]
+        events = Events(list(self.kinds), np.asarray(self.codes), np.asarray(self.offsets))
         if any(transition for _, transition in self.kinds):
-            reading.lifecycle_column = self.lifecycle_key
+            if is_lifecycle(events, self.lifecycle_key, bool(options.lifecycle_column), reading):
+                reading.lifecycle_column = self.lifecycle_key
         elif options.lifecycle_column and self.lifecycle_key:
             raise unknown_name("event attribute", options.lifecycle_column, reading.columns)
-        if options.case_column or options.time_column or options.date_format:
+        if options.case_column or options.time_column or options.order_column or options.date_format:
             reading.notes.append(
                 "XES has its own cases and order, so the case and time options were not used."
             )
-        return Events(list(self.kinds), np.asarray(self.codes), np.asarray(self.offsets))
+        return events
 
     def start_section(self, tag: str, attributes: dict[str, str]) -> None:
         if tag == "classifier" and attributes.get("scope") != "trace" and len(self.classifiers) < _MAX_KEYS:
             keys = attributes.get("keys", "")[:_MAX_KEYS]
             self.classifiers.setdefault(attributes.get("name", keys)[:_MAX_KEYS], keys)
+        elif tag in ("events", "objects", "object-types", "event-types"):
+            refuse_ocel()
         elif tag == "event":
             reason = "events outside any trace"
             self.reading.left_out[reason] = self.reading.left_out.get(reason, 0) + 1
@@ -132,7 +138,9 @@ class _Reader:
     def add_event(self, event: dict[str, str]) -> None:
         if len(self.codes) < _PREVIEW_EVENTS:
             self.first_events.append(event)
-            self.activity_keys = self.activity_keys or self._choose_keys(event)
+            if not self.activity_keys:
+                self.activity_keys = self._choose_keys(event)
+                self._choose_lifecycle(event)
             if len(self.first_events) == _PREVIEW_EVENTS:
                 self.wanted.update([NAME, self.lifecycle_key, *self.activity_keys])
         elif len(self.codes) >= self.max_events:
@@ -150,7 +158,7 @@ class _Reader:
         self.codes.append(self._add_kind(kind) if code is None else code)
 
     def _add_kind(self, kind: tuple[str, str]) -> int:
-        if not kind[0]:
+        if not activity_name(kind[0]):
             where = f"Event {len(self.codes) - self.offsets[-1] + 1} of trace {len(self.offsets)}"
             raise self._unnamed("+".join(self.activity_keys), where)
         self.activities.add(kind[0])
@@ -165,6 +173,13 @@ class _Reader:
             f"{where} has no {key[:100]}, so it has no activity. Fill it in, or set activity_column or "
             f"classifier to attributes that all events have. The first event has: {known}."
         )
+
+    def _choose_lifecycle(self, first_event: dict[str, str]) -> None:
+        """A log that was converted from a table may keep its lifecycle under the name of that column."""
+        if not self.options.lifecycle_column and LIFECYCLE not in {*first_event, *self.global_keys}:
+            free = (key for key in first_event if key not in self.activity_keys)
+            opening = (key for key in free if stage_of(first_event[key]) in (Stage.SCHEDULE, Stage.START))
+            self.lifecycle_key = next(opening, LIFECYCLE)
 
     def _choose_keys(self, first_event: dict[str, str]) -> list[str]:
         wanted = self.options.classifier
@@ -195,5 +210,9 @@ def _split_keys(keys: str, known: set[str]) -> list[str]:
 def _check_root(tag: str) -> None:
     if tag.lower() == "html":
         refuse_web_page()
+    if tag == "WorkflowLog":
+        raise InputError("This log is MXML, the format before XES. Open it in ProM or Disco, and export XES.")
+    if tag.lower() == "ocel":
+        refuse_ocel()
     if tag != "log":
         raise InputError(f"This XML is not an XES log: it starts with <{tag[:50]}>, not <log>. Export XES.")

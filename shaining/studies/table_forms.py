@@ -161,7 +161,7 @@ def _benchmark(table: Table, features: Features | None) -> Entries:
     parts = {
         name: found.groups() for name in table.reading.columns if (found := _BENCHMARK_COLUMN.fullmatch(name))
     }
-    columns = table.read([log, *parts], of_numbers=True)
+    columns = table.read(table.reading.columns, of_numbers=True)
     coalitions = coalitions_of_logs(columns[log], features)
     values = np.concatenate(list(parse_numbers([columns[name] for name in parts], table.reading).values()))
     metrics = [metric.lower().replace("exectime", "exec_time") for metric, _ in parts.values()]

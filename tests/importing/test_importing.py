@@ -163,13 +163,14 @@ def as_xlsx(text):
         WIDE.replace("miner,aq1,trace_len_variance,fitness", "Miner, Activities Q1, TLV, FITNESS"),
         WIDE.replace("ilp,,", "ILP.,NA,"),
         WIDE.replace("\n", ",a note\n"),
+        WIDE.replace("size", "size,note").replace(",10\n", ",10,slow\n"),
         as_xlsx(WIDE),
         pd.read_csv(io.StringIO(WIDE)).to_parquet(),
         pd.read_csv(io.StringIO(WIDE))
         .melt(["miner", "aq1", "trace_len_variance"], var_name="metric")
         .to_csv(),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_a_table_as_users_save_it_is_the_same_study(load, content):
     assert export(load(content)) == export(load(WIDE))
@@ -204,6 +205,11 @@ def test_an_unknown_column_is_a_metric_unless_it_could_be_a_feature(load):
         (LONG.replace("aq1=2", "aq1=nan"), "row 3.*name=number"),
         (LONG.replace("aq1=2", "aq1=2;activities_q1=3"), "each feature once"),
         (LONG.replace(",3", ",2.5"), "Write a count"),
+        (WIDE[:-6], "Row 4 has fewer cells"),
+        (WIDE[:-18], "row 4|Row 4"),
+        (WIDE.replace("ilp,,", "ilp,"), "Row 3 has fewer cells"),
+        (WIDE.replace("\n", ",\n").replace("size,", "size,note").replace("ilp,,", "ilp,"), "Row 3 has fewer"),
+        (LONG.replace(",4,3", ",3"), "Row 3 has fewer cells"),
         ("<log/>", "not a table"),
     ],
 )

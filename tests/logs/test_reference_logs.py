@@ -9,8 +9,9 @@ from shaining.errors import InputError
 from shaining.logs.reading import read_file, read_log
 
 
-def test_each_awkward_file_gives_its_variants_or_names_its_fault(shared):
-    folder = shared / "logs" / "cases"
+@pytest.mark.parametrize("kind", ["cases", "exports"])
+def test_each_awkward_file_gives_its_variants_or_names_its_fault(shared, kind):
+    folder = shared / "logs" / kind
     cases = json.loads((folder / "expected.json").read_text("utf-8"))
     assert cases
     for name, expected in cases.items():

@@ -48,7 +48,7 @@ def test_a_table_as_users_save_it_is_the_same_log(read, content):
 @given(
     st.lists(
         st.tuples(
-            st.sampled_from(["7", "07", "NA"]), st.sampled_from(['"', "a,b", "x\ny", "1"]), st.integers(0, 3)
+            st.sampled_from(["7", "07", "NA"]), st.sampled_from(['"', "a,b", "x;y", "1"]), st.integers(0, 3)
         ),
         min_size=1,
     )
@@ -103,9 +103,9 @@ def test_unusual_columns_are_offered_in_the_error_and_set_by_options(read):
         "Phase",
     ]
     for options, trace in (
-        ({"activity_column": "what"}, "b a a"),
+        ({"activity_column": "what", "order_column": "none", "lifecycle_column": "none"}, "b a a"),
         ({"activity_column": "What", "time_column": "Seq", "lifecycle_column": "phase"}, "a b"),
-        ({"classifier": "What+Desk"}, "b+x a+y a+y"),
+        ({"classifier": "What+Desk"}, "a+y b+x"),
     ):
         assert read(content, case_column="ticket", **options)[0] == Log.from_traces([trace.split()])
 

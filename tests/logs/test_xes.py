@@ -1,6 +1,5 @@
 import gzip
 import io
-import unicodedata
 import zipfile
 
 import pytest
@@ -9,10 +8,11 @@ from hypothesis import strategies as st
 
 from shaining.errors import InputError
 from shaining.logs import Log
+from shaining.logs.events import activity_name
 from shaining.logs.reading import read_log
 from shaining.logs.xes import save_xes, write_xes
 
-LOG = Log.from_variants([(["a", "R&D <b>", 'say "it\'s"'], 3), (["=1+1", " a\t\r\n", "审批"], 1), ([], 2)])
+LOG = Log.from_variants([(["a", "R&D <b>", 'say "it\'s"'], 3), (["=1+1", "a b", "审批"], 1), ([], 2)])
 
 
 def xes(*traces, head=""):
@@ -30,7 +30,7 @@ def step(name, transition):
 names = st.text(st.characters(exclude_categories=["Cs", "Cc", "Cn"], include_characters="\t\r\n"), min_size=1)
 
 
-@given(st.lists(st.lists(names.map(lambda name: unicodedata.normalize("NFC", name)))).filter(any))
+@given(st.lists(st.lists(names.map(activity_name).filter(bool))).filter(any))
 def test_a_written_log_is_read_back_whole(read, traces):
     log = Log.from_traces(traces)
     assert read(b"".join(write_xes(log)))[0] == log
@@ -76,6 +76,13 @@ def test_only_complete_events_count_beside_start_events_and_the_rest_are_reporte
     assert read(document, lifecycle_column="none")[0].n_events == 4
 
 
+def test_a_lifecycle_is_found_under_the_name_of_the_column_that_it_came_from(read):
+    events = [{"concept:name": "a", "status": status} for status in ("start", "complete")]
+    log, reading = read(xes(events))
+    assert (log.n_events, reading.lifecycle_column) == (1, "status")
+    assert read(xes([events[0], events[1] | {"concept:name": "b"}]))[0].n_events == 2
+
+
 @pytest.mark.parametrize(
     ("options", "activity"),
     [
@@ -101,6 +108,8 @@ def test_options_choose_what_names_an_activity(read, options, activity):
         (xes([{"desk": 1}, step("a", "")], head='<classifier keys="desk"/>'), {}, "first event has no"),
         (xes([step("a", "")]), {"classifier": "concept:nmae"}, "Did you mean 'concept:name'"),
         (xes([step("a", "")]), {"lifecycle_column": "state"}, "Unknown event attribute 'state'"),
+        (xes([step("a", "Wait")]), {"lifecycle_column": "lifecycle:transition"}, "do not say when"),
+        (xes([step(" ", "")]), {}, "has no concept:name"),
         (xes([], []), {}, "no events"),
         ("<pnml/>", {}, "not an XES log"),
         ("<html><body>", {}, "web page"),

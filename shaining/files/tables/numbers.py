@@ -7,11 +7,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from shaining.files.options import Reading
-from shaining.files.tables.table import Column
+from shaining.files.tables.table import MISSING, Column
 from shaining.limits import MAX_NUMBER
 from shaining.numerics.arrays import Floats
 
-MISSING = frozenset(["", "-", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"])
 _PLAIN = re.compile(r"-?(0|\d{4,}|\d+(?!\.\d{3}$))(\.\d+)?(e[-+]?\d+)?", re.ASCII)
 
 

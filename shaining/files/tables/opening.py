@@ -8,7 +8,8 @@ import pandas as pd
 
 from shaining.errors import InputError
 from shaining.files.options import ReadLimits, ReadOptions
-from shaining.files.tables.table import IsHeader, Table
+from shaining.files.tables.rows import IsHeader
+from shaining.files.tables.table import Table
 from shaining.files.tables.text import text_table
 from shaining.files.tables.typed import frame_table, parquet_table
 from shaining.files.tables.workbook import workbook_table

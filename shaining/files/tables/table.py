@@ -1,12 +1,12 @@
-"""A table of text cells, whatever it came from, and the search for its header."""
+"""A table of text cells, whatever it came from."""
 
 import datetime
 import re
 import unicodedata
+from array import array
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from operator import itemgetter
+from collections.abc import Callable, Iterable, Iterator, MutableSequence, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -14,17 +14,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shaining.errors import InputError, LimitError
-from shaining.files.options import Reading, ReadLimits
+from shaining.files.options import HEAD_ROWS, Reading, ReadLimits
 from shaining.numerics.arrays import Bools, Ints
 
-HEAD_ROWS = 100  # the header is among these
 PREVIEW_ROWS = 5
 MAX_COLUMNS = 16_384
-_BATCH_CHARACTERS = 500_000
+MISSING = frozenset(["", "-", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n"])
 _PADDING = " \t\r\n\0\xa0\u2007\u202f\u3000\u200b\ufeff"
 _TOTAL = re.compile(r"(grand )?totals?|sum|summe|gesamt(summe|ergebnis)?|total général", re.IGNORECASE)
 
-IsHeader = Callable[[Sequence[str]], bool]
 # Some rows: their numbers, and the cells of the wanted columns as dictionary arrays without nulls.
 Batch = tuple[Ints, list[pa.DictionaryArray]]
 
@@ -50,6 +48,9 @@ class Column(NamedTuple):
     def equals(self, *texts: str) -> Bools:
         return self.where(pc.is_in(self.texts, pa.array(texts, self.texts.type)))
 
+    def matches(self, pattern: str) -> Bools:
+        return self.where(pc.match_substring_regex(self.texts, pattern))
+
     def keep(self, kept: Bools) -> "Column":
         codes = self.codes[kept]
         used = np.bincount(codes, minlength=len(self.texts)) > 0
@@ -72,6 +73,10 @@ class Table:
     limits: ReadLimits
     head: list[list[str]]  # the first rows below the header
     batches: Callable[[Sequence[int]], Iterator[Batch]]
+    has_header: bool = True
+    # The numbers of the rows that were read so far and have fewer cells than the header.
+    short_rows: MutableSequence[int] = field(default_factory=lambda: array("i"))
+    ends_in_row: bool = False  # the file has no line end after its last row
 
     @classmethod
     def create(
@@ -97,9 +102,33 @@ class Table:
 
     def columns_error(self, problem: str) -> ColumnsError:
         names = ", ".join(repr(name[:50]) for name in self.reading.columns[:30])
-        error = ColumnsError(f"{problem} The columns are: {names}.")
+        if self.has_header:
+            error = ColumnsError(f"{problem} The columns are: {names}.")
+        else:
+            first = ", ".join(repr(cell[:50]) for row in self.head[:1] for cell in row[:30])
+            error = ColumnsError(
+                f"{problem} The table has no header, so its columns are numbered from 1. It starts: {first}."
+            )
         error.reading = self.reading
         return error
+
+    def cells(self, name: str) -> list[str]:
+        """The column's first cells."""
+        at = self.reading.columns.index(name)
+        return [row[at] for row in self.head]
+
+    def refuse_short_rows(self, rows: Ints, in_place: Callable[[], Bools]) -> None:
+        """A row may leave out empty cells at its end, if something shows that the others are `in_place`."""
+        if not self.short_rows or not (short := np.isin(rows, self.short_rows)).any():
+            return
+        wrong = short & ~in_place()
+        wrong[-1] |= self.ends_in_row and short[-1] and short.sum() == 1 and len(rows) > 1
+        if wrong.any():
+            raise InputError(
+                f"Row {rows[wrong.argmax()]} has fewer cells than the table has columns "
+                f"({len(self.reading.columns)}), so it is cut off or its cells may have shifted. "
+                "Export the file again, or give that row a separator for each empty cell."
+            )
 
     def read(
         self,
@@ -141,7 +170,11 @@ class Table:
         kept = self._data_rows(columns, of_numbers)
         if not kept.any():
             raise self.columns_error(f"The table has no data under {', '.join(names)[:200]}. Fill it in.")
-        return {column.name: column if kept.all() else column.keep(kept) for column in columns}
+        if not kept.all():
+            columns = [column.keep(kept) for column in columns]
+        if of_numbers:
+            self.refuse_short_rows(rows[kept], lambda: _has_last_number(columns))
+        return {column.name: column for column in columns}
 
     def _data_rows(self, columns: Sequence[Column], of_numbers: bool) -> Bools:
         blank = np.array([column.equals("") for column in columns])
@@ -163,7 +196,9 @@ class Table:
             lone = np.flatnonzero((~blank).sum(axis=0) == 1)
             for at in {*lone[-HEAD_ROWS:].tolist(), int(empty.argmin())}:
                 cells = [clean(column.texts[int(column.codes[at])].as_py()) for column in columns]
-                remarks[at] = all(map(_is_wording, cells)) and not (header[at] or total[at])
+                # The start of a name that the column holds is what is left of a row that was cut off.
+                is_cut = at in lone and any(map(_starts_other_cells, cells, columns))
+                remarks[at] = all(map(is_wording, cells)) and not (header[at] or total[at] or is_cut)
         for reason, dropped in (
             ("rows of remarks or units", remarks),
             ("rows with nothing in the columns that were read", empty),
@@ -173,6 +208,32 @@ class Table:
             if dropped.any():
                 self.reading.left_out[reason] = int(dropped.sum())
         return ~(empty | header | total | remarks)
+
+
+def paired(left: Column, right: Column) -> tuple[tuple[Ints, Ints], Ints]:
+    """The distinct pairs of codes, and each row's pair."""
+    coded = pa.array(left.codes.astype(np.int64) * len(right.texts) + right.codes).dictionary_encode()
+    return np.divmod(coded.dictionary.to_numpy(), len(right.texts)), coded.indices.to_numpy()
+
+
+def joined(parts: Sequence[Column], glue: str) -> Column:
+    whole = parts[0]
+    for part in parts[1:]:
+        (left, right), codes = paired(whole, part)
+        between = pa.scalar(glue, pa.large_string())
+        texts = pc.binary_join_element_wise(whole.texts.take(left), part.texts.take(right), between)
+        whole = Column(f"{whole.name}+{part.name}", pc.utf8_trim_whitespace(texts), codes, part.rows)
+    return whole
+
+
+def _starts_other_cells(cell: str, column: Column) -> bool:
+    return bool(cell) and column.where(pc.starts_with(column.texts, cell)).sum() > 1
+
+
+def _has_last_number(columns: Sequence[Column]) -> Bools:
+    """Per row. One that has lost a cell no longer reaches the last column of numbers."""
+    last = next((c for c in reversed(columns) if c.matches(r"^[-+−]?[.,]?\d").any()), columns[-1])
+    return ~last.equals("")
 
 
 def _join(name: str, chunks: Sequence[pa.DictionaryArray], rows: Ints, trim: bool, merge: bool) -> Column:
@@ -195,7 +256,8 @@ def clean(cell: str) -> str:
 
 def name_key(name: str) -> str:
     """What is left of a column's name without letter case, accents, spaces and punctuation."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name[:200]).casefold()))
+    letters = "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name[:200]).casefold()))
+    return unicodedata.normalize("NFC", letters)  # which puts Korean syllables together again
 
 
 def spell(cell: object) -> str:
@@ -207,53 +269,6 @@ def spell(cell: object) -> str:
     return "" if cell is None else str(cell)
 
 
-def _is_wording(cell: str) -> bool:
+def is_wording(cell: str) -> bool:
     """Whether the cell holds neither a number nor a coalition. It may be empty."""
     return not re.search(r"\d", cell) or ("=" not in cell and bool(re.search(r"[^\W\deE]{2}", cell)))
-
-
-def find_header(rows: Sequence[Sequence[str]], is_header: IsHeader) -> tuple[tuple[bool, int], int]:
-    """How good the best row is, and its position: the first that `is_header`, else the fullest of words."""
-    best = (False, 0), 0
-    for at, row in enumerate(rows):
-        cells = [clean(cell) for cell in row[: MAX_COLUMNS + 1]]
-        n_filled = sum(map(bool, cells))
-        if is_header(cells):
-            return (True, n_filled), at
-        if n_filled > best[0][1] and all(map(_is_wording, cells)):
-            best = (False, n_filled), at
-    return best
-
-
-def batch_rows(
-    rows: Iterable[Sequence[str]], first: int, width: int, wanted: Sequence[int]
-) -> Iterator[Batch]:
-    """Batches from rows that are numbered from `first`, under a header of `width` cells."""
-    pick = itemgetter(*wanted, wanted[0])  # a tuple, even for one column
-    numbers: list[int] = []
-    cells: list[str] = []
-    size = 0
-
-    def batch() -> Batch:
-        columns = [cells[at :: len(wanted) + 1] for at in range(len(wanted))]
-        return np.array(numbers, np.int32), [pa.array(c, pa.string()).dictionary_encode() for c in columns]
-
-    for number, row in enumerate(rows, first):
-        if len(row) != width:
-            if not row:
-                continue
-            if any(map(clean, row[width:])):
-                raise InputError(
-                    f"Row {number} has {len(row)} cells, but the header names {width} columns. "
-                    "Put quotes around values that hold the separator, or name every column."
-                )
-            row = [*row, *[""] * (width - len(row))]
-        picked = pick(row)
-        numbers.append(number)
-        cells += picked
-        size += len("".join(picked)) + len(picked)
-        if size > _BATCH_CHARACTERS:
-            yield batch()
-            numbers, cells, size = [], [], 0
-    if numbers:
-        yield batch()

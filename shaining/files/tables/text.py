@@ -3,15 +3,16 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import IO
 
 from shaining.errors import InputError, LimitError
-from shaining.files.options import ReadLimits, ReadOptions
-from shaining.files.tables.table import HEAD_ROWS, Batch, IsHeader, Table, batch_rows, find_header
-from shaining.files.unpacking import Source
+from shaining.files.options import HEAD_ROWS, ReadLimits, ReadOptions
+from shaining.files.tables.rows import IsHeader, find_start, rows_table
+from shaining.files.tables.table import Table
+from shaining.files.unpacking import Source, refuse_ocel
 
 SEPARATORS = ",;\t|"
 MAX_ROW_CHARACTERS = 2_000_000
@@ -26,18 +27,20 @@ def text_table(source: Source, options: ReadOptions, limits: ReadLimits, is_head
     if head.count("\0") > len(head) // 4 and not options.encoding:
         raise InputError("This file is no plain text. Save it as CSV in UTF-8, or set encoding (utf-16-le?).")
     if re.match(r'\s*(\[\s*[{\[]|\{\s*")', head):
+        if re.search(r'"(ocel:|objectTypes"|eventTypes")', head):
+            refuse_ocel()
         raise InputError("This file is JSON, which is not read as a table. Export CSV.")
     splits = {separator: _head_rows(head, separator) for separator in _separators(head, options)}
-    headers = {separator: find_header(rows, is_header) for separator, rows in splits.items()}
-    separator = max(headers, key=lambda candidate: headers[candidate][0])
-    rows, at = splits[separator] or [[]], headers[separator][1]
-    source.reading.separator, source.reading.header_row = separator, at + 1
+    starts = {separator: find_start(rows, is_header, options) for separator, rows in splits.items()}
+    source.reading.separator = separator = max(starts, key=lambda candidate: starts[candidate].quality)
 
-    def batches(wanted: Sequence[int]) -> Iterator[Batch]:
+    def all_rows() -> Iterator[list[str]]:
         text.seek(0)
-        return batch_rows(islice(_rows(text, separator), at + 1, None), at + 2, len(rows[at]), wanted)
+        return _rows(text, separator)
 
-    return Table.create(rows[at], rows[at + 1 :], batches, source.reading, limits)
+    table = rows_table(splits[separator], starts[separator], all_rows, source.reading, limits)
+    table.ends_in_row = source.ends_in_line
+    return table
 
 
 def _separators(head: str, options: ReadOptions) -> str:

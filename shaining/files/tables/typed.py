@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from shaining.errors import InputError
-from shaining.files.options import Reading, ReadLimits
-from shaining.files.tables.table import PREVIEW_ROWS, Batch, Table, spell
+from shaining.files.options import HEAD_ROWS, Reading, ReadLimits
+from shaining.files.tables.table import Batch, Table, spell
 from shaining.files.unpacking import Source
 
 _BATCH_ROWS = 262_144
@@ -27,7 +27,7 @@ def parquet_table(source: Source, limits: ReadLimits) -> Table:
         limits.check("max_unpacked_bytes", sum(group.total_byte_size for group in groups), "unpacked bytes")
         schema = pq.ParquetFile(source.stream, metadata=metadata).schema_arrow
         names = [field.name for field in schema if not pa.types.is_nested(field.type)]
-        first = next(_record_batches(source.stream, names, PREVIEW_ROWS), None)
+        first = next(_record_batches(source.stream, names, HEAD_ROWS), None)
         head = [_preview(first.column(name)) for name in names] if first else []
 
     def batches(wanted: Sequence[int]) -> Iterator[Batch]:
@@ -65,7 +65,7 @@ def frame_table(frame: pd.DataFrame, limits: ReadLimits) -> Table:
     def batches(wanted: Sequence[int]) -> Iterator[Batch]:
         yield np.arange(1, len(frame) + 1), [_as_text(_from_pandas(frame.iloc[:, at])) for at in wanted]
 
-    head = [_preview(_from_pandas(column)) for _, column in frame.head(PREVIEW_ROWS).items()]
+    head = [_preview(_from_pandas(column)) for _, column in frame.head(HEAD_ROWS).items()]
     names = [str(name) for name in frame.columns]
     return Table.create(names, zip(*head, strict=True), batches, Reading(format="dataframe"), limits)
 
@@ -96,6 +96,11 @@ def _preview(array: pa.Array) -> list[str]:
         return [f"({array.type})"] * len(array)  # such as binary data, in a column that may never be read
 
 
+def _are_exact_integers(floats: pa.Array) -> bool:
+    numbers = floats.drop_null().to_numpy().astype(float)
+    return bool(((np.abs(numbers) < 2**53) & (np.trunc(numbers) == numbers)).all())
+
+
 def _as_text(array: pa.Array) -> pa.DictionaryArray:
     """Each distinct value is spelled once, and a null is empty text."""
     array.validate(full=True)
@@ -104,6 +109,8 @@ def _as_text(array: pa.Array) -> pa.DictionaryArray:
     values = coded.dictionary.take(used.dictionary)
     if pa.types.is_timestamp(values.type):
         values = values.cast(pa.timestamp(values.type.unit))  # the instant, in UTC
+    elif pa.types.is_floating(values.type) and _are_exact_integers(values):
+        values = values.cast(pa.int64())  # or an id of 12 digits would be spelled like a rounded one
     elif isinstance(values, pa.ExtensionArray):
         values = pa.array([spell(value) for value in values.to_pylist()])
     return pa.DictionaryArray.from_arrays(used.indices, values.cast(pa.large_string()).fill_null(""))

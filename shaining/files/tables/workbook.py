@@ -3,7 +3,7 @@
 import re
 import zipfile
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache, reduce
 from itertools import islice
@@ -11,9 +11,10 @@ from itertools import islice
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetVisibleEnum
 
 from shaining.errors import InputError, unknown_name
-from shaining.files.options import ReadLimits, ReadOptions
+from shaining.files.options import HEAD_ROWS, ReadLimits, ReadOptions
 from shaining.files.safe_xml import local_name, stream_xml, too_deep
-from shaining.files.tables.table import HEAD_ROWS, Batch, IsHeader, Table, batch_rows, find_header, spell
+from shaining.files.tables.rows import IsHeader, find_start, rows_table
+from shaining.files.tables.table import Table, spell
 from shaining.files.unpacking import Source, open_zip
 
 _DAMAGED = "The workbook is damaged, or is no xlsx file ({}). Open it and save it again as xlsx or CSV."
@@ -25,25 +26,23 @@ def workbook_table(source: Source, options: ReadOptions, limits: ReadLimits, is_
     with _calamine_errors():
         book = CalamineWorkbook.from_filelike(source.stream)
         source.reading.sheets = book.sheet_names
-        headers = {}
+        starts = {}
         for name in _candidates(book, options.sheet):
             sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-            headers[name] = find_header(list(islice(_rows(sheet), HEAD_ROWS)), is_header)
-        if not any(quality[1] for quality, _ in headers.values()):
+            starts[name] = find_start(list(islice(_rows(sheet), HEAD_ROWS)), is_header, options)
+        if not any(start.quality[1] for start in starts.values()):
             raise InputError("The worksheet is empty, or has no header. Save it with its column names.")
-        name = max(headers, key=lambda candidate: headers[candidate][0])
+        source.reading.sheet = name = max(starts, key=lambda candidate: starts[candidate].quality)
         if sheet.name != name:
             sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-        at = headers[name][1]
-        header, *head = islice(_rows(sheet), at, at + HEAD_ROWS)
-    source.reading.sheet, source.reading.header_row = name, at + 1
 
-    def batches(wanted: Sequence[int]) -> Iterator[Batch]:
+    def all_rows() -> Iterator[list[str]]:
         with _calamine_errors():
-            yield from batch_rows(islice(_rows(sheet), at + 1, None), at + 2, len(header), wanted)
+            yield from _rows(sheet)
 
-    table = Table.create(header, head, batches, source.reading, limits)
-    if len(fitting := [repr(name) for name, ((fits, _), _) in headers.items() if fits]) > 1:
+    head = list(islice(all_rows(), starts[name].at + HEAD_ROWS))
+    table = rows_table(head, starts[name], all_rows, source.reading, limits)
+    if len(fitting := [repr(name) for name, start in starts.items() if start.quality[0]]) > 1:
         raise table.columns_error(
             f"The sheets {', '.join(fitting)[:300]} all hold such data. Set sheet to one."
         )

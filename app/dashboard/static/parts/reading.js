@@ -21,6 +21,7 @@ const ROLES = [
   ["activity_column", "Activity"],
   ["classifier", "Activity"],
   ["time_column", "Time"],
+  ["order_column", "Order"],
   ["lifecycle_column", "Lifecycle"],
 ];
 
@@ -89,7 +90,11 @@ function choices(reading, options, settled) {
       reading.classifier ?? reading.activity_column,
     ),
     isTable &&
-      menu("Time", "time_column", "What orders the events.", [["none", "None: keep the file's order"]]),
+      menu("Time", "time_column", "What orders the events.", [["none", "None"]]),
+    isTable &&
+      menu("Order", "order_column", "What orders events with equal times, or with none.", [
+        ["none", "None: keep the file's order"],
+      ]),
     menu("Lifecycle", "lifecycle_column", "With one, only completions count.", [
       ["none", "None: keep all events"],
     ]),
@@ -106,10 +111,11 @@ function choices(reading, options, settled) {
     );
   const spelling = [
     isTable && text("Date format", "date_format", "day-first, month-first, or like %d/%m/%Y %H:%M."),
+    (isText || reading.format === "xlsx") && text("Header row", "header_row", "Its number, or none."),
     isText && text("Separator", "separator", "One character, or tab."),
     isText && text("Encoding", "encoding", "Such as utf-8 or cp1250."),
   ];
   return h("div.fields", columns, sheets, spelling);
 }
 
-const shown = (found) => (found ? `Found “${found.replace("\t", "tab")}”` : "Automatic");
+const shown = (found) => (found ? `Found “${String(found).replace("\t", "tab")}”` : "Automatic");

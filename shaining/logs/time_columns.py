@@ -1,0 +1,198 @@
+"""Which columns may hold the time of an event, by their names and their first cells."""
+
+import re
+from collections.abc import Sequence
+from enum import Enum, auto
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from shaining.files.tables.table import MISSING, Table, name_key
+from shaining.logs.clocks import split_clocks
+from shaining.logs.dates import SERIAL_DAY, UNREADABLE, day_numbers
+from shaining.logs.times import ELAPSED
+from shaining.numerics.arrays import Bools
+
+
+class Name(Enum):
+    """What a column's name says."""
+
+    STANDARD = auto()
+    EVENT = auto()
+    END = auto()
+    START = auto()
+    PLAIN = auto()  # a time, of the event or of something else
+    OTHER = auto()
+
+
+class Values(Enum):
+    INSTANTS = auto()
+    DAYS = auto()
+    CLOCKS = auto()
+    UNDATED = auto()  # other numbers, elapsed times, or text
+
+
+_TIME = "(time(stamp)?|datetime|date|ts|dt|dttm|at|on|zeit(punkt)?|datum)"
+_ASIAN_TIME = "(时间|時間|時刻|日期|日時|日付|시간|일시|날짜)"
+_UNIT = "(in)?(utc|gmt|local|iso|epoch|unix|[mun]?s|secs?|seconds|millis|milliseconds|micros|nanos)*"
+_END = "(event|activity|task|actual)?(complete|completed|completion|ende?|ended|finish|finished|stop|fin)"
+_START = "(event|activity|task|actual)?(start|started|beginn?|debut|inicio)"
+# Patterns of `name_key`s.
+_NAMES = {
+    Name.STANDARD: "(event)?timetimestamp",
+    Name.EVENT: "(event|activity|unix|epoch|ocel)?(timestamp|datetime|ts)"
+    f"|(event|activity|unix|epoch)(time|date)|(occurred|happened|performed|executed){_TIME}"
+    "|zeitstempel|zeitpunkt|horodatage|时间戳|타임스탬프",
+    Name.END: f"{_END}{_TIME}?|({_TIME}|(date|fecha)(de)?){_END}"
+    f"|(结束|完成|終了|完了|종료|완료){_ASIAN_TIME}",
+    Name.START: f"{_START}{_TIME}?|({_TIME}|(date|fecha)(de)?){_START}|(开始|開始|시작){_ASIAN_TIME}",
+    Name.PLAIN: "date|datum|fecha|data|(relative|sim|simulation)?time|zeit|uhrzeit|heure|hora|epoch|when"
+    f"|(sys)?(created?|creation|updated?|modified|changed?|log|logged|recorded){_TIME}?|{_ASIAN_TIME}",
+}
+_PATTERNS = {name: re.compile(f"({pattern}){_UNIT}") for name, pattern in _NAMES.items()}
+_SAYS_TIME = re.compile(r"time|date|stamp|zeit|datum|heure|hora|fecha|^ts$|(ed|ing)(at|on)$|[时時시]")
+# One of the words of a name under which a number may be a date. SAP's have five letters, like ERDAT.
+_TIME_WORD = re.compile(rf"{_TIME}|\w+(time|stamp|datum)|epoch|unix|udate|\w\wdat|\w{{3}}dt")
+_CLOCK_NAME = re.compile(r"time|zeit|heure|hora|tijd|clock|(zet|tm|tim|uhr)$|[时時시]")
+_DURATION = re.compile(
+    "dura|dauer|duree|elapsed|spent|taken|wait|lead|cycle|processing|service|response|runtime"
+)
+_PLANNED = re.compile("due|deadline|plan|expected|estimated|target|promised|birth|expir|fallig")
+# Seconds to nanoseconds since 1970, from 1990 to 2039; 20240318093000; a spreadsheet's days.
+_INSTANT_NUMBER = re.compile(
+    rf"([6-9]\d{{8}}|(1\d|2[01])\d{{8}})(\d{{3}}){{0,3}}([.,]\d+)?|[12]([.,]\d+)?[eE]\+?(0?9|12|15|18)"
+    rf"|(19|20)\d\d[01]\d[0-3]\d\d{{4,}}([.,]\d+)?|{SERIAL_DAY}[.,]\d+"
+)
+_NO_DATE = re.compile(rf"\d+$|\d\.\d\d?\.\d\d?$|{ELAPSED}")  # a number, a version, a duration
+_CLOCK_NUMBER = re.compile(r"([01]\d|2[0-4])(:[0-5]\d){1,2}|PT\d\dH\d\dM\d\dS")
+# A typed date is spelled with this clock.
+MIDNIGHT = r"[ T]0?0:00(:00[.0]*)?Z?$"
+# What exports write for a time that is not there.
+NO_TIME = {
+    *(spelling for text in MISSING for spelling in (text, text.upper(), text.title())),
+    *("NaT", "NaN", "(null)", "?"),
+    *("00000000", "00.00.0000", "00/00/0000", "0000-00-00", "0000-00-00 00:00:00"),
+}
+
+
+class Candidate(NamedTuple):
+    parts: tuple[str, ...]  # a column, or a date and a clock
+    name: Name
+    values: Values
+
+    @property
+    def weight(self) -> int:
+        """How likely it is the time. A column that is within 1 of the likeliest could be the time as well."""
+        if self.name is Name.STANDARD:
+            return 9
+        if self.values in (Values.CLOCKS, Values.UNDATED):
+            return {Name.EVENT: 2, Name.END: -2}.get(self.name, -4)
+        by_name = {Name.EVENT: 3, Name.END: 3, Name.OTHER: 1}.get(self.name, 2)
+        return by_name - (self.values is Values.DAYS)
+
+
+def time_candidates(table: Table, taken: Sequence[str]) -> list[Candidate]:
+    """The likeliest first."""
+    # `case:` marks an attribute of the whole case, which cannot order its events.
+    free = [
+        name for name in table.reading.columns if name not in taken and not re.match(r"(?i)\(?case[:)]", name)
+    ]
+    singles = [single for name in free if (single := _candidate(name, table.cells(name)))]
+    days = [single for single in singles if single.values is Values.DAYS]
+    pairs = [_pair(clock, days, free) for clock in singles if days and clock.values is Values.CLOCKS]
+    paired = {part for pair in pairs for part in pair.parts}
+    found = [*pairs, *(single for single in singles if single.parts[0] not in paired)]
+    found = [c for c in found if c.name is not Name.OTHER or c.values is not Values.CLOCKS]
+    return sorted(found, key=lambda candidate: -candidate.weight)
+
+
+def worth_reading(table: Table, case: str, found: list[Candidate]) -> list[Candidate]:
+    """Without those that their names and the first rows rule out."""
+    if any(c.name not in (Name.PLAIN, Name.OTHER) for c in found):
+        found = [c for c in found if not _PLANNED.search(name_key(c.parts[0]))]
+    sure = [c.weight for c in found if c.name is Name.STANDARD or _varies(table, case, c)]
+    return [c for c in found if not sure or c.weight >= max(sure) - 1 or c.name is Name.START]
+
+
+def _candidate(column: str, cells: list[str]) -> Candidate | None:
+    key = name_key(column)
+    name = next((name for name, pattern in _PATTERNS.items() if pattern.fullmatch(key)), Name.OTHER)
+    cells = [cell for cell in cells if cell not in NO_TIME]
+    # `End`, `Created` and their like may be a flag or a place.
+    is_named = name is not Name.OTHER and bool(_SAYS_TIME.search(key))
+    if not cells:
+        return Candidate((column,), name, Values.INSTANTS) if is_named else None
+    values = _values(column, name, cells)
+    if values is Values.CLOCKS and _DURATION.search(key):
+        return None
+    return Candidate((column,), name, values) if is_named or values is not Values.UNDATED else None
+
+
+def _values(column: str, name: Name, cells: list[str]) -> Values:
+    if 2 * sum(bool(re.search(r"\d", cell)) for cell in cells) <= len(cells):
+        return Values.UNDATED
+    is_number = [bool(re.fullmatch(r"[-+]?\d+([.,]\d+)?([eE][-+]?\d+)?|PT\w+", cell)) for cell in cells]
+    if 2 * sum(is_number) > len(cells):
+        return _numbers(column, name, [cell for cell, holds in zip(cells, is_number, strict=True) if holds])
+    clocks = split_clocks(pa.array(cells))
+    dates = clocks.dates.to_pylist()
+    if not any(dates):
+        return Values.CLOCKS
+    others = [bool(_NO_DATE.match(cell)) for cell in cells]
+    if np.mean(_are_days(dates) & ~np.array(others)) <= 0.5:
+        return Values.UNDATED
+    return Values.INSTANTS if clocks.seconds.any() else Values.DAYS
+
+
+def _numbers(column: str, name: Name, cells: list[str]) -> Values:
+    """An id or an amount can look like a date, so a number is one only if the column's name agrees."""
+    words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", column)]
+    key = name_key(column)
+    is_other = _DURATION.search(key) or {"id", "by", "no", "nr", "number", "amount"} & set(words)
+    if name is not Name.OTHER or (any(map(_TIME_WORD.fullmatch, words)) and not is_other):
+        is_day = _are_days([cell.zfill(8) if len(cell) == 7 else cell for cell in cells])
+        if is_day.all():
+            return Values.DAYS
+        if (is_day | [bool(_INSTANT_NUMBER.fullmatch(cell)) for cell in cells]).all():
+            return Values.INSTANTS
+    # Small whole numbers are durations.
+    is_clock = max(map(len, cells)) > 3 and all(map(_CLOCK_NUMBER.fullmatch, spelled_clocks(cells)))
+    return Values.CLOCKS if is_clock and _CLOCK_NAME.search(key) else Values.UNDATED
+
+
+def spelled_clocks(numbers: list[str]) -> list[str]:
+    """From 093000 or 0930, which a spreadsheet shortens to 93000 and 930, or from fractions of a day."""
+    width = 6 if max(map(len, numbers)) > 4 else 4
+
+    def clock(text: str) -> str:
+        if re.fullmatch(r"0[.,]\d+", text):
+            minutes, seconds = divmod(round(float(text.replace(",", ".")) * 86_400), 60)
+            return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
+        return ":".join(re.findall("..", text.zfill(width))) if text.isdecimal() and len(text) <= 6 else text
+
+    return [clock(text) for text in numbers]
+
+
+def _are_days(texts: Sequence[str]) -> Bools:
+    return np.asarray(np.any([days != UNREADABLE for days in day_numbers(texts).values()], axis=0))
+
+
+def _pair(clock: Candidate, days: Sequence[Candidate], columns: list[str]) -> Candidate:
+    """A time of day belongs to the date that is named like it (End date, End time), or else is nearest."""
+
+    def stem(candidate: Candidate) -> str:
+        return re.sub(f"{_TIME}|uhr|day|tag", "", name_key(candidate.parts[0]))
+
+    def distance(day: Candidate) -> tuple[bool, int]:
+        return stem(day) != stem(clock), abs(columns.index(day.parts[0]) - columns.index(clock.parts[0]))
+
+    day = min(days, key=distance)
+    name = clock.name if clock.name in (Name.START, Name.END) or day.name is Name.OTHER else day.name
+    return Candidate(day.parts + clock.parts, name, Values.INSTANTS)
+
+
+def _varies(table: Table, case: str, candidate: Candidate) -> bool:
+    rows = set(zip(*map(table.cells, (case, *candidate.parts)), strict=True))
+    cases = [row[0] for row in rows if NO_TIME.isdisjoint(row[1:])]
+    return len(set(cases)) < len(cases)
