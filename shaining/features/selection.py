@@ -15,7 +15,7 @@ from shaining.features.catalogue import Feature, find_feature
 from shaining.files.options import ReadLimits, ReadOptions
 from shaining.files.tables.numbers import is_numeric, parse_numbers
 from shaining.files.tables.opening import opened_table
-from shaining.files.tables.table import name_key
+from shaining.files.tables.table import Column, name_key
 from shaining.games.lattice import count_coalitions
 
 MAX_CANDIDATES = 1_000
@@ -55,11 +55,17 @@ def read_feature_table(
     def is_header(cells: Sequence[str]) -> bool:
         return sum(name_key(cell) in known for cell in cells) > 1
 
+    def is_feature(column: Column) -> bool:
+        key = name_key(column.name)
+        # Under a feature's name, text such as `5 kg` is an error.
+        has_numbers = is_numeric(column) or (key in known and column.matches(r"\d").any())
+        return bool(has_numbers and not _NO_FEATURE.fullmatch(key))
+
     with opened_table(path, is_header, name, options, limits) as table:
         _check_size(1, len(table.reading.columns))
         columns = list(table.read(table.reading.columns, of_numbers=True).values())
         _check_size(len(columns[0].codes), len(columns))
-        numeric = [c for c in columns if not _NO_FEATURE.fullmatch(name_key(c.name)) and is_numeric(c)]
+        numeric = [c for c in columns if is_feature(c)]
         if len(numeric) < 2:
             raise table.columns_error("Fewer than two columns hold numbers. Give a column per feature.")
         return pd.DataFrame(parse_numbers(numeric, table.reading))

@@ -4,11 +4,16 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from shaining.files.options import ReadOptions
 from shaining.files.tables.numbers import readings
-from shaining.files.tables.table import Table, name_key
+from shaining.files.tables.table import Column, Table, name_key
 from shaining.files.unpacking import refuse_ocel
 from shaining.logs.lifecycle import has_lifecycle_name, may_be_lifecycle
+from shaining.numerics.arrays import Ints
 
 _ID = "(id|identifier|uu?id|guid|key|number|num|no|nr|nbr|nummer|name|ref|reference|code)"
 _NUMBER = "(number|num|no|nr|index|idx|id|key)?"
@@ -112,7 +117,7 @@ def given_columns(table: Table, role: str, options: ReadOptions) -> list[str] | 
         return None
     columns = table.reading.columns
     names = {name: name for name in columns}
-    if not table.has_header:
+    if not table.has_header and table.head:
         # A column goes by its number, or by its first cell if the case and the activity both do.
         first = dict(zip(table.head[0][::-1], columns[::-1], strict=True))
         chosen = options.classifier or options.activity_column or "0"
@@ -126,6 +131,22 @@ def given_columns(table: Table, role: str, options: ReadOptions) -> list[str] | 
         ", or header_row to none if the table has no header" if given.isdecimal() and table.has_header else ""
     )
     raise table.columns_error(f"There is no column {given[:100]!r}. Set {role}_column to another{mend}.")
+
+
+def paired(left: Column, right: Column) -> tuple[tuple[Ints, Ints], Ints]:
+    """The distinct pairs of codes, and each row's pair."""
+    coded = pa.array(left.codes.astype(np.int64) * len(right.texts) + right.codes).dictionary_encode()
+    return np.divmod(coded.dictionary.to_numpy(), len(right.texts)), coded.indices.to_numpy()
+
+
+def joined(parts: Sequence[Column], glue: str) -> Column:
+    whole = parts[0]
+    for part in parts[1:]:
+        (left, right), codes = paired(whole, part)
+        between = pa.scalar(glue, pa.large_string())
+        texts = pc.binary_join_element_wise(whole.texts.take(left), part.texts.take(right), between)
+        whole = Column(f"{whole.name}+{part.name}", pc.utf8_trim_whitespace(texts), codes, part.rows)
+    return whole
 
 
 def _choose(table: Table, role: str, options: ReadOptions) -> list[str]:

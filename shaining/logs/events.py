@@ -31,9 +31,8 @@ def to_log(events: Events, reading: Reading, limits: ReadLimits) -> Log:
     limits.check("max_name_length", max(map(len, names)), "characters in a name")
     reading.events_read = len(codes)
     spellings: dict[str, str] = {}
-    twins = [
-        (spellings[key], n) for n in names if spellings.setdefault(key := n.casefold().strip(" ."), n) != n
-    ]
+    keys = {name: unicodedata.normalize("NFKC", name).casefold().strip(" .") for name in names}
+    twins = [(spellings[key], name) for name, key in keys.items() if spellings.setdefault(key, name) != name]
     if twins:
         reading.notes.append(f"{twins[0][0][:100]!r} and {twins[0][1][:100]!r} count as two activities.")
     if reading.lifecycle_column and not all(counted := counted_kinds(kinds)):

@@ -11,10 +11,10 @@ import pyarrow.compute as pc
 from shaining.errors import InputError
 from shaining.files.options import ReadOptions
 from shaining.files.tables.numbers import is_numeric, parse_numbers
-from shaining.files.tables.table import Column, Table, joined
+from shaining.files.tables.table import Column, Table
 from shaining.limits import MAX_NUMBER
-from shaining.logs.columns import has_order_name
-from shaining.logs.time_columns import MIDNIGHT, NO_TIME, Candidate, Name, spelled_clocks
+from shaining.logs.columns import has_order_name, joined
+from shaining.logs.time_columns import MIDNIGHT, NO_TIME, Candidate, Name, Values, spelled_clocks
 from shaining.logs.times import MEND, Keys, is_pattern, time_keys
 from shaining.numerics.arrays import Bools, Ints
 
@@ -71,6 +71,11 @@ def order_events(
         if (positions := _positions(table, cases, columns[name], keys, options)) is not None:
             reading.order_column = name
             return ordered.rows if ordered.steps.all() else ordered.then_by(positions).rows
+    if any(
+        time.column.name == reading.time_column for time in rivals if time.candidate.values is Values.DAYS
+    ):
+        for time in times:
+            _refuse_if_it_decides(table, time, ordered)
     if keys is None:
         reading.notes.append("No time column was used, so events are in the order of the file.")
     return ordered.rows
@@ -145,9 +150,12 @@ def _finest(table: Table, cases: Ints, rivals: Sequence[_Time], options: ReadOpt
         try:
             found, date_format = time_keys(cases[known], column, options.date_format, table.reading)
         except InputError as error:
-            if not is_pattern(options.date_format):
+            # A pattern tells which column is meant, and a surer timestamp needs no other.
+            first = rivals[0].candidate
+            is_spare = first.values is Values.INSTANTS and first.weight > time.candidate.weight
+            if not is_pattern(options.date_format) and not is_spare:
                 raise
-            errors.append(error)  # a pattern tells which column is meant
+            errors.append(error)
             continue
         keys = np.zeros(len(cases), found.dtype)
         keys[known] = found
@@ -168,6 +176,16 @@ def _finest(table: Table, cases: Ints, rivals: Sequence[_Time], options: ReadOpt
     time.column.refuse(time.missing, MEND)
     table.reading.time_column = time.column.name
     return keys
+
+
+def _refuse_if_it_decides(table: Table, time: _Time, by_day: _Sorted) -> None:
+    if time.candidate.may_be_duration and is_numeric(column := time.column):
+        numbers = np.nan_to_num(parse_numbers([column], table.reading)[column.name])
+        if not np.array_equal(by_day.then_by(numbers).rows, by_day.rows):
+            raise table.columns_error(
+                f"The column {column.name!r} may hold durations, or may order the events of a day. Set "
+                f"time_column to {table.reading.time_column!r}, and if it orders them, order_column to it."
+            )
 
 
 def _agree(cases: Ints, first: Keys, second: Keys) -> bool:

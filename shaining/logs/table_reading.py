@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow.compute as pc
 
 from shaining.files.options import HEAD_ROWS, ReadOptions
-from shaining.files.tables.table import Column, Table, joined, paired
-from shaining.logs.columns import Roles, find_roles, given_columns, has_object_name
+from shaining.files.tables.table import Column, Table
+from shaining.logs.columns import Roles, find_roles, given_columns, has_object_name, joined, paired
 from shaining.logs.events import KINDS_PER_ACTIVITY, activity_name
 from shaining.logs.lifecycle import Events, is_lifecycle
 from shaining.logs.ordering import order_events
@@ -40,7 +40,8 @@ def read_events(table: Table, options: ReadOptions) -> Events:
     _check_cases(table, case, options)
     order = order_events(table, columns, case.codes, candidates, roles.orders, options)
     table.refuse_short_rows(case.rows, lambda: _in_place(table, roles, activity))
-    others = [name for time in times if (name := "+".join(time.parts)) != table.reading.time_column]
+    others = ["+".join(time.parts) for time in times if time.name is not Name.START]
+    others = [name for name in others if name != table.reading.time_column]
     if others and not options.time_column:
         table.reading.notes.append(f"Not taken for the time of the events: {str(others[:10])[1:-1]}.")
 

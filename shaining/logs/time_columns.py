@@ -47,13 +47,17 @@ _NAMES = {
     Name.END: f"{_END}{_TIME}?|({_TIME}|(date|fecha)(de)?){_END}"
     f"|(结束|完成|終了|完了|종료|완료){_ASIAN_TIME}",
     Name.START: f"{_START}{_TIME}?|({_TIME}|(date|fecha)(de)?){_START}|(开始|開始|시작){_ASIAN_TIME}",
-    Name.PLAIN: "date|datum|fecha|data|(relative|sim|simulation)?time|zeit|uhrzeit|heure|hora|epoch|when"
+    Name.PLAIN: "date|datum|fecha|data|zeit|uhrzeit|heure|hora|epoch|when"
+    "|(relative|sim|simulation)?time(since(case)?start)?"
     f"|(sys)?(created?|creation|updated?|modified|changed?|log|logged|recorded){_TIME}?|{_ASIAN_TIME}",
 }
 _PATTERNS = {name: re.compile(f"({pattern}){_UNIT}") for name, pattern in _NAMES.items()}
 _SAYS_TIME = re.compile(r"time|date|stamp|zeit|datum|heure|hora|fecha|^ts$|(ed|ing)(at|on)$|[时時시]")
-# One of the words of a name under which a number may be a date. SAP's have five letters, like ERDAT.
-_TIME_WORD = re.compile(rf"{_TIME}|\w+(time|stamp|datum)|epoch|unix|udate|\w\wdat|\w{{3}}dt")
+# The words of a name under which a number may be a date. SAP's have five letters, like ERDAT.
+_TIME_WORDS = re.compile(
+    rf"\b({_TIME}|\w+(time|stamp|datum)|epoch|unix) ?{_UNIT}$|^(date|timestamp|ts) (?!id)"
+    r"|^(udate|\w\wdat|\w{3}dt)$"
+)
 _CLOCK_NAME = re.compile(r"time|zeit|heure|hora|tijd|clock|(zet|tm|tim|uhr)$|[时時시]")
 _DURATION = re.compile(
     "dura|dauer|duree|elapsed|spent|taken|wait|lead|cycle|processing|service|response|runtime"
@@ -80,6 +84,10 @@ class Candidate(NamedTuple):
     parts: tuple[str, ...]  # a column, or a date and a clock
     name: Name
     values: Values
+
+    @property
+    def may_be_duration(self) -> bool:
+        return self.name is Name.PLAIN and self.values is Values.UNDATED
 
     @property
     def weight(self) -> int:
@@ -112,7 +120,10 @@ def worth_reading(table: Table, case: str, found: list[Candidate]) -> list[Candi
     if any(c.name not in (Name.PLAIN, Name.OTHER) for c in found):
         found = [c for c in found if not _PLANNED.search(name_key(c.parts[0]))]
     sure = [c.weight for c in found if c.name is Name.STANDARD or _varies(table, case, c)]
-    return [c for c in found if not sure or c.weight >= max(sure) - 1 or c.name is Name.START]
+    likely = [c for c in found if not sure or c.weight >= max(sure) - 1 or c.name is Name.START]
+    # Beside nothing finer than days, `Time` may hold durations or may order each day's events.
+    is_coarse = any(c.values is Values.DAYS for c in likely)
+    return [c for c in found if c in likely or (is_coarse and c.may_be_duration)]
 
 
 def _candidate(column: str, cells: list[str]) -> Candidate | None:
@@ -147,18 +158,18 @@ def _values(column: str, name: Name, cells: list[str]) -> Values:
 
 def _numbers(column: str, name: Name, cells: list[str]) -> Values:
     """An id or an amount can look like a date, so a number is one only if the column's name agrees."""
-    words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", column)]
     key = name_key(column)
-    is_other = _DURATION.search(key) or {"id", "by", "no", "nr", "number", "amount"} & set(words)
-    if name is not Name.OTHER or (any(map(_TIME_WORD.fullmatch, words)) and not is_other):
-        is_day = _are_days([cell.zfill(8) if len(cell) == 7 else cell for cell in cells])
-        if is_day.all():
-            return Values.DAYS
-        if (is_day | [bool(_INSTANT_NUMBER.fullmatch(cell)) for cell in cells]).all():
-            return Values.INSTANTS
     # Small whole numbers are durations.
     is_clock = max(map(len, cells)) > 3 and all(map(_CLOCK_NUMBER.fullmatch, spelled_clocks(cells)))
-    return Values.CLOCKS if is_clock and _CLOCK_NAME.search(key) else Values.UNDATED
+    if is_clock and _CLOCK_NAME.search(key):
+        return Values.CLOCKS
+    words = " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", column)).lower()
+    if name is Name.OTHER and (not _TIME_WORDS.search(words) or _DURATION.search(key)):
+        return Values.UNDATED
+    is_day = _are_days([cell.zfill(8) if len(cell) == 7 else cell for cell in cells])
+    if not (is_day | [bool(_INSTANT_NUMBER.fullmatch(cell)) for cell in cells]).all():
+        return Values.UNDATED
+    return Values.DAYS if is_day.all() else Values.INSTANTS
 
 
 def spelled_clocks(numbers: list[str]) -> list[str]:

@@ -21,9 +21,10 @@ from shaining.numerics.arrays import Ints
 Keys = NDArray[np.integer | np.floating]  # a number per row, which is larger for a later one
 MEND = "Write a date or time there, set date_format, or set time_column to another column or to none."
 _UNKNOWN_ZONE = "That time zone is unknown. Write it as an offset: +01:00."
-# As pandas, Python, PostgreSQL and ISO 8601 write them: 1 days 08:00:00, 1 day, 8:00:00, 1d 8h, P1DT8H.
+# As pandas, Python, .NET and ISO 8601 write them: 1 days 08:00:00, 1 day, 8:00:00, 1.08:00:00, P1DT8H.
 ELAPSED = (
-    r"^-?(P(\d+D|T)|\d+(\.\d+)? ?(days?|d|hours?|h|min(utes?)?|m|sec(onds?)?|m?s)(\W|$)|\d{3,}:\d\d:\d\d)"
+    r"^-?(P(\d+D|T)|\d+(\.\d+)? ?(days?|d|hours?|h|min(utes?)?|m|sec(onds?)?|m?s)(\W|$)"
+    r"|(\d{3,}|\+?\d{1,3}[. ]\d\d):\d\d:\d\d)"
 )
 # Digits that don't sort as a number: a date that ends in its year, or more digits than a float holds.
 _PACKED = r"^([0-3]?\d[0-3]\d(19|20)\d\d|(19|20)\d{12}([.,]\d+)?)$"
@@ -60,7 +61,8 @@ def time_keys(cases: Ints, column: Column, date_format: str | None, reading: Rea
         column.refuse(np.isnan(numbers), MEND)
         return numbers, "number"
     if pc.any(pc.match_substring_regex(column.texts, ELAPSED)).as_py():
-        elapsed = pd.to_timedelta(column.texts.to_pandas(), errors="coerce")
+        texts = pc.replace_substring_regex(column.texts, r"^\+?(\d+)[. ](\d\d:)", r"\1 days \2")
+        elapsed = pd.to_timedelta(texts.to_pandas(), errors="coerce")
         # A bare number would be taken for nanoseconds.
         column.refuse(column.where(elapsed.isna()) | column.matches(r"^[\d.]*[1-9][\d.]*$"), MEND)
         return elapsed.to_numpy().view(np.int64)[column.codes], "elapsed time"

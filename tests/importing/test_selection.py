@@ -65,6 +65,16 @@ def test_a_table_with_a_title_ids_and_decimal_commas_is_read(tmp_path):
     pd.testing.assert_frame_equal(read_feature_table(tmp_path / "f.csv"), expected)
 
 
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [("1,2,3\n4,5\n7,8,9\n", "Row 3 has fewer cells"), ("1,2,3 kg\n4,5,6 kg\n", "row 2.*'3 kg'")],
+)
+def test_a_table_that_would_lose_numbers_is_refused(tmp_path, rows, message):
+    (tmp_path / "f.csv").write_text("x,y,n_traces\n" + rows)
+    with pytest.raises(InputError, match=message):
+        read_feature_table(tmp_path / "f.csv")
+
+
 @given(st.lists(st.floats(-1e6, 1e6), min_size=1, max_size=6), st.sampled_from([1, 1e-6]))
 def test_a_proposed_grid_can_be_posted_as_a_spec(values, scale):
     grid = propose_grid(

@@ -48,6 +48,8 @@ def trace(log):
             "When",
         ),
         ({"Timestamp": HOURS, "Due Date": MIXED, "Invoice Date": MIXED}, "Timestamp"),
+        ({"Timestamp": HOURS, "Updated": [*HOURS[:2], "never"]}, "Timestamp"),
+        ({"Date": ["03/04/2024", "04/03/2024", "04/03/2024"], "Created": HOURS}, "Created"),
         ({"time:timestamp": HOURS, "End Time": MIXED}, "time:timestamp"),
         ({"Created": MIXED, "Started": MIXED, "Completed": HOURS}, "Completed"),
         ({"timestamp_ms": [1000 * t for t in EPOCH]}, "timestamp_ms"),
@@ -93,6 +95,7 @@ def test_the_time_of_the_events_is_found_among_other_times(read, columns, used):
         dict.fromkeys(("amount", "phone", "user_id", "updated_by", "candidate", "wait_time_ns"), EPOCH),
         {"invoice": [20240318, 20240319, 20240320], "version": ["1.2.3", "1.2.10", "1.3.1"]},
         {"Birthday": ["1980-05-05", "", "1980-05-05"], "End": ["x1", "x2", "x3"], "Duration": "00:05"},
+        {"price_at_start": [35000.5, 36000.5, 37000.5], "lifetime_value": [35000, 36000, 37000]},
         {"Timestamp": DAYS[0], "Due Date": DAYS},
         {"Order": [4500011, 4500012, 4500013], "Position": [10, 10, 20], "Sorting": ["by hand", "none", "x"]},
         {"Timestamp": [DAYS[0], DAYS[1], DAYS[0]], "Rank": [1, 2, 3]},
@@ -111,6 +114,14 @@ def test_times_that_disagree_are_refused_with_their_names(read, first, second):
     with pytest.raises(InputError, match=f"'{first}' and '{second}'.*time_column"):
         read(content)
     assert [trace(read(content, time_column=name)[0]) for name in (first, second)] == ["abc", "bac"]
+
+
+def test_numbers_beside_days_are_refused_if_they_would_order_a_day(read):
+    content = table({"Date": [DAYS[0], DAYS[1], DAYS[1]], "Time": [9, 8, 14]})
+    with pytest.raises(InputError, match=r"'Time' may hold durations.*order_column"):
+        read(content)
+    assert read(content, time_column="Date", order_column="Time")[0] == ABC
+    assert trace(read(content, time_column="Date")[0]) == "acb"
 
 
 def test_a_missing_end_is_not_replaced_by_the_start_of_the_case(read):

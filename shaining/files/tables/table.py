@@ -210,22 +210,6 @@ class Table:
         return ~(empty | header | total | remarks)
 
 
-def paired(left: Column, right: Column) -> tuple[tuple[Ints, Ints], Ints]:
-    """The distinct pairs of codes, and each row's pair."""
-    coded = pa.array(left.codes.astype(np.int64) * len(right.texts) + right.codes).dictionary_encode()
-    return np.divmod(coded.dictionary.to_numpy(), len(right.texts)), coded.indices.to_numpy()
-
-
-def joined(parts: Sequence[Column], glue: str) -> Column:
-    whole = parts[0]
-    for part in parts[1:]:
-        (left, right), codes = paired(whole, part)
-        between = pa.scalar(glue, pa.large_string())
-        texts = pc.binary_join_element_wise(whole.texts.take(left), part.texts.take(right), between)
-        whole = Column(f"{whole.name}+{part.name}", pc.utf8_trim_whitespace(texts), codes, part.rows)
-    return whole
-
-
 def _starts_other_cells(cell: str, column: Column) -> bool:
     return bool(cell) and column.where(pc.starts_with(column.texts, cell)).sum() > 1
 

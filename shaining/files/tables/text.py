@@ -27,7 +27,7 @@ def text_table(source: Source, options: ReadOptions, limits: ReadLimits, is_head
     if head.count("\0") > len(head) // 4 and not options.encoding:
         raise InputError("This file is no plain text. Save it as CSV in UTF-8, or set encoding (utf-16-le?).")
     if re.match(r'\s*(\[\s*[{\[]|\{\s*")', head):
-        if re.search(r'"(ocel:|objectTypes"|eventTypes")', head):
+        if re.search(r'"(ocel:|objectTypes"|eventTypes"|relationships")', head):
             refuse_ocel()
         raise InputError("This file is JSON, which is not read as a table. Export CSV.")
     splits = {separator: _head_rows(head, separator) for separator in _separators(head, options)}
