@@ -71,9 +71,7 @@ def order_events(
         if (positions := _positions(table, cases, columns[name], keys, options)) is not None:
             reading.order_column = name
             return ordered.rows if ordered.steps.all() else ordered.then_by(positions).rows
-    if any(
-        time.column.name == reading.time_column for time in rivals if time.candidate.values is Values.DAYS
-    ):
+    if (reading.time_column,) in (day.parts for day in candidates if day.values is Values.DAYS):
         for time in times:
             _refuse_if_it_decides(table, time, ordered)
     if keys is None:
@@ -96,10 +94,8 @@ def _time(candidate: Candidate, columns: Mapping[str, Column], options: ReadOpti
 
 def _rivals(cases: Ints, times: Sequence[_Time], options: ReadOptions) -> tuple[list[_Time], _Time | None]:
     """The columns that could be the time, and the one that says when those events started."""
-    is_sure = options.time_column or [time.candidate.name for time in times] in (
-        [Name.EVENT],
-        [Name.STANDARD],
-    )
+    # A column that is given, or is the only one, is spared the look at its cases.
+    is_sure = options.time_column or [time.candidate.name for time in times] == [Name.EVENT]
     varying = [t for at, t in enumerate(times) if (is_sure and not at) or _varies(cases, t)]
     if not varying:
         # These still have to be readable, and their ties are left to an order column.

@@ -52,7 +52,7 @@ _NAMES = {
     f"|(sys)?(created?|creation|updated?|modified|changed?|log|logged|recorded){_TIME}?|{_ASIAN_TIME}",
 }
 _PATTERNS = {name: re.compile(f"({pattern}){_UNIT}") for name, pattern in _NAMES.items()}
-_SAYS_TIME = re.compile(r"time|date|stamp|zeit|datum|heure|hora|fecha|^ts$|(ed|ing)(at|on)$|[时時시]")
+_SAYS_TIME = re.compile(r"time|(?<!up)date|stamp|zeit|datum|heure|hora|fecha|((?<!star)ts|at|edon)$|[时時시]")
 # The words of a name under which a number may be a date. SAP's have five letters, like ERDAT.
 _TIME_WORDS = re.compile(
     rf"\b({_TIME}|\w+(time|stamp|datum)|epoch|unix) ?{_UNIT}$|^(date|timestamp|ts) (?!id)"

@@ -134,8 +134,8 @@ def test_a_table_without_a_header_is_read_whole_and_can_be_given_an_order(page, 
     visit(page, server, "/logs")
     drop(page, "bare.csv", b"7,ship,20\n7,pack,10\n")
     expect(page.get_by_text("The table has no header")).to_be_visible()
-    for label, number in (("Case", 1), ("Activity", 2), ("Order", 3)):
-        page.get_by_label(label, exact=True).select_option(f"(column {number})")
+    for label, at in (("Case", 1), ("Activity", 2), ("Order", 3)):
+        page.get_by_label(label, exact=True).select_option(f"(column {at})")
     press(page, "Read it again")
     expect(page.locator("th", has_text="(column 3)")).to_contain_text("Order")
     assert variants(page) == [["pack", "ship"]]
