@@ -29,28 +29,28 @@ from shaining.metrics.marking_kernels import (
     marked_places,
     tokens_in,
 )
+from shaining.metrics.queue_kernels import (
+    IMPOSSIBLE,
+    N_ENTRIES,
+    UNALIGNED,
+    Queue,
+    clear,
+    lowest_stack,
+    pop,
+    push,
+)
 from shaining.metrics.table_kernels import STOPPED, TABLE_FULL, first_slot, recall, spend, widened
 from shaining.numerics.arrays import Floats, Ints
 from shaining.numerics.jit import inlined, inner
 
-# In place of a cost: no alignment exists, or the search ended before it found one.
-IMPOSSIBLE, UNALIGNED = -2, -1
-# Positions in `Queue.counters`: the rows of `entries` in use, the highest estimate in the queue, and the
-# number that the current search adds to each position in `visited`.
-_N_ENTRIES, _HIGHEST, _FIRST_POSITION = 0, 1, 2
-# Columns of `Queue.entries`.
-_POSITION, _MARKING, _COST, _BELOW = 0, 1, 2, 3
 _SOLVER_TOLERANCE = 1e-3
 
 
-class Queue(NamedTuple):
-    """Open pairs wait in one stack per estimate of the total cost."""
-
-    entries: Ints  # a row per pair, from row 1 on
-    tops: Ints  # per estimate: the top entry of its stack, or 0
+class Search(NamedTuple):
+    queue: Queue  # a stack per estimate of the total cost
     visited: Ints  # a hash table of pairs, in which those of earlier searches count as empty slots
+    offset: Ints  # one number, which the current search adds to each position in `visited`
     places: Ints  # room for the marked places of one marking
-    counters: Ints
 
 
 class Pruning(NamedTuple):
@@ -73,8 +73,8 @@ def _cannot_finish(pruning: Pruning, markings: Markings, marking: int) -> bool:
 
 
 @inlined
-def _first_visit(queue: Queue, position: int, marking: int) -> bool:
-    visited, first = queue.visited, queue.counters[_FIRST_POSITION]
+def _first_visit(search: Search, position: int, marking: int) -> bool:
+    visited, first = search.visited, search.offset[0]
     pair = (first + position) << 32 | marking
     slot = first_slot(pair, len(visited))
     while visited[slot] >= first << 32:
@@ -98,36 +98,25 @@ def _cost_to_go(bounds: Floats, markings: Markings, places: Ints, position: int,
 
 @inlined
 def _push(queue: Queue, position: int, marking: int, cost: int, estimate: int, status: Ints) -> None:
-    entry = queue.counters[_N_ENTRIES]
-    if entry == len(queue.entries) or estimate >= len(queue.tops):
+    if not push(queue, estimate, position, marking, cost):
         status[STOPPED] |= TABLE_FULL
-        return
-    queue.entries[entry, _POSITION], queue.entries[entry, _MARKING] = position, marking
-    queue.entries[entry, _COST], queue.entries[entry, _BELOW] = cost, queue.tops[estimate]
-    queue.tops[estimate], queue.counters[_N_ENTRIES] = entry, entry + 1
-    queue.counters[_HIGHEST] = max(queue.counters[_HIGHEST], estimate)
 
 
 @inlined
 def _align(
-    net: PackedNet, graph: Graph, queue: Queue, pruning: Pruning, trace: Ints, bounds: Floats, patience: int
+    net: PackedNet, graph: Graph, search: Search, pruning: Pruning, trace: Ints, bounds: Floats, patience: int
 ) -> int:
     """The cost of one trace. It is UNALIGNED if the search is STOPPED, or opens over `patience` pairs."""
-    markings, status, places = graph.markings, graph.status, queue.places
-    for stack in range(queue.counters[_HIGHEST] + 1):
-        queue.tops[stack] = 0
-    queue.counters[_N_ENTRIES], queue.counters[_HIGHEST] = 1, 0
-    estimate = zero = widened(0)
-    _push(queue, zero, widened(INITIAL), zero, estimate, status)
-    while not status[STOPPED] and queue.counters[_N_ENTRIES] <= patience:
-        while not queue.tops[estimate]:
-            estimate += 1
-            if estimate > queue.counters[_HIGHEST]:
-                return IMPOSSIBLE
-        entry = queue.entries[queue.tops[estimate]]
-        position, marking = widened(entry[_POSITION]), widened(entry[_MARKING])
-        cost, queue.tops[estimate] = widened(entry[_COST]), entry[_BELOW]
-        if not _first_visit(queue, position, marking) or _cannot_finish(pruning, markings, marking):
+    markings, status, queue, places = graph.markings, graph.status, search.queue, search.places
+    clear(queue)
+    zero = widened(0)
+    _push(queue, zero, widened(INITIAL), zero, zero, status)
+    while not status[STOPPED] and queue.counters[N_ENTRIES] <= patience:
+        estimate = lowest_stack(queue)
+        if estimate < 0:
+            return IMPOSSIBLE
+        position, marking, cost = pop(queue, estimate)
+        if not _first_visit(search, position, marking) or _cannot_finish(pruning, markings, marking):
             continue
         spend(status, 1)
         if position == len(trace) and marking == markings.counters[FINAL]:
@@ -157,7 +146,7 @@ def _align(
 def align(
     net: PackedNet,
     graph: Graph,
-    queue: Queue,
+    search: Search,
     pruning: Pruning,
     traces: tuple[Ints, Ints],
     in_turn: Ints,
@@ -174,9 +163,9 @@ def align(
     for variant in in_turn:
         if costs[variant] == UNALIGNED:
             trace = events[offsets[variant] : offsets[variant + 1]]
-            queue.counters[_FIRST_POSITION] += 1
-            cost = _align(net, graph, queue, pruning, trace, bounds, patience * (len(trace) + 1))
-            queue.counters[_FIRST_POSITION] += len(trace)
+            search.offset[0] += 1
+            cost = _align(net, graph, search, pruning, trace, bounds, patience * (len(trace) + 1))
+            search.offset[0] += len(trace)
             costs[variant] = UNALIGNED if graph.status[STOPPED] else cost
             if costs[variant] < 0:
                 return variant

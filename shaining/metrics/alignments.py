@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shaining.metrics.alignment_kernels import IMPOSSIBLE, UNALIGNED, Pruning, Queue, align
+from shaining.metrics.alignment_kernels import Pruning, Search, align
 from shaining.metrics.base import Absent, Cause, Run
 from shaining.metrics.budget import Budget, unpack
 from shaining.metrics.component_kernels import Component
@@ -11,6 +11,7 @@ from shaining.metrics.guidance import BLIND, STATES_PER_BOUND, cost_to_go
 from shaining.metrics.marking_kernels import N_MARKINGS
 from shaining.metrics.packing import Searchable, pack, pack_arcs, searchable
 from shaining.metrics.pruning import separating_cut, sure_matches, toward_final
+from shaining.metrics.queue_kernels import IMPOSSIBLE, UNALIGNED, new_queue
 from shaining.metrics.table_kernels import new_slots
 from shaining.metrics.tree_packing import prefers_tree
 from shaining.metrics.trees import align_tree
@@ -110,7 +111,9 @@ class Aligner:
 
     def _align(self, in_turn: Ints, bounds: Floats, patience: int) -> bool:
         net, traces, costs = self._model.packed, (self._model.events, self._offsets), self._costs
-        failed = align(net, self._graph, self._queue, self._pruning, traces, in_turn, costs, bounds, patience)
+        failed = align(
+            net, self._graph, self._search, self._pruning, traces, in_turn, costs, bounds, patience
+        )
         if failed >= 0 and costs[failed] == IMPOSSIBLE:
             raise Absent(Cause.NO_FINAL_MARKING)
         return failed < 0
@@ -118,12 +121,11 @@ class Aligner:
     def _start_afresh(self) -> None:
         self._graph, self._is_used = self._budget.new_graph(self._model.net), False
         size = _ENTRIES_PER_MARKING * len(self._graph.markings.rows)
-        self._queue = Queue(
-            entries=np.empty((size, 4), np.int32),
-            tops=np.zeros(size, np.int32),
+        self._search = Search(
+            queue=new_queue(size),
             visited=np.zeros(new_slots(size), np.int64),
+            offset=np.zeros(1, np.int64),
             places=np.empty(self._model.net.n_places + 1, np.int64),
-            counters=np.zeros(3, np.int64),
         )
 
     def _learn_cuts(self) -> bool:

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from shaining.metrics.alignment_kernels import UNALIGNED
 from shaining.metrics.alignments import alignment_costs
 from shaining.metrics.base import Run
 from shaining.metrics.inclusive.alignments import game_costs
 from shaining.metrics.inclusive.game import has_game
+from shaining.metrics.queue_kernels import UNALIGNED
 from shaining.metrics.replay import first_replay
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from shaining.metrics.alignment_kernels import UNALIGNED
 from shaining.metrics.base import Run
+from shaining.metrics.queue_kernels import UNALIGNED
 from shaining.metrics.table_kernels import STATES_LEFT, STOPPED, new_status
 from shaining.metrics.tree_alignment_kernels import MAX_GAIN, Gains, align_with_tree
 from shaining.metrics.tree_packing import packed_tree

@@ -4,7 +4,7 @@ import numpy as np
 
 from shaining.logs import Log
 from shaining.metrics import DEFAULT_METRICS, METRICS, Run
-from shaining.metrics.alignment_kernels import UNALIGNED
+from shaining.metrics.queue_kernels import UNALIGNED
 from shaining.metrics.replay import new_walk
 from shaining.metrics.trees import align_tree, replay_tree
 from shaining.models import Diagram, Model, Net, Node, Transition

@@ -1,4 +1,4 @@
-"""The one JIT policy: kernels are cached on disk, in a folder named after their package's source.
+"""The one JIT policy: kernels are cached on disk, in a folder named after all the source that they may use.
 
 numba's own check sees only the file of the kernel that is called, not those of the kernels that it calls.
 """
@@ -7,6 +7,7 @@ import hashlib
 import os
 from collections.abc import Callable
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -16,7 +17,9 @@ Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 @cache
 def cache_folder(package: Path = Path(__file__).parents[1]) -> Path:
     """Under SHAINING_CACHE_DIR, or else the user's cache folder, so that the install can be read-only."""
-    sources = sorted([Path(__file__), *package.rglob("*kernels.py"), *package.rglob("formulas.py")])
+    parents = takewhile(lambda folder: (folder / "__init__.py").exists(), package.parents)
+    above = [path for parent in parents for path in parent.glob("*kernels.py")]
+    sources = sorted([Path(__file__), *above, *package.rglob("*kernels.py"), *package.rglob("formulas.py")])
     digest = hashlib.sha256(os.fsencode(package) + b"".join(path.read_bytes() for path in sources))
     default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "shaining"
     return Path(os.environ.get("SHAINING_CACHE_DIR") or default) / f"{package.name}-{digest.hexdigest()[:16]}"
@@ -25,7 +28,7 @@ def cache_folder(package: Path = Path(__file__).parents[1]) -> Path:
 def kernel(function: Kernel, **options: Any) -> Kernel:
     """Compile on first use. Kernels live in files named `*kernels.py`, which are imported late.
 
-    A kernel calls only kernels of its own package.
+    A kernel calls only kernels of its own package and of the packages that contain it.
     """
     import numba
 

@@ -10,11 +10,11 @@ from shaining.logs import Log
 from shaining.logs.pm4py import to_pm4py
 from shaining.logs.reading import read_log
 from shaining.metrics import METRICS, Absent, Cause, Run
-from shaining.metrics.alignment_kernels import UNALIGNED
 from shaining.metrics.alignments import Aligner, alignment_costs
 from shaining.metrics.budget import Budget
 from shaining.metrics.guidance import cost_to_go
 from shaining.metrics.packing import pack
+from shaining.metrics.queue_kernels import UNALIGNED
 from shaining.miners import MINERS
 from shaining.models import Net, Transition, as_model
 from shaining.models.pm4py import net_to_pm4py

@@ -11,12 +11,12 @@ import pytest
 from shaining.logs import Log
 from shaining.logs.reading import read_log
 from shaining.metrics import Absent, Cause, Run
-from shaining.metrics.alignment_kernels import UNALIGNED
 from shaining.metrics.alignments import Aligner, alignment_costs
 from shaining.metrics.budget import Budget
 from shaining.metrics.components import component_bounds, find_components
 from shaining.metrics.packing import pack
 from shaining.metrics.pruning import separating_cut
+from shaining.metrics.queue_kernels import UNALIGNED
 from shaining.models import Net, Transition, as_model
 from tests.definitions import TooLarge, alignment_cost, marking, noisy_log, random_net, random_tree, reachable
 from tests.metrics.test_conformance import mined, outcome

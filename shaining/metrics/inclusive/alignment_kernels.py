@@ -16,21 +16,23 @@ from shaining.metrics.inclusive.game_kernels import (
     Game,
     States,
     expand,
-    first_slot,
-    wide,
 )
+from shaining.metrics.queue_kernels import (
+    IMPOSSIBLE,
+    N_ENTRIES,
+    UNALIGNED,
+    Queue,
+    clear,
+    lowest_stack,
+    pop,
+    push,
+)
+from shaining.metrics.table_kernels import first_slot, widened
 from shaining.numerics.arrays import Ints
 from shaining.numerics.jit import inner
 
-# In place of a cost: no alignment exists, or the search ended before it found one.
-IMPOSSIBLE, UNALIGNED = -2, -1
-# Positions in `Queue.counters`: the rows of `entries` in use, the range of the stacks in use, and the number
-# that the current search adds to each position in `visited`.
-_N_ENTRIES, _LOWEST, _HIGHEST, _OFFSET = 0, 1, 2, 3
 # Among equal estimates, fewer tokens come first: a cycle may make ever more at no estimated cost.
 _RANKS = 8
-# Columns of `Queue.entries`.
-_POSITION, _STATE, _COST, _BELOW = 0, 1, 2, 3
 _ROUNDING = 1e-3
 # Per effort: the rounds that improve the bounds, and the pairs per event that the search may then open.
 _ROUNDS, _PATIENCE = (0, 6, 24, 96), (48, 128, 512, 2**32)
@@ -45,13 +47,10 @@ class Traces(NamedTuple):
     allowances: Ints  # the states that a trace and all before it may take
 
 
-class Queue(NamedTuple):
-    """Open pairs wait in one stack per estimate of the total cost and rank."""
-
-    entries: Ints  # a row per pair, from row 1 on
-    tops: Ints  # per stack: its top entry, or 0
+class Search(NamedTuple):
+    queue: Queue  # a stack per estimate of the total cost and rank
     visited: Ints  # a hash table of pairs and costs, in which those of earlier searches count as empty slots
-    counters: Ints
+    offset: Ints  # one number, which the current search adds to each position in `visited`
 
 
 @inner
@@ -69,25 +68,16 @@ def _push(states: States, bounds: Bounds, queue: Queue, position: int, state: in
     ahead = max(_cost_to_go(states, bounds, position, state), 0)
     if ahead > HOPELESS / 2:
         return
-    n_tokens, entry = (
-        states.numbers.starts[state + 1] - states.numbers.starts[state] - TOKENS,
-        queue.counters[_N_ENTRIES],
-    )
-    stack = _RANKS * wide(np.ceil(cost + ahead - _ROUNDING)) + min(n_tokens // 2, _RANKS - 1)
-    queue.counters[_LOWEST] = min(queue.counters[_LOWEST], stack)
-    if entry == len(queue.entries) or stack >= len(queue.tops):
+    n_tokens = states.numbers.starts[state + 1] - states.numbers.starts[state] - TOKENS
+    stack = _RANKS * widened(np.ceil(cost + ahead - _ROUNDING)) + min(n_tokens // 2, _RANKS - 1)
+    if not push(queue, stack, position, state, cost):
         states.counters[FULL] = True
-        return
-    queue.entries[entry, _POSITION], queue.entries[entry, _STATE] = position, state
-    queue.entries[entry, _COST], queue.entries[entry, _BELOW] = cost, queue.tops[stack]
-    queue.tops[stack], queue.counters[_N_ENTRIES] = entry, entry + 1
-    queue.counters[_HIGHEST] = max(queue.counters[_HIGHEST], stack)
 
 
 @inner
-def _first_visit(queue: Queue, position: int, state: int, cost: int) -> bool:
+def _first_visit(search: Search, position: int, state: int, cost: int) -> bool:
     """Whether no earlier visit of the pair was as cheap."""
-    visited, offset = queue.visited, queue.counters[_OFFSET]
+    visited, offset = search.visited, search.offset[0]
     pair = (offset + position) << 32 | state
     slot = first_slot(pair, len(visited))
     while visited[slot, 0] >= offset << 32 and visited[slot, 0] != pair:
@@ -99,26 +89,19 @@ def _first_visit(queue: Queue, position: int, state: int, cost: int) -> bool:
 
 
 @inner
-def _align(game: Game, states: States, bounds: Bounds, queue: Queue, events: Ints, patience: int) -> int:
+def _align(game: Game, states: States, bounds: Bounds, search: Search, events: Ints, patience: int) -> int:
     """The cost of one trace. It is UNALIGNED if a table is FULL, or it opens over `patience` pairs."""
     last, starts, items = len(bounds.values) - 1, states.numbers.starts, states.numbers.items
-    first = last - len(events)
-    for stack in range(queue.counters[_HIGHEST] + 1):
-        queue.tops[stack] = 0
-    queue.counters[_N_ENTRIES], queue.counters[_HIGHEST] = 1, 0
-    queue.counters[_OFFSET] += last + 1
-    zero = queue.counters[_LOWEST] = wide(0)
+    first, queue, zero = last - len(events), search.queue, widened(0)
+    clear(queue)
+    search.offset[0] += last + 1
     _push(states, bounds, queue, first, zero, zero)
-    while not states.counters[FULL] and queue.counters[_N_ENTRIES] <= patience:
-        stack = queue.counters[_LOWEST]
-        while not queue.tops[stack]:
-            stack += 1
-            if stack > queue.counters[_HIGHEST]:
-                return IMPOSSIBLE
-        entry = queue.entries[queue.tops[stack]]
-        position, state, cost = wide(entry[_POSITION]), wide(entry[_STATE]), wide(entry[_COST])
-        queue.tops[stack], queue.counters[_LOWEST] = entry[_BELOW], stack
-        if not _first_visit(queue, position, state, cost):
+    while not states.counters[FULL] and queue.counters[N_ENTRIES] <= patience:
+        stack = lowest_stack(queue)
+        if stack < 0:
+            return IMPOSSIBLE
+        position, state, cost = pop(queue, stack)
+        if not _first_visit(search, position, state, cost):
             continue
         at, end = starts[state], starts[state + 1]
         if position == last and items[at + TOKENS] == items[end - 1] == game.sink:
@@ -131,18 +114,17 @@ def _align(game: Game, states: States, bounds: Bounds, queue: Queue, events: Int
         moves = states.moves[states.spans[state, 0] : states.spans[state, 1]]
         for row in range(len(moves)):
             if moves[row, 0] < 0:
-                _push(
-                    states, bounds, queue, position, wide(moves[row, 1]), cost + (moves[row, 0] == MODEL_MOVE)
-                )
+                paid = cost + (moves[row, 0] == MODEL_MOVE)
+                _push(states, bounds, queue, position, widened(moves[row, 1]), paid)
         # The matches come off the stack first.
         for row in range(len(moves) if position < last else 0):
             if moves[row, 0] == events[position - first]:
-                _push(states, bounds, queue, position + 1, wide(moves[row, 1]), cost)
+                _push(states, bounds, queue, position + 1, widened(moves[row, 1]), cost)
     return UNALIGNED
 
 
 @inner
-def align(game: Game, states: States, bounds: Bounds, queue: Queue, traces: Traces, spent: int) -> int:
+def align(game: Game, states: States, bounds: Bounds, search: Search, traces: Traces, spent: int) -> int:
     """Fill in the UNALIGNED costs in turn, until one gets none. Returns the states `spent` so far.
 
     A search that takes too long starts again with better bounds, and the next trace gets the same effort.
@@ -156,7 +138,8 @@ def align(game: Game, states: States, bounds: Bounds, queue: Queue, traces: Trac
                 return spent
             find_bounds(game, bounds, events, _ROUNDS[effort], goes_on)
             patience = min(_PATIENCE[effort] * (len(events) + 1), left)
-            cost, n_opened = _align(game, states, bounds, queue, events, patience), queue.counters[_N_ENTRIES]
+            cost = _align(game, states, bounds, search, events, patience)
+            n_opened = search.queue.counters[N_ENTRIES]
             traces.costs[trace] = UNALIGNED if states.counters[FULL] else cost
             spent += n_opened + _ROUNDS[effort] * len(events) * len(game.labels) // _VALUES_PER_STATE
             if cost == UNALIGNED:

@@ -3,11 +3,13 @@
 import numpy as np
 
 from shaining.metrics.base import Absent, Cause, Run
-from shaining.metrics.inclusive.alignment_kernels import IMPOSSIBLE, UNALIGNED, Queue, Traces, align
+from shaining.metrics.inclusive.alignment_kernels import Search, Traces, align
 from shaining.metrics.inclusive.bound_kernels import Bounds
 from shaining.metrics.inclusive.game import game_of, new_states, table_sizes
 from shaining.metrics.inclusive.game_kernels import Game
 from shaining.metrics.inclusive.pruning import pruned
+from shaining.metrics.queue_kernels import IMPOSSIBLE, UNALIGNED, new_queue
+from shaining.metrics.table_kernels import new_slots
 from shaining.numerics.arrays import Ints
 
 _ENTRIES_PER_STORED = 4
@@ -29,8 +31,8 @@ def game_costs(run: Run) -> tuple[int, Ints]:
             if (smaller := pruned(game)) is None:
                 raise Absent(Cause.NO_FINAL_MARKING)
             game = smaller
-        states, queue = new_states(game.source, sizes[0]), _new_queue(_ENTRIES_PER_STORED * sizes[0])
-        spent = align(game, states, bounds, queue, traces, spent)
+        states, search = new_states(game.source, sizes[0]), _new_search(_ENTRIES_PER_STORED * sizes[0])
+        spent = align(game, states, bounds, search, traces, spent)
         if traces.costs[0] == IMPOSSIBLE:
             raise Absent(Cause.NO_FINAL_MARKING)
         # The largest tables are emptied and used again, as long as they align some trace.
@@ -72,10 +74,6 @@ def _new_bounds(game: Game, longest: int) -> Bounds:
     )
 
 
-def _new_queue(size: int) -> Queue:
-    return Queue(
-        entries=np.empty((size, 4), np.int32),
-        tops=np.zeros(size, np.int32),
-        visited=np.zeros((1 << (2 * size - 1).bit_length(), 2), np.int64),
-        counters=np.zeros(4, np.int64),
-    )
+def _new_search(size: int) -> Search:
+    visited = np.zeros((new_slots(size), 2), np.int64)
+    return Search(queue=new_queue(size), visited=visited, offset=np.zeros(1, np.int64))

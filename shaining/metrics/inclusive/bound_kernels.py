@@ -9,7 +9,8 @@ vanish. All prices and fees give a bound, and subgradient steps look for a high 
 
 from typing import NamedTuple
 
-from shaining.metrics.inclusive.game_kernels import NONE, SILENT, Game, wide
+from shaining.metrics.inclusive.game_kernels import NONE, SILENT, Game
+from shaining.metrics.table_kernels import widened
 from shaining.numerics.arrays import Bools, Floats, Ints
 from shaining.numerics.jit import inner
 
@@ -137,7 +138,7 @@ def _value_tokens(game: Game, bounds: Bounds, events: Ints) -> float:
             for place in range(len(now)):
                 now[place, EXTRA], now[place, MAIN] = later[place, EXTRA], later[place, MAIN]
                 bounds.choices[position, place, EXTRA] = bounds.choices[position, place, MAIN] = _WAITS
-            prices[position], n_queued = free + share * max(prices[position] - free, 0), wide(0)
+            prices[position], n_queued = free + share * max(prices[position] - free, 0), widened(0)
             for node in tasks:
                 n_queued = _lower(game, bounds, position, node, node >= 0, n_queued)
             if _spread(game, bounds, position, n_queued, _VISITS_PER_NODE * len(game.labels)):
@@ -159,7 +160,7 @@ def _follow(game: Game, bounds: Bounds, first: int, place: int, role: int, weigh
         position, place, role = stack[n_open, 0], stack[n_open, 1], stack[n_open, 2]
         while position < last and bounds.choices[position, place, role] == _WAITS:
             position += 1
-        way, node = wide(bounds.choices[position, place, role]), game.taker[place]
+        way, node = widened(bounds.choices[position, place, role]), game.taker[place]
         gradient[last + 1 + place] += weight * (node != NONE)
         if way == _WAITS:
             continue
@@ -185,7 +186,7 @@ def _find_gradient(game: Game, bounds: Bounds, events: Ints) -> None:
     first = last - len(events)
     for at in range(first, len(bounds.gradient)):
         bounds.gradient[at] = at < last
-    _follow(game, bounds, first, game.source, wide(MAIN), 1.0)
+    _follow(game, bounds, first, game.source, widened(MAIN), 1.0)
     for position in range(first, last):
         if bounds.too_high[position]:
             way = game.first_way[game.tasks.items[game.tasks.starts[events[position - first]]]]
@@ -194,7 +195,7 @@ def _find_gradient(game: Game, bounds: Bounds, events: Ints) -> None:
                 bounds,
                 position + 1,
                 game.outputs.items[game.outputs.starts[way]],
-                wide(EXTRA),
+                widened(EXTRA),
                 _WEIGHT_OF_TOO_HIGH,
             )
 

@@ -20,6 +20,7 @@ from shaining.metrics.inclusive.game_kernels import (
     Lists,
     States,
 )
+from shaining.metrics.table_kernels import new_slots
 from shaining.models.inclusive import InclusiveNet
 from shaining.models.net import Tokens
 from shaining.numerics.arrays import Bools, Ints
@@ -162,7 +163,7 @@ def new_states(source: int, size: int) -> States:
         numbers=Lists(
             starts=np.zeros(size + 1, np.int64), items=np.empty(_NUMBERS_PER_STORED * size, np.int32)
         ),
-        slots=np.zeros(1 << (2 * size - 1).bit_length(), np.int32),
+        slots=np.zeros(new_slots(size), np.int32),
         spans=np.zeros((size, 2), np.int32),
         moves=np.empty((_MOVES_PER_STORED * size, 2), np.int32),
         counters=np.zeros(3, np.int64),

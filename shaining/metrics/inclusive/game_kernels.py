@@ -7,11 +7,9 @@ way, and it fires. A join can in turn wait until after any errand that neither t
 region of it.
 """
 
-from collections.abc import Callable
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
-import numpy as np
-
+from shaining.metrics.table_kernels import first_slot, scrambled, widened
 from shaining.numerics.arrays import Bools, Ints
 from shaining.numerics.jit import inner
 
@@ -24,10 +22,6 @@ SILENT, MODEL_MOVE = -1, -2
 RUNNER, AWAITED, UNUSED, TOKENS = 0, 1, 2, 3
 # Positions in `States.counters`.
 N_STATES, N_MOVES, FULL = 0, 1, 2
-_HASH_FACTOR = 0x9E3779B97F4A7C15 - 2**64
-
-# numba compiles a function again for each width of integer that it is called with, and for each literal.
-wide = cast(Callable[[int], int], np.int64)
 
 
 class Lists(NamedTuple):
@@ -71,12 +65,6 @@ class States(NamedTuple):
 
 
 @inner
-def first_slot(key: int, n_slots: int) -> int:
-    key = (key ^ (key >> 32)) * _HASH_FACTOR
-    return (key >> 32) & (n_slots - 1)
-
-
-@inner
 def _count(states: States, state: int, place: int) -> int:
     n = 0
     for at in range(states.numbers.starts[state] + TOKENS, states.numbers.starts[state + 1]):
@@ -101,7 +89,7 @@ def _may_fire(game: Game, states: States, state: int, join: int) -> bool:
     """Of a join with a marked input."""
     if join < game.n_inclusive:
         for at in range(states.numbers.starts[state] + TOKENS, states.numbers.starts[state + 1]):
-            if _holds_up(game, states, state, join, wide(states.numbers.items[at])):
+            if _holds_up(game, states, state, join, widened(states.numbers.items[at])):
                 return False
         return True
     for at in range(game.inputs.starts[join], game.inputs.starts[join + 1]):
@@ -115,7 +103,7 @@ def _number_of_new(states: States, end: int) -> int:
     """The state whose numbers were just written behind the last state's, up to `end`."""
     starts, items, new, key = states.numbers.starts, states.numbers.items, states.counters[N_STATES], 0
     for at in range(starts[new], end):
-        key = (key + items[at] + 2) * _HASH_FACTOR
+        key = scrambled(key + items[at] + 2)
     slot = first_slot(key, len(states.slots))
     while states.slots[slot]:
         old = states.slots[slot] - 1
@@ -167,22 +155,22 @@ def _add_move(
 @inner
 def _add_runs(game: Game, states: States, state: int, place: int) -> None:
     """The moves of the token in a place whose node is no join."""
-    header, node, none = states.numbers.items[states.numbers.starts[state] :], game.taker[place], wide(NONE)
-    awaited = wide(header[AWAITED])
+    header, node = states.numbers.items[states.numbers.starts[state] :], game.taker[place]
+    awaited, none = widened(header[AWAITED]), widened(NONE)
     in_the_way = awaited != NONE and _holds_up(game, states, state, awaited, place)
-    label = wide(SILENT if game.labels[node] == SILENT else MODEL_MOVE)
+    label = widened(SILENT if game.labels[node] == SILENT else MODEL_MOVE)
     for way in range(game.first_way[node], game.first_way[node + 1]):
         given = game.outputs.items[game.outputs.starts[way] : game.outputs.starts[way + 1]]
         if not game.usable[way]:
             continue
-        unused = wide(header[UNUSED]) & ~game.uses[way]
+        unused = widened(header[UNUSED]) & ~game.uses[way]
         if label == MODEL_MOVE and awaited == NONE and not unused:
             _add_move(game, states, state, (node, way), game.labels[node], (none, none, unused))
         for output in given:
             taker = game.taker[output]
             runs_on = taker >= game.n_joins
             if awaited == NONE and taker == NONE:
-                errand, wanted = (output, none, wide(0)), True
+                errand, wanted = (output, none, widened(0)), True
             elif awaited == NONE:
                 errand = (output, none, unused) if runs_on else (none, taker, unused)
                 wanted = runs_on or not _count(states, state, output)
@@ -205,12 +193,12 @@ def expand(game: Game, states: States, state: int) -> None:
     """Work out the moves from a state, unless they are known."""
     if states.spans[state, 0]:
         return
-    states.spans[state, 0], none = states.counters[N_MOVES], wide(NONE)
+    states.spans[state, 0], none = states.counters[N_MOVES], widened(NONE)
     numbers = states.numbers.items[states.numbers.starts[state] : states.numbers.starts[state + 1]]
     runner, awaited, previous = numbers[RUNNER], numbers[AWAITED], none
     for at in range(TOKENS, len(numbers)):
         # The inputs of a node have consecutive numbers.
-        place, node = wide(numbers[at]), game.taker[numbers[at]]
+        place, node = widened(numbers[at]), game.taker[numbers[at]]
         if node in (previous, none) or (runner != NONE and runner != place and runner != game.sink):
             continue
         previous = node
@@ -221,9 +209,10 @@ def expand(game: Game, states: States, state: int) -> None:
         elif _may_fire(game, states, state, node):
             for way in range(game.first_way[node], game.first_way[node + 1]):
                 unused = numbers[UNUSED] & ~game.uses[way] | game.bits[node]
-                _add_move(game, states, state, (node, way), wide(SILENT), (none, none, unused))
+                _add_move(game, states, state, (node, way), widened(SILENT), (none, none, unused))
         elif awaited == NONE and node < game.n_inclusive:
-            _add_move(game, states, state, (none, none), wide(SILENT), (none, node, wide(numbers[UNUSED])))
+            errand = (none, node, widened(numbers[UNUSED]))
+            _add_move(game, states, state, (none, none), widened(SILENT), errand)
     states.spans[state, 1] = states.counters[N_MOVES]
 
 
@@ -240,7 +229,7 @@ def list_tasks(
         stack[at], seen[members[at]] = members[at], search
     while n_open and not states.counters[FULL]:
         n_open, n_passed = n_open - 1, n_passed + 1
-        state = wide(stack[n_open])
+        state = widened(stack[n_open])
         expand(game, states, state)
         for row in range(states.spans[state, 0], states.spans[state, 1]):
             label, target = states.moves[row, 0], states.moves[row, 1]
