@@ -71,7 +71,7 @@ def order_events(
         if (positions := _positions(table, cases, columns[name], keys, options)) is not None:
             reading.order_column = name
             return ordered.rows if ordered.steps.all() else ordered.then_by(positions).rows
-    if (reading.time_column,) in (day.parts for day in candidates if day.values is Values.DAYS):
+    if reading.time_column in [day.parts[0] for day in candidates if day.values is Values.DAYS]:
         for time in times:
             _refuse_if_it_decides(table, time, ordered)
     if keys is None:

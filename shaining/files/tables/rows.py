@@ -94,13 +94,14 @@ def _batches(
     rows: Iterable[Sequence[str]], first: int, width: int, wanted: Sequence[int], short: MutableSequence[int]
 ) -> Iterator[Batch]:
     """Batches from rows that are numbered from `first`. `short` is told those with under `width` cells."""
-    pick = itemgetter(*wanted, wanted[0])  # a tuple, even for one column
+    stride = max(len(wanted), 2)
+    pick = itemgetter(*[*wanted, wanted[0]][:stride])  # a tuple, even for one column
     numbers: list[int] = []
     cells: list[str] = []
     size = 0
 
     def batch() -> Batch:
-        columns = [cells[at :: len(wanted) + 1] for at in range(len(wanted))]
+        columns = [cells[at::stride] for at in range(len(wanted))]
         return np.array(numbers, np.int32), [pa.array(c, pa.string()).dictionary_encode() for c in columns]
 
     for number, row in enumerate(rows, first):
@@ -118,7 +119,7 @@ def _batches(
         picked = pick(row)
         numbers.append(number)
         cells += picked
-        size += len("".join(picked)) + len(picked)
+        size += len("".join(picked)) + stride
         if size > _BATCH_CHARACTERS:
             yield batch()
             numbers, cells, size = [], [], 0
