@@ -27,5 +27,7 @@ MAX_MODEL_BYTES = 20_000_000
 MAX_MODEL_NODES = 5_000
 MAX_MODEL_ARCS = 50_000
 MAX_MODEL_TOKENS = 100
+# The markings of a BPMN process whose parallel branches are interrupted.
+MAX_MODEL_STATES = 50_000
 # Of the net of a diagram whose inclusive gateways do not come in pairs.
 MAX_INCLUSIVE_TRANSITIONS = 50_000

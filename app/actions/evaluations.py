@@ -1,11 +1,18 @@
 """Starting an evaluation."""
 
+from functools import partial
+
 from sqlmodel import Session
 
+from app.actions.models import find
 from app.service import Service
 from app.storage.logs import find_model
 from app.storage.tables import JobRow, ScoreRow
+from shaining.generators import build_log
 from shaining.measuring.evaluation import EvaluationRequest
+from shaining.models import Model
+from shaining.models.labels import match_labels
+from shaining.specs.sample import LogSource
 
 
 def start(service: Service, request: EvaluationRequest, name: str | None, key: str | None) -> JobRow:
@@ -14,6 +21,10 @@ def start(service: Service, request: EvaluationRequest, name: str | None, key: s
         return job
     resolved = service.limited(request).resolved()
     models = [None] * len(resolved.miner_specs()) + resolved.model_ids
+    logs = service.logs([request.log_id])
+    if rows := [find(service, model_id) for model_id in resolved.model_ids]:
+        stored = [(row.name or row.id, row.content) for row in rows]
+        service.workers.inputs.call(partial(_check_labels, logs[request.log_id], stored))
 
     def add_scores(session: Session, job_key: int) -> None:
         for position, model_id in enumerate(models):
@@ -21,4 +32,10 @@ def start(service: Service, request: EvaluationRequest, name: str | None, key: s
             session.add(ScoreRow(job=job_key, position=position, model_id=held))
 
     row = JobRow(type="evaluation", name=name, request=resolved.model_dump(mode="json"), total=len(models))
-    return service.submit(row, sent, service.logs([request.log_id]), add_scores)
+    return service.submit(row, sent, logs, add_scores)
+
+
+def _check_labels(source: LogSource, models: list[tuple[str, bytes]]) -> None:
+    activities = build_log(source).activities
+    for name, content in models:
+        match_labels(Model.from_bytes(content), activities, name)

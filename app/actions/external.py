@@ -46,13 +46,16 @@ def take_numbers(service: Service, study_id: str, miner: str, results: Sequence[
     return service.change("study", study_id, store)
 
 
-def take_models(service: Service, study_id: str, miner: str, files: Sequence[SentFile]) -> JobRow:
+def take_models(
+    service: Service, study_id: str, miner: str, files: Sequence[SentFile], pool: str | None
+) -> JobRow:
     """They are only stored here. The job scores them, so that a crash loses nothing."""
     service.refuse_paper("study", study_id)
     log_ids = [file.name.partition(".")[0] for file in files]
     check_batch(*_with_logs(service, study_id), miner, log_ids)
     posted = {
-        log_id: models.read(service, file).to_bytes() for log_id, file in zip(log_ids, files, strict=True)
+        log_id: models.read(service, file, pool).to_bytes()
+        for log_id, file in zip(log_ids, files, strict=True)
     }
 
     def store(session: Session, job: JobRow) -> None:

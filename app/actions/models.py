@@ -1,7 +1,6 @@
 """Uploading models, and their files and pictures."""
 
 from functools import partial
-from typing import Literal
 
 from app.actions.files import SentFile
 from app.errors import Conflict
@@ -10,17 +9,17 @@ from app.storage.jobs import Attempt
 from app.storage.logs import drop_unused, find_model, list_models, store_model
 from app.storage.tables import ModelRow
 from shaining.models import Model
-from shaining.models.files import read_model, write_model
+from shaining.models.files import FileFormat, read_model, write_model
 from shaining.registry import load
 
 
-def read(service: Service, file: SentFile) -> Model:
+def read(service: Service, file: SentFile, pool: str | None) -> Model:
     with file.on_disk(service.database.scratch) as path:
-        return service.workers.inputs.call(partial(read_model, path, file.name))
+        return service.workers.inputs.call(partial(read_model, path, file.name, pool))
 
 
-def upload(service: Service, file: SentFile, key: str | None) -> ModelRow:
-    model = read(service, file)
+def upload(service: Service, file: SentFile, pool: str | None, key: str | None) -> ModelRow:
+    model = read(service, file, pool)
     with service.database.write() as session:
         return store_model(session, model, Attempt.of(key, model.id, file.name).upload_id(), file.name)
 
@@ -45,7 +44,7 @@ def delete(service: Service, model_id: str) -> None:
     service.database.shrink()
 
 
-def document(service: Service, model_id: str, format: Literal["pnml", "bpmn"]) -> bytes:
+def document(service: Service, model_id: str, format: FileFormat) -> bytes:
     stored = find(service, model_id).content
     return service.workers.inputs.call(lambda: write_model(Model.from_bytes(stored), format))
 

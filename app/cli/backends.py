@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 # Gives a model's file in a format, or raises `InputError` if that cannot hold its behaviour.
-Writer = Callable[[Literal["pnml", "bpmn"]], bytes]
+Writer = Callable[[Literal["pnml", "bpmn", "ptml"]], bytes]
 
 
 class Local:

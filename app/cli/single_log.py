@@ -47,7 +47,11 @@ def evaluate(
     log: LogFile,
     miner: Miners = None,
     model: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="A PNML or BPMN model to score. It can be repeated.")
+        list[Path] | None,
+        Option(metavar="FILE", help="A PNML, BPMN or PTML model to score. It can be repeated."),
+    ] = None,
+    pool: Annotated[
+        str | None, Option(metavar="NAME", help="The pool to read of a BPMN model that has several.")
     ] = None,
     metric: Metrics = None,
     weight: Annotated[
@@ -55,7 +59,8 @@ def evaluate(
         Option(metavar="METRIC=N", help="For the ranking. By default fitness=1,precision=1."),
     ] = None,
     out: Annotated[
-        Path | None, Option("--out", "-o", metavar="FOLDER", help="Save each model there, as PNML and BPMN.")
+        Path | None,
+        Option("--out", "-o", metavar="FOLDER", help="Save each model there, as PNML, BPMN and PTML."),
     ] = None,
     overwrite: Overwrite = False,
     overrides: Overrides = None,
@@ -65,20 +70,21 @@ def evaluate(
     quiet: Quiet = False,
 ) -> None:
     """Score and rank miners, or finished models, on a log."""
+    from shaining.measuring.scores import COLUMNS
+
     weights = dict(map(options.assignment, options.names(weight) or [])) or None
     chosen = {"miners": options.miners(miner), "metrics": options.names(metric), "weights": weights}
     request = options.as_keywords(options.request_of({}, overrides, **chosen))
     if out and not overwrite:
-        refuse_results(out, "*.pnml", "*.bpmn")
+        refuse_results(out, "*.pnml", "*.bpmn", "*.ptml")
     with backend_for(log, server, workers) as backend:
         with bars(quiet) as progress:
-            scores = backend.evaluate(models=model or [], progress=progress, **request)
+            scores = backend.evaluate(models=model or [], pool=pool, progress=progress, **request)
         if out:
             _save_models(backend.model_writers(scores), out)
     metrics = list(scores.columns[: list(scores.columns).index("score")])
     results = [
-        {"miner": name, "metrics": {key: row[key] for key in metrics}}
-        | {key: row[key] for key in ("score", "rank", "pareto", "causes", "error")}
+        {"miner": name, "metrics": {key: row[key] for key in metrics}} | {key: row[key] for key in COLUMNS}
         for name, (_, row) in zip(
             scores.index, scores.astype(object).where(scores.notna(), None).iterrows(), strict=True
         )
@@ -94,22 +100,29 @@ def _save_models(writers: Iterable[tuple[str, Writer]], folder: Path) -> None:
     for rank, (name, write) in enumerate(writers, 1):
         folder.mkdir(parents=True, exist_ok=True)
         stem = f"{rank}-" + re.sub(r"[^A-Za-z0-9._-]+", "_", name)[:100]
-        for format in ("pnml", "bpmn"):
+        for format in ("pnml", "bpmn", "ptml"):
             path = folder / f"{stem}.{format}"
             try:
                 path.write_bytes(write(format))
             except InputError as error:
                 path.unlink(missing_ok=True)  # an earlier run's file would pass for this model's
-                note(f"{name}: {error}")
+                if format != "ptml":  # which only trees have
+                    note(f"{name}: {error}")
 
 
 def _print_scores(results: list[dict[str, Any]], metrics: list[str]) -> None:
+    from shaining.models.labels import some
+
     rows = [[key, *(result[key] for result in results)] for key in ("rank", "score", "pareto")]
     rows += [[name, *(r["causes"].get(name, r["metrics"][name]) for r in results)] for name in metrics]
     print_table(["", *(result["miner"] for result in results)], rows)
     for result in results:
         if result["error"]:
             note(f"{result['miner']}: {result['error']}")
+        if labels := result["unmatched_labels"]:
+            note(f"{result['miner']}: The log lacks these labels: {some(labels, 20)}.")
+        if activities := result["unmatched_activities"]:
+            note(f"{result['miner']}: The model lacks these activities: {some(activities, 20)}.")
 
 
 @options.reads_a_log

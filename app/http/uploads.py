@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import Header, UploadFile
+from fastapi import Form, Header, UploadFile
 from pydantic import Field
 
 from app.actions.files import SentFile
@@ -16,6 +16,10 @@ IdempotencyKey = Annotated[
         max_length=255,
         description="The same request with the same key again gets the first one's job or upload.",
     ),
+]
+Pool = Annotated[
+    str | None,
+    Form(max_length=1000, description="Of a BPMN file with several: the name or id of the one to read."),
 ]
 
 

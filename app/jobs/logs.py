@@ -12,10 +12,11 @@ from shaining.execution import Limits, Worker, WorkerFailure
 from shaining.features import find_feature
 from shaining.features.limited import feature_outcomes
 from shaining.logs import Log
-from shaining.measuring.evaluation import EvaluationRequest, rank, trials
+from shaining.measuring.evaluation import EvaluationRequest, matches, rank, trials
 from shaining.measuring.trials import Measurement, Trial, built_logs, measure
 from shaining.metrics import Cause
 from shaining.models import Model
+from shaining.models.labels import Match
 from shaining.progress import Progress
 
 
@@ -42,10 +43,10 @@ def run_evaluation(journal: Journal) -> Write:
         journal.add(partial(_store_score, journal.job.key, position, measurement))
         done += 1
         journal.progress(Progress("measuring", done, len(planned)))
-    return partial(_store_ranking, journal.job.key, request)
+    return partial(_store_ranking, journal.job.key, request, matches(log, models))
 
 
-def _store_ranking(key: int, request: EvaluationRequest, session: Session) -> None:
+def _store_ranking(key: int, request: EvaluationRequest, matched: dict[str, Match], session: Session) -> None:
     """Stored, so that it can be read after a plug-in that it names is gone."""
     job = session.get_one(JobRow, key)
     scores = _scores(session, job)
@@ -55,7 +56,7 @@ def _store_ranking(key: int, request: EvaluationRequest, session: Session) -> No
     ]
     results = [
         result.model_dump(mode="json") | {"model_id": score.model_id}
-        for result, score in zip(rank(request, measurements), scores, strict=True)
+        for result, score in zip(rank(request, measurements, matched), scores, strict=True)
     ]
     job.summary = {"results": results}
 

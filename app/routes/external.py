@@ -10,7 +10,7 @@ from app import schemas
 from app.actions import external
 from app.http.paging import offers, streamed
 from app.http.route import TheService, new_router
-from app.http.uploads import sent_file
+from app.http.uploads import Pool, sent_file
 from app.results import tasks
 from app.routes.studies import view
 from app.service import Service
@@ -54,10 +54,11 @@ def post_models(
     id: str,
     miner: Annotated[str, Form(description="The label of one of the study's external miners.")],
     files: Annotated[
-        list[UploadFile], File(description="Up to 1,000 of `<log_id>.pnml` or `<log_id>.bpmn`.")
+        list[UploadFile], File(description="Up to 1,000 of `<log_id>.pnml`, `.bpmn` or `.ptml`.")
     ],
     response: Response,
+    pool: Pool = None,
 ) -> schemas.Receipt:
     """Store a batch of models, all or none, which the study then scores. A later one replaces an earlier."""
-    job = external.take_models(service, id, miner, [sent_file(file) for file in files])
+    job = external.take_models(service, id, miner, [sent_file(file) for file in files], pool)
     return _receipt(service, job, len(files), response)

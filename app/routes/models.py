@@ -8,8 +8,9 @@ from app import schemas
 from app.actions import models
 from app.http.paging import Paged, download, inert, listing, offers
 from app.http.route import TheService, new_router
-from app.http.uploads import IdempotencyKey, sent_file
+from app.http.uploads import IdempotencyKey, Pool, sent_file
 from app.storage.tables import ModelRow
+from shaining.models.files import FileFormat
 from shaining.plots import MEDIA_TYPES, Format
 
 router = new_router("/v1/models", "models")
@@ -23,11 +24,12 @@ def _info(row: ModelRow) -> schemas.ModelInfo:
 def upload_model(
     service: TheService,
     response: Response,
-    file: Annotated[UploadFile, File(description="PNML or BPMN.")],
+    file: Annotated[UploadFile, File(description="PNML, BPMN or PTML.")],
+    pool: Pool = None,
     idempotency_key: IdempotencyKey = None,
 ) -> schemas.ModelInfo:
     """Keep a model, to score it in evaluations. Each upload gets an id of its own."""
-    row = models.upload(service, sent_file(file), idempotency_key)
+    row = models.upload(service, sent_file(file), pool, idempotency_key)
     response.headers["Location"] = f"{router.prefix}/{row.id}"
     return _info(row)
 
@@ -51,7 +53,8 @@ def delete_model(service: TheService, id: str) -> None:
 
 
 @router.get("/{id}/file", response_class=Response, responses=offers("application/xml"))
-def download_model(service: TheService, id: str, format: Literal["pnml", "bpmn"] = "pnml") -> Response:
+def download_model(service: TheService, id: str, format: FileFormat = "pnml") -> Response:
+    """A format that cannot hold the model's behaviour is refused. Only a process tree has PTML."""
     return download([models.document(service, id, format)], f"{id}.{format}", "application/xml")
 
 

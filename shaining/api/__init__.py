@@ -20,7 +20,7 @@ from shaining.errors import InputError, unknown_name
 from shaining.logs import Log
 from shaining.logs.reading import read_log
 from shaining.measuring.choices import MeasuringRequest
-from shaining.measuring.evaluation import EvaluationRequest, rank, trials
+from shaining.measuring.evaluation import EvaluationRequest, matches, rank, trials
 from shaining.measuring.scores import scores_frame
 from shaining.measuring.trials import measure
 from shaining.models.files import model_from
@@ -118,25 +118,28 @@ def evaluate(
     miners: Sequence[Any] | None = None,
     *,
     models: Sequence[Any] | Mapping[str, Any] = (),
+    pool: str | None = None,
     workers: Workers = None,
     progress: Reporting = True,
     **options: Any,
 ) -> pd.DataFrame:
     """Score miners, or finished models, on a log: one row each, the best first.
 
-    A model is a PNML or BPMN file, a `Model` or one of pm4py's. `options` are `metrics`, `weights` and
-    `limits`. The columns are the metrics, then `score`, `rank`, `pareto`, `causes`, `error` and `model`.
+    A model is a PNML, BPMN or PTML file, a `Model` or one of pm4py's. `pool` chooses one in BPMN files.
+    `options` are `metrics`, `weights` and `limits`. The columns are the metrics, then `score`, `rank`,
+    `pareto`, `causes`, `error`, `unmatched_labels`, `unmatched_activities` and `model`.
     """
-    log, named = read_log(log), {name: model_from(model) for name, model in named_models(models).items()}
+    log = read_log(log)
+    named = {name: model_from(model, pool) for name, model in named_models(models).items()}
     given = by_name({"miners": miners, **options}) | {"log_id": log.id, "model_ids": list(named)}
     request = parse(EvaluationRequest, given).resolved()
-    work, measurements = trials(request, log, named), []
+    matched, work, measurements = matches(log, named), trials(request, log, named), []
     with session(workers, progress) as running:
         running.report(Progress("measuring", 0, len(work)))
         for measurement in running.batch.map((partial(measure, trial) for trial in work), ordered=True):
             measurements.append(measurement)
             running.report(Progress("measuring", len(measurements), len(work)))
-    results = rank(request, measurements)
+    results = rank(request, measurements, matched)
     names = [result.miner or result.model_id for result in results]
     found = [m.model or named.get(name or "") for name, m in zip(names, measurements, strict=True)]
     return scores_frame(results, names, model=found)

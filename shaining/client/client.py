@@ -93,10 +93,15 @@ class Client:
         return upload_log(self._connection, source, name, options, idempotency_key)
 
     def upload_model(
-        self, source: Any, name: str | None = None, *, idempotency_key: str | None = None
+        self,
+        source: Any,
+        name: str | None = None,
+        *,
+        pool: str | None = None,
+        idempotency_key: str | None = None,
     ) -> RemoteModel:
-        """A PNML or BPMN file, a `Model`, or one of pm4py's."""
-        return upload_model(self._connection, source, name, idempotency_key)
+        """A PNML, BPMN or PTML file, a `Model`, or one of pm4py's. `pool` is the one to read of BPMN."""
+        return upload_model(self._connection, source, name, pool, idempotency_key)
 
     def evaluate(
         self, log: Any, miners: Sequence[Any] | None = None, *, progress: Reporting = True, **options: Any
@@ -126,19 +131,21 @@ class Client:
         miners: Sequence[Any] | None = None,
         *,
         models: Sequence[Any] | Mapping[str, Any] = (),
+        pool: str | None = None,
         name: str | None = None,
         idempotency_key: str | None = None,
         **options: Any,
     ) -> Evaluation:
         """`options` are `metrics`, `weights` and `limits`."""
-        ids = {"log_id": stored_log(self._connection, log).id, "model_ids": self._model_ids(models)}
+        ids = {"log_id": stored_log(self._connection, log).id, "model_ids": self._model_ids(models, pool)}
         request = with_lists({"miners": miners, **ids, **options})
         answer = self._connection.post("/v1/evaluations", request, idempotency_key, name=name)
         return Evaluation.of(self._connection, answer)
 
-    def _model_ids(self, models: Sequence[Any] | Mapping[str, Any]) -> list[str]:
+    def _model_ids(self, models: Sequence[Any] | Mapping[str, Any], pool: str | None) -> list[str]:
         return [
-            stored_model(self._connection, model, name).id for name, model in named_models(models).items()
+            stored_model(self._connection, model, name, pool).id
+            for name, model in named_models(models).items()
         ]
 
     def start_study(

@@ -139,13 +139,14 @@ class RemoteStudy(Job, _Tables):
         """Start measuring more miners on the same logs."""
         return self._become(self._connection.post(f"{self.url}/miners", {"miners": listed(miners)}))
 
-    def post_models(self, miner: str, models: Mapping[str, Any]) -> Self:
+    def post_models(self, miner: str, models: Mapping[str, Any], *, pool: str | None = None) -> Self:
         """An external miner's models by log id, for the study to score. Each 1,000 are one batch."""
         pairs = list(models.items())
         for start in range(0, len(pairs), _MODELS_AT_ONCE):
             batch = [(log_id, *model_file(model)) for log_id, model in pairs[start : start + _MODELS_AT_ONCE]]
             files = [("files", (log_id + Path(name).suffix, content)) for log_id, name, content in batch]
-            self._become(self._connection.post_files(f"{self.url}/models", files, {"miner": miner})["study"])
+            form = {"miner": miner, "pool": pool}
+            self._become(self._connection.post_files(f"{self.url}/models", files, form)["study"])
         return self
 
     def post_results(self, miner: str, results: Iterable[Mapping[str, Any]]) -> Self:

@@ -83,7 +83,7 @@ class RemoteModel(Resource):
     name: str | None
     created_at: datetime
 
-    def file(self, format: Literal["pnml", "bpmn"] = "pnml") -> bytes:
+    def file(self, format: Literal["pnml", "bpmn", "ptml"] = "pnml") -> bytes:
         return self._connection.content(f"/v1/models/{self.id}/file", format=format)
 
     def picture(
@@ -106,19 +106,19 @@ def upload_log(
 
 
 def upload_model(
-    connection: Connection, source: Any, name: str | None, key: str | None = None
+    connection: Connection, source: Any, name: str | None, pool: str | None, key: str | None = None
 ) -> RemoteModel:
     own_name, content = model_file(source)
-    upload = name or own_name, content
-    return RemoteModel.of(connection, connection.post_files("/v1/models", {"file": upload}, {}, key))
+    upload, form = (name or own_name, content), {"pool": pool}
+    return RemoteModel.of(connection, connection.post_files("/v1/models", {"file": upload}, form, key))
 
 
 def stored_log(connection: Connection, log: Any) -> RemoteLog:
     return log if isinstance(log, RemoteLog) else upload_log(connection, log, None, {}, REUSED)
 
 
-def stored_model(connection: Connection, model: Any, name: str) -> RemoteModel:
-    return model if isinstance(model, RemoteModel) else upload_model(connection, model, name, REUSED)
+def stored_model(connection: Connection, model: Any, name: str, pool: str | None) -> RemoteModel:
+    return model if isinstance(model, RemoteModel) else upload_model(connection, model, name, pool, REUSED)
 
 
 @contextmanager
@@ -165,16 +165,16 @@ def table_file(source: "FilePath | pd.DataFrame") -> Iterator[Upload]:
 
 
 def model_file(source: Any) -> tuple[str, bytes]:
-    """From a PNML or BPMN file, a `Model`, or one of pm4py's."""
+    """From a PNML, BPMN or PTML file, a `Model`, or one of pm4py's."""
     if isinstance(source, str | PathLike):
         with opened(source) as (name, content):
             return name, content if isinstance(content, bytes) else content.read()
-    from shaining.models.files import model_from, write_bpmn, write_pnml
+    from shaining.models.files import FileFormat, model_from, write_model
 
     model = model_from(source)
     # Size and complexity are those of a model's own diagram, which PNML would lose.
-    drawn = isinstance(model.source, Diagram)
-    return ("model.bpmn", write_bpmn(model)) if drawn else ("model.pnml", write_pnml(model))
+    format: FileFormat = "bpmn" if isinstance(model.source, Diagram) else "ptml" if model.tree else "pnml"
+    return f"model.{format}", write_model(model, format)
 
 
 def frame(items: list[dict[str, Any]]) -> "pd.DataFrame":

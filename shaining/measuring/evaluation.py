@@ -14,6 +14,7 @@ from shaining.measuring.trials import Measurement, Trial
 from shaining.metrics import METRICS, Cause
 from shaining.miners import MINERS
 from shaining.models import Model
+from shaining.models.labels import Match, match_labels
 from shaining.numerics.arrays import Floats
 from shaining.specs.parts import MinerSpec, Scale
 from shaining.specs.validation import Id, refuse_repeats
@@ -71,6 +72,17 @@ class EvaluationResult(BaseModel):
     pareto: bool = Field(
         description="Among those with a score, none is as good on every weighted metric and better on one."
     )
+    unmatched_labels: list[str] | None = Field(
+        None, description="Of a model that was given: its labels that the log lacks. Null for a miner."
+    )
+    unmatched_activities: list[str] | None = Field(
+        None, description="Of a model that was given: the log's activities that it lacks. Null for a miner."
+    )
+
+
+def matches(log: Log, models: Mapping[str, Model]) -> dict[str, Match]:
+    """Raises `InputError`, with its key, for a model that has none of the log's activities."""
+    return {name: match_labels(model, log.activities, name) for name, model in models.items()}
 
 
 def trials(request: EvaluationRequest, log: Log, models: Mapping[str, Model] | None = None) -> list[Trial]:
@@ -85,8 +97,12 @@ def trials(request: EvaluationRequest, log: Log, models: Mapping[str, Model] | N
     ]
 
 
-def rank(request: EvaluationRequest, measurements: Sequence[Measurement]) -> list[EvaluationResult]:
-    """The results of the `trials`, in their order."""
+def rank(
+    request: EvaluationRequest,
+    measurements: Sequence[Measurement],
+    matched: Mapping[str, Match] | None = None,
+) -> list[EvaluationResult]:
+    """The results of the `trials`, in their order. `matched` are the `matches` of the given models."""
     weights = {name: weight for name, weight in (request.resolved().weights or {}).items() if weight}
     values = np.array([[m.metrics.get(name) for name in weights] for m in measurements], float)
     scored = ~np.isnan(values).any(axis=1)
@@ -98,6 +114,7 @@ def rank(request: EvaluationRequest, measurements: Sequence[Measurement]) -> lis
     beaten = ((gains[:, None] <= gains).all(axis=2) & (gains[:, None] < gains).any(axis=2)).any(axis=1)
     labels = [miner.label for miner in request.miner_specs()]
     given = dict(enumerate(request.model_ids, len(labels)))
+    found = {at: matched[id] for at, id in given.items()} if matched else {}
     return [
         EvaluationResult(
             miner=None if at in given else labels[at],
@@ -108,6 +125,8 @@ def rank(request: EvaluationRequest, measurements: Sequence[Measurement]) -> lis
             score=scores[at] if scored[at] else None,
             rank=1 + int((scores > scores[at]).sum()) if scored[at] else None,
             pareto=bool(scored[at] and not beaten[at]),
+            unmatched_labels=found[at].unmatched_labels if at in found else None,
+            unmatched_activities=found[at].unmatched_activities if at in found else None,
         )
         for at, measurement in enumerate(measurements)
     ]

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -134,7 +134,7 @@ def _rediscover(discover: Callable[[Log], Any], masking: Callable[[Log], Log] | 
 def _model_of(run: Run) -> Model | None:
     """None for a task whose output is no process model."""
     with suppress(Exception):
-        return Model(run.model.source, run.model.from_tree)
+        return replace(run.model)  # without the forms that it has cached
     return None
 
 

@@ -25,10 +25,10 @@ def net_to_diagram(net: Net) -> Diagram:
             flows += [(first, first + 1), (first + 1, first + 2)]
         flows += [(place, first) for place, _ in consumes]
         flows += [(len(nodes) - 1, place) for place, _ in produces]
-    return _without_idle_gateways(nodes, flows)
+    return without_idle_gateways(nodes, flows)
 
 
-def _without_idle_gateways(nodes: list[Node], flows: list[tuple[int, int]]) -> Diagram:
+def without_idle_gateways(nodes: list[Node], flows: list[tuple[int, int]]) -> Diagram:
     n_out, n_in = Counter(source for source, _ in flows), Counter(target for _, target in flows)
     onward = {
         source: target

@@ -11,9 +11,19 @@ class Node(NamedTuple):
     label: str | None = None  # of a task; a task without one is a silent step
 
 
+class Complexity(NamedTuple):
+    size: int  # the nodes
+    cfc: int  # Cardoso's control-flow complexity: the number of states that each split can lead to, summed
+
+
 class Diagram(NamedTuple):
     nodes: tuple[Node, ...]
     flows: tuple[tuple[int, int], ...]  # from node, to node
+
+    def complexity(self) -> Complexity:
+        splits = [(self.nodes[at].kind, n) for at, n in Counter(at for at, _ in self.flows).items() if n > 1]
+        cfc = sum({"xor": n, "or": 2**n - 1, "and": 1}.get(kind, 0) for kind, n in splits)
+        return Complexity(len(self.nodes), cfc)
 
 
 class StoredDiagram(NamedTuple):

@@ -11,17 +11,17 @@ _SOURCE, _SINK = 0, 1
 
 def diagram_to_net(diagram: Diagram) -> Net:
     """A net with the diagram's prefixes and complete runs. Without `unmatched_joins`, it is as sound, too."""
-    translated = _translate(diagram)
+    translated = translate(diagram)
     return counting_net(translated) if translated.joins else translated.net
 
 
 def unmatched_joins(diagram: Diagram) -> InclusiveNet | None:
     """The diagram's net and inclusive joins, unless it has none or its `block_net` stands for them."""
-    translated = _translate(diagram) if Node("or") in diagram.nodes else None
+    translated = translate(diagram) if Node("or") in diagram.nodes else None
     return translated if translated and translated.joins else None
 
 
-def _translate(diagram: Diagram) -> InclusiveNet:
+def translate(diagram: Diagram) -> InclusiveNet:
     graph = _Graph(diagram)
     net = block_net(diagram) if graph.inclusive_splits else None
     return graph.with_joins() if net is None else InclusiveNet(net, [])

@@ -1,28 +1,113 @@
-"""A given model's labels, spelt as the log spells them."""
+"""Which activity of a log each label of a given model stands for."""
 
-from collections import Counter
-from collections.abc import Sequence
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import NamedTuple
+from unicodedata import normalize
 
+from shaining.errors import InputError
 from shaining.models.model import Model
-from shaining.models.net import Net
+
+_COMPLETE = "complete"
+# The steps of XES's standard lifecycle, as ProM 6 and ProM 5 append them.
+_LIFECYCLE = re.compile(
+    r"(?:\+|\\{1,2}n|\n|\()(complete|start|schedule|assign|reassign|suspend|resume|withdraw|autoskip"
+    r"|manualskip|ate_abort|pi_abort|unknown)\)?$|\+$",
+    re.IGNORECASE,
+)
+# What ProM, pm4py and people call a silent step.
+_SILENT = re.compile(
+    r"\$?(tau|τ|invisible|silent)\$?[ _-]?(split|join|start|end|from tree)?[ _-]?\d*"
+    r"|(skip|loop|init_loop|hid)_\d+|",
+    re.IGNORECASE,
+)
 
 
-def _plain(name: str) -> str:
-    """Modelers break long names into lines, and ProM appends the lifecycle step."""
-    words = " ".join(name.split())
-    return words[:-9] if words.lower().endswith("+complete") else words
+class Match(NamedTuple):
+    meanings: dict[str, str | None]  # per label that has one: an activity, or None for a silent step
+    unmatched_labels: list[str]
+    unmatched_activities: list[str]
+
+
+class _Event(NamedTuple):
+    name: str
+    step: str
+
+
+def _spaced(name: str) -> str:
+    """Modelers break long names into lines, and systems differ in how they store accents."""
+    return " ".join(normalize("NFC", name).split())
+
+
+def _event(label: str) -> _Event:
+    if suffix := _LIFECYCLE.search(label := label.strip()):
+        return _Event(_spaced(label[: suffix.start()]), (suffix[1] or _COMPLETE).lower())
+    return _Event(_spaced(label), _COMPLETE)
+
+
+def _folded(name: str) -> str:
+    return normalize("NFKC", _spaced(name).casefold())
+
+
+def _folded_event(label: str) -> _Event:
+    name, step = _event(label)
+    return _Event(_folded(name), step)
+
+
+def _grouped(names: Iterable[str], key: Callable[[str], Hashable]) -> dict[Hashable, list[str]]:
+    groups = defaultdict(list)
+    for name in names:
+        groups[key(name)].append(name)
+    return groups
+
+
+def match_labels(model: Model, activities: Sequence[str], name: str = "The model") -> Match:
+    """By ever looser spellings, each where it leaves one candidate. Raises `InputError` if none matches."""
+    labels = model.labels
+    meanings: dict[str, str | None] = {}
+    for key in (str, _spaced, _event, _folded, _folded_event):
+        candidates = _grouped(activities, key)
+        for spelling, alike in _grouped(labels, key).items():
+            # A model that tells 'Pay' from 'PAY' means two activities.
+            if len(candidates[spelling]) == 1 == len(set(map(_event, alike))):
+                meanings |= {label: candidates[spelling][0] for label in alike if label not in meanings}
+    left = [label for label in labels if label not in meanings]
+    meanings |= {label: None for label in left if label in model.routing or _SILENT.fullmatch(_spaced(label))}
+    meanings |= _other_steps([label for label in labels if meanings.get(label, label)], meanings, activities)
+    lacking = sorted(set(activities) - set(meanings.values()))
+    if activities and len(lacking) == len(activities):
+        raise InputError(
+            f"{name[:200]} has no label that matches an activity of the log. It has {some(labels)}, and the "
+            f"log has {some(lacking)}. Check the log's activity column, or rename the labels."
+        )
+    return Match(meanings, [label for label in labels if label not in meanings], lacking)
+
+
+def _other_steps(
+    labels: list[str], settled: dict[str, str | None], activities: Sequence[str]
+) -> dict[str, str | None]:
+    """Lifecycle steps that the log does not name: silent beside completions, and else the activity itself."""
+    events = {label: _folded_event(label) for label in labels}
+    logged = _grouped(activities, _folded_event)
+    steps, logged_steps = {step for _, step in events.values()}, {_event(name).step for name in activities}
+    completed = {name for name, step in events.values() if step == _COMPLETE}
+    names_steps = any(label.lower().endswith(f"+{_COMPLETE}") for label in labels)
+    found: dict[str, str | None] = {}
+    for label, (name, step) in events.items():
+        if label not in settled and step != _COMPLETE and step not in logged_steps:
+            if names_steps or name in completed:
+                found[label] = None
+            elif len(steps) == 1 == len(logged[name, _COMPLETE]):
+                found[label] = logged[name, _COMPLETE][0]
+    return found
+
+
+def some(names: Sequence[str], most: int = 5) -> str:
+    """For a message."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return (", ".join(repr(name[:100]) for name in names[:most]) or "none") + more
 
 
 def spelt_like(model: Model, activities: Sequence[str]) -> Model:
-    """A label that is no activity becomes the only one that differs in white space or a lifecycle step."""
-    known, alike = set(activities), Counter(map(_plain, activities))
-    spelling = {_plain(name): name for name in activities if alike[_plain(name)] == 1}
-
-    def respelt(label: str | None) -> str | None:
-        return label if label is None or label in known else spelling.get(_plain(label), label)
-
-    source = model.source
-    if isinstance(source, Net):
-        transitions = tuple(t._replace(label=respelt(t.label)) for t in source.transitions)
-        return Model(source._replace(transitions=transitions), model.from_tree)
-    return Model(source._replace(nodes=tuple(n._replace(label=respelt(n.label)) for n in source.nodes)))
+    return model.relabelled(match_labels(model, activities).meanings)

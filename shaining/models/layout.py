@@ -5,6 +5,7 @@ from collections import Counter
 from itertools import pairwise
 from math import dist, hypot, isqrt
 from typing import NamedTuple
+from unicodedata import category
 
 import numpy as np
 
@@ -15,8 +16,7 @@ from shaining.models.net import Net
 MAX_ARRANGED = 1_500
 # With more, as in the ILP Miner's nets, layers show nothing. Springs place those nodes.
 _MAX_CYCLES = 200
-LINE_HEIGHT = 15
-_CHARACTER_WIDTH = 7.4
+FONT_SIZE, LINE_HEIGHT = 12, 15
 _MARGIN = 20
 _ARROW = 8
 _CORNER = 36  # how far from a corner its rounding starts, at most
@@ -91,10 +91,21 @@ def diagram_graph(diagram: Diagram) -> Graph:
 
 def _box(kind: str, label: str, width: float, height: float) -> Shape:
     lines = textwrap.wrap(label[:200], 18, max_lines=4, placeholder="…")
-    # Capitals are wider than the mean letter, and the characters of Asian scripts twice as wide.
-    widths = [sum(2 if c >= "\u2e80" else 1.2 if c.isupper() else 1 for c in line) for line in lines]
-    width = max(width, _CHARACTER_WIDTH * max(widths, default=0) + 16)
+    for at in range(1, len(lines)):
+        # An accent or a vowel sign stays with its letter.
+        while lines[at] and category(lines[at][0]).startswith("M"):
+            lines[at - 1 : at + 1] = lines[at - 1] + lines[at][0], lines[at][1:]
+    width = max(width, FONT_SIZE * max((sum(map(_ems, line)) for line in lines), default=0) + 16)
     return Shape(kind, width, max(height, LINE_HEIGHT * len(lines) + 16), "box", tuple(lines))
+
+
+def _ems(letter: str) -> float:
+    """How wide it is in common fonts, at the most. The font of an SVG's viewer is not known."""
+    if category(letter) == "Mn":
+        return 0
+    if letter >= "\u0530" or letter.lower() in "mw@%&#+<=>^~æœмжфшщыюω":
+        return 1.2 if category(letter) == "So" else 1.05
+    return 0.8 if letter.isupper() else 0.64
 
 
 def lay_out(graph: Graph, curved: bool = False) -> Layout:

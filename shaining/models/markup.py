@@ -1,7 +1,8 @@
-"""What the PNML and BPMN formats have in common."""
+"""What the formats of models have in common."""
 
 import re
 from collections.abc import Iterable, Sequence
+from typing import NoReturn
 from xml.etree.ElementTree import Element, indent, tostring
 
 from shaining import limits
@@ -33,6 +34,10 @@ def named(element: Element) -> str:
     return f"{element.tag[:50]} {name[:100]!r}"
 
 
+def refuse(element: Element, what: str, mend: str) -> NoReturn:
+    raise InputError(f"The {named(element)} {what}, which has no exact meaning here. {mend}")
+
+
 def printable(text: str) -> str:
     """Without the control characters that XML cannot hold."""
     return _NOT_IN_XML.sub("\ufffd", text)
@@ -42,7 +47,7 @@ def check_labels(labels: Iterable[str | None]) -> None:
     """A file that changed a label would describe another model."""
     for label in labels:
         if label is not None and (not label or printable(label) != label):
-            raise InputError(f"PNML and BPMN cannot hold the name {label[:100]!r}. Rename that activity.")
+            raise InputError(f"A model's file cannot hold the name {label[:100]!r}. Rename that activity.")
 
 
 def serialise(root: Element) -> bytes:

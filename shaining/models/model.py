@@ -2,22 +2,36 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self, TypeVar
 
 from pydantic import TypeAdapter
 
 from shaining.models.compact import compact_net
 from shaining.models.conversion import net_to_diagram
-from shaining.models.diagram import Diagram, StoredDiagram, from_stored
+from shaining.models.diagram import Complexity, Diagram, Node, StoredDiagram, from_stored
 from shaining.models.diagram_net import diagram_to_net, unmatched_joins
 from shaining.models.inclusive import InclusiveNet
-from shaining.models.net import Net
-from shaining.models.tree import Tree
+from shaining.models.net import Net, Transition
+from shaining.models.tree import Tree, TreeNode
 from shaining.models.tree_net import tree_to_net
 
-_STORED = TypeAdapter(tuple[Net | None, StoredDiagram | None, bool])
+Labelled = TypeVar("Labelled", Transition, Node, TreeNode)
+
+
+class _Stored(NamedTuple):
+    net: Net | None
+    diagram: StoredDiagram | None
+    from_tree: bool
+    # Left out if all are empty, so that such a model has the id that it had before these were stored.
+    tree: tuple[TreeNode, ...] | None = None
+    drawn: Complexity | None = None
+    routing: tuple[str, ...] = ()
+
+
+_STORED = TypeAdapter(_Stored)
 
 
 @dataclass(frozen=True)
@@ -25,12 +39,16 @@ class Model:
     """A process model, given as a net or as a diagram, and converted to the other on demand.
 
     `from_tree` marks the net of a process tree, which is sound and block-structured by construction.
-    `tree` is that tree, if it is known. It is not stored.
+    `tree` is that tree, if it is known.
+    `drawn` counts the diagram in the user's file, if `source` is a rewriting of it.
+    `routing` are labels that a tool gave to its gateways. They are silent unless a log has them.
     """
 
     source: Net | Diagram
     from_tree: bool = False
-    tree: Tree | None = field(default=None, compare=False, repr=False)
+    tree: Tree | None = field(default=None, repr=False)
+    drawn: Complexity | None = None
+    routing: tuple[str, ...] = ()
 
     @classmethod
     def of_tree(cls, tree: Tree) -> Self:
@@ -55,18 +73,44 @@ class Model:
         return self.source if isinstance(self.source, Diagram) else net_to_diagram(self.source)
 
     @cached_property
+    def complexity(self) -> Complexity:
+        return self.drawn or self.diagram.complexity()
+
+    @property
+    def labels(self) -> list[str]:
+        steps = self.source.transitions if isinstance(self.source, Net) else self.source.nodes
+        return sorted({step.label for step in steps if step.label is not None})
+
+    def relabelled(self, labels: Mapping[str, str | None]) -> Self:
+        """None makes a step silent. A label that is not given stays."""
+
+        def changed(steps: tuple[Labelled, ...]) -> tuple[Labelled, ...]:
+            return tuple(
+                s if s.label is None else s._replace(label=labels.get(s.label, s.label)) for s in steps
+            )
+
+        if self.tree:
+            return self.of_tree(Tree(changed(self.tree.nodes)))
+        if isinstance(self.source, Net):
+            return replace(self, source=self.source._replace(transitions=changed(self.source.transitions)))
+        return replace(self, source=self.source._replace(nodes=changed(self.source.nodes)))
+
+    @cached_property
     def id(self) -> str:
         """A digest of the content."""
         return hashlib.sha256(self.to_bytes()).hexdigest()[:24]
 
     def to_bytes(self) -> bytes:
-        """The stored form: JSON of the net or null, the diagram or null, and `from_tree`."""
+        """The JSON of a `_Stored`."""
         forms = (self.source, None) if isinstance(self.source, Net) else (None, self.source)
-        return json.dumps([*forms, self.from_tree], separators=(",", ":")).encode()
+        more = (self.tree and self.tree.nodes, self.drawn, self.routing)
+        return json.dumps(
+            [*forms, self.from_tree, *(more if any(more) else ())], separators=(",", ":")
+        ).encode()
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> Self:
-        net, diagram, from_tree = _STORED.validate_json(stored)
+        net, diagram, from_tree, nodes, drawn, routing = _STORED.validate_json(stored)
         source = net if diagram is None else from_stored(diagram)
         assert source is not None
-        return cls(source, from_tree)
+        return cls(source, from_tree, Tree(nodes) if nodes else None, drawn, routing)

@@ -1,10 +1,12 @@
-"""A model as a picture, drawn by matplotlib with its own font, so that it looks the same everywhere."""
+"""A model as a picture. An SVG keeps names as text, and a PNG draws them with installed fonts."""
 
 import io
 import warnings
+from contextlib import suppress
 from typing import Literal
 
 import numpy as np
+from matplotlib import font_manager, rc_context
 from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection, PolyCollection
 from matplotlib.figure import Figure
@@ -12,7 +14,17 @@ from matplotlib.patches import Circle, FancyBboxPatch, Polygon
 from matplotlib.path import Path
 
 from shaining.errors import LimitError, unknown_name
-from shaining.models.layout import MAX_ARRANGED, Layout, Point, Shape, diagram_graph, lay_out, net_graph
+from shaining.models.layout import (
+    FONT_SIZE,
+    LINE_HEIGHT,
+    MAX_ARRANGED,
+    Layout,
+    Point,
+    Shape,
+    diagram_graph,
+    lay_out,
+    net_graph,
+)
 from shaining.models.markup import printable
 from shaining.models.model import Model
 from shaining.models.net import Net
@@ -23,6 +35,7 @@ Notation = Literal["petri", "bpmn"]
 _INK, _EDGE, _BLUE, _PALE_BLUE = "#1f2937", "#6b7280", "#3b6ea5", "#eaf2fb"
 _GREEN, _RED, _AMBER = ("#2f855a", "#e6f6ec"), ("#b83232", "#fdecec"), ("#a16207", "#fff8e1")
 _MAX_PIXELS = 25_000_000
+_FONT = "DejaVu Sans"  # comes with matplotlib
 
 
 def draw(model: Model, format: Format = "svg", notation: Notation | None = None) -> bytes:
@@ -36,14 +49,41 @@ def draw(model: Model, format: Format = "svg", notation: Notation | None = None)
             f"The model has {size:,} nodes and arcs, and the limit for a picture is {MAX_ARRANGED:,}. "
             "Download it as PNML or BPMN."
         )
-    layout = lay_out(graph, curved=True)
+    # A viewer finds fonts for an SVG's text itself.
+    letters = {letter for shape in graph.shapes for line in shape.lines for letter in line}
+    fonts = _fonts_for(letters) if format == "png" else [_FONT, "sans-serif"]
+    with rc_context({"svg.fonttype": "none", "font.family": fonts, "font.sans-serif": [_FONT]}):
+        return _rendered(lay_out(graph, curved=True), model.net if petri else None, format)
+
+
+def _fonts_for(letters: set[str]) -> list[str]:
+    """Our own, and then installed ones until each letter has a glyph."""
+    # matplotlib's last resort has a box for every letter.
+    plain = [
+        f for f in font_manager.fontManager.ttflist if f.style == "normal" and "Last Resort" not in f.name
+    ]
+    names = sorted({f.name for f in plain}, key=lambda name: (name != _FONT, "Sans" not in name, name))
+    chosen, missing = [], set(map(ord, letters))
+    for name in names:
+        if not missing:
+            break
+        # A font may have been removed since matplotlib listed it, or hold only bitmaps.
+        with suppress(OSError, RuntimeError):
+            font = font_manager.get_font(font_manager.findfont(font_manager.FontProperties(family=[name])))
+            if covered := {code for code in missing if font.get_char_index(code)}:
+                chosen.append(name)
+                missing -= covered
+    return list(dict.fromkeys([_FONT, *chosen]))
+
+
+def _rendered(layout: Layout, net: Net | None, format: Format) -> bytes:
     # One unit of the layout is one point.
     figure = Figure(figsize=(layout.width / 72, layout.height / 72))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, layout.width), ylim=(layout.height, 0))
     axes.set_axis_off()
     _draw_edges(axes, layout)
-    initial, final = (dict(model.net.initial), dict(model.net.final)) if petri else ({}, {})
-    for at, (shape, centre) in enumerate(zip(graph.shapes, layout.centres, strict=True)):
+    initial, final = (dict(net.initial), dict(net.final)) if net else ({}, {})
+    for at, (shape, centre) in enumerate(zip(layout.graph.shapes, layout.centres, strict=True)):
         if shape.kind == "place":
             _draw_place(axes, shape, centre, initial.get(at, 0), final.get(at, 0))
         else:
@@ -58,8 +98,10 @@ def draw(model: Model, format: Format = "svg", notation: Notation | None = None)
     return picture.getvalue()
 
 
-def _write(axes: Axes, centre: Point, text: str, size: float = 12, colour: str = _INK) -> None:
-    axes.text(*centre, printable(text), ha="center", va="center", size=size, color=colour, parse_math=False)
+def _write(axes: Axes, centre: Point, text: str, size: float = FONT_SIZE, colour: str = _INK) -> None:
+    """One line, which an SVG centres whatever font shows it."""
+    x, baseline = centre[0], centre[1] + 0.35 * size
+    axes.text(x, baseline, printable(text), ha="center", size=size, color=colour, parse_math=False)
 
 
 def _draw_edges(axes: Axes, layout: Layout) -> None:
@@ -106,4 +148,5 @@ def _draw_node(axes: Axes, shape: Shape, centre: Point) -> None:
         style = f"round,pad=0,rounding_size={8 if shape.kind == 'task' else 2}"
         corner = x - half, y - shape.height / 2
         axes.add_artist(FancyBboxPatch(corner, shape.width, shape.height, style, ec=edge, fc=face, lw=1.3))
-        _write(axes, centre, "\n".join(shape.lines))
+        for at, line in enumerate(shape.lines):
+            _write(axes, (x, y + LINE_HEIGHT * (at - (len(shape.lines) - 1) / 2)), line)

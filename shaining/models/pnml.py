@@ -1,5 +1,6 @@
 """Petri nets as PNML, with the final markings and invisible transitions of ProM and pm4py."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import NoReturn
@@ -13,17 +14,28 @@ from shaining.models.layout import lay_out, net_graph
 from shaining.models.markup import by_id, check_labels, check_size, named, serialise
 from shaining.models.model import Model
 from shaining.models.net import Net, Tokens, Transition
+from shaining.models.remarks import remarks_on
 
 _INVISIBLE = "$invisible$"
 _TOOL = "SHAining"
 _NODES = ("place", "transition", "referencePlace", "referenceTransition")
+# The name that WoPeD gives a new transition, also in a subprocess, or one that only says how it routes.
+_ROUTING = re.compile(r"(sub\d+_)*t\d+|((and|x?or|split|join)[ _/-]*)+\d*", re.IGNORECASE)
 
 
-def read_pnml(root: Element) -> Net:
+def read_pnml(root: Element) -> Model:
     nets = root.findall("net")
     if len(nets) != 1:
         raise InputError(f"The file holds {len(nets)} nets. Give exactly one per file.")
-    elements = list(_on_pages(nets[0]))
+    operators = nets[0].iterfind(".//transition/toolspecific/operator/../..")
+    names = {name for operator in operators if (name := _label(operator, True))}
+    return Model(
+        _net(nets[0]), routing=tuple(sorted(name for name in names if _ROUTING.fullmatch(name.strip())))
+    )
+
+
+def _net(net: Element) -> Net:
+    elements = list(_on_pages(net))
     nodes, arcs = ([element for element in elements if element.tag in tags] for tags in (_NODES, ["arc"]))
     check_size(nodes, arcs)
     for element in (*nodes, *arcs):
@@ -46,9 +58,9 @@ def read_pnml(root: Element) -> Net:
         Transition(_label(t, any_named), _tokens(consumes[t]), _tokens(produces[t])) for t in consumes
     ]
     initial = _tokens(Counter({at: _count(place, "initialMarking") for place, at in places.items()}))
-    finals = _final_markings(nets[0], known, places)
+    finals = _final_markings(net, known, places)
     # Other tools write an empty marking where they know none. In our files, it is meant.
-    if nets[0].find(f"toolspecific[@tool='{_TOOL}']") is None:
+    if net.find(f"toolspecific[@tool='{_TOOL}']") is None:
         initial = initial or _only_place_outside([t.produces for t in transitions], len(places))
         if not initial:
             raise InputError(
@@ -65,8 +77,19 @@ def read_pnml(root: Element) -> Net:
 
 
 def _on_pages(page: Element) -> Iterator[Element]:
+    """WoPeD puts a subprocess on a page with the id of its transition, and repeats the places around that."""
+    refined = {sub.get("id") for sub in page.findall("page") if sub.find("net/transition") is not None}
+    places = {place.get("id") for place in page.findall("place")}
     for child in page:
-        yield from _on_pages(child) if child.tag == "page" else [child]
+        if child.tag != "page":
+            if refined.isdisjoint(
+                child.attrib[key] for key in ("id", "source", "target") if key in child.attrib
+            ):
+                yield child
+        elif (inner := child.find("net")) is None:
+            yield from _on_pages(child)
+        elif child.get("id") in refined:
+            yield from (e for e in _on_pages(inner) if e.tag != "place" or e.get("id") not in places)
 
 
 def _follow_references(known: dict[str, Element]) -> dict[str, Element]:
@@ -184,8 +207,9 @@ def write_pnml(model: Model) -> bytes:
     marking = SubElement(SubElement(body, "finalmarkings"), "marking")
     for place, n in net.final:
         SubElement(SubElement(marking, "place", idref=ids[place]), "text").text = str(n)
-    if not (net.initial and net.final):
-        SubElement(body, "toolspecific", tool=_TOOL, version="1")
+    remarks = remarks_on(Model(net, routing=model.routing))
+    if remarks or not (net.initial and net.final):
+        SubElement(body, "toolspecific", tool=_TOOL, version="1").extend(remarks)
     return serialise(root)
 
 

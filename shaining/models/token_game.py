@@ -76,7 +76,7 @@ def is_sound(inclusive: InclusiveNet, max_tokens: int) -> bool | None:
     """
     game, net = TokenGame(inclusive), inclusive.net
     (sink,) = game.final
-    distances = _distances(sink, inclusive.sources())
+    distances = distances_to(sink, inclusive.sources())
     if len(distances) < net.n_places or not all(step.consumes for step in net.transitions):
         return False
     earlier: dict[Marking, list[Marking]] = {game.initial: []}
@@ -98,10 +98,10 @@ def is_sound(inclusive: InclusiveNet, max_tokens: int) -> bool | None:
         if max_tokens < 0:
             return None
     marked = {place for marking in earlier for place in marking}
-    return len(marked) == net.n_places and len(_distances(game.final, earlier)) == len(earlier)
+    return len(marked) == net.n_places and len(distances_to(game.final, earlier)) == len(earlier)
 
 
-def _distances(goal: State, sources: Mapping[State, Iterable[State]]) -> dict[State, int]:
+def distances_to(goal: State, sources: Mapping[State, Iterable[State]]) -> dict[State, int]:
     distances, agenda = {goal: 0}, [goal]
     for state in agenda:
         for source in sources[state]:

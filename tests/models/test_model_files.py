@@ -11,7 +11,7 @@ from shaining import limits
 from shaining.errors import InputError, LimitError
 from shaining.models import Diagram, Model, Net, Node, Transition
 from shaining.models.files import parse_model, read_model, write_bpmn, write_pnml
-from shaining.models.labels import spelt_like
+from shaining.models.layout import net_graph
 from shaining.models.picture import draw
 
 AWKWARD = '<b>&"$x^$\\N'
@@ -37,7 +37,6 @@ DIAGRAM = Diagram(
     ),
     ((0, 1), (1, 2), (1, 3), (2, 4), (3, 4), (4, 5), (5, 5), (5, 6)),
 )
-SECOND_END = '<endEvent id="z"/><sequenceFlow id="h" sourceRef="t" targetRef="z"/>'
 STEP = Net(2, (Transition("a", ((0, 1),), ((1, 1),)),), ((0, 1),), ((1, 1),))
 
 
@@ -209,16 +208,10 @@ def test_link_events_are_joined():
         (pnml(page='<place id="k"/><arc id="z" source="t" target="k"/>'), "no final marking"),
         (pnml(page='<place id="k"/><arc id="z" source="k" target="t"/>'), "no initial marking"),
         (pnml(after=finals({"k": 1})), "'k', which is no place"),
-        (bpmn('<task id="t"/><boundaryEvent id="b" attachedToRef="t"/>'), "boundaryEvent 'b'"),
         (bpmn('<complexGateway id="t"/>'), "complexGateway"),
-        (bpmn('<inclusiveGateway id="t" default="g"/>'), "default flow"),
-        (bpmn('<subProcess id="t"><task id="u"/></subProcess>'), "steps of its own"),
-        (bpmn('<task id="t"><standardLoopCharacteristics/></task>'), "repeated"),
         (bpmn('<task id="t"/><task id="u" name="Lost"/>'), "'Lost' lacks"),
         (bpmn('<task id="u"/>'), "sequenceFlow 'f'"),
-        (bpmn(f'<task id="t"/>{SECOND_END}'), "end apart"),
-        (bpmn(flow="<conditionExpression/>"), "condition"),
-        (bpmn(after='<process id="q"><task id="u"/></process>'), "2 processes"),
+        (bpmn(after='<process id="q"><task id="u"/></process>'), "2 pools"),
     ],
 )
 def test_what_has_no_exact_meaning_is_refused_by_name(file, cause):
@@ -285,8 +278,28 @@ def test_a_model_too_large_for_a_picture_is_still_written():
     assert parse_model(write_bpmn(model)).source == model.diagram
 
 
-def test_labels_take_the_logs_spelling_only_where_that_is_unambiguous():
-    labels = ["pay+complete", "check\nticket", "x+complete", "y", "other", None]
-    model = Model(Net(1, tuple(Transition(label, (), ()) for label in labels), (), ()))
-    found = spelt_like(model, ["pay", "check ticket", "x", "x+complete", "y ", " y"]).net.transitions
-    assert [t.label for t in found] == ["pay", "check ticket", "x+complete", "y", "other", None]
+def picture_of(*labels, format):
+    return draw(Model(Net(1, tuple(Transition(label, (), ()) for label in labels), (), ())), format)
+
+
+def test_an_svg_has_names_of_any_script_as_centred_text():
+    names = ["注文を確認", "주문 확인", "ตรวจสอบ", "आदेश जांचें", "تحقق"]
+    texts = list(etree.fromstring(picture_of(*names, format="svg")).iter("{*}text"))
+    assert [text.text for text in texts] == names
+    assert all("middle" in text.get("style") and "sans-serif" in text.get("style") for text in texts)
+
+
+def test_a_png_takes_a_letter_from_another_font_if_ours_lacks_it():
+    # Of matplotlib's fonts, only STIX has these two. Without it, both would be the same box.
+    assert picture_of("\U0001d49c", format="png") != picture_of("\U0001d49e", format="png")
+
+
+@pytest.mark.parametrize("label", ["W" * 18, "m" * 18, "ШИРОКИЙ ЖУРНАЛ ЮГА", "Check the invoice", "注" * 18])
+def test_a_box_is_as_wide_as_its_name(label):
+    from matplotlib.font_manager import FontProperties
+    from matplotlib.textpath import text_to_path
+
+    # A Chinese character is as wide as a dash of one em.
+    font, shown = FontProperties(family=["DejaVu Sans"], size=12), label.replace("注", "—")
+    box = net_graph(Net(0, (Transition(label, (), ()),), (), ())).shapes[0]
+    assert text_to_path.get_text_width_height_descent(shown, font, False)[0] < box.width

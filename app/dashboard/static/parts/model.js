@@ -22,7 +22,7 @@ export function modelViewer(models, query, kept) {
   );
   const files = [
     download("SVG", `${url}/picture`, { notation }, `${model.id}.svg`),
-    ["pnml", "bpmn"].map((format) =>
+    ["pnml", "bpmn", "ptml"].map((format) =>
       download(format.toUpperCase(), `${url}/file`, { format }, `${model.id}.${format}`, { checked: true }),
     ),
   ];

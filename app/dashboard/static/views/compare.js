@@ -57,10 +57,12 @@ export async function compare({ log, query, signal }) {
 
 function chooser(log, at) {
   const miners = minerPicker();
-  const own = h("input", { type: "file", accept: ".pnml,.bpmn,.xml" });
+  const own = h("input", { type: "file", accept: ".pnml,.bpmn,.ptml,.xml" });
+  const pool = h("input", { type: "text", autocomplete: "off" });
   const complaint = h("div");
   async function submit() {
-    const models = await Promise.all([...own.files].map((file) => upload("/v1/models", { file })));
+    const send = (file) => upload("/v1/models", { file, pool: pool.value });
+    const models = await Promise.all([...own.files].map(send));
     const run = await post("/v1/evaluations", {
       log_id: log.id,
       miners: miners.read(),
@@ -70,7 +72,8 @@ function chooser(log, at) {
   }
   const content = [
     miners.element,
-    field("A model of your own", own, "Optional: PNML or BPMN, to score beside them."),
+    field("A model of your own", own, "Optional: PNML, BPMN or PTML, to score beside them."),
+    field("Pool", pool, "Only if your BPMN has several: the name of the one to score."),
     complaint,
   ];
   return card(
@@ -82,6 +85,12 @@ function chooser(log, at) {
       h("div.row", submitButton("Compare")),
     ),
   );
+}
+
+function unmatched(title, names) {
+  if (!names?.length) return null;
+  const quoted = names.map((name) => `“${name}”`).join(", ");
+  return h("ul.notes", h("li", `${title} (${names.length}): ${quoted}`));
 }
 
 function results(run, query) {
@@ -119,6 +128,10 @@ function results(run, query) {
   return [
     h("section.card.scores", table("Scores", columns, lines)),
     notes(rows.map((row) => row.error && `${nameOf(row)}: ${row.error}`)),
+    rows.map((row) => [
+      unmatched(`${nameOf(row)} has labels that the log lacks`, row.unmatched_labels),
+      unmatched(`${nameOf(row)} lacks activities of the log`, row.unmatched_activities),
+    ]),
     models.length > 0 && modelViewer(models, query, { run: run.id }),
   ];
 }

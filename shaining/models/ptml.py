@@ -1,0 +1,124 @@
+"""Process trees as PTML, the format of ProM and pm4py."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import count
+from typing import NamedTuple
+from uuid import UUID
+from xml.etree.ElementTree import Element, SubElement
+
+from shaining import limits
+from shaining.errors import InputError, LimitError
+from shaining.models.markup import by_id, check_labels, check_size, named, refuse, serialise
+from shaining.models.model import Model
+from shaining.models.tree import Operator, Tree
+
+_TAGS = {
+    Operator.SEQUENCE: "sequence",
+    Operator.CHOICE: "xor",
+    Operator.PARALLEL: "and",
+    Operator.LOOP: "xorLoop",
+}
+# A deferred choice is made by the environment, which traces do not show.
+_OPERATORS = {tag: operator for operator, tag in _TAGS.items()} | {"def": Operator.CHOICE}
+
+
+class _Block(NamedTuple):
+    operator: Operator | None = None
+    children: Sequence["_Block"] = ()
+    label: str | None = None
+
+
+_SILENT = _Block()
+
+
+def read_ptml(root: Element) -> Model:
+    trees = root.findall("processTree")
+    if len(trees) != 1:
+        raise InputError(f"The file holds {len(trees)} process trees. Give exactly one per file.")
+    edges = trees[0].findall("parentsNode")
+    nodes = [child for child in trees[0] if child.tag != "parentsNode"]
+    check_size(nodes, edges)
+    known, children = by_id(nodes), defaultdict(list)
+    if (top := known.get(trees[0].get("root", ""))) is None:
+        raise InputError("The tree's 'root' is none of its nodes. Export the model again.")
+    placed = {top}
+    for edge in edges:
+        parent, child = known.get(edge.get("sourceId", "")), known.get(edge.get("targetId", ""))
+        if parent is None or child is None or child in placed:
+            raise InputError(f"The {named(edge)} does not give a node its one parent. Mend it.")
+        placed.add(child)
+        children[parent].append(child)
+    order, blocks = [top], dict[Element, _Block]()
+    for node in order:
+        order += children[node]
+    for node in reversed(order):
+        blocks[node] = _block(node, [blocks[child] for child in children[node]])
+    for node in nodes:
+        if node not in blocks and node.tag.endswith("Task"):
+            raise InputError(f"The {named(node)} is not below the tree's root. Connect it.")
+    n_nodes = count()
+
+    def describe(block: _Block) -> _Block:
+        if next(n_nodes) > limits.MAX_MODEL_ARCS:
+            raise LimitError(
+                f"Written out, its 'or' blocks pass the limit of {limits.MAX_MODEL_ARCS:,} nodes."
+            )
+        return block
+
+    return Model.of_tree(Tree.from_nested(blocks[top], describe))
+
+
+def _block(node: Element, parts: list[_Block]) -> _Block:
+    if node.tag in ("manualTask", "automaticTask") and not parts:
+        return _Block(label=node.get("name") or None) if node.tag == "manualTask" else _SILENT
+    if node.tag in ("xorLoop", "defLoop") and len(parts) > 1:
+        if len(parts) != 3:
+            return _Block(Operator.LOOP, parts)
+        # ProM's loop has a body, a way back and a way out.
+        loop = _Block(Operator.LOOP, parts[:2])
+        return loop if parts[2] is _SILENT else _Block(Operator.SEQUENCE, [loop, parts[2]])
+    if node.tag == "or" and parts:
+        # Some child is the first that is taken, and each later one is optional.
+        optional = [_Block(Operator.CHOICE, [part, _SILENT]) for part in parts]
+        ways = [_Block(Operator.PARALLEL, [part, *optional[at:]]) for at, part in enumerate(parts[:-1], 1)]
+        return _Block(Operator.CHOICE, [*ways, parts[-1]])
+    if node.tag in ("timeOut", "message") and len(parts) == 1:
+        return parts[0]
+    if node.tag not in _OPERATORS or node.tag == "xorLoop" or not parts:
+        refuse(
+            node,
+            f"has {len(parts)} children",
+            "Use sequence, xor, and, or and xorLoop, with tasks as leaves.",
+        )
+    return _Block(_OPERATORS[node.tag], parts)
+
+
+def write_ptml(model: Model) -> bytes:
+    """Raises `InputError` for a model that was not made as a tree."""
+    if model.tree is None:
+        raise InputError("This model is not stored as a process tree. Download the PNML or the BPMN instead.")
+    check_labels(model.labels)
+    own = model.tree.nodes
+
+    def with_three_part_loops(
+        block: _Block | int,
+    ) -> tuple[Operator | None, Sequence[_Block | int], str | None]:
+        operator, children, label = own[block] if isinstance(block, int) else block
+        if operator == Operator.LOOP:
+            back = children[1] if len(children) == 2 else _Block(Operator.CHOICE, children[1:])  # type: ignore[arg-type]
+            return operator, [children[0], back, _SILENT], None
+        return operator, children, label
+
+    nodes = Tree.from_nested(0, with_three_part_loops).nodes
+    # ProM takes only UUIDs as ids.
+    ids = [str(UUID(int=at)) for at in range(2 * len(nodes))]
+    root = Element("ptml")
+    body = SubElement(root, "processTree", id=ids[len(nodes)], name="tree", root=ids[0])
+    for at, (operator, _, label) in enumerate(nodes):
+        leaf = "automaticTask" if label is None else "manualTask"
+        SubElement(body, _TAGS[operator] if operator else leaf, id=ids[at], name=label or "")
+    for at, node in enumerate(nodes):
+        for child in node.children:
+            SubElement(body, "parentsNode", id=ids[len(nodes) + child], sourceId=ids[at], targetId=ids[child])
+    return serialise(root)
