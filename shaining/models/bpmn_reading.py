@@ -131,10 +131,10 @@ def _connected(elements: list[Element], flows: Flows, context: _Context) -> Draf
         draft.branch(done[source], *(ways[source][when] for when in ("always", "conditional", "default")))
     chosen = set(choosing)
     draft.flows += [(done[source], entry[target]) for source, target, _ in flows if source not in chosen]
-    for host, events in attached.items():
-        for event in events:
-            draft.catch(event, entry[event])
-            _check_joins(draft, event, entry[event], done[host])
+    exits = {event: (entry[event], done[host]) for host, events in attached.items() for event in events}
+    for event in exits:
+        draft.catch(event, entry[event])
+    _check_joins(draft, exits)
     _add_starts_and_ends(draft, flows, entry, done)
     return draft
 
@@ -183,16 +183,20 @@ def _when(source: Element, flow: Element | None) -> str:
     return "conditional" if stated else "always"
 
 
-def _check_joins(draft: Draft, event: Element, caught: int, done: int) -> None:
+def _check_joins(draft: Draft, exits: dict[Element, tuple[int, int]]) -> None:
     """The draft settles at an activity's start whether it is interrupted, which a join must not yet know."""
-    if OR in draft.steps:
+    if exits and OR in draft.steps and draft.forks():
         import networkx as nx
 
         graph = nx.MultiDiGraph(draft.flows)
-        graph.add_nodes_from([caught, done])
-        only = nx.descendants(graph, caught) - nx.descendants(graph, done)
-        if any(draft.steps[at] == OR and graph.in_degree(at) > 1 for at in only):
-            refuse(event, "leads to an inclusive join that its activity does not", "Join both ways first.")
+        for join in (at for at in draft.positions(OR) if at in graph and graph.in_degree(at) > 1):
+            before = nx.ancestors(graph, join)
+            for event in (
+                each for each, (caught, done) in exits.items() if caught in before and done not in before
+            ):
+                refuse(
+                    event, "leads to an inclusive join that its activity does not", "Join both ways first."
+                )
 
 
 def _add_starts_and_ends(

@@ -41,7 +41,7 @@ class Model:
     `from_tree` marks the net of a process tree, which is sound and block-structured by construction.
     `tree` is that tree, if it is known.
     `drawn` counts the diagram in the user's file, if `source` is a rewriting of it.
-    `routing` are labels that a tool gave to its gateways. They are silent unless a log has them.
+    `routing` are names that a tool gave to steps that only route tokens: silent, unless a log has them.
     """
 
     source: Net | Diagram

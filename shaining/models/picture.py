@@ -148,5 +148,5 @@ def _draw_node(axes: Axes, shape: Shape, centre: Point) -> None:
         style = f"round,pad=0,rounding_size={8 if shape.kind == 'task' else 2}"
         corner = x - half, y - shape.height / 2
         axes.add_artist(FancyBboxPatch(corner, shape.width, shape.height, style, ec=edge, fc=face, lw=1.3))
-        for at, line in enumerate(shape.lines):
-            _write(axes, (x, y + LINE_HEIGHT * (at - (len(shape.lines) - 1) / 2)), line)
+        for at, words in enumerate(shape.lines):
+            _write(axes, (x, y + LINE_HEIGHT * (at - (len(shape.lines) - 1) / 2)), words)

@@ -102,6 +102,11 @@ def net_to_pm4py(net: Net) -> tuple[PetriNet, Marking, Marking]:
 
 def diagram_from_pm4py(bpmn: BPMN) -> Diagram:
     kinds = {node: _node(node) for node in sorted(bpmn.get_nodes(), key=lambda node: str(node.get_id()))}
+    processes = {node.get_process() for node, kind in kinds.items() if kind and kind.kind == "task"}
+    if len(processes) > 1 or any(isinstance(node, BPMN.BoundaryEvent) for node in kinds):
+        raise InputError(
+            "This BPMN object has pools, subprocesses or boundary events. Give its file instead."
+        )
     number = {node: at for at, node in enumerate(node for node, kind in kinds.items() if kind)}
     flows = [flow for flow in bpmn.get_flows() if isinstance(flow, BPMN.SequenceFlow)]
     pairs = sorted((number[flow.get_source()], number[flow.get_target()]) for flow in flows)

@@ -17,6 +17,7 @@ from shaining.models.net import Net, Tokens, Transition
 from shaining.models.remarks import remarks_on
 
 _INVISIBLE = "$invisible$"
+_LOG_EVENT = "toolspecific/logevent"  # ProM 5 gives one to each visible transition
 _TOOL = "SHAining"
 _NODES = ("place", "transition", "referencePlace", "referenceTransition")
 # The name that WoPeD gives a new transition, also in a subprocess, or one that only says how it routes.
@@ -28,10 +29,11 @@ def read_pnml(root: Element) -> Model:
     if len(nets) != 1:
         raise InputError(f"The file holds {len(nets)} nets. Give exactly one per file.")
     operators = nets[0].iterfind(".//transition/toolspecific/operator/../..")
-    names = {name for operator in operators if (name := _label(operator, True))}
-    return Model(
-        _net(nets[0]), routing=tuple(sorted(name for name in names if _ROUTING.fullmatch(name.strip())))
-    )
+    names = {name for each in operators if (name := _label(each, True)) and _ROUTING.fullmatch(name.strip())}
+    if nets[0].find(f".//{_LOG_EVENT}") is not None:
+        steps = (step for step in nets[0].iter("transition") if step.find(_LOG_EVENT) is None)
+        names |= {name for step in steps if (name := _label(step, True))}
+    return Model(_net(nets[0]), routing=tuple(sorted(names)))
 
 
 def _net(net: Element) -> Net:
@@ -148,6 +150,9 @@ def _label(transition: Element, any_named: bool) -> str | None:
         _INVISIBLE in tool.get("activity", "") for tool in transition.findall("toolspecific")
     ):
         return None
+    if event := transition.findtext(f"{_LOG_EVENT}/name"):
+        step = transition.findtext(f"{_LOG_EVENT}/type", "").strip().lower()
+        return event if step in ("", "complete", "normal") or "unknown" in step else f"{event}+{step}"
     if not any_named:
         return transition.get("id")
     return transition.findtext("name/text") or transition.findtext("name/value") or None

@@ -99,18 +99,13 @@ def write_ptml(model: Model) -> bytes:
     if model.tree is None:
         raise InputError("This model is not stored as a process tree. Download the PNML or the BPMN instead.")
     check_labels(model.labels)
-    own = model.tree.nodes
-
-    def with_three_part_loops(
-        block: _Block | int,
-    ) -> tuple[Operator | None, Sequence[_Block | int], str | None]:
-        operator, children, label = own[block] if isinstance(block, int) else block
+    blocks = [_SILENT] * len(model.tree.nodes)
+    for at, (operator, children, label) in reversed(list(enumerate(model.tree.nodes))):
+        parts = [blocks[child] for child in children]
         if operator == Operator.LOOP:
-            back = children[1] if len(children) == 2 else _Block(Operator.CHOICE, children[1:])  # type: ignore[arg-type]
-            return operator, [children[0], back, _SILENT], None
-        return operator, children, label
-
-    nodes = Tree.from_nested(0, with_three_part_loops).nodes
+            parts = [parts[0], parts[1] if len(parts) == 2 else _Block(Operator.CHOICE, parts[1:]), _SILENT]
+        blocks[at] = _Block(operator, parts, label)
+    nodes = Tree.from_nested(blocks[0], lambda block: block).nodes
     # ProM takes only UUIDs as ids.
     ids = [str(UUID(int=at)) for at in range(2 * len(nodes))]
     root = Element("ptml")

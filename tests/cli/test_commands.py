@@ -18,7 +18,7 @@ from app.cli.options import READING
 from app.cli.terminal import cell, print_table
 from shaining import read_model
 from shaining.files.options import ReadOptions
-from tests.service.inputs import PNML, TRACES
+from tests.service.inputs import PNML, POOLS, TRACES
 from tests.service.server import ROOT
 
 PAGE = (ROOT / "docs/command-line.md").read_text()
@@ -75,6 +75,14 @@ def test_a_server_gives_what_this_machine_gives(shaining, server, command, key):
     assert shaining(command, "--json", "--server", server.url).json == here
 
 
+def test_a_pool_is_chosen_and_what_does_not_match_is_named(shaining, server):
+    Path("p.bpmn").write_bytes(POOLS)
+    command = "evaluate log.csv --model p.bpmn --metric size"
+    for where in ("--workers 1", f"--server {server.url}"):
+        assert "The log lacks these labels: '<b>x'." in shaining(f"{command} {where} --pool desk").err
+        assert shaining(f"{command} {where} --pool other").status == 2
+
+
 def test_features_are_listed_with_their_meaning_and_ranges(shaining, server):
     command = "list-features rt5v trace_len_skewness average_affinity"
     here = shaining(command, "--json").json
@@ -89,6 +97,7 @@ def test_models_are_saved_and_never_overwritten_unasked(shaining, server):
     command = f"evaluate log.csv -m inductive --metric size -o models --server {server.url}"
     size = shaining(command, "--json").json["results"][0]["metrics"]["size"]
     assert len(read_model("models/1-inductive.bpmn").diagram.nodes) == size
+    assert read_model("models/1-inductive.ptml").complexity.size == size
     assert shaining(command).status == 2
     assert shaining(command, "--overwrite").status == 0
 

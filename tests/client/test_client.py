@@ -20,7 +20,7 @@ from shaining.client import JobFailed, Refused, connection, tables
 from shaining.client.client import DryRun, FeatureSelection
 from shaining.logs import Log
 from shaining.logs.pm4py import to_pm4py
-from tests.service.inputs import PNML, SMALL, TRACES, UTILITIES, random_traces, table
+from tests.service.inputs import PNML, POOLS, SMALL, TRACES, UTILITIES, random_traces, table
 from tests.service.server import ROOT
 
 LOG = Log.from_traces(TRACES)
@@ -140,11 +140,11 @@ def test_a_study_gives_its_files(study, log, tmp_path):
 def test_an_external_miner_posts_models_and_numbers(study, tmp_path):
     copy = study.clone("copy").add_miners({"name": "mine", "external": True}).wait(False)
     first, second = copy.logs()["log_id"][:2]
-    (path := tmp_path / "model.xml").write_bytes(PNML)
-    copy.post_models("mine", {first: path}).wait(False)
-    copy.post_results("mine", [{"log_id": second, "metrics": {"steps": np.float32(7)}}]).wait(False)
+    (path := tmp_path / "model.xml").write_bytes(POOLS)
+    copy.post_models("mine", {first: path}, pool="Desk").wait(False)
+    copy.post_results("mine", [{"log_id": second, "metrics": {"steps": np.float32(3)}}]).wait(False)
     found = copy.measurements(miner="mine", metric="steps").set_index("log_id")["value"]
-    assert (found[first], found[second]) == (2, 7)
+    assert (found[first], found[second]) == (len(shaining.read_model(path, pool="Desk").net.transitions), 3)
 
 
 def test_a_job_can_be_left_cancelled_resumed_and_deleted(client, log):

@@ -16,7 +16,7 @@ from tests.dashboard.browsing import (
     values,
     visit,
 )
-from tests.service.inputs import PNML, TRACES, table, xes
+from tests.service.inputs import POOLS, TRACES, table, xes
 
 ODD_COLUMNS = f"colour,doing,who\nred,{MARKUP},ann\nblue,pack,ann\nred,ship,bob\n".encode()
 
@@ -85,9 +85,11 @@ def test_a_log_goes_from_its_miners_and_their_models_to_the_waterfall(page, serv
     choose_file(page, "Choose a file", "orders.csv", table(TRACES))
     page.get_by_role("link", name="Next: compare miners").click()
     page.get_by_role("checkbox", name="ILP", exact=True).uncheck()
-    page.get_by_label("A model of your own").set_input_files(as_file("mine.pnml", PNML))
+    page.get_by_label("A model of your own").set_input_files(as_file("mine.bpmn", POOLS))
+    page.get_by_label("Pool", exact=True).fill("Desk")
     assert fits_a_phone(page)
     press(page, "Compare")
+    expect(page.get_by_text("Your model has labels that the log lacks (1): “<b>x”")).to_be_visible()
 
     picture = page.get_by_role("img", name="The process model of")
     expect(picture).to_be_visible()

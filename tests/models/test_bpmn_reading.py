@@ -8,7 +8,7 @@ import pytest
 
 from shaining.errors import InputError, LimitError
 from shaining.logs import Log
-from shaining.models import Model
+from shaining.models import Model, as_model
 from shaining.models.files import parse_model, write_bpmn
 from tests.definitions import TooLarge
 from tests.models.processes import LOOP, file_of, process, random_process, traces
@@ -155,6 +155,14 @@ def test_a_definition_that_an_event_refers_to_counts():
     )
     model = parse_model(file_of(body, '<terminateEventDefinition id="stop"/>'))
     assert {trace for trace, ends in Game(model.source).prefixes(2).items() if ends} == {("a",), ("b", "a")}
+
+
+def test_pm4pys_object_is_refused_where_only_the_file_tells_its_meaning():
+    from pm4py.objects.bpmn.importer.variants.lxml import import_from_string
+
+    for body in (process(AROUND, sub=process(ONE)), process(f"{ONE} error@a>end")):
+        with pytest.raises(InputError, match="its file"):
+            as_model(import_from_string(file_of(body).decode()))
 
 
 POOLS = file_of(

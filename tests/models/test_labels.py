@@ -86,6 +86,13 @@ def test_an_operator_of_woped_is_silent_unless_it_has_a_name_or_the_log_has_it()
         assert spelt_like(each, ["a", "t2"]).labels == ["a", "t2", "test"]
 
 
+def test_in_a_net_of_prom_5_a_transition_is_its_log_event_or_silent():
+    file = f"<pnml>{woped('i x1 p', 'p x2 q', 'q x3 o')}</pnml>"
+    for step in ("start", "complete"):
+        file = file.replace('D"></', f'D"><logevent><name>a</name><type>{step}</type></logevent></', 1)
+    assert complete(spelt_like(parse_model(file.encode()), ["a"])) == {"a"}
+
+
 def test_the_samples_of_other_tools_have_their_expected_metrics(shared):
     folder = shared / "models"
     for name, expected in json.loads((folder / "expected.json").read_text()).items():

@@ -14,6 +14,9 @@ SMALL = {
     "seed": 7,
 }
 # It accepts `a b` and nothing else.
+POOLS = b"""<definitions><process id="other"><task id="t" name="unheard"/></process><process id="Desk">
+<task id="a" name="A"><standardLoopCharacteristics/></task><task id="x" name="&lt;b>x"/>
+<sequenceFlow id="f" sourceRef="a" targetRef="x"/></process></definitions>"""
 PNML = b"""<pnml><net id="n"><page id="g">
 <place id="p0"><initialMarking><text>1</text></initialMarking></place><place id="p1"/><place id="p2"/>
 <transition id="ta"><name><text>a</text></name></transition>

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.service.inputs import PNML, refused, table
+from tests.service.inputs import PNML, POOLS, refused, table
 
 
 def test_miners_are_scored_ranked_and_their_models_download(server, log):
@@ -19,7 +19,7 @@ def test_miners_are_scored_ranked_and_their_models_download(server, log):
     url = f"/v1/models/{inductive['model_id']}"
     assert server.http.get(f"{url}/picture", params={"format": "png"}).content.startswith(b"\x89PNG")
     assert "<svg" in server.http.get(f"{url}/picture", params={"notation": "bpmn"}).text
-    for format in ("pnml", "bpmn"):
+    for format in ("pnml", "bpmn", "ptml"):
         document = server.http.get(f"{url}/file", params={"format": format}).content
         model = server.upload(document, f"again.{format}", "/v1/models")
         again = server.run("/v1/evaluations", request | {"miners": None, "model_ids": [model["id"]]})
@@ -41,6 +41,19 @@ def test_an_uploaded_model_is_scored_and_outlives_its_deletion_in_the_evaluation
     assert server.http.get(f"{url}/file").status_code == 200
     server.http.delete(job["url"])
     assert refused(server.http.get(url), 404)
+
+
+def test_a_pool_is_chosen_and_its_labels_are_matched_or_refused(server):
+    log = server.upload(table(["aab"]))
+    assert "'other', 'Desk'" in refused(server.http.post("/v1/models", files={"file": POOLS}), 422)
+    desk, other = (server.upload(POOLS, "p.bpmn", "/v1/models", pool=pool) for pool in ("Desk", "other"))
+    request = {"log_id": log["id"], "model_ids": [desk["id"]], "metrics": ["fitness", "size"]}
+    (result,) = server.run("/v1/evaluations", request)["results"]
+    assert result["metrics"] == {"fitness": pytest.approx(1 - 2 / 5), "size": 2}
+    assert (result["unmatched_labels"], result["unmatched_activities"]) == (["<b>x"], ["b"])
+    response = server.http.post("/v1/evaluations", json=request | {"model_ids": [other["id"]]})
+    assert "p.bpmn has no label" in refused(response, 422)
+    assert "tree" in refused(server.http.get(f"/v1/models/{desk['id']}/file?format=ptml"), 422)
 
 
 def test_sepsis_has_the_known_precisions(server, shared):
