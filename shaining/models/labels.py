@@ -10,7 +10,7 @@ from shaining.errors import InputError
 from shaining.models.model import Model
 
 _COMPLETE = "complete"
-# The steps of XES's standard lifecycle, as ProM 6 and ProM 5 append them.
+# The steps of XES's standard lifecycle, as ProM 6 and ProM 5 append them. A bare + is an event without one.
 _LIFECYCLE = re.compile(
     r"(?:\+|\\{1,2}n|\n|\()(complete|start|schedule|assign|reassign|suspend|resume|withdraw|autoskip"
     r"|manualskip|ate_abort|pi_abort|unknown)\)?$|\+$",
@@ -42,7 +42,7 @@ def _spaced(name: str) -> str:
 
 def _event(label: str) -> _Event:
     if suffix := _LIFECYCLE.search(label := label.strip()):
-        return _Event(_spaced(label[: suffix.start()]), (suffix[1] or _COMPLETE).lower())
+        return _Event(_spaced(label[: suffix.start()]), (suffix[1] or "").lower())
     return _Event(_spaced(label), _COMPLETE)
 
 
@@ -96,9 +96,11 @@ def _other_steps(
     found: dict[str, str | None] = {}
     for label, (name, step) in events.items():
         if label not in settled and step != _COMPLETE and step not in logged_steps:
-            if names_steps or name in completed:
+            if step and (names_steps or name in completed):
                 found[label] = None
-            elif len(steps) == 1 == len(logged[name, _COMPLETE]):
+            elif (
+                (len(steps) == 1 or not step) and name not in completed and len(logged[name, _COMPLETE]) == 1
+            ):
                 found[label] = logged[name, _COMPLETE][0]
     return found
 

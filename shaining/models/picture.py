@@ -36,6 +36,7 @@ _INK, _EDGE, _BLUE, _PALE_BLUE = "#1f2937", "#6b7280", "#3b6ea5", "#eaf2fb"
 _GREEN, _RED, _AMBER = ("#2f855a", "#e6f6ec"), ("#b83232", "#fdecec"), ("#a16207", "#fff8e1")
 _MAX_PIXELS = 25_000_000
 _FONT = "DejaVu Sans"  # comes with matplotlib
+_REGULAR = 400  # a font's weight
 
 
 def draw(model: Model, format: Format = "svg", notation: Notation | None = None) -> bytes:
@@ -58,22 +59,20 @@ def draw(model: Model, format: Format = "svg", notation: Notation | None = None)
 
 def _fonts_for(letters: set[str]) -> list[str]:
     """Our own, and then installed ones until each letter has a glyph."""
-    # matplotlib's last resort has a box for every letter.
-    plain = [
-        f for f in font_manager.fontManager.ttflist if f.style == "normal" and "Last Resort" not in f.name
-    ]
-    names = sorted({f.name for f in plain}, key=lambda name: (name != _FONT, "Sans" not in name, name))
-    chosen, missing = [], set(map(ord, letters))
-    for name in names:
-        if not missing:
-            break
-        # A font may have been removed since matplotlib listed it, or hold only bitmaps.
-        with suppress(OSError, RuntimeError):
-            font = font_manager.get_font(font_manager.findfont(font_manager.FontProperties(family=[name])))
-            if covered := {code for code in missing if font.get_char_index(code)}:
-                chosen.append(name)
-                missing -= covered
-    return list(dict.fromkeys([_FONT, *chosen]))
+    installed = sorted(
+        font_manager.fontManager.ttflist,
+        key=lambda font: (font.name != _FONT, font.weight != _REGULAR, "Sans" not in font.name, font.name),
+    )
+    chosen, missing = [_FONT], set(map(ord, letters))
+    for font in installed:
+        # matplotlib's last resort has a box for every letter.
+        is_plain = font.style == "normal" and (font.name != _FONT or font.weight == _REGULAR)
+        if missing and is_plain and "Last Resort" not in font.name:
+            with suppress(OSError):  # it was removed after matplotlib listed it
+                if covered := set(filter(font_manager.get_font(font.fname).get_char_index, missing)):
+                    chosen.append(font.name)
+                    missing -= covered
+    return list(dict.fromkeys(chosen))
 
 
 def _rendered(layout: Layout, net: Net | None, format: Format) -> bytes:

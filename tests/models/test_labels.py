@@ -29,6 +29,7 @@ def with_labels(*labels):
         (["a"], {"a\\nstart": None, "a\\ncomplete": "a", "Project\nstart": LACKING}),
         (["a", "b"], {"a+start": "a", "b+start": "b"}),
         (["a+start", "a+complete"], {"a\\nstart": "a+start", "a": "a+complete", "b+start": LACKING}),
+        (["rate A"], {"rate A": "rate A", "rate A+": LACKING}),
         (["x", "x+complete"], {"x+complete": "x+complete"}),
         (
             ["a"],
