@@ -18,10 +18,10 @@ from shaining.numerics.arrays import Ints
 _ID = "(id|identifier|uu?id|guid|key|number|num|no|nr|nbr|nummer|name|ref|reference|code)"
 _NUMBER = "(number|num|no|nr|index|idx|id|key)?"
 # What is usually the case, in a table that has no column of that name.
-_OBJECT = (
-    "(ticket|incident|issue|(sales|purchase|work)?order|po|(service)?request|service|application|claim|loan"
-    "|invoice|patient|encounter|session|journey|workflow|process|auftrags?|beleg|bestell)"
-    "(id|key|number|num|no|nr|nummer)|patient"
+_OBJECT = "ticket|incident|(sales|purchase|work)order|claim|patient|encounter|session|auftrags?"
+_OBJECT_ID = (
+    f"({_OBJECT}|issue|order|po|(service)?request|sr|service|application|loan|invoice|journey|workflow|process"
+    "|beleg|bestell)(id|key|number|num|no|nr|nummer)|patient"
 )
 # Patterns of `name_key`s, the surest first.
 _USUAL_NAMES = {
@@ -32,6 +32,7 @@ _USUAL_NAMES = {
         f"trace{_ID}?|(process|workflow)?instance{_ID}|processinstance|procinstid",
         f"(fall|vorgangs?|dossier|cas|caso|zaak){_ID}?|(id|no?|num|numero)(de|del|du|do)?(dossier|cas|caso)"
         "|(案例|案件|ケース|케이스)(id|编号|番号|번호)?",
+        _OBJECT_ID,
         _OBJECT,
     ),
     "activity": (
@@ -107,7 +108,7 @@ def has_order_name(column: str) -> bool:
 
 
 def has_object_name(column: str) -> bool:
-    return bool(re.fullmatch(_OBJECT, name_key(column)))
+    return bool(re.fullmatch(f"{_OBJECT_ID}|{_OBJECT}", name_key(column)))
 
 
 def given_columns(table: Table, role: str, options: ReadOptions) -> list[str] | None:

@@ -1,23 +1,17 @@
 """The last step of every reader: from ordered events to a log, by the lifecycle rule."""
 
-import unicodedata
 from collections import Counter
 
 import numpy as np
 
 from shaining.errors import InputError
+from shaining.files.names import activity_name, caseless
 from shaining.files.options import Reading, ReadLimits
 from shaining.logs.lifecycle import Events, counted_kinds
 from shaining.logs.log import Log
 
 # An activity has few transitions (XES names 13), so more kinds than this mean a wrongly chosen column.
 KINDS_PER_ACTIVITY = 20
-_INVISIBLE = dict.fromkeys(map(ord, "\xad\u200b\u200e\u200f\u2060\ufeff"))
-
-
-def activity_name(text: str) -> str:
-    """The same name however its accents are stored, and whatever white space parts its words."""
-    return unicodedata.normalize("NFC", " ".join(text.translate(_INVISIBLE).split()))
 
 
 def to_log(events: Events, reading: Reading, limits: ReadLimits) -> Log:
@@ -31,7 +25,7 @@ def to_log(events: Events, reading: Reading, limits: ReadLimits) -> Log:
     limits.check("max_name_length", max(map(len, names)), "characters in a name")
     reading.events_read = len(codes)
     spellings: dict[str, str] = {}
-    keys = {name: unicodedata.normalize("NFKC", name).casefold().strip(" .") for name in names}
+    keys = {name: caseless(name).strip(" .") for name in names}
     twins = [(spellings[key], name) for name, key in keys.items() if spellings.setdefault(key, name) != name]
     if twins:
         reading.notes.append(f"{twins[0][0][:100]!r} and {twins[0][1][:100]!r} count as two activities.")

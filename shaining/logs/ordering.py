@@ -18,8 +18,8 @@ from shaining.logs.time_columns import MIDNIGHT, NO_TIME, Candidate, Name, Value
 from shaining.logs.times import MEND, Keys, is_pattern, time_keys
 from shaining.numerics.arrays import Bools, Ints
 
-# The least date of a spreadsheet or a database, which stands for an end that has not come.
-_NO_END = r"^(0|(0001|1753|1900|1970)-01-01([ T]00:00.*)?|1899-12-3[01].*)$"
+# The least or greatest date of a spreadsheet or a database, which stands for an end that has not come.
+_NO_END = r"^(0|(0001|1753|1900|1970)-01-01([ T]00:00.*)?|(1899-12-3[01]|9999-?12-?31|(31.12|12.31).9999).*)$"
 _MAX_FIRST_POSITION = 100
 
 
@@ -67,10 +67,10 @@ def order_events(
     if start and not ordered.steps.all() and not start.missing.any():
         with suppress(InputError):  # a start that cannot be read is no reason to refuse
             ordered = ordered.then_by(time_keys(cases, start.column, options.date_format, reading)[0])
-    for name in orders:
+    for name in orders if options.order_column or not ordered.steps.all() else ():
         if (positions := _positions(table, cases, columns[name], keys, options)) is not None:
             reading.order_column = name
-            return ordered.rows if ordered.steps.all() else ordered.then_by(positions).rows
+            return ordered.then_by(positions).rows
     if reading.time_column in [day.parts[0] for day in candidates if day.values is Values.DAYS]:
         for time in times:
             _refuse_if_it_decides(table, time, ordered)

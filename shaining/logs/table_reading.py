@@ -5,18 +5,19 @@ import re
 import numpy as np
 import pyarrow.compute as pc
 
+from shaining.files.names import activity_name
 from shaining.files.options import HEAD_ROWS, ReadOptions
 from shaining.files.tables.table import Column, Table
 from shaining.logs.columns import Roles, find_roles, given_columns, has_object_name, joined, paired
-from shaining.logs.events import KINDS_PER_ACTIVITY, activity_name
+from shaining.logs.events import KINDS_PER_ACTIVITY
 from shaining.logs.lifecycle import Events, is_lifecycle
 from shaining.logs.ordering import order_events
-from shaining.logs.time_columns import Candidate, Name, Values, time_candidates, worth_reading
-from shaining.numerics.arrays import Bools
+from shaining.logs.time_columns import Candidate, Name, Values, is_doubtful, time_candidates, worth_reading
+from shaining.numerics.arrays import Bools, Ints
 
 # What a spreadsheet shows where a formula failed. As case ids, they would merge unrelated events.
 _SHEET_ERRORS = "#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#NV", "#BEZUG!", "#WERT!"
-_SCIENTIFIC = r"^\d(?:[.,](\d+))?([eE])\+(\d\d?)$"
+_SCIENTIFIC = r"^\d(?:[.,](\d+))?([eE])\+?(\d\d?)$"
 _SHEET_DIGITS = 15  # a spreadsheet keeps no more of a number
 _MAX_TRANSITIONS = 200
 
@@ -39,6 +40,8 @@ def read_events(table: Table, options: ReadOptions) -> Events:
         column.refuse(blank, "Every event needs a case and an activity. Fill it in, or remove the row.")
     _check_cases(table, case, options)
     order = order_events(table, columns, case.codes, candidates, roles.orders, options)
+    if any("+".join(c.parts) == table.reading.time_column and is_doubtful(table, c) for c in candidates):
+        _refuse_if_scrambled(table, case.codes, activity.codes, order)
     table.refuse_short_rows(case.rows, lambda: _in_place(table, roles, activity))
     others = ["+".join(time.parts) for time in times if time.name is not Name.START]
     others = [name for name in others if name != table.reading.time_column]
@@ -72,6 +75,21 @@ def _times_to_read(table: Table, case: str, found: list[Candidate], options: Rea
     return [Candidate(tuple(given), Name.STANDARD, Values.INSTANTS), *starts[:1]]
 
 
+def _refuse_if_scrambled(table: Table, cases: Ints, activities: Ints, order: Ints) -> None:
+    """Sorted by durations, activities follow each other in more ways than in the file."""
+
+    def n_successions(rows: Ints) -> int:
+        codes = activities[rows].astype(np.int64)
+        return len(np.unique((codes[:-1] * (codes.max() + 1) + codes[1:])[np.diff(cases[rows]) == 0]))
+
+    by_activity = np.count_nonzero(np.diff(activities)) <= activities.max()  # an order that tells nothing
+    if not by_activity and n_successions(order) > n_successions(np.argsort(cases, kind="stable")):
+        raise table.columns_error(
+            f"The column {table.reading.time_column!r} may hold durations or plans: it orders the events "
+            "less regularly than the file does. Set time_column to it, to another column or to none."
+        )
+
+
 def _check_cases(table: Table, case: Column, options: ReadOptions) -> None:
     case.refuse(
         case.where(_rounded(case)),
@@ -94,6 +112,8 @@ def _rounded(case: Column) -> Bools:
     lengths = pc.utf8_length(case.texts).to_numpy()
     is_whole = np.asarray(pc.ascii_is_decimal(case.texts))
     scientific = np.flatnonzero(pc.match_substring_regex(case.texts, _SCIENTIFIC))
+    # Without a point or a sign, 1E5 is as likely a code.
+    scientific = scientific[np.asarray(pc.match_substring_regex(case.texts.take(scientific), "[.,+]"))]
     parts = [re.findall(_SCIENTIFIC, text)[0] for text in case.texts.take(scientific).to_pylist()]
     # Beside ids of its length that have all their digits, a short one only lacks zeros.
     exact = {

@@ -35,7 +35,7 @@ class Values(Enum):
 
 _TIME = "(time(stamp)?|datetime|date|ts|dt|dttm|at|on|zeit(punkt)?|datum)"
 _ASIAN_TIME = "(时间|時間|時刻|日期|日時|日付|시간|일시|날짜)"
-_UNIT = "(in)?(utc|gmt|local|iso|epoch|unix|[mun]?s|secs?|seconds|millis|milliseconds|micros|nanos)*"
+_UNIT = "(in)?(utc|gmt|local|iso|epoch|unix|[mun]?s|secs?|seconds|milli|micro|nano)*"
 _END = "(event|activity|task|actual)?(complete|completed|completion|ende?|ended|finish|finished|stop|fin)"
 _START = "(event|activity|task|actual)?(start|started|beginn?|debut|inicio)"
 # Patterns of `name_key`s.
@@ -47,7 +47,7 @@ _NAMES = {
     Name.END: f"{_END}{_TIME}?|({_TIME}|(date|fecha)(de)?){_END}"
     f"|(结束|完成|終了|完了|종료|완료){_ASIAN_TIME}",
     Name.START: f"{_START}{_TIME}?|({_TIME}|(date|fecha)(de)?){_START}|(开始|開始|시작){_ASIAN_TIME}",
-    Name.PLAIN: "date|datum|fecha|data|zeit|uhrzeit|heure|hora|epoch|when"
+    Name.PLAIN: "date|datum|fecha|data|zeit|uhrzeit|heure|hora|epoch|when|t|millis"
     "|(relative|sim|simulation)?time(since(case)?start)?"
     f"|(sys)?(created?|creation|updated?|modified|changed?|log|logged|recorded){_TIME}?|{_ASIAN_TIME}",
 }
@@ -60,7 +60,8 @@ _TIME_WORDS = re.compile(
 )
 _CLOCK_NAME = re.compile(r"time|zeit|heure|hora|tijd|clock|(zet|tm|tim|uhr)$|[时時시]")
 _DURATION = re.compile(
-    "dura|dauer|duree|elapsed|spent|taken|wait|lead|cycle|processing|service|response|runtime"
+    "dura|dauer|duree|elapsed|spent|taken|wait|lead|cycle|processing|service|response|runtime|effort|handl"
+    "|bearbeitungs|aufwand|idle"
 )
 _PLANNED = re.compile("due|deadline|plan|expected|estimated|target|promised|birth|expir|fallig")
 # Seconds to nanoseconds since 1970, from 1990 to 2039; 20240318093000; a spreadsheet's days.
@@ -70,6 +71,7 @@ _INSTANT_NUMBER = re.compile(
 )
 _NO_DATE = re.compile(rf"\d+$|\d\.\d\d?\.\d\d?$|{ELAPSED}")  # a number, a version, a duration
 _CLOCK_NUMBER = re.compile(r"([01]\d|2[0-4])(:[0-5]\d){1,2}|PT\d\dH\d\dM\d\dS")
+_SHORT_CLOCK = re.compile(r"0?[0-5](:\d\d){1,2}|0|[1-9]\d{0,3}")
 # A typed date is spelled with this clock.
 MIDNIGHT = r"[ T]0?0:00(:00[.0]*)?Z?$"
 # What exports write for a time that is not there.
@@ -87,7 +89,7 @@ class Candidate(NamedTuple):
 
     @property
     def may_be_duration(self) -> bool:
-        return self.name is Name.PLAIN and self.values is Values.UNDATED
+        return self.name is Name.PLAIN and self.values in (Values.UNDATED, Values.CLOCKS)
 
     @property
     def weight(self) -> int:
@@ -108,7 +110,13 @@ def time_candidates(table: Table, taken: Sequence[str]) -> list[Candidate]:
     ]
     singles = [single for name in free if (single := _candidate(name, table.cells(name)))]
     days = [single for single in singles if single.values is Values.DAYS]
-    pairs = [_pair(clock, days, free) for clock in singles if days and clock.values is Values.CLOCKS]
+    clocks = [single for single in singles if days and single.values is Values.CLOCKS]
+    pairs = [_pair(clock, days, free) for clock in clocks]
+    # A day that has its `Time` needs no `Work time`.
+    timed = {pair.parts[0] for pair, clock in zip(pairs, clocks, strict=True) if clock.name is Name.PLAIN}
+    pairs = [
+        p for p, c in zip(pairs, clocks, strict=True) if c.name is not Name.OTHER or p.parts[0] not in timed
+    ]
     paired = {part for pair in pairs for part in pair.parts}
     found = [*pairs, *(single for single in singles if single.parts[0] not in paired)]
     found = [c for c in found if c.name is not Name.OTHER or c.values is not Values.CLOCKS]
@@ -117,13 +125,20 @@ def time_candidates(table: Table, taken: Sequence[str]) -> list[Candidate]:
 
 def worth_reading(table: Table, case: str, found: list[Candidate]) -> list[Candidate]:
     """Without those that their names and the first rows rule out."""
-    if any(c.name not in (Name.PLAIN, Name.OTHER) for c in found):
+    if any(c.name is not Name.OTHER and not c.may_be_duration for c in found):
         found = [c for c in found if not _PLANNED.search(name_key(c.parts[0]))]
     sure = [c.weight for c in found if c.name is Name.STANDARD or _varies(table, case, c)]
     likely = [c for c in found if not sure or c.weight >= max(sure) - 1 or c.name is Name.START]
     # Beside nothing finer than days, `Time` may hold durations or may order each day's events.
     is_coarse = any(c.values is Values.DAYS for c in likely)
     return [c for c in found if c in likely or (is_coarse and c.may_be_duration)]
+
+
+def is_doubtful(table: Table, time: Candidate) -> bool:
+    """Whether it may hold durations or plans. Durations look like clocks in the small hours, or like 930."""
+    is_early = len(time.parts) > 1 and all(map(_SHORT_CLOCK.fullmatch, table.cells(time.parts[1])))
+    is_planned = _PLANNED.search(name_key(time.parts[0]))
+    return time.name is not Name.STANDARD and bool(time.may_be_duration or is_early or is_planned)
 
 
 def _candidate(column: str, cells: list[str]) -> Candidate | None:

@@ -62,6 +62,7 @@ def time_keys(cases: Ints, column: Column, date_format: str | None, reading: Rea
         return numbers, "number"
     if pc.any(pc.match_substring_regex(column.texts, ELAPSED)).as_py():
         texts = pc.replace_substring_regex(column.texts, r"^\+?(\d+)[. ](\d\d:)", r"\1 days \2")
+        texts = pc.replace_substring_regex(texts, r"(^| )(\d+:\d\d)$", r"\1\2:00")
         elapsed = pd.to_timedelta(texts.to_pandas(), errors="coerce")
         # A bare number would be taken for nanoseconds.
         column.refuse(column.where(elapsed.isna()) | column.matches(r"^[\d.]*[1-9][\d.]*$"), MEND)

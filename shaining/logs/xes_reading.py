@@ -8,10 +8,11 @@ from typing import IO
 import numpy as np
 
 from shaining.errors import InputError, unknown_name
+from shaining.files.names import activity_name
 from shaining.files.options import Reading, ReadLimits, ReadOptions
 from shaining.files.safe_xml import local_name, refuse_web_page, stream_xml, too_deep
 from shaining.files.unpacking import refuse_ocel
-from shaining.logs.events import KINDS_PER_ACTIVITY, activity_name
+from shaining.logs.events import KINDS_PER_ACTIVITY
 from shaining.logs.lifecycle import Events, Stage, is_lifecycle, stage_of
 
 NAME, LIFECYCLE = "concept:name", "lifecycle:transition"

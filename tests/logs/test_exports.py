@@ -53,6 +53,16 @@ def trace(log):
         ({"time:timestamp": HOURS, "End Time": MIXED}, "time:timestamp"),
         ({"Created": MIXED, "Started": MIXED, "Completed": HOURS}, "Completed"),
         ({"timestamp_ms": [1000 * t for t in EPOCH]}, "timestamp_ms"),
+        ({"start_time_unix_nano": [10**9 * t for t in EPOCH]}, "start_time_unix_nano"),
+        ({"t": EPOCH}, "t"),
+        (
+            {"Date": DAYS[0], "Time": ["9:00", "9:30", "9:45"], "Work Time": ["2:00", "1:00", "3:00"]},
+            "Date+Time",
+        ),
+        ({"Timestamp": HOURS, "Sequence": ["1", "A-1", "2"]}, "Timestamp"),
+        ({"Date": DAYS, "Due Date": MIXED}, "Date"),
+        ({"Planned End": MIXED, "Created": HOURS}, "Created"),
+        ({"Timestamp": ["0d 09:00", "0d 13:00", "1d 08:00"]}, "Timestamp"),
         ({"start_ts": [0, 5, 20]}, "start_ts"),
         ({"Timestamp (ms)": [0, 1500, 20000]}, "Timestamp (ms)"),
         ({"created_at": EPOCH, "created_by": EPOCH[::-1], "amount": EPOCH[::-1]}, "created_at"),
@@ -70,7 +80,7 @@ def trace(log):
         ({"Start": HOURS, "End": HOURS[2]}, "Start"),
         *(
             ({"start_time": HOURS, "end_time": ["2024-03-18 10:00", none, "2024-03-18 17:00"]}, "end_time")
-            for none in ("", "NA", "NULL", "NaT", "0000-00-00 00:00:00", "0001-01-01T00:00:00")
+            for none in ("", "NA", "NULL", "NaT", "0000-00-00 00:00:00", "0001-01-01T00:00:00", "9999-12-31")
         ),
         ({"Start Timestamp": ["", *HOURS[1:]], "Complete Timestamp": HOURS}, "Complete Timestamp"),
         (
@@ -99,6 +109,7 @@ def test_the_time_of_the_events_is_found_among_other_times(read, columns, used):
         {"price_at_start": [35000.5, 36000.5, 37000.5], "lifetime_value": [35000, 36000, 37000]},
         {"Updated": [0, 1, 2], "Completion": [10, 50, 100]},
         {"Timestamp": DAYS[0], "Due Date": DAYS},
+        {"Date": DAYS[0], "Handling Time": ["00:10:00", "00:20:00", "00:30:00"]},
         {"Order": [4500011, 4500012, 4500013], "Position": [10, 10, 20], "Sorting": ["by hand", "none", "x"]},
         {"Timestamp": [DAYS[0], DAYS[1], DAYS[0]], "Rank": [1, 2, 3]},
     ],
@@ -124,6 +135,43 @@ def test_numbers_beside_days_are_refused_if_they_would_order_a_day(read):
         read(content)
     assert read(content, time_column="Date", order_column="Time")[0] == ABC
     assert trace(read(content, time_column="Date")[0]) == "acb"
+
+
+@pytest.mark.parametrize(
+    ("header", "spelling"),
+    [
+        *(("Time", spelling) for spelling in ("{}", "{} min", "00:{}:00")),
+        ("Date,Time", "2024-03-18,00:{}:00"),
+        ("Date,Time", "2024-03-18,12{}"),
+        ("Due", "2024-03-18 09:{}"),
+    ],
+)
+def test_a_doubtful_time_is_refused_if_it_scrambles_the_cases(read, header, spelling):
+    column = header.replace(",", "+")
+
+    def content(*cases):
+        rows = (
+            f"{case},{event[0]},{spelling.format(event[1:])}"
+            for case in range(2)
+            for event in cases[case].split()
+        )
+        return "\n".join([f"case,activity,{header}", *rows])
+
+    durations = content("a30 b45 c10", "a20 b10 c50")
+    with pytest.raises(InputError, match=r"may hold durations or plans.*time_column"):
+        read(durations)
+    assert [trace(read(durations, time_column=name)[0]) for name in ("none", column)] == [
+        "abc abc",
+        "bac cab",
+    ]
+    assert trace(read(content("c30 a10 b20", "b40 a15 c50"))[0]) == "abc abc"
+    assert trace(read("case,activity,Time\n1,a,1\n2,a,5\n1,b,2\n2,b,4\n")[0]) == "ab ba"
+
+
+def test_an_id_is_rounded_also_without_a_sign_in_its_exponent(read):
+    with pytest.raises(InputError, match="rounded"):
+        read("case,activity\n4.50001E11,a\n4.50001E11,b\n")
+    assert trace(read("case,activity\n1E5,a\n2E5,b\n")[0]) == "a b"
 
 
 def test_a_missing_end_is_not_replaced_by_the_start_of_the_case(read):
@@ -224,6 +272,8 @@ def test_a_named_lifecycle_whose_values_mean_nothing_is_an_error(read, events):
         "PROC_INST_ID_",
         "processInstanceKey",
         "Ticket ID",
+        "Ticket",
+        "Incident",
         "order_id",
         "案例ID",
     ],

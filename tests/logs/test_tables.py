@@ -92,11 +92,11 @@ def test_the_reading_has_what_a_user_needs_to_check_the_columns(read):
 
 
 def test_unusual_columns_are_offered_in_the_error_and_set_by_options(read):
-    content = "Report\nTicket;What;Seq;Desk;Phase\n1;b;2;x;complete\n1;a;1,5;y;complete\n1;a;0;y;start\n"
+    content = "Report\nParcel;What;Seq;Desk;Phase\n1;b;2;x;complete\n1;a;1,5;y;complete\n1;a;0;y;start\n"
     with pytest.raises(ColumnsError, match="case_column and activity_column") as refusal:
         read(content)
     assert pickle.loads(pickle.dumps(refusal.value)).reading.columns == [
-        "Ticket",
+        "Parcel",
         "What",
         "Seq",
         "Desk",
@@ -107,7 +107,7 @@ def test_unusual_columns_are_offered_in_the_error_and_set_by_options(read):
         ({"activity_column": "What", "time_column": "Seq", "lifecycle_column": "phase"}, "a b"),
         ({"classifier": "What+Desk"}, "a+y b+x"),
     ):
-        assert read(content, case_column="ticket", **options)[0] == Log.from_traces([trace.split()])
+        assert read(content, case_column="parcel", **options)[0] == Log.from_traces([trace.split()])
 
 
 @pytest.mark.parametrize(

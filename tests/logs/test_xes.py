@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shaining.errors import InputError
+from shaining.files.names import activity_name
 from shaining.logs import Log
-from shaining.logs.events import activity_name
 from shaining.logs.reading import read_log
 from shaining.logs.xes import save_xes, write_xes
 
