@@ -24,6 +24,10 @@ _STEPS = {
     "intermediateThrowEvent": PASS,
     "boundaryEvent": PASS,
 }
+_FLAGS = {
+    *("cancelActivity", "instantiate", "isForCompensation", "isInterrupting", "isSequential", "testBefore"),
+    "triggeredByEvent",
+}
 _FLOW_NODES = {*ACTIVITIES, *_STEPS, "complexGateway"}
 
 
@@ -69,8 +73,11 @@ def chosen_process(root: Element, pool: str | None) -> Element:
     raise InputError(f"The file {cause}. Set 'pool' to one of: {some(listed, 20)}.")
 
 
-def inline_definitions(root: Element) -> None:
-    """Some tools keep the definitions of events at the top of the file, and refer to them."""
+def normalise(root: Element) -> None:
+    """Some tools write a flag as a digit, or keep the definitions of events at the top and refer to them."""
+    for element in root.iter():
+        for flag in _FLAGS.intersection(element.attrib):
+            element.set(flag, "true" if element.attrib[flag].strip().lower() in ("true", "1") else "false")
     shared = {child.get("id"): child for child in root if child.tag.endswith("EventDefinition")}
     for event in root.findall(".//eventDefinitionRef/.."):
         names = [local_name((ref.text or "").strip()) for ref in event.findall("eventDefinitionRef")]
@@ -132,7 +139,7 @@ def rounds(activity: Element, expanded: bool) -> tuple[int, int | None]:
 
 def _number(text: str | None) -> int:
     """0 for an expression, whose value is not known."""
-    digits = (text or "").strip()
+    digits = (text or "").strip().strip("$#={} ")  # Camunda writes ${3} or =3
     return int(digits[:18]) if digits.isdecimal() else 0
 
 

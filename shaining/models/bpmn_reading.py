@@ -12,13 +12,13 @@ from shaining.models.bpmn_elements import (
     chosen_process,
     flow_nodes,
     has_activities,
-    inline_definitions,
     links,
+    normalise,
     rounds,
     step_of,
     trigger,
 )
-from shaining.models.completion import completed, interleaved
+from shaining.models.completion import completed, interleaved, is_known_sound
 from shaining.models.conversion import without_idle_gateways
 from shaining.models.diagram import Complexity, Diagram, Node
 from shaining.models.draft import END, OR, PASS, START, Draft, Step, interrupted, repeated, single
@@ -33,16 +33,21 @@ class _Context(NamedTuple):
     drawn: dict[Element, Diagram]  # each process and subprocess that was read, as it is drawn
     around: tuple[Element, ...] = ()  # those that are being read, the outermost first
     catching: tuple[list[Element], ...] = ()  # the events that can interrupt them, the innermost first
+    overlaps: bool = False  # whether two instances of a subprocess may run at once
 
 
 def read_bpmn(root: Element, pool: str | None = None) -> Model:
     check_size(
         [node for element in root.iter() for node in flow_nodes(element)], root.findall(".//sequenceFlow")
     )
-    inline_definitions(root)
+    normalise(root)
     process = chosen_process(root, pool)
     context = _Context({each.get("id", ""): each for each in root.findall("process")}, {})
-    diagram = _process(process, context).diagram()
+    draft = _process(process, context)
+    # Instances that overlap must not share joins. A sound diagram has none, since no flow holds two tokens.
+    if len(context.drawn) > 1 and not is_known_sound(draft):
+        draft = _process(process, context._replace(overlaps=True))
+    diagram = draft.diagram()
     if diagram == context.drawn[process]:
         return Model(diagram)
     n_out = Counter(source for source, _ in diagram.flows)
@@ -156,6 +161,7 @@ def _activity(activity: Element, events: list[Element], context: _Context) -> Dr
     content = context.processes.get(local_name(activity.get("calledElement", "")) or "#", activity)
     if expanded := has_activities(content):
         part = _process(content, context._replace(catching=(events, *context.catching)))
+        part = interleaved(part, activity) if context.overlaps else part
     else:
         part = single(step_of(activity))
     if (counts := rounds(activity, expanded)) != (1, 1):

@@ -27,10 +27,10 @@ def completed(draft: Draft, process: Element, outermost: bool = False) -> Draft:
         return draft
     # A loop around a subprocess would let its inclusive joins count on tokens of the next round.
     if outermost or OR not in draft.steps or matching_blocks(draft.diagram()) is not None:
-        if _is_sound(draft):
+        if is_known_sound(draft):
             return draft
         joined = _with_one_end(draft, OR)
-        if sound := _is_sound(joined):
+        if sound := is_known_sound(joined):
             return joined
         if outermost and sound is False and not draft.stops():
             # Tokens may pile up. After an inclusive split that is never joined, any number may end.
@@ -41,7 +41,8 @@ def completed(draft: Draft, process: Element, outermost: bool = False) -> Draft:
     return interleaved(draft, process)
 
 
-def _is_sound(draft: Draft) -> bool | None:
+def is_known_sound(draft: Draft) -> bool | None:
+    """None if it has too many markings to tell."""
     return is_sound(translate(draft.diagram()), _MAX_TOKENS)
 
 

@@ -18,17 +18,21 @@ from shaining.models.remarks import remarks_on
 
 _INVISIBLE = "$invisible$"
 _LOG_EVENT = "toolspecific/logevent"  # ProM 5 gives one to each visible transition
+_OPERATOR = "toolspecific/operator"  # of WoPeD
 _TOOL = "SHAining"
 _NODES = ("place", "transition", "referencePlace", "referenceTransition")
 # The name that WoPeD gives a new transition, also in a subprocess, or one that only says how it routes.
-_ROUTING = re.compile(r"(sub\d+_)*t\d+|((and|x?or|split|join)[ _/-]*)+\d*", re.IGNORECASE)
+_ROUTING = re.compile(
+    r"(sub\d+_)*t\d+(_op_\d+)?|((and|x?or|split|join|fork|merge|sync|parallel|exclusive|choice)[ _/-]*)+\d*",
+    re.IGNORECASE,
+)
 
 
 def read_pnml(root: Element) -> Model:
     nets = root.findall("net")
     if len(nets) != 1:
         raise InputError(f"The file holds {len(nets)} nets. Give exactly one per file.")
-    operators = nets[0].iterfind(".//transition/toolspecific/operator/../..")
+    operators = nets[0].iterfind(f".//transition/{_OPERATOR}/../..")
     names = {name for each in operators if (name := _label(each, True)) and _ROUTING.fullmatch(name.strip())}
     if nets[0].find(f".//{_LOG_EVENT}") is not None:
         steps = (step for step in nets[0].iter("transition") if step.find(_LOG_EVENT) is None)
@@ -56,8 +60,13 @@ def _net(net: Element) -> Net:
         else:
             raise InputError(f"The {named(arc)} does not join a place and a transition of the net. Mend it.")
     any_named = any(node.find("name") is not None for node in consumes)
+    # WoPeD writes a task that joins and splits as transitions of its name before and after a place.
+    inner = {at for place, at in places.items() if place.find(_OPERATOR) is not None}
     transitions = [
-        Transition(_label(t, any_named), _tokens(consumes[t]), _tokens(produces[t])) for t in consumes
+        Transition(
+            _label(t, any_named) if inner.isdisjoint(taken) else None, *map(_tokens, (taken, produces[t]))
+        )
+        for t, taken in consumes.items()
     ]
     initial = _tokens(Counter({at: _count(place, "initialMarking") for place, at in places.items()}))
     finals = _final_markings(net, known, places)

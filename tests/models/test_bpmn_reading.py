@@ -71,6 +71,14 @@ CONSTRUCTS = {
         "abbz babz",
         0,
     ),
+    "two instances of a subprocess keep their joins apart": (
+        process(
+            "start>and and>sub and>xor xor>sub sub>z z>end",
+            sub=process("start>or or>a or>b a>or1 b>or1 or1>end"),
+        ),
+        "aazz azaz abzz azbz bazz bzaz bbzz bzbz",
+        0,
+    ),
     "an inclusive join in a repeated subprocess": (
         process(
             "start>sub sub>end",
@@ -113,6 +121,16 @@ CONSTRUCTS = {
     ),
     "any number of instances": (process(ONE, a=instances()), "- a aa aaa aaaa", 1),
     "three instances": (process(ONE, a=instances("<loopCardinality>3</loopCardinality>")), "aaa", 1),
+    "instances as Camunda counts": (
+        process(ONE, a=instances("<loopCardinality>${2}</loopCardinality>")),
+        "aa",
+        1,
+    ),
+    "a flag as a digit": (
+        process(ONE, a='<standardLoopCharacteristics testBefore="1" loopMaximum="1"/>'),
+        "- a",
+        1,
+    ),
     "instances in turn": (process(AROUND, sub=instances("", "true") + process("a>b")), "z abz", 1),
 }
 
@@ -191,6 +209,7 @@ def test_otherwise_the_pools_with_steps_are_named(pool):
     ("body", "cause"),
     [
         (process(f"{ONE} timer@a>end", {"timer": 'cancelActivity="false"'}), "'timer' may start"),
+        (process(f"{ONE} timer@a>end", {"timer": 'cancelActivity="0"'}), "'timer' may start"),
         (process(f"{ONE} timer@b>end"), "'timer' is attached to no"),
         (process(AROUND, sub=instances() + process(ONE)), "'sub' runs several"),
         (process(AROUND, sub=process("start>a start1>a a>end")), "'sub' has several start"),

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -29,6 +30,8 @@ def with_labels(*labels):
         (["a"], {"a\\nstart": None, "a\\ncomplete": "a", "Project\nstart": LACKING}),
         (["a", "b"], {"a+start": "a", "b+start": "b"}),
         (["a+start", "a+complete"], {"a\\nstart": "a+start", "a": "a+complete", "b+start": LACKING}),
+        (["a", "b"], {"a+schedule": "a", "b+schedule": None, "b+complete": "b"}),
+        (["a", "b", "cd"], {"a + complete": "a", "b\\n(complete)": "b", "c\xadd": "cd", "[tau]": None}),
         (["rate A"], {"rate A": "rate A", "rate A+": LACKING}),
         (["x", "x+complete"], {"x+complete": "x+complete"}),
         (
@@ -85,6 +88,18 @@ def test_an_operator_of_woped_is_silent_unless_it_has_a_name_or_the_log_has_it()
     )
     for each in (model, *copies):
         assert spelt_like(each, ["a", "t2"]).labels == ["a", "t2", "test"]
+
+
+def test_a_task_of_woped_that_joins_and_splits_is_one_step():
+    file = f"<pnml>{woped('i a p', 'i b q', 'p t1 m', 'q t2 m', 'm t3 o', 'm t4 r', 'r c o')}</pnml>"
+    file = re.sub(r"<text>t\d", "<text>x", file)
+    centre = '<place id="m"><toolspecific tool="WoPeD"><operator id="t" type="106"/></toolspecific></place>'
+    assert complete(parse_model(file.replace('<place id="m"/>', centre).encode())) == {
+        "ax",
+        "bx",
+        "axc",
+        "bxc",
+    }
 
 
 def test_in_a_net_of_prom_5_a_transition_is_its_log_event_or_silent():
