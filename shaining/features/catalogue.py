@@ -7,7 +7,7 @@ from math import inf, isclose
 
 from shaining.errors import InputError, unknown_name
 from shaining.features.feeed import FAMILIES, TIME_PREFIXES, feeed_feature
-from shaining.features.formulas import FORMULAS, GRAPH_FEATURES
+from shaining.features.formulas import CASE_FEATURES, FORMULAS, GRAPH_FEATURES
 from shaining.features.meanings import MEANINGS
 from shaining.features.usual import UsualRange, read_usual_ranges
 from shaining.registry import Function, Registry
@@ -77,6 +77,33 @@ _PAPER = {
     "trace_len_variance": ("tlv", (0, 138.7)),
 }
 PAPER_FEATURES = tuple(_PAPER)
+# The players of the study `real-life`. They are easy to understand and to act on, and overlap little.
+REAL_LIFE_FEATURES = (
+    "n_unique_activities",
+    "rare_activity_share",
+    "mandatory_activity_share",
+    "mean_branching",
+    "detour_share",
+    "either_order_share",
+    "rework_share",
+    "self_loop_activity_share",
+)
+# What a study keeps of each log by default, beside its players, so that `lookup` can predict from them.
+PREDICTORS = (
+    *REAL_LIFE_FEATURES,
+    "derived_activity_share",
+    "main_out_degree",
+    "mean_cyclic_part",
+    "mean_later_activities",
+    "mean_out_degree",
+    "minor_detour_share",
+    "self_loop_share",
+    "trace_len_coefficient_variation",
+    "trace_len_mean",
+    "two_way_edge_share",
+    "untied_activity_share",
+    "weighted_out_degree",
+)
 
 
 def _built_in() -> Iterator[Feature]:
@@ -84,7 +111,7 @@ def _built_in() -> Iterator[Feature]:
         name: partial(feeed_feature, family, name) for family, names in FAMILIES.items() for name in names
     }
     measured = read_usual_ranges()
-    for name in dict.fromkeys([*_PAPER, *FORMULAS, *GRAPH_FEATURES, *slow]):
+    for name in dict.fromkeys([*_PAPER, *FORMULAS, *GRAPH_FEATURES, *CASE_FEATURES, *slow]):
         (low, high, is_count), description = MEANINGS[name]
         short, paper_range = _PAPER.get(name, (None, None))
         usual = {generator: spans[name] for generator, spans in measured.items() if name in spans}

@@ -1,4 +1,4 @@
-"""The features that the kernel computes: statistics of series of counts, and measures of the graph."""
+"""The features that the kernel computes: statistics of counts, and measures of the graph and of cases."""
 
 from enum import IntEnum, auto
 from typing import NamedTuple
@@ -67,11 +67,31 @@ class GraphFeature(IntEnum):
     TWO_WAY_EDGE_SHARE = auto()
     RARE_EDGE_SHARE = auto()
     SELF_LOOP_SHARE = auto()
+    SELF_LOOP_ACTIVITY_SHARE = auto()
     LARGEST_CYCLIC_PART = auto()
     MEAN_CYCLIC_PART = auto()
+    DETOUR_SHARE = auto()
+    MINOR_DETOUR_SHARE = auto()
+    MAIN_OUT_DEGREE = auto()
+
+
+class CaseFeature(IntEnum):
+    """Of whole cases. A feature's name is its member's, in lower case."""
+
+    RARE_ACTIVITY_SHARE = 0
+    MANDATORY_ACTIVITY_SHARE = auto()
+    REWORK_SHARE = auto()
+    MEAN_BRANCHING = auto()
+    EITHER_ORDER_SHARE = auto()
+    MEAN_LATER_ACTIVITIES = auto()
+    DERIVED_ACTIVITY_SHARE = auto()
+    UNTIED_ACTIVITY_SHARE = auto()
 
 
 GRAPH_FEATURES = {feature.name.lower(): feature for feature in GraphFeature}
+CASE_FEATURES = {feature.name.lower(): feature for feature in CaseFeature}
+# With more activities, the features whose work grows with their square, or their cube, are undefined.
+MOST_PAIRED_ACTIVITIES, MOST_COUNTED_ACTIVITIES = 10_000, 1_000
 
 
 class Formula(NamedTuple):

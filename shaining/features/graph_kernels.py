@@ -16,6 +16,7 @@ MIX = np.uint64(0x9E3779B97F4A7C15)
 START, END, FIRST_ACTIVITY = 0, 1, 2
 _CASES_PER_RARE_STEP = 100
 _NONE = -1
+_MINOR_QUANTILE = 0.4  # of the counts of the main edges, as in Split Miner's filter
 
 
 class Edges(NamedTuple):
@@ -239,7 +240,35 @@ def _of_edges(feature: int, graph: Graph, n_activities: int, n_events: int) -> f
         return _n_two_way(graph) / n_edges
     if feature == GraphFeature.RARE_EDGE_SHARE.value:
         return n_rare / n_edges
+    if feature == GraphFeature.SELF_LOOP_ACTIVITY_SHARE.value:
+        return n_self_loops / n_activities
     return n_repeats / n_steps
+
+
+@kernel
+def _of_detours(feature: int, graph: Graph, n_events: int) -> float:
+    """A main edge is the most frequent out of its source or into its target. Self-loops stand apart."""
+    sources, targets, counts = graph.edges
+    most_out, most_in = np.zeros(len(graph.visits), np.int64), np.zeros(len(graph.visits), np.int64)
+    for edge in range(len(counts)):
+        count = counts[edge] * (sources[edge] != targets[edge])
+        most_out[sources[edge]] = max(most_out[sources[edge]], count)
+        most_in[targets[edge]] = max(most_in[targets[edge]], count)
+    is_detour, main_counts, n_main = np.zeros(len(counts), np.bool_), np.empty(len(counts)), 0
+    for edge in range(len(counts)):
+        if sources[edge] != targets[edge]:
+            is_detour[edge] = counts[edge] < min(most_out[sources[edge]], most_in[targets[edge]])
+            main_counts[n_main], n_main = counts[edge], n_main + (not is_detour[edge])
+    usual = np.sort(main_counts[:n_main])[int(_MINOR_QUANTILE * n_main)]
+    n_detours = n_minor = followers = 0.0
+    for edge in range(len(counts)):
+        is_minor = is_detour[edge] and counts[edge] < usual
+        n_detours, n_minor = n_detours + is_detour[edge] * counts[edge], n_minor + is_minor * counts[edge]
+        followers += graph.visits[sources[edge]] * (not is_minor)
+    n_steps = n_events + graph.visits[START]
+    if feature == GraphFeature.MAIN_OUT_DEGREE.value:
+        return followers / n_steps
+    return (n_detours if feature == GraphFeature.DETOUR_SHARE.value else n_minor) / n_steps
 
 
 @kernel
@@ -259,4 +288,6 @@ def measure_graph(feature: int, graph: Graph) -> float:
         return parts_of_events / n_events
     if feature <= GraphFeature.SEPARABILITY_RATIO_DFG.value:
         return _with_ends(feature, graph)
+    if feature >= GraphFeature.DETOUR_SHARE.value:
+        return _of_detours(feature, graph, n_events)
     return _of_edges(feature, graph, n_activities, n_events)

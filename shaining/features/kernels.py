@@ -2,20 +2,24 @@
 
 import numpy as np
 
-from shaining.features.formulas import FORMULAS, GRAPH_FEATURES, Series, Statistic
+from shaining.features.case_kernels import measure_cases
+from shaining.features.formulas import CASE_FEATURES, FORMULAS, GRAPH_FEATURES, Series, Statistic
 from shaining.features.graph_kernels import MIX, build_graph, measure_graph
 from shaining.numerics.arrays import Floats, Ints
 from shaining.numerics.jit import kernel
 
 _DENSE_TRIPLES = 1 << 18
 # In place of a series.
-_NOT_MINE, _GRAPH = -1, -2
+_NOT_MINE, _GRAPH, _CASES = -1, -2, -3
+_N_CASE_FEATURES = len(CASE_FEATURES)
 
 
 def formula_row(name: str | None) -> tuple[int, int, float]:
     """What `profile` takes for one of its features. For None it gives NaN."""
     if name is None:
         return _NOT_MINE, 0, 0.0
+    if name in CASE_FEATURES:
+        return _CASES, CASE_FEATURES[name], 0.0
     return (_GRAPH, GRAPH_FEATURES[name], 0.0) if name in GRAPH_FEATURES else FORMULAS[name]
 
 
@@ -238,4 +242,13 @@ def profile(events: Ints, offsets: Ints, counts: Ints, n_activities: int, formul
                 if formulas[row, 0] == _GRAPH:
                     result[row] = measure_graph(int(formulas[row, 1]), graph)
             break
+    wanted = np.zeros(_N_CASE_FEATURES, np.int64)
+    for row in range(len(formulas)):
+        if formulas[row, 0] == _CASES:
+            wanted[int(formulas[row, 1])] = 1
+    if wanted.sum():
+        of_cases = measure_cases(events, offsets, counts, n_activities, wanted)
+        for row in range(len(formulas)):
+            if formulas[row, 0] == _CASES:
+                result[row] = of_cases[int(formulas[row, 1])]
     return result

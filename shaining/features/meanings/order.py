@@ -77,6 +77,45 @@ _GRAPH: Meanings = {
         "The share of directly-follows pairs that occur less than once per 100 cases.",
     ),
     "self_loop_share": (SHARE, "The share of steps from one event to the next that repeat the activity."),
+    "self_loop_activity_share": (SHARE, "The share of activities that sometimes occur twice in a row."),
+    "detour_share": (
+        SHARE,
+        "The share of steps off the main paths: neither the usual way out of an activity nor into one.",
+    ),
+    "minor_detour_share": (
+        SHARE,
+        "The share of steps on detours that are also rarer than three in five of the main paths' edges.",
+    ),
+    "main_out_degree": (
+        FROM_1,
+        "How many ways there are to go on from an average step, without minor detours.",
+    ),
+}
+
+_CASES: Meanings = {
+    "rare_activity_share": (SHARE, "The share of activities that occur in fewer than one case in twenty."),
+    "mandatory_activity_share": (SHARE, "The share of activities that occur in every case."),
+    "rework_share": (SHARE, "The share of events whose activity has already occurred in their case."),
+    "mean_branching": (
+        FROM_1,
+        "How many different activities the log shows next after the same history, for an average event.",
+    ),
+    "either_order_share": (
+        SHARE,
+        "The share of pairs of activities that occur in both orders, at any distance: concurrency and loops.",
+    ),
+    "mean_later_activities": (
+        FROM_0,
+        "How many different activities can come at any time after an average event.",
+    ),
+    "derived_activity_share": (
+        SHARE,
+        "The share of activities whose number of events in a case follows from those of the others.",
+    ),
+    "untied_activity_share": (
+        SHARE,
+        "The share of activities whose number of events in a case is neither fixed nor tied to others.",
+    ),
 }
 
 _COMPRESSION = "by Lempel-Ziv compression"
@@ -141,4 +180,4 @@ _ENTROPIES: Meanings = {
     },
 }
 
-OF_ORDER = _REPEATS | _GRAPH | _ENTROPIES
+OF_ORDER = _REPEATS | _GRAPH | _CASES | _ENTROPIES
