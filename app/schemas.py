@@ -82,7 +82,9 @@ class Study(Job):
     n_logs: int | None = Field(description="Distinct logs. Null until they are generated.", examples=[160])
     awaiting: dict[str, int] = Field(description="How many logs each external miner owed when it last ran.")
     read_only: bool
-    provenance: dict[str, Any] = Field(description="What made `paper`, or the study that this one copies.")
+    provenance: dict[str, Any] = Field(
+        description="What made a shipped study, or the study that this one copies."
+    )
 
 
 class Evaluation(Job):

@@ -14,7 +14,8 @@ from app.jobs.logs import run_evaluation, run_extraction
 from app.jobs.runner import Runner, Work
 from app.jobs.studies import run_study
 from app.results.answers import Answers
-from app.results.shipped import PAPER, read_paper
+from app.results.shipped import REAL_LIFE, read_shipped
+from app.results.tasks import prepare_lookups
 from app.settings import Settings
 from app.storage.database import Database
 from app.storage.jobs import Attempt, JobType, add_job, check_queue, earlier_job, find_job
@@ -34,9 +35,9 @@ class Service:
     def __init__(self, settings: Settings, database: Database) -> None:
         self.settings = settings
         self.database = database
-        self.paper = read_paper(settings.paper_file)
+        self.shipped = read_shipped(settings)
         self.workers = Workers(settings)
-        self.answers = Answers(database, self.workers, self.paper)
+        self.answers = Answers(database, self.workers, self.shipped)
         work: dict[str, Work] = {
             "evaluation": run_evaluation,
             "extraction": run_extraction,
@@ -45,15 +46,18 @@ class Service:
         self.runner = Runner(database, self.workers, work, settings.max_running_jobs)
         self.runner.wake()
         if settings.warm_up:
-            threading.Thread(target=self.workers.warm_up, daemon=True).start()
+            lookups = [
+                partial(prepare_lookups, s.source) for id, s in self.shipped.items() if id == REAL_LIFE
+            ]
+            threading.Thread(target=self.workers.warm_up, args=[lookups], daemon=True).start()
 
     def close(self) -> None:
         self.runner.close()
         self.workers.close()
 
     def job(self, session: Session, kind: JobType, job_id: str) -> JobRow:
-        if (kind, job_id) == ("study", PAPER) and self.paper:
-            return self.paper.job
+        if kind == "study" and job_id in self.shipped:
+            return self.shipped[job_id].job
         return find_job(session, kind, job_id)
 
     def logs(self, log_ids: Iterable[str]) -> dict[str, LogSource]:
@@ -68,8 +72,9 @@ class Service:
         try:
             return find_log(session, log_id)
         except NotFound:
-            if self.paper and log_id in self.paper.logs:
-                return self.paper.logs[log_id]
+            for study in self.shipped.values():
+                if log_id in study.logs:
+                    return study.logs[log_id]
             raise
 
     def attempt(self, key: str | None, kind: JobType, request: BaseModel, *more: object) -> Attempt:
@@ -110,16 +115,16 @@ class Service:
 
     def change(self, kind: JobType, job_id: str, edit: Callable[[Session, JobRow], None]) -> JobRow:
         """Edit a job in one transaction, and start whatever then waits."""
-        self.refuse_paper(kind, job_id)
+        self.refuse_shipped(kind, job_id)
         with self.database.write() as session:
             job = find_job(session, kind, job_id)
             edit(session, job)
         self.runner.wake()
         return job
 
-    def refuse_paper(self, kind: JobType, job_id: str) -> None:
-        if (kind, job_id) == ("study", PAPER) and self.paper:
-            raise Conflict("The study 'paper' is read-only. Copy it with POST /v1/studies/paper/copy.")
+    def refuse_shipped(self, kind: JobType, job_id: str) -> None:
+        if kind == "study" and job_id in self.shipped:
+            raise Conflict(f"The study {job_id!r} is read-only. Copy it with POST /v1/studies/{job_id}/copy.")
 
     def limited(self, request: Limited) -> Limited:
         """The request with its limits, which may not pass the operator's. A default that does is lowered."""

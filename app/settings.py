@@ -30,6 +30,7 @@ class Settings(BaseSettings, ReadLimits):
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     source_url: str | None = None
     paper_file: FilePath | None = None
+    real_life_file: FilePath | None = None
 
     workers: int | None = Field(None, ge=1)
     dask_scheduler: str | None = None

@@ -11,12 +11,13 @@ from contextlib import contextmanager
 
 from shaining import run_study
 from shaining.features import compute_features
-from shaining.generators.draws import draw, play
+from shaining.generators.draws import play
 from shaining.logs import Log
 from shaining.measuring.warming import warm_all
 from shaining.metrics import METRICS, Absent, Cause, Run
 from shaining.miners import DEFAULT_MINERS, MINERS
 from shaining.registry import load
+from tests.definitions import native_draw
 
 N_LOGS = 12
 CAP_SECONDS = 5
@@ -24,7 +25,8 @@ CAP_SECONDS = 5
 
 def prior(traces: int, activities: int) -> list[Log]:
     return [
-        play(draw(2, number, (activities, activities), (traces, traces)).stored()) for number in range(N_LOGS)
+        play(native_draw(2, number, (activities, activities), (traces, traces)).stored("native"))
+        for number in range(N_LOGS)
     ]
 
 

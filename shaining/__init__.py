@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from shaining.api import run_study as run_study
     from shaining.api.log_features import compute_features as compute_features
     from shaining.archive import load_paper as load_paper
+    from shaining.archive import load_real_life as load_real_life
     from shaining.archive import load_study as load_study
     from shaining.archive import save_study as save_study
     from shaining.client import Client as Client
@@ -40,6 +41,7 @@ _HOMES = {
     "explain": "api",
     "extend_study": "api",
     "load_paper": "archive",
+    "load_real_life": "archive",
     "load_study": "archive",
     "read_log": "logs.reading",
     "read_model": "models.files",

@@ -17,6 +17,7 @@ import numpy as np
 
 from shaining import limits
 from shaining.analyses import Results
+from shaining.analyses.rows import ValidationRow
 from shaining.analyses.stored import check_summaries
 from shaining.errors import InputError
 from shaining.logs import Log
@@ -26,7 +27,9 @@ from shaining.specs.study import CAUSE_CODES, MEASURED, Study, Utilities
 from shaining.studies.format_1 import upgraded_spec
 
 FORMAT, VERSION = "shaining-study", 2
-PAPER = Path(__file__).resolve().parent / "data" / "paper.zip"
+PAPER, REAL_LIFE = (
+    Path(__file__).resolve().parent / "data" / name for name in ("paper.zip", "real-life.zip")
+)
 _PACKAGES = "shaining", "pm4py", "feeed", "gedi", "numpy", "scipy", "numba", "highspy"
 _SOURCES: dict[str, type[Log] | type[Recipe]] = {"log": Log, "recipe": Recipe}
 
@@ -76,6 +79,7 @@ def write_archive(
         "study.json": json.dumps(header, indent=1).encode(),
         "logs.json": json.dumps(logs).encode(),
         "sources.bin": b"".join(packed),
+        **({"validation.json": json.dumps(study.validation).encode()} if study.validation else {}),
         **{f"summaries/{key}": data for key, data in summaries.items()},
     }
     with ZipFile(target, "w") as archive:
@@ -113,6 +117,11 @@ def load_paper() -> Study:
     return load_study(PAPER)
 
 
+def load_real_life() -> Study:
+    """The finished `real-life` study that the package carries. Each call gives a copy of its own."""
+    return load_study(REAL_LIFE)
+
+
 def _read(archive: ZipFile, header: Mapping[str, Any]) -> Study:
     def array(name: str) -> np.ndarray:
         with archive.open(f"{name}.npy") as file:
@@ -133,6 +142,9 @@ def _read(archive: ZipFile, header: Mapping[str, Any]) -> Study:
     study = Study(spec, sample, array("values"), array("states"), provenance=dict(header["provenance"]))
     if "reported/value.npy" in names:
         study.reported = Utilities(*(array(f"reported/{name}") for name in Utilities._fields))
+    if "validation.json" in names:
+        rows = json.loads(archive.read("validation.json"))
+        study.validation = [ValidationRow.model_validate(row).model_dump() for row in rows]
     study.summaries = {
         name.removeprefix("summaries/"): archive.read(name) for name in names if name.startswith("summaries/")
     }
@@ -161,7 +173,9 @@ def _checked(study: Study) -> Study:
         and sample.coalition_of.shape == sample.log_of.shape == (sample.log_of.size,)
         and are_below(sample.coalition_of, spec.n_coalitions + 1)
         and are_below(sample.log_of, n_logs)
-        and (sample.feature_values is None or sample.feature_values.shape == (n_logs, len(spec.features)))
+        and (
+            sample.feature_values is None or sample.feature_values.shape == (n_logs, len(spec.kept_features))
+        )
         and all(part.shape == (spec.n_coalitions + 1, *cells) for part in study.reported or ())
     ):
         raise ValueError("The parts of the study don't fit together.")

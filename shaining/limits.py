@@ -4,6 +4,7 @@ MAX_COALITIONS = 1_000_000
 MAX_PLAYERS = 12
 MAX_FEATURES = 64
 MAX_VALUES = 1_000
+MAX_BINS = 100
 MAX_REPLICATES = 1_000
 MAX_MINERS = 32
 # Coalitions times replicates: the logs that a study may have to assign.

@@ -22,7 +22,7 @@ from shaining.execution import Executor, calling
 from shaining.features import FEATURES
 from shaining.files.csv_export import csv_chunks
 from shaining.metrics import METRICS
-from shaining.plots import FIGURES, MEDIA_TYPES, figures_for, render, render_formats
+from shaining.plots import MEDIA_TYPES, figure_of, figures_for, render, render_formats
 from shaining.specs.spec import Baseline
 
 _Drawings = dict[str, dict[str, bytes]]  # by figure and format
@@ -108,8 +108,8 @@ def _page(results: Results, baseline: Baseline | None, svgs: Mapping[str, bytes]
         n_logs=len(study.sample.logs),
         whole=results.page("feasibility", 1, baseline=baseline),
         findings=_findings(results, baseline),
-        explained=explanation(results.attribution(baseline)) if spec.explained_log else None,
-        figures=[(name, FIGURES[name], b64encode(svg).decode()) for name, svg in svgs.items()],
+        explained=explanation(results, baseline) if spec.explained_log else None,
+        figures=[(name, figure_of(spec, name), b64encode(svg).decode()) for name, svg in svgs.items()],
         tables=tables,
         features=[FEATURES[name] for name in spec.features if name in FEATURES],
         metrics=[

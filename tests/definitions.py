@@ -10,6 +10,7 @@ from pm4py.algo.discovery.ilp.variants import classic
 from pm4py.objects.process_tree.obj import Operator, ProcessTree
 
 from shaining.generators.draws import draw, play
+from shaining.generators.options import Space
 from shaining.logs import Log
 from shaining.logs.pm4py import to_pm4py
 from shaining.models import Net, Transition
@@ -167,7 +168,7 @@ logs = st.lists(st.text("abcde", max_size=8), min_size=1, max_size=25).filter(an
 
 def drawn_logs(n, activities=(5, 12), traces=(10, 60), seed=3, max_events=1500):
     """The first logs of the prior that are small enough for slow peers."""
-    every = (play(draw(seed, number, activities, traces).stored()) for number in count())
+    every = (play(native_draw(seed, number, activities, traces).stored("native")) for number in count())
     return list(islice((log for log in every if 0 < log.n_events <= max_events), n))
 
 
@@ -189,3 +190,7 @@ def pm4py_optima(log):
         patch.setattr(classic.murata, "apply_reduction", lambda *net: net)
         classic.apply(to_pm4py(log), {"show_progress_bar": False})
     return optima
+
+
+def native_draw(seed, number, activities, traces):
+    return draw("native", Space(activities=activities, traces=traces), seed, number)

@@ -32,7 +32,7 @@ def generated(service: Service, study_id: str) -> JobRow:
 
 
 def take_numbers(service: Service, study_id: str, miner: str, results: Sequence[ExternalResult]) -> JobRow:
-    service.refuse_paper("study", study_id)
+    service.refuse_shipped("study", study_id)
     spec, positions = _with_logs(service, study_id)
     checked = checked_numbers(spec, positions, miner, results)
 
@@ -50,7 +50,7 @@ def take_models(
     service: Service, study_id: str, miner: str, files: Sequence[SentFile], pool: str | None
 ) -> JobRow:
     """They are only stored here. The job scores them, so that a crash loses nothing."""
-    service.refuse_paper("study", study_id)
+    service.refuse_shipped("study", study_id)
     log_ids = [file.name.partition(".")[0] for file in files]
     check_batch(*_with_logs(service, study_id), miner, log_ids)
     posted = {

@@ -18,9 +18,9 @@ def find(service: Service, kind: JobType, job_id: str) -> JobRow:
 def listed(
     service: Service, kind: JobType, statuses: Sequence[Status], log_ids: Sequence[str], window: slice
 ) -> tuple[list[JobRow], int]:
-    """Those in the window, and how many there are. The newest come first, after the precomputed study."""
-    with_paper = kind == "study" and "succeeded" in (statuses or ["succeeded"]) and not log_ids
-    first = [service.paper.job] if with_paper and service.paper else []
+    """Those in the window, and how many there are. The newest come first, after the precomputed studies."""
+    with_shipped = kind == "study" and "succeeded" in (statuses or ["succeeded"]) and not log_ids
+    first = [study.job for study in service.shipped.values() if with_shipped]
     start, stop = (None if end is None else max(end - len(first), 0) for end in (window.start, window.stop))
     with service.database.read() as session:
         stored, total = jobs.list_jobs(session, kind, statuses, log_ids, slice(start, stop))

@@ -9,27 +9,32 @@ from sqlmodel import Session, select
 from app import schemas
 from app.actions import jobs, logs
 from app.actions.files import SentFile
-from app.results.shipped import PAPER
+from app.results import tasks
+from app.results.shipped import REAL_LIFE
 from app.results.sources import StoredStudy
 from app.service import Service
 from app.storage.jobs import Attempt, check_queue, reopen
 from app.storage.studies import FinishedStudy, finished_job, load_errors, spec_of, store_finished
 from app.storage.tables import JobRow, UploadRow
+from shaining.analyses.borrowing import can_borrow
 from shaining.features import FEATURES
 from shaining.files.options import ReadOptions
-from shaining.specs.kinds import GeneratedSpec
+from shaining.measuring.trials import built_logs
+from shaining.specs.kinds import GeneratedSpec, GridSpec
 from shaining.specs.parts import GeneratorSpec, MinerSpec
+from shaining.specs.sample import Sample
+from shaining.studies.bins import sample_of
 from shaining.studies.external import with_miners
 from shaining.studies.importing import read_utilities
 from shaining.studies.one_log import resolve_for_log
 from shaining.studies.planning import plan
-from shaining.studies.request import AnyStudyRequest, StudyRequest
+from shaining.studies.request import AnyStudyRequest, FeaturesRequest, StudyRequest
 from shaining.studies.resolving import resolve
 from shaining.studies.table_forms import Features
 
 
 def dry_run(service: Service, request: AnyStudyRequest, notes: list[str]) -> schemas.DryRun:
-    spec = _resolved(service, service.limited(request))
+    spec, _ = _prepared(service, request)
     service.logs(spec.input_logs)
     planned = plan(spec, service.workers.executor.workers)
     return schemas.DryRun(**dict(planned), spec=spec, notes=notes)
@@ -41,10 +46,24 @@ def start(
     sent = service.attempt(key, "study", request, name)
     if job := service.earlier(sent):
         return job
-    spec = _resolved(service, service.limited(request))
+    spec, borrowed = _prepared(service, request)
     summary = {"notes": notes + plan(spec, service.workers.executor.workers).warnings}
     row = JobRow(type="study", name=name, request=spec.model_dump(mode="json"), summary=summary)
-    return service.submit(row, sent, service.logs(spec.input_logs))
+    fill = partial(store_finished, study=borrowed) if borrowed else None
+    return service.submit(row, sent, service.logs(spec.input_logs), fill)
+
+
+def _prepared(service: Service, request: AnyStudyRequest) -> tuple[GeneratedSpec, FinishedStudy | None]:
+    """The spec, and the logs and measurements that the study takes over from `real-life`, if it can."""
+    spec, shipped = _resolved(service, service.limited(request)), service.shipped.get(REAL_LIFE)
+    if not (
+        shipped and isinstance(request, FeaturesRequest) and can_borrow(request, spec, spec_of(shipped.job))
+    ):
+        return spec, None
+    log = logs.built(service, request.log_id)
+    borrowed = service.workers.pages.call(partial(tasks.borrowed, shipped.source, REAL_LIFE, spec, log))
+    assert isinstance(borrowed.spec, GeneratedSpec)
+    return borrowed.spec, borrowed
 
 
 def _resolved(service: Service, request: AnyStudyRequest) -> GeneratedSpec:
@@ -58,7 +77,13 @@ def _resolved(service: Service, request: AnyStudyRequest) -> GeneratedSpec:
             uploads = {"log_ids": list(session.exec(select(UploadRow.id)))}
         generator = GeneratorSpec.model_validate(request.generator.model_dump() | uploads)
         request = request.model_copy(update={"generator": generator})
-    return resolve(request)
+    return resolve(request, partial(_trial_sample, service))
+
+
+def _trial_sample(service: Service, spec: GridSpec) -> Sample:
+    sources = service.logs(spec.input_logs)
+    with service.workers.inputs.batch() as batch:
+        return sample_of(spec, batch, built_logs(sources, batch))
 
 
 def import_table(
@@ -89,7 +114,7 @@ def copy(service: Service, study_id: str, name: str | None, key: str | None) -> 
     if job := service.earlier(sent):
         return job
     original = jobs.find(service, "study", study_id)
-    shipped = service.paper if study_id == PAPER else None
+    shipped = service.shipped.get(study_id)
     source = shipped.source if shipped else StoredStudy(service.database.path, study_id)
     study = service.workers.inputs.call(source.for_copying)
     return _store(service, study, name or f"Copy of {original.name or study_id}"[:200], sent)
@@ -124,5 +149,5 @@ def errors(service: Service, study_id: str) -> list[schemas.Failure]:
 
 def features_of_log(service: Service, study_id: str, log_id: str) -> dict[str, float | None]:
     """Those of the study's features that this server can compute."""
-    names = spec_of(jobs.find(service, "study", study_id)).features
+    names = spec_of(jobs.find(service, "study", study_id)).kept_features
     return logs.features(service, log_id, [FEATURES[name] for name in names if name in FEATURES])

@@ -130,11 +130,16 @@ def explain(
     log: LogFile,
     kind: Annotated[
         Literal["masks", "features"],
-        Option(help="masks takes rare behaviour out of the log. features generates logs with its values."),
+        Option(help="masks takes rare behaviour out of the log. features compares it with realistic logs."),
     ] = "masks",
     miner: Miners = None,
     metric: Metrics = None,
-    feature: Features = None,
+    feature: Annotated[
+        list[str] | None,
+        Option(
+            "--feature", "-f", metavar="NAME", help="The players. By default those of the study real-life."
+        ),
+    ] = None,
     out: Annotated[
         Path | None, Option("--out", "-o", metavar="FOLDER", help="Write tables, figures and a report there.")
     ] = None,
@@ -177,8 +182,16 @@ def _print_explanation(found: "Explanation") -> None:
         rows = [["on the log", *(result.cause or result.measured for result in own)]]
         if found.kind == "features":
             rows.append(["baseline", *(result.empty for result in own)])
-        for player in own[0].contributions:
-            rows.append([short_name(player), *(cell(r.contributions[player], signed=True) for r in own)])
+        for player in dict.fromkeys(player for result in own for player in result.contributions):
+            shares = (
+                cell(r.contributions.get(player), signed=True) + "?" * (player in r.unclear) for r in own
+            )
+            rows.append([short_name(player), *shares])
+        if found.kind == "features":
+            rows.append(["expected", *(result.expected_cause or result.expected for result in own)])
+            rows.append(["90 % from", *(result.low for result in own)])
+            rows.append(["90 % to", *(result.high for result in own)])
+            rows.append(["rest", *(cell(result.rest, signed=True) for result in own)])
         if found.kind == "masks":
             rows.append(["all removed", *(result.masked for result in own)])
         print_table([label, *(result.metric for result in own)], rows)
@@ -191,7 +204,12 @@ def _print_explanation(found: "Explanation") -> None:
     if found.kind == "masks":
         say("A signed value is what removing that does to the metric: its Shapley value.")
     else:
-        say("A signed value is what that feature value adds to the baseline, in logs like this one.")
+        say(
+            "The signed values add up from the baseline to what is expected of logs like this one, and the "
+            "rest to the value on the log. A ? marks one whose sign is unclear."
+        )
+    for line in found.notes:
+        say(line)
 
 
 def _fail_unless(found_anything: bool) -> None:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from shaining.client.client import DryRun
     from shaining.logs import Log
     from shaining.progress import Reporting
+    from shaining.specs.kinds import GridSpec
     from shaining.specs.spec import StudySpec
 
 
@@ -27,7 +28,8 @@ def run(
     spec: Annotated[
         str,
         Argument(
-            metavar="SPEC", help="A preset (quick, paper), a spec file, the authors' config, or - for stdin."
+            metavar="SPEC",
+            help="A preset (quick, paper, real-life), a spec file, the authors' config, or - for stdin.",
         ),
     ],
     out: Annotated[
@@ -119,6 +121,7 @@ def _plan(
     from shaining.client.client import DryRun
     from shaining.client.uploads import REUSED
     from shaining.execution.local import count_cores
+    from shaining.studies.bins import sample_of
     from shaining.studies.planning import plan
     from shaining.studies.resolving import resolve
 
@@ -127,9 +130,15 @@ def _plan(
             for path in paths:
                 client.upload_log(path, idempotency_key=REUSED)
             return client.plan(request)
-    spec = resolve(request)
-    if set(spec.input_logs) - set(logs):
-        raise InputError("Only a server knows logs by their ids. Give each file with --log, or add --server.")
+
+    def known(spec: "GridSpec") -> "GridSpec":
+        if set(spec.input_logs) - set(logs):
+            raise InputError(
+                "Only a server knows logs by their ids. Give each file with --log, or add --server."
+            )
+        return spec
+
+    spec = known(resolve(request, lambda trial: sample_of(known(trial), logs=logs)))
     return DryRun(**dict(plan(spec, workers or count_cores())), spec=spec, notes=[])
 
 

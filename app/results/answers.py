@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Hashable, Iterator
+from collections.abc import AsyncIterator, Callable, Hashable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -15,7 +15,7 @@ from sqlmodel import Session
 from starlette.concurrency import iterate_in_threadpool
 
 from app.results import tasks
-from app.results.shipped import PAPER, ShippedStudy
+from app.results.shipped import ShippedStudy
 from app.results.sources import Source, StoredStudy, n_utilities
 from app.storage.database import Database
 from app.storage.jobs import find_job
@@ -70,11 +70,11 @@ class _Summary(NamedTuple):
 class Answers:
     """Used from the event loop alone."""
 
-    def __init__(self, database: Database, workers: Workers, paper: ShippedStudy | None) -> None:
+    def __init__(self, database: Database, workers: Workers, shipped: Mapping[str, ShippedStudy]) -> None:
         self._database = database
         self._workers = workers
-        self._paper = paper
-        self._shipped = {PAPER: OpenStudy(paper.source, spec_of(paper.job), 0)} if paper else {}
+        self._shipped = {id: OpenStudy(study.source, spec_of(study.job), 0) for id, study in shipped.items()}
+        self._carried: dict[Source, Summaries] = {study.source: study.summaries for study in shipped.values()}
         self._jobs = LRUCache[Hashable, JobRow](16)
         self._open = LRUCache[str, OpenStudy](64)
         self._summaries = LRUCache[Hashable, _Summary | None](
@@ -201,8 +201,8 @@ class Answers:
         return summary
 
     def _stored(self, study: OpenStudy, baseline: Baseline, name: str) -> Summaries:
-        if self._paper and study.source == self._paper.source:
-            return self._paper.summaries
+        if study.source in self._carried:
+            return self._carried[study.source]
         with self._database.read() as session:
             if not _is_final(study, session):
                 return {}

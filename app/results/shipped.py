@@ -1,9 +1,10 @@
-"""The precomputed study. It is read from the package, and is no part of the database."""
+"""The precomputed studies. They are read from the package, and are no part of the database."""
 
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from app.results.sources import ArchivedStudy
+from app.settings import Settings
 from app.storage.outcomes import Summaries
 from app.storage.studies import finished_job
 from app.storage.tables import JobRow
@@ -11,7 +12,7 @@ from shaining import archive
 from shaining.analyses.stored import carried_summaries
 from shaining.specs.sample import LogSource
 
-PAPER = "paper"
+PAPER, REAL_LIFE = "paper", "real-life"
 
 
 class ShippedStudy(NamedTuple):
@@ -23,15 +24,19 @@ class ShippedStudy(NamedTuple):
     summaries: Summaries
 
     @classmethod
-    def read(cls, path: Path) -> Self:
+    def read(cls, id: str, name: str, path: Path) -> Self:
         study = archive.load_study(path)
         logs = {log.log_id: log.source for log in study.sample.logs if log.source}
-        job = finished_job(study.spec, len(study.sample.logs), "The paper's study")
-        job.id, job.created_at, job.finished_at = PAPER, path.stat().st_mtime, None
+        job = finished_job(study.spec, len(study.sample.logs), name)
+        job.id, job.created_at, job.finished_at = id, path.stat().st_mtime, None
         job.summary = {"n_logs": len(logs), "provenance": study.provenance}
         return cls(ArchivedStudy(path.resolve()), job, logs, carried_summaries(study))
 
 
-def read_paper(path: Path | None) -> ShippedStudy | None:
-    """The archive at `path`, or else the package's own, if it has one."""
-    return ShippedStudy.read(path or archive.PAPER) if path or archive.PAPER.exists() else None
+def read_shipped(settings: Settings) -> dict[str, ShippedStudy]:
+    """By id. Each is the archive that the settings name, or else the package's own, if it has one."""
+    studies = {
+        PAPER: ("The paper's study", settings.paper_file or archive.PAPER),
+        REAL_LIFE: ("Real-life logs", settings.real_life_file or archive.REAL_LIFE),
+    }
+    return {id: ShippedStudy.read(id, name, path) for id, (name, path) in studies.items() if path.exists()}

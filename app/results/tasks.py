@@ -11,7 +11,9 @@ from pydantic_core import to_json
 
 from app.results.sources import Source, results_of
 from app.storage.outcomes import MAX_SUMMARY_BYTES, Outcome, Summaries
+from app.storage.studies import FinishedStudy
 from shaining.analyses import ANALYSES, Filters, Page
+from shaining.analyses.borrowing import borrowed_study
 from shaining.analyses.explanation import explanation
 from shaining.analyses.pages import FilteredTable
 from shaining.analyses.stored import COVERAGE, STORED
@@ -19,10 +21,11 @@ from shaining.archive import write_archive
 from shaining.execution import Limits, Worker
 from shaining.files.csv_export import csv_chunks
 from shaining.generators import build_log
+from shaining.logs import Log
 from shaining.logs.xes import write_xes
 from shaining.plots import render
 from shaining.report import html_report
-from shaining.specs.spec import Baseline
+from shaining.specs.spec import Baseline, StudySpec
 from shaining.studies.external import log_sources, zipped
 
 Result = TypeVar("Result")
@@ -68,7 +71,15 @@ def lookup(source: Source, values: Mapping[str, float | None], filters: Filters)
 
 
 def explain(source: Source) -> bytes:
-    return to_json(explanation(results_of(source).attribution()))
+    return to_json(explanation(results_of(source)))
+
+
+def borrowed(source: Source, name: str, spec: StudySpec, log: Log) -> FinishedStudy:
+    return FinishedStudy.of(borrowed_study(spec, log, results_of(source), name), [], {}, [])
+
+
+def prepare_lookups(source: Source) -> None:
+    results_of(source).expectations.prepare()
 
 
 def archive(source: Source, with_summaries: bool) -> Iterator[Any]:

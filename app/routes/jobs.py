@@ -62,7 +62,7 @@ def add_job_routes(router: APIRouter, kind: JobType, schema: type[Shown], view: 
     )
     @remembered
     def list_jobs(service: TheService, query: Annotated[JobFilter, Query()]) -> Response:
-        """The newest first. Among studies, `paper` comes before them."""
+        """The newest first. Among studies, `paper` and `real-life` come before them."""
         found, total = jobs.listed(service, kind, query.status, query.log_id, query.window)
         return listing([view(service, job) for job in found], total, query, schema)
 

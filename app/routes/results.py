@@ -20,7 +20,7 @@ from shaining.analyses.catalogue import COMMON_FILTERS
 from shaining.analyses.explanation import Explanation
 from shaining.analyses.rows import Lookup
 from shaining.limits import MAX_FEATURES
-from shaining.plots import FIGURES, MEDIA_TYPES, Format, figures_for
+from shaining.plots import FIGURES, MEDIA_TYPES, Format, figure_of, figures_for
 from shaining.specs.spec import Baseline
 from shaining.specs.validation import Id, Strict
 
@@ -83,9 +83,10 @@ FigureQuery = _query((*COMMON_FILTERS, "game"), _Drawing)
 @router.get("/{id}/figures", response_model=schemas.Items[FigureInfo], responses=offers("text/csv"))
 async def list_figures(service: TheService, id: str, paging: Paged) -> Response:
     """Those that suit this kind of study."""
+    spec = service.answers.study(id).spec
     figures = [
-        FigureInfo(**vars(FIGURES[name]), name=name, url=f"{router.prefix}/{id}/figures/{name}")
-        for name in figures_for(service.answers.study(id).spec)
+        FigureInfo(**vars(figure_of(spec, name)), name=name, url=f"{router.prefix}/{id}/figures/{name}")
+        for name in figures_for(spec)
     ]
     return page_of(figures, paging, FigureInfo)
 
@@ -123,9 +124,9 @@ async def look_up(
     request: Annotated[LookupRequest, Body(openapi_examples=examples.LOOKUPS)],
     filters: Filters,  # type: ignore[valid-type]
 ) -> Response:
-    """Each miner's expected metrics and each feature's contribution, at the nearest values of the grid.
+    """Each miner's expected metrics with a 90 % interval, and each feature's contribution.
 
-    A feature outside the study's range is left out and named.
+    For a log that is unlike the study's own, there is no number, and the answer says why.
     """
     values = request.features or {}
     if request.log_id:

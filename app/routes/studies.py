@@ -11,7 +11,6 @@ from app.actions import studies
 from app.http.paging import as_json
 from app.http.route import Route, TheService, new_router
 from app.http.uploads import IdempotencyKey, TableUpload, sent_file
-from app.results.shipped import PAPER
 from app.routes import examples
 from app.routes.jobs import Name, add_job_routes, common_fields, created
 from app.service import Service
@@ -99,7 +98,7 @@ async def import_study(
 def copy_study(
     service: TheService, id: str, name: Name = None, idempotency_key: IdempotencyKey = None
 ) -> Response:
-    """A new study with the same logs and measurements, which can be extended. `paper` can be copied too."""
+    """A new study with the same logs and measurements, which can be extended. A shipped one can be too."""
     return created(service, studies.copy(service, id, name, idempotency_key), view, 201)
 
 
@@ -117,7 +116,7 @@ def view(service: Service, job: JobRow) -> schemas.Study:
         **{name: job.summary.get(name, default) for name, default in unknown.items()},
         spec=spec,
         n_coalitions=spec.n_coalitions,
-        read_only=job.id == PAPER,
+        read_only=job.id in service.shipped,
     )
 
 

@@ -59,7 +59,7 @@ def store_measured(key: int, spec: StudySpec, measured: Measured, session: Sessi
 
 
 class FinishedStudy(NamedTuple):
-    """A study that was imported or is copied, packed by a worker so that storing it is quick."""
+    """A study that was measured elsewhere, packed by a worker so that storing it is quick."""
 
     spec: StudySpec
     sample: PackedSample

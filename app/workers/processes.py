@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import wait
 from contextlib import suppress
 from functools import partial
@@ -57,11 +57,11 @@ class Workers:
             pool.executor.close()
         self.executor.close()
 
-    def warm_up(self) -> None:
+    def warm_up(self, for_pages: Sequence[Callable[[], None]] = ()) -> None:
         """Have each process load its code now, so that the first job is quick."""
         # A closed executor refuses tasks: the service stopped before it was warm.
         with suppress(RuntimeError):
-            futures = [self.pages.executor.submit(partial(_run, _warm_pages))]
+            futures = [self.pages.executor.submit(partial(_run, step)) for step in (_warm_pages, *for_pages)]
             futures.append(self.analyses.executor.submit(partial(_run, _warm_analyses)))
             if not self.compiled.is_set():
                 # One process compiles, and the others then load its work.

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
-from threading import Semaphore
+from threading import Semaphore, Timer
 from typing import Any, TypeVar, cast
 
 from anyio import from_thread
@@ -16,7 +16,7 @@ from anyio import from_thread
 from app.errors import Abandoned, QueueFull
 from app.workers.bundles import Bundle
 from shaining.errors import InputError, LimitError
-from shaining.execution import Limits, LocalExecutor, Task, Worker, WorkerFailure, calling
+from shaining.execution import Batch, Cancelled, Limits, LocalExecutor, Task, Worker, WorkerFailure, calling
 
 Result = TypeVar("Result")
 # Returns once the client of the present request has gone.
@@ -75,12 +75,33 @@ class RequestPool:
 
     def run(self, task: Task[Result]) -> Result:
         """`result`, from the thread of a route."""
+        with self._blocked():
+            return from_thread.run(self.result, task)
+
+    @contextmanager
+    def batch(self) -> Iterator[Batch]:
+        """For the thread of a route that has many tasks. Together they get the time of one request."""
+        batch = Batch(self.executor, urgent=True)
+        deadline = Timer(self.limits.seconds, batch.cancel)
+        deadline.start()
+        try:
+            with self._blocked():
+                yield batch
+        except Cancelled:
+            raise LimitError(
+                f"This took over {self.limits.seconds:g} s. Ask for less, or raise SHAINING_REQUEST_SECONDS."
+            ) from None
+        finally:
+            deadline.cancel()
+
+    @contextmanager
+    def _blocked(self) -> Iterator[None]:
         if not self._threads.acquire(blocking=False):
             raise QueueFull(
                 f"{MAX_BLOCKED_REQUESTS} requests are waiting for a worker already. Try again soon."
             )
         try:
-            return from_thread.run(self.result, task)
+            yield
         finally:
             self._threads.release()
 

@@ -27,10 +27,12 @@ def generated(n: int) -> list[Log]:
 def published(folder: str) -> list[Log]:
     """The distinct logs in `real`, which holds their files, or in `corpus`, which holds their variants."""
     paths = [path for path in sorted((SHARED / folder).iterdir()) if path.name != "INDEX.csv"]
-    return list(dict.fromkeys(map(read_log if folder == "real" else _read_variants, paths)))
+    return list(dict.fromkeys(map(read_published, paths)))
 
 
-def _read_variants(path: Path) -> Log:
+def read_published(path: Path) -> Log:
+    if path.parent.name == "real":
+        return read_log(path)
     variants = json.loads(gzip.decompress(path.read_bytes()))["variants"]
     return Log.from_variants((variant["activities"], variant["count"]) for variant in variants)
 

@@ -32,6 +32,7 @@ class Analysis:
     needs: tuple[str, ...] = ()
     when_empty: str = ""  # the note on a summary that has no row
     filters: tuple[str, ...] = COMMON_FILTERS
+    about_games: bool = True  # whether it takes the notes on incomplete games and constant metrics
 
     @property
     def columns(self) -> list[str]:
@@ -109,5 +110,12 @@ ANALYSES = {
         "Each miner's weak spots, the smallest sets of miners that share none, and the best miner per value.",
         summary=portfolio.portfolio,
         needs=("correlations",),
+    ),
+    "validation": Analysis(
+        rows.ValidationRow,
+        "What the study expects of public logs, beside what the miners score on them.",
+        listings.validation,
+        when_empty="Only the shipped study real-life carries a comparison with public logs.",
+        about_games=False,
     ),
 }

@@ -6,24 +6,27 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, Field
 
-from shaining.analyses.arrays import StudyArrays
-from shaining.analyses.attribution import Attribution, Cell
+from shaining.analyses.attribution import Attribution
+from shaining.analyses.results import Results
+from shaining.analyses.rows import OTHER_FEATURES
 from shaining.errors import InputError
 from shaining.games.shapley import group_means
 from shaining.metrics import Cause
 from shaining.numerics.arrays import or_none
+from shaining.specs.expected import Expected, Forecast, NoExpectation
 from shaining.specs.kinds import FeaturesSpec, MaskEffect, MasksSpec, ScoreOn
 from shaining.specs.spec import Baseline
 from shaining.specs.study import CAUSE_CODES
 
 _CAUSES = {code: cause for cause, code in CAUSE_CODES.items()}
+_ROUNDING = 1e-9
 
 
 class FeatureOfLog(BaseModel):
     feature: str
     value: float | None
     status: Literal["explained", "undefined", "out_of_reach", "pending"] = Field(
-        description="`out_of_reach`: no game that holds it has logs for all its coalitions."
+        description="`out_of_reach`: the study has no logs like this one."
     )
     n_games: int = Field(description="The games that hold it and have logs for all their coalitions.")
 
@@ -38,79 +41,101 @@ class MetricExplanation(BaseModel):
     empty: float | None = Field(description="v(empty). For masks it equals `measured`.")
     masked: float | None = Field(description="For masks: with all of them, `empty` plus the contributions.")
     contributions: dict[str, float | None] = Field(
-        description="Each player's mean Shapley value over its complete games; null without any."
+        description=f"Each player's Shapley value. `{OTHER_FEATURES}` stands for all the predictors."
     )
     n_games: dict[str, int]
+    expected: float | None = Field(None, description="For features: `empty` plus the contributions.")
+    low: float | None = Field(None, description="The 90 % prediction interval of `expected`.")
+    high: float | None = None
+    expected_cause: NoExpectation | None = Field(None, description="Why `expected` is absent.")
+    rest: float | None = Field(None, description="`measured` less `expected`: what no feature explains.")
+    intervals: dict[str, tuple[float, float]] = Field({}, description="Of each contribution, at 95 %.")
+    unclear: list[str] = Field([], description="The contributions whose interval holds zero.")
 
 
 class Explanation(BaseModel):
-    """For `features`, the contributions describe logs like this one, and need not add up to `measured`."""
-
     kind: Literal["features", "masks"]
     log_id: str
     baseline: Baseline
     partial: bool
     score_on: ScoreOn | None = None
+    source: str | None = Field(None, description="The shipped study that the expectations come from.")
     features: list[FeatureOfLog] = []
     masks: list[MaskEffect] = []
     results: list[MetricExplanation]
+    notes: list[str] = []
 
     def frame(self) -> pd.DataFrame:
         """Per miner and metric: the value on the log itself, then what each player adds."""
         index = pd.MultiIndex.from_tuples(
             [(r.miner, r.metric) for r in self.results], names=["miner", "metric"]
         )
-        return pd.DataFrame(
-            [{"measured": r.measured, **r.contributions} for r in self.results], index, dtype=float
+        sums = (
+            {"baseline": "empty", "expected": "expected", "rest": "rest"} if self.kind == "features" else {}
         )
+        rows = [
+            {
+                "measured": r.measured,
+                **r.contributions,
+                **{name: getattr(r, key) for name, key in sums.items()},
+            }
+            for r in self.results
+        ]
+        return pd.DataFrame(rows, index, dtype=float)
 
 
-def explanation(attribution: Attribution) -> Explanation:
+def explanation(results: Results, baseline: Baseline | None = None) -> Explanation:
     """What a `features` or `masks` study has found so far."""
-    study = attribution.arrays.study
-    spec, own = study.spec, dict[str, Any]()
-    match spec:
-        case MasksSpec():
-            own = {"score_on": spec.masking.score_on, "masks": spec.masking.effects}
-        case FeaturesSpec():
-            own = {"features": _features_of_log(attribution.arrays, spec)}
-        case _:
-            raise InputError(
-                f"A {spec.kind} study explains no log. Ask for a study of kind 'features' or 'masks'."
-            )
-    cells = (attribution.cell(*at) for at in np.ndindex(len(spec.miners), len(spec.metrics)))
+    spec, own = results.study.spec, dict[str, Any]()
+    if not isinstance(spec, MasksSpec | FeaturesSpec):
+        raise InputError(
+            f"A {spec.kind} study explains no log. Ask for a study of kind 'features' or 'masks'."
+        )
+    attribution = results.attribution(baseline)
+    found = [_from_games(attribution, *at) for at in np.ndindex(len(spec.miners), len(spec.metrics))]
+    if isinstance(spec, MasksSpec):
+        own = {"score_on": spec.masking.score_on, "masks": spec.masking.effects}
+    else:
+        own = _with_expectations(results, spec, attribution, found)
     return Explanation(
         kind=spec.kind,
         log_id=spec.log_id,
         baseline=attribution.baseline,
-        partial=study.partial,
-        results=[_explained(cell) for cell in cells],
+        partial=results.partial,
+        results=found,
         **own,
     )
 
 
-def _features_of_log(arrays: StudyArrays, spec: FeaturesSpec) -> list[FeatureOfLog]:
-    lattice, sample = arrays.lattice, arrays.study.sample
-    reached = np.isin(lattice.games, sample.coalition_of).all(axis=1)
-    counts = np.bincount(arrays.seat_features[reached].ravel(), minlength=len(lattice.features))
-    n_games = dict(zip(lattice.features, counts.tolist(), strict=True))
-    otherwise: Literal["out_of_reach", "pending"] = "out_of_reach" if sample.logs else "pending"
-    return [
-        FeatureOfLog(
-            feature=f, value=value, status="explained" if n_games[f] else otherwise, n_games=n_games[f]
-        )
-        for f, (value,) in spec.features.items()
-    ] + [FeatureOfLog(feature=f, value=None, status="undefined", n_games=0) for f in spec.undefined]
+def forecast(results: Results, spec: FeaturesSpec, labels: dict[str, str]) -> Forecast:
+    """What these results expect of the spec's log. `labels` maps the spec's miners to theirs."""
+    values = spec.values_of_log
+    found = results.lookup(values, baseline="prior", miner=list(labels.values()), metric=spec.metrics)
+    expected = []
+    for label, theirs in labels.items():
+        for row in (row for row in found.expected if row.miner == theirs):
+            shares = [c for c in found.contributions if (c.miner, c.metric) == (theirs, row.metric)]
+            own = {
+                "miner": label,
+                "contributions": {c.feature: c.shapley_value for c in shares},
+                "half_widths": {
+                    c.feature: (c.ci_high - c.ci_low) / 2
+                    for c in shares
+                    if c.ci_low is not None and c.ci_high is not None
+                },
+            }
+            expected.append(Expected(**row.model_dump(include=set(Expected.model_fields)) | own))
+    return Forecast(expected=expected, notes=found.notes)
 
 
-def _explained(cell: Cell) -> MetricExplanation:
-    arrays, study = cell.arrays, cell.arrays.study
-    given = [(log, cell.miner, cell.metric) for log in np.flatnonzero(arrays.origins == "given")]
+def _from_games(attribution: Attribution, miner: int, metric: int) -> MetricExplanation:
+    cell, arrays, study = attribution.cell(miner, metric), attribution.arrays, attribution.arrays.study
+    given = [(log, miner, metric) for log in np.flatnonzero(arrays.origins == "given")]
     means = group_means(cell.shapley, cell.features, len(arrays.features))
     positions = {name: arrays.lattice.features.index(name) for name in study.spec.features}
     return MetricExplanation(
-        miner=arrays.miners[cell.miner],
-        metric=arrays.metrics[cell.metric],
+        miner=arrays.miners[miner],
+        metric=arrays.metrics[metric],
         measured=or_none(study.values[given[0]]) if given else None,
         cause=_CAUSES.get(int(study.states[given[0]])) if given else None,
         empty=or_none(cell.utility[0]),
@@ -118,3 +143,51 @@ def _explained(cell: Cell) -> MetricExplanation:
         contributions={name: or_none(means.mean[at]) for name, at in positions.items()},
         n_games={name: int(means.n[at]) for name, at in positions.items()},
     )
+
+
+def _with_expectations(
+    results: Results, spec: FeaturesSpec, attribution: Attribution, found: list[MetricExplanation]
+) -> dict[str, Any]:
+    """Fill in `found`. The study's own logs answer for the miners that no shipped study has answered for."""
+    forecasts = [spec.forecast] if spec.forecast else []
+    answered = {row.miner for each in forecasts for row in each.expected}
+    if others := {label: label for label in spec.labels if label not in answered}:
+        forecasts.append(forecast(results, spec, others))
+    expected = {(row.miner, row.metric): row for each in forecasts for row in each.expected}
+    for result in found:
+        _expect(result, expected[result.miner, result.metric], attribution.baseline)
+
+    arrays, sample = attribution.arrays, results.study.sample
+    reached = np.isin(arrays.lattice.games, sample.coalition_of).all(axis=1)
+    counts = np.bincount(arrays.seat_features[reached].ravel(), minlength=len(spec.features))
+    n_games = dict(zip(arrays.lattice.features, counts.tolist(), strict=True))
+    explained = {
+        name for result in found for name, value in result.contributions.items() if value is not None
+    }
+    otherwise: Literal["out_of_reach", "pending"] = "pending" if results.partial else "out_of_reach"
+    features = [
+        FeatureOfLog(
+            feature=f, value=value, status="explained" if f in explained else otherwise, n_games=n_games[f]
+        )
+        for f, (value,) in spec.features.items()
+    ] + [FeatureOfLog(feature=f, value=None, status="undefined", n_games=0) for f in spec.undefined]
+    notes = list(dict.fromkeys(note for each in forecasts for note in each.notes))
+    return {"features": features, "notes": notes, "source": spec.forecast.study if spec.forecast else None}
+
+
+def _expect(result: MetricExplanation, row: Expected, baseline: Baseline) -> None:
+    result.expected, result.low, result.high, result.expected_cause = row.value, row.low, row.high, row.cause
+    result.empty = row.baseline_value if baseline == "prior" else 0
+    result.contributions = dict.fromkeys(result.contributions)
+    players = [name for name in row.contributions if name != OTHER_FEATURES]
+    for name, value in row.contributions.items():
+        if value is None:
+            continue
+        if baseline == "zero" and name in players:
+            value += (row.baseline_value or 0) / len(players)
+        result.contributions[name] = value
+        if name in row.half_widths:
+            low, high = result.intervals[name] = value - row.half_widths[name], value + row.half_widths[name]
+            result.unclear += [name] * (low < 0 < high and high - low > _ROUNDING)
+    if row.value is not None and result.measured is not None:
+        result.rest = result.measured - row.value

@@ -34,6 +34,17 @@ def utilities(attribution: Attribution, selection: RowFilter) -> Listing:
     return _per_cell(arrays, np.flatnonzero(_coalitions(arrays, selection)), selection, rows)
 
 
+def validation(attribution: Attribution, selection: RowFilter) -> Listing:
+    arrays = attribution.arrays
+    cells = set(product(arrays.miners[list(selection.miners)], arrays.metrics[list(selection.metrics)]))
+    chosen = [row for row in arrays.study.validation if (row["miner"], row["metric"]) in cells]
+
+    def rows(start: int, stop: int) -> Columns:
+        return {name: [row[name] for row in chosen[start:stop]] for name in chosen[0]}
+
+    return Listing(len(chosen), rows)
+
+
 def logs(attribution: Attribution, selection: RowFilter) -> Listing:
     arrays = attribution.arrays
     chosen = _logs(arrays, selection)

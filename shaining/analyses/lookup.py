@@ -1,98 +1,174 @@
-"""What a study expects of a log, from the games at the grid values nearest to the log's own."""
+"""What a study expects of a log with given feature values, and what each feature adds to that."""
 
 from collections.abc import Iterator, Mapping
+from functools import cached_property
+from itertools import product
 from math import isfinite
-from typing import Any
+from threading import Lock
+from typing import Any, NamedTuple
 
 import numpy as np
+from cachetools import LRUCache
 
+from shaining.analyses.arrays import StudyArrays
 from shaining.analyses.attribution import Attribution
+from shaining.analyses.conditional import ConditionalMeans
+from shaining.analyses.nearest_games import NearestGames
+from shaining.analyses.prediction import LEAST_LOGS, Predictor
 from shaining.analyses.query import RowFilter, feature_names
-from shaining.analyses.rows import Contribution, Expectation, LeftOut, Lookup, Match
+from shaining.analyses.rows import OTHER_FEATURES, Contribution, LeftOut, Lookup, Match
 from shaining.errors import InputError, unknown_name
 from shaining.features import find_feature
-from shaining.games.lattice import ABSENT
-from shaining.games.shapley import Means, group_means, shapley_values
-from shaining.numerics.arrays import Ints, or_none
+from shaining.numerics.arrays import or_none
 from shaining.specs.spec import StudySpec
 
+_MOST_LOGS = 20_000  # that a predictor is fitted on
+_KEPT_FITS = 4
+_WHY_NOT = {
+    "no_features": "None of the study's features has a value, so the study says nothing about this log.",
+    "far_from_all": "Each value lies within the study's range, but none of its logs comes close to their "
+    "combination, so it gives no number.",
+    "too_few_logs": "Where the cause is too_few_logs, too few logs like this one have that metric.",
+    "no_complete_game": "Where n_games is 0, no game at these values is complete, and nothing is imputed.",
+}
 
-def lookup(attribution: Attribution, values: Mapping[str, float | None], selection: RowFilter) -> Lookup:
-    arrays, lattice = attribution.arrays, attribution.arrays.lattice
-    if arrays.exact:
-        raise InputError("A masks study has no grid of feature values. Look the log up in a grid study.")
-    placed = list(_place(arrays.spec, values))
-    matched = [item for item in placed if isinstance(item, Match)]
-    result = Lookup(
-        matched=matched,
-        left_out=[item for item in placed if isinstance(item, LeftOut)],
-        expected=[],
-        contributions=[],
-        baseline=attribution.baseline,
-        partial=arrays.study.partial,
-        notes=[],
-    )
-    if outside := [item.feature for item in result.left_out if item.cause.endswith("_range")]:
-        result.notes.append(f"Outside the study's range, and left out: {', '.join(outside)}.")
-    if not matched:
-        result.notes.append("No feature lies within the study's range, so it says nothing about this log.")
-        return result
-    size = min(len(matched), lattice.max_players)
-    if size < lattice.max_players:
-        result.notes.append(f"Only {size} of the features can be used, so they form one smaller game.")
 
-    games, features = _games(attribution, matched, size)
-    for miner in selection.miners:
-        for metric in selection.metrics:
-            utility = attribution.utility[miner, metric][games]
-            complete = ~np.isnan(utility).any(axis=1)
-            names = {"miner": arrays.miners[miner], "metric": arrays.metrics[metric]}
-            whole = group_means(utility[complete, -1], np.zeros(complete.sum(), int), 1)
-            means = group_means(shapley_values(utility[complete]), features[complete], len(lattice.features))
-            result.expected.append(
-                Expectation(
-                    **names,
-                    value=or_none(whole.mean[0]),
-                    baseline_value=or_none(utility[0, 0]),
-                    **_basis(whole, 0),
+class _Fit(NamedTuple):
+    predictor: Predictor
+    means: ConditionalMeans | None  # None without any player
+
+
+class Expectations:
+    """Looks logs up in one study. It fits once for each set of features that it is given."""
+
+    def __init__(self, arrays: StudyArrays) -> None:
+        self._arrays, self._spec = arrays, arrays.spec
+        self._fits, self._lock = LRUCache[tuple[str, ...], _Fit](_KEPT_FITS), Lock()
+
+    @cached_property
+    def _columns(self) -> dict[str, np.ndarray]:
+        """The logs' values of each feature that enough of them have. A table or an old study has none."""
+        values, logs = self._arrays.study.sample.feature_values, self._arrays.distinct_logs[0]
+        if values is None:
+            return {}
+        columns = zip(self._spec.kept_features, np.where(np.isfinite(values), values, np.nan).T, strict=True)
+        return {name: own for name, own in columns if np.isfinite(own[logs]).sum() >= LEAST_LOGS}
+
+    def _fit(self, names: tuple[str, ...]) -> _Fit:
+        with self._lock:
+            if names not in self._fits:
+                study, spec = self._arrays.study, self._spec
+                features = np.column_stack([self._columns[name] for name in names])
+                targets = study.values.reshape(len(features), -1)
+                logs = np.random.default_rng(0).permutation(self._arrays.distinct_logs[0])[:_MOST_LOGS]
+                scales = [spec.scales.get(metric) for metric in spec.metrics] * len(spec.miners)
+                predictor = Predictor(features[logs], targets[logs], scales)
+                base, players = self._arrays.members[[0]].indices, [name in spec.features for name in names]
+                points = predictor.coordinates(features[base])[:, players]
+                self._fits[names] = _Fit(
+                    predictor, ConditionalMeans(points, targets[base]) if points.size else None
                 )
-            )
-            for match in matched:
-                at = lattice.features.index(match.feature)
-                if at in (selection.feature or [at]):
-                    player = match.model_dump(exclude={"value"})
-                    result.contributions.append(
-                        Contribution(
-                            **names, **player, shapley_value=or_none(means.mean[at]), **_basis(means, at)
-                        )
-                    )
-    if 0 in [row.n_games for row in result.expected] + [row.n_games for row in result.contributions]:
-        result.notes.append(
-            "Where n_games is 0, no game at these values is complete, and nothing is imputed."
+            return self._fits[names]
+
+    def prepare(self) -> None:
+        """Fit for a log with all features, so that the first lookup is quick."""
+        if self._columns:
+            self._fit(tuple(self._columns))
+
+    def lookup(
+        self, attribution: Attribution, values: Mapping[str, float | None], chosen: RowFilter
+    ) -> Lookup:
+        if self._arrays.exact:
+            raise InputError("A masks study has no grid of feature values. Look the log up in a grid study.")
+        given = _by_full_name(self._spec, values)
+        known = {name: value for name, value in given.items() if value is not None}
+        names = tuple(name for name in self._columns if name in known)
+        fit, point = self._fit(names) if names else None, np.array([known[name] for name in names])
+        placed = list(self._place(given, _sides(fit.predictor, names, point) if fit else {}))
+        matched, left_out = ([item for item in placed if isinstance(item, kind)] for kind in (Match, LeftOut))
+        result = Lookup(
+            matched=matched,
+            left_out=left_out,
+            baseline=attribution.baseline,
+            partial=self._arrays.study.partial,
         )
-    return result
+        games, cells = NearestGames(attribution, result.matched), list(product(chosen.miners, chosen.metrics))
+        if cause := _obstacle(result, fit, point):
+            result.expected = [games.absent(cell, cause) for cell in cells]
+        elif fit:
+            self._predict(result, fit, dict(zip(names, point, strict=True)), games, cells)
+        else:
+            games.average(result, cells)
+        wanted = {self._arrays.lattice.features[at] for at in chosen.feature}
+        result.contributions = [row for row in result.contributions if row.feature in wanted or not wanted]
+        result.notes += _notes(result)
+        return result
+
+    def _place(
+        self, given: Mapping[str, float | None], sides: Mapping[str, tuple[float, float, float]]
+    ) -> Iterator[Match | LeftOut]:
+        """`sides` has the range of the logs, where they are known. Otherwise the grid's range counts."""
+        spec = self._spec
+        for name in sorted({*spec.features, *self._columns, *given}):
+            value, grid = given.get(name), np.sort(spec.features.get(name, []))
+            if name not in (self._columns or spec.features):
+                yield LeftOut(feature=name, value=value, cause="not_in_study", low=None, high=None)
+                continue
+            side, low, high = sides.get(name) or (0, *(grid[[0, -1]] if len(grid) else (None, None)))
+            if value is not None and not self._columns:
+                lows, highs = spec.intervals(name)
+                side = int(value > highs[-1]) - int(value < lows[0])
+            span = {"feature": name, "value": value, "low": low, "high": high}
+            if value is None:
+                yield LeftOut(**span, cause="undefined" if name in given else "not_given")
+            elif side:
+                yield LeftOut(**span, cause="below_range" if side < 0 else "above_range")
+            elif name in spec.features:
+                yield Match(feature=name, value=value, feature_value=grid[_player_at(spec, name, value)])
+
+    def _predict(
+        self,
+        result: Lookup,
+        fit: _Fit,
+        values: dict[str, float],
+        games: NearestGames,
+        cells: list[tuple[int, int]],
+    ) -> None:
+        point, players = np.array(list(values.values())), [name in self._spec.features for name in values]
+        predicted, shape = fit.predictor(point), games.attribution.utility.shape[:2]
+        rows: list[dict[str, Any]] = [match.model_dump(exclude={"value"}) for match in result.matched]
+        if fit.means:
+            rows += [{"feature": OTHER_FEATURES, "feature_value": None}] * (not all(players))
+            baseline = games.attribution.utility[..., 0].ravel()
+            own = fit.predictor.coordinates(point)[players]
+            shares = fit.means.shares(own, baseline, predicted.value, with_rest=not all(players))
+        for cell in cells:
+            at = int(np.ravel_multi_index(cell, shape))
+            numbers = {name: or_none(column[at]) for name, column in predicted._asdict().items()}
+            cause = "too_few_logs" if numbers["value"] is None else None
+            result.expected.append(expected := games.absent(cell, cause).model_copy(update=numbers))
+            if cause or expected.baseline_value is None or not fit.means:
+                continue
+            for row, (value, error, half) in zip(rows, np.transpose(shares)[at].tolist(), strict=True):
+                result.contributions.append(
+                    Contribution(
+                        **games.names(cell),
+                        **row,
+                        shapley_value=value,
+                        ci_low=value - half,
+                        ci_high=value + half,
+                        spread=error,
+                        n_games=games.n_complete(cell, row["feature"]),
+                    )
+                )
 
 
-def _place(spec: StudySpec, values: Mapping[str, float | None]) -> Iterator[Match | LeftOut]:
-    """A value is in range as long as a log with it would meet the outermost target."""
-    names = feature_names(spec)
+def _by_full_name(spec: StudySpec, values: Mapping[str, float | None]) -> dict[str, float | None]:
+    names = feature_names(spec) | {name: name for name in spec.predictors}
     given = {names.get(name) or _other_feature(name, spec): value for name, value in values.items()}
     if len(given) < len(values):
         raise InputError("A feature is given twice, by its name and its short name. Give it once.")
-    for name in sorted({*spec.features, *given}):
-        value = given.get(name)
-        value = value if value is not None and isfinite(value) else None
-        if name not in spec.features:
-            yield LeftOut(feature=name, value=value, cause="not_in_study", low=None, high=None)
-            continue
-        grid, tolerance = np.sort(spec.features[name]), spec.tolerance.get(name, 0)
-        span = {"feature": name, "value": value, "low": grid[0], "high": grid[-1]}
-        if value is None:
-            yield LeftOut(**span, cause="undefined" if name in given else "not_given")
-        elif grid[0] - tolerance <= value <= grid[-1] + tolerance:
-            yield Match(feature=name, value=value, feature_value=grid[np.abs(grid - value).argmin()])
-        else:
-            yield LeftOut(**span, cause="below_range" if value < grid[0] else "above_range")
+    return {name: value if value is not None and isfinite(value) else None for name, value in given.items()}
 
 
 def _other_feature(name: str, spec: StudySpec) -> str:
@@ -102,18 +178,35 @@ def _other_feature(name: str, spec: StudySpec) -> str:
         raise unknown_name("feature", name, spec.features) from None
 
 
-def _games(attribution: Attribution, matched: list[Match], size: int) -> tuple[Ints, Ints]:
-    """[game, subset]: the coalition, and [game, seat]: the feature, for the games of the matched players."""
-    lattice = attribution.arrays.lattice
-    chosen = np.full(len(lattice.features), ABSENT)
-    for match in matched:
-        feature = lattice.features.index(match.feature)
-        chosen[feature] = np.searchsorted(lattice.values[feature], match.feature_value)
-    games = lattice.games if size == lattice.max_players else lattice.subcoalitions(size)
-    held = lattice.players[games[0, -1] : games[-1, -1] + 1]
-    kept = ((held == ABSENT) | (held == chosen)).all(axis=1)
-    return games[kept], np.nonzero(held[kept] != ABSENT)[1].reshape(-1, size)
+def _sides(
+    predictor: Predictor, names: tuple[str, ...], point: np.ndarray
+) -> dict[str, tuple[float, float, float]]:
+    """Per feature: on which side of the logs' range it lies, and that range."""
+    own = predictor.coordinates
+    return dict(zip(names, zip(own.sides(point), own.lows, own.highs, strict=True), strict=True))
 
 
-def _basis(means: Means, at: int) -> dict[str, Any]:
-    return {"spread": or_none(means.spread[at]), "n_games": int(means.n[at])}
+def _player_at(spec: StudySpec, name: str, value: float) -> int:
+    """Its bin, or the nearest target."""
+    if name in spec.edges:
+        return int(np.searchsorted(spec.intervals(name)[0][1:], value, side="right"))
+    return int(np.abs(np.sort(spec.features[name]) - value).argmin())
+
+
+def _obstacle(result: Lookup, fit: _Fit | None, point: np.ndarray) -> str | None:
+    if any(item.cause.endswith("_range") for item in result.left_out):
+        return "out_of_range"
+    if not fit:
+        return None if result.matched else "no_features"
+    return "far_from_all" if fit.predictor.is_far(point) else None
+
+
+def _notes(result: Lookup) -> list[str]:
+    causes = {row.cause for row in result.expected}
+    notes = [note for cause, note in _WHY_NOT.items() if cause in causes]
+    if outside := [item for item in result.left_out if item.cause.endswith("_range")]:
+        named = "; ".join(
+            f"{o.feature} is {o.value:.4g}, and the study has {o.low:.4g} to {o.high:.4g}" for o in outside
+        )
+        notes.insert(0, f"This log is unlike the study's, so there is no number: {named}.")
+    return notes

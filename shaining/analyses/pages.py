@@ -57,9 +57,9 @@ class FilteredTable:
         self.coverage = coverage
         self._row = analysis.row
         self._listing = rows(chosen)
-        self._notes = study_notes(spec, coverage, filters.get("baseline")) + cell_notes(
-            spec, coverage, chosen
-        )
+        self._notes = study_notes(spec, coverage, filters.get("baseline"))
+        if analysis.about_games:
+            self._notes += cell_notes(spec, coverage, chosen)
         if not self._listing.total and analysis.when_empty:
             self._notes.append(analysis.when_empty)
 

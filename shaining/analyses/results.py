@@ -12,7 +12,7 @@ from shaining.analyses.arrays import StudyArrays
 from shaining.analyses.attribution import Attribution
 from shaining.analyses.catalogue import ANALYSES, COMMON_FILTERS
 from shaining.analyses.listings import Listing
-from shaining.analyses.lookup import lookup
+from shaining.analyses.lookup import Expectations
 from shaining.analyses.notes import Coverage, study_notes
 from shaining.analyses.pages import FilteredTable, Page, summary_rows
 from shaining.analyses.query import Filters, RowFilter, check_filters, select
@@ -78,11 +78,18 @@ class Results:
     def portfolio(self, **filters: Unpack[Filters]) -> pd.DataFrame:
         return self.table("portfolio", **filters)
 
+    def validation(self, **filters: Unpack[Filters]) -> pd.DataFrame:
+        return self.table("validation", **filters)
+
+    @property
+    def expectations(self) -> Expectations:
+        return self._once("expectations", lambda: Expectations(self.attribution().arrays))
+
     def lookup(self, values: Mapping[str, float | None], **filters: Unpack[Filters]) -> Lookup:
         """Each miner's expected metrics and each feature's contribution, for a log's feature values."""
         check_filters(filters, COMMON_FILTERS, "A lookup")
         attribution, selection = self.attribution(filters.get("baseline")), select(self.study.spec, filters)
-        found = lookup(attribution, values, selection)
+        found = self.expectations.lookup(attribution, values, selection)
         found.notes[:0] = study_notes(
             self.study.spec, self.coverage(attribution.baseline), filters.get("baseline")
         )

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from shaining.specs.expected import NoExpectation
 from shaining.specs.sample import Origin
 from shaining.specs.spec import Baseline
 
@@ -184,10 +185,25 @@ class PortfolioRow(Row):
     note: Note
 
 
+class ValidationRow(Row):
+    """What the study expects of a public log, beside what the miner scores on it."""
+
+    log: str
+    held_back: bool = Field(description="The log had no part in shaping the generator or choosing features.")
+    n_activities: int
+    miner: str
+    metric: str
+    measured: float | None
+    expected: float | None
+    low: float | None = Field(description="The 90 % prediction interval.")
+    high: float | None
+    cause: str | None = Field(description="Why `expected` is null, or else `measured`.")
+
+
 class Match(Row):
     feature: str
     value: float
-    feature_value: float = Field(description="The nearest value of the grid.")
+    feature_value: float = Field(description="The nearest value of the grid, or the median of its bin.")
 
 
 class LeftOut(Row):
@@ -198,19 +214,35 @@ class LeftOut(Row):
     high: float | None
 
 
+NearGames = Annotated[int, Field(description="The study's complete games at the matched values.")]
+# In place of a feature's name: all the features that are no players.
+OTHER_FEATURES = "other_features"
+
+
 class Expectation(Row):
     miner: str
     metric: str
-    value: float | None = Field(description="The mean utility of the complete games.")
-    spread: float | None = Field(description="The standard deviation over those games.")
-    n_games: Games
+    value: float | None = Field(None, description="Predicted from all of the log's features at once.")
+    low: float | None = Field(None, description="The 90 % prediction interval.")
+    high: float | None = None
+    cause: NoExpectation | None = Field(description="Why there is no value.")
+    spread: float | None = Field(None, description="The standard deviation among logs like this one.")
+    share_measured: float | None = Field(None, description="Of those logs. The value is about them alone.")
+    n_games: NearGames
     baseline_value: float | None = Field(description="The utility of the empty coalition.")
 
 
-class Contribution(_PlayerRow):
-    shapley_value: float | None = Field(description="The mean over the complete games that hold the feature.")
-    spread: float | None = Field(description="The standard deviation over those games.")
-    n_games: Games
+class Contribution(_FeatureRow):
+    """Those of a miner and metric add up from its `baseline_value` to its `value`."""
+
+    feature_value: float | None = Field(description=f"Null for `{OTHER_FEATURES}`.")
+    shapley_value: float | None
+    ci_low: float | None = Field(None, description="The 95 % interval. If it holds 0, the sign is unclear.")
+    ci_high: float | None = None
+    spread: float | None = Field(
+        description="The standard error; without an interval, the spread over games."
+    )
+    n_games: NearGames
 
 
 class Lookup(Row):
@@ -218,8 +250,8 @@ class Lookup(Row):
 
     matched: list[Match]
     left_out: list[LeftOut]
-    expected: list[Expectation]
-    contributions: list[Contribution]
+    expected: list[Expectation] = []
+    contributions: list[Contribution] = []
     baseline: Baseline
     partial: bool
-    notes: list[str]
+    notes: list[str] = []

@@ -7,15 +7,17 @@ metric or a feature, a function or a `Miner`, `Metric` or `Feature` may stand.
 
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any, Literal
 
 import pandas as pd
 
 from shaining.analyses import Results
+from shaining.analyses.borrowing import borrowed_study, can_borrow
 from shaining.analyses.explanation import Explanation, explanation
 from shaining.api.own_parts import by_name
 from shaining.api.session import Session, Workers, session
+from shaining.archive import load_real_life
 from shaining.errors import InputError, unknown_name
 from shaining.logs import Log
 from shaining.logs.reading import read_log
@@ -25,10 +27,13 @@ from shaining.measuring.scores import scores_frame
 from shaining.measuring.trials import measure
 from shaining.models.files import model_from
 from shaining.progress import Progress, Reporting
+from shaining.specs.kinds import GridSpec
+from shaining.specs.sample import Sample
 from shaining.specs.spec import StudySpec
 from shaining.specs.study import Study
 from shaining.specs.validation import parse
 from shaining.studies.arguments import named_models, study_request
+from shaining.studies.bins import sample_of
 from shaining.studies.external import add_miners
 from shaining.studies.one_log import resolve_for_log
 from shaining.studies.request import FeaturesRequest, MasksRequest
@@ -42,7 +47,7 @@ class Explained(Results):
 
     @cached_property
     def explanation(self) -> Explanation:
-        return explanation(self.attribution())
+        return explanation(self)
 
     def contributions(self) -> pd.DataFrame:
         """Per miner and metric: the value on the log itself, then what each player adds."""
@@ -67,9 +72,16 @@ def run_study(
         log = read_log(source)
         return given.setdefault(log.id, log).id
 
-    resolved = resolve(by_name(study_request(spec, options, logs, identify)))
-    if set(resolved.input_logs) - set(given):
-        raise InputError("Only a server knows logs by their ids. Pass the logs themselves as 'logs'.")
+    def known(spec: GridSpec) -> GridSpec:
+        if set(spec.input_logs) - set(given):
+            raise InputError("Only a server knows logs by their ids. Pass the logs themselves as 'logs'.")
+        return spec
+
+    def trial_sample(trial: GridSpec) -> Sample:
+        with session(workers, progress) as running:
+            return sample_of(known(trial), running.batch, given)
+
+    resolved = known(resolve(by_name(study_request(spec, options, logs, identify)), trial_sample))
     with session(workers, progress) as running:
         return Results(_run(running, resolved, given))
 
@@ -100,7 +112,15 @@ def explain(
     request = parse(MasksRequest, given) if kind == "masks" else parse(FeaturesRequest, given)
     with session(workers, progress) as running:
         spec = running.batch.run(partial(resolve_for_log, request, log, request.limits))
-        return Explained(_run(running, spec, {log.id: log}))
+        start: Study | StudySpec = spec
+        if isinstance(request, FeaturesRequest) and can_borrow(request, spec, _real_life().study.spec):
+            start = borrowed_study(spec, log, _real_life(), "real-life")
+        return Explained(_run(running, start, {log.id: log}))
+
+
+@cache
+def _real_life() -> Results:
+    return Results(load_real_life())
 
 
 def _run(running: Session, start: Study | StudySpec, logs: Mapping[str, Log]) -> Study:

@@ -222,7 +222,7 @@ class Client:
         return RemoteModel.of(self._connection, self._connection.get(f"/v1/models/{segment(id)}"))
 
     def study(self, id: str) -> RemoteStudy:
-        """The precomputed one has the id `paper`."""
+        """The precomputed ones have the ids `real-life` and `paper`."""
         return RemoteStudy.of(self._connection, self._connection.get(f"/v1/studies/{segment(id)}"))
 
     def evaluation(self, id: str) -> Evaluation:

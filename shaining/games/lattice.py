@@ -78,6 +78,17 @@ class Lattice:
             tables.append(np.stack(columns, axis=1))
         return np.concatenate(tables)
 
+    def games_among(self, players: Mapping[str, float], size: int) -> Ints:
+        """The `subcoalitions` of each coalition of that many of these players."""
+        chosen = np.full(len(self.features), ABSENT)
+        for name, value in players.items():
+            feature = self.features.index(name)
+            chosen[feature] = np.searchsorted(self.values[feature], value)
+        games = self.games if size == self.max_players else self.subcoalitions(size)
+        held = self.players[games[0, -1] : games[-1, -1] + 1]
+        kept: Ints = games[((held == ABSENT) | (held == chosen)).all(axis=1)]
+        return kept
+
     @cached_property
     def games(self) -> Ints:
         """The `subcoalitions` of each game: of each coalition of `max_players` players."""

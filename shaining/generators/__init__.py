@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from shaining.errors import InputError, unknown_name
 from shaining.execution import Batch
 from shaining.generators.base import Generator, GeneratorContext
-from shaining.generators.options import GediOptions, NoOptions, Space, StoredOptions
+from shaining.generators.options import GediOptions, NoOptions, RealisticOptions, Space, StoredOptions
 from shaining.logs import Log
 from shaining.progress import Progress
 from shaining.registry import Registry, load
@@ -22,21 +22,32 @@ GENERATORS = Registry(
     [
         Generator(
             "native",
-            "shaining.generators.native:generate",
+            "shaining.generators.sampling:generate",
             "Random process trees, played out: one stream of logs for all coalitions, then a search.",
             play="shaining.generators.draws:play",
+            keeps_features=True,
+        ),
+        Generator(
+            "realistic",
+            "shaining.generators.sampling:generate",
+            "Logs like real ones: skewed choices, optional steps, rework, jumps, noise and unfinished cases.",
+            RealisticOptions,
+            play="shaining.generators.draws:play",
+            keeps_features=True,
         ),
         Generator(
             "gedi",
             "shaining.generators.gedi:generate",
             "GEDI itself, as in the paper: one Bayesian optimisation per log, which takes up to a minute.",
             GediOptions,
+            keeps_features=True,
         ),
         Generator(
             "stored",
             "shaining.generators.stored:generate",
             "Your own logs, named in `log_ids`.",
             StoredOptions,
+            keeps_features=True,
         ),
         Generator(
             "masks",

@@ -31,7 +31,8 @@ class Generator:
     """A source of logs. `generate(context)` yields `Progress` as it goes, and last the `Sample`.
 
     `options` is the pydantic model of what a request may set beside the generator's name. If its logs are
-    recipes, `play(recipe)` builds one, for every version that it has ever written.
+    recipes, `play(recipe)` builds one, for every version that it has ever written. With `keeps_features`, its
+    sample has each log's values of `spec.kept_features`, which bins and predictions need.
     """
 
     name: str
@@ -39,6 +40,7 @@ class Generator:
     description: str = ""
     options: type[BaseModel] = Space
     play: Function | None = None
+    keeps_features: bool = False
 
 
 __all__ = ["Generator", "GeneratorContext", "Progress", "Sample", "SampledLog"]

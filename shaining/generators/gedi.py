@@ -34,7 +34,7 @@ class Attempt(NamedTuple):
 
     space: GediOptions
     features: list[Feature]
-    targets: dict[str, tuple[float, float]]  # the value, and how far from it a log may be
+    targets: dict[str, tuple[float, float, float]]  # the value, and the least and the greatest that meet it
     seed: int
 
 
@@ -49,7 +49,10 @@ def generate(context: GeneratorContext) -> Iterator[Progress | Sample]:
     features = [find_feature(name) for name in lattice.features]
 
     def attempt(coalition: int, number: int) -> Attempt:
-        targets = {name: (value, spec.reach(name)) for name, value in lattice.coalition(coalition).items()}
+        targets = {}
+        for name, value in lattice.coalition(coalition).items():
+            (lows, highs), at = spec.intervals(name), sorted(spec.features[name]).index(value)
+            targets[name] = value, lows[at], highs[at]
         seed = int(np.random.SeedSequence([spec.seed, coalition, number]).generate_state(1)[0])
         return Attempt(
             context.options,

@@ -55,9 +55,7 @@ class _Embedded:
     def generate_log(self, config: Mapping[str, Any], **_: object) -> tuple[Log, dict[str, float]]:
         made = self.play(config)
         values = {f.name: value for f, value in zip(self._attempt.features, made.values, strict=True)}
-        if all(
-            abs(values[name] - target) <= reach for name, (target, reach) in self._attempt.targets.items()
-        ):
+        if all(low <= values[name] <= high for name, (_, low, high) in self._attempt.targets.items()):
             raise _Met(made)
         return made.log, values
 
@@ -72,7 +70,7 @@ def make(attempt: Attempt, folder: str) -> Made | None:
             return embedded.play(
                 ConfigurationSpace(embedded.configspace, attempt.seed).sample_configuration()
             )
-        targets = pd.Series({name: target for name, (target, _) in attempt.targets.items()})
+        targets = pd.Series({name: target for name, (target, _, _) in attempt.targets.items()})
         try:
             GediTask.HPOTask((0, targets), embedded).optimize({"n_trials": attempt.space.n_trials})
         except _Met as met:

@@ -16,6 +16,10 @@ def _ascending(span: tuple[int, int]) -> tuple[int, int]:
 
 _Traces = Annotated[int, Field(ge=1, le=limits.MAX_GENERATED_TRACES)]
 _Activities = Annotated[int, Field(ge=1, le=limits.MAX_GENERATED_ACTIVITIES)]
+_TraceSpan = Annotated[tuple[_Traces, _Traces], AfterValidator(_ascending)]
+_ActivitySpan = Annotated[tuple[_Activities, _Activities], AfterValidator(_ascending)]
+_USUAL_EVENTS = 80_000
+_REALISTIC_DRAW = 5  # times the work of a native one
 _GediWeight = Literal["sequence", "choice", "parallel", "loop", "or", "silent", "duplicate", "lt_dependency"]
 _GediRange = Annotated[list[Annotated[float, Field(ge=0, le=1)]], Field(min_length=1, max_length=2)]
 _OPERATORS = "sequence", "choice", "parallel", "loop", "or"
@@ -30,14 +34,52 @@ GEDI_WEIGHTS: dict[str, list[float]] = {
 class Space(Strict):
     """The sizes of the logs that a generator draws, each as [low, high]."""
 
-    traces: Annotated[tuple[_Traces, _Traces], AfterValidator(_ascending)] = (10, 300)
-    activities: Annotated[tuple[_Activities, _Activities], AfterValidator(_ascending)] = (5, 30)
+    traces: _TraceSpan = (10, 300)
+    activities: _ActivitySpan = (5, 30)
 
     @property
     def relative_size(self) -> float:
         """Traces times activities, with 1 for the default space. Most work grows about as this does."""
         default = Space()
         return sum(self.traces) * sum(self.activities) / (sum(default.traces) * sum(default.activities))
+
+    @property
+    def relative_draw(self) -> float:
+        """The work of one draw, with 1 for the default space."""
+        return self.relative_size
+
+    @property
+    def most_events(self) -> int:
+        """A log with more is drawn again."""
+        return limits.MAX_GENERATED_EVENTS
+
+
+class RealisticOptions(Space):
+    traces: _TraceSpan = (100, 50_000)
+    activities: _ActivitySpan = (3, 150)
+    max_events: int = Field(
+        _USUAL_EVENTS,
+        ge=100,
+        le=limits.MAX_GENERATED_EVENTS,
+        description="Of a log's variants together. A log with more is drawn again.",
+    )
+
+    @property
+    def relative_size(self) -> float:
+        """Work grows with variants, so the limit of events counts, and the number of cases hardly does."""
+        return (
+            sum(self.activities)
+            / sum(RealisticOptions().activities)
+            * (self.max_events / _USUAL_EVENTS) ** 0.5
+        )
+
+    @property
+    def relative_draw(self) -> float:
+        return _REALISTIC_DRAW * self.relative_size
+
+    @property
+    def most_events(self) -> int:
+        return self.max_events
 
 
 class GediOptions(Space):

@@ -6,6 +6,7 @@ from shaining.numerics.arrays import Ints
 from shaining.numerics.jit import inner, kernel
 
 INCREMENT = np.uint64(0x9E3779B97F4A7C15)
+_MANY = 100
 
 
 @kernel
@@ -38,3 +39,22 @@ def uniform(rng: Ints) -> float:
 @inner
 def between(rng: Ints, low: int, high: int) -> int:
     return low + int(uniform(rng) * (high - low + 1))
+
+
+@inner
+def binomial(rng: Ints, n: int, chance: float) -> int:
+    """How many of n trials succeed. Where both outcomes are many, it is the normal approximation."""
+    if n == 1:
+        return int(uniform(rng) < chance)
+    rare = min(chance, 1 - chance)
+    n_rare = 0
+    if n * rare > _MANY:
+        normal = np.sqrt(-2 * np.log(1 - uniform(rng))) * np.cos(2 * np.pi * uniform(rng))
+        n_rare = min(max(int(n * rare + normal * np.sqrt(n * rare * (1 - rare)) + 0.5), 0), n)
+    elif rare > 0:
+        # The first count at which the distribution function passes a uniform number.
+        left, exactly = uniform(rng), (1 - rare) ** n
+        while left >= exactly > 0 and n_rare < n:
+            left, n_rare = left - exactly, n_rare + 1
+            exactly *= (n - n_rare + 1) / n_rare * rare / (1 - rare)
+    return n_rare if chance <= 0.5 else n - n_rare

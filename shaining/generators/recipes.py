@@ -1,6 +1,5 @@
-"""What the native generator stores in place of a log."""
+"""What the generators `native` and `realistic` store in place of a log."""
 
-from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -10,29 +9,32 @@ from shaining.specs.sample import Recipe
 
 # A tree is binary, and is written as its nodes in prefix order: these codes, or else that of an activity.
 SILENT, SEQUENCE, CHOICE, PARALLEL, LOOP = -1, -2, -3, -4, -5
-VERSION = 2
+# Of the recipes that each generator writes.
+VERSIONS = {"native": 2, "realistic": 1}
 
 
-class TreeRecipe(NamedTuple):
-    """A process tree, and how it is played out."""
+class ProcessRecipe(NamedTuple):
+    """A process, and how it is played out."""
 
-    tree: bytes  # its nodes, as little-endian int16
+    process: bytes  # only its generator's prior reads it
     n_traces: int
     seed: int
 
-    @classmethod
-    def of(cls, nodes: Ints | Sequence[int], n_traces: int, seed: int) -> Self:
-        return cls(np.asarray(nodes, "<i2").tobytes(), n_traces, seed)
-
-    def nodes(self) -> Ints:
-        return np.frombuffer(self.tree, "<i2").copy()
-
     def to_bytes(self) -> bytes:
-        return np.array([self.n_traces, self.seed], "<i8").tobytes() + self.tree
+        return np.array([self.n_traces, self.seed], "<i8").tobytes() + self.process
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> Self:
         return cls(stored[16:], *np.frombuffer(stored[:16], "<i8").tolist())
 
-    def stored(self, version: int = VERSION) -> Recipe:
-        return Recipe("native", version, self.to_bytes())
+    def stored(self, generator: str, version: int | None = None) -> Recipe:
+        return Recipe(generator, version or VERSIONS[generator], self.to_bytes())
+
+
+class Played(NamedTuple):
+    """Traces that may repeat, with their counts. There are no offsets if they passed the limit of events."""
+
+    n_activities: int
+    events: Ints
+    offsets: Ints
+    counts: Ints

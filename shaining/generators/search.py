@@ -7,18 +7,18 @@ from math import isfinite, log
 import numpy as np
 
 from shaining.generators.draws import Matcher
-from shaining.generators.recipes import TreeRecipe
+from shaining.generators.priors import Prior
+from shaining.generators.recipes import ProcessRecipe
 from shaining.generators.supervision import Steps
 from shaining.generators.target_kernels import distance, targets_of
 from shaining.generators.tasks import Closest, Match, Problem, Search, SearchResult
-from shaining.generators.tree_kernels import mutate_tree
 from shaining.numerics.arrays import Floats, Ints
 
 _TEMPERATURE = 0.05  # the mean loss of distance that a step may bring, so that a search leaves local optima
 _SIZE_PENALTY = 0.3  # in distance, for a log that has e times the usual events
 
-# What a step changes, as cumulative probabilities. The rest changes the tree alone.
-_SEED, _TRACES, _TRACES_AND_TREE = 0.15, 0.3, 0.4
+# What a step changes, as cumulative probabilities. The rest changes the process alone.
+_SEED, _TRACES, _TRACES_AND_PROCESS = 0.15, 0.3, 0.4
 # A new number of traces is the old one times a factor, plus or minus a few.
 _AIMED_FACTOR = 0.3  # the probability of the factor that would take a proportional feature to its target
 _FACTOR_SIGMA = 0.2  # of any other factor, which is log-normal
@@ -44,7 +44,7 @@ def _run(problem: Problem, search: Search, matcher: Matcher, usual_events: float
     steps = 0
     while steps < search.steps and matcher.wanted[search.coalition] > 0:
         steps += 1
-        candidate = yield from matcher.offer(_mutate(current, targets, problem, rng))
+        candidate = yield from matcher.offer(_mutate(current, targets, problem, matcher.prior, rng))
         if candidate is None:
             continue
         # Without the penalty, edits that change no distance would nest ever more loops. It only steers the
@@ -57,15 +57,19 @@ def _run(problem: Problem, search: Search, matcher: Matcher, usual_events: float
     return SearchResult(search.coalition, best, steps)
 
 
-def _mutate(parent: Closest, targets: Floats, problem: Problem, rng: random.Random) -> TreeRecipe:
+def _mutate(
+    parent: Closest, targets: Floats, problem: Problem, prior: Prior, rng: random.Random
+) -> ProcessRecipe:
     recipe, kind = parent.recipe, rng.random()
     if kind < _SEED:
         return recipe._replace(seed=rng.getrandbits(63))
-    n_traces = _other_n_traces(parent, targets, problem, rng) if kind < _TRACES_AND_TREE else recipe.n_traces
+    n_traces = (
+        _other_n_traces(parent, targets, problem, rng) if kind < _TRACES_AND_PROCESS else recipe.n_traces
+    )
     if kind < _TRACES and n_traces != recipe.n_traces:
         return recipe._replace(n_traces=n_traces)
-    nodes = mutate_tree(recipe.nodes(), rng.getrandbits(63), problem.activities)
-    return TreeRecipe.of(nodes, n_traces, recipe.seed)
+    process = prior.mutate(recipe.process, rng.getrandbits(63), problem.space)
+    return ProcessRecipe(process, n_traces, recipe.seed)
 
 
 def _other_n_traces(parent: Closest, targets: Floats, problem: Problem, rng: random.Random) -> int:
@@ -75,5 +79,5 @@ def _other_n_traces(parent: Closest, targets: Floats, problem: Problem, rng: ran
         target, value = float(targets[feature]), float(parent.values[feature])
         if value and isfinite(target / value) and target / value > 0:
             factor = target / value
-    low, high = problem.traces
+    low, high = problem.space.traces
     return round(min(max(parent.recipe.n_traces * factor + rng.uniform(-1, 1) * _TRACE_JITTER, low), high))

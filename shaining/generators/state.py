@@ -1,4 +1,4 @@
-"""What the native generator has collected so far."""
+"""What a sampling generator has collected so far."""
 
 import io
 from array import array
@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from shaining.generators.recipes import TreeRecipe
+from shaining.generators.recipes import ProcessRecipe
 from shaining.generators.tasks import Closest, Match, SearchResult
 from shaining.numerics.arrays import Floats, Ints
 from shaining.specs.sample import Origin, Sample, SampledLog
@@ -30,11 +30,11 @@ class SamplingState:
     closest: dict[int, Closest] = field(default_factory=dict)  # of the coalitions that still want a log
     # Per log:
     log_ids: list[str] = field(default_factory=list)
-    recipes: list[TreeRecipe] = field(default_factory=list)
+    recipes: list[ProcessRecipe] = field(default_factory=list)
     origins: "array[int]" = field(default_factory=lambda: array("b"))
     n_events: "array[int]" = field(default_factory=lambda: array("i"))
     n_coalitions: "array[int]" = field(default_factory=lambda: array("i"))
-    # Log after log: its feature values, and the coalitions that it counts for.
+    # Log after log: its values of the features and predictors, and the coalitions that it counts for.
     values: "array[float]" = field(default_factory=lambda: array("d"))
     coalitions: "array[int]" = field(default_factory=lambda: array("i"))
 
@@ -55,7 +55,7 @@ class SamplingState:
             self.origins.append(_ORIGINS.index(origin))
             self.n_events.append(match.candidate.n_events)
             self.n_coalitions.append(len(coalitions))
-            self.values.frombytes(match.candidate.values.tobytes())
+            self.values.frombytes(match.candidate.values.tobytes() + match.predictors.tobytes())
             self.coalitions.frombytes(coalitions.tobytes())
         return bool(len(coalitions))
 
@@ -65,16 +65,16 @@ class SamplingState:
         if result.closest.distance <= self.closest.get(result.coalition, result.closest).distance:
             self.closest[result.coalition] = result.closest
 
-    def starts(self) -> tuple[list[TreeRecipe], Floats]:
+    def starts(self, n_features: int) -> tuple[list[ProcessRecipe], Floats]:
         """The logs that a search can start from, and their values as [log, feature]."""
         recipes = [*self.recipes, *(closest.recipe for closest in self.closest.values())]
-        values = np.concatenate([self.values, *(closest.values for closest in self.closest.values())])
-        return recipes, values.reshape(len(recipes), -1)
+        kept = np.frombuffer(self.values).reshape(len(self.recipes), -1)[:, :n_features]
+        return recipes, np.vstack([kept, *(closest.values for closest in self.closest.values())])
 
-    def sample(self) -> Sample:
+    def sample(self, generator: str) -> Sample:
         """It shares the state's memory, so no log can be added afterwards."""
         logs = [
-            SampledLog(log_id, _ORIGINS[origin], recipe.stored())
+            SampledLog(log_id, _ORIGINS[origin], recipe.stored(generator))
             for log_id, origin, recipe in zip(self.log_ids, self.origins, self.recipes, strict=True)
         ]
         log_of = np.repeat(np.arange(len(logs), dtype=np.int32), self.n_coalitions)
@@ -107,7 +107,9 @@ class SamplingState:
         for name in _COLUMNS:
             getattr(state, name).frombytes(stored[name].view(np.uint8))
         packed = io.BytesIO(stored["recipes"].tobytes())
-        recipes = (TreeRecipe.from_bytes(packed.read(length)) for length in stored["recipe_lengths"].tolist())
+        recipes = (
+            ProcessRecipe.from_bytes(packed.read(length)) for length in stored["recipe_lengths"].tolist()
+        )
         state.log_ids = stored["log_ids"].astype(str).tolist()
         state.recipes = [next(recipes) for _ in state.log_ids]
         closest = map(Closest, recipes, stored["closest_values"], stored["closest_distances"].tolist())

@@ -1,4 +1,4 @@
-"""Run the native generator's tasks in a worker, under the limits of their study.
+"""Run a sampling generator's tasks in a worker, under the limits of their study.
 
 The limits hold for one feature of one log. They concern the features that FEEED or a plug-in computes:
 the work of the kernels is bounded by `MAX_GENERATED_EVENTS`.
@@ -32,7 +32,9 @@ def supervise(
     steps = partial(_steps, function, problem, arguments)
     slow = [feature for feature in problem.features if not feature.fast]
     prepare: dict[Hashable, Callable[[], object]] = {
-        "native generator": partial(call, "shaining.generators.draws:warm_up"),
+        ("generator", problem.generator): partial(
+            call, "shaining.generators.draws:warm_up", problem.generator
+        ),
         **{("feature", feature.name): partial(prepare_feature, feature) for feature in slow},
     }
     allowed = limits if slow else None

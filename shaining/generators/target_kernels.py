@@ -16,7 +16,7 @@ def wanting(values: Floats, grid: Grid, wanted: Ints) -> Ints:
     first, n_met = np.zeros(len(values), np.int64), np.zeros(len(values), np.int64)
     for feature in range(len(values)):
         for at in range(grid.n_values[feature] - 1, -1, -1):
-            if abs(values[feature] - grid.targets[feature, at]) <= grid.tolerances[feature]:
+            if grid.lows[feature, at] <= values[feature] <= grid.highs[feature, at]:
                 first[feature] = at
                 n_met[feature] += 1
     met = []

@@ -10,28 +10,34 @@ from shaining.features import find_feature
 from shaining.features.limited import feature_outcomes
 from shaining.generators.base import GeneratorContext
 from shaining.logs import Log
-from shaining.numerics.arrays import Floats, Ints
+from shaining.numerics.arrays import Bools, Floats, Ints
 from shaining.specs.kinds import GeneratedSpec
 from shaining.specs.sample import Sample, SampledLog
 
 
 def profiles(logs: Sequence[Log], context: GeneratorContext) -> Iterator[Floats]:
-    """Each log's feature values, in the lattice's order. One that is undefined or passes a limit is NaN."""
-    features = [find_feature(name) for name in context.spec.lattice.features]
+    """Each log's feature values, as a sample keeps them. One that is undefined or passes a limit is NaN."""
+    features = [find_feature(name) for name in context.spec.kept_features]
     tasks = (partial(feature_outcomes, log, features, context.spec.limits) for log in logs)
     for outcomes in context.batch.map(tasks, ordered=True):
         yield np.array([None if isinstance(o, WorkerFailure) else o for o in outcomes.values()], float)
 
 
-def coalitions_met(spec: GeneratedSpec, values: Floats) -> Ints:
-    """For feature values in the lattice's order. NaN meets no target, and any log the empty coalition."""
+def meeting(spec: GeneratedSpec, values: Floats) -> Bools:
+    """[coalition, log], from [log, feature]. NaN meets no target, and any log the empty coalition."""
     lattice = spec.lattice
-    met = np.ones(len(lattice), bool)
-    for at, (name, targets) in enumerate(zip(lattice.features, lattice.values, strict=True)):
-        near = np.abs(targets - values[at]) <= spec.reach(name)
+    met = np.ones((len(lattice), len(values)), bool)
+    for at, name in enumerate(lattice.features):
+        lows, highs = spec.intervals(name)
+        near = (lows[:, None] <= values[:, at]) & (values[:, at] <= highs[:, None])
         # A feature that a coalition does not hold has the position -1.
-        met &= np.append(near, True)[lattice.players[:, at]]
-    return np.flatnonzero(met)
+        met &= np.vstack([near, np.ones(len(values), bool)])[lattice.players[:, at]]
+    return met
+
+
+def coalitions_met(spec: GeneratedSpec, values: Floats) -> Ints:
+    """By one log, whose feature values are in the lattice's order."""
+    return np.flatnonzero(meeting(spec, values[None]))
 
 
 def as_sample(logs: list[SampledLog], coalitions: Sequence[Ints], values: Sequence[Floats]) -> Sample:

@@ -15,7 +15,7 @@ from shaining.miners import Miner
 from shaining.models import Model
 from shaining.models.labels import spelt_like
 from shaining.registry import load
-from shaining.specs.sample import LogSource
+from shaining.specs.sample import LogSource, Recipe
 
 
 @dataclass(frozen=True)
@@ -146,8 +146,9 @@ def _failed(metrics: Sequence[Metric], error: Exception, cause: Cause) -> Measur
 def _warm_ups(trial: Trial) -> dict[Any, Any]:
     """Imports and compiling count neither as `exec_time` nor against a limit."""
     steps: dict[Any, Any] = {}
-    if not (isinstance(trial.log, Log) and isinstance(trial.scored_on, Log | None)):
-        steps["generator"] = partial(_warm_up, "warm_generator")
+    for source in (trial.log, trial.scored_on):
+        if isinstance(source, Recipe):
+            steps["generator", source.generator] = partial(_warm_up, "warm_generator", source.generator)
     if any(metric.name in BUILT_IN_METRICS for metric in trial.metrics):
         steps["metrics"] = partial(_warm_up, "warm_metrics")
     if isinstance(trial.miner, Miner) and isinstance(trial.miner.discover, str):

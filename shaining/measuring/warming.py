@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from shaining.features.limited import warm_features
+from shaining.generators.recipes import VERSIONS
 from shaining.logs import Log
 from shaining.miners import DEFAULT_MINERS, MINERS, Miner
 from shaining.numerics.jit import cache_folder
@@ -11,10 +12,13 @@ from shaining.registry import load
 _LOG = Log.from_traces(["abcd", "acbd", "aed", "abcfbcd"])
 
 
-def warm_generator() -> None:
+def warm_generator(*names: str) -> None:
+    """By default, all that have kernels."""
     from shaining.generators.draws import warm_up
 
-    warm_up()
+    for name in VERSIONS:
+        if name in names or not names:
+            warm_up(name)
 
 
 def warm_miner(miner: Miner) -> None:

@@ -98,6 +98,21 @@ FIGURES = {
 }
 
 
+_EXPECTATION = Figure(
+    "From an average log to this one",
+    "Each bar adds one feature's Shapley value, up to what logs like this one lead us to expect. The line "
+    "through that mark is its 90 % prediction interval. The last bar is the rest, up to the measured value.",
+    "feasibility",
+    "expectation:waterfall",
+)
+
+
+def figure_of(spec: StudySpec, name: str, of_game: bool = False) -> Figure:
+    if name not in FIGURES:
+        raise unknown_name("figure", name, FIGURES)
+    return _EXPECTATION if name == "waterfall" and spec.kind == "features" and not of_game else FIGURES[name]
+
+
 def figures_for(spec: StudySpec) -> list[str]:
     """The figures that suit this kind of study. The others can be drawn too, but say little."""
     if spec.explained_log:
@@ -121,14 +136,21 @@ def render_formats(
     """As `render`, in several formats for little more than the time of one."""
     from shaining.plots.chart import Chart
 
-    if name not in FIGURES:
-        raise unknown_name("figure", name, FIGURES)
+    figure = figure_of(results.study.spec, name, bool(filters.get("game")))
     for format in formats:
         if format not in get_args(Format):
             raise unknown_name("format", format, get_args(Format))
-    figure = FIGURES[name]
     chart = Chart(results, filters, figure)
     return chart.render(load(f"shaining.plots.{figure.draw}"), formats)
 
 
-__all__ = ["FIGURES", "MEDIA_TYPES", "Figure", "Format", "figures_for", "render", "render_formats"]
+__all__ = [
+    "FIGURES",
+    "MEDIA_TYPES",
+    "Figure",
+    "Format",
+    "figure_of",
+    "figures_for",
+    "render",
+    "render_formats",
+]

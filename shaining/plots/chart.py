@@ -136,13 +136,13 @@ class Chart:
         rough = 0, 0, 0.8 / columns, 0.7 / rows
         return [(key, self.figure.add_axes(rough)) for key in keys[: rows * columns]]
 
-    def cells(self, size: tuple[float, float]) -> list[tuple[tuple[str, str], Axes]]:
-        """A panel per chosen miner and metric that has a complete game: a row per metric if there is room."""
+    def cells(self, size: tuple[float, float], every: bool = False) -> list[tuple[tuple[str, str], Axes]]:
+        """A panel per chosen miner and metric, by default only those with a complete game."""
         keys = [
             (self.spec.labels[miner], self.spec.metrics[metric])
             for metric in self.selection.metrics
             for miner in self.selection.miners
-            if self.attribution.complete[miner, metric].any()
+            if every or self.attribution.complete[miner, metric].any()
         ]
         n_miners = len({miner for miner, _ in keys})
         panels = self.panels(keys, n_miners if 2 <= n_miners <= 4 else 3, size)

@@ -11,11 +11,12 @@ from matplotlib.patches import Patch
 
 from shaining.numerics.arrays import Floats
 from shaining.plots.chart import BAD, GOOD, GREY, INK, Chart, feature_labels, label
+from shaining.plots.steps import Step, draw_steps, tones
 
 _DOTS_PER_ROW = 250
 
 
-def _feature_axis(axes: Axes, names: list[str]) -> None:
+def feature_axis(axes: Axes, names: list[str]) -> None:
     axes.set_yticks(range(len(names)), names)
     axes.set_ylim(len(names) - 0.5, -0.5)
     axes.tick_params(axis="y", length=0)
@@ -37,8 +38,7 @@ def waterfall(chart: Chart) -> None:
             "These bars are not the whole of one game and don't add up, so all start at the baseline."
         )
     first = "unmasked" if arrays.exact else "average log"
-    given = np.flatnonzero((arrays.origins == "given") & bool(spec.extra_logs))
-    size = 3.4 + _label_width(chart), 0.7 + 0.27 * (chart.frame["feature"].nunique() + 2 + len(given))
+    size = 3.4 + _label_width(chart), 0.7 + 0.27 * (chart.frame["feature"].nunique() + 2)
     for (miner, metric), axes in chart.cells(size):
         at = spec.labels.index(miner), spec.metrics.index(metric)
         steps = chart.rows(miner=miner, metric=metric).set_index("feature")[column]
@@ -46,31 +46,12 @@ def waterfall(chart: Chart) -> None:
         base = chart.attribution.utility[at][0]
         names = ["zero" if chart.attribution.baseline == "zero" else first, *feature_labels(steps.index)]
         ends = [("all masks" if arrays.exact else "all players", base + steps.sum())] * one_game
-        ends += [("this log", value) for value in arrays.study.values[given, *at] if not np.isnan(value)]
         marks = {0: base} | {row: value for row, (_, value) in enumerate(ends, len(names))}
         levels = base + one_game * np.cumsum([0, *steps])
-        better = spec.direction(metric)
-        _steps(axes, levels, steps.to_numpy(), marks, better)
-        _feature_axis(axes, names + [name for name, _ in ends])
+        bars = map(Step, range(1, len(levels)), levels, steps, tones(steps, spec.direction(metric)))
+        draw_steps(axes, list(bars), marks, joined=one_game)
+        feature_axis(axes, names + [name for name, _ in ends])
     chart.legend([("better", Patch(color=GOOD)), ("worse", Patch(color=BAD))])
-
-
-def _steps(axes: Axes, levels: Floats, steps: Floats, marks: dict[int, float], better: int) -> None:
-    """A bar per step from its level, and a mark with its value in the given rows."""
-    rows, starts = np.arange(1, len(levels)), levels[:-1]
-    rounding = 1e-12 * np.abs([*levels, *steps]).max()
-    steps = np.where(np.abs(steps) > rounding, steps, 0)
-    axes.barh(rows, steps, 0.66, starts, color=[GOOD if step * better > 0 else BAD for step in steps])
-    axes.vlines(levels, np.arange(len(levels)), np.arange(len(levels)) + 1, color=GREY, lw=0.7)
-    axes.plot(list(marks.values()), list(marks), "D", color=INK, ms=5)
-    texts = [(value, row, f"{value:.4g}", INK) for row, value in marks.items()]
-    for row, start, step in zip(rows.tolist(), starts, steps, strict=True):
-        texts.append((start + max(step, 0), row, f"{step:+.3g}" if step else "0", GREY))
-    for x, y, text, colour in texts:
-        axes.annotate(text, (x, y), (6, 0), textcoords="offset points", va="center", color=colour)
-    shown = [*marks.values(), *(starts + steps)]
-    span = np.ptp(shown) if np.ptp(shown) > rounding else abs(levels[0]) / 10 or 1
-    axes.set_xlim(min(shown) - 0.06 * span, min(shown) + 1.35 * span)
 
 
 def importance(chart: Chart) -> None:
@@ -93,7 +74,7 @@ def importance(chart: Chart) -> None:
             else:
                 axes.barh(y, own["mean_abs_shapley"], thickness, color=colour)
                 axes.vlines(own["noise_floor"], y - thickness / 2, y + thickness / 2, color=INK, lw=1.3)
-        _feature_axis(axes, [""] * len(order) if signed else feature_labels(order))
+        feature_axis(axes, [""] * len(order) if signed else feature_labels(order))
         axes.set_xlabel("mean Shapley value" if signed else "mean absolute Shapley value")
         if signed:
             axes.axvline(0, color=GREY, lw=0.8)
@@ -125,7 +106,7 @@ def beeswarm(chart: Chart) -> None:
             x, y, shade = np.concatenate(dots, axis=1)
             many = len(x) > 40 * len(dots)
             axes.scatter(x, y, 7 if many else 18, shades(shade), lw=0.2, edgecolors=GREY, rasterized=many)
-            _feature_axis(axes, feature_labels(arrays.features[order]))
+            feature_axis(axes, feature_labels(arrays.features[order]))
         axes.axvline(0, color=GREY, lw=0.8, zorder=0.9)
         axes.set_xlabel("Shapley value")
     ends = ("low value", 0.0), ("middle", 0.5), ("high value", 1.0)

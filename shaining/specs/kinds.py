@@ -9,6 +9,7 @@ from pydantic import Field, TypeAdapter
 from shaining import limits
 from shaining.games.lattice import count_coalitions
 from shaining.logs.masks import Thresholds
+from shaining.specs.expected import Forecast
 from shaining.specs.parts import GeneratorSpec
 from shaining.specs.spec import StudySpec
 from shaining.specs.validation import Strict
@@ -28,14 +29,12 @@ class GeneratedSpec(StudySpec):
     def input_logs(self) -> list[str]:
         return self.generator.log_ids
 
-    def reach(self, feature: str) -> float:
-        """The tolerance plus a margin, so that a value halfway between two targets meets both."""
-        return self.tolerance[feature] + 1e-10 * max(1, *map(abs, self.features[feature]))
-
     def _sizes(self) -> list[tuple[str, int, int, str]]:
         given, wanted = len(self.generator.log_ids), self.n_coalitions * self.replicates
         most_logs = given or min(self.base_sample + wanted, self.max_draws + self.search_draws)
-        met_by_one = 1 + count_coalitions([self._most_met(f) for f in self.tolerance], self.max_players)
+        met_by_one = 1 + count_coalitions(
+            [self._most_met(f) for f in (*self.tolerance, *self.edges)], self.max_players
+        )
         return [
             *super()._sizes(),
             ("coalitions times replicates", wanted, limits.MAX_ASSIGNMENTS, "coalitions or replicates"),
@@ -55,9 +54,8 @@ class GeneratedSpec(StudySpec):
 
     def _most_met(self, feature: str) -> int:
         """How many of the feature's targets one log can meet."""
-        targets = np.sort(self.features[feature])
-        within = np.searchsorted(targets, targets + 2 * self.reach(feature), side="right")
-        return int((within - np.arange(len(targets))).max())
+        lows, highs = self.intervals(feature)
+        return int((np.searchsorted(lows, highs, side="right") - np.arange(len(lows))).max())
 
 
 class GridSpec(GeneratedSpec):
@@ -83,6 +81,12 @@ class FeaturesSpec(_OfOneLog):
 
     kind: Literal["features"] = "features"
     undefined: list[str] = Field([], description="The features that the log has no value for.")
+    predictor_values: dict[str, float | None] = Field({}, description="The log's values of the predictors.")
+    forecast: Forecast | None = Field(None, description="What a shipped study expects of the log.")
+
+    @property
+    def values_of_log(self) -> dict[str, float | None]:
+        return {name: value for name, (value,) in self.features.items()} | self.predictor_values
 
     @property
     def extra_logs(self) -> list[str]:

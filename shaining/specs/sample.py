@@ -53,7 +53,7 @@ class Sample:
     coalition_of: Ints = field(default_factory=lambda: np.zeros(0, np.int32))
     log_of: Ints = field(default_factory=lambda: np.zeros(0, np.int32))
     scored_on: Log | None = None  # the log that every model is scored on, if not its own
-    # [log, feature], in the order of the lattice, with NaN where unknown. None if the generator keeps none.
+    # [log, feature], as in the spec's `kept_features`; NaN where unknown. None if the generator keeps none.
     feature_values: Floats | None = None
 
     def add(self, log: SampledLog) -> None:

@@ -3,12 +3,14 @@
 from functools import cached_property
 from typing import ClassVar, Literal
 
+import numpy as np
 from pydantic import Field
 
 from shaining import limits
 from shaining.errors import InputError, LimitError
 from shaining.execution import Limits
 from shaining.games.lattice import Lattice, count_coalitions
+from shaining.numerics.arrays import Floats
 from shaining.specs.parts import MinerSpec, Scale
 from shaining.specs.validation import Strict
 
@@ -26,6 +28,12 @@ class StudySpec(Strict):
     kind: str
     features: dict[str, list[float]] = Field(description="The target values of each feature.")
     tolerance: dict[str, float] = Field({}, description="How far from a target a log may be, per feature.")
+    edges: dict[str, list[float | None]] = Field(
+        {},
+        description="Of each feature whose players are bins. A bin holds its lower edge, and the last "
+        "its upper one too. Null is no bound.",
+    )
+    predictors: list[str] = Field([], description="Further features that each log keeps, for `lookup`.")
     max_players: int
     miners: list[MinerSpec]
     metrics: list[str]
@@ -40,6 +48,32 @@ class StudySpec(Strict):
     @cached_property
     def lattice(self) -> Lattice:
         return Lattice(self.features, self.max_players)
+
+    @property
+    def kept_features(self) -> list[str]:
+        """The columns of a sample's `feature_values`."""
+        return [*sorted(self.features), *self.predictors]
+
+    def reach(self, feature: str) -> float:
+        """The tolerance plus a margin, so that a value halfway between two targets meets both.
+
+        Bins have no tolerance. For them it is half the smallest gap between their values.
+        """
+        values = np.sort(self.features[feature])
+        half_gap = np.diff(values).min() / 2 if len(values) > 1 else 0
+        tolerance = half_gap if feature in self.edges else self.tolerance.get(feature, 0)
+        return float(tolerance + 1e-10 * max(1, *np.abs(values)))
+
+    def intervals(self, feature: str) -> tuple[Floats, Floats]:
+        """Per player, in ascending order: the least and the greatest value that meets it."""
+        if feature not in self.edges:
+            targets, reach = np.sort(self.features[feature]), self.reach(feature)
+            return targets - reach, targets + reach
+        first, *inner, last = self.edges[feature]
+        edges = np.array(
+            [-np.inf if first is None else first, *inner, np.inf if last is None else last], float
+        )
+        return edges[:-1], np.append(np.nextafter(edges[1:-1], -np.inf), edges[-1])
 
     @property
     def labels(self) -> list[str]:

@@ -38,6 +38,7 @@ class Study:
     reported: Utilities | None = None  # an imported table's own counts of logs, which its rows don't show
     provenance: dict[str, Any] = field(default_factory=dict)  # from an archive: what made the study
     summaries: dict[str, bytes] = field(default_factory=dict, repr=False)  # from an archive, by cache key
+    validation: list[dict[str, Any]] = field(default_factory=list, repr=False)  # from an archive: that table
 
     @classmethod
     def unmeasured(cls, spec: StudySpec, sample: Sample) -> Self:

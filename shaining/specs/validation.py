@@ -11,7 +11,7 @@ from shaining.errors import InputError
 Parsed = TypeVar("Parsed", bound=BaseModel)
 Id = Annotated[str, Field(min_length=1, max_length=100)]
 # The tags of a union whose forms `shape_of` tells apart. They stand in an error's path, but in no request.
-SHAPES = ("plain", "object")
+SHAPES = ("plain", "object", "binned", "edged")
 
 
 class Strict(BaseModel):

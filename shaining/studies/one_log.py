@@ -7,9 +7,10 @@ import numpy as np
 
 from shaining.errors import InputError
 from shaining.execution import Limits, Worker
-from shaining.features import PAPER_FEATURES, find_feature
+from shaining.features import REAL_LIFE_FEATURES, find_feature
 from shaining.features.limited import feature_values
-from shaining.generators import GENERATORS
+from shaining.generators import GENERATORS, options_of
+from shaining.generators.options import RealisticOptions, Space
 from shaining.limits import MAX_GENERATED_ACTIVITIES, MAX_GENERATED_TRACES
 from shaining.logs import Log
 from shaining.logs.masks import Masks, Thresholds
@@ -21,6 +22,7 @@ from shaining.studies.request import FeaturesRequest, MasksRequest
 from shaining.studies.resolving import resolve
 
 _TRACES_FOR_ALL_DRAWS = 500
+_LOGS_TO_PREDICT_FROM = 400
 
 
 def resolve_for_log(
@@ -31,9 +33,11 @@ def resolve_for_log(
         raise InputError("The log has no events, so there is nothing to explain. Check how it was read.")
     if isinstance(request, MasksRequest):
         return masks_spec(request, worker.call(partial(mask_effects, log, request.thresholds), limits))
-    features = [find_feature(name) for name in request.features or PAPER_FEATURES]
+    features = [find_feature(name) for name in request.features or REAL_LIFE_FEATURES]
     refuse_repeats("feature", [feature.name for feature in features])
-    return features_spec(request, log, feature_values(log, features, limits, worker))
+    spec = features_spec(request, log, feature_values(log, features, limits, worker))
+    spec.predictor_values = feature_values(log, list(map(find_feature, spec.predictors)), limits, worker)
+    return spec
 
 
 def features_spec(request: FeaturesRequest, log: Log, values: Mapping[str, float | None]) -> FeaturesSpec:
@@ -41,11 +45,6 @@ def features_spec(request: FeaturesRequest, log: Log, values: Mapping[str, float
     undefined = [name for name in values if name not in grid]
     if not grid:
         raise InputError(f"The log has no value for {', '.join(undefined)}. Choose other features.")
-    space = {
-        "traces": _around(log.n_cases, MAX_GENERATED_TRACES),
-        "activities": _around(len(log.activities), MAX_GENERATED_ACTIVITIES),
-    }
-    takes = GENERATORS[request.generator.name].options.model_fields
     players = request.max_players or min(2, len(values))
     spec = resolve(
         request.model_dump(exclude={"kind", "log_id"})
@@ -56,21 +55,43 @@ def features_spec(request: FeaturesRequest, log: Log, values: Mapping[str, float
             },
             # That a feature is undefined is no mistake in the request.
             "max_players": players if players > len(values) else min(players, len(grid)),
-            "generator": {name: span for name, span in space.items() if name in takes}
-            | request.generator.model_dump(exclude_unset=True),
+            "generator": _space_for(log, request.generator.name) | request.generator.model_dump(),
         }
     )
-    # A draw costs in proportion to its traces. Large ones get fewer, and the search makes up for the stream.
-    share = min(1, _TRACES_FOR_ALL_DRAWS / np.mean(spec.generator.options.get("traces", space["traces"])))
-    base_sample = request.base_sample or int(spec.base_sample * np.clip(4 * share, 0.3, 1))
-    budgets = {
+    budgets = _budgets(spec, request.base_sample)
+    defaults = {name: draws for name, draws in budgets.items() if getattr(request, name) is None}
+    own = {"log_id": request.log_id, "undefined": undefined}
+    return FeaturesSpec.model_validate(spec.model_dump(exclude={"kind"}) | own | defaults)
+
+
+def _space_for(log: Log, generator: str) -> dict[str, tuple[int, int]]:
+    """The realistic prior stays whole, and grows to hold the log. Any other is sized to the log."""
+    options, activities = (
+        GENERATORS[generator].options,
+        _around(len(log.activities), MAX_GENERATED_ACTIVITIES),
+    )
+    if options is RealisticOptions:
+        least, most = RealisticOptions().activities
+        return {"activities": (least, max(most, activities[1]))}
+    space = {"traces": _around(log.n_cases, MAX_GENERATED_TRACES), "activities": activities}
+    return {name: span for name, span in space.items() if name in options.model_fields}
+
+
+def _budgets(spec: GeneratedSpec, base_sample: int | None) -> dict[str, int]:
+    """A costly draw gets fewer of them, and the search makes up for the stream."""
+    options, share = options_of(spec.generator), 1.0
+    if isinstance(options, RealisticOptions):
+        share = min(1, 1 / options.relative_draw)
+        is_fast = all(find_feature(name).fast for name in spec.features)
+        base_sample = base_sample or (_LOGS_TO_PREDICT_FROM if is_fast else spec.base_sample)
+    elif isinstance(options, Space):
+        share = min(1, _TRACES_FOR_ALL_DRAWS / (sum(options.traces) / 2))
+    base_sample = base_sample or int(spec.base_sample * np.clip(4 * share, 0.3, 1))
+    return {
         "base_sample": base_sample,
         "max_draws": base_sample + int((spec.max_draws - spec.base_sample) * share),
         "search_draws": int(spec.search_draws * max(share, 0.25)),
     }
-    defaults = {name: draws for name, draws in budgets.items() if getattr(request, name) is None}
-    own = {"log_id": request.log_id, "undefined": undefined}
-    return FeaturesSpec.model_validate(spec.model_dump(exclude={"kind"}) | own | defaults)
 
 
 def _around(size: int, limit: int) -> tuple[int, int]:

@@ -9,7 +9,7 @@ from shaining.features import find_feature
 from shaining.features.formulas import FORMULAS, Series, Statistic
 from shaining.generators import options_of
 from shaining.generators.options import GediOptions, Space
-from shaining.specs.kinds import GeneratedSpec
+from shaining.specs.kinds import FeaturesSpec, GeneratedSpec
 
 # CPU seconds in the default space. Work grows about as traces times activities do.
 _DRAW_SECONDS = 0.0003
@@ -23,6 +23,7 @@ _MEASUREMENT_SECONDS = {
     "ilp-pm4py": 20.0,
 }
 _USUAL_MEASUREMENT_SECONDS = 0.06
+_WITH_GENERALIZATION = 3  # times as long
 _START_SECONDS = 4
 
 
@@ -49,10 +50,16 @@ def plan(spec: GeneratedSpec, workers: int) -> Plan:
     logs, generating = (
         _generation(spec, space) if space else (len(spec.generator.log_ids) or spec.n_coalitions + 1, 0)
     )
-    per_log = scale * sum(
-        _MEASUREMENT_SECONDS.get(miner.name, _USUAL_MEASUREMENT_SECONDS)
-        for miner in spec.miners
-        if not miner.external
+    if isinstance(spec, FeaturesSpec) and spec.forecast:
+        logs, generating = 1, 0
+    per_log = (
+        scale
+        * (_WITH_GENERALIZATION if "generalization" in spec.metrics else 1)
+        * sum(
+            _MEASUREMENT_SECONDS.get(miner.name, _USUAL_MEASUREMENT_SECONDS)
+            for miner in spec.miners
+            if not miner.external
+        )
     )
     return Plan(
         coalitions=spec.n_coalitions,
@@ -71,8 +78,12 @@ def _generation(spec: GeneratedSpec, space: Space) -> tuple[int, float]:
         # An optimisation ends at its first hit, on average about halfway.
         return spec.base_sample + wanted, wanted * space.n_trials / 2 * _GEDI_TRIAL_SECONDS * scale
     n_slow = sum(not find_feature(name).fast for name in spec.features)
-    per_draw = scale * (_DRAW_SECONDS + n_slow * _SLOW_FEATURE_SECONDS)
-    return spec.base_sample + wanted // 4, (spec.max_draws + spec.search_draws) * per_draw
+    per_draw = space.relative_draw * (_DRAW_SECONDS + n_slow * _SLOW_FEATURE_SECONDS)
+    n_logs = spec.base_sample + wanted // 4
+    if len(spec.edges) == len(spec.features):
+        # Bins cover all logs, so each log meets one coalition of each set of features.
+        n_logs = max(spec.base_sample, 8 * wanted // len(spec.lattice.blocks))
+    return n_logs, (spec.max_draws + spec.search_draws) * per_draw
 
 
 def least_need(feature: str, low: float, high: float) -> Need:
@@ -109,13 +120,13 @@ def _least_length(statistic: Statistic, argument: float, low: float, high: float
 
 
 def _whole(bound: float) -> int:
-    return max(ceil(bound - 1e-6), 1)
+    return ceil(max(bound - 1e-6, 1))
 
 
 def _beyond_the_space(spec: GeneratedSpec, space: Space) -> list[str]:
     warnings = []
     for name, targets in spec.features.items():
-        needs = {t: least_need(name, t - spec.tolerance[name], t + spec.tolerance[name]) for t in targets}
+        needs = {t: least_need(name, *span) for t, *span in zip(targets, *spec.intervals(name), strict=True)}
         for at, what in enumerate(Need._fields):
             most = getattr(space, what)[1]
             if beyond := [target for target, need in needs.items() if need[at] > most]:
@@ -133,8 +144,7 @@ def _crowded_starts(spec: GeneratedSpec, space: Space) -> list[str]:
     count, quartile = "n_unique_start_activities", "start_activities_q1"
     if spec.max_players < 2 or not {count, quartile} <= set(spec.features):
         return []
-    starts = [_whole(target - spec.tolerance[count]) for target in spec.features[count]]
-    each = [_whole(target - spec.tolerance[quartile]) for target in spec.features[quartile]]
+    starts, each = (list(map(_whole, spec.intervals(name)[0])) for name in (count, quartile))
     most = space.traces[1]
     needs = [(n - ceil((n - 1) / 4)) * traces for n in starts for traces in each if traces <= most]
     if not (n_beyond := sum(need > most for need in needs)):

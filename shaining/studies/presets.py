@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from shaining.features import FEATURES
+from shaining.features import FEATURES, REAL_LIFE_FEATURES
+from shaining.metrics import DEFAULT_METRICS
+from shaining.miners import DEFAULT_MINERS
 
 PRESETS: dict[str, dict[str, Any]] = {
     "quick": {"features": {"aq1": {"min": 5, "max": 45, "steps": 3}, "tlv": [2, 10, 18], "nusa": [1, 2, 3]}},
@@ -15,5 +17,17 @@ PRESETS: dict[str, dict[str, Any]] = {
         "replicates": 1,
         # A tenth of the default. The rest would go to unbounded models of `split`, and decide few of them.
         "limits": {"states": 500_000},
+    },
+    "real-life": {
+        "features": {name: {"bins": 5} for name in REAL_LIFE_FEATURES},
+        "generator": {"name": "realistic"},
+        "miners": [*DEFAULT_MINERS, "inductive-infrequent"],
+        "metrics": [*DEFAULT_METRICS, "generalization"],
+        "base_sample": 12_000,
+        "replicates": 10,
+        "max_draws": 120_000,
+        "search_draws": 60_000,
+        # About one integer program in a thousand would take minutes.
+        "limits": {"states": 500_000, "seconds": 15},
     },
 }

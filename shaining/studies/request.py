@@ -1,7 +1,8 @@
 """A study as a user asks for it."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from itertools import pairwise
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, model_validator
 
@@ -25,16 +26,62 @@ class Span(Strict):
     steps: int = Field(ge=1, le=limits.MAX_VALUES)
 
 
+class Bins(Strict):
+    """Intervals that each hold about the same share of the generator's logs."""
+
+    bins: int = Field(ge=1, le=limits.MAX_BINS)
+
+
+class Edges(Strict):
+    """The intervals between these edges. The first and the last edge may be null, for no bound."""
+
+    edges: list[_Number | None] = Field(min_length=2, max_length=limits.MAX_BINS + 1)
+    values: list[_Number] | None = Field(
+        None,
+        description="What results call each interval. By default the median of the generator's logs in it.",
+    )
+
+    @model_validator(mode="after")
+    def _ascend(self) -> Self:
+        if None in self.edges[1:-1]:
+            raise ValueError("Only the first and the last edge can be null.")
+        edges = [edge for edge in self.edges if edge is not None]
+        if edges != sorted(set(edges)):
+            raise ValueError("Give the edges in ascending order, each once.")
+        if self.values is not None and not (
+            len(self.values) == len(self.edges) - 1
+            and self.values == sorted(set(self.values))
+            and all(
+                (low is None or low <= value) and (high is None or value <= high)
+                for (low, high), value in zip(pairwise(self.edges), self.values, strict=True)
+            )
+        ):
+            raise ValueError("Give one value inside each interval, or leave 'values' out.")
+        return self
+
+
+def _form(targets: Any) -> str:
+    keys = dict(targets) if shape_of(targets) == "object" else {}
+    return "binned" if "bins" in keys else "edged" if "edges" in keys else shape_of(targets)
+
+
 Targets = Annotated[
     Annotated[list[_Number], Field(max_length=limits.MAX_VALUES), Tag("plain")]
-    | Annotated[Span, Tag("object")],
-    Discriminator(shape_of),
+    | Annotated[Span, Tag("object")]
+    | Annotated[Bins, Tag("binned")]
+    | Annotated[Edges, Tag("edged")],
+    Discriminator(_form),
 ]
 
 
 class _GeneratingRequest(MeasuringRequest):
     tolerance: dict[str, Annotated[_Number, Field(ge=0)]] = Field(
         {}, description="Per feature. By default half the smallest gap between its values."
+    )
+    predictors: list[str] | None = Field(
+        None,
+        max_length=limits.MAX_FEATURES,
+        description="Further fast features from which `lookup` predicts. By default those of `real-life`.",
     )
     max_players: int | None = Field(None, ge=1, le=limits.MAX_PLAYERS)
     replicates: int = Field(3, ge=1, le=limits.MAX_REPLICATES)
@@ -60,17 +107,28 @@ class StudyRequest(_GeneratingRequest):
         if not isinstance(given, dict):
             return given
         current = upgraded_spec(given) if is_format_1(given) else given
-        return {key: value for key, value in current.items() if key != "scales"}
+        request = {key: value for key, value in current.items() if key != "scales"}
+        features, edges = request.get("features"), request.get("edges")
+        if isinstance(features, dict) and isinstance(edges, dict) and edges.keys() <= features.keys():
+            bins = {
+                name: {"edges": own, "values": features[name]} for name, own in request.pop("edges").items()
+            }
+            request["features"] = features | bins
+        return request
 
 
 class FeaturesRequest(_GeneratingRequest):
-    """Explain a log by its own feature values. The generator's space is sized to it, unless it is given."""
+    """Explain a log by its own feature values. Without further settings, the study `real-life` answers."""
 
     kind: Literal["features"]
     log_id: Id
     features: list[str] | None = Field(
-        None, min_length=1, max_length=limits.MAX_FEATURES, description="By default the paper's eight."
+        None,
+        min_length=1,
+        max_length=limits.MAX_FEATURES,
+        description="By default the players of `real-life`.",
     )
+    generator: GeneratorSpec = GeneratorSpec(name="realistic")
 
 
 class MasksRequest(MeasuringRequest):

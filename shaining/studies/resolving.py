@@ -7,31 +7,35 @@ import numpy as np
 
 from shaining.errors import InputError, unknown_name
 from shaining.execution import Limits
-from shaining.features import Feature, find_feature
+from shaining.features import PREDICTORS, Feature, find_feature
 from shaining.games.lattice import count_coalitions
-from shaining.generators import options_of
+from shaining.generators import GENERATORS, options_of
 from shaining.measuring.choices import resolve_metrics, resolve_miners
 from shaining.metrics import scales_of
 from shaining.specs.kinds import GridSpec
 from shaining.specs.parts import GeneratorSpec
 from shaining.specs.validation import parse, refuse_repeats
+from shaining.studies.bins import Sampler, bins_of, sample_of, trial_values
 from shaining.studies.presets import PRESETS
-from shaining.studies.request import Span, StudyRequest
+from shaining.studies.request import Bins, Edges, Span, StudyRequest, Targets
 
 # Among thousands of logs, a hopeless search should end in about a second.
 GRID_STATES = 5_000_000
 
 
-def resolve(request: StudyRequest | Mapping[str, Any] | str) -> GridSpec:
-    """The spec for a request or a preset's name. Raises `InputError`, which says what to change."""
+def resolve(request: StudyRequest | Mapping[str, Any] | str, sampler: Sampler = sample_of) -> GridSpec:
+    """The spec for a request or a preset's name. Raises `InputError`, which says what to change.
+
+    The `sampler` is called only for bins, which need a trial sample of the generator.
+    """
     request = _with_preset({"preset": request} if isinstance(request, str) else request)
     if not request.features:
         raise InputError(f"Name at least one feature under 'features', or a preset: {', '.join(PRESETS)}.")
     features = [find_feature(name) for name in request.features]
     refuse_repeats("feature", [feature.name for feature in features])
-    grid = {f.name: _values(f.name, t) for f, t in zip(features, request.features.values(), strict=True)}
-    for feature in features:
-        feature.refuse_impossible(grid[feature.name])
+    generator, miners = _generator(request.generator), resolve_miners(request.miners)
+    metrics = resolve_metrics(request.metrics)
+    grid, edges = _grid(dict(zip(features, request.features.values(), strict=True)), generator, sampler)
     max_players = request.max_players or min(3, len(grid))
     wanted = count_coalitions([len(values) for values in grid.values()], max_players) * request.replicates
 
@@ -42,18 +46,19 @@ def resolve(request: StudyRequest | Mapping[str, Any] | str) -> GridSpec:
         raise InputError(
             f"max_draws includes the base sample. Set it to at least base_sample, {base_sample}."
         )
-    metrics = resolve_metrics(request.metrics)
     spec = GridSpec(
         features=grid,
-        tolerance=_tolerances(features, grid, request.tolerance),
+        tolerance=_tolerances([f for f in features if f.name not in edges], grid, request.tolerance),
+        edges=edges,
+        predictors=_predictors(request.predictors, features, generator),
         max_players=max_players,
-        miners=resolve_miners(request.miners),
+        miners=miners,
         metrics=metrics,
         scales=scales_of(metrics),
         replicates=request.replicates,
         seed=request.seed,
         baseline=request.baseline,
-        generator=_generator(request.generator),
+        generator=generator,
         base_sample=base_sample,
         max_draws=request.max_draws or base_sample + int(effort * max(20_000, 8 * wanted)),
         search_draws=int(effort * max(20_000, 10 * wanted))
@@ -82,6 +87,47 @@ def _generator(asked: GeneratorSpec) -> GeneratorSpec:
     return GeneratorSpec(name=asked.name, **options_of(asked).model_dump(mode="json"))
 
 
+def _grid(
+    asked: Mapping[Feature, Targets], generator: GeneratorSpec, sampler: Sampler
+) -> tuple[dict[str, list[float]], dict[str, list[float | None]]]:
+    """Each feature's values, and the edges of those that have bins."""
+    grid: dict[str, list[float]] = {}
+    edges, unmeasured = {}, {}
+    for feature, targets in asked.items():
+        grid[feature.name] = []
+        if isinstance(targets, Edges):
+            feature.refuse_impossible(edge for edge in targets.edges if edge is not None)
+            edges[feature.name], grid[feature.name] = targets.edges, targets.values or []
+        elif not isinstance(targets, Bins):
+            grid[feature.name] = _values(feature.name, targets)
+            feature.refuse_impossible(grid[feature.name])
+        if isinstance(targets, Bins | Edges) and not grid[feature.name]:
+            unmeasured[feature] = targets
+    trial = trial_values(tuple(unmeasured), generator, sampler) if unmeasured else {}
+    for feature, bins in unmeasured.items():
+        edges[feature.name], grid[feature.name] = bins_of(feature.name, bins, trial[feature.name])
+    return grid, edges
+
+
+def _predictors(
+    names: Sequence[str] | None, players: Sequence[Feature], generator: GeneratorSpec
+) -> list[str]:
+    if not GENERATORS[generator.name].keeps_features:
+        if names:
+            raise InputError(
+                f"The generator {generator.name!r} keeps no feature values. Remove 'predictors'."
+            )
+        return []
+    features = [find_feature(name) for name in (PREDICTORS if names is None else names)]
+    refuse_repeats("predictor", [feature.name for feature in features])
+    for feature in features:
+        if not feature.fast:
+            raise InputError(
+                f"The feature {feature.name!r} is too slow to be a predictor. Choose a fast one."
+            )
+    return [feature.name for feature in features if feature not in players]
+
+
 def _values(name: str, targets: list[float] | Span) -> list[float]:
     if isinstance(targets, Span):
         if targets.min > targets.max or (targets.steps == 1 and targets.min != targets.max):
@@ -107,5 +153,7 @@ def _tolerances(
             raise InputError(
                 f"'tolerance' names {name!r}, which is not among the study's features. Remove it."
             )
+        if find_feature(name).name not in tolerances:
+            raise InputError(f"'tolerance' names {name!r}, whose bins have edges instead. Remove it.")
         tolerances[find_feature(name).name] = tolerance
     return tolerances

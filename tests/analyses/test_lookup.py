@@ -1,3 +1,5 @@
+"""Lookups in a study whose logs have no feature values."""
+
 import pytest
 
 from shaining.analyses import Results
@@ -18,14 +20,18 @@ def test_it_averages_the_complete_games_at_the_nearest_values(results, baseline)
     ]
     for row in found.contributions:
         own = rows.loc[rows["feature"] == row.feature, "shapley_value"]
-        assert (row.shapley_value, row.spread, row.n_games) == pytest.approx((own.mean(), own.std(ddof=0), 3))
+        assert (row.shapley_value, row.spread, row.n_games) == pytest.approx(
+            (own.sum() / 4, own.std(ddof=0), 3)
+        )
     utilities = results.utilities(**CELL).set_index("coalition")["value"]
     (expected,) = found.expected
     assert (expected.value, expected.n_games) == (pytest.approx(utilities[rows["game"].unique()].mean()), 4)
     assert expected.baseline_value == (utilities[""] if baseline == "prior" else 0)
+    total = sum(row.shapley_value for row in found.contributions)
+    assert total == pytest.approx(expected.value - expected.baseline_value)
 
 
-def test_features_out_of_range_are_named_and_the_rest_form_a_smaller_game(results):
+def test_a_feature_out_of_range_is_named_and_there_is_no_number(results):
     found = results.lookup({"aq1": 900, "b": 0.2, "c": 2, "d": -3, "tlv": 4}, **CELL)
     causes = {item.feature: item.cause for item in found.left_out}
     assert causes == {
@@ -33,11 +39,19 @@ def test_features_out_of_range_are_named_and_the_rest_form_a_smaller_game(result
         "d": "below_range",
         "trace_len_variance": "not_in_study",
     }
+    assert ([(row.value, row.cause) for row in found.expected], found.contributions) == (
+        [(None, "out_of_range")],
+        [],
+    )
+    assert "activities_q1 is 900" in found.notes[0]
+
+
+def test_fewer_features_form_a_smaller_game(results):
+    found = results.lookup({"b": 0.2, "c": 2}, **CELL)
     (expected,) = found.expected
     assert expected.value == results.utilities(coalition="b=0.2;c=2", **CELL)["value"].item()
     total = sum(row.shapley_value for row in found.contributions)
     assert total == pytest.approx(expected.value - expected.baseline_value)
-    assert "left out: activities_q1, d." in found.notes[0]
 
 
 def test_a_value_that_meets_the_outermost_target_is_in_range(results):
@@ -50,7 +64,10 @@ def test_a_value_that_meets_the_outermost_target_is_in_range(results):
 def test_without_a_usable_feature_it_says_so(results):
     found = results.lookup({"b": None, "c": float("nan")})
     assert [item.cause for item in found.left_out] == ["not_given", "undefined", "undefined", "not_given"]
-    assert (found.expected, found.contributions) == ([], [])
+    assert ({(row.value, row.cause) for row in found.expected}, found.contributions) == (
+        {(None, "no_features")},
+        [],
+    )
     assert "says nothing" in found.notes[-1]
 
 

@@ -12,7 +12,7 @@ from shaining import generators
 from shaining.errors import LimitError
 from shaining.execution import Batch, LocalExecutor
 from shaining.features import FEATURES, Feature
-from shaining.generators import native
+from shaining.generators import sampling
 from shaining.studies.resolving import resolve
 
 SMALL = {"generator": {"traces": [5, 10], "activities": [3, 5]}, "base_sample": 10, "max_draws": 10}
@@ -85,7 +85,7 @@ def test_the_kernels_pass_no_time_limit(generate):
 
 
 def test_a_pair_of_a_log_and_a_coalition_takes_few_bytes(executor, monkeypatch):
-    monkeypatch.setattr(native, "_CHECKPOINT_SECONDS", -1)
+    monkeypatch.setattr(sampling, "_CHECKPOINT_SECONDS", -1)
     names = [
         f"{series}_{end}"
         for series in ("trace_len", "activities")

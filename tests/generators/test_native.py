@@ -5,9 +5,10 @@ import pytest
 
 from shaining.execution import Batch, LocalExecutor
 from shaining.features import compute_features
-from shaining.generators import build_log, generate, native
-from shaining.generators.draws import draw, play
+from shaining.generators import build_log, generate, sampling
+from shaining.generators.draws import play
 from shaining.studies.resolving import resolve
+from tests.definitions import native_draw
 
 SPEC = {
     "features": {"tlv": [0, 30, 60], "nusa": [1, 5], "aq1": [3, 40, 10_000]},
@@ -45,7 +46,7 @@ def test_logs_count_as_the_method_says(sample):
     assert Counter(origins)["base"] == 40 and {"drawn", "searched"} <= set(origins)
     logs = [build_log(log.source) for log in sample.logs]
     assert [log.id for log in logs] == [log.log_id for log in sample.logs]
-    stream = [play(draw(0, number, (5, 12), (10, 80)).stored()) for number in range(300)]
+    stream = [play(native_draw(0, number, (5, 12), (10, 80)).stored("native")) for number in range(300)]
     for number in range(len(spec.lattice)):
         coalition, members = spec.lattice.coalition(number), sample.log_of[sample.coalition_of == number]
         base, later = (
@@ -72,7 +73,7 @@ def assert_same(first, second):
 
 
 def test_one_worker_and_any_checkpoint_give_the_same_sample(sample, monkeypatch):
-    monkeypatch.setattr(native, "_CHECKPOINT_SECONDS", -1)
+    monkeypatch.setattr(sampling, "_CHECKPOINT_SECONDS", -1)
     with LocalExecutor(1) as one:
         *steps, last = generate(resolve(SPEC), Batch(one))
         assert_same(last, sample)

@@ -9,7 +9,7 @@ from shaining.generators.tasks import Grid
 
 LATTICE = Lattice({"a": [0, 1, 2], "b": [5], "c": [1, 3], "d": [0, 2, 4, 6]}, 3)
 TOLERANCES = np.array([1.0, 2.0, 1.0, 1.0])
-GRID = Grid.of(LATTICE, TOLERANCES)
+GRID = Grid.of(LATTICE, TOLERANCES, [(v - t, v + t) for v, t in zip(LATTICE.values, TOLERANCES, strict=True)])
 # Whole numbers, so that many lie on the edge of two or three targets.
 VALUES = np.random.default_rng(0).choice([*range(8), np.nan], (200, 4))
 

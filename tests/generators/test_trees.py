@@ -14,12 +14,14 @@ from scipy import stats
 from shaining.errors import InputError
 from shaining.features import compute_features
 from shaining.generators import build_log
-from shaining.generators.draws import draw, play
+from shaining.generators.draws import play
+from shaining.generators.native_prior import nodes_of, packed
 from shaining.generators.play_kernels import play_out
-from shaining.generators.recipes import CHOICE, LOOP, PARALLEL, SEQUENCE, SILENT, TreeRecipe
+from shaining.generators.recipes import CHOICE, LOOP, PARALLEL, SEQUENCE, SILENT, ProcessRecipe
 from shaining.generators.tree_kernels import mutate_tree
 from shaining.logs import Log
 from shaining.specs.sample import Recipe
+from tests.definitions import native_draw
 
 OPERATORS = {
     SEQUENCE: Operator.SEQUENCE,
@@ -45,7 +47,7 @@ def as_codes(tree):
 
 
 def recipe(nodes, n_traces, seed=0):
-    return TreeRecipe.of(nodes, n_traces, seed)
+    return ProcessRecipe(packed(nodes), n_traces, seed)
 
 
 def gedi_tree(rng, low, high):
@@ -75,7 +77,7 @@ def assert_same_distribution(ours, theirs):
 def test_trees_are_distributed_like_gedis():
     rng = random.Random(0)
     theirs = [shape(as_codes(gedi_tree(rng, 5, 14))) for _ in range(1500)]
-    ours = [shape(draw(0, number, (5, 14), (1, 1)).nodes()) for number in range(10_000)]
+    ours = [shape(nodes_of(native_draw(0, number, (5, 14), (1, 1)).process)) for number in range(10_000)]
     assert_same_distribution(ours, theirs)
 
 
@@ -148,13 +150,13 @@ def test_our_traces_and_gedis_have_the_same_exact_distribution(nodes):
         chances[run.replace(".", "")] += chance
     random.seed(0)
     assert fits(gedi_log(as_pm4py(iter(nodes)), 5000), chances)
-    assert fits(play(recipe(nodes, 100_000).stored()), chances)
+    assert fits(play(recipe(nodes, 100_000).stored("native")), chances)
 
 
 def test_features_of_plain_draws_are_distributed_like_gedis():
     rng = random.Random(1)
     theirs = [gedi_log(gedi_tree(rng, 5, 10), rng.randint(10, 40)) for _ in range(600)]
-    ours = [play(draw(1, number, (5, 10), (10, 40)).stored()) for number in range(3000)]
+    ours = [play(native_draw(1, number, (5, 10), (10, 40)).stored("native")) for number in range(3000)]
     names = ["aq1", "nusa", "saq1", "ekbr3", "rt5v", "svo", "tlkh", "tlv", "n_variants", "n_events"]
     assert_same_distribution(
         *(
@@ -173,7 +175,9 @@ def test_features_of_plain_draws_are_distributed_like_gedis():
 )
 def test_a_stored_recipe_gives_the_same_log_for_ever(version, variants, long_log_id):
     def built(nodes, n_traces):
-        return build_log(Recipe.from_bytes(recipe(nodes, n_traces, seed=7).stored(version).to_bytes()))
+        return build_log(
+            Recipe.from_bytes(recipe(nodes, n_traces, seed=7).stored("native", version).to_bytes())
+        )
 
     short = [SEQUENCE, PARALLEL, 0, LOOP, 1, SILENT, CHOICE, 2, 3]
     assert [("".join(trace), n) for trace, n in built(short, 5).variants()] == variants
@@ -184,9 +188,9 @@ def test_a_stored_recipe_gives_the_same_log_for_ever(version, variants, long_log
 
 
 def test_new_recipes_have_version_2_and_a_later_version_is_refused():
-    assert draw(0, 0, (5, 9), (1, 1)).stored().version == 2
+    assert native_draw(0, 0, (5, 9), (1, 1)).stored("native").version == 2
     with pytest.raises(InputError, match="version 3"):
-        play(recipe([0], 1).stored(version=3))
+        play(recipe([0], 1).stored("native", 3))
 
 
 def test_a_log_is_given_up_only_past_the_limit_of_events():
@@ -195,7 +199,7 @@ def test_a_log_is_given_up_only_past_the_limit_of_events():
 
 
 def test_mutants_are_trees_of_the_space_with_unique_labels():
-    tree = draw(0, 0, (5, 9), (1, 1)).nodes()
+    tree = nodes_of(native_draw(0, 0, (5, 9), (1, 1)).process)
     for seed in range(500):
         tree = mutate_tree(tree, seed, (5, 9))
         open_slots = 1 + np.cumsum(np.where(tree < SILENT, 1, -1))

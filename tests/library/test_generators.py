@@ -11,7 +11,7 @@ import pytest
 
 from shaining import Log, compute_features
 from shaining.execution import Batch, LocalExecutor
-from shaining.generators import GENERATORS, build_log, gedi, generate, native
+from shaining.generators import GENERATORS, build_log, gedi, generate, sampling
 from shaining.logs.masks import Thresholds
 from shaining.progress import Progress
 from shaining.studies.one_log import mask_effects, masks_spec
@@ -51,7 +51,7 @@ def run(request, quiet):
 def generated(name, executor):
     spec = spec_for(name)
     with pytest.MonkeyPatch.context() as patch:
-        for module in (native, gedi):
+        for module in (sampling, gedi):
             patch.setattr(module, "_CHECKPOINT_SECONDS", 0)
         *steps, sample = generate(spec, Batch(executor), None, LOGS)
     return spec, steps, sample

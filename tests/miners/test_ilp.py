@@ -10,7 +10,8 @@ from pm4py.objects.petri_net.utils.murata import apply_reduction
 from scipy.optimize import Bounds, LinearConstraint, milp
 
 from shaining.generators import build_log
-from shaining.generators.recipes import TreeRecipe
+from shaining.generators.native_prior import packed
+from shaining.generators.recipes import ProcessRecipe
 from shaining.logs import Log
 from shaining.miners.ilp import discover, places
 from shaining.miners.ilp.implicit import needed_places
@@ -105,7 +106,7 @@ def test_many_equal_optima_are_not_tried_one_by_one():
 def test_nets_replay_generated_logs():
     tree = [-5, 0, -4, 2, -4, -5, -4, -5, -4, 5, -5, 7, -5, 6, -1, -5, 11, 3, -2, 4, 12]
     tree += [-5, 10, -4, 13, -4, 1, -1, -4, 8, -5, 14, 9]
-    ill_conditioned = build_log(TreeRecipe.of(tree, 82, 494320346699956294).stored(version=1))
+    ill_conditioned = build_log(ProcessRecipe(packed(tree), 82, 494320346699956294).stored("native", 1))
     for log in [ill_conditioned, *drawn_logs(40, (5, 30), max_events=10_000)]:
         assert outcome("fitness", log, discover(log)) == 1
 

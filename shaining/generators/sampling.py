@@ -1,4 +1,4 @@
-"""The native generator: a base sample, one stream of draws for all coalitions, then a search for the rest.
+"""How `native` and `realistic` sample: a base sample, one stream of draws for all coalitions, then a search.
 
 Work is cut into tasks by the spec alone, and results are taken in order, so the number of workers and any
 interruption leave the sample as it is.
@@ -44,7 +44,7 @@ def generate(context: GeneratorContext) -> Iterator[Progress | Sample]:
         if time.monotonic() - saved > _CHECKPOINT_SECONDS:
             progress, saved = progress._replace(checkpoint=generation.state.to_bytes()), time.monotonic()
         yield progress
-    yield generation.state.sample()
+    yield generation.state.sample(context.spec.generator.name)
 
 
 class _Generation:
@@ -52,10 +52,13 @@ class _Generation:
         self.spec = spec = context.spec
         self.batch, lattice = context.batch, spec.lattice
         self.problem = problem = Problem(
+            generator=spec.generator.name,
+            space=context.options,
             features=[find_feature(name) for name in lattice.features],
-            grid=Grid.of(lattice, [spec.reach(name) for name in lattice.features]),
-            traces=context.options.traces,
-            activities=context.options.activities,
+            predictors=[find_feature(name) for name in spec.predictors],
+            grid=Grid.of(
+                lattice, list(map(spec.reach, lattice.features)), list(map(spec.intervals, lattice.features))
+            ),
             seed=spec.seed,
         )
         self.state = (
@@ -64,7 +67,7 @@ class _Generation:
             else SamplingState.empty(len(lattice), spec.replicates)
         )
         draws = _FAST_DRAWS if all(feature.fast for feature in problem.features) else _SLOW_DRAWS
-        self.draws_per_task = int(np.clip(draws / context.options.relative_size, 1, _FAST_DRAWS))
+        self.draws_per_task = int(np.clip(draws / context.options.relative_draw, 1, _FAST_DRAWS))
 
     def _task(self, function: str, *arguments: Any) -> Task[Any]:
         return partial(
@@ -137,7 +140,7 @@ class _Generation:
     def _plan(self, coalitions: Ints, left: int) -> list[Search]:
         """A search starts from the closest log so far, or now and then from another near one."""
         rng = np.random.default_rng([self.problem.seed, self.state.searched])
-        recipes, values = self.state.starts()
+        recipes, values = self.state.starts(len(self.problem.features))
         attempts = self.state.attempts[coalitions]
         ranks = np.where((attempts + 1) % _RESTART_EVERY, 0, rng.integers(0, _RESTART_EVERY * attempts + 1))
         rows = self.batch.run(partial(_nearest, (values.T.copy(), coalitions, ranks, self.problem.grid)))

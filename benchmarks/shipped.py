@@ -1,7 +1,9 @@
-"""The paper's whole study through the service: its time, memory, coverage and holes.
+"""A shipped study through the service: its time, memory, coverage and holes.
 
-python -m benchmarks.paper FOLDER [REPLICATES]    runs it, or goes on with it, and writes FOLDER/paper.zip
-python -m benchmarks.paper                        describes the study that the package carries
+python -m benchmarks.shipped NAME FOLDER [KEY=N ...]   runs or resumes it, and writes FOLDER/NAME.zip
+python -m benchmarks.shipped NAME                      describes the study that the package carries
+
+NAME is paper or real-life. A KEY such as replicates or seed overrides the preset's.
 """
 
 import sys
@@ -14,21 +16,22 @@ from pathlib import Path
 import numpy as np
 import psutil
 
+from benchmarks.prediction import compared, public_logs
 from benchmarks.service import most_memory, wait_until_warm
-from shaining.analyses import ANALYSES
-from shaining.archive import load_paper, load_study
+from shaining.analyses import ANALYSES, Results
+from shaining.archive import load_paper, load_real_life, load_study, save_study
 from shaining.games.lattice import format_coalition
 from shaining.metrics import Cause
 from shaining.specs.study import CAUSE_CODES, MEASURED, Study
 from tests.service.server import Server
 
 
-def run(folder: Path, replicates: int = 1) -> Study:
+def run(name: str, folder: Path, overrides: dict[str, int]) -> Study:
     with Server(folder / "data", workers=2) as server:
         wait_until_warm(server)
-        request = {"preset": "paper", "replicates": replicates}
+        request = {"preset": name, **overrides}
         started, peak, stages, seconds = time.monotonic(), 0, Counter[str](), dict[int, float]()
-        job = server.post("/v1/studies", request, headers={"Idempotency-Key": "paper"})
+        job = server.post("/v1/studies", request, headers={"Idempotency-Key": name})
         url = f"/v1/studies/{job['id']}"
         if job["status"] in ("failed", "cancelled"):
             server.post(f"{url}/resume")
@@ -47,11 +50,15 @@ def run(folder: Path, replicates: int = 1) -> Study:
         print("minutes per stage:", {stage: round(spent / 60, 1) for stage, spent in stages.items()})
         print(f"slowest first request for a summary: {slowest_summary(server, url):.0f} ms")
         archive = server.http.get(f"{url}/archive", params={"summaries": True}, timeout=3600)
-        (folder / "paper.zip").write_bytes(archive.raise_for_status().content)
+        (path := folder / f"{name}.zip").write_bytes(archive.raise_for_status().content)
         print(f"most memory of the API process: {most_memory(server):.0f} MB")
         server.stop()
         print(f"slowest summary after a restart: {slowest_summary(server.start(), url):.0f} ms")
-    return load_study(folder / "paper.zip")
+    study = load_study(path)
+    if name == "real-life":
+        study.validation = compared(Results(study), public_logs())
+        save_study(study, path)
+    return study
 
 
 def slowest_summary(server: Server, url: str) -> float:
@@ -95,4 +102,7 @@ def describe(study: Study) -> None:
 
 
 if __name__ == "__main__":
-    describe(run(Path(sys.argv[1]).resolve(), *map(int, sys.argv[2:])) if sys.argv[1:] else load_paper())
+    name, *rest = sys.argv[1:]
+    overrides = {key: int(value) for key, value in (each.split("=") for each in rest[1:])}
+    shipped = {"paper": load_paper, "real-life": load_real_life}[name]
+    describe(run(name, Path(rest[0]).resolve(), overrides) if rest else shipped())

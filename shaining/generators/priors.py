@@ -1,0 +1,23 @@
+"""The contract of a prior over processes, which is all that tells `native` and `realistic` apart."""
+
+from importlib import import_module
+from typing import Any, Protocol
+
+from shaining.generators.recipes import Played, ProcessRecipe
+
+
+class Prior(Protocol):
+    """A module that only workers import. `space` is the generator's options."""
+
+    REDRAWS: int  # of a log that passes the limit of events
+
+    def draw(self, seed: int, space: Any) -> ProcessRecipe: ...
+
+    def mutate(self, process: bytes, seed: int, space: Any) -> bytes:
+        """A process that is a little different, and that the prior could have drawn too."""
+
+    def play(self, recipe: ProcessRecipe, version: int, max_events: int) -> Played: ...
+
+
+def prior_of(generator: str) -> Prior:
+    return import_module(f"shaining.generators.{generator}_prior")

@@ -1,0 +1,54 @@
+"""The bars and marks of a waterfall."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from shaining.plots.chart import BAD, GOOD, GREY, INK
+
+
+class Step(NamedTuple):
+    row: int
+    start: float
+    size: float
+    colour: str
+    unclear: bool = False
+
+
+def tones(sizes: Iterable[float], better: int) -> list[str]:
+    return [GOOD if size * better > 0 else BAD for size in sizes]
+
+
+def draw_steps(
+    axes: Axes, steps: Sequence[Step], marks: dict[int, float], joined: bool, also_shown: Sequence[float] = ()
+) -> None:
+    """`marks` has a value per row that is no bar. With `joined`, each bar's end leads to the next row."""
+    shown = [*marks.values(), *(step.start + step.size for step in steps), *also_shown]
+    rounding = 1e-12 * np.abs(shown).max()
+    steps = [step if abs(step.size) > rounding else step._replace(size=0) for step in steps]
+    for unclear in (False, True):
+        if own := [step for step in steps if step.unclear == unclear]:
+            rows, starts, sizes, colours, _ = zip(*own, strict=True)
+            style = (
+                {"color": "white", "edgecolor": GREY, "hatch": "////", "lw": 0.6}
+                if unclear
+                else {"color": colours}
+            )
+            axes.barh(rows, sizes, 0.66, starts, **style)
+    ends = marks | {step.row: step.start + step.size * joined for step in steps}
+    upper = sorted(ends)[:-1]
+    axes.vlines([ends[row] for row in upper], upper, np.add(upper, 1), color=GREY, lw=0.7)
+    axes.plot(list(marks.values()), list(marks), "D", color=INK, ms=5)
+    texts = [(value, row, f"{value:.4g}", INK) for row, value in marks.items()]
+    for step in steps:
+        text = (f"{step.size:+.3g}" if step.size else "0") + " ?" * step.unclear
+        texts.append((step.start + max(step.size, 0), step.row, text, GREY))
+    behind = {"facecolor": "white", "edgecolor": "none", "pad": 0.5, "alpha": 0.8}
+    for x, y, text, colour in texts:
+        axes.annotate(
+            text, (x, y), (6, 0), textcoords="offset points", va="center", color=colour, bbox=behind
+        )
+    span = np.ptp(shown) if np.ptp(shown) > rounding else abs(shown[0]) / 10 or 1
+    axes.set_xlim(min(shown) - 0.06 * span, min(shown) + 1.35 * span)
