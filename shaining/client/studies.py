@@ -51,6 +51,7 @@ class _Tables:
     feasibility_map = _Table()
     interactions = _Table()
     portfolio = _Table()
+    validation = _Table()
 
 
 class RemoteStudy(Job, _Tables):
