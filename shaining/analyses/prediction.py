@@ -88,6 +88,7 @@ class Predictor:
         self._fit(self._basis(points), self._bent(targets))
         self._tree = KDTree(points[:_CHECKED_LOGS])
         nearest = self._tree.query(points[:_CENTRES], 2)[0][:, 1]
+        self._usual_distance = max(np.median(nearest), _MARGIN)
         self._far = _FAR_FACTOR * np.quantile(nearest, _FAR_QUANTILE) + _MARGIN
 
     def _kernels(self, points: Floats) -> Floats:
@@ -125,9 +126,11 @@ class Predictor:
     def __call__(self, values: Floats) -> Prediction:
         point = self.coordinates(values)
         bent = self._means + self._basis(point[None])[0] @ self._weights
-        nearby = self._tree.query(point, min(_NEIGHBOURS, self._tree.n))[1]
+        distances, nearby = self._tree.query(point, min(_NEIGHBOURS, self._tree.n))
+        # The errors were made on the study's own logs. One that lies further out is less certain.
+        errors = self._errors[nearby] * max(distances[0] / self._usual_distance, 1)
         # What the metric would be with the error of each log nearby. NaN comes last.
-        outcomes = np.sort(self._unbent(bent + self._errors[nearby]), axis=0)
+        outcomes = np.sort(self._unbent(bent + errors), axis=0)
         n = (~np.isnan(outcomes)).sum(axis=0)
         outside = np.maximum(np.floor((n + 1) * (1 - COVERAGE) / 2 + 1e-9).astype(int) - 1, 0)
         value, found = self._unbent(bent), np.full((4, len(bent)), np.nan)

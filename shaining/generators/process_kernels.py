@@ -19,13 +19,15 @@ from shaining.numerics.jit import inner, kernel
 DECIDE, FORK, SECOND, JOIN, END = -1, -2, -3, -4, -5
 START, _LAST = 0, 1
 
-_STEPS_PER_ACTIVITY = 24  # at most
+_STEPS_PER_ACTIVITY = 14  # at most
 _RAREST = 0.0005  # outcome of a decision
 _MOST_AGAIN = 0.7  # the chance of a repetition, so that cases end
 _LARGER_IS_USUAL = 0.75  # the chance that the likelier branch of a choice is its larger one
 # A large block that holds most of the process is a sequence of phases with at least this chance.
 _LARGE, _PHASES = 5, 0.6
-_FAR_JUMP, _JUMP_TO_END = 0.3, 0.15
+_FAR_JUMP, _JUMP_TO_END, _JUMP_TO_LAST = 0.3, 0.15, 0.2  # chances
+_NEAR, _LAST_FEW = 4, 3  # activities
+_SKEW_AHEAD, _SKEW_BACK = 3, 1.5  # by which the skew of a jump is divided
 
 
 class Process(NamedTuple):
@@ -126,7 +128,7 @@ def _divide(process: Process, block: _Block, settings: Settings, rng: Ints) -> t
 @inner
 def _other_activity(activity: int, n_activities: int, rng: Ints) -> int:
     """Mostly one close by."""
-    reach = n_activities if uniform(rng) < _FAR_JUMP else 4
+    reach = n_activities if uniform(rng) < _FAR_JUMP else _NEAR
     return between(rng, max(activity - reach, 0), min(activity + reach, n_activities - 1))
 
 
@@ -137,9 +139,13 @@ def _activity(process: Process, activity: int, leaves: list[_Block], settings: S
     rng = np.full(1, block.seed, np.uint64)
     entry, exit = _wrapped(process, block, settings, rng)
     for _ in range(2):
-        other, chance = leaves[_other_activity(activity, len(leaves), rng)], _rare(rng, settings.skew)
-        target = block.branch_end if uniform(rng) < _JUMP_TO_END else other.entry
-        if uniform(rng) < settings.jumps and other.branch_end == block.branch_end:
+        other = _other_activity(activity, len(leaves), rng)
+        if uniform(rng) < _JUMP_TO_LAST:
+            other = between(rng, max(len(leaves) - _LAST_FEW, 0), len(leaves) - 1)
+        # A jump ahead makes no loop, and is often a usual way.
+        chance = _rare(rng, settings.skew / (_SKEW_AHEAD if other > activity else _SKEW_BACK))
+        target = block.branch_end if uniform(rng) < _JUMP_TO_END else leaves[other].entry
+        if uniform(rng) < settings.jumps and leaves[other].branch_end == block.branch_end:
             exit = _define(process, _new(process), DECIDE, exit, target, chance)
     reused, chance = _other_activity(activity, len(leaves), rng), _skewed(rng, settings.skew, 0.7)
     if uniform(rng) < settings.reuse:

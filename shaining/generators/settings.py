@@ -14,7 +14,8 @@ class Settings(NamedTuple):
     # The chance that a block can be skipped, and that it can be done again.
     optional: float
     rework: float
-    # The chance that an activity can repeat at once, has a jump to another, and stands at a second place too.
+    # The chance that an activity can repeat at once, that it has each of two jumps, and that another activity
+    # has a second place after it.
     repeats: float
     jumps: float
     reuse: float
@@ -45,11 +46,11 @@ PRIOR = {
     "choice": Spread(0.04, 0.35),
     "concurrency": Spread(0.04, 0.5, 0.1),
     "loops": Spread(0.01, 0.15, 0.4),
-    "optional": Spread(0.08, 0.7, 0.05),
+    "optional": Spread(0.03, 0.6, 0.15),
     "rework": Spread(0.01, 0.2, 0.35),
     "repeats": Spread(0.03, 1, 0.35),
-    "jumps": Spread(0.05, 1, 0.2),
-    "reuse": Spread(0.03, 0.6, 0.4),
+    "jumps": Spread(0.07, 1, 0.1),
+    "reuse": Spread(0.1, 0.9, 0.15),
     "skew": Spread(0.6, 7),
     "cut_off": Spread(0.003, 0.3, 0.4),
     "noise": Spread(0.001, 0.2, 0.35),

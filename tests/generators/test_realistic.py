@@ -126,8 +126,8 @@ def test_stored_recipes_still_give_the_same_logs():
     settings = Settings(12, 0.2, 0.25, 0.125, 0.25, 0.125, 0.25, 0.5, 0.25, 2, 0.125, 0.125, 1, 1, 1, 1)
     recipes = [ProcessRecipe(realistic_prior.packed(settings, seed), 3000, 7) for seed in (1, 2)]
     assert [build_log(recipe.stored("realistic", 1)).id for recipe in recipes] == [
-        "7dbf2d56a2348c116cfd3a91",
-        "32d769ae7a07a59dd5870a1f",
+        "55681c3919bc8f4f867e87fa",
+        "6765f1b56aba4284aa81825a",
     ]
 
 

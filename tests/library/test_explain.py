@@ -156,7 +156,7 @@ def test_a_features_study_names_what_is_undefined_or_out_of_reach(quiet, tmp_pat
     assert {name: result.contributions[name] for name in means} == pytest.approx(means)
     assert len(means) == 2
     save_study(results.study, tmp_path / "study.zip", summaries=False)
-    assert explanation(Results(load_study(tmp_path / "study.zip")).attribution()) == found
+    assert explanation(Results(load_study(tmp_path / "study.zip"))) == found
 
 
 @pytest.mark.parametrize(
