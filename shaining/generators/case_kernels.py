@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shaining.generators.process_kernels import DECIDE, END, JOIN, START, Process
+from shaining.generators.process_kernels import DECIDE, END, JOIN, SKIP, START, Process
 from shaining.generators.random_kernels import between, binomial, scramble, uniform
 from shaining.generators.settings import Settings
 from shaining.numerics.arrays import Bools, Ints
@@ -81,8 +81,9 @@ def _play_trace(process: Process, group: _Group, trace: Ints, marks: Ints) -> in
         does, following = process.does[step], process.following[step]
         if does >= 0:
             trace[length], length = does, length + 1
-        elif does == DECIDE:
-            following = process.otherwise[step] if _decide(group, process.chance[step]) else following
+        elif does in (DECIDE, SKIP):
+            if (length or does == DECIDE) and _decide(group, process.chance[step]):
+                following = process.otherwise[step]
         elif does == JOIN:
             n_marks -= 2
             _interleave(group, trace, marks[n_marks], marks[n_marks + 1], length, process.chance[step])
@@ -147,7 +148,7 @@ def _record_cases(
 ) -> bool:
     """Cases with one trace: some deviate, some of the others are cut off. Whether there was room."""
     changed, fits = trace[MAX_LENGTH:], True
-    n_deviating = binomial(rng, n_cases, settings.noise) if length else 0
+    n_deviating = binomial(rng, n_cases, settings.noise)
     for _ in range(n_deviating):
         fits &= _record(variants, changed, _deviate(trace, length, changed, settings, rng), 1)
     n_cut = binomial(rng, n_cases - n_deviating, settings.cut_off) if length > 1 else 0

@@ -16,7 +16,8 @@ from shaining.numerics.arrays import Floats, Ints
 from shaining.numerics.jit import inner, kernel
 
 # What a step does, unless it is an activity's code. FORK, SECOND and JOIN enclose two parallel branches.
-DECIDE, FORK, SECOND, JOIN, END = -1, -2, -3, -4, -5
+# SKIP is a decision that only a case with an event takes, so that no trace is empty.
+DECIDE, SKIP, FORK, SECOND, JOIN, END = -1, -2, -3, -4, -5, -6
 START, _LAST = 0, 1
 
 _STEPS_PER_ACTIVITY = 14  # at most
@@ -84,9 +85,9 @@ def _wrapped(process: Process, block: _Block, settings: Settings, rng: Ints) -> 
     """The entry and exit of the block itself, inside the decisions to skip it and to do it again."""
     entry, exit, single = block.entry, block.exit, block.n_activities == 1
     skip, again = _skewed(rng, settings.skew, 0.5 if single else 0.85), _again(rng, settings.skew)
-    if uniform(rng) < settings.optional and entry != START:
+    if uniform(rng) < settings.optional:
         entry = _new(process)
-        _define(process, block.entry, DECIDE, entry, exit, skip)
+        _define(process, block.entry, SKIP, entry, exit, skip)
     if uniform(rng) < (settings.repeats if single else settings.rework):
         exit = _define(process, _new(process), DECIDE, exit, entry, again)
     return entry, exit

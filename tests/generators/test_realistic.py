@@ -14,7 +14,7 @@ from shaining.generators import build_log, generate, realistic_prior
 from shaining.generators.case_kernels import play_cases
 from shaining.generators.draws import draw
 from shaining.generators.options import RealisticOptions
-from shaining.generators.process_kernels import DECIDE, END, JOIN, START, build_process
+from shaining.generators.process_kernels import DECIDE, END, JOIN, SKIP, START, build_process
 from shaining.generators.random_kernels import binomial
 from shaining.generators.recipes import ProcessRecipe
 from shaining.generators.settings import Settings
@@ -45,8 +45,8 @@ def one_case(process, rng):
         chance, otherwise, step = process.chance[step], process.otherwise[step], process.following[step]
         if does >= 0:
             trace.append(int(does))
-        elif does == DECIDE:
-            step = otherwise if rng.random() < chance else step
+        elif does in (DECIDE, SKIP):
+            step = otherwise if rng.random() < chance and (trace or does == DECIDE) else step
         elif does == JOIN:
             middle, start = marks.pop(), marks.pop()
             trace, branches = trace[:start], (trace[start:middle], trace[middle:])
@@ -126,8 +126,8 @@ def test_stored_recipes_still_give_the_same_logs():
     settings = Settings(12, 0.2, 0.25, 0.125, 0.25, 0.125, 0.25, 0.5, 0.25, 2, 0.125, 0.125, 1, 1, 1, 1)
     recipes = [ProcessRecipe(realistic_prior.packed(settings, seed), 3000, 7) for seed in (1, 2)]
     assert [build_log(recipe.stored("realistic", 1)).id for recipe in recipes] == [
-        "55681c3919bc8f4f867e87fa",
-        "6765f1b56aba4284aa81825a",
+        "ffde2cdc64b1d66fd10b20ef",
+        "cd1a19d0e44afa37de0ae611",
     ]
 
 
@@ -139,6 +139,9 @@ def test_draws_and_mutations_stay_in_the_space():
     assert {realistic_prior.unpacked(process)[0].activities for process in processes} == {7, 8, 9}
     assert {recipe.n_traces for recipe in recipes} == set(range(100, 121))
     assert len(set(processes)) > 500
+    logs = [build_log(recipe.stored("realistic")) for recipe in recipes]
+    assert [log.n_cases for log in logs] == [recipe.n_traces for recipe in recipes]
+    assert min(log.lengths.min() for log in logs) == 1
 
 
 def test_its_logs_meet_their_bins_and_keep_their_features_however_it_is_resumed(batch, monkeypatch):
