@@ -1,6 +1,6 @@
 """Explain real logs, by masks and by features: python -m benchmarks.explain [FILE ...] [--kind KIND]
 
-The targets are for Sepsis: masks in 15 s, features in 2 minutes. Each time is from the file to the
+The targets are for Sepsis: masks in 15 s, features in 2 s. Each time is from the file to the
 explanation, on warm workers.
 """
 

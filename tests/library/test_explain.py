@@ -111,7 +111,9 @@ def test_a_mask_that_would_leave_nothing_is_dropped_and_named(traces, thresholds
 
 def test_a_features_study_plays_the_logs_own_values_in_a_space_of_its_size():
     values = compute_features(LOG)
-    spec = features_spec(FeaturesRequest(kind="features", log_id="x"), LOG, values)
+    spec = features_spec(
+        FeaturesRequest(kind="features", log_id="x", generator={"name": "native"}), LOG, values
+    )
     assert spec.features == {name: [value] for name, value in values.items()}
     assert spec.max_players == 2
     assert spec.generator.traces[0] < LOG.n_cases < spec.generator.traces[1] < 2 * LOG.n_cases
@@ -120,41 +122,48 @@ def test_a_features_study_plays_the_logs_own_values_in_a_space_of_its_size():
     assert (own.traces, own.activities) == ([5, 6], spec.generator.activities)
 
 
+def test_the_realistic_prior_stays_whole_and_grows_to_hold_the_log():
+    def space(log):
+        return features_spec(FeaturesRequest(kind="features", log_id="x"), log, {"n_traces": 9}).generator
+
+    assert (space(LOG).name, space(LOG).traces, space(LOG).activities) == (
+        "realistic",
+        [100, 50_000],
+        [3, 150],
+    )
+    assert space(Log.from_traces([map(str, range(200))])).activities == [3, 300]
+
+
 def test_a_large_log_gets_fewer_draws_unless_their_number_is_given():
     def draws(times, **options):
-        request = FeaturesRequest(kind="features", log_id="x", **options)
+        request = FeaturesRequest(kind="features", log_id="x", generator={"name": "native"}, **options)
         return features_spec(request, Log.from_traces(TRACES * times), compute_features(LOG)).max_draws
 
     assert draws(200) < draws(20) < draws(1)
     assert draws(200, max_draws=50_000) == 50_000
 
 
-def test_a_features_study_names_what_is_undefined_or_out_of_reach(quiet, tmp_path):
+def test_a_features_study_of_its_own_predicts_a_known_metric_and_names_what_is_undefined(quiet, tmp_path):
     log = Log.from_traces(["abc", "acb", "ab", "bcad"] * 10)
-    results = explain(
-        log,
-        "features",
-        features=["tlv", "nusa", "svo", "n_traces"],
-        generator={"traces": [10, 20]},
-        miners=[identity],
-        metrics=[mean_length],
-        base_sample=20,
-        search_draws=200,
-        max_draws=5000,
-        **quiet,
-    )
+    asked = {"miners": [identity], "metrics": [mean_length], "search_draws": 0, **quiet}
+    features = ["trace_len_mean", "nusa", "svo"]
+    results = explain(log, "features", features=features, generator={}, predictors=[], max_draws=300, **asked)
     found = results.explanation
     assert {f.feature: (f.status, f.value) for f in found.features} == {
-        "trace_len_variance": ("explained", 0.5),
+        "trace_len_mean": ("explained", 3),
         "n_unique_start_activities": ("explained", 2),
-        "n_traces": ("out_of_reach", 40),
         "skewness_variant_occurrence": ("undefined", None),
     }
     (result,) = found.results
-    assert (result.measured, result.contributions["n_traces"]) == (3, None)
-    means = results.shapley().groupby("feature", observed=True)["shapley_value"].mean().to_dict()
-    assert {name: result.contributions[name] for name in means} == pytest.approx(means)
-    assert len(means) == 2
+    assert (result.measured, found.source) == (3, None)
+    assert result.expected == pytest.approx(3, abs=0.3)
+    assert result.empty + sum(result.contributions.values()) == pytest.approx(result.expected)
+
+    small = explain(
+        log, "features", features=["n_traces"], generator={"traces": [10, 20]}, max_draws=100, **asked
+    )
+    assert [feature.status for feature in small.explanation.features] == ["out_of_reach"]
+    assert [(r.measured, r.expected_cause) for r in small.explanation.results] == [(3, "out_of_range")]
     save_study(results.study, tmp_path / "study.zip", summaries=False)
     assert explanation(Results(load_study(tmp_path / "study.zip"))) == found
 

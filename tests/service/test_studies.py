@@ -195,3 +195,35 @@ def test_stored_logs_are_all_uploads_unless_some_are_listed(server, log):
     assert ask().json()["spec"]["generator"]["log_ids"] == uploads
     assert ask(log_ids=[log["id"]]).json()["spec"]["generator"]["log_ids"] == [log["id"]]
     assert "needs logs" in refused(ask(log_ids=[]), 422)
+
+
+def test_real_life_is_read_only_and_answers_lookups_and_explanations_of_a_log(server):
+    traces = ["abcde"] * 90 + ["acbde"] * 30 + ["abcbcde"] * 12 + ["abe"] * 9
+    log, cell = server.upload(table(traces), "cases.csv"), {"miner": "split", "metric": "precision"}
+    assert server.get("/v1/studies/real-life")["read_only"]
+    assert server.http.delete("/v1/studies/real-life").status_code == 409
+    assert server.get("/v1/studies/real-life/validation", **cell)["total"] > 15
+    (expected,) = server.post("/v1/studies/real-life/lookup", {"log_id": log["id"]}, params=cell)["expected"]
+    assert expected["low"] <= expected["value"] <= expected["high"]
+
+    request = {"kind": "features", "log_id": log["id"], "miners": ["split"], "metrics": ["precision"]}
+    assert server.post("/v1/studies", request, params={"dry_run": True})["logs"] == 1
+    found = server.get(server.run("/v1/studies", request)["url"] + "/explanation")
+    (result,) = found["results"]
+    assert (found["source"], found["partial"], result["expected"]) == ("real-life", False, expected["value"])
+    assert result["rest"] == pytest.approx(result["measured"] - expected["value"])
+
+
+def test_bins_are_resolved_from_uploads_and_an_impossible_target_is_refused(server):
+    ids = [server.upload(table(["abcdefgh"[:n]] * 2), "cases.csv")["id"] for n in range(1, 9)]
+    request = {
+        "features": {"n_unique_activities": {"bins": 2}},
+        "generator": {"name": "stored", "log_ids": ids},
+    }
+    spec = server.post("/v1/studies", request, params={"dry_run": True})["spec"]
+    assert (spec["edges"], spec["features"]) == (
+        {"n_unique_activities": [None, 5, None]},
+        {"n_unique_activities": [2, 6]},
+    )
+    refused = server.http.post("/v1/studies", json={"features": {"detour_share": {"edges": [0, 1, 3]}}})
+    assert (refused.status_code, "from 0 to 1" in refused.text) == (422, True)
