@@ -3,6 +3,7 @@
 import csv
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 LAPTOP, PHONE = {"width": 1280, "height": 800}, {"width": 360, "height": 740}
@@ -19,6 +20,31 @@ SPEC = {
     "max_draws": 2000,
     "search_draws": 0,
 }
+REAL_LIFE_SPEC = {
+    "features": {
+        "n_unique_activities": {"edges": [None, 5, 8, None], "values": [4, 6, 9]},
+        "detour_share": {"edges": [None, 0.05, 0.15, 1], "values": [0.02, 0.1, 0.2]},
+    },
+    "miners": ["inductive", "split"],
+    "generator": {"name": "realistic", "traces": [20, 60], "activities": [3, 10]},
+    "base_sample": 80,
+    "max_draws": 300,
+    "search_draws": 0,
+}
+_LARGE_PRINT = """all => all.map(element =>
+    [...element.childNodes].filter(n => !n.matches?.(".badge, small")).map(n => n.textContent).join(""))"""
+_COLUMNS = "log", "held_back", "metric", "measured", "expected", "low", "high", "cause"
+VALIDATION = [
+    dict(zip(_COLUMNS, row, strict=True), miner="split", n_activities=12)
+    for row in [
+        ("near", True, "precision", 0.5, 0.6, 0.4, 0.7, None),
+        ("far", True, "precision", 0.2, 0.5, 0.3, 0.8, None),
+        ("seen", False, "precision", 0.9, 0.85, 0.8, 1, None),
+        (MARKUP, True, "precision", None, None, None, None, "out_of_range"),
+        ("slow", False, "precision", None, 0.5, 0.4, 0.6, "timeout"),
+        ("near", True, "size", 40, 50, 30, 90, None),
+    ]
+]
 
 
 def visit(page, server, fragment):
@@ -52,9 +78,26 @@ def number(text):
 
 
 def values(chart):
-    """Of a chart of rows, by label."""
-    labels, texts = (chart.locator(f".line .{part}").all_inner_texts() for part in ("label", "value"))
+    """Of a chart of rows, by label. Both are read without their badges and small print."""
+    labels, texts = (
+        chart.locator(f".line .{part}").evaluate_all(_LARGE_PRINT) for part in ("label", "value")
+    )
     return {label.strip(): number(text) for label, text in zip(labels, texts, strict=True)}
+
+
+def shown(value):
+    return pytest.approx(value, rel=0.006, abs=1e-12)
+
+
+def altered(page, pattern, change):
+    """From now on, the page gets these answers as `change` leaves them."""
+
+    def answer(route):
+        body = route.fetch().json()
+        change(body)
+        route.fulfill(json=body)
+
+    page.route(pattern, answer)
 
 
 def cells(page, name):

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import shaining
-from tests.dashboard.browsing import LAPTOP, SPEC
+from tests.dashboard.browsing import LAPTOP, REAL_LIFE_SPEC, SPEC, VALIDATION
 from tests.service import plugins
 from tests.service.server import Server
 
@@ -24,11 +24,15 @@ def browser(chromium):
 
 @pytest.fixture(scope="session")
 def server(chromium, tmp_path_factory):
-    """With a small study in the place of the precomputed one."""
+    """With small studies in the place of the precomputed ones."""
     folder = tmp_path_factory.mktemp("dashboard")
     shaining.save_study(shaining.run_study(SPEC, workers=1, progress=False).study, folder / "paper.zip")
+    real_life = shaining.run_study(REAL_LIFE_SPEC, workers=1, progress=False).study
+    real_life.validation = VALIDATION
+    shaining.save_study(real_life, folder / "real-life.zip")
+    files = {"paper_file": folder / "paper.zip", "real_life_file": folder / "real-life.zip"}
     env = {"PYTHONPATH": str(plugins.install(folder / "plugins"))}
-    with Server(folder / "data", env, workers=1, warm_up=False, paper_file=folder / "paper.zip") as running:
+    with Server(folder / "data", env, workers=1, warm_up=False, **files) as running:
         yield running
 
 

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 import app.dashboard
-from shaining.archive import PAPER
+from shaining.archive import REAL_LIFE
 from tests.dashboard.browsing import fits_a_phone, press, saved_rows, settle, visit
 from tests.service.inputs import UTILITIES, refused
 from tests.service.server import Server
@@ -75,10 +75,10 @@ def test_the_page_asks_for_a_key_and_uses_it_for_data_and_downloads(page, locked
     assert page.evaluate("sessionStorage.length") == 0
 
 
-@pytest.mark.skipif(not PAPER.exists(), reason="the precomputed study is absent")
+@pytest.mark.skipif(not REAL_LIFE.exists(), reason="the precomputed study is absent")
 def test_the_first_screen_shows_the_precomputed_study(page, locked):
     visit(page, locked, "/")
     enter(page, KEY)
-    expect(page.locator(".finding")).to_have_count(3)
-    expect(page.locator(".line")).to_have_count(3 * 8)
+    expect(page.locator(".finding")).to_have_count(4)
+    expect(page.locator(".line")).to_have_count(4 * 8)
     assert fits_a_phone(page)

@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 
 from tests.dashboard.browsing import (
     MARKUP,
+    altered,
     card,
     cells,
     choose_file,
@@ -12,6 +13,7 @@ from tests.dashboard.browsing import (
     saved,
     saved_rows,
     settle,
+    shown,
     tab,
     values,
     visit,
@@ -24,7 +26,7 @@ NAMES = {
     "trace_len_variance": "Trace length variance",
 }
 VIEWS = {
-    "Importance": ("importance", ".mark.whisker"),
+    "Importance": ("importance", ".mark.tick"),
     "Effects": ("effects", ".plot polyline"),
     "Ranking": ("ranking", ".ranks circle"),
     "Correlations": ("correlations", ".heat"),
@@ -36,14 +38,10 @@ VIEWS = {
 }
 
 
-def shown(value):
-    return pytest.approx(value, rel=0.006, abs=1e-12)
-
-
-def test_the_first_screen_says_which_features_matter_and_asks_no_other_host(page, server):
+def test_the_overview_says_which_features_matter_and_asks_no_other_host(page, server):
     asked = []
     page.on("request", lambda request: asked.append(request.url))
-    visit(page, server, "/")
+    visit(page, server, "/studies/paper")
 
     rows = server.items(f"{PAPER}/importance", miner="inductive", metric="precision")
     inductive = card(page, "Inductive")
@@ -60,19 +58,26 @@ def test_the_first_screen_says_which_features_matter_and_asks_no_other_host(page
 
 
 def test_a_trend_is_called_better_or_worse_by_its_metric(page, server):
-    def rising(route):
-        answer = route.fetch().json()
+    def rising(answer):
         answer["items"] = [row | {"rho": 0.9, "significant": True} for row in answer["items"]]
-        route.fulfill(json=answer)
 
-    page.route("**/correlations?*", rising)
+    altered(page, "**/correlations?*", rising)
     for metric, verdict in (("precision", "more is better"), ("size", "more is worse")):
-        visit(page, server, f"/?metric={metric}&miner=split")
-        assert page.locator(".line .badge").all_inner_texts() == [verdict] * 3
+        for view in ("overview", "importance"):
+            visit(page, server, f"/studies/paper/{view}?metric={metric}&miner=split")
+            assert page.locator(".line .badge").all_inner_texts() == [verdict] * 3
 
 
-def test_without_the_precomputed_study_the_first_screen_leads_on(page, server):
-    page.route(f"**{PAPER}", lambda route: route.fulfill(status=404, json={"status": 404, "detail": "None."}))
+def test_without_a_precomputed_study_the_first_screen_falls_back(page, server):
+    def lacking(route):
+        route.fulfill(status=404, json={"status": 404, "detail": "None."})
+
+    page.route("**/v1/studies/real-life", lacking)
+    visit(page, server, "/")
+    expect(page.locator(".lead")).to_contain_text("like those of the SHAining paper")
+    expect(page.locator(".switch")).to_have_count(0)
+
+    page.route(f"**{PAPER}", lacking)
     visit(page, server, "/")
     expect(page.get_by_text("This server has no precomputed study")).to_be_visible()
     page.get_by_role("link", name="Add a log").click()
@@ -104,9 +109,10 @@ def test_filters_are_kept_in_the_url_and_choose_the_numbers(page, server):
     settle(page)
 
     rows = server.items(f"{PAPER}/importance", miner="split", metric="size", baseline="zero")
-    sizes, means = page.locator(".rows").all()
+    sizes, trends = page.locator(".rows").all()
     assert values(sizes) == {NAMES[row["feature"]]: shown(row["mean_abs_shapley"]) for row in rows}
-    assert values(means) == {NAMES[row["feature"]]: shown(row["mean_shapley"]) for row in rows}
+    rhos = server.items(f"{PAPER}/correlations", miner="split", metric="size", baseline="zero")
+    assert values(trends) == {NAMES[row["feature"]]: pytest.approx(row["rho"], abs=0.0051) for row in rhos}
     widths = [bar.bounding_box()["width"] for bar in sizes.locator(".bar").all()]
     lengths = [row["mean_abs_shapley"] for row in rows]
     assert [w / widths[0] for w in widths] == pytest.approx([n / lengths[0] for n in lengths], abs=0.01)
@@ -194,7 +200,7 @@ def test_the_keyboard_reaches_views_filters_and_explanations(page, server):
                 return
         pytest.fail(f"The keyboard never reached {wanted}.")
 
-    visit(page, server, "/")
+    visit(page, server, "/studies/paper")
     tab_to(page.get_by_role("button", name="Skip to the content"))
     page.keyboard.press("Enter")
     tab_to(page.get_by_role("link", name="Importance"))

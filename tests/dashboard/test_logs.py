@@ -107,7 +107,7 @@ def test_a_log_goes_from_its_miners_and_their_models_to_the_waterfall(page, serv
     assert fits_a_phone(page)
 
     tab(page, "Explain")
-    expect(page.get_by_role("heading", name="What the precomputed study expects")).to_be_visible()
+    expect(page.get_by_role("heading", name="What to expect of a log like this")).to_be_visible()
     assert fits_a_phone(page)
     press(page, "Get the waterfall")
     expect(page.get_by_role("heading", level=1)).to_have_text("Cleaning orders.csv")

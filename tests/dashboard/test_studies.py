@@ -4,6 +4,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
+from shaining.studies.presets import PRESETS
 from tests.dashboard.browsing import MARKUP, fits_a_phone, press, settle, tab, visit
 
 
@@ -35,14 +36,50 @@ def test_the_form_shows_the_size_of_what_is_typed_and_names_its_mistakes(page, s
     page.get_by_label("Feature", exact=True).last.select_option("two_way_edge_share")
     (share,) = server.items("/v1/features", feature="two_way_edge_share")
     row, usual = page.get_by_role("group", name="A feature").last, share["usual"]["native"]
-    expect(row).to_contain_text(f"{share['description']} Usually {usual['low']} to {usual['high']}")
-    expect(row).to_contain_text(re.compile(rf"Values: {usual['low']}, [\d.]+, {usual['high']}"))
+    low, high = (f"{100 * usual[end]:.5g}" for end in ("low", "high"))
+    expect(row).to_contain_text(f"{share['description']} Usually {low} to {high} %")
+    expect(row).to_contain_text(re.compile(rf"Values: {low}\s%, [\d.]+\s%, {high}\s%"))
     expect(page.get_by_role("checkbox", name="Generalization")).not_to_be_checked()
     page.get_by_role("button", name="Remove this feature").last.click()
     expect(coalitions(page)).to_have_text(str(6 * 4 - 1))
 
     page.get_by_role("radio", name="Paper").check()
     expect(coalitions(page)).to_have_text("58,880")
+
+
+def test_the_form_takes_bins_and_edges_and_the_sizes_of_the_chosen_generator(page, server):
+    def spec():
+        with page.expect_download() as started:
+            press(page, "Save the spec")
+        return json.loads(Path(started.value.path()).read_text())
+
+    visit(page, server, "/studies/new?from=real-life")
+    row = page.get_by_role("group", name="A feature").first
+    expect(row).to_contain_text("Bins: under 5 · 5 to 7 · 8 or more")
+    edges = server.get("/v1/studies/real-life")["spec"]["edges"]
+    assert spec()["features"] == {name: {"edges": own} for name, own in edges.items()}
+    assert fits_a_phone(page)
+
+    row.get_by_role("textbox", name="Edges").fill("3, 4, 10")
+    expect(row).to_contain_text("Bins: 3 · 4 to 10")
+    row.get_by_label("Given as").select_option("bins")
+    row.get_by_label("Number of bins").fill("2")
+    expect(row).to_contain_text(re.compile(r"Bins: under (\d+) · \1 or more"))
+    expect(coalitions(page)).to_have_text(str(3 * 4 - 1))
+
+    # From here on, only the form matters, and a trial sample would take seconds.
+    page.route("**/v1/studies?dry_run=true", lambda route: route.abort())
+    visit(page, server, "/studies/new?from=paper")
+    page.get_by_label("Generator", exact=True).select_option("realistic")
+    page.get_by_text("More settings").click()
+    page.get_by_label("Most activities").fill("40")
+    assert spec()["generator"] == {"name": "realistic", "activities": [3, 40]}
+
+    page.get_by_role("radio", name="Real-life").check()
+    expect(page.get_by_role("group", name="A feature")).to_have_count(8)
+    asked, preset = spec(), PRESETS["real-life"]
+    assert asked["preset"] == "real-life"
+    assert all(asked[key] == preset[key] for key in ("features", "generator", "metrics", "base_sample"))
 
 
 def test_a_study_is_built_watched_cancelled_resumed_and_deleted(page, server):

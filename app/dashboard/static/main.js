@@ -16,7 +16,7 @@ const ROUTES = [
   [/^\/$/, "findings", homePage],
   [/^\/studies$/, "studies", studiesPage],
   [/^\/studies\/new$/, "studies", builderPage],
-  [/^\/studies\/(paper)(?:\/(\w+))?$/, "findings", studyPage],
+  [/^\/studies\/(real-life|paper)(?:\/(\w+))?$/, "findings", studyPage],
   [/^\/studies\/(\w+)(?:\/(\w+))?$/, "studies", studyPage],
   [/^\/logs$/, "logs", logsPage],
   [/^\/logs\/(\w+)(?:\/(\w+))?$/, "logs", logPage],

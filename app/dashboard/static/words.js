@@ -1,9 +1,11 @@
 // Plain names for the API's identifiers. What each one means comes from the server's catalogues.
 import { getAll } from "./api.js";
 import { h } from "./dom.js";
-import { capital, isZero } from "./format.js";
+import { capital, isZero, listed } from "./format.js";
 
 const table = (names) => new Map(Object.entries(names));
+
+export const OTHER_FEATURES = "other_features";
 
 const FEATURES = table({
   activities_q1: "Rare activity frequency",
@@ -14,6 +16,29 @@ const FEATURES = table({
   skewness_variant_occurrence: "Variant skewness",
   trace_len_kurtosis: "Trace length kurtosis",
   trace_len_variance: "Trace length variance",
+  n_unique_activities: "Number of activities",
+  rare_activity_share: "Rare activities",
+  mandatory_activity_share: "Mandatory activities",
+  mean_branching: "Branching",
+  detour_share: "Detours",
+  either_order_share: "Free ordering",
+  rework_share: "Rework",
+  self_loop_activity_share: "Self-repeating activities",
+  derived_activity_share: "Dependent activities",
+  untied_activity_share: "Independent activities",
+  minor_detour_share: "Minor detours",
+  main_out_degree: "Branching on the main paths",
+  mean_out_degree: "Successors per activity",
+  weighted_out_degree: "Successors per event",
+  mean_later_activities: "Activities that can come later",
+  mean_cyclic_part: "Usual loop size",
+  largest_cyclic_part: "Largest loop size",
+  self_loop_share: "Immediate repeats",
+  two_way_edge_share: "Two-way connections",
+  rare_edge_share: "Rare connections",
+  trace_len_mean: "Mean trace length",
+  trace_len_coefficient_variation: "Relative spread of trace lengths",
+  [OTHER_FEATURES]: "Other features",
 });
 const METRICS = table({ fscore: "F-score", size: "Model size", cfc: "Complexity", exec_time: "Run time" });
 const MINERS = table({
@@ -33,6 +58,21 @@ export const CAUSES = table({
   miner_error: ["Miner failed", "The miner ended with an error."],
   metric_error: ["Metric failed", "The metric ended with an error."],
   not_measured: ["Not measured", "No value was given for it, or the metric does not apply here."],
+});
+
+/** Why a study expects nothing of a log. */
+export const NO_EXPECTATION = table({
+  out_of_range: ["Unlike the study's logs", "A feature of the log lies outside the range that they cover."],
+  far_from_all: [
+    "No similar log in the study",
+    "Each of the log's features is within the study's range, but none of its logs combines them like this.",
+  ],
+  too_few_logs: [
+    "Too few similar logs scored",
+    "Too few of the study's logs like this one have this metric.",
+  ],
+  no_features: ["No features to go by", "The log has no value for any of the study's features."],
+  no_complete_game: ["No complete game", "The study has no complete game at the log's feature values."],
 });
 
 export const BASELINES = [
@@ -100,13 +140,18 @@ export function term(text, meaning) {
 }
 
 export function featureTerm(name, spec, style = (text) => text) {
+  if (name === OTHER_FEATURES && spec?.predictors.length) {
+    const names = listed(spec.predictors.map((other) => lower(featureName(other))));
+    return term(style(featureName(name)), `All else that the expectation rests on: ${names}.`);
+  }
   const feature = catalogue.features.get(name);
   const meaning = feature && `${feature.description}\n${[feature.short, name].filter(Boolean).join(" · ")}`;
   return term(style(featureName(name, spec)), maskOf(name, spec)?.description ?? meaning);
 }
 
 export const metricTerm = (name) => term(metricName(name), metricMeaning(name));
-export const causeTerm = (cause) => h("span.muted", term(...(CAUSES.get(cause) ?? [cause ?? "–"])));
+export const causeTerm = (cause) =>
+  h("span.muted", term(...(CAUSES.get(cause) ?? NO_EXPECTATION.get(cause) ?? [cause ?? "–"])));
 
 export const minerColour = (label, labels) => `var(--series-${labels.indexOf(label) % 8})`;
 

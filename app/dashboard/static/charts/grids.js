@@ -1,7 +1,8 @@
 // Charts of cells: heat maps, and strips along a feature's values.
 import { h } from "../dom.js";
-import { target } from "../format.js";
 import { scroller } from "../parts/blocks.js";
+import { playerName } from "../values.js";
+import { featureTerm } from "../words.js";
 
 /** `rows` and `columns` are pairs of key and label. `cell` gives a `text`, a `colour` and its `strength` up to 1. */
 export function heatmap(label, rows, columns, cell) {
@@ -26,10 +27,12 @@ export function heatmap(label, rows, columns, cell) {
   return scroller(label, h("table.heatmap", h("thead", head), h("tbody", rows.map(line))));
 }
 
-/** A column per value. `column` gives its `tip` and its `cells` from the top; without cells, it is a hole. */
-export function strip(title, values, column) {
+/** A column per value. `column` gives its `text` and its `cells` from the top; without cells, it is a hole. */
+export function strip(feature, spec, column) {
+  const values = spec.features[feature];
   const draw = (value) => {
-    const { cells, tip } = column(value);
+    const { cells, text } = column(value);
+    const tip = `At ${playerName(feature, value, spec)}: ${text}`;
     const cell = ([colour, strength]) =>
       h("i", { style: { "--colour": colour, "--strength": `${100 * strength}%` } });
     return h(
@@ -38,6 +41,13 @@ export function strip(title, values, column) {
       cells?.map(cell),
     );
   };
-  const ends = [...new Set([values[0], values.at(-1)])].map((value) => h("span", target(value)));
-  return h("div.strip", h("span", title), h("div.columns", values.map(draw)), h("div.ends", ends));
+  const ends = [...new Set([values[0], values.at(-1)])].map((value) =>
+    h("span", playerName(feature, value, spec, { short: true })),
+  );
+  return h(
+    "div.strip",
+    h("span", featureTerm(feature)),
+    h("div.columns", values.map(draw)),
+    h("div.ends", ends),
+  );
 }

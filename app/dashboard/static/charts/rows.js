@@ -35,26 +35,47 @@ export function rowChart(rows, { over = [0, ...extent(rows)], axis = tick, origi
   );
 }
 
-/** From `start` to `end`, each a label and a value, by `steps`. Unless they add up, each step leaves from the start. */
-export function waterfall(metric, start, steps, end, addUp = true) {
-  const total = ([label, value]) => ({
-    label,
-    kind: "total",
-    value: number(value),
-    marks: [mark("dot", value, null, "var(--ink)")],
-  });
-  let level = start[1];
-  const step = ([label, change]) => {
-    const from = level;
-    if (addUp) level += change;
-    const shape = change < 0 ? "bar falling" : "bar rising";
-    return {
-      label,
-      value: signed(change),
-      marks: [mark(shape, from, from + change, toneColour(metric, change))],
-    };
+/** A row of a waterfall that stands at a value, perhaps within an interval. */
+export const level = (label, value, { low, high, tip } = {}) => ({
+  label,
+  kind: "total",
+  value: number(value),
+  marks: [mark("whisker", low, high, "var(--ink)", tip), mark("dot", value, null, "var(--ink)", tip)],
+});
+
+export const unclearBadge = () => h("span.badge", "unclear");
+export const withError = (value, error) => [
+  signed(value),
+  error > 0 && h("small.error", ` ±\u00a0${number(+error.toPrecision(2))}`),
+];
+
+/** A row of a waterfall that leads on from `from`. */
+export function step(metric, from, { label, change, error, unclear, colour, tip }) {
+  const shape = unclear ? "bar unclear" : change < 0 ? "bar falling" : "bar rising";
+  return {
+    label: [label, unclear && [" ", unclearBadge()]],
+    value: withError(change, error),
+    marks: [
+      mark(
+        shape,
+        from,
+        from + change,
+        unclear ? "var(--muted)" : (colour ?? toneColour(metric, change)),
+        tip,
+      ),
+    ],
   };
-  const largestFirst = steps.toSorted((a, b) => Math.abs(b[1]) - Math.abs(a[1]));
-  const rows = [total(start), ...largestFirst.map(step), total(end)];
+}
+
+/** From `start`, a label and a value, by `steps`: the largest first, unless one is `last`. `ends` are rows. */
+export function waterfall(metric, start, steps, ...ends) {
+  let reached = start[1];
+  const next = (one) => {
+    const from = reached;
+    reached += one.change;
+    return step(metric, from, one);
+  };
+  const ordered = steps.toSorted((a, b) => !!a.last - !!b.last || Math.abs(b.change) - Math.abs(a.change));
+  const rows = [level(...start), ...ordered.map(next), ...ends];
   return rowChart(rows, { over: extent(rows), origin: start[1] });
 }

@@ -21,6 +21,19 @@ export function scale(values, steps = 5) {
   return { ticks, at: (value) => (100 * (value - low)) / (high - low) };
 }
 
+/** A logarithmic scale over positive `values`. */
+export function logScale(values) {
+  const linear = scale(values.map(Math.log10));
+  const at = (value) => linear.at(Math.log10(value));
+  const [first, last] = [Math.min, Math.max].map((end) => Math.floor(Math.log10(end(...values))));
+  const ticks = (factors) =>
+    Array.from({ length: last - first + 1 }, (_, step) => factors.map((f) => f * 10 ** (first + step)))
+      .flat()
+      .filter((value) => at(value) >= 0 && at(value) <= 100);
+  const choices = [[1, 2, 5], [1, 3], [1]].map(ticks);
+  return { ticks: choices.find((own) => own.length <= 5) ?? choices[2].filter((_, step) => step % 2), at };
+}
+
 /** An entry is a text, a colour, and perhaps the class of another shape than a dot. */
 export function legend(entries) {
   const entry = ([text, colour, shape]) =>
@@ -30,7 +43,10 @@ export function legend(entries) {
 
 export const toneColour = (metric, change) => `var(--${tone(metric, change)})`;
 
-export function toneLegend(metric, suffix = "") {
+export const unclearEntry = (meaning) => [`Unclear: ${meaning}`, "var(--muted)", "bar unclear"];
+
+/** `others` are further entries. */
+export function toneLegend(metric, { suffix = "", others = [] } = {}) {
   const entries = ["better", "worse"].map((name) => [capital(name) + suffix, `var(--${name})`, "bar"]);
-  return tone(metric, 1) !== "neutral" && legend(entries);
+  return legend([...(tone(metric, 1) === "neutral" ? [] : entries), ...others.filter(Boolean)]);
 }

@@ -14,6 +14,12 @@ import { BASELINE_MEANING, BASELINES, plainly, studyName, term } from "../words.
 // The others need a log, which this form does not take.
 const makesItsOwnLogs = (generator) => !["stored", "masks"].includes(generator.name);
 
+/** A spec has the edges of its bins apart from its features. */
+function asRequest(spec) {
+  const bins = Object.entries(spec.edges).map(([name, edges]) => [name, { edges }]);
+  return { ...spec, features: { ...spec.features, ...Object.fromEntries(bins) } };
+}
+
 export async function builderPage({ query, signal }) {
   const [presets, generators, earlier] = await Promise.all([
     getAll("/v1/presets"),
@@ -21,7 +27,7 @@ export async function builderPage({ query, signal }) {
     query.from && get(`/v1/studies/${encodeURIComponent(query.from)}`),
   ]);
   const preset = presets.items.find(({ name }) => name === query.preset) ?? presets.items[0];
-  const given = earlier ? earlier.spec : preset.request;
+  const given = earlier ? asRequest(earlier.spec) : preset.request;
 
   const name = h("input", { maxlength: 200, placeholder: "Optional" });
   const more = settings(given, generators.items.filter(makesItsOwnLogs));
@@ -31,6 +37,8 @@ export async function builderPage({ query, signal }) {
     metricPicker(given.metrics),
   ];
   const request = () => ({
+    // For its limits and numbers of draws, which the form does not show.
+    preset: earlier ? undefined : preset.name,
     features: grid.read(),
     miners: miners.read(),
     metrics: metrics.read(),
@@ -48,7 +56,7 @@ export async function builderPage({ query, signal }) {
     if (!current()) return;
     try {
       const plan = await post("/v1/studies?dry_run=true", request());
-      if (current()) (fill(size, planOf(plan)), grid.show(plan.spec.features));
+      if (current()) (fill(size, planOf(plan)), grid.show(plan.spec));
     } catch (error) {
       if (current()) refuse(error);
     }
@@ -82,6 +90,7 @@ export async function builderPage({ query, signal }) {
               go(link("/studies/new", { preset })),
             ),
             field("Name", name),
+            more.generator,
           ),
         ),
         card(
@@ -138,6 +147,7 @@ function settings(given, generators) {
   const numbers = {
     max_players: whole(given.max_players),
     replicates: whole(given.replicates),
+    base_sample: whole(given.base_sample),
     seed: whole(given.seed),
   };
   const spans = Object.fromEntries(
@@ -147,22 +157,32 @@ function settings(given, generators) {
     generators.map(({ name }) => [name, name]),
     given.generator?.name,
   );
+  const about = h("small");
+  const chosen = () => generators.find(({ name }) => name === generator.value);
+  const defaults = (key) => chosen().options.properties?.[key]?.default ?? [];
+  const describe = () => {
+    fill(about, chosen().description);
+    for (const [key, pair] of Object.entries(spans))
+      pair.forEach((input, at) => (input.placeholder = defaults(key)[at] ?? "Default"));
+  };
+  generator.addEventListener("change", () => {
+    // The sizes of an earlier study were those of its generator. What the user typed stays.
+    for (const input of Object.values(spans).flat()) if (input.value === input.defaultValue) input.value = "";
+    describe();
+  });
+  describe();
   const baseline = select(BASELINES, given.baseline);
   const fields = h(
     "div.fields",
     field("Features per game", numbers.max_players, "How many features are fixed at once."),
     field("Logs per coalition", numbers.replicates, "More logs give narrower intervals."),
+    field("Random logs", numbers.base_sample, "The first logs, which show what an average log scores."),
     field("Seed", numbers.seed, "The same seed gives the same logs."),
     field("Baseline", baseline, BASELINE_MEANING),
     Object.entries(spans).map(([key, [low, high]]) => [
       field(`Fewest ${key}`, low, "Of a generated log."),
       field(`Most ${key}`, high),
     ]),
-    field(
-      "Generator",
-      generator,
-      generators.map(({ name, description }) => `${name}: ${description}`).join("\n"),
-    ),
   );
   const filled = (inputs) => inputs.some((input) => input.value || input.validity.badInput);
   const read = () => ({
@@ -177,9 +197,16 @@ function settings(given, generators) {
       ...Object.fromEntries(
         Object.entries(spans)
           .filter(([, pair]) => filled(pair))
-          .map(([key, pair]) => [key, pair.map((input) => input.valueAsNumber)]),
+          .map(([key, pair]) => [
+            key,
+            pair.map((input, at) => (filled([input]) ? input.valueAsNumber : defaults(key)[at])),
+          ]),
       ),
     },
   });
-  return { element: h("details", h("summary", "More settings"), fields), read };
+  return {
+    element: h("details", h("summary", "More settings"), fields),
+    generator: h("div.field", field("Generator", generator), about),
+    read,
+  };
 }

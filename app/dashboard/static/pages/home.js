@@ -1,14 +1,15 @@
-// The first screen: the precomputed study, or a welcome on a server without it.
-import { get, optional } from "../api.js";
+// The first screen: a precomputed study, or a welcome on a server without any.
+import { get } from "../api.js";
 import { h } from "../dom.js";
 import { card, cards, pageHead, sectionHead } from "../parts/blocks.js";
+import { shippedStudies } from "../parts/shipped.js";
 import { link } from "../router.js";
 import { studyTable } from "./studies.js";
 import { studyPage } from "./study.js";
 
 export async function homePage(place) {
-  const paper = await optional(studyPage(place, "paper"));
-  if (paper) return paper;
+  const [first] = await shippedStudies();
+  if (first) return studyPage(place, first.id);
 
   const { items } = await get("/v1/studies", { limit: 5 });
   const step = (title, text, button, href) =>

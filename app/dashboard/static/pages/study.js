@@ -7,6 +7,7 @@ import { tabs } from "../parts/controls.js";
 import { download } from "../parts/download.js";
 import { filterBar, filtersOf } from "../parts/filters.js";
 import { jobPanel, unfinished } from "../parts/job.js";
+import { SHIPPED, shippedStudies, shippedSwitch } from "../parts/shipped.js";
 import { empty, failure, soon } from "../parts/states.js";
 import { link } from "../router.js";
 import { effects, importance } from "../views/contributions.js";
@@ -58,7 +59,11 @@ export async function studyPage({ query, signal }, id, name) {
   const body = await soon(draw(), "Working out the results…");
   if (unfinished(study) && name !== "setup") keepFresh(body, draw, signal);
   return [
-    head(study, filters),
+    head(
+      study,
+      filters,
+      SHIPPED.has(id) && shippedSwitch(await shippedStudies(), id, view.under ?? name, kept),
+    ),
     panel,
     tabs("Views of the study", names.filter((other) => !VIEWS[other].under).map(tab), view.under ?? name),
     filterBar(view, study, filters),
@@ -66,7 +71,7 @@ export async function studyPage({ query, signal }, id, name) {
   ];
 }
 
-function head(study, filters) {
+function head(study, filters, others) {
   const { id, spec } = study;
   const sizes = [
     count(Object.keys(spec.features).length, spec.masking ? "clean-up" : "feature"),
@@ -82,11 +87,11 @@ function head(study, filters) {
     `${id}-report.html`,
   );
   const button = (text, path, query) => h("a.button.small", { href: link(path, query) }, text);
-  if (id === "paper") {
+  if (SHIPPED.has(id)) {
     return pageHead({
-      above: `Precomputed study · ${sizes.filter(Boolean).join(" · ")}`,
+      above: [others, h("span", `Precomputed study · ${sizes.filter(Boolean).join(" · ")}`)],
       title: "What in an event log makes a miner do well or badly?",
-      lead: `We generated ${integer(study.n_logs)} logs with chosen features, discovered process models from each, and shared out every change in quality among the features with Shapley values.`,
+      lead: `We generated ${integer(study.n_logs)} ${SHIPPED.get(id).logs}. Shapley values share out the quality of their models among their features.`,
       actions: [report, button("Try your own log", "/logs")],
     });
   }

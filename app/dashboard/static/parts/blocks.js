@@ -4,7 +4,7 @@ import { integer } from "../format.js";
 import { varied } from "../router.js";
 
 export function pageHead({ above, title, lead, actions }) {
-  const text = h("div", above && h("p.above", above), h("h1", title), lead && h("p.lead", lead));
+  const text = h("div", above && h("div.above", above), h("h1", title), lead && h("p.lead", lead));
   return h("header.head", text, actions && h("div.row", actions));
 }
 

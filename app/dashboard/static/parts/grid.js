@@ -1,14 +1,17 @@
 // The part of the study form that chooses features and their values.
 import { fill, h } from "../dom.js";
-import { target } from "../format.js";
+import { featureSpan, hasBins, isShare, playerNames } from "../values.js";
 import { catalogue, featureName } from "../words.js";
-import { field, numberInput, select } from "./controls.js";
+import { field } from "./controls.js";
+import { targetFields } from "./targets.js";
+
+const SHOWN_VALUES = 12;
 
 const all = () => [...catalogue.features.values()];
 
 /**
  * `features` are those of a request, and `generator()` names the one that is chosen.
- * `show` takes the values that the server made of them.
+ * `show` takes the spec that the server made of them.
  */
 export function gridEditor(features, generator, changed) {
   const rows = [];
@@ -43,13 +46,16 @@ export function gridEditor(features, generator, changed) {
   return {
     element: [list, h("div.row", adder)],
     read,
-    show: (grid) => rows.forEach((row) => row.show(grid?.[row.name()])),
+    show: (spec) => rows.forEach((row) => row.show(spec)),
   };
 }
 
 /** Three values over the usual range, or else the possible one. An end that is not known stays empty. */
 function suggestion(feature, generator) {
-  const { low, high } = feature.usual[generator] ?? feature.usual.native ?? feature;
+  // The ranges of `native` say little about `realistic`, whose own logs give bins within seconds.
+  const usual = feature.usual[generator] ?? (generator === "realistic" ? null : feature.usual.native);
+  if (!usual && generator === "realistic" && feature.fast) return { bins: 3 };
+  const { low, high } = usual ?? feature;
   if (low == null || high == null) return { min: low ?? "", max: high ?? "", steps: 3 };
   if (low === high) return { min: low, max: high, steps: 1 };
   if (!feature.is_count) return { min: low, max: high, steps: 3 };
@@ -59,14 +65,14 @@ function suggestion(feature, generator) {
     : { min: low, max: high - ((high - low) % 2), steps: 3 };
 }
 
-function described({ description, usual }, generator) {
+function described({ name, description, usual }, generator) {
   const span = usual[generator];
   if (!span) return description;
   const logs = span.small_logs ? "smaller logs" : "logs";
-  return `${description} Usually ${target(span.low)} to ${target(span.high)} in this generator's ${logs}.`;
+  return `${description} Usually ${featureSpan(name, span.low, span.high)} in this generator's ${logs}.`;
 }
 
-function featureRow(name, targets, generator, remove) {
+function featureRow(name, given, generator, remove) {
   const option = (feature) =>
     h("option", { value: feature.name, selected: feature.name === name }, featureName(feature.name));
   const group = (label, wanted) => h("optgroup", { label }, all().filter(wanted).map(option));
@@ -76,76 +82,45 @@ function featureRow(name, targets, generator, remove) {
     group("Others", (f) => !f.short && f.fast),
     group("Slow to compute", (f) => !f.fast),
   );
-  const isList = Array.isArray(targets);
-  const span = isList ? { min: targets[0], max: targets.at(-1), steps: targets.length } : targets;
-  const shape = select(
-    [
-      ["range", "A range"],
-      ["list", "A list"],
-    ],
-    isList ? "list" : "range",
-  );
-  const inputs = {
-    min: numberInput(span.min),
-    max: numberInput(span.max),
-    steps: numberInput(span.steps, { step: 1, min: 1 }),
-  };
-  const values = h("input", { value: isList ? targets.join(", ") : "", placeholder: "2, 10, 18" });
-  const range = h(
-    "div.range",
-    field("From", inputs.min),
-    field("To", inputs.max),
-    field("Steps", inputs.steps),
-  );
-  const listing = field("Values", values);
-  const [meaning, resolved] = [h("span"), h("b")];
+  const targets = targetFields();
+  const [meaning, resolved] = [h("span"), h("b.below")];
 
-  const update = () => {
-    [range.hidden, listing.hidden] = [shape.value === "list", shape.value === "range"];
-    fill(meaning, described(catalogue.features.get(feature.value), generator()));
-  };
+  function describe() {
+    const share = isShare(feature.value) && targets.shape() !== "bins" && "Type 5\u00a0% as 0.05.";
+    const texts = [described(catalogue.features.get(feature.value), generator()), targets.hint(), share];
+    fill(meaning, texts.filter(Boolean).join(" "));
+    fill(resolved);
+  }
+  function show(spec) {
+    describe();
+    const made = spec?.features[feature.value];
+    if (!made || targets.shape() === "list") return;
+    const names = playerNames(feature.value, spec);
+    const shown = names.length > SHOWN_VALUES ? [...names.slice(0, SHOWN_VALUES), "…"] : names;
+    fill(
+      resolved,
+      `${hasBins(feature.value, spec) ? "Bins" : "Values"}: ${shown.join(hasBins(feature.value, spec) ? " · " : ", ")}`,
+    );
+    targets.follow(made, spec.edges[feature.value]);
+  }
   feature.addEventListener("change", () => {
-    const usual = suggestion(catalogue.features.get(feature.value), generator());
-    Object.keys(inputs).forEach((key) => (inputs[key].value = usual[key]));
-    shape.value = "range";
-    update();
+    // A number of bins suits any feature.
+    if (targets.shape() !== "bins")
+      targets.write(suggestion(catalogue.features.get(feature.value), generator()));
   });
-  shape.addEventListener("change", update);
-  update();
+  targets.write(given);
+  describe();
 
   const remover = h(
     "button.button.remove",
     { type: "button", "aria-label": "Remove this feature", onclick: remove },
     "×",
   );
-  const controls = [field("Feature", feature), field("Given as", shape), range, listing, remover];
-  // What is no number goes to the server as it is, which then names it.
-  const typed = () =>
-    values.value
-      .split(/[\s,;]+/)
-      .filter(Boolean)
-      .map((text) => (isFinite(text) ? Number(text) : text));
-  return {
-    element: h(
-      "div.feature",
-      { role: "group", "aria-label": "A feature" },
-      controls,
-      h("p.caption", meaning, " ", resolved),
-    ),
-    name: () => feature.value,
-    targets: () =>
-      shape.value === "list"
-        ? typed()
-        : Object.fromEntries(Object.entries(inputs).map(([key, input]) => [key, input.valueAsNumber])),
-    show(made) {
-      update();
-      fill(
-        resolved,
-        made &&
-          shape.value === "range" &&
-          `Values: ${made.slice(0, 12).map(target).join(", ")}${made.length > 12 ? ", …" : ""}`,
-      );
-      if (made && shape.value === "range") values.value = made.join(", ");
-    },
-  };
+  const element = h(
+    "div.feature",
+    { role: "group", "aria-label": "A feature", onchange: describe },
+    [field("Feature", feature), targets.elements, remover],
+    h("p.caption", meaning, " ", resolved),
+  );
+  return { element, name: () => feature.value, targets: targets.read, show };
 }

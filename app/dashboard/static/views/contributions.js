@@ -1,11 +1,24 @@
 // How much each feature contributes, and each of its values.
+import { getAll } from "../api.js";
 import { curves } from "../charts/curves.js";
-import { extent, mark, rowChart } from "../charts/rows.js";
-import { legend } from "../charts/scale.js";
+import { extent, mark, rowChart, unclearBadge } from "../charts/rows.js";
+import { legend, toneColour, toneLegend, unclearEntry } from "../charts/scale.js";
 import { h } from "../dom.js";
-import { count, number, signed, target } from "../format.js";
+import { count, number, signed } from "../format.js";
 import { card, cards, sectionHead } from "../parts/blocks.js";
-import { catalogue, featureName, featureTerm, lower, metricName, minerColour, minerName } from "../words.js";
+import { figureDownloads, tableDownload } from "../parts/download.js";
+import { trendBadge } from "../parts/trend.js";
+import { playerName } from "../values.js";
+import {
+  catalogue,
+  featureName,
+  featureTerm,
+  lower,
+  metricName,
+  minerColour,
+  minerName,
+  term,
+} from "../words.js";
 import { analysis, interval, labelsOf, minersOf, perMiner } from "./frame.js";
 
 export function importance(context) {
@@ -15,7 +28,7 @@ export function importance(context) {
     title: "How much does each feature matter?",
     text: `A feature's Shapley value is its fair part of the change in ${lower(metricName(filters.metric))}, from the baseline.`,
   };
-  return analysis(context, about, (rows) => {
+  return analysis(context, about, async (rows) => {
     const colour = (row) => minerColour(row.miner, labelsOf(study));
     const size = (row) => ({
       label: featureTerm(row.feature),
@@ -25,34 +38,50 @@ export function importance(context) {
         mark("tick", row.noise_floor, null, "var(--ink)", `Noise alone: ${number(row.noise_floor)}`),
       ],
     });
-    const mean = (row) => ({
-      label: featureTerm(row.feature),
-      value: signed(row.mean_shapley),
-      marks: [
-        mark("whisker", row.ci_low, row.ci_high, colour(row), interval(row)),
-        mark("dot", row.mean_shapley, null, colour(row), interval(row)),
-      ],
-    });
     // The miners share an axis, so that their charts can be compared.
-    const charts = (line) =>
-      perMiner(context, rows, (own) => rowChart(own.map(line), { over: [0, ...extent(rows.map(line))] }));
+    const over = [0, ...extent(rows.map(size))];
     return [
       legend([
         ["The mean absolute Shapley value", "var(--muted)", "bar"],
         ["What noise alone would give", "var(--ink)", "tick"],
       ]),
-      charts(size),
-      sectionHead(
-        "In which direction?",
-        `To the right of zero, a feature's values raise ${lower(metricName(filters.metric))} on average.`,
-      ),
-      legend([
-        ["The mean Shapley value", "var(--muted)"],
-        ["Its 95 % interval", "var(--muted)", "whisker"],
-      ]),
-      charts(mean),
+      perMiner(context, rows, (own) => rowChart(own.map(size), { over })),
+      await trends(context, rows),
     ];
   });
+}
+
+/** In the order of `ranked`. A feature's mean Shapley value would not do: its low and high values cancel. */
+async function trends(context, ranked) {
+  const { study, filters } = context;
+  const { items } = await getAll(`${study.url}/correlations`, filters);
+  const line = ({ miner, feature }) => {
+    const row = items.find((row) => row.miner === miner && row.feature === feature);
+    if (row?.rho == null) return { label: term(featureName(feature), row?.note), value: "–", marks: [] };
+    const [shape, colour, badge] = row.significant
+      ? ["bar", toneColour(row.metric, row.rho), trendBadge(row)]
+      : ["bar unclear", "var(--muted)", unclearBadge()];
+    return {
+      label: [featureTerm(feature), " ", badge],
+      value: signed(+row.rho.toFixed(2)),
+      marks: [
+        mark(shape, 0, row.rho, colour, `p = ${number(row.p_value)}, over ${count(row.n_games, "game")}`),
+      ],
+    };
+  };
+  return [
+    sectionHead(
+      "In which direction?",
+      `To the right of zero, ${lower(metricName(filters.metric))} rises as the feature does. Each bar is Spearman's rho of the feature's value and its Shapley value.`,
+      tableDownload(study, "correlations", filters),
+      figureDownloads(study, "correlations", filters),
+    ),
+    toneLegend(filters.metric, {
+      suffix: " with more of it",
+      others: [unclearEntry("no significant trend")],
+    }),
+    perMiner(context, ranked, (own) => rowChart(own.map(line), { over: [-1, 1] })),
+  ];
 }
 
 export function effects(context) {
@@ -69,7 +98,7 @@ export function effects(context) {
     const yValues = rows.flatMap((row) => [row.mean_shapley, row.ci_low, row.ci_high]);
     const point = (row) => {
       if (!row) return null;
-      const tip = `${minerName(row.miner)} at ${target(row.feature_value)}: ${signed(row.mean_shapley)}\n${interval(row)}`;
+      const tip = `${minerName(row.miner)} at ${playerName(row.feature, row.feature_value, study.spec)}: ${signed(row.mean_shapley)}\n${interval(row)}`;
       return {
         y: row.mean_shapley,
         low: row.ci_low,
@@ -86,7 +115,7 @@ export function effects(context) {
       return card(
         featureName(feature),
         h("p.caption", catalogue.features.get(feature)?.description),
-        curves(label, values, series, yValues),
+        curves(label, feature, study.spec, series, yValues),
       );
     };
     return [

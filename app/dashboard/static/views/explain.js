@@ -1,14 +1,15 @@
 // The ways to explain the miners' results on one log.
-import { get, optional, post, search } from "../api.js";
+import { get, post, search } from "../api.js";
 import { h } from "../dom.js";
-import { listed, number } from "../format.js";
+import { listed } from "../format.js";
 import { studyTable } from "../pages/studies.js";
-import { card, cards, sectionHead, table } from "../parts/blocks.js";
+import { card, cards, sectionHead } from "../parts/blocks.js";
 import { action } from "../parts/controls.js";
-import { saveJson } from "../parts/download.js";
-import { later, notes } from "../parts/states.js";
+import { REAL_LIFE, shippedStudies } from "../parts/shipped.js";
+import { later } from "../parts/states.js";
 import { go, link } from "../router.js";
-import { featureName, lower, metricTerm, minerName, minerTag } from "../words.js";
+import { minerName } from "../words.js";
+import { expected } from "./expected.js";
 
 export async function explain({ log }) {
   const [studies, runs] = await Promise.all(
@@ -26,11 +27,17 @@ export async function explain({ log }) {
     };
     return card(title, h("p.finding", text), h("div.row", action(button, start, { class: "primary" })));
   };
-  const who = miners
-    ? `the miners of your latest comparison: ${listed(miners.map(({ label }) => minerName(label)))}`
-    : "the default miners";
+  const shipped = (await shippedStudies()).find(({ id }) => id === REAL_LIFE);
+  const names = (list) => listed(list.map(({ label }) => minerName(label)));
+  const cost = shipped
+    ? `${names(shipped.spec.miners)} are answered at once, at their default settings. Others need a study of about 400 generated logs.`
+    : "It needs a study of about 400 generated logs.";
+  const who = miners ? `the miners of your latest comparison: ${names(miners)}` : "the default miners";
   return [
-    sectionHead("What holds the miners back?", `Both ways give a waterfall, for ${who}.`),
+    sectionHead(
+      "What helps the miners, and what holds them back?",
+      `Both ways give a waterfall, for ${who}.`,
+    ),
     cards(
       way(
         "masks",
@@ -42,41 +49,12 @@ export async function explain({ log }) {
       way(
         "features",
         "What do its features do?",
-        "Generates logs of its size that share its feature values, and shows what each value adds. This takes longer.",
+        `Shows what each feature of the log adds to the result, or takes from it. ${cost}`,
         "Explain by features",
         "Features of",
       ),
     ),
+    shipped && later(expected(shipped, log, runs.items), "Looking it up in the precomputed study…"),
     studies.total > 0 && [sectionHead("Studies of this log"), card(null, studyTable(studies.items))],
-    later(expectations(log), "Looking it up in the precomputed study…"),
-  ];
-}
-
-async function expectations(log) {
-  const found = await optional(post("/v1/studies/paper/lookup", { log_id: log.id }));
-  if (!found) return null;
-  const byMiner = Map.groupBy(found.expected, (row) => row.miner);
-  const metrics = [...new Set(found.expected.map((row) => row.metric))];
-  const cell = (rows) => (metric) => {
-    const { value, spread } = rows.find((row) => row.metric === metric);
-    return [number(value), spread != null && h("small.below", `± ${number(spread)}`)];
-  };
-  const columns = [
-    ["Metric", metricTerm],
-    ...[...byMiner].map(([miner, rows]) => [minerTag(miner, [...byMiner.keys()]), cell(rows), "number"]),
-  ];
-  const outside = found.left_out.map((row) => lower(featureName(row.feature)));
-  return [
-    sectionHead(
-      "What the precomputed study expects",
-      "The mean and spread for generated logs with the nearest feature values.",
-      action("JSON", () => saveJson(found, `${log.id}-expected.json`), { class: "small download" }),
-    ),
-    found.expected.some((row) => row.value != null) &&
-      h("section.card.scores", table("Expected metrics", columns, metrics)),
-    notes([
-      outside.length > 0 && `Left out, as undefined or outside the study's range: ${listed(outside)}.`,
-      ...found.notes,
-    ]),
   ];
 }

@@ -1,27 +1,25 @@
 // What a study of one log has found.
 import { get } from "../api.js";
-import { waterfall } from "../charts/rows.js";
+import { level, waterfall } from "../charts/rows.js";
 import { toneLegend } from "../charts/scale.js";
 import { h } from "../dom.js";
-import { isZero, percent, signed, target } from "../format.js";
+import { isZero, percent, signed } from "../format.js";
 import { card, sectionHead, table } from "../parts/blocks.js";
 import { figureDownloads, tableDownload } from "../parts/download.js";
 import { causeTerm, featureName, featureTerm, lower, metricName } from "../words.js";
+import { byFeatures } from "./features.js";
 import { perMiner } from "./frame.js";
-
-const STATUSES = {
-  explained: "Explained",
-  undefined: "The log has no value for it",
-  out_of_reach: "No generated log came close",
-  pending: "Still to come",
-};
 
 export async function explanation(context) {
   const { study, filters } = context;
   const found = await get(`${study.url}/explanation`);
-  const masks = found.kind === "masks";
-  const metric = lower(metricName(filters.metric));
+  const results = found.results.filter((result) => result.metric === filters.metric);
+  return (found.kind === "masks" ? byMasks : byFeatures)(context, found, results);
+}
 
+function byMasks(context, found, results) {
+  const { study, filters } = context;
+  const metric = lower(metricName(filters.metric));
   const chart = ([result]) => {
     const steps = Object.entries(result.contributions).filter(([, value]) => value != null);
     if (!steps.length || result.empty == null) {
@@ -36,38 +34,21 @@ export async function explanation(context) {
     const finding = isZero(change)
       ? `None of these changes ${metric}.`
       : ["The largest step: ", h("strong", lower(name)), ` (${signed(change)}).`];
-    const start = [
-      masks ? "The log as it is" : found.baseline === "zero" ? "Zero" : "An average log of its size",
-      result.empty,
-    ];
-    const end = masks ? ["Without all of them", result.masked] : ["This log", result.measured];
-    const bars = steps.map(([player, value]) => [featureTerm(player, study.spec), value]);
-    return [h("p.finding", finding), waterfall(filters.metric, start, bars, end, masks)];
+    const bars = steps.map(([mask, change]) => ({ label: featureTerm(mask, study.spec), change }));
+    const [start, end] = [["The log as it is", result.empty], level("Without all of them", result.masked)];
+    return [h("p.finding", finding), waterfall(filters.metric, start, bars, end)];
   };
   const scored = found.score_on === "masked" ? "the cleaned log" : "the whole log";
-  const [title, text] = masks
-    ? [
-        `What would cleaning the log do to ${metric}?`,
-        `Each bar is one clean-up's fair part of the change. The models are scored on ${scored}.`,
-      ]
-    : [
-        `What do this log's features do to ${metric}?`,
-        "Each bar is what a feature value adds in logs like this one. They start at the baseline, and need not add up.",
-      ];
   return [
     sectionHead(
-      title,
-      text,
+      `What would cleaning the log do to ${metric}?`,
+      `Each bar is one clean-up's fair part of the change. The models are scored on ${scored}.`,
       tableDownload(study, "importance", filters),
       figureDownloads(study, "waterfall", filters),
     ),
     toneLegend(filters.metric),
-    perMiner(
-      context,
-      found.results.filter((result) => result.metric === filters.metric),
-      chart,
-    ),
-    masks ? masksTable(found.masks, study.spec) : featuresTable(found.features),
+    perMiner(context, results, chart),
+    masksTable(found.masks, study.spec),
   ];
 }
 
@@ -85,13 +66,4 @@ function masksTable(masks, spec) {
     ["Events", (row) => percent(row.events_removed), "number"],
   ];
   return card("What each clean-up removes on its own", table("Clean-ups", columns, masks));
-}
-
-function featuresTable(features) {
-  const columns = [
-    ["Feature", (row) => featureTerm(row.feature), "text"],
-    ["Value", (row) => target(row.value)],
-    ["Status", (row) => STATUSES[row.status], "text"],
-  ];
-  return card("The log's features", table("Features", columns, features));
 }

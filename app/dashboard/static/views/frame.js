@@ -6,7 +6,8 @@ import { card, cards, sectionHead, table } from "../parts/blocks.js";
 import { figureDownloads, tableDownload } from "../parts/download.js";
 import { empty, notes } from "../parts/states.js";
 import { link } from "../router.js";
-import { minerTag } from "../words.js";
+import { playerName } from "../values.js";
+import { featureName, minerTag } from "../words.js";
 
 const SHOWN_ROWS = 500;
 
@@ -28,7 +29,7 @@ export async function analysis({ study, filters }, { name, title, text, keep = (
   if (!rows.length) return [head, nothing(study, filters, answer.notes)];
   // A note on only some rows stands beside them, among the numbers.
   const common = rows.every((row) => row.note === rows[0].note) && rows[0].note;
-  return [head, await draw(rows), notes([...answer.notes, common]), numbers(rows)];
+  return [head, await draw(rows), notes([...answer.notes, common]), numbers(rows, study.spec)];
 }
 
 export function nothing(study, filters, reasons) {
@@ -60,13 +61,13 @@ export const logLink = (id) => h("a", { href: link(`/logs/${id}`) }, h("code", i
 export const interval = (row) =>
   row.ci_low == null ? "" : `95 % interval: ${number(row.ci_low)} to ${number(row.ci_high)}`;
 
-function numbers(rows) {
+export function numbers(rows, spec) {
   const details = h("details.numbers", h("summary", "Show the numbers"));
   const names = Object.keys(rows[0]);
   const numeric = (name) => rows.some((row) => typeof row[name] === "number");
   const columns = names.map((name) => [
     capital(name.replaceAll("_", " ")),
-    (row) => cell(row[name]),
+    (row) => cell(row, name, spec),
     numeric(name) && "number",
   ]);
   const more =
@@ -82,9 +83,14 @@ function numbers(rows) {
   return details;
 }
 
-function cell(value) {
+function cell(row, column, spec) {
+  const value = row[column];
+  if (value == null) return "–";
+  if (column === "feature_value") return playerName(row.feature, value, spec);
+  if (["feature", "other_feature"].includes(column)) return featureName(value, spec);
+  if (column === "tied_with") return listed(value.map((name) => featureName(name, spec)));
   if (Array.isArray(value)) return listed(value.map(String));
   if (typeof value === "boolean") return value ? "yes" : "no";
   if (typeof value === "number") return Number.isInteger(value) ? integer(value) : number(value);
-  return value ?? "–";
+  return value;
 }

@@ -1,14 +1,15 @@
 // The single games of a study, and from one of them down to its coalitions, logs and models.
 import { get, getAll, post } from "../api.js";
-import { waterfall } from "../charts/rows.js";
-import { toneLegend } from "../charts/scale.js";
+import { level, unclearBadge, waterfall, withError } from "../charts/rows.js";
+import { toneLegend, unclearEntry } from "../charts/scale.js";
 import { fill, h } from "../dom.js";
-import { coalitionText, count, number, signed, target } from "../format.js";
+import { coalitionText, count, number } from "../format.js";
 import { card, offsetOf, pager, sectionHead, table } from "../parts/blocks.js";
 import { action, form, select, submitButton } from "../parts/controls.js";
 import { figureDownloads, tableDownload } from "../parts/download.js";
 import { empty, notes } from "../parts/states.js";
 import { go, link, varied } from "../router.js";
+import { playerName } from "../values.js";
 import {
   causeTerm,
   featureName,
@@ -28,10 +29,14 @@ const ORIGINS = {
   searched: ["Searched", "Found by changing a model whose log came close."],
   given: ["Given", "It was brought to the study."],
 };
+const ERROR = "± is the standard error, and a value within two of them of zero is unclear.";
+
+const hasError = (row) => row.std_error > 0;
+const isUnclear = (row) => hasError(row) && Math.abs(row.shapley_value) <= 2 * row.std_error;
 
 function players(coalition, spec) {
   const player = ([name, value]) =>
-    h("span.player", featureName(name, spec), !spec.masking && [" ", h("b", target(value))]);
+    h("span.player", featureName(name, spec), !spec.masking && [" ", h("b", playerName(name, value, spec))]);
   const entries = Object.entries(coalition);
   return h(
     "span.players",
@@ -58,7 +63,11 @@ export async function games({ study, filters, query }) {
   const open = ([game, rows]) => {
     const share = ([name, value]) => {
       const row = rows.find((row) => row.feature === name);
-      return h("span", players({ [name]: value }, spec), row && h("span.share", signed(row.shapley_value)));
+      const adds = row && [
+        withError(row.shapley_value, row.std_error),
+        isUnclear(row) && [" ", unclearBadge()],
+      ];
+      return h("span", players({ [name]: value }, spec), adds && h("span.share", adds));
     };
     return h("li", h("a.game", { href: at(game) }, Object.entries(rows[0].game).map(share)));
   };
@@ -68,7 +77,12 @@ export async function games({ study, filters, query }) {
   return [
     head,
     total > PAGE && finder(spec, at),
-    card(null, h("p.caption", caption), list, pager(offset, PAGE, total)),
+    card(
+      null,
+      h("p.caption", caption, answer.items.some(hasError) && ` ${ERROR}`),
+      list,
+      pager(offset, PAGE, total),
+    ),
     notes(answer.notes),
   ];
 }
@@ -81,7 +95,7 @@ function finder(spec, at) {
     const offer = (name) =>
       fill(
         value,
-        spec.features[name].map((one) => h("option", { value: one }, target(one))),
+        spec.features[name].map((one) => h("option", { value: one }, playerName(name, one, spec))),
       );
     const attributes = { "aria-label": `Feature ${seat + 1}`, onchange: () => offer(feature.value) };
     const feature = select(
@@ -123,8 +137,13 @@ export async function game(context) {
       shapley.baseline === "zero"
         ? ["Zero", 0]
         : [spec.masking ? "The log as it is" : "An average log", utility("", miner).value],
-      rows.map((row) => [featureTerm(row.feature, spec), row.shapley_value]),
-      ["With all of them", utility(whole, miner).value],
+      rows.map((row) => ({
+        label: featureTerm(row.feature, spec),
+        change: row.shapley_value,
+        error: row.std_error,
+        unclear: isUnclear(row),
+      })),
+      level("With all of them", utility(whole, miner).value),
     );
   const shown = coalitions.has(query.coalition) ? query.coalition : whole;
   const result =
@@ -152,7 +171,9 @@ export async function game(context) {
       tableDownload(study, "shapley", chosen),
       figureDownloads(study, "waterfall", chosen),
     ),
-    toneLegend(filters.metric),
+    toneLegend(filters.metric, {
+      others: [shapley.items.some(hasError) && unclearEntry("within two standard errors (±) of zero")],
+    }),
     perMiner(context, shapley.items, steps),
     sectionHead(
       "Its coalitions",

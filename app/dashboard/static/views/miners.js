@@ -4,7 +4,7 @@ import { strip } from "../charts/grids.js";
 import { mark, rowChart } from "../charts/rows.js";
 import { legend } from "../charts/scale.js";
 import { h } from "../dom.js";
-import { count, integer, listed, number, percent, target } from "../format.js";
+import { count, integer, listed, number, percent } from "../format.js";
 import { card, cards, sectionHead } from "../parts/blocks.js";
 import { figureDownloads, tableDownload } from "../parts/download.js";
 import {
@@ -104,10 +104,10 @@ async function feasibilityMap(context) {
           complete > 0 ? histogram.toReversed().map((n) => [colour, n && 0.12 + (0.88 * n) / games]) : null;
         return {
           cells,
-          tip: `At ${target(value)}: ${integer(complete)} of ${count(games, "game")} complete`,
+          text: `${integer(complete)} of ${count(games, "game")} complete`,
         };
       };
-      return strip(featureTerm(feature), study.spec.features[feature], column);
+      return strip(feature, study.spec, column);
     };
     return h("div.strips.tall", [...Map.groupBy(rows, (row) => row.feature)].map(map));
   };
@@ -134,18 +134,18 @@ export function portfolio(context) {
     const best = ([feature, own]) => {
       const column = (value) => {
         const row = own.find((row) => row.feature_value === value && row.miners.length);
-        if (!row) return { tip: `At ${target(value)}: no coalition that all miners scored` };
+        if (!row) return { text: "no coalition that all miners scored" };
         const lead = row.margin ? `, ahead by ${number(row.margin)}` : "";
-        const tip = `At ${target(value)}: ${listed(row.miners.map(minerName))} with ${number(row.value)}${lead}`;
-        return { cells: row.miners.map((miner) => [minerColour(miner, labels), 1]), tip };
+        const text = `${listed(row.miners.map(minerName))} with ${number(row.value)}${lead}`;
+        return { cells: row.miners.map((miner) => [minerColour(miner, labels), 1]), text };
       };
-      return strip(featureTerm(feature), study.spec.features[feature], column);
+      return strip(feature, study.spec, column);
     };
     const spot = (row) =>
       h(
         "li",
         minerTag(row.miners[0], labels),
-        ` does worse at ${row.worse_when} `,
+        ` does worse at ${row.worse_when} values of `,
         featureTerm(row.feature, study.spec, lower),
         " ",
         h("small", `rho\u00a0=\u00a0${number(row.rho)}`),

@@ -3,11 +3,13 @@ import { getAll } from "../api.js";
 import { heatmap } from "../charts/grids.js";
 import { mark, rowChart } from "../charts/rows.js";
 import { h } from "../dom.js";
-import { number, percent, target } from "../format.js";
+import { number, percent } from "../format.js";
 import { card, sectionHead } from "../parts/blocks.js";
 import { figureDownloads, tableDownload } from "../parts/download.js";
 import { notes } from "../parts/states.js";
+import { direction, trendBadge } from "../parts/trend.js";
 import { link } from "../router.js";
+import { featureSpan, hasBins, playerNames } from "../values.js";
 import {
   catalogue,
   featureName,
@@ -17,18 +19,19 @@ import {
   metricTerm,
   minerColour,
   minerTag,
-  tone,
 } from "../words.js";
+import { evidence } from "./evidence.js";
 import { labelsOf, minersOf, nothing, perMiner } from "./frame.js";
 
 export async function overview(context) {
   const { study, filters } = context;
   const { metric, ...others } = filters;
   // One answer over all metrics serves the summary too. The other has the notes on this metric alone.
-  const [all, importance, correlations] = await Promise.all([
+  const [all, importance, correlations, validation] = await Promise.all([
     getAll(`${study.url}/importance`, others),
     getAll(`${study.url}/importance`, filters),
     getAll(`${study.url}/correlations`, filters),
+    getAll(`${study.url}/validation`, filters),
   ]);
   const head = sectionHead(
     `What moves ${lower(metricName(metric))}?`,
@@ -68,6 +71,7 @@ export async function overview(context) {
     head,
     perMiner(context, importance.items, finding),
     notes([key, ...importance.notes]),
+    evidence(context, validation.items),
     summary(context, all.items),
     glossary(study),
   ];
@@ -79,26 +83,11 @@ const aboveNoise = (row) => row.mean_abs_shapley > (row.noise_floor ?? 0);
 const size = (row) =>
   `Moves it by ${number(row.mean_abs_shapley)} on average\nNoise alone: ${number(row.noise_floor)}`;
 
-function direction({ metric, rho }) {
-  const judged = tone(metric, rho);
-  return judged === "neutral" ? (rho > 0 ? "higher" : "lower") : judged;
-}
-
-function trendBadge(trend) {
-  if (!trend) return null;
-  const tip = `${metricName(trend.metric)} gets ${direction(trend)} as this feature rises (rho = ${number(trend.rho)}).`;
-  return h(
-    "span.badge",
-    { class: tone(trend.metric, trend.rho), "data-tip": tip },
-    `more is ${direction(trend)}`,
-  );
-}
-
 function sentence(leader, trend) {
   const metric = metricName(leader.metric);
   if (!aboveNoise(leader) && !trend)
     return "The largest share is no more than noise would give, so no feature clearly leads.";
-  const then = trend ? `, and gets ${direction(trend)} as that rises.` : ", with no clear trend up or down.";
+  const then = trend ? `: more is ${direction(trend)}.` : ", with no clear trend up or down.";
   return [`${metric} depends most on `, h("strong", lower(featureName(leader.feature))), then];
 }
 
@@ -126,7 +115,9 @@ function glossary({ spec }) {
     const { description, short } = catalogue.features.get(name) ?? {
       description: "A column of the imported table.",
     };
-    const range = `Studied from ${target(values[0])} to ${target(values.at(-1))}.`;
+    const range = hasBins(name, spec)
+      ? `Its bins: ${playerNames(name, spec).join(" · ")}.`
+      : `Studied range: ${featureSpan(name, values[0], values.at(-1))}.`;
     return h(
       "div",
       h("dt", featureName(name), " ", short && h("code", short)),

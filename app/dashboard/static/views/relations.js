@@ -124,6 +124,6 @@ export function interactions(context) {
         own.length > SHOWN_PAIRS && h("p.caption", `The ${SHOWN_PAIRS} strongest of ${own.length} pairs.`);
       return [cut, rowChart(strongest.slice(0, SHOWN_PAIRS).map(bar), { over })];
     };
-    return [toneLegend(filters.metric, " together"), perMiner(context, rows, chart)];
+    return [toneLegend(filters.metric, { suffix: " together" }), perMiner(context, rows, chart)];
   });
 }

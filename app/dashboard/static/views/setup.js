@@ -1,15 +1,18 @@
 // How a study was set up, and what can be done with it as a whole.
 import { get, remove } from "../api.js";
 import { h } from "../dom.js";
-import { integer, moment, target } from "../format.js";
+import { integer, listed, moment } from "../format.js";
 import { card, cards, facts, sectionHead, table } from "../parts/blocks.js";
 import { deleteButton } from "../parts/controls.js";
 import { download } from "../parts/download.js";
 import { notes } from "../parts/states.js";
 import { go, link } from "../router.js";
+import { featureValue, hasBins, playerNames, rounded } from "../values.js";
 import {
   catalogue,
+  featureName,
   featureTerm,
+  lower,
   metricMeaning,
   metricName,
   minerName,
@@ -21,11 +24,19 @@ import { labelsOf, logLink } from "./frame.js";
 export async function setup({ study }) {
   const { spec } = study;
   const errors = await get(`${study.url}/errors`, { limit: 10 });
+  const tolerance = (name) =>
+    featureValue(name, spec.log_id ? rounded(spec.tolerance[name]) : spec.tolerance[name]);
   const features = [
     ["Feature", ([name]) => featureTerm(name, spec), "text"],
-    ["Values", ([, values]) => values.map(target).join(", "), "text"],
-    ["Tolerance", ([name]) => (name in spec.tolerance ? `± ${target(spec.tolerance[name])}` : "–"), "number"],
+    ["Values", ([name]) => playerNames(name, spec).join(hasBins(name, spec) ? " · " : ", "), "text"],
+    ["Tolerance", ([name]) => (name in spec.tolerance ? `± ${tolerance(name)}` : "–"), "number"],
   ];
+  const predictors =
+    spec.predictors.length > 0 &&
+    h(
+      "p.caption",
+      `Expectations also rest on: ${listed(spec.predictors.map((name) => lower(featureName(name))))}.`,
+    );
   const miner = ({ name, label, params, external }) => {
     const settings = Object.entries(params)
       .map(([key, value]) => `${key} = ${value}`)
@@ -68,7 +79,7 @@ export async function setup({ study }) {
         ...(["grid", "features"].includes(spec.kind) ? generated : []),
       ]),
     ),
-    !spec.masking && card("Features", table("Features", features, Object.entries(spec.features))),
+    !spec.masking && card("Features", table("Features", features, Object.entries(spec.features)), predictors),
     notes(study.notes),
     cards(
       card("Miners", h("dl.glossary", spec.miners.map(miner))),

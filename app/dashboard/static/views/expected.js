@@ -1,0 +1,115 @@
+// What the study of real-life logs expects of one log, beside what was measured on it.
+import { post } from "../api.js";
+import { h } from "../dom.js";
+import { number, percent } from "../format.js";
+import { card, sectionHead, table } from "../parts/blocks.js";
+import { action } from "../parts/controls.js";
+import { saveJson } from "../parts/download.js";
+import { link } from "../router.js";
+import { featureSpan, featureValue, rounded } from "../values.js";
+import { causeTerm, featureTerm, metricTerm, minerTag, NO_EXPECTATION, term } from "../words.js";
+import { labelsOf } from "./frame.js";
+
+// Below this share, the logs that could not be scored may well differ from the rest.
+const MOSTLY_MEASURED = 0.9;
+const ROUNDING = 1e-9;
+
+export const span = ({ low, high }) => `${number(low)} to ${number(high)}`;
+export const isInside = (value, { low, high }) => low - ROUNDING <= value && value <= high + ROUNDING;
+
+/** `runs` are the log's comparisons, the latest first. */
+export async function expected(study, log, runs) {
+  const found = await post(`${study.url}/lookup`, { log_id: log.id });
+  const head = (text) =>
+    sectionHead(
+      "What to expect of a log like this",
+      text,
+      action("JSON", () => saveJson(found, `${log.id}-expected.json`), { class: "small download" }),
+    );
+  const source = h("a", { href: link(`/studies/${study.id}`) }, "the study of real-life logs");
+  const compare = (text) => h("a", { href: link(`/logs/${log.id}/compare`, { run: "new" }) }, text);
+  if (found.expected.every((row) => row.value == null)) {
+    return [
+      head(["No number: ", source, " cannot speak for this log."]),
+      card(
+        null,
+        whyNot(found.expected[0].cause, found.left_out),
+        h("p", compare("Compare miners"), " to measure them on the log itself."),
+      ),
+    ];
+  }
+
+  const column = (miner) => {
+    const results = resultsOf(miner, runs);
+    const draw = (metric) =>
+      cell(
+        found.expected.find((row) => row.miner === miner.label && row.metric === metric),
+        results.filter((result) => metric in result.metrics),
+      );
+    return [minerTag(miner.label, labelsOf(study)), draw, "number"];
+  };
+  const columns = [["Metric", metricTerm], ...study.spec.miners.map(column)];
+  const unmeasured = study.spec.miners.some((miner) => !resultsOf(miner, runs).length);
+  return [
+    head(["From its features alone, by ", source, ". In brackets is the 90\u00a0% interval."]),
+    h("section.card.scores.expected", table("Expected metrics", columns, study.spec.metrics)),
+    unmeasured &&
+      h(
+        "p.caption",
+        compare("Compare miners"),
+        " with their default settings to see their measured values here.",
+      ),
+  ];
+}
+
+/** Of the same miner with the same settings, whatever its label was. */
+function resultsOf({ name, params }, runs) {
+  const same = (other) =>
+    other.name === name &&
+    Object.keys({ ...params, ...other.params }).every((key) => params[key] === other.params[key]);
+  return runs.flatMap(({ request, results }) =>
+    (results ?? []).filter(({ miner }) => request.miners.some((own) => own.label === miner && same(own))),
+  );
+}
+
+function cell(row, results) {
+  const { metric, value, share_measured: share } = row;
+  const result = results.find(({ metrics }) => metrics[metric] != null) ?? results[0];
+  const measured = result?.metrics[metric];
+  const unit = metric === "exec_time" ? " s" : "";
+  const outside = value != null && measured != null && !isInside(measured, row);
+  const scored = `Only ${percent(share)} of the study's logs like this one could be scored. The others may do much worse.`;
+  return [
+    value == null
+      ? causeTerm(row.cause)
+      : [h("strong", number(value) + unit), " ", h("small.span", `(${span(row)})`)],
+    value != null &&
+      share < MOSTLY_MEASURED &&
+      h("small.below", term(`for the ${percent(share)} that could be scored`, scored)),
+    result &&
+      h(
+        "span.below.measured",
+        outside && [
+          h("span.badge", { "data-tip": "The measured value lies outside the interval." }, "outside"),
+          " ",
+        ],
+        h("small", "measured "),
+        measured == null ? causeTerm(result.causes[metric]) : number(measured) + unit,
+      ),
+  ];
+}
+
+/** Why a study expects nothing of a log. `leftOut` is a lookup's. */
+export function whyNot(cause, leftOut) {
+  const line = ({ feature, value, low, high }) =>
+    h(
+      "li",
+      featureTerm(feature),
+      ": ",
+      h("strong", featureValue(feature, rounded(value))),
+      `, where the study's logs have ${featureSpan(feature, rounded(low), rounded(high))}.`,
+    );
+  const outside = leftOut.filter((row) => row.cause.endsWith("_range"));
+  const [name, meaning] = NO_EXPECTATION.get(cause);
+  return [h("p", h("strong", `${name}. `), meaning), outside.length > 0 && h("ul.plain", outside.map(line))];
+}

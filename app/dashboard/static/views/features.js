@@ -1,0 +1,167 @@
+// A log explained by its features: from the baseline to the expectation, and on to the measured value.
+import { optional, post } from "../api.js";
+import { level, step, waterfall } from "../charts/rows.js";
+import { toneLegend, unclearEntry } from "../charts/scale.js";
+import { h } from "../dom.js";
+import { isZero, number } from "../format.js";
+import { card, sectionHead, table } from "../parts/blocks.js";
+import { download, figureDownloads } from "../parts/download.js";
+import { SHIPPED } from "../parts/shipped.js";
+import { link } from "../router.js";
+import { featureValue, rounded } from "../values.js";
+import {
+  catalogue,
+  causeTerm,
+  featureName,
+  featureTerm,
+  lower,
+  metricName,
+  OTHER_FEATURES,
+  term,
+  tone,
+} from "../words.js";
+import { isInside, span, whyNot } from "./expected.js";
+import { interval, perMiner } from "./frame.js";
+
+const REST = "The measured value less the expected one: what no feature explains.";
+// These causes are the log's, and not those of one miner or metric.
+const OF_THE_LOG = ["out_of_range", "far_from_all", "no_features"];
+
+export async function byFeatures(context, found, results) {
+  const { study, filters } = context;
+  const drawn = results.some((result) => result.expected != null);
+  const cause = results.map((result) => result.expected_cause).find((own) => OF_THE_LOG.includes(own));
+  const source = SHIPPED.has(found.source)
+    ? h(
+        "a",
+        { href: link(`/studies/${found.source}`) },
+        `the study of ${lower(SHIPPED.get(found.source).name)}`,
+      )
+    : "the logs that this study generated";
+  const chart = ([result]) =>
+    result.expected == null ? unexplained(result, found) : explained(result, found, study.spec);
+  return [
+    sectionHead(
+      `What do this log's features do to ${lower(metricName(filters.metric))}?`,
+      drawn && [
+        "Each bar is what the log's value of a feature adds. Together they lead to what is expected of such a log, going by ",
+        source,
+        ". The last bar is the rest, up to what was measured.",
+      ],
+      download("JSON", `${study.url}/explanation`, {}, `${study.id}-explanation.json`),
+      drawn && figureDownloads(study, "waterfall", filters),
+    ),
+    cause && card(null, whyNot(cause, cause === "out_of_range" ? await leftOut(study, found) : [])),
+    drawn &&
+      toneLegend(filters.metric, {
+        others: [
+          unclearEntry("it may go either way"),
+          ["Not explained", "var(--neutral)", "bar"],
+          ["90 % interval", "var(--ink)", "whisker"],
+        ],
+      }),
+    perMiner(context, results, chart),
+    featuresTable(found.features),
+  ];
+}
+
+/** Only a lookup says which features lie outside the study's range. */
+async function leftOut({ id, spec }, { source, features }) {
+  const values = {
+    ...spec.predictor_values,
+    ...Object.fromEntries(features.map((row) => [row.feature, row.value])),
+  };
+  return (await optional(post(`/v1/studies/${source ?? id}/lookup`, { features: values })))?.left_out ?? [];
+}
+
+function unexplained(result, { partial }) {
+  const waiting = partial && !OF_THE_LOG.includes(result.expected_cause);
+  return [
+    measuredLine(result),
+    h("p", "No expectation: ", causeTerm(waiting ? "pending" : result.expected_cause)),
+  ];
+}
+
+const measuredLine = ({ measured, cause }) =>
+  h(
+    "p",
+    "Measured on this log: ",
+    measured == null ? causeTerm(cause ?? "pending") : h("strong", number(measured)),
+  );
+
+function explained(result, found, spec) {
+  const { metric, expected, measured } = result;
+  const bar = ([feature, change]) => {
+    const value = found.features.find((row) => row.feature === feature)?.value;
+    const text = value != null && featureValue(feature, rounded(value));
+    const [low, high] = result.intervals[feature] ?? [];
+    return {
+      name: lower(featureName(feature)) + (text ? ` at ${text}` : ""),
+      change,
+      label: [featureTerm(feature, spec), text && [" ", h("small", text)]],
+      unclear: result.unclear.includes(feature),
+      last: feature === OTHER_FEATURES,
+      tip: interval({ ci_low: low, ci_high: high }) || null,
+    };
+  };
+  const bars = Object.entries(result.contributions)
+    .filter(([, change]) => change != null)
+    .map(bar);
+  const ends = [
+    result.low == null
+      ? level("Expected", expected)
+      : level(["Expected ", h("small", `(${span(result)})`)], expected, {
+          ...result,
+          tip: `90 % interval: ${span(result)}`,
+        }),
+    ...(measured == null
+      ? []
+      : [
+          step(metric, expected, {
+            label: term("The rest", REST),
+            change: result.rest,
+            colour: "var(--neutral)",
+          }),
+          level("Measured on this log", measured),
+        ]),
+  ];
+  const start = [found.baseline === "zero" ? "Zero" : "An average log", result.empty];
+  const outside = measured != null && result.low != null && !isInside(measured, result);
+  return [
+    h("p.finding", headline(metric, bars, found.baseline)),
+    waterfall(metric, start, bars, ...ends),
+    measured == null && measuredLine(result),
+    outside &&
+      h("p.notice", "The measured value lies outside the interval, so the features explain it only in part."),
+  ];
+}
+
+function headline(metric, bars, baseline) {
+  const name = lower(metricName(metric));
+  const moving = bars.filter((bar) => !isZero(bar.change));
+  const [leader] = moving
+    .filter((bar) => !bar.unclear)
+    .sort((a, b) => Math.abs(b.change) - Math.abs(a.change));
+  if (!leader) return `No feature ${moving.length ? "clearly " : ""}changes ${name}.`;
+  // Counted from zero, even a harmful feature has a positive part.
+  const judged = baseline === "prior" && { better: "helps", worse: "hurts" }[tone(metric, leader.change)];
+  const moves = `${leader.change > 0 ? "raises" : "lowers"} ${name} by ${number(Math.abs(leader.change))}`;
+  return [
+    "The largest clear step: ",
+    h("strong", leader.name),
+    judged ? `. That ${judged}: it ${moves}.` : `. It ${moves}.`,
+  ];
+}
+
+function featuresTable(features) {
+  const columns = [
+    ["Feature", (row) => h("strong", featureName(row.feature)), "text"],
+    [
+      "Value",
+      (row) => (row.value == null ? "Undefined" : featureValue(row.feature, rounded(row.value))),
+      "number",
+    ],
+    ["Meaning", (row) => catalogue.features.get(row.feature)?.description, "text"],
+  ];
+  return card("The log's features", table("Features", columns, features));
+}
