@@ -5,7 +5,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from shaining.studies.presets import PRESETS
-from tests.dashboard.browsing import MARKUP, fits_a_phone, press, settle, tab, visit
+from tests.dashboard.browsing import MARKUP, altered, fits_a_phone, press, settle, tab, visit
 
 
 def coalitions(page):
@@ -53,6 +53,12 @@ def test_the_form_takes_bins_and_edges_and_the_sizes_of_the_chosen_generator(pag
             press(page, "Save the spec")
         return json.loads(Path(started.value.path()).read_text())
 
+    def with_one_usual_range(answer):
+        for feature in answer["items"]:
+            feature["usual"] = {"native": {"low": 0, "high": 0.2}}
+            if feature["name"] == "rework_share":
+                feature["usual"]["realistic"] = {"low": 0.1, "high": 0.5}
+
     visit(page, server, "/studies/new?from=real-life")
     row = page.get_by_role("group", name="A feature").first
     expect(row).to_contain_text("Bins: under 5 · 5 to 7 · 8 or more")
@@ -69,11 +75,17 @@ def test_the_form_takes_bins_and_edges_and_the_sizes_of_the_chosen_generator(pag
 
     # From here on, only the form matters, and a trial sample would take seconds.
     page.route("**/v1/studies?dry_run=true", lambda route: route.abort())
+    altered(page, "**/v1/features?*", with_one_usual_range)
     visit(page, server, "/studies/new?from=paper")
     page.get_by_label("Generator", exact=True).select_option("realistic")
     page.get_by_text("More settings").click()
     page.get_by_label("Most activities").fill("40")
-    assert spec()["generator"] == {"name": "realistic", "activities": [3, 40]}
+    for at, name in enumerate(("rework_share", "detour_share")):
+        page.get_by_label("Feature", exact=True).nth(at).select_option(name)
+    asked = spec()
+    assert asked["generator"] == {"name": "realistic", "activities": [3, 40]}
+    assert asked["features"]["rework_share"] == {"min": 0.1, "max": 0.5, "steps": 3}
+    assert asked["features"]["detour_share"] == {"bins": 3}
 
     page.get_by_role("radio", name="Real-life").check()
     expect(page.get_by_role("group", name="A feature")).to_have_count(8)

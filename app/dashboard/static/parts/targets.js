@@ -10,7 +10,7 @@ const SHAPES = [
 ];
 const NO_BOUND = "*";
 const HINTS = {
-  bins: "Each bin holds about as many of the generator's logs.",
+  bins: "The bins hold about equal shares of the generator's logs.",
   edges: `A bin runs from one edge to the next, and ${NO_BOUND} at an end is no bound.`,
 };
 

@@ -39,7 +39,7 @@ export function evidence({ study, filters }, rows) {
   return [
     sectionHead(
       "Does it hold for real logs?",
-      `Each dot is a public log: the ${metric} that the study expects from its features alone, against what the miner scored on it. The nearer the diagonal, the better.${logarithmic ? " The axes are logarithmic." : ""}`,
+      `Each dot is a public log: the ${metric} that the study expects from its features alone, against what the miner scored on it. The nearer the diagonal, the better. Logs that were held back while the study was designed are the fair test.${logarithmic ? " The axes are logarithmic." : ""}`,
       tableDownload(study, "validation", filters),
     ),
     legend([
@@ -94,14 +94,8 @@ function absent(rows) {
       ? `${name} (${listed(own.map((row) => minerName(row.miner)))})`
       : `${name} (${count(own[0].n_activities, "activity", "activities")})`;
   const line = ([cause, own]) =>
-    h(
-      "li",
-      "No dot · ",
-      causeTerm(cause),
-      ": ",
-      listed([...Map.groupBy(own, (row) => row.log)].map(log)),
-      ".",
-    );
+    h("li", causeTerm(cause), ": ", listed([...Map.groupBy(own, (row) => row.log)].map(log)), ".");
   const lacking = rows.filter((row) => !isCompared(row));
-  return lacking.length > 0 && h("ul.notes", [...Map.groupBy(lacking, (row) => row.cause)].map(line));
+  const lines = [...Map.groupBy(lacking, (row) => row.cause)].map(line);
+  return lines.length > 0 && h("div", h("p.caption", "These logs have no dot:"), h("ul.notes", lines));
 }

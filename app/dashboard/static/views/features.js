@@ -78,7 +78,11 @@ function unexplained(result, { partial }) {
   const waiting = partial && !OF_THE_LOG.includes(result.expected_cause);
   return [
     measuredLine(result),
-    h("p", "No expectation: ", causeTerm(waiting ? "pending" : result.expected_cause)),
+    h(
+      "p",
+      waiting ? "Expected: " : "No expectation: ",
+      causeTerm(waiting ? "pending" : result.expected_cause),
+    ),
   ];
 }
 

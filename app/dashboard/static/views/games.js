@@ -72,7 +72,7 @@ export async function games({ study, filters, query }) {
     return h("li", h("a.game", { href: at(game) }, Object.entries(rows[0].game).map(share)));
   };
   const list = h("ul.games", [...Map.groupBy(answer.items, (row) => coalitionText(row.game))].map(open));
-  const caption = `Beside each value: what it adds to ${lower(metricName(filters.metric))} for ${minerName(filters.miner)}.`;
+  const caption = `Below each value: what it adds to ${lower(metricName(filters.metric))} for ${minerName(filters.miner)}.`;
   const total = answer.total / rowsPerGame;
   return [
     head,
@@ -95,7 +95,9 @@ function finder(spec, at) {
     const offer = (name) =>
       fill(
         value,
-        spec.features[name].map((one) => h("option", { value: one }, playerName(name, one, spec))),
+        spec.features[name].map((one) =>
+          h("option", { value: one }, playerName(name, one, spec, { short: true })),
+        ),
       );
     const attributes = { "aria-label": `Feature ${seat + 1}`, onchange: () => offer(feature.value) };
     const feature = select(
