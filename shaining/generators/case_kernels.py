@@ -120,16 +120,17 @@ def _record(variants: _Variants, trace: Ints, length: int, count: int) -> bool:
 
 @inner
 def _deviate(trace: Ints, length: int, changed: Ints, settings: Settings, rng: Ints) -> int:
-    """Write the trace with one deviation, and return its length."""
+    """Write the trace with one deviation, and return its length. A lone event is not dropped or swapped."""
     at, n_removed, n_added = between(rng, 0, length - 1), 0, 0
     kind = uniform(rng) * (settings.dropped + settings.inserted + settings.swapped + settings.redone)
-    if kind < settings.dropped and length > 1:
-        n_removed = 1
+    if kind < settings.dropped:
+        n_removed = int(length > 1)
     elif kind < settings.dropped + settings.inserted:
         changed[at], n_added = between(rng, 0, int(settings.activities) - 1), 1
-    elif kind < settings.dropped + settings.inserted + settings.swapped and length > 1:
-        at, n_removed, n_added = min(at, length - 2), 2, 2
-        changed[at], changed[at + 1] = trace[at + 1], trace[at]
+    elif kind < settings.dropped + settings.inserted + settings.swapped:
+        if length > 1:
+            at, n_removed, n_added = min(at, length - 2), 2, 2
+            changed[at], changed[at + 1] = trace[at + 1], trace[at]
     else:
         at += 1
         n_added = between(rng, 1, min(at, _MOST_REDONE))
