@@ -153,7 +153,8 @@ def main():
     results = shaining.Results(
         shaining.load_study(arguments.archive) if arguments.archive else shaining.load_real_life()
     )
-    logs = public_logs()
+    unseen = HELD_BACK if arguments.shaping else ()
+    logs = {name: log for name, log in public_logs().items() if not name.startswith(unseen)}
     print_speed(results, logs)
     for held_back in (False,) if arguments.shaping else (False, True):
         own = {name: log for name, log in logs.items() if name.startswith(HELD_BACK) == held_back}

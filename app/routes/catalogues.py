@@ -52,6 +52,7 @@ class FeatureInfo(Part):
     high: float | None
     usual: dict[str, UsualRange] = Field(description="By the name of the generator whose logs were measured.")
     is_count: bool
+    is_share: bool = Field(description="It is a part of a whole, and reads well as a percentage.")
     fast: bool = Field(description="If not, FEEED or a plug-in computes it, which can take much longer.")
 
 

@@ -85,5 +85,5 @@ class ConditionalMeans:
         if with_rest:
             values = np.concatenate([values, expected - utilities[:, -1:]], axis=1)
         freedom = max(self._n_groups - 1, 1)
-        error = np.sqrt(freedom * values[1:].var(axis=0))
+        error = self._units * np.sqrt(freedom * ((values[1:] - values[0]) / self._units).var(axis=0))
         return Shares(values[0], error, special.stdtrit(freedom, 1 - ALPHA / 2) * error)

@@ -13,20 +13,22 @@ from shaining.errors import InputError
 from shaining.games.shapley import group_means
 from shaining.metrics import Cause
 from shaining.numerics.arrays import or_none
-from shaining.specs.expected import Expected, Forecast, NoExpectation
+from shaining.specs.expected import Expected, Forecast, LeftOut, NoExpectation
 from shaining.specs.kinds import FeaturesSpec, MaskEffect, MasksSpec, ScoreOn
 from shaining.specs.spec import Baseline
 from shaining.specs.study import CAUSE_CODES
 
 _CAUSES = {code: cause for cause, code in CAUSE_CODES.items()}
 _ROUNDING = 1e-9
+Status = Literal["explained", "undefined", "out_of_reach", "unexplained", "pending"]
 
 
 class FeatureOfLog(BaseModel):
     feature: str
     value: float | None
-    status: Literal["explained", "undefined", "out_of_reach", "pending"] = Field(
-        description="`out_of_reach`: the study has no logs like this one."
+    status: Status = Field(
+        description="`out_of_reach`: the study has no logs with such a value. `unexplained`: it has none "
+        "like this log in another way."
     )
     n_games: int = Field(description="The games that hold it and have logs for all their coalitions.")
 
@@ -48,6 +50,7 @@ class MetricExplanation(BaseModel):
     low: float | None = Field(None, description="The 90 % prediction interval of `expected`.")
     high: float | None = None
     expected_cause: NoExpectation | None = Field(None, description="Why `expected` is absent.")
+    share_measured: float | None = Field(None, description="Of the logs like this one, as in a lookup.")
     rest: float | None = Field(None, description="`measured` less `expected`: what no feature explains.")
     intervals: dict[str, tuple[float, float]] = Field({}, description="Of each contribution, at 95 %.")
     unclear: list[str] = Field([], description="The contributions whose interval holds zero.")
@@ -63,6 +66,7 @@ class Explanation(BaseModel):
     features: list[FeatureOfLog] = []
     masks: list[MaskEffect] = []
     results: list[MetricExplanation]
+    left_out: list[LeftOut] = Field([], description="As in a lookup, with the predictors.")
     notes: list[str] = []
 
     def frame(self) -> pd.DataFrame:
@@ -125,7 +129,7 @@ def forecast(results: Results, spec: FeaturesSpec, labels: dict[str, str]) -> Fo
                 },
             }
             expected.append(Expected(**row.model_dump(include=set(Expected.model_fields)) | own))
-    return Forecast(expected=expected, notes=found.notes)
+    return Forecast(expected=expected, left_out=found.left_out, notes=found.notes)
 
 
 def _from_games(attribution: Attribution, miner: int, metric: int) -> MetricExplanation:
@@ -164,19 +168,30 @@ def _with_expectations(
     explained = {
         name for result in found for name, value in result.contributions.items() if value is not None
     }
-    otherwise: Literal["out_of_reach", "pending"] = "pending" if results.partial else "out_of_reach"
+    left_out = {item.feature: item for each in forecasts for item in each.left_out}
+
+    def status(name: str) -> Status:
+        if name in explained:
+            return "explained"
+        if results.partial and others:
+            return "pending"
+        return "out_of_reach" if name in left_out else "unexplained"
+
     features = [
-        FeatureOfLog(
-            feature=f, value=value, status="explained" if f in explained else otherwise, n_games=n_games[f]
-        )
-        for f, (value,) in spec.features.items()
-    ] + [FeatureOfLog(feature=f, value=None, status="undefined", n_games=0) for f in spec.undefined]
-    notes = list(dict.fromkeys(note for each in forecasts for note in each.notes))
-    return {"features": features, "notes": notes, "source": spec.forecast.study if spec.forecast else None}
+        FeatureOfLog(feature=name, value=value, status=status(name), n_games=n_games[name])
+        for name, (value,) in spec.features.items()
+    ] + [FeatureOfLog(feature=name, value=None, status="undefined", n_games=0) for name in spec.undefined]
+    return {
+        "features": features,
+        "left_out": list(left_out.values()),
+        "notes": list(dict.fromkeys(note for each in forecasts for note in each.notes)),
+        "source": spec.forecast.study if spec.forecast else None,
+    }
 
 
 def _expect(result: MetricExplanation, row: Expected, baseline: Baseline) -> None:
     result.expected, result.low, result.high, result.expected_cause = row.value, row.low, row.high, row.cause
+    result.share_measured = row.share_measured
     result.empty = row.baseline_value if baseline == "prior" else 0
     result.contributions = dict.fromkeys(result.contributions)
     players = [name for name in row.contributions if name != OTHER_FEATURES]

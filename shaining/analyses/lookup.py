@@ -16,14 +16,16 @@ from shaining.analyses.conditional import ConditionalMeans
 from shaining.analyses.nearest_games import NearestGames
 from shaining.analyses.prediction import LEAST_LOGS, Predictor
 from shaining.analyses.query import RowFilter, feature_names
-from shaining.analyses.rows import OTHER_FEATURES, Contribution, LeftOut, Lookup, Match
+from shaining.analyses.rows import OTHER_FEATURES, Contribution, Lookup, Match
 from shaining.errors import InputError, unknown_name
-from shaining.features import find_feature
+from shaining.features import FEATURES, find_feature
 from shaining.numerics.arrays import or_none
+from shaining.specs.expected import LeftOut
 from shaining.specs.spec import StudySpec
 
 _MOST_LOGS = 20_000  # that a predictor is fitted on
 _KEPT_FITS = 4
+_MOSTLY_MEASURED = 0.9
 _WHY_NOT = {
     "no_features": "None of the study's features has a value, so the study says nothing about this log.",
     "far_from_all": "Each value lies within the study's range, but none of its logs comes close to their "
@@ -31,6 +33,12 @@ _WHY_NOT = {
     "too_few_logs": "Where the cause is too_few_logs, too few logs like this one have that metric.",
     "no_complete_game": "Where n_games is 0, no game at these values is complete, and nothing is imputed.",
 }
+
+
+class _Span(NamedTuple):
+    side: float  # of a value: negative below the study's range, and positive above it
+    low: float
+    high: float
 
 
 class _Fit(NamedTuple):
@@ -84,7 +92,12 @@ class Expectations:
         known = {name: value for name, value in given.items() if value is not None}
         names = tuple(name for name in self._columns if name in known)
         fit, point = self._fit(names) if names else None, np.array([known[name] for name in names])
-        placed = list(self._place(given, _sides(fit.predictor, names, point) if fit else {}))
+        if fit:
+            spans = _spans_of_logs(fit.predictor, names, point)
+        else:
+            players = [] if self._columns else known.keys() & self._spec.features.keys()
+            spans = {name: self._span_of_grid(name, known[name]) for name in players}
+        placed = list(self._place(given, spans))
         matched, left_out = ([item for item in placed if isinstance(item, kind)] for kind in (Match, LeftOut))
         result = Lookup(
             matched=matched,
@@ -102,29 +115,43 @@ class Expectations:
         wanted = {self._arrays.lattice.features[at] for at in chosen.feature}
         result.contributions = [row for row in result.contributions if row.feature in wanted or not wanted]
         result.notes += _notes(result)
+        if result.contributions and (n_lacking := len(self._columns) - len(names)):
+            result.notes.append(
+                f"{n_lacking} of the study's {len(self._columns)} features and predictors have no value "
+                "here. With all of them the prediction is sharper."
+            )
         return result
 
     def _place(
-        self, given: Mapping[str, float | None], sides: Mapping[str, tuple[float, float, float]]
+        self, given: Mapping[str, float | None], spans: Mapping[str, _Span]
     ) -> Iterator[Match | LeftOut]:
-        """`sides` has the range of the logs, where they are known. Otherwise the grid's range counts."""
+        """`spans` is of the features that are used."""
         spec = self._spec
-        for name in sorted({*spec.features, *self._columns, *given}):
+        for name in sorted({*spec.features, *given}):
             value, grid = given.get(name), np.sort(spec.features.get(name, []))
-            if name not in (self._columns or spec.features):
-                yield LeftOut(feature=name, value=value, cause="not_in_study", low=None, high=None)
-                continue
-            side, low, high = sides.get(name) or (0, *(grid[[0, -1]] if len(grid) else (None, None)))
-            if value is not None and not self._columns:
-                lows, highs = spec.intervals(name)
-                side = int(value > highs[-1]) - int(value < lows[0])
-            span = {"feature": name, "value": value, "low": low, "high": high}
-            if value is None:
-                yield LeftOut(**span, cause="undefined" if name in given else "not_given")
-            elif side:
-                yield LeftOut(**span, cause="below_range" if side < 0 else "above_range")
+            side, low, high = spans.get(name) or (0, *(grid[[0, -1]] if len(grid) else (None, None)))
+            about = {"feature": name, "value": value, "low": low, "high": high}
+            if name not in spec.kept_features:
+                yield LeftOut(**about, cause="not_in_study")
+            elif value is None:
+                yield LeftOut(**about, cause="undefined" if name in given else "not_given")
+            elif name not in spans:
+                yield LeftOut(**about, cause="too_few_logs")
+            elif side := side or _impossible_side(spec, name, value):
+                yield LeftOut(**about, cause="below_range" if side < 0 else "above_range")
             elif name in spec.features:
                 yield Match(feature=name, value=value, feature_value=grid[_player_at(spec, name, value)])
+
+    def _span_of_grid(self, name: str, value: float) -> _Span:
+        """As far as a log meets a player. The outer bins have no bound, so there the logs' range counts."""
+        spec, values = self._spec, self._arrays.study.sample.feature_values
+        (low, *_), (*_, high) = spec.intervals(name)
+        shown = min(spec.features[name]), max(spec.features[name])
+        if name in spec.edges and values is not None:
+            own = values[:, spec.kept_features.index(name)]
+            if np.isfinite(own).any():
+                shown = low, high = max(low, np.nanmin(own)), min(high, np.nanmax(own))
+        return _Span(int(value > high) - int(value < low), *shown)
 
     def _predict(
         self,
@@ -178,12 +205,15 @@ def _other_feature(name: str, spec: StudySpec) -> str:
         raise unknown_name("feature", name, spec.features) from None
 
 
-def _sides(
-    predictor: Predictor, names: tuple[str, ...], point: np.ndarray
-) -> dict[str, tuple[float, float, float]]:
-    """Per feature: on which side of the logs' range it lies, and that range."""
+def _spans_of_logs(predictor: Predictor, names: tuple[str, ...], point: np.ndarray) -> dict[str, _Span]:
     own = predictor.coordinates
-    return dict(zip(names, zip(own.sides(point), own.lows, own.highs, strict=True), strict=True))
+    return dict(zip(names, map(_Span, own.sides(point), own.lows, own.highs), strict=True))
+
+
+def _impossible_side(spec: StudySpec, name: str, value: float) -> float:
+    """A table may use a feature's name for something else."""
+    is_possible = not spec.has_logs or name not in FEATURES or FEATURES[name].can_be(value)
+    return 0 if is_possible else value - FEATURES[name].nearest_possible(value)
 
 
 def _player_at(spec: StudySpec, name: str, value: float) -> int:
@@ -204,6 +234,12 @@ def _obstacle(result: Lookup, fit: _Fit | None, point: np.ndarray) -> str | None
 def _notes(result: Lookup) -> list[str]:
     causes = {row.cause for row in result.expected}
     notes = [note for cause, note in _WHY_NOT.items() if cause in causes]
+    shares = [row.share_measured or 1 for row in result.expected if row.value is not None]
+    if min(shares, default=1) < _MOSTLY_MEASURED:
+        notes.append(
+            "Where share_measured is low, many logs like this one lack the metric. The number is about the "
+            "others, and may be too hopeful."
+        )
     if outside := [item for item in result.left_out if item.cause.endswith("_range")]:
         named = "; ".join(
             f"{o.feature} is {o.value:.4g}, and the study has {o.low:.4g} to {o.high:.4g}" for o in outside

@@ -139,7 +139,7 @@ class Predictor:
             low, high = _widened(
                 min(own[outside[at]], value[at]), max(own[-1 - outside[at]], value[at]), self._seen[at]
             )
-            found[:, at] = value[at], low, high, own.std()
+            found[:, at] = value[at], low, high, linalg.norm(own - own.mean()) / np.sqrt(len(own))
         return Prediction._make([*found, n / len(nearby)])
 
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from shaining.specs.expected import NoExpectation
+from shaining.specs.expected import LeftOut, NoExpectation
 from shaining.specs.sample import Origin
 from shaining.specs.spec import Baseline
 
@@ -189,7 +189,7 @@ class ValidationRow(Row):
     """What the study expects of a public log, beside what the miner scores on it."""
 
     log: str
-    held_back: bool = Field(description="The log had no part in shaping the generator or choosing features.")
+    held_back: bool = Field(description="It was kept out of shaping the generator and choosing features.")
     n_activities: int
     miner: str
     metric: str
@@ -203,15 +203,9 @@ class ValidationRow(Row):
 class Match(Row):
     feature: str
     value: float
-    feature_value: float = Field(description="The nearest value of the grid, or the median of its bin.")
-
-
-class LeftOut(Row):
-    feature: str
-    value: float | None
-    cause: Literal["below_range", "above_range", "undefined", "not_given", "not_in_study"]
-    low: float | None = Field(description="The study's smallest value of the feature.")
-    high: float | None
+    feature_value: float = Field(
+        description="The nearest value of the grid, or the median of the nearest bin."
+    )
 
 
 NearGames = Annotated[int, Field(description="The study's complete games at the matched values.")]

@@ -42,6 +42,10 @@ class Feature:
     def fast(self) -> bool:
         return self.compute is None
 
+    @property
+    def is_share(self) -> bool:
+        return (self.low, self.high) == (0, 1) and self.name.endswith("_share")
+
     def nearest_possible(self, value: float) -> float:
         return min(
             max(value, -inf if self.low is None else self.low), inf if self.high is None else self.high

@@ -37,7 +37,7 @@ def meeting(spec: GeneratedSpec, values: Floats) -> Bools:
 
 def coalitions_met(spec: GeneratedSpec, values: Floats) -> Ints:
     """By one log, whose feature values are in the lattice's order."""
-    return np.flatnonzero(meeting(spec, values[None]))
+    return np.flatnonzero(meeting(spec, np.array([values])))
 
 
 def as_sample(logs: list[SampledLog], coalitions: Sequence[Ints], values: Sequence[Floats]) -> Sample:

@@ -1,12 +1,20 @@
-"""What a study expects of one log, in the form in which another study's spec keeps it."""
+"""What a study expects of one log, as far as another study's spec keeps it."""
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from shaining.specs.validation import Strict
 
 NoExpectation = Literal["out_of_range", "far_from_all", "too_few_logs", "no_features", "no_complete_game"]
+
+
+class LeftOut(BaseModel):
+    feature: str
+    value: float | None
+    cause: Literal["below_range", "above_range", "undefined", "not_given", "not_in_study", "too_few_logs"]
+    low: float | None = Field(description="The study's smallest value of the feature.")
+    high: float | None
 
 
 class Expected(Strict):
@@ -18,6 +26,7 @@ class Expected(Strict):
     low: float | None
     high: float | None
     cause: NoExpectation | None
+    share_measured: float | None
     baseline_value: float | None
     contributions: dict[str, float | None]
     half_widths: dict[str, float] = Field(description="Of the contributions' 95 % intervals.")
@@ -26,4 +35,5 @@ class Expected(Strict):
 class Forecast(Strict):
     study: str | None = Field(None, description="The shipped study that gave it.")
     expected: list[Expected]
+    left_out: list[LeftOut]
     notes: list[str]

@@ -53,6 +53,7 @@ def features_spec(request: FeaturesRequest, log: Log, values: Mapping[str, float
             "tolerance": {
                 n: t for n, t in request.tolerance.items() if find_feature(n).name not in undefined
             },
+            "predictors": request.predictors or [] if request.features else request.predictors,
             # That a feature is undefined is no mistake in the request.
             "max_players": players if players > len(values) else min(players, len(grid)),
             "generator": _space_for(log, request.generator.name) | request.generator.model_dump(),

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Discriminator, Field, Tag, model_validator
+from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 
 from shaining import limits
 from shaining.logs.masks import Thresholds
@@ -81,7 +81,9 @@ class _GeneratingRequest(MeasuringRequest):
     predictors: list[str] | None = Field(
         None,
         max_length=limits.MAX_FEATURES,
-        description="Further fast features from which `lookup` predicts. By default those of `real-life`.",
+        description="Further fast features from which `lookup` predicts. By default those of `real-life`, "
+        "and none if an explanation names its features.",
+        exclude_if=lambda names: names is None,
     )
     max_players: int | None = Field(None, ge=1, le=limits.MAX_PLAYERS)
     replicates: int = Field(3, ge=1, le=limits.MAX_REPLICATES)
@@ -129,6 +131,11 @@ class FeaturesRequest(_GeneratingRequest):
         description="By default the players of `real-life`.",
     )
     generator: GeneratorSpec = GeneratorSpec(name="realistic")
+
+    @field_validator("generator", mode="before")
+    @classmethod
+    def _realistic_unless_named(cls, given: Any) -> Any:
+        return {"name": "realistic", **given} if isinstance(given, Mapping) else given
 
 
 class MasksRequest(MeasuringRequest):

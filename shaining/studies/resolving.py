@@ -96,7 +96,9 @@ def _grid(
     for feature, targets in asked.items():
         grid[feature.name] = []
         if isinstance(targets, Edges):
-            feature.refuse_impossible(edge for edge in targets.edges if edge is not None)
+            feature.refuse_impossible(v for v in (*targets.edges, *(targets.values or [])) if v is not None)
+            if targets.edges[0] is None and feature.low is not None and targets.edges[1] == feature.low:
+                raise InputError(f"No log has {feature.name} below {feature.low:g}. Remove the first bin.")
             edges[feature.name], grid[feature.name] = targets.edges, targets.values or []
         elif not isinstance(targets, Bins):
             grid[feature.name] = _values(feature.name, targets)

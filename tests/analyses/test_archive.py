@@ -73,7 +73,8 @@ from shaining.archive import PAPER
 from shaining.archive import load_paper
 from shaining.archive import load_study
 results = Results(load_study({str(saved)!r}))
-assert all(results.page(name, baseline=b).items for name in ANALYSES for b in ("prior", "zero"))
+names = ANALYSES.keys() - {{"validation"}}
+assert all(results.page(name, baseline=b).items for name in names for b in ("prior", "zero"))
 print(*{{"autorank", "matplotlib", "numba", "pm4py", "scipy.stats"}} & set(sys.modules))"""
     assert (
         subprocess.run([sys.executable, "-c", script], check=True, capture_output=True).stdout.strip() == b""

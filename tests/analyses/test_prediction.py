@@ -1,5 +1,6 @@
 """Lookups in studies whose logs have feature values. The logs are made up, so that the truth is known."""
 
+from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
@@ -176,10 +177,20 @@ def test_a_metric_that_logs_like_this_one_lack_gets_no_number(predicting):
     assert {c.metric for c in high.contributions} == {"smooth"}
 
 
+def test_a_study_with_few_logs_gives_no_number_beyond_them_though_its_bins_have_no_bound():
+    few = study_of(15)
+    assert few.lookup({"a": 1.1}, metric="smooth").expected[0].value is not None
+    assert few.lookup({"a": 400}, metric="smooth").expected[0].cause == "out_of_range"
+
+
+def test_a_metric_of_any_size_has_intervals(predicting):
+    huge = Results(replace(predicting.study, values=predicting.study.values * 1e290))
+    plain, scaled = (each.lookup(at(1), metric="smooth") for each in (predicting, huge))
+    assert scaled.expected[0].spread == pytest.approx(1e290 * plain.expected[0].spread)
+    assert scaled.contributions[0].ci_low == pytest.approx(1e290 * plain.contributions[0].ci_low, rel=1e-4)
+
+
 def test_a_value_is_matched_with_its_bin(predicting):
     found = predicting.lookup({"a": 1, "b": 0.99, "idle": 9})
     assert [match.feature_value for match in found.matched] == [2, 0.5, 2]
-    assert {item.feature: item.cause for item in found.left_out} == {
-        "hidden": "not_given",
-        "twin": "not_given",
-    }
+    assert "2 of the study's 5 features" in found.notes[-1]

@@ -61,7 +61,10 @@ def by_definition(log):
 
 
 def assert_as_defined(log):
-    assert compute_features(log, GRAPH_FEATURES) == pytest.approx(by_feeed(log) | by_definition(log), 1e-12)
+    expected = by_feeed(log) | by_definition(log)
+    # test_cases.py has the others.
+    assert len(GRAPH_FEATURES.keys() - expected.keys()) == 4
+    assert compute_features(log, expected) == pytest.approx(expected, 1e-12)
 
 
 @given(variants)

@@ -207,6 +207,8 @@ def test_equal_values_stay_in_one_bin(batch):
         ({"features": {"detour_share": {"edges": [0, None, 1]}}}, "first and the last"),
         ({"features": {"detour_share": {"edges": [0, 0.5, 2]}}}, "from 0 to 1"),
         ({"features": {"detour_share": {"edges": [0, 0.5, 1], "values": [0.6, 0.7]}}}, "inside each"),
+        ({"features": {"tlv": {"edges": [None, None], "values": [-5]}}}, "at least 0"),
+        ({"features": {"detour_share": {"edges": [None, 0, 1]}}}, "Remove the first bin"),
         ({"features": {"detour_share": {"bins": 0}}}, r"features\.detour_share\.bins"),
         ({"features": {"tlv": {"edges": [0, 1], "values": [1]}}, "tolerance": {"tlv": 1}}, "edges instead"),
         ({"features": {"tlv": [1]}, "predictors": ["eventropy_knn_3"]}, "too slow"),

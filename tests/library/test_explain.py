@@ -147,7 +147,9 @@ def test_a_features_study_of_its_own_predicts_a_known_metric_and_names_what_is_u
     log = Log.from_traces(["abc", "acb", "ab", "bcad"] * 10)
     asked = {"miners": [identity], "metrics": [mean_length], "search_draws": 0, **quiet}
     features = ["trace_len_mean", "nusa", "svo"]
-    results = explain(log, "features", features=features, generator={}, predictors=[], max_draws=300, **asked)
+    results = explain(
+        log, "features", features=features, generator={"name": "native"}, max_draws=300, **asked
+    )
     found = results.explanation
     assert {f.feature: (f.status, f.value) for f in found.features} == {
         "trace_len_mean": ("explained", 3),

@@ -21,7 +21,12 @@ from shaining.studies.resolving import resolve
 OWN = [Log.from_traces(t) for t in (["ab"], ["ab", "ba"] * 6, ["a", "abbc"] * 9, ["a"] * 15, [*"abcd"] * 4)]
 LOGS = {log.id: log for log in OWN}
 SPACE = {"traces": [10, 20], "activities": [4, 6]}
-OPTIONS = {"native": SPACE, "gedi": SPACE | {"n_trials": 100}, "stored": {"log_ids": list(LOGS)}}
+OPTIONS = {
+    "native": SPACE,
+    "realistic": SPACE,
+    "gedi": SPACE | {"n_trials": 100},
+    "stored": {"log_ids": list(LOGS)},
+}
 GRID = {
     "features": {"n_unique_activities": [4], "n_traces": [12, 18]},
     "tolerance": {"n_unique_activities": 2},
@@ -69,7 +74,7 @@ def test_progress_comes_before_the_sample(run):
 def test_a_log_counts_only_where_it_meets_every_target_and_a_base_log_wherever_it_does(run):
     spec, _, sample = run
     for at, log in enumerate(sample.logs):
-        values = compute_features(build_log(log.source), spec.features)
+        values = compute_features(build_log(log.source), spec.kept_features)
         met = {
             number
             for number in range(len(spec.lattice))
@@ -78,7 +83,7 @@ def test_a_log_counts_only_where_it_meets_every_target_and_a_base_log_wherever_i
                 for f, t in spec.lattice.coalition(number).items()
             )
         }
-        np.testing.assert_allclose(sample.feature_values[at], [values[f] for f in spec.lattice.features])
+        np.testing.assert_allclose(sample.feature_values[at], np.array(list(values.values()), float))
         counted = set(sample.coalition_of[sample.log_of == at].tolist())
         assert counted == met if log.origin == "base" else counted <= met - {0}
     assert any(len(spec.lattice.coalition(number)) == 2 for number in sample.coalition_of)

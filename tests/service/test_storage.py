@@ -85,10 +85,8 @@ def test_an_upgrade_keeps_generated_logs_and_values_and_mends_what_was_left_brok
     for log in server.items(f"{studies['grid']['url']}/logs"):
         assert server.get(f"/v1/logs/{log['log_id']}")["digest"] == log["log_id"]
     assert studies["grid"]["spec"]["scales"]["size"]["higher_is_better"] is False
-    assert (
-        server.post("/v1/studies", content=old_spec, params={"dry_run": True})["spec"]
-        == studies["grid"]["spec"]
-    )
+    asked_again = server.post("/v1/studies", content=old_spec, params={"dry_run": True})["spec"]
+    assert asked_again | {"predictors": []} == studies["grid"]["spec"]
     assert (
         server.post("/v1/studies", content=old_spec, headers={"Idempotency-Key": "grid"}) == studies["grid"]
     )

@@ -15,7 +15,7 @@ def test_a_study_gives_the_values_of_the_library(server, study, reference):
     assert (study["name"], study["n_coalitions"], study["spec"]["base_sample"]) == ("small", 8, 20)
 
 
-@pytest.mark.parametrize("name", ANALYSES)
+@pytest.mark.parametrize("name", [name for name in ANALYSES if name != "validation"])
 def test_each_table_comes_as_json_and_as_csv(server, study, reference, name):
     url = f"{study['url']}/{name}"
     page = server.get(url, limit=10_000, baseline="zero")
@@ -115,10 +115,10 @@ def test_an_idempotency_key_makes_a_repeated_post_harmless(server, log):
         assert "Idempotency-Key" in refused(other, 422)
 
 
-def test_studies_are_listed_after_the_paper_newest_first(server, study):
+def test_studies_are_listed_after_the_shipped_ones_newest_first(server, study):
     newest = server.post(f"{study['url']}/copy")
     everything = [item["id"] for item in server.items("/v1/studies")]
-    assert everything[:2] == ["paper", newest["id"]]
+    assert everything[:3] == ["paper", "real-life", newest["id"]]
     paged = [server.get("/v1/studies", limit=1, offset=at)["items"] for at in range(len(everything) + 1)]
     assert [item["id"] for page in paged for item in page] == everything
     assert "paper" not in [item["id"] for item in server.items("/v1/studies", status="failed")]
@@ -202,7 +202,8 @@ def test_real_life_is_read_only_and_answers_lookups_and_explanations_of_a_log(se
     log, cell = server.upload(table(traces), "cases.csv"), {"miner": "split", "metric": "precision"}
     assert server.get("/v1/studies/real-life")["read_only"]
     assert server.http.delete("/v1/studies/real-life").status_code == 409
-    assert server.get("/v1/studies/real-life/validation", **cell)["total"] > 15
+    assert len(csv_rows(server, "/v1/studies/real-life/validation", **cell)) == 21
+    assert server.get("/v1/studies/paper/validation")["total"] == 0
     (expected,) = server.post("/v1/studies/real-life/lookup", {"log_id": log["id"]}, params=cell)["expected"]
     assert expected["low"] <= expected["value"] <= expected["high"]
 

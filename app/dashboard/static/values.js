@@ -5,7 +5,7 @@ import { catalogue } from "./words.js";
 const UNITS = new Map([["n_unique_activities", "activities"]]);
 
 /** Other features run from 0 to 1 too, such as normalised entropies. */
-export const isShare = (name) => /^The share of /.test(catalogue.features.get(name)?.description);
+export const isShare = (name) => Boolean(catalogue.features.get(name)?.is_share);
 
 const digits = (name, value) => target(isShare(name) ? 100 * value : value);
 const sign = (name) => (isShare(name) ? "\u00a0%" : "");

@@ -3,6 +3,9 @@ import { h } from "../dom.js";
 import { number } from "../format.js";
 import { metricName, tone } from "../words.js";
 
+/** In a large study even a U-shaped effect has a significant trend, but only a weak one. */
+export const isClear = ({ significant, band }) => significant && (band === "moderate" || band === "strong");
+
 export function direction({ metric, rho }) {
   const judged = tone(metric, rho);
   return judged === "neutral" ? (rho > 0 ? "higher" : "lower") : judged;

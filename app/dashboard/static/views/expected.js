@@ -72,20 +72,23 @@ function resultsOf({ name, params }, runs) {
   );
 }
 
+export function onlyScored({ share_measured: share }) {
+  if (share == null || share >= MOSTLY_MEASURED) return null;
+  const why = `Only ${percent(share)} of the study's logs like this one could be scored. The others may do much worse.`;
+  return h("small.below", term(`for the ${percent(share)} that could be scored`, why));
+}
+
 function cell(row, results) {
-  const { metric, value, share_measured: share } = row;
+  const { metric, value } = row;
   const result = results.find(({ metrics }) => metrics[metric] != null) ?? results[0];
   const measured = result?.metrics[metric];
   const unit = metric === "exec_time" ? " s" : "";
   const outside = value != null && measured != null && !isInside(measured, row);
-  const scored = `Only ${percent(share)} of the study's logs like this one could be scored. The others may do much worse.`;
   return [
     value == null
       ? causeTerm(row.cause)
       : [h("strong", number(value) + unit), " ", h("small.span", `(${span(row)})`)],
-    value != null &&
-      share < MOSTLY_MEASURED &&
-      h("small.below", term(`for the ${percent(share)} that could be scored`, scored)),
+    value != null && onlyScored(row),
     result &&
       h(
         "span.below.measured",

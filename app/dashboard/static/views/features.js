@@ -1,5 +1,4 @@
 // A log explained by its features: from the baseline to the expectation, and on to the measured value.
-import { optional, post } from "../api.js";
 import { level, step, waterfall } from "../charts/rows.js";
 import { toneLegend, unclearEntry } from "../charts/scale.js";
 import { h } from "../dom.js";
@@ -20,14 +19,14 @@ import {
   term,
   tone,
 } from "../words.js";
-import { isInside, span, whyNot } from "./expected.js";
+import { isInside, onlyScored, span, whyNot } from "./expected.js";
 import { interval, perMiner } from "./frame.js";
 
 const REST = "The measured value less the expected one: what no feature explains.";
 // These causes are the log's, and not those of one miner or metric.
 const OF_THE_LOG = ["out_of_range", "far_from_all", "no_features"];
 
-export async function byFeatures(context, found, results) {
+export function byFeatures(context, found, results) {
   const { study, filters } = context;
   const drawn = results.some((result) => result.expected != null);
   const cause = results.map((result) => result.expected_cause).find((own) => OF_THE_LOG.includes(own));
@@ -51,7 +50,7 @@ export async function byFeatures(context, found, results) {
       download("JSON", `${study.url}/explanation`, {}, `${study.id}-explanation.json`),
       drawn && figureDownloads(study, "waterfall", filters),
     ),
-    cause && card(null, whyNot(cause, cause === "out_of_range" ? await leftOut(study, found) : [])),
+    cause && card(null, whyNot(cause, found.left_out)),
     drawn &&
       toneLegend(filters.metric, {
         others: [
@@ -63,15 +62,6 @@ export async function byFeatures(context, found, results) {
     perMiner(context, results, chart),
     featuresTable(found.features),
   ];
-}
-
-/** Only a lookup says which features lie outside the study's range. */
-async function leftOut({ id, spec }, { source, features }) {
-  const values = {
-    ...spec.predictor_values,
-    ...Object.fromEntries(features.map((row) => [row.feature, row.value])),
-  };
-  return (await optional(post(`/v1/studies/${source ?? id}/lookup`, { features: values })))?.left_out ?? [];
 }
 
 function unexplained(result, { partial }) {
@@ -114,7 +104,7 @@ function explained(result, found, spec) {
   const ends = [
     result.low == null
       ? level("Expected", expected)
-      : level(["Expected ", h("small", `(${span(result)})`)], expected, {
+      : level(["Expected ", h("small", `(${span(result)})`), onlyScored(result)], expected, {
           ...result,
           tip: `90 % interval: ${span(result)}`,
         }),

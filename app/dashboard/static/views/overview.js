@@ -7,7 +7,7 @@ import { number, percent } from "../format.js";
 import { card, sectionHead } from "../parts/blocks.js";
 import { figureDownloads, tableDownload } from "../parts/download.js";
 import { notes } from "../parts/states.js";
-import { direction, trendBadge } from "../parts/trend.js";
+import { direction, isClear, trendBadge } from "../parts/trend.js";
 import { link } from "../router.js";
 import { featureSpan, hasBins, playerNames } from "../values.js";
 import {
@@ -46,7 +46,7 @@ export async function overview(context) {
     if (rows.every(isFlat))
       return h("p.finding", rows[0].note ?? "No feature changes it.", " No feature can explain it.");
     const trend = (row) =>
-      correlations.items.find((c) => c.miner === miner && c.feature === row.feature && c.significant);
+      correlations.items.find((c) => c.miner === miner && c.feature === row.feature && isClear(c));
     const bar = (row) => ({
       label: [featureTerm(row.feature), " ", trendBadge(trend(row))],
       marks: [
@@ -66,7 +66,7 @@ export async function overview(context) {
     ];
   };
   const key =
-    "A badge marks a significant trend. A grey bar has none, and is no longer than noise alone would make it.";
+    "A badge marks a significant trend that is at least moderate. A grey bar has none, and is no longer than noise alone would make it.";
   return [
     head,
     perMiner(context, importance.items, finding),
