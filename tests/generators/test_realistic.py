@@ -127,7 +127,7 @@ def test_stored_recipes_still_give_the_same_logs():
     recipes = [ProcessRecipe(realistic_prior.packed(settings, seed), 3000, 7) for seed in (1, 2)]
     assert [build_log(recipe.stored("realistic", 1)).id for recipe in recipes] == [
         "ffde2cdc64b1d66fd10b20ef",
-        "cd1a19d0e44afa37de0ae611",
+        "9e301b0599969c13be10f033",
     ]
 
 

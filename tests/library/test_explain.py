@@ -117,7 +117,7 @@ def test_a_features_study_plays_the_logs_own_values_in_a_space_of_its_size():
     assert spec.features == {name: [value] for name, value in values.items()}
     assert spec.max_players == 2
     assert spec.generator.traces[0] < LOG.n_cases < spec.generator.traces[1] < 2 * LOG.n_cases
-    request = FeaturesRequest(kind="features", log_id="x", generator={"traces": [5, 6]})
+    request = FeaturesRequest(kind="features", log_id="x", generator={"name": "native", "traces": [5, 6]})
     own = features_spec(request, LOG, values).generator
     assert (own.traces, own.activities) == ([5, 6], spec.generator.activities)
 
