@@ -29,7 +29,7 @@ from shaining.studies.importing import read_utilities
 from shaining.studies.one_log import resolve_for_log
 from shaining.studies.planning import plan
 from shaining.studies.request import AnyStudyRequest, FeaturesRequest, StudyRequest
-from shaining.studies.resolving import resolve
+from shaining.studies.resolving import resolve, with_preset
 from shaining.studies.table_forms import Features
 
 
@@ -55,6 +55,8 @@ def start(
 
 def _prepared(service: Service, request: AnyStudyRequest) -> tuple[GeneratedSpec, FinishedStudy | None]:
     """The spec, and the logs and measurements that the study takes over from `real-life`, if it can."""
+    # The preset comes first, or the operator's limits would pass for the request's own and replace it.
+    request = with_preset(request) if isinstance(request, StudyRequest) else request
     spec, shipped = _resolved(service, service.limited(request)), service.shipped.get(REAL_LIFE)
     if not (
         shipped and isinstance(request, FeaturesRequest) and can_borrow(request, spec, spec_of(shipped.job))

@@ -28,7 +28,7 @@ def resolve(request: StudyRequest | Mapping[str, Any] | str, sampler: Sampler = 
 
     The `sampler` is called only for bins, which need a trial sample of the generator.
     """
-    request = _with_preset({"preset": request} if isinstance(request, str) else request)
+    request = with_preset({"preset": request} if isinstance(request, str) else request)
     if not request.features:
         raise InputError(f"Name at least one feature under 'features', or a preset: {', '.join(PRESETS)}.")
     features = [find_feature(name) for name in request.features]
@@ -70,7 +70,8 @@ def resolve(request: StudyRequest | Mapping[str, Any] | str, sampler: Sampler = 
     return spec
 
 
-def _with_preset(request: StudyRequest | Mapping[str, Any]) -> StudyRequest:
+def with_preset(request: StudyRequest | Mapping[str, Any]) -> StudyRequest:
+    """With its preset's keys, as if they had been given."""
     given = request.model_dump(exclude_unset=True) if isinstance(request, StudyRequest) else request
     preset = parse(StudyRequest, given).preset
     if preset is not None and preset not in PRESETS:

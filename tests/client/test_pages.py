@@ -58,6 +58,12 @@ def test_the_python_page_names_each_method():
             assert name.startswith(("_", "model_")) or not callable(member) or f"`{name}" in page, name
 
 
+def test_the_example_on_real_life_logs_runs(server):
+    assert all(
+        row.low <= row.value <= row.high for row in run_python("docs/real-life.md", server)["found"].expected
+    )
+
+
 def test_the_python_examples_of_the_readme_run(server, folder):
     assert "shaining" in run_python("README.md", server)
 

@@ -228,3 +228,9 @@ def test_bins_are_resolved_from_uploads_and_an_impossible_target_is_refused(serv
     )
     refused = server.http.post("/v1/studies", json={"features": {"detour_share": {"edges": [0, 1, 3]}}})
     assert (refused.status_code, "from 0 to 1" in refused.text) == (422, True)
+
+
+def test_a_preset_keeps_its_own_limits(server):
+    request = {"preset": "real-life", "features": {"tlv": [1]}}
+    limits = server.post("/v1/studies", request, params={"dry_run": True})["spec"]["limits"]
+    assert (limits["seconds"], limits["states"]) == (15, 500_000)
