@@ -23,6 +23,7 @@ from shaining.studies.request import Bins, Edges
 Sampler = Callable[[GridSpec], Sample]
 
 _DRAWS, _SLOW_DRAWS = 1000, 100
+_LEAST_FILLING = 0.25  # of a bin, as a part of the share that each is meant to hold
 _DIGITS = 2  # of an edge or a median, so that people can read them
 
 
@@ -91,7 +92,13 @@ def _quantile_edges(values: Floats, n_bins: int) -> list[float]:
     if not useful.any():
         return []
     nearest = np.abs(below[useful, None] - np.arange(1, n_bins) / n_bins).argmin(axis=0)
-    return list(np.unique(candidates[firsts][useful][nearest]).tolist())
+    edges, last = [], 0.0
+    for edge, share in zip(candidates[firsts][useful][nearest].tolist(), below[useful][nearest], strict=True):
+        # Two quantiles beside a frequent value would otherwise leave a bin with hardly any log.
+        if min(share - last, 1 - share) * n_bins >= _LEAST_FILLING:
+            edges.append(edge)
+            last = share
+    return edges
 
 
 def _median(inside: Floats, low: float | None, high: float | None) -> float:

@@ -26,7 +26,8 @@ PRESETS: dict[str, dict[str, Any]] = {
         "base_sample": 12_000,
         "replicates": 10,
         "max_draws": 120_000,
-        "search_draws": 60_000,
+        # What these draws miss is too rare to matter, and its logs would take half as long again to measure.
+        "search_draws": 0,
         # About one integer program in a thousand would take minutes.
         "limits": {"states": 500_000, "seconds": 15},
     },

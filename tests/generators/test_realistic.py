@@ -19,7 +19,8 @@ from shaining.generators.random_kernels import binomial
 from shaining.generators.recipes import ProcessRecipe
 from shaining.generators.settings import Settings
 from shaining.logs import Log
-from shaining.studies.bins import sample_of
+from shaining.studies.bins import bins_of, sample_of
+from shaining.studies.request import Bins
 from shaining.studies.resolving import resolve
 
 PLAIN = Settings(*[0.0] * len(Settings._fields))._replace(activities=5.0, skew=1.0)
@@ -198,6 +199,12 @@ def test_equal_values_stay_in_one_bin(batch):
         {"n_unique_activities": [None, 5, None]},
         {"n_unique_activities": [2, 5]},
     )
+
+
+def test_no_bin_beside_a_frequent_value_is_nearly_empty():
+    values = np.append(np.zeros(390), np.linspace(0.001, 1, 610))
+    edges, _ = bins_of("detour_share", Bins(bins=5), values)
+    assert np.histogram(values, [0, *edges[1:-1], 1])[0] == pytest.approx([390, 210, 200, 200], abs=5)
 
 
 @pytest.mark.parametrize(
