@@ -59,7 +59,9 @@ def test_the_overview_says_which_features_matter_and_asks_no_other_host(page, se
 
 def test_a_trend_is_called_better_or_worse_by_its_metric(page, server):
     def rising(answer):
-        answer["items"] = [row | {"rho": 0.9, "significant": True} for row in answer["items"]]
+        answer["items"] = [
+            row | {"rho": 0.9, "band": "strong", "significant": True} for row in answer["items"]
+        ]
 
     altered(page, "**/correlations?*", rising)
     for metric, verdict in (("precision", "more is better"), ("size", "more is worse")):

@@ -33,10 +33,12 @@ def test_the_paper_is_served_at_once_and_is_read_only(launch, reference):
 
 def test_lookup_takes_values_or_a_log(server, reference, log):
     url = f"{PAPER['url']}/lookup"
-    found = server.post(url, {"features": {"nusa": 2, "tlv": 900}}, params={"metric": "steps"})
-    assert found == reference.lookup({"nusa": 2, "tlv": 900}, metric="steps").model_dump(mode="json")
+    found = server.post(url, {"features": {"nusa": 2, "tlv": 9e6}}, params={"metric": "steps"})
+    assert found == reference.lookup({"nusa": 2, "tlv": 9e6}, metric="steps").model_dump(mode="json")
     assert [item["cause"] for item in found["left_out"]] == ["above_range"]
-    features = server.get(f"/v1/logs/{log['id']}/features", feature="nusa,tlv")
+    features = server.get(
+        f"/v1/logs/{log['id']}/features", feature=",".join(reference.study.spec.kept_features)
+    )
     assert server.post(url, {"log_id": log["id"]}) == server.post(url, {"features": features})
     assert "either" in refused(server.http.post(url, json={}), 422)
 
