@@ -22,6 +22,10 @@ Miners = Annotated[
 Metrics = Annotated[
     list[str] | None, Option("--metric", metavar="NAME", help="By default all but generalization.")
 ]
+Masks = Annotated[
+    list[str] | None,
+    Option("--mask", metavar="NAME", help="Repeat it, or join by commas. NAME=20 sets its threshold."),
+]
 Overrides = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="Any key of the request, such as limits.seconds=30."),
@@ -108,6 +112,13 @@ def miners(given: list[str] | None) -> list[Any] | None:
 def _miner(text: str) -> dict[str, Any]:
     name, *settings = text.split(":")
     return {"name": name, "label": text, "params": dict(map(assignment, settings))}
+
+
+def masks(given: list[str] | None) -> dict[str, Any] | None:
+    """`--mask none` chooses none."""
+    if (chosen := names(given)) is None:
+        return None
+    return dict(assignment(text) if "=" in text else (text, True) for text in chosen if text != "none")
 
 
 def assignment(text: str) -> tuple[str, Any]:

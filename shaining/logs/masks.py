@@ -1,13 +1,20 @@
 """Masks: each takes one characteristic out of a log."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from shaining.errors import InputError, unknown_name
 from shaining.logs.log import Log
-from shaining.numerics.arrays import Bools
+from shaining.numerics.arrays import Bools, Floats
+
+# True stands for a mask's default threshold, and is all that a mask without one takes.
+Threshold = bool | int | float
+# Masks as a request gives them: their names, or each with its threshold.
+MaskChoice = list[str] | dict[str, Threshold]
 
 
 class Thresholds(BaseModel):
@@ -19,73 +26,199 @@ class Thresholds(BaseModel):
     activity_share: float = Field(0.05, ge=0, le=1, description="An activity in fewer of the traces is rare.")
     start_share: float = Field(0.05, ge=0, le=1, description="A start of fewer of the traces is rare.")
     fence: float = Field(1.5, ge=0, le=1e6, description="Tukey's fences, in interquartile ranges of length.")
+    top_variants: int = Field(20, ge=1, le=10**9, description="How many of the most frequent variants stay.")
+    pair_share: float = Field(
+        0.01, ge=0, le=1, description="A directly-follows pair in fewer of the traces is rare."
+    )
+    end_share: float = Field(0.05, ge=0, le=1, description="An end of fewer of the traces is rare.")
 
-    def describe(self) -> dict[str, str]:
-        """What each mask removes, by its name."""
-        seen = "once" if self.variant_count == 1 else f"at most {self.variant_count} times"
-        return {
-            "rare_variants": f"Variants seen {seen}.",
-            "rare_activities": f"Activities in under {100 * self.activity_share:g} % of the traces.",
-            "rare_starts": f"Traces whose first activity starts under {100 * self.start_share:g} % of them.",
-            "length_outliers": f"Traces whose length is over {self.fence:g} IQR beyond the quartiles.",
-            "repeats": "Immediate repeats of an activity.",
-        }
+    def of(self, names: Iterable[str]) -> dict[str, Threshold]:
+        """Each of these masks with its threshold."""
+        return {name: getattr(self, key) if (key := MASKS[name].threshold) else True for name in names}
+
+    def updated(self, choice: Sequence[str] | Mapping[str, Threshold]) -> "Thresholds":
+        """With the thresholds that the choice gives. Raises `InputError`."""
+        updated = self.model_dump()
+        for name in choice:
+            if name not in MASKS:
+                raise unknown_name("mask", name, MASKS)
+            value = choice[name] if isinstance(choice, Mapping) else True
+            if isinstance(value, bool):
+                continue
+            if (key := MASKS[name].threshold) is None:
+                raise InputError(f"The mask {name!r} has no threshold. Give it as true.")
+            try:
+                Thresholds.model_validate({key: value})
+            except ValidationError as error:
+                raise InputError(f"The threshold of the mask {name!r}: {error.errors()[0]['msg']}.") from None
+            updated[key] = value
+        return Thresholds(**updated)
 
 
-class _Removal(NamedTuple):
-    variants: Bools
-    events: Bools
+def resolve_masks(
+    choice: Sequence[str] | Mapping[str, Threshold], defaults: Thresholds | None = None
+) -> dict[str, Threshold]:
+    """Each chosen mask with its threshold, in the order of `MASKS`. Raises `InputError`."""
+    thresholds = (defaults or Thresholds()).updated(choice)
+    off = [name for name in choice if isinstance(choice, Mapping) and choice[name] is False]
+    return thresholds.of(name for name in MASKS if name in choice and name not in off)
 
 
 class Masks:
     """The masks of one log. What each removes is decided on that log, so their order does not matter."""
 
-    def __init__(self, log: Log, thresholds: Thresholds) -> None:
-        self._log = log
+    def __init__(self, log: Log) -> None:
+        self.log = log
         self._variant_of = np.repeat(np.arange(log.n_variants), log.lengths)
-        no_variant, no_event = np.zeros(log.n_variants, bool), np.zeros(len(log.events), bool)
-        self._removals = {
-            "rare_variants": _Removal(log.counts <= thresholds.variant_count, no_event),
-            "rare_activities": _Removal(no_variant, self._rare_activities(thresholds.activity_share)),
-            "rare_starts": _Removal(self._rare_starts(thresholds.start_share), no_event),
-            "length_outliers": _Removal(self._length_outliers(thresholds.fence), no_event),
-            "repeats": _Removal(no_variant, self._repeats()),
-        }
 
-    def apply(self, names: Collection[str]) -> Log:
-        """The log without what these masks remove. A trace that loses all its events goes too."""
-        log = self._log
+    def kept(self, masks: Mapping[str, Threshold]) -> tuple[Bools, Bools]:
+        """Which of the log's variants and which of their events stay. A trace that loses all events goes."""
+        log = self.log
         variants, events = np.ones(log.n_variants, bool), np.ones(len(log.events), bool)
-        for name in names:
-            variants &= ~self._removals[name].variants
-            events &= ~self._removals[name].events
+        for name, threshold in masks.items():
+            target = events if MASKS[name].of_events else variants
+            target &= ~MASKS[name].removed(self, threshold)
         events &= variants[self._variant_of]
+        return variants & (self._per_variant(events) | (log.lengths == 0)), events
+
+    def apply(self, masks: Mapping[str, Threshold]) -> Log:
+        """The log without what these masks remove."""
+        log, (variants, events) = self.log, self.kept(masks)
         lengths = np.bincount(self._variant_of[events], minlength=log.n_variants)
-        variants &= (lengths > 0) | (log.lengths == 0)
         offsets = np.concatenate([[0], np.cumsum(lengths[variants])])
         return Log.from_codes(log.activities, log.events[events], offsets, log.counts[variants])
 
-    def _rare_activities(self, share: float) -> Bools:
-        log = self._log
-        pairs = np.unique(self._variant_of * len(log.activities) + log.events)
-        variant, activity = np.divmod(pairs, len(log.activities))
-        return (np.bincount(activity, log.counts[variant]) / log.n_cases < share)[log.events]
+    def rare_variants(self, count: Threshold) -> Bools:
+        return self.log.counts <= count
 
-    def _rare_starts(self, share: float) -> Bools:
-        log = self._log
-        filled = log.lengths > 0
-        starts = log.events[log.offsets[:-1][filled]]
-        rare = np.zeros(log.n_variants, bool)
-        rare[filled] = (np.bincount(starts, log.counts[filled]) / log.n_cases < share)[starts]
-        return rare
+    def beyond_top(self, k: Threshold) -> Bools:
+        """Among equally frequent variants, the first in the log's canonical order stay."""
+        beyond = np.ones(self.log.n_variants, bool)
+        beyond[np.argsort(-self.log.counts, kind="stable")[: int(k)]] = False
+        return beyond
 
-    def _length_outliers(self, fence: float) -> Bools:
-        lengths = self._log.lengths
-        low, high = np.quantile(np.repeat(lengths, self._log.counts), [0.25, 0.75])
+    def rare_activities(self, share: Threshold) -> Bools:
+        return self._activity_shares < share
+
+    def rare_pairs(self, share: Threshold) -> Bools:
+        return self._per_variant(self._pair_shares < share)
+
+    def rare_starts(self, share: Threshold) -> Bools:
+        return self._rare_at(self.log.offsets[:-1], share)
+
+    def rare_ends(self, share: Threshold) -> Bools:
+        return self._rare_at(self.log.offsets[1:] - 1, share)
+
+    def length_outliers(self, fence: Threshold) -> Bools:
+        lengths = self.log.lengths
+        low, high = np.quantile(np.repeat(lengths, self.log.counts), [0.25, 0.75])
         outliers: Bools = (lengths < low - fence * (high - low)) | (lengths > high + fence * (high - low))
         return outliers
 
-    def _repeats(self) -> Bools:
-        same_trace = np.diff(self._variant_of, prepend=-1) == 0
-        repeats: Bools = same_trace & (np.diff(self._log.events, prepend=-1) == 0)
+    def repeats(self, _: Threshold) -> Bools:
+        repeats: Bools = self._follows & (np.diff(self.log.events, prepend=-1) == 0)
         return repeats
+
+    @cached_property
+    def _follows(self) -> Bools:
+        """Per event: whether one comes before it in its trace."""
+        follows: Bools = np.diff(self._variant_of, prepend=-1) == 0
+        return follows
+
+    @cached_property
+    def _activity_shares(self) -> Floats:
+        return self._shares(self.log.events)
+
+    @cached_property
+    def _pair_shares(self) -> Floats:
+        """Per event: of the pair that ends in it, and 1 for a trace's first."""
+        events = self.log.events.astype(np.int64)
+        pairs = np.where(self._follows, np.roll(events, 1) * len(self.log.activities) + events, -1)
+        return np.where(self._follows, self._shares(np.unique(pairs, return_inverse=True)[1]), 1)
+
+    def _shares(self, codes: np.ndarray) -> Floats:
+        """Per event: the share of the traces that have its code."""
+        log, n_codes = self.log, int(codes.max(initial=0)) + 1
+        variant, code = np.divmod(np.unique(self._variant_of * n_codes + codes), n_codes)
+        return (np.bincount(code, log.counts[variant]) / log.n_cases)[codes]
+
+    def _rare_at(self, positions: np.ndarray, share: Threshold) -> Bools:
+        log = self.log
+        filled = log.lengths > 0
+        activities = log.events[positions[filled]]
+        rare = np.zeros(log.n_variants, bool)
+        rare[filled] = (np.bincount(activities, log.counts[filled]) / log.n_cases < share)[activities]
+        return rare
+
+    def _per_variant(self, events: Bools) -> Bools:
+        """Whether each variant has one of these events."""
+        return np.bincount(self._variant_of[events], minlength=self.log.n_variants) > 0
+
+
+class Mask(NamedTuple):
+    threshold: str | None  # its field of `Thresholds`
+    removed: Callable[[Masks, Threshold], Bools]  # per variant, or with `of_events` per event
+    describe: Callable[[Threshold], str]  # what it removes, as a noun phrase
+    of_events: bool = False
+
+
+def _percent(share: Threshold) -> str:
+    return f"{100 * share:g} %"
+
+
+def top_variants(k: Threshold) -> str:
+    return "the most frequent variant" if k == 1 else f"the {k} most frequent variants"
+
+
+MASKS = {
+    "rare_variants": Mask(
+        "variant_count",
+        Masks.rare_variants,
+        lambda count: "variants seen once" if count == 1 else f"variants seen at most {count} times",
+    ),
+    "rare_activities": Mask(
+        "activity_share",
+        Masks.rare_activities,
+        lambda share: f"activities in under {_percent(share)} of the traces",
+        of_events=True,
+    ),
+    "rare_starts": Mask(
+        "start_share",
+        Masks.rare_starts,
+        lambda share: f"traces whose first activity starts under {_percent(share)} of them",
+    ),
+    "length_outliers": Mask(
+        "fence",
+        Masks.length_outliers,
+        lambda fence: f"traces whose length is over {fence:g} IQR beyond the quartiles",
+    ),
+    "repeats": Mask(None, Masks.repeats, lambda _: "immediate repeats of an activity", of_events=True),
+    "top_variants": Mask(
+        "top_variants",
+        Masks.beyond_top,
+        lambda k: (
+            "all but the most frequent variant" if k == 1 else f"all but the {k} most frequent variants"
+        ),
+    ),
+    "rare_pairs": Mask(
+        "pair_share",
+        Masks.rare_pairs,
+        lambda share: f"traces with a directly-follows pair that is in under {_percent(share)} of them",
+    ),
+    "rare_ends": Mask(
+        "end_share",
+        Masks.rare_ends,
+        lambda share: f"traces whose last activity ends under {_percent(share)} of them",
+    ),
+}
+DEFAULT_MASKS = ("rare_variants", "rare_activities", "rare_starts", "length_outliers", "repeats")
+
+
+def describe_mask(name: str, threshold: Threshold) -> str:
+    """What it removes, as a sentence."""
+    phrase = MASKS[name].describe(threshold)
+    return f"{phrase[0].upper()}{phrase[1:]}."
+
+
+def masked(masks: Mapping[str, Threshold], log: Log) -> Log:
+    return Masks(log).apply(masks) if masks else log

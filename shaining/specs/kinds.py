@@ -8,7 +8,7 @@ from pydantic import Field, TypeAdapter
 
 from shaining import limits
 from shaining.games.lattice import count_coalitions
-from shaining.logs.masks import Thresholds
+from shaining.logs.masks import Threshold, Thresholds
 from shaining.specs.expected import Forecast
 from shaining.specs.parts import GeneratorSpec
 from shaining.specs.spec import StudySpec
@@ -117,6 +117,9 @@ class MasksSpec(_OfOneLog):
     kind: Literal["masks"] = "masks"
     generator: GeneratorSpec = GeneratorSpec(name="masks")
     masking: Masking
+
+    def masks_of(self, coalition: int) -> dict[str, Threshold]:
+        return self.masking.thresholds.of(self.lattice.coalition(coalition))
 
 
 class TableSpec(StudySpec):

@@ -13,7 +13,7 @@ from shaining.generators import GENERATORS, options_of
 from shaining.generators.options import RealisticOptions, Space
 from shaining.limits import MAX_GENERATED_ACTIVITIES, MAX_GENERATED_TRACES
 from shaining.logs import Log
-from shaining.logs.masks import Masks, Thresholds
+from shaining.logs.masks import Masks, describe_mask, resolve_masks
 from shaining.measuring.choices import resolve_metrics, resolve_miners
 from shaining.metrics import scales_of
 from shaining.specs.kinds import FeaturesSpec, GeneratedSpec, MaskEffect, Masking, MasksSpec
@@ -32,7 +32,7 @@ def resolve_for_log(
     if not log.n_events:
         raise InputError("The log has no events, so there is nothing to explain. Check how it was read.")
     if isinstance(request, MasksRequest):
-        return masks_spec(request, worker.call(partial(mask_effects, log, request.thresholds), limits))
+        return masks_spec(request, worker.call(partial(mask_effects, log, request), limits))
     features = [find_feature(name) for name in request.features or REAL_LIFE_FEATURES]
     refuse_repeats("feature", [feature.name for feature in features])
     spec = features_spec(request, log, feature_values(log, features, limits, worker))
@@ -100,13 +100,13 @@ def _around(size: int, limit: int) -> tuple[int, int]:
     return min(max(size // 2, 1), limit), min(size + (size + 1) // 2, limit)
 
 
-def mask_effects(log: Log, thresholds: Thresholds) -> list[MaskEffect]:
-    masks, effects = Masks(log, thresholds), []
-    for name, description in thresholds.describe().items():
-        left = masks.apply([name])
+def mask_effects(log: Log, request: MasksRequest) -> list[MaskEffect]:
+    masks, chosen, effects = Masks(log), resolve_masks(request.masks, request.thresholds), []
+    for name, threshold in chosen.items():
+        left = masks.apply({name: threshold})
         effect = MaskEffect(
             mask=name,
-            description=description,
+            description=describe_mask(name, threshold),
             traces_removed=(log.n_cases - left.n_cases) / log.n_cases,
             events_removed=(log.n_events - left.n_events) / log.n_events,
             dropped=None if left.n_events else "It would leave no events.",
@@ -114,14 +114,16 @@ def mask_effects(log: Log, thresholds: Thresholds) -> list[MaskEffect]:
         effects.append(effect)
     # Fewer masks leave more, so only all of them together need checking. The greediest goes first.
     kept = sorted((effect for effect in effects if not effect.dropped), key=lambda e: e.events_removed)
-    while not masks.apply([effect.mask for effect in kept]).n_events:
+    while not masks.apply({effect.mask: chosen[effect.mask] for effect in kept}).n_events:
         kept.pop().dropped = "With the other masks it would leave no events."
     return effects
 
 
 def masks_spec(request: MasksRequest, effects: list[MaskEffect]) -> MasksSpec:
     players = {effect.mask: [1.0] for effect in effects if not effect.dropped}
-    metrics = resolve_metrics(request.metrics)
+    if not players:
+        raise InputError("No mask is left that keeps an event of this log. Choose other masks or thresholds.")
+    metrics, thresholds = resolve_metrics(request.metrics), request.thresholds.updated(request.masks)
     return MasksSpec(
         features=players,
         max_players=len(players),
@@ -130,5 +132,5 @@ def masks_spec(request: MasksRequest, effects: list[MaskEffect]) -> MasksSpec:
         scales=scales_of(metrics),
         limits=request.limits,
         log_id=request.log_id,
-        masking=Masking(thresholds=request.thresholds, score_on=request.score_on, effects=effects),
+        masking=Masking(thresholds=thresholds, score_on=request.score_on, effects=effects),
     )

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 
 from shaining import limits
-from shaining.logs.masks import Thresholds
+from shaining.logs.masks import DEFAULT_MASKS, MaskChoice, Thresholds
 from shaining.measuring.choices import MeasuringRequest
 from shaining.specs.kinds import ScoreOn
 from shaining.specs.parts import GeneratorSpec
@@ -143,6 +143,9 @@ class MasksRequest(MeasuringRequest):
 
     kind: Literal["masks"]
     log_id: Id
+    masks: MaskChoice = Field(
+        list(DEFAULT_MASKS), min_length=1, description="The players: names, or each with its threshold."
+    )
     thresholds: Thresholds = Thresholds()
     score_on: ScoreOn = Field("original", description="The log that a masked log's model is scored on.")
 

@@ -9,7 +9,7 @@ from shaining.errors import InputError
 from shaining.execution import Batch, Task, Worker
 from shaining.generators import generate
 from shaining.logs import Log
-from shaining.logs.masks import Masks, Thresholds
+from shaining.logs.masks import masked
 from shaining.measuring.trials import Trial, built_logs, measure
 from shaining.metrics import METRICS, Metric
 from shaining.miners import MINERS
@@ -85,13 +85,9 @@ def _measured_together(study: Study) -> Iterator[tuple[list[int], Callable[[Log]
     if isinstance(spec, MasksSpec) and sample.scored_on and "generalization" in spec.metrics:
         # Masks that leave the same of a whole log may leave different things of a part.
         for coalition, log in zip(sample.coalition_of.tolist(), sample.log_of.tolist(), strict=True):
-            yield [log], partial(_masked, spec.masking.thresholds, list(spec.lattice.coalition(coalition)))
+            yield [log], partial(masked, spec.masks_of(coalition))
     else:
         yield from ((logs, None) for logs in sample.positions_by_id().values())
-
-
-def _masked(thresholds: Thresholds, names: list[str], log: Log) -> Log:
-    return Masks(log, thresholds).apply(names)
 
 
 def metrics_of(spec: StudySpec, names: list[str]) -> list[Metric]:

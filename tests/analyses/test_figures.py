@@ -157,7 +157,7 @@ def test_an_unknown_figure_or_format_is_refused(results, name, format):
 def test_the_report_of_a_masks_study_shows_what_each_mask_removes_and_adds():
     log = Log.from_traces([["a", "b"]] * 9 + [["b", "a"]])
     request = MasksRequest(kind="masks", log_id=log.id, miners=["split"], metrics=["size"])
-    spec = masks_spec(request, mask_effects(log, request.thresholds))
+    spec = masks_spec(request, mask_effects(log, request))
     with LocalExecutor(1) as executor:
         *_, sample = generate(spec, Batch(executor), logs={log.id: log})
     study = Study.unmeasured(spec, sample)

@@ -1,69 +1,26 @@
-from collections import Counter
 from itertools import permutations
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from shaining import InputError, Log, Results, compute_features, explain, load_study, save_study
 from shaining.analyses.explanation import explanation
-from shaining.logs.masks import Masks, Thresholds
+from shaining.logs.masks import DEFAULT_MASKS, Thresholds
 from shaining.studies.one_log import features_spec, mask_effects, masks_spec
 from shaining.studies.request import FeaturesRequest, MasksRequest
 from tests.library.parts import identity, mean_length, mined_events, scored_events
+from tests.logs.plain_masks import masked
 
-NAMES = list(Thresholds().describe())
+NAMES = list(DEFAULT_MASKS)
 TRACES = (
     ["abc"] * 30 + ["abbc"] * 20 + ["ac"] * 10 + ["axc", "axc", "cab", "cab", "acb", "abcabcabc", "abcabcabc"]
 )
 LOG = Log.from_traces(TRACES)
 
 
-def masked(traces, names, thresholds):
-    """The definition, on a plain list of traces."""
-    n, (q1, q3) = len(traces), np.percentile([len(trace) for trace in traces], [25, 75])
-    starts, reach = Counter(trace[0] for trace in traces if trace), thresholds.fence * (q3 - q1)
-    kept = []
-    for trace in traces:
-        gone = {
-            "rare_variants": traces.count(trace) <= thresholds.variant_count,
-            "rare_starts": trace and starts[trace[0]] / n < thresholds.start_share,
-            "length_outliers": not q1 - reach <= len(trace) <= q3 + reach,
-        }
-        left = [
-            activity
-            for at, activity in enumerate(trace)
-            if not ("repeats" in names and at and trace[at - 1] == activity)
-            if not (
-                "rare_activities" in names
-                and sum(activity in t for t in traces) / n < thresholds.activity_share
-            )
-        ]
-        if not any(gone.get(name) for name in names) and (left or not trace):
-            kept.append(left)
-    return kept
-
-
-@given(
-    st.lists(st.text("aaabbcd", max_size=6), min_size=1, max_size=25),
-    st.sets(st.sampled_from(NAMES)),
-    st.builds(
-        Thresholds,
-        variant_count=st.integers(0, 2),
-        activity_share=st.sampled_from([0, 0.25, 0.5]),
-        start_share=st.sampled_from([0, 0.25, 0.5]),
-        fence=st.sampled_from([0, 0.5, 1.5]),
-    ),
-)
-def test_masks_remove_what_their_definitions_say(traces, names, thresholds):
-    found = Masks(Log.from_traces(traces), thresholds).apply(names)
-    assert found == Log.from_traces(masked(traces, names, thresholds))
-
-
 def test_contributions_are_the_mean_over_all_orders_and_add_up_to_the_change(quiet):
     def events(names):
-        return sum(map(len, masked(TRACES, names, Thresholds())))
+        return sum(map(len, masked(TRACES, Thresholds().of(names))))
 
     found = explain(LOG, miners=[identity], metrics=[mined_events], **quiet).explanation
     (result,) = found.results
@@ -104,7 +61,7 @@ def test_deleting_data_earns_nothing_unless_asked_for(quiet):
 )
 def test_a_mask_that_would_leave_nothing_is_dropped_and_named(traces, thresholds, dropped):
     request = MasksRequest(kind="masks", log_id="x", thresholds=thresholds)
-    spec = masks_spec(request, mask_effects(Log.from_traces(traces), request.thresholds))
+    spec = masks_spec(request, mask_effects(Log.from_traces(traces), request))
     assert {effect.mask: effect.dropped for effect in spec.masking.effects if effect.dropped} == dropped
     assert (set(spec.features), spec.max_players) == (set(NAMES) - set(dropped), 4)
 

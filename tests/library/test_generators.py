@@ -12,7 +12,6 @@ import pytest
 from shaining import Log, compute_features
 from shaining.execution import Batch, LocalExecutor
 from shaining.generators import GENERATORS, build_log, gedi, generate, sampling
-from shaining.logs.masks import Thresholds
 from shaining.progress import Progress
 from shaining.studies.one_log import mask_effects, masks_spec
 from shaining.studies.request import MasksRequest
@@ -39,7 +38,8 @@ GRID = {
 
 def spec_for(name, **changes):
     if name == "masks":
-        return masks_spec(MasksRequest(kind="masks", log_id=OWN[2].id), mask_effects(OWN[2], Thresholds()))
+        request = MasksRequest(kind="masks", log_id=OWN[2].id)
+        return masks_spec(request, mask_effects(OWN[2], request))
     return resolve(GRID | {"generator": {"name": name, **OPTIONS[name]}} | changes)
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from shaining import Log, Miner, Parameter, evaluate, explain
 from shaining.execution import LocalExecutor
-from shaining.logs.masks import Masks, Thresholds
+from shaining.logs.masks import Masks
 from shaining.logs.pm4py import to_pm4py
 from shaining.measuring.choices import resolve_metrics
 from shaining.metrics.generalization import folds
@@ -130,7 +130,7 @@ def test_masks_never_see_the_cases_that_the_model_is_scored_on(quiet, score_on):
     for number, value in enumerate(study.values[:, 0, 0]):
 
         def masked(part, number=number):
-            return Masks(part, Thresholds()).apply(study.spec.lattice.coalition(number))
+            return Masks(part).apply(study.spec.masks_of(number))
 
         if score_on == "original":
             assert value == pytest.approx(by_definition(log, lambda part: discover(masked(part))))
