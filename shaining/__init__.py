@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from shaining.metrics import Metric as Metric
     from shaining.miners import Miner as Miner
     from shaining.miners import Parameter as Parameter
+    from shaining.miners.command import command_miner as command_miner
     from shaining.models.files import read_model as read_model
 
 # Each name's module is imported on first use, so that importing the package is instant.
@@ -36,6 +37,7 @@ _HOMES = {
     "Miner": "miners",
     "Parameter": "miners",
     "Results": "analyses",
+    "command_miner": "miners.command",
     "compute_features": "api.log_features",
     "evaluate": "api",
     "explain": "api",

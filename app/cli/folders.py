@@ -4,7 +4,7 @@ import fcntl
 import json
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -36,6 +36,13 @@ def write_report(results: "Results", folder: Path, quiet: bool) -> list[Path]:
         note("Writing tables, figures and the report.")
     with LocalExecutor(1) as executor:
         return write_results(results, folder, executor=executor)
+
+
+def with_fingerprint(request: dict[str, Any], programs: Sequence[object]) -> dict[str, Any]:
+    """So that a run goes on only with the programs that began it. The folder holds no command."""
+    from shaining.miners.fingerprint import fingerprint
+
+    return request | {"fingerprint": fingerprint(programs)} if programs else request
 
 
 class RunFolder:

@@ -1,22 +1,34 @@
 """The options that several commands share, and how they become a request."""
 
 import json
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import wraps
 from inspect import Parameter, signature
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from shaining.errors import InputError
-from shaining.studies.arguments import split_names
+from shaining.studies.arguments import listed, split_names
+
+if TYPE_CHECKING:
+    from shaining.miners import Miner
 
 Miners = Annotated[
     list[str] | None,
     Option(
         "--miner", "-m", metavar="NAME", help="Repeat it, or join by commas. NAME:noise=0.3 sets a parameter."
+    ),
+]
+Commands = Annotated[
+    list[str] | None,
+    Option(
+        "--command",
+        metavar="NAME=COMMAND",
+        help="A program as a miner, such as 'mine=./miner {log} {model}'. It can be repeated.",
     ),
 ]
 Metrics = Annotated[
@@ -112,6 +124,34 @@ def miners(given: list[str] | None) -> list[Any] | None:
 def _miner(text: str) -> dict[str, Any]:
     name, *settings = text.split(":")
     return {"name": name, "label": text, "params": dict(map(assignment, settings))}
+
+
+def programs(commands: list[str] | None, server: str | None) -> "list[Miner]":
+    """The miner of each `--command`. From here on, this process knows it by its name."""
+    if not commands:
+        return []
+    if server:
+        raise InputError(
+            "A server runs no command that a request brings. Leave --server and SHAINING_SERVER out, or "
+            "add an external miner there."
+        )
+    from shaining.api.own_parts import by_name
+    from shaining.miners.command import command_miner
+
+    made = []
+    for text in commands:
+        if not (parts := re.fullmatch(r"([\w.+-]+)=(.*)", text, re.DOTALL)):
+            raise InputError(f"{text[:100]!r} has no name. Write it as --command 'NAME=COMMAND'.")
+        made.append(command_miner(parts[1], parts[2]))
+    by_name({"miners": made})
+    return made
+
+
+def with_programs(request: dict[str, Any], own: "list[Miner]") -> dict[str, Any]:
+    """Each is chosen as if by `--miner`, unless the request names it already."""
+    chosen = listed(request.get("miners") or [])
+    named = [miner.get("name") if isinstance(miner, dict) else miner for miner in chosen]
+    return request | {"miners": chosen + [m.name for m in own if m.name not in named]} if own else request
 
 
 def masks(given: list[str] | None) -> dict[str, Any] | None:

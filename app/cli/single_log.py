@@ -46,6 +46,7 @@ def features(
 def evaluate(
     log: LogFile,
     miner: Miners = None,
+    command: options.Commands = None,
     model: Annotated[
         list[Path] | None,
         Option(metavar="FILE", help="A PNML, BPMN or PTML model to score. It can be repeated."),
@@ -75,6 +76,7 @@ def evaluate(
     weights = dict(map(options.assignment, options.names(weight) or [])) or None
     chosen = {"miners": options.miners(miner), "metrics": options.names(metric), "weights": weights}
     request = options.as_keywords(options.request_of({}, overrides, **chosen))
+    request = options.with_programs(request, options.programs(command, server))
     if out and not overwrite:
         refuse_results(out, "*.pnml", "*.bpmn", "*.ptml")
     with backend_for(log, server, workers) as backend:

@@ -9,8 +9,8 @@ from typer import Argument, Exit, Option
 
 import shaining
 from app.cli import options
-from app.cli.folders import RunFolder, run_folder, write_report
-from app.cli.options import AsJson, Metrics, Miners, Overrides, Overwrite, Quiet, Server, Workers
+from app.cli.folders import RunFolder, run_folder, with_fingerprint, write_report
+from app.cli.options import AsJson, Commands, Metrics, Miners, Overrides, Overwrite, Quiet, Server, Workers
 from app.cli.terminal import bars, note, print_json, print_table, say
 from shaining.errors import InputError
 from shaining.studies.arguments import study_request
@@ -36,6 +36,7 @@ def run(
         Path | None, Option("--out", "-o", metavar="FOLDER", help="By default SPEC's name and -results.")
     ] = None,
     miner: Miners = None,
+    command: Commands = None,
     metric: Metrics = None,
     replicates: Annotated[int | None, Option(metavar="N", help="Logs per coalition.")] = None,
     seed: Annotated[int | None, Option(metavar="N", help="By default 0.")] = None,
@@ -68,6 +69,8 @@ def run(
         replicates=replicates,
         seed=seed,
     )
+    programs = options.programs(command, server)
+    request = options.with_programs(request, programs)
     for line in mapped:
         note(line)
     planned = _plan(request, log or [], logs, server, workers)
@@ -81,7 +84,7 @@ def run(
     if dry_run:
         return print_json(planned) if as_json else say(size)
     out = out or Path(f"{'study' if spec == '-' else Path(spec).stem}-results")
-    with run_folder(out, request, overwrite) as folder:
+    with run_folder(out, with_fingerprint(request, programs), overwrite) as folder:
         if folder.archive.exists():
             note(f"The study in {out} is finished already. To run it anew, add --overwrite.")
         else:

@@ -1,12 +1,14 @@
 """The caller's own miners, metrics and features, which a request names like any other."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from shaining.errors import InputError
 from shaining.features import FEATURES, Feature
 from shaining.metrics import METRICS, Metric
 from shaining.miners import MINERS, Miner
+from shaining.miners.base import Keywords
 from shaining.registry import Registry
 from shaining.studies.arguments import listed
 
@@ -24,23 +26,43 @@ def by_name(options: Mapping[str, Any]) -> dict[str, Any]:
     named = dict(options)
     for key in _PARTS.keys() & {key for key, value in options.items() if value is not None}:
         given = options[key]
+        met: dict[str, Any] = {}
         if key == "features" and isinstance(given, Mapping):
-            named[key] = {_register(key, part): targets for part, targets in given.items()}
+            named[key] = {_register(key, part, met): targets for part, targets in given.items()}
         else:
-            named[key] = [_register(key, part) for part in listed(given)]
+            named[key] = [_register(key, part, met) for part in listed(given)]
     return named
 
 
-def _register(key: str, part: Any) -> Any:
+def _register(key: str, part: Any, met: dict[str, Any]) -> Any:
+    """`met` holds the parts of this call by name."""
     registry, kind = _PARTS[key]
+    if key == "miners" and isinstance(part, Mapping) and "name" in part:
+        return _plain({**part, "name": _register(key, part["name"], met)})
     if not (callable(part) or isinstance(part, kind)):
         return part
     name = getattr(part, "__name__", None) if callable(part) else part.name
     if name in (None, "<lambda>"):
         raise InputError(f"This {registry.kind} has no name. Pass it as {kind.__name__}('name', function).")
+    if met.setdefault(name, part) != part:
+        raise InputError(
+            f"Two different {key} are named {name!r}. Pass each as {kind.__name__}('its own name', function)."
+        )
     if name in registry and (key, name) not in _passed:
         if registry[name] != part:
             raise InputError(f"There is a {registry.kind} named {name!r} already. Give yours another name.")
         return name
     _passed.add((key, name))
-    return registry.register(part).name
+    own = registry.register(part)
+    if isinstance(own, Miner) and own.keywords is None and callable(own.discover):
+        registry.register(replace(own, keywords=Keywords.of(own.discover)))
+    return name
+
+
+def _plain(value: Any) -> Any:
+    """With tuples, and NumPy's numbers and arrays, as a spec stores them."""
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return value.tolist() if hasattr(value, "tolist") else value

@@ -1,6 +1,5 @@
 """Run one miner on one log and measure the result, each step under its own limits."""
 
-import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -12,6 +11,7 @@ from shaining.generators import build_log
 from shaining.logs import Log
 from shaining.metrics import BUILT_IN_METRICS, Absent, Cause, Metric, Run
 from shaining.miners import Miner
+from shaining.miners.clock import cpu_seconds
 from shaining.models import Model
 from shaining.models.labels import spelt_like
 from shaining.registry import load
@@ -111,9 +111,9 @@ def _discover(trial: Trial) -> Run:
     if isinstance(trial.miner, Model):
         return Run(scored_on, spelt_like(trial.miner, scored_on.activities), None, trial.limits.states)
     discover = partial(load(trial.miner.discover), **trial.params)
-    started = time.process_time()
+    started = cpu_seconds()
     output = discover(log)
-    run = Run(scored_on, output, time.process_time() - started, trial.limits.states)
+    run = Run(scored_on, output, cpu_seconds() - started, trial.limits.states)
     # Without the masking, nothing says which cases of the mined log stand for which of the scored one.
     if trial.masking or trial.scored_on is None or scored_on == log:
         run.rediscover = partial(_rediscover, discover, trial.masking)

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from shaining.specs.validation import Strict
 
-Value = bool | int | float | str
+Value = JsonValue
 
 
 class MinerSpec(Strict):

@@ -38,7 +38,9 @@ class ExternalResult(Strict):
 
 def with_miners(spec: StudySpec, choices: Sequence[str | MinerSpec]) -> StudySpec:
     """The spec with more miners at the end. Adding one that it has already changes nothing."""
-    miners = spec.miners + [miner for miner in resolve_miners(choices) if miner not in spec.miners]
+    miners = spec.miners + [
+        miner for miner in resolve_miners(choices, spec.miners) if miner not in spec.miners
+    ]
     refuse_repeats("miner", [miner.label for miner in miners], "Give the new one its own 'label'.")
     if len(miners) > limits.MAX_MINERS:
         raise LimitError(f"A study has at most {limits.MAX_MINERS} miners. Start another study for the rest.")

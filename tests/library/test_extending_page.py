@@ -22,7 +22,7 @@ def examples(heading, language="python"):
 
 @pytest.fixture
 def run(quiet, monkeypatch):
-    for name in ("run_study", "extend_study"):
+    for name in ("run_study", "extend_study", "evaluate"):
         monkeypatch.setattr(shaining, name, partial(getattr(shaining, name), **quiet))
 
     def run(heading):

@@ -1,0 +1,36 @@
+"""A miner as a program: `program.py LOG MODEL WHAT [TEXT]`. Its model is the log's first trace."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+log, model, what, *texts = sys.argv[1:]
+first = Path(log).read_text().split("</trace>")[0]
+names = re.findall(r'<event><string key="concept:name" value="(.*?)"', first)
+if what == "fail":
+    sys.exit("first words" + " filler" * 200 + " last words")
+if what == "spin":
+    while time.process_time() < 0.3:
+        pass
+if what == "sleep":
+    time.sleep(0.3)
+if what in ("hang", "hoard", "leave"):
+    # Its child leaves the process group, as under `timeout` or `setsid`.
+    child = subprocess.Popen(["sleep", "100"], start_new_session=True)
+    Path(texts[0] + "~").write_text(json.dumps({"pids": [os.getpid(), child.pid], "log": log}))
+    os.rename(texts[0] + "~", texts[0])
+    held = b"x" * (900 << 20 if what == "hoard" else 0)
+    time.sleep(0 if what == "leave" else 100)
+if what == "echo":
+    Path(texts[0]).write_text(json.dumps([*texts[1:], os.environ.get("PYTHONPATH")]))
+if what != "nothing":
+    tasks = "".join(
+        f'<manualTask id="t{n}" name="{name}"/><parentsNode id="e{n}" sourceId="r" targetId="t{n}"/>'
+        for n, name in enumerate(names)
+    )
+    tree = f'<processTree id="p" name="p" root="r"><sequence id="r" name=""/>{tasks}</processTree>'
+    Path(model + ".ptml").write_text(f"<ptml>{tree}</ptml>")
