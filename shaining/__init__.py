@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from shaining.errors import InputError as InputError
     from shaining.features import Feature as Feature
     from shaining.logs import Log as Log
+    from shaining.logs.filtering import filter_log as filter_log
     from shaining.logs.reading import read_log as read_log
     from shaining.metrics import Metric as Metric
     from shaining.miners import Miner as Miner
@@ -42,6 +43,7 @@ _HOMES = {
     "evaluate": "api",
     "explain": "api",
     "extend_study": "api",
+    "filter_log": "logs.filtering",
     "load_paper": "archive",
     "load_real_life": "archive",
     "load_study": "archive",

@@ -31,6 +31,8 @@ from shaining.studies.planning import Plan
 if TYPE_CHECKING:
     import pandas as pd
 
+    from shaining.logs.filtering import Chosen, Filtered
+
 # A preset's name, a request, or the `Path` of a spec file or of the authors' config.
 Spec = str | Mapping[str, Any] | PathLike[str] | None
 Catalogue = Literal["features", "miners", "metrics", "generators", "presets"]
@@ -120,6 +122,17 @@ class Client:
         """As `shaining.explain`."""
         log_id = stored_log(self._connection, log).id
         return self.start_study(kind=kind, log_id=log_id, **options).wait_or_cancel(progress)
+
+    def filter_log(
+        self, source: Any, masks: "Chosen", out: FilePath | None = None, **options: Any
+    ) -> "Filtered":
+        """As `shaining.filter_log`. A DataFrame is filtered here. A file may have to be the log `log_id`."""
+        from shaining.client.filtering import filter_remotely
+        from shaining.logs.filtering import filter_log
+
+        if isinstance(source, str | PathLike):
+            return filter_remotely(self._connection, source, masks, out, options)
+        return filter_log(source, masks, out, **options)
 
     def run_study(self, spec: Spec = None, *, progress: Reporting = True, **options: Any) -> RemoteStudy:
         """As `shaining.run_study`."""

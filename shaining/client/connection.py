@@ -1,14 +1,13 @@
 """Requests to one server: repeated where that may help, and with its refusals as errors."""
 
-import os
 import random
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
+from functools import partial
 from ipaddress import ip_address
 from itertools import count
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from time import sleep
 from typing import Any, Self, TypeVar
 from urllib.parse import quote
@@ -20,6 +19,7 @@ from pydantic_core import PydanticSerializationError, from_json, to_json
 
 from shaining.client.errors import ApiError, Refused, Unreachable
 from shaining.errors import InputError
+from shaining.files.packing import drafted
 
 Read = TypeVar("Read")
 FilePath = str | PathLike[str]
@@ -74,17 +74,9 @@ class Connection:
 
     def download(self, path: str, target: FilePath, **query: Any) -> Path:
         """The file is written whole or not at all."""
-        target = Path(target)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=target.parent, prefix=".") as folder:
-
-            def save(response: httpx.Response) -> None:
-                with Path(folder, "draft").open("wb") as file:
-                    file.writelines(response.iter_bytes())
-
-            self.send("GET", path, save, query)
-            os.replace(Path(folder, "draft"), target)
-        return target
+        with drafted(target) as draft:
+            self.send("GET", path, partial(save, draft), query)
+        return Path(target)
 
     def send(
         self,
@@ -195,6 +187,11 @@ def _plain(value: Any) -> Any:
 
 def _given(fields: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
+
+
+def save(path: Path, response: httpx.Response) -> None:
+    with path.open("wb") as file:
+        file.writelines(response.iter_bytes())
 
 
 def _json(response: httpx.Response) -> Any:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 import pandas as pd
 
@@ -39,6 +40,11 @@ def csv_chunks(frames: Iterable[pd.DataFrame] | pd.DataFrame) -> Iterator[str]:
             rows = frame.iloc[start : start + _ROWS_PER_CHUNK]
             safe = pd.concat([_protected(column) for _, column in rows.items()], axis=1)
             yield safe.to_csv(index=False, header=False, lineterminator="\r\n")
+
+
+def save_csv(frame: pd.DataFrame, path: Path) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        file.writelines(csv_chunks(frame))
 
 
 def _protected(column: pd.Series) -> pd.Series:

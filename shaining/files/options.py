@@ -8,6 +8,7 @@ from shaining.errors import LimitError
 from shaining.files.safe_xml import MAX_DEPTH
 
 Format = Literal["xes", "csv", "parquet", "xlsx", "dataframe"]
+Compression = Literal["gzip", "zip"]
 HEAD_ROWS = 100  # a table's header is among these
 
 
@@ -72,7 +73,7 @@ class Reading(BaseModel):
     """How a file was read, and what was left out: enough to check it, and to correct it with options."""
 
     format: Format
-    compression: Literal["gzip", "zip"] | None = None
+    compression: Compression | None = None
     encoding: str | None = None
     separator: str | None = None
     sheet: str | None = None

@@ -23,6 +23,16 @@ _CUT_OFF = {
 }
 
 
+class Position:
+    """Tells a callback of `stream_xml` at which byte its tag starts. Text counts as UTF-8."""
+
+    parser: expat.XMLParserType
+    skipped: int
+
+    def now(self) -> int:
+        return self.parser.CurrentByteIndex + self.skipped
+
+
 def local_name(tag: str) -> str:
     """The name without its namespace prefix."""
     return tag.rpartition(":")[2]
@@ -58,20 +68,24 @@ def stream_xml(
     start: Callable[[str, dict[str, str]], object],
     end: Callable[[str], object],
     text: Callable[[str], object] | None = None,
+    position: Position | None = None,
 ) -> None:
     """Call back for each tag. The callbacks keep the depth, and raise `too_deep`."""
     # Blank lines before the declaration are an error to XML, but harmless.
-    piece = stream.read(_PIECE).lstrip()
+    first = stream.read(_PIECE)
+    piece = first.lstrip()
     # An editor that saves as UTF-16 leaves the declaration as it was. Only UTF-16 has zero bytes.
     wide = isinstance(piece, bytes) and b"\0" in piece[:4]
     parser = expat.ParserCreate("UTF-16" if wide else None, intern=None)
     parser.StartElementHandler, parser.EndElementHandler, parser.CharacterDataHandler = start, end, text
     parser.StartDoctypeDeclHandler = _check_doctype
+    if position:
+        position.parser, position.skipped = parser, _size(first) - _size(piece)
     size = 0
     try:
         while piece:
             parser.Parse(piece, False)
-            size += len(piece.encode() if isinstance(piece, str) else piece)
+            size += _size(piece)
             if size - parser.CurrentByteIndex > MAX_TAG_BYTES:
                 raise LimitError(f"One XML tag is past the limit of {MAX_TAG_BYTES:,} bytes. Shorten it.")
             piece = stream.read(_PIECE)
@@ -88,6 +102,10 @@ def stream_xml(
         raise
     except (LookupError, ValueError) as error:
         raise InputError(f"The XML's declared encoding cannot be read ({error}). Save it as UTF-8.") from None
+
+
+def _size(piece: bytes | str) -> int:
+    return len(piece.encode() if isinstance(piece, str) else piece)
 
 
 def _check_doctype(name: str, system_id: str | None, public_id: str | None, has_subset: int) -> None:

@@ -19,6 +19,7 @@ from shaining.files.options import Format, Reading, ReadLimits
 _GZIP, _ZIP = b"\x1f\x8b", b"PK\x03\x04"
 _PIECE = 1 << 20
 _SPARE_LINES = 1000  # for a title, the header and empty rows
+_UNICODE_CODECS = "utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"
 _FOREIGN = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file. Save it as xlsx without a password",
     b"%PDF-": "a PDF document. Export the data as CSV",
@@ -51,6 +52,14 @@ class Source(NamedTuple):
             raise InputError(f"The encoding {encoding!r} is unknown. Set encoding, as in cp1252.") from None
         self.reading.encoding = name.removesuffix("-sig")
         return text
+
+    def byte_order(self) -> tuple[bytes, str]:
+        """After `text`: the byte order mark, if there is one, and a codec that neither adds nor drops it."""
+        name, head = self.reading.encoding or "utf-8", _head(self.stream)
+        for codec in _UNICODE_CODECS:
+            if codec.startswith(name) and head.startswith(mark := "\ufeff".encode(codec)):
+                return mark, codec
+        return b"", name
 
 
 @contextmanager

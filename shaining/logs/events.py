@@ -15,7 +15,7 @@ KINDS_PER_ACTIVITY = 20
 
 
 def to_log(events: Events, reading: Reading, limits: ReadLimits) -> Log:
-    kinds, codes, offsets = events
+    kinds, codes, offsets = events.kinds, events.codes, events.offsets
     if not len(codes):
         raise InputError("The log is empty: it has no events. Export it again with its data.")
     kinds = [(activity_name(name), transition) for name, transition in kinds]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from shaining.errors import InputError
 from shaining.files.options import Reading
@@ -20,6 +21,8 @@ class Events(NamedTuple):
     kinds: Sequence[tuple[str, str]]  # activity and lifecycle transition
     codes: Ints
     offsets: Ints
+    rows: Ints | None = None  # of a table: each event's row
+    ids: pa.Array | None = None  # of a table: each case's id
 
 
 class Stage(IntEnum):

@@ -15,6 +15,7 @@ from shaining.files.tables.table import ColumnsError
 from shaining.files.tables.typed import frame_table
 from shaining.files.unpacking import unpacked
 from shaining.logs.columns import is_log_header
+from shaining.logs.dates import ORDERS
 from shaining.logs.events import to_log
 from shaining.logs.log import Log
 from shaining.logs.table_reading import read_events
@@ -68,6 +69,17 @@ def read_options(given: Mapping[str, Any]) -> ReadOptions:
     except ValidationError as error:
         first = error.errors()[0]
         raise InputError(f"{first['loc'][0]}: {first['msg']}.") from None
+
+
+def options_of(reading: Reading) -> dict[str, str]:
+    """Those that state each choice of this reading."""
+    chosen = {key: str(value) for key in ReadOptions.model_fields if (value := getattr(reading, key))}
+    if reading.date_format not in ORDERS and "%" not in (reading.date_format or ""):
+        chosen.pop("date_format", None)  # it names a kind of time
+    absent = ["lifecycle_column"]
+    absent += ["time_column", "order_column"] if reading.format != "xes" else []
+    absent += ["header_row"] if reading.format in ("csv", "xlsx") else []
+    return dict.fromkeys(absent, "none") | chosen
 
 
 def _traces(source: Iterable[Any]) -> Iterator[Iterable[dict[str, str]]]:

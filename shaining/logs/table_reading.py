@@ -48,7 +48,7 @@ def read_events(table: Table, options: ReadOptions) -> Events:
     if others and not options.time_column:
         table.reading.notes.append(f"Not taken for the time of the events: {str(others[:10])[1:-1]}.")
 
-    offsets = np.concatenate([[0], np.cumsum(np.bincount(case.codes))])
+    offsets, rows = np.concatenate([[0], np.cumsum(np.bincount(case.codes))]), case.rows[order]
     for stage in (columns[name] for name in roles.lifecycles):
         if len(stage.texts) > _MAX_TRANSITIONS and not options.lifecycle_column:
             continue
@@ -56,13 +56,13 @@ def read_events(table: Table, options: ReadOptions) -> Events:
         table.limits.check("max_activities", len(pairs[0]) // KINDS_PER_ACTIVITY, "activities")
         transitions = stage.texts.to_pylist()
         kinds = [(activities[a], transitions[t]) for a, t in zip(*pairs, strict=True)]
-        events = Events(kinds, codes[order], offsets)
+        events = Events(kinds, codes[order], offsets, rows, case.texts)
         if is_lifecycle(events, stage.name, bool(options.lifecycle_column), table.reading):
             table.reading.lifecycle_column = stage.name
             # Where one column says complete throughout, another may tell the starts.
             if len(stage.texts) > 1 or stage.name == roles.lifecycles[-1]:
                 return events
-    return Events([(name, "") for name in activities], activity.codes[order], offsets)
+    return Events([(name, "") for name in activities], activity.codes[order], offsets, rows, case.texts)
 
 
 def _times_to_read(table: Table, case: str, found: list[Candidate], options: ReadOptions) -> list[Candidate]:

@@ -1,8 +1,9 @@
-"""One way into a table file of any format."""
+"""One way into a table file of any format, and one way to copy it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
+from typing import IO
 
 import pandas as pd
 
@@ -10,10 +11,11 @@ from shaining.errors import InputError
 from shaining.files.options import ReadLimits, ReadOptions
 from shaining.files.tables.rows import IsHeader
 from shaining.files.tables.table import Table
-from shaining.files.tables.text import text_table
-from shaining.files.tables.typed import frame_table, parquet_table
+from shaining.files.tables.text import copy_text, text_table
+from shaining.files.tables.typed import copy_parquet, frame_table, parquet_table
 from shaining.files.tables.workbook import workbook_table
 from shaining.files.unpacking import Source, unpacked
+from shaining.numerics.arrays import Ints
 
 
 def open_table(source: Source, options: ReadOptions, limits: ReadLimits, is_header: IsHeader) -> Table:
@@ -26,6 +28,20 @@ def open_table(source: Source, options: ReadOptions, limits: ReadLimits, is_head
         case "parquet":
             return parquet_table(source, limits)
     raise InputError("This file is XML or a web page, not a table. Give CSV, xlsx or Parquet.")
+
+
+def copy_table(source: Source, table: Table, without: Ints, out: IO[bytes]) -> None:
+    """The file of a table that has been read, but for the rows with these numbers."""
+    match source.reading.format:
+        case "csv":
+            copy_text(source, table, without, out)
+        case "xlsx":
+            # Late, since it loads openpyxl.
+            from shaining.files.tables.workbook_copying import copy_workbook
+
+            copy_workbook(source, without, out, table.limits)
+        case "parquet":
+            copy_parquet(source, without, out, table.limits)
 
 
 @contextmanager

@@ -76,6 +76,8 @@ class Table:
     has_header: bool = True
     # The numbers of the rows that were read so far and have fewer cells than the header.
     short_rows: MutableSequence[int] = field(default_factory=lambda: array("i"))
+    # Of a text file, likewise: a row's number for each of its lines but the first.
+    continued_rows: MutableSequence[int] = field(default_factory=lambda: array("i"))
     ends_in_row: bool = False  # the file has no line end after its last row
 
     @classmethod

@@ -3,16 +3,19 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, MutableSequence
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, compress, islice, repeat
 from typing import IO
+
+import numpy as np
 
 from shaining.errors import InputError, LimitError
 from shaining.files.options import HEAD_ROWS, ReadLimits, ReadOptions
 from shaining.files.tables.rows import IsHeader, find_start, rows_table
 from shaining.files.tables.table import Table
 from shaining.files.unpacking import Source, refuse_ocel
+from shaining.numerics.arrays import Ints
 
 SEPARATORS = ",;\t|"
 MAX_ROW_CHARACTERS = 2_000_000
@@ -36,11 +39,27 @@ def text_table(source: Source, options: ReadOptions, limits: ReadLimits, is_head
 
     def all_rows() -> Iterator[list[str]]:
         text.seek(0)
-        return _rows(text, separator)
+        return _rows(text, separator, table.continued_rows)
 
     table = rows_table(splits[separator], starts[separator], all_rows, source.reading, limits)
     table.ends_in_row = source.ends_in_line
     return table
+
+
+def copy_text(source: Source, table: Table, without: Ints, out: IO[bytes]) -> None:
+    """The bytes of a table that has been read, but for the rows with these numbers."""
+    n_lines = 1 + np.bincount(np.asarray(table.continued_rows), minlength=without.max(initial=0) + 1)
+    kept = np.ones(len(n_lines), bool)
+    kept[without] = False
+    mark, codec = source.byte_order()
+    # Where lines end as in ASCII, Latin-1 finds them too, and gives each byte back as it was.
+    codec = "latin-1" if "\r\n".encode(codec) == b"\r\n" else codec
+    source.stream.seek(len(mark))
+    out.write(mark)
+    lines, text = (io.TextIOWrapper(stream, codec, newline="") for stream in (source.stream, out))
+    text.writelines(compress(lines, chain(np.repeat(kept[1:], n_lines[1:]).tobytes(), repeat(True))))
+    lines.detach()
+    text.detach()
 
 
 def _separators(head: str, options: ReadOptions) -> str:
@@ -62,13 +81,15 @@ def _head_rows(head: str, separator: str) -> list[list[str]]:
     return rows
 
 
-def _rows(text: IO[str], separator: str) -> Iterator[list[str]]:
+def _rows(text: IO[str], separator: str, continued: MutableSequence[int]) -> Iterator[list[str]]:
     """Strictly, since an unclosed quote would otherwise swallow the rows after it."""
     size = number = 0
 
     def lines() -> Iterator[str]:
         nonlocal size
         while line := text.readline(MAX_ROW_CHARACTERS + 1):
+            if size:
+                continued.append(number + 1)
             size += len(line)
             if size > MAX_ROW_CHARACTERS:
                 raise LimitError(

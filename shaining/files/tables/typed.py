@@ -13,8 +13,10 @@ from shaining.errors import InputError
 from shaining.files.options import HEAD_ROWS, Reading, ReadLimits
 from shaining.files.tables.table import Batch, Table, spell
 from shaining.files.unpacking import Source
+from shaining.numerics.arrays import Ints
 
 _BATCH_ROWS = 262_144
+_BATCH_BYTES = 1 << 26
 _DELTA_ROWS = 4_096
 
 
@@ -58,9 +60,52 @@ def _record_batches(stream: IO[bytes], names: list[str], size: int) -> Iterator[
             done = max(done - len(batch), 0)
 
 
+def copy_parquet(source: Source, without: Ints, out: IO[bytes], limits: ReadLimits) -> None:
+    """The table with its schema and metadata, but for the rows with these numbers."""
+    with _arrow_errors():
+        file = pq.ParquetFile(source.stream)
+        int96 = [column.path for column in file.schema if column.physical_type == "INT96"]
+        file = pq.ParquetFile(source.stream, coerce_int96_timestamp_unit=_int96_unit(source.stream, int96))
+        first = next(file.iter_batches(HEAD_ROWS, use_threads=False))
+    n_rows = min(max(_BATCH_BYTES * len(first) // _cell_bytes(first), 1), _BATCH_ROWS)
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        with _arrow_errors():
+            yield from file.iter_batches(n_rows, use_threads=False)
+
+    gone, done, size = np.sort(without) - 1, 0, 0
+    with pq.ParquetWriter(out, file.schema_arrow, use_deprecated_int96_timestamps=bool(int96)) as writer:
+        for batch in batches():
+            size += _cell_bytes(batch)
+            limits.check("max_unpacked_bytes", size // 2, "unpacked bytes")
+            kept = np.ones(len(batch), bool)
+            kept[gone[slice(*np.searchsorted(gone, [done, done + len(batch)]))] - done] = False
+            writer.write_batch(batch.filter(kept))
+            done += len(batch)
+
+
+def _int96_unit(stream: IO[bytes], columns: list[str]) -> str:
+    """Spark's timestamps reach past the year 2262, where a count of nanoseconds would wrap around."""
+    fine, coarse = (
+        pq.ParquetFile(stream, coerce_int96_timestamp_unit=unit).read(columns, use_threads=False)
+        for unit in ("ns", "us")
+    )
+    return "ns" if fine.cast(coarse.schema, safe=False).equals(coarse) else "us"
+
+
+def _cell_bytes(batch: pa.RecordBatch) -> int:
+    """Without the dictionaries, which each batch has whole."""
+    return sum(getattr(column, "indices", column).nbytes for column in batch.columns)
+
+
+def with_named_index(frame: pd.DataFrame) -> pd.DataFrame:
+    """An index that has a name counts among the columns."""
+    is_named = any(name is not None and name not in frame.columns for name in frame.index.names)
+    return frame.reset_index(allow_duplicates=True) if is_named else frame
+
+
 def frame_table(frame: pd.DataFrame, limits: ReadLimits) -> Table:
-    if any(name is not None and name not in frame.columns for name in frame.index.names):
-        frame = frame.reset_index(allow_duplicates=True)
+    frame = with_named_index(frame)
 
     def batches(wanted: Sequence[int]) -> Iterator[Batch]:
         yield np.arange(1, len(frame) + 1), [_as_text(_from_pandas(frame.iloc[:, at])) for at in wanted]

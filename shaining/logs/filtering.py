@@ -1,0 +1,216 @@
+"""The user's own file or DataFrame, without what masks remove."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, ConfigDict, Field
+
+from shaining.errors import InputError
+from shaining.files.options import Reading, ReadLimits, ReadOptions
+from shaining.files.packing import compression_for, drafted, packed, refuse_own_input
+from shaining.files.tables.opening import copy_table, open_table
+from shaining.files.tables.typed import frame_table, with_named_index
+from shaining.files.unpacking import Source, unpacked
+from shaining.logs.columns import is_log_header
+from shaining.logs.events import to_log
+from shaining.logs.lifecycle import Events
+from shaining.logs.log import Log
+from shaining.logs.masks import Threshold, resolve_masks
+from shaining.logs.reading import options_of, read_log, read_options
+from shaining.logs.removal import Removal, removal
+from shaining.logs.table_reading import read_events
+from shaining.logs.xes_copying import copy_xes
+from shaining.logs.xes_reading import Layout, read_xes
+
+Chosen = str | Sequence[str] | Mapping[str, Threshold]
+REMOVED_COLUMNS = {
+    "case": object,
+    "position": int,
+    "outcome": object,
+    "masks": object,
+    "events": int,
+    "events_removed": int,
+}
+
+
+class FilterCounts(BaseModel):
+    """Events are those that count by the lifecycle."""
+
+    cases_kept: int
+    cases_removed: int
+    cases_shortened: int = Field(description="Those of the kept cases that lost events.")
+    events_kept: int
+    events_removed: int
+    notes: list[str] = Field(description="What to know about the filtered file.")
+
+
+class FilterSummary(FilterCounts):
+    masks: dict[str, Threshold]
+    digest: str = Field(description="Of the masked log.")
+    reading: Reading = Field(description="Of the original.", repr=False)
+
+
+class Filtered(FilterSummary):
+    """`removed` has a row per case that went or lost events. `frame` is what is left of a DataFrame."""
+
+    model_config = ConfigDict(arbitrary_types_allowed=True)
+
+    removed: pd.DataFrame = Field(exclude=True, repr=False)
+    frame: pd.DataFrame | None = Field(None, exclude=True, repr=False)
+
+    def __str__(self) -> str:
+        shortened = f" Kept cases that lost events: {self.cases_shortened:,}." if self.cases_shortened else ""
+        return (
+            f"Kept {self.cases_kept:,} of {self.cases_kept + self.cases_removed:,} cases and "
+            f"{self.events_kept:,} of {self.events_kept + self.events_removed:,} events.{shortened}"
+        )
+
+
+def filter_log(
+    source: Any,
+    masks: Chosen,
+    out: str | PathLike[str] | None = None,
+    *,
+    limits: ReadLimits | None = None,
+    **options: Any,
+) -> Filtered:
+    """Write a file to `out` without what the masks remove, or filter a DataFrame.
+
+    `options` are `ReadOptions`. A file without `out` is only read, for the counts and the removed cases.
+    """
+    chosen, limits = read_options(options), limits or ReadLimits()
+    if isinstance(source, str | PathLike):
+        name = Path(source).name
+        if out is None:
+            return filter_file(Path(source), masks, None, chosen, limits, (name, name))
+        refuse_own_input(source, out)
+        with drafted(out) as draft:
+            return filter_file(Path(source), masks, draft, chosen, limits, (name, Path(out).name))
+    if not isinstance(source, pd.DataFrame):
+        raise InputError(
+            f"A {type(source).__name__} cannot be filtered. Give the log's file, or a DataFrame, as "
+            "pm4py.convert_to_dataframe makes one."
+        )
+    if out is not None:
+        raise InputError(
+            "A DataFrame has no file to write again. Leave out `out`, and save the result's frame."
+        )
+    table = frame_table(source, limits)
+    events, reading = read_events(table, chosen), table.reading
+    plan, found = _plan(events, None, _resolved(masks), reading, limits)
+    assert events.rows is not None and reading.case_column
+    frame = source.take(np.delete(np.arange(len(source)), events.rows[~plan.events] - 1))
+    own_ids = with_named_index(source).iloc[:, reading.columns.index(reading.case_column)]
+    found.removed["case"] = own_ids.array[found.removed["position"].to_numpy() - 1]
+    found.frame = frame
+    found.notes += _reading_back(frame, plan.masked, chosen, reading, limits)
+    return found
+
+
+def _resolved(masks: Chosen) -> dict[str, Threshold]:
+    return resolve_masks([masks] if isinstance(masks, str) else masks)
+
+
+def filter_file(
+    path: Path,
+    masks: Chosen,
+    out: Path | None,
+    options: ReadOptions,
+    limits: ReadLimits,
+    names: tuple[str, str],
+    digest: str | None = None,
+) -> Filtered:
+    """`names` stand for those of `path` and `out`. A log that does not have the given `digest` is refused."""
+    chosen, (name, new_name) = _resolved(masks), names
+    with unpacked(path, limits, name) as source:
+        reading = source.reading
+        compression = compression_for(new_name, name, reading)
+        events, ids, copy = _read(source, options, limits)
+        plan, found = _plan(events, ids, chosen, reading, limits, digest)
+        if out:
+            member = source.stream.name if reading.compression == "zip" else Path(new_name).stem
+            with packed(out, compression, member) as stream:
+                copy(plan, stream)
+            found.notes += _reading_back(out, plan.masked, options, reading, limits)
+    return found
+
+
+def _read(
+    source: Source, options: ReadOptions, limits: ReadLimits
+) -> tuple[Events, list[str] | None, Callable[[Removal, IO[bytes]], None]]:
+    """The events, the ids of traces if it is XES, and the means to write what stays."""
+    if source.reading.format != "xes":
+        table = open_table(source, options, limits, partial(is_log_header, options=options))
+        events = read_events(table, options)
+        rows = np.asarray(events.rows)
+        return events, None, lambda plan, out: copy_table(source, table, rows[~plan.events], out)
+    layout, text = Layout(), source.text(options.encoding) if options.encoding else None
+    events = read_xes(text or source.stream, options, limits, source.reading, layout)
+
+    def copy(plan: Removal, out: IO[bytes]) -> None:
+        of_kept_traces = np.repeat(plan.cases, np.diff(events.offsets))
+        copy_xes(source, text, layout, ~plan.cases, of_kept_traces & ~plan.events, out)
+
+    return events, layout.ids, copy
+
+
+def _plan(
+    events: Events,
+    trace_ids: list[str] | None,
+    masks: dict[str, Threshold],
+    reading: Reading,
+    limits: ReadLimits,
+    digest: str | None = None,
+) -> tuple[Removal, Filtered]:
+    log = to_log(events, reading, limits)
+    if digest not in (None, log.id):
+        raise InputError(
+            f"Its traces ({log.n_cases:,} cases, {log.n_events:,} events) are not those of this log. "
+            "Send the file that was uploaded."
+        )
+    plan = removal(events, log, masks, bool(reading.lifecycle_column))
+    if not plan.masked.n_events:
+        raise InputError("These masks remove every event. Choose fewer, or change their thresholds.")
+    numbers = plan.removed.index.to_numpy()
+    if trace_ids is not None:
+        ids, positions = [trace_ids[number] for number in numbers], numbers + 1
+    else:
+        assert events.ids is not None and events.rows is not None
+        ids = events.ids.take(numbers).to_pylist()
+        positions = np.minimum.reduceat(events.rows, events.offsets[:-1])[numbers]
+    removed = pd.DataFrame({"case": np.array(ids, object), "position": positions}, numbers).join(plan.removed)
+    n_removed = log.n_cases - plan.masked.n_cases
+    return plan, Filtered(
+        masks=masks,
+        digest=plan.masked.id,
+        reading=reading,
+        cases_kept=plan.masked.n_cases,
+        cases_removed=n_removed,
+        cases_shortened=len(removed) - n_removed,
+        events_kept=plan.masked.n_events,
+        events_removed=log.n_events - plan.masked.n_events,
+        notes=plan.notes,
+        removed=removed.astype(REMOVED_COLUMNS).sort_values("position", ignore_index=True),
+    )
+
+
+def _reading_back(
+    copy: Path | pd.DataFrame, masked: Log, options: ReadOptions, reading: Reading, limits: ReadLimits
+) -> list[str]:
+    """A note, unless the copy reads as the masked log. The removed rows may have told how to read it."""
+    given = options.model_dump(exclude_none=True)
+    found = {key: value for key, value in options_of(reading).items() if key not in given}
+    likely = [{key: found[key]} for key in ("date_format", "encoding", "lifecycle_column") if key in found]
+    attempts: list[dict[str, str]] = [{}, *likely, found]
+    for more in attempts:
+        with suppress(InputError):
+            if read_log(copy, limits, **given, **more) == masked:
+                needed = ", ".join(f"{key}={value[:100]!r}" for key, value in more.items())
+                return [f"Read the filtered log with {needed}: what was removed told that."] if more else []
+    return ["Read again, the filtered log gives other traces: what was removed told how to read it."]
