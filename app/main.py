@@ -19,6 +19,7 @@ from app.routes import (
     catalogues,
     evaluations,
     external,
+    filtering,
     logs,
     models,
     operations,
@@ -64,6 +65,7 @@ def create_app(settings: Settings | None = None, database: Database | None = Non
     for module in (studies, results, external, logs, evaluations, models, selection, catalogues, operations):
         app.include_router(module.router)
     app.include_router(logs.extractions)
+    app.include_router(filtering.router)
     add_dashboard(app)
     answer_with_problems(app)
     complete_schema(app)
@@ -76,7 +78,7 @@ def create_app(settings: Settings | None = None, database: Database | None = Non
             allow_origins=settings.cors_origins,
             allow_methods=["*"],
             allow_headers=["*"],
-            expose_headers=["Location", "Content-Disposition", "Retry-After", "X-Request-ID"],
+            expose_headers=["Location", "Content-Disposition", "Retry-After", "X-Request-ID", "X-Filtered"],
         )
     app.add_middleware(Observer, registry=registry)
     return app

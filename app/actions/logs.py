@@ -19,7 +19,7 @@ from shaining.features import Feature, choose_features, find_feature
 from shaining.features.limited import feature_values
 from shaining.files.options import ReadOptions
 from shaining.logs import Log
-from shaining.logs.reading import read_file
+from shaining.logs.reading import options_of, read_file
 from shaining.specs.validation import Strict
 
 
@@ -34,6 +34,7 @@ def upload(service: Service, file: SentFile, options: ReadOptions, key: str | No
         log, how = service.workers.inputs.call(reading)
     summary = _counts(log) | {"reading": how.model_dump(mode="json")}
     upload_id = Attempt.of(key, log.id, file.name, summary).upload_id()
+    summary["options"] = options.model_dump(exclude_none=True)
     with service.database.write() as session:
         store_logs(session, {log.id: log})
         new = UploadRow(id=upload_id, digest=log.id, name=file.name, summary=summary)
@@ -53,6 +54,15 @@ def describe(service: Service, log_id: str) -> schemas.LogInfo:
             return _info(row)
     log = built(service, log_id)
     return schemas.LogInfo.model_validate({"id": log_id, "digest": log.id} | _counts(log))
+
+
+def upload_options(service: Service, log_id: str) -> dict[str, str]:
+    """Those that it was uploaded with. Earlier releases kept only the choices of the reading."""
+    with service.database.read() as session:
+        row = session.get(UploadRow, log_id)
+    if row and "options" not in row.summary and (reading := _info(row).reading):
+        return options_of(reading)
+    return row.summary.get("options", {}) if row else {}
 
 
 def delete(service: Service, log_id: str) -> None:

@@ -6,7 +6,7 @@ import warnings
 import typer
 
 import shaining
-from app.cli import catalogue, operating, single_log, studies
+from app.cli import catalogue, filtering, operating, single_log, studies
 from app.cli.terminal import note
 from app.errors import StartupError
 from shaining.errors import InputError
@@ -20,6 +20,7 @@ for _command in (
     single_log.evaluate,
     single_log.explain,
     single_log.features,
+    filtering.filter,
     catalogue.list_features,
     operating.backup,
 ):

@@ -89,14 +89,18 @@ def _about(
     id: str, cases: int, events: int, activities: int, variants: int, reading: "Reading"
 ) -> dict[str, Any]:
     """Says how the file was read before any work is done on it, so that a wrong column shows at once."""
+    note(f"Read {cases:,} cases, {events:,} events, {activities:,} activities and {variants:,} variants.")
+    note_reading(reading)
+    sizes = {"cases": cases, "events": events, "activities": activities, "variants": variants}
+    return {"id": id, **sizes, "reading": reading.model_dump(exclude={"preview"})}
+
+
+def note_reading(reading: "Reading") -> None:
     roles = "case_column", "activity_column", "classifier", "time_column", "order_column", "lifecycle_column"
     used = [f"{role.replace('_', ' ')} {value!r}" for role in roles if (value := getattr(reading, role))]
-    note(f"Read {cases:,} cases, {events:,} events, {activities:,} activities and {variants:,} variants.")
     for line in (
         *([f"Used {', '.join(used)}."] if used else []),
         *(f"Left out {n:,}: {reason}." for reason, n in reading.left_out.items()),
         *reading.notes,
     ):
         note(line)
-    sizes = {"cases": cases, "events": events, "activities": activities, "variants": variants}
-    return {"id": id, **sizes, "reading": reading.model_dump(exclude={"preview"})}

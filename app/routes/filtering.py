@@ -1,0 +1,87 @@
+"""The sender's own file, without what masks remove."""
+
+import json
+from collections.abc import Iterator
+from contextlib import ExitStack
+from functools import partial
+from typing import Annotated, Literal
+
+from fastapi import Depends, Form, Response
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+
+from app.actions import filtering
+from app.http.paging import download, offers
+from app.http.route import TheService, new_router
+from app.http.uploads import sent_file
+from app.routes.logs import LogUpload
+from shaining.errors import InputError
+from shaining.logs.filtering import FilterCounts, FilterSummary
+from shaining.logs.masks import MaskChoice
+from shaining.logs.reading import ReadOptions
+
+router = new_router("/v1/filter", "logs")
+_MASKS = TypeAdapter[MaskChoice](MaskChoice)
+
+
+class FilterUpload(LogUpload):
+    masks: str = Field(
+        description="JSON: a list of names, or an object of thresholds.", examples=['{"top_variants": 20}']
+    )
+    log_id: str | None = Field(None, description="A log that the file must be, and whose options it gets.")
+    answer: filtering.Answer = Field(
+        "file", description="`removed` is CSV, `summary` is JSON, and `zip` holds the summary and the file."
+    )
+    name: str | None = Field(None, description="Of the filtered file. Its ending says how that is packed.")
+
+
+class RemovedCase(BaseModel):
+    case: str
+    position: int = Field(description="The trace's number in XES, or the case's first row in a table.")
+    outcome: Literal["removed", "shortened"]
+    masks: str = Field(description="Those that did it, joined by commas.")
+    events: int
+    events_removed: int
+
+
+class FilterReport(FilterSummary):
+    removed: list[RemovedCase]
+
+
+def _until_sent() -> Iterator[ExitStack]:
+    with ExitStack() as stack:
+        yield stack
+
+
+@router.post(
+    "",
+    response_model=FilterReport,
+    responses=offers("application/octet-stream", "text/csv", "application/zip"),
+)
+def filter_log(
+    service: TheService,
+    form: Annotated[FilterUpload, Form(media_type="multipart/form-data")],
+    until_sent: Annotated[ExitStack, Depends(_until_sent)],
+) -> Response:
+    """The file in its own format without the removed cases and events, or their list. Nothing is kept.
+
+    The header `X-Filtered` has the counts and notes, as JSON.
+    """
+    try:
+        masks = _MASKS.validate_json(form.masks, strict=True)
+    except ValidationError:
+        raise InputError('masks: Give JSON, like ["repeats"] or {"top_variants": 20}.') from None
+    file = sent_file(form.file)
+    options = form.model_dump(include=set(ReadOptions.model_fields), exclude_none=True)
+    name = form.name or f"filtered-{file.name}"
+    summary, content = filtering.filtered(
+        service, file, masks, options, form.log_id, form.answer, name, until_sent
+    )
+    kinds = {
+        "file": (name, "application/octet-stream"),
+        "removed": ("removed.csv", "text/csv"),
+        "summary": ("summary.json", "application/json"),
+        "zip": ("filtered.zip", "application/zip"),
+    }
+    response = download(iter(partial(content.read, 1 << 20), b""), *kinds[form.answer])
+    response.headers["X-Filtered"] = json.dumps(summary.model_dump(include=set(FilterCounts.model_fields)))
+    return response

@@ -1,0 +1,88 @@
+"""Filtering over HTTP, and through the client."""
+
+import gzip
+import json
+import sqlite3
+from contextlib import closing
+
+import httpx
+import pandas as pd
+import pytest
+
+import shaining
+from tests.service.inputs import TRACES, table
+from tests.service.server import until
+
+ODD = "who;doing;pay\n=1+1;a;secret\n007;b;2\n7;b;3\n7;b;4\n8;b;5\n".encode("utf-16")
+COLUMNS = {"case_column": "who", "activity_column": "doing"}
+
+
+def post(server, content=ODD, **form):
+    form = {"masks": '{"top_variants": 1}'} | form
+    return server.http.post("/v1/filter", files={"file": ("my log.csv", content)}, data=form)
+
+
+def left_behind(server):
+    scratch = server.data_dir / "scratch"
+    held = [file.path for process in (server.process, *server.workers()) for file in process.open_files()]
+    return [*scratch.iterdir(), *(path for path in held if path.startswith(str(scratch)))]
+
+
+def test_an_upload_lends_its_options_and_refuses_another_file(server):
+    log_id = server.upload(ODD, **COLUMNS)["id"]
+    answer = post(server, log_id=log_id)
+    assert answer.content.decode("utf-16") == "who;doing;pay\n007;b;2\n8;b;5\n"
+    assert answer.headers["content-disposition"] == 'attachment; filename="filtered-my_log.csv"'
+    assert json.loads(answer.headers["x-filtered"])["cases_removed"] == 2
+    assert post(server, log_id=log_id, answer="removed").text.splitlines() == [
+        "case,position,outcome,masks,events,events_removed",
+        "'=1+1,2,removed,top_variants,1,1",
+        "7,4,removed,top_variants,2,2",
+    ]
+    for refused, status, words in [
+        (post(server, ODD + "9;b;6".encode("utf-16-le"), log_id=log_id), 422, "not those of this log"),
+        (post(server, log_id="absent"), 404, "no log"),
+        (post(server, masks="[" * 1000), 422, "Give JSON"),
+        (post(server, masks='["repeat"]'), 422, "Did you mean"),
+        (post(server), 422, "case_column"),
+        (post(server, b"<log>" + b"<a>" * 200), 413, "max_xml_depth"),
+    ]:
+        assert (refused.status_code, words in refused.json()["detail"]) == (status, True), refused.text
+    until(lambda: not left_behind(server), 10)
+
+
+def test_an_upload_of_an_earlier_release_is_read_as_it_was(server):
+    log_id = server.upload(ODD, **COLUMNS)["id"]
+    (database,) = server.data_dir.glob("*.db")
+    with closing(sqlite3.connect(database)) as connection, connection:
+        connection.execute(
+            "UPDATE upload SET summary = json_remove(summary, '$.options') WHERE id = ?", [log_id]
+        )
+    assert post(server, log_id=log_id, answer="summary").json()["cases_kept"] == 2
+
+
+def test_a_broken_connection_leaves_nothing_behind(server):
+    files = {"file": ("wide.csv", b"case,activity,text\n" + b"1,a,%b\n" % (b"x" * 100_000) * 300)}
+    with server.http.stream("POST", "/v1/filter", files=files, data={"masks": "[]"}) as answer:
+        assert answer.status_code == 200
+    until(lambda: not left_behind(server), 10)
+    files = {"file": ("long.gz", gzip.compress(b"<log>" + b"<trace/>" * 5_000_000, 1))}
+    with pytest.raises(httpx.ReadTimeout):
+        server.http.post("/v1/filter", files=files, data={"masks": "[]"}, timeout=0.5)
+    until(lambda: not left_behind(server), 10)
+
+
+@pytest.mark.parametrize("masks", [{"top_variants": 3, "repeats": True}, []])
+def test_the_client_gives_what_the_library_gives(client, tmp_path, masks):
+    (log := tmp_path / "log.csv").write_bytes(table(TRACES))
+    here, there = (
+        door.filter_log(log, masks, tmp_path / f"{name}.csv.gz", time_column="none")
+        for name, door in [("here", shaining), ("there", client)]
+    )
+    assert (tmp_path / "there.csv.gz").read_bytes() == (tmp_path / "here.csv.gz").read_bytes()
+    assert there.model_dump() == here.model_dump()
+    for found in (there, client.filter_log(log, masks)):
+        pd.testing.assert_frame_equal(found.removed, here.removed)
+    assert len(client.filter_log(pd.read_csv(log), masks).frame) == here.events_kept
+    with pytest.raises(shaining.InputError, match="never overwritten"):
+        client.filter_log(log, masks, log)
