@@ -53,11 +53,13 @@ export async function post(url, body, headers) {
   return (await send(url, { method: "POST", body: JSON.stringify(body), headers })).json();
 }
 
-export async function upload(url, fields) {
+export function postForm(url, fields) {
   const body = new FormData();
   Object.entries(fields).forEach((field) => body.append(...field));
-  return (await send(url, { method: "POST", body })).json();
+  return send(url, { method: "POST", body });
 }
+
+export const upload = async (url, fields) => (await postForm(url, fields)).json();
 
 /** A list with the items of all its pages. */
 export async function getAll(path, parameters) {

@@ -3,7 +3,7 @@ import { getBlob, search, storedKey } from "../api.js";
 import { h } from "../dom.js";
 import { busy } from "./controls.js";
 
-function save(blob, name) {
+export function save(blob, name) {
   const href = URL.createObjectURL(blob);
   h("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60000);

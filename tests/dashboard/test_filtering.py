@@ -1,0 +1,33 @@
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from tests.dashboard.browsing import MARKUP, as_file, fits_a_phone, press, visit
+from tests.service.inputs import table
+
+MOUNT = """async (given) => {
+    const { filteredLog } = await import("/dashboard/parts/filtered.js");
+    document.querySelector("main").replaceChildren(filteredLog(given));
+}"""
+
+
+def downloaded(page, button):
+    with page.expect_download() as started:
+        press(page, button)
+    return started.value.suggested_filename, Path(started.value.path()).read_bytes()
+
+
+def test_the_original_file_comes_back_filtered(page, server):
+    original = table(["ab", "ab", "ba"])
+    visit(page, server, "/logs")
+    page.evaluate(MOUNT, {"logId": server.upload(original)["id"], "masks": {"top_variants": 1}})
+    page.get_by_label("The original file").set_input_files(as_file(MARKUP[:20], table(["ab"])))
+    press(page, "Download the filtered log")
+    expect(page.get_by_role("alert").first).to_contain_text("are not those of this log")
+
+    page.get_by_label("The original file").set_input_files(as_file("May.csv", original))
+    assert downloaded(page, "Download the filtered log") == ("filtered-May.csv", table(["ab", "ab"]))
+    expect(page.locator("main")).to_contain_text("Kept 2 of 3 cases and 4 of 6 events.")
+    name, content = downloaded(page, "Download the removed cases")
+    assert (name, content.splitlines()[1]) == ("removed-May.csv", b"2,6,removed,top_variants,2,2")
+    assert fits_a_phone(page)
