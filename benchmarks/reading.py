@@ -32,7 +32,7 @@ class Cost(NamedTuple):
         return f"{self.seconds:6.2f} s {self.peak_mb:5.0f} MB (+{self.added_mb:.0f})"
 
 
-def _peak_mb() -> float:
+def peak_mb() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
@@ -42,13 +42,13 @@ def _read(path: Path, peer: bool) -> Cost:
     else:
         from shaining.errors import LimitError
         from shaining.logs.reading import read_file
-    before, start, n_events = _peak_mb(), time.process_time(), None
+    before, start, n_events = peak_mb(), time.process_time(), None
     if peer:
         n_events = sum(map(len, iterparse.apply(str(path), {"show_progress_bar": False})))
     else:
         with suppress(LimitError):
             n_events = read_file(path)[1].events_read
-    return Cost(time.process_time() - start, _peak_mb(), _peak_mb() - before, n_events)
+    return Cost(time.process_time() - start, peak_mb(), peak_mb() - before, n_events)
 
 
 def _write(path: Path, kind: str, n_events: int) -> None:
@@ -75,7 +75,7 @@ def _write(path: Path, kind: str, n_events: int) -> None:
     frame.to_csv(path, index=False, date_format=_DATE_FORMATS[kind])
 
 
-def _apart(function: Callable[..., Any], *arguments: Any) -> Any:
+def apart(function: Callable[..., Any], *arguments: Any) -> Any:
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()
 
@@ -86,7 +86,7 @@ def main() -> None:
     parser.add_argument("--events", type=int, default=3_000_000)
     arguments = parser.parse_args()
     if arguments.peer.is_file():
-        ours, theirs = _apart(_read, arguments.peer, False), _apart(_read, arguments.peer, True)
+        ours, theirs = apart(_read, arguments.peer, False), apart(_read, arguments.peer, True)
         assert ours.n_events == theirs.n_events
         print(f"{arguments.peer.name}: ours {ours}, pm4py's iterparse {theirs}")
         speed, memory = theirs.seconds / ours.seconds, ours.peak_mb / theirs.peak_mb
@@ -95,8 +95,8 @@ def main() -> None:
         path = Path(folder) / "log"
         for kind in ("XES", *_DATE_FORMATS):
             for n_events in (arguments.events // 10, arguments.events // 3, arguments.events):
-                _apart(_write, path, kind, n_events)
-                cost = _apart(_read, path, False)
+                apart(_write, path, kind, n_events)
+                cost = apart(_read, path, False)
                 print(
                     f"{kind:21}{cost.n_events:10,} events {cost} {1e6 * cost.seconds / n_events:5.1f} µs each"
                 )
@@ -106,7 +106,7 @@ def main() -> None:
             ("25 million CSV rows", b"case,activity\n", b"1,a\n", 100),
         ):
             path.write_bytes(gzip.compress(head) + gzip.compress(unit * (10**6 // len(unit))) * megabytes)
-            cost = _apart(_read, path, False)
+            cost = apart(_read, path, False)
             assert cost.n_events is None
             print(f"refusing a gzip of {name}: {cost}")
 
