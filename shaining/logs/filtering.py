@@ -28,6 +28,8 @@ from shaining.logs.table_reading import read_events
 from shaining.logs.xes_copying import copy_xes
 from shaining.logs.xes_reading import Layout, read_xes
 
+# The choices of a reading that few rows may decide.
+_OFTEN_LOST = ["date_format", "encoding", "lifecycle_column"]
 Chosen = str | Sequence[str] | Mapping[str, Threshold]
 REMOVED_COLUMNS = {
     "case": object,
@@ -206,9 +208,8 @@ def _reading_back(
     """A note, unless the copy reads as the masked log. The removed rows may have told how to read it."""
     given = options.model_dump(exclude_none=True)
     found = {key: value for key, value in options_of(reading).items() if key not in given}
-    likely = [{key: found[key]} for key in ("date_format", "encoding", "lifecycle_column") if key in found]
-    attempts: list[dict[str, str]] = [{}, *likely, found]
-    for more in attempts:
+    likely = [{key: found[key]} for key in _OFTEN_LOST if key in found]
+    for more in ({}, *likely, found):
         with suppress(InputError):
             if read_log(copy, limits, **given, **more) == masked:
                 needed = ", ".join(f"{key}={value[:100]!r}" for key, value in more.items())
