@@ -29,7 +29,7 @@ from shaining.logs.xes_copying import copy_xes
 from shaining.logs.xes_reading import Layout, read_xes
 
 # The choices of a reading that few rows may decide.
-_OFTEN_LOST = ["date_format", "encoding", "lifecycle_column"]
+_OFTEN_LOST = ["date_format", "encoding", "lifecycle_column", "case_column"]
 Chosen = str | Sequence[str] | Mapping[str, Threshold]
 REMOVED_COLUMNS = {
     "case": object,
@@ -151,7 +151,7 @@ def _read(
         table = open_table(source, options, limits, partial(is_log_header, options=options))
         events = read_events(table, options)
         rows = np.asarray(events.rows)
-        return events, None, lambda plan, out: copy_table(source, table, rows[~plan.events], out)
+        return events, None, lambda plan, out: copy_table(source, table, rows, plan.events, out)
     layout, text = Layout(), source.text(options.encoding) if options.encoding else None
     events = read_xes(text or source.stream, options, limits, source.reading, layout)
 
@@ -205,13 +205,14 @@ def _plan(
 def _reading_back(
     copy: Path | pd.DataFrame, masked: Log, options: ReadOptions, reading: Reading, limits: ReadLimits
 ) -> list[str]:
-    """A note, unless the copy reads as the masked log. The removed rows may have told how to read it."""
+    """A note, unless the copy reads as the masked log."""
     given = options.model_dump(exclude_none=True)
     found = {key: value for key, value in options_of(reading).items() if key not in given}
     likely = [{key: found[key]} for key in _OFTEN_LOST if key in found]
+    lost = "The filtered log lacks what showed how to read the original."
     for more in ({}, *likely, found):
         with suppress(InputError):
             if read_log(copy, limits, **given, **more) == masked:
                 needed = ", ".join(f"{key}={value[:100]!r}" for key, value in more.items())
-                return [f"Read the filtered log with {needed}: what was removed told that."] if more else []
-    return ["Read again, the filtered log gives other traces: what was removed told how to read it."]
+                return [f"{lost} Read it with {needed}."] if more else []
+    return [f"{lost} No options were found that read it as the masked log."]

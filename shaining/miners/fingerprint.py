@@ -67,7 +67,13 @@ class _Describer(cloudpickle.Pickler):
         steps = list(_steps(part.__code__))
         names = [step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")]
         imported = [self._package(step.argval) for step in steps if step.opname == "IMPORT_NAME"]
-        return [named, held, part.__code__, [_or_type(part.__globals__.get(name)) for name in names], imported]
+        return [
+            named,
+            held,
+            part.__code__,
+            [_or_type(part.__globals__.get(name)) for name in names],
+            imported,
+        ]
 
     def _package(self, module: str) -> Any:
         """An installed one by its date, and any other by its source."""

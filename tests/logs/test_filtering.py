@@ -198,14 +198,15 @@ def test_rows_without_a_case_stay_and_so_does_the_byte_order_mark(filtered):
     assert filtered("\ufeff3,b\n1,a\n2,a", "rare_variants", **columns)[0] == "\ufeff1,a\n2,a".encode()
 
 
-@pytest.mark.parametrize("int96", [False, True])
-def test_parquet_keeps_its_schema_and_values(filtered, int96):
+@pytest.mark.parametrize(("int96", "text"), [(False, pa.string_view()), (True, pa.string())])
+def test_parquet_keeps_its_schema_and_values(filtered, int96, text):
     columns = {
         "case": pa.array([7, 8, 9], pa.uint32()),
         "activity": pa.array(["a", "b", "a"]).dictionary_encode(),
         "until": pa.array([datetime(9999, 12, 31)] * 3, pa.timestamp("us")),
         "cost": [Decimal("1.50"), None, Decimal("2.25")],
         "items": [[{"n": 1}], None, []],
+        "who": pa.array(["Ann", "Bob", None], text),
         "blob": [b"\xff", b"", None],
     }
     table, file = pa.table(columns, metadata={"from": "SAP"}), io.BytesIO()
@@ -217,7 +218,7 @@ def test_parquet_keeps_its_schema_and_values(filtered, int96):
     )
     assert after.schema.equals(before.schema)
     assert after.schema_arrow.equals(before.schema_arrow, check_metadata=True)
-    assert after.read().to_pylist() == table.take([0, 2]).to_pylist()
+    assert after.read().to_pylist() == table.to_pylist()[::2]
 
 
 def test_the_packing_is_the_originals_unless_the_name_says_another(filtered):

@@ -98,15 +98,16 @@ def test_formulas_as_excel_saves_them_keep_their_values(filtered, workbook):
         f'<c r="B{n}" t="inlineStr"><is><t>{activity}</t></is></c></row>'
         for n, activity, first in [(2, "b", ' ref="A2:A4">N(A1)+1'), (3, "a", ">"), (4, "a", ">")]
     )
-    saved = parts(workbook(Log=[["case", "activity"]]))
+    rows += '<row r="5"><c r="C5"><f>SUM(A:A)</f><v>9</v></c></row>'
+    saved = parts(workbook(Log=[["case", "activity", "sum"]]))
     saved[SHEET] = saved[SHEET].replace("</sheetData>", f"{rows}</sheetData>")
     saved["xl/calcChain.xml"] = '<calcChain><c r="A4" i="1"/></calcChain>'
     listed = '<Override PartName="/xl/calcChain.xml" ContentType="text/xml"/></Types>'
     saved["[Content_Types].xml"] = saved["[Content_Types].xml"].replace("</Types>", listed)
     content, found = filtered(zipped(saved), "rare_variants")
-    for data_only, cases in [(False, [3, "=N(A2)+1"]), (True, [3, 4])]:
+    for data_only, cells in [(False, [3, "=N(A2)+1", "=SUM(A:A)"]), (True, [3, 4, None])]:
         sheet = openpyxl.load_workbook(io.BytesIO(content), data_only=data_only).active
-        assert [cell.value for cell in sheet["A"][1:]] == cases
+        assert [sheet[place].value for place in ("A2", "A3", "C4")] == cells
     assert "calcChain" not in str(parts(content))
     assert not found.notes
 
@@ -121,4 +122,4 @@ def test_formulas_as_excel_saves_them_keep_their_values(filtered, workbook):
     ],
 )
 def test_only_references_to_the_sheet_move(before, after):
-    assert DeletedRows("Log", [3, 4]).formula(before, on_sheet=True) == after
+    assert DeletedRows("Log", [3, 4], range(9)).formula(before, on_sheet=True) == after

@@ -15,7 +15,7 @@ from shaining.files.tables.text import copy_text, text_table
 from shaining.files.tables.typed import copy_parquet, frame_table, parquet_table
 from shaining.files.tables.workbook import workbook_table
 from shaining.files.unpacking import Source, unpacked
-from shaining.numerics.arrays import Ints
+from shaining.numerics.arrays import Bools, Ints
 
 
 def open_table(source: Source, options: ReadOptions, limits: ReadLimits, is_header: IsHeader) -> Table:
@@ -30,18 +30,18 @@ def open_table(source: Source, options: ReadOptions, limits: ReadLimits, is_head
     raise InputError("This file is XML or a web page, not a table. Give CSV, xlsx or Parquet.")
 
 
-def copy_table(source: Source, table: Table, without: Ints, out: IO[bytes]) -> None:
-    """The file of a table that has been read, but for the rows with these numbers."""
+def copy_table(source: Source, table: Table, rows: Ints, kept: Bools, out: IO[bytes]) -> None:
+    """The file of a table, but for those of the `rows` that were read which are not `kept`."""
     match source.reading.format:
         case "csv":
-            copy_text(source, table, without, out)
+            copy_text(source, table, rows[~kept], out)
         case "xlsx":
             # Late, since it loads openpyxl.
             from shaining.files.tables.workbook_copying import copy_workbook
 
-            copy_workbook(source, without, out, table.limits)
+            copy_workbook(source, rows, kept, out, table.limits)
         case "parquet":
-            copy_parquet(source, without, out, table.limits)
+            copy_parquet(source, rows[~kept], out, table.limits)
 
 
 @contextmanager

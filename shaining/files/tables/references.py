@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
 _CELL = r"\$?[A-Z]{1,3}\$?\d{1,7}"
-_AREA = rf"{_CELL}(?::{_CELL})?|\$?\d{{1,7}}:\$?\d{{1,7}}"
+_AREA = rf"{_CELL}(?::{_CELL})?|\$?\d{{1,7}}:\$?\d{{1,7}}|\$?[A-Z]{{1,3}}:\$?[A-Z]{{1,3}}"
 _QUOTED = r"'(?:[^']|''){1,400}'"
 _SHEET = rf"{_QUOTED}|(?:\[\d+\])?[\w.:]{{1,70}}"
 # Text, quoted names and a table's columns are matched too, so that nothing in them passes for a reference.
@@ -16,10 +16,10 @@ _NUMBER = re.compile(r"\d+")
 
 
 class DeletedRows:
-    """`rows` are sorted, and count from 1."""
+    """`rows` are sorted, and count from 1. `table` is the rows from the header to the last that was read."""
 
-    def __init__(self, sheet: str, rows: Sequence[int]) -> None:
-        self.sheet, self.rows = sheet, rows
+    def __init__(self, sheet: str, rows: Sequence[int], table: range) -> None:
+        self.sheet, self.rows, self.table = sheet, rows, table
 
     def row(self, number: int) -> int | None:
         """Its new number, unless it is deleted."""
@@ -34,17 +34,26 @@ class DeletedRows:
         """With `#REF!` for what is deleted. A rule is written for its first row, and moves on to the next."""
 
         def moved(match: re.Match[str]) -> str:
-            area, sheet = match["area"], match["sheet"]
-            name = sheet and (sheet[1:-1].replace("''", "'") if sheet[0] == "'" else sheet)
-            if not area or not (name.casefold() == self.sheet.casefold() if name else on_sheet):
+            if not (area := self._own_area(match, on_sheet)):
                 return match[0]
             moves_on = is_rule and not re.search(r"\$\d", area)
             return match[0].removesuffix(area) + (self._area(area, moves_on) or "#REF!")
 
         return _REFERENCE.sub(moved, text)
 
+    def has_range(self, formula: str, on_sheet: bool) -> bool:
+        """Whether it takes a range of the sheet's cells, or a column of some table."""
+        matches = _REFERENCE.finditer(formula)
+        return any(":" in self._own_area(m, on_sheet) or (m[0][0] == "[" and not m["area"]) for m in matches)
+
+    def _own_area(self, match: re.Match[str], on_sheet: bool) -> str:
+        sheet = match["sheet"]
+        name = sheet and (sheet[1:-1].replace("''", "'") if sheet[0] == "'" else sheet)
+        is_own = name.casefold() == self.sheet.casefold() if name else on_sheet
+        return match["area"] if is_own and match["area"] else ""
+
     def _area(self, area: str, moves_on: bool = False) -> str | None:
-        if not re.fullmatch(_AREA, area):
+        if not (re.fullmatch(_AREA, area) and _NUMBER.search(area)):
             return area
         numbers = sorted(map(int, _NUMBER.findall(area)))
         first = numbers[0] - bisect_left(self.rows, numbers[0])

@@ -13,7 +13,7 @@ from shaining.errors import InputError
 from shaining.files.options import HEAD_ROWS, Reading, ReadLimits
 from shaining.files.tables.table import Batch, Table, spell
 from shaining.files.unpacking import Source
-from shaining.numerics.arrays import Ints
+from shaining.numerics.arrays import Bools, Ints
 
 _BATCH_ROWS = 262_144
 _BATCH_BYTES = 1 << 26
@@ -80,8 +80,16 @@ def copy_parquet(source: Source, without: Ints, out: IO[bytes], limits: ReadLimi
             limits.check("max_unpacked_bytes", size // 2, "unpacked bytes")
             kept = np.ones(len(batch), bool)
             kept[gone[slice(*np.searchsorted(gone, [done, done + len(batch)]))] - done] = False
-            writer.write_batch(batch.filter(kept))
+            writer.write_batch(_filtered(batch, kept))
             done += len(batch)
+
+
+def _filtered(batch: pa.RecordBatch, kept: Bools) -> pa.RecordBatch:
+    try:
+        return batch.filter(kept)
+    except pa.ArrowNotImplementedError:  # for views of strings, as Polars has them
+        runs = np.flatnonzero(np.diff(kept, prepend=False, append=False)).reshape(-1, 2).tolist()
+        return pa.concat_batches([batch[:0], *(batch[start:stop] for start, stop in runs)])
 
 
 def _int96_unit(stream: IO[bytes], columns: list[str]) -> str:

@@ -19,7 +19,7 @@ from shaining.files.options import ReadLimits
 from shaining.files.safe_xml import local_name, parse_xml, stream_xml, too_deep
 from shaining.files.tables.references import DeletedRows
 from shaining.files.unpacking import Source, open_zip
-from shaining.numerics.arrays import Ints
+from shaining.numerics.arrays import Bools, Ints
 
 _BOOK = "xl/workbook.xml"
 _DECLARATION = b'<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'
@@ -35,7 +35,7 @@ _RULES = "formula", "formula1", "formula2", "calculatedColumnFormula", "totalsRo
 _ROWS = "\0"  # stands for a sheet's rows, and is in no XML
 
 
-def copy_workbook(source: Source, without: Ints, out: IO[bytes], limits: ReadLimits) -> None:
+def copy_workbook(source: Source, rows: Ints, kept: Bools, out: IO[bytes], limits: ReadLimits) -> None:
     """The rows below move up, and what refers to them follows, as when a spreadsheet deletes rows."""
     archive, name = open_zip(source.stream, limits), source.reading.sheet or ""
     parts = {part.filename.replace("\\", "/").lower(): part for part in archive.infolist()}
@@ -58,7 +58,8 @@ def copy_workbook(source: Source, without: Ints, out: IO[bytes], limits: ReadLim
     if sheet is None:
         raise InputError("The workbook does not say where its sheet is. Open it and save it again as xlsx.")
     own = {sheet, *(path for link, path in related(sheet) if link.get("Type", "").endswith(_OF_SHEET))}
-    deleted, packed = DeletedRows(name, np.sort(without).tolist()), io.BytesIO()
+    table = range(source.reading.header_row or rows.min(), rows.max() + 1)
+    deleted, packed = DeletedRows(name, np.sort(rows[~kept]).tolist(), table), io.BytesIO()
     with zipfile.ZipFile(packed, "w") as copy:
         for path, part in parts.items():
             if path.endswith(_CHAIN):
@@ -92,7 +93,7 @@ class _Editor:
 
     def edited(self, content: bytes, path: str) -> list[bytes] | None:
         """None if it stays as it is."""
-        if not content or ("sheets/" in path and not self.is_own and b"!" not in content):
+        if not content or ("sheets/" in path and not self.is_own and not re.search(rb"[!\[]", content)):
             return None
         if path.endswith(".vml"):
             content = content.replace(b"<br>", b"<br/>")  # Excel leaves these open
@@ -143,7 +144,7 @@ class _Editor:
         if is_shared:
             # Its cells no longer differ by their place alone, so each gets a formula of its own.
             text, origin = self.shared.get(formula.get("si"), ("", ""))
-            if not self.is_own and "!" not in text:
+            if not self.is_own and not re.search(r"[!\[]", text):
                 return
             text = _translated(text, origin, place)
             formula.attrib = {key: value for key, value in formula.items() if key not in ("t", "si", "ref")}
@@ -154,6 +155,15 @@ class _Editor:
         is_broken = formula.text.count("#REF!") > text.count("#REF!")
         if (is_shared and not text) or (is_broken and any(value.text for value in cell[1:])):
             del cell[0]
+        elif self.deleted.rows and self.deleted.has_range(text, self.is_own):
+            self._forget_value(cell)
+
+    def _forget_value(self, cell: Element) -> None:
+        """A sum of the old rows is wrong, and only Excel would mend it. The table needs its values."""
+        if not (self.is_own and self.number in self.deleted.table):
+            del cell[1:]
+            cell.attrib.pop("t", None)
+            self.changed = True
 
     def _stays(self, element: Element) -> bool:
         """Edits all but the rows. What is only about deleted cells goes, as does a list left empty."""
