@@ -83,7 +83,7 @@ class Study(Job):
     awaiting: dict[str, int] = Field(description="How many logs each external miner owed when it last ran.")
     read_only: bool
     provenance: dict[str, Any] = Field(
-        description="What made a shipped study, or the study that this one copies."
+        description="The `versions` that made it, and any `later_versions` that measured a part of it."
     )
 
 

@@ -2,12 +2,8 @@
 
 import json
 import os
-import platform
-import shlex
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any, get_args
@@ -22,6 +18,7 @@ from shaining.analyses.stored import check_summaries
 from shaining.errors import InputError
 from shaining.logs import Log
 from shaining.specs.kinds import read_spec
+from shaining.specs.provenance import made_here
 from shaining.specs.sample import LogSource, Origin, Recipe, Sample, SampledLog
 from shaining.specs.study import CAUSE_CODES, MEASURED, Study, Utilities
 from shaining.studies.format_1 import upgraded_spec
@@ -30,7 +27,6 @@ FORMAT, VERSION = "shaining-study", 2
 PAPER, REAL_LIFE = (
     Path(__file__).resolve().parent / "data" / name for name in ("paper.zip", "real-life.zip")
 )
-_PACKAGES = "shaining", "pm4py", "feeed", "gedi", "numpy", "scipy", "numba", "highspy"
 _SOURCES: dict[str, type[Log] | type[Recipe]] = {"log": Log, "recipe": Recipe}
 
 
@@ -58,7 +54,7 @@ def write_archive(
     header = {
         "format": FORMAT,
         "version": VERSION,
-        "provenance": {**(study.provenance or _provenance()), **(provenance or {})},
+        "provenance": {**(study.provenance or made_here()), **(provenance or {})},
         "spec": study.spec.model_dump(mode="json"),
     }
     logs = {
@@ -209,9 +205,3 @@ def _entry(name: str) -> ZipInfo:
     entry = ZipInfo(name)
     entry.compress_type = ZIP_DEFLATED
     return entry
-
-
-def _provenance() -> dict[str, Any]:
-    # Options can hold keys and private paths, and archives get shared. A caller that knows better says so.
-    versions = {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
-    return {"command": shlex.quote(Path(sys.argv[0]).name), "versions": versions}

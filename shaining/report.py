@@ -17,12 +17,14 @@ from jinja2 import Environment, StrictUndefined
 from shaining import __version__
 from shaining.analyses import ANALYSES, Results
 from shaining.analyses.explanation import explanation
+from shaining.analyses.names import feature_name, in_plain_names, metric_name, miner_name
 from shaining.analyses.stored import STORED
 from shaining.execution import Executor, calling
 from shaining.features import FEATURES
 from shaining.files.csv_export import csv_chunks
+from shaining.method import describe_method
 from shaining.metrics import METRICS
-from shaining.plots import MEDIA_TYPES, figure_of, figures_for, render, render_formats
+from shaining.plots import draw, figure_of, figures_for, render
 from shaining.specs.spec import Baseline
 
 _Drawings = dict[str, dict[str, bytes]]  # by figure and format
@@ -77,7 +79,8 @@ def _drawings(results: Results, baseline: Baseline | None, executor: Executor | 
 
 
 def _draw(results: Results, names: list[str], baseline: Baseline | None) -> _Drawings:
-    return {name: dict(render_formats(results, name, MEDIA_TYPES, baseline=baseline)) for name in names}
+    figures = ((name, draw(results, name, baseline=baseline)) for name in names)
+    return {name: {format: figure.encoded(format) for format in ("svg", "png")} for name, figure in figures}
 
 
 def _load_plots() -> None:
@@ -95,14 +98,16 @@ def _page(results: Results, baseline: Baseline | None, svgs: Mapping[str, bytes]
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters["cell"] = _cell
+    environment.filters |= {
+        "cell": _cell,
+        "miner": miner_name,
+        "metric": metric_name,
+        "feature": partial(feature_name, spec=spec),
+        "plainly": partial(in_plain_names, spec=spec),
+    }
     template = environment.from_string(files("shaining").joinpath("report.html").read_text("utf-8"))
     # The waterfall shows the table of the importance bars, and the beeswarm's is too long for a page.
-    tables = {
-        name: results.page(name, _SHOWN_ROWS, baseline=baseline)
-        for name in svgs
-        if name in ANALYSES and ANALYSES[name].summary
-    }
+    tables = {name: results.page(name, _SHOWN_ROWS, baseline=baseline) for name in svgs if name in ANALYSES}
     return template.render(
         spec=spec,
         n_logs=len(study.sample.logs),
@@ -119,6 +124,7 @@ def _page(results: Results, baseline: Baseline | None, svgs: Mapping[str, bytes]
         ],
         stored=json.dumps(spec.model_dump(mode="json"), indent=2, ensure_ascii=False),
         provenance=json.dumps(study.provenance, indent=2, ensure_ascii=False) if study.provenance else None,
+        method=describe_method(study),
         version=__version__,
     )
 
@@ -139,6 +145,8 @@ def _findings(results: Results, baseline: Baseline | None) -> list[dict[str, Any
 
 
 def _cell(value: Any) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{key}: {n:,}" for key, n in value.items()) or "–"
     if isinstance(value, list):
         return ", ".join(map(str, value))
     if isinstance(value, bool):

@@ -6,7 +6,7 @@ import warnings
 import typer
 
 import shaining
-from app.cli import catalogue, filtering, operating, single_log, studies
+from app.cli import catalogue, filtering, operating, showing, single_log, studies
 from app.cli.terminal import note
 from app.errors import StartupError
 from shaining.errors import InputError
@@ -21,6 +21,9 @@ for _command in (
     single_log.explain,
     single_log.features,
     filtering.filter,
+    showing.table,
+    showing.figure,
+    showing.method,
     catalogue.list_features,
     operating.backup,
 ):

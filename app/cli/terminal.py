@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from math import isnan
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -27,10 +28,11 @@ def say(text: str = "") -> None:
     print(plain(text))
 
 
-def print_json(content: Any) -> None:
+def print_json(content: Any, out: Path | None = None) -> None:
     from pydantic_core import to_jsonable_python
 
-    print(json.dumps(to_jsonable_python(content), indent=2, allow_nan=False))
+    text = json.dumps(to_jsonable_python(content), indent=2, allow_nan=False)
+    out.write_text(text + "\n") if out else print(text)
 
 
 def cell(value: Any, signed: bool = False) -> str:

@@ -1,11 +1,14 @@
 """The dashboard: static files that use the public API and hold no data, so they need no key."""
 
+import json
 import mimetypes
 from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
+
+from shaining.analyses import names
 
 _PREFIX = "/dashboard"
 _HEADERS = {
@@ -24,6 +27,15 @@ class _Files(StaticFiles):
         return response
 
 
+# The library's names and colours, as a module.
+_SHARED = ("FEATURE_NAMES", "METRIC_NAMES", "MINER_NAMES", "CAUSE_NAMES", "COLOURS", "MINUS")
+_NAMES = "".join(f"export const {name} = {json.dumps(getattr(names, name))};\n" for name in _SHARED)
+
+
+async def _names(request: Request) -> Response:
+    return Response(_NAMES, headers=_HEADERS, media_type="text/javascript")
+
+
 def is_dashboard(path: str) -> bool:
     return path == "/" or path.startswith(f"{_PREFIX}/")
 
@@ -37,4 +49,5 @@ def add_dashboard(app: FastAPI) -> None:
         return await files.get_response("index.html", request.scope)
 
     app.add_route("/", page, include_in_schema=False)
+    app.add_route(f"{_PREFIX}/names.js", _names, include_in_schema=False)
     app.mount(_PREFIX, files)

@@ -2,13 +2,17 @@
 
 from collections.abc import Mapping
 from functools import partial
+from typing import Any
+
+from sqlmodel import Session
 
 from app.jobs.journal import Journal
 from app.storage.logs import find_log
 from app.storage.samples import PackedSample, store_sample
-from app.storage.studies import drop_outdated, load_study, spec_of, store_measured
+from app.storage.studies import COMMAND, drop_outdated, load_study, spec_of, store_measured
 from app.storage.tables import CheckpointRow, JobRow, SampleRow
 from shaining.execution import Cancelled
+from shaining.specs.provenance import made_here
 from shaining.specs.sample import LogSource, Sample
 from shaining.specs.spec import StudySpec
 from shaining.specs.study import Study
@@ -47,7 +51,20 @@ class DatabaseStore:
         self._journal.add(lambda session: session.merge(row), replaces="checkpoint")
 
     def save_sample(self, sample: Sample) -> None:
-        self._journal.commit(partial(store_sample, key=self._key, sample=PackedSample.of(sample)))
+        packed = PackedSample.of(sample)
+
+        def store(session: Session) -> None:
+            store_sample(session, self._key, packed)
+            self._store_provenance(made_here(COMMAND), session)
+
+        self._journal.commit(store)
+
+    def save_provenance(self, provenance: dict[str, Any]) -> None:
+        self._journal.commit(partial(self._store_provenance, provenance))
+
+    def _store_provenance(self, provenance: dict[str, Any], session: Session) -> None:
+        job = session.get_one(JobRow, self._key)
+        job.summary = job.summary | {"provenance": provenance}
 
     def save_measured(self, measured: Measured) -> None:
         self._journal.add(partial(store_measured, self._key, self._spec, measured))

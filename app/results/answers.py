@@ -168,8 +168,8 @@ class Answers:
         return result
 
     async def _summary_table(self, study: OpenStudy, name: str, filters: Filters) -> FilteredTable | None:
-        """None for a long table, and for a summary that is too large to hold here."""
-        if ANALYSES[name].listing:
+        """None for a long table, one of differences, and a summary that is too large to hold here."""
+        if ANALYSES[name].listing or filters.get("versus"):
             return None
         baseline = filters.get("baseline") or study.spec.baseline
         key = study.source, baseline, name

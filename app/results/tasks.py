@@ -24,6 +24,7 @@ from shaining.generators import build_log
 from shaining.logs import Log
 from shaining.logs.xes import write_xes
 from shaining.plots import render
+from shaining.plots.layout import FigureOptions
 from shaining.report import html_report
 from shaining.specs.spec import Baseline, StudySpec
 from shaining.studies.external import log_sources, zipped
@@ -58,8 +59,16 @@ def export(source: Source, name: str, filters: Filters) -> Iterator[Any]:
     return csv_steps(results_of(source).filtered(name, **filters))
 
 
-def figure(source: Source, name: str, format: str, filters: Filters) -> bytes:
-    return render(results_of(source), name, format, **filters)
+def latex(source: Source, name: str, filters: Filters) -> bytes:
+    return results_of(source).latex(name, **filters).encode()
+
+
+def figure(source: Source, name: str, format: str, options: FigureOptions) -> bytes:
+    return bytes(render(results_of(source), name, format, **options))
+
+
+def method(source: Source, format: str) -> bytes:
+    return results_of(source).method(format).encode()
 
 
 def report(source: Source, baseline: Baseline | None) -> bytes:
@@ -70,8 +79,11 @@ def lookup(source: Source, values: Mapping[str, float | None], filters: Filters)
     return to_json(results_of(source).lookup(values, **filters))
 
 
-def explain(source: Source) -> bytes:
-    return to_json(explanation(results_of(source)))
+def explain(source: Source, versus: str | None) -> bytes:
+    results, _ = results_of(source).compared({"versus": versus})
+    found = explanation(results)
+    found.notes[:0] = results.versus_notes({})
+    return to_json(found)
 
 
 def borrowed(source: Source, name: str, spec: StudySpec, log: Log) -> FinishedStudy:
@@ -85,8 +97,7 @@ def prepare_lookups(source: Source) -> None:
 def archive(source: Source, with_summaries: bool) -> Iterator[Any]:
     """No headers, and then its pieces."""
     results, file = results_of(source), BytesIO()
-    made_by = None if results.study.provenance else {"command": "POST /v1/studies"}
-    write_archive(results.study, file, made_by, results.summaries() if with_summaries else {})
+    write_archive(results.study, file, None, results.summaries() if with_summaries else {})
     file.seek(0)
     yield {}
     yield from iter(partial(file.read, _PIECE_BYTES), b"")

@@ -1,30 +1,32 @@
 """What a study says: a route for each of the library's tables, and its figures, report and archive."""
 
-from typing import Annotated, Any, Self, cast
+from typing import Annotated, Any, Literal, Self, cast
 
 from fastapi import Body, Query, Response
 from fastapi import Path as PathParameter
 from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, PlainTextResponse
 from pydantic import BaseModel, Field, create_model, model_validator
 
 from app import schemas
 from app.actions import studies
-from app.http.paging import Paged, Paging, inert, offers, page_of, streamed
+from app.http.paging import Paged, Paging, attachment, inert, offers, page_of, streamed
 from app.http.route import TheService, new_router
 from app.results import tasks
 from app.routes import examples
-from shaining import analyses
+from shaining import analyses, latex, method
 from shaining.analyses import ANALYSES, Analysis
 from shaining.analyses.catalogue import COMMON_FILTERS
 from shaining.analyses.explanation import Explanation
 from shaining.analyses.rows import Lookup
 from shaining.limits import MAX_FEATURES
 from shaining.plots import FIGURES, MEDIA_TYPES, Format, figure_of, figures_for
+from shaining.plots.layout import Layout
 from shaining.specs.spec import Baseline
 from shaining.specs.validation import Id, Strict
 
 router = new_router("/v1/studies", "results")
+_LATEX = "application/x-latex"
 
 
 def _query(filters: tuple[str, ...], base: type[BaseModel] = Strict) -> Any:
@@ -44,15 +46,26 @@ def _json(content: bytes) -> Response:
     return Response(content, media_type="application/json")
 
 
+class _PrintablePaging(Paging):
+    format: Literal["json", "csv", "latex"] = Field(  # type: ignore[assignment]
+        "json", description="CSV and LaTeX have all the items, in no pages."
+    )
+
+
 def _add_table(name: str, analysis: Analysis) -> None:
+    paging, forms = (_PrintablePaging, [_LATEX]) if name in latex.TABLES else (Paging, [])
+
     @router.get(
         f"/{{id}}/{name}",
         name=f"get_{name}" if name != "logs" else "get_study_logs",
         description=analysis.description,
         response_model=schemas.Table[analysis.row],  # type: ignore[name-defined]
-        responses=offers("text/csv"),
+        responses=offers("text/csv", *forms),
     )
-    async def get_table(service: TheService, id: str, query: _query(analysis.filters, Paging)) -> Response:  # type: ignore[valid-type]
+    async def get_table(service: TheService, id: str, query: _query(analysis.filters, paging)) -> Response:  # type: ignore[valid-type]
+        if query.format == "latex":
+            text = await service.answers.analysis(id, tasks.latex, name, _filters(query))
+            return Response(text, headers=attachment(f"{id}-{name}.tex"), media_type=_LATEX)
         if query.format == "csv":
             pieces = await service.answers.export(id, name, _filters(query))
             return await streamed(pieces, f"{id}-{name}.csv", "text/csv")
@@ -73,7 +86,7 @@ class FigureInfo(schemas.Answer):
     url: str
 
 
-class _Drawing(BaseModel):
+class _Drawing(Layout):
     format: Format = "svg"
 
 
@@ -99,8 +112,12 @@ async def draw_figure(
     query: FigureQuery,  # type: ignore[valid-type]
 ) -> Response:
     """It takes the filters of its table. Where there is nothing to draw, the picture says why."""
-    format = cast(_Drawing, query).format
-    picture = await service.answers.analysis(id, tasks.figure, name, format, _filters(query))
+    drawing = cast(_Drawing, query)
+    format, options = drawing.format, _filters(query) | drawing.model_dump(include=set(Layout.model_fields))
+    picture = await service.answers.analysis(id, tasks.figure, name, format, options)
+    if format == "pdf":
+        # A browser shows no PDF in a sandbox.
+        return Response(picture, headers=attachment(f"{id}-{name}.pdf"), media_type=MEDIA_TYPES[format])
     return inert(picture, MEDIA_TYPES[format])
 
 
@@ -135,9 +152,15 @@ async def look_up(
 
 
 @router.get("/{id}/explanation", response_model=Explanation)
-async def get_explanation(service: TheService, id: str) -> Response:
+async def get_explanation(service: TheService, id: str, query: _query(("versus",))) -> Response:  # type: ignore[valid-type]
     """For a study of kind `features` or `masks`: the log's own metrics, and what each player adds."""
-    return _json(await service.answers.quick(id, tasks.explain))
+    return _json(await service.answers.quick(id, tasks.explain, query.versus or None))
+
+
+@router.get("/{id}/method", response_class=PlainTextResponse)
+async def get_method(service: TheService, id: str, format: method.Format = "text") -> Response:
+    """How the study was made, with its seed and versions, as a paragraph for a paper."""
+    return inert(await service.answers.quick(id, tasks.method, format), "text/plain")
 
 
 @router.get("/{id}/errors", response_model=schemas.Items[schemas.Failure], responses=offers("text/csv"))

@@ -10,7 +10,7 @@ from sqlmodel import Session, col, select
 
 from app.storage.packing import packed, unpacked
 from app.storage.tables import JobRow, SummaryRow, UtilityRow
-from shaining.analyses.stored import STORED, SUMMARY_VERSION
+from shaining.analyses.stored import STORED, VERSIONS
 from shaining.specs.spec import Baseline, StudySpec
 from shaining.specs.study import Study, Utilities
 
@@ -65,15 +65,17 @@ def load_utilities(session: Session, key: int, spec: StudySpec) -> Utilities | N
 
 def store_summaries(session: Session, key: int, summaries: Summaries) -> None:
     for (baseline, name), content in summaries.items():
-        row = {"job": key, "baseline": baseline, "name": name, "version": SUMMARY_VERSION}
+        row = {"job": key, "baseline": baseline, "name": name, "version": VERSIONS[name]}
         session.connection().execute(_REPLACE_SUMMARY, row | {"content": zlib.compress(content, 1)})
 
 
 def load_summaries(
     session: Session, key: int, baseline: Baseline | None = None, names: Sequence[str] = STORED
 ) -> Summaries:
-    wanted = (
-        select(SummaryRow).filter_by(job=key, version=SUMMARY_VERSION).where(col(SummaryRow.name).in_(names))
-    )
+    wanted = select(SummaryRow).filter_by(job=key).where(col(SummaryRow.name).in_(names))
     rows = session.exec(wanted.filter_by(baseline=baseline) if baseline else wanted)
-    return {(cast(Baseline, row.baseline), row.name): zlib.decompress(row.content) for row in rows}
+    return {
+        (cast(Baseline, row.baseline), row.name): zlib.decompress(row.content)
+        for row in rows
+        if row.version == VERSIONS[row.name]
+    }

@@ -35,6 +35,7 @@ _RECORDED = "SELECT position, miner, metric, state, coalesce(value, 0) FROM meas
 _FAILURES = """
     SELECT position, miner, metric, state, value, error FROM measurement
     WHERE job = ? AND error IS NOT NULL"""
+COMMAND = "POST /v1/studies"
 _CELLS_AT_ONCE = 100_000
 _CELL = np.dtype([("log", "i4"), ("miner", "i4"), ("metric", "i4"), ("state", "i1"), ("value", "f8")])
 
@@ -123,7 +124,8 @@ def load_study(session: Session, job: JobRow) -> Study:
     """What is stored so far. Until generation ends, that is a study without logs."""
     row = session.get(SampleRow, job.key)
     study = Study.unmeasured(spec_of(job), load_sample(session, row) if row else Sample())
-    study.provenance = job.summary.get("provenance", {})
+    # An earlier release noted no versions, and those of today would be the wrong ones.
+    study.provenance = {"command": COMMAND} | job.summary.get("provenance", {})
     if not study.spec.has_logs:
         study.reported = load_utilities(session, job.key, study.spec)
     if row and row.values and row.states:

@@ -66,6 +66,7 @@ def borrowed_study(spec: StudySpec, log: Log, shipped: Results, name: str) -> St
         "search_draws": 0,
     }
     study = Study.unmeasured(spec.model_copy(update=own), sample)
+    study.provenance = theirs.provenance
     miners = [theirs.spec.labels.index(labels[label]) for label in spec.labels]
     cells = np.ix_(
         logs, np.array(miners), np.array([theirs.spec.metrics.index(name) for name in spec.metrics])

@@ -7,6 +7,7 @@ import pandas as pd
 
 from shaining.analyses import (
     correlations,
+    differences,
     feasibility,
     importance,
     listings,
@@ -18,7 +19,8 @@ from shaining.analyses import (
 from shaining.analyses.attribution import Attribution
 from shaining.analyses.query import RowFilter
 
-COMMON_FILTERS = ("baseline", "miner", "metric", "feature")
+COMMON_FILTERS = ("baseline", "miner", "versus", "metric", "feature")
+FIRST_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,10 @@ class Analysis:
     when_empty: str = ""  # the note on a summary that has no row
     filters: tuple[str, ...] = COMMON_FILTERS
     about_games: bool = True  # whether it takes the notes on incomplete games and constant metrics
+    # Whether it applies `versus` itself. The others are made of the study of differences.
+    compares: bool = False
+    # Raise this whenever a summary's numbers or columns change: stored ones are then computed anew.
+    version: int = FIRST_VERSION
 
     @property
     def columns(self) -> list[str]:
@@ -110,6 +116,16 @@ ANALYSES = {
         "Each miner's weak spots, the smallest sets of miners that share none, and the best miner per value.",
         summary=portfolio.portfolio,
         needs=("correlations",),
+        version=3,
+    ),
+    "differences": Analysis(
+        rows.DifferenceRow,
+        "One miner against another on the same logs: the mean difference, and how often each wins or fails. "
+        "With `feature`, at each of its values.",
+        differences.differences,
+        when_empty="Differences need two miners.",
+        about_games=False,
+        compares=True,
     ),
     "validation": Analysis(
         rows.ValidationRow,

@@ -52,12 +52,13 @@ class FilteredTable:
         coverage: Coverage,
         filters: Filters,
         rows: Callable[[RowFilter], Listing],
+        first_notes: Sequence[str] = (),
     ) -> None:
         chosen = select(spec, filters)
         self.coverage = coverage
         self._row = analysis.row
         self._listing = rows(chosen)
-        self._notes = study_notes(spec, coverage, filters.get("baseline"))
+        self._notes = [*first_notes, *study_notes(spec, coverage, filters.get("baseline"))]
         if analysis.about_games:
             self._notes += cell_notes(spec, coverage, chosen)
         if not self._listing.total and analysis.when_empty:

@@ -15,6 +15,7 @@ from shaining.numerics.arrays import Bools, Floats, Ints
 ALPHA = 0.05
 _BATCH = 500_000  # utilities at a time: about what a processor's cache holds
 _MAX_KEPT = 12_000_000  # permutations times logs
+_N_FLIPS = 999
 
 
 def count_permutations(arrays: StudyArrays) -> int:
@@ -78,5 +79,22 @@ def max_t(statistics: Floats, two_sided: bool) -> Floats:
     """
     spread = statistics.std(axis=0)
     scores = (statistics - statistics.mean(axis=0)) / np.where(spread > 1e-12, spread, np.inf)
-    scores = np.abs(scores) if two_sided else scores
-    return np.asarray((scores.max(axis=1)[:, None] >= scores[0] - 1e-9).mean(axis=0))
+    return corrected(np.abs(scores) if two_sided else scores)
+
+
+def corrected(scores: Floats) -> Floats:
+    """`max_t` of standardised scores."""
+    return np.asarray((scores.max(axis=1, initial=-np.inf)[:, None] >= scores[0] - 1e-9).mean(axis=0))
+
+
+def flipped_sums(differences: Floats, random: np.random.Generator) -> Floats:
+    """[observed and each permutation, column]: the standardised sums of [log, column].
+
+    A permutation swaps the two miners on a random half of the logs, which flips the signs there.
+    """
+    norms = np.linalg.norm(differences, axis=0)
+    scaled = differences / np.where(norms, norms, 1)
+    swapped = np.zeros((1 + _N_FLIPS, scaled.shape[1]))
+    for logs in np.array_split(scaled, len(scaled) * _N_FLIPS // _BATCH + 1):
+        swapped[1:] += random.integers(2, size=(_N_FLIPS, len(logs)), dtype=bool) @ logs
+    return np.asarray(scaled.sum(axis=0) - 2 * swapped)

@@ -8,7 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from shaining.analyses.arrays import StudyArrays
 from shaining.analyses.attribution import CONSTANT, Attribution
+from shaining.analyses.differences import UNKNOWN_DIRECTION
+from shaining.analyses.leads import LeadErrors
+from shaining.analyses.pairing import PairedStudy
 
 _MAX_TRIED = 200_000
 _MAX_SETS = 100
@@ -17,15 +21,22 @@ Rows = Iterator[dict[str, Any]]
 
 
 def portfolio(attribution: Attribution, correlations: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """Of differences, a weak spot is where the first miner loses ground, and the best is one of the sides."""
+    study = attribution.arrays.study
+    rivals = (
+        Attribution(StudyArrays(study.sides()), "prior") if isinstance(study, PairedStudy) else attribution
+    )
     for at, metric in enumerate(attribution.arrays.metrics):
         sign = attribution.arrays.spec.direction(metric)
         tested = correlations[correlations["metric"] == metric]
         weak = tested[tested["significant"] & (tested["band"] == "strong")]
         weak = weak.assign(worse_when=np.where(weak["rho"] * sign < 0, "high", "low"))
-        rows = [*_weak_spots(weak), *_smallest_sets(tested, weak), *_best_miners(attribution, at, sign)]
+        sets = _smallest_sets(tested, weak) if rivals is attribution else ()
+        rows = [*_weak_spots(weak), *sets, *_best_miners(rivals, at, sign)]
         if metric not in attribution.arrays.spec.scales:
-            unknown = "This metric was not registered, so higher values are taken to be better."
-            rows = [row | {"note": " ".join(filter(None, [row.get("note"), unknown]))} for row in rows]
+            rows = [
+                row | {"note": " ".join(filter(None, [row.get("note"), UNKNOWN_DIRECTION]))} for row in rows
+            ]
         if rows:
             yield pd.DataFrame(rows).assign(metric=metric, baseline=attribution.baseline)
 
@@ -66,21 +77,32 @@ def _best_miners(attribution: Attribution, metric: int, sign: int) -> Rows:
     """Miners are compared on the same coalitions, or one would gain by failing on the hard ones."""
     arrays = attribution.arrays
     utility = arrays.utilities.value[:, :, metric]
-    rivals = ~np.isnan(utility[1:]).all(axis=0)
-    if not rivals.any():
+    rivals = np.flatnonzero(~np.isnan(utility[1:]).all(axis=0))
+    if not len(rivals):
         return
     shared = np.flatnonzero(~np.isnan(utility[:, rivals]).any(axis=1))
     holders = arrays.holdings[shared].T
     counts, sums = holders.sum(axis=1), holders @ utility[shared][:, rivals]
-    for player in np.flatnonzero(counts):
+    errors = LeadErrors(attribution, metric, shared)
+    for player in np.flatnonzero(counts).tolist():
         scores = sign * sums[player] / counts[player]
-        ordered = np.sort(scores)[::-1]
-        yield {
+        best, *others = np.argsort(-scores, kind="stable")
+        row = {
             "kind": "best_miner",
-            "miners": arrays.miners[rivals][np.isclose(scores, ordered[0], rtol=1e-12, atol=0)].tolist(),
+            "miners": arrays.miners[rivals][np.isclose(scores, scores[best], rtol=1e-12, atol=0)].tolist(),
             "feature": arrays.features[arrays.feature_of[player]],
             "feature_value": arrays.value_of[player],
-            "value": sign * ordered[0],
-            "margin": ordered[0] - ordered[1] if len(ordered) > 1 else None,
+            "value": sign * scores[best],
             "n_coalitions": int(counts[player]),
         }
+        if others:
+            second = rivals[others[0]]
+            margin, half = scores[best] - scores[others[0]], errors.half_width(player, rivals[best], second)
+            row |= {
+                "margin": margin,
+                "runner_up": arrays.miners[second],
+                "ci_low": margin - half,
+                "ci_high": margin + half,
+                "note": "One log gives no interval." if np.isnan(half) else None,
+            }
+        yield row

@@ -20,6 +20,7 @@ class Filters(TypedDict, total=False):
 
     baseline: Baseline | None
     miner: Names
+    versus: str | None
     metric: Names
     feature: Names
     coalition: Players | Sequence[Players] | None
@@ -28,10 +29,15 @@ class Filters(TypedDict, total=False):
 
 
 class Query(BaseModel):
-    """`Filters` as text, for a query string. Each but the baseline can be repeated."""
+    """`Filters` as text, for a query string. Each but `baseline` and `versus` can be repeated."""
 
     baseline: Baseline | None = Field(None, description="By default, the study's.")
     miner: list[str] = Field([], description="A miner's label.")
+    versus: str | None = Field(
+        None,
+        description="Another miner's label. The answer is then about `miner` minus this one, on the logs "
+        "that both scored. Without `miner`, it is about each of the others.",
+    )
     metric: list[str] = []
     feature: list[str] = Field([], description="A name or short name.")
     coalition: list[str] = Field([], description="`name=value;...`. Empty text is the empty coalition.")
@@ -43,6 +49,7 @@ class RowFilter(NamedTuple):
     """Filters as ascending positions in the spec and the lattice. An empty one is no filter."""
 
     miner: tuple[int, ...]
+    versus: int | None
     metric: tuple[int, ...]
     feature: tuple[int, ...]
     coalition: tuple[int, ...]
@@ -96,13 +103,27 @@ def select(spec: StudySpec, filters: Filters) -> RowFilter:
         raise InputError(f"A game of this study has {spec.max_players} players. Give a value for each.")
     miners = positions("miner", given("miner"), spec.labels)
     metrics = positions("metric", given("metric"), spec.metrics)
+    versus = _versus(spec, positions("miner", given("versus"), spec.labels), miners)
     return RowFilter(
         miner=miners,
+        versus=versus,
         metric=metrics,
         feature=features,
         coalition=coalitions,
         game=games,
         log_id=tuple(given("log_id")),
-        miners=miners or tuple(range(len(spec.miners))),
+        miners=miners or tuple(at for at in range(len(spec.miners)) if at != versus),
         metrics=metrics or tuple(range(len(spec.metrics))),
     )
+
+
+def _versus(spec: StudySpec, given: tuple[int, ...], miners: tuple[int, ...]) -> int | None:
+    if len(given) > 1:
+        raise InputError("'versus' takes one miner. Give the others as 'miner'.")
+    if given and len(spec.miners) == 1:
+        raise InputError("'versus' needs two miners, and the study has one. Add another to it.")
+    if given and given[0] in miners:
+        raise InputError(
+            f"{spec.labels[given[0]]!r} is both 'miner' and 'versus'. Compare two different ones."
+        )
+    return given[0] if given else None

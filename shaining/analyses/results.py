@@ -4,17 +4,20 @@ import json
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from functools import partial
 from threading import Lock
-from typing import Any, TypeVar, Unpack, get_args
+from typing import TYPE_CHECKING, Any, TypeVar, Unpack, get_args
 
 import pandas as pd
+from cachetools import LRUCache
 
 from shaining.analyses.arrays import StudyArrays
 from shaining.analyses.attribution import Attribution
 from shaining.analyses.catalogue import ANALYSES, COMMON_FILTERS
+from shaining.analyses.display import study_html
 from shaining.analyses.listings import Listing
 from shaining.analyses.lookup import Expectations
 from shaining.analyses.notes import Coverage, study_notes
 from shaining.analyses.pages import FilteredTable, Page, summary_rows
+from shaining.analyses.pairing import PairedStudy, failure_notes, meaning_notes, paired_study
 from shaining.analyses.query import Filters, RowFilter, check_filters, select
 from shaining.analyses.rows import Lookup
 from shaining.analyses.stored import COVERAGE, STORED, fingerprint, read_summary, summary_key
@@ -23,7 +26,11 @@ from shaining.errors import unknown_name
 from shaining.specs.spec import Baseline
 from shaining.specs.study import Study
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 Kept = TypeVar("Kept")
+_KEPT_COMPARISONS = 3
 
 
 class Results:
@@ -38,6 +45,7 @@ class Results:
         self.partial = study.partial
         self._kept: dict[Hashable, Any] = {}
         self._locks: dict[Hashable, Lock] = {}
+        self._comparisons = LRUCache[Hashable, Results](_KEPT_COMPARISONS)
 
     def utilities(self, **filters: Unpack[Filters]) -> pd.DataFrame:
         return self.table("utilities", **filters)
@@ -78,6 +86,9 @@ class Results:
     def portfolio(self, **filters: Unpack[Filters]) -> pd.DataFrame:
         return self.table("portfolio", **filters)
 
+    def differences(self, **filters: Unpack[Filters]) -> pd.DataFrame:
+        return self.table("differences", **filters)
+
     def validation(self, **filters: Unpack[Filters]) -> pd.DataFrame:
         return self.table("validation", **filters)
 
@@ -88,12 +99,54 @@ class Results:
     def lookup(self, values: Mapping[str, float | None], **filters: Unpack[Filters]) -> Lookup:
         """Each miner's expected metrics and each feature's contribution, for a log's feature values."""
         check_filters(filters, COMMON_FILTERS, "A lookup")
-        attribution, selection = self.attribution(filters.get("baseline")), select(self.study.spec, filters)
-        found = self.expectations.lookup(attribution, values, selection)
-        found.notes[:0] = study_notes(
-            self.study.spec, self.coverage(attribution.baseline), filters.get("baseline")
-        )
+        own, filters = self.compared(filters)
+        spec, baseline = own.study.spec, filters.get("baseline")
+        found = own.expectations.lookup(own.attribution(baseline), values, select(spec, filters))
+        found.notes[:0] = own.versus_notes(filters) + study_notes(spec, own.coverage(baseline), baseline)
         return found
+
+    def compared(self, filters: Filters) -> tuple["Results", Filters]:
+        """The results that answer these filters, and those that are left to apply to them.
+
+        Under `versus`, they are the results of the study of differences.
+        """
+        if filters.get("versus") is None:
+            return self, filters
+        chosen = select(self.study.spec, filters)
+        assert chosen.versus is not None
+        with self._locks.setdefault("comparisons", Lock()):
+            if (key := (chosen.miners, chosen.versus)) not in self._comparisons:
+                self._comparisons[key] = Results(paired_study(self.study, *key))
+            return self._comparisons[key], filters | {"miner": None, "versus": None}
+
+    def versus_notes(self, filters: Filters, about_games: bool = True) -> list[str]:
+        """Of a study of differences: what its numbers mean, and the failures that they leave out."""
+        if not isinstance(study := self.study, PairedStudy) or not study.sample.logs:
+            return []
+        metrics = select(study.spec, {"metric": filters.get("metric")}).metrics
+        failures = self._once(("failures", metrics), lambda: failure_notes(study, metrics))
+        return meaning_notes(study) * about_games + failures
+
+    def figure(self, name: str, **options: Any) -> "Figure":
+        """It takes its table's filters, and `width`, `height`, `font_size`, `title` and `footer`."""
+        from shaining.plots import draw
+
+        return draw(self, name, **options)
+
+    def latex(self, name: str, **filters: Unpack[Filters]) -> str:
+        from shaining.latex import latex_table
+
+        return latex_table(self, name, **filters)
+
+    def method(self, format: str = "text") -> str:
+        """How the study was made, as a paragraph for a paper: `text` or `latex`."""
+        from shaining.method import describe_method
+
+        return describe_method(self.study, format)
+
+    def _repr_html_(self) -> str:
+        heading = f"A {self.study.spec.kind} study of {len(self.study.sample.logs):,} logs"
+        return study_html(self.study.spec, self.importance(), heading)
 
     def table(self, name: str, **filters: Unpack[Filters]) -> pd.DataFrame:
         """All rows of one of the `ANALYSES`."""
@@ -113,10 +166,14 @@ class Results:
     def filtered(self, name: str, **filters: Unpack[Filters]) -> FilteredTable:
         if name not in ANALYSES:
             raise unknown_name("table", name, ANALYSES)
-        check_filters(filters, ANALYSES[name].filters, f"The table {name}")
-        coverage = self.coverage(filters.get("baseline"))
-        rows = partial(self._listing, name, coverage.baseline)
-        return FilteredTable(ANALYSES[name], self.study.spec, coverage, filters, rows)
+        analysis = ANALYSES[name]
+        check_filters(filters, analysis.filters, f"The table {name}")
+        own, left = self.compared(filters)
+        coverage, notes = own.coverage(filters.get("baseline")), own.versus_notes(left, analysis.about_games)
+        if analysis.compares:
+            own, left = self, filters
+        rows = partial(own._listing, name, coverage.baseline)
+        return FilteredTable(analysis, own.study.spec, coverage, left, rows, notes)
 
     def attribution(self, baseline: Baseline | None = None) -> Attribution:
         """The games under a baseline, by default the study's."""

@@ -180,8 +180,49 @@ class PortfolioRow(Row):
     worse_when: Literal["high", "low"] | None = Field(description="Where the weak miner does worse.")
     value: float | None = Field(description="The best miner's mean utility over coalitions with the value.")
     margin: float | None = Field(description="Its lead over the next miner.")
+    runner_up: str | None = Field(description="That miner.")
+    ci_low: float | None = Field(
+        description="The 95 % interval of `margin`. If it holds 0, the lead is unclear."
+    )
+    ci_high: float | None
     n_coalitions: int | None = Field(description="The coalitions in that mean, which all miners scored.")
     baseline: Baseline
+    note: Note
+
+
+class DifferenceRow(Row):
+    """`miner` against `versus` on a random sample: the base sample, or the logs drawn with one value."""
+
+    miner: str
+    versus: str
+    metric: str
+    feature: str | None = Field(description="Null for the whole base sample.")
+    feature_value: float | None
+    n_logs: int = Field(description="The logs that both were tried on: `n_scored`, and those that failed.")
+    n_scored: int = Field(description="Those that both scored. The means and shares are over these.")
+    mean_miner: float | None
+    mean_versus: float | None
+    mean_difference: float | None = Field(description="`miner` minus `versus`.")
+    ci_low: float | None = Field(description="Its paired 95 % interval.")
+    ci_high: float | None
+    p_value: float | None = Field(
+        description="From swapping the two miners on random logs. It is corrected by max-T for all metrics "
+        "of the pair, and all values of the feature."
+    )
+    significant: bool
+    better: str | None = Field(description="The miner with the better mean, if that is significant.")
+    p_naive: float | None = Field(description="Of the paired t-test, without correction.")
+    n_wins: int = Field(description="The logs on which `miner` is better, in the metric's direction.")
+    n_ties: int
+    n_losses: int
+    share_wins: float | None
+    share_ties: float | None
+    share_losses: float | None
+    n_only_miner_failed: int
+    n_only_versus_failed: int
+    n_both_failed: int
+    miner_causes: dict[str, int] = Field(description="The failures of `miner`, alone or with the other.")
+    versus_causes: dict[str, int]
     note: Note
 
 

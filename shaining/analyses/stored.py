@@ -7,17 +7,16 @@ from typing import get_args
 
 import numpy as np
 
-from shaining.analyses.catalogue import ANALYSES
+from shaining.analyses.catalogue import ANALYSES, FIRST_VERSION
 from shaining.analyses.notes import Coverage
 from shaining.analyses.tables import Columns
 from shaining.specs.spec import Baseline
 from shaining.specs.study import Study
 
-# Raise this whenever a summary's numbers or columns change: stored ones are then computed anew.
-SUMMARY_VERSION = 2
 COVERAGE = "coverage"
 # What is stored for each baseline. A summary comes after those that it needs.
 STORED = (COVERAGE, *(name for name, analysis in ANALYSES.items() if analysis.summary))
+VERSIONS = {name: ANALYSES[name].version if name in ANALYSES else FIRST_VERSION for name in STORED}
 
 
 def fingerprint(study: Study) -> str:
@@ -33,7 +32,7 @@ def fingerprint(study: Study) -> str:
 
 def summary_key(fingerprint: str, baseline: Baseline, name: str) -> str:
     """In `Study.summaries`. By the fingerprint, a summary never outlives the data that it came from."""
-    return f"{SUMMARY_VERSION}-{fingerprint}-{baseline}-{name}"
+    return f"{VERSIONS[name]}-{fingerprint}-{baseline}-{name}"
 
 
 def carried_summaries(study: Study) -> dict[tuple[Baseline, str], bytes]:
@@ -55,5 +54,5 @@ def check_summaries(summaries: dict[str, bytes]) -> None:
     """Raises `ValueError` if one that this release would use is damaged."""
     for key, stored in summaries.items():
         version, _, _, name = key.split("-")
-        if version == str(SUMMARY_VERSION):
+        if version == str(VERSIONS.get(name)):
             Coverage.model_validate_json(stored) if name == COVERAGE else read_summary(name, stored)

@@ -59,5 +59,17 @@ def _plain(column: list[Any] | np.ndarray) -> list[Any]:
 
 
 def flatten(frame: pd.DataFrame, row: type[Row]) -> pd.DataFrame:
-    lists = [name for name, field in row.model_fields.items() if get_origin(field.annotation) is list]
-    return frame.assign(**{name: [";".join(map(str, cell)) for cell in frame[name]] for name in lists})
+    return frame.assign(**{name: list(map(_joined, frame[name])) for name in collections_of(row)})
+
+
+def collections_of(row: type[Row]) -> list[str]:
+    """The columns that hold lists or counts, which a CSV file has as `a;b` or `a=1;b=2`."""
+    return [
+        name
+        for name, field in row.model_fields.items()
+        if get_origin(field.annotation) is list or field.annotation == dict[str, int]
+    ]
+
+
+def _joined(cell: list[Any] | dict[str, int]) -> str:
+    return ";".join((f"{key}={n}" for key, n in cell.items()) if isinstance(cell, dict) else map(str, cell))

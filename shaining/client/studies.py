@@ -17,8 +17,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from shaining.analyses import Filters, Results
+    from shaining.analyses.display import Picture
     from shaining.analyses.explanation import Explanation
     from shaining.analyses.rows import Lookup
+    from shaining.plots.layout import FigureOptions
 
 _MODELS_AT_ONCE = 1000
 
@@ -51,6 +53,7 @@ class _Tables:
     feasibility_map = _Table()
     interactions = _Table()
     portfolio = _Table()
+    differences = _Table()
     validation = _Table()
 
 
@@ -103,10 +106,31 @@ class RemoteStudy(Job, _Tables):
         """Those that suit this study, and how to read each."""
         return frame(self._connection.items(f"{self.url}/figures"))
 
-    def figure(self, name: str, format: Literal["svg", "png"] = "svg", **filters: Unpack["Filters"]) -> bytes:
+    def figure(
+        self, name: str, format: Literal["svg", "png", "pdf"] = "svg", **options: Unpack["FigureOptions"]
+    ) -> "Picture":
+        """The bytes of its file, which a notebook shows. It takes the options of `Results.figure`."""
+        from shaining.analyses.display import Picture
+
+        url = f"{self.url}/figures/{segment(name)}"
+        return Picture(self._connection.content(url, format=format, **_query(options)))
+
+    def latex(self, name: str, **filters: Unpack["Filters"]) -> str:
+        from shaining.latex import check_printable
+
+        check_printable(name)
         return self._connection.content(
-            f"{self.url}/figures/{segment(name)}", format=format, **_query(filters)
-        )
+            f"{self.url}/{segment(name)}", format="latex", **_query(filters)
+        ).decode()
+
+    def method(self, format: Literal["text", "latex"] = "text") -> str:
+        """How the study was made, as a paragraph for a paper."""
+        return self._connection.content(f"{self.url}/method", format=format).decode()
+
+    def _repr_html_(self) -> str:
+        from shaining.analyses.display import study_html
+
+        return study_html(self.spec, self.importance(), f"{self.name or self.id} ({self.status})")
 
     def download_table(self, name: str, path: FilePath, **filters: Unpack["Filters"]) -> Path:
         """As CSV, without holding it in memory."""

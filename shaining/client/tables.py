@@ -9,7 +9,7 @@ import pandas as pd
 
 from shaining.analyses import ANALYSES
 from shaining.analyses.rows import Row
-from shaining.analyses.tables import typed
+from shaining.analyses.tables import collections_of, typed
 from shaining.client.connection import PAGE_ROWS, Connection
 from shaining.errors import unknown_name
 from shaining.files.csv_export import restore
@@ -23,7 +23,7 @@ def fetch_table(connection: Connection, study_url: str, name: str, query: Mappin
         raise unknown_name("table", name, ANALYSES)
     analysis, path = ANALYSES[name], f"{study_url}/{name}"
     first = connection.get(path, limit=PAGE_ROWS, **query)
-    if analysis.listing and first["total"] > len(first["items"]):
+    if analysis.listing and first["total"] > len(first["items"]) and not collections_of(analysis.row):
         # One stream is faster than pages, and shows a running study at one moment.
         frame = _from_csv(connection.content(path, format="csv", **query), analysis.row)
     else:

@@ -1,16 +1,20 @@
-"""The figures of a study, as SVG or PNG. matplotlib is loaded only when one is drawn."""
+"""The figures of a study, as files or as matplotlib's own. matplotlib is loaded only when one is drawn."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
-from typing import Literal, Unpack, get_args
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Literal, Unpack
 
-from shaining.analyses import Filters, Results
+from shaining.analyses import Results
+from shaining.analyses.display import MEDIA_TYPES, Picture
 from shaining.errors import unknown_name
+from shaining.plots.layout import FigureOptions, Layout
 from shaining.registry import load
 from shaining.specs.spec import StudySpec
+from shaining.specs.validation import parse
 
-Format = Literal["svg", "png"]
-MEDIA_TYPES = {"svg": "image/svg+xml", "png": "image/png"}
+if TYPE_CHECKING:
+    from shaining.plots.drawing import Drawing
+
+Format = Literal["svg", "png", "pdf"]
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,8 @@ class Figure:
     by_game: bool = False  # whether the filter `game` shows that game in place of the means
 
 
+_SIZES = "First the mean absolute Shapley value, with a tick at what noise alone would give."
+
 FIGURES = {
     "waterfall": Figure(
         "What each player adds",
@@ -32,8 +38,7 @@ FIGURES = {
     ),
     "importance": Figure(
         "Feature importance",
-        "Bars: the mean absolute Shapley value, with a tick at what noise alone would give. "
-        "Dots: the signed mean, with its 95 % interval.",
+        f"{_SIZES} Then the trend: to the right of zero, the metric rises with the feature.",
         "importance",
         "contributions:importance",
     ),
@@ -59,7 +64,7 @@ FIGURES = {
     ),
     "correlations": Figure(
         "Correlation of feature value and Shapley value",
-        "Spearman's rho. Coloured and starred cells are significant under permuted logs; pale ones are not.",
+        "Spearman's rho. Coloured and starred cells are significant under permuted logs; grey ones are not.",
         "correlations",
         "maps:correlations",
     ),
@@ -85,15 +90,23 @@ FIGURES = {
     ),
     "interactions": Figure(
         "Interactions",
-        "The mean Shapley interaction index. Red: two features add more together than apart. Blue: less.",
+        "The mean Shapley interaction index: what two features add together beyond what they add apart.",
         "interactions",
         "maps:interactions",
     ),
     "portfolio": Figure(
         "The best miner per feature value",
-        "By mean utility over the coalitions that hold the value and that all miners scored.",
+        "By mean utility over the coalitions that hold the value and that all miners scored. Where the "
+        "colour is faint, the 95 % interval of the lead holds zero.",
         "portfolio",
         "maps:portfolio",
+    ),
+    "differences": Figure(
+        "Miner against miner",
+        "The mean difference on the logs that both scored, with its paired 95 % interval. A filled dot is "
+        "significant in a permutation test. The bars count all logs of the random sample, failures too.",
+        "differences",
+        "differences:differences",
     ),
 }
 
@@ -110,47 +123,44 @@ _EXPECTATION = Figure(
 def figure_of(spec: StudySpec, name: str, of_game: bool = False) -> Figure:
     if name not in FIGURES:
         raise unknown_name("figure", name, FIGURES)
-    return _EXPECTATION if name == "waterfall" and spec.kind == "features" and not of_game else FIGURES[name]
+    if name == "importance" and spec.explained_log:
+        return replace(FIGURES[name], description=f"{_SIZES} Then the signed mean, with its 95 % interval.")
+    if name == "waterfall" and of_game:
+        text = (
+            "From the utility of the empty coalition, each bar adds one player's Shapley value in this game."
+        )
+        return replace(FIGURES[name], description=text)
+    return _EXPECTATION if name == "waterfall" and spec.kind == "features" else FIGURES[name]
 
 
 def figures_for(spec: StudySpec) -> list[str]:
     """The figures that suit this kind of study. The others can be drawn too, but say little."""
     if spec.explained_log:
-        names = ["waterfall", *["importance"] * spec.sampled, "interactions", "feasibility"]
+        names = ["waterfall", *["importance"] * spec.sampled, "interactions", "feasibility", "differences"]
     else:
         names = [name for name in FIGURES if name != "waterfall"]
-    return [name for name in names if name != "interactions" or spec.max_players > 1]
+    needs_two = {"interactions": spec.max_players, "differences": len(spec.miners)}
+    return [name for name in names if needs_two.get(name, 2) > 1]
 
 
-def render(results: Results, name: str, format: str = "svg", **filters: Unpack[Filters]) -> bytes:
-    """One of the `FIGURES`. Where there is nothing to draw, the picture says why.
+def draw(results: Results, name: str, **options: Unpack[FigureOptions]) -> "Drawing":
+    """One of the `FIGURES`, as a matplotlib figure. Where there is nothing to draw, it says why.
 
-    It takes the filters of its table. `waterfall` also takes `game`.
+    It takes the filters of its table, and the keys of `Layout`. `waterfall` also takes `game`.
     """
-    return render_formats(results, name, [format], **filters)[format]
-
-
-def render_formats(
-    results: Results, name: str, formats: Collection[str], **filters: Unpack[Filters]
-) -> dict[str, bytes]:
-    """As `render`, in several formats for little more than the time of one."""
     from shaining.plots.chart import Chart
 
+    filters: Any = {key: value for key, value in options.items() if key not in Layout.model_fields}
+    layout = {key: value for key, value in options.items() if key not in filters and value is not None}
     figure = figure_of(results.study.spec, name, bool(filters.get("game")))
-    for format in formats:
-        if format not in get_args(Format):
-            raise unknown_name("format", format, get_args(Format))
-    chart = Chart(results, filters, figure)
-    return chart.render(load(f"shaining.plots.{figure.draw}"), formats)
+    return Chart(results, filters, figure, parse(Layout, layout)).build(load(f"shaining.plots.{figure.draw}"))
 
 
-__all__ = [
-    "FIGURES",
-    "MEDIA_TYPES",
-    "Figure",
-    "Format",
-    "figure_of",
-    "figures_for",
-    "render",
-    "render_formats",
-]
+def render(results: Results, name: str, format: str = "svg", **options: Unpack[FigureOptions]) -> Picture:
+    """As `draw`, but the bytes of its file. They are the same each time."""
+    if format not in MEDIA_TYPES:
+        raise unknown_name("format", format, MEDIA_TYPES)
+    return Picture(draw(results, name, **options).encoded(format))
+
+
+__all__ = ["FIGURES", "MEDIA_TYPES", "Figure", "Format", "draw", "figure_of", "figures_for", "render"]

@@ -1,69 +1,38 @@
 """One figure in the making: its data, panels, colours, legend and footer."""
 
-import gc
-import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from io import BytesIO
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from math import ceil
-from textwrap import fill
-from threading import Lock
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import matplotlib as mpl
-import matplotlib.style
 import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.backends.backend_svg import FigureCanvasSVG
-from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.patches import Patch
 from matplotlib.transforms import Bbox
-from PIL import Image
 
-from shaining.analyses import Filters, Results
-from shaining.analyses.query import select, short_name
+from shaining.analyses import ANALYSES, Filters, Results
+from shaining.analyses.names import feature_name, metric_name, miner_name, tone
+from shaining.analyses.pairing import MINUS, PairedStudy
+from shaining.analyses.query import select
 from shaining.errors import InputError
-from shaining.plots.margins import arrange
+from shaining.plots.drawing import BAD, DPI, GOOD, GREY, PALETTE, Drawing, styled
+from shaining.plots.layout import MAX_INCHES, USUAL_FONT_SIZE, Layout
+from shaining.plots.margins import arrange, text_width, wrapped
 
 if TYPE_CHECKING:
     from shaining import plots
 
 Key = TypeVar("Key")
 
-INK, GREY, PALE = "#1f2933", "#66727f", "#e4e8ec"
-GOOD, BAD = "#1b8a6b", "#c8502c"
-# Mostly Okabe and Ito's, which readers with colour blindness can tell apart.
-_COLOURS = "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#6b5b95", "#56b4e9", "#b8ab1f"
-_STYLE = {
-    "text.parse_math": False,  # dollar signs in names start no formula
-    "svg.fonttype": "none",
-    "svg.hashsalt": "shaining",
-    "font.size": 9,
-    "text.color": INK,
-    "axes.titlesize": 10,
-    "axes.titlelocation": "left",
-    "axes.titley": 1.0,  # or matplotlib measures each panel's ticks to place its title
-    "axes.labelcolor": GREY,
-    "axes.edgecolor": "#b9c1c9",
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.axisbelow": True,
-    "axes.formatter.limits": (-4, 6),
-    "axes.formatter.useoffset": False,
-    "xtick.color": GREY,
-    "ytick.color": GREY,
-    "ytick.labelcolor": INK,
-    "grid.color": PALE,
-    "legend.frameon": False,
-}
-_MAX_PANELS, _MAX_HEIGHT, _MIN_WIDTH = 64, 40, 7.5
-_DPI = 120
-_LINE = 0.17  # inches per line of the footer
-# matplotlib's settings are shared by all threads.
-_DRAWING = Lock()
+_MAX_PANELS, _MIN_WIDTH = 64, 7.5
+# How far a panel can shrink before its labels collide.
+_LEAST_WIDTH, _LEAST_HEIGHT = 0.7, 0.75
+_EDGE = 0.12  # inches
+_LINE = 1.45 / 72  # inches per line and point of font size
 
 
 def label(name: str, width: int = 28) -> str:
@@ -72,71 +41,106 @@ def label(name: str, width: int = 28) -> str:
     return text if len(text) <= width else f"{text[: width // 2]}…{text[1 - width // 2 :]}"
 
 
-def feature_labels(names: Iterable[str]) -> list[str]:
-    return [label(short_name(name), 40) for name in names]
+def metric_label(metric: str) -> str:
+    return label(metric_name(metric))
 
 
-def cell_title(miner: str, metric: str) -> str:
-    return f"{label(metric, 22)} · {label(miner, 22)}"
+def miner_label(miner: str) -> str:
+    return MINUS.join(label(side) for side in miner_name(miner).split(MINUS)[:4])
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A figure's many small objects all live to its end, so searching them for garbage wastes time."""
-    if not gc.isenabled():
-        yield
-        return
-    gc.collect(1)  # frees the previous figure
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
+def inches(texts: Iterable[str]) -> float:
+    """The width of the widest, at the usual font size."""
+    font = FontProperties(size=USUAL_FONT_SIZE)
+    return max((text_width(text, font) for text in texts), default=0) / 72
 
 
 class Chart:
-    """The table is computed here, outside the lock, so that a slow analysis doesn't block other figures."""
+    """The table is computed here, outside the lock, so that a slow analysis doesn't block other figures.
 
-    def __init__(self, results: Results, filters: Filters, figure: "plots.Figure") -> None:
-        self.results, self.filters, self.about = results, filters, figure
-        self.selection = select(results.study.spec, filters)
-        if figure.by_game and len(self.selection.game) > 1:
+    Drawing functions give their sizes in inches at the usual font size.
+    """
+
+    def __init__(self, results: Results, filters: Filters, figure: "plots.Figure", layout: Layout) -> None:
+        games = select(results.study.spec, filters).game
+        if figure.by_game and len(games) > 1:
             raise InputError("This figure shows one game. Give only one.")
-        table = "shapley" if figure.by_game and self.selection.game else figure.table
+        table = "shapley" if figure.by_game and games else figure.table
         # The beeswarm reads the attribution's arrays. One row of its long table shows that there are some.
-        page = results.page(table, 1 if figure.table == "shapley" else None, **filters)
-        self.frame: pd.DataFrame = page.frame
-        self.attribution = results.attribution(page.baseline)
-        self.spec = results.study.spec
-        self.notes = page.notes
-        self.figure: Figure
+        self.page = results.page(table, 1 if figure.table == "shapley" else None, **filters)
+        self.frame: pd.DataFrame = self.page.frame
+        self.notes = self.page.notes
+        self.results, self.filters = (
+            (results, filters) if ANALYSES[table].compares else results.compared(filters)
+        )
+        self.spec = self.results.study.spec
+        self.selection = select(self.spec, self.filters)
+        self.attribution = self.results.attribution(self.page.baseline)
+        self.about, self.layout, self.scale = figure, layout, layout.font_size / USUAL_FONT_SIZE
+        self.figure: Drawing
+        self.columns = 1
         self._legend: Sequence[tuple[str, Artist]] = []
-        self._columns = 1
+
+    def feature_labels(self, names: Iterable[str]) -> list[str]:
+        return [label(feature_name(name, self.spec), 40) for name in names]
+
+    @property
+    def label_width(self) -> float:
+        return inches(self.feature_labels(self.spec.features))
 
     def colour(self, miner: str) -> Any:
-        """A miner's colour is the same in every figure of the study, whatever the filters."""
-        at, n = self.spec.labels.index(miner), len(self.spec.miners)
-        return _COLOURS[at] if n <= len(_COLOURS) else mpl.colormaps["turbo"]((at + 0.5) / n)
+        """A miner has one colour in all figures and on the dashboard. A difference has that of its first."""
+        study, labels = self.results.study, self.spec.labels
+        if isinstance(study, PairedStudy):
+            own = study.original.spec.labels
+            miner, labels = own[study.miners[labels.index(miner)]] if miner in labels else miner, own
+        at = labels.index(miner)
+        return PALETTE.get(f"series-{at}") or mpl.colormaps["turbo"](at / len(labels))
+
+    def tone(self, metric: str, change: float) -> str:
+        return PALETTE[tone(self.spec, metric, change)]
+
+    def tone_entries(self, suffix: str = "") -> list[tuple[str, Artist]]:
+        known = [self.spec.metrics[at] in self.spec.scales for at in self.selection.metrics]
+        entries: list[tuple[str, Artist]] = [
+            *[(f"Better{suffix}", Patch(color=GOOD)), (f"Worse{suffix}", Patch(color=BAD))] * any(known),
+            *[("Direction unknown", Patch(color=PALETTE["neutral"]))] * (not all(known)),
+        ]
+        return entries
 
     def miner_entries(self, miners: Iterable[str]) -> list[tuple[str, Artist]]:
-        return [(miner, Patch(color=self.colour(miner))) for miner in miners]
+        return [(miner_label(miner), Patch(color=self.colour(miner))) for miner in miners]
 
     def legend(self, entries: Sequence[tuple[str, Artist]]) -> None:
         self._legend = entries
 
-    def panels(self, keys: Sequence[Key], columns: int, size: tuple[float, float]) -> list[tuple[Key, Axes]]:
-        """A panel of `size` inches per key, row by row, as far as they fit on a page."""
-        columns = min(columns, len(keys))
-        rows = max(min(ceil(len(keys) / columns), _MAX_PANELS // columns, int(_MAX_HEIGHT / size[1])), 1)
+    def panels(
+        self,
+        keys: Sequence[Key],
+        columns: int,
+        size: tuple[float, float],
+        least_width: float | None = None,
+        in_twos: bool = False,
+    ) -> list[tuple[Key, Axes]]:
+        """A panel of `size` per key, row by row, in as many of the `columns` as fit on the page."""
+        width, height = size[0] * self.scale, size[1] * self.scale
+        least = least_width * self.scale if least_width else _LEAST_WIDTH * width
+        if self.layout.width and self.layout.width < least:
+            raise self._too_small("width", least)
+        columns = max(min(columns, len(keys), int((self.layout.width or MAX_INCHES) / least)), 1)
+        self.columns = columns = columns - columns % 2 if in_twos and columns > 1 else columns
+        rows = max(min(ceil(len(keys) / columns), _MAX_PANELS // columns, int(MAX_INCHES / height)), 1)
         if rows * columns < len(keys):
             self.notes.append(f"{rows * columns} of {len(keys)} panels are shown. Filter to see the others.")
-        self.figure.set_size_inches(max(columns * size[0], _MIN_WIDTH), rows * size[1])
-        self._columns = columns
+        usual = max(min(columns * width, MAX_INCHES), least, _MIN_WIDTH * self.scale)
+        self.figure.set_size_inches(self.layout.width or usual, rows * height)
         # The size decides how many ticks fit. `arrange` sets the place.
         rough = 0, 0, 0.8 / columns, 0.7 / rows
         return [(key, self.figure.add_axes(rough)) for key in keys[: rows * columns]]
 
-    def cells(self, size: tuple[float, float], every: bool = False) -> list[tuple[tuple[str, str], Axes]]:
+    def cells(
+        self, size: tuple[float, float], least_width: float, every: bool = False
+    ) -> list[tuple[tuple[str, str], Axes]]:
         """A panel per chosen miner and metric, by default only those with a complete game."""
         keys = [
             (self.spec.labels[miner], self.spec.metrics[metric])
@@ -145,63 +149,71 @@ class Chart:
             if every or self.attribution.complete[miner, metric].any()
         ]
         n_miners = len({miner for miner, _ in keys})
-        panels = self.panels(keys, n_miners if 2 <= n_miners <= 4 else 3, size)
-        for key, axes in panels:
-            axes.set_title(cell_title(*key))
+        panels = self.panels(keys, n_miners if 2 <= n_miners <= 4 else 3, size, least_width)
+        for (miner, metric), axes in panels:
+            axes.set_title(f"{metric_label(metric)} · {miner_label(miner)}")
         return panels
 
     def rows(self, **columns: Any) -> pd.DataFrame:
         """The rows of the table that have these values."""
         return self.frame[np.all([self.frame[name].isin([value]) for name, value in columns.items()], axis=0)]
 
-    def render(self, draw: Callable[["Chart"], None], formats: Iterable[str]) -> dict[str, bytes]:
-        """The figure is built once, and written in each format."""
-        with _DRAWING, _collector_paused(), mpl.style.context(["default", _STYLE]), warnings.catch_warnings():
-            # For a character that the font lacks, an SVG viewer uses another font, and a PNG shows a box.
-            warnings.filterwarnings("ignore", "Glyph .* missing from font")
-            self.figure = Figure((_MIN_WIDTH, 0.1), _DPI)
+    def build(self, draw: Callable[["Chart"], None]) -> Drawing:
+        with styled(self.layout.font_size):
+            self.figure = Drawing((self.layout.width or _MIN_WIDTH * self.scale, 0.1), DPI)
+            self.figure.font_size = self.layout.font_size
             if len(self.frame):
                 draw(self)
             self._finish()
-            return {format: self._encoded(format) for format in formats}
+        return self.figure
 
-    def _encoded(self, format: str) -> bytes:
-        file = BytesIO()
-        self.figure.set_dpi(_DPI)  # writing an SVG changes it
-        if format == "svg":
-            FigureCanvasSVG(self.figure).print_svg(file, metadata={"Date": None})
-        else:
-            pixels, size = FigureCanvasAgg(self.figure).print_to_buffer()
-            Image.frombuffer("RGBA", size, pixels).convert("RGB").save(
-                file, "png", compress_level=3, dpi=(_DPI, _DPI)
-            )
-        return file.getvalue()
+    def _too_small(self, side: str, least: float) -> InputError:
+        return InputError(
+            f"At a font size of {self.layout.font_size:g}, this figure needs a {side} of "
+            f"{ceil(10 * least) / 10:g} inches, or its labels collide. Give it that, a smaller font_size, "
+            "or filters that leave less to show."
+        )
 
     def _finish(self) -> None:
-        """Grow the page by a title and a legend above the panels, and by the notes below."""
-        figure = self.figure
-        width, height = figure.get_size_inches()
-        lines = [self.about.description if figure.axes else "There is nothing to draw.", *self.notes]
-        lines[0] += f" Baseline: {self.attribution.baseline}."
-        footer = "\n".join(fill(label(line, 600), int(width * 14)) for line in lines)
-        names = [label(name) for name, _ in self._legend]
-        columns = max(int(width / (0.6 + 0.075 * max(map(len, names), default=0))), 1)
-        top = 0.45 + 0.22 * ceil(len(names) / columns)
-        bottom = 0.15 + _LINE * (footer.count("\n") + 1)
-        height += top + bottom
+        """Put a title and a legend above the panels, and the notes below."""
+        figure, size = self.figure, self.layout.font_size
+        width, panels = figure.get_size_inches()
+        room = 72 * (width - 2 * _EDGE)
+        title_font, footer_font = (
+            FontProperties(size=1.4 * size, weight="bold"),
+            FontProperties(size=0.93 * size),
+        )
+        title = wrapped(self._title(), title_font, room)
+        footer = [line for text in self._footer() for line in wrapped(label(text, 600), footer_font, room)]
+        names = [name for name, _ in self._legend]
+        columns = max(int(width / (self.scale * (0.45 + inches(names)))), 1)
+        above = _EDGE / 2 + len(title) * 1.4 * size * _LINE
+        top = above + (ceil(len(names) / columns) * 1.1 + 0.5 * bool(names)) * size * _LINE
+        bottom = (_EDGE if footer else 0) + len(footer) * 0.93 * size * _LINE
+        height = self.layout.height or top + panels + bottom
+        if height < (least := top + _LEAST_HEIGHT * panels + bottom):
+            raise self._too_small("height", least)
         figure.set_size_inches(width, height)
-        left, title = 0.12 / width, self.about.title + (" (partial)" if self.results.partial else "")
-        figure.text(left, 1 - 0.12 / height, title, size=13, weight="bold", va="top")
-        figure.text(left, 0.1 / height, footer, size=8.5, color=GREY, va="bottom", linespacing=1.35)
+        write = partial(figure.text, _EDGE / width, linespacing=1.3)
+        write(1 - _EDGE / height, "\n".join(title), font=title_font, va="top")
+        write(_EDGE / 1.5 / height, "\n".join(footer), font=footer_font, color=GREY, va="bottom")
         if names:
             handles = [handle for _, handle in self._legend]
-            place: dict[str, Any] = {
-                "loc": "upper left",
-                "bbox_to_anchor": (0, 1 - 0.33 / height),
-                "ncols": columns,
-            }
-            figure.legend(handles, names, handletextpad=0.5, handlelength=1.6, columnspacing=1.2, **place)
+            place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (0, 1 - above / height)}
+            spacing: dict[str, Any] = {"handletextpad": 0.5, "handlelength": 1.4, "columnspacing": 1.2}
+            figure.legend(handles, names, ncols=columns, borderaxespad=0.3, **place, **spacing)
         if figure.axes:
             arrange(
-                figure.axes, self._columns, Bbox.from_extents(0, 72 * bottom, 72 * width, 72 * (height - top))
+                figure.axes, self.columns, Bbox.from_extents(0, 72 * bottom, 72 * width, 72 * (height - top))
             )
+
+    def _title(self) -> str:
+        """Whatever the title, an unfinished study does not pass for a finished one."""
+        title = self.about.title if self.layout.title is None else label(self.layout.title, 200)
+        return title + " (partial)" * self.page.partial
+
+    def _footer(self) -> list[str]:
+        if not self.figure.axes:
+            return [f"There is nothing to draw. Baseline: {self.page.baseline}.", *self.notes]
+        baseline = "" if ANALYSES[self.about.table].compares else f" Baseline: {self.page.baseline}."
+        return [self.about.description + baseline, *self.notes] * self.layout.footer

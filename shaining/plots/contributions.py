@@ -7,16 +7,18 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
 
-from shaining.numerics.arrays import Floats
-from shaining.plots.chart import BAD, GOOD, GREY, INK, Chart, feature_labels, label
-from shaining.plots.steps import Step, draw_steps, tones
+from shaining.analyses.names import player_name, player_names, value_name
+from shaining.games.lattice import parse_coalition
+from shaining.numerics.arrays import Floats, Ints
+from shaining.plots.chart import Chart, inches, metric_label
+from shaining.plots.drawing import GREY, INK
+from shaining.plots.steps import Step, draw_steps, unclear_entry
 
 _DOTS_PER_ROW = 250
 
 
-def feature_axis(axes: Axes, names: list[str]) -> None:
+def label_rows(axes: Axes, names: list[str]) -> None:
     axes.set_yticks(range(len(names)), names)
     axes.set_ylim(len(names) - 0.5, -0.5)
     axes.tick_params(axis="y", length=0)
@@ -24,8 +26,28 @@ def feature_axis(axes: Axes, names: list[str]) -> None:
     axes.grid(axis="x")
 
 
-def _label_width(chart: Chart) -> float:
-    return 0.07 * max(map(len, feature_labels(chart.spec.features)))
+def value_axis(chart: Chart, axes: Axes, feature: str, ticks: Ints | None = None) -> None:
+    """With `ticks`, the feature's values are evenly spaced, and those at these positions are named."""
+    axes.set_xlabel(chart.feature_labels([feature])[0], color=INK)
+    names = player_names(feature, chart.spec)
+    if ticks is not None:
+        slant: dict = (
+            {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if feature in chart.spec.edges else {}
+        )
+        axes.set_xticks(ticks, np.array(list(names.values()))[ticks], **slant)
+    elif len(names) <= 3:
+        axes.set_xticks(list(names), list(names.values()))
+    else:
+        axes.xaxis.set_major_formatter(lambda value, _: value_name(feature, value))
+
+
+def name_panel(axes: Axes, title: str, quantity: str, starts_row: bool) -> None:
+    """The panels of a row share the title and the scale of its first."""
+    if starts_row:
+        axes.set_title(title, weight="bold")
+        axes.set_ylabel(quantity)
+    else:
+        axes.tick_params(labelleft=False)
 
 
 def waterfall(chart: Chart) -> None:
@@ -37,21 +59,40 @@ def waterfall(chart: Chart) -> None:
         chart.notes.append(
             "These bars are not the whole of one game and don't add up, so all start at the baseline."
         )
-    first = "unmasked" if arrays.exact else "average log"
-    size = 3.4 + _label_width(chart), 0.7 + 0.27 * (chart.frame["feature"].nunique() + 2)
-    for (miner, metric), axes in chart.cells(size):
+    first = "The log as it is" if arrays.exact else "An average log"
+    players = _players(chart)
+    width = inches([first, "Without all of them", *players.values()])
+    size = 3.4 + width, 0.7 + 0.27 * (chart.frame["feature"].nunique() + 2)
+    unclear = chart.frame[column].abs() < 2 * chart.frame.get("std_error", 0)
+    for (miner, metric), axes in chart.cells(size, 2.2 + width):
         at = spec.labels.index(miner), spec.metrics.index(metric)
-        steps = chart.rows(miner=miner, metric=metric).set_index("feature")[column]
-        steps = steps.sort_values(key=abs, ascending=False, kind="stable")
-        base = chart.attribution.utility[at][0]
-        names = ["zero" if chart.attribution.baseline == "zero" else first, *feature_labels(steps.index)]
-        ends = [("all masks" if arrays.exact else "all players", base + steps.sum())] * one_game
+        rows = chart.rows(miner=miner, metric=metric).sort_values(
+            column, key=abs, ascending=False, kind="stable"
+        )
+        steps, base = rows[column], chart.attribution.utility[at][0]
+        names = ["Zero" if chart.attribution.baseline == "zero" else first, *rows["feature"].map(players)]
+        ends = [(f"{'Without' if arrays.exact else 'With'} all of them", base + steps.sum())] * one_game
         marks = {0: base} | {row: value for row, (_, value) in enumerate(ends, len(names))}
         levels = base + one_game * np.cumsum([0, *steps])
-        bars = map(Step, range(1, len(levels)), levels, steps, tones(steps, spec.direction(metric)))
+        colours = [chart.tone(metric, step) for step in steps]
+        bars = map(Step, range(1, len(levels)), levels, steps, colours, unclear[rows.index])
         draw_steps(axes, list(bars), marks, joined=one_game)
-        feature_axis(axes, names + [name for name, _ in ends])
-    chart.legend([("better", Patch(color=GOOD)), ("worse", Patch(color=BAD))])
+        label_rows(axes, names + [name for name, _ in ends])
+    chart.legend(
+        [*chart.tone_entries(), *[unclear_entry("Within two standard errors of 0")] * bool(unclear.any())]
+    )
+
+
+def _players(chart: Chart) -> dict[str, str]:
+    """Each feature's label. In a game it has the value, so that the figure says which game it is."""
+    names = dict(zip(chart.spec.features, chart.feature_labels(chart.spec.features), strict=True))
+    if "game" not in chart.frame or chart.attribution.arrays.exact:
+        return names
+    game = parse_coalition(chart.frame["game"].iloc[0])
+    players = {name: f"{names[name]}: {player_name(name, value, chart.spec)}" for name, value in game.items()}
+    if chart.selection.feature:
+        chart.notes.append(f"The game is of {'; '.join(players.values())}.")
+    return players
 
 
 def importance(chart: Chart) -> None:
@@ -59,37 +100,53 @@ def importance(chart: Chart) -> None:
     miners = [miner for miner in chart.spec.labels if miner in set(frame["miner"])]
     metrics = [metric for metric in chart.spec.metrics if metric in set(frame["metric"])]
     keys = list(product(metrics, (False, True)))
-    height = 0.9 + frame["feature"].nunique() * min(0.16 + 0.08 * len(miners), 0.8)
-    size = 3 + _label_width(chart) / 2, height
-    for (metric, signed), axes in chart.panels(keys, 2 if len(metrics) < 3 else 4, size):
+    height = 1 + frame["feature"].nunique() * min(0.16 + 0.08 * len(miners), 0.8)
+    # A mean over several values of a feature has no direction: its low and high values cancel.
+    trends = None if chart.spec.explained_log else chart.results.correlations(**chart.filters)
+    if trends is not None:
+        frame = chart.frame = frame.merge(trends[["miner", "metric", "feature", "rho", "significant"]])
+    size, least = (3 + chart.label_width / 2, height), 1.3 + chart.label_width
+    if chart.layout.width and chart.layout.width >= chart.scale * (least + 1.3):
+        least -= chart.label_width / 2  # side by side, the two share their labels
+    for (metric, signed), axes in chart.panels(keys, 2 if len(metrics) < 3 else 4, size, least, in_twos=True):
         rows = chart.rows(metric=metric)
         order = rows.groupby("feature")["share"].mean().sort_values(ascending=False, kind="stable").index
         thickness = 0.78 / len(miners)
         for at, miner in enumerate(miners):
             own, colour = rows[rows["miner"] == miner], chart.colour(miner)
             y = order.get_indexer(own["feature"]) + (at - (len(miners) - 1) / 2) * thickness
-            if signed:
+            if signed and trends is not None:
+                clear = own["significant"].to_numpy()
+                axes.barh(y[clear], own["rho"][clear], thickness, color=colour)
+                hatched = {"color": "white", "edgecolor": colour, "hatch": "////", "lw": 0.5}
+                axes.barh(y[~clear], own["rho"][~clear].fillna(0), thickness, **hatched)
+                axes.set_xlim(-1, 1)
+            elif signed:
                 axes.hlines(y, own["ci_low"], own["ci_high"], color=colour, lw=1.3)
                 axes.plot(own["mean_shapley"], y, "o", color=colour, ms=3.5)
             else:
                 axes.barh(y, own["mean_abs_shapley"], thickness, color=colour)
                 axes.vlines(own["noise_floor"], y - thickness / 2, y + thickness / 2, color=INK, lw=1.3)
-        feature_axis(axes, [""] * len(order) if signed else feature_labels(order))
-        axes.set_xlabel("mean Shapley value" if signed else "mean absolute Shapley value")
+        label_rows(axes, [""] * len(order) if signed and chart.columns > 1 else chart.feature_labels(order))
+        direction = "Mean Shapley value" if trends is None else "Trend (Spearman's rho)"
+        axes.set_xlabel(direction if signed else "Mean absolute Shapley value")
         if signed:
             axes.axvline(0, color=GREY, lw=0.8)
             axes.spines["left"].set_visible(False)
         else:
-            axes.set_title(label(metric), weight="bold")
+            axes.set_title(metric_label(metric), weight="bold")
             axes.set_xlim(left=0)
-    floor = [("noise floor", Line2D([], [], color=INK, marker="|", ls="", ms=9, mew=1.5))]
-    chart.legend([*chart.miner_entries(miners), *(floor if frame["noise_floor"].notna().any() else [])])
+    entries = chart.miner_entries(miners)
+    if frame["noise_floor"].notna().any():
+        entries.append(("Noise alone", Line2D([], [], color=INK, marker="|", ls="", ms=9, mew=1.5)))
+    chart.legend([*entries, *[unclear_entry("Not significant")] * (trends is not None)])
 
 
 def beeswarm(chart: Chart) -> None:
-    arrays, chosen, shades = chart.attribution.arrays, chart.selection, mpl.colormaps["coolwarm"]
+    arrays, chosen, shades = chart.attribution.arrays, chart.selection, mpl.colormaps["viridis"]
     n_rows = len(chosen.feature or arrays.features)
-    for (miner, metric), axes in chart.cells((3.4 + _label_width(chart), 0.8 + 0.3 * max(n_rows, 3))):
+    size = 3.4 + chart.label_width, 0.9 + 0.3 * max(n_rows, 3)
+    for (miner, metric), axes in chart.cells(size, 1.5 + chart.label_width):
         cell = chart.attribution.cell(chart.spec.labels.index(miner), chart.spec.metrics.index(metric))
         wanted = np.isin(cell.subsets[:, -1:], chosen.game) | (not chosen.game)
         entries = {f: wanted & (cell.features == f) for f in range(len(arrays.features))}
@@ -100,16 +157,18 @@ def beeswarm(chart: Chart) -> None:
             values, grid = cell.shapley[entries[feature]], arrays.lattice.values[feature]
             sample = np.random.default_rng(0).permutation(len(values))[:_DOTS_PER_ROW]
             held = arrays.value_of[cell.players[entries[feature]][sample]]
-            shade = (held - grid[0]) / np.ptp(grid) if len(grid) > 1 else np.full(len(held), 0.5)
+            shade = (
+                np.searchsorted(grid, held) / (len(grid) - 1) if len(grid) > 1 else np.full(len(held), 0.5)
+            )
             dots.append([values[sample], row + _swarm(values[sample]), shade])
         if dots:
             x, y, shade = np.concatenate(dots, axis=1)
             many = len(x) > 40 * len(dots)
             axes.scatter(x, y, 7 if many else 18, shades(shade), lw=0.2, edgecolors=GREY, rasterized=many)
-            feature_axis(axes, feature_labels(arrays.features[order]))
+            label_rows(axes, chart.feature_labels(arrays.features[order]))
         axes.axvline(0, color=GREY, lw=0.8, zorder=0.9)
         axes.set_xlabel("Shapley value")
-    ends = ("low value", 0.0), ("middle", 0.5), ("high value", 1.0)
+    ends = ("Low value", 0.0), ("Middle", 0.5), ("High value", 1.0)
     chart.legend([(name, Line2D([], [], color=shades(at), marker="o", ls="")) for name, at in ends])
 
 
@@ -127,32 +186,28 @@ def effects(chart: Chart) -> None:
     metrics = [metric for metric in chart.spec.metrics if metric in set(frame["metric"])]
     as_table = len(metrics) > 1 and 1 < len(features) <= 8
     columns = len(features) if as_table else 4
-    size = (2.0, 1.7) if columns > 4 else (2.9, 2.3)
+    size = 2.4 if columns > 4 else 2.9, 2.3 + 0.4 * bool(chart.spec.edges)
     for at, ((metric, feature), axes) in enumerate(
-        chart.panels(list(product(metrics, features)), columns, size)
+        chart.panels(list(product(metrics, features)), columns, size, 2)
     ):
         grid = sorted(chart.spec.features[feature])
+        # A bin is an interval, and has no one place on the feature's scale.
+        x = np.arange(len(grid)) if feature in chart.spec.edges else np.array(grid)
         for miner, own in chart.rows(metric=metric, feature=feature).groupby("miner", sort=False):
             curve, colour = own.set_index("feature_value").reindex(grid), chart.colour(miner)
             if len(grid) > 3:
-                axes.fill_between(grid, curve["ci_low"], curve["ci_high"], color=colour, alpha=0.15, lw=0)
+                axes.fill_between(x, curve["ci_low"], curve["ci_high"], color=colour, alpha=0.15, lw=0)
             else:
-                axes.vlines(grid, curve["ci_low"], curve["ci_high"], color=colour, alpha=0.3, lw=4)
-            axes.plot(grid, curve["mean_shapley"], "o-", color=colour, ms=3, lw=1.3)
+                axes.vlines(x, curve["ci_low"], curve["ci_high"], color=colour, alpha=0.3, lw=4)
+            axes.plot(x, curve["mean_shapley"], "o-", color=colour, ms=3, lw=1.3)
         axes.axhline(0, color=GREY, lw=0.8, zorder=0.9)
         # One scale per metric, so that a flat curve looks flat.
-        axes.update_datalim(
-            [(x, y) for x in (grid[0], grid[-1]) for y in _interval_range(chart.rows(metric=metric))]
-        )
+        axes.update_datalim(list(product(x[[0, -1]], _interval_range(chart.rows(metric=metric)))))
         axes.autoscale_view()
         axes.locator_params(nbins=4)
-        if len(grid) <= 3:
-            axes.set_xticks(grid, [f"{value:.3g}" for value in grid])
-        axes.set_xlabel(feature_labels([feature])[0], color=INK)
-        if at % columns == 0 or (len(metrics) > 1 and not as_table):
-            axes.set_ylabel(label(metric, 20), color=INK, weight="bold")
-        else:
-            axes.tick_params(labelleft=False)
+        value_axis(chart, axes, feature, x[:: -(-len(x) // 6)] if feature in chart.spec.edges else None)
+        starts_row = at % chart.columns == 0 or (len(metrics) > 1 and chart.columns != len(features))
+        name_panel(axes, metric_label(metric), "Shapley value", starts_row)
     chart.legend(chart.miner_entries(frame["miner"].unique()))
 
 

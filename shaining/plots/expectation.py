@@ -5,35 +5,28 @@ from matplotlib.patches import Patch
 
 from shaining.analyses.explanation import MetricExplanation, explanation
 from shaining.analyses.rows import OTHER_FEATURES
-from shaining.plots.chart import BAD, GOOD, GREY, INK, Chart, feature_labels
-from shaining.plots.contributions import feature_axis
-from shaining.plots.steps import Step, draw_steps, tones
+from shaining.plots.chart import Chart
+from shaining.plots.contributions import label_rows
+from shaining.plots.drawing import GREY, INK, PALETTE
+from shaining.plots.steps import Step, draw_steps, unclear_entry
 
 
 def waterfall(chart: Chart) -> None:
     found = explanation(chart.results, chart.attribution.baseline)
-    chart.notes = found.notes.copy()
+    chart.notes = chart.results.versus_notes(chart.filters) + found.notes
     results = {(result.miner, result.metric): result for result in found.results}
     if all(result.expected is None for result in found.results):
         return
     if chart.selection.feature:
         chart.notes.append("All features are shown, since the bars add up.")
-    names = feature_labels(chart.spec.features)
-    size = 3.4 + 0.07 * max(map(len, names)), 0.7 + 0.27 * (len(names) + 5)
-    first = "zero" if found.baseline == "zero" else "average log"
-    for key, axes in chart.cells(size, every=True):
-        _panel(axes, results[key], first, chart.spec.direction(key[1]))
-    chart.legend(
-        [
-            ("better", Patch(color=GOOD)),
-            ("worse", Patch(color=BAD)),
-            ("unclear", Patch(facecolor="white", edgecolor=GREY, hatch="////")),
-            ("unexplained", Patch(color=GREY)),
-        ]
-    )
+    size = 3.4 + chart.label_width, 0.7 + 0.27 * (len(chart.spec.features) + 5)
+    first = "Zero" if found.baseline == "zero" else "An average log"
+    for key, axes in chart.cells(size, 2.4 + chart.label_width, every=True):
+        _panel(chart, axes, results[key], first)
+    chart.legend([*chart.tone_entries(), unclear_entry(), ("Not explained", Patch(color=PALETTE["neutral"]))])
 
 
-def _panel(axes: Axes, result: MetricExplanation, first: str, better: int) -> None:
+def _panel(chart: Chart, axes: Axes, result: MetricExplanation, first: str) -> None:
     if result.expected is None or result.empty is None:
         axes.text(0.5, 0.5, "Too few logs like this one\nhave this metric.", ha="center", color=GREY)
         axes.set_axis_off()
@@ -41,20 +34,17 @@ def _panel(axes: Axes, result: MetricExplanation, first: str, better: int) -> No
     shares = {name: value for name, value in result.contributions.items() if value is not None}
     order = sorted(shares, key=lambda name: (name == OTHER_FEATURES, -abs(shares[name])))
     steps, level = list[Step](), result.empty
-    for name, colour in zip(order, tones(map(shares.__getitem__, order), better), strict=True):
+    for name in order:
+        colour = chart.tone(result.metric, shares[name])
         steps.append(Step(len(steps) + 1, level, shares[name], colour, name in result.unclear))
         level += shares[name]
-    names = [
-        first,
-        *(name.replace(OTHER_FEATURES, "other features") for name in feature_labels(order)),
-        "expected",
-    ]
+    names = [first, *chart.feature_labels(order), "Expected"]
     marks, row = {0: result.empty, len(names) - 1: result.expected}, len(names) - 1
     interval = [] if result.low is None or result.high is None else [result.low, result.high]
     axes.plot(interval, [row] * len(interval), color=INK, lw=1, marker="|")
     if result.rest is not None and result.measured is not None:
-        steps.append(Step(row + 1, result.expected, result.rest, GREY))
+        steps.append(Step(row + 1, result.expected, result.rest, PALETTE["neutral"]))
         marks[row + 2] = result.measured
-        names += ["the rest", "this log"]
+        names += ["The rest", "This log"]
     draw_steps(axes, steps, marks, joined=True, also_shown=interval)
-    feature_axis(axes, names)
+    label_rows(axes, names)

@@ -3,16 +3,19 @@
 from collections.abc import Sequence
 from itertools import product
 
-import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.patches import Patch
 
-from shaining.plots.chart import BAD, GREY, INK, PALE, Chart, feature_labels, label
+from shaining.analyses.names import player_names
+from shaining.plots.chart import Chart, inches, metric_label, miner_label
+from shaining.plots.contributions import name_panel, value_axis
+from shaining.plots.drawing import BAD, GREY, INK, PALE
 
-_DIVERGING = mpl.colormaps["RdBu_r"]
 _TIE = "#aab3bc"
+_STRONGEST = 0.75  # the opacity under which dark text stays legible
+_MOST_NAMED = 12  # values in a row of the portfolio
 
 
 def _mesh(axes: Axes, colours: np.ndarray, rows: Sequence[str], columns: Sequence[str]) -> None:
@@ -27,8 +30,8 @@ def _mesh(axes: Axes, colours: np.ndarray, rows: Sequence[str], columns: Sequenc
 
 
 def _size(rows: Sequence[str], columns: Sequence[str], cell: float) -> tuple[float, float]:
-    width = 0.5 + 0.07 * max(map(len, rows)) + cell * len(columns)
-    return max(width, 3), 0.7 + 0.042 * max(map(len, columns), default=0) + 0.3 * len(rows)
+    width = 0.3 + max(inches(rows), 0.82 * inches(columns)) + cell * len(columns)
+    return max(width, 2.5), 0.7 + 0.6 * inches(columns) + 0.3 * len(rows)
 
 
 def _panels_per_row(size: tuple[float, float], most: int = 3) -> int:
@@ -39,17 +42,21 @@ def correlations(chart: Chart) -> None:
     frame = chart.frame
     features = [name for name in chart.spec.features if name in set(frame["feature"])]
     metrics = [metric for metric in chart.spec.metrics if metric in set(frame["metric"])]
-    names = feature_labels(features), [label(metric) for metric in metrics]
+    names = chart.feature_labels(features), list(map(metric_label, metrics))
     size = _size(*names, 0.6)
-    for miner, axes in chart.panels(frame["miner"].unique(), _panels_per_row(size), size):
+    for miner, axes in chart.panels(
+        frame["miner"].unique(), _panels_per_row(size), size, _size(*names, 0.45)[0]
+    ):
         colours = np.tile(to_rgba("#f3f5f7"), (len(features), len(metrics), 1))
         for row in chart.rows(miner=miner).dropna(subset="rho").itertuples():
             y, x = features.index(row.feature), metrics.index(row.metric)
-            colours[y, x] = _DIVERGING(0.5 + 0.42 * row.rho, alpha=1 if row.significant else 0.2)
-            ink = GREY if not row.significant else "white" if abs(row.rho) > 0.65 else INK
+            if row.significant:
+                colours[y, x] = to_rgba(chart.tone(row.metric, row.rho), _STRONGEST * abs(row.rho))
+            ink = INK if row.significant else GREY
             axes.text(x, y, f"{row.rho:z.2f}{'*' * row.significant}", ha="center", va="center", color=ink)
         _mesh(axes, colours, *names)
-        axes.set_title(label(miner), weight="bold")
+        axes.set_title(miner_label(miner), weight="bold")
+    chart.legend(chart.tone_entries(" with more of it"))
     chart.notes += [f"An empty cell: {note[0].lower()}{note[1:]}" for note in frame["note"].dropna().unique()]
 
 
@@ -57,7 +64,7 @@ def feasibility_map(chart: Chart) -> None:
     miners = chart.frame["miner"].unique()
     features = [name for name in chart.spec.features if name in set(chart.frame["feature"])]
     columns = len(features) if len(miners) > 1 and 1 < len(features) <= 8 else 4
-    panels = chart.panels(list(product(miners, features)), columns, (2.0, 1.9) if columns > 4 else (2.9, 2.3))
+    panels = chart.panels(list(product(miners, features)), columns, (2.4 if columns > 4 else 2.9, 2.4), 2.2)
     for at, ((miner, feature), axes) in enumerate(panels):
         rows = chart.rows(miner=miner, feature=feature)
         grid = np.unique(rows["feature_value"])
@@ -69,13 +76,10 @@ def feasibility_map(chart: Chart) -> None:
         holes = np.flatnonzero(shares.sum(axis=0) == 0)
         axes.bar(holes, 1, 1, fill=False, hatch="////", edgecolor=BAD, lw=0)
         ticks = np.unique(np.linspace(0, len(grid) - 1, 4).round().astype(int))
-        axes.set_xticks(ticks, [f"{value:.3g}" for value in grid[ticks]])
+        value_axis(chart, axes, feature, np.arange(len(grid)) if len(grid) <= 6 else ticks)
         axes.set(yticks=[0, 0.5, 1], xlim=(-0.5, len(grid) - 0.5), ylim=(0, 1))
-        axes.set_xlabel(feature_labels([feature])[0], color=INK)
-        if at % columns == 0 or (len(miners) > 1 and columns != len(features)):
-            axes.set_ylabel(label(miner, 20), color=INK, weight="bold")
-        else:
-            axes.tick_params(labelleft=False)
+        starts_row = at % chart.columns == 0 or (len(miners) > 1 and chart.columns != len(features))
+        name_panel(axes, miner_label(miner), "Shapley value,\nnormalised", starts_row)
     if chart.frame["metric"].nunique() > 1:
         chart.notes.append("The games of all metrics are counted together.")
 
@@ -83,44 +87,49 @@ def feasibility_map(chart: Chart) -> None:
 def interactions(chart: Chart) -> None:
     frame = chart.frame
     columns, rows = sorted(set(frame["feature"])), sorted(set(frame["other_feature"]))
-    names = feature_labels(rows), feature_labels(columns)
-    for (miner, metric), axes in chart.cells(_size(*names, 0.62)):
+    names = chart.feature_labels(rows), chart.feature_labels(columns)
+    for (miner, metric), axes in chart.cells(_size(*names, 0.62), _size(*names, 0.5)[0]):
         largest = chart.rows(metric=metric)["mean_interaction"].abs().max() or 1
         # The digits that the largest value needs, so that a panel's numbers line up and stay short.
         digits = int(np.clip(1 - np.floor(np.log10(largest)), 0, 5))
         colours = np.zeros((len(rows), len(columns), 4))
         for row in chart.rows(miner=miner, metric=metric).itertuples():
             y, x, value = rows.index(row.other_feature), columns.index(row.feature), row.mean_interaction
-            colours[y, x] = _DIVERGING(0.5 + 0.42 * value / largest * (largest > 1e-12))
+            strength = _STRONGEST * abs(value) / largest * (largest > 1e-12)
+            colours[y, x] = to_rgba(chart.tone(metric, value), strength)
             text = f"{value:z.{digits}f}" if abs(value) < 1e5 else f"{value:.0e}"
-            ink = "white" if abs(value) > max(0.65 * largest, 1e-12) else INK
-            axes.text(x, y, text, ha="center", va="center", color=ink, size=8)
+            axes.text(x, y, text, ha="center", va="center", size="small")
         _mesh(axes, colours, *names)
+    chart.legend(chart.tone_entries(" together"))
 
 
 def portfolio(chart: Chart) -> None:
     best = chart.rows(kind="best_miner")
     if best.empty:
         return
-    grids = {name: sorted(v) for name, v in chart.spec.features.items() if name in set(best["feature"])}
+    grids = {
+        name: player_names(name, chart.spec) for name in chart.spec.features if name in set(best["feature"])
+    }
     features, width = list(grids), max(map(len, grids.values()))
-    names = feature_labels(features)
-    size = _size(names, [""] * min(width, 12), 0.46)
-    for metric, axes in chart.panels(best["metric"].unique(), _panels_per_row(size), size):
+    names, widest = chart.feature_labels(features), max(inches(grid.values()) for grid in grids.values())
+    size, (least, _) = (
+        _size(names, [""] * min(width, _MOST_NAMED), 0.85 * widest + gap) for gap in (0.2, 0.04)
+    )
+    for metric, axes in chart.panels(best["metric"].unique(), _panels_per_row(size), size, least):
         colours = np.zeros((len(features), width, 4))
         for y, grid in enumerate(grids.values()):
             colours[y, : len(grid)] = to_rgba(PALE, 0.5)
-            for x, value in enumerate(grid if width <= 12 else []):
-                axes.text(x, y, f"{value:.3g}", ha="center", va="center", size=8)
+            for x, text in enumerate(grid.values() if width <= _MOST_NAMED else []):
+                axes.text(x, y, text, ha="center", va="center", size="small")
         for row in best[best["metric"] == metric].itertuples():
             colour = chart.colour(row.miners[0]) if len(row.miners) == 1 else _TIE
-            colours[features.index(row.feature), grids[row.feature].index(row.feature_value)] = to_rgba(
-                colour, 0.6
-            )
+            at = features.index(row.feature), list(grids[row.feature]).index(row.feature_value)
+            is_unclear = len(row.miners) == 1 and row.runner_up and not row.ci_low > 0
+            colours[at] = to_rgba(colour, 0.2 if is_unclear else 0.6)
         _mesh(axes, colours, names, [])
-        axes.set_title(label(metric), weight="bold")
-    miners = [miner for miner in chart.spec.labels if [miner] in best["miners"].tolist()]
-    key = [(miner, Patch(color=chart.colour(miner), alpha=0.6, lw=0)) for miner in miners]
+        axes.set_title(metric_label(metric), weight="bold")
+    miners = dict.fromkeys(miners[0] for miners in best["miners"] if len(miners) == 1)
+    key = [(miner_label(miner), Patch(color=chart.colour(miner), alpha=0.6, lw=0)) for miner in miners]
     chart.legend(
-        [*key, ("a tie", Patch(color=_TIE, alpha=0.6, lw=0)), ("not scored", Patch(color=PALE, alpha=0.5))]
+        [*key, ("A tie", Patch(color=_TIE, alpha=0.6, lw=0)), ("Not scored", Patch(color=PALE, alpha=0.5))]
     )

@@ -1,12 +1,13 @@
 """The bars and marks of a waterfall."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.patches import Patch
 
-from shaining.plots.chart import BAD, GOOD, GREY, INK
+from shaining.plots.drawing import GREY, INK
 
 
 class Step(NamedTuple):
@@ -17,8 +18,8 @@ class Step(NamedTuple):
     unclear: bool = False
 
 
-def tones(sizes: Iterable[float], better: int) -> list[str]:
-    return [GOOD if size * better > 0 else BAD for size in sizes]
+def unclear_entry(text: str = "Unclear") -> tuple[str, Patch]:
+    return text, Patch(facecolor="white", edgecolor=GREY, hatch="////")
 
 
 def draw_steps(
@@ -51,4 +52,4 @@ def draw_steps(
             text, (x, y), (6, 0), textcoords="offset points", va="center", color=colour, bbox=behind
         )
     span = np.ptp(shown) if np.ptp(shown) > rounding else abs(shown[0]) / 10 or 1
-    axes.set_xlim(min(shown) - 0.06 * span, min(shown) + 1.35 * span)
+    axes.set_xlim(min(shown) - 0.06 * span, min(shown) + 1.5 * span)

@@ -36,7 +36,7 @@ class Study:
     values: Floats  # NaN unless MEASURED
     states: Ints
     reported: Utilities | None = None  # an imported table's own counts of logs, which its rows don't show
-    provenance: dict[str, Any] = field(default_factory=dict)  # from an archive: what made the study
+    provenance: dict[str, Any] = field(default_factory=dict)  # what made the study
     summaries: dict[str, bytes] = field(default_factory=dict, repr=False)  # from an archive, by cache key
     validation: list[dict[str, Any]] = field(default_factory=list, repr=False)  # from an archive: that table
 

@@ -15,6 +15,7 @@ from shaining.metrics import METRICS, Metric
 from shaining.miners import MINERS
 from shaining.progress import Progress
 from shaining.specs.kinds import GeneratedSpec, MasksSpec
+from shaining.specs.provenance import continued_here
 from shaining.specs.sample import Sample, SampledLog
 from shaining.specs.spec import StudySpec
 from shaining.specs.study import PENDING, Study
@@ -52,6 +53,9 @@ def _measure(study: Study, store: Store, batch: Batch, report: Report) -> None:
     pending = (study.states == PENDING).any(axis=2) & own
     total = pending[:, pending.any(axis=0) if pending.any() else own].size
     done = total - int(pending.sum())
+    if pending.any() and (provenance := continued_here(study.provenance)) != study.provenance:
+        study.provenance = provenance
+        store.save_provenance(provenance)
     report(Progress("measuring", done, total))
     for measured in batch.map(_tasks(study)):
         store.save_measured(measured.record_in(study))

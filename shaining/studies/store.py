@@ -1,9 +1,10 @@
 """Where a running study keeps its work, so that another run can go on from there."""
 
 from collections.abc import Mapping
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from shaining.measuring.trials import Measurement
+from shaining.specs.provenance import made_here
 from shaining.specs.sample import LogSource, Sample
 from shaining.specs.spec import StudySpec
 from shaining.specs.study import Study
@@ -33,7 +34,10 @@ class Store(Protocol):
 
     def save_checkpoint(self, checkpoint: bytes) -> None: ...
 
-    def save_sample(self, sample: Sample) -> None: ...
+    def save_sample(self, sample: Sample) -> None:
+        """With the provenance of this process."""
+
+    def save_provenance(self, provenance: dict[str, Any]) -> None: ...
 
     def save_measured(self, measured: Measured) -> None:
         """The run has recorded it in the study that `load` gave."""
@@ -63,6 +67,11 @@ class MemoryStore:
     def save_sample(self, sample: Sample) -> None:
         assert isinstance(self._saved, StudySpec)
         self._saved, self._checkpoint = Study.unmeasured(self._saved, sample), None
+        self.save_provenance(made_here())
+
+    def save_provenance(self, provenance: dict[str, Any]) -> None:
+        assert isinstance(self._saved, Study)
+        self._saved.provenance = provenance
 
     def save_measured(self, measured: Measured) -> None:
         if measured.measurement.error:

@@ -6,9 +6,6 @@ import pytest
 from benchmarks.synthetic import synthetic_study
 from shaining.analyses import Results
 from shaining.metrics import Cause
-from shaining.plots import FIGURES, MEDIA_TYPES
-from shaining.plots.chart import Chart
-from shaining.registry import load
 
 GRID = {"activities_q1": [5, 25, 45], "b": [0.1, 0.2, 0.3], "c": [1, 2, 3], "d": [-1, 0, 1]}
 
@@ -28,8 +25,7 @@ def drawn(results):
 
     @cache
     def drawn(name):
-        chart = Chart(results, {}, FIGURES[name])
-        files = chart.render(load(f"shaining.plots.{FIGURES[name].draw}"), MEDIA_TYPES)
-        return chart.figure, files
+        figure = results.figure(name)
+        return figure, {format: figure.encoded(format) for format in ("svg", "png")}
 
     return drawn

@@ -102,7 +102,7 @@ def test_the_report_names_the_feature_that_matters_and_its_direction():
         html_report(Results(synthetic_study(grid, measure, miners=["x"], metrics=["size"])))
     )
     metric, miner, most, _, rises, falls = (cell.text_content() for cell in page.xpath("(//table)[1]//td"))
-    assert (metric, miner, most, rises, falls) == ("size", "x", "b", "–", "b")
+    assert (metric, miner, most, rises, falls) == ("Model size", "x", "b", "–", "b")
 
 
 def test_a_games_waterfall_runs_from_the_empty_coalition_to_its_utility(results):
@@ -110,7 +110,10 @@ def test_a_games_waterfall_runs_from_the_empty_coalition_to_its_utility(results)
     shown = texts(render(results, "waterfall", game=game, **CELL))
     ends = results.utilities(game=game, **CELL)["value"].iloc[[0, -1]]
     steps = results.shapley(game=game, **CELL)["shapley_value"]
-    assert {*(f"{value:.4g}" for value in ends), *(f"{step:+.3g}" for step in steps)} <= set(shown)
+    assert {*(f"{value:.4g}" for value in ends), *(f"{step:+.3g}" for step in steps)} <= {
+        text.removesuffix(" ?") for text in shown
+    }
+    assert {"Rare activity frequency: 5", "b: 0.1", "c: 1"} <= set(shown)
 
 
 def test_the_heat_map_stars_what_is_significant(results):
@@ -124,7 +127,7 @@ def test_the_heat_map_stars_what_is_significant(results):
 def test_a_figure_shows_only_what_the_filters_choose(results, name):
     shown = " ".join(texts(render(results, name, feature="aq1", **CELL)))
     assert "size" not in shown
-    assert "inductive" not in shown
+    assert "Inductive" not in shown or name == "differences"
 
 
 def test_threads_draw_the_same_picture(results):
@@ -148,7 +151,7 @@ assert "matplotlib.pyplot" not in sys.modules and matplotlib.rcParams["text.pars
     )
 
 
-@pytest.mark.parametrize(("name", "format"), [("pie", "svg"), ("importance", "pdf")])
+@pytest.mark.parametrize(("name", "format"), [("pie", "svg"), ("importance", "gif")])
 def test_an_unknown_figure_or_format_is_refused(results, name, format):
     with pytest.raises(InputError, match="Choose from"):
         render(results, name, format)
@@ -165,6 +168,8 @@ def test_the_report_of_a_masks_study_shows_what_each_mask_removes_and_adds():
         study.record(at, 0, {"size": masked.source.n_events})
     page = html.fromstring(html_report(Results(study)))
     rows = [[cell.text_content() for cell in row] for row in page.xpath("//tr")]
-    assert rows[1] == ["size", "split", "20", "-2", "0", "0", "0", "0", "18"]
+    assert rows[1] == ["Model size", "Split", "20", "-2", "0", "0", "0", "0", "18"]
     assert rows[3][0::2] == ["rare_variants", "10.0\N{NO-BREAK SPACE}%", ""]
-    assert {"unmasked", "20", "-2", "all masks", "18"} <= set(texts(render(Results(study), "waterfall")))
+    assert {"The log as it is", "20", "Without rare variants", "-2", "Without all of them", "18"} <= set(
+        texts(render(Results(study), "waterfall"))
+    )

@@ -1,5 +1,6 @@
 // Which page answers to which path.
 import { Problem, storedKey, storeKey } from "./api.js";
+import { COLOURS } from "./names.js";
 import { builderPage } from "./pages/builder.js";
 import { homePage } from "./pages/home.js";
 import { keyPage } from "./pages/key.js";
@@ -21,6 +22,9 @@ const ROUTES = [
   [/^\/logs$/, "logs", logsPage],
   [/^\/logs\/(\w+)(?:\/(\w+))?$/, "logs", logPage],
 ];
+
+for (const [name, shades] of Object.entries(COLOURS))
+  document.documentElement.style.setProperty(`--${name}`, `light-dark(${shades})`);
 
 const forget = document.getElementById("forget");
 forget.addEventListener("click", () => (storeKey(null), refresh()));

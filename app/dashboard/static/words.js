@@ -2,63 +2,17 @@
 import { getAll } from "./api.js";
 import { h } from "./dom.js";
 import { capital, isZero, listed } from "./format.js";
+// The server makes this module of shaining/analyses/names.py, which the figures and the report read too.
+import { CAUSE_NAMES, FEATURE_NAMES, METRIC_NAMES, MINER_NAMES, MINUS } from "./names.js";
 
 const table = (names) => new Map(Object.entries(names));
 
 export const OTHER_FEATURES = "other_features";
 
-const FEATURES = table({
-  activities_q1: "Rare activity frequency",
-  n_unique_start_activities: "Number of start activities",
-  start_activities_q1: "Rare start frequency",
-  eventropy_k_block_ratio_3: "Order entropy",
-  ratio_top_5_variants: "Share of top variants",
-  skewness_variant_occurrence: "Variant skewness",
-  trace_len_kurtosis: "Trace length kurtosis",
-  trace_len_variance: "Trace length variance",
-  n_unique_activities: "Number of activities",
-  rare_activity_share: "Rare activities",
-  mandatory_activity_share: "Mandatory activities",
-  mean_branching: "Branching",
-  detour_share: "Detours",
-  either_order_share: "Free ordering",
-  rework_share: "Rework",
-  self_loop_activity_share: "Self-repeating activities",
-  derived_activity_share: "Dependent activities",
-  untied_activity_share: "Independent activities",
-  minor_detour_share: "Minor detours",
-  main_out_degree: "Branching on the main paths",
-  mean_out_degree: "Successors per activity",
-  weighted_out_degree: "Successors per event",
-  mean_later_activities: "Activities that can come later",
-  mean_cyclic_part: "Usual loop size",
-  largest_cyclic_part: "Largest loop size",
-  self_loop_share: "Immediate repeats",
-  two_way_edge_share: "Two-way connections",
-  rare_edge_share: "Rare connections",
-  trace_len_mean: "Mean trace length",
-  trace_len_coefficient_variation: "Relative spread of trace lengths",
-  [OTHER_FEATURES]: "Other features",
-});
-const METRICS = table({ fscore: "F-score", size: "Model size", cfc: "Complexity", exec_time: "Run time" });
-const MINERS = table({
-  ilp: "ILP",
-  "ilp-pm4py": "ILP (pm4py)",
-  "inductive-infrequent": "Inductive infrequent",
-});
+const [FEATURES, METRICS, MINERS] = [FEATURE_NAMES, METRIC_NAMES, MINER_NAMES].map(table);
 
-/** Why a value is absent: a name, and what it means. */
-export const CAUSES = table({
-  unreached: ["No log found", "No generated log met these feature values."],
-  pending: ["Still to come", "It has not been measured yet."],
-  timeout: ["Out of time", "The miner or the metric passed the time limit."],
-  memory: ["Out of memory", "The miner or the metric passed the memory limit."],
-  budget: ["Search too large", "The metric passed its limit of searched states."],
-  no_final_marking: ["Model cannot finish", "The model cannot reach its final marking."],
-  miner_error: ["Miner failed", "The miner ended with an error."],
-  metric_error: ["Metric failed", "The metric ended with an error."],
-  not_measured: ["Not measured", "No value was given for it, or the metric does not apply here."],
-});
+/** Why a value is absent: a name, what it means, and the name of its colour. */
+export const CAUSES = table(CAUSE_NAMES);
 
 /** Why a study expects nothing of a log. */
 export const NO_EXPECTATION = table({
@@ -93,8 +47,19 @@ export async function loadCatalogues() {
 // A name that the server does not know is the user's own, and stays as they wrote it.
 const known = (kind, name) => (catalogue[kind].has(name) ? capital(name.replaceAll("_", " ")) : name);
 
-export const metricName = (name) => METRICS.get(name) ?? known("metrics", name);
-export const minerName = (label) => MINERS.get(label) ?? known("miners", label);
+export const metricName = (name) => METRICS.get(name) ?? name;
+export const minerName = (label) =>
+  label
+    .split(MINUS)
+    .map((side) => MINERS.get(side) ?? side)
+    .join(MINUS);
+
+/** What the tables call the difference of two miners. */
+export const minus = (miner, versus) => miner + MINUS + versus;
+
+/** The miner of that label, or the first of a difference. */
+export const firstOf = (label, labels) =>
+  labels.includes(label) ? label : labels.find((own) => labels.some((other) => minus(own, other) === label));
 
 const maskOf = (name, spec) => spec?.masking?.effects.find((effect) => effect.mask === name);
 
@@ -153,7 +118,7 @@ export const metricTerm = (name) => term(metricName(name), metricMeaning(name));
 export const causeTerm = (cause) =>
   h("span.muted", term(...(CAUSES.get(cause) ?? NO_EXPECTATION.get(cause) ?? [cause ?? "–"])));
 
-export const minerColour = (label, labels) => `var(--series-${labels.indexOf(label) % 8})`;
+export const minerColour = (label, labels) => `var(--series-${labels.indexOf(firstOf(label, labels)) % 8})`;
 
 export function minerTag(label, labels) {
   const swatch = h("i.swatch", { style: { "--colour": minerColour(label, labels) } });

@@ -11,6 +11,7 @@ import { SHIPPED, shippedStudies, shippedSwitch } from "../parts/shipped.js";
 import { empty, failure, soon } from "../parts/states.js";
 import { link } from "../router.js";
 import { effects, importance } from "../views/contributions.js";
+import { differences } from "../views/differences.js";
 import { explanation } from "../views/explanation.js";
 import { game, games } from "../views/games.js";
 import { feasibility, portfolio, robustness } from "../views/miners.js";
@@ -19,12 +20,20 @@ import { correlations, interactions, ranking } from "../views/relations.js";
 import { setup } from "../views/setup.js";
 import { KINDS, studyName, useScalesOf } from "../words.js";
 
-const USUAL = ["metric", "miner", "baseline"];
+const USUAL = ["metric", "miner", "versus", "baseline"];
 
 // `needs` are the filters that cannot be left open, and `under` is the tab of a view that has none of its own.
+// One that `compares` shows both miners under `versus`. One `ofAll` miners takes a miner only beside it.
 const VIEWS = {
   overview: { title: "Overview", draw: overview, filters: USUAL, needs: ["metric"] },
-  explanation: { title: "Waterfall", draw: explanation, filters: ["metric", "miner"], needs: ["metric"] },
+  explanation: { title: "Waterfall", draw: explanation, filters: ["metric", "miner", "versus"], needs: ["metric"] },
+  differences: {
+    title: "Differences",
+    draw: differences,
+    filters: ["metric", "miner", "versus", "feature"],
+    needs: ["metric"],
+    compares: true,
+  },
   importance: { title: "Importance", draw: importance, filters: USUAL, needs: ["metric"] },
   effects: { title: "Effects", draw: effects, filters: [...USUAL, "feature"], needs: ["metric"] },
   ranking: { title: "Ranking", draw: ranking, filters: USUAL },
@@ -32,23 +41,24 @@ const VIEWS = {
   interactions: { title: "Interactions", draw: interactions, filters: USUAL, needs: ["metric"] },
   robustness: { title: "Robustness", draw: robustness, filters: USUAL },
   feasibility: { title: "Feasibility", draw: feasibility, filters: USUAL, needs: ["metric"] },
-  portfolio: { title: "Portfolio", draw: portfolio, filters: ["metric", "baseline"], needs: ["metric"] },
+  portfolio: { title: "Portfolio", draw: portfolio, filters: USUAL, needs: ["metric"], compares: true, ofAll: true },
   games: { title: "Games", draw: games, filters: [...USUAL, "feature"], needs: ["metric", "miner"] },
   game: { under: "games", draw: game, filters: USUAL, needs: ["metric"] },
   setup: { title: "Setup", draw: setup, filters: [] },
 };
-const OF_A_LOG = ["explanation", "interactions", "feasibility", "games", "game", "setup"];
+const OF_A_LOG = ["explanation", "differences", "interactions", "feasibility", "games", "game", "setup"];
 const OF_A_GRID = Object.keys(VIEWS).filter((name) => name !== "explanation");
 
 export async function studyPage({ query, signal }, id, name) {
   const study = await get(`/v1/studies/${id}`);
   useScalesOf(study.spec, signal);
-  const names = study.spec.log_id ? OF_A_LOG : OF_A_GRID;
+  const suits = (other) => other !== "differences" || study.spec.miners.length > 1;
+  const names = (study.spec.log_id ? OF_A_LOG : OF_A_GRID).filter(suits);
   name ??= names[0];
   if (!names.includes(name)) throw new Problem({ status: 404, detail: "This study has no such view." });
   const view = VIEWS[name];
   const filters = filtersOf(view, study, query);
-  const kept = { metric: query.metric, miner: query.miner, baseline: query.baseline };
+  const kept = { metric: query.metric, miner: query.miner, versus: query.versus, baseline: query.baseline };
   const tab = (other) => [other, VIEWS[other].title, link(`/studies/${id}/${other}`, kept)];
 
   const draw = async () => {

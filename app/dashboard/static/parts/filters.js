@@ -1,21 +1,35 @@
 // The filters of a study's views. They live in the URL.
 import { h } from "../dom.js";
 import { go, varied } from "../router.js";
-import { BASELINE_MEANING, BASELINES, featureName, metricMeaning, metricName, minerName } from "../words.js";
+import {
+  BASELINE_MEANING,
+  BASELINES,
+  featureName,
+  metricMeaning,
+  metricName,
+  minerName,
+  minus,
+} from "../words.js";
 import { chips, field, select } from "./controls.js";
 
 /** The filters that `view` takes, as the API does. Where it needs a miner or a metric, it gets one. */
 export function filtersOf(view, { spec }, query) {
   // Fitness comes first, but two of the usual miners always reach 1.
   const metric = spec.metrics.includes("precision") ? "precision" : spec.metrics[0];
-  const defaults = { metric, miner: spec.miners[0].label };
+  const defaults = { metric, miner: spec.miners.find(({ label }) => label !== query.versus)?.label };
   const value = (name) => query[name] || (view.needs?.includes(name) ? defaults[name] : null);
-  return Object.fromEntries(view.filters.map((name) => [name, value(name)]));
+  const applies = (name) => name !== "miner" || !view.ofAll || query.versus;
+  return Object.fromEntries(view.filters.filter(applies).map((name) => [name, value(name)]));
 }
 
 export function filterBar(view, { spec }, filters) {
   if (!view.filters.length) return null;
-  const change = (name) => (value) => go(varied({ [name]: value || null }));
+  const change = (name) => (value) => {
+    // Choosing the miner on the other side swaps the two.
+    const other = { miner: "versus", versus: "miner" }[name];
+    const swapped = value && filters[other] === value && { [other]: filters[name] };
+    go(varied({ [name]: value || null, ...swapped }));
+  };
   const all = (name, text) => (view.needs?.includes(name) ? [] : [["", text]]);
   const menu = (name, label, options, fallback = "") => {
     const attributes = {
@@ -34,8 +48,16 @@ export function filterBar(view, { spec }, filters) {
     { role: "group", "aria-label": "Filters" },
     chips("Metric", [...all("metric", "All"), ...metrics], filters.metric ?? "", change("metric")),
     menu("miner", "Miner", [...all("miner", "All miners"), ...miners]),
+    miners.length > 1 && menu("versus", "Versus", [["", "No other miner"], ...miners]),
     menu("feature", "Feature", [["", "All features"], ...features]),
     menu("baseline", "Baseline", BASELINES, spec.baseline),
     meaning && h("p.meaning", h("strong", metricName(filters.metric)), " · ", meaning),
+    filters.versus && !view.compares && difference(filters),
   );
+}
+
+function difference({ miner, versus }) {
+  const [first, second] = [miner ? minerName(miner) : "Each miner", minerName(versus)];
+  const text = `The numbers are differences, on the logs that both scored. Better means that the first gains on ${second}, which is not yet to beat it.`;
+  return h("p.meaning", h("strong", minus(first, second)), " · ", text);
 }

@@ -6,15 +6,16 @@ import { h } from "../dom.js";
 import { isZero, percent, signed } from "../format.js";
 import { card, sectionHead, table } from "../parts/blocks.js";
 import { figureDownloads, tableDownload } from "../parts/download.js";
+import { notes } from "../parts/states.js";
 import { causeTerm, featureName, featureTerm, lower, metricName } from "../words.js";
 import { byFeatures } from "./features.js";
 import { perMiner } from "./frame.js";
 
 export async function explanation(context) {
   const { study, filters } = context;
-  const found = await get(`${study.url}/explanation`);
+  const found = await get(`${study.url}/explanation`, { versus: filters.versus });
   const results = found.results.filter((result) => result.metric === filters.metric);
-  return (found.kind === "masks" ? byMasks : byFeatures)(context, found, results);
+  return [(found.kind === "masks" ? byMasks : byFeatures)(context, found, results), filters.versus && notes(found.notes)];
 }
 
 function byMasks(context, found, results) {

@@ -47,7 +47,7 @@ export function byFeatures(context, found, results) {
         source,
         ". The last bar is the rest, up to what was measured.",
       ],
-      download("JSON", `${study.url}/explanation`, {}, `${study.id}-explanation.json`),
+      download("JSON", `${study.url}/explanation`, { versus: filters.versus }, `${study.id}-explanation.json`),
       drawn && figureDownloads(study, "waterfall", filters),
     ),
     cause && card(null, whyNot(cause, found.left_out)),

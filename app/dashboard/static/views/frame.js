@@ -7,14 +7,17 @@ import { figureDownloads, tableDownload } from "../parts/download.js";
 import { empty, notes } from "../parts/states.js";
 import { link } from "../router.js";
 import { playerName } from "../values.js";
-import { featureName, minerTag } from "../words.js";
+import { featureName, minerTag, minus } from "../words.js";
 
 const SHOWN_ROWS = 500;
 
 export const labelsOf = (study) => study.spec.miners.map((miner) => miner.label);
 
-/** The miners that the filters leave. */
-export const minersOf = (study, filters) => (filters.miner ? [filters.miner] : labelsOf(study));
+/** The miners that the filters leave, or under `versus` their differences. */
+export function minersOf(study, { miner, versus }) {
+  const chosen = miner ? [miner] : labelsOf(study).filter((label) => label !== versus);
+  return versus ? chosen.map((label) => minus(label, versus)) : chosen;
+}
 
 /** `draw` makes a chart of the rows of the table `name`, or of those that `keep` picks. */
 export async function analysis({ study, filters }, { name, title, text, keep = () => true }, draw) {
@@ -90,6 +93,7 @@ function cell(row, column, spec) {
   if (["feature", "other_feature"].includes(column)) return featureName(value, spec);
   if (column === "tied_with") return listed(value.map((name) => featureName(name, spec)));
   if (Array.isArray(value)) return listed(value.map(String));
+  if (typeof value === "object") return listed(Object.entries(value).map((pair) => pair.join(": "))) || "–";
   if (typeof value === "boolean") return value ? "yes" : "no";
   if (typeof value === "number") return Number.isInteger(value) ? integer(value) : number(value);
   return value;

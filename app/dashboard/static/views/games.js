@@ -59,7 +59,7 @@ export async function games({ study, filters, query }) {
   if (!answer.total) return [head, nothing(study, filters, answer.notes)];
 
   const at = (game) =>
-    link(`/studies/${study.id}/game`, { game, metric: filters.metric, baseline: filters.baseline });
+    link(`/studies/${study.id}/game`, { ...filters, game, feature: null, miner: filters.versus && filters.miner });
   const open = ([game, rows]) => {
     const share = ([name, value]) => {
       const row = rows.find((row) => row.feature === name);
@@ -72,7 +72,7 @@ export async function games({ study, filters, query }) {
     return h("li", h("a.game", { href: at(game) }, Object.entries(rows[0].game).map(share)));
   };
   const list = h("ul.games", [...Map.groupBy(answer.items, (row) => coalitionText(row.game))].map(open));
-  const caption = `Below each value: what it adds to ${lower(metricName(filters.metric))} for ${minerName(filters.miner)}.`;
+  const caption = `Below each value: what it adds to ${lower(metricName(filters.metric))} for ${minerName(minersOf(study, filters)[0])}.`;
   const total = answer.total / rowsPerGame;
   return [
     head,

@@ -19,7 +19,7 @@ import {
   plainly,
   term,
 } from "../words.js";
-import { analysis, labelsOf, perMiner } from "./frame.js";
+import { analysis, interval, labelsOf, perMiner } from "./frame.js";
 
 export function robustness(context) {
   const labels = labelsOf(context.study);
@@ -48,8 +48,7 @@ export function robustness(context) {
   });
 }
 
-const causeColour = (cause) =>
-  cause === "unreached" ? "var(--pale)" : `var(--series-${[...CAUSES.keys()].indexOf(cause) % 8})`;
+const causeColour = (cause) => `var(--${CAUSES.get(cause)[2]})`;
 
 export function feasibility(context) {
   const { study, filters } = context;
@@ -130,14 +129,17 @@ export function portfolio(context) {
     text: `The miner with the best ${metric} at each feature value, and where each miner is weak.`,
   };
   return analysis(context, about, (rows) => {
+    const rivals = filters.miner ? [filters.miner, filters.versus] : labels;
     const ofKind = (kind) => rows.filter((row) => row.kind === kind);
     const best = ([feature, own]) => {
       const column = (value) => {
         const row = own.find((row) => row.feature_value === value && row.miners.length);
         if (!row) return { text: "no coalition that all miners scored" };
-        const lead = row.margin ? `, ahead by ${number(row.margin)}` : "";
+        const leads = row.miners.length === 1 && row.runner_up;
+        const lead = leads ? `, ahead of ${minerName(row.runner_up)} by ${number(row.margin)}\n${interval(row)}` : "";
         const text = `${listed(row.miners.map(minerName))} with ${number(row.value)}${lead}`;
-        return { cells: row.miners.map((miner) => [minerColour(miner, labels), 1]), text };
+        const strength = leads && !(row.ci_low > 0) ? 0.3 : 1;
+        return { cells: row.miners.map((miner) => [minerColour(miner, labels), strength]), text };
       };
       return strip(feature, study.spec, column);
     };
@@ -156,7 +158,8 @@ export function portfolio(context) {
     return [
       card(
         "The best miner, by feature value",
-        legend(labels.map((miner) => [minerName(miner), minerColour(miner, labels), "bar"])),
+        h("p.caption", "Where the colour is faint, the lead is unclear: its 95 % interval holds zero."),
+        legend(rivals.map((miner) => [minerName(miner), minerColour(miner, labels), "bar"])),
         h("div.strips", [...Map.groupBy(ofKind("best_miner"), (row) => row.feature)].map(best)),
       ),
       cards(
@@ -165,7 +168,7 @@ export function portfolio(context) {
           h("p.caption", "Strong and significant trends."),
           list(ofKind("weak_spot").map(spot), "No miner has one."),
         ),
-        card(
+        !filters.versus && card(
           "Smallest sets of miners",
           h("p.caption", "Each line is a set in which no weak spot is common to all."),
           list(ofKind("smallest_set").map(set), "There is none."),

@@ -14,6 +14,7 @@ import {
   catalogue,
   featureName,
   featureTerm,
+  firstOf,
   lower,
   metricName,
   metricTerm,
@@ -34,7 +35,7 @@ export async function overview(context) {
     getAll(`${study.url}/validation`, filters),
   ]);
   const head = sectionHead(
-    `What moves ${lower(metricName(metric))}?`,
+    `What moves ${filters.versus ? "the difference in " : ""}${lower(metricName(metric))}?`,
     "Each bar is a feature's share of all that the features change. A grey one does not stand out from noise.",
     tableDownload(study, "importance", filters),
     figureDownloads(study, "importance", filters),
@@ -61,7 +62,7 @@ export async function overview(context) {
       value: percent(row.share),
     });
     return [
-      h("p.finding", sentence(rows[0], trend(rows[0]))),
+      h("p.finding", sentence(rows[0], trend(rows[0]), filters.versus)),
       rowChart(rows.map(bar), { over, axis: null, origin: null }),
     ];
   };
@@ -71,7 +72,7 @@ export async function overview(context) {
     head,
     perMiner(context, importance.items, finding),
     notes([key, ...importance.notes]),
-    evidence(context, validation.items),
+    !filters.versus && evidence(context, validation.items),
     summary(context, all.items),
     glossary(study),
   ];
@@ -83,8 +84,8 @@ const aboveNoise = (row) => row.mean_abs_shapley > (row.noise_floor ?? 0);
 const size = (row) =>
   `Moves it by ${number(row.mean_abs_shapley)} on average\nNoise alone: ${number(row.noise_floor)}`;
 
-function sentence(leader, trend) {
-  const metric = metricName(leader.metric);
+function sentence(leader, trend, versus) {
+  const metric = versus ? "The difference" : metricName(leader.metric);
   if (!aboveNoise(leader) && !trend)
     return "The largest share is no more than noise would give, so no feature clearly leads.";
   const then = trend ? `: more is ${direction(trend)}.` : ", with no clear trend up or down.";
@@ -98,7 +99,8 @@ function summary({ study, filters }, rows) {
     if (!row) return plain("No complete game");
     if (isFlat(row)) return plain("Same on every log");
     if (!aboveNoise(row)) return plain("No clear leader");
-    const href = link(`/studies/${study.id}/effects`, { ...filters, metric, miner, feature: row.feature });
+    const chosen = { metric, miner: firstOf(miner, labelsOf(study)), feature: row.feature };
+    const href = link(`/studies/${study.id}/effects`, { ...filters, ...chosen });
     const text = h("a", { href }, featureName(row.feature), " ", h("small", percent(row.share)));
     return { text, colour: "var(--accent)", strength: row.share / 2 };
   };

@@ -4,7 +4,7 @@ import { rankDiagram } from "../charts/ranks.js";
 import { mark, rowChart } from "../charts/rows.js";
 import { legend, toneColour, toneLegend } from "../charts/scale.js";
 import { h } from "../dom.js";
-import { count, number, signed } from "../format.js";
+import { count, listed, number, signed } from "../format.js";
 import { card } from "../parts/blocks.js";
 import { featureTerm, lower, metricName, metricTerm, minerName, minerTag, term } from "../words.js";
 import { analysis, labelsOf, minersOf, perMiner } from "./frame.js";
@@ -17,7 +17,7 @@ export function ranking(context) {
   // The API ranks a metric across miners, and a miner across metrics. With both chosen, both are shown.
   const scopes = [
     filters.metric && { metric: filters.metric },
-    filters.miner && { miner: filters.miner },
+    filters.miner && !(filters.versus && filters.metric) && { miner: minersOf(study, filters)[0] },
   ].filter(Boolean);
   const about = {
     name: "ranking",
@@ -31,7 +31,7 @@ export function ranking(context) {
         ? "This order cannot be tested."
         : `This order is ${significant ? "more than noise" : "not clearly more than noise"} (p\u00a0=\u00a0${number(p)}).`;
     return card(
-      `${metric ? metricName(metric) : "All metrics"}, ${miner ? minerName(miner) : "all miners"}`,
+      `${metric ? metricName(metric) : "All metrics"}, ${miner || filters.versus ? listed((miner ? [miner] : minersOf(study, filters)).map(minerName)) : "all miners"}`,
       h("p.finding", h("strong", verdict), " It rests on ", term(count(blocks, "block"), BLOCK), "."),
       rankDiagram(rows, (row) => featureTerm(row.feature, study.spec)),
       rows[0].critical_difference != null &&
@@ -43,11 +43,9 @@ export function ranking(context) {
   };
   const one = (scope) => {
     const keep = (row) => row.miner === (scope.miner ?? null) && row.metric === (scope.metric ?? null);
-    return analysis(
-      { study, filters: { baseline: filters.baseline, ...scope } },
-      { ...about, keep },
-      diagram,
-    );
+    // Under `versus`, the miner says what is subtracted from, and so belongs to each scope.
+    const miner = scope.miner || filters.versus ? filters.miner : null;
+    return analysis({ study, filters: { ...filters, metric: scope.metric, miner } }, { ...about, keep }, diagram);
   };
   return Promise.all((scopes.length ? scopes : [{}]).map(one));
 }

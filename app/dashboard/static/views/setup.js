@@ -1,11 +1,11 @@
 // How a study was set up, and what can be done with it as a whole.
-import { get, remove } from "../api.js";
+import { get, getBlob, remove } from "../api.js";
 import { h } from "../dom.js";
 import { integer, listed, moment } from "../format.js";
 import { card, cards, facts, sectionHead, table } from "../parts/blocks.js";
 import { deleteButton } from "../parts/controls.js";
 import { download } from "../parts/download.js";
-import { notes } from "../parts/states.js";
+import { later, notes } from "../parts/states.js";
 import { go, link } from "../router.js";
 import { featureValue, hasBins, playerNames, rounded } from "../values.js";
 import {
@@ -84,6 +84,11 @@ export async function setup({ study }) {
     cards(
       card("Miners", h("dl.glossary", spec.miners.map(miner))),
       card("Metrics", h("dl.glossary", spec.metrics.map(metric))),
+    ),
+    card(
+      "The method, for a paper",
+      later(getBlob(`${study.url}/method`).then(async (file) => h("p", await file.text()))),
+      h("div.row", download("LaTeX", `${study.url}/method`, { format: "latex" }, `${study.id}-method.tex`)),
     ),
     errors.total > 0 &&
       card(

@@ -1,0 +1,188 @@
+"""The commands that read a study: one of its tables, one of its figures, or a paragraph on its method."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Argument, Option
+
+import shaining
+from app.cli import options
+from app.cli.options import Server
+from app.cli.terminal import note, plain, print_json, print_table, say
+from shaining.errors import InputError
+
+if TYPE_CHECKING:
+    from shaining.analyses import Results
+    from shaining.client import RemoteStudy
+
+_SHOWN_ROWS = 1000
+_FORMATS = {".csv": "csv", ".json": "json", ".tex": "latex"}
+
+Study = Annotated[
+    str,
+    Argument(metavar="STUDY", help="real-life, paper, a run's folder, an archive, or with --server an id."),
+]
+Miners = Annotated[list[str] | None, Option("--miner", "-m", metavar="LABEL", help="Repeat it for several.")]
+Versus = Annotated[str | None, Option(metavar="LABEL", help="Make it about --miner minus this miner.")]
+Metrics = Annotated[
+    list[str] | None, Option("--metric", metavar="NAME", help="Repeat it, or join by commas.")
+]
+Features = Annotated[list[str] | None, Option("--feature", "-f", metavar="NAME", help="Likewise.")]
+Baseline = Annotated[Literal["prior", "zero"] | None, Option(help="By default the study's.")]
+Game = Annotated[str | None, Option(metavar="NAME=VALUE;...", help="One game.")]
+
+
+def table(
+    study: Study,
+    name: Annotated[str, Argument(metavar="TABLE", help="Such as differences, importance or effects.")],
+    miner: Miners = None,
+    versus: Versus = None,
+    metric: Metrics = None,
+    feature: Features = None,
+    baseline: Baseline = None,
+    game: Game = None,
+    format: Annotated[
+        Literal["text", "csv", "json", "latex"] | None, Option(help="By default that of --out, or else text.")
+    ] = None,
+    out: Annotated[
+        Path | None, Option("--out", "-o", metavar="FILE", help="A .csv, .json or .tex file.")
+    ] = None,
+    server: Server = None,
+) -> None:
+    """Show a table of a study, or write it as CSV, JSON or LaTeX."""
+    from shaining.analyses import ANALYSES
+    from shaining.analyses.tables import columns_of, flatten, records
+    from shaining.files.csv_export import csv_chunks
+
+    chosen = format or (_FORMATS.get(out.suffix.lower(), "text") if out else "text")
+    if out and chosen == "text":
+        raise InputError("A file is written as CSV, JSON or LaTeX. End its name in .csv, .json or .tex.")
+    with _opened(study, server) as (results, labels):
+        filters = _filters(labels, miner, versus, metric, feature, baseline, game)
+        if chosen == "latex":
+            return _write([results.latex(name, **filters)], out)
+        frame = results.table(name, **filters)
+    row = ANALYSES[name].row
+    if chosen == "json":
+        return print_json({"items": records(columns_of(frame), row), "total": len(frame), **frame.attrs}, out)
+    if chosen == "csv":
+        _write(csv_chunks(flatten(frame, row)), out)
+    else:
+        _show(columns_of(flatten(frame[:_SHOWN_ROWS], row).replace("", None).dropna(axis=1, how="all")))
+        if len(frame) > _SHOWN_ROWS:
+            note(f"These are the first {_SHOWN_ROWS:,} of {len(frame):,} rows. --format csv gives all.")
+    for line in frame.attrs["notes"]:
+        note(line)
+
+
+def figure(
+    study: Study,
+    name: Annotated[str, Argument(metavar="FIGURE", help="Such as differences, importance or effects.")],
+    out: Annotated[
+        Path | None,
+        Option("--out", "-o", metavar="FILE", help="A .pdf, .svg or .png file. By default FIGURE.pdf."),
+    ] = None,
+    miner: Miners = None,
+    versus: Versus = None,
+    metric: Metrics = None,
+    feature: Features = None,
+    baseline: Baseline = None,
+    game: Game = None,
+    width: Annotated[
+        float | None, Option(metavar="INCHES", help="1 to 40. By default what it needs.")
+    ] = None,
+    height: Annotated[float | None, Option(metavar="INCHES", help="Likewise.")] = None,
+    font_size: Annotated[float | None, Option(metavar="POINTS", help="5 to 18. By default 9.")] = None,
+    title: Annotated[str | None, Option(metavar="TEXT", help="Empty text leaves it out.")] = None,
+    footer: Annotated[bool, Option(help="The lines on how to read it, and its notes.")] = True,
+    server: Server = None,
+) -> None:
+    """Draw a figure of a study, as PDF, SVG or PNG."""
+    from shaining.plots import MEDIA_TYPES, render
+
+    out = out or Path(f"{name}.pdf")
+    format: Any = out.suffix[1:].lower()
+    if format not in MEDIA_TYPES:
+        raise InputError("A figure is written as PDF, SVG or PNG. End its name in .pdf, .svg or .png.")
+    layout = {"width": width, "height": height, "font_size": font_size, "title": title, "footer": footer}
+    with _opened(study, server) as (results, labels):
+        chosen: Any = _filters(labels, miner, versus, metric, feature, baseline, game) | layout
+        out.write_bytes(
+            render(results, name, format, **chosen)
+            if isinstance(results, shaining.Results)
+            else results.figure(name, format, **chosen)
+        )
+    say(f"Figure: {out}")
+
+
+def method(
+    study: Study,
+    format: Annotated[Literal["text", "latex"], Option(help="LaTeX has its special signs escaped.")] = "text",
+    server: Server = None,
+) -> None:
+    """Say how a study was made, with its seed and versions, as a paragraph for a paper."""
+    with _opened(study, server) as (results, _):
+        say(results.method(format))
+
+
+@contextmanager
+def _opened(study: str, server: str | None) -> Iterator[tuple["Results | RemoteStudy", list[str]]]:
+    """With the labels of its miners."""
+    if server:
+        with shaining.Client(server) as client:
+            remote = client.study(study)
+            yield remote, remote.spec.labels
+        return
+    from shaining.archive import PAPER, REAL_LIFE
+
+    path = {"paper": PAPER, "real-life": REAL_LIFE}.get(study) or Path(study)
+    results = shaining.Results(shaining.load_study(path / "study.zip" if path.is_dir() else path))
+    yield results, results.study.spec.labels
+
+
+def _filters(
+    labels: list[str],
+    miner: list[str] | None,
+    versus: str | None,
+    metric: list[str] | None,
+    feature: list[str] | None,
+    baseline: str | None,
+    game: str | None,
+) -> dict[str, Any]:
+    """A label may hold a comma."""
+    miners = [
+        one for given in miner or [] for one in ([given] if given in labels else options.names([given]) or [])
+    ]
+    lists = {"miner": miners or None, "metric": options.names(metric), "feature": options.names(feature)}
+    return {
+        key: value
+        for key, value in {**lists, "versus": versus, "baseline": baseline, "game": game}.items()
+        if value
+    }
+
+
+def _show(columns: dict[str, list[Any]]) -> None:
+    """Columns that are the same in all rows stand above. A table of few, wide rows is turned."""
+    same = {name: own[0] for name, own in columns.items() if isinstance(own[0], str) and len(set(own)) == 1}
+    if same:
+        say(", ".join(f"{name}: {value}" for name, value in same.items()))
+    rest = {name: own for name, own in columns.items() if name not in same}
+    lines = [list(rest), *zip(*rest.values(), strict=True)]
+    if len(rest) > 2 * len(lines):
+        lines = [[name, *own] for name, own in rest.items()]
+        lines.insert(0, lines.pop(0) if "metric" in list(rest)[:1] else [""] * len(lines[0]))
+    if rest:
+        print_table(lines[0], lines[1:])
+
+
+def _write(pieces: Iterable[str], out: Path | None) -> None:
+    if out:
+        with out.open("w", encoding="utf-8", newline="") as file:
+            file.writelines(pieces)
+    elif sys.stdout.isatty():
+        sys.stdout.writelines(plain(line) + "\n" for piece in pieces for line in piece.splitlines())
+    else:
+        sys.stdout.writelines(pieces)

@@ -1,0 +1,189 @@
+"""A study of differences: on each log, what a miner scored minus what another scored.
+
+It is a study like any other, so each analysis of it is paired by log.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from shaining.numerics.arrays import Bools, Floats, Ints
+from shaining.specs.causes import Cause
+from shaining.specs.kinds import FeaturesSpec
+from shaining.specs.parts import Scale
+from shaining.specs.spec import StudySpec
+from shaining.specs.study import CAUSE_CODES, MEASURED, PENDING, Study
+
+MINUS = " minus "
+# Scores this close, relative to their size, differ only by rounding.
+_ROUNDING = 1e-12
+_NOT_MEASURED = CAUSE_CODES[Cause.NOT_MEASURED]
+_MOST_NOTES = 8
+
+
+@dataclass(kw_only=True)
+class PairedStudy(Study):
+    """It has a miner `A minus B` for each A of `miners`. Those and `versus` are positions in `original`."""
+
+    original: Study
+    miners: tuple[int, ...]
+    versus: int
+
+    def sides(self) -> Study:
+        """The compared miners' own scores, on the logs that all of them scored."""
+        study, kept = self.original, sorted([*self.miners, self.versus])
+        spec = study.spec.model_copy(update={"miners": [study.spec.miners[at] for at in kept]})
+        by_all = (study.states[:, kept] == MEASURED).all(axis=1, keepdims=True)
+        values = np.where(by_all, study.values[:, kept], np.nan)
+        return replace(
+            study, spec=spec, values=values, states=np.where(np.isnan(values), _NOT_MEASURED, MEASURED)
+        )
+
+
+def paired_study(study: Study, miners: tuple[int, ...], versus: int) -> PairedStudy:
+    spec = study.spec
+    labels = [spec.labels[at] + MINUS + spec.labels[versus] for at in miners]
+    changes: dict[str, Any] = {
+        "miners": [
+            spec.miners[at].model_copy(update={"label": label})
+            for at, label in zip(miners, labels, strict=True)
+        ],
+        "scales": {metric: _of_differences(scale) for metric, scale in spec.scales.items()},
+    }
+    if isinstance(spec, FeaturesSpec):
+        changes["forecast"] = None  # it is about single miners
+    return PairedStudy(
+        spec.model_copy(update=changes),
+        study.sample,
+        np.stack([subtract(study.values[:, at], study.values[:, versus]) for at in miners], axis=1),
+        np.stack([_joint_states(study.states[:, at], study.states[:, versus]) for at in miners], axis=1),
+        provenance=study.provenance,
+        validation=[row for at in miners for row in _validation(study, at, versus)],
+        original=study,
+        miners=miners,
+        versus=versus,
+    )
+
+
+def subtract(own: Floats, other: Floats) -> Floats:
+    """[log, metric]. Rounding neither breaks a tie, nor makes a constant difference vary."""
+    differences, slack = own - other, _ROUNDING * np.maximum(np.abs(own), np.abs(other))
+    differences[np.abs(differences) <= slack] = 0
+    lows = np.fmax.reduce(differences - slack, initial=-np.inf)
+    highs = np.fmin.reduce(differences + slack, initial=np.inf)
+    for metric in np.flatnonzero(np.isfinite(lows) & (lows <= highs)):
+        scored = ~np.isnan(differences[:, metric])
+        differences[scored, metric] = np.median(differences[scored, metric])
+    return differences
+
+
+def _joint_states(own: Ints, other: Ints) -> Ints:
+    """A log that one miner was not tried on is no failure, whatever the other did there."""
+    states = np.where(own == MEASURED, other, own)
+    for code in (PENDING, _NOT_MEASURED):
+        states[(own == code) | (other == code)] = code
+    return states
+
+
+def _of_differences(scale: Scale) -> Scale:
+    width = None if scale.low is None or scale.high is None else scale.high - scale.low
+    return Scale(higher_is_better=scale.higher_is_better, low=width and -width, high=width)
+
+
+def _validation(study: Study, miner: int, versus: int) -> list[dict[str, Any]]:
+    """The intervals of two expectations give none for their difference."""
+    own_label, other_label = study.spec.labels[miner], study.spec.labels[versus]
+    others = {(row["log"], row["metric"]): row for row in study.validation if row["miner"] == other_label}
+    rows = []
+    for own in study.validation:
+        if own["miner"] == own_label and (other := others.get((own["log"], own["metric"]))):
+            numbers = {
+                name: None if None in (own[name], other[name]) else own[name] - other[name]
+                for name in ("measured", "expected")
+            }
+            cause = (other if other["expected"] is None else own)["cause"] or other["cause"]
+            about = {"miner": own_label + MINUS + other_label, "low": None, "high": None, "cause": cause}
+            rows.append(own | numbers | about)
+    return rows
+
+
+class Failures(NamedTuple):
+    """Of two miners and one metric, among the logs that both were tried on."""
+
+    n_logs: int
+    n_only_miner_failed: int
+    n_only_versus_failed: int
+    n_both_failed: int
+    miner_causes: dict[str, int]
+    versus_causes: dict[str, int]
+
+
+def count_failures(own: Ints, other: Ints) -> Failures:
+    """From each one's states, by log."""
+    tried = ~np.isin(_joint_states(own, other), (PENDING, _NOT_MEASURED))
+    own, other = own[tried], other[tried]
+
+    def count(logs: Bools) -> int:
+        return int(np.count_nonzero(logs))
+
+    def causes(states: Ints) -> dict[str, int]:
+        return {str(cause): n for cause, code in CAUSE_CODES.items() if (n := count(states == code))}
+
+    own_failed, other_failed = own != MEASURED, other != MEASURED
+    return Failures(
+        len(own),
+        count(own_failed & ~other_failed),
+        count(other_failed & ~own_failed),
+        count(own_failed & other_failed),
+        causes(own),
+        causes(other),
+    )
+
+
+def meaning_notes(study: PairedStudy) -> list[str]:
+    spec = study.original.spec
+    first = spec.labels[study.miners[0]] if len(study.miners) == 1 else "a miner"
+    return [
+        f"The numbers are about {first}{MINUS}{spec.labels[study.versus]}, on the logs that both scored. "
+        "A Shapley value says how a feature moves that difference, and not who wins."
+    ]
+
+
+def failure_notes(study: PairedStudy, metrics: tuple[int, ...]) -> list[str]:
+    """What the differences leave out, over all of the study's logs."""
+    spec, states = study.original.spec, study.original.states
+    notes = []
+    if not spec.has_logs:
+        notes.append("A table names no logs, so the rows of a coalition are paired in their order.")
+    for miner in study.miners:
+        alike: dict[str, list[str]] = {}
+        for metric in metrics:
+            found = count_failures(states[:, miner, metric], states[:, study.versus, metric])
+            text = _in_words(found, spec, miner, study.versus, len(states))
+            alike.setdefault(text, []).append(spec.metrics[metric])
+        notes += [f"For {', '.join(names)}: {text}" for text, names in alike.items()]
+    if notes[_MOST_NOTES:]:
+        notes[_MOST_NOTES:] = ["Choose a miner and a metric to see the other counts of failures."]
+    return notes
+
+
+def _in_words(found: Failures, spec: StudySpec, miner: int, versus: int, n_all: int) -> str:
+    own, other = spec.labels[miner], spec.labels[versus]
+    logs = (
+        f"all the study's {n_all:,} logs"
+        if found.n_logs == n_all
+        else f"the {found.n_logs:,} logs that both were tried on"
+    )
+    if not (found.miner_causes or found.versus_causes):
+        return f"of {logs}, neither {own} nor {other} failed on any."
+    causes = [
+        f"{label}: {', '.join(f'{cause} {n:,}' for cause, n in counts.items())}"
+        for label, counts in ((own, found.miner_causes), (other, found.versus_causes))
+        if counts
+    ]
+    return (
+        f"of {logs}, only {own} failed on {found.n_only_miner_failed:,}, only {other} on "
+        f"{found.n_only_versus_failed:,}, and both on {found.n_both_failed:,} ({'; '.join(causes)}). "
+        "Leaving those out may flatter the one that failed."
+    )

@@ -1,0 +1,104 @@
+"""The style of all figures, and a finished one in its file formats."""
+
+import gc
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BytesIO
+from pathlib import Path
+from threading import RLock
+from typing import Any
+
+import matplotlib as mpl
+import matplotlib.style
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.figure import Figure
+from PIL import Image
+
+from shaining.analyses.names import COLOURS
+
+PALETTE = {name: light for name, (light, _) in COLOURS.items()}
+INK, GREY, PALE = "#1f2933", "#66727f", "#e4e8ec"
+GOOD, BAD = PALETTE["better"], PALETTE["worse"]
+DPI = 120
+_PRINT_DPI = 300  # of the dots that a PDF holds as a picture, because they are too many
+_OF_FILES: dict[Any, Any] = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "shaining",
+    "pdf.fonttype": 42,  # TrueType: publishers refuse matplotlib's Type 3
+    "ps.fonttype": 42,
+}
+_STYLE = {
+    "text.parse_math": False,  # dollar signs in names start no formula
+    "text.color": INK,
+    "axes.titlelocation": "left",
+    "axes.titley": 1.0,  # or matplotlib measures each panel's ticks to place its title
+    "axes.labelcolor": GREY,
+    "axes.edgecolor": "#b9c1c9",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.formatter.limits": (-4, 6),
+    "axes.formatter.useoffset": False,
+    "xtick.color": GREY,
+    "ytick.color": GREY,
+    "ytick.labelcolor": INK,
+    "grid.color": PALE,
+    "legend.frameon": False,
+}
+# matplotlib's settings are shared by all threads.
+_DRAWING = RLock()
+
+
+@contextmanager
+def styled(font_size: float) -> Iterator[None]:
+    sizes = {"font.size": font_size, "axes.titlesize": 1.1 * font_size}
+    style = mpl.style.context(["default", _OF_FILES, _STYLE, sizes])
+    with _DRAWING, _collector_paused(), style, warnings.catch_warnings():
+        # For a character that the font lacks, an SVG viewer uses another font. A PNG or PDF shows a box.
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        yield
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A figure's many small objects all live to its end, so searching them for garbage wastes time."""
+    if not gc.isenabled():
+        yield
+        return
+    gc.collect(1)  # frees the previous figure
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+class Drawing(Figure):
+    """A matplotlib figure that keeps its text as text when it is saved, and shows itself in a notebook."""
+
+    font_size: float
+
+    def savefig(self, fname: Any, **options: Any) -> None:
+        if (options.get("format") or Path(str(fname)).suffix[1:]).lower() == "pdf":
+            options = {"dpi": _PRINT_DPI, "metadata": {"CreationDate": None}} | options
+        with _DRAWING, mpl.rc_context(_OF_FILES):
+            super().savefig(fname, **options)
+
+    def encoded(self, format: str) -> bytes:
+        file = BytesIO()
+        with styled(self.font_size):
+            if format == "pdf":
+                self.savefig(file, format="pdf")
+            elif format == "svg":
+                FigureCanvasSVG(self).print_svg(file, metadata={"Date": None})
+                self.set_dpi(DPI)  # writing an SVG changes it
+            else:
+                pixels, size = FigureCanvasAgg(self).print_to_buffer()
+                picture = Image.frombuffer("RGBA", size, pixels).convert("RGB")
+                picture.save(file, "png", compress_level=3, dpi=(self.dpi, self.dpi))
+        return file.getvalue()
+
+    def _repr_png_(self) -> bytes:
+        return self.encoded("png")

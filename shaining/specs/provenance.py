@@ -1,0 +1,30 @@
+"""The releases that made a study. They are noted as it runs, since it may be saved by other ones."""
+
+import platform
+import shlex
+import sys
+from collections.abc import Mapping
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+_PACKAGES = "shaining", "pm4py", "feeed", "gedi", "numpy", "scipy", "numba", "highspy"
+
+
+@cache
+def _versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
+
+
+def made_here(command: str | None = None) -> dict[str, Any]:
+    # Options can hold keys and private paths, and archives get shared. A caller that knows better says so.
+    return {"command": command or shlex.quote(Path(sys.argv[0]).name), "versions": dict(_versions())}
+
+
+def continued_here(provenance: Mapping[str, Any]) -> dict[str, Any]:
+    """`later_versions` lists the releases, other than its first, that have measured a part of the study."""
+    later = list(provenance.get("later_versions", []))
+    if _versions() in (provenance.get("versions"), *later):
+        return dict(provenance)
+    return {**provenance, "later_versions": [*later, dict(_versions())]}

@@ -1,0 +1,72 @@
+"""`table`, `figure` and `method`, here and through a server, with the library as the second route."""
+
+from io import StringIO
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from benchmarks.synthetic import synthetic_study
+from shaining import Client, Results, __version__, save_study
+from shaining.plots import render
+from tests.service.inputs import SMALL
+
+PAIR = {"miner": "a,b", "versus": "y"}
+
+
+@pytest.fixture(scope="module")
+def remote(server):
+    with Client(server.url, api_key="") as client:
+        miners = [{"name": "flower", "label": label} for label in PAIR.values()]
+        yield client.run_study(SMALL, miners=miners, progress=False)
+
+
+@pytest.fixture(params=["folder", "server"])
+def opened(request, shaining, server):
+    """How the commands name a study, and its results."""
+    if request.param == "server":
+        study = request.getfixturevalue("remote")
+        return f"{study.id} --server {server.url}", study.load()
+    study = synthetic_study({"a": [1, 2, 3]}, miners=list(PAIR.values()), draws=100)
+    Path("done").mkdir()
+    save_study(study, "done/study.zip", summaries=False)
+    return "done", Results(study)
+
+
+def test_a_table_comes_in_each_format(shaining, opened):
+    study, results = opened
+    command = f"table {study} differences -m a,b --versus y"
+    assert shaining(f"{command} --format json").json["items"] == results.page("differences", **PAIR).items
+    assert shaining(f"{command} -o t.tex").status == 0
+    assert Path("t.tex").read_text() == results.latex("differences", **PAIR)
+    status, out, err = shaining(command)
+    assert (status, "share_wins" in out, "neither a,b nor y failed" in err) == (0, True, True)
+    rows = pd.read_csv(StringIO(shaining(f"table {study} effects --versus y --format csv").out))
+    assert rows["mean_shapley"].tolist() == pytest.approx(results.effects(**PAIR)["mean_shapley"].tolist())
+
+
+def test_a_figure_is_written_with_its_layout(shaining, opened):
+    study, results = opened
+    command = f"figure {study} differences --versus y --width 5 --font-size 7 --no-footer --title"
+    assert shaining(command, "").status == 0
+    layout = {"width": 5, "font_size": 7, "footer": False, "title": ""}
+    assert Path("differences.pdf").read_bytes() == render(results, "differences", "pdf", versus="y", **layout)
+
+
+def test_the_method_names_the_versions_that_the_server_noted(shaining, server, remote):
+    assert remote.provenance["versions"]["shaining"] == __version__
+    assert f"made with SHAining {__version__}" in shaining(f"method {remote.id} --server {server.url}").out
+    assert remote.method("latex") == remote.load().method("latex")
+    assert "<table" in remote._repr_html_()
+
+
+def test_a_mistake_is_named(shaining, opened):
+    for command, words in {
+        "table {} importance --versus z": "Unknown miner 'z'",
+        "table {} importance -o t.xlsx": "CSV, JSON or LaTeX",
+        "table {} shapley --format latex": "too long for print",
+        "figure {} importance -o f.gif": "PDF, SVG or PNG",
+        "figure {} importance --width 99": "width",
+    }.items():
+        status, _, err = shaining(command.format(opened[0]))
+        assert (status, words in err) == (2, True), err
