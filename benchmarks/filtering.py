@@ -37,6 +37,7 @@ def _filter(path: Path, out: Path, peer: bool) -> Cost:
         n_events = filter_log(path, {"top_variants": _TOP}, out).events_kept
     elif path.suffix == ".csv":
         frame = pd.read_csv(path, dtype={"case:concept:name": str}, parse_dates=["time:timestamp"])
+        frame = frame.sort_values(["case:concept:name", "time:timestamp"])  # or pm4py finds no variants
         (kept := pm4py.filter_variants_top_k(frame, _TOP)).to_csv(out, index=False)
         n_events = len(kept)
     else:

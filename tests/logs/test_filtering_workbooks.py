@@ -122,4 +122,10 @@ def test_formulas_as_excel_saves_them_keep_their_values(filtered, workbook):
     ],
 )
 def test_only_references_to_the_sheet_move(before, after):
-    assert DeletedRows("Log", [3, 4], range(9)).formula(before, on_sheet=True) == after
+    assert DeletedRows("Log", [3, 4]).formula(before, on_sheet=True) == after
+
+
+def test_only_a_range_of_the_sheet_or_of_its_tables_makes_a_value_stale():
+    deleted = DeletedRows("Log", [3], table_names=["Events"])
+    formulas = "SUM(Log!C:C)", "SUM(Events[cost])", "SUM(C1:C9)", "SUM(OldEvents[cost])", "Log!C2"
+    assert [deleted.has_range(text, on_sheet=False) for text in formulas] == [True, True, False, False, False]

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from typing import NamedTuple
 
 _CELL = r"\$?[A-Z]{1,3}\$?\d{1,7}"
 _AREA = rf"{_CELL}(?::{_CELL})?|\$?\d{{1,7}}:\$?\d{{1,7}}|\$?[A-Z]{{1,3}}:\$?[A-Z]{{1,3}}"
@@ -15,11 +16,11 @@ _REFERENCE = re.compile(
 _NUMBER = re.compile(r"\d+")
 
 
-class DeletedRows:
-    """`rows` are sorted, and count from 1. `table` is the rows from the header to the last that was read."""
-
-    def __init__(self, sheet: str, rows: Sequence[int], table: range) -> None:
-        self.sheet, self.rows, self.table = sheet, rows, table
+class DeletedRows(NamedTuple):
+    sheet: str
+    rows: Sequence[int]  # sorted, and from 1
+    were_read: range = range(0)  # from the header to the last event
+    table_names: Sequence[str] = ()  # of the ranges that the sheet has as tables
 
     def row(self, number: int) -> int | None:
         """Its new number, unless it is deleted."""
@@ -42,9 +43,11 @@ class DeletedRows:
         return _REFERENCE.sub(moved, text)
 
     def has_range(self, formula: str, on_sheet: bool) -> bool:
-        """Whether it takes a range of the sheet's cells, or a column of some table."""
-        matches = _REFERENCE.finditer(formula)
-        return any(":" in self._own_area(m, on_sheet) or (m[0][0] == "[" and not m["area"]) for m in matches)
+        """Whether it takes a range of the sheet's cells, or a column of one of its tables."""
+        ranges = (":" in self._own_area(match, on_sheet) for match in _REFERENCE.finditer(formula))
+        return any(ranges) or any(
+            name in self.table_names for name in re.findall(r"(?<![\w.])([\w.]+)\[", formula)
+        )
 
     def _own_area(self, match: re.Match[str], on_sheet: bool) -> str:
         sheet = match["sheet"]

@@ -58,9 +58,10 @@ def copy_workbook(source: Source, rows: Ints, kept: Bools, out: IO[bytes], limit
     if sheet is None:
         raise InputError("The workbook does not say where its sheet is. Open it and save it again as xlsx.")
     own = {sheet, *(path for link, path in related(sheet) if link.get("Type", "").endswith(_OF_SHEET))}
-    table = range(source.reading.header_row or rows.min(), rows.max() + 1)
-    deleted, packed = DeletedRows(name, np.sort(rows[~kept]).tolist(), table), io.BytesIO()
-    with zipfile.ZipFile(packed, "w") as copy:
+    were_read = range(source.reading.header_row or rows.min(), rows.max() + 1)
+    tables = [t.get("displayName", "") for path in own if "/tables/" in path for t in elements(path, "table")]
+    deleted = DeletedRows(name, np.sort(rows[~kept]).tolist(), were_read, tables)
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as copy:
         for path, part in parts.items():
             if path.endswith(_CHAIN):
                 continue
@@ -68,10 +69,8 @@ def copy_workbook(source: Source, rows: Ints, kept: Bools, out: IO[bytes], limit
             if path in own or _OF_BOOK.fullmatch(path):
                 pieces = _Editor(deleted, path in own, limits).edited(archive.read(part), path)
             entry = zipfile.ZipInfo(part.filename, part.date_time)
-            entry.compress_type, entry.file_size = (
-                zipfile.ZIP_DEFLATED,
-                sum(map(len, pieces or [])) or part.file_size,
-            )
+            entry.compress_type = zipfile.ZIP_DEFLATED
+            entry.file_size = sum(map(len, pieces)) if pieces else part.file_size  # decides on Zip64
             with copy.open(entry, "w") as target, archive.open(part) as original:
                 if pieces:
                     target.writelines(pieces)
@@ -160,7 +159,7 @@ class _Editor:
 
     def _forget_value(self, cell: Element) -> None:
         """A sum of the old rows is wrong, and only Excel would mend it. The table needs its values."""
-        if not (self.is_own and self.number in self.deleted.table):
+        if not (self.is_own and self.number in self.deleted.were_read):
             del cell[1:]
             cell.attrib.pop("t", None)
             self.changed = True
@@ -181,17 +180,12 @@ class _Editor:
             return False
         elif self.is_own and not self._moves(element, name, text):
             return False
-        stay = [self._stays(child) for child in element]
-        if all(stay):
+        if not (gone := {child for child in element if not self._stays(child)}):
             return True
         # These say which cells their parent is about.
-        if any(
-            local_name(c.tag) in ("sqref", "Row", "ClientData")
-            for c, s in zip(element, stay, strict=True)
-            if not s
-        ):
+        if any(local_name(child.tag) in ("sqref", "Row", "ClientData") for child in gone):
             return False
-        element[:] = [child for child, stays in zip(element, stay, strict=True) if stays]
+        element[:] = [child for child in element if child not in gone]
         if "count" in element.attrib:
             element.set("count", str(len(element)))
         return len(element) > 0 or name == "commentList"
