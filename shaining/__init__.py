@@ -11,6 +11,9 @@ if TYPE_CHECKING:
     from shaining.api import explain as explain
     from shaining.api import extend_study as extend_study
     from shaining.api import run_study as run_study
+    from shaining.api.joining import join_study as join_study
+    from shaining.api.joining import plan_join as plan_join
+    from shaining.api.joining import remove_miners as remove_miners
     from shaining.api.log_features import compute_features as compute_features
     from shaining.archive import load_paper as load_paper
     from shaining.archive import load_real_life as load_real_life
@@ -44,11 +47,14 @@ _HOMES = {
     "explain": "api",
     "extend_study": "api",
     "filter_log": "logs.filtering",
+    "join_study": "api.joining",
     "load_paper": "archive",
     "load_real_life": "archive",
     "load_study": "archive",
+    "plan_join": "api.joining",
     "read_log": "logs.reading",
     "read_model": "models.files",
+    "remove_miners": "api.joining",
     "run_study": "api",
     "save_study": "archive",
 }

@@ -15,7 +15,7 @@ from shaining import limits
 from shaining.analyses import Results
 from shaining.analyses.rows import ValidationRow
 from shaining.analyses.stored import check_summaries
-from shaining.errors import InputError
+from shaining.errors import InputError, unknown_name
 from shaining.logs import Log
 from shaining.specs.kinds import read_spec
 from shaining.specs.provenance import made_here
@@ -116,6 +116,15 @@ def load_paper() -> Study:
 def load_real_life() -> Study:
     """The finished `real-life` study that the package carries. Each call gives a copy of its own."""
     return load_study(REAL_LIFE)
+
+
+def open_study(where: str | os.PathLike[str]) -> Study:
+    """A shipped study by its name, the folder of a run, or an archive."""
+    shipped = {"paper": PAPER, "real-life": REAL_LIFE}
+    path = shipped.get(str(where), Path(where))
+    if not (path.suffix or path.exists()):
+        raise unknown_name("study", str(where), shipped)
+    return load_study(path / "study.zip" if path.is_dir() else path)
 
 
 def _read(archive: ZipFile, header: Mapping[str, Any]) -> Study:

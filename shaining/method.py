@@ -103,6 +103,15 @@ def _generated(study: Study, spec: GeneratedSpec) -> Iterator[str]:
         f"Logs came from the generator {generator.name} ({', '.join(filter(None, about))}), which was "
         f"asked for at least {_count(spec.replicates, 'log')} per coalition."
     )
+    if (cut := spec.cut) and cut.seed is not None:
+        yield (
+            f"Of the {cut.of_logs:,} such logs of {cut.study} we used a random sample (seed {cut.seed}): "
+            f"{cut.n_games:,} of its {cut.of_games:,} games with logs, all with the same chance, and for "
+            "each of their coalitions a uniform sample of its logs."
+        )
+    if cut and cut.taken_over:
+        taken_over = _listed(map(miner_name, cut.taken_over))
+        yield f"The scores of {taken_over} are those of {cut.study}, where it has them, but for any times."
     origins = Counter[str](log.origin for log in logs)
     if parts := [f"{origins[origin]:,} {words}" for origin, words in _ORIGINS.items() if origins[origin]]:
         reached = len(set(study.sample.coalition_of.tolist()) - {0})

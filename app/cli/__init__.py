@@ -6,7 +6,7 @@ import warnings
 import typer
 
 import shaining
-from app.cli import catalogue, filtering, operating, showing, single_log, studies
+from app.cli import catalogue, filtering, joining, operating, showing, single_log, studies
 from app.cli.terminal import note
 from app.errors import StartupError
 from shaining.errors import InputError
@@ -17,6 +17,8 @@ cli = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 for _command in (
     operating.serve,
     studies.run,
+    joining.join,
+    joining.remove_miner,
     single_log.evaluate,
     single_log.explain,
     single_log.features,

@@ -94,6 +94,12 @@ def _read(record: Path) -> dict[str, Any] | None:
 def run_folder(path: Path, request: dict[str, Any], overwrite: bool) -> Iterator[RunFolder]:
     refuse_results(path)
     path.mkdir(parents=True, exist_ok=True)
+    with locked(path):
+        yield RunFolder(path, request, overwrite)
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
     held = os.open(path, os.O_RDONLY)
     try:
         try:
@@ -101,6 +107,6 @@ def run_folder(path: Path, request: dict[str, Any], overwrite: bool) -> Iterator
             fcntl.flock(held, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise InputError(f"Another run is using {path}. Wait for it, or choose another --out.") from None
-        yield RunFolder(path, request, overwrite)
+        yield
     finally:
         os.close(held)

@@ -189,7 +189,7 @@ def _with(holder: Any, path: list[str], value: Any) -> dict[str, Any]:
     return holder | {key: _with(holder.get(key) or {}, rest, value) if rest else value}
 
 
-def as_keywords(request: dict[str, Any]) -> dict[str, Any]:
+def as_keywords(request: dict[str, Any], *more: str) -> dict[str, Any]:
     """For a Python call, whose own parameters are no keys of a request."""
     for key in request.keys() & {
         "self",
@@ -201,6 +201,7 @@ def as_keywords(request: dict[str, Any]) -> dict[str, Any]:
         "workers",
         "name",
         "spec",
+        *more,
     }:
         raise InputError(f"--set cannot change {key!r}. See --help for the option that does.")
     return request

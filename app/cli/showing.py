@@ -136,10 +136,9 @@ def _opened(study: str, server: str | None) -> Iterator[tuple["Results | RemoteS
             remote = client.study(study)
             yield remote, remote.spec.labels
         return
-    from shaining.archive import PAPER, REAL_LIFE
+    from shaining.archive import open_study
 
-    path = {"paper": PAPER, "real-life": REAL_LIFE}.get(study) or Path(study)
-    results = shaining.Results(shaining.load_study(path / "study.zip" if path.is_dir() else path))
+    results = shaining.Results(open_study(study))
     yield results, results.study.spec.labels
 
 

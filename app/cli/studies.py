@@ -1,7 +1,9 @@
 """The command that runs a study."""
 
 import sys
+from collections.abc import Callable
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -18,6 +20,8 @@ from shaining.studies.arguments import study_request
 if TYPE_CHECKING:
     from shaining.analyses import Results
     from shaining.client.client import DryRun
+    from shaining.client.studies import RemoteStudy
+    from shaining.execution import Executor
     from shaining.logs import Log
     from shaining.progress import Reporting
     from shaining.specs.kinds import GridSpec
@@ -79,7 +83,7 @@ def run(
         note(line)
     size = (
         f"{planned.coalitions:,} coalitions, {planned.games:,} games and about {planned.logs:,} logs: "
-        f"about {_duration(planned.seconds)} on {planned.workers} worker{'s' * (planned.workers != 1)}."
+        f"about {duration(planned.seconds)} on {planned.workers} worker{'s' * (planned.workers != 1)}."
     )
     if dry_run:
         return print_json(planned) if as_json else say(size)
@@ -89,7 +93,8 @@ def run(
             note(f"The study in {out} is finished already. To run it anew, add --overwrite.")
         else:
             note(f"Resuming the study in {out}." if folder.resumed else size)
-            _finish(folder, planned.spec, logs, server, workers, quiet)
+            here = partial(_locally, folder, planned.spec, logs, workers)
+            finish(partial(_on_server, folder, server) if server else here, server, quiet)
         folder.drop_state()
         results = shaining.Results(shaining.load_study(folder.archive))
         files = [*write_report(results, out, quiet), folder.archive]
@@ -145,22 +150,11 @@ def _plan(
     return DryRun(**dict(plan(spec, workers or count_cores())), spec=spec, notes=[])
 
 
-def _finish(
-    folder: RunFolder,
-    spec: "StudySpec",
-    logs: dict[str, "Log"],
-    server: str | None,
-    workers: int | None,
-    quiet: bool,
-) -> None:
-    """Write the folder's archive."""
+def finish(work: Callable[["Reporting"], dict[str, str]], server: str | None, quiet: bool) -> None:
+    """The work writes a folder's archive, and gives each miner's first error."""
     try:
         with bars(quiet) as progress:
-            errors = (
-                _on_server(folder, server, progress)
-                if server
-                else _locally(folder, spec, logs, workers, progress)
-            )
+            errors = work(progress)
     except KeyboardInterrupt:
         where = "The server goes on with the study" if server else "What is done is kept"
         note(f"Interrupted. {where}: run the same command again to get the results.")
@@ -172,8 +166,12 @@ def _finish(
 def _on_server(folder: RunFolder, server: str, progress: "Reporting") -> dict[str, str]:
     with shaining.Client(server) as client:
         study = client.start_study(folder.request, name=folder.name, idempotency_key=folder.key)
-        study.resume().wait(progress).download_archive(folder.archive, summaries=True)
-        errors = study.errors().drop_duplicates("miner")
+        return followed(study, folder, progress)
+
+
+def followed(study: "RemoteStudy", folder: RunFolder, progress: "Reporting") -> dict[str, str]:
+    study.resume().wait(progress).download_archive(folder.archive, summaries=True)
+    errors = study.errors().drop_duplicates("miner")
     return dict(zip(errors["miner"], errors["error"], strict=True))
 
 
@@ -181,17 +179,19 @@ def _locally(
     folder: RunFolder, spec: "StudySpec", logs: dict[str, "Log"], workers: int | None, progress: "Reporting"
 ) -> dict[str, str]:
     from app.cli.local_run import run_in
-    from app.cli.operating import settings_with
-    from app.workers.processes import executor_for
     from shaining.api.session import session
 
-    with (
-        closing(executor_for(settings_with(workers=workers))) as executor,
-        session(executor, progress) as running,
-    ):
+    with executor_of(workers) as executor, session(executor, progress) as running:
         study, errors = run_in(folder, spec, logs, running)
     shaining.save_study(study, folder.archive, {"command": "shaining run"}, summaries=False)
     return errors
+
+
+def executor_of(workers: int | None) -> "closing[Executor]":
+    from app.cli.operating import settings_with
+    from app.workers.processes import executor_for
+
+    return closing(executor_for(settings_with(workers=workers)))
 
 
 def _print_results(results: "Results", files: list[Path], notes: list[str], as_json: bool) -> None:
@@ -218,7 +218,7 @@ def _print_results(results: "Results", files: list[Path], notes: list[str], as_j
         raise Exit(1)
 
 
-def _duration(seconds: float) -> str:
+def duration(seconds: float) -> str:
     for unit, size in (("days", 86400), ("hours", 3600), ("minutes", 60)):
         if seconds >= 2 * size:
             return f"{seconds / size:,.0f} {unit}"

@@ -66,6 +66,9 @@ class Runner:
             run.journal.cancel()
             run.thread.join(2)
 
+    def runs(self, job: str) -> bool:
+        return job in self._runs
+
     @property
     def disk_full(self) -> bool:
         return any(run.journal.disk_full for run in list(self._runs.values()))

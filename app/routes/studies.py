@@ -1,4 +1,4 @@
-"""Studies: asking for one, importing one, copying one, and adding miners to one."""
+"""Studies: asking for one, importing one, copying one, joining one, and changing its miners."""
 
 from typing import Annotated, Any
 
@@ -7,7 +7,7 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import Field, Json
 
 from app import schemas
-from app.actions import studies
+from app.actions import joining, studies
 from app.http.paging import as_json
 from app.http.route import Route, TheService, new_router
 from app.http.uploads import IdempotencyKey, TableUpload, sent_file
@@ -20,6 +20,8 @@ from shaining.limits import MAX_MINERS
 from shaining.measuring.choices import MinerChoice
 from shaining.specs.validation import Strict, parse
 from shaining.studies.authors import read_request
+from shaining.studies.join_plan import JoinPlan
+from shaining.studies.joining import JoinRequest
 from shaining.studies.request import AnyStudyRequest
 
 router = new_router("/v1/studies", "studies")
@@ -106,6 +108,38 @@ def copy_study(
 def add_miners(service: TheService, id: str, request: NewMiners) -> Response:
     """Measure more miners on the study's logs. Only the new work is done, and a repeat changes nothing."""
     return created(service, studies.add_miners(service, id, request.miners), view)
+
+
+@router.delete("/{id}/miners", status_code=202, response_model=schemas.Study)
+def remove_miners(
+    service: TheService,
+    id: str,
+    miner: Annotated[
+        list[str], Query(min_length=1, max_length=MAX_MINERS, description="A label. It can be repeated.")
+    ],
+) -> Response:
+    """Remove miners with their measurements. The study keeps all else, and renews its summaries."""
+    return created(service, joining.remove_miners(service, id, miner), view)
+
+
+@router.post(
+    "/{id}/join",
+    status_code=202,
+    response_model=schemas.Study,
+    responses={200: {"model": JoinPlan, "description": "A dry run. Nothing was started."}},
+)
+def join_study(
+    service: TheService,
+    id: str,
+    request: JoinRequest,
+    name: Name = None,
+    dry_run: Annotated[bool, Query(description="Only time the miners on a few logs, and estimate.")] = False,
+    idempotency_key: IdempotencyKey = None,
+) -> Response:
+    """Start a new study, which compares new miners with those of this one, on a sample of its logs."""
+    if dry_run:
+        return as_json(joining.plan(service, id, request))
+    return created(service, joining.join(service, id, request, name, idempotency_key), view)
 
 
 def view(service: Service, job: JobRow) -> schemas.Study:

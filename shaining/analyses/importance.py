@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from shaining.analyses.attribution import CONSTANT, EXACT, Attribution, Cell, averaging
-from shaining.analyses.intervals import estimate_noise, half_widths
+from shaining.analyses.intervals import estimate_noise, half_widths, half_widths_of_games
 from shaining.analyses.permutations import count_permutations, permuted_shapley
 from shaining.games.shapley import group_means
 from shaining.numerics.arrays import Floats, Ints
@@ -43,7 +43,9 @@ def _means(cell: Cell, groups: Ints, labels: pd.DataFrame) -> pd.DataFrame:
         floor = average @ sum(np.abs(values).sum(axis=0) for values in permuted_shapley(cell, n)) / n
         noise = estimate_noise(cell)
         half, note = (
-            half_widths(cell, noise, groups, len(labels)),
+            np.hypot(
+                half_widths(cell, noise, groups, len(labels)), half_widths_of_games(cell, groups, len(labels))
+            ),
             None if noise.replicated else _UNREPLICATED,
         )
     frame = labels.assign(

@@ -153,3 +153,20 @@ def half_widths(cell: Cell, noise: Noise, groups: Ints, n_groups: int) -> Floats
     freedom = np.divide(apart.sum(axis=1) ** 2, spent, out=np.ones(n_groups), where=spent > 0)
     freedom = freedom.clip(_LEAST_FREEDOM, len(cell.measurements) - 1)
     return np.asarray(special.stdtrit(freedom, 1 - ALPHA / 2) * np.sqrt(variance))
+
+
+def half_widths_of_games(cell: Cell, groups: Ints, n_groups: int) -> Floats:
+    """[group]: the same for the choice of games, where a joined study has only a sample of them.
+
+    Their spread holds the noise of the logs once more, so the two together err on the wide side.
+    """
+    cut, values, groups = cell.arrays.spec.cut, cell.shapley.ravel(), groups.ravel()
+    if not cut or cut.n_games == cut.of_games:
+        return np.zeros(n_groups)
+    n = np.bincount(groups, minlength=n_groups).clip(1)
+    squares = np.bincount(
+        groups, (values - (np.bincount(groups, values, n_groups) / n)[groups]) ** 2, n_groups
+    )
+    # The variance of all values counts as one more degree of freedom, so a single game has an interval too.
+    variance = (squares + values.var()) / n**2 * (1 - cut.n_games / cut.of_games)
+    return np.asarray(special.stdtrit(n.clip(_LEAST_FREEDOM), 1 - ALPHA / 2) * np.sqrt(variance))

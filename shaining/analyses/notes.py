@@ -37,7 +37,7 @@ class Coverage(BaseModel):
 def study_notes(spec: StudySpec, coverage: Coverage, asked: Baseline | None) -> list[str]:
     if not coverage.has_logs:
         return ["The study has no logs yet, so there are no results."]
-    notes = []
+    notes = [spec.cut.note] if spec.cut else []
     if coverage.partial:
         notes.append("The study is not finished. These results rest on what is measured so far.")
     if (asked or spec.baseline) != coverage.baseline:

@@ -5,7 +5,6 @@ True for a bar, False for none, or a function that gets each `Progress`. Whereve
 metric or a feature, a function or a `Miner`, `Metric` or `Feature` may stand.
 """
 
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property, partial
 from typing import Any, Literal
@@ -38,7 +37,6 @@ from shaining.studies.external import add_miners
 from shaining.studies.one_log import resolve_for_log
 from shaining.studies.request import FeaturesRequest, MasksRequest
 from shaining.studies.resolving import resolve
-from shaining.studies.running import run
 from shaining.studies.store import MemoryStore
 
 
@@ -124,13 +122,7 @@ def _real_life() -> Results:
 
 
 def _run(running: Session, start: Study | StudySpec, logs: Mapping[str, Log]) -> Study:
-    """A miner's first error becomes a warning, since the tables hold only its cause."""
-    store = MemoryStore(start, logs)
-    study = run(store, running.batch, running.report)
-    for miner, error in store.errors.items():
-        label = study.spec.labels[miner]
-        warnings.warn(f"Some measurements of {label!r} are absent. The first: {error}", stacklevel=3)
-    return study
+    return running.finish(MemoryStore(start, logs))
 
 
 def evaluate(

@@ -1,5 +1,6 @@
 """The workers and the progress bar of one call."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
@@ -8,7 +9,9 @@ from shaining.errors import InputError
 from shaining.execution import Batch, Executor, LocalExecutor, calling
 from shaining.measuring.warming import kernels_compiled, warm_all
 from shaining.progress import Progress, Reporting, reporter
-from shaining.studies.running import Report
+from shaining.specs.study import Study
+from shaining.studies.running import Report, run
+from shaining.studies.store import MemoryStore
 
 Workers = int | Executor | None
 
@@ -16,6 +19,14 @@ Workers = int | Executor | None
 class Session(NamedTuple):
     batch: Batch
     report: Report
+
+    def finish(self, store: MemoryStore) -> Study:
+        """A miner's first error becomes a warning, since the tables hold only its cause."""
+        study = run(store, self.batch, self.report)
+        for miner, error in store.errors.items():
+            label = study.spec.labels[miner]
+            warnings.warn(f"Some measurements of {label!r} are absent. The first: {error}", stacklevel=4)
+        return study
 
 
 @contextmanager

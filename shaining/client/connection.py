@@ -57,8 +57,8 @@ class Connection:
         headers = {"Idempotency-Key": key or uuid4().hex}
         return self.send("POST", path, _json, query, headers, files=files, data=_given(form))
 
-    def delete(self, path: str) -> None:
-        self.send("DELETE", path, httpx.Response.read)
+    def delete(self, path: str, **query: Any) -> None:
+        self.send("DELETE", path, httpx.Response.read, query)
 
     def content(self, path: str, **query: Any) -> bytes:
         return self.send("GET", path, httpx.Response.read, query)

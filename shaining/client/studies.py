@@ -11,7 +11,7 @@ from shaining.client.uploads import frame, model_file, stored_log
 from shaining.games.lattice import format_coalition
 from shaining.specs.kinds import AnySpec
 from shaining.specs.spec import Baseline
-from shaining.studies.arguments import listed
+from shaining.studies.arguments import join_request, listed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from shaining.analyses.explanation import Explanation
     from shaining.analyses.rows import Lookup
     from shaining.plots.layout import FigureOptions
+    from shaining.studies.join_plan import JoinPlan
 
 _MODELS_AT_ONCE = 1000
 
@@ -157,12 +158,32 @@ class RemoteStudy(Job, _Tables):
             return Results(load_study(self.download_archive(Path(folder, "study.zip"), summaries=True)))
 
     def clone(self, name: str | None = None) -> Self:
-        """A copy of a finished study. That is how `paper` is extended."""
+        """A copy of a finished study, also of a read-only one."""
         return self.of(self._connection, self._connection.post(f"{self.url}/copy", name=name))
 
     def add_miners(self, miners: Sequence[Any]) -> Self:
         """Start measuring more miners on the same logs."""
         return self._become(self._connection.post(f"{self.url}/miners", {"miners": listed(miners)}))
+
+    def remove_miners(self, labels: str | Sequence[str]) -> Self:
+        """With their measurements. The study then renews its summaries, which `wait` waits for."""
+        self._connection.delete(f"{self.url}/miners", miner=listed(labels))
+        return self.refresh()
+
+    def join(
+        self, miners: Any, *, name: str | None = None, idempotency_key: str | None = None, **options: Any
+    ) -> Self:
+        """Start a new study, as `shaining.join_study` makes of this one."""
+        request = join_request(miners, options)
+        answer = self._connection.post(f"{self.url}/join", request, idempotency_key, name=name)
+        return self.of(self._connection, answer)
+
+    def plan_join(self, miners: Any, **options: Any) -> "JoinPlan":
+        """The dry run of `join`. The server times the miners on a few logs."""
+        from shaining.studies.join_plan import JoinPlan
+
+        answer = self._connection.post(f"{self.url}/join", join_request(miners, options), dry_run=True)
+        return JoinPlan.model_validate(answer, extra="ignore")
 
     def post_models(self, miner: str, models: Mapping[str, Any], *, pool: str | None = None) -> Self:
         """An external miner's models by log id, for the study to score. Each 1,000 are one batch."""

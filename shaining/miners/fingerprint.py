@@ -49,8 +49,7 @@ class _Describer(cloudpickle.Pickler):
             return self._package(part.__name__)
         if isinstance(part, FunctionType | type):
             return self._definition(part)
-        # As under `functools.cache` or `numba.njit`.
-        return [part.__wrapped__] if callable(part) and hasattr(part, "__wrapped__") else None
+        return [part.__wrapped__] if _is_wrapper(part) else None
 
     def _definition(self, part: FunctionType | type) -> Any:
         if part in self._met:
@@ -59,8 +58,9 @@ class _Describer(cloudpickle.Pickler):
         module = part.__module__ or ""
         named = [part.__qualname__, self._package(module)]
         if isinstance(part, type):
-            own = {key: value for key, value in vars(part).items() if not key.startswith("_abc")}
-            return named if module != "__main__" else [named, part.__bases__, own]
+            if module != "__main__":
+                return named
+            return [named, part.__bases__, {key: _or_type(value) for key, value in vars(part).items()}]
         held = [_or_type(own) for own in (part.__defaults__, part.__kwdefaults__, *(part.__closure__ or ()))]
         if _is_installed(part.__code__.co_filename) or module.startswith("shaining."):
             return [named, held]
@@ -92,8 +92,15 @@ class _Describer(cloudpickle.Pickler):
         return [name, [_content(path) for path in own + sources]]
 
 
+def _is_wrapper(part: object) -> bool:
+    """As `functools.cache` and `numba.njit` make."""
+    return callable(part) and hasattr(part, "__wrapped__")
+
+
 def _or_type(value: object) -> object:
     """A module's function may name what cannot be pickled, such as a lock."""
+    if isinstance(value, FunctionType | type) or _is_wrapper(value):
+        return value
     try:
         cloudpickle.dumps(value)
     except Exception:

@@ -16,6 +16,28 @@ class MinerSpec(Strict):
     external: bool = Field(False, description="It runs elsewhere, and its results are posted to the study.")
 
 
+class Cut(Strict):
+    """Where a joined study has its logs from, and the measurements of its first miners."""
+
+    study: str
+    taken_over: list[str] = Field(description="The labels of that study's miners. The others have joined.")
+    seed: int | None = Field(description="Of the sample. Null if no log was left out.")
+    n_logs: int
+    of_logs: int = Field(description="Those that the study has for these features.")
+    n_games: int
+    of_games: int = Field(description="Those whose coalitions all have logs there.")
+
+    @property
+    def note(self) -> str:
+        if self.seed is None:
+            return f"The logs are all that {self.study} has for these features."
+        return (
+            f"All miners are compared on a random sample of {self.study} (seed {self.seed}): {self.n_logs:,} "
+            f"of its {self.of_logs:,} logs, for {self.n_games:,} of its {self.of_games:,} games. "
+            "A coalition outside the sample is unreached, which is no failure of a miner."
+        )
+
+
 class Scale(Strict):
     """A metric's direction and range."""
 

@@ -11,7 +11,7 @@ from shaining.errors import InputError, LimitError
 from shaining.execution import Limits
 from shaining.games.lattice import Lattice, count_coalitions
 from shaining.numerics.arrays import Floats
-from shaining.specs.parts import MinerSpec, Scale
+from shaining.specs.parts import Cut, MinerSpec, Scale
 from shaining.specs.validation import Strict
 
 Baseline = Literal["prior", "zero"]
@@ -44,6 +44,7 @@ class StudySpec(Strict):
     seed: int = 0
     baseline: Baseline = "prior"
     limits: Limits = Limits()
+    cut: Cut | None = Field(None, description="Only in a joined study.", exclude_if=lambda cut: cut is None)
 
     @cached_property
     def lattice(self) -> Lattice:

@@ -43,6 +43,11 @@ def study_request(
     return request | {"generator": {"name": "stored", "log_ids": sorted(set(map(identify, logs)))}}
 
 
+def join_request(miners: Any, options: Mapping[str, Any]) -> dict[str, Any]:
+    lists = {key: listed(options[key]) for key in ("features", "against") if options.get(key) is not None}
+    return with_lists({"miners": miners, **options, **lists})
+
+
 def named_models(models: Any) -> dict[str, Any]:
     """A mapping as it is. Otherwise a file goes by its name, and any other model by its number."""
     if isinstance(models, Mapping):

@@ -57,13 +57,13 @@ def _measure(study: Study, store: Store, batch: Batch, report: Report) -> None:
         study.provenance = provenance
         store.save_provenance(provenance)
     report(Progress("measuring", done, total))
-    for measured in batch.map(_tasks(study)):
+    for measured in batch.map(pending_tasks(study)):
         store.save_measured(measured.record_in(study))
         done += len(measured.logs)
         report(Progress("measuring", done, total))
 
 
-def _tasks(study: Study) -> Iterator[Task[Measured]]:
+def pending_tasks(study: Study) -> Iterator[Task[Measured]]:
     spec, sample = study.spec, study.sample
     for logs, masking in _measured_together(study):
         source, pending = sample.logs[logs[0]].source, (study.states[logs] == PENDING).any(axis=0).tolist()

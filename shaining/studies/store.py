@@ -1,13 +1,19 @@
 """Where a running study keeps its work, so that another run can go on from there."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple, Protocol
+from contextlib import suppress
+from typing import IO, Any, NamedTuple, Protocol
+
+from pydantic import TypeAdapter, ValidationError
 
 from shaining.measuring.trials import Measurement
+from shaining.specs.causes import Cause
 from shaining.specs.provenance import made_here
 from shaining.specs.sample import LogSource, Sample
 from shaining.specs.spec import StudySpec
 from shaining.specs.study import Study
+
+_LINE = TypeAdapter(tuple[list[int], int, dict[str, float | Cause], str | None])
 
 
 class Measured(NamedTuple):
@@ -76,3 +82,27 @@ class MemoryStore:
     def save_measured(self, measured: Measured) -> None:
         if measured.measurement.error:
             self.errors.setdefault(measured.miner, measured.measurement.error)
+
+
+class FileStore(MemoryStore):
+    """Adds a line to a file for each measurement, and first takes in those that the file has.
+
+    A miner's error is not kept, since its cause may be mended by the next run.
+    """
+
+    def __init__(self, study: Study, file: IO[bytes]) -> None:
+        super().__init__(study)
+        self._file = file
+        file.seek(0)
+        for line in file:
+            # A kill may have cut a line short.
+            with suppress(ValidationError):
+                logs, miner, outcomes, error = _LINE.validate_json(line)
+                super().save_measured(Measured(logs, miner, Measurement(outcomes, error)).record_in(study))
+
+    def save_measured(self, measured: Measured) -> None:
+        super().save_measured(measured)
+        logs, miner, found = measured
+        if Cause.MINER_ERROR not in found.outcomes.values():
+            self._file.write(b"\n" + _LINE.dump_json((logs, miner, found.outcomes, found.error)))
+            self._file.flush()

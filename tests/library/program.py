@@ -1,4 +1,4 @@
-"""A miner as a program: `program.py LOG MODEL WHAT [TEXT]`. Its model is the log's first trace."""
+"""A miner as a program: `program.py LOG MODEL WHAT [TEXT]`. Its model is the first trace with events."""
 
 import json
 import os
@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 log, model, what, *texts = sys.argv[1:]
-first = Path(log).read_text().split("</trace>")[0]
+first = next(trace for trace in Path(log).read_text().split("</trace>") if "<event>" in trace)
 names = re.findall(r'<event><string key="concept:name" value="(.*?)"', first)
 if what == "fail":
     sys.exit("first words" + " filler" * 200 + " last words")

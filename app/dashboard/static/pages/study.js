@@ -14,6 +14,7 @@ import { effects, importance } from "../views/contributions.js";
 import { differences } from "../views/differences.js";
 import { explanation } from "../views/explanation.js";
 import { game, games } from "../views/games.js";
+import { canBeJoined, join } from "../views/join.js";
 import { feasibility, portfolio, robustness } from "../views/miners.js";
 import { overview } from "../views/overview.js";
 import { correlations, interactions, ranking } from "../views/relations.js";
@@ -45,6 +46,7 @@ const VIEWS = {
   games: { title: "Games", draw: games, filters: [...USUAL, "feature"], needs: ["metric", "miner"] },
   game: { under: "games", draw: game, filters: USUAL, needs: ["metric"] },
   setup: { title: "Setup", draw: setup, filters: [] },
+  join: { under: "setup", draw: join, filters: [] },
 };
 const OF_A_LOG = ["explanation", "differences", "interactions", "feasibility", "games", "game", "setup"];
 const OF_A_GRID = Object.keys(VIEWS).filter((name) => name !== "explanation");
@@ -67,7 +69,7 @@ export async function studyPage({ query, signal }, id, name) {
   };
   const panel = jobPanel(study, signal, (now) => Object.assign(study, now));
   const body = await soon(draw(), "Working out the results…");
-  if (unfinished(study) && name !== "setup") keepFresh(body, draw, signal);
+  if (unfinished(study) && (view.under ?? name) !== "setup") keepFresh(body, draw, signal);
   return [
     head(
       study,
@@ -97,12 +99,13 @@ function head(study, filters, others) {
     `${id}-report.html`,
   );
   const button = (text, path, query) => h("a.button.small", { href: link(path, query) }, text);
+  const joining = canBeJoined(study) && button("Add a miner", `/studies/${id}/join`);
   if (SHIPPED.has(id)) {
     return pageHead({
       above: [others, h("span", `Precomputed study · ${sizes.filter(Boolean).join(" · ")}`)],
       title: "What in an event log makes a miner do well or badly?",
       lead: `We generated ${integer(study.n_logs)} ${SHIPPED.get(id).logs}. Shapley values share out the quality of their models among their features.`,
-      actions: [report, button("Try your own log", "/logs")],
+      actions: [report, joining, button("Try your own log", "/logs")],
     });
   }
   return pageHead({
@@ -110,6 +113,7 @@ function head(study, filters, others) {
     title: studyName(study),
     actions: [
       report,
+      joining,
       spec.log_id && button("Back to the log", `/logs/${spec.log_id}/explain`),
       spec.kind === "grid" && button("Start from this one", "/studies/new", { from: id }),
     ],

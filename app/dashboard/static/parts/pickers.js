@@ -1,7 +1,7 @@
-// The choice of miners and of metrics, for a study or a comparison.
+// The choice of miners, metrics and features, for a study or a comparison.
 import { h } from "../dom.js";
 import { capital } from "../format.js";
-import { catalogue, metricMeaning, metricName, minerName } from "../words.js";
+import { catalogue, featureName, metricMeaning, metricName, minerName } from "../words.js";
 import { field, numberInput } from "./controls.js";
 
 function option(title, meaning, checked, ...settings) {
@@ -56,6 +56,15 @@ function parameter(input) {
   } catch {
     return input.value;
   }
+}
+
+/** Among a study's own. */
+export function featurePicker(spec) {
+  const options = Object.keys(spec.features).map((name) => ({
+    ...option(featureName(name, spec), catalogue.features.get(name)?.description, true),
+    read: () => name,
+  }));
+  return picker("Features", options);
 }
 
 export function metricPicker(chosen) {

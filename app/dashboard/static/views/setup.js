@@ -1,12 +1,13 @@
 // How a study was set up, and what can be done with it as a whole.
-import { get, getBlob, remove } from "../api.js";
+import { get, getBlob, remove, search } from "../api.js";
 import { h } from "../dom.js";
 import { integer, listed, moment } from "../format.js";
 import { card, cards, facts, sectionHead, table } from "../parts/blocks.js";
 import { deleteButton } from "../parts/controls.js";
 import { download } from "../parts/download.js";
+import { unfinished } from "../parts/job.js";
 import { later, notes } from "../parts/states.js";
-import { go, link } from "../router.js";
+import { go, link, varied } from "../router.js";
 import { featureValue, hasBins, playerNames, rounded } from "../values.js";
 import {
   catalogue,
@@ -20,6 +21,10 @@ import {
   studyName,
 } from "../words.js";
 import { labelsOf, logLink } from "./frame.js";
+
+const cutNote = ({ study, seed, n_logs, of_logs }) =>
+  `It has ${integer(n_logs)} of the ${integer(of_logs)} logs of ${study}` +
+  (seed == null ? "." : `, sampled with the seed ${seed}.`);
 
 export async function setup({ study }) {
   const { spec } = study;
@@ -37,9 +42,17 @@ export async function setup({ study }) {
       "p.caption",
       `Expectations also rest on: ${listed(spec.predictors.map((name) => lower(featureName(name))))}.`,
     );
+  const removable = !study.read_only && !unfinished(study) && spec.miners.length > 1;
+  const removal = (label) =>
+    deleteButton(
+      `Remove ${minerName(label)}`,
+      `Remove “${minerName(label)}” from this study?`,
+      "Its measurements go too. The logs and the other miners stay. This cannot be undone.",
+      () => remove(`${study.url}/miners${search({ miner: label })}`).then(() => go(varied({ miner: null, versus: null }))),
+    );
   const miner = ({ name, label, params, external }) => {
     const settings = Object.entries(params)
-      .map(([key, value]) => `${key} = ${value}`)
+      .map(([key, value]) => `${key} = ${typeof value === "string" ? value : JSON.stringify(value)}`)
       .join(", ");
     const about = external
       ? `Runs elsewhere, and owes ${integer(study.awaiting[label])} logs.`
@@ -47,7 +60,7 @@ export async function setup({ study }) {
     return h(
       "div",
       h("dt", minerTag(label, labelsOf(study))),
-      h("dd", about, " ", settings && h("code", settings)),
+      h("dd", about, " ", settings && h("code", settings), removable && h("div.row", removal(label))),
     );
   };
   const metric = (name) => h("div", h("dt", metricName(name)), h("dd", metricMeaning(name)));
@@ -80,7 +93,7 @@ export async function setup({ study }) {
       ]),
     ),
     !spec.masking && card("Features", table("Features", features, Object.entries(spec.features)), predictors),
-    notes(study.notes),
+    notes([...study.notes, spec.cut && cutNote(spec.cut)]),
     cards(
       card("Miners", h("dl.glossary", spec.miners.map(miner))),
       card("Metrics", h("dl.glossary", spec.metrics.map(metric))),

@@ -1,0 +1,76 @@
+"""Joining a finished study with new miners, and taking miners out of a study."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TypeVar
+
+from sqlmodel import Session
+
+from app.actions import jobs
+from app.errors import Conflict, NotFound
+from app.results.sources import Source, StoredStudy
+from app.service import Service
+from app.storage import removing
+from app.storage.jobs import UNFINISHED, check_queue
+from app.storage.studies import FinishedStudy, spec_of, store_finished
+from app.storage.tables import JobRow
+from shaining.execution import Limits
+from shaining.specs.study import Study
+from shaining.studies.join_plan import JoinPlan, Rehearsal
+from shaining.studies.joining import JoinRequest, joined
+
+Packed = TypeVar("Packed")
+
+
+def plan(service: Service, study_id: str, request: JoinRequest) -> JoinPlan:
+    """The miners are timed where the job would run them."""
+    rehearsal, executor = _cut(service, study_id, request, Rehearsal.of), service.workers.executor
+    if obstacle := service.workers.obstacle:
+        raise Conflict(f"No miner can be timed now. {obstacle}")
+    with service.workers.inputs.batch() as batch:
+        return batch.on(executor).run(partial(rehearsal.plan, executor.workers))
+
+
+def join(service: Service, study_id: str, request: JoinRequest, name: str | None, key: str | None) -> JobRow:
+    sent = service.attempt(key, "study", request, "join", study_id, name)
+    if job := service.earlier(sent):
+        return job
+    study = _cut(service, study_id, request, partial(FinishedStudy.of, notes=[], summaries={}, failures=[]))
+    spec = study.spec
+    assert spec.cut
+    new = ", ".join(label for label in spec.labels if label not in spec.cut.taken_over)
+    row = JobRow(
+        type="study", name=name or f"{new} in {spec.cut.study}"[:200], request=spec.model_dump(mode="json")
+    )
+    return service.submit(row, sent, service.logs(spec.input_logs), partial(store_finished, study=study))
+
+
+def _cut(service: Service, study_id: str, request: JoinRequest, pack: Callable[[Study], Packed]) -> Packed:
+    job, shipped = jobs.find(service, "study", study_id), service.shipped.get(study_id)
+    if job.status != "succeeded":
+        raise Conflict(f"The study is {job.status}. Only one that has succeeded can be joined.")
+    # The study's limits are defaults, which the operator's lower, and only the request's own can be refused.
+    own = request.limits.model_dump(exclude_unset=True)
+    limits = Limits.model_construct(set(own), **spec_of(job).limits.model_dump() | own)
+    request = service.limited(request.model_copy(update={"limits": limits}))
+    request.limits = Limits(**request.limits.model_dump())
+    source = shipped.source if shipped else StoredStudy(service.database.path, study_id)
+    name = study_id if shipped else job.name or study_id
+    return service.workers.inputs.call(partial(_packed, source, name, request, pack))
+
+
+def _packed(source: Source, name: str, request: JoinRequest, pack: Callable[[Study], Packed]) -> Packed:
+    return pack(joined(source.load().study, name, request))
+
+
+def remove_miners(service: Service, study_id: str, labels: Sequence[str]) -> JobRow:
+    def remove(session: Session, job: JobRow) -> None:
+        for label in set(labels) - set(spec_of(job).labels):
+            raise NotFound("miner", label, f"/v1/studies/{study_id}")
+        # A run stores its measurements by position, and a cancelled one may still be storing its last.
+        if job.status in UNFINISHED or (job.status == "cancelled" and service.runner.runs(study_id)):
+            raise Conflict("The study is still at work. Wait until it ends, or cancel it.")
+        check_queue(session, service.settings.max_queued_jobs)
+        removing.remove_miners(session, job, labels)
+
+    return service.change("study", study_id, remove)

@@ -1,0 +1,105 @@
+// The form with which a miner joins a finished study.
+import { post } from "../api.js";
+import { fill, h } from "../dom.js";
+import { count, duration, integer, listed } from "../format.js";
+import { card, facts, sectionHead } from "../parts/blocks.js";
+import { busy, field, form, numberInput, submitButton } from "../parts/controls.js";
+import { featurePicker, metricPicker, minerPicker } from "../parts/pickers.js";
+import { empty, loading, mistake } from "../parts/states.js";
+import { go, link } from "../router.js";
+import { catalogue, minerName, plainly } from "../words.js";
+
+const ON_REQUEST = ["generalization", "exec_time"];
+
+export const canBeJoined = ({ spec, status }) => spec.kind === "grid" && !spec.cut && status === "succeeded";
+
+export async function join({ study }) {
+  if (!canBeJoined(study))
+    return card(null, empty("No miner can join this study", "That takes a whole, finished study of a grid."));
+  const { spec, url } = study;
+  const miners = minerPicker([]);
+  const features = featurePicker(spec);
+  const metrics = metricPicker(spec.metrics.filter((name) => !ON_REQUEST.includes(name)));
+  const sample = numberInput(1500, { step: 1, min: 1, placeholder: "All" });
+  const seed = numberInput(0, { step: 1, min: 0, required: true });
+
+  // The server tells a miner from the study's own by the settings that differ.
+  const changedOnly = ({ name, params }) => {
+    const usual = catalogue.miners.get(name).parameters;
+    const taken = spec.miners.some(({ label }) => label === name);
+    const differing = Object.entries(params).filter(([key, value]) => value !== usual[key].default);
+    return { name, params: taken && differing.length ? Object.fromEntries(differing) : params };
+  };
+  const request = () => {
+    const chosen = { miners: miners.read().map(changedOnly), features: features.read() };
+    for (const [kind, list] of Object.entries(chosen))
+      if (!list.length) throw new Error(`Choose at least one of the ${kind}.`);
+    const size = sample.value ? sample.valueAsNumber : "all";
+    return { ...chosen, metrics: metrics.read(), sample: size, seed: seed.valueAsNumber };
+  };
+
+  const hint = () => h("p.muted", "An estimate runs the miners on a few logs, for about ten seconds.");
+  const size = h("div.stack", { "aria-live": "polite" }, hint());
+  const refuse = (error) => fill(size, mistake(plainly(error.message)));
+  const estimate = async () => {
+    const asked = request();
+    const waiting = loading("Timing the miners…");
+    fill(size, waiting);
+    const plan = await post(`${url}/join?dry_run=true`, asked);
+    if (waiting.isConnected) fill(size, planOf(plan));
+  };
+  const timing = h("button.button", { type: "button", onclick: () => busy(timing, estimate, refuse) }, "Estimate");
+  const start = async () => {
+    const { id, spec } = await post(`${url}/join`, request());
+    const miner = spec.miners[spec.cut.taken_over.length].label;
+    go(link(`/studies/${id}/differences`, { miner }));
+  };
+  const element = form(
+    start,
+    refuse,
+    h(
+      "div.builder",
+      h(
+        "div.stack",
+        card("New miners", h("p.caption", "Your own appears here once it is installed on the server."), miners.element),
+        card("Features", h("p.caption", "With fewer features, each game gets more logs."), features.element),
+        card(
+          "Metrics",
+          h("p.caption", "The study's miners run again for a metric that it lacks, and for the time."),
+          metrics.element,
+        ),
+        card(
+          "Sample",
+          h(
+            "div.fields",
+            field("Most logs", sample, "Leave it empty for all."),
+            field("Seed", seed, "The same seed gives the same sample."),
+          ),
+        ),
+      ),
+      h("aside.card", { "aria-label": "Size and time" }, h("h3", "Size and time"), size, submitButton("Start the comparison"), timing),
+    ),
+  );
+  element.addEventListener("input", () => fill(size, hint()));
+  const others = listed(spec.miners.map(({ label }) => minerName(label)));
+  return [
+    sectionHead("Add a miner", `A new study compares it with ${others}, on a random sample of these logs.`),
+    element,
+  ];
+}
+
+function planOf(plan) {
+  return [
+    h(
+      "p.estimate",
+      h("strong", `About ${duration(plan.seconds)}`),
+      h("small.below", `From ${count(plan.timed_logs, "log")}, on ${count(plan.workers, "worker")}`),
+    ),
+    facts([
+      ["Logs", `${integer(plan.logs)} of ${integer(plan.spec.cut.of_logs)}`],
+      ["Games", `${integer(plan.games)} of ${integer(plan.spec.cut.of_games)}`],
+    ]),
+    h("p.muted", `To be measured: ${listed(Object.keys(plan.owed).map(minerName))}.`),
+    plan.warnings.map((text) => h("p.notice", plainly(text))),
+  ];
+}

@@ -1,0 +1,116 @@
+"""New miners join a finished study: on a part of it, in which only their work is left to do."""
+
+from typing import Annotated, Literal
+
+from pydantic import Discriminator, Field, Tag
+
+from shaining import limits
+from shaining.errors import InputError, unknown_name
+from shaining.features import find_feature
+from shaining.measuring.choices import MeasuringRequest, MinerChoice, resolve_metrics
+from shaining.metrics import scales_of
+from shaining.specs.kinds import GridSpec
+from shaining.specs.parts import Cut
+from shaining.specs.provenance import continued_here
+from shaining.specs.spec import StudySpec
+from shaining.specs.study import Study
+from shaining.specs.validation import refuse_repeats
+from shaining.studies.cutting import changed, games_with_logs, sample_of_logs, with_features
+from shaining.studies.external import with_miners
+from shaining.studies.removing import positions_of
+
+DEFAULT_SAMPLE = 1500
+# The first runs a miner four times, and the second runs the study's own miners again.
+_ON_REQUEST = "generalization", "exec_time"
+
+
+class JoinRequest(MeasuringRequest):
+    """Only `miners` is required. `limits` are the study's, except for those that are given."""
+
+    miners: list[MinerChoice] = Field(min_length=1, max_length=limits.MAX_MINERS, examples=[["heuristics"]])
+    metrics: list[str] | None = Field(
+        None,
+        description="By default the study's, without generalization and exec_time. The study's own miners "
+        "are measured for one that it lacks, and for exec_time, since times of two machines don't compare.",
+    )
+    features: list[str] | None = Field(
+        None, min_length=1, max_length=limits.MAX_FEATURES, description="By default all of the study's."
+    )
+    max_players: int | None = Field(None, ge=1, description="By default, and at most, the study's.")
+    against: list[str] | None = Field(
+        None,
+        min_length=1,
+        max_length=limits.MAX_MINERS,
+        description="The labels of the study's miners to keep. By default all.",
+    )
+    sample: Annotated[
+        Annotated[int, Field(ge=1, le=limits.MAX_DRAWS, strict=True), Tag("plain")]
+        | Annotated[Literal["all"], Tag("object")],
+        Discriminator(lambda given: "object" if isinstance(given, str) else "plain"),
+    ] = Field(DEFAULT_SAMPLE, description="The most logs to measure, or all.")
+    seed: int = Field(0, ge=0, lt=2**53, description="Of the sample.")
+
+
+def joined(source: Study, name: str, request: JoinRequest) -> Study:
+    """The part of the study `name` that the request chooses. What it lacks is pending."""
+    if not isinstance(source.spec, GridSpec) or source.spec.cut:
+        raise InputError(
+            "Only a whole study of a grid can be joined. Add the miner to this one as it is, with "
+            "extend_study or POST /v1/studies/{id}/miners."
+        )
+    spec = _measuring(source.spec, request)
+    whole = with_features(source, *_players(source.spec, request))
+    sampled = request.sample != "all" and request.sample < len(whole.sample.logs)
+    part = sample_of_logs(whole, int(request.sample), request.seed) if sampled else whole
+    taken_over = [miner for miner in spec.miners if miner in source.spec.miners]
+    cut = Cut(
+        study=name,
+        taken_over=[miner.label for miner in taken_over],
+        seed=request.seed if sampled else None,
+        n_logs=len(part.sample.positions_by_id()),
+        of_logs=len(whole.sample.positions_by_id()),
+        n_games=int(games_with_logs(part).sum()),
+        of_games=int(games_with_logs(whole).sum()),
+    )
+    measuring = {key: getattr(spec, key) for key in ("miners", "metrics", "scales", "limits")}
+    study = Study.unmeasured(changed(part.spec, **measuring, cut=cut), part.sample)
+    study.provenance = continued_here(source.provenance)
+    for at, miner in enumerate(taken_over):
+        for column, metric in enumerate(spec.metrics):
+            if metric in source.spec.metrics and (metric != "exec_time" or miner.external):
+                theirs = slice(None), source.spec.miners.index(miner), source.spec.metrics.index(metric)
+                study.values[:, at, column], study.states[:, at, column] = (
+                    part.values[theirs],
+                    part.states[theirs],
+                )
+    return study
+
+
+def _measuring(spec: StudySpec, request: JoinRequest) -> StudySpec:
+    """With the miners, metrics and limits of the joined study."""
+    new = with_miners(spec, request.miners).miners[len(spec.miners) :]
+    if not new:
+        raise InputError("The study has these miners already. Name another, or other 'params'.")
+    usual = [name for name in spec.metrics if name not in _ON_REQUEST] or spec.metrics
+    metrics = resolve_metrics(usual if request.metrics is None else request.metrics)
+    return changed(
+        spec,
+        miners=[spec.miners[at] for at in positions_of(spec, request.against or spec.labels)] + new,
+        metrics=metrics,
+        scales=scales_of(metrics) | {name: own for name, own in spec.scales.items() if name in metrics},
+        limits=spec.limits.model_dump() | request.limits.model_dump(exclude_unset=True),
+    )
+
+
+def _players(spec: StudySpec, request: JoinRequest) -> tuple[list[str], int]:
+    """The features, and how many of them a game has."""
+    features = [n if n in spec.features else find_feature(n).name for n in request.features or spec.features]
+    for name in (name for name in features if name not in spec.features):
+        raise unknown_name("feature of this study", name, spec.features)
+    refuse_repeats("feature", features)
+    most = min(spec.max_players, len(features))
+    if (request.max_players or most) > most:
+        raise InputError(
+            f"The study's games of these features have {most} players. Set max_players to that or less."
+        )
+    return features, request.max_players or most

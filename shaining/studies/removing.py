@@ -1,0 +1,46 @@
+"""Taking miners out of a study."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from shaining.errors import InputError, unknown_name
+from shaining.specs.kinds import FeaturesSpec
+from shaining.specs.spec import StudySpec
+from shaining.specs.study import Study, Utilities
+
+
+def positions_of(spec: StudySpec, labels: Sequence[str]) -> list[int]:
+    """In the study's order. Raises `InputError` for a label that it lacks."""
+    for label in labels:
+        if label not in spec.labels:
+            raise unknown_name("miner of this study", str(label), spec.labels)
+    return [at for at, label in enumerate(spec.labels) if label in labels]
+
+
+def without_miners(spec: StudySpec, labels: Sequence[str]) -> StudySpec:
+    gone = positions_of(spec, labels)
+    update: dict[str, object] = {"miners": [own for at, own in enumerate(spec.miners) if at not in gone]}
+    if not update["miners"]:
+        raise InputError("A study needs a miner. Add another one first, or delete the study.")
+    if isinstance(spec, FeaturesSpec) and spec.forecast:
+        expected = [row for row in spec.forecast.expected if row.miner not in labels]
+        update["forecast"] = spec.forecast.model_copy(update={"expected": expected})
+    if spec.cut:
+        taken_over = [label for label in spec.cut.taken_over if label not in labels]
+        update["cut"] = spec.cut.model_copy(update={"taken_over": taken_over})
+    return spec.model_copy(update=update)
+
+
+def remove_miners(study: Study, labels: Sequence[str]) -> Study:
+    """A copy with all else that the study has. Its summaries are worked out anew."""
+    spec = without_miners(study.spec, labels)
+    kept = positions_of(study.spec, spec.labels)
+    return replace(
+        study,
+        spec=spec,
+        values=study.values[:, kept],
+        states=study.states[:, kept],
+        reported=study.reported and Utilities._make(part[:, kept] for part in study.reported),
+        summaries={},
+        validation=[row for row in study.validation if row["miner"] not in labels],
+    )

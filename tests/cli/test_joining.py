@@ -1,0 +1,43 @@
+import pytest
+
+from shaining import load_study
+from shaining.miners import MINERS
+from tests.cli.test_programs import forgetting, option
+
+__all__ = ["forgetting"]
+SMALL = "-f nusa --metric size --against inductive --sample 12 -q"
+
+
+@pytest.fixture(autouse=True)
+def reported(monkeypatch):
+    """The miners of each report, which is not drawn."""
+    labels = []
+
+    def write(results, folder, quiet):
+        labels.append(results.study.spec.labels)
+        return [folder / "report.html"]
+
+    monkeypatch.setattr("app.cli.joining.write_report", write)
+    return labels
+
+
+def test_a_program_joins_a_shipped_study_and_is_removed_again(shaining, tmp_path, reported):
+    line = f"join paper {SMALL} --workers 1"
+    assert shaining(f"{line} -m indutive").status == 2 and not (tmp_path / "paper-joined").exists()
+    done = shaining(line, *option("fine"))
+    assert done.status == 0 and "mine minus inductive" in done.out and "random sample of paper" in done.out
+    (row,) = shaining(f"{line} --json", *option("fine")).json["differences"]
+    assert (row["miner"], row["versus"], row["n_scored"] > 0) == ("mine", "inductive", True)
+    assert "other results" in shaining(line, *option("sleep")).err
+    MINERS.unregister("mine")
+    assert shaining("remove-miner paper-joined mine").out == "The study now has: inductive.\n"
+    assert reported[-1] == load_study(tmp_path / "paper-joined" / "study.zip").spec.labels == ["inductive"]
+
+
+def test_a_server_estimates_joins_and_removes(shaining, server):
+    line = f"join paper {SMALL} -m flower --server {server.url}"
+    assert "on 12 logs, to be measured for flower: about" in shaining(f"{line} --dry-run").out
+    assert "flower minus inductive" in shaining(line).out
+    (study,) = (own for own in server.items("/v1/studies") if own["name"] == "paper-joined")
+    assert shaining(f"remove-miner {study['id']} inductive -q --server {server.url}").status == 0
+    assert [miner["label"] for miner in server.get(study["url"])["spec"]["miners"]] == ["flower"]
