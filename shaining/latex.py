@@ -205,7 +205,7 @@ def check_printable(name: str) -> None:
 
 
 def latex_table(results: Results, name: str, **filters: Unpack[Filters]) -> str:
-    """One of the `TABLES`, with its main columns. Its caption holds the table's notes."""
+    """One of the `TABLES`, with its main columns. The table's notes stand below it."""
     check_printable(name)
     table, page = TABLES[name], results.page(name, MAX_ROWS, **filters)
     if page.total > MAX_ROWS:
@@ -216,10 +216,9 @@ def latex_table(results: Results, name: str, **filters: Unpack[Filters]) -> str:
     rows = [in_plain_names(row, results.study.spec) for row in items]
     baseline = f"Baseline: {page.baseline}." * ("baseline" in page.row.model_fields)
     notes = dict.fromkeys(filter(None, [baseline, *page.notes, *(row.get("note") for row in rows)]))
-    caption = " ".join([table.caption, *map(escape, notes)])
     # A column without any number or name says nothing.
     columns = [own for own in table.columns if any(own.cell(row) != _ABSENT for row in rows)] or table.columns
-    return _environment(name, caption, columns, _body(rows, table.groups, columns))
+    return _environment(name, columns, _body(rows, table.groups, columns), escape(" ".join(notes)))
 
 
 def _body(rows: list[Row], keys: tuple[str, ...], columns: Sequence[_Column]) -> list[str]:
@@ -244,15 +243,16 @@ def _body(rows: list[Row], keys: tuple[str, ...], columns: Sequence[_Column]) ->
     ]
 
 
-def _environment(name: str, caption: str, columns: Sequence[_Column], body: list[str]) -> str:
+def _environment(name: str, columns: Sequence[_Column], body: list[str], notes: str) -> str:
     aligns = "@{}" + "".join(column.align for column in columns) + "@{}"
     head = [r"\toprule", " & ".join(column.heading for column in columns) + r" \\"]
-    title = rf"\caption{{{caption}}}\label{{tab:{name.replace('_', '-')}}}"
+    title = rf"\caption{{{TABLES[name].caption}}}\label{{tab:{name.replace('_', '-')}}}"
     small = r"\footnotesize\setlength{\tabcolsep}{3pt}"
+    below = [rf"\par\smallskip\noindent\parbox{{\linewidth}}{{\scriptsize {notes}}}"] * bool(notes)
     if len(body) <= _PAGE_LINES:
         opening = [r"% \usepackage{booktabs}", r"\begin{table}", title, rf"\centering{small}"]
         opening += [rf"\begin{{tabular}}{{{aligns}}}", *head]
-        closing = [r"\end{tabular}", r"\end{table}"]
+        closing = [r"\end{tabular}", *below, r"\end{table}"]
     else:
         opening = [
             r"% \usepackage{booktabs,longtable}",
@@ -260,5 +260,5 @@ def _environment(name: str, caption: str, columns: Sequence[_Column], body: list
             rf"\begin{{longtable}}{{{aligns}}}",
         ]
         opening += [rf"{title} \\", *head, r"\endfirsthead", *head, r"\midrule", r"\endhead"]
-        closing = [r"\end{longtable}", r"\endgroup"]
+        closing = [r"\end{longtable}", *below, r"\endgroup"]
     return "\n".join([*opening, *body, r"\bottomrule", *closing, ""])

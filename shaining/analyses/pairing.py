@@ -145,8 +145,8 @@ def meaning_notes(study: PairedStudy) -> list[str]:
     spec = study.original.spec
     first = spec.labels[study.miners[0]] if len(study.miners) == 1 else "a miner"
     return [
-        f"The numbers are about {first}{MINUS}{spec.labels[study.versus]}, on the logs that both scored. "
-        "A Shapley value says how a feature moves that difference, and not who wins."
+        f"The numbers are about {first}{MINUS}{spec.labels[study.versus]}, on the logs that both scored, "
+        "which may flatter one that fails. A Shapley value says how a feature moves that difference, and not who wins."
     ]
 
 
@@ -184,6 +184,5 @@ def _in_words(found: Failures, spec: StudySpec, miner: int, versus: int, n_all: 
     ]
     return (
         f"of {logs}, only {own} failed on {found.n_only_miner_failed:,}, only {other} on "
-        f"{found.n_only_versus_failed:,}, and both on {found.n_both_failed:,} ({'; '.join(causes)}). "
-        "Leaving those out may flatter the one that failed."
+        f"{found.n_only_versus_failed:,}, and both on {found.n_both_failed:,} ({'; '.join(causes)})."
     )

@@ -32,9 +32,9 @@ def permuted(cell: Cell, values: Floats, n_permutations: int) -> Iterator[Floats
     n_logs = len(cell.measured)
     spread = np.zeros(n_logs)
     spread[cell.measured] = values
-    size = max(1, _BATCH // max(cell.subsets.size, n_logs, len(cell.utility)))
+    size = max(1, 4 * _BATCH // max(cell.players.size, n_logs, len(cell.utility)))
     for orders in _orders(cell.arrays, n_permutations, size):
-        yield spread[_among(orders, cell.measured)]
+        yield spread.take(_among(orders, cell.measured))
 
 
 def _orders(arrays: StudyArrays, n_permutations: int, size: int) -> Iterator[Ints]:
@@ -53,10 +53,14 @@ def _orders(arrays: StudyArrays, n_permutations: int, size: int) -> Iterator[Int
 
 def permuted_shapley(cell: Cell, n_permutations: int) -> Iterator[Floats]:
     """[permutation, game and seat], in batches."""
-    weights = index_weights(cell.players.shape[1])
+    weights = index_weights(cell.players.shape[1]).T.copy()
     for batch in permuted(cell, cell.measurements, n_permutations):
-        utilities = (cell.weights @ batch.T).T
-        yield (utilities.take(cell.subsets, axis=1) @ weights).reshape(len(batch), -1)
+        # With a coalition's permutations side by side, a game's utilities are gathered as whole rows.
+        utilities, values = cell.weights @ batch.T, np.empty((*cell.players.shape, len(batch)))
+        step = max(1, _BATCH // (8 * weights.shape[1] * len(batch)))
+        for games in (slice(at, at + step) for at in range(0, len(values), step)):
+            np.matmul(weights, utilities.take(cell.subsets[games], axis=0), out=values[games])
+        yield values.reshape(-1, len(batch)).T
 
 
 def _among(orders: Ints, kept: Bools) -> Ints:
@@ -64,10 +68,13 @@ def _among(orders: Ints, kept: Bools) -> Ints:
 
     Following each cycle past the other logs gives a uniform permutation that mostly agrees with the whole.
     """
-    targets, onward = orders[:, kept], np.where(kept, np.arange(len(kept)), orders)
+    targets, onward, column = orders.compress(kept, 1), orders.compress(~kept, 1), np.cumsum(~kept) - 1
+    rows, places = np.nonzero(~kept.take(targets))
     # The stride doubles each round, since early in a study nearly all logs must be passed.
-    while not kept[targets].all():
-        targets, onward = (np.take_along_axis(onward, at, axis=1) for at in (targets, onward))
+    while len(rows):
+        reached = targets[rows, places] = onward[rows, column[targets[rows, places]]]
+        rows, places = rows[~kept[reached]], places[~kept[reached]]
+        onward = np.where(kept[onward], onward, np.take_along_axis(onward, column[onward], axis=1))
     return targets
 
 
@@ -96,5 +103,7 @@ def flipped_sums(differences: Floats, random: np.random.Generator) -> Floats:
     scaled = differences / np.where(norms, norms, 1)
     swapped = np.zeros((1 + _N_FLIPS, scaled.shape[1]))
     for logs in np.array_split(scaled, len(scaled) * _N_FLIPS // _BATCH + 1):
-        swapped[1:] += random.integers(2, size=(_N_FLIPS, len(logs)), dtype=bool) @ logs
+        drawn = np.frombuffer(random.bytes(_N_FLIPS * len(logs) // 8 + 1), np.uint8)
+        flips = np.unpackbits(drawn, count=_N_FLIPS * len(logs)).reshape(_N_FLIPS, -1)
+        swapped[1:] += flips.astype(float) @ logs
     return np.asarray(scaled.sum(axis=0) - 2 * swapped)

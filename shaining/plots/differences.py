@@ -50,8 +50,8 @@ def differences(chart: Chart) -> None:
         else:
             axes.set_xticks([0, 50, 100], ["0", "50", "100 %"])
     sides = {
-        side: miner_label(frame[side].iloc[0]) if frame[side].nunique() == 1 else f"the {word}"
-        for side, word in (("miner", "first"), ("versus", "second"))
+        side: miner_label(frame[side].iloc[0]) if frame[side].nunique() == 1 else word
+        for side, word in (("miner", "First"), ("versus", "Second"))
     }
     shown = {column: text for column, (text, _) in _OUTCOMES.items() if frame[column].any()}
     chart.legend([(text.format(**sides), Patch(**_fill(column))) for column, text in shown.items()])

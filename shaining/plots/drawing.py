@@ -28,6 +28,7 @@ _OF_FILES: dict[Any, Any] = {
     "svg.hashsalt": "shaining",
     "pdf.fonttype": 42,  # TrueType: publishers refuse matplotlib's Type 3
     "ps.fonttype": 42,
+    "text.hinting": "no_hinting",  # or small text is wider in a PNG than the layout has measured
 }
 _STYLE = {
     "text.parse_math": False,  # dollar signs in names start no formula
