@@ -146,7 +146,8 @@ def meaning_notes(study: PairedStudy) -> list[str]:
     first = spec.labels[study.miners[0]] if len(study.miners) == 1 else "a miner"
     return [
         f"The numbers are about {first}{MINUS}{spec.labels[study.versus]}, on the logs that both scored, "
-        "which may flatter one that fails. A Shapley value says how a feature moves that difference, and not who wins."
+        "which may flatter one that fails. A Shapley value says how a feature moves that difference, "
+        "and not who wins."
     ]
 
 
