@@ -109,9 +109,6 @@ def _generated(study: Study, spec: GeneratedSpec) -> Iterator[str]:
             f"{cut.n_games:,} of its {cut.of_games:,} games with logs, all with the same chance, and for "
             "each of their coalitions a uniform sample of its logs."
         )
-    if cut and cut.taken_over:
-        taken_over = _listed(map(miner_name, cut.taken_over))
-        yield f"The scores of {taken_over} are those of {cut.study}, where it has them, but for any times."
     origins = Counter[str](log.origin for log in logs)
     if parts := [f"{origins[origin]:,} {words}" for origin, words in _ORIGINS.items() if origins[origin]]:
         reached = len(set(study.sample.coalition_of.tolist()) - {0})
@@ -127,6 +124,10 @@ def _measuring(study: Study) -> Iterator[str]:
     spec, limits = study.spec, study.spec.limits
     metrics = _listed(in_sentence(metric_name(metric)) for metric in spec.metrics)
     yield f"We evaluated {_listed(map(_miner, spec.miners))} by {metrics}."
+    if (cut := spec.cut) and cut.taken_over:
+        taken_over = _listed(map(miner_name, cut.taken_over))
+        timed = ", and all miners were timed anew" * ("exec_time" in spec.metrics)
+        yield f"Scores of {taken_over} were taken from {cut.study} where it has them{timed}."
     if spec.has_logs:
         yield (
             f"Each discovery and each metric that SHAining ran was limited to {limits.seconds:g} s and "

@@ -42,6 +42,7 @@ def join(service: Service, study_id: str, request: JoinRequest, name: str | None
     row = JobRow(
         type="study", name=name or f"{new} in {spec.cut.study}"[:200], request=spec.model_dump(mode="json")
     )
+    row.summary = study.about
     return service.submit(row, sent, service.logs(spec.input_logs), partial(store_finished, study=study))
 
 

@@ -164,7 +164,7 @@ def _line(row: dict[str, Any]) -> list[Any]:
         row["metric"],
         *(cell(row[name], signed=True) for name in ("mean_difference", "ci_low", "ci_high")),
         row["better"],
-        *(row[name] and f"{row[name]:.0%}" for name in ("share_wins", "share_losses")),
+        *(f"{row[name]:.0%}" if row["n_scored"] else None for name in ("share_wins", "share_losses")),
         row["n_scored"],
         *(row[name] + row["n_both_failed"] for name in ("n_only_miner_failed", "n_only_versus_failed")),
     ]

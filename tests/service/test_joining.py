@@ -26,6 +26,7 @@ def test_a_shipped_study_is_joined_on_the_librarys_sample(server, paper_file):
         assert joined.remove_miners("flower").wait(False).spec.labels == ["new"]
     own = cut_for(load_study(paper_file), "alpha", {"sample": 12, "seed": 3, "metrics": ["size"]})
     assert (study.sample.logs, study.spec.cut.study) == (own.sample.logs, "paper")
+    assert study.provenance == load_study(paper_file).provenance
     np.testing.assert_array_equal(study.values[:, 0], study.values[:, 1])
     assert "whole study" in refused(server.http.post(f"{joined.url}/join", json=JOIN), 422)
     too_long = JOIN | {"limits": {"seconds": 7 * 86400}}

@@ -36,7 +36,7 @@ export function form(submit, report, ...content) {
 export const submitButton = (text) => h("button.button.primary", { type: "submit" }, text);
 
 /** Asks before something is deleted. */
-export function deleteButton(text, question, consequence, work) {
+export function deleteButton(text, question, consequence, work, attributes) {
   const ask = async () => {
     const close = (answer) => ({ onclick: () => dialog.close(answer) });
     const dialog = h(
@@ -56,7 +56,7 @@ export function deleteButton(text, question, consequence, work) {
     dialog.remove();
     if (dialog.returnValue) await work();
   };
-  return action(text, ask);
+  return action(text, ask, attributes);
 }
 
 export function field(label, control, hint) {

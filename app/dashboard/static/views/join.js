@@ -48,7 +48,11 @@ export async function join({ study }) {
     const plan = await post(`${url}/join?dry_run=true`, asked);
     if (waiting.isConnected) fill(size, planOf(plan));
   };
-  const timing = h("button.button", { type: "button", onclick: () => busy(timing, estimate, refuse) }, "Estimate");
+  const timing = h(
+    "button.button",
+    { type: "button", onclick: () => busy(timing, estimate, refuse) },
+    "Estimate",
+  );
   const start = async () => {
     const { id, spec } = await post(`${url}/join`, request());
     const miner = spec.miners[spec.cut.taken_over.length].label;
@@ -61,7 +65,11 @@ export async function join({ study }) {
       "div.builder",
       h(
         "div.stack",
-        card("New miners", h("p.caption", "Your own appears here once it is installed on the server."), miners.element),
+        card(
+          "New miners",
+          h("p.caption", "Your own appears here once it is installed on the server."),
+          miners.element,
+        ),
         card("Features", h("p.caption", "With fewer features, each game gets more logs."), features.element),
         card(
           "Metrics",
@@ -77,7 +85,14 @@ export async function join({ study }) {
           ),
         ),
       ),
-      h("aside.card", { "aria-label": "Size and time" }, h("h3", "Size and time"), size, submitButton("Start the comparison"), timing),
+      h(
+        "aside.card",
+        { "aria-label": "Size and time" },
+        h("h3", "Size and time"),
+        size,
+        submitButton("Start the comparison"),
+        timing,
+      ),
     ),
   );
   element.addEventListener("input", () => fill(size, hint()));

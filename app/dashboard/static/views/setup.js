@@ -48,7 +48,11 @@ export async function setup({ study }) {
       `Remove ${minerName(label)}`,
       `Remove “${minerName(label)}” from this study?`,
       "Its measurements go too. The logs and the other miners stay. This cannot be undone.",
-      () => remove(`${study.url}/miners${search({ miner: label })}`).then(() => go(varied({ miner: null, versus: null }))),
+      async () => {
+        await remove(`${study.url}/miners${search({ miner: label })}`);
+        go(varied({ miner: null, versus: null }));
+      },
+      { class: "small" },
     );
   const miner = ({ name, label, params, external }) => {
     const settings = Object.entries(params)
