@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from shaining.metrics import Cause, scales_of
-from shaining.specs.kinds import GridSpec
+from shaining.specs.kinds import FactorsSpec, GridSpec
 from shaining.specs.parts import MinerSpec
 from shaining.specs.sample import Recipe, Sample, SampledLog
 from shaining.specs.study import CAUSE_CODES, MEASURED, Study
@@ -69,6 +69,26 @@ def synthetic_study(
         study.values[:] = measure(positions, random)
     study.states[:] = MEASURED
     return study
+
+
+def replicated_study(
+    factors: Mapping[str, Sequence[float]], values: np.ndarray, seed: int = 0, max_players: int | None = None
+) -> Study:
+    """A study of factors with these values: [replicate, coalition, miner, metric]. NaN is a timeout."""
+    n_replicates, n_coalitions, n_miners, n_metrics = values.shape
+    spec = FactorsSpec(
+        features={name: list(own) for name, own in factors.items()},
+        max_players=max_players or min(3, len(factors)),
+        miners=[MinerSpec(name=f"miner-{at}", label=f"miner-{at}") for at in range(n_miners)],
+        metrics=[f"metric-{at}" for at in range(n_metrics)],
+        replicates=n_replicates,
+        seed=seed,
+    )
+    positions = np.arange(n_replicates * n_coalitions, dtype=np.int32)
+    logs = [SampledLog(str(at), "varied" if at % n_coalitions else "base", None) for at in positions]
+    values = values.reshape(-1, n_miners, n_metrics)
+    states = np.where(np.isnan(values), CAUSE_CODES[Cause.TIMEOUT], MEASURED).astype(np.int8)
+    return Study(spec, Sample(logs, positions % n_coalitions, positions), values, states)
 
 
 def paper_sized_study() -> Study:

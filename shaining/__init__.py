@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from shaining.miners import Parameter as Parameter
     from shaining.miners.command import command_miner as command_miner
     from shaining.models.files import read_model as read_model
+    from shaining.studies.factors import list_factors as list_factors
 
 # Each name's module is imported on first use, so that importing the package is instant.
 _HOMES = {
@@ -48,6 +49,7 @@ _HOMES = {
     "extend_study": "api",
     "filter_log": "logs.filtering",
     "join_study": "api.joining",
+    "list_factors": "studies.factors",
     "load_paper": "archive",
     "load_real_life": "archive",
     "load_study": "archive",

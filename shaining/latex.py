@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Unpack
 
 from shaining.analyses import ANALYSES, Filters, Results
-from shaining.analyses.names import CAUSE_NAMES, in_plain_names
+from shaining.analyses.names import CAUSE_NAMES, in_plain_names, worded
 from shaining.analyses.pairing import MINUS
 from shaining.errors import InputError, LimitError, unknown_name
 
@@ -218,7 +218,9 @@ def latex_table(results: Results, name: str, **filters: Unpack[Filters]) -> str:
     notes = dict.fromkeys(filter(None, [baseline, *page.notes, *(row.get("note") for row in rows)]))
     # A column without any number or name says nothing.
     columns = [own for own in table.columns if any(own.cell(row) != _ABSENT for row in rows)] or table.columns
-    return _environment(name, columns, _body(rows, table.groups, columns), escape(" ".join(notes)))
+    caption = worded(table.caption, results.study.spec)
+    columns = [own._replace(heading=worded(own.heading, results.study.spec)) for own in columns]
+    return _environment(name, caption, columns, _body(rows, table.groups, columns), escape(" ".join(notes)))
 
 
 def _body(rows: list[Row], keys: tuple[str, ...], columns: Sequence[_Column]) -> list[str]:
@@ -243,10 +245,10 @@ def _body(rows: list[Row], keys: tuple[str, ...], columns: Sequence[_Column]) ->
     ]
 
 
-def _environment(name: str, columns: Sequence[_Column], body: list[str], notes: str) -> str:
+def _environment(name: str, caption: str, columns: Sequence[_Column], body: list[str], notes: str) -> str:
     aligns = "@{}" + "".join(column.align for column in columns) + "@{}"
     head = [r"\toprule", " & ".join(column.heading for column in columns) + r" \\"]
-    title = rf"\caption{{{TABLES[name].caption}}}\label{{tab:{name.replace('_', '-')}}}"
+    title = rf"\caption{{{caption}}}\label{{tab:{name.replace('_', '-')}}}"
     small = r"\footnotesize\setlength{\tabcolsep}{3pt}"
     below = [rf"\par\smallskip\noindent\parbox{{\linewidth}}{{\scriptsize {notes}}}"] * bool(notes)
     if len(body) <= _PAGE_LINES:

@@ -16,6 +16,8 @@ MAX_UTILITIES = 30_000_000
 # Pairs of a base log and a coalition that it counts for.
 MAX_MEMBERSHIPS = 20_000_000
 MAX_BASE_SAMPLE = 100_000
+# Of a study of factors, which has one for each coalition and replicate.
+MAX_VARIED_LOGS = 500_000
 # Of a number in a table or from an external miner: squares and sums of these stay finite.
 MAX_NUMBER = 1e100
 MAX_DRAWS = 1_000_000_000

@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args
 from shaining.analyses.names import feature_name, in_sentence, metric_name, miner_name, value_name
 from shaining.errors import unknown_name
 from shaining.latex import escape
-from shaining.specs.kinds import FeaturesSpec, GeneratedSpec, MasksSpec
+from shaining.specs.kinds import FactorsSpec, FeaturesSpec, GeneratedSpec, MasksSpec
 from shaining.specs.parts import MinerSpec
 from shaining.specs.sample import Recipe
 from shaining.specs.spec import StudySpec
@@ -50,10 +50,11 @@ def _settings(values: Mapping[str, Any]) -> str:
 
 
 def _players(spec: StudySpec) -> Iterator[str]:
-    subject = (
-        "masks, which each remove a kind of behaviour from one log" if isinstance(spec, MasksSpec) else None
-    )
-    yield f"Following {_PAPER}, we attributed model quality by Shapley values to {subject or 'log features'}."
+    subject = {
+        "masks": "masks, which each remove a kind of behaviour from one log",
+        "factors": "factors that we set",
+    }.get(spec.kind, "log features")
+    yield f"Following {_PAPER}, we attributed model quality by Shapley values to {subject}."
     yield f"The players were {_listed(_player(spec, name) for name in spec.features)}."
     if isinstance(spec, FeaturesSpec):
         yield "Their values were those of the log that is explained."
@@ -68,7 +69,9 @@ def _player(spec: StudySpec, name: str) -> str:
         threshold = spec.masking.thresholds.of([name])[name]
         return name.replace("_", " ") + f" (threshold {threshold})" * (threshold is not True)
     values = sorted(spec.features[name])
-    if name in spec.edges:
+    if isinstance(spec, FactorsSpec):
+        about = _listed(value_name(name, value) for value in values)
+    elif name in spec.edges:
         about = _count(len(values), "bin")
     else:
         about = f"{len(values)} values from " * (len(values) > 1) + value_name(name, values[0], values[-1])
@@ -85,13 +88,18 @@ def _logs(study: Study) -> Iterator[str]:
         yield f"The utilities were measured elsewhere, and imported as {_count(len(logs), 'row')}."
     elif isinstance(spec, MasksSpec):
         yield f"Each model was mined from the masked log, and scored on the {spec.masking.score_on} one."
+    elif isinstance(spec, FactorsSpec):
+        yield (
+            f"We drew {spec.replicates:,} processes from the generator {_generator(study, spec)}. Each was "
+            "played under every coalition, with its factors set and the same random numbers for all else."
+        )
     elif spec.generator.log_ids:
         yield f"We used {_count(len(logs), 'given log')}, and generated none."
     else:
         yield from _generated(study, spec)
 
 
-def _generated(study: Study, spec: GeneratedSpec) -> Iterator[str]:
+def _generator(study: Study, spec: GeneratedSpec) -> str:
     logs, generator = study.sample.logs, spec.generator
     versions = sorted({log.source.version for log in logs if isinstance(log.source, Recipe)})
     about = [
@@ -99,8 +107,12 @@ def _generated(study: Study, spec: GeneratedSpec) -> Iterator[str]:
         _settings(generator.options),
         f"seed {spec.seed}",
     ]
+    return f"{generator.name} ({', '.join(filter(None, about))})"
+
+
+def _generated(study: Study, spec: GeneratedSpec) -> Iterator[str]:
     yield (
-        f"Logs came from the generator {generator.name} ({', '.join(filter(None, about))}), which was "
+        f"Logs came from the generator {_generator(study, spec)}, which was "
         f"asked for at least {_count(spec.replicates, 'log')} per coalition."
     )
     if (cut := spec.cut) and cut.seed is not None:
@@ -109,7 +121,7 @@ def _generated(study: Study, spec: GeneratedSpec) -> Iterator[str]:
             f"{cut.n_games:,} of its {cut.of_games:,} games with logs, all with the same chance, and for "
             "each of their coalitions a uniform sample of its logs."
         )
-    origins = Counter[str](log.origin for log in logs)
+    origins = Counter[str](log.origin for log in study.sample.logs)
     if parts := [f"{origins[origin]:,} {words}" for origin, words in _ORIGINS.items() if origins[origin]]:
         reached = len(set(study.sample.coalition_of.tolist()) - {0})
         yield f"There were {_listed(parts)}. They met {reached:,} of the coalitions."
@@ -159,7 +171,13 @@ def _attribution(study: Study) -> Iterator[str]:
         f"{utility}Shapley values were computed exactly for each game whose coalitions all have a utility, "
         f"with {baseline} as the baseline."
     )
-    if spec.sampled:
+    if isinstance(spec, FactorsSpec):
+        yield (
+            "A game counts the processes that have all its measurements. Trends were tested at 5 % by "
+            f"flipping the signs of processes (seed {spec.seed}), corrected by min-P. The factors are "
+            "interventions, so the results are causes."
+        )
+    elif spec.sampled:
         yield (
             f"Significance was decided at 5 % by permutation tests over logs (seed {spec.seed}), corrected "
             "by max-T. The results describe association, not cause."

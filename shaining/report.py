@@ -26,6 +26,7 @@ from shaining.method import describe_method
 from shaining.metrics import METRICS
 from shaining.plots import draw, figure_of, figures_for, render
 from shaining.specs.spec import Baseline
+from shaining.studies.factors import factors_of
 
 _Drawings = dict[str, dict[str, bytes]]  # by figure and format
 _SHOWN_ROWS = 300
@@ -117,6 +118,7 @@ def _page(results: Results, baseline: Baseline | None, svgs: Mapping[str, bytes]
         figures=[(name, figure_of(spec, name), b64encode(svg).decode()) for name, svg in svgs.items()],
         tables=tables,
         features=[FEATURES[name] for name in spec.features if name in FEATURES],
+        factors=factors_of(spec) if spec.kind == "factors" else [],
         metrics=[
             (name, spec.scales[name], METRICS[name].description if name in METRICS else "")
             for name in spec.metrics

@@ -28,7 +28,7 @@ from shaining.studies.external import with_miners
 from shaining.studies.importing import read_utilities
 from shaining.studies.one_log import resolve_for_log
 from shaining.studies.planning import plan
-from shaining.studies.request import AnyStudyRequest, FeaturesRequest, StudyRequest
+from shaining.studies.request import AnyStudyRequest, FactorsRequest, FeaturesRequest, StudyRequest
 from shaining.studies.resolving import resolve, with_preset
 from shaining.studies.table_forms import Features
 
@@ -56,7 +56,7 @@ def start(
 def _prepared(service: Service, request: AnyStudyRequest) -> tuple[GeneratedSpec, FinishedStudy | None]:
     """The spec, and the logs and measurements that the study takes over from `real-life`, if it can."""
     # The preset comes first, or the operator's limits would pass for the request's own and replace it.
-    request = with_preset(request) if isinstance(request, StudyRequest) else request
+    request = with_preset(request) if isinstance(request, StudyRequest | FactorsRequest) else request
     spec, shipped = _resolved(service, service.limited(request)), service.shipped.get(REAL_LIFE)
     if not (
         shipped and isinstance(request, FeaturesRequest) and can_borrow(request, spec, spec_of(shipped.job))
@@ -69,6 +69,8 @@ def _prepared(service: Service, request: AnyStudyRequest) -> tuple[GeneratedSpec
 
 
 def _resolved(service: Service, request: AnyStudyRequest) -> GeneratedSpec:
+    if isinstance(request, FactorsRequest):
+        return resolve(request)
     if not isinstance(request, StudyRequest):
         # The request waits for this, so it has the lower of its own limits and those for requests.
         pool = service.workers.inputs

@@ -27,6 +27,7 @@ for _command in (
     showing.figure,
     showing.method,
     catalogue.list_features,
+    catalogue.list_factors,
     operating.backup,
 ):
     cli.command()(_command)

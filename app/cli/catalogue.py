@@ -1,4 +1,4 @@
-"""The command that describes the features."""
+"""The commands that describe the features and the factors."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -38,6 +38,25 @@ def list_features(
             logs = f"{usual.draws:,} {'smaller ' * usual.small_logs}logs"
             say(f"  Usual with {generator}: {range_in_words(usual.low, usual.high)}, in 90 % of {logs}.")
         say()
+
+
+def list_factors(server: Server = None, as_json: AsJson = False) -> None:
+    """Say what a study of factors can set, and to which values."""
+    from app.routes.catalogues import FactorInfo
+
+    if server is None:
+        factors = [FactorInfo.model_validate(one, from_attributes=True) for one in shaining.list_factors()]
+    else:
+        with shaining.Client(server) as client:
+            rows = client.catalogue("factors").reset_index().to_dict("records")
+        factors = list(map(FactorInfo.model_validate, rows))
+    if as_json:
+        print_json({"items": factors, "total": len(factors)})
+        return
+    for one in factors:
+        suggested = ", ".join(f"{value:g}" for value in one.suggested)
+        say(f"{one.name}: {one.low:g} to {one.high:g}, such as {suggested}")
+        say(f"  {one.description}")
 
 
 def _catalogue(server: str | None) -> list["FeatureInfo"]:

@@ -32,7 +32,11 @@ Commands = Annotated[
     ),
 ]
 Metrics = Annotated[
-    list[str] | None, Option("--metric", metavar="NAME", help="By default all but generalization.")
+    list[str] | None, Option("--metric", metavar="NAME", help="By default the seven usual ones.")
+]
+Factors = Annotated[
+    list[str] | None,
+    Option("--factor", metavar="NAME=VALUES", help="Such as noise=0,0.05,0.2. Repeat it for each factor."),
 ]
 Masks = Annotated[
     list[str] | None,
@@ -152,6 +156,22 @@ def with_programs(request: dict[str, Any], own: "list[Miner]") -> dict[str, Any]
     chosen = listed(request.get("miners") or [])
     named = [miner.get("name") if isinstance(miner, dict) else miner for miner in chosen]
     return request | {"miners": chosen + [m.name for m in own if m.name not in named]} if own else request
+
+
+def factors(given: list[str] | None) -> dict[str, Any] | None:
+    """A miner's label may hold `=` too, so the values follow the last one."""
+    chosen: dict[str, Any] = {}
+    for text in given or []:
+        name, _, values = text.rpartition("=")
+        if name.strip() in chosen:
+            raise InputError(f"The factor {name[:100]!r} is repeated. Join its values by commas.")
+        try:
+            chosen[name.strip()] = [float(value) for value in split_names([values.strip("[] ")])]
+        except ValueError:
+            name = ""
+        if not name:
+            raise InputError(f"{text[:100]!r} is no factor with numbers. Write it as noise=0,0.05,0.2.")
+    return chosen or None
 
 
 def masks(given: list[str] | None) -> dict[str, Any] | None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from typer import Argument, Exit, Option
 
@@ -24,8 +24,10 @@ if TYPE_CHECKING:
     from shaining.execution import Executor
     from shaining.logs import Log
     from shaining.progress import Reporting
-    from shaining.specs.kinds import GridSpec
+    from shaining.specs.kinds import GeneratedSpec
     from shaining.specs.spec import StudySpec
+
+Generated = TypeVar("Generated", bound="GeneratedSpec")
 
 
 def run(
@@ -33,7 +35,8 @@ def run(
         str,
         Argument(
             metavar="SPEC",
-            help="A preset (quick, paper, real-life), a spec file, the authors' config, or - for stdin.",
+            help="A preset (quick, paper, real-life, factors), a spec file, the authors' config, or - "
+            "for stdin.",
         ),
     ],
     out: Annotated[
@@ -42,6 +45,7 @@ def run(
     miner: Miners = None,
     command: Commands = None,
     metric: Metrics = None,
+    factor: options.Factors = None,
     replicates: Annotated[int | None, Option(metavar="N", help="Logs per coalition.")] = None,
     seed: Annotated[int | None, Option(metavar="N", help="By default 0.")] = None,
     log: Annotated[
@@ -70,6 +74,7 @@ def run(
         overrides,
         miners=options.miners(miner),
         metrics=options.names(metric),
+        factors=options.factors(factor),
         replicates=replicates,
         seed=seed,
     )
@@ -139,7 +144,7 @@ def _plan(
                 client.upload_log(path, idempotency_key=REUSED)
             return client.plan(request)
 
-    def known(spec: "GridSpec") -> "GridSpec":
+    def known(spec: Generated) -> Generated:
         if set(spec.input_logs) - set(logs):
             raise InputError(
                 "Only a server knows logs by their ids. Give each file with --log, or add --server."
@@ -203,7 +208,8 @@ def _print_results(results: "Results", files: list[Path], notes: list[str], as_j
         print_json(shown | {"notes": notes + page.notes})
     else:
         shares = {(row["miner"], row["metric"], row["feature"]): f"{row['share']:.0%}" for row in page.items}
-        say(f"Each feature's share of the mean absolute Shapley value (baseline: {page.baseline}).")
+        player = "factor" if spec.kind == "factors" else "feature"
+        say(f"Each {player}'s share of the mean absolute Shapley value (baseline: {page.baseline}).")
         say()
         for label in spec.labels:
             rows = [

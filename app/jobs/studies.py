@@ -1,5 +1,7 @@
 """A study as a job: the run loop on the database, then the posted models, and last the summaries."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import get_args
 from uuid import uuid4
@@ -22,6 +24,7 @@ from shaining.specs.spec import Baseline
 from shaining.specs.study import Study
 from shaining.studies.external import score_models
 from shaining.studies.running import run
+from shaining.studies.store import Measured
 
 _MODELS_AT_ONCE = 200
 # With up to this many utilities, the summaries take less time than a second process needs to start.
@@ -48,17 +51,30 @@ def _score_submissions(journal: Journal, study: Study, miner: str) -> None:
         if not posted:
             return
         models = {log_id: Model.from_bytes(content) for log_id, content in posted.items()}
-        for done, measured in enumerate(score_models(study, miner, models, journal.batch), 1):
-            log_id = study.sample.logs[measured.logs[0]].log_id
+        scored = _by_log(study, score_models(study, miner, models, journal.batch))
+        for done, (log_id, parts) in enumerate(scored, 1):
             taking = partial(take_submission, key=key, miner=miner, log_id=log_id, content=posted[log_id])
-            journal.add(partial(_if, taking, partial(store_measured, key, study.spec, measured)))
+            journal.add(
+                partial(_if, taking, [partial(store_measured, key, study.spec, part) for part in parts])
+            )
             journal.progress(Progress("scoring", done, len(models)))
         journal.commit()
 
 
-def _if(condition: Write, write: Write, session: Session) -> None:
+def _by_log(study: Study, scored: Iterable[Measured]) -> Iterator[tuple[str, list[Measured]]]:
+    """A model is scored once for each process that gave its log, and those are stored together."""
+    positions, parts = study.sample.positions_by_id(), defaultdict[str, list[Measured]](list)
+    for measured in scored:
+        log_id = study.sample.logs[measured.logs[0]].log_id
+        parts[log_id].append(measured)
+        if sum(len(part.logs) for part in parts[log_id]) == len(positions[log_id]):
+            yield log_id, parts.pop(log_id)
+
+
+def _if(condition: Write, writes: list[Write], session: Session) -> None:
     if condition(session):
-        write(session)
+        for write in writes:
+            write(session)
 
 
 def _summarise(workers: Workers, journal: Journal, n_steps: int, side_by_side: bool) -> Write:

@@ -14,6 +14,7 @@ from shaining.features.usual import UsualRange
 from shaining.generators import GENERATORS
 from shaining.metrics import DEFAULT_METRICS, METRICS
 from shaining.miners import DEFAULT_MINERS, MINERS, Parameter
+from shaining.studies import factors
 from shaining.studies.presets import PRESETS
 
 router = new_router("/v1", "catalogues")
@@ -56,6 +57,14 @@ class FeatureInfo(Part):
     fast: bool = Field(description="If not, FEEED or a plug-in computes it, which can take much longer.")
 
 
+class FactorInfo(Part):
+    low: float = Field(description="The least value that a study can set.")
+    high: float
+    suggested: list[float] = Field(description="Values to start with.")
+    is_count: bool
+    is_share: bool
+
+
 class MinerInfo(Part):
     parameters: dict[str, Parameter]
     default: bool = False
@@ -65,6 +74,7 @@ class MetricInfo(Part):
     higher_is_better: bool
     low: float | None = Field(description="The least value that it can have, if that is known.")
     high: float | None
+    needs_process: bool = Field(description="Whether it has a value only on the generated logs of a study.")
     default: bool = Field(False, description="Whether it is measured when a request names no metrics.")
 
 
@@ -84,6 +94,12 @@ def _catalogue(parts: Iterable[object], row: type[Part], paging: Paging) -> Resp
 @router.get("/features", response_model=Items[FeatureInfo], responses=offers("text/csv"))
 async def list_features(query: Annotated[FeatureFilter, Query()]) -> Response:
     return _catalogue([find_feature(name) for name in query.feature] or FEATURES, FeatureInfo, query)
+
+
+@router.get("/factors", response_model=Items[FactorInfo], responses=offers("text/csv"))
+async def list_factors(paging: Whole) -> Response:
+    """What a study of the kind `factors` can set: the generator's settings, and each miner's parameters."""
+    return _catalogue(factors.list_factors(), FactorInfo, paging)
 
 
 @router.get("/miners", response_model=Items[MinerInfo], responses=offers("text/csv"))

@@ -18,6 +18,10 @@ STUDIES = {
             "generator": {"name": "native", "traces": [10, 300], "activities": [5, 30]},
         },
     ),
+    "factors": Example(
+        summary="Causes: set the noise and the size of the logs",
+        value={"kind": "factors", "factors": {"noise": [0, 0.05, 0.2], "traces": [100, 1000]}},
+    ),
     "masks": Example(summary="Explain a log by masking it", value={"kind": "masks", "log_id": LOG_ID}),
     "features": Example(
         summary="Explain a log by its features",

@@ -47,7 +47,7 @@ def create_study(
     dry_run: Annotated[bool, Query(description="Only check the study, and estimate its size.")] = False,
     idempotency_key: IdempotencyKey = None,
 ) -> Response:
-    """Start a study of a grid of feature values, or one that explains a log.
+    """Start a study of a grid of feature values, one that sets factors, or one that explains a log.
 
     The config file of the paper's authors is taken as it is, and `notes` says how it was read.
     """

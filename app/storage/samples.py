@@ -10,6 +10,7 @@ from app.storage.logs import as_source, find_log, hold_logs, store_logs
 from app.storage.packing import packed, unpacked
 from app.storage.tables import (
     CheckpointRow,
+    InputRow,
     JobRow,
     LogRow,
     SampleRow,
@@ -17,7 +18,7 @@ from app.storage.tables import (
 )
 from shaining.generators import build_log
 from shaining.logs import Log
-from shaining.specs.sample import LogSource, Origin, Sample, SampledLog, imported_rows
+from shaining.specs.sample import LogSource, Origin, Recipe, Sample, SampledLog, imported_rows
 
 
 class PackedSample(NamedTuple):
@@ -26,6 +27,7 @@ class PackedSample(NamedTuple):
     sources: dict[str, LogSource]
     # Each log's id and origin. The rows of an imported table are not listed, but counted.
     listed: list[tuple[str, str]]
+    recipes: dict[int, Recipe]  # by position
     n_logs: int
     n_distinct: int
     scored_on: Log | None
@@ -38,6 +40,7 @@ class PackedSample(NamedTuple):
         return cls(
             sources={log.log_id: log.source for log in sample.logs if log.source is not None},
             listed=[] if is_table else [(log.log_id, log.origin) for log in sample.logs],
+            recipes={at: log.source for at, log in enumerate(sample.logs) if isinstance(log.source, Recipe)},
             n_logs=len(sample.logs),
             n_distinct=len({log.log_id for log in sample.logs}),
             scored_on=sample.scored_on,
@@ -55,6 +58,7 @@ def store_sample(session: Session, key: int, sample: PackedSample) -> SampleRow:
             "INSERT INTO study_log (job, position, log_id, origin) VALUES (?, ?, ?, ?)",
             [(key, at, *log) for at, log in enumerate(sample.listed)],
         )
+    _hold_own_recipes(session, key, sample.recipes)
     row = SampleRow(job=key, members=sample.members, feature_values=sample.feature_values)
     row.scored_on = scored_on.id if scored_on else None
     session.add(row)
@@ -62,6 +66,27 @@ def store_sample(session: Session, key: int, sample: PackedSample) -> SampleRow:
     job = session.get_one(JobRow, key)
     job.summary = job.summary | {"n_logs": sample.n_distinct}
     return row
+
+
+def _hold_own_recipes(session: Session, key: int, recipes: dict[int, Recipe]) -> None:
+    """Equal logs are stored once, but two processes can give the same log.
+
+    A recipe that is not the stored one is kept as an input of the job, under `<job>/<position>`.
+    """
+    stored = select(StudyLogRow.position, LogRow.content).where(
+        StudyLogRow.job == key, LogRow.id == StudyLogRow.log_id
+    )
+    others = (
+        at for at, content in session.exec(stored) if at in recipes and recipes[at].to_bytes() != content
+    )
+    hold_logs(session, key, {f"{key}/{at}": recipes[at] for at in others})
+
+
+def _own_recipes(session: Session, key: int) -> dict[int, Recipe]:
+    held = select(InputRow.log_id, LogRow.content).where(
+        InputRow.job == key, col(InputRow.log_id).startswith(f"{key}/"), LogRow.id == InputRow.digest
+    )
+    return {int(name.partition("/")[2]): Recipe.from_bytes(content) for name, content in session.exec(held)}
 
 
 def load_positions(session: Session, key: int) -> dict[str, list[int]]:
@@ -84,6 +109,8 @@ def load_sample(session: Session, row: SampleRow) -> Sample:
         SampledLog(log_id, cast(Origin, origin), None if content is None else as_source(is_recipe, content))
         for log_id, origin, is_recipe, content in session.exec(listed)
     ]
+    for at, recipe in _own_recipes(session, row.job).items():
+        logs[at] = logs[at]._replace(source=recipe)
     coalition_of, log_of = unpacked(row.members, "<i4").reshape(2, -1)
     logs = logs or imported_rows(int(log_of.max(initial=-1)) + 1)
     scored_on = build_log(find_log(session, row.scored_on)) if row.scored_on else None

@@ -33,8 +33,11 @@ class Attribution:
             [[known[arrays.lattice.games].all(axis=1) for known in miner] for miner in scored]
         )
 
-    def cell(self, miner: int, metric: int) -> "Cell":
-        return Cell(self, miner, metric, np.flatnonzero(self.complete[miner, metric]))
+    def cell(self, miner: int, metric: int, games: Ints | None = None) -> "Cell":
+        """By default, with all its complete games."""
+        return Cell(
+            self, miner, metric, np.flatnonzero(self.complete[miner, metric]) if games is None else games
+        )
 
     def cells(self) -> Iterator["Cell"]:
         """Those with a complete game. Each is made anew, so that only one need be in memory."""
@@ -85,10 +88,15 @@ class Cell:
         utility: Floats = self.attribution.utility[self.miner, self.metric]
         return utility
 
+    @property
+    def worths(self) -> Floats:
+        """[game, subset]: the utility."""
+        return self.utility[self.subsets]
+
     @cached_property
     def shapley(self) -> Floats:
         """[game, seat]"""
-        return shapley_values(self.utility[self.subsets])
+        return shapley_values(self.worths)
 
     @cached_property
     def measured(self) -> Bools:

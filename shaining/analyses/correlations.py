@@ -14,6 +14,7 @@ from scipy import special
 
 from shaining.analyses.attribution import CONSTANT, Attribution, Cell
 from shaining.analyses.permutations import ALPHA, count_permutations, max_t, permuted
+from shaining.analyses.replicates import ReplicatedAttribution, ReplicatedCell, min_p
 from shaining.numerics.arrays import Floats, Ints
 
 BANDS = {"strong": 0.5, "moderate": 0.3, "weak": 0.1}
@@ -32,8 +33,9 @@ def correlations(attribution: Attribution) -> Iterator[pd.DataFrame]:
         tilts = np.hstack([tilts for _, tilts in found])[:, tested]
         # A tilt one way is no evidence for a rho the other way.
         agree = tilts[0] * frame["rho"][tested] > 0
-        frame.loc[tested, "p_value"] = np.where(agree, max_t(tilts, two_sided=True), 1)
-    size, spare = frame["rho"].abs(), frame["n_games"] - 2
+        replicated = isinstance(attribution, ReplicatedAttribution)
+        frame.loc[tested, "p_value"] = np.where(agree, min_p(tilts) if replicated else max_t(tilts, True), 1)
+    size, spare = frame["rho"].abs(), (frame["n_games"] - 2).replace(0, np.nan)
     yield frame.assign(
         significant=frame["p_value"] <= ALPHA,
         band=np.select([size > edge for edge in BANDS.values()], list(BANDS), "none"),
@@ -55,11 +57,14 @@ def _trends(cell: Cell) -> tuple[pd.DataFrame, Floats]:
             contrast[:] = np.bincount(players, x, len(contrast)) / np.abs(x).sum()
         rows.append({"feature": arrays.features[feature], "n_games": len(players), "rho": rho, "note": note})
 
+    frame = pd.DataFrame(rows).assign(**cell.names)
+    if isinstance(cell, ReplicatedCell):
+        return frame, cell.flipped_contrasts(contrasts)
     per_log = contrasts @ cell.load(cell.players, len(arrays.value_of)) @ cell.weights
     ranks = _centred_ranks(cell.measurements)
     batches = [ranks[None] @ per_log.T]
     batches += [batch @ per_log.T for batch in permuted(cell, ranks, count_permutations(arrays))]
-    return pd.DataFrame(rows).assign(**cell.names), np.concatenate(batches)
+    return frame, np.concatenate(batches)
 
 
 def _obstacle(cell: Cell, players: Ints, values: Floats) -> str | None:
@@ -67,7 +72,8 @@ def _obstacle(cell: Cell, players: Ints, values: Floats) -> str | None:
         return CONSTANT
     if np.ptp(players) == 0:
         return "The complete games hold only one value of the feature. A correlation needs two."
-    if len(players) < MIN_GAMES:
+    # Replicates can test the difference between two games.
+    if len(players) < MIN_GAMES and not isinstance(cell, ReplicatedCell):
         return f"Too few complete games. A correlation needs {MIN_GAMES}."
     if np.ptp(values) == 0:
         return "The feature's Shapley value is the same in every game."

@@ -8,6 +8,7 @@ import pandas as pd
 from shaining.analyses.attribution import CONSTANT, EXACT, Attribution, Cell, averaging
 from shaining.analyses.intervals import estimate_noise, half_widths, half_widths_of_games
 from shaining.analyses.permutations import count_permutations, permuted_shapley
+from shaining.analyses.replicates import ReplicatedCell
 from shaining.games.shapley import group_means
 from shaining.numerics.arrays import Floats, Ints
 
@@ -32,11 +33,13 @@ def _means(cell: Cell, groups: Ints, labels: pd.DataFrame) -> pd.DataFrame:
     mean, size, _, n_games = group_means(cell.shapley, groups, len(labels))
     half: Floats | float
     floor: Floats | float
-    note: str | None
+    note: list[str | None] | str | None
     if cell.arrays.exact:
         half, floor, note = 0.0, np.nan, EXACT
     elif cell.constant:
         half, floor, note = 0.0, size, CONSTANT
+    elif isinstance(cell, ReplicatedCell):
+        half, floor, note = cell.uncertainty(groups, len(labels))
     else:
         # A mean settles with far fewer permutations than the tail of a test does.
         n = count_permutations(cell.arrays) // 5

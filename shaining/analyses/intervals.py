@@ -12,6 +12,7 @@ from scipy import sparse, special
 
 from shaining.analyses.attribution import Attribution, Cell
 from shaining.analyses.permutations import ALPHA
+from shaining.analyses.replicates import ReplicatedCell
 from shaining.games.shapley import index_weights
 from shaining.numerics.arrays import Floats, Ints
 
@@ -86,6 +87,8 @@ def standard_errors(cell: Cell, games: Ints, seats: Ints) -> Floats:
     """Of the Shapley value at each of these positions of `cell.shapley`."""
     if cell.arrays.exact or cell.constant:
         return np.zeros(len(games))
+    if isinstance(cell, ReplicatedCell):
+        return cell.standard_errors[games, seats]
     errors, loads = (
         _errors_of(cell.attribution, cell.miner, cell.metric),
         index_weights(cell.players.shape[1]).T,

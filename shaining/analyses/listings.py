@@ -96,7 +96,7 @@ def shapley(attribution: Attribution, selection: RowFilter) -> Listing:
                 games = opening + np.flatnonzero(counts[opening : closing + 1])
                 skipped = low - (ends[opening] - counts[opening])
                 listed = tuple(axis[skipped:][: high - low] for axis in np.nonzero(seats[games]))
-                parts.append(_shapley_rows(Cell(attribution, *at, games), listed))
+                parts.append(_shapley_rows(attribution.cell(*at, games), listed))
         return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
     return Listing(int(starts[-1]), rows)

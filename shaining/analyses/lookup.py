@@ -88,6 +88,8 @@ class Expectations:
     ) -> Lookup:
         if self._arrays.exact:
             raise InputError("A masks study has no grid of feature values. Look the log up in a grid study.")
+        if self._spec.kind == "factors":
+            raise InputError("A log does not show the factors that made it. Look it up in a grid study.")
         given = _by_full_name(self._spec, values)
         known = {name: value for name, value in given.items() if value is not None}
         names = tuple(name for name in self._columns if name in known)

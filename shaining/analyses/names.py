@@ -3,6 +3,7 @@
 A name that it lacks is the user's own, and stays as they wrote it.
 """
 
+import re
 from collections.abc import Callable, Mapping
 from functools import partial
 from math import ceil, floor
@@ -13,7 +14,7 @@ import numpy as np
 from shaining.analyses.pairing import MINUS
 from shaining.analyses.rows import OTHER_FEATURES
 from shaining.features import FEATURES
-from shaining.specs.kinds import MasksSpec
+from shaining.specs.kinds import FactorsSpec, MasksSpec
 from shaining.specs.spec import StudySpec
 
 Tone = Literal["better", "worse", "neutral"]
@@ -51,6 +52,33 @@ FEATURE_NAMES = {
     "trace_len_coefficient_variation": "Relative spread of trace lengths",
     OTHER_FEATURES: "Other features",
 }
+FACTOR_NAMES = {
+    "noise": "Noise",
+    "dropped": "Dropped events",
+    "inserted": "Inserted events",
+    "swapped": "Swapped events",
+    "redone": "Redone events",
+    "cut_off": "Unfinished cases",
+    "traces": "Number of traces",
+    "activities": "Number of activities",
+    "choice": "Choices",
+    "concurrency": "Concurrency",
+    "loops": "Loops",
+    "optional": "Optional steps",
+    "rework": "Rework",
+    "repeats": "Repeats",
+    "jumps": "Jumps",
+    "reuse": "Reused activities",
+    "skew": "Skew",
+}
+# What a study of factors has in the place of a grid's.
+_OF_FACTORS = {
+    "feature": "factor",
+    "Feature": "Factor",
+    "permuted logs": "flipped replicates",
+    "permuting logs": "flipping replicates",
+    "by max-T": "for the other tests",
+}
 METRIC_NAMES = {
     "fitness": "Fitness",
     "precision": "Precision",
@@ -60,6 +88,9 @@ METRIC_NAMES = {
     "exec_time": "Run time",
     "soundness": "Soundness",
     "generalization": "Generalization",
+    "true_fitness": "True fitness",
+    "true_precision": "True precision",
+    "true_fscore": "True F-score",
 }
 MINER_NAMES = {
     "inductive": "Inductive",
@@ -123,7 +154,17 @@ def feature_name(feature: str, spec: StudySpec) -> str:
     spaced = feature.replace("_", " ")
     if isinstance(spec, MasksSpec):
         return f"Without {spaced}"
+    if isinstance(spec, FactorsSpec):
+        miner, _, parameter = feature.rpartition(".")
+        return f"{miner_name(miner)}: {parameter}" if miner else FACTOR_NAMES.get(feature, feature)
     return FEATURE_NAMES.get(feature) or (spaced[0].upper() + spaced[1:] if feature in FEATURES else feature)
+
+
+def worded(text: str, spec: StudySpec) -> str:
+    """A caption that was written for a grid, as it holds for this study."""
+    if not isinstance(spec, FactorsSpec):
+        return text
+    return re.sub("|".join(_OF_FACTORS), lambda found: _OF_FACTORS[found[0]], text)
 
 
 def in_sentence(name: str) -> str:

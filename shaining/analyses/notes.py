@@ -11,6 +11,7 @@ from shaining.analyses.query import RowFilter
 from shaining.specs.spec import Baseline, StudySpec
 
 _NAMED = 6
+CAUSAL = "The study set each factor itself, on the same processes, so these results are causes."
 
 
 class Coverage(BaseModel):
@@ -38,6 +39,7 @@ def study_notes(spec: StudySpec, coverage: Coverage, asked: Baseline | None) -> 
     if not coverage.has_logs:
         return ["The study has no logs yet, so there are no results."]
     notes = [spec.cut.note] if spec.cut else []
+    notes += [CAUSAL] * (spec.kind == "factors")
     if coverage.partial:
         notes.append("The study is not finished. These results rest on what is measured so far.")
     if (asked or spec.baseline) != coverage.baseline:

@@ -13,6 +13,7 @@ from shaining.analyses.attribution import CONSTANT, Attribution
 from shaining.analyses.differences import UNKNOWN_DIRECTION
 from shaining.analyses.leads import LeadErrors
 from shaining.analyses.pairing import PairedStudy
+from shaining.analyses.replicates import ReplicatedAttribution, ReplicatedLeads, attribution_of
 
 _MAX_TRIED = 200_000
 _MAX_SETS = 100
@@ -24,7 +25,7 @@ def portfolio(attribution: Attribution, correlations: pd.DataFrame) -> Iterator[
     """Of differences, a weak spot is where the first miner loses ground, and the best is one of the sides."""
     study = attribution.arrays.study
     rivals = (
-        Attribution(StudyArrays(study.sides()), "prior") if isinstance(study, PairedStudy) else attribution
+        attribution_of(StudyArrays(study.sides()), "prior") if isinstance(study, PairedStudy) else attribution
     )
     for at, metric in enumerate(attribution.arrays.metrics):
         sign = attribution.arrays.spec.direction(metric)
@@ -83,7 +84,8 @@ def _best_miners(attribution: Attribution, metric: int, sign: int) -> Rows:
     shared = np.flatnonzero(~np.isnan(utility[:, rivals]).any(axis=1))
     holders = arrays.holdings[shared].T
     counts, sums = holders.sum(axis=1), holders @ utility[shared][:, rivals]
-    errors = LeadErrors(attribution, metric, shared)
+    leads = ReplicatedLeads if isinstance(attribution, ReplicatedAttribution) else LeadErrors
+    errors = leads(attribution, metric, shared)
     for player in np.flatnonzero(counts).tolist():
         scores = sign * sums[player] / counts[player]
         best, *others = np.argsort(-scores, kind="stable")

@@ -1,6 +1,7 @@
 """Which features matter most, across miners, across metrics and across both."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ import pandas as pd
 
 from shaining.analyses.attribution import EXACT, Attribution, Cell, averaging
 from shaining.analyses.permutations import ALPHA, count_permutations, max_t, permuted_shapley
+from shaining.analyses.replicates import ReplicatedAttribution, ReplicatedCell
 from shaining.numerics.arrays import Floats
 
 MIN_BLOCKS = 5  # below that, the textbook tests say nothing
@@ -28,10 +30,10 @@ def ranking(attribution: Attribution) -> Iterator[pd.DataFrame]:
         if not cell.constant
     }
     scopes = [(None, None), *((None, k) for k in arrays.metrics), *((m, None) for m in arrays.miners)]
-    rankings = []
+    rankings, by_size = [], isinstance(attribution, ReplicatedAttribution)
     for miner, metric in scopes:
         inside = [values for (m, k), values in blocks.items() if miner in (None, m) and metric in (None, k)]
-        if inside and (found := _rank(np.concatenate(inside, axis=1), arrays.features)):
+        if inside and (found := _rank(np.concatenate(inside, axis=1), arrays.features, by_size)):
             frame = found.frame.assign(miner=miner, metric=metric, baseline=attribution.baseline)
             rankings.append(found._replace(frame=frame))
     statistics = [found.statistic for found in rankings if found.statistic is not None]
@@ -52,17 +54,21 @@ def _blocks(cell: Cell, n_permutations: int) -> Floats:
     n_positions, n_features = sizes.min(), len(sizes)
     positions = (cell.players - arrays.first_player[cell.features]) * n_positions // sizes[cell.features]
     average = averaging(positions * n_features + cell.features, n_positions * n_features)
-    batches = chain([cell.shapley.reshape(1, -1)], permuted_shapley(cell, n_permutations))
+    noise = cell.flipped_shapley if isinstance(cell, ReplicatedCell) else partial(permuted_shapley, cell)
+    batches = chain([cell.shapley.reshape(1, -1)], noise(n_permutations))
     means = np.concatenate([(average @ np.abs(batch).T).T for batch in batches])
-    largest = means.max(axis=1, keepdims=True)
+    largest = cell.scale if isinstance(cell, ReplicatedCell) else means.max(axis=1, keepdims=True)
     # Rounding keeps values tied that differ only in how they were summed.
     means = (means / np.where(largest, largest, 1)).round(10)
     means[:, np.diff(average.indptr) == 0] = np.nan
     return np.asarray(means).reshape(-1, n_positions, n_features)
 
 
-def _rank(blocks: Floats, names: np.ndarray) -> _Ranking | None:
-    """Among the features that have a value, over the blocks where each of them has one."""
+def _rank(blocks: Floats, names: np.ndarray, by_size: bool) -> _Ranking | None:
+    """Among the features that have a value, over the blocks where each of them has one.
+
+    Flipping replicates shrinks all values and keeps their order, so that test goes `by_size` and not by rank.
+    """
     from scipy.stats import rankdata
 
     present = ~np.isnan(blocks[0]).all(axis=0)
@@ -101,7 +107,7 @@ def _rank(blocks: Floats, names: np.ndarray) -> _Ranking | None:
         }
     )
     # Up to a constant, the variance of the mean ranks is Friedman's statistic.
-    statistic = ranks.std(axis=1) if permuted and varied else None
+    statistic = (blocks.mean(axis=1) if by_size else ranks).std(axis=1) if permuted and varied else None
     return _Ranking(frame.sort_values("mean_rank", kind="stable"), statistic)
 
 

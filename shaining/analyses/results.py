@@ -19,6 +19,7 @@ from shaining.analyses.notes import Coverage, study_notes
 from shaining.analyses.pages import FilteredTable, Page, summary_rows
 from shaining.analyses.pairing import PairedStudy, failure_notes, meaning_notes, paired_study
 from shaining.analyses.query import Filters, RowFilter, check_filters, select
+from shaining.analyses.replicates import attribution_of
 from shaining.analyses.rows import Lookup
 from shaining.analyses.stored import COVERAGE, STORED, fingerprint, read_summary, summary_key
 from shaining.analyses.tables import Columns, columns_of, frame_of, typed
@@ -179,7 +180,7 @@ class Results:
         """The games under a baseline, by default the study's."""
         used = self._used(baseline)
         arrays = self._once("arrays", lambda: StudyArrays(self.study))
-        return self._once(used, lambda: Attribution(arrays, used))
+        return self._once(used, lambda: attribution_of(arrays, used))
 
     def coverage(self, baseline: Baseline | None = None) -> Coverage:
         used = self._used(baseline)

@@ -65,7 +65,7 @@ def interactions(attribution: Attribution) -> Iterator[pd.DataFrame]:
         return
     first, second = np.array(list(combinations(range(n_seats), 2))).T
     for cell in attribution.cells():
-        values = shapley_values(cell.utility[cell.subsets], order=2).ravel()
+        values = shapley_values(cell.worths, order=2).ravel()
         pairs = (cell.features[:, first] * len(features) + cell.features[:, second]).ravel()
         means = group_means(values, pairs, len(features) ** 2)
         held = np.flatnonzero(means.n)

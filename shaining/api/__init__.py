@@ -7,7 +7,7 @@ metric or a feature, a function or a `Miner`, `Metric` or `Feature` may stand.
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property, partial
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import pandas as pd
 
@@ -26,7 +26,7 @@ from shaining.measuring.scores import scores_frame
 from shaining.measuring.trials import measure
 from shaining.models.files import model_from
 from shaining.progress import Progress, Reporting
-from shaining.specs.kinds import GridSpec
+from shaining.specs.kinds import GeneratedSpec, GridSpec
 from shaining.specs.sample import Sample
 from shaining.specs.spec import StudySpec
 from shaining.specs.study import Study
@@ -38,6 +38,8 @@ from shaining.studies.one_log import resolve_for_log
 from shaining.studies.request import FeaturesRequest, MasksRequest
 from shaining.studies.resolving import resolve
 from shaining.studies.store import MemoryStore
+
+Generated = TypeVar("Generated", bound=GeneratedSpec)
 
 
 class Explained(Results):
@@ -60,7 +62,7 @@ def run_study(
     progress: Reporting = True,
     **options: Any,
 ) -> Results:
-    """Run a grid study: a preset's name or a request, whose keys `options` override.
+    """Run a study of a grid, or of factors: a preset's name or a request, whose keys `options` override.
 
     With `logs`, each anything that `read_log` takes, it runs on those in place of generated ones.
     """
@@ -70,7 +72,7 @@ def run_study(
         log = read_log(source)
         return given.setdefault(log.id, log).id
 
-    def known(spec: GridSpec) -> GridSpec:
+    def known(spec: Generated) -> Generated:
         if set(spec.input_logs) - set(given):
             raise InputError("Only a server knows logs by their ids. Pass the logs themselves as 'logs'.")
         return spec

@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 
 # A preset's name, a request, or the `Path` of a spec file or of the authors' config.
 Spec = str | Mapping[str, Any] | PathLike[str] | None
-Catalogue = Literal["features", "miners", "metrics", "generators", "presets"]
+Catalogue = Literal["features", "factors", "miners", "metrics", "generators", "presets"]
 
 
 class DryRun(Plan):

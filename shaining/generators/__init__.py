@@ -12,9 +12,9 @@ from shaining.generators.options import GediOptions, NoOptions, RealisticOptions
 from shaining.logs import Log
 from shaining.progress import Progress
 from shaining.registry import Registry, load
-from shaining.specs.kinds import GeneratedSpec
+from shaining.specs.kinds import FactorsSpec, GeneratedSpec
 from shaining.specs.parts import GeneratorSpec
-from shaining.specs.sample import LogSource, Sample, SampledLog
+from shaining.specs.sample import LogSource, Recipe, Sample, SampledLog
 from shaining.specs.validation import parse
 
 GENERATORS = Registry(
@@ -26,6 +26,7 @@ GENERATORS = Registry(
             "Random process trees, played out: one stream of logs for all coalitions, then a search.",
             play="shaining.generators.draws:play",
             keeps_features=True,
+            play_fresh="shaining.generators.draws:play_fresh",
         ),
         Generator(
             "realistic",
@@ -34,6 +35,7 @@ GENERATORS = Registry(
             RealisticOptions,
             play="shaining.generators.draws:play",
             keeps_features=True,
+            play_fresh="shaining.generators.draws:play_fresh",
         ),
         Generator(
             "gedi",
@@ -82,7 +84,10 @@ def generate(
 ) -> Iterator[Progress | Sample]:
     """Run the spec's generator: progress as the logs are made, and last the sample."""
     context = GeneratorContext(spec, options_of(spec.generator), batch, checkpoint, logs or {})
-    yield from load(GENERATORS[spec.generator.name].generate)(context)
+    if isinstance(spec, FactorsSpec):
+        yield from load("shaining.generators.replicates:generate")(context)
+    else:
+        yield from load(GENERATORS[spec.generator.name].generate)(context)
 
 
 @lru_cache(maxsize=1)
@@ -93,6 +98,26 @@ def build_log(source: LogSource) -> Log:
     play = GENERATORS[source.generator].play
     assert play is not None, "A generator that writes recipes must play them."
     log: Log = load(play)(source)
+    return log
+
+
+def process_of(source: LogSource | None) -> Recipe | None:
+    """The recipe, if its generator can play fresh traces of the process behind it."""
+    if (
+        isinstance(source, Recipe)
+        and source.generator in GENERATORS
+        and GENERATORS[source.generator].play_fresh
+    ):
+        return source
+    return None
+
+
+@lru_cache(maxsize=1)
+def build_fresh_log(process: Recipe) -> Log | None:
+    """For workers. None if the traces pass the limit of events."""
+    play = GENERATORS[process.generator].play_fresh
+    assert play is not None
+    log: Log | None = load(play)(process)
     return log
 
 

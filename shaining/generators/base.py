@@ -32,7 +32,8 @@ class Generator:
 
     `options` is the pydantic model of what a request may set beside the generator's name. If its logs are
     recipes, `play(recipe)` builds one, for every version that it has ever written. With `keeps_features`, its
-    sample has each log's values of `spec.kept_features`, which bins and predictions need.
+    sample has each log's values of `spec.kept_features`, which bins and predictions need. If it knows the
+    process behind a recipe, `play_fresh(recipe)` gives a log of new, noise-free traces of it, or else None.
     """
 
     name: str
@@ -41,6 +42,7 @@ class Generator:
     options: type[BaseModel] = Space
     play: Function | None = None
     keeps_features: bool = False
+    play_fresh: Function | None = None
 
 
 __all__ = ["Generator", "GeneratorContext", "Progress", "Sample", "SampledLog"]

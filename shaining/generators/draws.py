@@ -22,6 +22,10 @@ from shaining.logs import Log
 from shaining.numerics.arrays import Ints
 from shaining.specs.sample import Recipe
 
+# Miners that join a study later must meet the same fresh traces, so these two must never change.
+FRESH_TRACES = 1_000
+_FRESH_PART = -1  # of a recipe's seed. Its own traces take the parts from 0 up.
+
 
 @cache
 def _names(n: int) -> tuple[str, ...]:
@@ -30,7 +34,7 @@ def _names(n: int) -> tuple[str, ...]:
     return tuple(map("".join, islice(words, n)))
 
 
-def _log_of(played: Played) -> Log:
+def log_of(played: Played) -> Log:
     return Log.from_codes(_names(played.n_activities), played.events, played.offsets, played.counts)
 
 
@@ -39,7 +43,15 @@ def play(stored: Recipe) -> Log:
     if not 1 <= stored.version <= VERSIONS[stored.generator]:
         raise InputError(f"This log's recipe has version {stored.version}. Upgrade SHAining to build it.")
     recipe = ProcessRecipe.from_bytes(stored.data)
-    return _log_of(prior_of(stored.generator).play(recipe, stored.version, MAX_GENERATED_EVENTS))
+    return log_of(prior_of(stored.generator).play(recipe, stored.version, MAX_GENERATED_EVENTS))
+
+
+def play_fresh(stored: Recipe) -> Log | None:
+    """Other traces of the same process, without noise, and as many whatever the size of its own log."""
+    prior, own = prior_of(stored.generator), ProcessRecipe.from_bytes(stored.data)
+    fresh = ProcessRecipe(prior.without_noise(own.process), FRESH_TRACES, derive(own.seed, _FRESH_PART))
+    played = prior.play(fresh, stored.version, MAX_GENERATED_EVENTS)
+    return log_of(played) if len(played.offsets) else None
 
 
 def draw(generator: str, space: Space, seed: int, number: int) -> ProcessRecipe:
@@ -67,14 +79,14 @@ class Matcher:
             return None
         values = self._profiler.fast(*played)
         if self._profiler.has_slow:
-            log = _log_of(played)
+            log = log_of(played)
             yield from self._profiler.fill_slow(values, log)
             yield None
         met = wanting(values, problem.grid, self.wanted)
         candidate = Candidate(recipe, values, len(played.events))
         if len(met):
             self.wanted[met] -= self._counts_down
-            log = log or _log_of(played)
+            log = log or log_of(played)
             further = self._predictors(log) if problem.predictors else values[:0]
             self.matches.append(Match(candidate, further, log.id, met))
         return candidate

@@ -32,6 +32,10 @@ def mutate(process: bytes, seed: int, space: Space) -> bytes:
     return packed(mutate_tree(nodes_of(process), seed, space.activities))
 
 
+def without_noise(process: bytes) -> bytes:
+    return process
+
+
 def play(recipe: ProcessRecipe, version: int, max_events: int) -> Played:
     nodes = nodes_of(recipe.process)
     events, offsets = _PLAY_OUTS[version](nodes, recipe.n_traces, recipe.seed, max_events)

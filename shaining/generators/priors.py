@@ -16,6 +16,9 @@ class Prior(Protocol):
     def mutate(self, process: bytes, seed: int, space: Any) -> bytes:
         """A process that is a little different, and that the prior could have drawn too."""
 
+    def without_noise(self, process: bytes) -> bytes:
+        """The same process, whose cases all finish and are recorded as they happen."""
+
     def play(self, recipe: ProcessRecipe, version: int, max_events: int) -> Played: ...
 
 

@@ -55,6 +55,11 @@ def mutate(process: bytes, seed: int, space: Space) -> bytes:
             return packed(settings, structure)
 
 
+def without_noise(process: bytes) -> bytes:
+    settings, structure = unpacked(process)
+    return packed(settings._replace(noise=0, cut_off=0), structure)
+
+
 def play(recipe: ProcessRecipe, version: int, max_events: int) -> Played:
     settings, seed = unpacked(recipe.process)
     variants = play_cases(build_process(settings, seed), settings, recipe.n_traces, recipe.seed, max_events)

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from shaining.execution import Batch, Limits, Worker, WorkerFailure, calling
-from shaining.generators import build_log
+from shaining.generators import build_fresh_log, build_log
 from shaining.logs import Log
 from shaining.metrics import BUILT_IN_METRICS, Absent, Cause, Metric, Run
 from shaining.miners import Miner
@@ -30,6 +30,7 @@ class Trial:
     scored_on: LogSource | None = None  # the log that the metrics see, if not the one that is mined
     keep_model: bool = False
     masking: Callable[[Log], Log] | None = None  # what made `log` of `scored_on`
+    process: Recipe | None = None  # of `log`, where a study has generated it
 
 
 class _MinerFailure(Exception):
@@ -91,6 +92,7 @@ def _steps(trial: Trial, known: dict[str, float | Cause]) -> Iterator[Measuremen
         yield _failed(missing, error, Cause.MINER_ERROR)
         return
     run.outcomes |= known
+    run.fresh_log = partial(_fresh_log, trial.process) if trial.process else None
     yield Measurement(model=_model_of(run) if trial.keep_model else None)
     for metric in missing:
         try:
@@ -129,6 +131,12 @@ def _rediscover(discover: Callable[[Log], Any], masking: Callable[[Log], Log] | 
         return discover(part)
     except Exception as error:
         raise _MinerFailure(error) from error
+
+
+def _fresh_log(process: Recipe) -> Log:
+    if (log := build_fresh_log(process)) is None:
+        raise Absent(Cause.BUDGET)
+    return log
 
 
 def _model_of(run: Run) -> Model | None:

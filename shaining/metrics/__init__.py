@@ -1,6 +1,7 @@
 """What is measured of a miner's result. Each implementation is imported only when it runs."""
 
 from collections.abc import Iterable
+from functools import partial
 
 from shaining.metrics.base import Absent, Metric, Run
 from shaining.registry import Registry
@@ -8,8 +9,8 @@ from shaining.specs.causes import Cause
 from shaining.specs.parts import Scale
 
 
-def _fscore(run: Run) -> float:
-    fitness, precision = run.value(METRICS["fitness"]), run.value(METRICS["precision"])
+def _fscore(run: Run, of: tuple[str, str] = ("fitness", "precision")) -> float:
+    fitness, precision = (run.value(METRICS[name]) for name in of)
     return 2 * fitness * precision / (fitness + precision) if fitness + precision else 0.0
 
 
@@ -66,6 +67,32 @@ _ON_REQUEST = [
         "cases on the model of the other two.",
         low=0,
         high=1,
+    ),
+    Metric(
+        "true_fitness",
+        "shaining.metrics.true_process:true_fitness",
+        "How much of the true process the model can replay: its fitness on 1,000 fresh, noise-free traces "
+        "of the process behind a generated log.",
+        low=0,
+        high=1,
+        needs_process=True,
+    ),
+    Metric(
+        "true_precision",
+        "shaining.metrics.true_process:true_precision",
+        "How little the model allows that the true process does not show: its precision on 1,000 fresh, "
+        "noise-free traces of the process behind a generated log.",
+        low=0,
+        high=1,
+        needs_process=True,
+    ),
+    Metric(
+        "true_fscore",
+        partial(_fscore, of=("true_fitness", "true_precision")),
+        "The harmonic mean of true fitness and true precision.",
+        low=0,
+        high=1,
+        needs_process=True,
     ),
 ]
 DEFAULT_METRICS = tuple(metric.name for metric in _DEFAULT)

@@ -30,7 +30,8 @@ class Absent(Exception):
 class Metric:
     """A number that rates what a miner made of a log. `compute(run)` returns it or raises `Absent`.
 
-    `low` and `high` are the ends of its range, where it has them.
+    `low` and `high` are the ends of its range, where it has them. One that `needs_process` has a value only
+    on a generated log of a study.
     """
 
     name: str
@@ -39,6 +40,7 @@ class Metric:
     higher_is_better: bool = True
     low: float | None = None
     high: float | None = None
+    needs_process: bool = False
 
     def __post_init__(self) -> None:
         if self.low is not None and self.high is not None and not self.low < self.high:
@@ -54,6 +56,7 @@ class Run:
     """What a metric sees: the log to score on, the miner's `output`, and the CPU `seconds` that it took.
 
     `rediscover(part)` is the output that a part of `log` would have led to. A given model has none.
+    `fresh_log()` has new, noise-free traces of the process behind `log`, where that is known.
     """
 
     log: Log
@@ -62,6 +65,7 @@ class Run:
     max_states: int = 20_000_000
     outcomes: dict[str, float | Cause] = field(default_factory=dict)
     rediscover: Callable[[Log], Any] | None = None
+    fresh_log: Callable[[], Log] | None = None
     _shared: dict[object, Any] = field(default_factory=dict)
 
     @cached_property

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 from shaining.analyses import Results
 from shaining.analyses.display import MEDIA_TYPES, Picture
+from shaining.analyses.names import worded
 from shaining.errors import unknown_name
 from shaining.plots.layout import FigureOptions, Layout
 from shaining.registry import load
@@ -130,7 +131,8 @@ def figure_of(spec: StudySpec, name: str, of_game: bool = False) -> Figure:
             "From the utility of the empty coalition, each bar adds one player's Shapley value in this game."
         )
         return replace(FIGURES[name], description=text)
-    return _EXPECTATION if name == "waterfall" and spec.kind == "features" else FIGURES[name]
+    figure = _EXPECTATION if name == "waterfall" and spec.kind == "features" else FIGURES[name]
+    return replace(figure, title=worded(figure.title, spec), description=worded(figure.description, spec))
 
 
 def figures_for(spec: StudySpec) -> list[str]:

@@ -10,7 +10,7 @@ from shaining import limits
 from shaining.games.lattice import count_coalitions
 from shaining.logs.masks import Threshold, Thresholds
 from shaining.specs.expected import Forecast
-from shaining.specs.parts import GeneratorSpec
+from shaining.specs.parts import GeneratorSpec, MinerSpec, Value
 from shaining.specs.spec import StudySpec
 from shaining.specs.validation import Strict
 
@@ -62,6 +62,42 @@ class GridSpec(GeneratedSpec):
     """A grid of feature values."""
 
     kind: Literal["grid"] = "grid"
+
+
+class FactorsSpec(GeneratedSpec):
+    """Settings of the generator, and parameters of miners, that the study sets. They are its `features`.
+
+    Its sample has a log for each replicate and coalition, in that order.
+    """
+
+    kind: Literal["factors"] = "factors"
+
+    def params_of(self, miner: MinerSpec, coalition: int) -> dict[str, Value]:
+        """The miner's own, but for those that the coalition sets. A factor of whole numbers gives ints."""
+        params = dict(miner.params)
+        for name, value in self.lattice.coalition(coalition).items():
+            label, _, key = name.rpartition(".")
+            if label == miner.label:
+                params[key] = int(value) if all(map(float.is_integer, self.features[name])) else value
+        return params
+
+    def _sizes(self) -> list[tuple[str, int, int, str]]:
+        n_logs, parts = (self.n_coalitions + 1) * self.replicates, "factors, values or replicates"
+        return [
+            ("logs, one per coalition and replicate", n_logs, limits.MAX_VARIED_LOGS, parts),
+            (
+                "games times sub-coalitions times replicates",
+                (self.n_games << self.max_players) * self.replicates,
+                limits.MAX_GAME_CELLS,
+                parts,
+            ),
+            (
+                "logs times miners times metrics",
+                n_logs * len(self.miners) * len(self.metrics),
+                limits.MAX_UTILITIES,
+                f"miners, metrics, {parts}",
+            ),
+        ]
 
 
 class _OfOneLog(GeneratedSpec):
@@ -130,7 +166,9 @@ class TableSpec(StudySpec):
     kind: Literal["table"] = "table"
 
 
-AnySpec = Annotated[GridSpec | FeaturesSpec | MasksSpec | TableSpec, Field(discriminator="kind")]
+AnySpec = Annotated[
+    GridSpec | FactorsSpec | FeaturesSpec | MasksSpec | TableSpec, Field(discriminator="kind")
+]
 _ANY_SPEC = TypeAdapter[StudySpec](AnySpec)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from shaining.logs import Log
 from shaining.numerics.arrays import Floats, Ints
 
-Origin = Literal["base", "drawn", "searched", "masked", "given", "imported"]
+Origin = Literal["base", "drawn", "searched", "varied", "masked", "given", "imported"]
 
 
 class Recipe(NamedTuple):

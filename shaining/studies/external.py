@@ -10,7 +10,7 @@ from pydantic import Field
 from shaining import limits
 from shaining.errors import InputError, LimitError, unknown_name
 from shaining.execution import Batch, calling
-from shaining.generators import build_log
+from shaining.generators import build_log, process_of
 from shaining.measuring.choices import resolve_miners
 from shaining.measuring.trials import Measurement, Trial
 from shaining.metrics import Cause
@@ -20,7 +20,7 @@ from shaining.specs.sample import LogSource
 from shaining.specs.spec import StudySpec
 from shaining.specs.study import Study
 from shaining.specs.validation import Id, Strict, refuse_repeats
-from shaining.studies.running import measure_at, metrics_of
+from shaining.studies.running import by_process, measure_at, metrics_of
 from shaining.studies.store import Measured
 
 _PIECE_BYTES = 1 << 17
@@ -107,10 +107,19 @@ def score_models(study: Study, miner: str, models: Mapping[str, Model], batch: B
 
     def tasks() -> Iterator[partial[Measured]]:
         for log_id, model in models.items():
-            source = study.sample.logs[positions[log_id][0]].source
-            assert source is not None
-            trial = Trial(source, model, metrics, {}, spec.limits, study.sample.scored_on)
-            yield partial(measure_at, positions[log_id], at, trial)
+            for logs in by_process(study, positions[log_id]):
+                source = study.sample.logs[logs[0]].source
+                assert source is not None
+                trial = Trial(
+                    source,
+                    model,
+                    metrics,
+                    {},
+                    spec.limits,
+                    study.sample.scored_on,
+                    process=process_of(source),
+                )
+                yield partial(measure_at, logs, at, trial)
 
     return (measured.record_in(study) for measured in batch.map(tasks()))
 

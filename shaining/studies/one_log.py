@@ -19,7 +19,7 @@ from shaining.metrics import scales_of
 from shaining.specs.kinds import FeaturesSpec, GeneratedSpec, MaskEffect, Masking, MasksSpec
 from shaining.specs.validation import refuse_repeats
 from shaining.studies.request import FeaturesRequest, MasksRequest
-from shaining.studies.resolving import resolve
+from shaining.studies.resolving import refuse_without_process, resolve
 
 _TRACES_FOR_ALL_DRAWS = 500
 _LOGS_TO_PREDICT_FROM = 400
@@ -124,6 +124,7 @@ def masks_spec(request: MasksRequest, effects: list[MaskEffect]) -> MasksSpec:
     if not players:
         raise InputError("No mask is left that keeps an event of this log. Choose other masks or thresholds.")
     metrics, thresholds = resolve_metrics(request.metrics), request.thresholds.updated(request.masks)
+    refuse_without_process(metrics, "masks")
     return MasksSpec(
         features=players,
         max_players=len(players),

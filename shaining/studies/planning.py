@@ -8,8 +8,10 @@ from pydantic import BaseModel, Field
 from shaining.features import find_feature
 from shaining.features.formulas import FORMULAS, Series, Statistic
 from shaining.generators import options_of
-from shaining.generators.options import GediOptions, Space
-from shaining.specs.kinds import FeaturesSpec, GeneratedSpec
+from shaining.generators.options import GediOptions, RealisticOptions, Space
+from shaining.metrics import METRICS
+from shaining.specs.kinds import FactorsSpec, FeaturesSpec, GeneratedSpec
+from shaining.studies import factor_planning
 
 # CPU seconds in the default space. Work grows about as traces times activities do.
 _DRAW_SECONDS = 0.0003
@@ -24,6 +26,8 @@ _MEASUREMENT_SECONDS = {
 }
 _USUAL_MEASUREMENT_SECONDS = 0.06
 _WITH_GENERALIZATION = 3  # times as long
+_WITH_THE_PROCESS = 2
+_VARIED_LOG_SECONDS = 0.001
 _START_SECONDS = 4
 
 
@@ -46,15 +50,21 @@ class Need(NamedTuple):
 def plan(spec: GeneratedSpec, workers: int) -> Plan:
     options = options_of(spec.generator)
     space = options if isinstance(options, Space) else None
-    scale = space.relative_size if space else 1
-    logs, generating = (
-        _generation(spec, space) if space else (len(spec.generator.log_ids) or spec.n_coalitions + 1, 0)
-    )
+    if isinstance(spec, FactorsSpec) and isinstance(space, RealisticOptions):
+        scale, warnings = factor_planning.relative_size(spec, space), factor_planning.warnings(spec, space)
+        logs = (spec.n_coalitions + 1) * spec.replicates
+        generating = logs * _VARIED_LOG_SECONDS
+    elif space:
+        scale, warnings = space.relative_size, _beyond_the_space(spec, space) + _crowded_starts(spec, space)
+        logs, generating = _generation(spec, space)
+    else:
+        scale, warnings, logs, generating = 1, [], len(spec.generator.log_ids) or spec.n_coalitions + 1, 0
     if isinstance(spec, FeaturesSpec) and spec.forecast:
         logs, generating = 1, 0
     per_log = (
         scale
         * (_WITH_GENERALIZATION if "generalization" in spec.metrics else 1)
+        * (_WITH_THE_PROCESS if any(METRICS[name].needs_process for name in spec.metrics) else 1)
         * sum(
             _MEASUREMENT_SECONDS.get(miner.name, _USUAL_MEASUREMENT_SECONDS)
             for miner in spec.miners
@@ -67,7 +77,7 @@ def plan(spec: GeneratedSpec, workers: int) -> Plan:
         logs=logs,
         workers=workers,
         seconds=round(_START_SECONDS + (generating + logs * per_log) / max(workers, 1)),
-        warnings=_beyond_the_space(spec, space) + _crowded_starts(spec, space) if space else [],
+        warnings=warnings,
     )
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from shaining.features import FEATURES, REAL_LIFE_FEATURES
+from shaining.generators.factors import SETTINGS, SPACE
 from shaining.metrics import DEFAULT_METRICS
 from shaining.miners import DEFAULT_MINERS
 
@@ -30,5 +31,10 @@ PRESETS: dict[str, dict[str, Any]] = {
         "search_draws": 0,
         # About one integer program in a thousand would take minutes.
         "limits": {"states": 500_000, "seconds": 15},
+    },
+    "factors": {
+        "kind": "factors",
+        "factors": {name: list(SETTINGS[name].suggested) for name in ("noise", "traces", "concurrency")},
+        "generator": SPACE,
     },
 }

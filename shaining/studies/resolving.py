@@ -1,6 +1,7 @@
-"""The checks and defaults that turn the request for a grid into its spec."""
+"""The checks and defaults that turn the request for a grid, or for factors, into its spec."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,30 +12,40 @@ from shaining.features import PREDICTORS, Feature, find_feature
 from shaining.games.lattice import count_coalitions
 from shaining.generators import GENERATORS, options_of
 from shaining.measuring.choices import resolve_metrics, resolve_miners
-from shaining.metrics import scales_of
-from shaining.specs.kinds import GridSpec
+from shaining.metrics import METRICS, scales_of
+from shaining.specs.kinds import GeneratedSpec, GridSpec
 from shaining.specs.parts import GeneratorSpec
 from shaining.specs.validation import parse, refuse_repeats
 from shaining.studies.bins import Sampler, bins_of, sample_of, trial_values
+from shaining.studies.factors import resolve_factors
 from shaining.studies.presets import PRESETS
-from shaining.studies.request import Bins, Edges, Span, StudyRequest, Targets
+from shaining.studies.request import Bins, Edges, FactorsRequest, StudyRequest, Targets, kind_of, values_of
 
 # Among thousands of logs, a hopeless search should end in about a second.
 GRID_STATES = 5_000_000
 
 
-def resolve(request: StudyRequest | Mapping[str, Any] | str, sampler: Sampler = sample_of) -> GridSpec:
+def resolve(
+    request: StudyRequest | FactorsRequest | Mapping[str, Any] | str, sampler: Sampler = sample_of
+) -> GeneratedSpec:
     """The spec for a request or a preset's name. Raises `InputError`, which says what to change.
 
     The `sampler` is called only for bins, which need a trial sample of the generator.
     """
     request = with_preset({"preset": request} if isinstance(request, str) else request)
+    return (
+        resolve_factors(request) if isinstance(request, FactorsRequest) else _resolve_grid(request, sampler)
+    )
+
+
+def _resolve_grid(request: StudyRequest, sampler: Sampler) -> GridSpec:
     if not request.features:
         raise InputError(f"Name at least one feature under 'features', or a preset: {', '.join(PRESETS)}.")
     features = [find_feature(name) for name in request.features]
     refuse_repeats("feature", [feature.name for feature in features])
     generator, miners = _generator(request.generator), resolve_miners(request.miners)
     metrics = resolve_metrics(request.metrics)
+    refuse_without_process(metrics, generator.name)
     grid, edges = _grid(dict(zip(features, request.features.values(), strict=True)), generator, sampler)
     max_players = request.max_players or min(3, len(grid))
     wanted = count_coalitions([len(values) for values in grid.values()], max_players) * request.replicates
@@ -70,16 +81,31 @@ def resolve(request: StudyRequest | Mapping[str, Any] | str, sampler: Sampler = 
     return spec
 
 
-def with_preset(request: StudyRequest | Mapping[str, Any]) -> StudyRequest:
+def with_preset(request: StudyRequest | FactorsRequest | Mapping[str, Any]) -> StudyRequest | FactorsRequest:
     """With its preset's keys, as if they had been given."""
-    given = request.model_dump(exclude_unset=True) if isinstance(request, StudyRequest) else request
-    preset = parse(StudyRequest, given).preset
-    if preset is not None and preset not in PRESETS:
-        raise unknown_name("preset", preset, PRESETS)
+    given = request if isinstance(request, Mapping) else request.model_dump(exclude_unset=True)
+    read = partial(parse, FactorsRequest) if kind_of(request) == "factors" else partial(parse, StudyRequest)
+    asked = read(given)
+    if asked.preset is not None and asked.preset not in PRESETS:
+        raise unknown_name("preset", asked.preset, PRESETS)
+    base = PRESETS.get(asked.preset or "", {})
+    if base and kind_of(base) != asked.kind:
+        raise InputError(
+            f"The preset {asked.preset!r} is of the kind {kind_of(base)!r}, and the request of the kind "
+            f"{asked.kind!r}. Use another preset, or none."
+        )
     stated = {key: value for key, value in given.items() if value is not None}
-    base = PRESETS.get(preset or "", {})
-    limits = base.get("limits", {}) | parse(StudyRequest, given).limits.model_dump(exclude_unset=True)
-    return parse(StudyRequest, base | stated | {"limits": limits})
+    limits = base.get("limits", {}) | asked.limits.model_dump(exclude_unset=True)
+    return read(base | stated | {"limits": limits})
+
+
+def refuse_without_process(metrics: Sequence[str], generator: str) -> None:
+    for name in metrics:
+        if METRICS[name].needs_process and not GENERATORS[generator].play_fresh:
+            raise InputError(
+                f"The metric {name!r} needs the process behind each log, which only a study on 'native' or "
+                "'realistic' logs knows. Use 'generalization' for other logs."
+            )
 
 
 def _generator(asked: GeneratorSpec) -> GeneratorSpec:
@@ -102,7 +128,7 @@ def _grid(
                 raise InputError(f"No log has {feature.name} below {feature.low:g}. Remove the first bin.")
             edges[feature.name], grid[feature.name] = targets.edges, targets.values or []
         elif not isinstance(targets, Bins):
-            grid[feature.name] = _values(feature.name, targets)
+            grid[feature.name] = values_of(feature.name, targets)
             feature.refuse_impossible(grid[feature.name])
         if isinstance(targets, Bins | Edges) and not grid[feature.name]:
             unmeasured[feature] = targets
@@ -129,18 +155,6 @@ def _predictors(
                 f"The feature {feature.name!r} is too slow to be a predictor. Choose a fast one."
             )
     return [feature.name for feature in features if feature not in players]
-
-
-def _values(name: str, targets: list[float] | Span) -> list[float]:
-    if isinstance(targets, Span):
-        if targets.min > targets.max or (targets.steps == 1 and targets.min != targets.max):
-            raise InputError(f"The range of {name} needs 'min' below 'max' and at least 2 'steps'.")
-        # Twelve digits keep a value as users would type it: 0.3, not 0.30000000000000004.
-        targets = [float(f"{value:.12g}") for value in np.linspace(targets.min, targets.max, targets.steps)]
-    if not targets:
-        raise InputError(f"The list of values of {name} is empty. Give it at least one value.")
-    refuse_repeats(f"{name} value", targets)
-    return sorted(value + 0.0 for value in targets)
 
 
 def _tolerances(

@@ -64,6 +64,11 @@ def test_the_example_on_real_life_logs_runs(server):
     )
 
 
+def test_the_example_on_factors_runs(server):
+    trends = run_python("docs/factors.md", server)["results"].correlations(metric="true_fitness")
+    assert trends.set_index("feature")["significant"]["inductive-infrequent.noise"]
+
+
 def test_the_python_examples_of_the_readme_run(server, folder):
     assert "shaining" in run_python("README.md", server)
 

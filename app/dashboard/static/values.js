@@ -1,11 +1,11 @@
 // The values of features as people read them: shares in per cent, and bins as their intervals.
 import { target } from "./format.js";
-import { catalogue } from "./words.js";
+import { aboutPlayer, catalogue } from "./words.js";
 
 const UNITS = new Map([["n_unique_activities", "activities"]]);
 
 /** Other features run from 0 to 1 too, such as normalised entropies. */
-export const isShare = (name) => Boolean(catalogue.features.get(name)?.is_share);
+export const isShare = (name) => Boolean(aboutPlayer(name)?.is_share);
 
 const digits = (name, value) => target(isShare(name) ? 100 * value : value);
 const sign = (name) => (isShare(name) ? "\u00a0%" : "");

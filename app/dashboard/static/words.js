@@ -3,13 +3,13 @@ import { getAll } from "./api.js";
 import { h } from "./dom.js";
 import { capital, isZero, listed } from "./format.js";
 // The server makes this module of shaining/analyses/names.py, which the figures and the report read too.
-import { CAUSE_NAMES, FEATURE_NAMES, METRIC_NAMES, MINER_NAMES, MINUS } from "./names.js";
+import { CAUSE_NAMES, FACTOR_NAMES, FEATURE_NAMES, METRIC_NAMES, MINER_NAMES, MINUS } from "./names.js";
 
 const table = (names) => new Map(Object.entries(names));
 
 export const OTHER_FEATURES = "other_features";
 
-const [FEATURES, METRICS, MINERS] = [FEATURE_NAMES, METRIC_NAMES, MINER_NAMES].map(table);
+const [FEATURES, FACTORS, METRICS, MINERS] = [FEATURE_NAMES, FACTOR_NAMES, METRIC_NAMES, MINER_NAMES].map(table);
 
 /** Why a value is absent: a name, what it means, and the name of its colour. */
 export const CAUSES = table(CAUSE_NAMES);
@@ -33,13 +33,13 @@ export const BASELINES = [
   ["prior", "An average log"],
   ["zero", "Zero (paper)"],
 ];
-export const BASELINE_MEANING = "What the features' contributions are counted from.";
+export const BASELINE_MEANING = "What the contributions are counted from.";
 
 export const catalogue = {};
 
 export async function loadCatalogues() {
   if (catalogue.features) return;
-  const names = ["features", "metrics", "miners"];
+  const names = ["features", "factors", "metrics", "miners"];
   const lists = await Promise.all(names.map((name) => getAll(`/v1/${name}`)));
   names.forEach((name, at) => (catalogue[name] = new Map(lists[at].items.map((item) => [item.name, item]))));
 }
@@ -63,7 +63,35 @@ export const firstOf = (label, labels) =>
 
 const maskOf = (name, spec) => spec?.masking?.effects.find((effect) => effect.mask === name);
 
+// The spec of the study that is shown, if its players are factors.
+let causal = null;
+
+export const isCausal = () => causal !== null;
+
+/** The label or name of the miner whose parameter a factor is. Empty for a setting of the generator. */
+export const ownerOf = (factor) => factor.slice(0, Math.max(factor.lastIndexOf("."), 0));
+
+/** A study names a miner's parameter by the miner's label, and the catalogue by its name. */
+export function listedAs(factor, spec) {
+  const miner = spec.miners.find(({ label }) => label === ownerOf(factor));
+  return miner ? miner.name + factor.slice(miner.label.length) : factor;
+}
+
+export function factorName(name) {
+  const owner = ownerOf(name);
+  return owner ? `${minerName(owner)}: ${name.slice(owner.length + 1)}` : (FACTORS.get(name) ?? name);
+}
+
+/** What the catalogues say of a player of the study that is shown, or else of a feature. */
+export const aboutPlayer = (name) =>
+  causal ? catalogue.factors.get(listedAs(name, causal)) : catalogue.features.get(name);
+
+/** A sentence about features, with "factors" where those are the players. */
+export const worded = (text) =>
+  causal && typeof text === "string" ? text.replace(/\b([Ff])eature(s?)\b/g, "$1actor$2") : text;
+
 export function featureName(name, spec) {
+  if (causal) return factorName(name);
   if (maskOf(name, spec)) return `Without ${name.replaceAll("_", " ")}`;
   return FEATURES.get(name) ?? known("features", name);
 }
@@ -73,14 +101,19 @@ export const lower = (name) => name.replace(/^[A-Z](?=[a-z])/, (letter) => lette
 
 /** A sentence of the server's, with the features under the names that they have here. */
 export const plainly = (text) =>
-  text.replace(/\w+/g, (word) => (FEATURES.has(word) ? lower(FEATURES.get(word)) : word));
+  worded(text).replace(/\w+/g, (word) => (FEATURES.has(word) ? lower(FEATURES.get(word)) : word));
 
 let scales = {};
 
-/** Until `signal` aborts, metrics have the directions that this study stored, whatever the server has now. */
-export function useScalesOf(spec, signal) {
-  scales = spec.scales;
-  signal.addEventListener("abort", () => scales === spec.scales && (scales = {}));
+/** Until `signal` aborts, players are this study's, and metrics have the directions that it stored. */
+export function useWordsOf(spec, signal) {
+  if (signal.aborted) return;
+  [scales, causal] = [spec.scales, spec.kind === "factors" ? spec : null];
+  document.body.classList.toggle("causal", isCausal());
+  signal.addEventListener("abort", () => {
+    [scales, causal] = [{}, null];
+    document.body.classList.remove("causal");
+  });
 }
 
 const scaleOf = (metric) => (Object.hasOwn(scales, metric) ? scales[metric] : catalogue.metrics.get(metric));
@@ -109,7 +142,7 @@ export function featureTerm(name, spec, style = (text) => text) {
     const names = listed(spec.predictors.map((other) => lower(featureName(other))));
     return term(style(featureName(name)), `All else that the expectation rests on: ${names}.`);
   }
-  const feature = catalogue.features.get(name);
+  const feature = aboutPlayer(name);
   const meaning = feature && `${feature.description}\n${[feature.short, name].filter(Boolean).join(" · ")}`;
   return term(style(featureName(name, spec)), maskOf(name, spec)?.description ?? meaning);
 }
@@ -127,6 +160,7 @@ export function minerTag(label, labels) {
 
 export const KINDS = {
   grid: "Grid study",
+  factors: "Study of factors",
   table: "Imported table",
   masks: "Log clean-up",
   features: "Log features",

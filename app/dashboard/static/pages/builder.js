@@ -5,17 +5,25 @@ import { capital, count, duration, integer } from "../format.js";
 import { card, facts, pageHead } from "../parts/blocks.js";
 import { action, chips, field, form, numberInput, select, submitButton } from "../parts/controls.js";
 import { saveJson } from "../parts/download.js";
+import { factorEditor } from "../parts/factors.js";
 import { gridEditor } from "../parts/grid.js";
 import { metricPicker, minerPicker } from "../parts/pickers.js";
 import { loading, mistake } from "../parts/states.js";
 import { go, link } from "../router.js";
-import { BASELINE_MEANING, BASELINES, plainly, studyName, term } from "../words.js";
+import { BASELINE_MEANING, BASELINES, listedAs, plainly, studyName, term, useWordsOf } from "../words.js";
+
+const CAUSES =
+  "The study sets each factor on the same processes, and draws the rest at random. So it finds causes.";
 
 // The others need a log, which this form does not take.
 const makesItsOwnLogs = (generator) => !["stored", "masks"].includes(generator.name);
 
-/** A spec has the edges of its bins apart from its features. */
+/** A spec has the edges of its bins apart from its features, and a miner's factors under its label. */
 function asRequest(spec) {
+  if (spec.kind === "factors") {
+    const factors = Object.entries(spec.features).map(([name, values]) => [listedAs(name, spec), values]);
+    return { ...spec, factors: Object.fromEntries(factors) };
+  }
   const bins = Object.entries(spec.edges).map(([name, edges]) => [name, { edges }]);
   return { ...spec, features: { ...spec.features, ...Object.fromEntries(bins) } };
 }
@@ -30,16 +38,18 @@ export async function builderPage({ query, signal }) {
   const given = earlier ? asRequest(earlier.spec) : preset.request;
 
   const name = h("input", { maxlength: 200, placeholder: "Optional" });
-  const more = settings(given, generators.items.filter(makesItsOwnLogs));
-  const [grid, miners, metrics] = [
-    gridEditor(given.features, () => more.read().generator.name, estimate),
-    minerPicker(given.miners),
-    metricPicker(given.metrics),
-  ];
+  const causal = given.kind === "factors";
+  if (causal) useWordsOf({ kind: "factors", scales: {}, miners: [] }, signal);
+  const usable = causal ? ({ name }) => name === "realistic" : makesItsOwnLogs;
+  const more = settings(given, generators.items.filter(usable), causal);
+  const [miners, metrics] = [minerPicker(given.miners), metricPicker(given.metrics, { generated: true })];
+  const grid = causal
+    ? factorEditor(given.factors, miners.choose, estimate)
+    : gridEditor(given.features, () => more.read().generator.name, estimate);
   const request = () => ({
     // For its limits and numbers of draws, which the form does not show.
     preset: earlier ? undefined : preset.name,
-    features: grid.read(),
+    ...(causal ? { kind: "factors", factors: grid.read() } : { features: grid.read() }),
     miners: miners.read(),
     metrics: metrics.read(),
     ...more.read(),
@@ -56,7 +66,7 @@ export async function builderPage({ query, signal }) {
     if (!current()) return;
     try {
       const plan = await post("/v1/studies?dry_run=true", request());
-      if (current()) (fill(size, planOf(plan)), grid.show(plan.spec));
+      if (current()) (fill(size, planOf(plan, causal)), grid.show(plan.spec));
     } catch (error) {
       if (current()) refuse(error);
     }
@@ -72,7 +82,7 @@ export async function builderPage({ query, signal }) {
     );
   const saveSpec = () => saveJson(request(), "spec.json");
   const starts = [
-    ...presets.items.map(({ name }) => [name, capital(name)]),
+    ...presets.items.map(({ name, request }) => [name, capital(name), request.kind === "factors" && CAUSES]),
     ...(earlier ? [["", studyName(earlier)]] : []),
   ];
   const element = form(
@@ -90,12 +100,12 @@ export async function builderPage({ query, signal }) {
               go(link("/studies/new", { preset })),
             ),
             field("Name", name),
-            more.generator,
+            !causal && more.generator,
           ),
         ),
         card(
-          "Features",
-          h("p.caption", "The characteristics of a log to vary, and the values to try."),
+          causal ? "Factors" : "Features",
+          h("p.caption", causal ? CAUSES : "The characteristics of a log to vary, and the values to try."),
           grid.element,
         ),
         card("Miners", miners.element),
@@ -122,7 +132,18 @@ export async function builderPage({ query, signal }) {
   return [pageHead({ title: "New study", lead }), element];
 }
 
-function planOf(plan) {
+function planOf(plan, causal) {
+  const [coalitions, games, logs] = causal
+    ? [
+        "Combinations of the factors' values. Each is played on every process.",
+        "The largest coalitions. Each gives its factors Shapley values.",
+        "One for each process and coalition. Equal ones are measured once.",
+      ]
+    : [
+        "Combinations of feature values. Each needs logs that meet them.",
+        "The largest coalitions. Each gives its features Shapley values.",
+        "An estimate: one log serves many coalitions.",
+      ];
   return [
     h(
       "p.estimate",
@@ -130,24 +151,21 @@ function planOf(plan) {
       h("small.below", `A rough estimate, on ${count(plan.workers, "worker")}`),
     ),
     facts([
-      [
-        term("Coalitions", "Combinations of feature values. Each needs logs that meet them."),
-        integer(plan.coalitions),
-      ],
-      [term("Games", "The largest coalitions. Each gives its features Shapley values."), integer(plan.games)],
-      [term("Logs", "An estimate: one log serves many coalitions."), `≈ ${integer(plan.logs)}`],
+      [term("Coalitions", coalitions), integer(plan.coalitions)],
+      [term("Games", games), integer(plan.games)],
+      [term("Logs", logs), `≈ ${integer(plan.logs)}`],
     ]),
     plan.warnings.map((text) => h("p.notice", plainly(text))),
   ];
 }
 
 /** An empty field is left to the server's default. */
-function settings(given, generators) {
+function settings(given, generators, causal) {
   const whole = (value) => numberInput(value, { step: 1, placeholder: "Default" });
   const numbers = {
     max_players: whole(given.max_players),
     replicates: whole(given.replicates),
-    base_sample: whole(given.base_sample),
+    ...(!causal && { base_sample: whole(given.base_sample) }),
     seed: whole(given.seed),
   };
   const spans = Object.fromEntries(
@@ -159,7 +177,7 @@ function settings(given, generators) {
   );
   const about = h("small");
   const chosen = () => generators.find(({ name }) => name === generator.value);
-  const defaults = (key) => chosen().options.properties?.[key]?.default ?? [];
+  const defaults = (key) => (causal ? given.generator[key] : chosen().options.properties?.[key]?.default) ?? [];
   const describe = () => {
     fill(about, chosen().description);
     for (const [key, pair] of Object.entries(spans))
@@ -174,13 +192,20 @@ function settings(given, generators) {
   const baseline = select(BASELINES, given.baseline);
   const fields = h(
     "div.fields",
-    field("Features per game", numbers.max_players, "How many features are fixed at once."),
-    field("Logs per coalition", numbers.replicates, "More logs give narrower intervals."),
-    field("Random logs", numbers.base_sample, "The first logs, which show what an average log scores."),
+    causal
+      ? [
+          field("Factors per game", numbers.max_players, "How many factors are set at once."),
+          field("Processes", numbers.replicates, "More replicates give narrower intervals."),
+        ]
+      : [
+          field("Features per game", numbers.max_players, "How many features are fixed at once."),
+          field("Logs per coalition", numbers.replicates, "More logs give narrower intervals."),
+          field("Random logs", numbers.base_sample, "The first logs, which show what an average log scores."),
+        ],
     field("Seed", numbers.seed, "The same seed gives the same logs."),
     field("Baseline", baseline, BASELINE_MEANING),
     Object.entries(spans).map(([key, [low, high]]) => [
-      field(`Fewest ${key}`, low, "Of a generated log."),
+      field(`Fewest ${key}`, low, causal ? "Where no factor sets them." : "Of a generated log."),
       field(`Most ${key}`, high),
     ]),
   );

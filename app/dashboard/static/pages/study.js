@@ -19,7 +19,7 @@ import { feasibility, portfolio, robustness } from "../views/miners.js";
 import { overview } from "../views/overview.js";
 import { correlations, interactions, ranking } from "../views/relations.js";
 import { setup } from "../views/setup.js";
-import { KINDS, studyName, useScalesOf } from "../words.js";
+import { KINDS, studyName, useWordsOf, worded } from "../words.js";
 
 const USUAL = ["metric", "miner", "versus", "baseline"];
 
@@ -53,7 +53,7 @@ const OF_A_GRID = Object.keys(VIEWS).filter((name) => name !== "explanation");
 
 export async function studyPage({ query, signal }, id, name) {
   const study = await get(`/v1/studies/${id}`);
-  useScalesOf(study.spec, signal);
+  useWordsOf(study.spec, signal);
   const suits = (other) => other !== "differences" || study.spec.miners.length > 1;
   const names = (study.spec.log_id ? OF_A_LOG : OF_A_GRID).filter(suits);
   name ??= names[0];
@@ -86,7 +86,7 @@ export async function studyPage({ query, signal }, id, name) {
 function head(study, filters, others) {
   const { id, spec } = study;
   const sizes = [
-    count(Object.keys(spec.features).length, spec.masking ? "clean-up" : "feature"),
+    count(Object.keys(spec.features).length, spec.masking ? "clean-up" : worded("feature")),
     count(spec.miners.length, "miner"),
     count(spec.metrics.length, "metric"),
     count(study.n_coalitions, "coalition"),
@@ -115,7 +115,7 @@ function head(study, filters, others) {
       report,
       joining,
       spec.log_id && button("Back to the log", `/logs/${spec.log_id}/explain`),
-      spec.kind === "grid" && button("Start from this one", "/studies/new", { from: id }),
+      ["grid", "factors"].includes(spec.kind) && button("Start from this one", "/studies/new", { from: id }),
     ],
   });
 }

@@ -2,6 +2,7 @@
 import { h } from "../dom.js";
 import { integer } from "../format.js";
 import { varied } from "../router.js";
+import { worded } from "../words.js";
 
 export function pageHead({ above, title, lead, actions }) {
   const text = h("div", above && h("div.above", above), h("h1", title), lead && h("p.lead", lead));
@@ -9,7 +10,7 @@ export function pageHead({ above, title, lead, actions }) {
 }
 
 export function sectionHead(title, text, ...actions) {
-  return h("header.head", h("div", h("h2", title), text && h("p.muted", text)), h("div.row", actions));
+  return h("header.head", h("div", h("h2", worded(title)), text && h("p.muted", worded(text))), h("div.row", actions));
 }
 
 export const card = (title, ...content) => h("section.card", title && h("h3", title), content);

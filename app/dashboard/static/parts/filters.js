@@ -9,6 +9,7 @@ import {
   metricName,
   minerName,
   minus,
+  worded,
 } from "../words.js";
 import { chips, field, select } from "./controls.js";
 
@@ -49,7 +50,7 @@ export function filterBar(view, { spec }, filters) {
     chips("Metric", [...all("metric", "All"), ...metrics], filters.metric ?? "", change("metric")),
     menu("miner", "Miner", [...all("miner", "All miners"), ...miners]),
     miners.length > 1 && menu("versus", "Versus", [["", "No other miner"], ...miners]),
-    menu("feature", "Feature", [["", "All features"], ...features]),
+    menu("feature", worded("Feature"), [["", worded("All features")], ...features]),
     menu("baseline", "Baseline", BASELINES, spec.baseline),
     meaning && h("p.meaning", h("strong", metricName(filters.metric)), " · ", meaning),
     filters.versus && !view.compares && difference(filters),

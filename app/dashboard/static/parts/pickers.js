@@ -43,10 +43,12 @@ export function minerPicker(chosen) {
     const params = () => Object.fromEntries(inputs.map(({ key, input }) => [key, parameter(input)]));
     return {
       ...option(minerName(name), description, given ? Boolean(own) : usual, settings),
+      name,
       read: () => ({ name, params: params() }),
     };
   });
-  return picker("Miners", options);
+  const choose = (name) => (options.find((one) => one.name === name).box.checked = true);
+  return { ...picker("Miners", options), choose };
 }
 
 function parameter(input) {
@@ -67,8 +69,10 @@ export function featurePicker(spec) {
   return picker("Features", options);
 }
 
-export function metricPicker(chosen) {
-  const options = [...catalogue.metrics.values()].map(({ name, default: usual }) => ({
+/** Only `generated` logs have a true process to be scored against. */
+export function metricPicker(chosen, { generated = false } = {}) {
+  const offered = [...catalogue.metrics.values()].filter((metric) => generated || !metric.needs_process);
+  const options = offered.map(({ name, default: usual }) => ({
     ...option(metricName(name), metricMeaning(name), chosen?.includes(name) ?? usual),
     read: () => name,
   }));

@@ -15,7 +15,7 @@ const HINTS = {
 };
 
 /** What is no number goes to the server as it is, which then names it. */
-const typed = (input) =>
+export const typed = (input) =>
   input.value
     .split(/[\s,;]+/)
     .filter(Boolean)

@@ -13,7 +13,7 @@ export function direction({ metric, rho }) {
 
 export function trendBadge(trend) {
   if (!trend) return null;
-  const tip = `${metricName(trend.metric)} gets ${direction(trend)} as this feature rises (rho = ${number(trend.rho)}).`;
+  const tip = `${metricName(trend.metric)} gets ${direction(trend)} as it rises (rho = ${number(trend.rho)}).`;
   return h(
     "span.badge",
     { class: tone(trend.metric, trend.rho), "data-tip": tip },

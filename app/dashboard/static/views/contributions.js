@@ -10,7 +10,7 @@ import { figureDownloads, tableDownload } from "../parts/download.js";
 import { trendBadge } from "../parts/trend.js";
 import { playerName } from "../values.js";
 import {
-  catalogue,
+  aboutPlayer,
   featureName,
   featureTerm,
   lower,
@@ -114,7 +114,7 @@ export function effects(context) {
       const label = `What ${lower(featureName(feature))} adds to ${metric}. The numbers follow the charts.`;
       return card(
         featureName(feature),
-        h("p.caption", catalogue.features.get(feature)?.description),
+        h("p.caption", aboutPlayer(feature)?.description),
         curves(label, feature, study.spec, series, yValues),
       );
     };

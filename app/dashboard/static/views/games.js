@@ -18,7 +18,9 @@ import {
   metricName,
   minerName,
   minerTag,
+  ownerOf,
   term,
+  worded,
 } from "../words.js";
 import { labelsOf, logLink, minersOf, nothing, perMiner } from "./frame.js";
 
@@ -27,6 +29,7 @@ const ORIGINS = {
   base: ["Base sample", "One of the first random logs, which all count."],
   drawn: ["Drawn", "A later random log that met the values."],
   searched: ["Searched", "Found by changing a model whose log came close."],
+  varied: ["Varied", "The process of a log of the base sample, with the coalition's factors set."],
   given: ["Given", "It was brought to the study."],
 };
 const ERROR = "± is the standard error, and a value within two of them of zero is unclear.";
@@ -111,7 +114,7 @@ function finder(spec, at) {
   function open() {
     const game = Object.fromEntries(seats.map((seat) => seat.map(({ value }) => value)));
     if (Object.keys(game).length < seats.length)
-      throw new Error("A game holds each feature once. Choose different ones.");
+      throw new Error(worded("A game holds each feature once. Choose different ones."));
     go(at(coalitionText(game)));
   }
   const choices = h(
@@ -225,7 +228,7 @@ async function logsOf(context, coalition, values) {
           ? h(
               "span.row",
               logLink(id),
-              action("See models", () => discover(study, id), { class: "small" }),
+              action("See models", () => discover(study, id, values), { class: "small" }),
             )
           : id,
     ],
@@ -237,14 +240,21 @@ async function logsOf(context, coalition, values) {
 }
 
 /** A study keeps no models, so its miners run on the log once more. The key makes a second look find the first. */
-async function discover({ id, spec }, log) {
+async function discover({ id, spec }, log, coalition) {
+  const set = Object.entries(coalition).filter(([name]) => spec.kind === "factors" && ownerOf(name));
+  const withFactors = (miner) => {
+    const own = set.filter(([name]) => ownerOf(name) === miner.label);
+    const params = own.map(([name, value]) => [name.slice(miner.label.length + 1), value]);
+    return { ...miner, params: { ...miner.params, ...Object.fromEntries(params) } };
+  };
   const request = {
     log_id: log,
-    miners: spec.miners.filter((miner) => !miner.external),
+    miners: spec.miners.filter((miner) => !miner.external).map(withFactors),
     metrics: spec.metrics,
   };
+  const settings = set.map(([name, value]) => `-${Object.keys(spec.features).indexOf(name)}:${value}`);
   const job = await post("/v1/evaluations", request, {
-    "Idempotency-Key": `models-${id}-${spec.miners.length}-${log}`,
+    "Idempotency-Key": `models-${id}-${spec.miners.length}-${log}${settings.join("")}`,
   });
   go(link(`/logs/${log}/compare`, { run: job.id }));
 }

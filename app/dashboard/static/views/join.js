@@ -19,7 +19,8 @@ export async function join({ study }) {
   const { spec, url } = study;
   const miners = minerPicker([]);
   const features = featurePicker(spec);
-  const metrics = metricPicker(spec.metrics.filter((name) => !ON_REQUEST.includes(name)));
+  const usual = spec.metrics.filter((name) => !ON_REQUEST.includes(name));
+  const metrics = metricPicker(usual, { generated: ["native", "realistic"].includes(spec.generator.name) });
   const sample = numberInput(1500, { step: 1, min: 1, placeholder: "All" });
   const seed = numberInput(0, { step: 1, min: 0, required: true });
 

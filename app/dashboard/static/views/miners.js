@@ -18,6 +18,7 @@ import {
   minerTag,
   plainly,
   term,
+  worded,
 } from "../words.js";
 import { analysis, interval, labelsOf, perMiner } from "./frame.js";
 
@@ -157,7 +158,7 @@ export function portfolio(context) {
     const list = (items, otherwise) => (items.length ? h("ul.plain", items) : h("p.muted", otherwise));
     return [
       card(
-        "The best miner, by feature value",
+        worded("The best miner, by feature value"),
         h("p.caption", "Where the colour is faint, the lead is unclear: its 95 % interval holds zero."),
         legend(rivals.map((miner) => [minerName(miner), minerColour(miner, labels), "bar"])),
         h("div.strips", [...Map.groupBy(ofKind("best_miner"), (row) => row.feature)].map(best)),

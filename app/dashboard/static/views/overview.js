@@ -11,15 +11,17 @@ import { direction, isClear, trendBadge } from "../parts/trend.js";
 import { link } from "../router.js";
 import { featureSpan, hasBins, playerNames } from "../values.js";
 import {
-  catalogue,
+  aboutPlayer,
   featureName,
   featureTerm,
   firstOf,
+  isCausal,
   lower,
   metricName,
   metricTerm,
   minerColour,
   minerTag,
+  worded,
 } from "../words.js";
 import { evidence } from "./evidence.js";
 import { labelsOf, minersOf, nothing, perMiner } from "./frame.js";
@@ -45,7 +47,7 @@ export async function overview(context) {
   const over = [0, ...importance.items.filter((row) => !isFlat(row)).map((row) => row.share)];
   const finding = (rows, miner) => {
     if (rows.every(isFlat))
-      return h("p.finding", rows[0].note ?? "No feature changes it.", " No feature can explain it.");
+      return h("p.finding", rows[0].note ?? worded("No feature changes it."), worded(" No feature can explain it."));
     const trend = (row) =>
       correlations.items.find((c) => c.miner === miner && c.feature === row.feature && isClear(c));
     const bar = (row) => ({
@@ -80,14 +82,15 @@ export async function overview(context) {
 
 // The API gives a constant metric its own size as the noise floor.
 const isFlat = (row) => row.noise_floor === row.mean_abs_shapley || (row.noise_floor == null && !row.share);
-const aboveNoise = (row) => row.mean_abs_shapley > (row.noise_floor ?? 0);
+// A claim of cause needs two standard errors, of which the floor is 0.8.
+const aboveNoise = (row) => row.mean_abs_shapley > (row.noise_floor ?? 0) * (isCausal() ? 2.5 : 1);
 const size = (row) =>
   `Moves it by ${number(row.mean_abs_shapley)} on average\nNoise alone: ${number(row.noise_floor)}`;
 
 function sentence(leader, trend, versus) {
   const metric = versus ? "The difference" : metricName(leader.metric);
   if (!aboveNoise(leader) && !trend)
-    return "The largest share is no more than noise would give, so no feature clearly leads.";
+    return worded("The largest share is no more than noise would give, so no feature clearly leads.");
   const then = trend ? `: more is ${direction(trend)}.` : ", with no clear trend up or down.";
   return [`${metric} depends most on `, h("strong", lower(featureName(leader.feature))), then];
 }
@@ -97,7 +100,7 @@ function summary({ study, filters }, rows) {
     const row = rows.find((row) => row.metric === metric && row.miner === miner);
     const plain = (text) => ({ text, faint: true, colour: "var(--pale)", strength: 0 });
     if (!row) return plain("No complete game");
-    if (isFlat(row)) return plain("Same on every log");
+    if (isFlat(row)) return plain(isCausal() ? "No change" : "Same on every log");
     if (!aboveNoise(row)) return plain("No clear leader");
     const chosen = { metric, miner: firstOf(miner, labelsOf(study)), feature: row.feature };
     const href = link(`/studies/${study.id}/effects`, { ...filters, ...chosen });
@@ -114,8 +117,8 @@ function summary({ study, filters }, rows) {
 
 function glossary({ spec }) {
   const entry = ([name, values]) => {
-    const { description, short } = catalogue.features.get(name) ?? {
-      description: "A column of the imported table.",
+    const { description, short } = aboutPlayer(name) ?? {
+      description: isCausal() ? "A parameter of the miner." : "A column of the imported table.",
     };
     const range = hasBins(name, spec)
       ? `Its bins: ${playerNames(name, spec).join(" · ")}.`

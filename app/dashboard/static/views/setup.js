@@ -13,12 +13,14 @@ import {
   catalogue,
   featureName,
   featureTerm,
+  isCausal,
   lower,
   metricMeaning,
   metricName,
   minerName,
   minerTag,
   studyName,
+  worded,
 } from "../words.js";
 import { labelsOf, logLink } from "./frame.js";
 
@@ -32,10 +34,10 @@ export async function setup({ study }) {
   const tolerance = (name) =>
     featureValue(name, spec.log_id ? rounded(spec.tolerance[name]) : spec.tolerance[name]);
   const features = [
-    ["Feature", ([name]) => featureTerm(name, spec), "text"],
+    [worded("Feature"), ([name]) => featureTerm(name, spec), "text"],
     ["Values", ([name]) => playerNames(name, spec).join(hasBins(name, spec) ? " · " : ", "), "text"],
-    ["Tolerance", ([name]) => (name in spec.tolerance ? `± ${tolerance(name)}` : "–"), "number"],
-  ];
+    !isCausal() && ["Tolerance", ([name]) => (name in spec.tolerance ? `± ${tolerance(name)}` : "–"), "number"],
+  ].filter(Boolean);
   const predictors =
     spec.predictors.length > 0 &&
     h(
@@ -69,7 +71,7 @@ export async function setup({ study }) {
   };
   const metric = (name) => h("div", h("dt", metricName(name)), h("dd", metricMeaning(name)));
   const generated = [
-    ["Logs per coalition", spec.replicates],
+    [isCausal() ? "Processes" : "Logs per coalition", spec.replicates],
     ["Generator", spec.generator?.name],
     ...["Traces", "Activities"]
       .map((size) => [size, spec.generator?.[size.toLowerCase()]?.map?.(integer).join(" to ")])
@@ -92,11 +94,12 @@ export async function setup({ study }) {
     card(
       null,
       facts([
-        ["Features per game", spec.max_players],
-        ...(["grid", "features"].includes(spec.kind) ? generated : []),
+        [worded("Features per game"), spec.max_players],
+        ...(["grid", "factors", "features"].includes(spec.kind) ? generated : []),
       ]),
     ),
-    !spec.masking && card("Features", table("Features", features, Object.entries(spec.features)), predictors),
+    !spec.masking &&
+      card(worded("Features"), table(worded("Features"), features, Object.entries(spec.features)), predictors),
     notes([...study.notes, spec.cut && cutNote(spec.cut)]),
     cards(
       card("Miners", h("dl.glossary", spec.miners.map(miner))),

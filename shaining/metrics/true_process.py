@@ -1,0 +1,19 @@
+"""Fitness and precision against fresh, noise-free traces of the process behind a generated log."""
+
+from shaining.metrics.base import Absent, Cause, Run
+from shaining.metrics.fitness import fitness
+from shaining.metrics.precision import precision
+
+
+def true_fitness(run: Run) -> float:
+    return fitness(run.shared(_on_fresh_traces))
+
+
+def true_precision(run: Run) -> float:
+    return precision(run.shared(_on_fresh_traces))
+
+
+def _on_fresh_traces(run: Run) -> Run:
+    if run.fresh_log is None:
+        raise Absent(Cause.NOT_MEASURED)
+    return Run(run.fresh_log(), run.model, None, run.max_states)
