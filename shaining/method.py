@@ -79,7 +79,11 @@ def _player(spec: StudySpec, name: str) -> str:
             f", within {value_name(name, spec.tolerance[name], digits=3)}" if name in spec.tolerance else ""
         )
     plain = feature_name(name, spec)
-    return f"{name} ({about})" if plain == name else f"{in_sentence(plain)} ({name}; {about})"
+    return (
+        f"{name} ({about})"
+        if name in (plain, in_sentence(plain))
+        else f"{in_sentence(plain)} ({name}; {about})"
+    )
 
 
 def _logs(study: Study) -> Iterator[str]:

@@ -208,8 +208,12 @@ def _print_results(results: "Results", files: list[Path], notes: list[str], as_j
         print_json(shown | {"notes": notes + page.notes})
     else:
         shares = {(row["miner"], row["metric"], row["feature"]): f"{row['share']:.0%}" for row in page.items}
-        player = "factor" if spec.kind == "factors" else "feature"
-        say(f"Each {player}'s share of the mean absolute Shapley value (baseline: {page.baseline}).")
+        say(f"Each {spec.player}'s share of the mean absolute Shapley value (baseline: {page.baseline}).")
+        if spec.kind == "factors":
+            say("+ and - mark a significant rise and fall of the metric with the factor.")
+            for row in results.page("correlations", None).items:
+                mark = " " if not row["significant"] else "+" if row["rho"] > 0 else "-"
+                shares[row["miner"], row["metric"], row["feature"]] += f" {mark}"
         say()
         for label in spec.labels:
             rows = [

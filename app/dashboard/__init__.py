@@ -28,7 +28,16 @@ class _Files(StaticFiles):
 
 
 # The library's names and colours, as a module.
-_SHARED = ("FEATURE_NAMES", "FACTOR_NAMES", "METRIC_NAMES", "MINER_NAMES", "CAUSE_NAMES", "COLOURS", "MINUS")
+_SHARED = (
+    "FEATURE_NAMES",
+    "FACTOR_NAMES",
+    "FACTOR_WORDS",
+    "METRIC_NAMES",
+    "MINER_NAMES",
+    "CAUSE_NAMES",
+    "COLOURS",
+    "MINUS",
+)
 _NAMES = "".join(f"export const {name} = {json.dumps(getattr(names, name))};\n" for name in _SHARED)
 
 

@@ -71,8 +71,13 @@ FACTOR_NAMES = {
     "reuse": "Reused activities",
     "skew": "Skew",
 }
-# What a study of factors has in the place of a grid's.
-_OF_FACTORS = {
+# What a study of factors says in place of a grid's words. There, noise is a factor.
+FACTOR_WORDS = {
+    "noise alone": "chance alone",
+    "Noise alone": "Chance alone",
+    "than noise": "than chance",
+    "from noise": "from chance",
+    "Under noise": "By chance",
     "feature": "factor",
     "Feature": "Factor",
     "permuted logs": "flipped replicates",
@@ -164,7 +169,7 @@ def worded(text: str, spec: StudySpec) -> str:
     """A caption that was written for a grid, as it holds for this study."""
     if not isinstance(spec, FactorsSpec):
         return text
-    return re.sub("|".join(_OF_FACTORS), lambda found: _OF_FACTORS[found[0]], text)
+    return re.sub("|".join(FACTOR_WORDS), lambda found: FACTOR_WORDS[found[0]], text)
 
 
 def in_sentence(name: str) -> str:

@@ -69,5 +69,5 @@ def cell_notes(spec: StudySpec, coverage: Coverage, chosen: RowFilter) -> list[s
             "The others are left out, and nothing is imputed."
         )
     if constant := [(m, k) for (m, k), n in counts.items() if n and coverage.constant[m][k]]:
-        notes.append(f"The same on every log, so that no feature can explain it: {named(constant)}.")
+        notes.append(f"The same on every log, so that no {spec.player} can explain it: {named(constant)}.")
     return notes

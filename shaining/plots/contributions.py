@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from shaining.analyses.names import player_name, player_names, value_name
+from shaining.analyses.names import player_name, player_names, value_name, worded
 from shaining.games.lattice import parse_coalition
 from shaining.numerics.arrays import Floats, Ints
 from shaining.plots.chart import Chart, inches, metric_label
@@ -138,7 +138,9 @@ def importance(chart: Chart) -> None:
             axes.set_xlim(left=0)
     entries = chart.miner_entries(miners)
     if frame["noise_floor"].notna().any():
-        entries.append(("Noise alone", Line2D([], [], color=INK, marker="|", ls="", ms=9, mew=1.5)))
+        entries.append(
+            (worded("Noise alone", chart.spec), Line2D([], [], color=INK, marker="|", ls="", ms=9, mew=1.5))
+        )
     chart.legend([*entries, *[unclear_entry("Not significant")] * (trends is not None)])
 
 

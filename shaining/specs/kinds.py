@@ -70,6 +70,8 @@ class FactorsSpec(GeneratedSpec):
     Its sample has a log for each replicate and coalition, in that order.
     """
 
+    player: ClassVar[str] = "factor"
+
     kind: Literal["factors"] = "factors"
 
     def params_of(self, miner: MinerSpec, coalition: int) -> dict[str, Value]:

@@ -24,6 +24,8 @@ class StudySpec(Strict):
     sampled: ClassVar[bool] = True
     # Whether it has logs that a miner can run on, and not only numbers.
     has_logs: ClassVar[bool] = True
+    # What messages call one of its `features`.
+    player: ClassVar[str] = "feature"
 
     kind: str
     features: dict[str, list[float]] = Field(description="The target values of each feature.")

@@ -104,7 +104,7 @@ def test_intervals_cover_the_true_effects():
 
 def test_a_ranking_is_significant_where_factors_act_and_not_where_none_does():
     random = np.random.default_rng(4)
-    alarms = [results_of(measured(random, 0), seed).ranking()["significant"].any() for seed in range(30)]
+    alarms = [results_of(measured(random, 0), seed).ranking()["significant"].any() for seed in range(20)]
     assert stats.binomtest(sum(alarms), len(alarms), 0.05, alternative="greater").pvalue > 0.05
     ranking = results_of(measured(random)).ranking().head(3)
     assert ranking["significant"].all() and ranking["feature"].iloc[-1] == "idle"

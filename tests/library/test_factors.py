@@ -64,6 +64,15 @@ def test_a_parameter_is_set_for_its_miner_alone_and_is_its_own_where_it_is_not_s
     assert set(results.measurements(miner="deep", metric="depth_given")["value"]) == {7}
 
 
+def test_a_keyword_of_ones_own_function_is_a_factor_too(quiet):
+    def plain_echo(log, depth=2):
+        return depth, log
+
+    request = {"miners": [plain_echo], "metrics": [DEPTH], "replicates": 2, "generator": TINY, **quiet}
+    effects = shaining.run_study(factors={"plain_echo.depth": [-4, 50]}, **request).effects()
+    assert effects["mean_shapley"].tolist() == [-6, 48]
+
+
 def test_noise_is_found_to_make_variants_and_a_parameter_is_not(results):
     trends = results.correlations(miner="echo", metric="variants_seen").query("significant")
     assert trends["feature"].tolist() == ["noise", "traces"] and (trends["rho"] > 0).all()
@@ -90,7 +99,8 @@ def test_it_resumes_is_archived_and_takes_more_miners(results, quiet, tmp_path):
     assert set(grown.measurements(miner="later", metric="depth_given")["value"]) == {2}
 
 
-def test_the_report_and_tables_for_print_speak_of_factors_and_causes(results):
+def test_the_report_and_tables_for_print_speak_of_factors_and_causes(results, monkeypatch):
+    monkeypatch.setattr("shaining.report.figures_for", lambda spec: [])
     table = latex_table(results, "correlations")
     assert "Factor &" in table and "echo: depth" in table and "max-T" not in table
     report = html_report(results)

@@ -3,13 +3,22 @@ import { getAll } from "./api.js";
 import { h } from "./dom.js";
 import { capital, isZero, listed } from "./format.js";
 // The server makes this module of shaining/analyses/names.py, which the figures and the report read too.
-import { CAUSE_NAMES, FACTOR_NAMES, FEATURE_NAMES, METRIC_NAMES, MINER_NAMES, MINUS } from "./names.js";
+import {
+  CAUSE_NAMES,
+  FACTOR_NAMES,
+  FACTOR_WORDS,
+  FEATURE_NAMES,
+  METRIC_NAMES,
+  MINER_NAMES,
+  MINUS,
+} from "./names.js";
 
 const table = (names) => new Map(Object.entries(names));
 
 export const OTHER_FEATURES = "other_features";
 
-const [FEATURES, FACTORS, METRICS, MINERS] = [FEATURE_NAMES, FACTOR_NAMES, METRIC_NAMES, MINER_NAMES].map(table);
+const [FEATURES, METRICS, MINERS] = [FEATURE_NAMES, METRIC_NAMES, MINER_NAMES].map(table);
+const FACTORS = table(FACTOR_NAMES);
 
 /** Why a value is absent: a name, what it means, and the name of its colour. */
 export const CAUSES = table(CAUSE_NAMES);
@@ -86,9 +95,11 @@ export function factorName(name) {
 export const aboutPlayer = (name) =>
   causal ? catalogue.factors.get(listedAs(name, causal)) : catalogue.features.get(name);
 
-/** A sentence about features, with "factors" where those are the players. */
+const GRID_WORDS = new RegExp(`\\b(${Object.keys(FACTOR_WORDS).join("|")})`, "g");
+
+/** A sentence that was written for a grid, as it holds for the study that is shown. */
 export const worded = (text) =>
-  causal && typeof text === "string" ? text.replace(/\b([Ff])eature(s?)\b/g, "$1actor$2") : text;
+  causal && typeof text === "string" ? text.replace(GRID_WORDS, (words) => FACTOR_WORDS[words]) : text;
 
 export function featureName(name, spec) {
   if (causal) return factorName(name);

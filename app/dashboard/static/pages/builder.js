@@ -177,7 +177,8 @@ function settings(given, generators, causal) {
   );
   const about = h("small");
   const chosen = () => generators.find(({ name }) => name === generator.value);
-  const defaults = (key) => (causal ? given.generator[key] : chosen().options.properties?.[key]?.default) ?? [];
+  const defaults = (key) =>
+    (causal ? given.generator[key] : chosen().options.properties?.[key]?.default) ?? [];
   const describe = () => {
     fill(about, chosen().description);
     for (const [key, pair] of Object.entries(spans))

@@ -10,7 +10,8 @@ export function pageHead({ above, title, lead, actions }) {
 }
 
 export function sectionHead(title, text, ...actions) {
-  return h("header.head", h("div", h("h2", worded(title)), text && h("p.muted", worded(text))), h("div.row", actions));
+  const words = h("div", h("h2", worded(title)), text && h("p.muted", worded(text)));
+  return h("header.head", words, h("div.row", actions));
 }
 
 export const card = (title, ...content) => h("section.card", title && h("h3", title), content);

@@ -18,6 +18,7 @@ import {
   minerColour,
   minerName,
   term,
+  worded,
 } from "../words.js";
 import { analysis, interval, labelsOf, minersOf, perMiner } from "./frame.js";
 
@@ -35,7 +36,7 @@ export function importance(context) {
       value: number(row.mean_abs_shapley),
       marks: [
         mark("bar", 0, row.mean_abs_shapley, colour(row), `Over ${count(row.n_games, "game")}`),
-        mark("tick", row.noise_floor, null, "var(--ink)", `Noise alone: ${number(row.noise_floor)}`),
+        mark("tick", row.noise_floor, null, "var(--ink)", worded(`Noise alone: ${number(row.noise_floor)}`)),
       ],
     });
     // The miners share an axis, so that their charts can be compared.
@@ -43,7 +44,7 @@ export function importance(context) {
     return [
       legend([
         ["The mean absolute Shapley value", "var(--muted)", "bar"],
-        ["What noise alone would give", "var(--ink)", "tick"],
+        [worded("What noise alone would give"), "var(--ink)", "tick"],
       ]),
       perMiner(context, rows, (own) => rowChart(own.map(size), { over })),
       await trends(context, rows),

@@ -136,6 +136,14 @@ export async function game(context) {
   const whole = coalitionText(all);
   const utility = (coalition, miner) => coalitions.get(coalition).find((row) => row.miner === miner);
 
+  // A game of factors may leave out replicates that the utilities count, so its end is where its steps lead.
+  const end = (rows, miner) =>
+    spec.kind === "factors"
+      ? rows.reduce(
+          (sum, row) => sum + row.shapley_value,
+          shapley.baseline === "zero" ? 0 : utility("", miner).value,
+        )
+      : utility(whole, miner).value;
   const steps = (rows, miner) =>
     waterfall(
       filters.metric,
@@ -148,7 +156,7 @@ export async function game(context) {
         error: row.std_error,
         unclear: isUnclear(row),
       })),
-      level("With all of them", utility(whole, miner).value),
+      level("With all of them", end(rows, miner)),
     );
   const shown = coalitions.has(query.coalition) ? query.coalition : whole;
   const result =

@@ -47,7 +47,7 @@ export async function overview(context) {
   const over = [0, ...importance.items.filter((row) => !isFlat(row)).map((row) => row.share)];
   const finding = (rows, miner) => {
     if (rows.every(isFlat))
-      return h("p.finding", rows[0].note ?? worded("No feature changes it."), worded(" No feature can explain it."));
+      return h("p.finding", worded(`${rows[0].note ?? "No feature changes it."} No feature can explain it.`));
     const trend = (row) =>
       correlations.items.find((c) => c.miner === miner && c.feature === row.feature && isClear(c));
     const bar = (row) => ({
@@ -85,7 +85,7 @@ const isFlat = (row) => row.noise_floor === row.mean_abs_shapley || (row.noise_f
 // A claim of cause needs two standard errors, of which the floor is 0.8.
 const aboveNoise = (row) => row.mean_abs_shapley > (row.noise_floor ?? 0) * (isCausal() ? 2.5 : 1);
 const size = (row) =>
-  `Moves it by ${number(row.mean_abs_shapley)} on average\nNoise alone: ${number(row.noise_floor)}`;
+  worded(`Moves it by ${number(row.mean_abs_shapley)} on average\nNoise alone: ${number(row.noise_floor)}`);
 
 function sentence(leader, trend, versus) {
   const metric = versus ? "The difference" : metricName(leader.metric);

@@ -6,7 +6,7 @@ import { legend, toneColour, toneLegend } from "../charts/scale.js";
 import { h } from "../dom.js";
 import { count, listed, number, signed } from "../format.js";
 import { card } from "../parts/blocks.js";
-import { featureTerm, lower, metricName, metricTerm, minerName, minerTag, term } from "../words.js";
+import { featureTerm, lower, metricName, metricTerm, minerName, minerTag, term, worded } from "../words.js";
 import { analysis, labelsOf, minersOf, perMiner } from "./frame.js";
 
 const SHOWN_PAIRS = 8;
@@ -32,7 +32,7 @@ export function ranking(context) {
         : `This order is ${significant ? "more than noise" : "not clearly more than noise"} (p\u00a0=\u00a0${number(p)}).`;
     return card(
       `${metric ? metricName(metric) : "All metrics"}, ${miner || filters.versus ? listed((miner ? [miner] : minersOf(study, filters)).map(minerName)) : "all miners"}`,
-      h("p.finding", h("strong", verdict), " It rests on ", term(count(blocks, "block"), BLOCK), "."),
+      h("p.finding", h("strong", worded(verdict)), " It rests on ", term(count(blocks, "block"), BLOCK), "."),
       rankDiagram(rows, (row) => featureTerm(row.feature, study.spec)),
       rows[0].critical_difference != null &&
         h(
