@@ -16,6 +16,7 @@ from app.http.problems import answer_with_problems
 from app.monitoring import ServiceCollector
 from app.openapi import ABOUT, complete_schema
 from app.routes import (
+    advice,
     catalogues,
     evaluations,
     external,
@@ -62,7 +63,18 @@ def create_app(settings: Settings | None = None, database: Database | None = Non
         **ABOUT,
     )
     app.state.settings, app.state.registry, app.state.stopping = settings, registry, False
-    for module in (studies, results, external, logs, evaluations, models, selection, catalogues, operations):
+    for module in (
+        studies,
+        results,
+        external,
+        logs,
+        advice,
+        evaluations,
+        models,
+        selection,
+        catalogues,
+        operations,
+    ):
         app.include_router(module.router)
     app.include_router(logs.extractions)
     app.include_router(filtering.router)

@@ -6,6 +6,8 @@ from typing import Any, Generic, TypeVar
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.storage.jobs import Status
+from shaining.advice import answer
+from shaining.advice.request import AdviceRequest
 from shaining.files.options import Reading
 from shaining.measuring.evaluation import EvaluationRequest, EvaluationResult
 from shaining.specs.kinds import AnySpec
@@ -90,6 +92,10 @@ class Study(Job):
 class Evaluation(Job):
     request: EvaluationRequest
     results: list[EvaluationResult] | None = Field(description="Null until the job has succeeded.")
+
+
+class Advice(answer.Advice, Job):
+    request: AdviceRequest
 
 
 class Extraction(Job):

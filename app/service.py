@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from sqlmodel import Session
 
 from app.errors import Conflict, NotFound
+from app.jobs.advice import run_advice
 from app.jobs.logs import run_evaluation, run_extraction
 from app.jobs.runner import Runner, Work
 from app.jobs.studies import run_study
@@ -39,6 +40,7 @@ class Service:
         self.workers = Workers(settings)
         self.answers = Answers(database, self.workers, self.shipped)
         work: dict[str, Work] = {
+            "advice": run_advice,
             "evaluation": run_evaluation,
             "extraction": run_extraction,
             "study": partial(run_study, self.workers),

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from shaining.api import explain as explain
     from shaining.api import extend_study as extend_study
     from shaining.api import run_study as run_study
+    from shaining.api.advising import advise as advise
     from shaining.api.joining import join_study as join_study
     from shaining.api.joining import plan_join as plan_join
     from shaining.api.joining import remove_miners as remove_miners
@@ -42,6 +43,7 @@ _HOMES = {
     "Miner": "miners",
     "Parameter": "miners",
     "Results": "analyses",
+    "advise": "api.advising",
     "command_miner": "miners.command",
     "compute_features": "api.log_features",
     "evaluate": "api",

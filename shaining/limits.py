@@ -7,6 +7,7 @@ MAX_VALUES = 1_000
 MAX_BINS = 100
 MAX_REPLICATES = 1_000
 MAX_MINERS = 32
+MAX_ADVICE_TRIALS = 2_000
 # Coalitions times replicates: the logs that a study may have to assign.
 MAX_ASSIGNMENTS = 5_000_000
 # Games times their sub-coalitions.

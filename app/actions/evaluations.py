@@ -22,9 +22,10 @@ def start(service: Service, request: EvaluationRequest, name: str | None, key: s
     resolved = service.limited(request).resolved()
     models = [None] * len(resolved.miner_specs()) + resolved.model_ids
     logs = service.logs([request.log_id])
-    if rows := [find(service, model_id) for model_id in resolved.model_ids]:
+    rows = [find(service, model_id) for model_id in resolved.model_ids]
+    if rows or resolved.masks:
         stored = [(row.name or row.id, row.content) for row in rows]
-        service.workers.inputs.call(partial(_check_labels, logs[request.log_id], stored))
+        service.workers.inputs.call(partial(_check, resolved, logs[request.log_id], stored))
 
     def add_scores(session: Session, job_key: int) -> None:
         for position, model_id in enumerate(models):
@@ -35,7 +36,8 @@ def start(service: Service, request: EvaluationRequest, name: str | None, key: s
     return service.submit(row, sent, logs, add_scores)
 
 
-def _check_labels(source: LogSource, models: list[tuple[str, bytes]]) -> None:
-    activities = build_log(source).activities
+def _check(request: EvaluationRequest, source: LogSource, models: list[tuple[str, bytes]]) -> None:
+    """The masks leave something of the log, and each model has some of its activities."""
+    request.mined_log(log := build_log(source))
     for name, content in models:
-        match_labels(Model.from_bytes(content), activities, name)
+        match_labels(Model.from_bytes(content), log.activities, name)

@@ -38,7 +38,7 @@ def delete(service: Service, model_id: str) -> None:
     with service.database.write() as session:
         row = find_model(session, model_id)
         if row.name is None:
-            raise Conflict("This model is no upload, but belongs to an evaluation. Delete that.")
+            raise Conflict("This model is no upload, but belongs to an evaluation or to advice. Delete that.")
         row.name = None
         drop_unused(session)
     service.database.shrink()

@@ -6,7 +6,7 @@ import warnings
 import typer
 
 import shaining
-from app.cli import catalogue, filtering, joining, operating, showing, single_log, studies
+from app.cli import advising, catalogue, explaining, filtering, joining, operating, showing, single_log, studies
 from app.cli.terminal import note
 from app.errors import StartupError
 from shaining.errors import InputError
@@ -19,8 +19,9 @@ for _command in (
     studies.run,
     joining.join,
     joining.remove_miner,
+    advising.advise,
     single_log.evaluate,
-    single_log.explain,
+    explaining.explain,
     single_log.features,
     filtering.filter,
     showing.table,
@@ -45,7 +46,7 @@ def _about(
 ) -> None:
     """Which characteristics of an event log make a discovery algorithm do well or badly.
 
-    To start: shaining serve, shaining run quick, or shaining evaluate LOG.
+    To start: shaining serve, shaining advise LOG, or shaining run quick.
     """
 
 

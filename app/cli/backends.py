@@ -1,12 +1,13 @@
 """Where a command on one log does its work. The client mirrors the library, so the two differ in little."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import shaining
+from app.cli.folders import Writer
 from app.cli.options import LogFile
 from app.cli.terminal import note
 
@@ -16,10 +17,6 @@ if TYPE_CHECKING:
     from shaining.analyses import Results
     from shaining.files.options import Reading
     from shaining.progress import Reporting
-
-
-# Gives a model's file in a format, or raises `InputError` if that cannot hold its behaviour.
-Writer = Callable[[Literal["pnml", "bpmn", "ptml"]], bytes]
 
 
 class Local:
@@ -44,6 +41,9 @@ class Local:
     def evaluate(self, **request: Any) -> "pd.DataFrame":
         return shaining.evaluate(self._log, workers=self._workers, **request)
 
+    def advise(self, **request: Any) -> Any:
+        return shaining.advise(self._log, workers=self._workers, **request)
+
     def explain(self, **request: Any) -> Any:
         return shaining.explain(self._log, workers=self._workers, **request)
 
@@ -51,10 +51,16 @@ class Local:
         return study
 
     def model_writers(self, scores: "pd.DataFrame") -> Iterator[tuple[str, Writer]]:
-        from shaining.models.files import write_model
-
         for name, model in scores["model"].dropna().items():
-            yield name, partial(write_model, model)
+            yield name, self.writer(model)
+
+    def writer(self, model: Any) -> Writer:
+        from shaining.models.files import write_model
+        from shaining.registry import load
+
+        return lambda format: (load("shaining.models.picture:draw") if format == "svg" else write_model)(
+            model, format
+        )
 
 
 class Remote:
@@ -66,6 +72,7 @@ class Remote:
         self.about = _about(log.digest, log.cases, log.events, log.activities, log.variants, log.reading)
         self.features = log.features
         self.evaluate = partial(client.evaluate, log)
+        self.advise = partial(client.advise, log)
         self.explain = partial(client.explain, log)
 
     def results(self, study: Any) -> "Results":
@@ -73,7 +80,10 @@ class Remote:
 
     def model_writers(self, scores: "pd.DataFrame") -> Iterator[tuple[str, Writer]]:
         for name, model_id in scores["model_id"].dropna().items():
-            yield name, self._client.model(model_id).file
+            yield name, self.writer(self._client.model(model_id))
+
+    def writer(self, model: Any) -> Writer:
+        return lambda format: model.picture() if format == "svg" else model.file(format)
 
 
 @contextmanager

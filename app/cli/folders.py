@@ -3,8 +3,9 @@
 import fcntl
 import json
 import os
+import re
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
 
 _VERSION = 1
 
+# Gives a model's file in a format, or raises `InputError` if that cannot hold its behaviour.
+Writer = Callable[[Any], bytes]
+
 
 def refuse_results(
     folder: Path, *patterns: str, mend: str = "Choose another --out, or add --overwrite."
@@ -26,6 +30,26 @@ def refuse_results(
         raise InputError(f"{folder} is a file. Give --out a folder.")
     for found in (path for pattern in patterns for path in folder.glob(pattern)):
         raise InputError(f"{folder} holds other results already, such as {found.name}. {mend}")
+
+
+def file_stem(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9._-]+", "_", name)[:100]
+
+
+def save_model(write: Writer, stem: Path, formats: Sequence[str] = ("pnml", "bpmn", "ptml")) -> list[Path]:
+    """In each of the formats that can hold it."""
+    stem.parent.mkdir(parents=True, exist_ok=True)
+    written = []
+    for format in formats:
+        path = stem.with_name(f"{stem.name}.{format}")
+        try:
+            path.write_bytes(write(format))
+            written.append(path)
+        except InputError as error:
+            path.unlink(missing_ok=True)  # an earlier run's file would pass for this model's
+            if format != "ptml":  # which only trees have
+                note(f"{path.name}: {error}")
+    return written
 
 
 def write_report(results: "Results", folder: Path, quiet: bool) -> list[Path]:

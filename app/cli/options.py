@@ -181,6 +181,10 @@ def masks(given: list[str] | None) -> dict[str, Any] | None:
     return dict(assignment(text) if "=" in text else (text, True) for text in chosen if text != "none")
 
 
+def weights(given: list[str] | None) -> dict[str, Any] | None:
+    return dict(map(assignment, names(given) or [])) or None
+
+
 def assignment(text: str) -> tuple[str, Any]:
     """The value is JSON, or else text."""
     key, equals, value = text.partition("=")

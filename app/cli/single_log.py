@@ -1,21 +1,26 @@
-"""The commands on one log."""
+"""The commands that measure one log."""
 
-import re
-from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any
 
-from typer import Exit, Option
+from typer import Option
 
 from app.cli import options
-from app.cli.backends import Writer, backend_for
-from app.cli.folders import refuse_results, write_report
-from app.cli.options import AsJson, LogFile, Metrics, Miners, Overrides, Overwrite, Quiet, Server, Workers
-from app.cli.terminal import bars, cell, note, print_json, print_table, say
-from shaining.errors import InputError
-
-if TYPE_CHECKING:
-    from shaining.analyses.explanation import Explanation
+from app.cli.backends import backend_for
+from app.cli.folders import file_stem, refuse_results, save_model
+from app.cli.options import (
+    AsJson,
+    LogFile,
+    Masks,
+    Metrics,
+    Miners,
+    Overrides,
+    Overwrite,
+    Quiet,
+    Server,
+    Workers,
+)
+from app.cli.terminal import bars, fail_unless, note, print_json, print_table
 
 Features = Annotated[
     list[str] | None,
@@ -54,6 +59,7 @@ def evaluate(
     pool: Annotated[
         str | None, Option(metavar="NAME", help="The pool to read of a BPMN model that has several.")
     ] = None,
+    mask: Masks = None,
     metric: Metrics = None,
     weight: Annotated[
         list[str] | None,
@@ -73,8 +79,8 @@ def evaluate(
     """Score and rank miners, or finished models, on a log."""
     from shaining.measuring.scores import COLUMNS
 
-    weights = dict(map(options.assignment, options.names(weight) or [])) or None
-    chosen = {"miners": options.miners(miner), "metrics": options.names(metric), "weights": weights}
+    chosen: dict[str, Any] = {"miners": options.miners(miner), "metrics": options.names(metric)}
+    chosen |= {"masks": options.masks(mask), "weights": options.weights(weight)}
     request = options.as_keywords(options.request_of({}, overrides, **chosen))
     request = options.with_programs(request, options.programs(command, server))
     if out and not overwrite:
@@ -83,7 +89,8 @@ def evaluate(
         with bars(quiet) as progress:
             scores = backend.evaluate(models=model or [], pool=pool, progress=progress, **request)
         if out:
-            _save_models(backend.model_writers(scores), out)
+            for rank, (name, write) in enumerate(backend.model_writers(scores), 1):
+                save_model(write, out / f"{rank}-{file_stem(name)}")
     metrics = list(scores.columns[: list(scores.columns).index("score")])
     results = [
         {"miner": name, "metrics": {key: row[key] for key in metrics}} | {key: row[key] for key in COLUMNS}
@@ -95,21 +102,7 @@ def evaluate(
         print_json({"log": backend.about, "results": results})
     else:
         _print_scores(results, metrics)
-    _fail_unless(any(value is not None for result in results for value in result["metrics"].values()))
-
-
-def _save_models(writers: Iterable[tuple[str, Writer]], folder: Path) -> None:
-    for rank, (name, write) in enumerate(writers, 1):
-        folder.mkdir(parents=True, exist_ok=True)
-        stem = f"{rank}-" + re.sub(r"[^A-Za-z0-9._-]+", "_", name)[:100]
-        for format in ("pnml", "bpmn", "ptml"):
-            path = folder / f"{stem}.{format}"
-            try:
-                path.write_bytes(write(format))
-            except InputError as error:
-                path.unlink(missing_ok=True)  # an earlier run's file would pass for this model's
-                if format != "ptml":  # which only trees have
-                    note(f"{name}: {error}")
+    fail_unless(any(value is not None for result in results for value in result["metrics"].values()))
 
 
 def _print_scores(results: list[dict[str, Any]], metrics: list[str]) -> None:
@@ -125,96 +118,3 @@ def _print_scores(results: list[dict[str, Any]], metrics: list[str]) -> None:
             note(f"{result['miner']}: The log lacks these labels: {some(labels, 20)}.")
         if activities := result["unmatched_activities"]:
             note(f"{result['miner']}: The model lacks these activities: {some(activities, 20)}.")
-
-
-@options.reads_a_log
-def explain(
-    log: LogFile,
-    kind: Annotated[
-        Literal["masks", "features"],
-        Option(help="masks takes rare behaviour out of the log. features compares it with realistic logs."),
-    ] = "masks",
-    miner: Miners = None,
-    metric: Metrics = None,
-    feature: Annotated[
-        list[str] | None,
-        Option(
-            "--feature", "-f", metavar="NAME", help="The players. By default those of the study real-life."
-        ),
-    ] = None,
-    out: Annotated[
-        Path | None, Option("--out", "-o", metavar="FOLDER", help="Write tables, figures and a report there.")
-    ] = None,
-    overwrite: Overwrite = False,
-    overrides: Overrides = None,
-    server: Server = None,
-    workers: Workers = None,
-    as_json: AsJson = False,
-    quiet: Quiet = False,
-) -> None:
-    """Find which characteristics of a log make miners do as they do on it."""
-    if feature and kind != "features":
-        raise InputError("--feature chooses the players of --kind features. Add that, or leave it out.")
-    lists = {"metrics": options.names(metric), "features": options.names(feature)}
-    request = options.as_keywords(options.request_of({}, overrides, miners=options.miners(miner), **lists))
-    if out:
-        refuse_results(out, "run.json", mend="Choose another --out.")
-        refuse_results(out, *[] if overwrite else ["report.html"])
-    with backend_for(log, server, workers) as backend:
-        with bars(quiet) as progress:
-            study = backend.explain(kind=kind, progress=progress, **request)
-        found: Explanation = study.explanation
-        files = write_report(backend.results(study), out, quiet) if out else []
-    if as_json:
-        print_json(
-            {"log": backend.about, **found.model_dump(), "log_id": backend.about["id"], "files": files}
-        )
-    else:
-        _print_explanation(found)
-        if files:
-            say(f"Report: {files[0]}")
-    _fail_unless(any(value is not None for r in found.results for value in r.contributions.values()))
-
-
-def _print_explanation(found: "Explanation") -> None:
-    from shaining.analyses.query import short_name
-
-    for label in dict.fromkeys(result.miner for result in found.results):
-        own = [result for result in found.results if result.miner == label]
-        rows = [["on the log", *(result.cause or result.measured for result in own)]]
-        if found.kind == "features":
-            rows.append(["baseline", *(result.empty for result in own)])
-        for player in dict.fromkeys(player for result in own for player in result.contributions):
-            shares = (
-                cell(r.contributions.get(player), signed=True) + "?" * (player in r.unclear) for r in own
-            )
-            rows.append([short_name(player), *shares])
-        if found.kind == "features":
-            rows.append(["expected", *(result.expected_cause or result.expected for result in own)])
-            rows.append(["90 % from", *(result.low for result in own)])
-            rows.append(["90 % to", *(result.high for result in own)])
-            rows.append(["rest", *(cell(result.rest, signed=True) for result in own)])
-        if found.kind == "masks":
-            rows.append(["all removed", *(result.masked for result in own)])
-        print_table([label, *(result.metric for result in own)], rows)
-    for mask in found.masks:
-        effect = mask.dropped or f"That is {mask.events_removed:.1%} of the events."
-        say(f"{mask.mask}: {mask.description} {effect}")
-    for one in found.features:
-        status = "" if one.status == "explained" else f" ({one.status.replace('_', ' ')})"
-        say(f"{short_name(one.feature)}: {one.feature} = {cell(one.value)}{status}")
-    if found.kind == "masks":
-        say("A signed value is what removing that does to the metric: its Shapley value.")
-    else:
-        say(
-            "The signed values add up from the baseline to what is expected of logs like this one, and the "
-            "rest to the value on the log. A ? marks one whose sign is unclear."
-        )
-    for line in found.notes:
-        say(line)
-
-
-def _fail_unless(found_anything: bool) -> None:
-    if not found_anything:
-        note("Error: Every value is absent. The output names the causes.")
-        raise Exit(1)

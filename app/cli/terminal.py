@@ -8,6 +8,8 @@ from math import isnan
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from typer import Exit
+
 if TYPE_CHECKING:
     from shaining.progress import Reporting
 
@@ -70,3 +72,9 @@ def bars(quiet: bool) -> Iterator["Reporting"]:
 
     with closing(Bars(0.3 if sys.stderr.isatty() else 30)) as shown:
         yield False if quiet else shown
+
+
+def fail_unless(found_anything: bool) -> None:
+    if not found_anything:
+        note("Error: Every value is absent. The output names the causes.")
+        raise Exit(1)

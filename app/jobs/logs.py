@@ -20,22 +20,22 @@ from shaining.models.labels import Match
 from shaining.progress import Progress
 
 
-def _input_log(journal: Journal, log_id: str) -> Log:
+def input_log(journal: Journal, log_id: str) -> Log:
     with journal.database.read() as session:
         source = find_log(session, log_id)
     return built_logs({log_id: source}, journal.batch)[log_id]
 
 
-def _scores(session: Session, job: JobRow) -> Sequence[ScoreRow]:
+def scores_of(session: Session, job: JobRow) -> Sequence[ScoreRow]:
     return session.exec(select(ScoreRow).filter_by(job=job.key).order_by(col(ScoreRow.position))).all()
 
 
 def run_evaluation(journal: Journal) -> Write:
     request = EvaluationRequest.model_validate(journal.job.request)
-    log = _input_log(journal, request.log_id)
+    log = input_log(journal, request.log_id)
     with journal.database.read() as session:
         models = {id: Model.from_bytes(find_model(session, id).content) for id in request.model_ids}
-        pending = [score.position for score in _scores(session, journal.job) if not score.outcomes]
+        pending = [score.position for score in scores_of(session, journal.job) if not score.outcomes]
     planned = trials(request, log, models)
     done = len(planned) - len(pending)
     journal.progress(Progress("measuring", done, len(planned)))
@@ -49,7 +49,7 @@ def run_evaluation(journal: Journal) -> Write:
 def _store_ranking(key: int, request: EvaluationRequest, matched: dict[str, Match], session: Session) -> None:
     """Stored, so that it can be read after a plug-in that it names is gone."""
     job = session.get_one(JobRow, key)
-    scores = _scores(session, job)
+    scores = scores_of(session, job)
     measurements = [
         Measurement({name: Cause(v) if isinstance(v, str) else v for name, v in s.outcomes.items()}, s.error)
         for s in scores
@@ -74,7 +74,7 @@ def _store_score(key: int, position: int, measurement: Measurement, session: Ses
 
 def run_extraction(journal: Journal) -> None:
     request, known = journal.job.request, journal.job.summary
-    log = _input_log(journal, request["log_id"])
+    log = input_log(journal, request["log_id"])
     pending = [find_feature(name) for name in request["features"] if name not in known]
     limits = Limits.model_validate(request["limits"])
     journal.progress(Progress("extracting", len(known), len(request["features"])))

@@ -9,9 +9,11 @@ from pydantic import Field
 from app.http.paging import Paging, offers, page_of
 from app.http.route import new_router
 from app.schemas import Answer, Items
+from shaining.advice.request import ADVISED_MINERS
 from shaining.features import FEATURES, find_feature
 from shaining.features.usual import UsualRange
 from shaining.generators import GENERATORS
+from shaining.logs.masks import DEFAULT_MASKS, MASKS, Threshold, Thresholds, describe_mask
 from shaining.metrics import DEFAULT_METRICS, METRICS
 from shaining.miners import DEFAULT_MINERS, MINERS, Parameter
 from shaining.studies import factors
@@ -68,6 +70,17 @@ class FactorInfo(Part):
 class MinerInfo(Part):
     parameters: dict[str, Parameter]
     default: bool = False
+    advised: bool = Field(False, description="Whether advice tries it when a request names no miners.")
+
+
+class MaskInfo(Part):
+    threshold: str | None = Field(
+        description="Its key among the `thresholds` of a masks study, if it has one."
+    )
+    value: Threshold = Field(
+        description="The default threshold, for which `description` says what it removes."
+    )
+    default: bool = Field(description="Whether it plays in a masks study that names no masks.")
 
 
 class MetricInfo(Part):
@@ -105,8 +118,26 @@ async def list_factors(paging: Whole) -> Response:
 @router.get("/miners", response_model=Items[MinerInfo], responses=offers("text/csv"))
 async def list_miners(query: Annotated[MinerFilter, Query()]) -> Response:
     chosen = [MINERS[name] for name in query.miner] or MINERS
-    miners = (vars(miner) | {"default": miner.name in DEFAULT_MINERS} for miner in chosen)
+    miners = (
+        vars(miner) | {"default": miner.name in DEFAULT_MINERS, "advised": miner.name in ADVISED_MINERS}
+        for miner in chosen
+    )
     return _catalogue(miners, MinerInfo, query)
+
+
+@router.get("/masks", response_model=Items[MaskInfo], responses=offers("text/csv"))
+async def list_masks(paging: Whole) -> Response:
+    masks = [
+        MaskInfo(
+            name=name,
+            description=describe_mask(name, value),
+            threshold=MASKS[name].threshold,
+            value=value,
+            default=name in DEFAULT_MASKS,
+        )
+        for name, value in Thresholds().of(MASKS).items()
+    ]
+    return page_of(masks, paging, MaskInfo)
 
 
 @router.get("/metrics", response_model=Items[MetricInfo], responses=offers("text/csv"))

@@ -59,6 +59,25 @@ EVALUATIONS = {
             "weights": {"fitness": 2, "precision": 2, "size": 1},
         },
     ),
+    "masked": Example(
+        summary="Mined from the most frequent variants",
+        value={"log_id": LOG_ID, "miners": ["split"], "masks": {"top_variants": 20}},
+    ),
+}
+
+ADVICE = {
+    "default": Example(summary="The highest F-score", value={"log_id": LOG_ID}),
+    "narrow": Example(
+        summary="A small model from one miner, by two masks",
+        value={
+            "log_id": LOG_ID,
+            "miners": ["split"],
+            "masks": ["top_variants", "rare_activities"],
+            "min_fitness": 0.8,
+            "max_size": 30,
+            "trials": 40,
+        },
+    ),
 }
 
 LOOKUPS = {

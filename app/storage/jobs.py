@@ -17,11 +17,16 @@ from app.storage.tables import InputRow, JobRow, SummaryRow, UtilityRow
 from shaining.errors import InputError
 from shaining.specs.sample import LogSource
 
-JobType = Literal["study", "evaluation", "extraction"]
+JobType = Literal["study", "evaluation", "extraction", "advice"]
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 
 UNFINISHED = ("queued", "running")
-COLLECTIONS = {"study": "/v1/studies", "evaluation": "/v1/evaluations", "extraction": "/v1/extractions"}
+COLLECTIONS = {
+    "study": "/v1/studies",
+    "evaluation": "/v1/evaluations",
+    "extraction": "/v1/extractions",
+    "advice": "/v1/advice",
+}
 
 
 class Attempt(NamedTuple):

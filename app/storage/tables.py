@@ -52,7 +52,7 @@ class ModelRow(SQLModel, table=True):
 
 
 class JobRow(SQLModel, table=True):
-    """A study, an evaluation or an extraction of features."""
+    """A study, an evaluation, a search for advice or an extraction of features."""
 
     __tablename__ = "job"
     # A key is never used again, so a late write for a deleted job cannot reach another.
@@ -89,7 +89,10 @@ class InputRow(SQLModel, table=True):
 
 
 class ScoreRow(SQLModel, table=True):
-    """One miner or model of an evaluation. `outcomes` holds each metric's value or cause, once measured."""
+    """One miner or model of an evaluation. `outcomes` holds each metric's value or cause, once measured.
+
+    For advice it is one trial, and `outcomes` is its `Outcome`.
+    """
 
     __tablename__ = "score"
     job: int = _of_job()

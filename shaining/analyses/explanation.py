@@ -7,6 +7,7 @@ import pandas as pd
 from pydantic import BaseModel, Field
 
 from shaining.analyses.attribution import Attribution
+from shaining.analyses.combinations import Combination, best_combination, effects_alone
 from shaining.analyses.results import Results
 from shaining.analyses.rows import OTHER_FEATURES
 from shaining.errors import InputError
@@ -46,6 +47,8 @@ class MetricExplanation(BaseModel):
         description=f"Each player's Shapley value. `{OTHER_FEATURES}` stands for all the predictors."
     )
     n_games: dict[str, int]
+    alone: dict[str, float | None] = Field({}, description="For masks: what each changes as the only one.")
+    best: Combination | None = Field(None, description="For masks: those that do best together.")
     expected: float | None = Field(None, description="For features: `empty` plus the contributions.")
     low: float | None = Field(None, description="The 90 % prediction interval of `expected`.")
     high: float | None = None
@@ -66,11 +69,14 @@ class Explanation(BaseModel):
     features: list[FeatureOfLog] = []
     masks: list[MaskEffect] = []
     results: list[MetricExplanation]
+    best: list[Combination] = Field(
+        [], description="For masks: each miner's best, by `fscore`, or without it by the first metric."
+    )
     left_out: list[LeftOut] = Field([], description="As in a lookup, with the predictors.")
     notes: list[str] = []
 
-    def frame(self) -> pd.DataFrame:
-        """Per miner and metric: the value on the log itself, then what each player adds."""
+    def frame(self, alone: bool = False) -> pd.DataFrame:
+        """Per miner and metric: the log's own value, then each player's share, or its effect alone."""
         index = pd.MultiIndex.from_tuples(
             [(r.miner, r.metric) for r in self.results], names=["miner", "metric"]
         )
@@ -80,7 +86,7 @@ class Explanation(BaseModel):
         rows = [
             {
                 "measured": r.measured,
-                **r.contributions,
+                **(r.alone if alone else r.contributions),
                 **{name: getattr(r, key) for name, key in sums.items()},
             }
             for r in self.results
@@ -98,7 +104,7 @@ def explanation(results: Results, baseline: Baseline | None = None) -> Explanati
     attribution = results.attribution(baseline)
     found = [_from_games(attribution, *at) for at in np.ndindex(len(spec.miners), len(spec.metrics))]
     if isinstance(spec, MasksSpec):
-        own = {"score_on": spec.masking.score_on, "masks": spec.masking.effects}
+        own = _with_combinations(results, spec, found)
     else:
         own = _with_expectations(results, spec, attribution, found)
     return Explanation(
@@ -147,6 +153,16 @@ def _from_games(attribution: Attribution, miner: int, metric: int) -> MetricExpl
         contributions={name: or_none(means.mean[at]) for name, at in positions.items()},
         n_games={name: int(means.n[at]) for name, at in positions.items()},
     )
+
+
+def _with_combinations(results: Results, spec: MasksSpec, found: list[MetricExplanation]) -> dict[str, Any]:
+    """Fill in `found`."""
+    for result, at in zip(found, np.ndindex(len(spec.miners), len(spec.metrics)), strict=True):
+        result.alone = effects_alone(results.study, spec, *at)
+        result.best = best_combination(results.study, spec, *at)
+    leading = "fscore" if "fscore" in spec.metrics else spec.metrics[0]
+    best = [result.best for result in found if result.best and result.metric == leading]
+    return {"score_on": spec.masking.score_on, "masks": spec.masking.effects, "best": best}
 
 
 def _with_expectations(

@@ -49,9 +49,9 @@ class Explained(Results):
     def explanation(self) -> Explanation:
         return explanation(self)
 
-    def contributions(self) -> pd.DataFrame:
-        """Per miner and metric: the value on the log itself, then what each player adds."""
-        return self.explanation.frame()
+    def contributions(self, alone: bool = False) -> pd.DataFrame:
+        """Per miner and metric: the log's own value, then each player's share, or its effect alone."""
+        return self.explanation.frame(alone)
 
 
 def run_study(
@@ -140,8 +140,8 @@ def evaluate(
     """Score miners, or finished models, on a log: one row each, the best first.
 
     A model is a PNML, BPMN or PTML file, a `Model` or one of pm4py's. `pool` chooses one in BPMN files.
-    `options` are `metrics`, `weights` and `limits`. The columns are the metrics, then `score`, `rank`,
-    `pareto`, `causes`, `error`, `unmatched_labels`, `unmatched_activities` and `model`.
+    `options` are `metrics`, `masks`, `weights` and `limits`. The columns are the metrics, then `score`,
+    `rank`, `pareto`, `causes`, `error`, `unmatched_labels`, `unmatched_activities` and `model`.
     """
     log = read_log(log)
     named = {name: model_from(model, pool) for name, model in named_models(models).items()}

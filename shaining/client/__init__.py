@@ -1,5 +1,6 @@
 """A client of the HTTP API, whose calls and frames mirror the library's."""
 
+from shaining.client.advice import RemoteAdvice
 from shaining.client.client import Client
 from shaining.client.errors import ApiError, JobFailed, Refused, Unreachable
 from shaining.client.jobs import Evaluation, Extraction, Job
@@ -14,6 +15,7 @@ __all__ = [
     "Job",
     "JobFailed",
     "Refused",
+    "RemoteAdvice",
     "RemoteLog",
     "RemoteModel",
     "RemoteStudy",

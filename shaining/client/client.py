@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import httpx
 from pydantic import BaseModel
 
+from shaining.client.advice import RemoteAdvice
 from shaining.client.connection import Connection, FilePath, as_json, connect, error_of, segment
 from shaining.client.jobs import Evaluation, Extraction, Status
 from shaining.client.studies import RemoteStudy
@@ -35,7 +36,7 @@ if TYPE_CHECKING:
 
 # A preset's name, a request, or the `Path` of a spec file or of the authors' config.
 Spec = str | Mapping[str, Any] | PathLike[str] | None
-Catalogue = Literal["features", "factors", "miners", "metrics", "generators", "presets"]
+Catalogue = Literal["features", "factors", "miners", "masks", "metrics", "generators", "presets"]
 
 
 class DryRun(Plan):
@@ -111,6 +112,12 @@ class Client:
         """As `shaining.evaluate`, with `model_id` in place of `model`."""
         return self.start_evaluation(log, miners, **options).wait_or_cancel(progress).scores()
 
+    def advise(
+        self, log: Any, miners: Sequence[Any] | None = None, *, progress: Reporting = True, **options: Any
+    ) -> RemoteAdvice:
+        """As `shaining.advise`."""
+        return self.start_advice(log, miners, **options).wait_or_cancel(progress)
+
     def explain(
         self,
         log: Any,
@@ -138,6 +145,19 @@ class Client:
         """As `shaining.run_study`."""
         return self.start_study(spec, **options).wait_or_cancel(progress)
 
+    def start_advice(
+        self,
+        log: Any,
+        miners: Sequence[Any] | None = None,
+        *,
+        name: str | None = None,
+        idempotency_key: str | None = None,
+        **options: Any,
+    ) -> RemoteAdvice:
+        request = with_lists({"miners": miners, "log_id": stored_log(self._connection, log).id, **options})
+        answer = self._connection.post("/v1/advice", request, idempotency_key, name=name)
+        return RemoteAdvice.of(self._connection, answer)
+
     def start_evaluation(
         self,
         log: Any,
@@ -149,7 +169,7 @@ class Client:
         idempotency_key: str | None = None,
         **options: Any,
     ) -> Evaluation:
-        """`options` are `metrics`, `weights` and `limits`."""
+        """`options` are `metrics`, `masks`, `weights` and `limits`."""
         ids = {"log_id": stored_log(self._connection, log).id, "model_ids": self._model_ids(models, pool)}
         request = with_lists({"miners": miners, **ids, **options})
         answer = self._connection.post("/v1/evaluations", request, idempotency_key, name=name)
@@ -238,6 +258,9 @@ class Client:
         """The precomputed ones have the ids `real-life` and `paper`."""
         return RemoteStudy.of(self._connection, self._connection.get(f"/v1/studies/{segment(id)}"))
 
+    def advice(self, id: str) -> RemoteAdvice:
+        return RemoteAdvice.of(self._connection, self._connection.get(f"/v1/advice/{segment(id)}"))
+
     def evaluation(self, id: str) -> Evaluation:
         return Evaluation.of(self._connection, self._connection.get(f"/v1/evaluations/{segment(id)}"))
 
@@ -253,6 +276,9 @@ class Client:
 
     def studies(self, status: Status | None = None, log_id: str | None = None) -> "pd.DataFrame":
         return self._list(RemoteStudy, "/v1/studies", status=status, log_id=log_id)
+
+    def list_advice(self, status: Status | None = None, log_id: str | None = None) -> "pd.DataFrame":
+        return self._list(RemoteAdvice, "/v1/advice", status=status, log_id=log_id)
 
     def evaluations(self, status: Status | None = None, log_id: str | None = None) -> "pd.DataFrame":
         return self._list(Evaluation, "/v1/evaluations", status=status, log_id=log_id)

@@ -88,9 +88,9 @@ class RemoteStudy(Job, _Tables):
 
         return Explanation.model_validate(self._connection.get(f"{self.url}/explanation"), extra="ignore")
 
-    def contributions(self) -> "pd.DataFrame":
-        """For a study of one log, per miner and metric: the value on the log, then what each player adds."""
-        return self.explanation.frame()
+    def contributions(self, alone: bool = False) -> "pd.DataFrame":
+        """For a study of one log: its own values, then each player's share, or its effect alone."""
+        return self.explanation.frame(alone)
 
     def lookup(self, values: Any, **filters: Unpack["Filters"]) -> "Lookup":
         """Expected metrics and contributions, for a mapping of feature values or for a log."""

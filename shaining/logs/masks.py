@@ -196,9 +196,7 @@ MASKS = {
     "top_variants": Mask(
         "top_variants",
         Masks.beyond_top,
-        lambda k: (
-            "all but the most frequent variant" if k == 1 else f"all but the {k} most frequent variants"
-        ),
+        lambda k: f"all but {top_variants(k)}",
     ),
     "rare_pairs": Mask(
         "pair_share",

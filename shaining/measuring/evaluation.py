@@ -1,7 +1,7 @@
 """Score miners and finished models on one log, and rank them."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated
+from functools import partial
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -9,14 +9,15 @@ from pydantic import BaseModel, Field
 from shaining.errors import InputError
 from shaining.limits import MAX_MINERS
 from shaining.logs import Log
+from shaining.logs.masks import MaskChoice, masked, resolve_masks
 from shaining.measuring.choices import MeasuringRequest, resolve_metrics, resolve_miners
+from shaining.measuring.scoring import Weights, check_weights, table_of, unbeaten, weighted_scores
 from shaining.measuring.trials import Measurement, Trial
 from shaining.metrics import METRICS, Cause
 from shaining.miners import MINERS
 from shaining.models import Model
 from shaining.models.labels import Match, match_labels
-from shaining.numerics.arrays import Floats
-from shaining.specs.parts import MinerSpec, Scale
+from shaining.specs.parts import MinerSpec
 from shaining.specs.validation import Id, refuse_repeats
 
 
@@ -25,8 +26,13 @@ class EvaluationRequest(MeasuringRequest):
 
     log_id: Id
     model_ids: list[Id] = Field([], max_length=MAX_MINERS)
-    weights: dict[str, Annotated[float, Field(ge=0, le=1e15)]] | None = Field(
+    weights: Weights | None = Field(
         None, description="Per metric, for the ranking. By default fitness and precision count equally."
+    )
+    masks: MaskChoice = Field(
+        {},
+        description="The miners get the log without what these remove. Models are scored on the whole log.",
+        exclude_if=lambda masks: not masks,
     )
 
     def resolved(self) -> "EvaluationRequest":
@@ -34,7 +40,18 @@ class EvaluationRequest(MeasuringRequest):
         metrics = resolve_metrics(self.metrics)
         refuse_repeats("model", self.model_ids)
         update = {"miners": self.miner_specs(), "metrics": metrics, "weights": self._weights(metrics)}
-        return self.model_copy(update=update)
+        if (masks := resolve_masks(self.masks)) and not update["miners"]:
+            raise InputError(
+                "Masks change what a miner gets, and a finished model is not mined. Name 'miners'."
+            )
+        return self.model_copy(update=update | {"masks": masks})
+
+    def mined_log(self, log: Log) -> Log:
+        """Raises `InputError` if the masks leave no events."""
+        left = masked(resolve_masks(self.masks), log)
+        if log.n_events and not left.n_events:
+            raise InputError("These masks leave no events of the log. Use fewer, or lower thresholds.")
+        return left
 
     def miner_specs(self) -> list[MinerSpec]:
         miners = [] if self.model_ids and not self.miners else resolve_miners(self.miners)
@@ -49,11 +66,7 @@ class EvaluationRequest(MeasuringRequest):
             return dict.fromkeys(
                 [name for name in metrics if name in ("fitness", "precision")] or metrics, 1.0
             )
-        for name in self.weights:
-            if METRICS[name].name not in metrics:
-                raise InputError(f"'weights' names {name!r}, which is not measured. Add it to 'metrics'.")
-        if not any(self.weights.values()):
-            raise InputError("Give at least one metric a weight above 0, or leave 'weights' out.")
+        check_weights(self.weights, metrics)
         return self.weights
 
 
@@ -88,8 +101,10 @@ def matches(log: Log, models: Mapping[str, Model]) -> dict[str, Match]:
 def trials(request: EvaluationRequest, log: Log, models: Mapping[str, Model] | None = None) -> list[Trial]:
     """One for each miner, then one for each of `model_ids`. Run each with `measuring.measure`."""
     metrics = [METRICS[name] for name in resolve_metrics(request.metrics)]
+    left, masks = request.mined_log(log), resolve_masks(request.masks)
+    scoring = {"scored_on": log, "masking": partial(masked, masks)} if masks else {}
     mined = [
-        Trial(log, MINERS[miner.name], metrics, miner.params, request.limits, keep_model=True)
+        Trial(left, MINERS[miner.name], metrics, miner.params, request.limits, keep_model=True, **scoring)
         for miner in request.miner_specs()
     ]
     return mined + [
@@ -104,14 +119,9 @@ def rank(
 ) -> list[EvaluationResult]:
     """The results of the `trials`, in their order. `matched` are the `matches` of the given models."""
     weights = {name: weight for name, weight in (request.resolved().weights or {}).items() if weight}
-    values = np.array([[m.metrics.get(name) for name in weights] for m in measurements], float)
-    scored = ~np.isnan(values).any(axis=1)
-    values[~scored] = np.nan
-    scales = [METRICS[name].scale for name in weights]
-    merits = [_merits(own, scale) for own, scale in zip(values.T, scales, strict=True)]
-    scores = np.average(merits, axis=0, weights=list(weights.values())).round(12)
-    gains = values * [1 if scale.higher_is_better else -1 for scale in scales]
-    beaten = ((gains[:, None] <= gains).all(axis=2) & (gains[:, None] < gains).any(axis=2)).any(axis=1)
+    values = table_of([measurement.metrics for measurement in measurements], list(weights))
+    scores, pareto = weighted_scores(values, weights, values), unbeaten(values, list(weights))
+    scored = ~np.isnan(scores)
     labels = [miner.label for miner in request.miner_specs()]
     given = dict(enumerate(request.model_ids, len(labels)))
     found = {at: matched[id] for at, id in given.items()} if matched else {}
@@ -124,23 +134,9 @@ def rank(
             error=measurement.error,
             score=scores[at] if scored[at] else None,
             rank=1 + int((scores > scores[at]).sum()) if scored[at] else None,
-            pareto=bool(scored[at] and not beaten[at]),
+            pareto=bool(pareto[at]),
             unmatched_labels=found[at].unmatched_labels if at in found else None,
             unmatched_activities=found[at].unmatched_activities if at in found else None,
         )
         for at, measurement in enumerate(measurements)
     ]
-
-
-def _merits(values: Floats, scale: Scale) -> Floats:
-    """One metric's values from 0, the worst, to 1. NaN stays NaN."""
-    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-    if scale.low is not None and scale.high is not None:
-        low, high = scale.low, scale.high
-    elif scale.low is None and scale.high is None and low >= 0 and high <= 1:
-        # A metric that states no range and stays between 0 and 1 is taken for a share.
-        low, high = 0, 1
-    if not high > low:
-        return np.where(np.isnan(values), np.nan, 1)
-    merits: Floats = np.clip((values - low if scale.higher_is_better else high - values) / (high - low), 0, 1)
-    return merits

@@ -83,7 +83,7 @@ def test_a_broken_file_is_refused_with_the_servers_reason(page, server):
 def test_a_log_goes_from_its_miners_and_their_models_to_the_waterfall(page, server):
     visit(page, server, "/logs")
     choose_file(page, "Choose a file", "orders.csv", table(TRACES))
-    page.get_by_role("link", name="Next: compare miners").click()
+    tab(page, "Compare miners")
     page.get_by_role("checkbox", name="ILP", exact=True).uncheck()
     page.get_by_label("A model of your own").set_input_files(as_file("mine.bpmn", POOLS))
     page.get_by_label("Pool", exact=True).fill("Desk")
@@ -119,6 +119,9 @@ def test_a_log_goes_from_its_miners_and_their_models_to_the_waterfall(page, serv
     steps = {f"Without {mask.replace('_', ' ')}": value for mask, value in found["contributions"].items()}
     ends = {"The log as it is": found["measured"], "Without all of them": found["masked"]}
     assert values(card(page, "Inductive")) == pytest.approx(steps | ends, abs=0.001)
+    expect(card(page, "Inductive").locator(".finding")).to_contain_text(f"({found['best']['value']:.3g}")
+    alone = card(page, "Inductive").locator("tbody td:nth-child(2)").all_inner_texts()
+    assert list(map(number, alone)) == pytest.approx(list(found["alone"].values()), abs=0.001)
     assert any(abs(step) > 0.01 for step in steps.values())
     expect(page.get_by_role("heading", name="ILP")).to_have_count(0)
     assert fits_a_phone(page)

@@ -1,9 +1,9 @@
-from itertools import permutations
+from itertools import combinations, permutations
 
 import numpy as np
 import pytest
 
-from shaining import InputError, Log, Results, compute_features, explain, load_study, save_study
+from shaining import InputError, Log, Metric, Results, compute_features, explain, load_study, save_study
 from shaining.analyses.explanation import explanation
 from shaining.logs.masks import DEFAULT_MASKS, Thresholds
 from shaining.studies.one_log import features_spec, mask_effects, masks_spec
@@ -31,6 +31,8 @@ def test_contributions_are_the_mean_over_all_orders_and_add_up_to_the_change(qui
         assert result.contributions[name] == pytest.approx(np.mean([v[s | {name}] - v[s] for s in before]))
     assert (result.measured, result.empty, result.masked) == (LOG.n_events, LOG.n_events, events(NAMES))
     assert sum(result.contributions.values()) == pytest.approx(result.masked - result.measured)
+    assert result.alone == {name: events([name]) - events([]) for name in NAMES}
+    assert result.alone != result.contributions
     assert {
         m.mask: (round(m.traces_removed * 67), round(m.events_removed * LOG.n_events)) for m in found.masks
     } == {
@@ -40,6 +42,18 @@ def test_contributions_are_the_mean_over_all_orders_and_add_up_to_the_change(qui
         "length_outliers": (2, 18),
         "repeats": (0, 20),
     }
+
+
+@pytest.mark.parametrize("higher_is_better", [True, False])
+def test_the_best_combination_follows_the_metric_and_has_no_idle_mask(quiet, higher_is_better):
+    masks = {"top_variants": 3, "rare_ends": 0.02, "repeats": True, "rare_pairs": 0.01}
+    metric = Metric("length", mean_length, higher_is_better=higher_is_better)
+    (best,) = explain(LOG, miners=[identity], metrics=[metric], masks=masks, **quiet).explanation.best
+    subsets = [dict(own) for n in range(5) for own in combinations(masks.items(), n)]
+    lengths = [np.mean([len(trace) for trace in masked(TRACES, own)]) for own in subsets]
+    at = np.argmax(lengths) if higher_is_better else np.argmin(lengths)
+    assert (best.masks, best.value) == (subsets[at], pytest.approx(lengths[at]))
+    assert best.masks and best.log_id == Log.from_traces(masked(TRACES, best.masks)).id
 
 
 def test_deleting_data_earns_nothing_unless_asked_for(quiet):

@@ -25,7 +25,7 @@ def test_the_committed_openapi_document_is_current():
 
 def test_each_route_is_in_the_manual():
     for path in COMMITTED["paths"]:
-        ending = re.sub(r"^/v1/(studies|evaluations|extractions)(/\{id\}|$)", "", path)
+        ending = re.sub(r"^/v1/(studies|evaluations|extractions|advice)(/\{id\}|$)", "", path)
         assert re.search(rf"{re.escape(ending or '/{id}')}[` ]", API + OPERATING), path
 
 
@@ -72,6 +72,7 @@ def test_schemathesis_finds_no_server_error_and_no_breach_of_the_schema(launch, 
         "models": model["id"],
         "studies": server.post("/v1/studies/paper/copy")["id"],
         "evaluations": server.run("/v1/evaluations", request)["id"],
+        "advice": server.run("/v1/advice", {"log_id": log["id"], "miners": ["flower"], "trials": 1})["id"],
         "extractions": server.run(f"/v1/logs/{log['id']}/features", {"features": ["nusa"]})["id"],
     }
     server.stop()

@@ -103,7 +103,8 @@ export const worded = (text) =>
 
 export function featureName(name, spec) {
   if (causal) return factorName(name);
-  if (maskOf(name, spec)) return `Without ${name.replaceAll("_", " ")}`;
+  if (maskOf(name, spec))
+    return name === "top_variants" ? "Only top variants" : `Without ${name.replaceAll("_", " ")}`;
   return FEATURES.get(name) ?? known("features", name);
 }
 

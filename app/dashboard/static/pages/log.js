@@ -1,4 +1,4 @@
-// One log, in three steps: check it, compare miners on it, and explain their results.
+// One log: check it, get advice, compare miners on it, and explain their results.
 import { get, getAll, Problem, remove } from "../api.js";
 import { count } from "../format.js";
 import { pageHead } from "../parts/blocks.js";
@@ -6,12 +6,14 @@ import { deleteButton, tabs } from "../parts/controls.js";
 import { download } from "../parts/download.js";
 import { soon } from "../parts/states.js";
 import { go, link } from "../router.js";
+import { advice } from "../views/advice.js";
 import { check } from "../views/check.js";
 import { compare } from "../views/compare.js";
 import { explain } from "../views/explain.js";
 
 const STEPS = new Map([
   ["check", ["Check the log", check]],
+  ["advice", ["Get advice", advice]],
   ["compare", ["Compare miners", compare]],
   ["explain", ["Explain", explain]],
 ]);
@@ -30,8 +32,8 @@ export async function logPage({ query, signal }, id, name = "check") {
 
   async function discard() {
     // Without the log's page, nothing would lead to them.
-    for (const evaluation of (await getAll("/v1/evaluations", { log_id: id })).items)
-      await remove(evaluation.url);
+    for (const jobs of ["evaluations", "advice"])
+      for (const job of (await getAll(`/v1/${jobs}`, { log_id: id })).items) await remove(job.url);
     await remove(url);
     go(link("/logs"));
   }
@@ -45,7 +47,7 @@ export async function logPage({ query, signal }, id, name = "check") {
           deleteButton(
             "Delete this log",
             `Delete “${title}”?`,
-            "Its comparisons go too. Studies of it stay.",
+            "Its advice and comparisons go too. Studies of it stay.",
             discard,
           ),
       ],

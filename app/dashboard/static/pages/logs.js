@@ -32,7 +32,7 @@ export async function logsPage({ query, signal }) {
   return [
     pageHead({
       title: "Your logs",
-      lead: "Drop in an event log to compare miners on it, see their models, and learn what holds them back.",
+      lead: "Drop in an event log to find the best miner and filter for it, compare miners, and learn what holds them back.",
     }),
     dropZone(signal),
     total > 0 &&

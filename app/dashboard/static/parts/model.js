@@ -7,8 +7,8 @@ import { chips } from "./controls.js";
 import { download } from "./download.js";
 import { later } from "./states.js";
 
-/** One of `models`, each with a `key`, a `name` and an `id`. `kept` stays in the URL when another is chosen. */
-export function modelViewer(models, query, kept) {
+/** One of `models`, each with a `key`, a `name`, an `id` and perhaps a `file` name. `kept` stays in the URL. */
+export function modelViewer(models, query, kept, title = "Their models") {
   const model = models.find(({ key }) => key === query.model) ?? models[0];
   const notation = query.notation === "petri" ? "petri" : "bpmn";
   const url = `/v1/models/${model.id}`;
@@ -21,19 +21,20 @@ export function modelViewer(models, query, kept) {
     later(picture(`${url}/picture${search({ notation })}`, model.name), "Drawing the model…"),
   );
   const files = [
-    download("SVG", `${url}/picture`, { notation }, `${model.id}.svg`),
+    download("SVG", `${url}/picture`, { notation }, `${model.file ?? model.id}.svg`),
     ["pnml", "bpmn", "ptml"].map((format) =>
-      download(format.toUpperCase(), `${url}/file`, { format }, `${model.id}.${format}`, { checked: true }),
+      download(format.toUpperCase(), `${url}/file`, { format }, `${model.file ?? model.id}.${format}`, { checked: true }),
     ),
   ];
   const controls = h(
     "div.filters",
-    chips(
-      "Model",
-      models.map(({ key, name }) => [key, name]),
-      model.key,
-      change("model"),
-    ),
+    models.length > 1 &&
+      chips(
+        "Model",
+        models.map(({ key, name }) => [key, name]),
+        model.key,
+        change("model"),
+      ),
     chips(
       "Notation",
       [
@@ -53,7 +54,7 @@ export function modelViewer(models, query, kept) {
       (chosen) => frame.classList.toggle("full", chosen === "full"),
     ),
   );
-  return [sectionHead("Their models", null, files), card(null, controls, frame)];
+  return [sectionHead(title, null, files), card(null, controls, frame)];
 }
 
 async function picture(url, name) {

@@ -62,19 +62,26 @@ function parameter(input) {
 
 /** Among a study's own. */
 export function featurePicker(spec) {
-  const options = Object.keys(spec.features).map((name) => ({
-    ...option(featureName(name, spec), catalogue.features.get(name)?.description, true),
-    read: () => name,
-  }));
-  return picker("Features", options);
+  const choice = (name) => [name, featureName(name, spec), catalogue.features.get(name)?.description, true];
+  return namePicker("Features", Object.keys(spec.features).map(choice));
+}
+
+/** Each choice is a name, its title, its meaning, and whether it is checked at first. */
+export function namePicker(legend, choices) {
+  return picker(
+    legend,
+    choices.map(([name, ...shown]) => ({ ...option(...shown), read: () => name })),
+  );
 }
 
 /** Only `generated` logs have a true process to be scored against. */
 export function metricPicker(chosen, { generated = false } = {}) {
   const offered = [...catalogue.metrics.values()].filter((metric) => generated || !metric.needs_process);
-  const options = offered.map(({ name, default: usual }) => ({
-    ...option(metricName(name), metricMeaning(name), chosen?.includes(name) ?? usual),
-    read: () => name,
-  }));
-  return picker("Metrics", options);
+  const choice = ({ name, default: usual }) => [
+    name,
+    metricName(name),
+    metricMeaning(name),
+    chosen?.includes(name) ?? usual,
+  ];
+  return namePicker("Metrics", offered.map(choice));
 }

@@ -13,7 +13,7 @@ const PAGE = 8;
 const SHOWN_STEPS = 30;
 
 export async function check({ log, query }) {
-  const next = h("a.button.primary", { href: link(`/logs/${log.id}/compare`) }, "Next: compare miners");
+  const next = h("a.button.primary", { href: link(`/logs/${log.id}/advice`) }, "Next: get advice");
   const variants = await variantsOf(log, offsetOf(query));
   return [
     log.reading && [
@@ -39,7 +39,7 @@ function reading(log) {
   async function replace(corrected) {
     // The earlier reading goes, unless something was run on it.
     const uses = await Promise.all(
-      ["evaluations", "studies"].map((jobs) => get(`/v1/${jobs}`, { log_id: log.id, limit: 0 })),
+      ["advice", "evaluations", "studies"].map((jobs) => get(`/v1/${jobs}`, { log_id: log.id, limit: 0 })),
     );
     if (corrected.id !== log.id && uses.every(({ total }) => !total)) await remove(log.url);
     go(link(`/logs/${corrected.id}`));

@@ -3,11 +3,11 @@ import { get } from "../api.js";
 import { level, waterfall } from "../charts/rows.js";
 import { toneLegend } from "../charts/scale.js";
 import { h } from "../dom.js";
-import { isZero, percent, signed } from "../format.js";
+import { listed, number, percent, signed } from "../format.js";
 import { card, sectionHead, table } from "../parts/blocks.js";
 import { figureDownloads, tableDownload } from "../parts/download.js";
 import { notes } from "../parts/states.js";
-import { causeTerm, featureName, featureTerm, lower, metricName } from "../words.js";
+import { causeTerm, featureName, featureTerm, lower, metricName, term } from "../words.js";
 import { byFeatures } from "./features.js";
 import { perMiner } from "./frame.js";
 
@@ -26,24 +26,29 @@ function byMasks(context, found, results) {
     if (!steps.length || result.empty == null) {
       return h(
         "p.muted",
-        "No game is complete for this miner. ",
+        "Some combinations lack this metric, so there are no shares. ",
+        result.best && [bestOf(result, metric, study.spec), " "],
         result.cause && ["On the log itself: ", causeTerm(result.cause)],
       );
     }
-    const [leader, change] = steps.reduce((a, b) => (Math.abs(b[1]) > Math.abs(a[1]) ? b : a));
-    const name = featureName(leader, study.spec);
-    const finding = isZero(change)
-      ? `None of these changes ${metric}.`
-      : ["The largest step: ", h("strong", lower(name)), ` (${signed(change)}).`];
     const bars = steps.map(([mask, change]) => ({ label: featureTerm(mask, study.spec), change }));
     const [start, end] = [["The log as it is", result.empty], level("Without all of them", result.masked)];
-    return [h("p.finding", finding), waterfall(filters.metric, start, bars, end)];
+    const columns = [
+      ["Clean-up", ([mask]) => featureName(mask, study.spec), "text"],
+      [term("Alone", "What it changes as the only one."), ([mask]) => signed(result.alone[mask]), "number"],
+      [term("Share", "Its Shapley value, as drawn above."), ([, share]) => signed(share), "number"],
+    ];
+    return [
+      h("p.finding", bestOf(result, metric, study.spec)),
+      waterfall(filters.metric, start, bars, end),
+      table("Each clean-up alone", columns, steps),
+    ];
   };
   const scored = found.score_on === "masked" ? "the cleaned log" : "the whole log";
   return [
     sectionHead(
       `What would cleaning the log do to ${metric}?`,
-      `Each bar is one clean-up's fair part of the change. The models are scored on ${scored}.`,
+      `A bar is a clean-up's share of the change with all of them, not what it does alone. The models are scored on ${scored}.`,
       tableDownload(study, "importance", filters),
       figureDownloads(study, "waterfall", filters),
     ),
@@ -51,6 +56,14 @@ function byMasks(context, found, results) {
     perMiner(context, results, chart),
     masksTable(found.masks, study.spec),
   ];
+}
+
+function bestOf({ best }, metric, spec) {
+  if (!best) return "The best combination is not known yet.";
+  const names = Object.keys(best.masks).map((mask) => lower(featureName(mask, spec)));
+  if (!names.length) return `No clean-up improves ${metric}.`;
+  const unsound = best.metrics.soundness === 0 && ", but not sound";
+  return ["Best: ", h("strong", listed(names)), ` (${number(best.value)}`, unsound, ")."];
 }
 
 function masksTable(masks, spec) {

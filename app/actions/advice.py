@@ -1,0 +1,17 @@
+"""Starting a search for advice."""
+
+from app.service import Service
+from app.storage.tables import JobRow
+from shaining.advice.request import AdviceRequest
+
+
+def start(service: Service, request: AdviceRequest, name: str | None, key: str | None) -> JobRow:
+    # A limit that is left out has another default than one that is given.
+    sent = service.attempt(key, "advice", request, name, sorted(request.limits.model_fields_set))
+    if job := service.earlier(sent):
+        return job
+    allowed, logs = service.limited(request).limits, service.logs([request.log_id])
+    resolved = request.resolved(service.workers.built(logs[request.log_id]))
+    resolved.limits = resolved.limits.within(allowed)
+    row = JobRow(type="advice", name=name, request=resolved.model_dump(mode="json"), total=resolved.trials)
+    return service.submit(row, sent, logs)

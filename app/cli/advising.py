@@ -1,0 +1,162 @@
+"""The command that says which miner, parameters and masks to use on a log."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Exit, Option
+
+from app.cli import options
+from app.cli.backends import backend_for
+from app.cli.folders import refuse_results, save_model
+from app.cli.options import AsJson, LogFile, Masks, Miners, Overrides, Overwrite, Quiet, Server, Workers
+from app.cli.terminal import bars, cell, note, print_json, print_table, say
+
+if TYPE_CHECKING:
+    from shaining.advice.answer import Advice, Candidate
+
+_SHOWN = 12
+
+
+@options.reads_a_log
+def advise(
+    log: LogFile,
+    miner: Miners = None,
+    mask: Masks = None,
+    weight: Annotated[list[str] | None, Option(metavar="METRIC=N", help="By default fscore=1.")] = None,
+    min_fitness: Annotated[float | None, Option(metavar="X", help="By default 0.9.")] = None,
+    min_fitting: Annotated[
+        float | None, Option(metavar="X", help="The least share of cases that must fit exactly.")
+    ] = None,
+    max_size: Annotated[int | None, Option(metavar="N", help="In nodes of the BPMN model.")] = None,
+    trials: Annotated[int | None, Option(metavar="N", help="How many settings to try.")] = None,
+    seed: Annotated[int | None, Option(metavar="N")] = None,
+    out: Annotated[
+        Path | None,
+        Option(
+            "--out", "-o", metavar="FOLDER", help="Write the model, the filtered log and the front there."
+        ),
+    ] = None,
+    overwrite: Overwrite = False,
+    overrides: Overrides = None,
+    server: Server = None,
+    workers: Workers = None,
+    as_json: AsJson = False,
+    quiet: Quiet = False,
+) -> None:
+    """Find the miner, parameters and filter that give the best model of a log."""
+    chosen = {
+        "miners": options.miners(miner),
+        "masks": options.masks(mask),
+        "weights": options.weights(weight),
+    }
+    numbers = {"min_fitness": min_fitness, "min_fitting": min_fitting, "max_size": max_size}
+    request = options.as_keywords(
+        options.request_of({}, overrides, **chosen, **numbers, trials=trials, seed=seed)
+    )
+    if out:
+        refuse_results(
+            out, *[] if overwrite else ["advice.json", "model.*", "front", "filtered-*", "removed-cases.csv"]
+        )
+    with backend_for(log, server, workers) as backend:
+        with bars(quiet) as progress:
+            advice = backend.advise(progress=progress, **request)
+        answer = {"log": backend.about, **advice.model_dump(mode="json", include=set(_fields()))}
+        if not as_json:
+            _print_advice(advice)
+        files = _write(backend, advice, answer, log, out) if out else []
+    if as_json:
+        print_json(answer | {"files": files})
+    elif out:
+        say(f"Wrote {len(files)} files to {out}.")
+    if not advice.best:
+        note("Error: No model meets the conditions.")
+        raise Exit(1)
+
+
+def _fields() -> list[str]:
+    from shaining.advice.answer import Advice
+
+    return list(Advice.model_fields)
+
+
+def _print_advice(advice: "Advice") -> None:
+    say(str(advice))
+    if advice.best:
+        say(advice.best.leaves_out)
+    if advice.floor is not None:
+        say(f"The most frequent variant alone, as a model, scores {cell(advice.floor)}.")
+    for line in advice.notes:
+        say(line)
+    say()
+    if advice.gain:
+        rows = ([c.description, cell(c.share, signed=True), cell(c.alone, signed=True)] for c in advice.gain)
+        print_table(["change", "share of the gain", "alone"], rows)
+    if advice.front:
+        names = "fitness", "precision", "size"
+        print_table(
+            ["Pareto front", "score", *names, "cases that fit", "activities"],
+            (
+                [f"{n}. {_flags(one)}", one.score, *map(one.metrics.get, names), *_shares(one)]
+                for n, one in _spread(advice.front)
+            ),
+        )
+        if len(advice.front) > _SHOWN:
+            say(f"These are {_SHOWN} of its {len(advice.front)} models. --json and --out give all.")
+    if advice.best:
+        say(f"To repeat it: shaining evaluate LOG {_flags(advice.best)}")
+
+
+def _spread(front: list["Candidate"]) -> list[tuple[int, "Candidate"]]:
+    """With their ranks: some from end to end, since neighbours differ little."""
+    last = len(front) - 1
+    return [(at + 1, front[at]) for at in sorted({round(last * n / (_SHOWN - 1)) for n in range(_SHOWN)})]
+
+
+def _shares(one: "Candidate") -> list[str]:
+    from shaining.advice.wording import percent
+
+    return [percent(share or 0) for share in (one.share_fitting, one.share_activities)]
+
+
+def _flags(one: "Candidate") -> str:
+    from shlex import join
+
+    miner = ":".join([one.miner, *(f"{name}={value}" for name, value in one.params.items())])
+    masks = ",".join(name if value is True else f"{name}={value}" for name, value in one.masks.items())
+    return join(["-m", miner, *(["--mask", masks] if masks else [])])
+
+
+def _write(backend: Any, advice: "Advice", answer: dict[str, Any], log: LogFile, out: Path) -> list[Path]:
+    import json
+
+    out.mkdir(parents=True, exist_ok=True)
+    for earlier in (
+        *out.glob("model.*"),
+        *out.glob("front/[0-9]*.*"),
+        *(out / name for name in _filtered_names(log)),
+    ):
+        earlier.unlink(missing_ok=True)
+    (files := [out / "advice.json"])[0].write_text(json.dumps(answer, indent=2), encoding="utf-8")
+    if advice.best:
+        files += save_model(backend.writer(advice.model()), out / "model", ("pnml", "bpmn", "ptml", "svg"))
+        if advice.best.masks:
+            files += _write_filtered(advice.best, log, out)
+    for number, one in enumerate(advice.front, 1):
+        files += save_model(backend.writer(advice.model(one)), out / "front" / str(number))
+    return files
+
+
+def _filtered_names(log: LogFile) -> list[str]:
+    return [f"filtered-{log.path.name}", "removed-cases.csv"]
+
+
+def _write_filtered(best: "Candidate", log: LogFile, out: Path) -> list[Path]:
+    import shaining
+    from shaining.files.csv_export import save_csv
+
+    filtered, removed = files = [out / name for name in _filtered_names(log)]
+    found = shaining.filter_log(log.path, best.masks, filtered, **log.options)
+    save_csv(found.removed, removed)
+    for line in found.notes:
+        note(line)
+    return files

@@ -1,0 +1,154 @@
+"""The command that explains what miners do on a log."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Option
+
+from app.cli import options
+from app.cli.backends import backend_for
+from app.cli.folders import file_stem, refuse_results, save_model, write_report
+from app.cli.options import (
+    AsJson,
+    LogFile,
+    Masks,
+    Metrics,
+    Miners,
+    Overrides,
+    Overwrite,
+    Quiet,
+    Server,
+    Workers,
+)
+from app.cli.terminal import bars, cell, fail_unless, print_json, print_table, say
+from shaining.errors import InputError
+
+if TYPE_CHECKING:
+    from shaining.analyses.explanation import Explanation, MetricExplanation
+    from shaining.specs.spec import StudySpec
+
+
+@options.reads_a_log
+def explain(
+    log: LogFile,
+    kind: Annotated[
+        Literal["masks", "features"],
+        Option(help="masks takes rare behaviour out of the log. features compares it with realistic logs."),
+    ] = "masks",
+    miner: Miners = None,
+    metric: Metrics = None,
+    mask: Masks = None,
+    feature: Annotated[
+        list[str] | None,
+        Option(
+            "--feature", "-f", metavar="NAME", help="The players. By default those of the study real-life."
+        ),
+    ] = None,
+    out: Annotated[
+        Path | None,
+        Option("--out", "-o", metavar="FOLDER", help="Write a report, its tables and the best models there."),
+    ] = None,
+    overwrite: Overwrite = False,
+    overrides: Overrides = None,
+    server: Server = None,
+    workers: Workers = None,
+    as_json: AsJson = False,
+    quiet: Quiet = False,
+) -> None:
+    """Find which characteristics of a log make miners do as they do on it."""
+    if feature and kind != "features":
+        raise InputError("--feature chooses the players of --kind features. Add that, or leave it out.")
+    if mask and kind != "masks":
+        raise InputError("--mask chooses the players of --kind masks. Leave one of them out.")
+    lists = {
+        "metrics": options.names(metric),
+        "features": options.names(feature),
+        "masks": options.masks(mask),
+    }
+    request = options.as_keywords(options.request_of({}, overrides, miners=options.miners(miner), **lists))
+    if out:
+        refuse_results(out, "run.json", mend="Choose another --out.")
+        refuse_results(out, *[] if overwrite else ["report.html"])
+    with backend_for(log, server, workers) as backend:
+        with bars(quiet) as progress:
+            study = backend.explain(kind=kind, progress=progress, **request)
+        found: Explanation = study.explanation
+        files = []
+        if out:
+            results = backend.results(study)
+            files = write_report(results, out, quiet) + _write_models(backend, results.study.spec, found, out)
+    if as_json:
+        print_json(
+            {"log": backend.about, **found.model_dump(), "log_id": backend.about["id"], "files": files}
+        )
+    else:
+        (_print_masks if kind == "masks" else _print_features)(found)
+        if files:
+            say(f"Report: {files[0]}")
+    fail_unless(any(value is not None for r in found.results for value in r.contributions.values()))
+
+
+def _write_models(backend: Any, spec: "StudySpec", found: "Explanation", out: Path) -> list[Path]:
+    """Each miner's model with its best masks, mined again."""
+    files = []
+    for earlier in out.glob("models/best-*"):
+        earlier.unlink()
+    for number, best in enumerate(found.best, 1):
+        if not (miner := spec.miners[spec.labels.index(best.miner)]).external:
+            request = {"miners": [miner], "masks": best.masks, "metrics": ["size"], "limits": spec.limits}
+            for _, write in backend.model_writers(backend.evaluate(progress=False, **request)):
+                files += save_model(write, out / "models" / f"best-{number}-{file_stem(best.miner)}")
+    return files
+
+
+def _by_miner(found: "Explanation") -> dict[str, list["MetricExplanation"]]:
+    return {r.miner: [own for own in found.results if own.miner == r.miner] for r in found.results}
+
+
+def _print_masks(found: "Explanation") -> None:
+    for label, own in _by_miner(found).items():
+        rows = [["on the log", *(result.cause or result.measured for result in own)]]
+        for mask in own[0].contributions:
+            rows.append([f"{mask} alone", *(cell(r.alone[mask], signed=True) for r in own)])
+            rows.append(["  its share", *(cell(r.contributions[mask], signed=True) for r in own)])
+        rows.append(["all removed", *(result.masked for result in own)])
+        rows += [["best combination", *best.metrics.values()] for best in found.best if best.miner == label]
+        print_table([label, *(result.metric for result in own)], rows)
+    for effect in found.masks:
+        extent = effect.dropped or f"That is {effect.events_removed:.1%} of the events."
+        say(f"{effect.mask}: {effect.description} {extent}")
+    say(
+        "'alone' is what a mask changes as the only one. 'its share' is its Shapley value: the shares add up "
+        f"to the change with all removed. Models are scored on the {found.score_on} log."
+    )
+    for best in found.best:
+        masks = " + ".join(best.masks) or "no mask"
+        unsound = " That model is not sound." * (best.metrics.get("soundness") == 0)
+        say(f"Best for {best.miner}: {masks}, with {best.metric} {cell(best.value)}.{unsound}")
+
+
+def _print_features(found: "Explanation") -> None:
+    from shaining.analyses.query import short_name
+
+    for label, own in _by_miner(found).items():
+        rows = [["on the log", *(result.cause or result.measured for result in own)]]
+        rows.append(["baseline", *(result.empty for result in own)])
+        for player in dict.fromkeys(player for result in own for player in result.contributions):
+            shares = (
+                cell(r.contributions.get(player), signed=True) + "?" * (player in r.unclear) for r in own
+            )
+            rows.append([short_name(player), *shares])
+        rows.append(["expected", *(result.expected_cause or result.expected for result in own)])
+        rows.append(["90 % from", *(result.low for result in own)])
+        rows.append(["90 % to", *(result.high for result in own)])
+        rows.append(["rest", *(cell(result.rest, signed=True) for result in own)])
+        print_table([label, *(result.metric for result in own)], rows)
+    for one in found.features:
+        status = "" if one.status == "explained" else f" ({one.status.replace('_', ' ')})"
+        say(f"{short_name(one.feature)}: {one.feature} = {cell(one.value)}{status}")
+    say(
+        "The signed values add up from the baseline to what is expected of logs like this one, and the "
+        "rest to the value on the log. A ? marks one whose sign is unclear."
+    )
+    for line in found.notes:
+        say(line)

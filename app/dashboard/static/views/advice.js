@@ -1,0 +1,190 @@
+// Which miner, settings and filter to use on one log.
+import { get, getAll, post, remove } from "../api.js";
+import { frontChart } from "../charts/front.js";
+import { waterfall, level } from "../charts/rows.js";
+import { fill, h } from "../dom.js";
+import { capital, count, integer, moment, number, percent, signed } from "../format.js";
+import { card, facts, sectionHead, table } from "../parts/blocks.js";
+import { deleteButton, field, form, numberInput, select, submitButton } from "../parts/controls.js";
+import { download, saveJson } from "../parts/download.js";
+import { filteredLog } from "../parts/filtered.js";
+import { jobPanel, unfinished } from "../parts/job.js";
+import { modelViewer } from "../parts/model.js";
+import { namePicker } from "../parts/pickers.js";
+import { mistake, notes } from "../parts/states.js";
+import { go, link, varied } from "../router.js";
+import { catalogue, metricTerm, minerName, term } from "../words.js";
+
+export async function advice({ log, query, signal }) {
+  const { items: runs } = await get("/v1/advice", { log_id: log.id });
+  const at = (run) => link(`/logs/${log.id}/advice`, { run });
+  const id = query.run ?? runs[0]?.id;
+  if (!id || id === "new")
+    return [
+      sectionHead(
+        "Which miner, settings and filter give the best model?",
+        "Some hundred are tried, and every model is scored on the whole log. The sound one with the highest F-score wins.",
+      ),
+      await chooser(log, at),
+    ];
+
+  const run = await get(`/v1/advice/${encodeURIComponent(id)}`);
+  const answer = h("section.card.answer", { "aria-live": "polite" });
+  let shown;
+  const show = (now) => now.sentence !== shown && ((shown = now.sentence), fill(answer, headline(now)));
+  show(run);
+  const earlier = select(
+    runs.map((one) => [one.id, `${moment(one.created_at)}: ${one.sentence ?? one.status}`]),
+    id,
+    { id: "run", onchange: (event) => go(at(event.target.value)) },
+  );
+  return [
+    sectionHead(
+      "What to use on this log",
+      null,
+      download("JSON", run.url, {}, `${log.title}-advice.json`),
+      h("a.button.small", { href: at("new") }, "Set other conditions"),
+    ),
+    answer,
+    jobPanel(run, signal, show),
+    !unfinished(run) && run.front.length > 0 && details(log, run, query),
+    h(
+      "div.row.end",
+      runs.length > 1 && field("Advice for this log", earlier),
+      deleteButton("Delete this advice", "Delete this advice?", "Its models go too.", () =>
+        remove(run.url).then(() => go(at(null))),
+      ),
+    ),
+  ];
+}
+
+async function chooser(log, at) {
+  const { items: known } = await getAll("/v1/masks");
+  const miners = namePicker(
+    "Miners",
+    [...catalogue.miners.values()].map((one) => [one.name, minerName(one.name), one.description, one.advised]),
+  );
+  const masks = namePicker(
+    "Filters",
+    known.map(({ name, description }) => [name, capital(name.replaceAll("_", " ")), `Such as: ${description}`, true]),
+  );
+  const fitness = numberInput(0.9, { min: 0, max: 1, required: true });
+  const fitting = numberInput(null, { min: 0, max: 100 });
+  const size = numberInput(null, { min: 1, step: 1 });
+  const complaint = h("div");
+  async function submit() {
+    const run = await post("/v1/advice", {
+      log_id: log.id,
+      miners: miners.read(),
+      masks: masks.read(),
+      min_fitness: fitness.valueAsNumber,
+      min_fitting: (fitting.valueAsNumber || 0) / 100,
+      max_size: size.valueAsNumber || null,
+    });
+    go(at(run.id));
+  }
+  const content = [
+    h(
+      "div.row",
+      field("Least fitness", fitness, "From 0 to 1."),
+      field("Cases that must fit, in %", fitting, "Optional."),
+      field("Most nodes", size, "Optional."),
+    ),
+    h("details", h("summary", "Miners and filters to try"), h("div.stack", miners.element, masks.element)),
+    complaint,
+    h("div.row", submitButton("Get advice")),
+  ];
+  return card(
+    null,
+    form(submit, (error) => fill(complaint, mistake(error.message)), content),
+  );
+}
+
+function headline({ sentence, best, floor, status, n_trials: trials, notes: remarks }) {
+  const alone = floor != null && ` The most frequent variant alone, as a model, scores ${number(floor)}.`;
+  return [
+    best && status !== "succeeded" && h("div.above", "The best so far"),
+    h("h3", sentence ?? "No model has been scored yet."),
+    best && h("p", best.leaves_out),
+    status === "succeeded" && h("p.muted", `From ${count(trials, "trial")}.`, alone),
+    notes(remarks),
+  ];
+}
+
+function details(log, run, query) {
+  const others = run.front.filter((one) => one.description !== run.best?.description);
+  const choices = [run.best, ...others].filter(Boolean);
+  const chosen = choices[query.choice] ?? choices[0];
+  const href = (one) => varied({ run: run.id, choice: choices.indexOf(one) || null });
+  const request = { log_id: log.id, miners: [{ name: chosen.miner, params: chosen.params }], masks: chosen.masks };
+  const model = { key: "chosen", name: chosen.description, id: chosen.model_id, file: `${log.title}-model` };
+  return [
+    modelViewer([model], query, { run: run.id }, chosen === run.best ? "The model" : chosen.description),
+    sectionHead(
+      "Or choose another",
+      `No other model${run.best ? " that meets the conditions" : ""} beats one of these on fitness, precision and size at once. A larger dot is a larger model.`,
+    ),
+    front(choices, chosen, href),
+    run.gain.length > 0 && gain(run),
+    leftOut(chosen),
+    Object.keys(chosen.masks).length > 0 &&
+      card("The filtered log, with your own data", filteredLog({ logId: log.id, masks: chosen.masks })),
+    h(
+      "div.row",
+      h(
+        "button.button.small",
+        { onclick: () => saveJson(request, `${log.title}-evaluation.json`) },
+        "Save as a request",
+      ),
+      h("small.muted", "POST /v1/evaluations with it gives this model again."),
+    ),
+  ];
+}
+
+function front(choices, chosen, href) {
+  const point = (one) => ({ ...one.metrics, tip: one.description, href: href(one), chosen: one === chosen });
+  const name = (one) => {
+    const attributes = { href: href(one), id: `choice-${choices.indexOf(one)}`, "aria-current": one === chosen && "true" };
+    return h("a", attributes, one === chosen ? h("strong", one.description) : one.description);
+  };
+  const columns = [
+    ["Setting", name, "text"],
+    ...["fscore", "fitness", "precision", "size"].map((metric) => [
+      metricTerm(metric),
+      (one) => number(one.metrics[metric]),
+      "number",
+    ]),
+    [term("Cases", "Those that fit the model exactly."), (one) => percent(one.share_fitting), "number"],
+    [term("Activities", "Those that the model has."), (one) => percent(one.share_activities), "number"],
+  ];
+  return h("section.card.front", frontChart(choices.map(point)), table("Pareto front", columns, choices));
+}
+
+function gain({ gain: changes, best, default: start }) {
+  const shared = changes.every(({ share }) => share != null);
+  const steps = changes.map(({ description, share }) => ({ label: capital(description), change: share }));
+  const columns = [
+    ["Change", (one) => capital(one.description), "text"],
+    [term("Share", "Its Shapley value. The shares add up to the gain."), (one) => signed(one.share), "number"],
+    [term("Alone", "What it does as the only change."), (one) => signed(one.alone), "number"],
+  ];
+  return card(
+    "What each change adds to the score",
+    shared && waterfall("fscore", ["The miner's defaults", start.score], steps, level("As advised", best.score)),
+    table("Changes", columns, changes),
+  );
+}
+
+function leftOut(one) {
+  const missing = one.missing_activities;
+  return card(
+    "What the model leaves out",
+    facts([
+      ["Cases that deviate from it", percent(1 - one.share_fitting)],
+      ["Cases that the miner did not get", percent(1 - one.share_cases_mined)],
+      ["Events that the miner did not get", percent(1 - one.share_events_mined)],
+      ["Activities that it lacks", integer(missing.length)],
+    ]),
+    missing.length > 0 && h("p.muted", missing.map((name) => `“${name}”`).join(", ")),
+  );
+}

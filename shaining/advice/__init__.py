@@ -1,0 +1,1 @@
+"""Advice for one log: a search over miners, their parameters and masks."""

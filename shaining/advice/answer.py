@@ -1,0 +1,111 @@
+"""Advice, as the library returns it and the service stores it."""
+
+from html import escape
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from shaining.advice.trials import Setting
+from shaining.errors import InputError
+from shaining.metrics import Cause
+from shaining.specs.parts import Value
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_SHOWN = ["description", "share", "alone", "score", "fitness", "precision", "size", "share_fitting"]
+
+
+class Candidate(Setting):
+    """A setting, and how its model does on the whole log."""
+
+    description: str = Field(examples=["Split Miner with eta 0.8 on the 20 most frequent variants"])
+    score: float | None = Field(description="As in an evaluation. By default it is the F-score.")
+    metrics: dict[str, float | None]
+    causes: dict[str, Cause] = Field(description="Why each null metric is absent.")
+    model_id: str | None
+    log_id: str = Field(description="The masked log, which the miner got.")
+    share_fitting: float | None = Field(description="Of the cases: those that the model replays exactly.")
+    share_activities: float | None = Field(description="Of the log's activities: those that the model has.")
+    missing_activities: list[str] = Field(description="The others, the most frequent first.")
+    share_cases_mined: float = Field(description="Of the cases: those that the masks keep.")
+    share_events_mined: float
+    leaves_out: str = Field(description="These shares in words.")
+
+
+class Change(BaseModel):
+    """One way in which `best` differs from `default`."""
+
+    kind: Literal["parameter", "mask"]
+    name: str
+    value: Value
+    description: str = Field(examples=["eta 0.8, from 0.4"])
+    share: float | None = Field(
+        description="Its Shapley value of the score. The shares add up from `default` to `best`. Null if "
+        "some combination of the changes has no score."
+    )
+    alone: float | None = Field(description="What it does to the score as the only change.")
+    metrics: dict[str, float | None] = Field(description="Its Shapley value of each metric.")
+
+
+class Advice(BaseModel):
+    """While the search runs, it is the best so far, without `default` and `gain`."""
+
+    model_config = ConfigDict(json_schema_serialization_defaults_required=True)
+
+    sentence: str | None = Field(
+        None,
+        examples=["Split Miner with eta 0.8 on the 20 most frequent variants: F-score 0.95, from 0.41."],
+    )
+    best: Candidate | None = Field(None, description="Null if no model meets the conditions.")
+    front: list[Candidate] = Field(
+        [],
+        description="The Pareto front of fitness, precision and size, the highest score first. It is among "
+        "the models that meet the conditions, or if there are none, among all sound ones that were scored.",
+    )
+    default: Candidate | None = Field(None, description="The miner of `best` at its defaults, with no mask.")
+    gain: list[Change] = []
+    floor: float | None = Field(None, description="The score of the most frequent variant alone, as a model.")
+    floor_metrics: dict[str, float | None] = {}
+    n_trials: int = Field(0, description="Those of the search. `gain` may take some more.")
+    unscored: dict[str, int] = Field({}, description="How many of them have no score, by the reason.")
+    notes: list[str] = []
+
+    @property
+    def candidates(self) -> list[Candidate]:
+        return [one for one in (self.best, *self.front, self.default) if one]
+
+    def chosen(self, candidate: Candidate | None = None) -> Candidate:
+        """The one given, or else `best`. Raises `InputError` if that has no model."""
+        if not (one := candidate or self.best) or not one.model_id:
+            raise InputError(f"There is no such model. {self}")
+        return one
+
+    def front_frame(self) -> "pd.DataFrame":
+        """A row per item of `front`, with a column for each metric."""
+        import pandas as pd
+
+        rows = [
+            {"description": None, **one.metrics, **one.model_dump(exclude={"metrics"})} for one in self.front
+        ]
+        return pd.DataFrame(rows)
+
+    def gain_frame(self) -> "pd.DataFrame":
+        """A row per change, with its share of each metric."""
+        import pandas as pd
+
+        return pd.DataFrame([one.model_dump(exclude={"metrics"}) | one.metrics for one in self.gain])
+
+    def _repr_html_(self) -> str:
+        sentences = [*([self.best.leaves_out] if self.best else []), *self.notes]
+        tables = (frame.filter(_SHOWN).round(3) for frame in (self.gain_frame(), self.front_frame()))
+        return "".join(
+            [
+                f"<p><b>{escape(str(self))}</b></p>",
+                *(f"<p>{escape(sentence)}</p>" for sentence in sentences),
+                *(table.to_html(max_rows=20) for table in tables if len(table)),
+            ]
+        )
+
+    def __str__(self) -> str:
+        return self.sentence or "No model has been scored yet."

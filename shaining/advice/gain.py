@@ -1,0 +1,61 @@
+"""What each change of a setting contributes: a game whose players are the changes from the defaults."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from shaining.advice.answer import Change
+from shaining.advice.standings import Standings
+from shaining.advice.trials import Outcome, Setting
+from shaining.advice.wording import describe_change
+from shaining.games.shapley import shapley_values
+from shaining.miners import MINERS
+from shaining.numerics.arrays import or_none
+
+MOST_CHANGES = 7
+
+
+def subsets(setting: Setting) -> list[Setting]:
+    """The setting with each of the `_subsets` of its changes: none first, and all last."""
+    params, masks = list(setting.changed_params.items()), list(setting.masks.items())
+    return [
+        Setting(
+            miner=setting.miner,
+            params=MINERS[setting.miner].complete(dict(c for at, c in enumerate(params) if bits >> at & 1)),
+            masks=dict(c for at, c in enumerate(masks, len(params)) if bits >> at & 1),
+        )
+        for bits in _subsets(setting.n_changes)
+    ]
+
+
+def _subsets(n_changes: int) -> list[int]:
+    """Bit `i` stands for change `i`. Of too many changes, only each alone is tried."""
+    if n_changes <= MOST_CHANGES:
+        return list(range(1 << n_changes))
+    return [0, *(1 << at for at in range(n_changes)), (1 << n_changes) - 1]
+
+
+def gain(outcomes: Sequence[Outcome], standings: Standings, metrics: Sequence[str]) -> list[Change]:
+    """From the outcomes of the `subsets` of a setting. The largest share comes first."""
+    setting, values = outcomes[-1].setting, [outcome.metrics for outcome in outcomes]
+    if not setting.n_changes:
+        return []
+    scores = standings.scores(values)
+    games = np.array([scores, *([one.get(name) for one in values] for name in metrics)], float)
+    is_whole = setting.n_changes <= MOST_CHANGES
+    shares = shapley_values(games) if is_whole else np.full((len(games), setting.n_changes), np.nan)
+    players = [("parameter", *one) for one in setting.changed_params.items()]
+    players += [("mask", *one) for one in setting.masks.items()]
+    changes = [
+        Change(
+            kind=kind,
+            name=name,
+            value=value,
+            description=describe_change(setting, name, is_mask=kind == "mask"),
+            share=or_none(shares[0, at]),
+            alone=or_none(scores[_subsets(setting.n_changes).index(1 << at)] - scores[0]),
+            metrics=dict(zip(metrics, map(or_none, shares[1:, at]), strict=True)),
+        )
+        for at, (kind, name, value) in enumerate(players)
+    ]
+    return sorted(changes, key=lambda change: -(change.share or 0))

@@ -1,0 +1,116 @@
+"""What advice is asked for."""
+
+from collections.abc import Mapping
+from typing import Self
+
+import numpy as np
+from pydantic import Field
+
+from shaining.errors import InputError
+from shaining.execution import Limits
+from shaining.limits import MAX_ADVICE_TRIALS, MAX_MINERS
+from shaining.logs import Log
+from shaining.logs.masks import MASKS, MaskChoice, Threshold, resolve_masks
+from shaining.measuring.choices import MinerChoice
+from shaining.measuring.scoring import Weights, check_weights
+from shaining.metrics import METRICS, Metric
+from shaining.miners import MINERS
+from shaining.specs.parts import MinerSpec
+from shaining.specs.validation import Id, Strict
+
+ADVISED_MINERS = ("split", "inductive-infrequent", "inductive", "ilp")
+# These follow from the model and the log alone, so equal models are scored once.
+MODEL_METRICS = ("fitness", "precision", "fscore", "size", "cfc", "soundness")
+
+FITTING = Metric("share_fitting", "shaining.metrics.fitness:share_fitting")
+
+# By default a search takes about this much work: trials times the work of one.
+_DEFAULT_WORK, _WORK_OF_ANY_TRIAL = 200_000_000, 150_000
+_FEWEST_TRIALS, _MOST_TRIALS = 160, 800
+# With more activities, one ILP model can take half a minute.
+_MOST_ACTIVITIES_FOR_ILP = 100
+_LEAST_SECONDS, _WORK_PER_SECOND = 5, 1_000_000
+_DEFAULT_STATES = 2_000_000
+
+
+class AdviceRequest(Strict):
+    """Only `log_id` is required."""
+
+    log_id: Id
+    miners: list[MinerChoice] | None = Field(
+        None, max_length=MAX_MINERS, description="Their parameters are searched, except those that are given."
+    )
+    masks: MaskChoice | None = Field(
+        None, description="Those that may be used, by default all. A threshold that is given is not searched."
+    )
+    weights: Weights | None = Field(None, description="Per metric. By default only `fscore` counts.")
+    min_fitness: float = Field(0.9, ge=0, le=1)
+    min_fitting: float = Field(0, ge=0, le=1, description="The least share of cases that must fit the model.")
+    max_size: int | None = Field(None, ge=1, le=10**9, description="In nodes of the BPMN model.")
+    trials: int | None = Field(
+        None, ge=1, le=MAX_ADVICE_TRIALS, description="How many settings the search tries."
+    )
+    seed: int = Field(0, ge=0, lt=2**32)
+    limits: Limits = Field(
+        Limits(), description="Of one trial. `seconds` and `states` have lower defaults here than elsewhere."
+    )
+
+    def resolved(self, log: Log) -> Self:
+        """With every default filled in, as it is stored. Raises `InputError`."""
+        if not log.n_events:
+            raise InputError("The log has no events, so there is nothing to mine. Check how it was read.")
+        weights = {"fscore": 1.0} if self.weights is None else self.weights
+        check_weights(weights, [metric.name for metric in METRICS])
+        work = len(log.events) * len(log.activities)
+        limits = {"seconds": max(_LEAST_SECONDS, work // _WORK_PER_SECOND), "states": _DEFAULT_STATES}
+        too_slow = ["ilp"] * (len(log.activities) > _MOST_ACTIVITIES_FOR_ILP)
+        update = {
+            "miners": [miner for miner in self.miner_specs() if self.miners or miner.name not in too_slow],
+            "masks": {name: True if fixed is None else fixed for name, fixed in self.thresholds().items()},
+            "weights": {name: weight for name, weight in weights.items() if weight},
+            "trials": self.trials or _default_trials(log),
+            "limits": Limits(**limits | self.limits.model_dump(exclude_unset=True)),
+        }
+        return self.model_copy(update=update)
+
+    @property
+    def metrics(self) -> list[str]:
+        return [*MODEL_METRICS, *(name for name in self.weights or {} if name not in MODEL_METRICS)]
+
+    def miner_specs(self) -> list[MinerSpec]:
+        """Each with only the parameters that were given."""
+        given = ADVISED_MINERS if self.miners is None else self.miners
+        specs = [MinerSpec(name=MINERS[one].name) if isinstance(one, str) else one for one in given]
+        if not specs:
+            raise InputError("Name at least one miner, or leave 'miners' out.")
+        for spec in specs:
+            if spec.external:
+                raise InputError("Advice cannot wait for an external miner. Leave it out.")
+            MINERS[spec.name].complete(spec.params)
+        return specs
+
+    def thresholds(self) -> dict[str, Threshold | None]:
+        """Of each mask that may be used: the one that was given, if any."""
+        choice = list(MASKS) if self.masks is None else self.masks
+        fixed = [name for name in choice if isinstance(choice, Mapping) and choice[name] is not True]
+        return {name: value if name in fixed else None for name, value in resolve_masks(choice).items()}
+
+    def shortfall(self, metrics: Mapping[str, float | None]) -> float:
+        """How far these values are from the conditions: 0 if they meet them. An absent value passes."""
+
+        def value(name: str, absent: float) -> float:
+            return absent if (found := metrics.get(name)) is None else found
+
+        gaps = [
+            1 - value("soundness", 1),
+            self.min_fitness - value("fitness", 1),
+            self.min_fitting - value(FITTING.name, 1),
+            1 - self.max_size / max(value("size", 1), 1) if self.max_size else 0,
+        ]
+        return float(np.round(gaps, 12).clip(0).sum())
+
+
+def _default_trials(log: Log) -> int:
+    """Alignments take most of a trial's time, which grows with the variants' events and with the model."""
+    work = _WORK_OF_ANY_TRIAL + len(log.events) * len(log.activities) ** 0.5
+    return int(np.clip(round(_DEFAULT_WORK / work, -1), _FEWEST_TRIALS, _MOST_TRIALS))

@@ -1,0 +1,70 @@
+"""The values that a search may give each parameter and each mask."""
+
+from collections.abc import Iterable
+from math import isfinite
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from shaining.advice.request import AdviceRequest
+from shaining.logs import Log
+from shaining.logs.masks import MASKS, Masks, Threshold
+from shaining.miners import MINERS, Parameter
+from shaining.specs.parts import Value
+
+# More would be hard to explain, and each doubles the trials that share out the gain.
+MOST_MASKS = 3
+
+_STEPS = 20
+_COUNTS = [*range(1, 11), 12, 15, 20, 25, 30, 40, 50, 60, 80, 100, 150, 200, 300, 500, 1000, 2000, 5000]
+_SHARES = [0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.05, 0.075, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7]
+# Round thresholds, from the mildest to the strictest.
+_THRESHOLDS: dict[str | None, Iterable[Threshold]] = {
+    "variant_count": _COUNTS,
+    "top_variants": _COUNTS[::-1],
+    "fence": [3.0, 1.5, 1.0, 0.5, 0.0],
+    None: [True],
+}
+
+
+class Space(NamedTuple):
+    """Values are in order. No two thresholds of a mask remove the same, and none removes nothing or all."""
+
+    params: dict[str, dict[str, list[Value]]]  # by miner and parameter
+    masks: dict[str, list[Threshold]]
+
+    @classmethod
+    def of(cls, request: AdviceRequest, log: Log) -> Self:
+        params: dict[str, dict[str, list[Value]]] = {}
+        for spec in request.miner_specs():
+            miner, own = MINERS[spec.name], params.setdefault(spec.name, {})
+            for name, value in miner.complete(spec.params).items():
+                values = [value] if name in spec.params else _values_of(miner.parameters[name])
+                own[name] = own.get(name, []) + [one for one in values if one not in own.get(name, [])]
+        masks, thresholds = Masks(log), {}
+        for name, fixed in request.thresholds().items():
+            wanted = _THRESHOLDS.get(MASKS[name].threshold, _SHARES) if fixed is None else [fixed]
+            thresholds[name] = _effective(masks, name, wanted)
+        return cls(params, {name: own for name, own in thresholds.items() if own})
+
+
+def _values_of(parameter: Parameter) -> list[Value]:
+    """Equal steps from end to end, and the default. A parameter of whole numbers gets whole numbers."""
+    default, reach = parameter.default, 4 * (abs(parameter.default) or 1)
+    low = parameter.low if isfinite(parameter.low) else default - reach
+    high = parameter.high if isfinite(parameter.high) else default + reach
+    is_wide = low > 0 and high / low >= 1000
+    steps = (np.geomspace if is_wide else np.linspace)(low, high, _STEPS + 1)
+    is_whole = isinstance(default, int) and high - low > 1
+    values = (round(step) if is_whole else float(f"{step:.3g}") for step in steps.round(12).tolist())
+    return sorted({default, *(value for value in values if low <= value <= high)})
+
+
+def _effective(masks: Masks, name: str, thresholds: Iterable[Threshold]) -> list[Threshold]:
+    """A stricter threshold keeps a part of what a milder one keeps, so their counts tell them apart."""
+    by_count: dict[int, Threshold] = {}
+    for threshold in thresholds:
+        variants, events = masks.kept({name: threshold})
+        if events.any() and not (variants.all() and events.all()):
+            by_count.setdefault(int(variants.sum() + events.sum()), threshold)
+    return list(by_count.values())

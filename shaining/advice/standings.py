@@ -1,0 +1,54 @@
+"""Which trials meet the conditions, which is the best, and which are on the Pareto front."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from shaining.advice.request import FITTING, AdviceRequest
+from shaining.advice.trials import Outcome
+from shaining.measuring.scoring import table_of, unbeaten, weighted_scores
+from shaining.numerics.arrays import Floats
+
+FRONT_METRICS = ("fitness", "precision", "size")
+_PENALTY, _PENALTY_PER_SHORTFALL = 0.05, 2
+
+
+class Standings:
+    """They do not depend on the order of the outcomes."""
+
+    def __init__(self, request: AdviceRequest, outcomes: Iterable[Outcome]) -> None:
+        self._weights = request.weights or {}
+        needed = {*FRONT_METRICS, FITTING.name, "soundness", *self._weights}
+        complete = (one for one in outcomes if all(isinstance(one.values.get(n), float) for n in needed))
+        sound = [one for one in complete if one.values["soundness"]]
+        eligible = [one for one in sound if not request.shortfall(one.metrics)]
+        shown = eligible or sound
+        self._among = table_of([one.metrics for one in shown], list(self._weights))
+        order = zip(self.scores([one.metrics for one in shown]).tolist(), shown, strict=True)
+        self.ranked = [one for _, one in sorted(order, key=lambda pair: (-pair[0], *_simplicity(pair[1])))]
+        self.best = self.ranked[0] if eligible else None
+
+    def scores(self, metrics: Sequence[Mapping[str, float | None]]) -> Floats:
+        return weighted_scores(table_of(metrics, list(self._weights)), self._weights, self._among)
+
+    @cached_property
+    def front(self) -> list[Outcome]:
+        """Of equal points, the best ranked."""
+        values = table_of([one.metrics for one in self.ranked], FRONT_METRICS).round(12)
+        firsts = np.sort(np.unique(values, axis=0, return_index=True)[1])
+        return [self.ranked[at] for at in firsts[unbeaten(values[firsts], FRONT_METRICS)]]
+
+
+def merits(request: AdviceRequest, outcomes: Sequence[Outcome]) -> Floats:
+    """What steers the search: the score, less a penalty for missing the conditions, so that near misses help."""
+    weights, metrics = request.weights or {}, [outcome.metrics for outcome in outcomes]
+    values, shortfalls = table_of(metrics, list(weights)), np.array(list(map(request.shortfall, metrics)))
+    penalties = np.where(shortfalls > 0, _PENALTY + _PENALTY_PER_SHORTFALL * shortfalls, 0)
+    return np.nan_to_num(weighted_scores(values, weights, values), nan=-1) - penalties
+
+
+def _simplicity(outcome: Outcome) -> tuple[float, int, int, int, str]:
+    """The smaller model, then the fewer changes, then the more of the log, then the rounder numbers."""
+    setting, size = outcome.setting, outcome.metrics["size"] or 0
+    return size, setting.n_changes, -outcome.n_events, len(setting.key), setting.key

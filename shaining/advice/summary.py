@@ -1,0 +1,111 @@
+"""From the outcomes of a search to its advice."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from shaining.advice import wording
+from shaining.advice.answer import Advice, Candidate
+from shaining.advice.gain import MOST_CHANGES, gain
+from shaining.advice.request import FITTING, AdviceRequest
+from shaining.advice.standings import Standings
+from shaining.advice.trials import Outcome
+from shaining.logs import Log
+from shaining.metrics import Cause
+from shaining.models import Model
+from shaining.numerics.arrays import or_none
+
+_FEW_FIT = 0.5
+
+
+class Findings(NamedTuple):
+    standings: Standings
+    searched: list[Outcome]
+    game: list[Outcome]  # of each subset of the best's changes, once the search has ended
+    floor: Mapping[str, float | None]
+    given_up: list[str]
+    ended: bool
+
+
+def summarise(request: AdviceRequest, log: Log, models: Mapping[str, Model], findings: Findings) -> Advice:
+    standings, names = findings.standings, request.metrics
+    frequencies = np.bincount(log.events, np.repeat(log.counts, log.lengths))
+    activities = [log.activities[at] for at in np.argsort(-frequencies, kind="stable")]
+
+    def candidate(outcome: Outcome) -> Candidate:
+        metrics, model = outcome.metrics, models.get(outcome.model_id or "")
+        labels = set(model.labels if model else activities)
+        missing, cases = [name for name in activities if name not in labels], outcome.n_cases / log.n_cases
+        fitting = metrics.get(FITTING.name)
+        # Without a model, the cause of the first metric is that of all.
+        absent = outcome.causes.get("size", Cause.NOT_MEASURED)
+        return Candidate(
+            **outcome.setting.model_dump(),
+            description=wording.describe(outcome.setting),
+            score=or_none(standings.scores([metrics])[0]),
+            metrics={name: metrics.get(name) for name in names},
+            causes={name: outcome.causes.get(name, absent) for name in names if metrics.get(name) is None},
+            model_id=outcome.model_id,
+            log_id=outcome.log_id,
+            share_fitting=fitting,
+            share_activities=1 - len(missing) / len(activities) if model else None,
+            missing_activities=missing,
+            share_cases_mined=cases,
+            share_events_mined=outcome.n_events / log.n_events,
+            leaves_out=wording.leaves_out(fitting, missing, len(activities), cases) if model else "",
+        )
+
+    advice = Advice(
+        best=standings.best and candidate(standings.best),
+        front=list(map(candidate, standings.front)),
+        default=candidate(findings.game[0]) if findings.game else None,
+        gain=gain(findings.game, standings, names) if findings.game else [],
+        floor=or_none(standings.scores([findings.floor])[0]),
+        floor_metrics=dict(findings.floor),
+        n_trials=len(findings.searched),
+        unscored=dict(sorted(Counter(filter(None, map(_why_unscored, findings.searched))).items())),
+    )
+    if advice.best:
+        advice.sentence = wording.recommendation(advice.best, advice.default, request.weights or {})
+    elif findings.ended:
+        advice.sentence = wording.no_recommendation(request, advice.n_trials)
+    advice.notes = list(_notes(request, advice, findings))
+    return advice
+
+
+def _why_unscored(outcome: Outcome) -> str | None:
+    if not outcome.n_events:
+        return "no_events"
+    if causes := outcome.causes:
+        return next(iter(causes.values())).value
+    return (
+        None if FITTING.name in outcome.values else "too_large" if outcome.values["soundness"] else "unsound"
+    )
+
+
+def _notes(request: AdviceRequest, advice: Advice, findings: Findings) -> Iterator[str]:
+    best, floor = advice.best, advice.floor
+    if best and best.score is not None and floor is not None and best.score < floor:
+        yield "The most frequent variant alone scores higher, as the score rewards leaving behaviour out."
+    if best and (best.share_fitting or 0) < _FEW_FIT:
+        yield (
+            "Most cases deviate from this model, and precision counts a case only up to its first deviation. "
+            "Set min_fitting to ask for a model that more of them fit."
+        )
+    if causes := sorted({c.value for one in findings.game for c in one.causes.values()}):
+        yield f"A metric has no shares where a combination of the changes lacks it ({', '.join(causes)})."
+    elif any(not one.n_events for one in findings.game):
+        yield "Some combinations of the changes leave no events, so the gain has no shares."
+    if len(advice.gain) > MOST_CHANGES:
+        yield f"With more than {MOST_CHANGES} changes, only the effect of each alone is measured."
+    if n_late := advice.unscored.get(Cause.TIMEOUT):
+        yield (
+            f"{n_late:,} of the trials passed the limit of {request.limits.seconds:g} s (limits.seconds). "
+            "With more time, or on another machine, the answer may differ."
+        )
+    for miner in sorted({one.setting.miner for one in findings.searched if one.error}):
+        errors = sorted(one.error for one in findings.searched if one.error and one.setting.miner == miner)
+        fate = "was given up after failing" if miner in findings.given_up else "failed"
+        yield f"{miner} {fate} in {len(errors):,} of its trials. {errors[0]}"

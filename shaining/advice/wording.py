@@ -1,0 +1,98 @@
+"""Advice in sentences."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from shaining.advice.answer import Candidate
+from shaining.advice.request import AdviceRequest
+from shaining.advice.trials import Setting
+from shaining.logs.masks import MASKS, top_variants
+from shaining.miners import MINERS
+from shaining.models.labels import some
+from shaining.specs.parts import Value
+
+_MINERS = {
+    "split": "Split Miner",
+    "inductive": "Inductive Miner",
+    "inductive-infrequent": "Inductive Miner infrequent",
+    "ilp": "ILP Miner",
+    "heuristics": "Heuristics Miner",
+    "alpha": "Alpha Miner",
+}
+_METRICS = {"fscore": "F-score", "cfc": "complexity", "exec_time": "run time"}
+
+
+def describe(setting: Setting) -> str:
+    """Such as "Split Miner with eta 0.8 on the 20 most frequent variants"."""
+    params = _joined(f"{name} {_value(value)}" for name, value in setting.changed_params.items())
+    k = setting.masks.get("top_variants")
+    removed = [MASKS[name].describe(value) for name, value in setting.masks.items() if name != "top_variants"]
+    log = top_variants(k) if k else "the log" if removed else "the whole log"
+    without = " and".join(f" without {phrase}" for phrase in removed)
+    return f"{_MINERS.get(setting.miner, setting.miner)}{params and ' with '}{params} on {log}{without}"
+
+
+def describe_change(setting: Setting, name: str, is_mask: bool) -> str:
+    if not is_mask:
+        default = MINERS[setting.miner].complete({}).get(name)
+        return f"{name} {_value(setting.params[name])}" + f", from {_value(default)}" * (default is not None)
+    value = setting.masks[name]
+    return (
+        f"only {top_variants(value)}" if name == "top_variants" else f"without {MASKS[name].describe(value)}"
+    )
+
+
+def recommendation(best: Candidate, default: Candidate | None, weights: Mapping[str, float]) -> str:
+    parts = []
+    for name in weights:
+        before = default.metrics[name] if default and default.key != best.key else None
+        now, then = _told_apart(best.metrics[name], before)
+        parts.append(f"{_METRICS.get(name, name)} {now}" + f", from {then}" * (before is not None))
+    return f"{best.description}: {'; '.join(parts)}."
+
+
+def no_recommendation(request: AdviceRequest, n_trials: int) -> str:
+    conditions = [
+        "is sound",
+        *[f"has a fitness of at least {request.min_fitness:g}"] * bool(request.min_fitness),
+        *[f"fits at least {percent(request.min_fitting)} of the cases"] * bool(request.min_fitting),
+        *[f"has at most {request.max_size} nodes"] * bool(request.max_size),
+    ]
+    return f"No trial of {n_trials:,} gave a model that {_joined(conditions)}."
+
+
+def leaves_out(fitting: float | None, missing: Sequence[str], n_activities: int, cases_mined: float) -> str:
+    sentences = [f"It is mined from {percent(cases_mined)} of the cases."] * (cases_mined < 1)
+    if fitting is not None:
+        sentences.append(
+            f"It fits {percent(fitting)} of all cases exactly." if fitting < 1 else "It fits every case."
+        )
+    lacks = f"It lacks {len(missing):,} of the {n_activities:,} activities: {some(missing)}."
+    return " ".join([*sentences, lacks if missing else "It has every activity."])
+
+
+def percent(share: float) -> str:
+    """A share that is not quite none or all never reads as if it were."""
+    return "under 1 %" if 0 < share < 0.005 else "over 99 %" if 0.995 <= share < 1 else f"{100 * share:.0f} %"
+
+
+def number(value: float | None, digits: int = 2) -> str:
+    """A value below 1 never reads as 1."""
+    if value is None:
+        return ""
+    if value == int(value):
+        return f"{value:,.0f}"
+    return f"{min(value, 1 - 10**-digits) if value < 1 else value:.{digits}f}"
+
+
+def _told_apart(one: float | None, other: float | None) -> tuple[str, str]:
+    digits = next((n for n in (2, 3, 4) if number(one, n) != number(other, n)), 2)
+    return number(one, digits), number(other, digits)
+
+
+def _value(value: Value | None) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def _joined(phrases: Iterable[str]) -> str:
+    *most, last = [*phrases] or [""]
+    return f"{', '.join(most)} and {last}" if most else last

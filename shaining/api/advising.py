@@ -1,0 +1,58 @@
+"""Advice for one log, without a server."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import PrivateAttr
+
+from shaining.advice.answer import Advice, Candidate
+from shaining.advice.request import AdviceRequest
+from shaining.advice.search import Search
+from shaining.api.own_parts import by_name
+from shaining.api.session import Workers, session
+from shaining.logs import Log
+from shaining.logs.masks import masked
+from shaining.logs.reading import read_log
+from shaining.models import Model
+from shaining.progress import Reporting
+from shaining.specs.validation import parse
+
+
+class Advised(Advice):
+    """Advice with its models and masked logs."""
+
+    _log: Log = PrivateAttr()
+    _models: dict[str | None, Model] = PrivateAttr()
+
+    def model(self, candidate: Candidate | None = None) -> Model:
+        """Of an item of `front`, or of `best`."""
+        return self._models[self.chosen(candidate).model_id]
+
+    def log(self, candidate: Candidate | None = None) -> Log:
+        """The masked log of an item of `front`, or of `best`."""
+        return masked(self.chosen(candidate).masks, self._log)
+
+
+def advise(
+    log: Any,
+    miners: Sequence[Any] | None = None,
+    *,
+    workers: Workers = None,
+    progress: Reporting = True,
+    **options: Any,
+) -> Advised:
+    """Search for the miner, parameters and masks whose model does best on this log.
+
+    `options` are `masks`, `weights`, `min_fitness`, `min_fitting`, `max_size`, `trials`, `seed` and `limits`.
+    A function for `progress` gets steps whose `advice` is the best so far.
+    """
+    log = read_log(log)
+    request = parse(AdviceRequest, by_name({"miners": miners, **options}) | {"log_id": log.id})
+    search = Search(request.resolved(log), log)
+    with session(workers, progress) as running:
+        for step in search.run(running.batch):
+            running.report(step)
+    advised = Advised(**dict(search.advice()))
+    shown = (one.model_id for one in advised.candidates if one.model_id)
+    advised._log, advised._models = log, {model_id: search.models[model_id] for model_id in shown}
+    return advised

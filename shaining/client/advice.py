@@ -1,0 +1,23 @@
+"""Advice on a server."""
+
+from shaining.advice.answer import Advice, Candidate
+from shaining.advice.request import AdviceRequest
+from shaining.client.connection import segment
+from shaining.client.jobs import Job
+from shaining.client.uploads import RemoteLog, RemoteModel
+
+
+class RemoteAdvice(Job, Advice):
+    """As the result of `shaining.advise`. While the job runs, `refresh` gets the best so far."""
+
+    request: AdviceRequest
+
+    def model(self, candidate: Candidate | None = None) -> RemoteModel:
+        """Of an item of `front`, or of `best`."""
+        path = f"/v1/models/{segment(self.chosen(candidate).model_id or '')}"
+        return RemoteModel.of(self._connection, self._connection.get(path))
+
+    def log(self, candidate: Candidate | None = None) -> RemoteLog:
+        """The masked log of an item of `front`, or of `best`."""
+        path = f"/v1/logs/{segment(self.chosen(candidate).log_id)}"
+        return RemoteLog.of(self._connection, self._connection.get(path))

@@ -1,0 +1,3 @@
+from tests.library.conftest import quiet
+
+__all__ = ["quiet"]

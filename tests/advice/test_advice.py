@@ -1,0 +1,219 @@
+import time
+from itertools import permutations, product
+
+import numpy as np
+import pytest
+
+import shaining
+from shaining import InputError, Log, Miner, Parameter
+from shaining.advice.request import AdviceRequest
+from shaining.advice.search import Search
+from shaining.advice.space import Space
+from shaining.advice.trials import Setting
+from shaining.advice.wording import describe, number
+from shaining.execution import Batch, LocalExecutor
+from shaining.miners import MINERS
+from shaining.models import Net, Transition
+from tests import definitions
+from tests.logs.plain_masks import masked
+
+TRACES = ["abcde"] * 40 + ["acbde"] * 25 + ["abbcde"] * 9 + ["abde"] * 6 + ["abcdxe"] * 3 + ["abc"] * 2
+TRACES += ["eabcd", "abcdbcde", "aydcbe", "badce", "abcdeabcde", "ade"]
+LOG = Log.from_traces(TRACES)
+
+
+@pytest.fixture(scope="module")
+def advice(quiet):
+    return shaining.advise(LOG, trials=90, **quiet)
+
+
+def repeated(candidate, quiet, params=None, masks=None):
+    miner = {"name": candidate.miner, "params": candidate.params if params is None else params}
+    return shaining.evaluate(LOG, [miner], masks=candidate.masks if masks is None else masks, **quiet).iloc[0]
+
+
+def sequence(steps):
+    moves = tuple(Transition(step, ((at, 1),), ((at + 1, 1),)) for at, step in enumerate(steps))
+    return Net(len(steps) + 1, moves, ((0, 1),), ((len(steps), 1),))
+
+
+def test_an_evaluation_repeats_each_recommendation(advice, quiet):
+    assert len(advice.front) > 2
+    for candidate in advice.candidates:
+        row = repeated(candidate, quiet)
+        assert {name: row[name] for name in candidate.metrics} == candidate.metrics
+        assert row["model"].id == candidate.model_id == advice.model(candidate).id
+        left = Log.from_traces(masked(TRACES, candidate.masks))
+        assert advice.log(candidate) == left and candidate.log_id == left.id
+        assert candidate.share_cases_mined == left.n_cases / len(TRACES)
+
+
+def test_models_are_scored_on_the_whole_log_by_the_plain_definitions(advice):
+    for candidate in advice.front:
+        net = advice.model(candidate).net
+        assert candidate.metrics["fitness"] == pytest.approx(definitions.fitness(net, LOG))
+        assert candidate.metrics["precision"] == pytest.approx(definitions.precision(net, LOG))
+        fitting = [definitions.alignment_cost(net, tuple(trace)) == 0 for trace in TRACES]
+        assert candidate.share_fitting == pytest.approx(np.mean(fitting))
+        labels = {transition.label for transition in net.transitions}
+        assert set(candidate.missing_activities) == set(LOG.activities) - labels
+        assert candidate.share_activities == pytest.approx(len(labels - {None}) / 7)
+    assert any(candidate.missing_activities for candidate in advice.front)
+
+
+def test_the_floor_is_the_f_score_of_the_most_frequent_variant(advice):
+    fitness, precision = (
+        score(sequence("abcde"), LOG) for score in (definitions.fitness, definitions.precision)
+    )
+    assert advice.floor == pytest.approx(2 * fitness * precision / (fitness + precision))
+
+
+def test_the_gain_is_the_mean_over_all_orders_of_the_changes(quiet):
+    miners = [{"name": "inductive-infrequent", "params": {"noise": 0.05}}]
+    found = shaining.advise(LOG, miners, masks={"rare_activities": 0.05, "rare_variants": 2}, **quiet)
+    best = found.best
+
+    def score(changes):
+        params = {c.name: c.value for c in changes if c.kind == "parameter"}
+        return repeated(best, quiet, params, {c.name: c.value for c in changes if c.kind == "mask"})["fscore"]
+
+    assert len(found.gain) >= 2
+    for change in found.gain:
+        before = [order[: order.index(change)] for order in permutations(found.gain)]
+        assert change.share == pytest.approx(np.mean([score([*s, change]) - score(s) for s in before]))
+        assert change.alone == pytest.approx(score([change]) - score([]))
+    assert sum(c.share for c in found.gain) == pytest.approx(best.score - found.default.score)
+    assert sum(c.metrics["size"] for c in found.gain) == best.metrics["size"] - found.default.metrics["size"]
+    assert found.sentence == f"{best.description}: F-score {best.score:.2f}, from {score([]):.2f}."
+
+
+@pytest.mark.parametrize("conditions", [{}, {"min_fitness": 0.98}, {"max_size": 8}, {"min_fitting": 0.9}])
+def test_a_small_space_gives_what_trying_all_of_it_gives(quiet, conditions):
+    found = shaining.advise(LOG, ["inductive"], masks=["top_variants", "repeats"], **conditions, **quiet)
+    points = set()
+    for k, repeats in product(range(1, 13), (False, True)):
+        row = shaining.evaluate(
+            LOG, ["inductive"], masks={"top_variants": k, "repeats": repeats}, **quiet
+        ).iloc[0]
+        fitting = (
+            np.mean(
+                [
+                    definitions.alignment_cost(row["model"].net, tuple(t)) == 0
+                    for t in set(TRACES)
+                    for _ in range(TRACES.count(t))
+                ]
+            )
+            if "min_fitting" in conditions
+            else 1
+        )
+        if (
+            row["fitness"] >= conditions.get("min_fitness", 0.9)
+            and row["size"] <= conditions.get("max_size", 99)
+            and fitting >= conditions.get("min_fitting", 0)
+        ):
+            points.add((row["fscore"], row["fitness"], row["precision"], -row["size"]))
+    assert (found.best.score, -found.best.metrics["size"]) == pytest.approx(max((p[0], p[3]) for p in points))
+    front = {p[1:] for p in points if not any(q != p and min(np.subtract(q, p)[1:]) >= 0 for q in points)}
+    assert {(c.metrics["fitness"], c.metrics["precision"], -c.metrics["size"]) for c in found.front} == front
+
+
+def test_weights_change_what_is_sought(advice, quiet):
+    small = shaining.advise(LOG, weights={"size": 1}, trials=60, **quiet)
+    assert small.best.metrics["size"] < advice.best.metrics["size"]
+    assert f": size {small.best.metrics['size']:g}, from " in small.sentence
+
+
+def test_conditions_that_no_model_meets_give_no_recommendation(quiet):
+    found = shaining.advise(LOG, ["split"], masks=[], min_fitness=1, trials=8, **quiet)
+    assert found.best is None and not found.gain and found.front
+    assert found.sentence == "No trial of 8 gave a model that is sound and has a fitness of at least 1."
+    with pytest.raises(InputError, match="No trial"):
+        found.model()
+
+
+def test_a_seed_gives_one_answer_on_any_workers_and_after_any_interruption(advice, quiet):
+    request, results = AdviceRequest(log_id=LOG.id, trials=90).resolved(LOG), []
+    for step in Search(request, LOG).run(Batch(quiet["workers"])):
+        results += [step.result] * bool(step.result)
+        if len(results) == 70:
+            assert step.advice.best and not step.advice.gain
+            break
+    resumed = Search(request, LOG, results)
+    with LocalExecutor(2) as executor:
+        steps = [
+            step for step in resumed.run(Batch(executor)) if step.stage == "trying settings" and step.result
+        ]
+    assert len(steps) == 20
+    assert resumed.advice().model_dump() == advice.model_dump()
+
+
+def prefix(log, length):
+    """The start of the most frequent variant. It hangs for one length."""
+    if length == 1:
+        time.sleep(600)
+    return sequence(max(log.variants(), key=lambda pair: pair[1])[0][:length])
+
+
+def test_a_plug_in_has_its_parameters_searched_and_a_slow_trial_is_cut_off(quiet):
+    miner = Miner("prefix", prefix, parameters={"length": Parameter(2, low=1, high=9)})
+    try:
+        found = shaining.advise(LOG, [miner], masks=[], min_fitness=0, limits={"seconds": 1}, **quiet)
+    finally:
+        MINERS.unregister("prefix")
+    assert found.best.params == {"length": 5}
+    assert (found.n_trials, found.unscored) == (9, {"timeout": 1})
+    assert any("passed the limit of 1 s" in note for note in found.notes)
+
+
+def test_a_miner_that_only_fails_is_given_up(quiet):
+    def failing(log):
+        raise ValueError("no model today")
+
+    try:
+        found = shaining.advise(LOG, [failing, "inductive"], trials=60, **quiet)
+    finally:
+        MINERS.unregister("failing")
+    assert found.best.miner == "inductive" and 4 <= found.unscored["miner_error"] < 10
+    assert any("failing was given up" in note and "no model today" in note for note in found.notes)
+
+
+def test_no_two_thresholds_remove_the_same():
+    space = Space.of(AdviceRequest(log_id="x").resolved(LOG), LOG)
+    assert space.params["split"]["eta"][:3] == [0, 0.05, 0.1]
+    for name, thresholds in space.masks.items():
+        left = [Log.from_traces(masked(TRACES, {name: one})) for one in thresholds]
+        assert len({LOG, *left}) == len(left) + 1 and all(log.n_events for log in left)
+        assert sorted(left, key=lambda log: -log.n_events) == left
+
+
+def test_settings_and_numbers_read_as_an_analyst_says_them():
+    setting = Setting(miner="split", params={"epsilon": 0.1, "eta": 0.8}, masks={"top_variants": 20})
+    assert describe(setting) == "Split Miner with eta 0.8 on the 20 most frequent variants"
+    assert [number(value) for value in (0.954, 0.9996, 1.0, 31.0)] == ["0.95", "0.99", "1", "31"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"masks": ["top"]}, "Unknown mask"),
+        ({"miners": []}, "at least one miner"),
+        ({"miners": [{"name": "x", "external": True}]}, "external"),
+        ({"miners": [{"name": "split", "params": {"eta": 2}}]}, "from 0 to 1"),
+        ({"weights": {"fitnes": 1}}, "Did you mean 'fitness'"),
+        ({"weights": {"fitness": 0}}, "above 0"),
+        ({"trials": 10**6}, "trials"),
+    ],
+)
+def test_a_mistake_is_named(quiet, options, message):
+    with pytest.raises(InputError, match=message):
+        shaining.advise(LOG, **options, **quiet)
+
+
+def test_masks_that_leave_nothing_are_refused_in_an_evaluation(quiet):
+    with pytest.raises(InputError, match="leave no events"):
+        shaining.evaluate(LOG, masks={"rare_variants": 100}, **quiet)
+
+
+def test_receipt_gets_a_far_better_model_than_its_defaults_give(shared, quiet):
+    found = shaining.advise(shared / "logs/real/receipt.xes.gz", trials=100, **quiet)
+    assert found.best.score > 0.96 > found.floor

@@ -1,0 +1,36 @@
+import json
+import re
+from pathlib import Path
+
+from shaining import read_log, read_model
+
+QUICK = "log.csv -m split,inductive --trials 25"
+
+
+def test_the_answer_comes_first_and_its_command_repeats_it(shaining, server):
+    said = shaining(f"advise {QUICK} -o out --server", server.url)
+    advice = json.loads(Path("out/advice.json").read_text())
+    assert said.out.splitlines()[0] == advice["sentence"]
+    (flags,) = re.findall(r"shaining evaluate LOG (.*)", said.out)
+    (again,) = shaining(f"evaluate log.csv {flags} --json --server", server.url).json["results"]
+    assert again["metrics"].items() >= advice["best"]["metrics"].items()
+    (scored,) = shaining("evaluate log.csv --model out/model.bpmn --json --server", server.url).json[
+        "results"
+    ]
+    assert scored["metrics"]["fscore"] == advice["best"]["metrics"]["fscore"]
+    assert read_log("out/filtered-log.csv").id == advice["best"]["log_id"]
+    assert len(list(Path("out/front").glob("*.pnml"))) == len(advice["front"])
+    assert shaining(f"advise {QUICK} -o out").status == 2
+    assert shaining(f"advise {QUICK} --json --workers 1").json == advice | {"files": []}
+
+
+def test_conditions_that_nothing_meets_fail(shaining, server):
+    said = shaining(f"advise {QUICK} --max-size 1 --server", server.url)
+    assert said.status == 1 and "has at most 1 nodes" in said.out
+
+
+def test_explain_names_the_best_masks_and_writes_their_model(shaining, server):
+    line = "explain log.csv -m inductive --metric fscore --mask top_variants=2,repeats -o why --server"
+    said = shaining(line, server.url).out
+    assert "top_variants alone" in said and "Best for inductive: top_variants," in said
+    assert read_model("why/models/best-1-inductive.ptml").labels == list("abcd")
