@@ -13,5 +13,5 @@ def start(service: Service, request: AdviceRequest, name: str | None, key: str |
     allowed, logs = service.limited(request).limits, service.logs([request.log_id])
     resolved = request.resolved(service.workers.built(logs[request.log_id]))
     resolved.limits = resolved.limits.within(allowed)
-    row = JobRow(type="advice", name=name, request=resolved.model_dump(mode="json"), total=resolved.trials)
+    row = JobRow(type="advice", name=name, request=resolved.model_dump(mode="json"))
     return service.submit(row, sent, logs)

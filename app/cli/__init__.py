@@ -6,7 +6,17 @@ import warnings
 import typer
 
 import shaining
-from app.cli import advising, catalogue, explaining, filtering, joining, operating, showing, single_log, studies
+from app.cli import (
+    advising,
+    catalogue,
+    explaining,
+    filtering,
+    joining,
+    operating,
+    showing,
+    single_log,
+    studies,
+)
 from app.cli.terminal import note
 from app.errors import StartupError
 from shaining.errors import InputError

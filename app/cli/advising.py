@@ -21,6 +21,7 @@ _SHOWN = 12
 def advise(
     log: LogFile,
     miner: Miners = None,
+    command: options.Commands = None,
     mask: Masks = None,
     weight: Annotated[list[str] | None, Option(metavar="METRIC=N", help="By default fscore=1.")] = None,
     min_fitness: Annotated[float | None, Option(metavar="X", help="By default 0.9.")] = None,
@@ -53,6 +54,7 @@ def advise(
     request = options.as_keywords(
         options.request_of({}, overrides, **chosen, **numbers, trials=trials, seed=seed)
     )
+    request = options.with_programs(request, options.programs(command, server))
     if out:
         refuse_results(
             out, *[] if overwrite else ["advice.json", "model.*", "front", "filtered-*", "removed-cases.csv"]
@@ -126,7 +128,7 @@ def _flags(one: "Candidate") -> str:
     return join(["-m", miner, *(["--mask", masks] if masks else [])])
 
 
-def _write(backend: Any, advice: "Advice", answer: dict[str, Any], log: LogFile, out: Path) -> list[Path]:
+def _write(backend: Any, advice: Any, answer: dict[str, Any], log: LogFile, out: Path) -> list[Path]:
     import json
 
     out.mkdir(parents=True, exist_ok=True)
@@ -142,7 +144,7 @@ def _write(backend: Any, advice: "Advice", answer: dict[str, Any], log: LogFile,
         if advice.best.masks:
             files += _write_filtered(advice.best, log, out)
     for number, one in enumerate(advice.front, 1):
-        files += save_model(backend.writer(advice.model(one)), out / "front" / str(number))
+        files += save_model(backend.writer(advice.model(one)), out / "front" / str(number), quiet=True)
     return files
 
 
@@ -155,7 +157,8 @@ def _write_filtered(best: "Candidate", log: LogFile, out: Path) -> list[Path]:
     from shaining.files.csv_export import save_csv
 
     filtered, removed = files = [out / name for name in _filtered_names(log)]
-    found = shaining.filter_log(log.path, best.masks, filtered, **log.options)
+    reading: dict[str, Any] = log.options
+    found = shaining.filter_log(log.path, best.masks, filtered, **reading)
     save_csv(found.removed, removed)
     for line in found.notes:
         note(line)

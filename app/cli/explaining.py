@@ -36,6 +36,7 @@ def explain(
         Option(help="masks takes rare behaviour out of the log. features compares it with realistic logs."),
     ] = "masks",
     miner: Miners = None,
+    command: options.Commands = None,
     metric: Metrics = None,
     mask: Masks = None,
     feature: Annotated[
@@ -66,6 +67,7 @@ def explain(
         "masks": options.masks(mask),
     }
     request = options.as_keywords(options.request_of({}, overrides, miners=options.miners(miner), **lists))
+    request = options.with_programs(request, options.programs(command, server))
     if out:
         refuse_results(out, "run.json", mend="Choose another --out.")
         refuse_results(out, *[] if overwrite else ["report.html"])

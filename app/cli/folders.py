@@ -36,7 +36,9 @@ def file_stem(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9._-]+", "_", name)[:100]
 
 
-def save_model(write: Writer, stem: Path, formats: Sequence[str] = ("pnml", "bpmn", "ptml")) -> list[Path]:
+def save_model(
+    write: Writer, stem: Path, formats: Sequence[str] = ("pnml", "bpmn", "ptml"), quiet: bool = False
+) -> list[Path]:
     """In each of the formats that can hold it."""
     stem.parent.mkdir(parents=True, exist_ok=True)
     written = []
@@ -47,7 +49,7 @@ def save_model(write: Writer, stem: Path, formats: Sequence[str] = ("pnml", "bpm
             written.append(path)
         except InputError as error:
             path.unlink(missing_ok=True)  # an earlier run's file would pass for this model's
-            if format != "ptml":  # which only trees have
+            if format != "ptml" and not quiet:  # only trees have a PTML
                 note(f"{path.name}: {error}")
     return written
 

@@ -45,6 +45,8 @@ def cell(value: Any, signed: bool = False) -> str:
     if not isinstance(value, int | float):
         return str(value)
     value = round(value, 12)  # what rounding leaves of a zero
+    if 0.999 < value < 1:  # a fitness of 1 is a promise, which 0.9996 does not keep
+        value = 0.999
     sign = "+" if signed and value else ""
     whole = abs(value) >= 1000 or value == int(value)
     return format(value, sign + ("z,.0f" if whole else ".3f" if abs(value) >= 0.001 else ".1g"))

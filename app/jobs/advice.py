@@ -11,8 +11,8 @@ from app.storage.logs import drop_unused, find_model, hold_logs, store_model
 from app.storage.tables import JobRow, ScoreRow
 from shaining.advice.answer import Advice
 from shaining.advice.request import AdviceRequest
-from shaining.advice.search import Result, Search
-from shaining.advice.trials import Outcome
+from shaining.advice.search import Search
+from shaining.advice.trials import Outcome, Result
 from shaining.logs import Log
 from shaining.logs.masks import Masks
 from shaining.models import Model

@@ -6,10 +6,9 @@ import numpy as np
 
 from shaining.advice.answer import Change
 from shaining.advice.standings import Standings
-from shaining.advice.trials import Outcome, Setting
+from shaining.advice.trials import Outcome, Setting, defaults_of
 from shaining.advice.wording import describe_change
 from shaining.games.shapley import shapley_values
-from shaining.miners import MINERS
 from shaining.numerics.arrays import or_none
 
 MOST_CHANGES = 7
@@ -18,10 +17,11 @@ MOST_CHANGES = 7
 def subsets(setting: Setting) -> list[Setting]:
     """The setting with each of the `_subsets` of its changes: none first, and all last."""
     params, masks = list(setting.changed_params.items()), list(setting.masks.items())
+    unchanged = setting.params | defaults_of(setting.miner)
     return [
         Setting(
             miner=setting.miner,
-            params=MINERS[setting.miner].complete(dict(c for at, c in enumerate(params) if bits >> at & 1)),
+            params=unchanged | dict(c for at, c in enumerate(params) if bits >> at & 1),
             masks=dict(c for at, c in enumerate(masks, len(params)) if bits >> at & 1),
         )
         for bits in _subsets(setting.n_changes)

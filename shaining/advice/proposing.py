@@ -7,8 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 from shaining.advice.request import AdviceRequest
 from shaining.advice.space import MOST_MASKS, Space
 from shaining.advice.standings import merits
-from shaining.advice.trials import Outcome, Setting
-from shaining.miners import MINERS
+from shaining.advice.trials import Outcome, Setting, defaults_of
 
 One = TypeVar("One")
 
@@ -125,9 +124,9 @@ def _neighbours(space: Space, setting: Setting) -> Iterator[Setting]:
 
 def _start(space: Space, miner: str) -> dict[str, Any]:
     """The defaults, unless the request fixes other values."""
-    defaults = MINERS[miner].complete({})
+    defaults = defaults_of(miner)
     own = space.params[miner].items()
-    return {name: defaults[name] if defaults.get(name) in values else values[0] for name, values in own}
+    return {name: defaults[name] if defaults.get(name, ...) in values else values[0] for name, values in own}
 
 
 def _spread(values: list[One], n: int) -> list[One]:

@@ -83,10 +83,15 @@ class AdviceRequest(Strict):
         specs = [MinerSpec(name=MINERS[one].name) if isinstance(one, str) else one for one in given]
         if not specs:
             raise InputError("Name at least one miner, or leave 'miners' out.")
+        keys: dict[str, set[str]] = {}
         for spec in specs:
             if spec.external:
                 raise InputError("Advice cannot wait for an external miner. Leave it out.")
-            MINERS[spec.name].complete(spec.params)
+            own = set(MINERS[spec.name].complete(spec.params))
+            if keys.setdefault(spec.name, own) != own:
+                raise InputError(
+                    f"The entries of {spec.name!r} set different keywords. Give each the same ones."
+                )
         return specs
 
     def thresholds(self) -> dict[str, Threshold | None]:

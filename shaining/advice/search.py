@@ -10,10 +10,10 @@ from shaining.advice.answer import Advice
 from shaining.advice.gain import subsets
 from shaining.advice.proposing import Rated, first_round, next_round, rate, round_size
 from shaining.advice.request import FITTING, AdviceRequest
-from shaining.advice.space import Space
+from shaining.advice.space import Space, parameter_values, thresholds_on
 from shaining.advice.standings import Standings
 from shaining.advice.summary import Findings, summarise
-from shaining.advice.trials import Outcome, Setting, floor_trial, run_trial
+from shaining.advice.trials import Outcome, Result, Setting, floor_trial, trial_task
 from shaining.execution import Batch, Task, Worker, calling
 from shaining.logs import Log
 from shaining.measuring.trials import measure
@@ -23,8 +23,6 @@ from shaining.registry import load
 
 # A miner is given up after this many trials past a limit, or this many errors without any model.
 _MOST_FAILURES = 4
-
-Result = tuple[Outcome, Model | None]
 
 
 class Step(NamedTuple):
@@ -63,12 +61,12 @@ class Search:
     def run(self, batch: Batch) -> Iterator[Step]:
         yield self._searching()
         tasks: list[Task[Any]] = [
-            calling(partial(Space.of, self.request, self.log)),
+            calling(partial(thresholds_on, self.log, self.request.thresholds())),
             partial(measure, floor_trial(self.request, self.log)),
         ]
-        space, floor = batch.map(tasks, ordered=True)
+        thresholds, floor = batch.map(tasks, ordered=True)
         self._floor = floor.metrics
-        yield from self._search(space, batch)
+        yield from self._search(Space(parameter_values(self.request), thresholds), batch)
         yield from self._share_gain(batch)
         self._ended = True
 
@@ -123,7 +121,7 @@ class Search:
         return summarise(self.request, self.log, self.models, findings)
 
     def _task(self, setting: Setting, thorough: bool) -> Task[Result]:
-        return partial(run_trial, self.request, self.log, setting, thorough, dict(self._scored))
+        return trial_task(self.request, self.log, setting, thorough, dict(self._scored))
 
     def _record(self, outcome: Outcome, model: Model | None) -> None:
         (self._thorough if outcome.thorough else self._searched)[outcome.setting.key] = outcome

@@ -1,8 +1,8 @@
 """The values that a search may give each parameter and each mask."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from math import isfinite
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,19 +33,25 @@ class Space(NamedTuple):
     params: dict[str, dict[str, list[Value]]]  # by miner and parameter
     masks: dict[str, list[Threshold]]
 
-    @classmethod
-    def of(cls, request: AdviceRequest, log: Log) -> Self:
-        params: dict[str, dict[str, list[Value]]] = {}
-        for spec in request.miner_specs():
-            miner, own = MINERS[spec.name], params.setdefault(spec.name, {})
-            for name, value in miner.complete(spec.params).items():
-                values = [value] if name in spec.params else _values_of(miner.parameters[name])
-                own[name] = own.get(name, []) + [one for one in values if one not in own.get(name, [])]
-        masks, thresholds = Masks(log), {}
-        for name, fixed in request.thresholds().items():
-            wanted = _THRESHOLDS.get(MASKS[name].threshold, _SHARES) if fixed is None else [fixed]
-            thresholds[name] = _effective(masks, name, wanted)
-        return cls(params, {name: own for name, own in thresholds.items() if own})
+
+def parameter_values(request: AdviceRequest) -> dict[str, dict[str, list[Value]]]:
+    """Entries of one miner add up."""
+    params: dict[str, dict[str, list[Value]]] = {}
+    for spec in request.miner_specs():
+        miner, own = MINERS[spec.name], params.setdefault(spec.name, {})
+        for name, value in miner.complete(spec.params).items():
+            values = [value] if name in spec.params else _values_of(miner.parameters[name])
+            own[name] = own.get(name, []) + [one for one in values if one not in own.get(name, [])]
+    return params
+
+
+def thresholds_on(log: Log, given: Mapping[str, Threshold | None]) -> dict[str, list[Threshold]]:
+    """Of each mask that does something to this log. None stands for any threshold."""
+    masks, thresholds = Masks(log), {}
+    for name, fixed in given.items():
+        wanted = _THRESHOLDS.get(MASKS[name].threshold, _SHARES) if fixed is None else [fixed]
+        thresholds[name] = _effective(masks, name, wanted)
+    return {name: own for name, own in thresholds.items() if own}
 
 
 def _values_of(parameter: Parameter) -> list[Value]:

@@ -41,7 +41,7 @@ class Standings:
 
 
 def merits(request: AdviceRequest, outcomes: Sequence[Outcome]) -> Floats:
-    """What steers the search: the score, less a penalty for missing the conditions, so that near misses help."""
+    """What steers the search: the score, less a penalty that grows with the shortfall."""
     weights, metrics = request.weights or {}, [outcome.metrics for outcome in outcomes]
     values, shortfalls = table_of(metrics, list(weights)), np.array(list(map(request.shortfall, metrics)))
     penalties = np.where(shortfalls > 0, _PENALTY + _PENALTY_PER_SHORTFALL * shortfalls, 0)

@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 from pydantic import BaseModel, Field
 
 from shaining.advice.request import FITTING, MODEL_METRICS, AdviceRequest
-from shaining.execution import Worker
+from shaining.execution import Task, Worker
 from shaining.logs import Log
 from shaining.logs.masks import Masks, Threshold, masked
 from shaining.measuring.trials import Measurement, Trial, measure
@@ -19,6 +19,10 @@ from shaining.specs.parts import Value
 
 # Models that have been scored, by id.
 Scored = Mapping[str, Mapping[str, float | Cause]]
+
+
+def defaults_of(miner: str) -> dict[str, Value]:
+    return {name: parameter.default for name, parameter in MINERS[miner].parameters.items()}
 
 
 class Setting(BaseModel):
@@ -34,8 +38,9 @@ class Setting(BaseModel):
 
     @property
     def changed_params(self) -> dict[str, Value]:
-        defaults = MINERS[self.miner].complete({})
-        return {name: value for name, value in self.params.items() if value != defaults.get(name)}
+        """Of those that the miner declares. A function's other keywords stay as they were given."""
+        defaults = defaults_of(self.miner)
+        return {name: value for name, value in self.params.items() if value != defaults.get(name, value)}
 
     @property
     def n_changes(self) -> int:
@@ -53,7 +58,6 @@ class Outcome(BaseModel):
     log_id: str
     n_cases: int  # of the masked log
     n_events: int
-    n_variants: int
 
     @property
     def metrics(self) -> dict[str, float | None]:
@@ -64,37 +68,46 @@ class Outcome(BaseModel):
         return Measurement(self.values).causes
 
 
-def run_trial(
-    request: AdviceRequest, log: Log, setting: Setting, thorough: bool, scored: Scored, worker: Worker
-) -> tuple[Outcome, Model | None]:
-    """A task."""
+Result = tuple[Outcome, Model | None]
+
+
+def trial_task(
+    request: AdviceRequest, log: Log, setting: Setting, thorough: bool, scored: Scored
+) -> Task[Result]:
+    """Names are looked up here, since a worker does not know the caller's own miners and metrics."""
+    # A metric that is not the model's alone may need the miner's own output, or run it again.
+    first = [METRICS[name] for name in ("size", "soundness", *request.metrics[len(MODEL_METRICS) :])]
+    masking = partial(masked, setting.masks)
+    mining = Trial(log, MINERS[setting.miner], first, setting.params, request.limits, log, True, masking)
+    return partial(_run, request, log, setting, thorough, scored, mining)
+
+
+def _run(
+    request: AdviceRequest,
+    log: Log,
+    setting: Setting,
+    thorough: bool,
+    scored: Scored,
+    mining: Trial,
+    worker: Worker,
+) -> Result:
     left = worker.call(partial(_masked, log, setting.masks)) if setting.masks else log
-    sizes = {"n_cases": left.n_cases, "n_events": left.n_events, "n_variants": left.n_variants}
+    sizes = {"n_cases": left.n_cases, "n_events": left.n_events}
     outcome = Outcome(setting=setting, thorough=thorough, log_id=left.id, **sizes)
     if not left.n_events:
         return outcome, None
-
-    def has_a_chance() -> bool:
-        return thorough or not (outcome.causes or request.shortfall(outcome.metrics))
-
-    def take(trial: Trial) -> Measurement:
-        found = measure(trial, worker)
-        outcome.values, outcome.error = outcome.values | found.outcomes, outcome.error or found.error
-        return found
-
-    # Other metrics may need the miner's own output, or run it again.
-    first = ["size", "soundness", *request.metrics[len(MODEL_METRICS) :]]
-    trial = Trial(left, MINERS[setting.miner], [METRICS[name] for name in first], setting.params)
-    masking = partial(masked, setting.masks)
-    model = take(replace(trial, limits=request.limits, scored_on=log, keep_model=True, masking=masking)).model
-    if model is None or not has_a_chance():
+    mined = measure(replace(mining, log=left), worker)
+    outcome.values, outcome.error = mined.outcomes, mined.error
+    is_hopeless = mined.causes or request.shortfall(mined.metrics)
+    if (model := mined.model) is None or (is_hopeless and not thorough):
         return outcome, None
-    outcome.model_id = model.id
+    rest = [*(METRICS[name] for name in MODEL_METRICS if name not in mined.outcomes), FITTING]
     if model.id in scored:
-        outcome.values = {**scored[model.id], **outcome.values}
+        found = Measurement({metric.name: scored[model.id][metric.name] for metric in rest})
     else:
-        rest = [METRICS[name] for name in MODEL_METRICS if name not in first]
-        take(Trial(log, model, [*rest, FITTING], limits=request.limits))
+        found = measure(Trial(log, model, rest, limits=request.limits), worker)
+    outcome.values, outcome.error = mined.outcomes | found.outcomes, mined.error or found.error
+    outcome.model_id = model.id
     return outcome, model
 
 

@@ -4,21 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from shaining.advice.answer import Candidate
 from shaining.advice.request import AdviceRequest
-from shaining.advice.trials import Setting
+from shaining.advice.trials import Setting, defaults_of
+from shaining.analyses.names import MINER_NAMES, in_sentence, metric_name
 from shaining.logs.masks import MASKS, top_variants
-from shaining.miners import MINERS
 from shaining.models.labels import some
 from shaining.specs.parts import Value
-
-_MINERS = {
-    "split": "Split Miner",
-    "inductive": "Inductive Miner",
-    "inductive-infrequent": "Inductive Miner infrequent",
-    "ilp": "ILP Miner",
-    "heuristics": "Heuristics Miner",
-    "alpha": "Alpha Miner",
-}
-_METRICS = {"fscore": "F-score", "cfc": "complexity", "exec_time": "run time"}
 
 
 def describe(setting: Setting) -> str:
@@ -27,14 +17,13 @@ def describe(setting: Setting) -> str:
     k = setting.masks.get("top_variants")
     removed = [MASKS[name].describe(value) for name, value in setting.masks.items() if name != "top_variants"]
     log = top_variants(k) if k else "the log" if removed else "the whole log"
-    without = " and".join(f" without {phrase}" for phrase in removed)
-    return f"{_MINERS.get(setting.miner, setting.miner)}{params and ' with '}{params} on {log}{without}"
+    without = "," * bool(k and removed) + ", and".join(f" without {phrase}" for phrase in removed)
+    return f"{_miner(setting.miner)}{params and ' with '}{params} on {log}{without}"
 
 
 def describe_change(setting: Setting, name: str, is_mask: bool) -> str:
     if not is_mask:
-        default = MINERS[setting.miner].complete({}).get(name)
-        return f"{name} {_value(setting.params[name])}" + f", from {_value(default)}" * (default is not None)
+        return f"{name} {_value(setting.params[name])}, from {_value(defaults_of(setting.miner)[name])}"
     value = setting.masks[name]
     return (
         f"only {top_variants(value)}" if name == "top_variants" else f"without {MASKS[name].describe(value)}"
@@ -46,7 +35,7 @@ def recommendation(best: Candidate, default: Candidate | None, weights: Mapping[
     for name in weights:
         before = default.metrics[name] if default and default.key != best.key else None
         now, then = _told_apart(best.metrics[name], before)
-        parts.append(f"{_METRICS.get(name, name)} {now}" + f", from {then}" * (before is not None))
+        parts.append(f"{in_sentence(metric_name(name))} {now}" + f", from {then}" * (before is not None))
     return f"{best.description}: {'; '.join(parts)}."
 
 
@@ -89,7 +78,12 @@ def _told_apart(one: float | None, other: float | None) -> tuple[str, str]:
     return number(one, digits), number(other, digits)
 
 
-def _value(value: Value | None) -> str:
+def _miner(name: str) -> str:
+    family, *kind = MINER_NAMES[name].split() if name in MINER_NAMES else [None]
+    return " ".join([family, "Miner", *kind]) if family else name
+
+
+def _value(value: Value) -> str:
     return f"{value:g}" if isinstance(value, float) else str(value)
 
 

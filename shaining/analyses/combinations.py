@@ -24,7 +24,7 @@ def effects_alone(study: Study, spec: MasksSpec, miner: int, metric: int) -> dic
     """What each mask changes when no other acts."""
     values = _by_coalition(study)[:, miner, metric]
     number_of = {tuple(spec.lattice.coalition(number)): number for number in range(len(values))}
-    return {name: or_none(values[number_of[name,]] - values[0]) for name in spec.features}
+    return {name: or_none((values[number_of[name,]] - values[0]).round(12)) for name in spec.features}
 
 
 def best_combination(study: Study, spec: MasksSpec, miner: int, metric: int) -> Combination | None:

@@ -158,7 +158,7 @@ def miner_name(label: str) -> str:
 def feature_name(feature: str, spec: StudySpec) -> str:
     spaced = feature.replace("_", " ")
     if isinstance(spec, MasksSpec):
-        return f"Without {spaced}"
+        return "Only top variants" if feature == "top_variants" else f"Without {spaced}"
     if isinstance(spec, FactorsSpec):
         miner, _, parameter = feature.rpartition(".")
         return f"{miner_name(miner)}: {parameter}" if miner else FACTOR_NAMES.get(feature, feature)

@@ -1,16 +1,16 @@
 """The workers and the progress bar of one call."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
 from shaining.errors import InputError
 from shaining.execution import Batch, Executor, LocalExecutor, calling
 from shaining.measuring.warming import kernels_compiled, warm_all
-from shaining.progress import Progress, Reporting, reporter
+from shaining.progress import Progress, Reporting, Step, reporter
 from shaining.specs.study import Study
-from shaining.studies.running import Report, run
+from shaining.studies.running import run
 from shaining.studies.store import MemoryStore
 
 Workers = int | Executor | None
@@ -18,7 +18,7 @@ Workers = int | Executor | None
 
 class Session(NamedTuple):
     batch: Batch
-    report: Report
+    report: Callable[[Step], object]
 
     def finish(self, store: MemoryStore) -> Study:
         """A miner's first error becomes a warning, since the tables hold only its cause."""

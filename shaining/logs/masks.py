@@ -190,7 +190,7 @@ MASKS = {
     "length_outliers": Mask(
         "fence",
         Masks.length_outliers,
-        lambda fence: f"traces whose length is over {fence:g} IQR beyond the quartiles",
+        lambda fence: f"traces whose length is {f'over {fence:g} IQR ' if fence else ''}beyond the quartiles",
     ),
     "repeats": Mask(None, Masks.repeats, lambda _: "immediate repeats of an activity", of_events=True),
     "top_variants": Mask(

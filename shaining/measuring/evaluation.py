@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -102,7 +103,7 @@ def trials(request: EvaluationRequest, log: Log, models: Mapping[str, Model] | N
     """One for each miner, then one for each of `model_ids`. Run each with `measuring.measure`."""
     metrics = [METRICS[name] for name in resolve_metrics(request.metrics)]
     left, masks = request.mined_log(log), resolve_masks(request.masks)
-    scoring = {"scored_on": log, "masking": partial(masked, masks)} if masks else {}
+    scoring: dict[str, Any] = {"scored_on": log, "masking": partial(masked, masks)} if masks else {}
     mined = [
         Trial(left, MINERS[miner.name], metrics, miner.params, request.limits, keep_model=True, **scoring)
         for miner in request.miner_specs()

@@ -40,10 +40,9 @@ def weighted_scores(values: Floats, weights: Mapping[str, float], among: Floats)
 
 def unbeaten(values: Floats, names: Sequence[str]) -> Bools:
     """Per row of a `table_of`: no other is as good on every metric and better on one. False for NaN."""
-    gains = values * [1 if METRICS[name].higher_is_better else -1 for name in names]
-    beaten = ((gains[:, None] <= gains).all(axis=2) & (gains[:, None] < gains).any(axis=2)).any(axis=1)
-    kept: Bools = ~beaten & ~np.isnan(values).any(axis=1)
-    return kept
+    gains: Floats = values * [1 if METRICS[name].higher_is_better else -1 for name in names]
+    pairs = (gains[:, None] <= gains).all(axis=2) & (gains[:, None] < gains).any(axis=2)
+    return np.asarray(~np.any(pairs, axis=1) & ~np.isnan(values).any(axis=1))
 
 
 def _merits(values: Floats, among: Floats, scale: Scale) -> Floats:

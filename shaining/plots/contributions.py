@@ -8,14 +8,18 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
+from shaining.analyses.combinations import effects_alone
 from shaining.analyses.names import player_name, player_names, value_name, worded
 from shaining.games.lattice import parse_coalition
 from shaining.numerics.arrays import Floats, Ints
 from shaining.plots.chart import Chart, inches, metric_label
 from shaining.plots.drawing import GREY, INK
 from shaining.plots.steps import Step, draw_steps, unclear_entry
+from shaining.specs.kinds import MasksSpec
 
 _DOTS_PER_ROW = 250
+
+_ALONE = " (alone {:+z.3g})"
 
 
 def label_rows(axes: Axes, names: list[str]) -> None:
@@ -61,7 +65,12 @@ def waterfall(chart: Chart) -> None:
         )
     first = "The log as it is" if arrays.exact else "An average log"
     players = _players(chart)
-    width = inches([first, "Without all of them", *players.values()])
+    is_masks = isinstance(spec, MasksSpec)
+    chart.notes += [
+        "A bar is a mask's share of the change with all of them, not what it does alone."
+    ] * is_masks
+    beside = _ALONE.format(0.0123) * is_masks
+    width = inches([first, "Without all of them", *(name + beside for name in players.values())])
     size = 3.4 + width, 0.7 + 0.27 * (chart.frame["feature"].nunique() + 2)
     unclear = chart.frame[column].abs() < 2 * chart.frame.get("std_error", 0)
     for (miner, metric), axes in chart.cells(size, 2.2 + width):
@@ -71,6 +80,9 @@ def waterfall(chart: Chart) -> None:
         )
         steps, base = rows[column], chart.attribution.utility[at][0]
         names = ["Zero" if chart.attribution.baseline == "zero" else first, *rows["feature"].map(players)]
+        if isinstance(spec, MasksSpec):
+            alone = effects_alone(arrays.study, spec, *at)
+            names[1:] = [players[mask] + _ALONE.format(alone[mask] or 0) for mask in rows["feature"]]
         ends = [(f"{'Without' if arrays.exact else 'With'} all of them", base + steps.sum())] * one_game
         marks = {0: base} | {row: value for row, (_, value) in enumerate(ends, len(names))}
         levels = base + one_game * np.cumsum([0, *steps])

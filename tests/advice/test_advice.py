@@ -1,5 +1,8 @@
+import re
 import time
+from functools import partial
 from itertools import permutations, product
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,10 +11,11 @@ import shaining
 from shaining import InputError, Log, Miner, Parameter
 from shaining.advice.request import AdviceRequest
 from shaining.advice.search import Search
-from shaining.advice.space import Space
+from shaining.advice.space import thresholds_on
 from shaining.advice.trials import Setting
 from shaining.advice.wording import describe, number
 from shaining.execution import Batch, LocalExecutor
+from shaining.logs.masks import MASKS, Thresholds
 from shaining.miners import MINERS
 from shaining.models import Net, Transition
 from tests import definitions
@@ -30,6 +34,10 @@ def advice(quiet):
 def repeated(candidate, quiet, params=None, masks=None):
     miner = {"name": candidate.miner, "params": candidate.params if params is None else params}
     return shaining.evaluate(LOG, [miner], masks=candidate.masks if masks is None else masks, **quiet).iloc[0]
+
+
+def fitting(net):
+    return sum(n for trace, n in LOG.variants() if definitions.alignment_cost(net, trace) == 0) / len(TRACES)
 
 
 def sequence(steps):
@@ -53,8 +61,7 @@ def test_models_are_scored_on_the_whole_log_by_the_plain_definitions(advice):
         net = advice.model(candidate).net
         assert candidate.metrics["fitness"] == pytest.approx(definitions.fitness(net, LOG))
         assert candidate.metrics["precision"] == pytest.approx(definitions.precision(net, LOG))
-        fitting = [definitions.alignment_cost(net, tuple(trace)) == 0 for trace in TRACES]
-        assert candidate.share_fitting == pytest.approx(np.mean(fitting))
+        assert candidate.share_fitting == pytest.approx(fitting(net))
         labels = {transition.label for transition in net.transitions}
         assert set(candidate.missing_activities) == set(LOG.activities) - labels
         assert candidate.share_activities == pytest.approx(len(labels - {None}) / 7)
@@ -87,7 +94,7 @@ def test_the_gain_is_the_mean_over_all_orders_of_the_changes(quiet):
     assert found.sentence == f"{best.description}: F-score {best.score:.2f}, from {score([]):.2f}."
 
 
-@pytest.mark.parametrize("conditions", [{}, {"min_fitness": 0.98}, {"max_size": 8}, {"min_fitting": 0.9}])
+@pytest.mark.parametrize("conditions", [{}, {"min_fitness": 0.98}, {"max_size": 11}, {"min_fitting": 0.9}])
 def test_a_small_space_gives_what_trying_all_of_it_gives(quiet, conditions):
     found = shaining.advise(LOG, ["inductive"], masks=["top_variants", "repeats"], **conditions, **quiet)
     points = set()
@@ -95,21 +102,10 @@ def test_a_small_space_gives_what_trying_all_of_it_gives(quiet, conditions):
         row = shaining.evaluate(
             LOG, ["inductive"], masks={"top_variants": k, "repeats": repeats}, **quiet
         ).iloc[0]
-        fitting = (
-            np.mean(
-                [
-                    definitions.alignment_cost(row["model"].net, tuple(t)) == 0
-                    for t in set(TRACES)
-                    for _ in range(TRACES.count(t))
-                ]
-            )
-            if "min_fitting" in conditions
-            else 1
-        )
         if (
             row["fitness"] >= conditions.get("min_fitness", 0.9)
             and row["size"] <= conditions.get("max_size", 99)
-            and fitting >= conditions.get("min_fitting", 0)
+            and ("min_fitting" not in conditions or fitting(row["model"].net) >= conditions["min_fitting"])
         ):
             points.add((row["fscore"], row["fitness"], row["precision"], -row["size"]))
     assert (found.best.score, -found.best.metrics["size"]) == pytest.approx(max((p[0], p[3]) for p in points))
@@ -118,9 +114,10 @@ def test_a_small_space_gives_what_trying_all_of_it_gives(quiet, conditions):
 
 
 def test_weights_change_what_is_sought(advice, quiet):
-    small = shaining.advise(LOG, weights={"size": 1}, trials=60, **quiet)
+    small = shaining.advise(LOG, weights={"size": 1}, min_fitness=0.8, trials=60, **quiet)
+    assert small.best.metrics["size"] == min(one.metrics["size"] for one in small.front)
     assert small.best.metrics["size"] < advice.best.metrics["size"]
-    assert f": size {small.best.metrics['size']:g}, from " in small.sentence
+    assert f": model size {small.best.metrics['size']:g}, from " in small.sentence
 
 
 def test_conditions_that_no_model_meets_give_no_recommendation(quiet):
@@ -178,9 +175,9 @@ def test_a_miner_that_only_fails_is_given_up(quiet):
 
 
 def test_no_two_thresholds_remove_the_same():
-    space = Space.of(AdviceRequest(log_id="x").resolved(LOG), LOG)
-    assert space.params["split"]["eta"][:3] == [0, 0.05, 0.1]
-    for name, thresholds in space.masks.items():
+    found = thresholds_on(LOG, dict.fromkeys(MASKS))
+    assert list(found) == list(MASKS)
+    for name, thresholds in found.items():
         left = [Log.from_traces(masked(TRACES, {name: one})) for one in thresholds]
         assert len({LOG, *left}) == len(left) + 1 and all(log.n_events for log in left)
         assert sorted(left, key=lambda log: -log.n_events) == left
@@ -217,3 +214,14 @@ def test_masks_that_leave_nothing_are_refused_in_an_evaluation(quiet):
 def test_receipt_gets_a_far_better_model_than_its_defaults_give(shared, quiet):
     found = shaining.advise(shared / "logs/real/receipt.xes.gz", trials=100, **quiet)
     assert found.best.score > 0.96 > found.floor
+
+
+def test_the_example_of_the_manual_runs(quiet, monkeypatch, capsys):
+    for name in ("advise", "evaluate"):
+        monkeypatch.setattr(shaining, name, partial(getattr(shaining, name), **quiet))
+    page = (Path(__file__).parents[2] / "docs/advice.md").read_text()
+    exec(re.findall(r"```python\n(.*?)```", page, re.DOTALL)[0])
+    assert ": F-score 0.9" in capsys.readouterr().out
+    for name, value in Thresholds().of(MASKS).items():
+        ending = "| | |" if value is True else f"| `{MASKS[name].threshold}` | {value} |"
+        assert re.search(rf"^\| `{name}` .*{re.escape(ending)}$", page, re.MULTILINE), name

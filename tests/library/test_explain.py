@@ -31,8 +31,6 @@ def test_contributions_are_the_mean_over_all_orders_and_add_up_to_the_change(qui
         assert result.contributions[name] == pytest.approx(np.mean([v[s | {name}] - v[s] for s in before]))
     assert (result.measured, result.empty, result.masked) == (LOG.n_events, LOG.n_events, events(NAMES))
     assert sum(result.contributions.values()) == pytest.approx(result.masked - result.measured)
-    assert result.alone == {name: events([name]) - events([]) for name in NAMES}
-    assert result.alone != result.contributions
     assert {
         m.mask: (round(m.traces_removed * 67), round(m.events_removed * LOG.n_events)) for m in found.masks
     } == {
@@ -46,11 +44,14 @@ def test_contributions_are_the_mean_over_all_orders_and_add_up_to_the_change(qui
 
 @pytest.mark.parametrize("higher_is_better", [True, False])
 def test_the_best_combination_follows_the_metric_and_has_no_idle_mask(quiet, higher_is_better):
-    masks = {"top_variants": 3, "rare_ends": 0.02, "repeats": True, "rare_pairs": 0.01}
+    masks = {"top_variants": 3, "rare_ends": 0.04, "repeats": True, "rare_pairs": 0.2}
     metric = Metric("length", mean_length, higher_is_better=higher_is_better)
-    (best,) = explain(LOG, miners=[identity], metrics=[metric], masks=masks, **quiet).explanation.best
+    found = explain(LOG, miners=[identity], metrics=[metric], masks=masks, **quiet).explanation
+    (best,), (result,) = found.best, found.results
     subsets = [dict(own) for n in range(5) for own in combinations(masks.items(), n)]
     lengths = [np.mean([len(trace) for trace in masked(TRACES, own)]) for own in subsets]
+    assert result.alone == pytest.approx(dict(zip(masks, np.subtract(lengths[1:5], lengths[0]), strict=True)))
+    assert result.alone != pytest.approx(result.contributions)
     at = np.argmax(lengths) if higher_is_better else np.argmin(lengths)
     assert (best.masks, best.value) == (subsets[at], pytest.approx(lengths[at]))
     assert best.masks and best.log_id == Log.from_traces(masked(TRACES, best.masks)).id

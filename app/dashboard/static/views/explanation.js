@@ -6,6 +6,7 @@ import { h } from "../dom.js";
 import { listed, number, percent, signed } from "../format.js";
 import { card, sectionHead, table } from "../parts/blocks.js";
 import { figureDownloads, tableDownload } from "../parts/download.js";
+import { filteredLog } from "../parts/filtered.js";
 import { notes } from "../parts/states.js";
 import { causeTerm, featureName, featureTerm, lower, metricName, term } from "../words.js";
 import { byFeatures } from "./features.js";
@@ -42,6 +43,12 @@ function byMasks(context, found, results) {
       h("p.finding", bestOf(result, metric, study.spec)),
       waterfall(filters.metric, start, bars, end),
       table("Each clean-up alone", columns, steps),
+      Object.keys(result.best?.masks ?? {}).length > 0 &&
+        h(
+          "details",
+          h("summary", "The log with the best clean-ups"),
+          filteredLog({ logId: found.log_id, masks: result.best.masks }),
+        ),
     ];
   };
   const scored = found.score_on === "masked" ? "the cleaned log" : "the whole log";
