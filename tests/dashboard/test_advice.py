@@ -17,7 +17,7 @@ from tests.service.inputs import TRACES, table
 
 
 def test_advice_leads_from_a_sentence_to_a_model_and_its_alternatives(page, server):
-    log = server.upload(table([*TRACES, ["a", MARKUP, "d"]]), "orders.csv")
+    log = server.upload(table([*TRACES, [MARKUP, *"abcd"]]), "orders.csv")
     visit(page, server, f"/logs/{log['id']}")
     page.get_by_role("link", name="Next: get advice").click()
     page.get_by_text("Miners and filters to try").click()
@@ -29,7 +29,10 @@ def test_advice_leads_from_a_sentence_to_a_model_and_its_alternatives(page, serv
     (run,) = server.items("/v1/advice", log_id=log["id"])
     assert "rare_pairs" not in run["request"]["masks"]
     expect(page.locator(".answer h3")).to_have_text(run["sentence"])
-    expect(card(page, "What the model leaves out")).to_contain_text(MARKUP)
+    assert all(
+        name in card(page, "What the model leaves out").inner_text()
+        for name in run["best"]["missing_activities"]
+    )
     drawn = list(values(card(page, "What each change adds to the score")).values())
     shares = [change["share"] for change in run["gain"]]
     assert drawn == pytest.approx([run["default"]["score"], *shares, run["best"]["score"]], abs=0.001)
