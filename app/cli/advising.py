@@ -91,8 +91,10 @@ def _print_advice(advice: "Advice") -> None:
         say(line)
     say()
     if advice.gain:
-        rows = ([c.description, cell(c.share, signed=True), cell(c.alone, signed=True)] for c in advice.gain)
-        print_table(["change", "share of the gain", "alone"], rows)
+        rows = (
+            [c.description, *(cell(v, signed=True) for v in (c.share, c.alone, c.last))] for c in advice.gain
+        )
+        print_table(["change", "share of the gain", "alone", "after the others"], rows)
     if advice.front:
         names = "fitness", "precision", "size"
         print_table(

@@ -13,7 +13,7 @@ from shaining.specs.parts import Value
 if TYPE_CHECKING:
     import pandas as pd
 
-_SHOWN = ["description", "share", "alone", "score", "fitness", "precision", "size", "share_fitting"]
+_SHOWN = ["description", "share", "alone", "last", "score", "fitness", "precision", "size", "share_fitting"]
 
 
 class Candidate(Setting):
@@ -45,6 +45,7 @@ class Change(BaseModel):
         "some combination of the changes has no score."
     )
     alone: float | None = Field(description="What it does to the score as the only change.")
+    last: float | None = Field(description="What it does as the last: what undoing it would cost.")
     metrics: dict[str, float | None] = Field(description="Its Shapley value of each metric.")
 
 

@@ -44,6 +44,7 @@ def gain(outcomes: Sequence[Outcome], standings: Standings, metrics: Sequence[st
     games = np.array([scores, *([one.get(name) for one in values] for name in metrics)], float)
     is_whole = setting.n_changes <= MOST_CHANGES
     shares = shapley_values(games) if is_whole else np.full((len(games), setting.n_changes), np.nan)
+    score_of = dict(zip(_subsets(setting.n_changes), scores, strict=True))
     players = [("parameter", *one) for one in setting.changed_params.items()]
     players += [("mask", *one) for one in setting.masks.items()]
     changes = [
@@ -53,7 +54,8 @@ def gain(outcomes: Sequence[Outcome], standings: Standings, metrics: Sequence[st
             value=value,
             description=describe_change(setting, name, is_mask=kind == "mask"),
             share=or_none(shares[0, at]),
-            alone=or_none(scores[_subsets(setting.n_changes).index(1 << at)] - scores[0]),
+            alone=or_none(score_of[1 << at] - scores[0]),
+            last=or_none(scores[-1] - score_of.get(max(score_of) ^ 1 << at, np.nan)),
             metrics=dict(zip(metrics, map(or_none, shares[1:, at]), strict=True)),
         )
         for at, (kind, name, value) in enumerate(players)

@@ -89,6 +89,7 @@ def test_the_gain_is_the_mean_over_all_orders_of_the_changes(quiet):
         before = [order[: order.index(change)] for order in permutations(found.gain)]
         assert change.share == pytest.approx(np.mean([score([*s, change]) - score(s) for s in before]))
         assert change.alone == pytest.approx(score([change]) - score([]))
+        assert change.last == pytest.approx(best.score - score([c for c in found.gain if c != change]))
     assert sum(c.share for c in found.gain) == pytest.approx(best.score - found.default.score)
     assert sum(c.metrics["size"] for c in found.gain) == best.metrics["size"] - found.default.metrics["size"]
     assert found.sentence == f"{best.description}: F-score {best.score:.2f}, from {score([]):.2f}."

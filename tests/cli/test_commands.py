@@ -104,11 +104,12 @@ def test_models_are_saved_and_never_overwritten_unasked(shaining, server):
 
 def test_an_explanation_is_a_table_that_adds_up_and_a_report(shaining, server):
     done = shaining("explain log.csv -m inductive --metric size -o why --server", server.url)
-    rows = dict(re.findall(r"^(\w[\w ]*?) +([-+]?[\d.]+)$", done.out, re.MULTILINE))
-    end = float(rows.pop("all removed"))
+    *rows, end = re.findall(
+        r"^ *(?:on the log|its share|all removed) +([-+]?[\d.]+)$", done.out, re.MULTILINE
+    )
     assert len(rows) == 6
-    assert sum(map(float, rows.values())) == pytest.approx(end, abs=0.01)
-    assert "rare_variants" in Path("why/report.html").read_text()
+    assert sum(map(float, rows)) == pytest.approx(float(end), abs=0.01)
+    assert "best combination" in Path("why/report.html").read_text()
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,9 @@ def test_advice_leads_from_a_sentence_to_a_model_and_its_alternatives(page, serv
     )
     drawn = list(values(card(page, "What each change adds to the score")).values())
     shares = [change["share"] for change in run["gain"]]
-    assert drawn == pytest.approx([run["default"]["score"], *shares, run["best"]["score"]], abs=0.001)
+    assert drawn == pytest.approx(
+        [run["default"]["score"], *sorted(shares, key=abs, reverse=True), run["best"]["score"]], abs=0.001
+    )
     rows = cells(page, "Pareto front")[1:]
     assert [number(row[1]) for row in rows] == pytest.approx([c["score"] for c in run["front"]], abs=0.001)
     assert fits_a_phone(page)

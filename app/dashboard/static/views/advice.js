@@ -13,7 +13,7 @@ import { modelViewer } from "../parts/model.js";
 import { namePicker } from "../parts/pickers.js";
 import { mistake, notes } from "../parts/states.js";
 import { go, link, varied } from "../router.js";
-import { catalogue, metricTerm, minerName, term } from "../words.js";
+import { catalogue, lower, metricTerm, minerName, term } from "../words.js";
 
 export async function advice({ log, query, signal }) {
   const { items: runs } = await get("/v1/advice", { log_id: log.id });
@@ -66,8 +66,9 @@ async function chooser(log, at) {
   );
   const masks = namePicker(
     "Filters",
-    known.map(({ name, description }) => [name, capital(name.replaceAll("_", " ")), `Such as: ${description}`, true]),
+    known.map(({ name, description }) => [name, capital(name.replaceAll("_", " ")), `Without ${lower(description)}`, true]),
   );
+  const usual = `${miners.read()}`;
   const fitness = numberInput(0.9, { min: 0, max: 1, required: true });
   const fitting = numberInput(null, { min: 0, max: 100 });
   const size = numberInput(null, { min: 1, step: 1 });
@@ -75,7 +76,8 @@ async function chooser(log, at) {
   async function submit() {
     const run = await post("/v1/advice", {
       log_id: log.id,
-      miners: miners.read(),
+      // Left to the server, the choice of miners suits the log's size.
+      miners: `${miners.read()}` === usual ? null : miners.read(),
       masks: masks.read(),
       min_fitness: fitness.valueAsNumber,
       min_fitting: (fitting.valueAsNumber || 0) / 100,
@@ -83,6 +85,7 @@ async function chooser(log, at) {
     });
     go(at(run.id));
   }
+  const hint = h("p.muted", "Each filter is tried with other thresholds too.");
   const content = [
     h(
       "div.row",
@@ -90,7 +93,7 @@ async function chooser(log, at) {
       field("Cases that must fit, in %", fitting, "Optional."),
       field("Most nodes", size, "Optional."),
     ),
-    h("details", h("summary", "Miners and filters to try"), h("div.stack", miners.element, masks.element)),
+    h("details", h("summary", "Miners and filters to try"), h("div.stack", miners.element, hint, masks.element)),
     complaint,
     h("div.row", submitButton("Get advice")),
   ];
@@ -167,11 +170,14 @@ function gain({ gain: changes, best, default: start }) {
     ["Change", (one) => capital(one.description), "text"],
     [term("Share", "Its Shapley value. The shares add up to the gain."), (one) => signed(one.share), "number"],
     [term("Alone", "What it does as the only change."), (one) => signed(one.alone), "number"],
+    [term("After the others", "What undoing it would cost."), (one) => signed(one.last), "number"],
   ];
   return card(
     "What each change adds to the score",
     shared && waterfall("fscore", ["The miner's defaults", start.score], steps, level("As advised", best.score)),
     table("Changes", columns, changes),
+    changes.some(({ share }) => share < 0) &&
+      h("p.muted", "A change with a share below zero helps only together with others."),
   );
 }
 
