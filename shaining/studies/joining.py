@@ -18,6 +18,7 @@ from shaining.specs.validation import refuse_repeats
 from shaining.studies.cutting import changed, games_with_logs, sample_of_logs, with_features
 from shaining.studies.external import with_miners
 from shaining.studies.removing import positions_of
+from shaining.studies.resolving import refuse_without_process
 
 DEFAULT_SAMPLE = 1500
 # The first runs a miner four times, and the second runs the study's own miners again.
@@ -59,6 +60,7 @@ def joined(source: Study, name: str, request: JoinRequest) -> Study:
             "extend_study or POST /v1/studies/{id}/miners."
         )
     spec = _measuring(source.spec, request)
+    refuse_without_process(spec.metrics, source.spec.generator.name)
     whole = with_features(source, *_players(source.spec, request))
     sampled = request.sample != "all" and request.sample < len(whole.sample.logs)
     part = sample_of_logs(whole, int(request.sample), request.seed) if sampled else whole

@@ -154,6 +154,13 @@ def test_a_mistake_says_what_to_change(source, miners, options, mend):
         join_study(source, miners, **options)
 
 
+def test_logs_without_a_process_are_not_scored_against_it(quiet):
+    request = {"features": {"nusa": [1]}, "miners": [identity], "metrics": [mined_events]}
+    given = shaining.run_study(request, logs=[Log.from_traces(["ab"])], **quiet)
+    with pytest.raises(InputError, match="needs the process"):
+        join_study(given, top, metrics="true_fitness")
+
+
 def test_removing_a_miner_leaves_all_else_and_no_stored_summary():
     before = shaining.load_real_life()
     after = remove_miners(before, ["ilp", "inductive"]).study
