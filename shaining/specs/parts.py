@@ -31,9 +31,10 @@ class Cut(Strict):
     def note(self) -> str:
         if self.seed is None:
             return f"The logs are all that {self.study} has for these features."
+        games = f"{self.n_games:,} of its" if self.n_games < self.of_games else "all its"
         return (
             f"All miners are compared on a random sample of {self.study} (seed {self.seed}): {self.n_logs:,} "
-            f"of its {self.of_logs:,} logs, for {self.n_games:,} of its {self.of_games:,} games. "
+            f"of its {self.of_logs:,} logs, for {games} {self.of_games:,} games with logs. "
             "A coalition outside the sample is unreached, which is no failure of a miner."
         )
 
