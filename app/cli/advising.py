@@ -1,5 +1,6 @@
 """The command that says which miner, parameters and masks to use on a log."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -7,7 +8,7 @@ from typer import Exit, Option
 
 from app.cli import options
 from app.cli.backends import backend_for
-from app.cli.folders import refuse_results, save_model
+from app.cli.folders import own_files, refuse_own_files, save_model
 from app.cli.options import AsJson, LogFile, Masks, Miners, Overrides, Overwrite, Quiet, Server, Workers
 from app.cli.terminal import bars, cell, note, print_json, print_table, say
 
@@ -56,15 +57,13 @@ def advise(
     )
     request = options.with_programs(request, options.programs(command, server))
     if out:
-        refuse_results(
-            out, *[] if overwrite else ["advice.json", "model.*", "front", "filtered-*", "removed-cases.csv"]
-        )
+        refuse_own_files(out, _own_names(log), log.path, overwrite)
     with backend_for(log, server, workers) as backend:
         with bars(quiet) as progress:
             advice = backend.advise(progress=progress, **request)
         answer = {"log": backend.about, **advice.model_dump(mode="json", include=set(_fields()))}
         if not as_json:
-            _print_advice(advice)
+            _print_advice(advice, _same_input(log, command))
         files = _write(backend, advice, answer, log, out) if out else []
     if as_json:
         print_json(answer | {"files": files})
@@ -81,7 +80,13 @@ def _fields() -> list[str]:
     return list(Advice.model_fields)
 
 
-def _print_advice(advice: "Advice") -> None:
+def _same_input(log: LogFile, commands: list[str] | None) -> list[str]:
+    """The options that make another command read the same log, and know the same miners."""
+    reading = [f"--{name.replace('_', '-')}={value}" for name, value in log.options.items()]
+    return [*reading, *(f"--command={text}" for text in commands or [])]
+
+
+def _print_advice(advice: "Advice", same_input: list[str]) -> None:
     say(str(advice))
     if advice.best:
         say(advice.best.leaves_out)
@@ -107,7 +112,7 @@ def _print_advice(advice: "Advice") -> None:
         if len(advice.front) > _SHOWN:
             say(f"These are {_SHOWN} of its {len(advice.front)} models. --json and --out give all.")
     if advice.best:
-        say(f"To repeat it: shaining evaluate LOG {_flags(advice.best)}")
+        say(f"To repeat it: shaining evaluate LOG {_flags(advice.best, *same_input)}")
 
 
 def _spread(front: list["Candidate"]) -> list[tuple[int, "Candidate"]]:
@@ -122,24 +127,20 @@ def _shares(one: "Candidate") -> list[str]:
     return [percent(share or 0) for share in (one.share_fitting, one.share_activities)]
 
 
-def _flags(one: "Candidate") -> str:
+def _flags(one: "Candidate", *more: str) -> str:
     from shlex import join
 
     miner = ":".join([one.miner, *(f"{name}={value}" for name, value in one.params.items())])
     masks = ",".join(name if value is True else f"{name}={value}" for name, value in one.masks.items())
-    return join(["-m", miner, *(["--mask", masks] if masks else [])])
+    return join(["-m", miner, *(["--mask", masks] if masks else []), *more])
 
 
 def _write(backend: Any, advice: Any, answer: dict[str, Any], log: LogFile, out: Path) -> list[Path]:
     import json
 
     out.mkdir(parents=True, exist_ok=True)
-    for earlier in (
-        *out.glob("model.*"),
-        *out.glob("front/[0-9]*.*"),
-        *(out / name for name in _filtered_names(log)),
-    ):
-        earlier.unlink(missing_ok=True)
+    for earlier in own_files(out, _own_names(log)):
+        earlier.unlink()
     (files := [out / "advice.json"])[0].write_text(json.dumps(answer, indent=2), encoding="utf-8")
     if advice.best:
         files += save_model(backend.writer(advice.model()), out / "model", ("pnml", "bpmn", "ptml", "svg"))
@@ -152,6 +153,11 @@ def _write(backend: Any, advice: Any, answer: dict[str, Any], log: LogFile, out:
 
 def _filtered_names(log: LogFile) -> list[str]:
     return [f"filtered-{log.path.name}", "removed-cases.csv"]
+
+
+def _own_names(log: LogFile) -> str:
+    named = map(re.escape, ["advice.json", *_filtered_names(log)])
+    return "|".join([*named, r"model\.(pnml|bpmn|ptml|svg)", r"front/\d+\.(pnml|bpmn|ptml)"])
 
 
 def _write_filtered(best: "Candidate", log: LogFile, out: Path) -> list[Path]:

@@ -7,7 +7,7 @@ from typer import Option
 
 from app.cli import options
 from app.cli.backends import backend_for
-from app.cli.folders import file_stem, refuse_results, save_model, write_report
+from app.cli.folders import file_stem, own_files, refuse_own_files, refuse_results, save_model, write_report
 from app.cli.options import (
     AsJson,
     LogFile,
@@ -26,6 +26,8 @@ from shaining.errors import InputError
 if TYPE_CHECKING:
     from shaining.analyses.explanation import Explanation, MetricExplanation
     from shaining.specs.spec import StudySpec
+
+_MODELS = r"models/best-\d+-.+\.(pnml|bpmn|ptml)"
 
 
 @options.reads_a_log
@@ -71,6 +73,7 @@ def explain(
     if out:
         refuse_results(out, "run.json", mend="Choose another --out.")
         refuse_results(out, *[] if overwrite else ["report.html"])
+        refuse_own_files(out, _MODELS, log.path, overwrite)
     with backend_for(log, server, workers) as backend:
         with bars(quiet) as progress:
             study = backend.explain(kind=kind, progress=progress, **request)
@@ -93,7 +96,7 @@ def explain(
 def _write_models(backend: Any, spec: "StudySpec", found: "Explanation", out: Path) -> list[Path]:
     """Each miner's model with its best masks, mined again."""
     files = []
-    for earlier in out.glob("models/best-*"):
+    for earlier in own_files(out, _MODELS):
         earlier.unlink()
     for number, best in enumerate(found.best, 1):
         if not (miner := spec.miners[spec.labels.index(best.miner)]).external:

@@ -1,6 +1,7 @@
 """The folder of a run: what it was asked for, what is done so far, and in the end its results."""
 
 import fcntl
+import glob
 import json
 import os
 import re
@@ -30,6 +31,23 @@ def refuse_results(
         raise InputError(f"{folder} is a file. Give --out a folder.")
     for found in (path for pattern in patterns for path in folder.glob(pattern)):
         raise InputError(f"{folder} holds other results already, such as {found.name}. {mend}")
+
+
+def own_files(folder: Path, pattern: str) -> list[Path]:
+    """The files below the folder whose whole path from there matches this regular expression."""
+    found = (*folder.glob("*"), *folder.glob("*/*"))
+    return [path for path in found if re.fullmatch(pattern, path.relative_to(folder).as_posix())]
+
+
+def refuse_own_files(folder: Path, earlier: str, log: Path, overwrite: bool) -> None:
+    """Refuse a folder whose `own_files` may not be replaced."""
+    from shaining.files.packing import refuse_own_input
+
+    refuse_results(folder)
+    for path in own_files(folder, earlier):
+        refuse_own_input(log, path)
+        if not overwrite:
+            refuse_results(folder, glob.escape(str(path.relative_to(folder))))
 
 
 def file_stem(name: str) -> str:

@@ -1,5 +1,6 @@
 """The job that searches for advice. Each trial is stored, so that it goes on after a restart."""
 
+from collections.abc import Callable
 from functools import partial
 
 from sqlalchemy import delete
@@ -8,38 +9,41 @@ from sqlmodel import Session, col
 from app.jobs.journal import Journal, Write
 from app.jobs.logs import input_log, scores_of
 from app.storage.logs import drop_unused, find_model, hold_logs, store_model
-from app.storage.tables import JobRow, ScoreRow
+from app.storage.tables import InputRow, JobRow, ScoreRow
 from shaining.advice.answer import Advice
 from shaining.advice.request import AdviceRequest
 from shaining.advice.search import Search
 from shaining.advice.trials import Outcome, Result
-from shaining.logs import Log
 from shaining.logs.masks import Masks
 from shaining.models import Model
 
 
 def run_advice(journal: Journal) -> Write:
     request, key = AdviceRequest.model_validate(journal.job.request), journal.job.key
-    masks, held = Masks(input_log(journal, request.log_id)), set[str]()
+    masks = Masks(input_log(journal, request.log_id))
     with journal.database.read() as session:
         earlier = [_result(session, row) for row in scores_of(session, journal.job)]
     search, position = Search(request, masks.log, earlier), len(earlier)
+    # A client may have read the id of any model that was shown, before a restart too.
+    shown = {outcome.model_id for outcome, _ in earlier}
 
-    def show(advice: Advice) -> None:
-        """Its logs stay for as long as the job does, since a client may have read their ids."""
-        new = {one.log_id: one.masks for one in advice.candidates if one.log_id not in held}
-        held.update(new)
-        journal.add(partial(_hold, key, {log_id: masks.apply(own) for log_id, own in new.items()}))
-        journal.add(partial(_store_advice, key, advice), replaces="advice")
+    def show(snapshot: Callable[[], Advice], session: Session) -> None:
+        advice = snapshot()
+        shown.update(one.model_id for one in advice.candidates)
+        new = (one for one in advice.candidates if not session.get(InputRow, (key, one.log_id)))
+        hold_logs(session, key, {one.log_id: masks.apply(one.masks) for one in new})
+        session.get_one(JobRow, key).summary = advice.model_dump(mode="json")
 
     for step in search.run(journal.batch):
         if step.result:
             journal.add(partial(_store_result, key, position, step.result))
             position += 1
-            show(step.advice)
+            # Only one that is stored is worked out: that can take longer than a trial, and in this process.
+            journal.add(partial(show, search.snapshot()), replaces="advice")
         journal.progress(step)
-    show(advice := search.advice())
-    return partial(_drop_other_models, key, [one.model_id for one in advice.candidates if one.model_id])
+    journal.add(partial(show, search.snapshot()), replaces="advice")
+    journal.commit()
+    return partial(_drop_other_models, key, list(filter(None, shown)))
 
 
 def _result(session: Session, row: ScoreRow) -> Result:
@@ -53,14 +57,6 @@ def _store_result(key: int, position: int, result: Result, session: Session) -> 
     session.add(
         ScoreRow(job=key, position=position, model_id=model_id, outcomes=outcome.model_dump(mode="json"))
     )
-
-
-def _hold(key: int, logs: dict[str, Log], session: Session) -> None:
-    hold_logs(session, key, logs)
-
-
-def _store_advice(key: int, advice: Advice, session: Session) -> None:
-    session.get_one(JobRow, key).summary = advice.model_dump(mode="json")
 
 
 def _drop_other_models(key: int, shown: list[str], session: Session) -> None:

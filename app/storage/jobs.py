@@ -77,6 +77,8 @@ def list_jobs(
         wanted.append(col(JobRow.status).in_(statuses))
     if log_ids:
         given = col(InputRow.log_id).in_(log_ids) | col(InputRow.digest).in_(log_ids)
+        if kind == "advice":  # it also holds the masked logs that it shows
+            given &= col(InputRow.log_id) == col(JobRow.request)["log_id"].as_string()
         wanted.append(col(JobRow.key).in_(select(InputRow.job).where(given)))
     return page_of_rows(session, select(JobRow).where(*wanted).order_by(col(JobRow.key).desc()), window)
 

@@ -1,12 +1,13 @@
 """The values that a search may give each parameter and each mask."""
 
 from collections.abc import Iterable, Mapping
-from math import isfinite
+from math import floor, isfinite, log10
 from typing import NamedTuple
 
 import numpy as np
 
 from shaining.advice.request import AdviceRequest
+from shaining.advice.trials import Setting
 from shaining.logs import Log
 from shaining.logs.masks import MASKS, Masks, Threshold
 from shaining.miners import MINERS, Parameter
@@ -45,6 +46,14 @@ def parameter_values(request: AdviceRequest) -> dict[str, dict[str, list[Value]]
     return params
 
 
+def is_allowed(request: AdviceRequest, setting: Setting) -> bool:
+    """Whether each parameter that all entries of its miner set has one of their values."""
+    entries = [spec.params for spec in request.miner_specs() if spec.name == setting.miner]
+    return all(
+        any(own.get(name, value) == value for own in entries) for name, value in setting.params.items()
+    )
+
+
 def thresholds_on(log: Log, given: Mapping[str, Threshold | None]) -> dict[str, list[Threshold]]:
     """Of each mask that does something to this log. None stands for any threshold."""
     masks, thresholds = Masks(log), {}
@@ -55,15 +64,21 @@ def thresholds_on(log: Log, given: Mapping[str, Threshold | None]) -> dict[str, 
 
 
 def _values_of(parameter: Parameter) -> list[Value]:
-    """Equal steps from end to end, and the default. A parameter of whole numbers gets whole numbers."""
+    """Equal steps or ratios from end to end, and the default. An `int` gets whole numbers."""
     default, reach = parameter.default, 4 * (abs(parameter.default) or 1)
     low = parameter.low if isfinite(parameter.low) else default - reach
     high = parameter.high if isfinite(parameter.high) else default + reach
-    is_wide = low > 0 and high / low >= 1000
-    steps = (np.geomspace if is_wide else np.linspace)(low, high, _STEPS + 1)
-    is_whole = isinstance(default, int) and high - low > 1
-    values = (round(step) if is_whole else float(f"{step:.3g}") for step in steps.round(12).tolist())
-    return sorted({default, *(value for value in values if low <= value <= high)})
+    # Equal steps from 0 would leap over all that is near a small default.
+    start = default / 10 if low == 0 < default <= high / 100 else low
+    if start > 0 and high / start >= 1000:
+        steps = [low, *(float(f"{step:.3g}") for step in np.geomspace(start, high, _STEPS + 1))]
+    else:
+        digits = 2 - floor(log10(high - low or 1))
+        steps = [round(step, digits) for step in np.linspace(low, high, _STEPS + 1).tolist()]
+    # `Parameter(1)` is a share: its range, which is left as it is, has no other whole number inside.
+    is_whole = isinstance(default, int) and (high - low > 1 or isinstance(high, int))
+    values = [round(step) for step in steps] if is_whole else steps
+    return [*sorted({default, *(value for value in values if low <= value <= high)})]
 
 
 def _effective(masks: Masks, name: str, thresholds: Iterable[Threshold]) -> list[Threshold]:

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from shaining.advice.request import FITTING, AdviceRequest
+from shaining.advice.space import is_allowed
 from shaining.advice.trials import Outcome
 from shaining.measuring.scoring import table_of, unbeaten, weighted_scores
 from shaining.numerics.arrays import Floats
@@ -21,7 +22,9 @@ class Standings:
         self._weights = request.weights or {}
         needed = {*FRONT_METRICS, FITTING.name, "soundness", *self._weights}
         complete = (one for one in outcomes if all(isinstance(one.values.get(n), float) for n in needed))
-        sound = [one for one in complete if one.values["soundness"]]
+        # Sharing out the gain also tries the defaults of parameters that the request sets.
+        allowed = (one for one in complete if not one.thorough or is_allowed(request, one.setting))
+        sound = [one for one in allowed if one.values["soundness"]]
         eligible = [one for one in sound if not request.shortfall(one.metrics)]
         shown = eligible or sound
         self._among = table_of([one.metrics for one in shown], list(self._weights))

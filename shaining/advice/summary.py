@@ -8,7 +8,7 @@ import numpy as np
 
 from shaining.advice import wording
 from shaining.advice.answer import Advice, Candidate
-from shaining.advice.gain import MOST_CHANGES, gain
+from shaining.advice.gain import MOST_CHANGES, gain, subsets
 from shaining.advice.request import FITTING, AdviceRequest
 from shaining.advice.standings import Standings
 from shaining.advice.trials import Outcome
@@ -21,16 +21,17 @@ _FEW_FIT = 0.5
 
 
 class Findings(NamedTuple):
-    standings: Standings
+    outcomes: Mapping[str, Outcome]  # by setting, with those that share out the gain
     searched: list[Outcome]
-    game: list[Outcome]  # of each subset of the best's changes, once the search has ended
     floor: Mapping[str, float | None]
     given_up: list[str]
     ended: bool
 
 
 def summarise(request: AdviceRequest, log: Log, models: Mapping[str, Model], findings: Findings) -> Advice:
-    standings, names = findings.standings, request.metrics
+    standings, names = Standings(request, findings.outcomes.values()), request.metrics
+    parts = subsets(standings.best.setting) if findings.ended and standings.best else []
+    game = [findings.outcomes[setting.key] for setting in parts]
     frequencies = np.bincount(log.events, np.repeat(log.counts, log.lengths))
     activities = [log.activities[at] for at in np.argsort(-frequencies, kind="stable")]
 
@@ -60,8 +61,8 @@ def summarise(request: AdviceRequest, log: Log, models: Mapping[str, Model], fin
     advice = Advice(
         best=standings.best and candidate(standings.best),
         front=list(map(candidate, standings.front)),
-        default=candidate(findings.game[0]) if findings.game else None,
-        gain=gain(findings.game, standings, names) if findings.game else [],
+        default=candidate(game[0]) if game else None,
+        gain=gain(game, standings, names) if game else [],
         floor=or_none(standings.scores([findings.floor])[0]),
         floor_metrics=dict(findings.floor),
         n_trials=len(findings.searched),
@@ -70,8 +71,8 @@ def summarise(request: AdviceRequest, log: Log, models: Mapping[str, Model], fin
     if advice.best:
         advice.sentence = wording.recommendation(advice.best, advice.default, request.weights or {})
     elif findings.ended:
-        advice.sentence = wording.no_recommendation(request, advice.n_trials)
-    advice.notes = list(_notes(request, advice, findings))
+        advice.sentence = wording.no_recommendation(request, advice.n_trials, advice.unscored)
+    advice.notes = list(_notes(request, advice, findings, game))
     return advice
 
 
@@ -85,8 +86,11 @@ def _why_unscored(outcome: Outcome) -> str | None:
     )
 
 
-def _notes(request: AdviceRequest, advice: Advice, findings: Findings) -> Iterator[str]:
-    best, floor = advice.best, advice.floor
+def _notes(request: AdviceRequest, advice: Advice, findings: Findings, game: list[Outcome]) -> Iterator[str]:
+    best, default, floor = advice.best, advice.default, advice.floor
+    if best and default and (default.score or 0) > (best.score or 0):
+        fault = wording.why_not(request, game[0].metrics)
+        yield f"At its defaults on the whole log this miner scores higher, but {fault}."
     if best and best.score is not None and floor is not None and best.score < floor:
         yield "The most frequent variant alone scores higher, as the score rewards leaving behaviour out."
     if best and (best.share_fitting or 0) < _FEW_FIT:
@@ -94,9 +98,9 @@ def _notes(request: AdviceRequest, advice: Advice, findings: Findings) -> Iterat
             "Most cases deviate from this model, and precision counts a case only up to its first deviation. "
             "Set min_fitting to ask for a model that more of them fit."
         )
-    if causes := sorted({c.value for one in findings.game for c in one.causes.values()}):
+    if causes := sorted({c.value for one in game for c in one.causes.values()}):
         yield f"A metric has no shares where a combination of the changes lacks it ({', '.join(causes)})."
-    elif any(not one.n_events for one in findings.game):
+    elif any(not one.n_events for one in game):
         yield "Some combinations of the changes leave no events, so the gain has no shares."
     if len(advice.gain) > MOST_CHANGES:
         yield f"With more than {MOST_CHANGES} changes, only the effect of each alone is measured."
@@ -105,6 +109,9 @@ def _notes(request: AdviceRequest, advice: Advice, findings: Findings) -> Iterat
             f"{n_late:,} of the trials passed the limit of {request.limits.seconds:g} s (limits.seconds). "
             "With more time, or on another machine, the answer may differ."
         )
+    if n_spent := advice.unscored.get(Cause.BUDGET):
+        most = request.limits.states
+        yield f"{n_spent:,} of the trials passed the limit of {most:,} states (limits.states)."
     for miner in sorted({one.setting.miner for one in findings.searched if one.error}):
         errors = sorted(one.error for one in findings.searched if one.error and one.setting.miner == miner)
         fate = "was given up after failing" if miner in findings.given_up else "failed"

@@ -12,7 +12,7 @@ from shaining.logs import Log
 from shaining.logs.masks import Masks, Threshold, masked
 from shaining.measuring.trials import Measurement, Trial, measure
 from shaining.metrics import METRICS, Cause
-from shaining.miners import MINERS
+from shaining.miners import MINERS, Miner
 from shaining.models import Model
 from shaining.models.tree import Operator, Tree, TreeNode
 from shaining.specs.parts import Value
@@ -105,7 +105,9 @@ def _run(
     if model.id in scored:
         found = Measurement({metric.name: scored[model.id][metric.name] for metric in rest})
     else:
-        found = measure(Trial(log, model, rest, limits=request.limits), worker)
+        # As a miner's, since a model that is given has its labels matched to the log's.
+        as_mined = Miner(setting.miner, lambda _: model)
+        found = measure(Trial(log, as_mined, rest, limits=request.limits), worker)
     outcome.values, outcome.error = mined.outcomes | found.outcomes, mined.error or found.error
     outcome.model_id = model.id
     return outcome, model

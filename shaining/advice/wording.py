@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from shaining.advice.answer import Candidate
-from shaining.advice.request import AdviceRequest
+from shaining.advice.request import FITTING, AdviceRequest
 from shaining.advice.trials import Setting, defaults_of
 from shaining.analyses.names import MINER_NAMES, in_sentence, metric_name
 from shaining.logs.masks import MASKS, top_variants
@@ -13,7 +13,9 @@ from shaining.specs.parts import Value
 
 def describe(setting: Setting) -> str:
     """Such as "Split Miner with eta 0.8 on the 20 most frequent variants"."""
-    params = _joined(f"{name} {_value(value)}" for name, value in setting.changed_params.items())
+    defaults = defaults_of(setting.miner)
+    given = {name: value for name, value in setting.params.items() if value != defaults.get(name, ...)}
+    params = _joined(f"{name} {_value(value)}" for name, value in given.items())
     k = setting.masks.get("top_variants")
     removed = [MASKS[name].describe(value) for name, value in setting.masks.items() if name != "top_variants"]
     log = top_variants(k) if k else "the log" if removed else "the whole log"
@@ -39,14 +41,36 @@ def recommendation(best: Candidate, default: Candidate | None, weights: Mapping[
     return f"{best.description}: {'; '.join(parts)}."
 
 
-def no_recommendation(request: AdviceRequest, n_trials: int) -> str:
-    conditions = [
-        "is sound",
-        *[f"has a fitness of at least {request.min_fitness:g}"] * bool(request.min_fitness),
-        *[f"fits at least {percent(request.min_fitting)} of the cases"] * bool(request.min_fitting),
-        *[f"has at most {request.max_size} nodes"] * bool(request.max_size),
+def no_recommendation(request: AdviceRequest, n_trials: int, unscored: Mapping[str, int]) -> str:
+    """A trial that failed says nothing of the conditions, so the sentence does not blame them for it."""
+    causes = {cause: n for cause, n in unscored.items() if cause not in ("unsound", "too_large")}
+    n_failed, why = sum(causes.values()), ", ".join(causes)
+    if n_failed == n_trials:
+        return f"No trial of {n_trials:,} could be scored ({why})."
+    others = f" {n_failed:,} more could not be scored ({why})." * bool(n_failed)
+    conditions = _joined(_conditions(request).values())
+    return f"No trial of {n_trials - n_failed:,} gave a model that {conditions}.{others}"
+
+
+def why_not(request: AdviceRequest, metrics: Mapping[str, float | None]) -> str:
+    """Why a setting with these values is not advised."""
+    unmet = [
+        text for name, text in _conditions(request).items() if request.shortfall({name: metrics.get(name)})
     ]
-    return f"No trial of {n_trials:,} gave a model that {_joined(conditions)}."
+    if unmet:
+        return f"what is sought is a model that {_joined(unmet)}"
+    return "one of its metrics is absent" if None in metrics.values() else "the request sets its parameters"
+
+
+def _conditions(request: AdviceRequest) -> dict[str, str]:
+    """By the metric that each is about."""
+    conditions = {
+        "soundness": "is sound",
+        "fitness": request.min_fitness and f"has a fitness of at least {request.min_fitness:g}",
+        FITTING.name: request.min_fitting and f"fits at least {100 * request.min_fitting:g} % of the cases",
+        "size": request.max_size and f"has at most {request.max_size} nodes",
+    }
+    return {name: str(text) for name, text in conditions.items() if text}
 
 
 def leaves_out(fitting: float | None, missing: Sequence[str], n_activities: int, cases_mined: float) -> str:
@@ -84,7 +108,7 @@ def _miner(name: str) -> str:
 
 
 def _value(value: Value) -> str:
-    return f"{value:g}" if isinstance(value, float) else str(value)
+    return f"{value:.12g}" if isinstance(value, float) else str(value)
 
 
 def _joined(phrases: Iterable[str]) -> str:

@@ -3,6 +3,7 @@ import time
 from functools import partial
 from itertools import permutations, product
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ import shaining
 from shaining import InputError, Log, Miner, Parameter
 from shaining.advice.request import AdviceRequest
 from shaining.advice.search import Search
-from shaining.advice.space import thresholds_on
+from shaining.advice.space import parameter_values, thresholds_on
 from shaining.advice.trials import Setting
 from shaining.advice.wording import describe, number
 from shaining.execution import Batch, LocalExecutor
@@ -226,3 +227,91 @@ def test_the_example_of_the_manual_runs(quiet, monkeypatch, capsys):
     for name, value in Thresholds().of(MASKS).items():
         ending = "| | |" if value is True else f"| `{MASKS[name].threshold}` | {value} |"
         assert re.search(rf"^\| `{name}` .*{re.escape(ending)}$", page, re.MULTILINE), name
+
+
+def advised_with(miner, quiet, *others, **options):
+    try:
+        return shaining.advise(LOG, [miner, *others], **quiet | options)
+    finally:
+        MINERS.unregister(miner.name)
+
+
+def fussy(log, x):
+    """It fails on all but very few variants, which the grid comes to late."""
+    if log.n_variants > 3:
+        raise ValueError("too many variants")
+    return sequence("abcde")
+
+
+def test_a_miner_is_given_up_at_the_same_trial_on_any_workers_and_after_a_restart(quiet):
+    def search(workers, earlier=()):
+        """`workers` sets how many trials are under way at once."""
+        ahead = SimpleNamespace(workers=workers, submit=quiet["workers"].submit, abort=quiet["workers"].abort)
+        running = Search(request, LOG, earlier)
+        return [step.result for step in running.run(Batch(ahead)) if step.result], running.advice()
+
+    MINERS.register(Miner("fussy", fussy, parameters={"x": Parameter(0.5)}))
+    try:
+        request = AdviceRequest(log_id=LOG.id, miners=["fussy", "inductive"], trials=50).resolved(LOG)
+        (_, narrow), (results, wide) = search(1), search(20)
+        assert narrow == wide == search(1, results[:-1])[1]
+    finally:
+        MINERS.unregister("fussy")
+    assert narrow.unscored == {"miner_error": 4}
+
+
+def test_a_parameter_that_is_set_stays_set_and_a_better_default_is_explained(quiet):
+    miner = Miner("prefix", prefix, parameters={"length": Parameter(5, low=2, high=9)})
+    MINERS.register(miner)
+    try:
+        fixed = [{"name": "prefix", "params": {"length": 4}}]
+        found = shaining.advise(LOG, fixed, masks=[], min_fitness=0, **quiet)
+        small = shaining.advise(LOG, ["prefix"], masks=[], min_fitness=0, max_size=6, **quiet)
+    finally:
+        MINERS.unregister("prefix")
+    assert [one.params for one in (found.best, *found.front, small.best)] == [{"length": 4}] * 3
+    assert "scores higher, but the request sets its parameters" in found.notes[0]
+    assert "scores higher, but what is sought is a model that has at most 6 nodes." in small.notes[0]
+
+
+def test_a_miners_labels_are_scored_as_an_evaluation_scores_them(quiet):
+    miner = Miner("shouting", lambda log: sequence("ABcde"))
+    best = advised_with(miner, quiet, masks=[], min_fitness=0).best
+    assert best.metrics["fitness"] == pytest.approx(definitions.fitness(sequence("ABcde"), LOG))
+
+
+def test_the_keywords_of_a_function_are_named(quiet):
+    entries = [{"name": prefix, "params": {"length": n}} for n in (4, 5)]
+    try:
+        found = shaining.advise(LOG, entries, masks=[], min_fitness=0, **quiet)
+    finally:
+        MINERS.unregister("prefix")
+    assert [one.description for one in found.front] == [
+        f"prefix with length {n} on the whole log" for n in (5, 4)
+    ]
+
+
+def test_trials_without_a_score_are_not_blamed_on_the_conditions(quiet):
+    found = shaining.advise(LOG, trials=5, limits={"states": 1}, **quiet)
+    assert found.sentence == "No trial of 5 could be scored (budget)." and "limits.states" in found.notes[0]
+    found = advised_with(Miner("modelless", lambda log: 3), quiet, "split", trials=20, max_size=2)
+    assert found.sentence.endswith("2 nodes. 4 more could not be scored (metric_error).")
+
+
+@pytest.mark.parametrize(
+    ("parameter", "some", "most"),
+    [
+        (Parameter(1, low=1, high=2), {1, 2}, 2),
+        (Parameter(1), {0, 0.05, 1}, 21),
+        (Parameter(5, low=0, high=10**6), {0, 1, 2, 5, 9, 10**6}, 23),
+        (Parameter(1000.5, low=1000, high=1001), {1000.05, 1001}, 21),
+        (Parameter(1e-14, low=1e-15, high=1e-9), {1e-15, 1e-9}, 22),
+    ],
+)
+def test_a_parameter_gets_values_that_suit_its_range(parameter, some, most):
+    MINERS.register(Miner("ranged", prefix, parameters={"length": parameter}))
+    try:
+        values = parameter_values(AdviceRequest(log_id=LOG.id, miners=["ranged"]))["ranged"]["length"]
+    finally:
+        MINERS.unregister("ranged")
+    assert some <= set(values) and len(values) <= most

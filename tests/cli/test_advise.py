@@ -24,6 +24,19 @@ def test_the_answer_comes_first_and_its_command_repeats_it(shaining, server):
     assert shaining(f"advise {QUICK} --json --workers 1").json == advice | {"files": []}
 
 
+def test_overwriting_spares_the_users_own_files(shaining, server):
+    own = [Path(name) for name in ("model.csv", "model.py", "front/1.txt")]
+    for path in own:
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(Path("log.csv").read_bytes())
+    (stale := Path("front/99.pnml")).touch()
+    line = "advise model.csv -m split --trials 2 --min-fitness 0 --time-column none -o ."
+    assert "99.pnml" in shaining(line).err
+    said = shaining(f"{line} --overwrite --server", server.url)
+    assert all(path.exists() for path in own) and not stale.exists()
+    assert re.search("To repeat it: .* --time-column=none", said.out)
+
+
 def test_conditions_that_nothing_meets_fail(shaining, server):
     said = shaining(f"advise {QUICK} --max-size 1 --server", server.url)
     assert said.status == 1 and "has at most 1 nodes" in said.out
@@ -31,6 +44,9 @@ def test_conditions_that_nothing_meets_fail(shaining, server):
 
 def test_explain_names_the_best_masks_and_writes_their_model(shaining, server):
     line = "explain log.csv -m inductive --metric fscore --mask top_variants=2,repeats -o why --server"
+    Path("why/models").mkdir(parents=True)
+    (own := Path("why/models/best-guess.pnml")).touch()
     said = shaining(line, server.url).out
+    assert own.exists()
     assert "top_variants alone" in said and "Best for inductive: top_variants," in said
     assert read_model("why/models/best-1-inductive.ptml").labels == list("abcd")

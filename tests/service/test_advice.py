@@ -17,6 +17,8 @@ def test_advice_is_the_librarys_and_its_models_and_logs_stay_until_it_is_deleted
     assert best["masks"] and again["results"][0]["model_id"] == best["model_id"]
     assert again["results"][0]["metrics"].items() >= best["metrics"].items()
     server.http.delete(again["url"])
+    assert not server.items("/v1/advice", log_id=best["log_id"])
+    assert [one["id"] for one in server.items("/v1/advice", log_id=log["digest"])] == [job["id"]]
     urls = [f"/v1/{kind}s/{one[f'{kind}_id']}" for kind in ("model", "log") for one in job["front"]]
     assert all(map(server.get, urls))
     assert server.get(f"/v1/logs/{best['log_id']}")["cases"] == round(
@@ -36,6 +38,7 @@ def test_the_best_so_far_can_be_read_and_a_cancelled_search_goes_on(server, log)
     assert stopped["status"] == "cancelled" and stopped["best"] and stopped["n_trials"] < 40
     done = server.ended(server.post(f"{job['url']}/resume"))
     assert done["n_trials"] == 40 and done["best"]["score"] >= stopped["best"]["score"]
+    assert all(server.get(f"/v1/models/{one['model_id']}") for one in early["front"] + stopped["front"])
 
 
 def test_mistakes_are_refused_before_a_job_is_made(server, log):

@@ -117,7 +117,7 @@ function headline({ sentence, best, floor, status, n_trials: trials, notes: rema
 function details(log, run, query) {
   const others = run.front.filter((one) => one.description !== run.best?.description);
   const choices = [run.best, ...others].filter(Boolean);
-  const chosen = choices[query.choice] ?? choices[0];
+  const chosen = choices[Number(query.choice)] ?? choices[0];
   const href = (one) => varied({ run: run.id, choice: choices.indexOf(one) || null });
   const request = { log_id: log.id, miners: [{ name: chosen.miner, params: chosen.params }], masks: chosen.masks };
   const model = { key: "chosen", name: chosen.description, id: chosen.model_id, file: `${log.title}-model` };
@@ -177,7 +177,7 @@ function gain({ gain: changes, best, default: start }) {
     shared && waterfall("fscore", ["The miner's defaults", start.score], steps, level("As advised", best.score)),
     table("Changes", columns, changes),
     changes.some(({ share }) => share < 0) &&
-      h("p.muted", "A change with a share below zero helps only together with others."),
+      h("p.muted", "A change with a share below zero helps only together with others, or to meet the conditions."),
   );
 }
 
