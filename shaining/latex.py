@@ -49,7 +49,7 @@ def _percent(share: float | None) -> str:
     if share is None:
         return _ABSENT
     if 1e-9 < share < 0.0005 or 0.9995 <= share < 1 - 1e-9:
-        return "$<0.1$" if share < 0.5 else "$>99.9$"
+        return "${<}0.1$" if share < 0.5 else "${>}99.9$"
     return f"${100 * share:.1f}$"
 
 
@@ -98,7 +98,7 @@ class _Table(NamedTuple):
 
 TABLES = {
     "differences": _Table(
-        "Mean differences, and the shares of logs won, tied and lost, on the logs that both miners scored. "
+        "Mean differences, and the shares of logs won, tied and lost, on the random logs that both scored. "
         f"Failed counts the logs on which only the first, only the second or both failed. {_STAR}",
         ("pair", "feature"),
         [
@@ -249,7 +249,7 @@ def _environment(name: str, caption: str, columns: Sequence[_Column], body: list
     aligns = "@{}" + "".join(column.align for column in columns) + "@{}"
     head = [r"\toprule", " & ".join(column.heading for column in columns) + r" \\"]
     title = rf"\caption{{{caption}}}\label{{tab:{name.replace('_', '-')}}}"
-    small = r"\footnotesize\setlength{\tabcolsep}{3pt}"
+    small = r"\footnotesize\setlength{\tabcolsep}{2.5pt}"
     below = [rf"\par\smallskip\noindent\parbox{{\linewidth}}{{\scriptsize {notes}}}"] * bool(notes)
     if len(body) <= _PAGE_LINES:
         opening = [r"% \usepackage{booktabs}", r"\begin{table}", title, rf"\centering{small}"]

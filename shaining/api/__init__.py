@@ -49,9 +49,10 @@ class Explained(Results):
     def explanation(self) -> Explanation:
         return explanation(self)
 
-    def contributions(self, alone: bool = False) -> pd.DataFrame:
+    def contributions(self, alone: bool = False, versus: str | None = None) -> pd.DataFrame:
         """Per miner and metric: the log's own value, then each player's share, or its effect alone."""
-        return self.explanation.frame(alone)
+        found = explanation(self.compared({"versus": versus})[0]) if versus else self.explanation
+        return found.frame(alone)
 
 
 def run_study(

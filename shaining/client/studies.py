@@ -84,13 +84,17 @@ class RemoteStudy(Job, _Tables):
     @property
     def explanation(self) -> "Explanation":
         """For a study of one log."""
+        return self._explanation(None)
+
+    def _explanation(self, versus: str | None) -> "Explanation":
         from shaining.analyses.explanation import Explanation
 
-        return Explanation.model_validate(self._connection.get(f"{self.url}/explanation"), extra="ignore")
+        answer = self._connection.get(f"{self.url}/explanation", versus=versus)
+        return Explanation.model_validate(answer, extra="ignore")
 
-    def contributions(self, alone: bool = False) -> "pd.DataFrame":
+    def contributions(self, alone: bool = False, versus: str | None = None) -> "pd.DataFrame":
         """For a study of one log: its own values, then each player's share, or its effect alone."""
-        return self.explanation.frame(alone)
+        return self._explanation(versus).frame(alone)
 
     def lookup(self, values: Any, **filters: Unpack["Filters"]) -> "Lookup":
         """Expected metrics and contributions, for a mapping of feature values or for a log."""

@@ -34,6 +34,7 @@ const VIEWS = {
     filters: ["metric", "miner", "versus", "feature"],
     needs: ["metric"],
     compares: true,
+    unset: { versus: "Each other miner", feature: "None: all logs" },
   },
   importance: { title: "Importance", draw: importance, filters: USUAL, needs: ["metric"] },
   effects: { title: "Effects", draw: effects, filters: [...USUAL, "feature"], needs: ["metric"] },

@@ -49,8 +49,13 @@ export function filterBar(view, { spec }, filters) {
     { role: "group", "aria-label": "Filters" },
     chips("Metric", [...all("metric", "All"), ...metrics], filters.metric ?? "", change("metric")),
     menu("miner", "Miner", [...all("miner", "All miners"), ...miners]),
+<<<<<<< HEAD
     miners.length > 1 && menu("versus", "Versus", [["", "No other miner"], ...miners]),
     menu("feature", worded("Feature"), [["", worded("All features")], ...features]),
+=======
+    miners.length > 1 && menu("versus", "Versus", [["", view.unset?.versus ?? "No other miner"], ...miners]),
+    menu("feature", "Feature", [["", view.unset?.feature ?? "All features"], ...features]),
+>>>>>>> 82d60fe (Explain one log under versus through every door)
     menu("baseline", "Baseline", BASELINES, spec.baseline),
     meaning && h("p.meaning", h("strong", metricName(filters.metric)), " · ", meaning),
     filters.versus && !view.compares && difference(filters),
@@ -59,6 +64,6 @@ export function filterBar(view, { spec }, filters) {
 
 function difference({ miner, versus }) {
   const [first, second] = [miner ? minerName(miner) : "Each miner", minerName(versus)];
-  const text = `The numbers are differences, on the logs that both scored. Better means that the first gains on ${second}, which is not yet to beat it.`;
+  const text = `The numbers are differences, on the logs that both scored. Better means that the first gains on ${second}, whoever is ahead.`;
   return h("p.meaning", h("strong", minus(first, second)), " · ", text);
 }

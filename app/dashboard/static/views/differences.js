@@ -3,7 +3,7 @@ import { mark, rowChart } from "../charts/rows.js";
 import { legend, toneColour } from "../charts/scale.js";
 import { h } from "../dom.js";
 import { count, integer, listed, number, percent, signed } from "../format.js";
-import { card, cards, table } from "../parts/blocks.js";
+import { card, table } from "../parts/blocks.js";
 import { playerName } from "../values.js";
 import { CAUSES, featureName, lower, metricName, minerName, minerTag, minus } from "../words.js";
 import { analysis, interval, labelsOf } from "./frame.js";
@@ -62,7 +62,7 @@ export function differences(context) {
     );
   };
   return analysis(context, about, (rows) =>
-    cards([...Map.groupBy(rows, (row) => minus(row.miner, row.versus))].map(pair)),
+    h("div.cards.wide", [...Map.groupBy(rows, (row) => minus(row.miner, row.versus))].map(pair)),
   );
 }
 

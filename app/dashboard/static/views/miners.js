@@ -10,6 +10,7 @@ import { figureDownloads, tableDownload } from "../parts/download.js";
 import {
   CAUSES,
   featureTerm,
+  firstOf,
   lower,
   metricName,
   metricTerm,
@@ -147,8 +148,9 @@ export function portfolio(context) {
     const spot = (row) =>
       h(
         "li",
-        minerTag(row.miners[0], labels),
-        ` does worse at ${row.worse_when} values of `,
+        minerTag(firstOf(row.miners[0], labels), labels),
+        filters.versus ? ` loses ground to ${minerName(filters.versus)}` : " does worse",
+        ` at ${row.worse_when} values of `,
         featureTerm(row.feature, study.spec, lower),
         " ",
         h("small", `rho\u00a0=\u00a0${number(row.rho)}`),
