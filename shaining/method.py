@@ -145,8 +145,10 @@ def _measuring(study: Study) -> Iterator[str]:
         timed = ", and all miners were timed anew" * ("exec_time" in spec.metrics)
         yield f"Scores of {taken_over} were taken from {cut.study} where it has them{timed}."
     if spec.has_logs:
+        # What is taken from another study was measured under the limits of that one.
+        new = "new " * bool(spec.cut or (isinstance(spec, FeaturesSpec) and spec.forecast))
         yield (
-            f"Each discovery and each metric that SHAining ran was limited to {limits.seconds:g} s and "
+            f"Each {new}discovery and metric that SHAining ran was limited to {limits.seconds:g} s and "
             f"{limits.memory_mb:,} MB, and each search to {limits.states:,} states."
         )
     if absent := int((study.states > MEASURED).sum()):

@@ -82,7 +82,7 @@ def lookup(source: Source, values: Mapping[str, float | None], filters: Filters)
 def explain(source: Source, versus: str | None) -> bytes:
     results, _ = results_of(source).compared({"versus": versus})
     found = explanation(results)
-    found.notes[:0] = results.versus_notes({})
+    found.notes = list(dict.fromkeys(results.versus_notes({}) + found.notes))
     return to_json(found)
 
 

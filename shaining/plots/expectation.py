@@ -13,7 +13,7 @@ from shaining.plots.steps import Step, draw_steps, unclear_entry
 
 def waterfall(chart: Chart) -> None:
     found = explanation(chart.results, chart.attribution.baseline)
-    chart.notes = chart.results.versus_notes(chart.filters) + found.notes
+    chart.notes = found.notes.copy()
     results = {(result.miner, result.metric): result for result in found.results}
     if all(result.expected is None for result in found.results):
         return

@@ -8,6 +8,7 @@ from base64 import b64decode
 from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -23,7 +24,10 @@ from shaining.errors import InputError, LimitError
 from shaining.latex import TABLES, escape
 from shaining.plots import render
 from shaining.specs.provenance import continued_here, made_here
+from shaining.studies.external import add_miners
 from shaining.studies.importing import import_table
+from shaining.studies.running import run
+from shaining.studies.store import MemoryStore
 
 ROOT = Path(__file__).parents[2]
 CELL = {"miner": "split", "metric": "precision"}
@@ -167,6 +171,18 @@ def test_the_method_has_the_specs_numbers_and_the_versions_that_made_it(results)
     assert r"activities\_q1" in later
     assert continued_here(made_here()) == made_here()
     assert "not recorded" in results.method()
+
+
+def test_a_miner_that_joins_under_other_versions_leaves_the_first_ones_on_record():
+    study = synthetic_study({"a": [1]}, base_sample=1, draws=1)
+    study.provenance = {"versions": {"shaining": "0.0.1"}}
+    idle = SimpleNamespace(map=lambda tasks: [])
+    assert run(MemoryStore(study), idle, lambda progress: None).provenance.keys() == {"versions"}
+    grown = run(MemoryStore(add_miners(study, ["alpha"])), idle, lambda progress: None)
+    assert grown.provenance == {
+        "versions": {"shaining": "0.0.1"},
+        "later_versions": [made_here()["versions"]],
+    }
 
 
 def test_the_method_of_an_imported_table_claims_no_logs_limits_or_versions():

@@ -8,8 +8,9 @@ import pytest
 
 from benchmarks.synthetic import synthetic_study
 from shaining import Client, Results, __version__, save_study
+from shaining.api import Explained
 from shaining.plots import render
-from tests.service.inputs import SMALL
+from tests.service.inputs import SMALL, TRACES
 
 PAIR = {"miner": "a,b", "versus": "y"}
 
@@ -58,6 +59,15 @@ def test_the_method_names_the_versions_that_the_server_noted(shaining, server, r
     assert f"made with SHAining {__version__}" in shaining(f"method {remote.id} --server {server.url}").out
     assert remote.method("latex") == remote.load().method("latex")
     assert "<table" in remote._repr_html_()
+
+
+def test_the_explanation_of_a_log_takes_versus(server):
+    with Client(server.url, api_key="") as client:
+        miners = [{"name": "flower", "label": label} for label in "xy"]
+        why = client.explain(list(map(list, TRACES)), miners=miners, metrics=["steps"], progress=False)
+        remote, local = why.contributions(versus="y"), Explained(why.load().study).contributions(versus="y")
+    assert remote.equals(local)
+    assert (remote.index.tolist(), remote["measured"].item()) == ([("x minus y", "steps")], 0)
 
 
 def test_a_mistake_is_named(shaining, opened):

@@ -27,7 +27,12 @@ const USUAL = ["metric", "miner", "versus", "baseline"];
 // One that `compares` shows both miners under `versus`. One `ofAll` miners takes a miner only beside it.
 const VIEWS = {
   overview: { title: "Overview", draw: overview, filters: USUAL, needs: ["metric"] },
-  explanation: { title: "Waterfall", draw: explanation, filters: ["metric", "miner", "versus"], needs: ["metric"] },
+  explanation: {
+    title: "Waterfall",
+    draw: explanation,
+    filters: ["metric", "miner", "versus"],
+    needs: ["metric"],
+  },
   differences: {
     title: "Differences",
     draw: differences,
@@ -43,7 +48,14 @@ const VIEWS = {
   interactions: { title: "Interactions", draw: interactions, filters: USUAL, needs: ["metric"] },
   robustness: { title: "Robustness", draw: robustness, filters: USUAL },
   feasibility: { title: "Feasibility", draw: feasibility, filters: USUAL, needs: ["metric"] },
-  portfolio: { title: "Portfolio", draw: portfolio, filters: USUAL, needs: ["metric"], compares: true, ofAll: true },
+  portfolio: {
+    title: "Portfolio",
+    draw: portfolio,
+    filters: USUAL,
+    needs: ["metric"],
+    compares: true,
+    ofAll: true,
+  },
   games: { title: "Games", draw: games, filters: [...USUAL, "feature"], needs: ["metric", "miner"] },
   game: { under: "games", draw: game, filters: USUAL, needs: ["metric"] },
   setup: { title: "Setup", draw: setup, filters: [] },

@@ -49,13 +49,8 @@ export function filterBar(view, { spec }, filters) {
     { role: "group", "aria-label": "Filters" },
     chips("Metric", [...all("metric", "All"), ...metrics], filters.metric ?? "", change("metric")),
     menu("miner", "Miner", [...all("miner", "All miners"), ...miners]),
-<<<<<<< HEAD
-    miners.length > 1 && menu("versus", "Versus", [["", "No other miner"], ...miners]),
-    menu("feature", worded("Feature"), [["", worded("All features")], ...features]),
-=======
     miners.length > 1 && menu("versus", "Versus", [["", view.unset?.versus ?? "No other miner"], ...miners]),
-    menu("feature", "Feature", [["", view.unset?.feature ?? "All features"], ...features]),
->>>>>>> 82d60fe (Explain one log under versus through every door)
+    menu("feature", worded("Feature"), [["", view.unset?.feature ?? worded("All features")], ...features]),
     menu("baseline", "Baseline", BASELINES, spec.baseline),
     meaning && h("p.meaning", h("strong", metricName(filters.metric)), " · ", meaning),
     filters.versus && !view.compares && difference(filters),

@@ -47,7 +47,13 @@ export function differences(context) {
     const stack = (row) => {
       let from = 0;
       const part = ([column, text, colour, shape]) =>
-        mark(shape, from, (from += row[column] / row.n_logs), colour, `${text}: ${count(row[column], "log")}`);
+        mark(
+          shape,
+          from,
+          (from += row[column] / row.n_logs),
+          colour,
+          `${text}: ${count(row[column], "log")}`,
+        );
       const marks = kinds.filter(([column]) => row[column]).map(part);
       return { label: name(row), value: count(row.n_logs, "log"), marks };
     };
@@ -69,7 +75,10 @@ export function differences(context) {
 function verdict(row, first, second) {
   if (!row.n_scored) return row.note;
   const lead = row.better
-    ? [h("strong", minerName(row.better)), ` is better on average, by ${number(Math.abs(row.mean_difference))}.`]
+    ? [
+        h("strong", minerName(row.better)),
+        ` is better on average, by ${number(Math.abs(row.mean_difference))}.`,
+      ]
     : row.n_ties === row.n_scored
       ? "They tie."
       : row.p_value == null
@@ -82,12 +91,15 @@ function verdict(row, first, second) {
 function failures(rows, name, first, second) {
   const failed = rows.filter((row) => row.n_scored < row.n_logs);
   const causes = (counts) =>
-    listed(Object.entries(counts).map(([cause, n]) => `${lower(CAUSES.get(cause)[0])} (${integer(n)})`)) || "–";
+    listed(Object.entries(counts).map(([cause, n]) => `${lower(CAUSES.get(cause)[0])} (${integer(n)})`)) ||
+    "–";
   const columns = [
     ["Failures", name],
     [first, (row) => causes(row.miner_causes), "text"],
     [second, (row) => causes(row.versus_causes), "text"],
     ["Both", (row) => integer(row.n_both_failed), "number"],
   ];
-  return failed.length ? table("Failures", columns, failed) : h("p.caption", "Neither miner failed on these logs.");
+  return failed.length
+    ? table("Failures", columns, failed)
+    : h("p.caption", "Neither miner failed on these logs.");
 }

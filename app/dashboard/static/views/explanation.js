@@ -16,7 +16,10 @@ export async function explanation(context) {
   const { study, filters } = context;
   const found = await get(`${study.url}/explanation`, { versus: filters.versus });
   const results = found.results.filter((result) => result.metric === filters.metric);
-  return [(found.kind === "masks" ? byMasks : byFeatures)(context, found, results), filters.versus && notes(found.notes)];
+  return [
+    (found.kind === "masks" ? byMasks : byFeatures)(context, found, results),
+    filters.versus && notes(found.notes),
+  ];
 }
 
 function byMasks(context, found, results) {

@@ -62,7 +62,12 @@ export async function games({ study, filters, query }) {
   if (!answer.total) return [head, nothing(study, filters, answer.notes)];
 
   const at = (game) =>
-    link(`/studies/${study.id}/game`, { ...filters, game, feature: null, miner: filters.versus && filters.miner });
+    link(`/studies/${study.id}/game`, {
+      ...filters,
+      game,
+      feature: null,
+      miner: filters.versus && filters.miner,
+    });
   const open = ([game, rows]) => {
     const share = ([name, value]) => {
       const row = rows.find((row) => row.feature === name);

@@ -138,7 +138,9 @@ export function portfolio(context) {
         const row = own.find((row) => row.feature_value === value && row.miners.length);
         if (!row) return { text: "no coalition that all miners scored" };
         const leads = row.miners.length === 1 && row.runner_up;
-        const lead = leads ? `, ahead of ${minerName(row.runner_up)} by ${number(row.margin)}\n${interval(row)}` : "";
+        const lead = leads
+          ? `, ahead of ${minerName(row.runner_up)} by ${number(row.margin)}\n${interval(row)}`
+          : "";
         const text = `${listed(row.miners.map(minerName))} with ${number(row.value)}${lead}`;
         const strength = leads && !(row.ci_low > 0) ? 0.3 : 1;
         return { cells: row.miners.map((miner) => [minerColour(miner, labels), strength]), text };
@@ -171,11 +173,12 @@ export function portfolio(context) {
           h("p.caption", "Strong and significant trends."),
           list(ofKind("weak_spot").map(spot), "No miner has one."),
         ),
-        !filters.versus && card(
-          "Smallest sets of miners",
-          h("p.caption", "Each line is a set in which no weak spot is common to all."),
-          list(ofKind("smallest_set").map(set), "There is none."),
-        ),
+        !filters.versus &&
+          card(
+            "Smallest sets of miners",
+            h("p.caption", "Each line is a set in which no weak spot is common to all."),
+            list(ofKind("smallest_set").map(set), "There is none."),
+          ),
       ),
     ];
   });

@@ -45,7 +45,11 @@ export function ranking(context) {
     const keep = (row) => row.miner === (scope.miner ?? null) && row.metric === (scope.metric ?? null);
     // Under `versus`, the miner says what is subtracted from, and so belongs to each scope.
     const miner = scope.miner || filters.versus ? filters.miner : null;
-    return analysis({ study, filters: { ...filters, metric: scope.metric, miner } }, { ...about, keep }, diagram);
+    return analysis(
+      { study, filters: { ...filters, metric: scope.metric, miner } },
+      { ...about, keep },
+      diagram,
+    );
   };
   return Promise.all((scopes.length ? scopes : [{}]).map(one));
 }

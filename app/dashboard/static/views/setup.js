@@ -36,7 +36,11 @@ export async function setup({ study }) {
   const features = [
     [worded("Feature"), ([name]) => featureTerm(name, spec), "text"],
     ["Values", ([name]) => playerNames(name, spec).join(hasBins(name, spec) ? " · " : ", "), "text"],
-    !isCausal() && ["Tolerance", ([name]) => (name in spec.tolerance ? `± ${tolerance(name)}` : "–"), "number"],
+    !isCausal() && [
+      "Tolerance",
+      ([name]) => (name in spec.tolerance ? `± ${tolerance(name)}` : "–"),
+      "number",
+    ],
   ].filter(Boolean);
   const predictors =
     spec.predictors.length > 0 &&
@@ -99,7 +103,11 @@ export async function setup({ study }) {
       ]),
     ),
     !spec.masking &&
-      card(worded("Features"), table(worded("Features"), features, Object.entries(spec.features)), predictors),
+      card(
+        worded("Features"),
+        table(worded("Features"), features, Object.entries(spec.features)),
+        predictors,
+      ),
     notes([...study.notes, spec.cut && cutNote(spec.cut)]),
     cards(
       card("Miners", h("dl.glossary", spec.miners.map(miner))),
