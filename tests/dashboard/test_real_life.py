@@ -53,7 +53,7 @@ def test_the_first_screen_has_its_evidence_and_the_paper_is_a_click_away(page, s
     assert plot.locator(".hollow").evaluate_all(places) == [[90, 15]]
     expect(page.get_by_text("Unlike the study's logs").locator("xpath=ancestor::li")).to_contain_text(MARKUP)
     expect(page.get_by_text("Out of time").locator("xpath=ancestor::li")).to_contain_text("slow")
-    link = page.locator("a[href*=validation]").get_attribute("href")
+    link = page.locator("a[href*=validation]").first.get_attribute("href")
     assert len(server.http.get(link).text.splitlines()) == 1 + 5
     assert fits_a_phone(page)
 

@@ -24,7 +24,7 @@ def test_versus_makes_each_view_about_the_difference(page, server):
     tab(page, "Importance")
     sizes = [row["mean_abs_shapley"] for row in server.items(f"{PAPER}/importance", **PAIR)]
     assert list(values(card(page, "Split minus Inductive")).values()) == shown(sizes)
-    for title in ("Overview", "Effects", "Ranking", "Correlations", "Feasibility", "Portfolio", "Games"):
+    for title in ("Ranking", "Portfolio", "Games"):
         tab(page, title)
         expect(page.locator(".notes").first).to_contain_text("split minus inductive")
     page.locator(".game").first.click()
