@@ -1,7 +1,7 @@
 """The values that a search may give each parameter and each mask."""
 
 from collections.abc import Iterable, Mapping
-from math import floor, isfinite, log10
+from math import floor, log10
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,8 @@ from shaining.specs.parts import Value
 MOST_MASKS = 3
 
 _STEPS = 20
+# A range that goes this far, as to `sys.maxsize`, stands for one without an end.
+_ENDLESS = 1e15
 _COUNTS = [*range(1, 11), 12, 15, 20, 25, 30, 40, 50, 60, 80, 100, 150, 200, 300, 500, 1000, 2000, 5000]
 _SHARES = [0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.05, 0.075, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7]
 # Round thresholds, from the mildest to the strictest.
@@ -66,8 +68,8 @@ def thresholds_on(log: Log, given: Mapping[str, Threshold | None]) -> dict[str, 
 def _values_of(parameter: Parameter) -> list[Value]:
     """Equal steps or ratios from end to end, and the default. An `int` gets whole numbers."""
     default, reach = parameter.default, 4 * (abs(parameter.default) or 1)
-    low = parameter.low if isfinite(parameter.low) else default - reach
-    high = parameter.high if isfinite(parameter.high) else default + reach
+    low = parameter.low if parameter.low > -_ENDLESS else max(default - reach, parameter.low)
+    high = parameter.high if parameter.high < _ENDLESS else min(default + reach, parameter.high)
     # Equal steps from 0 would leap over all that is near a small default.
     start = default / 10 if low == 0 < default <= high / 100 else low
     if start > 0 and high / start >= 1000:

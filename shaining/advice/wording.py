@@ -89,11 +89,13 @@ def percent(share: float) -> str:
 
 
 def number(value: float | None, digits: int = 2) -> str:
-    """A value below 1 never reads as 1."""
+    """A value below 1 never reads as 1, nor a small one as 0."""
     if value is None:
         return ""
     if value == int(value):
         return f"{value:,.0f}"
+    if abs(value) < 10**-digits:
+        return f"{value:.2g}"
     return f"{min(value, 1 - 10**-digits) if value < 1 else value:.{digits}f}"
 
 

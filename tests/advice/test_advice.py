@@ -189,6 +189,7 @@ def test_settings_and_numbers_read_as_an_analyst_says_them():
     setting = Setting(miner="split", params={"epsilon": 0.1, "eta": 0.8}, masks={"top_variants": 20})
     assert describe(setting) == "Split Miner with eta 0.8 on the 20 most frequent variants"
     assert [number(value) for value in (0.954, 0.9996, 1.0, 31.0)] == ["0.95", "0.99", "1", "31"]
+    assert number(0.00042) == "0.00042"
 
 
 @pytest.mark.parametrize(
@@ -302,6 +303,7 @@ def test_trials_without_a_score_are_not_blamed_on_the_conditions(quiet):
     ("parameter", "some", "most"),
     [
         (Parameter(1, low=1, high=2), {1, 2}, 2),
+        (Parameter(1.0, low=-1e308, high=1e308), {-3, 1.4, 5}, 21),
         (Parameter(1), {0, 0.05, 1}, 21),
         (Parameter(5, low=0, high=10**6), {0, 1, 2, 5, 9, 10**6}, 23),
         (Parameter(1000.5, low=1000, high=1001), {1000.05, 1001}, 21),
