@@ -7,7 +7,7 @@ from shaining.analyses.rows import Contribution, Expectation, Lookup, Match
 from shaining.games.shapley import group_means, shapley_values
 from shaining.numerics.arrays import Bools, or_none
 
-Cell = tuple[int, int]  # a miner and a metric
+MinerAndMetric = tuple[int, int]
 
 
 class NearestGames:
@@ -23,24 +23,24 @@ class NearestGames:
         self._holds: Bools = lattice.players[games[:, -1]] >= 0  # [game, feature]
         self._complete: Bools = np.asarray(~np.isnan(self._utility).any(axis=3) & (size > 0))
 
-    def names(self, cell: Cell) -> dict[str, str]:
+    def names(self, cell: MinerAndMetric) -> dict[str, str]:
         arrays = self.attribution.arrays
         return {"miner": arrays.miners[cell[0]], "metric": arrays.metrics[cell[1]]}
 
-    def n_complete(self, cell: Cell, feature: str) -> int:
+    def n_complete(self, cell: MinerAndMetric, feature: str) -> int:
         """Of those that hold the feature."""
         if feature not in self._lattice.features:
             return 0
         return int(self._complete[cell][self._holds[:, self._lattice.features.index(feature)]].sum())
 
-    def absent(self, cell: Cell, cause: str | None) -> Expectation:
+    def absent(self, cell: MinerAndMetric, cause: str | None) -> Expectation:
         """An expectation that has no number yet."""
         baseline, n_games = or_none(self.attribution.utility[cell][0]), int(self._complete[cell].sum())
         return Expectation.model_validate(
             self.names(cell) | {"cause": cause, "n_games": n_games, "baseline_value": baseline}
         )
 
-    def average(self, result: Lookup, cells: list[Cell]) -> None:
+    def average(self, result: Lookup, cells: list[MinerAndMetric]) -> None:
         """Add the means over the complete games. A feature adds nothing in a game that doesn't hold it."""
         result.notes.append(
             "The study has too few logs with known feature values to predict from. These are means over "
