@@ -28,8 +28,11 @@ class Standings:
         eligible = [one for one in sound if not request.shortfall(one.metrics)]
         shown = eligible or sound
         self._among = table_of([one.metrics for one in shown], list(self._weights))
+        miners = [miner.name for miner in request.miner_specs()]
         order = zip(self.scores([one.metrics for one in shown]).tolist(), shown, strict=True)
-        self.ranked = [one for _, one in sorted(order, key=lambda pair: (-pair[0], *_simplicity(pair[1])))]
+        self.ranked = [
+            one for _, one in sorted(order, key=lambda pair: (-pair[0], *_simplicity(pair[1], miners)))
+        ]
         self.best = self.ranked[0] if eligible else None
 
     def scores(self, metrics: Sequence[Mapping[str, float | None]]) -> Floats:
@@ -51,7 +54,14 @@ def merits(request: AdviceRequest, outcomes: Sequence[Outcome]) -> Floats:
     return np.nan_to_num(weighted_scores(values, weights, values), nan=-1) - penalties
 
 
-def _simplicity(outcome: Outcome) -> tuple[float, int, int, int, str]:
-    """The smaller model, then the fewer changes, then the more of the log, then the rounder numbers."""
+def _simplicity(outcome: Outcome, miners: list[str]) -> tuple[float, int, int, int, int, str]:
+    """The smaller model, the fewer changes, the more of the log, the earlier miner, the rounder numbers."""
     setting, size = outcome.setting, outcome.metrics["size"] or 0
-    return size, setting.n_changes, -outcome.n_events, len(setting.key), setting.key
+    return (
+        size,
+        setting.n_changes,
+        -outcome.n_events,
+        miners.index(setting.miner),
+        len(setting.key),
+        setting.key,
+    )

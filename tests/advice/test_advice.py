@@ -115,6 +115,12 @@ def test_a_small_space_gives_what_trying_all_of_it_gives(quiet, conditions):
     assert {(c.metrics["fitness"], c.metrics["precision"], -c.metrics["size"]) for c in found.front} == front
 
 
+def test_of_equal_models_the_miner_that_is_named_first_is_advised(quiet):
+    for miners in permutations(["split", "ilp"]):
+        found = shaining.advise([list("abc")], miners, masks="repeats", trials=4, **quiet)
+        assert found.best.miner == miners[0]
+
+
 def test_weights_change_what_is_sought(advice, quiet):
     small = shaining.advise(LOG, weights={"size": 1}, min_fitness=0.8, trials=60, **quiet)
     assert small.best.metrics["size"] == min(one.metrics["size"] for one in small.front)
