@@ -26,11 +26,14 @@ export function search(parameters = {}) {
   return text && `?${text}`;
 }
 
+/** An address of the API, relative to the page. A proxy may serve both under a prefix, which a job's `url` may have. */
+export const address = (url) => url.replace(/^[^?]*\/(?=v1\/)/, "");
+
 async function send(url, { headers, ...options } = {}) {
   const key = storedKey();
   let response;
   try {
-    response = await fetch(url, {
+    response = await fetch(address(url), {
       ...options,
       headers: { ...headers, ...(key && { Authorization: `Bearer ${key}` }) },
     });

@@ -1,5 +1,5 @@
 // Links that save what the API serves.
-import { getBlob, search, storedKey } from "../api.js";
+import { address, getBlob, search, storedKey } from "../api.js";
 import { fill, h } from "../dom.js";
 import { busy, field, form, numberInput, submitButton } from "./controls.js";
 import { mistake } from "./states.js";
@@ -16,7 +16,7 @@ export const saveJson = (content, name) => save(new Blob([JSON.stringify(content
 
 /** One that the server may refuse is `checked`: fetched first, so that the reason can be shown. */
 export function download(text, path, parameters, name, { checked = false } = {}) {
-  const href = path + search(parameters);
+  const href = address(path + search(parameters));
   const anchor = h(
     "a.button.small.download",
     { href, download: name, "aria-label": `Download ${text}` },
