@@ -85,7 +85,8 @@ class Study(Job):
     awaiting: dict[str, int] = Field(description="How many logs each external miner owed when it last ran.")
     read_only: bool
     provenance: dict[str, Any] = Field(
-        description="The `versions` that made it, and any `later_versions` that measured a part of it."
+        description="The `versions` that made it, and any `later_versions` that measured a part of it. "
+        "`shipped_times` lists the miners whose run times came with the package."
     )
 
 

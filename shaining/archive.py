@@ -18,7 +18,7 @@ from shaining.analyses.stored import check_summaries
 from shaining.errors import InputError, unknown_name
 from shaining.logs import Log
 from shaining.specs.kinds import read_spec
-from shaining.specs.provenance import made_here
+from shaining.specs.provenance import SHIPPED_TIMES, made_here
 from shaining.specs.sample import LogSource, Origin, Recipe, Sample, SampledLog
 from shaining.specs.study import CAUSE_CODES, MEASURED, Study, Utilities
 from shaining.studies.format_1 import upgraded_spec
@@ -98,7 +98,10 @@ def load_study(path: str | Path) -> Study:
             if header["format"] != FORMAT:
                 raise ValueError(header["format"])
             if header["version"] <= VERSION:
-                return _checked(_read(archive, header))
+                study = _checked(_read(archive, header))
+                if Path(path).resolve() in (PAPER, REAL_LIFE):
+                    study.provenance[SHIPPED_TIMES] = study.spec.labels
+                return study
     # Zip, deflate, JSON and NumPy each have errors of their own for damaged bytes, too many to list.
     except Exception as error:
         raise InputError(f"{path} is not a study archive, or is damaged. Save or copy it again.") from error

@@ -7,7 +7,9 @@ from typing import Any, Literal, get_args
 
 from shaining.analyses.names import feature_name, in_sentence, metric_name, miner_name, value_name
 from shaining.errors import unknown_name
+from shaining.generators.draws import FRESH_TRACES
 from shaining.latex import escape
+from shaining.metrics import METRICS
 from shaining.specs.kinds import FactorsSpec, FeaturesSpec, GeneratedSpec, MasksSpec
 from shaining.specs.parts import MinerSpec
 from shaining.specs.sample import Recipe
@@ -23,7 +25,7 @@ _PAPER = (
 _ORIGINS = {
     "base": "in the base sample",
     "drawn": "drawn later for coalitions that lacked logs",
-    "searched": "found by a search, which makes them no random draws",
+    "searched": "found by a search, and so not at random",
 }
 _PACKAGES = {"shaining": "SHAining", "python": "Python", "feeed": "FEEED", "gedi": "GEDI"}
 
@@ -55,7 +57,8 @@ def _players(spec: StudySpec) -> Iterator[str]:
         "factors": "factors that we set",
     }.get(spec.kind, "log features")
     yield f"Following {_PAPER}, we attributed model quality by Shapley values to {subject}."
-    yield f"The players were {_listed(_player(spec, name) for name in spec.features)}."
+    subject = "The players were" if len(spec.features) > 1 else "The only player was"
+    yield f"{subject} {_listed(_player(spec, name) for name in spec.features)}."
     if isinstance(spec, FeaturesSpec):
         yield "Their values were those of the log that is explained."
     yield (
@@ -126,9 +129,11 @@ def _generated(study: Study, spec: GeneratedSpec) -> Iterator[str]:
             "each of their coalitions a uniform sample of its logs."
         )
     origins = Counter[str](log.origin for log in study.sample.logs)
-    if parts := [f"{origins[origin]:,} {words}" for origin, words in _ORIGINS.items() if origins[origin]]:
+    if parts := [
+        f"{_count(origins[origin], 'log')} {words}" for origin, words in _ORIGINS.items() if origins[origin]
+    ]:
         reached = len(set(study.sample.coalition_of.tolist()) - {0})
-        yield f"There were {_listed(parts)}. They met {reached:,} of the coalitions."
+        yield f"We had {_listed(parts)}. They met {reached:,} of the coalitions."
     if isinstance(spec, FeaturesSpec) and spec.forecast and spec.forecast.study:
         yield (
             f"These logs and their measurements were taken from the study {spec.forecast.study}, and the "
@@ -144,6 +149,13 @@ def _measuring(study: Study) -> Iterator[str]:
         taken_over = _listed(map(miner_name, cut.taken_over))
         timed = ", and all miners were timed anew" * ("exec_time" in spec.metrics)
         yield f"Scores of {taken_over} were taken from {cut.study} where it has them{timed}."
+    if study.timed_apart():
+        yield "The shipped miners were timed on another machine than the others."
+    if any(name in METRICS and METRICS[name].needs_process for name in spec.metrics):
+        yield (
+            f"The true metrics score a model on {FRESH_TRACES:,} fresh, noise-free traces of the process "
+            "behind its log."
+        )
     if spec.has_logs:
         # What is taken from another study was measured under the limits of that one.
         new = "new " * bool(spec.cut or (isinstance(spec, FeaturesSpec) and spec.forecast))

@@ -8,6 +8,7 @@ from shaining.generators.targets import as_sample, meeting
 from shaining.logs import Log
 from shaining.numerics.arrays import Bools
 from shaining.specs.kinds import FeaturesSpec, GeneratedSpec
+from shaining.specs.provenance import SHIPPED_TIMES
 from shaining.specs.sample import SampledLog
 from shaining.specs.spec import StudySpec
 from shaining.specs.study import Study
@@ -66,7 +67,7 @@ def borrowed_study(spec: StudySpec, log: Log, shipped: Results, name: str) -> St
         "search_draws": 0,
     }
     study = Study.unmeasured(spec.model_copy(update=own), sample)
-    study.provenance = theirs.provenance
+    study.provenance = theirs.provenance | {SHIPPED_TIMES: spec.labels}
     miners = [theirs.spec.labels.index(labels[label]) for label in spec.labels]
     cells = np.ix_(
         logs, np.array(miners), np.array([theirs.spec.metrics.index(name) for name in spec.metrics])

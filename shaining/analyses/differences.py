@@ -13,7 +13,7 @@ from scipy import special
 from shaining.analyses.arrays import StudyArrays
 from shaining.analyses.attribution import EXACT, Attribution
 from shaining.analyses.listings import Listing
-from shaining.analyses.pairing import count_failures, subtract
+from shaining.analyses.pairing import TIMED_APART, comparable_scores, count_failures, subtract
 from shaining.analyses.permutations import ALPHA, corrected, flipped_sums
 from shaining.analyses.query import RowFilter
 from shaining.analyses.rows import DifferenceRow
@@ -78,10 +78,12 @@ def _of_values(arrays: StudyArrays, feature: int) -> list[_Group]:
 def _family(arrays: StudyArrays, miner: int, versus: int, groups: list[_Group]) -> list[dict[str, Any]]:
     """The rows of all metrics, since no filter may change a corrected p-value."""
     study, random = arrays.study, np.random.default_rng(arrays.spec.seed)
-    rows, sums = [], []
+    (values, states), rows, sums = comparable_scores(study, miner, versus), [], []
     for group in groups:
-        gaps = subtract(study.values[group.logs, miner], study.values[group.logs, versus])
-        rows += [_row(arrays, miner, versus, metric, group, own) for metric, own in enumerate(gaps.T)]
+        gaps = subtract(values[group.logs], study.values[group.logs, versus])
+        for metric, own in enumerate(gaps.T):
+            failures = count_failures(states[group.logs, metric], study.states[group.logs, versus, metric])
+            rows.append(_row(arrays, miner, versus, metric, group, own) | failures._asdict())
         sums.append(flipped_sums(np.nan_to_num(gaps), random))
     tested = [at for at, row in enumerate(rows) if "ci_low" in row and not arrays.exact]
     for at, p_value in zip(tested, corrected(np.abs(np.hstack(sums)[:, tested])).tolist(), strict=True):
@@ -103,7 +105,6 @@ def _row(
         "feature_value": group.feature_value,
         "n_scored": int(scored.sum()),
         "significant": False,
-        **count_failures(*(study.states[group.logs, at, metric] for at in (miner, versus)))._asdict(),
     }
     gaps, note = gaps[scored], None
     signs = np.sign(gaps) * arrays.spec.direction(name)
@@ -114,7 +115,9 @@ def _row(
         for column, at in (("mean_miner", miner), ("mean_versus", versus)):
             row[column] = float(study.values[group.logs[scored], at, metric].mean())
         row["mean_difference"] = float(gaps.mean().clip(gaps.min(), gaps.max()))
-    if not len(gaps):
+    if name == "exec_time" and study.timed_apart(miner, versus):
+        note = TIMED_APART
+    elif not len(gaps):
         note = "The two scored no log of the random sample together."
     elif arrays.exact:
         row["ci_low"] = row["ci_high"] = row["mean_difference"]

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from shaining.analyses.attribution import Attribution
+from shaining.analyses.pairing import TIMED_APART
 from shaining.analyses.query import RowFilter
 from shaining.specs.spec import Baseline, StudySpec
 
@@ -22,6 +23,7 @@ class Coverage(BaseModel):
     has_logs: bool
     n_complete: list[list[int]]  # [miner, metric]: the complete games
     constant: list[list[bool]]  # [miner, metric]
+    timed_apart: bool = False
 
     @classmethod
     def of(cls, attribution: Attribution) -> Self:
@@ -32,6 +34,7 @@ class Coverage(BaseModel):
             has_logs=bool(len(arrays.log_ids)),
             n_complete=np.count_nonzero(attribution.complete, axis=2).tolist(),
             constant=arrays.constant.tolist(),
+            timed_apart=arrays.study.timed_apart(),
         )
 
 
@@ -47,10 +50,14 @@ def study_notes(spec: StudySpec, coverage: Coverage, asked: Baseline | None) -> 
     return notes
 
 
+def time_notes(spec: StudySpec, coverage: Coverage, chosen: RowFilter) -> list[str]:
+    return [TIMED_APART] * (coverage.timed_apart and spec.metrics.index("exec_time") in chosen.metrics)
+
+
 def cell_notes(spec: StudySpec, coverage: Coverage, chosen: RowFilter) -> list[str]:
     if not coverage.has_logs:
         return []
-    notes, n_games = [], spec.n_games
+    notes, n_games = time_notes(spec, coverage, chosen), spec.n_games
     counts = {(m, k): coverage.n_complete[m][k] for m, k in product(chosen.miners, chosen.metrics)}
 
     def named(cells: list[tuple[int, int]]) -> str:

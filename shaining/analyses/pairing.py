@@ -20,6 +20,10 @@ MINUS = " minus "
 _ROUNDING = 1e-12
 _NOT_MEASURED = CAUSE_CODES[Cause.NOT_MEASURED]
 _MOST_NOTES = 8
+TIMED_APART = (
+    "The shipped miners were timed on another machine than those added later, so their run times are not "
+    "compared. To time all on one, join the shipped study with the metric exec_time."
+)
 
 
 @dataclass(kw_only=True)
@@ -53,17 +57,25 @@ def paired_study(study: Study, miners: tuple[int, ...], versus: int) -> PairedSt
     }
     if isinstance(spec, FeaturesSpec):
         changes["forecast"] = None  # it is about single miners
+    scores = [comparable_scores(study, at, versus) for at in miners]
     return PairedStudy(
         spec.model_copy(update=changes),
         study.sample,
-        np.stack([subtract(study.values[:, at], study.values[:, versus]) for at in miners], axis=1),
-        np.stack([_joint_states(study.states[:, at], study.states[:, versus]) for at in miners], axis=1),
+        np.stack([subtract(values, study.values[:, versus]) for values, _ in scores], axis=1),
+        np.stack([_joint_states(states, study.states[:, versus]) for _, states in scores], axis=1),
         provenance=study.provenance,
         validation=[row for at in miners for row in _validation(study, at, versus)],
         original=study,
         miners=miners,
         versus=versus,
     )
+
+
+def comparable_scores(study: Study, miner: int, versus: int) -> tuple[Floats, Ints]:
+    """[log, metric]: the miner's values and states, without run times that the other's cannot be held to."""
+    apart = np.equal(study.spec.metrics, "exec_time") & study.timed_apart(miner, versus)
+    values, states = study.values[:, miner], study.states[:, miner]
+    return np.where(apart, np.nan, values), np.where(apart, _NOT_MEASURED, states)
 
 
 def subtract(own: Floats, other: Floats) -> Floats:
@@ -161,7 +173,8 @@ def failure_notes(study: PairedStudy, metrics: tuple[int, ...]) -> list[str]:
         alike: dict[str, list[str]] = {}
         for metric in metrics:
             found = count_failures(states[:, miner, metric], states[:, study.versus, metric])
-            text = _in_words(found, spec, miner, study.versus, len(states))
+            apart = spec.metrics[metric] == "exec_time" and study.original.timed_apart(miner, study.versus)
+            text = TIMED_APART if apart else _in_words(found, spec, miner, study.versus, len(states))
             alike.setdefault(text, []).append(spec.metrics[metric])
         notes += [f"For {', '.join(names)}: {text}" for text, names in alike.items()]
     if notes[_MOST_NOTES:]:

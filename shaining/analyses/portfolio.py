@@ -79,7 +79,7 @@ def _best_miners(attribution: Attribution, metric: int, sign: int) -> Rows:
     arrays = attribution.arrays
     utility = arrays.utilities.value[:, :, metric]
     rivals = np.flatnonzero(~np.isnan(utility[1:]).all(axis=0))
-    if not len(rivals):
+    if not len(rivals) or (arrays.metrics[metric] == "exec_time" and arrays.study.timed_apart(*rivals)):
         return
     shared = np.flatnonzero(~np.isnan(utility[:, rivals]).any(axis=1))
     holders = arrays.holdings[shared].T

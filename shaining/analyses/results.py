@@ -15,7 +15,7 @@ from shaining.analyses.catalogue import ANALYSES, COMMON_FILTERS
 from shaining.analyses.display import study_html
 from shaining.analyses.listings import Listing
 from shaining.analyses.lookup import Expectations
-from shaining.analyses.notes import Coverage, study_notes
+from shaining.analyses.notes import Coverage, study_notes, time_notes
 from shaining.analyses.pages import FilteredTable, Page, summary_rows
 from shaining.analyses.pairing import PairedStudy, failure_notes, meaning_notes, paired_study
 from shaining.analyses.query import Filters, RowFilter, check_filters, select
@@ -102,8 +102,10 @@ class Results:
         check_filters(filters, COMMON_FILTERS, "A lookup")
         own, filters = self.compared(filters)
         spec, baseline = own.study.spec, filters.get("baseline")
-        found = own.expectations.lookup(own.attribution(baseline), values, select(spec, filters))
-        found.notes[:0] = own.versus_notes(filters) + study_notes(spec, own.coverage(baseline), baseline)
+        chosen, coverage = select(spec, filters), own.coverage(baseline)
+        found = own.expectations.lookup(own.attribution(baseline), values, chosen)
+        found.notes[:0] = own.versus_notes(filters) + study_notes(spec, coverage, baseline)
+        found.notes += time_notes(spec, coverage, chosen)
         return found
 
     def compared(self, filters: Filters) -> tuple["Results", Filters]:
@@ -221,7 +223,7 @@ class Results:
     def _work_out(self, name: str, baseline: Baseline) -> bytes:
         attribution = self.attribution(baseline)
         if name == COVERAGE:
-            return Coverage.of(attribution).model_dump_json().encode()
+            return Coverage.of(attribution).model_dump_json(exclude_defaults=True).encode()
         analysis = ANALYSES[name]
         assert analysis.summary
         needed = [frame_of(self._summary(other, baseline), ANALYSES[other].row) for other in analysis.needs]

@@ -10,6 +10,7 @@ from scipy import sparse
 from shaining.games.lattice import Lattice
 from shaining.numerics.arrays import Floats, Ints
 from shaining.specs.causes import Cause
+from shaining.specs.provenance import SHIPPED_TIMES
 from shaining.specs.sample import Sample
 from shaining.specs.spec import StudySpec
 
@@ -53,6 +54,13 @@ class Study:
     def partial(self) -> bool:
         """Whether logs or measurements are still to come."""
         return not self.sample.logs or bool((self.states == PENDING).any())
+
+    def timed_apart(self, *miners: int) -> bool:
+        """Whether some of these miners, by default of all, have shipped run times and others have not."""
+        shipped = self.provenance.get(SHIPPED_TIMES, ())
+        chosen = [self.spec.miners[at] for at in miners] or self.spec.miners
+        sides = {miner.label in shipped and not miner.external for miner in chosen}
+        return "exec_time" in self.spec.metrics and len(sides) > 1
 
     def owed(self) -> dict[str, int]:
         """Per miner with any: the distinct logs on which it is still to be measured."""

@@ -76,7 +76,7 @@ def joined(source: Study, name: str, request: JoinRequest) -> Study:
     )
     measuring = {key: getattr(spec, key) for key in ("miners", "metrics", "scales", "limits")}
     study = Study.unmeasured(changed(part.spec, **measuring, cut=cut), part.sample)
-    study.provenance = continued_here(source.provenance)
+    study.provenance = continued_here(source.provenance, timed_anew=source.spec.labels)
     for at, miner in enumerate(taken_over):
         for column, metric in enumerate(spec.metrics):
             if metric in source.spec.metrics and (metric != "exec_time" or miner.external):

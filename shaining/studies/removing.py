@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from shaining.errors import InputError, unknown_name
-from shaining.specs.kinds import FeaturesSpec
+from shaining.specs.kinds import FactorsSpec, FeaturesSpec
 from shaining.specs.spec import StudySpec
 from shaining.specs.study import Study, Utilities
 
@@ -22,6 +22,12 @@ def without_miners(spec: StudySpec, labels: Sequence[str]) -> StudySpec:
     update: dict[str, object] = {"miners": [own for at, own in enumerate(spec.miners) if at not in gone]}
     if not update["miners"]:
         raise InputError("A study needs a miner. Add another one first, or delete the study.")
+    for factor in spec.features if isinstance(spec, FactorsSpec) else ():
+        if (label := factor.rpartition(".")[0]) in labels:
+            raise InputError(
+                f"The factor {factor!r} sets a parameter of {label!r}, and the study's games are made of its "
+                "factors. Filter its tables by miner, or run a study without both."
+            )
     if isinstance(spec, FeaturesSpec) and spec.forecast:
         expected = [row for row in spec.forecast.expected if row.miner not in labels]
         update["forecast"] = spec.forecast.model_copy(update={"expected": expected})

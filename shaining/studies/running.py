@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import compress
 
 import numpy as np
 
@@ -54,7 +55,9 @@ def _measure(study: Study, store: Store, batch: Batch, report: Report) -> None:
     pending = (study.states == PENDING).any(axis=2) & own
     total = pending[:, pending.any(axis=0) if pending.any() else own].size
     done = total - int(pending.sum())
-    if pending.any() and (provenance := continued_here(study.provenance)) != study.provenance:
+    unmeasured = (study.states == PENDING).all(axis=(0, 2))
+    provenance = continued_here(study.provenance, list(compress(study.spec.labels, unmeasured)))
+    if pending.any() and provenance != study.provenance:
         study.provenance = provenance
         store.save_provenance(provenance)
     report(Progress("measuring", done, total))

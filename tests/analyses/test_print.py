@@ -160,7 +160,7 @@ def test_the_method_has_the_specs_numbers_and_the_versions_that_made_it(results)
         "activities_q1; 3 values from 5 to 45",
         "gave 174 coalitions and 108 games",
         "native (version 1, seed 3)",
-        "60 in the base sample",
+        "60 logs in the base sample",
         f"{n_absent} gave no value",
         "made with SHAining 0.0.1 and pm4py 2.0.",
     ):

@@ -38,6 +38,12 @@ def results(quiet):
     )
 
 
+def test_a_miner_whose_parameter_is_a_factor_cannot_be_removed(results):
+    with pytest.raises(InputError, match=r"'echo\.depth' sets a parameter of 'echo'"):
+        shaining.remove_miners(results, "echo")
+    assert shaining.remove_miners(results, "deep").study.spec.labels == ["echo"]
+
+
 def test_every_coalition_of_a_replicate_has_its_seeds_and_all_settings_that_it_does_not_set(results):
     study, structures = results.study, set()
     for position, log in enumerate(study.sample.logs):

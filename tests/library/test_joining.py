@@ -57,6 +57,33 @@ def test_the_studys_miners_owe_a_metric_that_it_lacks_and_their_time(source, qui
     assert np.isfinite(join_study(source, top, metrics=metric, **options).study.values).all()
 
 
+def test_shipped_run_times_are_compared_only_with_each_other(source, quiet, tmp_path, monkeypatch):
+    def compared(results, miner):
+        pair = {"miner": miner, "versus": "identity", "metric": "exec_time"}
+        tables = results.differences(**pair), results.effects(**pair), results.portfolio(metric="exec_time")
+        found = {
+            tables[0]["mean_difference"].notna().all(),
+            tables[1]["mean_shapley"].notna().any(),
+            "best_miner" in set(tables[2]["kind"]),
+            *("another machine" not in " ".join(table.attrs["notes"]) for table in tables),
+            "another machine" not in results.method(),
+        }
+        assert len(found) == 1
+        return found.pop()
+
+    own = extend_study(source, [top], **quiet)
+    shaining.save_study(own.study, path := tmp_path.resolve() / "paper.zip", summaries=False)
+    monkeypatch.setattr("shaining.archive.PAPER", path)
+    shipped, new = shaining.Results(shaining.load_paper()), {"name": top, "label": "new"}
+    assert compared(own, "top") and compared(shipped, "top")
+    extended = extend_study(shipped, [new], **quiet)
+    assert not compared(extended, "new")
+    assert extended.differences(miner="top", versus="identity")["n_scored"].all()
+    assert extended.differences(miner="new", metric="mined_events")["n_scored"].all()
+    assert not compared(extend_study(remove_miners(shipped, "top"), [top], **quiet), "top")
+    assert compared(join_study(shipped, new, metrics=["exec_time"], **quiet), "new")
+
+
 def test_the_dry_run_extends_the_time_of_a_few_logs_and_names_failures(source, quiet, monkeypatch):
     ticks = iter(range(0, 1000, 4))
     monkeypatch.setattr("shaining.studies.join_plan.monotonic", lambda: next(ticks))
