@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from importlib.resources import files
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,7 @@ from shaining.features import FEATURES
 from shaining.files.csv_export import csv_chunks
 from shaining.method import describe_method
 from shaining.metrics import METRICS
-from shaining.plots import draw, figure_of, figures_for, render
+from shaining.plots import FIGURES, draw, figure_of, figures_for, render
 from shaining.specs.spec import Baseline
 from shaining.studies.factors import factors_of
 
@@ -58,6 +59,9 @@ def write_results(
             file.writelines(csv_chunks(results.frames(name, baseline=baseline)))
         written.append(packed if long else plain)
     drawings = _drawings(results, baseline, executor)
+    # An earlier run may have left a figure that no longer suits, such as that of a removed miner.
+    for name, format in product(FIGURES.keys() - drawings.keys(), ("svg", "png")):
+        (folder / "figures" / f"{name}.{format}").unlink(missing_ok=True)
     for name, formats in drawings.items():
         for format, drawing in formats.items():
             written.append(folder / "figures" / f"{name}.{format}")

@@ -48,7 +48,8 @@ def start(
         return job
     spec, borrowed = _prepared(service, request)
     summary = {"notes": notes + plan(spec, service.workers.executor.workers).warnings}
-    row = JobRow(type="study", name=name, request=spec.model_dump(mode="json"), summary=summary)
+    row = JobRow(type="study", name=name, request=spec.model_dump(mode="json"))
+    row.summary = borrowed.about | summary if borrowed else summary
     fill = partial(store_finished, study=borrowed) if borrowed else None
     return service.submit(row, sent, service.logs(spec.input_logs), fill)
 

@@ -12,7 +12,6 @@ from shaining.numerics.arrays import Bools, Floats, Ints
 from shaining.specs.causes import Cause
 from shaining.specs.kinds import FeaturesSpec
 from shaining.specs.parts import Scale
-from shaining.specs.spec import StudySpec
 from shaining.specs.study import CAUSE_CODES, MEASURED, PENDING, Study
 
 MINUS = " minus "
@@ -21,8 +20,8 @@ _ROUNDING = 1e-12
 _NOT_MEASURED = CAUSE_CODES[Cause.NOT_MEASURED]
 _MOST_NOTES = 8
 TIMED_APART = (
-    "The shipped miners were timed on another machine than those added later, so their run times are not "
-    "compared. To time all on one, join the shipped study with the metric exec_time."
+    "Shipped run times are from another machine, so they are not compared with those of an added miner. "
+    "To time all on one, join the shipped study with the metric exec_time."
 )
 
 
@@ -165,16 +164,16 @@ def meaning_notes(study: PairedStudy) -> list[str]:
 
 def failure_notes(study: PairedStudy, metrics: tuple[int, ...]) -> list[str]:
     """What the differences leave out, over all of the study's logs."""
-    spec, states = study.original.spec, study.original.states
-    notes = []
+    spec, notes = study.original.spec, []
     if not spec.has_logs:
-        notes.append("A table names no logs, so the rows of a coalition are paired in their order.")
+        notes.append(
+            "A table names no logs, so the rows of a coalition are paired in their order. Each counts as one "
+            "log, also if it is a mean of several."
+        )
     for miner in study.miners:
         alike: dict[str, list[str]] = {}
         for metric in metrics:
-            found = count_failures(states[:, miner, metric], states[:, study.versus, metric])
-            apart = spec.metrics[metric] == "exec_time" and study.original.timed_apart(miner, study.versus)
-            text = TIMED_APART if apart else _in_words(found, spec, miner, study.versus, len(states))
+            text = _left_out(study.original, miner, study.versus, metric)
             alike.setdefault(text, []).append(spec.metrics[metric])
         notes += [f"For {', '.join(names)}: {text}" for text, names in alike.items()]
     if notes[_MOST_NOTES:]:
@@ -182,8 +181,18 @@ def failure_notes(study: PairedStudy, metrics: tuple[int, ...]) -> list[str]:
     return notes
 
 
-def _in_words(found: Failures, spec: StudySpec, miner: int, versus: int, n_all: int) -> str:
-    own, other = spec.labels[miner], spec.labels[versus]
+def _left_out(study: Study, miner: int, versus: int, metric: int) -> str:
+    labels, states, n_all = study.spec.labels, study.states[..., metric], len(study.states)
+    own, other = labels[miner], labels[versus]
+    if study.spec.metrics[metric] == "exec_time" and study.timed_apart(miner, versus):
+        return TIMED_APART
+    if study.reported:
+        partly = ((study.reported.n_failed > 0) & (study.reported.n_logs > 0)).any(axis=0)
+        if failed := " and of ".join(labels[at] for at in (miner, versus) if partly[at, metric]):
+            return f"the means of {failed} leave out logs that failed, so the two are not paired."
+    found = count_failures(states[:, miner], states[:, versus])
+    if not found.n_logs:
+        return f"no log has been tried by both {own} and {other}."
     logs = (
         f"all the study's {n_all:,} logs"
         if found.n_logs == n_all

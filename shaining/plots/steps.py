@@ -29,6 +29,7 @@ def draw_steps(
     shown = [*marks.values(), *(step.start + step.size for step in steps), *also_shown]
     rounding = 1e-12 * np.abs(shown).max()
     steps = [step if abs(step.size) > rounding else step._replace(size=0) for step in steps]
+    marks = {row: value if abs(value) > rounding else 0 for row, value in marks.items()}
     for unclear in (False, True):
         if own := [step for step in steps if step.unclear == unclear]:
             rows, starts, sizes, colours, _ = zip(*own, strict=True)

@@ -23,6 +23,8 @@ from shaining.analyses import Results
 from shaining.errors import InputError, LimitError
 from shaining.latex import TABLES, escape
 from shaining.plots import render
+from shaining.plots.steps import Step, draw_steps
+from shaining.report import write_results
 from shaining.specs.provenance import continued_here, made_here
 from shaining.studies.external import add_miners
 from shaining.studies.importing import import_table
@@ -207,3 +209,18 @@ def test_a_notebook_gets_a_table_of_a_study_and_a_picture_of_a_figure():
 
 def test_the_citation_file_names_this_release():
     assert f"\nversion: {shaining.__version__}\n" in (ROOT / "CITATION.cff").read_text()
+
+
+def test_a_waterfall_that_ends_at_zero_shows_no_rounding_error():
+    axes = Figure().subplots()
+    draw_steps(axes, [Step(1, -0.3, 0.1 + 0.2, "red")], {0: -0.3, 2: -0.3 + (0.1 + 0.2)}, joined=True)
+    assert [text.get_text() for text in axes.texts] == ["-0.3", "0", "+0.3"]
+
+
+def test_results_that_are_written_again_keep_no_figure_of_a_removed_miner(tmp_path, monkeypatch):
+    (tmp_path / "figures").mkdir()
+    for name in ("differences.svg", "differences.png", "mine.png"):
+        (tmp_path / "figures" / name).touch()
+    monkeypatch.setattr("shaining.report._drawings", lambda *_: {})
+    write_results(Results(synthetic_study({"a": [1]}, miners=["x"], base_sample=2, draws=2)), tmp_path)
+    assert [path.name for path in (tmp_path / "figures").iterdir()] == ["mine.png"]

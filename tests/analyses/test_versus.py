@@ -172,6 +172,19 @@ def test_the_rows_of_a_table_without_an_empty_coalition_count_and_are_called_no_
     assert "no random sample" in row.note
 
 
+def test_a_table_of_means_does_not_hide_the_failures_behind_its_rows():
+    results = two_miners([1, 2, 3], [1, Cause.TIMEOUT, 2])
+    imported = Results(import_table(results.utilities()))
+    notes = " ".join(imported.differences(miner="x", versus="y").attrs["notes"])
+    assert "the means of y leave out logs that failed" in notes
+    assert "failed on any" not in notes
+
+
+def test_nothing_is_said_of_failures_before_both_have_met_a_log():
+    notes = two_miners([1, 2], ["pending", "pending"]).differences(versus="y").attrs["notes"]
+    assert notes[0] == "For precision: no log has been tried by both x and y."
+
+
 def test_validation_has_the_differences_and_no_interval(results):
     shared = {"log": "a", "held_back": True, "n_activities": 3, "metric": "size", "low": 0, "high": 9}
     rows = [

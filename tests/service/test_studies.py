@@ -209,7 +209,11 @@ def test_real_life_is_read_only_and_answers_lookups_and_explanations_of_a_log(se
 
     request = {"kind": "features", "log_id": log["id"], "miners": ["split"], "metrics": ["precision"]}
     assert server.post("/v1/studies", request, params={"dry_run": True})["logs"] == 1
-    found = server.get(server.run("/v1/studies", request)["url"] + "/explanation")
+    study = server.run("/v1/studies", request)
+    shipped = server.get("/v1/studies/real-life")["provenance"]
+    assert study["provenance"]["versions"] == shipped["versions"]
+    assert study["provenance"]["shipped_times"] == ["split"]
+    found = server.get(study["url"] + "/explanation")
     (result,) = found["results"]
     assert (found["source"], found["partial"], result["expected"]) == ("real-life", False, expected["value"])
     assert result["rest"] == pytest.approx(result["measured"] - expected["value"])

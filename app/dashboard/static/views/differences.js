@@ -64,7 +64,7 @@ export function differences(context) {
       rowChart(rows.map(mean)),
       legend(kinds.map(([, ...entry]) => entry)),
       h("div.stacked", rowChart(rows.map(stack), { over: [0, 1], axis: percent, origin: null })),
-      failures(rows, name, first, second),
+      failures(rows, name, first, second, study.spec),
     );
   };
   return analysis(context, about, (rows) =>
@@ -88,7 +88,7 @@ function verdict(row, first, second) {
   return [lead, ` Of the ${count(row.n_scored, "log")} that both scored, ${shares}.`];
 }
 
-function failures(rows, name, first, second) {
+function failures(rows, name, first, second, spec) {
   const failed = rows.filter((row) => row.n_scored < row.n_logs);
   const causes = (counts) =>
     listed(Object.entries(counts).map(([cause, n]) => `${lower(CAUSES.get(cause)[0])} (${integer(n)})`)) ||
@@ -99,7 +99,8 @@ function failures(rows, name, first, second) {
     [second, (row) => causes(row.versus_causes), "text"],
     ["Both", (row) => integer(row.n_both_failed), "number"],
   ];
-  return failed.length
-    ? table("Failures", columns, failed)
-    : h("p.caption", "Neither miner failed on these logs.");
+  if (failed.length) return table("Failures", columns, failed);
+  // A row of an imported table may be a mean that leaves failures out.
+  const known = spec.kind !== "table" && rows.some((row) => row.n_logs);
+  return known && h("p.caption", "Neither miner failed on these logs.");
 }
