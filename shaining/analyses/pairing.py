@@ -187,8 +187,8 @@ def _left_out(study: Study, miner: int, versus: int, metric: int) -> str:
     if study.spec.metrics[metric] == "exec_time" and study.timed_apart(miner, versus):
         return TIMED_APART
     if study.reported:
-        partly = ((study.reported.n_failed > 0) & (study.reported.n_logs > 0)).any(axis=0)
-        if failed := " and of ".join(labels[at] for at in (miner, versus) if partly[at, metric]):
+        partly = np.minimum(study.reported.n_failed, study.reported.n_logs)[..., metric]
+        if failed := " and of ".join(labels[at] for at in (miner, versus) if partly[:, at].any()):
             return f"the means of {failed} leave out logs that failed, so the two are not paired."
     found = count_failures(states[:, miner], states[:, versus])
     if not found.n_logs:

@@ -29,6 +29,7 @@ def test_a_function_leads_to_a_table_and_a_figure(quiet, tmp_path, monkeypatch):
     assert gap == pytest.approx(sizes["top"] - sizes["inductive-infrequent"])
     few, many = names["causes"].effects(**pair, metric="true_fitness", feature="top.variants")["mean_shapley"]
     assert few < 0 <= many
+    assert "1,000 fresh, noise-free" in names["causes"].method() and "fresh" not in joined.method()
     assert r"\toprule" in Path("differences.tex").read_text()
     assert Path("differences.pdf").read_bytes().startswith(b"%PDF")
     assert "random sample (seed 0)" in shaining.Results(shaining.load_study("joined.zip")).method()
