@@ -168,8 +168,14 @@ def test_the_report_of_a_masks_study_shows_what_each_mask_removes_and_adds():
         study.record(at, 0, {"size": masked.source.n_events})
     page = html.fromstring(html_report(Results(study)))
     rows = [[cell.text_content() for cell in row] for row in page.xpath("//tr")]
-    assert rows[1] == ["Model size", "Split", "20", "-2", "0", "0", "0", "0", "18"]
+    assert rows[1][:9] == ["Model size", "Split", "20", "-2 (-2)", *["0 (0)"] * 4, "18"]
+    assert rows[1][9:] == ["Without rare variants", "18"]
     assert rows[3][0::2] == ["rare_variants", "10.0\N{NO-BREAK SPACE}%", ""]
-    assert {"The log as it is", "20", "Without rare variants", "-2", "Without all of them", "18"} <= set(
-        texts(render(Results(study), "waterfall"))
-    )
+    assert {
+        "The log as it is",
+        "20",
+        "Without rare variants (alone -2)",
+        "-2",
+        "Without all of them",
+        "18",
+    } <= set(texts(render(Results(study), "waterfall")))
