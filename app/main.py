@@ -12,6 +12,7 @@ from prometheus_client import CollectorRegistry, ProcessCollector
 from app.dashboard import add_dashboard
 from app.http.guard import Guard
 from app.http.observing import Observer
+from app.http.prefix import Prefix
 from app.http.problems import answer_with_problems
 from app.monitoring import ServiceCollector
 from app.openapi import ABOUT, complete_schema
@@ -93,4 +94,5 @@ def create_app(settings: Settings | None = None, database: Database | None = Non
             expose_headers=["Location", "Content-Disposition", "Retry-After", "X-Request-ID", "X-Filtered"],
         )
     app.add_middleware(Observer, registry=registry)
+    app.add_middleware(Prefix, prefix=settings.root_path)
     return app

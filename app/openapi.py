@@ -17,19 +17,29 @@ ABOUT: dict[str, Any] = {
     "description": (
         "Post a study or an evaluation, follow the job at the URL in `Location`, and read its results. "
         "The study `paper` is there already. Errors are RFC 9457 problems.\n\n"
-        "This is free software: [get this server's source](/source)."
+        "This is free software: [get this server's source](source)."
     ),
     "license_info": {"name": "AGPL-3.0-or-later", "identifier": "AGPL-3.0-or-later"},
 }
 
 _AUTHORS_STEP = {
-    "title": "A step of the authors' config",
+    "description": "A step of the authors' config.",
     "type": "object",
     "required": ["contestants", "feature_names", "feature_values"],
     "properties": {
         "contestants": {"type": "array", "items": {"type": "string"}},
         "feature_names": {"type": "array", "items": {"type": "string"}},
         "feature_values": {"type": "array", "items": {"type": "array", "items": {"type": "number"}}},
+    },
+}
+_BYTES = "application/octet-stream"
+_TRACE = {"type": "array", "items": {"type": "string"}}
+_JSON_LOG = {
+    "description": "Either `traces` or `variants`.",
+    "type": "object",
+    "properties": {
+        "traces": {"type": "array", "items": _TRACE, "examples": [[["order", "pay"], ["order", "cancel"]]]},
+        "variants": {"type": "array", "items": {"$ref": REF_TEMPLATE.format(model="Variant")}},
     },
 }
 _ANY = {
@@ -56,18 +66,32 @@ def complete_schema(app: FastAPI) -> None:
         for name in ("HTTPValidationError", "ValidationError"):
             del components["schemas"][name]
         components["schemas"]["Problem"] = Problem.model_json_schema(ref_template=REF_TEMPLATE)
-        del components["schemas"]["Problem"]["$defs"]  # the routes have declared them
+        for name, inner in components["schemas"]["Problem"].pop("$defs").items():
+            components["schemas"].setdefault(name, inner)
         components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
         errors = _ANY | _WITH_INPUT | _WITH_BODY | _WRITING
         components["responses"] = {f"Error{status}": documented(text) for status, text in errors.items()}
         for path, methods in schema["paths"].items():
             for method, operation in methods.items() if path != "/healthz" else ():
                 _complete_operation(method, operation)
-        spec = schema["paths"]["/v1/studies"]["post"]["requestBody"]["content"]["application/json"]
-        spec["schema"] = {"anyOf": [spec["schema"], _AUTHORS_STEP, {"type": "array", "items": _AUTHORS_STEP}]}
+        _complete_bodies(schema)
         return schema
 
     app.openapi = completed  # type: ignore[method-assign]
+
+
+def _complete_bodies(schema: dict[str, Any]) -> None:
+    """The other forms that two routes take. Generators of clients need each under a name."""
+    known = schema["components"]["schemas"]
+    known |= {"AuthorsStep": _AUTHORS_STEP, "JsonLog": _JSON_LOG}
+    step, log = ({"$ref": REF_TEMPLATE.format(model=name)} for name in ("AuthorsStep", "JsonLog"))
+    studies, logs = (schema["paths"][f"/v1/{own}"]["post"]["requestBody"] for own in ("studies", "logs"))
+    spec = studies["content"]["application/json"]
+    spec["schema"] = {"anyOf": [*spec["schema"]["oneOf"], step, {"type": "array", "items": step}]}
+    logs["content"]["application/json"] = {"schema": log}
+    # A generated client sends every default, and this one would replace a preset's own.
+    replicates = known["StudyRequest"]["properties"]["replicates"]
+    replicates["description"] = f"By default the preset's, or else {replicates.pop('default')}."
 
 
 def _complete_operation(method: str, operation: dict[str, Any]) -> None:
@@ -79,6 +103,9 @@ def _complete_operation(method: str, operation: dict[str, Any]) -> None:
         *(_WRITING if method != "get" else ()),
     ]
     responses |= {str(status): {"$ref": f"#/components/responses/Error{status}"} for status in statuses}
+    if _BYTES in (content := responses.get("200", {}).get("content", {})):
+        # A generated client reads every answer as the first type that it knows, and bytes suit all.
+        responses["200"]["content"] = {_BYTES: content[_BYTES]} | content
     for status in responses.keys() & {"201", "202"}:
         responses[status]["headers"] = {"Location": {"description": "Its URL.", "schema": {"type": "string"}}}
     operation["security"] = [{"key": []}, {}]

@@ -66,7 +66,9 @@ class Progress(Answer):
 
 class Job(Answer):
     id: str = Field(examples=["4be0c3a9d17f4e52"])
-    url: str = Field(examples=["/v1/studies/4be0c3a9d17f4e52"])
+    url: str = Field(
+        description="Its path from the host, with any prefix.", examples=["/v1/studies/4be0c3a9d17f4e52"]
+    )
     name: str | None
     status: Status
     progress: Progress

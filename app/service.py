@@ -57,6 +57,10 @@ class Service:
         self.runner.close()
         self.workers.close()
 
+    def url(self, path: str) -> str:
+        """As a client has to ask for it."""
+        return self.settings.root_path + path
+
     def job(self, session: Session, kind: JobType, job_id: str) -> JobRow:
         if kind == "study" and job_id in self.shipped:
             return self.shipped[job_id].job
@@ -133,10 +137,14 @@ class Service:
         limits: Limits = request.limits  # type: ignore[attr-defined]
         for name in ("seconds", "memory_mb"):
             asked, most = getattr(limits, name), getattr(self.settings, f"max_{name}")
-            if asked > most and name in limits.model_fields_set:
-                raise LimitError(
-                    f"limits.{name} is {asked:g}, and this server allows {most:g} "
-                    f"(SHAINING_MAX_{name.upper()}). Set it to that or less."
-                )
+            if name in limits.model_fields_set:
+                self.check_limit(name, asked)
             limits = limits.model_copy(update={name: min(asked, most)})
         return request.model_copy(update={"limits": limits})
+
+    def check_limit(self, name: str, asked: float) -> None:
+        if asked > (most := getattr(self.settings, f"max_{name}")):
+            raise LimitError(
+                f"limits.{name} is {asked:g}, and this server allows {most:g} "
+                f"(SHAINING_MAX_{name.upper()}). Set it to that or less."
+            )

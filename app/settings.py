@@ -1,17 +1,39 @@
 """What an operator can set. Each field is the environment variable SHAINING_<NAME>."""
 
+import re
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field, FilePath, SecretStr
+from pydantic import AfterValidator, BeforeValidator, Field, FilePath, SecretStr
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from shaining.files.options import ReadLimits
 
+_OWN_PATHS = (
+    "v1",
+    "dashboard",
+    "docs",
+    "static-offline-docs",
+    "openapi.json",
+    "healthz",
+    "readyz",
+    "metrics",
+    "source",
+)
+
 
 def _split(value: object) -> object:
     return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+
+
+def _prefix(given: str) -> str:
+    parts = [part for part in given.split("/") if part]
+    if not all(re.fullmatch(r"[\w~-][\w.~-]*", part, re.ASCII) for part in parts):
+        raise ValueError("Give a path of letters, digits and - _ . ~, such as /tools/shaining")
+    if parts and parts[0] in _OWN_PATHS:
+        raise ValueError(f"/{parts[0]} is a path of the service itself. Choose another prefix")
+    return "".join(f"/{part}" for part in parts)
 
 
 _Names = Annotated[list[str], NoDecode, BeforeValidator(_split)]
@@ -27,6 +49,7 @@ class Settings(BaseSettings, ReadLimits):
     data_dir: Path = Path("shaining-data")
     host: str = "127.0.0.1"
     port: int = Field(8000, ge=0, le=65535)
+    root_path: Annotated[str, AfterValidator(_prefix)] = ""
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     source_url: str | None = None
     paper_file: FilePath | None = None

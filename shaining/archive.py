@@ -86,8 +86,11 @@ def write_archive(
                 np.save(file, array, allow_pickle=False)
 
 
-def load_study(path: str | Path) -> Study:
-    """Raises `InputError` for a file that is no study archive, is damaged, or is from a later release."""
+def load_study(path: str | Path, name: str | None = None, summaries: bool = True) -> Study:
+    """Raises `InputError` for a file that is no study archive, is damaged, or is from a later release.
+
+    `name` stands for the path in messages. Without `summaries`, the stored ones are left unread.
+    """
     try:
         file = open(path, "rb")  # noqa: SIM115
     except OSError as error:
@@ -98,15 +101,17 @@ def load_study(path: str | Path) -> Study:
             if header["format"] != FORMAT:
                 raise ValueError(header["format"])
             if header["version"] <= VERSION:
-                study = _checked(_read(archive, header))
+                study = _checked(_read(archive, header, summaries))
                 if Path(path).resolve() in (PAPER, REAL_LIFE):
                     study.provenance[SHIPPED_TIMES] = study.spec.labels
                 return study
     # Zip, deflate, JSON and NumPy each have errors of their own for damaged bytes, too many to list.
     except Exception as error:
-        raise InputError(f"{path} is not a study archive, or is damaged. Save or copy it again.") from error
+        raise InputError(
+            f"{name or path} is not a study archive, or is damaged. Save or copy it again."
+        ) from error
     raise InputError(
-        f"{path} has format version {header['version']}, and this release reads up to {VERSION}. "
+        f"{name or path} has format version {header['version']}, and this release reads up to {VERSION}. "
         "Upgrade SHAining."
     )
 
@@ -130,7 +135,7 @@ def open_study(where: str | os.PathLike[str]) -> Study:
     return load_study(path / "study.zip" if path.is_dir() else path)
 
 
-def _read(archive: ZipFile, header: Mapping[str, Any]) -> Study:
+def _read(archive: ZipFile, header: Mapping[str, Any], summaries: bool) -> Study:
     def array(name: str) -> np.ndarray:
         with archive.open(f"{name}.npy") as file:
             return np.lib.format.read_array(file, allow_pickle=False)
@@ -153,9 +158,8 @@ def _read(archive: ZipFile, header: Mapping[str, Any]) -> Study:
     if "validation.json" in names:
         rows = json.loads(archive.read("validation.json"))
         study.validation = [ValidationRow.model_validate(row).model_dump() for row in rows]
-    study.summaries = {
-        name.removeprefix("summaries/"): archive.read(name) for name in names if name.startswith("summaries/")
-    }
+    stored = [name for name in names if summaries and name.startswith("summaries/")]
+    study.summaries = {name.removeprefix("summaries/"): archive.read(name) for name in stored}
     return study
 
 

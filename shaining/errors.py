@@ -2,10 +2,25 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import NamedTuple, Self
+
+# The keys and positions that lead to a field of a request. Without any, it is the whole request.
+FieldPath = tuple[str | int, ...]
+
+
+class Mistake(NamedTuple):
+    path: FieldPath
+    detail: str
 
 
 class InputError(ValueError):
-    """A file, spec or argument that cannot be used as it is."""
+    """A file, spec or argument that cannot be used as it is. `mistakes` are the wrong fields, if known."""
+
+    mistakes: tuple[Mistake, ...] = ()
+
+    def at(self, *path: str | int) -> Self:
+        self.mistakes = (Mistake(path, str(self)),)
+        return self
 
 
 class LimitError(InputError):

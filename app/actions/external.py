@@ -19,9 +19,12 @@ from shaining.studies.external import ExternalResult, check_batch, checked_numbe
 
 def _with_logs(service: Service, study_id: str) -> tuple[StudySpec, dict[str, list[int]]]:
     """Its spec, and where each of its logs stands in its sample."""
+    return spec_of(generated(service, study_id)), log_positions(service, study_id)
+
+
+def log_positions(service: Service, study_id: str) -> dict[str, list[int]]:
     with service.database.read() as session:
-        job = generated(service, study_id)
-        return spec_of(job), load_positions(session, job.key)
+        return load_positions(session, service.job(session, "study", study_id).key)
 
 
 def generated(service: Service, study_id: str) -> JobRow:

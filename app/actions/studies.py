@@ -1,14 +1,12 @@
-"""Asking for a study, importing one, copying one, and adding miners to one."""
+"""Asking for a study, copying one, and adding miners to one."""
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 from sqlmodel import Session, select
 
 from app import schemas
 from app.actions import jobs, logs
-from app.actions.files import SentFile
 from app.results import tasks
 from app.results.shipped import REAL_LIFE
 from app.results.sources import StoredStudy
@@ -18,19 +16,16 @@ from app.storage.studies import FinishedStudy, finished_job, load_errors, spec_o
 from app.storage.tables import JobRow, UploadRow
 from shaining.analyses.borrowing import can_borrow
 from shaining.features import FEATURES
-from shaining.files.options import ReadOptions
 from shaining.measuring.trials import built_logs
 from shaining.specs.kinds import GeneratedSpec, GridSpec
 from shaining.specs.parts import GeneratorSpec, MinerSpec
 from shaining.specs.sample import Sample
 from shaining.studies.bins import sample_of
 from shaining.studies.external import with_miners
-from shaining.studies.importing import read_utilities
 from shaining.studies.one_log import resolve_for_log
 from shaining.studies.planning import plan
 from shaining.studies.request import AnyStudyRequest, FactorsRequest, FeaturesRequest, StudyRequest
 from shaining.studies.resolving import resolve, with_preset
-from shaining.studies.table_forms import Features
 
 
 def dry_run(service: Service, request: AnyStudyRequest, notes: list[str]) -> schemas.DryRun:
@@ -89,29 +84,6 @@ def _trial_sample(service: Service, spec: GridSpec) -> Sample:
     sources = service.logs(spec.input_logs)
     with service.workers.inputs.batch() as batch:
         return sample_of(spec, batch, built_logs(sources, batch))
-
-
-def import_table(
-    service: Service,
-    file: SentFile,
-    features: Features | None,
-    options: ReadOptions,
-    name: str | None,
-    key: str | None,
-) -> JobRow:
-    sent = Attempt.of(key, "import", file.digest(), options, features, name)
-    if job := service.earlier(sent):
-        return job
-    with file.on_disk(service.database.scratch) as path:
-        reading = partial(_imported, path, file.name, features, options, service.settings.read_limits)
-        study = service.workers.inputs.call(reading)
-    return _store(service, study, name or file.name, sent)
-
-
-def _imported(*arguments: Any) -> FinishedStudy:
-    study, how = read_utilities(*arguments)
-    notes = how.notes + [f"Left out {n:,}: {reason}." for reason, n in how.left_out.items()]
-    return FinishedStudy.of(study, notes, {}, [])
 
 
 def copy(service: Service, study_id: str, name: str | None, key: str | None) -> JobRow:

@@ -23,7 +23,8 @@ class Guard:
         self._origins = settings.cors_origins
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        guarded = scope["type"] == "http" and scope["path"] != "/healthz" and not is_dashboard(scope["path"])
+        path = scope.get("path", "").removeprefix(scope.get("root_path", "")) or "/"
+        guarded = scope["type"] == "http" and path != "/healthz" and not is_dashboard(path)
         refusal = self._refusal(scope["method"], Headers(scope=scope)) if guarded else None
         await (refusal or self._app)(scope, receive, send)
 

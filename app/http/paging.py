@@ -30,7 +30,11 @@ Paged = Annotated[Paging, Query()]
 
 def offers(*media_types: str) -> dict[int | str, dict[str, Any]]:
     """The other forms of a route's answer, for OpenAPI."""
-    return {200: {"content": {media_type: {} for media_type in media_types}}}
+    if not any(own.startswith("text/") for own in media_types):
+        # Generators of clients know a download only by this type.
+        media_types = *media_types, "application/octet-stream"
+    binary = {"schema": {"type": "string", "format": "binary"}}
+    return {200: {"content": {own: {} if own.startswith("text/") else binary for own in media_types}}}
 
 
 def as_json(content: Any) -> Response:

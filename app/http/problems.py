@@ -1,36 +1,50 @@
 """Every error is an RFC 9457 problem, whose `detail` names the cause and the mend."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
-from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
 from sqlalchemy.exc import DBAPIError
 from starlette.exceptions import HTTPException
+from starlette.routing import Match
 
 from app.errors import DISK_FULL, QueueFull, Refusal, is_disk_full
+from app.http.fields import WrongField, WrongFields
 from app.json_logging import request_id
 from shaining.errors import InputError, LimitError
 from shaining.files.options import Reading
-from shaining.specs.validation import SHAPES
 
 MEDIA_TYPE = "application/problem+json"
-_HINTS = {
-    404: "There is nothing at this path. The routes are listed at /docs.",
-    405: "This path does not take this method. The Allow header names one that it takes.",
+# Programs rely on these names, so none may change.
+TYPES = {
+    400: "malformed-form",
+    401: "key-needed",
+    403: "foreign-request",
+    404: "not-found",
+    405: "method-not-allowed",
+    408: "abandoned",
+    409: "conflict",
+    413: "past-limit",
+    422: "invalid-request",
+    429: "busy",
+    500: "server-error",
+    503: "not-ready",
+    507: "disk-full",
 }
+_METHODS = "GET", "HEAD", "POST", "DELETE"
 
 logger = logging.getLogger("shaining.http")
 
 
 class Problem(BaseModel):
-    type: str = "about:blank"
+    type: str = Field(description="It never changes.", examples=["urn:shaining:problem:invalid-request"])
     title: str = Field(examples=["Unprocessable Entity"])
     status: int = Field(examples=[422])
     detail: str = Field(examples=["Unknown miner 'indutive'. Did you mean 'inductive'?"])
+    errors: list[WrongField] = Field(description="Each wrong field. Empty if no field is the cause.")
     request_id: str | None = Field(None, description="What the server's log calls this request.")
     reading: Reading | None = Field(
         None,
@@ -40,12 +54,24 @@ class Problem(BaseModel):
 
 
 def problem(
-    status: int, detail: str, headers: Mapping[str, str] | None = None, reading: Reading | None = None
+    status: int,
+    detail: str,
+    headers: Mapping[str, str] | None = None,
+    errors: Sequence[WrongField] = (),
+    cause: Exception | None = None,
 ) -> Response:
-    text = detail.encode(errors="replace").decode()
-    body = Problem(title=HTTPStatus(status).phrase, status=status, detail=text, request_id=request_id.get())
-    body.reading = reading
-    return Response(body.model_dump_json(), status, headers, MEDIA_TYPE)
+    reading = getattr(cause, "reading", None)
+    name = "columns-needed" if reading else TYPES.get(413 if isinstance(cause, LimitError) else status)
+    body = Problem(
+        type=f"urn:shaining:problem:{name}" if name else "about:blank",
+        title=HTTPStatus(status).phrase,
+        status=status,
+        detail=detail.encode(errors="replace").decode(),
+        errors=list(errors),
+        request_id=request_id.get(),
+        reading=reading,
+    )
+    return Response(body.model_dump_json(by_alias=True), status, headers, MEDIA_TYPE)
 
 
 def documented(description: str) -> dict[str, Any]:
@@ -59,37 +85,46 @@ async def _answer(request: Request, error: Exception) -> Response:
         logger.error("disk full", extra={"error": str(error)})
         return problem(507, DISK_FULL)
     match error:
-        case Refusal():
-            return problem(
-                error.status, str(error), {"Retry-After": "10"} if type(error) is QueueFull else None
-            )
-        case InputError():
-            uploaded = request.headers.get("content-type", "").startswith("multipart/")
-            status = 413 if uploaded and isinstance(error, LimitError) else 422
-            return problem(status, str(error), reading=getattr(error, "reading", None))
-        case RequestValidationError():
-            by_kind = request.scope["route"].name == "create_study"
-            return problem(422, " ".join(_sentence(mistake, by_kind) for mistake in error.errors()[:10]))
+        case WrongFields():
+            return problem(_status(request, error.cause), str(error), None, error.fields, error.cause)
+        case Refusal() | InputError():
+            headers = {"Retry-After": "10"} if type(error) is QueueFull else None
+            return problem(_status(request, error), str(error), headers, cause=error)
         case HTTPException(__cause__=Refusal() | InputError() as cause):
             # FastAPI wraps whatever is raised while it reads the body.
             return await _answer(request, cause)
+        case HTTPException(status_code=404):
+            docs = request.app.state.service.url("/docs")
+            return problem(404, f"There is nothing at this path. The routes are listed at {docs}.")
+        case HTTPException(status_code=405):
+            allowed = ", ".join(_allowed_methods(request))
+            return problem(405, f"This path does not take this method, only {allowed}.", {"Allow": allowed})
         case HTTPException():
-            return problem(error.status_code, _HINTS.get(error.status_code, error.detail), error.headers)
+            return problem(error.status_code, error.detail, error.headers)
     raise error
 
 
-def _sentence(mistake: Mapping[str, Any], by_kind: bool) -> str:
-    place, *path = mistake["loc"]
-    # It names the form of each union on the way, such as a study's kind. The sender wrote none.
-    path = [part for part in path[int(by_kind and place == "body") :] if part not in SHAPES]
-    name = ".".join(map(str, path))[:200] or place
-    if mistake["type"] == "extra_forbidden" and place == "body" and name in ("dry_run", "name"):
-        return f"{name}: This goes in the URL's query, as ?{name}=..., and not in the body."
-    if mistake["type"] == "extra_forbidden":
-        return f"{name}: Unknown key. Remove it, or see /docs for those that this request takes."
-    return f"{name}: {mistake['msg'].removeprefix('Value error, ').rstrip('.')}."
+def _status(request: Request, error: Exception) -> int:
+    if isinstance(error, Refusal):
+        return error.status
+    uploaded = request.headers.get("content-type", "").startswith("multipart/")
+    uploaded |= request.scope["route"].name == "upload_log"
+    return 413 if uploaded and isinstance(error, LimitError) else 422
+
+
+def _allowed_methods(request: Request) -> list[str]:
+    """Starlette names only those of the first route that has the path."""
+    if "app_root_path" in request.scope:  # a folder of static files has taken the request
+        return ["GET", "HEAD"]
+    return [
+        method
+        for method in _METHODS
+        if any(
+            one.matches({**request.scope, "method": method})[0] is Match.FULL for one in request.app.routes
+        )
+    ]
 
 
 def answer_with_problems(app: FastAPI) -> None:
-    for kind in (Refusal, InputError, RequestValidationError, HTTPException, OSError, DBAPIError):
+    for kind in (WrongFields, Refusal, InputError, HTTPException, OSError, DBAPIError):
         app.add_exception_handler(kind, _answer)

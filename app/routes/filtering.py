@@ -69,7 +69,7 @@ def filter_log(
     try:
         masks = _MASKS.validate_json(form.masks, strict=True)
     except ValidationError:
-        raise InputError('masks: Give JSON, like ["repeats"] or {"top_variants": 20}.') from None
+        raise InputError('masks: Give JSON, like ["repeats"] or {"top_variants": 20}.').at("masks") from None
     file = sent_file(form.file)
     options = form.model_dump(include=set(ReadOptions.model_fields), exclude_none=True)
     name = form.name or f"filtered-{file.name}"

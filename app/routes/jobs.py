@@ -37,7 +37,7 @@ def common_fields(service: Service, job: JobRow) -> dict[str, Any]:
     )
     stored = ("id", "name", "status", "error", "created_at", "started_at", "finished_at")
     return {name: getattr(job, name) for name in stored} | {
-        "url": f"{COLLECTIONS[job.type]}/{job.id}",
+        "url": service.url(f"{COLLECTIONS[job.type]}/{job.id}"),
         "progress": progress,
         "waiting": service.runner.obstacle if job.status in UNFINISHED else None,
     }

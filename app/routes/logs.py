@@ -1,17 +1,19 @@
 """Event logs: uploaded ones, and by its id any log of any study."""
 
+from io import BytesIO
 from typing import Annotated
 
-from fastapi import Form, Query, Response, UploadFile
+from fastapi import Form, Query, Request, Response, UploadFile
 from pydantic import Field
+from starlette.datastructures import FormData
 
 from app import schemas
 from app.actions import logs
 from app.http.paging import Paged, download, listing, offers
 from app.http.remembering import remembered
-from app.http.route import TheService, new_router
+from app.http.route import Route, TheService, new_router
 from app.http.uploads import IdempotencyKey, sent_file
-from app.routes.jobs import add_job_routes, common_fields, created
+from app.routes.jobs import Name, add_job_routes, common_fields, created
 from app.service import Service
 from app.storage.tables import JobRow
 from shaining.logs.reading import ReadOptions
@@ -23,21 +25,35 @@ extractions = new_router("/v1/extractions", "logs")
 
 
 class LogUpload(ReadOptions):
-    file: UploadFile = Field(description="XES, CSV or TSV (each also gzipped), Parquet or xlsx.")
+    file: UploadFile = Field(description="XES, CSV, TSV or JSON (each also gzipped), Parquet or xlsx.")
 
 
-@router.post("", status_code=201)
+class _LogRoute(Route):
+    """A body that is no form is itself the file."""
+
+    async def prepare(self, request: Request) -> None:
+        if not request.headers.get("content-type", "").startswith("multipart/"):
+            request.state.sent = {}  # so that pointers lead into the body
+            file = UploadFile(BytesIO(await request.body()), filename="log.json")
+            request._form = FormData([("file", file)])
+
+
 def upload_log(
     service: TheService,
     response: Response,
     form: Annotated[LogUpload, Form(media_type="multipart/form-data")],
+    name: Name = None,
     idempotency_key: IdempotencyKey = None,
 ) -> schemas.LogInfo:
     """Read a log and keep its variants. Each upload gets an id of its own."""
     options = ReadOptions(**form.model_dump(exclude={"file"}))
-    log = logs.upload(service, sent_file(form.file), options, idempotency_key)
-    response.headers["Location"] = f"{router.prefix}/{log.id}"
+    file = sent_file(form.file)
+    log = logs.upload(service, file._replace(name=name or file.name), options, idempotency_key)
+    response.headers["Location"] = service.url(f"{router.prefix}/{log.id}")
     return log
+
+
+router.add_api_route("", upload_log, methods=["POST"], status_code=201, route_class_override=_LogRoute)
 
 
 @router.get("", response_model=schemas.Items[schemas.LogInfo], responses=offers("text/csv"))

@@ -30,7 +30,7 @@ def upload_model(
 ) -> schemas.ModelInfo:
     """Keep a model, to score it in evaluations. Each upload gets an id of its own."""
     row = models.upload(service, sent_file(file), pool, idempotency_key)
-    response.headers["Location"] = f"{router.prefix}/{row.id}"
+    response.headers["Location"] = service.url(f"{router.prefix}/{row.id}")
     return _info(row)
 
 

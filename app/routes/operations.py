@@ -34,9 +34,9 @@ class Readiness(Answer):
 
 
 @router.get("/healthz")
-async def check_health() -> Health:
+async def check_health(service: TheService) -> Health:
     """The process is alive. This alone needs no key."""
-    return Health()
+    return Health(source=service.url("/source"))
 
 
 @router.get("/readyz", response_model=Readiness, responses={503: documented("Jobs would have to wait.")})

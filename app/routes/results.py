@@ -98,7 +98,9 @@ async def list_figures(service: TheService, id: str, paging: Paged) -> Response:
     """Those that suit this kind of study."""
     spec = service.answers.study(id).spec
     figures = [
-        FigureInfo(**vars(figure_of(spec, name)), name=name, url=f"{router.prefix}/{id}/figures/{name}")
+        FigureInfo(
+            **vars(figure_of(spec, name)), name=name, url=service.url(f"{router.prefix}/{id}/figures/{name}")
+        )
         for name in figures_for(spec)
     ]
     return page_of(figures, paging, FigureInfo)

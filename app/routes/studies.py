@@ -4,10 +4,10 @@ from typing import Annotated, Any
 
 from fastapi import Body, Form, Query, Request, Response, UploadFile
 from fastapi.concurrency import run_in_threadpool
-from pydantic import Field, Json
+from pydantic import BaseModel, Field, Json
 
 from app import schemas
-from app.actions import joining, studies
+from app.actions import importing, joining, studies
 from app.http.paging import as_json
 from app.http.route import Route, TheService, new_router
 from app.http.uploads import IdempotencyKey, TableUpload, sent_file
@@ -22,7 +22,7 @@ from shaining.specs.validation import Strict, parse
 from shaining.studies.authors import read_request
 from shaining.studies.join_plan import JoinPlan
 from shaining.studies.joining import JoinRequest
-from shaining.studies.request import AnyStudyRequest
+from shaining.studies.request import REQUESTS, AnyStudyRequest, kind_of
 
 router = new_router("/v1/studies", "studies")
 
@@ -37,6 +37,9 @@ class _SpecRoute(Route):
     def parse(self, request: Request, body: bytes) -> Any:
         content, request.state.notes = read_request(body)
         return content
+
+    def request_model(self, request: Request) -> type[BaseModel] | None:
+        return REQUESTS.get(str(kind_of(getattr(request.state, "sent", None))))
 
 
 def create_study(
@@ -72,7 +75,7 @@ class _Columns(Strict):
 
 
 class UtilitiesUpload(TableUpload):
-    file: UploadFile = Field(description="A row per coalition and miner, or this service's own export.")
+    file: UploadFile = Field(description="A study's archive, or a table with a row per coalition and miner.")
     features: str | None = Field(
         None,
         description="JSON. A list names feature columns that FEEED does not know. The authors' benchmark "
@@ -87,12 +90,13 @@ async def import_study(
     name: Name = None,
     idempotency_key: IdempotencyKey = None,
 ) -> Response:
-    """A finished study from a table of utilities. A coalition that is given twice counts as replicates."""
+    """A study from its archive, or from a table of utilities, where a repeated coalition is a replicate."""
     features = parse(_Columns, {"features": form.features or None}).features
     job = await run_in_threadpool(
-        studies.import_table, service, sent_file(form.file), features, form.options, name, idempotency_key
+        importing.import_study, service, sent_file(form.file), features, form.options, name, idempotency_key
     )
-    await service.answers.summarise(job.id)
+    if job.status == "succeeded":
+        await service.answers.summarise(job.id)
     return created(service, job, view, 201)
 
 

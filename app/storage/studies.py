@@ -126,6 +126,7 @@ def load_study(session: Session, job: JobRow) -> Study:
     study = Study.unmeasured(spec_of(job), load_sample(session, row) if row else Sample())
     # An earlier release noted no versions, and those of today would be the wrong ones.
     study.provenance = {"command": COMMAND} | job.summary.get("provenance", {})
+    study.validation = job.summary.get("validation", [])
     if not study.spec.has_logs:
         study.reported = load_utilities(session, job.key, study.spec)
     if row and row.values and row.states:

@@ -91,7 +91,7 @@ class AdviceRequest(Strict):
             if keys.setdefault(spec.name, own) != own:
                 raise InputError(
                     f"The entries of {spec.name!r} set different keywords. Give each the same ones."
-                )
+                ).at("miners")
         return specs
 
     def thresholds(self) -> dict[str, Threshold | None]:

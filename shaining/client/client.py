@@ -227,7 +227,7 @@ class Client:
         features: Mapping[str, Sequence[float]] | Sequence[str] | None = None,
         **options: Any,
     ) -> RemoteStudy:
-        """A finished study from a table of utilities. `options` are `encoding`, `separator` and `sheet`."""
+        """From an archive, or a table of utilities, whose `options` are `encoding`, `separator`, `sheet`."""
         form = {"features": None if features is None else as_json(features).decode(), **options}
         with table_file(table) as upload:
             answer = self._connection.post_files("/v1/studies/import", {"file": upload}, form, name=name)

@@ -211,4 +211,4 @@ def error_of(response: httpx.Response) -> ApiError:
     problem = from_json(response.read())
     hint = " This client takes it from SHAINING_API_KEY." if status == 401 else ""
     kind = Refused if status in _MISTAKES else ApiError
-    return kind(f"{problem.get('detail')}{hint}", status, problem.get("request_id"))
+    return kind(f"{problem.get('detail')}{hint}", status, *map(problem.get, ("request_id", "type", "errors")))

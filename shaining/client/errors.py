@@ -4,13 +4,25 @@ from shaining.errors import InputError
 
 
 class ApiError(Exception):
-    """`status` is the answer's HTTP status, and `request_id` what the server's log calls the request."""
+    """`status` is the answer's HTTP status, and `request_id` what the server's log calls the request.
 
-    def __init__(self, detail: str, status: int | None = None, request_id: str | None = None) -> None:
+    `type` is the problem's stable name, and `errors` has a `pointer` and a `detail` for each wrong field.
+    """
+
+    def __init__(
+        self,
+        detail: str,
+        status: int | None = None,
+        request_id: str | None = None,
+        type: str | None = None,
+        errors: list[dict[str, str]] | None = None,
+    ) -> None:
         super().__init__(detail)
         self.detail = detail
         self.status = status
         self.request_id = request_id
+        self.type = type
+        self.errors = errors or []
 
 
 class Refused(ApiError, InputError):

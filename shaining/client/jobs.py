@@ -41,8 +41,13 @@ class Job(Resource):
     started_at: datetime | None
     finished_at: datetime | None
 
+    @property
+    def _path(self) -> str:
+        """Its `url` without a proxy's prefix, which the server's address has already."""
+        return self.url[self.url.rindex("/v1/") :]
+
     def refresh(self) -> Self:
-        return self._become(self._connection.get(self.url))
+        return self._become(self._connection.get(self._path))
 
     def wait(self, progress: Reporting = True, timeout: float | None = None, outage: float = 300) -> Self:
         """Until it has succeeded, through up to `outage` seconds without a server, such as a restart.
@@ -97,7 +102,7 @@ class Job(Resource):
 
     def events(self) -> Iterator[Self]:
         """The job now and at each change, as the server pushes it, until it ends or the server stops."""
-        with self._connection.open("GET", f"{self.url}/events") as response:
+        with self._connection.open("GET", f"{self._path}/events") as response:
             if not response.is_success:
                 raise error_of(response)
             unfinished = b""
@@ -110,14 +115,14 @@ class Job(Resource):
 
     def cancel(self) -> Self:
         """Stop it, and keep what it has."""
-        return self._become(self._connection.post(f"{self.url}/cancel"))
+        return self._become(self._connection.post(f"{self._path}/cancel"))
 
     def resume(self) -> Self:
         """Go on, if it was cancelled or has failed."""
-        return self._become(self._connection.post(f"{self.url}/resume"))
+        return self._become(self._connection.post(f"{self._path}/resume"))
 
     def delete(self) -> None:
-        self._connection.delete(self.url)
+        self._connection.delete(self._path)
 
     def _become(self, answer: Any) -> Self:
         vars(self).update(vars(self.of(self._connection, answer)))

@@ -73,11 +73,11 @@ class RemoteStudy(Job, _Tables):
         """All rows. The frame's `attrs` hold `baseline`, `partial` and `notes`."""
         from shaining.client.tables import fetch_table
 
-        return fetch_table(self._connection, self.url, name, _query(filters))
+        return fetch_table(self._connection, self._path, name, _query(filters))
 
     def errors(self) -> "pd.DataFrame":
         """What miners and metrics said as they failed."""
-        return frame(self._connection.items(f"{self.url}/errors")).reindex(
+        return frame(self._connection.items(f"{self._path}/errors")).reindex(
             columns=["log_id", "miner", "error"]
         )
 
@@ -89,7 +89,7 @@ class RemoteStudy(Job, _Tables):
     def _explanation(self, versus: str | None) -> "Explanation":
         from shaining.analyses.explanation import Explanation
 
-        answer = self._connection.get(f"{self.url}/explanation", versus=versus)
+        answer = self._connection.get(f"{self._path}/explanation", versus=versus)
         return Explanation.model_validate(answer, extra="ignore")
 
     def contributions(self, alone: bool = False, versus: str | None = None) -> "pd.DataFrame":
@@ -104,12 +104,12 @@ class RemoteStudy(Job, _Tables):
         request = (
             {"features": dict(values)} if by_name else {"log_id": stored_log(self._connection, values).id}
         )
-        answer = self._connection.post(f"{self.url}/lookup", request, **_query(filters))
+        answer = self._connection.post(f"{self._path}/lookup", request, **_query(filters))
         return Lookup.model_validate(answer, extra="ignore")
 
     def figures(self) -> "pd.DataFrame":
         """Those that suit this study, and how to read each."""
-        return frame(self._connection.items(f"{self.url}/figures"))
+        return frame(self._connection.items(f"{self._path}/figures"))
 
     def figure(
         self, name: str, format: Literal["svg", "png", "pdf"] = "svg", **options: Unpack["FigureOptions"]
@@ -117,7 +117,7 @@ class RemoteStudy(Job, _Tables):
         """The bytes of its file, which a notebook shows. It takes the options of `Results.figure`."""
         from shaining.analyses.display import Picture
 
-        url = f"{self.url}/figures/{segment(name)}"
+        url = f"{self._path}/figures/{segment(name)}"
         return Picture(self._connection.content(url, format=format, **_query(options)))
 
     def latex(self, name: str, **filters: Unpack["Filters"]) -> str:
@@ -125,12 +125,12 @@ class RemoteStudy(Job, _Tables):
 
         check_printable(name)
         return self._connection.content(
-            f"{self.url}/{segment(name)}", format="latex", **_query(filters)
+            f"{self._path}/{segment(name)}", format="latex", **_query(filters)
         ).decode()
 
     def method(self, format: Literal["text", "latex"] = "text") -> str:
         """How the study was made, as a paragraph for a paper."""
-        return self._connection.content(f"{self.url}/method", format=format).decode()
+        return self._connection.content(f"{self._path}/method", format=format).decode()
 
     def _repr_html_(self) -> str:
         from shaining.analyses.display import study_html
@@ -139,19 +139,21 @@ class RemoteStudy(Job, _Tables):
 
     def download_table(self, name: str, path: FilePath, **filters: Unpack["Filters"]) -> Path:
         """As CSV, without holding it in memory."""
-        return self._connection.download(f"{self.url}/{segment(name)}", path, format="csv", **_query(filters))
+        return self._connection.download(
+            f"{self._path}/{segment(name)}", path, format="csv", **_query(filters)
+        )
 
     def download_report(self, path: FilePath, baseline: Baseline | None = None) -> Path:
         """One self-contained HTML page."""
-        return self._connection.download(f"{self.url}/report", path, baseline=baseline)
+        return self._connection.download(f"{self._path}/report", path, baseline=baseline)
 
     def download_archive(self, path: FilePath, summaries: bool = False) -> Path:
         """The whole study, for `shaining.load_study`. With `summaries` it carries its analyses along."""
-        return self._connection.download(f"{self.url}/archive", path, summaries=summaries)
+        return self._connection.download(f"{self._path}/archive", path, summaries=summaries)
 
     def download_logs(self, path: FilePath) -> Path:
         """A zip with each log as `<log_id>.xes`."""
-        return self._connection.download(f"{self.url}/logs.zip", path)
+        return self._connection.download(f"{self._path}/logs.zip", path)
 
     def load(self) -> "Results":
         """The study as it is now, in this process, with its summaries."""
@@ -163,15 +165,15 @@ class RemoteStudy(Job, _Tables):
 
     def clone(self, name: str | None = None) -> Self:
         """A copy of a finished study, also of a read-only one."""
-        return self.of(self._connection, self._connection.post(f"{self.url}/copy", name=name))
+        return self.of(self._connection, self._connection.post(f"{self._path}/copy", name=name))
 
     def add_miners(self, miners: Sequence[Any]) -> Self:
         """Start measuring more miners on the same logs."""
-        return self._become(self._connection.post(f"{self.url}/miners", {"miners": listed(miners)}))
+        return self._become(self._connection.post(f"{self._path}/miners", {"miners": listed(miners)}))
 
     def remove_miners(self, labels: str | Sequence[str]) -> Self:
         """With their measurements. The study then renews its summaries, which `wait` waits for."""
-        self._connection.delete(f"{self.url}/miners", miner=listed(labels))
+        self._connection.delete(f"{self._path}/miners", miner=listed(labels))
         return self.refresh()
 
     def join(
@@ -179,14 +181,14 @@ class RemoteStudy(Job, _Tables):
     ) -> Self:
         """Start a new study, as `shaining.join_study` makes of this one."""
         request = join_request(miners, options)
-        answer = self._connection.post(f"{self.url}/join", request, idempotency_key, name=name)
+        answer = self._connection.post(f"{self._path}/join", request, idempotency_key, name=name)
         return self.of(self._connection, answer)
 
     def plan_join(self, miners: Any, **options: Any) -> "JoinPlan":
         """The dry run of `join`. The server times the miners on a few logs."""
         from shaining.studies.join_plan import JoinPlan
 
-        answer = self._connection.post(f"{self.url}/join", join_request(miners, options), dry_run=True)
+        answer = self._connection.post(f"{self._path}/join", join_request(miners, options), dry_run=True)
         return JoinPlan.model_validate(answer, extra="ignore")
 
     def post_models(self, miner: str, models: Mapping[str, Any], *, pool: str | None = None) -> Self:
@@ -196,12 +198,12 @@ class RemoteStudy(Job, _Tables):
             batch = [(log_id, *model_file(model)) for log_id, model in pairs[start : start + _MODELS_AT_ONCE]]
             files = [("files", (log_id + Path(name).suffix, content)) for log_id, name, content in batch]
             form = {"miner": miner, "pool": pool}
-            self._become(self._connection.post_files(f"{self.url}/models", files, form)["study"])
+            self._become(self._connection.post_files(f"{self._path}/models", files, form)["study"])
         return self
 
     def post_results(self, miner: str, results: Iterable[Mapping[str, Any]]) -> Self:
         """An external miner's own numbers: each has a `log_id`, and `metrics` or the `cause` of a failure."""
-        receipt = self._connection.post(f"{self.url}/results", {"miner": miner, "results": list(results)})
+        receipt = self._connection.post(f"{self._path}/results", {"miner": miner, "results": list(results)})
         return self._become(receipt["study"])
 
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from shaining.errors import LimitError
 from shaining.files.safe_xml import MAX_DEPTH
 
-Format = Literal["xes", "csv", "parquet", "xlsx", "dataframe"]
+Format = Literal["xes", "csv", "parquet", "xlsx", "json", "dataframe"]
 Compression = Literal["gzip", "zip"]
 HEAD_ROWS = 100  # a table's header is among these
 

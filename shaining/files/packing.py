@@ -19,6 +19,7 @@ _FORMATS: dict[str, Format] = {
     ".xes": "xes",
     ".csv": "csv",
     ".tsv": "csv",
+    ".json": "json",
     ".xlsx": "xlsx",
     ".parquet": "parquet",
 }

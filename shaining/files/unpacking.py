@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -17,6 +18,7 @@ from shaining.errors import InputError
 from shaining.files.options import Format, Reading, ReadLimits
 
 _GZIP, _ZIP = b"\x1f\x8b", b"PK\x03\x04"
+_JSON = re.compile(rb'\[\s*[{\[]|\{\s*["}]')
 _PIECE = 1 << 20
 _SPARE_LINES = 1000  # for a title, the header and empty rows
 _UNICODE_CODECS = "utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"
@@ -175,4 +177,7 @@ def _format(head: bytes) -> Format:
     if head.startswith(b"PAR1"):
         return "parquet"
     # Before the first character, in any encoding of XML: a byte order mark, zero bytes and white space.
-    return "xes" if head.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<") else "csv"
+    start = head.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")
+    if _JSON.match(start.replace(b"\0", b"")):
+        return "json"
+    return "xes" if start.startswith(b"<") else "csv"

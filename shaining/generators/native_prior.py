@@ -7,11 +7,14 @@ import numpy as np
 from shaining.generators import play_kernels, play_v1_kernels
 from shaining.generators.options import Space
 from shaining.generators.random_kernels import derive
-from shaining.generators.recipes import Played, ProcessRecipe
+from shaining.generators.recipes import LOOP, SILENT, Played, ProcessRecipe
 from shaining.generators.tree_kernels import draw_tree, mutate_tree
+from shaining.limits import MAX_GENERATED_ACTIVITIES
 from shaining.numerics.arrays import Ints
 
 REDRAWS = 10
+# A search may have grown a tree past the activities that are drawn.
+_MOST_ACTIVITIES = 2 * MAX_GENERATED_ACTIVITIES
 _PLAY_OUTS = {1: play_v1_kernels.play_out, 2: play_kernels.play_out}
 
 
@@ -34,6 +37,14 @@ def mutate(process: bytes, seed: int, space: Space) -> bytes:
 
 def without_noise(process: bytes) -> bytes:
     return process
+
+
+def is_playable(process: bytes) -> bool:
+    nodes = nodes_of(process)
+    # In prefix order, an operator opens one more place and a leaf fills one. The last node fills the last.
+    places = 1 + np.cumsum(np.where(nodes < SILENT, 1, -1))
+    in_range = nodes.min() >= LOOP and nodes.max() < _MOST_ACTIVITIES
+    return bool(in_range and places[-1] == 0 and (places[:-1] > 0).all())
 
 
 def play(recipe: ProcessRecipe, version: int, max_events: int) -> Played:

@@ -19,6 +19,9 @@ class Prior(Protocol):
     def without_noise(self, process: bytes) -> bytes:
         """The same process, whose cases all finish and are recorded as they happen."""
 
+    def is_playable(self, process: bytes) -> bool:
+        """Whether bytes from elsewhere are a process within the generator's limits."""
+
     def play(self, recipe: ProcessRecipe, version: int, max_events: int) -> Played: ...
 
 

@@ -4,6 +4,7 @@ import random
 import struct
 
 from shaining.generators.case_kernels import play_cases
+from shaining.generators.factors import DEVIATIONS, SETTINGS
 from shaining.generators.options import Space
 from shaining.generators.process_kernels import build_process
 from shaining.generators.recipes import Played, ProcessRecipe
@@ -13,6 +14,7 @@ REDRAWS = 1000
 _PROCESS = struct.Struct(f"<q{len(Settings._fields)}f")
 # Sizes are log-uniform after adding this, or else a fifth of the processes would have under six activities.
 _ACTIVITY_SHIFT = 3
+_MOST_WEIGHT = 100
 _NEW_STRUCTURE, _FURTHER_EDIT = 0.15, 0.4  # chances in a mutation
 
 
@@ -58,6 +60,15 @@ def mutate(process: bytes, seed: int, space: Space) -> bytes:
 def without_noise(process: bytes) -> bytes:
     settings, structure = unpacked(process)
     return packed(settings._replace(noise=0, cut_off=0), structure)
+
+
+def is_playable(process: bytes) -> bool:
+    settings, _ = unpacked(process)
+    # The kinds of deviation are weights, and no shares.
+    return all(
+        SETTINGS[name].low <= value <= (_MOST_WEIGHT if name in DEVIATIONS else SETTINGS[name].high)
+        for name, value in settings._asdict().items()
+    )
 
 
 def play(recipe: ProcessRecipe, version: int, max_events: int) -> Played:

@@ -9,12 +9,14 @@ from shaining.files.names import activity_name, caseless
 from shaining.files.options import Reading, ReadLimits
 from shaining.logs.lifecycle import Events, counted_kinds
 from shaining.logs.log import Log
+from shaining.numerics.arrays import Ints
 
 # An activity has few transitions (XES names 13), so more kinds than this mean a wrongly chosen column.
 KINDS_PER_ACTIVITY = 20
 
 
-def to_log(events: Events, reading: Reading, limits: ReadLimits) -> Log:
+def to_log(events: Events, reading: Reading, limits: ReadLimits, counts: Ints | None = None) -> Log:
+    """With `counts`, each case stands for that many."""
     kinds, codes, offsets = events.kinds, events.codes, events.offsets
     if not len(codes):
         raise InputError("The log is empty: it has no events. Export it again with its data.")
@@ -23,7 +25,7 @@ def to_log(events: Events, reading: Reading, limits: ReadLimits) -> Log:
     limits.check("max_events", len(codes), "events")
     limits.check("max_activities", len(names), "activities")
     limits.check("max_name_length", max(map(len, names)), "characters in a name")
-    reading.events_read = len(codes)
+    reading.events_read = len(codes) if counts is None else int(np.diff(offsets) @ counts)
     spellings: dict[str, str] = {}
     keys = {name: caseless(name).strip(" .") for name in names}
     twins = [(spellings[key], name) for name, key in keys.items() if spellings.setdefault(key, name) != name]
@@ -31,8 +33,8 @@ def to_log(events: Events, reading: Reading, limits: ReadLimits) -> Log:
         reading.notes.append(f"{twins[0][0][:100]!r} and {twins[0][1][:100]!r} count as two activities.")
     if reading.lifecycle_column and not all(counted := counted_kinds(kinds)):
         dropped: Counter[str] = Counter()
-        for (_, transition), counts, n in zip(kinds, counted, np.bincount(codes).tolist(), strict=True):
-            if not counts:
+        for (_, transition), is_counted, n in zip(kinds, counted, np.bincount(codes).tolist(), strict=True):
+            if not is_counted:
                 dropped[f"events with lifecycle {transition.strip().lower()[:40]}"] += n
         reading.left_out.update(dropped.most_common(KINDS_PER_ACTIVITY))
         reading.notes.append(
@@ -42,4 +44,4 @@ def to_log(events: Events, reading: Reading, limits: ReadLimits) -> Log:
         kept = np.array(counted)[codes]
         codes, offsets = codes[kept], np.concatenate([[0], np.cumsum(kept)])[offsets]
     activity_of = np.array([names[name] for name, _ in kinds], np.int32)
-    return Log.from_codes(list(names), activity_of[codes], offsets)
+    return Log.from_codes(list(names), activity_of[codes], offsets, counts)

@@ -19,6 +19,7 @@ from shaining.files.tables.typed import frame_table, with_named_index
 from shaining.files.unpacking import Source, unpacked
 from shaining.logs.columns import is_log_header
 from shaining.logs.events import to_log
+from shaining.logs.json_log import read_json
 from shaining.logs.lifecycle import Events
 from shaining.logs.log import Log
 from shaining.logs.masks import Threshold, resolve_masks
@@ -146,7 +147,10 @@ def filter_file(
 def _read(
     source: Source, options: ReadOptions, limits: ReadLimits
 ) -> tuple[Events, list[str] | None, Callable[[Removal, IO[bytes]], None]]:
-    """The events, the ids of traces if it is XES, and the means to write what stays."""
+    """The events, the ids of traces unless it is a table, and the means to write what stays."""
+    if source.reading.format == "json":
+        found = read_json(source, options, limits)
+        return found.cases(), found.case_names(), found.copy
     if source.reading.format != "xes":
         table = open_table(source, options, limits, partial(is_log_header, options=options))
         events = read_events(table, options)

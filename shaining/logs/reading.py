@@ -17,6 +17,7 @@ from shaining.files.unpacking import unpacked
 from shaining.logs.columns import is_log_header
 from shaining.logs.dates import ORDERS
 from shaining.logs.events import to_log
+from shaining.logs.json_log import read_json
 from shaining.logs.log import Log
 from shaining.logs.table_reading import read_events
 from shaining.logs.xes_reading import read_traces, read_xes
@@ -33,6 +34,9 @@ def read_file(
     """The log in a file, and how it was read. The content decides the format; `name` is for messages."""
     options, limits = options or ReadOptions(), limits or ReadLimits()
     with unpacked(path, limits, name) as source:
+        if source.reading.format == "json":
+            found = read_json(source, options, limits)
+            return to_log(found.events, source.reading, limits, found.counts), source.reading
         if source.reading.format == "xes":
             stream = source.text(options.encoding) if options.encoding else source.stream
             events = read_xes(stream, options, limits, source.reading)

@@ -44,14 +44,16 @@ class EvaluationRequest(MeasuringRequest):
         if (masks := resolve_masks(self.masks)) and not update["miners"]:
             raise InputError(
                 "Masks change what a miner gets, and a finished model is not mined. Name 'miners'."
-            )
+            ).at("masks")
         return self.model_copy(update=update | {"masks": masks})
 
     def mined_log(self, log: Log) -> Log:
         """Raises `InputError` if the masks leave no events."""
         left = masked(resolve_masks(self.masks), log)
         if log.n_events and not left.n_events:
-            raise InputError("These masks leave no events of the log. Use fewer, or lower thresholds.")
+            raise InputError("These masks leave no events of the log. Use fewer, or lower thresholds.").at(
+                "masks"
+            )
         return left
 
     def miner_specs(self) -> list[MinerSpec]:

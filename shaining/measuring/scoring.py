@@ -16,10 +16,14 @@ Weights = dict[str, Annotated[float, Field(ge=0, le=1e15)]]
 
 def check_weights(weights: Mapping[str, float], measured: Sequence[str]) -> None:
     for name in weights:
-        if METRICS[name].name not in measured:
-            raise InputError(f"'weights' names {name!r}, which is not measured. Add it to 'metrics'.")
+        check_weighted(name, measured)
     if not any(weights.values()):
-        raise InputError("Give at least one metric a weight above 0, or leave 'weights' out.")
+        raise InputError("Give at least one metric a weight above 0, or leave 'weights' out.").at("weights")
+
+
+def check_weighted(name: str, measured: Sequence[str]) -> None:
+    if METRICS[name].name not in measured:
+        raise InputError(f"'weights' names {name!r}, which is not measured. Add it to 'metrics'.")
 
 
 def table_of(results: Sequence[Mapping[str, float | None]], names: Sequence[str]) -> Floats:

@@ -61,17 +61,22 @@ class Miner:
     def complete(self, params: Mapping[str, Value]) -> dict[str, Value]:
         """Check the given parameters, and add the defaults of the other declared ones."""
         keywords = self.keywords or Keywords()
-        known = {*self.parameters, *keywords.names}
         for name, value in params.items():
-            if name in self.parameters:
-                low, high = self.parameters[name].low, self.parameters[name].high
-                if isinstance(value, bool) or not isinstance(value, int | float) or not low <= value <= high:
-                    raise InputError(f"Set {name} of {self.name!r} to a number from {low:g} to {high:g}.")
-            elif name not in known and not keywords.takes_any:
-                if not known:
-                    raise InputError(f"The miner {self.name!r} has no parameters. Remove {name[:100]!r}.")
-                raise unknown_name(f"{self.name} parameter", name, known)
+            self.check(name, value)
         completed = {**{name: parameter.default for name, parameter in self.parameters.items()}, **params}
         if lacking := [name for name in keywords.required if name not in completed]:
             raise InputError(f"The miner {self.name!r} needs a value for {lacking[0]!r}. Set it in 'params'.")
         return completed
+
+    def check(self, name: str, value: Value) -> None:
+        """Raises `InputError` unless a request may give this parameter this value."""
+        keywords = self.keywords or Keywords()
+        known = {*self.parameters, *keywords.names}
+        if name in self.parameters:
+            low, high = self.parameters[name].low, self.parameters[name].high
+            if isinstance(value, bool) or not isinstance(value, int | float) or not low <= value <= high:
+                raise InputError(f"Set {name} of {self.name!r} to a number from {low:g} to {high:g}.")
+        elif name not in known and not keywords.takes_any:
+            if not known:
+                raise InputError(f"The miner {self.name!r} has no parameters. Remove {name[:100]!r}.")
+            raise unknown_name(f"{self.name} parameter", name, known)

@@ -112,12 +112,7 @@ class StudySpec(Strict):
 
     def check_size(self) -> None:
         """Raises `InputError` for a study past a limit. It only counts, and allocates nothing."""
-        if self.max_players > len(self.features):
-            n = len(self.features)
-            raise InputError(
-                f"max_players is {self.max_players}, but a coalition holds each of the {n} features at most "
-                f"once. Set max_players to {n} or less, or add features."
-            )
+        check_players(self.max_players, len(self.features))
         for what, size, limit, parts in self._sizes():
             if size > limit:
                 raise LimitError(
@@ -140,3 +135,11 @@ class StudySpec(Strict):
 
     def _coalitions_up_to(self, size: int) -> int:
         return count_coalitions([len(values) for values in self.features.values()], size)
+
+
+def check_players(max_players: int, n: int) -> None:
+    if max_players > n:
+        raise InputError(
+            f"max_players is {max_players}, but a coalition holds each of the {n} features at most "
+            f"once. Set max_players to {n} or less, or add features."
+        ).at("max_players")

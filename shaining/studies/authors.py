@@ -13,7 +13,7 @@ from shaining.errors import InputError, LimitError
 from shaining.features.aliases import feature_names
 from shaining.files.tables.table import Column, name_key
 from shaining.generators.options import GEDI_WEIGHTS
-from shaining.specs.validation import describe, refuse_repeats
+from shaining.specs.validation import invalid, refuse_repeats
 
 MAX_REQUEST_BYTES = 10_000_000
 _STEP = "shaining_task"
@@ -103,7 +103,7 @@ def from_authors_config(config: Any) -> tuple[dict[str, Any], list[str]]:
     try:
         step = _Step.model_validate(ours[0])
     except ValidationError as error:
-        raise InputError(describe(error)) from None
+        raise invalid(error, ours[0]) from None
     notes = [f"Ignored {len(steps) - 1} other pipeline steps."] if len(steps) > 1 else []
     request = {"features": _features(step, notes), "miners": _miners(step, notes), "replicates": 1}
     if generator := _generator(step.system_params.generator_params, notes):

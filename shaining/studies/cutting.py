@@ -54,7 +54,7 @@ def sample_of_logs(study: Study, n_logs: int, seed: int) -> Study:
     np.minimum.at(log_turn, log_of, turn)
     chosen = turn < np.sort(log_turn)[min(n_logs, len(study.sample.logs))]
     if not chosen.any():
-        raise InputError(f"A sample of {n_logs:,} logs completes no game. Raise 'sample'.")
+        raise InputError(f"A sample of {n_logs:,} logs completes no game. Raise 'sample'.").at("sample")
     return _with_pairs(study, chosen)
 
 

@@ -85,16 +85,11 @@ def checked_numbers(
 ) -> list[Measured]:
     """`positions` says where each log stands in the study's sample. Raises `InputError`."""
     at = check_batch(spec, positions, miner, [result.log_id for result in results])
-    for name in {name for result in results for name in result.metrics} - set(spec.metrics):
-        raise unknown_name("metric", name, spec.metrics)
     checked = []
     for result in results:
+        for name, value in result.metrics.items():
+            check_number(spec, result.log_id, name, value)
         numbers = {name: value for name, value in result.metrics.items() if value is not None}
-        if any(abs(value) > limits.MAX_NUMBER for value in numbers.values()):
-            raise InputError(
-                f"A number for the log {result.log_id!r} is beyond {limits.MAX_NUMBER:g}. If it stands "
-                "for a failure, send null and a 'cause'."
-            )
         outcomes = {name: numbers.get(name, result.cause or Cause.NOT_MEASURED) for name in spec.metrics}
         checked.append(Measured(positions[result.log_id], at, Measurement(outcomes)))
     return checked
@@ -126,17 +121,35 @@ def score_models(study: Study, miner: str, models: Mapping[str, Model], batch: B
 
 def check_batch(spec: StudySpec, known: Container[str], miner: str, log_ids: list[str]) -> int:
     """The position of the external miner, if the study has it and each of these logs is `known`."""
+    check_external(spec, miner)
+    refuse_repeats("log", log_ids)
+    for log_id in log_ids:
+        check_log(known, log_id)
+    return spec.labels.index(miner)
+
+
+def check_external(spec: StudySpec, miner: str) -> None:
     external = [own.label for own in spec.miners if own.external]
     if miner not in external:
         has = f"It has: {', '.join(external)}." if external else "Add one with 'external': true."
         raise InputError(f"The study has no external miner {miner[:100]!r}. {has}")
-    refuse_repeats("log", log_ids)
-    for log_id in log_ids:
-        if log_id not in known:
-            raise InputError(
-                f"The study has no log {log_id[:100]!r}. Use a file name from its archive, without '.xes'."
-            )
-    return spec.labels.index(miner)
+
+
+def check_log(known: Container[str], log_id: str) -> None:
+    if log_id not in known:
+        raise InputError(
+            f"The study has no log {log_id[:100]!r}. Use a file name from its archive, without '.xes'."
+        )
+
+
+def check_number(spec: StudySpec, log_id: str, metric: str, value: float | None) -> None:
+    if metric not in spec.metrics:
+        raise unknown_name("metric", metric, spec.metrics)
+    if abs(value or 0) > limits.MAX_NUMBER:
+        raise InputError(
+            f"A number for the log {log_id!r} is beyond {limits.MAX_NUMBER:g}. If it stands "
+            "for a failure, send null and a 'cause'."
+        )
 
 
 def _xes(source: LogSource) -> list[bytes]:

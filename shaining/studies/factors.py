@@ -31,12 +31,14 @@ def factors_of(spec: StudySpec) -> list[Factor]:
 
 def resolve_factors(request: FactorsRequest) -> FactorsSpec:
     if not request.factors:
-        raise InputError("Name at least one factor under 'factors', as in {\"noise\": [0, 0.05, 0.2]}.")
-    miners = resolve_miners(_with_their_miners(request.factors) if request.miners is None else request.miners)
-    factors = [_find(name, miners) for name in request.factors]
+        raise InputError("Name at least one factor under 'factors', as in {\"noise\": [0, 0.05, 0.2]}.").at(
+            "factors"
+        )
+    miners = resolve_miners(with_their_miners(request.factors) if request.miners is None else request.miners)
+    factors = [find_factor(name, miners) for name in request.factors]
     refuse_repeats("factor", [factor.name for factor in factors])
     grid = {
-        factor.name: _checked(factor, values_of(factor.name, targets))
+        factor.name: checked_values(factor, values_of(factor.name, targets))
         for factor, targets in zip(factors, request.factors.values(), strict=True)
     }
     metrics = resolve_metrics(request.metrics)
@@ -49,7 +51,7 @@ def resolve_factors(request: FactorsRequest) -> FactorsSpec:
         replicates=request.replicates,
         seed=request.seed,
         baseline=request.baseline,
-        generator=_generator(request.generator),
+        generator=factors_generator(request.generator),
         limits=Limits(**dict(request.limits)),
     )
     spec.check_size()
@@ -68,13 +70,13 @@ def _around_default(about: Parameter) -> tuple[float, ...]:
     return tuple(sorted({min(max(value, about.low), about.high) for value in values}))
 
 
-def _with_their_miners(factors: Iterable[str]) -> list[MinerChoice]:
+def with_their_miners(factors: Iterable[str]) -> list[MinerChoice]:
     """The default miners, and any other whose parameter is a factor."""
     named = (name.rpartition(".")[0] for name in factors)
     return list(dict.fromkeys([*DEFAULT_MINERS, *(name for name in named if name in MINERS)]))
 
 
-def _find(name: str, miners: Sequence[MinerSpec]) -> Factor:
+def find_factor(name: str, miners: Sequence[MinerSpec]) -> Factor:
     """A miner goes by its label, or else by its name if the study has it only once."""
     if name in SETTINGS:
         return SETTINGS[name]
@@ -101,7 +103,7 @@ def _find(name: str, miners: Sequence[MinerSpec]) -> Factor:
     return Factor(full, "", (), -inf, inf)
 
 
-def _checked(factor: Factor, values: list[float]) -> list[float]:
+def checked_values(factor: Factor, values: list[float]) -> list[float]:
     for value in values:
         if not factor.low <= value <= factor.high or (factor.is_count and not value.is_integer()):
             share = " Write 5 % as 0.05." if factor.is_share else ""
@@ -112,7 +114,7 @@ def _checked(factor: Factor, values: list[float]) -> list[float]:
     return values
 
 
-def _generator(asked: GeneratorSpec) -> GeneratorSpec:
+def factors_generator(asked: GeneratorSpec) -> GeneratorSpec:
     if asked.name != "realistic":
         raise InputError(
             f"A study of factors sets the settings of the generator 'realistic', and cannot use "

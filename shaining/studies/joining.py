@@ -92,7 +92,7 @@ def _measuring(spec: StudySpec, request: JoinRequest) -> StudySpec:
     """With the miners, metrics and limits of the joined study."""
     new = with_miners(spec, request.miners).miners[len(spec.miners) :]
     if not new:
-        raise InputError("The study has these miners already. Name another, or other 'params'.")
+        raise InputError("The study has these miners already. Name another, or other 'params'.").at("miners")
     usual = [name for name in spec.metrics if name not in _ON_REQUEST] or spec.metrics
     metrics = resolve_metrics(usual if request.metrics is None else request.metrics)
     return changed(
@@ -106,13 +106,18 @@ def _measuring(spec: StudySpec, request: JoinRequest) -> StudySpec:
 
 def _players(spec: StudySpec, request: JoinRequest) -> tuple[list[str], int]:
     """The features, and how many of them a game has."""
-    features = [n if n in spec.features else find_feature(n).name for n in request.features or spec.features]
-    for name in (name for name in features if name not in spec.features):
-        raise unknown_name("feature of this study", name, spec.features)
+    features = [feature_of(spec, name) for name in request.features or spec.features]
     refuse_repeats("feature", features)
     most = min(spec.max_players, len(features))
     if (request.max_players or most) > most:
         raise InputError(
             f"The study's games of these features have {most} players. Set max_players to that or less."
-        )
+        ).at("max_players")
     return features, request.max_players or most
+
+
+def feature_of(spec: StudySpec, given: str) -> str:
+    name = given if given in spec.features else find_feature(given).name
+    if name not in spec.features:
+        raise unknown_name("feature of this study", name, spec.features)
+    return name

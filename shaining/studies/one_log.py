@@ -44,7 +44,9 @@ def features_spec(request: FeaturesRequest, log: Log, values: Mapping[str, float
     grid = {name: [value] for name, value in values.items() if value is not None}
     undefined = [name for name in values if name not in grid]
     if not grid:
-        raise InputError(f"The log has no value for {', '.join(undefined)}. Choose other features.")
+        raise InputError(f"The log has no value for {', '.join(undefined)}. Choose other features.").at(
+            "features"
+        )
     players = request.max_players or min(2, len(values))
     spec = resolve(
         request.model_dump(exclude={"kind", "log_id"})
@@ -122,7 +124,9 @@ def mask_effects(log: Log, request: MasksRequest) -> list[MaskEffect]:
 def masks_spec(request: MasksRequest, effects: list[MaskEffect]) -> MasksSpec:
     players = {effect.mask: [1.0] for effect in effects if not effect.dropped}
     if not players:
-        raise InputError("No mask is left that keeps an event of this log. Choose other masks or thresholds.")
+        raise InputError(
+            "No mask is left that keeps an event of this log. Choose other masks or thresholds."
+        ).at("masks")
     metrics, thresholds = resolve_metrics(request.metrics), request.thresholds.updated(request.masks)
     refuse_without_process(metrics, "masks")
     return MasksSpec(

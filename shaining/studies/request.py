@@ -215,6 +215,12 @@ def kind_of(request: Any) -> Any:
     return request.get("kind", implied or "grid")
 
 
+REQUESTS: dict[str, type[MeasuringRequest]] = {
+    "grid": StudyRequest,
+    "factors": FactorsRequest,
+    "features": FeaturesRequest,
+    "masks": MasksRequest,
+}
 AnyStudyRequest = Annotated[
     Annotated[StudyRequest, Tag("grid")]
     | Annotated[FactorsRequest, Tag("factors")]

@@ -1,6 +1,6 @@
 """The checks and defaults that turn the request for a grid, or for factors, into its spec."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -40,10 +40,12 @@ def resolve(
 
 def _resolve_grid(request: StudyRequest, sampler: Sampler) -> GridSpec:
     if not request.features:
-        raise InputError(f"Name at least one feature under 'features', or a preset: {', '.join(PRESETS)}.")
+        raise InputError(
+            f"Name at least one feature under 'features', or a preset: {', '.join(PRESETS)}."
+        ).at("features")
     features = [find_feature(name) for name in request.features]
     refuse_repeats("feature", [feature.name for feature in features])
-    generator, miners = _generator(request.generator), resolve_miners(request.miners)
+    generator, miners = resolve_generator(request.generator), resolve_miners(request.miners)
     metrics = resolve_metrics(request.metrics)
     refuse_without_process(metrics, generator.name)
     grid, edges = _grid(dict(zip(features, request.features.values(), strict=True)), generator, sampler)
@@ -53,15 +55,12 @@ def _resolve_grid(request: StudyRequest, sampler: Sampler) -> GridSpec:
     # A feature outside the kernel costs about a hundred times as much per draw.
     effort = 1 if all(feature.fast for feature in features) else 0.05
     base_sample = request.base_sample or min(max(wanted // 50, 100), 1000)
-    if request.max_draws and request.max_draws < base_sample:
-        raise InputError(
-            f"max_draws includes the base sample. Set it to at least base_sample, {base_sample}."
-        )
+    check_draws(request.max_draws, base_sample)
     spec = GridSpec(
         features=grid,
         tolerance=_tolerances([f for f in features if f.name not in edges], grid, request.tolerance),
         edges=edges,
-        predictors=_predictors(request.predictors, features, generator),
+        predictors=resolve_predictors(request.predictors, features, generator),
         max_players=max_players,
         miners=miners,
         metrics=metrics,
@@ -81,6 +80,13 @@ def _resolve_grid(request: StudyRequest, sampler: Sampler) -> GridSpec:
     return spec
 
 
+def check_draws(max_draws: int | None, base_sample: int) -> None:
+    if max_draws and max_draws < base_sample:
+        raise InputError(
+            f"max_draws includes the base sample. Set it to at least base_sample, {base_sample}."
+        ).at("max_draws")
+
+
 def with_preset(request: StudyRequest | FactorsRequest | Mapping[str, Any]) -> StudyRequest | FactorsRequest:
     """With its preset's keys, as if they had been given."""
     given = request if isinstance(request, Mapping) else request.model_dump(exclude_unset=True)
@@ -93,7 +99,7 @@ def with_preset(request: StudyRequest | FactorsRequest | Mapping[str, Any]) -> S
         raise InputError(
             f"The preset {asked.preset!r} is of the kind {kind_of(base)!r}, and the request of the kind "
             f"{asked.kind!r}. Use another preset, or none."
-        )
+        ).at("preset")
     stated = {key: value for key, value in given.items() if value is not None}
     limits = base.get("limits", {}) | asked.limits.model_dump(exclude_unset=True)
     return read(base | stated | {"limits": limits})
@@ -108,7 +114,7 @@ def refuse_without_process(metrics: Sequence[str], generator: str) -> None:
             )
 
 
-def _generator(asked: GeneratorSpec) -> GeneratorSpec:
+def resolve_generator(asked: GeneratorSpec) -> GeneratorSpec:
     if asked.name == "masks":
         raise InputError("The generator 'masks' works on one log. Ask for 'kind': 'masks' with a 'log_id'.")
     return GeneratorSpec(name=asked.name, **options_of(asked).model_dump(mode="json"))
@@ -125,7 +131,9 @@ def _grid(
         if isinstance(targets, Edges):
             feature.refuse_impossible(v for v in (*targets.edges, *(targets.values or [])) if v is not None)
             if targets.edges[0] is None and feature.low is not None and targets.edges[1] == feature.low:
-                raise InputError(f"No log has {feature.name} below {feature.low:g}. Remove the first bin.")
+                raise InputError(
+                    f"No log has {feature.name} below {feature.low:g}. Remove the first bin."
+                ).at("features", feature.name, "edges", 0)
             edges[feature.name], grid[feature.name] = targets.edges, targets.values or []
         elif not isinstance(targets, Bins):
             grid[feature.name] = values_of(feature.name, targets)
@@ -138,7 +146,7 @@ def _grid(
     return grid, edges
 
 
-def _predictors(
+def resolve_predictors(
     names: Sequence[str] | None, players: Sequence[Feature], generator: GeneratorSpec
 ) -> list[str]:
     if not GENERATORS[generator.name].keeps_features:
@@ -166,11 +174,13 @@ def _tolerances(
         tolerance = float(np.diff(values).min()) / 2 if len(values) > 1 else abs(values[0]) / 10
         tolerances[feature.name] = max(tolerance, 0.5) if feature.is_count else tolerance
     for name, tolerance in given.items():
-        if find_feature(name).name not in grid:
-            raise InputError(
-                f"'tolerance' names {name!r}, which is not among the study's features. Remove it."
-            )
-        if find_feature(name).name not in tolerances:
-            raise InputError(f"'tolerance' names {name!r}, whose bins have edges instead. Remove it.")
+        check_tolerance(name, grid, tolerances)
         tolerances[find_feature(name).name] = tolerance
     return tolerances
+
+
+def check_tolerance(name: str, features: Container[str], unbinned: Container[str]) -> None:
+    if find_feature(name).name not in features:
+        raise InputError(f"'tolerance' names {name!r}, which is not among the study's features. Remove it.")
+    if find_feature(name).name not in unbinned:
+        raise InputError(f"'tolerance' names {name!r}, whose bins have edges instead. Remove it.")

@@ -27,6 +27,8 @@ def open_table(source: Source, options: ReadOptions, limits: ReadLimits, is_head
             return workbook_table(source, options, limits, is_header)
         case "parquet":
             return parquet_table(source, limits)
+        case "json":
+            raise InputError("This file is JSON, which is not read as a table. Export CSV.")
     raise InputError("This file is XML or a web page, not a table. Give CSV, xlsx or Parquet.")
 
 

@@ -14,7 +14,7 @@ from shaining.errors import InputError, LimitError
 from shaining.files.options import HEAD_ROWS, ReadLimits, ReadOptions
 from shaining.files.tables.rows import IsHeader, find_start, rows_table
 from shaining.files.tables.table import Table
-from shaining.files.unpacking import Source, refuse_ocel
+from shaining.files.unpacking import Source
 from shaining.numerics.arrays import Ints
 
 SEPARATORS = ",;\t|"
@@ -29,10 +29,6 @@ def text_table(source: Source, options: ReadOptions, limits: ReadLimits, is_head
         raise InputError("The file is empty. Download or export it again.")
     if head.count("\0") > len(head) // 4 and not options.encoding:
         raise InputError("This file is no plain text. Save it as CSV in UTF-8, or set encoding (utf-16-le?).")
-    if re.match(r'\s*(\[\s*[{\[]|\{\s*")', head):
-        if re.search(r'"(ocel:|objectTypes"|eventTypes"|relationships")', head):
-            refuse_ocel()
-        raise InputError("This file is JSON, which is not read as a table. Export CSV.")
     splits = {separator: _head_rows(head, separator) for separator in _separators(head, options)}
     starts = {separator: find_start(rows, is_header, options) for separator, rows in splits.items()}
     source.reading.separator = separator = max(starts, key=lambda candidate: starts[candidate].quality)

@@ -1,0 +1,83 @@
+"""A study from a file: a table of utilities, or an archive."""
+
+from functools import partial
+from pathlib import Path
+
+from app.actions.files import SentFile
+from app.service import Service
+from app.storage.jobs import Attempt
+from app.storage.logs import digests_of
+from app.storage.studies import FinishedStudy, finished_job, store_finished
+from app.storage.tables import JobRow
+from shaining.errors import InputError
+from shaining.execution import Limits
+from shaining.files.options import ReadLimits, ReadOptions
+from shaining.foreign_archive import is_archive, read_archive
+from shaining.specs.kinds import GeneratedSpec
+from shaining.specs.sample import LogSource
+from shaining.specs.spec import StudySpec
+from shaining.studies.cutting import changed
+from shaining.studies.importing import read_utilities
+from shaining.studies.table_forms import Features
+
+
+def import_study(
+    service: Service,
+    file: SentFile,
+    features: Features | None,
+    options: ReadOptions,
+    name: str | None,
+    key: str | None,
+) -> JobRow:
+    """An archive with measurements still to be made is stored as cancelled, so nothing runs unasked."""
+    sent = Attempt.of(key, "import", file.digest(), options, features, name)
+    if job := service.earlier(sent):
+        return job
+    with file.on_disk(service.database.scratch) as path:
+        reading = partial(_read, path, file.name, features, options, service.settings.read_limits)
+        study = service.workers.inputs.call(reading)
+    spec, inputs = _with_own_inputs(service, study)
+    most = Limits(seconds=service.settings.max_seconds, memory_mb=service.settings.max_memory_mb)
+    if (allowed := spec.limits.within(most)) != spec.limits:
+        before = f"{spec.limits.seconds:g} s and {spec.limits.memory_mb} MB"
+        study.about["notes"].append(f"It was measured with limits of {before}, lowered here to the server's.")
+        spec = changed(spec, limits=allowed)
+    row = finished_job(spec, study.sample.n_logs, name or file.name)
+    row.summary = study.about
+    if owed := sum(study.outcome.awaiting.get(own.label, 0) for own in spec.miners if not own.external):
+        row.status, row.stage, row.done = "cancelled", "measuring", row.total - owed
+    return service.submit(row, sent, inputs, partial(store_finished, study=study))
+
+
+def _read(
+    path: Path, name: str, features: Features | None, options: ReadOptions, limits: ReadLimits
+) -> FinishedStudy:
+    if not is_archive(path):
+        study, how = read_utilities(path, name, features, options, limits)
+        notes = how.notes + [f"Left out {n:,}: {reason}." for reason, n in how.left_out.items()]
+        return FinishedStudy.of(study, notes, {}, [])
+    for key, value in (("features", features), *options):
+        if value is not None:
+            raise InputError(f"{key} is for a table, and this file is a study archive. Remove it.").at(key)
+    study = read_archive(path, name, limits)
+    finished = FinishedStudy.of(study, [], {}, [])
+    if study.validation:
+        finished.about["validation"] = study.validation
+    return finished
+
+
+def _with_own_inputs(service: Service, study: FinishedStudy) -> tuple[StudySpec, dict[str, LogSource]]:
+    """The spec names uploads of the server that made it. Where they are not here, digests replace them."""
+    spec = study.spec
+    if not (isinstance(spec, GeneratedSpec) and spec.input_logs):
+        return spec, {}
+    with service.database.read() as session:
+        known = dict(zip(spec.input_logs, digests_of(session, map(str, spec.input_logs)), strict=True))
+    if spec.explained_log:
+        given = next(log_id for log_id, origin in study.sample.listed if origin == "given")
+        spec = spec if known[spec.explained_log] == given else changed(spec, log_id=given)
+    assert isinstance(spec, GeneratedSpec)
+    base = {log_id for log_id, origin in study.sample.listed if origin == "base"}
+    if spec.generator.log_ids and {known[log_id] for log_id in spec.generator.log_ids} != base:
+        spec = changed(spec, generator=spec.generator.model_dump() | {"log_ids": sorted(base)})
+    return spec, {log_id: study.sample.sources[known.get(log_id, log_id)] for log_id in spec.input_logs}
