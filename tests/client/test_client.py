@@ -8,6 +8,7 @@ import sys
 import tarfile
 import zipfile
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ import shaining
 from shaining import client as types
 from shaining.analyses import ANALYSES
 from shaining.client import JobFailed, Refused, connection, tables
-from shaining.client.client import DryRun, FeatureSelection
+from shaining.client.client import Catalogue, DryRun, FeatureSelection
 from shaining.logs import Log
 from shaining.logs.pm4py import to_pm4py
 from tests.service.inputs import PNML, POOLS, SMALL, TRACES, UTILITIES, random_traces, table
@@ -43,7 +44,7 @@ def test_the_types_have_the_fields_that_the_api_declares():
 
 def test_each_route_has_a_call():
     source = "".join(path.read_text() for path in Path(types.__file__).parent.glob("*.py"))
-    by_name = {*ANALYSES, "generators", "presets", "metrics"}
+    by_name = {*ANALYSES, *get_args(Catalogue)}
     for path in json.loads((ROOT / "openapi.json").read_text())["paths"]:
         last = [part for part in path.split("/") if "{" not in part][-1]
         assert last in by_name or re.search(f'/{last}["/]', source), path
