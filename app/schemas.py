@@ -9,7 +9,7 @@ from app.storage.jobs import Status
 from shaining.advice import answer
 from shaining.advice.request import AdviceRequest
 from shaining.files.options import Reading
-from shaining.measuring.evaluation import EvaluationRequest, EvaluationResult
+from shaining.measuring.evaluation import EvaluationRequest, EvaluationResult, ScoredModel
 from shaining.specs.kinds import AnySpec
 from shaining.specs.spec import Baseline
 from shaining.studies.planning import Plan
@@ -95,6 +95,7 @@ class Study(Job):
 class Evaluation(Job):
     request: EvaluationRequest
     results: list[EvaluationResult] | None = Field(description="Null until the job has succeeded.")
+    finished: list[ScoredModel] = Field(description="Until then, those that are scored, without ranks.")
 
 
 class Advice(answer.Advice, Job):

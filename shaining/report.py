@@ -16,9 +16,11 @@ from isal import igzip
 from jinja2 import Environment, StrictUndefined
 
 from shaining import __version__
-from shaining.analyses import ANALYSES, Results
-from shaining.analyses.explanation import explanation
+from shaining.analyses import ANALYSES, Filters, Results
+from shaining.analyses.catalogue import COMMON_FILTERS
+from shaining.analyses.explanation import Explanation, explanation
 from shaining.analyses.names import feature_name, in_plain_names, metric_name, miner_name
+from shaining.analyses.query import check_filters, select
 from shaining.analyses.stored import STORED
 from shaining.execution import Executor, calling
 from shaining.features import FEATURES
@@ -68,7 +70,7 @@ def write_results(
             written[-1].write_bytes(drawing)
     report = folder / "report.html"
     svgs = {name: formats["svg"] for name, formats in drawings.items()}
-    report.write_text(_page(results, baseline, svgs), encoding="utf-8")
+    report.write_text(_page(results, {"baseline": baseline}, svgs), encoding="utf-8")
     return [report, *written]
 
 
@@ -92,13 +94,18 @@ def _load_plots() -> None:
     import_module("shaining.plots.chart")
 
 
-def html_report(results: Results, baseline: Baseline | None = None) -> str:
-    """The findings, figures and summaries. The page loads nothing and runs no script."""
-    svgs = {name: render(results, name, "svg", baseline=baseline) for name in figures_for(results.study.spec)}
-    return _page(results, baseline, svgs)
+def html_report(results: Results, baseline: Baseline | None = None, **narrowing: Any) -> str:
+    """The findings, figures and summaries. The page loads nothing and runs no script.
+
+    It takes the filters `miner`, `versus`, `metric` and `feature`, as the tables do.
+    """
+    filters: Any = {"baseline": baseline, **narrowing}
+    check_filters(filters, COMMON_FILTERS, "The report")
+    svgs = {name: render(results, name, "svg", **filters) for name in figures_for(results.study.spec)}
+    return _page(results, filters, svgs)
 
 
-def _page(results: Results, baseline: Baseline | None, svgs: Mapping[str, bytes]) -> str:
+def _page(results: Results, filters: Filters, svgs: Mapping[str, bytes]) -> str:
     study, spec = results.study, results.study.spec
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
@@ -112,13 +119,15 @@ def _page(results: Results, baseline: Baseline | None, svgs: Mapping[str, bytes]
     }
     template = environment.from_string(files("shaining").joinpath("report.html").read_text("utf-8"))
     # The waterfall shows the table of the importance bars, and the beeswarm's is too long for a page.
-    tables = {name: results.page(name, _SHOWN_ROWS, baseline=baseline) for name in svgs if name in ANALYSES}
+    tables = {name: results.page(name, _SHOWN_ROWS, **filters) for name in svgs if name in ANALYSES}
     return template.render(
         spec=spec,
         n_logs=len(study.sample.logs),
-        whole=results.page("feasibility", 1, baseline=baseline),
-        findings=_findings(results, baseline),
-        explained=explanation(results, baseline) if spec.explained_log else None,
+        total=results.page("feasibility", 1, baseline=filters.get("baseline")).items[0],
+        whole=results.page("feasibility", 0, **filters),
+        scope=_scope(results, filters),
+        findings=_findings(results, filters),
+        explained=_explained(results, filters) if spec.explained_log else None,
         figures=[(name, figure_of(spec, name), b64encode(svg).decode()) for name, svg in svgs.items()],
         tables=tables,
         features=[FEATURES[name] for name in spec.features if name in FEATURES],
@@ -135,10 +144,32 @@ def _page(results: Results, baseline: Baseline | None, svgs: Mapping[str, bytes]
     )
 
 
-def _findings(results: Results, baseline: Baseline | None) -> list[dict[str, Any]]:
+def _scope(results: Results, filters: Filters) -> list[str]:
+    """The filters in words."""
+    spec = results.study.spec
+    chosen, features = select(spec, filters), sorted(spec.features)
+    return [
+        *(metric_name(spec.metrics[at]) for at in chosen.metric),
+        *(miner_name(spec.labels[at]) for at in chosen.miner),
+        *([] if chosen.versus is None else [f"versus {miner_name(spec.labels[chosen.versus])}"]),
+        *(feature_name(features[at], spec) for at in chosen.feature),
+    ]
+
+
+def _explained(results: Results, filters: Filters) -> Explanation:
+    own, left = results.compared(filters)
+    spec, found = own.study.spec, explanation(own, filters.get("baseline"))
+    chosen = select(spec, left)
+    cells = {(spec.labels[miner], spec.metrics[at]) for miner in chosen.miners for at in chosen.metrics}
+    found.results = [result for result in found.results if (result.miner, result.metric) in cells]
+    return found
+
+
+def _findings(results: Results, filters: Filters) -> list[dict[str, Any]]:
     """Per metric and miner: the feature with the largest share, and the significant trends."""
-    trends = results.correlations(baseline=baseline).query("significant")
-    leaders = results.importance(baseline=baseline).drop_duplicates(["miner", "metric"])
+    trends = results.correlations(**filters).query("significant")
+    # The leader is that of all features, also where one is chosen.
+    leaders = results.importance(**(filters | {"feature": None})).drop_duplicates(["miner", "metric"])
     findings = []
     for leader in leaders.to_dict("records"):
         own = trends[(trends["miner"] == leader["miner"]) & (trends["metric"] == leader["metric"])]

@@ -1,15 +1,16 @@
-"""Starting an evaluation."""
+"""Starting an evaluation, and what it has scored before it ends."""
 
 from functools import partial
 
 from sqlmodel import Session
 
 from app.actions.models import find
+from app.jobs.logs import measurement_of, scores_of
 from app.service import Service
 from app.storage.logs import find_model
 from app.storage.tables import JobRow, ScoreRow
 from shaining.generators import build_log
-from shaining.measuring.evaluation import EvaluationRequest
+from shaining.measuring.evaluation import EvaluationRequest, ScoredModel
 from shaining.models import Model
 from shaining.models.labels import match_labels
 from shaining.specs.sample import LogSource
@@ -34,6 +35,18 @@ def start(service: Service, request: EvaluationRequest, name: str | None, key: s
 
     row = JobRow(type="evaluation", name=name, request=resolved.model_dump(mode="json"), total=len(models))
     return service.submit(row, sent, logs, add_scores)
+
+
+def finished(service: Service, job: JobRow) -> list[ScoredModel]:
+    if job.status == "succeeded":
+        return []
+    labels = dict(enumerate(miner["label"] for miner in job.request["miners"]))
+    with service.database.read() as session:
+        scored = [(s.position, s.model_id, measurement_of(s)) for s in scores_of(session, job) if s.outcomes]
+    return [
+        ScoredModel(miner=labels.get(at), model_id=id, metrics=m.metrics, causes=m.causes, error=m.error)
+        for at, id, m in scored
+    ]
 
 
 def _check(request: EvaluationRequest, source: LogSource, models: list[tuple[str, bytes]]) -> None:

@@ -30,6 +30,11 @@ def scores_of(session: Session, job: JobRow) -> Sequence[ScoreRow]:
     return session.exec(select(ScoreRow).filter_by(job=job.key).order_by(col(ScoreRow.position))).all()
 
 
+def measurement_of(score: ScoreRow) -> Measurement:
+    outcomes = {name: Cause(v) if isinstance(v, str) else v for name, v in score.outcomes.items()}
+    return Measurement(outcomes, score.error)
+
+
 def run_evaluation(journal: Journal) -> Write:
     request = EvaluationRequest.model_validate(journal.job.request)
     log = input_log(journal, request.log_id)
@@ -50,10 +55,7 @@ def _store_ranking(key: int, request: EvaluationRequest, matched: dict[str, Matc
     """Stored, so that it can be read after a plug-in that it names is gone."""
     job = session.get_one(JobRow, key)
     scores = scores_of(session, job)
-    measurements = [
-        Measurement({name: Cause(v) if isinstance(v, str) else v for name, v in s.outcomes.items()}, s.error)
-        for s in scores
-    ]
+    measurements = [measurement_of(score) for score in scores]
     results = [
         result.model_dump(mode="json") | {"model_id": score.model_id}
         for result, score in zip(rank(request, measurements, matched), scores, strict=True)

@@ -71,8 +71,8 @@ def method(source: Source, format: str) -> bytes:
     return results_of(source).method(format).encode()
 
 
-def report(source: Source, baseline: Baseline | None) -> bytes:
-    return html_report(results_of(source), baseline).encode()
+def report(source: Source, filters: Filters) -> bytes:
+    return html_report(results_of(source), **filters).encode()
 
 
 def lookup(source: Source, values: Mapping[str, float | None], filters: Filters) -> bytes:

@@ -29,7 +29,11 @@ def create_evaluation(
 
 
 def _view(service: Service, job: JobRow) -> schemas.Evaluation:
-    shown = {"request": job.request, "results": job.summary.get("results")}
+    shown = {
+        "request": job.request,
+        "results": job.summary.get("results"),
+        "finished": evaluations.finished(service, job),
+    }
     return schemas.Evaluation.model_validate(common_fields(service, job) | shown)
 
 

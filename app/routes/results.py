@@ -22,7 +22,6 @@ from shaining.analyses.rows import Lookup
 from shaining.limits import MAX_FEATURES
 from shaining.plots import FIGURES, MEDIA_TYPES, Format, figure_of, figures_for
 from shaining.plots.layout import Layout
-from shaining.specs.spec import Baseline
 from shaining.specs.validation import Id, Strict
 
 router = new_router("/v1/studies", "results")
@@ -172,9 +171,9 @@ def list_errors(service: TheService, id: str, paging: Paged) -> Response:
 
 
 @router.get("/{id}/report", response_class=HTMLResponse)
-async def get_report(service: TheService, id: str, baseline: Baseline | None = None) -> Response:
+async def get_report(service: TheService, id: str, filters: Filters) -> Response:  # type: ignore[valid-type]
     """The findings, figures and summaries as one page, which loads nothing and can be passed on."""
-    return inert(await service.answers.analysis(id, tasks.report, baseline), "text/html")
+    return inert(await service.answers.analysis(id, tasks.report, _filters(filters)), "text/html")
 
 
 @router.get("/{id}/archive", response_class=Response, responses=offers("application/zip"))

@@ -11,7 +11,7 @@ from pydantic_core import from_json
 
 from shaining.client.connection import PASSING, Resource, error_of, segment
 from shaining.client.errors import ApiError, JobFailed, Unreachable
-from shaining.measuring.evaluation import EvaluationRequest, EvaluationResult
+from shaining.measuring.evaluation import EvaluationRequest, EvaluationResult, ScoredModel
 from shaining.progress import Reporting, reporter
 
 if TYPE_CHECKING:
@@ -135,6 +135,7 @@ class Job(Resource):
 class Evaluation(Job):
     request: EvaluationRequest
     results: list[EvaluationResult] | None
+    finished: list[ScoredModel]
 
     def scores(self) -> "pd.DataFrame":
         """The frame of `shaining.evaluate`, with `model_id` in place of `model`."""

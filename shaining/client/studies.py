@@ -143,9 +143,10 @@ class RemoteStudy(Job, _Tables):
             f"{self._path}/{segment(name)}", path, format="csv", **_query(filters)
         )
 
-    def download_report(self, path: FilePath, baseline: Baseline | None = None) -> Path:
+    def download_report(self, path: FilePath, baseline: Baseline | None = None, **filters: Any) -> Path:
         """One self-contained HTML page."""
-        return self._connection.download(f"{self._path}/report", path, baseline=baseline)
+        query = _query({"baseline": baseline, **filters})
+        return self._connection.download(f"{self._path}/report", path, **query)
 
     def download_archive(self, path: FilePath, summaries: bool = False) -> Path:
         """The whole study, for `shaining.load_study`. With `summaries` it carries its analyses along."""

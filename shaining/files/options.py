@@ -84,6 +84,7 @@ class Reading(BaseModel):
     case_column: str | None = None
     activity_column: str | None = None
     time_column: str | None = Field(None, description="What ordered the events.")
+    time_candidates: list[str] = Field([], description="What may be the time. `+` joins a date and a clock.")
     order_column: str | None = Field(None, description="What broke ties. Without either: file order.")
     lifecycle_column: str | None = None
     classifier: str | None = Field(None, description="The parts of an activity's name, joined by `+`.")

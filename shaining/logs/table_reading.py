@@ -25,6 +25,7 @@ _MAX_TRANSITIONS = 200
 def read_events(table: Table, options: ReadOptions) -> Events:
     roles = find_roles(table, options)
     times = time_candidates(table, [roles.case, *roles.activity])
+    table.reading.time_candidates = ["+".join(time.parts) for time in times]
     candidates = _times_to_read(table, roles.case, times, options)
     names = [roles.case, *roles.activity, *roles.lifecycles]
     unmerged = [c.parts[0] for c in candidates if len(c.parts) == 1] + roles.orders

@@ -73,12 +73,15 @@ class EvaluationRequest(MeasuringRequest):
         return self.weights
 
 
-class EvaluationResult(BaseModel):
+class ScoredModel(BaseModel):
     miner: str | None = Field(description="Its label; null for a model that was given.")
     model_id: str | None = Field(description="The model that was given or discovered.")
     metrics: dict[str, float | None]
     causes: dict[str, Cause] = Field(description="Why each null metric is absent.")
     error: str | None
+
+
+class EvaluationResult(ScoredModel):
     score: float | None = Field(
         description="The weighted mean of the metrics, each from 0 (worst) to 1. One with a range counts by "
         "its place in that. One without an end is scaled from the worst result to the best. Null if a "

@@ -80,6 +80,18 @@ class Chart:
         self.figure: Drawing
         self.columns = 1
         self._legend: Sequence[tuple[str, Artist]] = []
+        if figure.by_game and games:
+            self.notes += self._incomplete()
+
+    def _incomplete(self) -> list[str]:
+        """A note on the chosen miners and metrics for which the chosen game has no values."""
+        lacking = [
+            f"{metric_label(metric)} · {miner_label(miner)}"
+            for metric in (self.spec.metrics[at] for at in self.selection.metrics)
+            for miner in (self.spec.labels[at] for at in self.selection.miners)
+            if self.rows(miner=miner, metric=metric).empty
+        ]
+        return [f"This game is not complete for: {', '.join(lacking)}."] * bool(lacking)
 
     def feature_labels(self, names: Iterable[str]) -> list[str]:
         return [label(feature_name(name, self.spec), 40) for name in names]

@@ -179,3 +179,17 @@ def test_the_report_of_a_masks_study_shows_what_each_mask_removes_and_adds():
         "Without all of them",
         "18",
     } <= set(texts(render(Results(study), "waterfall")))
+
+
+def test_the_report_holds_only_what_its_filters_leave():
+    def measure(at, random):
+        return random.normal(at[:, :1, None], 0.05, (len(at), 2, 2))
+
+    study = synthetic_study(
+        {"a": range(3), "b": range(3)}, measure, miners=["first", "second"], metrics=["size", "cfc"]
+    )
+    page = html.fromstring(html_report(Results(study), miner="second", metric="size"))
+    assert "narrowed to: Model size · second" in page.text_content()
+    _, *findings = page.xpath("//table")[0].iter("tr")
+    assert [[cell.text for cell in row[:2]] for row in findings] == [["Model size", "second"]]
+    assert "Complexity" not in {cell.text for cell in page.iter("td")}

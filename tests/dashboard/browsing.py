@@ -125,6 +125,15 @@ def choose_file(page, button, name, content):
     chooser.value.set_files(as_file(name, content))
 
 
+def drop(page, contents):
+    files = page.evaluate_handle(
+        """all => { const t = new DataTransfer();
+            for (const [name, text] of all) t.items.add(new File([text], name)); return t }""",
+        [[name, content.decode()] for name, content in contents.items()],
+    )
+    page.locator(".drop").dispatch_event("drop", {"dataTransfer": files})
+
+
 def fits_a_phone(page):
     page.set_viewport_size(PHONE)
     fits = page.evaluate("document.documentElement.scrollWidth <= document.documentElement.clientWidth")

@@ -70,6 +70,11 @@ def test_the_page_asks_for_a_key_and_uses_it_for_data_and_downloads(page, locked
     assert not any(KEY in url for url in asked)
     assert page.evaluate("localStorage.length") == 0
 
+    page.evaluate("sessionStorage.setItem('shaining-key', 'withdrawn')")
+    page.get_by_role("link", name="Download CSV").first.click()
+    expect(page.get_by_text("The server did not accept that key")).to_be_visible()
+    enter(page, KEY)
+
     press(page, "Forget my API key")
     expect(page.get_by_role("heading", name="Enter your API key")).to_be_visible()
     assert page.evaluate("sessionStorage.length") == 0

@@ -4,9 +4,9 @@ from playwright.sync_api import expect
 from tests.dashboard.browsing import (
     MARKUP,
     altered,
+    as_file,
     card,
     cells,
-    choose_file,
     fits_a_phone,
     number,
     press,
@@ -136,7 +136,7 @@ def test_each_heat_map_has_its_labels_and_the_servers_correlations(page, server)
 
 
 def test_a_game_leads_to_its_logs_and_their_models(page, server):
-    visit(page, server, "/studies/paper/games?metric=size")
+    visit(page, server, "/studies/paper/games?metric=size&miner=split")
     page.get_by_label("Value 1").select_option("2")
     page.get_by_label("Value 2").select_option("6")
     press(page, "Open this game")
@@ -157,18 +157,21 @@ def test_a_game_leads_to_its_logs_and_their_models(page, server):
     settle(page)
     logs = server.items(f"{PAPER}/logs", coalition=game)
     assert page.locator("td code").all_inner_texts() == [log["log_id"][:8] for log in logs][:15]
-    in_study = cells(page, "Logs")[1][-2:]
+    in_study = cells(page, "Logs")[1][-1]
 
     press(page, "See models")
-    expect(page.get_by_role("img", name="The process model of")).to_be_visible()
-    assert sorted(cells(page, "Scores")[-1][1:]) == sorted(in_study)
+    expect(page.get_by_role("img", name="The process model of Split")).to_be_visible()
+    head, *_, sizes = cells(page, "Scores")
+    assert sizes[head.index("Split")] == in_study
 
 
 def test_the_names_of_an_imported_table_stay_text_in_every_view(page, server):
     rows = ["1,,0.25", ",5,0.5", "1,5,1.0", "2,,0.3", "2,5,0.7"]
     table = "\n".join([f"miner,aq1,tlv,{MARKUP}", *(f"{MARKUP},{row}" for row in rows)])
     visit(page, server, "/studies")
-    choose_file(page, "Import a table", "<x-evil>.csv", table.encode())
+    page.get_by_role("link", name="Import a study").click()
+    page.get_by_label("The file").set_input_files(as_file("<x-evil>.csv", table.encode()))
+    press(page, "Import")
     expect(page.get_by_role("heading", level=1)).to_have_text("<x-evil>.csv")
     for title in (*VIEWS, "Setup", "Overview"):
         tab(page, title)

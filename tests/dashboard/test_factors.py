@@ -43,5 +43,5 @@ def test_the_form_starts_a_study_of_factors_whose_pages_speak_of_causes(page, se
     press(page, "See models")
     expect(page).to_have_url(re.compile("compare"))
     expect(page.locator("footer")).to_contain_text("association", use_inner_text=True)
-    evaluation = server.get("/v1/evaluations/" + page.url.rpartition("=")[2])
+    evaluation = server.get("/v1/evaluations/" + re.search(r"run=(\w+)", page.url)[1])
     assert evaluation["request"]["miners"][0]["params"] == {"noise": 0.4}

@@ -7,6 +7,7 @@ from tests.dashboard.browsing import (
     card,
     cells,
     choose_file,
+    drop,
     fits_a_phone,
     number,
     press,
@@ -21,14 +22,6 @@ from tests.service.inputs import POOLS, TRACES, table, xes
 ODD_COLUMNS = f"colour,doing,who\nred,{MARKUP},ann\nblue,pack,ann\nred,ship,bob\n".encode()
 
 
-def drop(page, name, content):
-    files = page.evaluate_handle(
-        "([name, text]) => { const t = new DataTransfer(); t.items.add(new File([text], name)); return t }",
-        [name, content.decode()],
-    )
-    page.locator(".drop").dispatch_event("drop", {"dataTransfer": files})
-
-
 def variants(page):
     lines = page.get_by_role("region", name="Variants").locator("tbody tr").all()
     return sorted(line.locator(".step").all_inner_texts() for line in lines)
@@ -36,7 +29,7 @@ def variants(page):
 
 def test_columns_that_are_not_found_can_be_chosen_and_then_corrected(page, server):
     visit(page, server, "/logs")
-    drop(page, "<x-evil>.csv", ODD_COLUMNS)
+    drop(page, {"<x-evil>.csv": ODD_COLUMNS})
     expect(page.get_by_role("heading", name="Which columns does <x-evil>.csv use?")).to_be_visible()
     assert cells(page, "The first rows of the file")[1] == ["red", MARKUP, "ann"]
     assert fits_a_phone(page)
@@ -64,12 +57,15 @@ def test_columns_that_are_not_found_can_be_chosen_and_then_corrected(page, serve
 
 def test_after_a_reload_a_correction_asks_for_the_file_again(page, server):
     content = xes(["ab", "ab"]).replace(b"<event>", b'<event><string key="org:resource" value="ann"/>')
-    visit(page, server, f"/logs/{server.upload(content, 'desk.xes')['id']}")
+    earlier = f"/logs/{server.upload(content, 'desk.xes')['id']}"
+    visit(page, server, earlier)
     page.get_by_text("Correct the columns").click()
     page.get_by_label("Activity", exact=True).select_option("org:resource")
     page.get_by_label("The file", exact=True).set_input_files(as_file("desk.xes", content))
     press(page, "Read it again")
+    press(page, "Keep it")
     expect(page.locator(".step")).to_have_text(["ann", "ann"])
+    assert server.get(f"/v1{earlier}")["name"] == "desk.xes"
 
 
 def test_a_broken_file_is_refused_with_the_servers_reason(page, server):
@@ -137,8 +133,8 @@ def test_a_miner_that_fails_is_shown_with_its_cause(page, server):
 
 def test_a_table_without_a_header_is_read_whole_and_can_be_given_an_order(page, server):
     visit(page, server, "/logs")
-    drop(page, "bare.csv", b"7,ship,20\n7,pack,10\n")
-    expect(page.get_by_text("The table has no header")).to_be_visible()
+    drop(page, {"bare.csv": b"7,ship,20\n7,pack,10\n"})
+    expect(page.get_by_role("alert").filter(has_text="The table has no header")).to_be_visible()
     for label, at in (("Case", 1), ("Activity", 2), ("Order", 3)):
         page.get_by_label(label, exact=True).select_option(f"(column {at})")
     press(page, "Read it again")

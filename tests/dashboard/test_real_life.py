@@ -83,7 +83,7 @@ def test_a_games_value_within_two_errors_of_zero_is_unclear(page, server):
             row.update(std_error=0.1, shapley_value=-0.19 if row["feature"] == "detour_share" else 0.21)
 
     altered(page, "**/shapley?*", with_errors)
-    visit(page, server, "/studies/real-life/games")
+    visit(page, server, "/studies/real-life/games?miner=split")
     first = page.locator(".game").first
     expect(first.locator("> span", has_text="Detours")).to_have_text("Detours under 5 %−0.19 ± 0.1 unclear")
     expect(first.locator("> span", has_text="Number of")).to_contain_text("under 5 activities+0.21 ± 0.1")

@@ -84,6 +84,7 @@ def test_the_reading_has_what_a_user_needs_to_check_the_columns(read):
         "case_column": "Case",
         "activity_column": "Task",
         "time_column": "Time",
+        "time_candidates": ["Time"],
         "lifecycle_column": "Lifecycle",
         "date_format": "number",
         "events_read": 2,

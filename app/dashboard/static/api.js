@@ -12,9 +12,9 @@ export function storeKey(key, remember) {
 
 /** The server's problem details. Status 0 means that it did not answer. */
 export class Problem extends Error {
-  constructor({ status, detail, reading }) {
+  constructor({ status, detail, reading, errors = [] }) {
     super(detail);
-    Object.assign(this, { status, reading });
+    Object.assign(this, { status, reading, errors });
   }
 }
 
@@ -41,6 +41,8 @@ async function send(url, { headers, ...options } = {}) {
     throw new Problem({ status: 0, detail: "The server does not answer. Check that it is running." });
   }
   if (response.ok) return response;
+  // Whichever request finds it out, the page must ask for a key.
+  if (response.status === 401 && key === storedKey()) dispatchEvent(new Event("keyrefused"));
   const unexplained = {
     status: response.status,
     detail: `The server answered with status ${response.status}.`,
@@ -56,13 +58,30 @@ export async function post(url, body, headers) {
   return (await send(url, { method: "POST", body: JSON.stringify(body), headers })).json();
 }
 
-export function postForm(url, fields) {
+export function postForm(url, fields, headers) {
   const body = new FormData();
   Object.entries(fields).forEach((field) => body.append(...field));
-  return send(url, { method: "POST", body });
+  return send(url, { method: "POST", body, headers });
 }
 
-export const upload = async (url, fields) => (await postForm(url, fields)).json();
+export const upload = async (url, fields, headers) => (await postForm(url, fields, headers)).json();
+
+/** Until it is answered, the same request has the same key. So a retry finds what the first try made. */
+async function once(request, attempt) {
+  const name = `shaining-attempt ${JSON.stringify(request)}`;
+  const key = sessionStorage.getItem(name) ?? crypto.getRandomValues(new Uint32Array(4)).join("-");
+  sessionStorage.setItem(name, key);
+  const made = await attempt({ "Idempotency-Key": key });
+  sessionStorage.removeItem(name);
+  return made;
+}
+
+export const startJob = (url, body) => once([url, body], (headers) => post(url, body, headers));
+
+export function uploadOnce(url, fields) {
+  const { name, size, lastModified } = fields.file;
+  return once([url, fields, name, size, lastModified], (headers) => upload(url, fields, headers));
+}
 
 /** A list with the items of all its pages. */
 export async function getAll(path, parameters) {

@@ -51,6 +51,9 @@ export function duration(seconds) {
 export const moment = (time) =>
   new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 
+/** A time for a file's name, in the user's zone. */
+export const stamp = (time) => new Date(time).toLocaleString("sv").replaceAll(":", "");
+
 /** A coalition as the API's filters take it. */
 export function coalitionText(coalition) {
   return Object.keys(coalition)

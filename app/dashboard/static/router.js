@@ -3,7 +3,9 @@ import { search } from "./api.js";
 import { fill } from "./dom.js";
 
 const main = document.querySelector("main");
-let draw, leaving, shownPath;
+// How far each entry of the history was scrolled when it was left.
+const positions = new Map();
+let draw, leaving, shownPath, shownEntry;
 
 export function here() {
   const { pathname, searchParams } = new URL(`${location.origin}/${location.hash.replace(/^#\/*/, "")}`);
@@ -23,6 +25,7 @@ export function go(target) {
 /** `page` takes the path, the query and a signal that aborts when the view is left. It gives the content. */
 export function start(page) {
   draw = page;
+  history.scrollRestoration = "manual";
   addEventListener("hashchange", refresh);
   refresh();
 }
@@ -31,22 +34,38 @@ export async function refresh() {
   leaving?.abort();
   const { signal } = (leaving = new AbortController());
   const place = here();
+  if (history.state == null) history.replaceState(Math.random(), "");
+  const entry = history.state;
+  positions.set(shownEntry, scrollY);
   main.ariaBusy = "true";
   const content = await draw({ ...place, signal });
   if (signal.aborted) return;
 
   const focused = document.activeElement;
-  const top = scrollY;
+  const top =
+    (entry !== shownEntry ? positions.get(entry) : null) ?? (place.path === shownPath ? scrollY : 0);
   fill(main, content).ariaBusy = "false";
   const names = [main.querySelector(".tabs [aria-current]"), main.querySelector("h1")].map(
     (e) => e?.textContent,
   );
   document.title = [...names.filter(Boolean), "SHAining"].join(" · ");
   main.querySelector(".tabs [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
-  scrollTo(0, place.path === shownPath ? top : 0);
+  scrollBack(top, signal);
   // The keyboard stays on the control that it used, or else starts at the top of the new page.
   const lost = shownPath && (place.path !== shownPath || !focused.isConnected);
   const target = main.querySelector("[autofocus]") ?? (lost && (document.getElementById(focused.id) ?? main));
   if (target) target.focus({ preventScroll: true });
-  shownPath = place.path;
+  [shownPath, shownEntry] = [place.path, entry];
+}
+
+/** Parts of a page come late. So this follows its growth, until it is there or the user takes over. */
+function scrollBack(top, signal) {
+  const scroll = () => (scrollTo(0, top), scrollY >= top - 1 && stop());
+  const growth = new ResizeObserver(scroll);
+  const stop = () => growth.disconnect();
+  growth.observe(main);
+  signal.addEventListener("abort", stop);
+  for (const name of ["wheel", "pointerdown", "keydown"])
+    addEventListener(name, stop, { signal, passive: true });
+  scroll();
 }

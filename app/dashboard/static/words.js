@@ -113,7 +113,11 @@ export const lower = (name) => name.replace(/^[A-Z](?=[a-z])/, (letter) => lette
 
 /** A sentence of the server's, with the features under the names that they have here. */
 export const plainly = (text) =>
-  worded(text).replace(/\w+/g, (word) => (FEATURES.has(word) ? lower(FEATURES.get(word)) : word));
+  worded(text).replace(/\w+/g, (word) =>
+    FEATURES.has(word) || (word.includes("_") && catalogue.features.has(word))
+      ? lower(FEATURES.get(word) ?? known("features", word))
+      : word,
+  );
 
 let scales = {};
 
@@ -121,11 +125,7 @@ let scales = {};
 export function useWordsOf(spec, signal) {
   if (signal.aborted) return;
   [scales, causal] = [spec.scales, spec.kind === "factors" ? spec : null];
-  document.body.classList.toggle("causal", isCausal());
-  signal.addEventListener("abort", () => {
-    [scales, causal] = [{}, null];
-    document.body.classList.remove("causal");
-  });
+  signal.addEventListener("abort", () => ([scales, causal] = [{}, null]));
 }
 
 const scaleOf = (metric) => (Object.hasOwn(scales, metric) ? scales[metric] : catalogue.metrics.get(metric));
@@ -169,6 +169,12 @@ export function minerTag(label, labels) {
   const swatch = h("i.swatch", { style: { "--colour": minerColour(label, labels) } });
   return h("span.tag", swatch, term(minerName(label), catalogue.miners.get(label)?.description));
 }
+
+/** A miner's parameters. */
+export const settingsText = (params) =>
+  Object.entries(params)
+    .map(([key, value]) => `${key} = ${typeof value === "string" ? value : JSON.stringify(value)}`)
+    .join(", ");
 
 export const KINDS = {
   grid: "Grid study",

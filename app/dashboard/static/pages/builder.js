@@ -1,16 +1,19 @@
 // The form for a new study. The server's dry run checks it, and says how large it is.
-import { get, getAll, post, search } from "../api.js";
+import { get, getAll, post, search, startJob } from "../api.js";
 import { fill, h, pause } from "../dom.js";
 import { capital, count, duration, integer } from "../format.js";
 import { card, facts, pageHead } from "../parts/blocks.js";
-import { action, chips, field, form, numberInput, select, submitButton } from "../parts/controls.js";
-import { saveJson } from "../parts/download.js";
+import { action, chips, field, form, submitButton, withoutEnter } from "../parts/controls.js";
+import { fileName, saveJson } from "../parts/download.js";
+import { draftOf } from "../parts/drafts.js";
 import { factorEditor } from "../parts/factors.js";
 import { gridEditor } from "../parts/grid.js";
+import { blame, unmark } from "../parts/mistakes.js";
 import { metricPicker, minerPicker } from "../parts/pickers.js";
-import { loading, mistake } from "../parts/states.js";
-import { go, link } from "../router.js";
-import { BASELINE_MEANING, BASELINES, listedAs, plainly, studyName, term, useWordsOf } from "../words.js";
+import { studySettings } from "../parts/settings.js";
+import { loading } from "../parts/states.js";
+import { go, link, refresh } from "../router.js";
+import { listedAs, plainly, studyName, term, useWordsOf } from "../words.js";
 
 const CAUSES =
   "The study sets each factor on the same processes, and draws the rest at random. So it finds causes.";
@@ -35,28 +38,35 @@ export async function builderPage({ query, signal }) {
     query.from && get(`/v1/studies/${encodeURIComponent(query.from)}`),
   ]);
   const preset = presets.items.find(({ name }) => name === query.preset) ?? presets.items[0];
-  const given = earlier ? asRequest(earlier.spec) : preset.request;
+  const origin = earlier ? asRequest(earlier.spec) : preset.request;
+  // Each starting point has its own draft, so a look at another one loses nothing.
+  const [draft, nameDraft] = [draftOf(`study ${earlier?.url ?? preset.name}`), draftOf("study name")];
+  const given = draft.read() ?? { ...origin, rows: Object.entries(origin.factors ?? origin.features) };
 
-  const name = h("input", { maxlength: 200, placeholder: "Optional" });
-  const causal = given.kind === "factors";
+  const name = h("input", { maxlength: 200, placeholder: "Optional", value: nameDraft.read() });
+  name.addEventListener("input", () => nameDraft.write(name.value));
+  const causal = origin.kind === "factors";
   if (causal) useWordsOf({ kind: "factors", scales: {}, miners: [] }, signal);
   const usable = causal ? ({ name }) => name === "realistic" : makesItsOwnLogs;
-  const more = settings(given, generators.items.filter(usable), causal);
+  const more = studySettings(given, generators.items.filter(usable), causal);
   const [miners, metrics] = [minerPicker(given.miners), metricPicker(given.metrics, { generated: true })];
   const grid = causal
-    ? factorEditor(given.factors, miners.choose, estimate)
-    : gridEditor(given.features, () => more.read().generator.name, estimate);
+    ? factorEditor(given.rows, miners.choose, changed)
+    : gridEditor(given.rows, () => more.read().generator.name, changed);
+  const choices = () => ({ miners: miners.read(), metrics: metrics.read(), ...more.read() });
   const request = () => ({
     // For its limits and numbers of draws, which the form does not show.
     preset: earlier ? undefined : preset.name,
     ...(causal ? { kind: "factors", factors: grid.read() } : { features: grid.read() }),
-    miners: miners.read(),
-    metrics: metrics.read(),
-    ...more.read(),
+    ...choices(),
   });
+  function changed() {
+    draft.write({ rows: grid.pairs(), ...choices() });
+    estimate();
+  }
 
   const size = h("div.stack", { "aria-live": "polite" }, loading("Estimating…"));
-  const refuse = (error) => (fill(size, mistake(error.message)), grid.show(null));
+  const refuse = (error, how) => (grid.show(null), blame(size, error, how));
   let latest;
   async function estimate() {
     const turn = (latest = {});
@@ -66,21 +76,27 @@ export async function builderPage({ query, signal }) {
     if (!current()) return;
     try {
       const plan = await post("/v1/studies?dry_run=true", request());
-      if (current()) (fill(size, planOf(plan, causal)), grid.show(plan.spec));
+      if (current()) (unmark(element), fill(size, planOf(plan, causal)), grid.show(plan.spec));
     } catch (error) {
-      if (current()) refuse(error);
+      if (current()) refuse(error, { typing: true });
     }
     size.ariaBusy = String(!current());
   }
   estimate();
 
-  const start = async () =>
-    go(
-      link(
-        `/studies/${(await post(`/v1/studies${search({ name: name.value.trim() || null })}`, request())).id}`,
-      ),
-    );
-  const saveSpec = () => saveJson(request(), "spec.json");
+  async function start() {
+    const study = await startJob(`/v1/studies${search({ name: name.value.trim() || null })}`, request());
+    draft.discard();
+    nameDraft.discard();
+    go(link(`/studies/${study.id}`));
+  }
+  const saveSpec = () =>
+    saveJson(request(), fileName("json", name.value || earlier?.name || preset.name, "spec"));
+  const afresh = h(
+    "button.link",
+    { type: "button", onclick: () => (draft.discard(), refresh()) },
+    "Start afresh",
+  );
   const starts = [
     ...presets.items.map(({ name, request }) => [name, capital(name), request.kind === "factors" && CAUSES]),
     ...(earlier ? [["", studyName(earlier)]] : []),
@@ -94,6 +110,7 @@ export async function builderPage({ query, signal }) {
         "div.stack",
         card(
           null,
+          draft.read() && h("p.notice", "This is what you typed before. ", afresh),
           h(
             "div.fields",
             chips("Start from", starts, earlier ? "" : preset.name, (preset) =>
@@ -125,11 +142,14 @@ export async function builderPage({ query, signal }) {
   // The dry run names every mistake, also one in a field that is folded away.
   element.noValidate = true;
   for (const kind of ["input", "change"])
-    element.addEventListener(kind, (event) => event.target !== name && estimate());
+    element.addEventListener(
+      kind,
+      (event) => event.target !== name && event.target.type !== "radio" && changed(),
+    );
   const lead = earlier
     ? "What this form shows is taken from the earlier study. Its other settings, such as limits and tolerances, are not."
     : "Choose what to vary and what to measure. The estimate follows as you type.";
-  return [pageHead({ title: "New study", lead }), element];
+  return [pageHead({ title: "New study", lead }), withoutEnter(element)];
 }
 
 function planOf(plan, causal) {
@@ -157,82 +177,4 @@ function planOf(plan, causal) {
     ]),
     plan.warnings.map((text) => h("p.notice", plainly(text))),
   ];
-}
-
-/** An empty field is left to the server's default. */
-function settings(given, generators, causal) {
-  const whole = (value) => numberInput(value, { step: 1, placeholder: "Default" });
-  const numbers = {
-    max_players: whole(given.max_players),
-    replicates: whole(given.replicates),
-    ...(!causal && { base_sample: whole(given.base_sample) }),
-    seed: whole(given.seed),
-  };
-  const spans = Object.fromEntries(
-    ["traces", "activities"].map((key) => [key, [0, 1].map((at) => whole(given.generator?.[key]?.[at]))]),
-  );
-  const generator = select(
-    generators.map(({ name }) => [name, name]),
-    given.generator?.name,
-  );
-  const about = h("small");
-  const chosen = () => generators.find(({ name }) => name === generator.value);
-  const defaults = (key) =>
-    (causal ? given.generator[key] : chosen().options.properties?.[key]?.default) ?? [];
-  const describe = () => {
-    fill(about, chosen().description);
-    for (const [key, pair] of Object.entries(spans))
-      pair.forEach((input, at) => (input.placeholder = defaults(key)[at] ?? "Default"));
-  };
-  generator.addEventListener("change", () => {
-    // The sizes of an earlier study were those of its generator. What the user typed stays.
-    for (const input of Object.values(spans).flat()) if (input.value === input.defaultValue) input.value = "";
-    describe();
-  });
-  describe();
-  const baseline = select(BASELINES, given.baseline);
-  const fields = h(
-    "div.fields",
-    causal
-      ? [
-          field("Factors per game", numbers.max_players, "How many factors are set at once."),
-          field("Processes", numbers.replicates, "More replicates give narrower intervals."),
-        ]
-      : [
-          field("Features per game", numbers.max_players, "How many features are fixed at once."),
-          field("Logs per coalition", numbers.replicates, "More logs give narrower intervals."),
-          field("Random logs", numbers.base_sample, "The first logs, which show what an average log scores."),
-        ],
-    field("Seed", numbers.seed, "The same seed gives the same logs."),
-    field("Baseline", baseline, BASELINE_MEANING),
-    Object.entries(spans).map(([key, [low, high]]) => [
-      field(`Fewest ${key}`, low, causal ? "Where no factor sets them." : "Of a generated log."),
-      field(`Most ${key}`, high),
-    ]),
-  );
-  const filled = (inputs) => inputs.some((input) => input.value || input.validity.badInput);
-  const read = () => ({
-    ...Object.fromEntries(
-      Object.entries(numbers)
-        .filter(([, input]) => filled([input]))
-        .map(([key, input]) => [key, input.valueAsNumber]),
-    ),
-    baseline: baseline.value,
-    generator: {
-      name: generator.value,
-      ...Object.fromEntries(
-        Object.entries(spans)
-          .filter(([, pair]) => filled(pair))
-          .map(([key, pair]) => [
-            key,
-            pair.map((input, at) => (filled([input]) ? input.valueAsNumber : defaults(key)[at])),
-          ]),
-      ),
-    },
-  });
-  return {
-    element: h("details", h("summary", "More settings"), fields),
-    generator: h("div.field", field("Generator", generator), about),
-    read,
-  };
 }

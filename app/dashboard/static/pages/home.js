@@ -3,15 +3,16 @@ import { get } from "../api.js";
 import { h } from "../dom.js";
 import { card, cards, pageHead, sectionHead } from "../parts/blocks.js";
 import { shippedStudies } from "../parts/shipped.js";
+import { liveStudyTable } from "../parts/studies.js";
 import { link } from "../router.js";
-import { studyTable } from "./studies.js";
 import { studyPage } from "./study.js";
 
 export async function homePage(place) {
   const [first] = await shippedStudies();
   if (first) return studyPage(place, first.id);
 
-  const { items } = await get("/v1/studies", { limit: 5 });
+  const load = () => get("/v1/studies", { limit: 5 });
+  const { items } = await load();
   const step = (title, text, button, href) =>
     card(title, h("p.muted", text), h("div.row", h("a.button.primary", { href }, button)));
   return [
@@ -33,6 +34,9 @@ export async function homePage(place) {
         link("/logs"),
       ),
     ),
-    items.length > 0 && [sectionHead("The latest studies"), card(null, studyTable(items))],
+    items.length > 0 && [
+      sectionHead("The latest studies"),
+      card(null, liveStudyTable(items, load, place.signal)),
+    ],
   ];
 }

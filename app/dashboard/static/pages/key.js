@@ -3,16 +3,15 @@ import { storedKey, storeKey } from "../api.js";
 import { h } from "../dom.js";
 import { field, form, submitButton } from "../parts/controls.js";
 import { mistake } from "../parts/states.js";
-import { refresh } from "../router.js";
 
-export function keyPage() {
+export function keyPage(done) {
   const refused = Boolean(storedKey());
   storeKey(null);
   // A header cannot hold other characters.
   const rules = { required: true, pattern: "[ -~]+", title: "A key has only ASCII characters." };
   const key = h("input", { type: "password", autocomplete: "current-password", autofocus: true, ...rules });
   const remember = h("input", { type: "checkbox" });
-  const submit = () => (storeKey(key.value.trim(), remember.checked), refresh());
+  const submit = () => (storeKey(key.value.trim(), remember.checked), done());
   return h(
     "section.card.narrow",
     h("h1", "Enter your API key"),

@@ -3,7 +3,7 @@ import { get, getAll, Problem, remove } from "../api.js";
 import { count } from "../format.js";
 import { pageHead } from "../parts/blocks.js";
 import { deleteButton, tabs } from "../parts/controls.js";
-import { download } from "../parts/download.js";
+import { download, fileName } from "../parts/download.js";
 import { soon } from "../parts/states.js";
 import { go, link } from "../router.js";
 import { advice } from "../views/advice.js";
@@ -23,6 +23,7 @@ export async function logPage({ query, signal }, id, name = "check") {
   const url = `/v1/logs/${id}`;
   const log = { ...(await get(url)), url };
   const title = log.name ?? `Log ${id.slice(0, 8)}`;
+  const stem = title.replace(/(\.[a-z]\w{1,6}){1,2}$/i, "");
   const sizes = [
     count(log.cases, "case"),
     count(log.events, "event"),
@@ -42,7 +43,7 @@ export async function logPage({ query, signal }, id, name = "check") {
       above: [log.name ? "Your log" : "A log of a study", ...sizes].join(" · "),
       title,
       actions: [
-        download("XES", `${url}/file`, {}, `${id}.xes`),
+        download("XES", `${url}/file`, {}, fileName("xes", stem)),
         log.name &&
           deleteButton(
             "Delete this log",
@@ -57,6 +58,6 @@ export async function logPage({ query, signal }, id, name = "check") {
       [...STEPS].map(([step, [text]]) => [step, text, link(`/logs/${id}/${step}`)]),
       name,
     ),
-    await soon(STEPS.get(name)[1]({ log: { ...log, title }, query, signal })),
+    await soon(STEPS.get(name)[1]({ log: { ...log, title, stem }, query, signal })),
   ];
 }

@@ -1,9 +1,9 @@
 // Where a log is dropped in, and the list of those that were.
 import { get } from "../api.js";
 import { fill, h } from "../dom.js";
-import { integer, moment } from "../format.js";
+import { count, integer, moment } from "../format.js";
 import { card, offsetOf, pageHead, pager, sectionHead, table } from "../parts/blocks.js";
-import { busy, fileButton } from "../parts/controls.js";
+import { fileButton } from "../parts/controls.js";
 import { download } from "../parts/download.js";
 import { readingForm, readLog } from "../parts/reading.js";
 import { empty, loading, mistake } from "../parts/states.js";
@@ -47,35 +47,57 @@ export async function logsPage({ query, signal }) {
 }
 
 function dropZone(signal) {
-  const outcome = h("div");
-  const open = (log) => signal.aborted || go(link(`/logs/${log.id}`));
-  const take = (file) =>
-    busy(zone, async () => {
-      fill(outcome, card(null, loading(`Reading ${file.name}…`)));
-      try {
-        open(await readLog(file));
-      } catch (error) {
-        const correctable =
-          error.status === 422 && readingForm({ file, reading: error.reading, problem: error.message }, open);
-        const title = error.reading
-          ? `Which columns does ${file.name} use?`
-          : `${file.name} could not be read`;
-        fill(outcome, card(title, correctable || mistake(error.message)));
-      }
-    });
+  const outcomes = h("div.stack");
+  // Files are read in turn. One that came alone opens, and each of several gets a line.
+  let [queue, waiting] = [Promise.resolve(), 0];
+  function take(files) {
+    if (!waiting)
+      for (const refused of outcomes.querySelectorAll(":scope > :not(:has(.added))")) refused.remove();
+    for (const file of files) {
+      const place = h("div", card(null, loading(`Reading ${file.name}…`)));
+      outcomes.append(place);
+      waiting++;
+      queue = queue.then(() => read(file, place)).then(() => waiting--);
+    }
+  }
+  async function read(file, place) {
+    function done(log) {
+      const href = link(`/logs/${log.id}`);
+      fill(
+        place,
+        card(
+          null,
+          h(
+            "p.added",
+            h("a", { href }, h("strong", file.name)),
+            ` was added, with ${count(log.cases, "case")}.`,
+          ),
+        ),
+      );
+      if (outcomes.children.length === 1 && !signal.aborted) go(href);
+    }
+    try {
+      done(await readLog(file));
+    } catch (error) {
+      const correctable =
+        error.status === 422 && readingForm({ file, reading: error.reading, problem: error }, done);
+      const title = error.reading ? `Which columns does ${file.name} use?` : `${file.name} could not be read`;
+      fill(place, card(title, correctable || mistake(error.message)));
+    }
+  }
   const zone = h(
     "section.drop",
-    {
-      ondragover: () => zone.classList.add("over"),
-      ondragleave: () => zone.classList.remove("over"),
-      ondrop: ({ dataTransfer: { files } }) => (
-        zone.classList.remove("over"),
-        files.length && take(files[0])
-      ),
-    },
+    { ondragover: () => zone.classList.add("over"), ondragleave: () => zone.classList.remove("over") },
     h("h2", "Drop a log here"),
-    h("p.muted", "XES, CSV, Excel or Parquet, also gzipped. Only the order of activities is kept."),
-    fileButton("Choose a file", take),
+    h(
+      "p.muted",
+      "XES, CSV, Excel, Parquet, or JSON with traces or variants, also gzipped. Only the order of activities is kept.",
+    ),
+    fileButton("Choose a file", take, { multiple: true }),
   );
-  return [zone, outcome];
+  // A file that misses the zone counts too.
+  addEventListener("drop", ({ dataTransfer }) => (zone.classList.remove("over"), take(dataTransfer.files)), {
+    signal,
+  });
+  return [zone, outcomes];
 }

@@ -4,8 +4,8 @@ import { fill, h, pause } from "../dom.js";
 import { count, integer } from "../format.js";
 import { pageHead } from "../parts/blocks.js";
 import { tabs } from "../parts/controls.js";
-import { download } from "../parts/download.js";
-import { filterBar, filtersOf } from "../parts/filters.js";
+import { download, studyFile } from "../parts/download.js";
+import { chosenIn, filterBar, filtersOf } from "../parts/filters.js";
 import { jobPanel, unfinished } from "../parts/job.js";
 import { SHIPPED, shippedStudies, shippedSwitch } from "../parts/shipped.js";
 import { empty, failure, soon } from "../parts/states.js";
@@ -15,8 +15,9 @@ import { differences } from "../views/differences.js";
 import { explanation } from "../views/explanation.js";
 import { game, games } from "../views/games.js";
 import { canBeJoined, join } from "../views/join.js";
-import { feasibility, portfolio, robustness } from "../views/miners.js";
+import { feasibility, robustness } from "../views/miners.js";
 import { overview } from "../views/overview.js";
+import { portfolio } from "../views/portfolio.js";
 import { correlations, interactions, ranking } from "../views/relations.js";
 import { setup } from "../views/setup.js";
 import { KINDS, studyName, useWordsOf, worded } from "../words.js";
@@ -73,7 +74,7 @@ export async function studyPage({ query, signal }, id, name) {
   if (!names.includes(name)) throw new Problem({ status: 404, detail: "This study has no such view." });
   const view = VIEWS[name];
   const filters = filtersOf(view, study, query);
-  const kept = { metric: query.metric, miner: query.miner, versus: query.versus, baseline: query.baseline };
+  const kept = chosenIn(query);
   const tab = (other) => [other, VIEWS[other].title, link(`/studies/${id}/${other}`, kept)];
 
   const draw = async () => {
@@ -87,6 +88,7 @@ export async function studyPage({ query, signal }, id, name) {
     head(
       study,
       filters,
+      kept,
       SHIPPED.has(id) && shippedSwitch(await shippedStudies(), id, view.under ?? name, kept),
     ),
     panel,
@@ -96,7 +98,7 @@ export async function studyPage({ query, signal }, id, name) {
   ];
 }
 
-function head(study, filters, others) {
+function head(study, filters, kept, others) {
   const { id, spec } = study;
   const sizes = [
     count(Object.keys(spec.features).length, spec.masking ? "clean-up" : worded("feature")),
@@ -108,11 +110,13 @@ function head(study, filters, others) {
   const report = download(
     "Report",
     `${study.url}/report`,
-    { baseline: filters.baseline },
-    `${id}-report.html`,
+    filters,
+    studyFile("html", study, "report", filters),
   );
+  if (Object.values(filters).some(Boolean))
+    report.dataset.tip = "With the filters below. Under Setup, it has everything.";
   const button = (text, path, query) => h("a.button.small", { href: link(path, query) }, text);
-  const joining = canBeJoined(study) && button("Add a miner", `/studies/${id}/join`);
+  const joining = canBeJoined(study) && button("Add a miner", `/studies/${id}/join`, kept);
   if (SHIPPED.has(id)) {
     return pageHead({
       above: [others, h("span", `Precomputed study · ${sizes.filter(Boolean).join(" · ")}`)],
@@ -146,7 +150,11 @@ async function keepFresh(body, draw, signal) {
   for (let spent = 0; await pause(3000 + 10 * spent), !signal.aborted;) {
     if (document.hidden || body.matches(":focus-within, :has(details[open])")) continue;
     const started = performance.now();
-    fill(body, await draw().catch(failure));
+    // While the server is away, the job's panel says so, and the results stay.
+    await draw().then(
+      (content) => fill(body, content),
+      (error) => error.status !== 0 && fill(body, failure(error)),
+    );
     spent = performance.now() - started;
   }
 }

@@ -1,5 +1,6 @@
 // Buttons and fields.
 import { h } from "../dom.js";
+import { unmark } from "./mistakes.js";
 import { toast } from "./states.js";
 
 /** Runs one piece of work at a time. A control that was disabled meanwhile would lose the focus. */
@@ -9,7 +10,8 @@ export async function busy(control, work, report = (error) => toast(error.messag
   try {
     await work();
   } catch (error) {
-    report(error);
+    // The page that asks for a key says it already.
+    if (error.status !== 401) report(error);
   } finally {
     control.ariaBusy = "false";
   }
@@ -28,35 +30,40 @@ export function form(submit, report, ...content) {
   const element = h("form.stack", content);
   element.addEventListener("submit", (event) => {
     event.preventDefault();
+    unmark(element);
     busy(element.querySelector("[type=submit]"), () => submit(element), report);
   });
   return element;
 }
 
+/** Only its button starts a long job, and not Enter in one of its fields. */
+export function withoutEnter(element) {
+  const stop = (event) => event.key === "Enter" && event.target.matches("input") && event.preventDefault();
+  element.addEventListener("keydown", stop);
+  return element;
+}
+
 export const submitButton = (text) => h("button.button.primary", { type: "submit" }, text);
 
-/** Asks before something is deleted. */
+/** Whether the user agrees that something is deleted. */
+export async function mayDelete(question, consequence) {
+  const close = (answer) => ({ onclick: () => dialog.close(answer) });
+  const dialog = h(
+    "dialog.card",
+    { "aria-label": question },
+    h("h2", question),
+    h("p", consequence),
+    h("div.row", h("button.button", close(""), "Keep it"), h("button.button.danger", close("yes"), "Delete")),
+  );
+  document.body.append(dialog);
+  dialog.showModal();
+  await new Promise((resolve) => dialog.addEventListener("close", resolve));
+  dialog.remove();
+  return Boolean(dialog.returnValue);
+}
+
 export function deleteButton(text, question, consequence, work, attributes) {
-  const ask = async () => {
-    const close = (answer) => ({ onclick: () => dialog.close(answer) });
-    const dialog = h(
-      "dialog.card",
-      { "aria-label": question },
-      h("h2", question),
-      h("p", consequence),
-      h(
-        "div.row",
-        h("button.button", close(""), "Keep it"),
-        h("button.button.danger", close("yes"), "Delete"),
-      ),
-    );
-    document.body.append(dialog);
-    dialog.showModal();
-    await new Promise((resolve) => dialog.addEventListener("close", resolve));
-    dialog.remove();
-    if (dialog.returnValue) await work();
-  };
-  return action(text, ask, attributes);
+  return action(text, async () => (await mayDelete(question, consequence)) && work(), attributes);
 }
 
 export function field(label, control, hint) {
@@ -99,12 +106,12 @@ export function tabs(label, items, current) {
   return h("nav.tabs", { "aria-label": label }, items.map(tab));
 }
 
-/** A button that opens the file chooser. */
+/** A button that opens the file chooser. `take` gets a list of files. */
 export function fileButton(text, take, attributes) {
   const input = h("input", { type: "file", hidden: true, ...attributes });
   const button = h("button.button", { type: "button", onclick: () => input.click() }, text);
   input.addEventListener("change", async () => {
-    if (input.files.length) await busy(button, () => take(input.files[0]));
+    if (input.files.length) await busy(button, () => take([...input.files]));
     input.value = "";
   });
   return [button, input];

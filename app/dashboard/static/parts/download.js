@@ -1,8 +1,10 @@
 // Links that save what the API serves.
-import { address, getBlob, search, storedKey } from "../api.js";
-import { fill, h } from "../dom.js";
+import { address, getBlob, search } from "../api.js";
+import { h } from "../dom.js";
+import { featureName, studyName } from "../words.js";
 import { busy, field, form, numberInput, submitButton } from "./controls.js";
-import { mistake } from "./states.js";
+import { blame } from "./mistakes.js";
+import { announced } from "./states.js";
 
 const LONG_TABLES = ["utilities", "logs", "measurements", "shapley"];
 
@@ -14,38 +16,63 @@ export function save(blob, name) {
 
 export const saveJson = (content, name) => save(new Blob([JSON.stringify(content, null, 2)]), name);
 
-/** One that the server may refuse is `checked`: fetched first, so that the reason can be shown. */
-export function download(text, path, parameters, name, { checked = false } = {}) {
+/** The parts that are given, in letters and digits. */
+export function fileName(extension, ...parts) {
+  const words = parts
+    .flat()
+    .filter(Boolean)
+    .map((part) => part.slice(0, 60))
+    .join("-");
+  return `${words
+    .replace(/[^\p{L}\p{M}\p{N}._]+/gu, "-")
+    .replace(/^[-.]+|-$/g, "")
+    .slice(0, 200)}.${extension}`;
+}
+
+/** Names the study, the content and each filter, so that two downloads differ as their contents do. */
+export function studyFile(extension, study, content, filters = {}) {
+  const { metric, miner, versus, feature, baseline, game, coalition } = filters;
+  const chosen = [
+    metric,
+    miner,
+    versus && `vs-${versus}`,
+    feature && featureName(feature, study.spec),
+    baseline,
+  ];
+  const players = (coalition ?? game)?.split(";").map((player) => player || "any-log");
+  return fileName(extension, study.read_only ? study.id : studyName(study), content, chosen, players ?? []);
+}
+
+// A plain link could send no key, show no refusal, and would take the server's name for the file.
+const fetchAs = async (url, name) => save(await announced(`Preparing ${name}…`, getBlob(url)), name);
+
+export function download(text, path, parameters, name) {
   const href = address(path + search(parameters));
+  const onclick = (event) => (event.preventDefault(), busy(anchor, () => fetchAs(href, name)));
   const anchor = h(
     "a.button.small.download",
-    { href, download: name, "aria-label": `Download ${text}` },
+    { href, download: name, onclick, "aria-label": `Download ${text}` },
     text,
   );
-  anchor.addEventListener("click", (event) => {
-    // The browser streams a plain link to disk, but cannot send a key with it.
-    if (!storedKey() && !checked) return;
-    event.preventDefault();
-    busy(anchor, async () => save(await getBlob(href), name));
-  });
   return anchor;
 }
 
-export function tableDownload(study, table, filters, text = "CSV") {
-  const [url, name] = [`${study.url}/${table}`, `${study.id}-${table}`];
-  return [
-    download(text, url, { ...filters, format: "csv" }, `${name}.csv`),
-    !LONG_TABLES.includes(table) &&
-      download("LaTeX", url, { ...filters, format: "latex" }, `${name}.tex`, { checked: true }),
-  ];
+export function tableDownload(study, table, filters) {
+  const as = (text, format, extension) =>
+    download(
+      text,
+      `${study.url}/${table}`,
+      { ...filters, format },
+      studyFile(extension, study, table, filters),
+    );
+  return [as("CSV", "csv", "csv"), !LONG_TABLES.includes(table) && as("LaTeX", "latex", "tex")];
 }
 
 export function figureDownloads(study, figure, filters) {
   const url = `${study.url}/figures/${figure}`;
-  const name = (format) => `${study.id}-${figure}.${format}`;
+  const name = (format) => studyFile(format, study, figure, filters);
   const plain = (format) => download(format.toUpperCase(), url, { ...filters, format }, name(format));
-  const print = async (layout) =>
-    save(await getBlob(url + search({ ...filters, ...layout, format: "pdf" })), name("pdf"));
+  const print = (layout) => fetchAs(url + search({ ...filters, ...layout, format: "pdf" }), name("pdf"));
   const ask = { type: "button", "aria-haspopup": "dialog", onclick: () => askForLayout(print) };
   return [plain("svg"), plain("png"), h("button.button.small", ask, "PDF…")];
 }
@@ -71,7 +98,7 @@ function askForLayout(print) {
     { "aria-label": "This figure as PDF", onclose: () => dialog.remove() },
     form(
       submit,
-      (error) => fill(problem, mistake(error.message)),
+      (error) => blame(problem, error),
       h("h2", "This figure as PDF"),
       h(
         "div.thirds",

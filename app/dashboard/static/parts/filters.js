@@ -13,6 +13,18 @@ import {
 } from "../words.js";
 import { chips, field, select } from "./controls.js";
 
+// On a phone they are folded away, and stay as the user left them.
+let unfolded = false;
+
+/** What the user chose. Each link within a study carries it along, also to a view that does not take it. */
+export const chosenIn = ({ metric, miner, versus, feature, baseline }) => ({
+  metric,
+  miner,
+  versus,
+  feature,
+  baseline,
+});
+
 /** The filters that `view` takes, as the API does. Where it needs a miner or a metric, it gets one. */
 export function filtersOf(view, { spec }, query) {
   // Fitness comes first, but two of the usual miners always reach 1.
@@ -44,7 +56,7 @@ export function filterBar(view, { spec }, filters) {
   const miners = spec.miners.map(({ label }) => [label, minerName(label)]);
   const features = Object.keys(spec.features).map((name) => [name, featureName(name, spec)]);
   const meaning = filters.metric && metricMeaning(filters.metric);
-  return h(
+  const bar = h(
     "div.filters",
     { role: "group", "aria-label": "Filters" },
     chips("Metric", [...all("metric", "All"), ...metrics], filters.metric ?? "", change("metric")),
@@ -55,6 +67,17 @@ export function filterBar(view, { spec }, filters) {
     meaning && h("p.meaning", h("strong", metricName(filters.metric)), " · ", meaning),
     filters.versus && !view.compares && difference(filters),
   );
+  const chosen = [
+    filters.metric ? metricName(filters.metric) : "All metrics",
+    filters.miner ? minerName(filters.miner) : "All miners",
+    filters.versus && `versus ${minerName(filters.versus)}`,
+    filters.feature && featureName(filters.feature, spec),
+    filters.baseline && new Map(BASELINES).get(filters.baseline),
+  ];
+  const toggle = () => (folder.ariaExpanded = String((unfolded = !unfolded)));
+  const attributes = { type: "button", "aria-expanded": String(unfolded), onclick: toggle };
+  const folder = h("button.link.folder", attributes, `Filters: ${chosen.filter(Boolean).join(" · ")}`);
+  return [folder, bar];
 }
 
 function difference({ miner, versus }) {

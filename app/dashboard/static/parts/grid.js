@@ -3,51 +3,18 @@ import { fill, h } from "../dom.js";
 import { featureSpan, hasBins, isShare, playerNames } from "../values.js";
 import { catalogue, featureName } from "../words.js";
 import { field } from "./controls.js";
+import { carryValues, echo, playerRows } from "./players.js";
 import { targetFields } from "./targets.js";
-
-const SHOWN_VALUES = 12;
 
 const all = () => [...catalogue.features.values()];
 
-/**
- * `features` are those of a request, and `generator()` names the one that is chosen.
- * `show` takes the spec that the server made of them.
- */
+/** `features` are pairs of a name and its values, and `generator()` names the one that is chosen. */
 export function gridEditor(features, generator, changed) {
-  const rows = [];
-  const list = h("div.stack");
-  const add = (name, targets) => {
-    const row = featureRow(name, targets, generator, () => {
-      rows.splice(rows.indexOf(row), 1);
-      row.element.remove();
-      adder.focus();
-      changed();
-    });
-    rows.push(row);
-    list.append(row.element);
-    return row;
-  };
-  const addAnother = () => {
-    const unused = all().find((feature) => !rows.some((row) => row.name() === feature.name)) ?? all()[0];
-    add(unused.name, suggestion(unused, generator())).element.querySelector("select").focus();
-    changed();
-  };
-  const adder = h("button.button", { type: "button", onclick: addAnother }, "Add a feature");
-  for (const [given, targets] of Object.entries(features))
-    add(all().find(({ short }) => short === given)?.name ?? given, targets);
-
-  function read() {
-    const names = rows.map((row) => row.name());
-    // An object could not tell the server of this mistake.
-    const twice = names.find((name, at) => names.indexOf(name) < at);
-    if (twice) throw new Error(`${featureName(twice)} is chosen twice. Remove one of them.`);
-    return Object.fromEntries(rows.map((row) => [row.name(), row.targets()]));
-  }
-  return {
-    element: [list, h("div.row", adder)],
-    read,
-    show: (spec) => rows.forEach((row) => row.show(spec)),
-  };
+  const given = features.map(([name, targets]) => [
+    all().find(({ short }) => short === name)?.name ?? name,
+    targets,
+  ]);
+  return playerRows("feature", given, all(), (...row) => featureRow(generator, ...row), changed);
 }
 
 /** Three values over the usual range, or else the possible one. An end that is not known stays empty. */
@@ -72,7 +39,7 @@ function described({ name, description, usual }, generator) {
   return `${description} Usually ${featureSpan(name, span.low, span.high)} in this generator's ${logs}.`;
 }
 
-function featureRow(name, given, generator, remove) {
+function featureRow(generator, name, given, remover) {
   const option = (feature) =>
     h("option", { value: feature.name, selected: feature.name === name }, featureName(feature.name));
   const group = (label, wanted) => h("optgroup", { label }, all().filter(wanted).map(option));
@@ -94,33 +61,28 @@ function featureRow(name, given, generator, remove) {
   function show(spec) {
     describe();
     const made = spec?.features[feature.value];
-    if (!made || targets.shape() === "list") return;
-    const names = playerNames(feature.value, spec);
-    const shown = names.length > SHOWN_VALUES ? [...names.slice(0, SHOWN_VALUES), "…"] : names;
-    fill(
-      resolved,
-      `${hasBins(feature.value, spec) ? "Bins" : "Values"}: ${shown.join(hasBins(feature.value, spec) ? " · " : ", ")}`,
-    );
+    if (!made) return;
+    const [title, glue] = hasBins(feature.value, spec) ? ["Bins", " · "] : ["Values", ", "];
+    fill(resolved, echo(title, playerNames(feature.value, spec), glue));
     targets.follow(made, spec.edges[feature.value]);
   }
-  feature.addEventListener("change", () => {
-    // A number of bins suits any feature.
-    if (targets.shape() !== "bins")
-      targets.write(suggestion(catalogue.features.get(feature.value), generator()));
-  });
-  targets.write(given);
+  const usual = () => suggestion(catalogue.features.get(feature.value), generator());
+  const reset = () => (targets.write(usual()), element.dispatchEvent(new Event("change", { bubbles: true })));
+  targets.write(given ?? usual());
   describe();
 
-  const remover = h(
-    "button.button.remove",
-    { type: "button", "aria-label": "Remove this feature", onclick: remove },
-    "×",
-  );
   const element = h(
     "div.feature",
     { role: "group", "aria-label": "A feature", onchange: describe },
     [field("Feature", feature), targets.elements, remover],
-    h("p.caption", meaning, " ", resolved),
+    h(
+      "p.caption",
+      meaning,
+      " ",
+      h("button.link", { type: "button", onclick: reset }, "Use its usual values"),
+      resolved,
+    ),
   );
-  return { element, name: () => feature.value, targets: targets.read, show };
+  carryValues(element, feature, targets, (name) => catalogue.features.get(name), usual);
+  return { element, name: () => feature.value, values: targets.read, pointTo: targets.pointTo, show };
 }

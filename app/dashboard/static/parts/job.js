@@ -55,21 +55,25 @@ export function jobPanel(job, signal, changed) {
     changed?.(now);
   }
   show(job);
-  follow(job, signal, show, (error) => fill(detail, `${error.message} Trying again…`));
+  follow(job, signal, show, (error) => {
+    fill(stage, "Its state is not known");
+    fill(detail, `${error.message} Trying again…`);
+    bar.removeAttribute("value");
+  });
   return h("section.card.job", h("div", stage, bar, detail), control("Cancel", "cancel"));
 }
 
-// An EventSource cannot send a key, and each would hold one of the browser's few connections.
-async function follow(job, signal, show, complain) {
+/** Draws the page anew as the job ends. An EventSource could send no key, and would hold a connection. */
+export async function follow(job, signal, show, complain) {
   while ((await pause(700), !signal.aborted)) {
     if (document.hidden) continue;
     try {
       const now = await get(job.url);
       if (!unfinished(now)) break;
-      show(now);
+      show?.(now);
     } catch (error) {
       if (error.status === 401 || error.status === 404) break;
-      complain(error);
+      complain?.(error);
     }
   }
   if (!signal.aborted) refresh();

@@ -2,28 +2,24 @@
 import { getBlob, search } from "../api.js";
 import { h } from "../dom.js";
 import { go, varied } from "../router.js";
-import { card, scroller, sectionHead } from "./blocks.js";
+import { card, sectionHead } from "./blocks.js";
 import { chips } from "./controls.js";
-import { download } from "./download.js";
+import { download, fileName } from "./download.js";
 import { later } from "./states.js";
+import { zoomable } from "./zoom.js";
 
-/** One of `models`, each with a `key`, a `name`, an `id` and perhaps a `file` name. `kept` stays in the URL. */
-export function modelViewer(models, query, kept, title = "Their models") {
+/** One of the `models` of `log`, each with a `key`, a `name`, an `id` and perhaps `settings`. `kept` stays in the URL. */
+export function modelViewer(log, models, query, kept, title = "Their models") {
   const model = models.find(({ key }) => key === query.model) ?? models[0];
   const notation = query.notation === "petri" ? "petri" : "bpmn";
   const url = `/v1/models/${model.id}`;
   const change = (name) => (value) => go(varied({ ...kept, [name]: value }));
-  // Fitted to a phone, no name could be read.
-  const zoom = matchMedia("(width < 700px)").matches ? "full" : "fit";
-  const frame = h(
-    "div.picture",
-    { class: zoom },
-    later(picture(`${url}/picture${search({ notation })}`, model.name), "Drawing the model…"),
-  );
+  const frame = later(picture(`${url}/picture${search({ notation })}`, model.name), "Drawing the model…");
+  const name = (format, ...more) => fileName(format, log.stem, model.name, model.settings, more);
   const files = [
-    download("SVG", `${url}/picture`, { notation }, `${model.file ?? model.id}.svg`),
+    download("SVG", `${url}/picture`, { notation }, name("svg", notation)),
     ["pnml", "bpmn", "ptml"].map((format) =>
-      download(format.toUpperCase(), `${url}/file`, { format }, `${model.file ?? model.id}.${format}`, { checked: true }),
+      download(format.toUpperCase(), `${url}/file`, { format }, name(format)),
     ),
   ];
   const controls = h(
@@ -44,15 +40,6 @@ export function modelViewer(models, query, kept, title = "Their models") {
       notation,
       change("notation"),
     ),
-    chips(
-      "Zoom",
-      [
-        ["fit", "Fit"],
-        ["full", "Full size"],
-      ],
-      zoom,
-      (chosen) => frame.classList.toggle("full", chosen === "full"),
-    ),
   );
   return [sectionHead(title, null, files), card(null, controls, frame)];
 }
@@ -62,5 +49,5 @@ async function picture(url, name) {
   const source = URL.createObjectURL(await getBlob(url));
   const image = h("img", { src: source, alt: `The process model of ${name}` });
   await image.decode().finally(() => URL.revokeObjectURL(source));
-  return scroller("The model", image);
+  return zoomable("The model", image);
 }

@@ -3,6 +3,7 @@ import { h } from "../dom.js";
 import { capital } from "../format.js";
 import { catalogue, featureName, metricMeaning, metricName, minerName } from "../words.js";
 import { field, numberInput } from "./controls.js";
+import { gives } from "./mistakes.js";
 
 function option(title, meaning, checked, ...settings) {
   const box = h("input", { type: "checkbox", checked, "aria-label": title, "aria-description": meaning });
@@ -11,14 +12,19 @@ function option(title, meaning, checked, ...settings) {
 }
 
 function picker(legend, options) {
-  return {
-    element: h(
-      "fieldset.options",
-      { "aria-label": legend },
-      options.map(({ element }) => element),
-    ),
-    read: () => options.filter(({ box }) => box.checked).map(({ read }) => read()),
-  };
+  const key = `/${legend.toLowerCase()}`;
+  const element = h(
+    "fieldset.options",
+    { "aria-label": legend },
+    options.map(({ element }) => element),
+  );
+  function read() {
+    for (const part of element.querySelectorAll("[data-pointer]")) delete part.dataset.pointer;
+    return options
+      .filter(({ box }) => box.checked)
+      .map((one, at) => (gives(one.box, `${key}/${at}`), one.read(`${key}/${at}`)));
+  }
+  return { element: gives(element, key), read };
 }
 
 /** `chosen` are names or objects, as in a request. By default they are the server's default miners. */
@@ -40,11 +46,17 @@ export function minerPicker(chosen) {
         h("summary", "Settings"),
         inputs.map(({ element }) => element),
       );
-    const params = () => Object.fromEntries(inputs.map(({ key, input }) => [key, parameter(input)]));
+    const params = (pointer) =>
+      Object.fromEntries(
+        inputs.map(({ key, input }) => [
+          key,
+          parameter(gives(input, `${pointer}/params/${key}`, `${minerName(name)}, ${input.ariaLabel}`)),
+        ]),
+      );
     return {
       ...option(minerName(name), description, given ? Boolean(own) : usual, settings),
       name,
-      read: () => ({ name, params: params() }),
+      read: (pointer) => ({ name, params: params(pointer) }),
     };
   });
   const choose = (name) => (options.find((one) => one.name === name).box.checked = true);

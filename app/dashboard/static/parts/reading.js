@@ -3,7 +3,7 @@ import { upload } from "../api.js";
 import { fill, h } from "../dom.js";
 import { table } from "./blocks.js";
 import { field, form, select, submitButton } from "./controls.js";
-import { mistake } from "./states.js";
+import { asksFor, blame } from "./mistakes.js";
 
 // The server keeps only the traces, so reading a log another way takes its file again.
 const sources = new Map();
@@ -25,6 +25,8 @@ const ROLES = [
   ["lifecycle_column", "Lifecycle"],
 ];
 
+const RESHAPING = ["header_row", "separator", "encoding"];
+
 function preview(reading) {
   const column = (name, at) => {
     const role = ROLES.find(([key]) => reading[key] === name || reading[key]?.split("+").includes(name))?.[1];
@@ -34,15 +36,18 @@ function preview(reading) {
   return table("The first rows of the file", usedFirst, reading.preview.slice(0, 5));
 }
 
-/** `reading` is what the server made of the file, if anything. `problem` is why that was not enough. */
+/** `reading` is what the server made of the file, if anything. `problem` is the error that says why that was not enough. */
 export function readingForm({ file, options = {}, reading, problem }, done) {
   const chooser = !file && h("input", { type: "file", required: true });
-  const complaint = h("div", problem && mistake(problem));
+  const complaint = h("div.stack");
   const fields = h("div");
   const rows = h("div");
-  const show = (known, settled) => (
-    fill(rows, known && preview(known)),
-    fill(fields, choices(known, options, settled))
+  const show = (known, doubt) => (
+    fill(
+      rows,
+      known && preview(doubt && asksFor(doubt, "time_column") ? { ...known, time_column: null } : known),
+    ),
+    fill(fields, choices(known, options, doubt))
   );
 
   async function submit(element) {
@@ -54,22 +59,40 @@ export function readingForm({ file, options = {}, reading, problem }, done) {
     await done(await readLog(file ?? chooser.files[0], options));
   }
   function report(error) {
-    fill(complaint, mistake(error.message));
-    if (error.reading) show((reading = error.reading), false);
+    if (error.reading) show((reading = error.reading), error.message);
+    blame(complaint, error);
   }
-  show(reading, !problem);
+  show(reading, problem?.message);
+  // These make another table of the file, which need not have the columns of this one.
+  fields.addEventListener("change", ({ target }) => {
+    target.dataset.chosen = "";
+    const stale =
+      target.name === "sheet"
+        ? "[name]:not([name=sheet])"
+        : RESHAPING.includes(target.name) && "select[name$=_column]:not([data-chosen])";
+    for (const control of stale ? fields.querySelectorAll(stale) : []) control.value = "";
+    if (target.name !== "sheet") return;
+    for (const menu of fields.querySelectorAll("select[name$=_column]")) menu.length = 1;
+    fill(rows, h("p.muted", "Read it again to see this worksheet and its columns."));
+  });
   const again =
     chooser && field("The file", chooser, "The server keeps only the traces, so it needs the file again.");
   const controls = h("div.stack", fields, again, h("div.row", submitButton("Read it again")));
   const folded = (title) => h("details", h("summary", title), controls);
   if (!problem) return form(submit, report, rows, folded("Correct the columns"), complaint);
-  return form(submit, report, complaint, rows, reading ? controls : folded("Read it another way"));
+  const element = form(submit, report, complaint, rows, reading ? controls : folded("Read it another way"));
+  blame(complaint, problem, { typing: true });
+  return element;
 }
 
-function choices(reading, options, settled) {
-  const menu = (label, name, hint, extra = [], found = reading[name] ?? (settled && extra[0]?.[0])) => {
+/** `doubt` is what the server said as it refused the file. What that asks for is left to the user. */
+function choices(reading, options, doubt) {
+  const menu = (label, name, hint, extra = [], guess = reading[name] ?? (!doubt && extra[0]?.[0])) => {
+    const asked = doubt && asksFor(doubt, name);
+    // After a refusal, only the case and the activity can have been settled.
+    const found = !asked && (!doubt || ["case_column", "activity_column"].includes(name)) && guess;
     const known = new Map([
-      ["", "Automatic"],
+      ["", asked ? "Choose one" : "Automatic"],
       ...extra,
       ...reading.columns.map((column) => [column, column]),
     ]);
@@ -90,7 +113,10 @@ function choices(reading, options, settled) {
       reading.classifier ?? reading.activity_column,
     ),
     isTable &&
-      menu("Time", "time_column", "What orders the events.", [["none", "None"]]),
+      menu("Time", "time_column", "What orders the events.", [
+        ["none", "None"],
+        ...reading.time_candidates.map((name) => [name, name]),
+      ]),
     isTable &&
       menu("Order", "order_column", "What orders events with equal times, or with none.", [
         ["none", "None: keep the file's order"],
@@ -99,15 +125,14 @@ function choices(reading, options, settled) {
       ["none", "None: keep all events"],
     ]),
   ];
+  const sheet = !(doubt && asksFor(doubt, "sheet")) && reading?.sheet;
   const sheets =
     reading?.sheets.length > 1 &&
     field(
       "Worksheet",
-      select(
-        reading.sheets.map((name) => [name, name]),
-        reading.sheet,
-        { name: "sheet" },
-      ),
+      select([...(sheet ? [] : [["", "Choose one"]]), ...reading.sheets.map((name) => [name, name])], sheet, {
+        name: "sheet",
+      }),
     );
   const spelling = [
     isTable && text("Date format", "date_format", "day-first, month-first, or like %d/%m/%Y %H:%M."),

@@ -32,11 +32,14 @@ export async function shippedStudies() {
 }
 
 /** Leads to the same view of each, with the filters that it can keep. */
-export function shippedSwitch(studies, current, view, { metric, miner, baseline }) {
+export function shippedSwitch(studies, current, view, { metric, miner, versus, feature, baseline }) {
   const choice = ({ id, spec }) => {
+    const label = (given) => spec.miners.find(({ label }) => label === given)?.label;
     const kept = {
       metric: spec.metrics.find((name) => name === metric),
-      miner: spec.miners.find(({ label }) => label === miner)?.label,
+      miner: label(miner),
+      versus: label(versus),
+      feature: Object.keys(spec.features).find((name) => name === feature),
       baseline,
     };
     const attributes = {

@@ -60,3 +60,19 @@ export function toast(text) {
   fill(place, h("p.notice.bad", text, h("button.link", { onclick: () => fill(place) }, "Dismiss")));
   addEventListener("hashchange", () => fill(place), { once: true });
 }
+
+/** Says what is under way, and for how long, if it takes more than a moment. */
+export async function announced(text, work) {
+  const [clock, started] = [h("span", { "aria-hidden": "true" }), Date.now()];
+  const notice = h("p.notice.working", h("i.spinner"), h("span", text), clock);
+  const ticking = setInterval(() => {
+    fill(clock, `${Math.round((Date.now() - started) / 1000)}\u00a0s`);
+    if (!notice.isConnected) document.getElementById("toast").append(notice);
+  }, 1000);
+  try {
+    return await work;
+  } finally {
+    clearInterval(ticking);
+    notice.remove();
+  }
+}

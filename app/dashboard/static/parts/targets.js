@@ -1,6 +1,7 @@
 // The fields in which the study form takes the values of one feature.
 import { h } from "../dom.js";
 import { field, numberInput, select } from "./controls.js";
+import { gives } from "./mistakes.js";
 
 const SHAPES = [
   ["range", "A range"],
@@ -14,12 +15,21 @@ const HINTS = {
   edges: `A bin runs from one edge to the next, and ${NO_BOUND} at an end is no bound.`,
 };
 
-/** What is no number goes to the server as it is, which then names it. */
-export const typed = (input) =>
-  input.value
-    .split(/[\s,;]+/)
-    .filter(Boolean)
-    .map((text) => (isFinite(text) ? Number(text) : text));
+// Before three digits, a comma may as well group thousands.
+const DECIMAL_COMMA = /^-?(0,\d+|\d+,(\d{1,2}|\d{4,}))$/;
+
+/**
+ * Where semicolons or spaces part the values, a comma inside one is its decimal point.
+ * What is no number goes to the server as it is, which then names it.
+ */
+export function typed(input) {
+  const parts = input.value.split(/,?[\s;]+|,$/).filter(Boolean);
+  const texts =
+    parts.length === 1 && !input.value.includes(";")
+      ? parts[0].split(",").filter(Boolean)
+      : parts.map((part) => (DECIMAL_COMMA.test(part) ? part.replace(",", ".") : part));
+  return texts.map((text) => (isFinite(text) ? Number(text) : text));
+}
 
 /** The fields of each shape in which a request can give a feature's values. */
 export function targetFields() {
@@ -41,16 +51,24 @@ export function targetFields() {
     bins: () => ({ bins: bins.valueAsNumber }),
     edges: () => ({ edges: typed(edges).map((edge) => (edge === NO_BOUND ? null : edge)) }),
   };
-  const writeSpan = (given) => Object.entries(span).forEach(([key, input]) => (input.value = given[key]));
   const writers = {
-    range: writeSpan,
-    list(given) {
-      values.value = given.join(", ");
-      writeSpan({ min: given[0], max: given.at(-1), steps: given.length });
-    },
+    range: (given) => Object.entries(span).forEach(([key, input]) => (input.value = given[key])),
+    list: (given) => (values.value = given.join(", ")),
     bins: (given) => (bins.value = given.bins),
     edges: (given) => (edges.value = given.edges.map((edge) => edge ?? NO_BOUND).join(", ")),
   };
+  // The shapes that were given or typed. Only the others follow the one that is shown.
+  const own = new Set();
+  for (const [key, element] of Object.entries(fields)) element.addEventListener("input", () => own.add(key));
+  function offer(list, madeEdges = list) {
+    const starts = {
+      list,
+      range: { min: list[0] ?? "", max: list.at(-1) ?? "", steps: list.length },
+      edges: { edges: madeEdges },
+    };
+    for (const [key, given] of Object.entries(starts))
+      if (!own.has(key) && key !== shape.value) writers[key](given);
+  }
   const reveal = () =>
     Object.entries(fields).forEach(([key, element]) => (element.hidden = key !== shape.value));
   shape.addEventListener("change", reveal);
@@ -61,17 +79,21 @@ export function targetFields() {
     read: () => readers[shape.value](),
     write(targets) {
       values.value = edges.value = "";
+      own.clear();
       shape.value = Array.isArray(targets)
         ? "list"
         : (["bins", "edges"].find((key) => key in targets) ?? "range");
       writers[shape.value](targets);
+      own.add(shape.value);
+      if (Array.isArray(targets)) offer(targets);
       reveal();
     },
     /** Another shape then starts from what the server made of this one. */
-    follow(made, madeEdges) {
-      if (shape.value === "bins") writers.edges({ edges: madeEdges });
-      if (shape.value === "range") values.value = made.join(", ");
-      else if (shape.value !== "list") writers.list(made);
+    follow: offer,
+    pointTo(pointer, name) {
+      for (const element of Object.values(fields)) gives(element, pointer, name);
+      for (const [key, input] of Object.entries({ ...span, bins, edges }))
+        gives(input, `${pointer}/${key}`, `${name}, ${input.ariaLabel}`);
     },
   };
 }

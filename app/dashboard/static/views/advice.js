@@ -1,17 +1,19 @@
 // Which miner, settings and filter to use on one log.
-import { get, getAll, post, remove } from "../api.js";
+import { get, getAll, remove, startJob } from "../api.js";
 import { frontChart } from "../charts/front.js";
 import { waterfall, level } from "../charts/rows.js";
 import { fill, h } from "../dom.js";
-import { capital, count, integer, moment, number, percent, signed } from "../format.js";
+import { capital, count, integer, moment, number, percent, signed, stamp } from "../format.js";
 import { card, facts, sectionHead, table } from "../parts/blocks.js";
 import { deleteButton, field, form, numberInput, select, submitButton } from "../parts/controls.js";
-import { download, saveJson } from "../parts/download.js";
+import { download, fileName, saveJson } from "../parts/download.js";
+import { draftOf, withDraft } from "../parts/drafts.js";
 import { filteredLog } from "../parts/filtered.js";
 import { jobPanel, unfinished } from "../parts/job.js";
+import { blame } from "../parts/mistakes.js";
 import { modelViewer } from "../parts/model.js";
 import { namePicker } from "../parts/pickers.js";
-import { mistake, notes } from "../parts/states.js";
+import { notes } from "../parts/states.js";
 import { go, link, varied } from "../router.js";
 import { catalogue, lower, metricTerm, minerName, term } from "../words.js";
 
@@ -42,7 +44,7 @@ export async function advice({ log, query, signal }) {
     sectionHead(
       "What to use on this log",
       null,
-      download("JSON", run.url, {}, `${log.title}-advice.json`),
+      download("JSON", run.url, {}, fileName("json", log.stem, "advice", stamp(run.created_at))),
       h("a.button.small", { href: at("new") }, "Set other conditions"),
     ),
     answer,
@@ -62,19 +64,29 @@ async function chooser(log, at) {
   const { items: known } = await getAll("/v1/masks");
   const miners = namePicker(
     "Miners",
-    [...catalogue.miners.values()].map((one) => [one.name, minerName(one.name), one.description, one.advised]),
+    [...catalogue.miners.values()].map((one) => [
+      one.name,
+      minerName(one.name),
+      one.description,
+      one.advised,
+    ]),
   );
   const masks = namePicker(
     "Filters",
-    known.map(({ name, description }) => [name, capital(name.replaceAll("_", " ")), `Without ${lower(description)}`, true]),
+    known.map(({ name, description }) => [
+      name,
+      capital(name.replaceAll("_", " ")),
+      `Without ${lower(description)}`,
+      true,
+    ]),
   );
   const usual = `${miners.read()}`;
-  const fitness = numberInput(0.9, { min: 0, max: 1, required: true });
-  const fitting = numberInput(null, { min: 0, max: 100 });
-  const size = numberInput(null, { min: 1, step: 1 });
+  const fitness = numberInput(0.9, { name: "min_fitness", min: 0, max: 1, required: true });
+  const fitting = numberInput(null, { name: "min_fitting", min: 0, max: 100 });
+  const size = numberInput(null, { name: "max_size", min: 1, step: 1 });
   const complaint = h("div");
   async function submit() {
-    const run = await post("/v1/advice", {
+    const run = await startJob("/v1/advice", {
       log_id: log.id,
       // Left to the server, the choice of miners suits the log's size.
       miners: `${miners.read()}` === usual ? null : miners.read(),
@@ -93,13 +105,20 @@ async function chooser(log, at) {
       field("Cases that must fit, in %", fitting, "Optional."),
       field("Most nodes", size, "Optional."),
     ),
-    h("details", h("summary", "Miners and filters to try"), h("div.stack", miners.element, hint, masks.element)),
+    h(
+      "details",
+      h("summary", "Miners and filters to try"),
+      h("div.stack", miners.element, hint, masks.element),
+    ),
     complaint,
     h("div.row", submitButton("Get advice")),
   ];
   return card(
     null,
-    form(submit, (error) => fill(complaint, mistake(error.message)), content),
+    withDraft(
+      draftOf(`advice ${log.id}`),
+      form(submit, (error) => blame(complaint, error), content),
+    ),
   );
 }
 
@@ -119,10 +138,14 @@ function details(log, run, query) {
   const choices = [run.best, ...others].filter(Boolean);
   const chosen = choices[Number(query.choice)] ?? choices[0];
   const href = (one) => varied({ run: run.id, choice: choices.indexOf(one) || null });
-  const request = { log_id: log.id, miners: [{ name: chosen.miner, params: chosen.params }], masks: chosen.masks };
-  const model = { key: "chosen", name: chosen.description, id: chosen.model_id, file: `${log.title}-model` };
+  const request = {
+    log_id: log.id,
+    miners: [{ name: chosen.miner, params: chosen.params }],
+    masks: chosen.masks,
+  };
+  const model = { key: "chosen", name: chosen.description, id: chosen.model_id };
   return [
-    modelViewer([model], query, { run: run.id }, chosen === run.best ? "The model" : chosen.description),
+    modelViewer(log, [model], query, { run: run.id }, chosen === run.best ? "The model" : chosen.description),
     sectionHead(
       "Or choose another",
       `No other model${run.best ? " that meets the conditions" : ""} beats one of these on fitness, precision and size at once. A larger dot is a larger model.`,
@@ -136,7 +159,7 @@ function details(log, run, query) {
       "div.row",
       h(
         "button.button.small",
-        { onclick: () => saveJson(request, `${log.title}-evaluation.json`) },
+        { onclick: () => saveJson(request, fileName("json", log.stem, chosen.description, "request")) },
         "Save as a request",
       ),
       h("small.muted", "POST /v1/evaluations with it gives this model again."),
@@ -147,7 +170,11 @@ function details(log, run, query) {
 function front(choices, chosen, href) {
   const point = (one) => ({ ...one.metrics, tip: one.description, href: href(one), chosen: one === chosen });
   const name = (one) => {
-    const attributes = { href: href(one), id: `choice-${choices.indexOf(one)}`, "aria-current": one === chosen && "true" };
+    const attributes = {
+      href: href(one),
+      id: `choice-${choices.indexOf(one)}`,
+      "aria-current": one === chosen && "true",
+    };
     return h("a", attributes, one === chosen ? h("strong", one.description) : one.description);
   };
   const columns = [
@@ -168,16 +195,24 @@ function gain({ gain: changes, best, default: start }) {
   const steps = changes.map(({ description, share }) => ({ label: capital(description), change: share }));
   const columns = [
     ["Change", (one) => capital(one.description), "text"],
-    [term("Share", "Its Shapley value. The shares add up to the gain."), (one) => signed(one.share), "number"],
+    [
+      term("Share", "Its Shapley value. The shares add up to the gain."),
+      (one) => signed(one.share),
+      "number",
+    ],
     [term("Alone", "What it does as the only change."), (one) => signed(one.alone), "number"],
     [term("After the others", "What undoing it would cost."), (one) => signed(one.last), "number"],
   ];
   return card(
     "What each change adds to the score",
-    shared && waterfall("fscore", ["The miner's defaults", start.score], steps, level("As advised", best.score)),
+    shared &&
+      waterfall("fscore", ["The miner's defaults", start.score], steps, level("As advised", best.score)),
     table("Changes", columns, changes),
     changes.some(({ share }) => share < 0) &&
-      h("p.muted", "A change with a share below zero helps only together with others, or to meet the conditions."),
+      h(
+        "p.muted",
+        "A change with a share below zero helps only together with others, or to meet the conditions.",
+      ),
   );
 }
 

@@ -3,7 +3,8 @@ import { get, remove } from "../api.js";
 import { h } from "../dom.js";
 import { count, integer, percent, target } from "../format.js";
 import { card, offsetOf, pager, sectionHead, table } from "../parts/blocks.js";
-import { download } from "../parts/download.js";
+import { mayDelete } from "../parts/controls.js";
+import { download, fileName } from "../parts/download.js";
 import { readingForm, sourceOf } from "../parts/reading.js";
 import { later } from "../parts/states.js";
 import { go, link } from "../router.js";
@@ -23,11 +24,15 @@ export async function check({ log, query }) {
     sectionHead(
       "The most frequent variants",
       "A variant is one order of activities.",
-      download("CSV", `${log.url}/variants`, { format: "csv" }, `${log.id}-variants.csv`),
+      download("CSV", `${log.url}/variants`, { format: "csv" }, fileName("csv", log.stem, "variants")),
       !log.reading && next,
     ),
     variants,
-    sectionHead("Its features", null, download("JSON", `${log.url}/features`, {}, `${log.id}-features.json`)),
+    sectionHead(
+      "Its features",
+      null,
+      download("JSON", `${log.url}/features`, {}, fileName("json", log.stem, "features")),
+    ),
     card(null, later(featuresOf(log))),
   ];
 }
@@ -41,7 +46,16 @@ function reading(log) {
     const uses = await Promise.all(
       ["advice", "evaluations", "studies"].map((jobs) => get(`/v1/${jobs}`, { log_id: log.id, limit: 0 })),
     );
-    if (corrected.id !== log.id && uses.every(({ total }) => !total)) await remove(log.url);
+    const spare = corrected.id !== log.id && uses.every(({ total }) => !total);
+    // Another worksheet, or a file that was chosen anew, may hold another log.
+    const same =
+      sourceOf(log)?.file === sourceOf(corrected).file && corrected.reading.sheet === log.reading.sheet;
+    const ask = () =>
+      mayDelete(
+        `Delete the earlier “${log.title}”?`,
+        `“${corrected.name}” was read, and is kept as a log of its own.`,
+      );
+    if (spare && (same || (await ask()))) await remove(log.url);
     go(link(`/logs/${corrected.id}`));
   }
   return card(

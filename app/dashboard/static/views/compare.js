@@ -1,16 +1,17 @@
 // Miners and models, scored on one log.
-import { get, post, remove, upload } from "../api.js";
+import { get, getAll, remove, startJob, uploadOnce } from "../api.js";
 import { fill, h } from "../dom.js";
-import { listed, moment, number } from "../format.js";
-import { card, sectionHead, table } from "../parts/blocks.js";
+import { listed, moment, stamp } from "../format.js";
+import { card, sectionHead } from "../parts/blocks.js";
 import { deleteButton, field, form, select, submitButton } from "../parts/controls.js";
-import { download } from "../parts/download.js";
+import { download, fileName } from "../parts/download.js";
+import { draftOf, withDraft } from "../parts/drafts.js";
 import { jobPanel } from "../parts/job.js";
-import { modelViewer } from "../parts/model.js";
+import { blame } from "../parts/mistakes.js";
 import { minerPicker } from "../parts/pickers.js";
-import { mistake, notes } from "../parts/states.js";
-import { go, link } from "../router.js";
-import { causeTerm, lower, metricName, metricTerm, minerName, minerTag, term } from "../words.js";
+import { go, link, refresh } from "../router.js";
+import { lower, metricName, minerName, settingsText } from "../words.js";
+import { scores } from "./scores.js";
 
 export async function compare({ log, query, signal }) {
   const { items: runs } = await get("/v1/evaluations", { log_id: log.id });
@@ -22,29 +23,38 @@ export async function compare({ log, query, signal }) {
         "Which miners shall run?",
         "Each discovers a model from the log, and every model gets the same metrics.",
       ),
-      chooser(log, at),
+      await chooser(log, at),
     ];
 
   const run = await get(`/v1/evaluations/${encodeURIComponent(id)}`);
+  const miner = ({ label, params }) =>
+    minerName(label) + (settingsText(params) && ` (${settingsText(params)})`);
   const describe = ({ id, created_at: time, request }) => [
     id,
-    `${moment(time)}: ${listed(request.miners.map(({ label }) => minerName(label)))}`,
+    `${moment(time)}: ${listed([...request.miners.map(miner), ...request.model_ids.map(() => "your model")])}`,
   ];
   const earlier = select(runs.map(describe), id, {
     id: "run",
     onchange: (event) => go(at(event.target.value)),
   });
   const weighted = listed(Object.keys(run.request.weights).map((name) => lower(metricName(name))));
+  const table = h("div.stack");
+  let shown;
+  const show = (now) => {
+    const done = now.results ?? now.finished;
+    if (done.length !== shown) fill(table, (shown = done.length) > 0 && scores(log, now, query));
+  };
+  show(run);
   return [
     sectionHead(
       "How do the miners do?",
       `Ranked by ${weighted}.`,
-      download("JSON", run.url, {}, `${run.id}.json`),
+      download("JSON", run.url, {}, fileName("json", log.stem, "comparison", stamp(run.created_at))),
       h("a.button.small", { href: at("new") }, "Choose other miners"),
       h("a.button.primary", { href: link(`/logs/${log.id}/explain`) }, "Next: explain"),
     ),
-    jobPanel(run, signal),
-    run.results && results(run, query),
+    jobPanel(run, signal, show),
+    table,
     h(
       "div.row.end",
       runs.length > 1 && field("Comparisons of this log", earlier),
@@ -55,83 +65,61 @@ export async function compare({ log, query, signal }) {
   ];
 }
 
-function chooser(log, at) {
+async function chooser(log, at) {
   const miners = minerPicker();
-  const own = h("input", { type: "file", accept: ".pnml,.bpmn,.ptml,.xml" });
-  const pool = h("input", { type: "text", autocomplete: "off" });
-  const complaint = h("div");
+  const uploads = (await getAll("/v1/models")).items.map(uploaded);
+  const own = h("input", { type: "file", name: "file", multiple: true, accept: ".pnml,.bpmn,.ptml,.xml" });
+  const pool = h("input", { type: "text", name: "pool", autocomplete: "off" });
+  const complaint = h("div.stack");
+  // So that a second try does not upload them again.
+  const sent = new Map();
+  async function send(file) {
+    if (sent.get(file)?.pool !== pool.value)
+      sent.set(file, { ...(await uploadOnce("/v1/models", { file, pool: pool.value })), pool: pool.value });
+    return sent.get(file);
+  }
   async function submit() {
-    const send = (file) => upload("/v1/models", { file, pool: pool.value });
-    const models = await Promise.all([...own.files].map(send));
-    const run = await post("/v1/evaluations", {
-      log_id: log.id,
-      miners: miners.read(),
-      model_ids: models.map(({ id }) => id),
-    });
-    go(at(run.id));
+    const models = [
+      ...uploads.filter(({ box }) => box.checked),
+      ...(await Promise.all([...own.files].map(send))),
+    ];
+    const request = { log_id: log.id, miners: miners.read(), model_ids: models.map(({ id }) => id) };
+    go(at((await startJob("/v1/evaluations", request)).id));
   }
   const content = [
     miners.element,
     field("A model of your own", own, "Optional: PNML, BPMN or PTML, to score beside them."),
     field("Pool", pool, "Only if your BPMN has several: the name of the one to score."),
+    uploads.length > 0 &&
+      h(
+        "fieldset.field",
+        h("legend", "Models that you uploaded"),
+        uploads.map(({ element }) => element),
+      ),
     complaint,
+    h("div.row", submitButton("Compare")),
   ];
   return card(
     null,
-    form(
-      submit,
-      (error) => fill(complaint, mistake(error.message)),
-      content,
-      h("div.row", submitButton("Compare")),
+    withDraft(
+      draftOf(`compare ${log.id}`),
+      form(submit, (error) => blame(complaint, error), content),
     ),
   );
 }
 
-function unmatched(title, names) {
-  if (!names?.length) return null;
-  const quoted = names.map((name) => `“${name}”`).join(", ");
-  return h("ul.notes", h("li", `${title} (${names.length}): ${quoted}`));
-}
-
-function results(run, query) {
-  const labels = run.request.miners.map(({ label }) => label);
-  const rows = run.results.toSorted((a, b) => (a.rank ?? Infinity) - (b.rank ?? Infinity) || 0);
-  const ownName = (id) => (run.request.model_ids.length > 1 ? `Model ${id.slice(0, 6)}` : "Your model");
-  const nameOf = (row) => (row.miner == null ? ownName(row.model_id) : minerName(row.miner));
-  const value = (metric) => (row) => {
-    const found = row.metrics[metric];
-    if (found == null) return causeTerm(row.causes[metric]);
-    return metric === "soundness"
-      ? found
-        ? "Sound"
-        : "Not sound"
-      : number(found) + (metric === "exec_time" ? " s" : "");
+function uploaded({ id, name, created_at: time }) {
+  const box = h("input", { type: "checkbox", "aria-label": `${name}, ${moment(time)}` });
+  const removal = deleteButton(
+    "Delete",
+    `Delete “${name}”?`,
+    "A comparison that scored it keeps it.",
+    () => remove(`/v1/models/${id}`).then(refresh),
+    { class: "small", "aria-label": `Delete ${name}` },
+  );
+  return {
+    id,
+    box,
+    element: h("div.row", h("label.tag", box, name), h("small.muted", moment(time)), removal),
   };
-  const lines = [
-    ["Rank", (row) => h("b.index", { class: row.rank === 1 && "first" }, row.rank ?? "–")],
-    [term("Score", "The mean of the ranked metrics, from 0 to 1."), (row) => h("strong", number(row.score))],
-    [
-      term("Unbeaten", "No other is as good on every ranked metric and better on one."),
-      (row) => (row.pareto ? "Yes" : "No"),
-    ],
-    ...run.request.metrics.map((metric) => [metricTerm(metric), value(metric)]),
-  ];
-  const column = (row) => [
-    row.miner == null ? h("span.tag", nameOf(row)) : minerTag(row.miner, labels),
-    ([, cell]) => cell(row),
-    "number",
-  ];
-  const columns = [["Miner", ([title]) => title], ...rows.map(column)];
-  const models = rows
-    .filter((row) => row.model_id)
-    .map((row) => ({ key: row.miner ?? row.model_id, name: nameOf(row), id: row.model_id }));
-  return [
-    h("section.card.scores", table("Scores", columns, lines)),
-    notes(rows.map((row) => row.error && `${nameOf(row)}: ${row.error}`)),
-    rows.map((row) => [
-      unmatched(`${nameOf(row)} has labels that the log lacks`, row.unmatched_labels),
-      unmatched(`${nameOf(row)} lacks activities of the log`, row.unmatched_activities),
-    ]),
-    models.length > 0 && modelViewer(models, query, { run: run.id }),
-  ];
 }

@@ -4,7 +4,7 @@ import { h } from "../dom.js";
 import { number, percent } from "../format.js";
 import { card, sectionHead, table } from "../parts/blocks.js";
 import { action } from "../parts/controls.js";
-import { saveJson } from "../parts/download.js";
+import { fileName, saveJson } from "../parts/download.js";
 import { link } from "../router.js";
 import { featureSpan, featureValue, rounded } from "../values.js";
 import { causeTerm, featureTerm, metricTerm, minerTag, NO_EXPECTATION, term } from "../words.js";
@@ -24,7 +24,9 @@ export async function expected(study, log, runs) {
     sectionHead(
       "What to expect of a log like this",
       text,
-      action("JSON", () => saveJson(found, `${log.id}-expected.json`), { class: "small download" }),
+      action("JSON", () => saveJson(found, fileName("json", log.stem, "expected")), {
+        class: "small download",
+      }),
     );
   const source = h("a", { href: link(`/studies/${study.id}`) }, "the study of real-life logs");
   const compare = (text) => h("a", { href: link(`/logs/${log.id}/compare`, { run: "new" }) }, text);
@@ -67,8 +69,10 @@ function resultsOf({ name, params }, runs) {
   const same = (other) =>
     other.name === name &&
     Object.keys({ ...params, ...other.params }).every((key) => params[key] === other.params[key]);
-  return runs.flatMap(({ request, results }) =>
-    (results ?? []).filter(({ miner }) => request.miners.some((own) => own.label === miner && same(own))),
+  return runs.flatMap(({ request, results, finished }) =>
+    (results ?? finished).filter(({ miner }) =>
+      request.miners.some((own) => own.label === miner && same(own)),
+    ),
   );
 }
 

@@ -1,24 +1,26 @@
 // The ways to explain the miners' results on one log.
-import { get, post, search } from "../api.js";
+import { get, search, startJob } from "../api.js";
 import { h } from "../dom.js";
 import { listed } from "../format.js";
-import { studyTable } from "../pages/studies.js";
 import { card, cards, sectionHead } from "../parts/blocks.js";
 import { action } from "../parts/controls.js";
+import { follow, unfinished } from "../parts/job.js";
 import { REAL_LIFE, shippedStudies } from "../parts/shipped.js";
 import { later } from "../parts/states.js";
+import { liveStudyTable } from "../parts/studies.js";
 import { go, link } from "../router.js";
 import { minerName } from "../words.js";
 import { expected } from "./expected.js";
 
-export async function explain({ log }) {
-  const [studies, runs] = await Promise.all(
-    ["studies", "evaluations"].map((jobs) => get(`/v1/${jobs}`, { log_id: log.id })),
-  );
+export async function explain({ log, signal }) {
+  const load = (jobs) => get(`/v1/${jobs}`, { log_id: log.id });
+  const [studies, runs] = await Promise.all(["studies", "evaluations"].map(load));
+  // A comparison brings the measured values as it ends.
+  for (const run of runs.items.filter(unfinished)) follow(run, signal);
   const miners = runs.items.find((run) => run.request.miners.length)?.request.miners;
   const way = (kind, title, text, button, name) => {
     const start = async () => {
-      const study = await post(`/v1/studies${search({ name: `${name} ${log.title}`.slice(0, 200) })}`, {
+      const study = await startJob(`/v1/studies${search({ name: `${name} ${log.title}`.slice(0, 200) })}`, {
         kind,
         log_id: log.id,
         miners,
@@ -55,6 +57,12 @@ export async function explain({ log }) {
       ),
     ),
     shipped && later(expected(shipped, log, runs.items), "Looking it up in the precomputed study…"),
-    studies.total > 0 && [sectionHead("Studies of this log"), card(null, studyTable(studies.items))],
+    studies.total > 0 && [
+      sectionHead("Studies of this log"),
+      card(
+        null,
+        liveStudyTable(studies.items, () => load("studies"), signal),
+      ),
+    ],
   ];
 }

@@ -4,7 +4,7 @@ import { toneLegend, unclearEntry } from "../charts/scale.js";
 import { h } from "../dom.js";
 import { isZero, number } from "../format.js";
 import { card, sectionHead, table } from "../parts/blocks.js";
-import { download, figureDownloads } from "../parts/download.js";
+import { download, figureDownloads, studyFile } from "../parts/download.js";
 import { SHIPPED } from "../parts/shipped.js";
 import { link } from "../router.js";
 import { featureValue, rounded } from "../values.js";
@@ -47,7 +47,12 @@ export function byFeatures(context, found, results) {
         source,
         ". The last bar is the rest, up to what was measured.",
       ],
-      download("JSON", `${study.url}/explanation`, { versus: filters.versus }, `${study.id}-explanation.json`),
+      download(
+        "JSON",
+        `${study.url}/explanation`,
+        { versus: filters.versus },
+        studyFile("json", study, "explanation", { versus: filters.versus }),
+      ),
       drawn && figureDownloads(study, "waterfall", filters),
     ),
     cause && card(null, whyNot(cause, found.left_out)),

@@ -4,10 +4,11 @@ import { fill, h } from "../dom.js";
 import { capital, integer, listed, number } from "../format.js";
 import { card, cards, sectionHead, table } from "../parts/blocks.js";
 import { figureDownloads, tableDownload } from "../parts/download.js";
+import { chosenIn } from "../parts/filters.js";
 import { empty, notes } from "../parts/states.js";
-import { link } from "../router.js";
+import { here, link } from "../router.js";
 import { playerName } from "../values.js";
-import { featureName, minerTag, minus } from "../words.js";
+import { featureName, metricName, minerName, minerTag, minus } from "../words.js";
 
 const SHOWN_ROWS = 500;
 
@@ -20,7 +21,7 @@ export function minersOf(study, { miner, versus }) {
 }
 
 /** `draw` makes a chart of the rows of the table `name`, or of those that `keep` picks. */
-export async function analysis({ study, filters }, { name, title, text, keep = () => true }, draw) {
+export async function analysis({ study, filters }, { name, title, text, keep = () => true, titles }, draw) {
   const answer = await getAll(`${study.url}/${name}`, filters);
   const rows = answer.items.filter(keep);
   const head = sectionHead(
@@ -32,13 +33,13 @@ export async function analysis({ study, filters }, { name, title, text, keep = (
   if (!rows.length) return [head, nothing(study, filters, answer.notes)];
   // A note on only some rows stands beside them, among the numbers.
   const common = rows.every((row) => row.note === rows[0].note) && rows[0].note;
-  return [head, await draw(rows), notes([...answer.notes, common]), numbers(rows, study.spec)];
+  return [head, await draw(rows), notes([...answer.notes, common]), numbers(rows, study.spec, titles)];
 }
 
 export function nothing(study, filters, reasons) {
   const causes = h(
     "a.button",
-    { href: link(`/studies/${study.id}/feasibility`, { metric: filters.metric }) },
+    { href: link(`/studies/${study.id}/feasibility`, { ...chosenIn(here().query), metric: filters.metric }) },
     "See what was scored",
   );
   return h(
@@ -47,13 +48,13 @@ export function nothing(study, filters, reasons) {
   );
 }
 
+const NO_GAME = "No game is complete for this miner, so there is nothing to show.";
+
 /** A card for each miner, with what `draw` makes of its rows. */
-export function perMiner({ study, filters }, rows, draw) {
+export function perMiner({ study, filters }, rows, draw, otherwise = NO_GAME) {
   const one = (miner) => {
     const own = rows.filter((row) => row.miner === miner);
-    const content = own.length
-      ? draw(own, miner)
-      : h("p.muted", "No game is complete for this miner, so there is nothing to show.");
+    const content = own.length ? draw(own, miner) : h("p.muted", otherwise);
     return card(minerTag(miner, labelsOf(study)), content);
   };
   return cards(minersOf(study, filters).map(one));
@@ -64,12 +65,12 @@ export const logLink = (id) => h("a", { href: link(`/logs/${id}`) }, h("code", i
 export const interval = (row) =>
   row.ci_low == null ? "" : `95 % interval: ${number(row.ci_low)} to ${number(row.ci_high)}`;
 
-export function numbers(rows, spec) {
+export function numbers(rows, spec, titles = {}) {
   const details = h("details.numbers", h("summary", "Show the numbers"));
   const names = Object.keys(rows[0]);
   const numeric = (name) => rows.some((row) => typeof row[name] === "number");
   const columns = names.map((name) => [
-    capital(name.replaceAll("_", " ")),
+    titles[name] ?? capital(name.replaceAll("_", " ")),
     (row) => cell(row, name, spec),
     numeric(name) && "number",
   ]);
@@ -90,6 +91,9 @@ function cell(row, column, spec) {
   const value = row[column];
   if (value == null) return "–";
   if (column === "feature_value") return playerName(row.feature, value, spec);
+  if (column === "metric") return metricName(value);
+  if (["miner", "miners", "versus", "runner_up", "better"].includes(column))
+    return listed([value].flat().map(minerName));
   if (["feature", "other_feature"].includes(column)) return featureName(value, spec);
   if (column === "tied_with") return listed(value.map((name) => featureName(name, spec)));
   if (Array.isArray(value)) return listed(value.map(String));

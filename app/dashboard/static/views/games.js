@@ -34,6 +34,9 @@ const ORIGINS = {
 };
 const ERROR = "± is the standard error, and a value within two of them of zero is unclear.";
 
+const INCOMPLETE =
+  "This game is not complete for this miner: one of its coalitions has no result. The table below says why.";
+
 const hasError = (row) => row.std_error > 0;
 const isUnclear = (row) => hasError(row) && Math.abs(row.shapley_value) <= 2 * row.std_error;
 
@@ -61,13 +64,7 @@ export async function games({ study, filters, query }) {
   const head = sectionHead("Look into a single game", text, tableDownload(study, "shapley", filters));
   if (!answer.total) return [head, nothing(study, filters, answer.notes)];
 
-  const at = (game) =>
-    link(`/studies/${study.id}/game`, {
-      ...filters,
-      game,
-      feature: null,
-      miner: filters.versus && filters.miner,
-    });
+  const at = (game) => link(`/studies/${study.id}/game`, { ...filters, game });
   const open = ([game, rows]) => {
     const share = ([name, value]) => {
       const row = rows.find((row) => row.feature === name);
@@ -192,7 +189,7 @@ export async function game(context) {
     toneLegend(filters.metric, {
       others: [shapley.items.some(hasError) && unclearEntry("within two standard errors (±) of zero")],
     }),
-    perMiner(context, shapley.items, steps),
+    perMiner(context, shapley.items, steps, INCOMPLETE),
     sectionHead(
       "Its coalitions",
       `The mean ${lower(metricName(filters.metric))} of the logs that meet these values. Choose one to list its logs.`,
@@ -241,7 +238,7 @@ async function logsOf(context, coalition, values) {
           ? h(
               "span.row",
               logLink(id),
-              action("See models", () => discover(study, id, values), { class: "small" }),
+              action("See models", () => discover(study, id, values, filters.miner), { class: "small" }),
             )
           : id,
     ],
@@ -253,7 +250,7 @@ async function logsOf(context, coalition, values) {
 }
 
 /** A study keeps no models, so its miners run on the log once more. The key makes a second look find the first. */
-async function discover({ id, spec }, log, coalition) {
+async function discover({ id, spec }, log, coalition, miner) {
   const set = Object.entries(coalition).filter(([name]) => spec.kind === "factors" && ownerOf(name));
   const withFactors = (miner) => {
     const own = set.filter(([name]) => ownerOf(name) === miner.label);
@@ -269,5 +266,5 @@ async function discover({ id, spec }, log, coalition) {
   const job = await post("/v1/evaluations", request, {
     "Idempotency-Key": `models-${id}-${spec.miners.length}-${log}${settings.join("")}`,
   });
-  go(link(`/logs/${log}/compare`, { run: job.id }));
+  go(link(`/logs/${log}/compare`, { run: job.id, model: miner }));
 }

@@ -1,11 +1,13 @@
 // The form with which a miner joins a finished study.
-import { post } from "../api.js";
+import { post, startJob } from "../api.js";
 import { fill, h } from "../dom.js";
 import { count, duration, integer, listed } from "../format.js";
 import { card, facts, sectionHead } from "../parts/blocks.js";
-import { busy, field, form, numberInput, submitButton } from "../parts/controls.js";
+import { busy, field, form, numberInput, submitButton, withoutEnter } from "../parts/controls.js";
+import { draftOf, withDraft } from "../parts/drafts.js";
+import { blame, unmark, wrongAt } from "../parts/mistakes.js";
 import { featurePicker, metricPicker, minerPicker } from "../parts/pickers.js";
-import { empty, loading, mistake } from "../parts/states.js";
+import { empty, loading } from "../parts/states.js";
 import { go, link } from "../router.js";
 import { catalogue, minerName, plainly } from "../words.js";
 
@@ -21,8 +23,8 @@ export async function join({ study }) {
   const features = featurePicker(spec);
   const usual = spec.metrics.filter((name) => !ON_REQUEST.includes(name));
   const metrics = metricPicker(usual, { generated: ["native", "realistic"].includes(spec.generator.name) });
-  const sample = numberInput(1500, { step: 1, min: 1, placeholder: "All" });
-  const seed = numberInput(0, { step: 1, min: 0, required: true });
+  const sample = numberInput(1500, { name: "sample", step: 1, min: 1, placeholder: "All" });
+  const seed = numberInput(0, { name: "seed", step: 1, min: 0, required: true });
 
   // The server tells a miner from the study's own by the settings that differ.
   const changedOnly = ({ name, params }) => {
@@ -34,14 +36,14 @@ export async function join({ study }) {
   const request = () => {
     const chosen = { miners: miners.read().map(changedOnly), features: features.read() };
     for (const [kind, list] of Object.entries(chosen))
-      if (!list.length) throw new Error(`Choose at least one of the ${kind}.`);
+      if (!list.length) throw wrongAt(`/${kind}`, `Choose at least one of the ${kind}.`);
     const size = sample.value ? sample.valueAsNumber : "all";
     return { ...chosen, metrics: metrics.read(), sample: size, seed: seed.valueAsNumber };
   };
 
   const hint = () => h("p.muted", "An estimate runs the miners on a few logs, for about ten seconds.");
   const size = h("div.stack", { "aria-live": "polite" }, hint());
-  const refuse = (error) => fill(size, mistake(plainly(error.message)));
+  const refuse = (error) => blame(size, error);
   const estimate = async () => {
     const asked = request();
     const waiting = loading("Timing the miners…");
@@ -54,8 +56,10 @@ export async function join({ study }) {
     { type: "button", onclick: () => busy(timing, estimate, refuse) },
     "Estimate",
   );
+  const draft = draftOf(`join ${study.id}`);
   const start = async () => {
-    const { id, spec } = await post(`${url}/join`, request());
+    const { id, spec } = await startJob(`${url}/join`, request());
+    draft.discard();
     const miner = spec.miners[spec.cut.taken_over.length].label;
     go(link(`/studies/${id}/differences`, { miner }));
   };
@@ -96,11 +100,11 @@ export async function join({ study }) {
       ),
     ),
   );
-  element.addEventListener("input", () => fill(size, hint()));
+  element.addEventListener("input", () => (unmark(element), fill(size, hint())));
   const others = listed(spec.miners.map(({ label }) => minerName(label)));
   return [
     sectionHead("Add a miner", `A new study compares it with ${others}, on a random sample of these logs.`),
-    element,
+    withDraft(draft, withoutEnter(element)),
   ];
 }
 

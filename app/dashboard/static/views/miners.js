@@ -1,27 +1,14 @@
-// The miners against each other: how steady they are, where they can be scored, and which to pick.
+// The miners against each other: how steady they are, and where they can be scored.
 import { getAll } from "../api.js";
 import { strip } from "../charts/grids.js";
 import { mark, rowChart } from "../charts/rows.js";
 import { legend } from "../charts/scale.js";
 import { h } from "../dom.js";
-import { count, integer, listed, number, percent } from "../format.js";
+import { count, integer, number, percent } from "../format.js";
 import { card, cards, sectionHead } from "../parts/blocks.js";
 import { figureDownloads, tableDownload } from "../parts/download.js";
-import {
-  CAUSES,
-  featureTerm,
-  firstOf,
-  lower,
-  metricName,
-  metricTerm,
-  minerColour,
-  minerName,
-  minerTag,
-  plainly,
-  term,
-  worded,
-} from "../words.js";
-import { analysis, interval, labelsOf, perMiner } from "./frame.js";
+import { CAUSES, metricTerm, minerColour, minerName, term } from "../words.js";
+import { analysis, labelsOf, perMiner } from "./frame.js";
 
 export function robustness(context) {
   const labels = labelsOf(context.study);
@@ -29,11 +16,17 @@ export function robustness(context) {
     name: "robustness",
     title: "Which miner is the steadiest?",
     text: "The shorter the bar, the less a miner's results swing with the log. It is the variance of its Shapley values, once they are scaled from 0 to 1.",
+    titles: {
+      mean: "Mean scaled Shapley value",
+      variance: "Their variance",
+      raw_mean: "Mean Shapley value",
+      raw_variance: "Their variance, unscaled",
+    },
   };
   return analysis(context, about, (rows) => {
     const over = [0, ...rows.map((row) => row.variance)];
     const bar = (row) => ({
-      label: [minerName(row.miner), " ", h("small", `mean ${number(row.mean)}`)],
+      label: [minerName(row.miner), row.note && h("small.below", row.note)],
       value: number(row.variance),
       marks: [
         mark(
@@ -41,7 +34,7 @@ export function robustness(context) {
           0,
           row.variance,
           minerColour(row.miner, labels),
-          `In the metric's own unit\nMean ${number(row.raw_mean)}, variance ${number(row.raw_variance)}`,
+          `Of its Shapley values, in the metric's own unit\nMean ${number(row.raw_mean)}, variance ${number(row.raw_variance)}`,
         ),
       ],
     });
@@ -113,73 +106,10 @@ async function feasibilityMap(context) {
     return h("div.strips.tall", [...Map.groupBy(rows, (row) => row.feature)].map(map));
   };
   const text =
-    "Across: a feature's values. Up: its Shapley value, from lowest to highest. Darker cells hold more games, and a hatched column has none.";
+    "Across: a feature's values. Up: its Shapley value, from lowest to highest. The stronger a cell's colour, the more games it holds, and a hatched column has none.";
   const files = [
     tableDownload(study, "feasibility_map", filters),
     figureDownloads(study, "feasibility_map", filters),
   ];
   return [sectionHead("Where are the holes?", text, files), perMiner(context, items, maps)];
-}
-
-export function portfolio(context) {
-  const { study, filters } = context;
-  const labels = labelsOf(study);
-  const metric = lower(metricName(filters.metric));
-  const about = {
-    name: "portfolio",
-    title: "Which miner for which log?",
-    text: `The miner with the best ${metric} at each feature value, and where each miner is weak.`,
-  };
-  return analysis(context, about, (rows) => {
-    const rivals = filters.miner ? [filters.miner, filters.versus] : labels;
-    const ofKind = (kind) => rows.filter((row) => row.kind === kind);
-    const best = ([feature, own]) => {
-      const column = (value) => {
-        const row = own.find((row) => row.feature_value === value && row.miners.length);
-        if (!row) return { text: "no coalition that all miners scored" };
-        const leads = row.miners.length === 1 && row.runner_up;
-        const lead = leads
-          ? `, ahead of ${minerName(row.runner_up)} by ${number(row.margin)}\n${interval(row)}`
-          : "";
-        const text = `${listed(row.miners.map(minerName))} with ${number(row.value)}${lead}`;
-        const strength = leads && !(row.ci_low > 0) ? 0.3 : 1;
-        return { cells: row.miners.map((miner) => [minerColour(miner, labels), strength]), text };
-      };
-      return strip(feature, study.spec, column);
-    };
-    const spot = (row) =>
-      h(
-        "li",
-        minerTag(firstOf(row.miners[0], labels), labels),
-        filters.versus ? ` loses ground to ${minerName(filters.versus)}` : " does worse",
-        ` at ${row.worse_when} values of `,
-        featureTerm(row.feature, study.spec, lower),
-        " ",
-        h("small", `rho\u00a0=\u00a0${number(row.rho)}`),
-      );
-    const set = (row) =>
-      h("li.row", row.miners.length ? row.miners.map((miner) => minerTag(miner, labels)) : plainly(row.note));
-    const list = (items, otherwise) => (items.length ? h("ul.plain", items) : h("p.muted", otherwise));
-    return [
-      card(
-        worded("The best miner, by feature value"),
-        h("p.caption", "Where the colour is faint, the lead is unclear: its 95 % interval holds zero."),
-        legend(rivals.map((miner) => [minerName(miner), minerColour(miner, labels), "bar"])),
-        h("div.strips", [...Map.groupBy(ofKind("best_miner"), (row) => row.feature)].map(best)),
-      ),
-      cards(
-        card(
-          "Weak spots",
-          h("p.caption", "Strong and significant trends."),
-          list(ofKind("weak_spot").map(spot), "No miner has one."),
-        ),
-        !filters.versus &&
-          card(
-            "Smallest sets of miners",
-            h("p.caption", "Each line is a set in which no weak spot is common to all."),
-            list(ofKind("smallest_set").map(set), "There is none."),
-          ),
-      ),
-    ];
-  });
 }

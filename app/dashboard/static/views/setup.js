@@ -4,7 +4,7 @@ import { h } from "../dom.js";
 import { integer, listed, moment } from "../format.js";
 import { card, cards, facts, sectionHead, table } from "../parts/blocks.js";
 import { deleteButton } from "../parts/controls.js";
-import { download } from "../parts/download.js";
+import { download, studyFile } from "../parts/download.js";
 import { unfinished } from "../parts/job.js";
 import { later, notes } from "../parts/states.js";
 import { go, link, varied } from "../router.js";
@@ -19,6 +19,7 @@ import {
   metricName,
   minerName,
   minerTag,
+  settingsText,
   studyName,
   worded,
 } from "../words.js";
@@ -61,9 +62,7 @@ export async function setup({ study }) {
       { class: "small" },
     );
   const miner = ({ name, label, params, external }) => {
-    const settings = Object.entries(params)
-      .map(([key, value]) => `${key} = ${typeof value === "string" ? value : JSON.stringify(value)}`)
-      .join(", ");
+    const settings = settingsText(params);
     const about = external
       ? `Runs elsewhere, and owes ${integer(study.awaiting[label])} logs.`
       : catalogue.miners.get(name)?.description;
@@ -92,8 +91,8 @@ export async function setup({ study }) {
     sectionHead(
       "How this study was set up",
       !study.read_only && `Created ${moment(study.created_at)}.`,
-      download("JSON", study.url, {}, `${study.id}.json`),
-      download("Archive", `${study.url}/archive`, {}, `${study.id}.zip`),
+      download("JSON", study.url, {}, studyFile("json", study)),
+      download("Archive", `${study.url}/archive`, {}, studyFile("zip", study)),
     ),
     card(
       null,
@@ -116,7 +115,10 @@ export async function setup({ study }) {
     card(
       "The method, for a paper",
       later(getBlob(`${study.url}/method`).then(async (file) => h("p", await file.text()))),
-      h("div.row", download("LaTeX", `${study.url}/method`, { format: "latex" }, `${study.id}-method.tex`)),
+      h(
+        "div.row",
+        download("LaTeX", `${study.url}/method`, { format: "latex" }, studyFile("tex", study, "method")),
+      ),
     ),
     errors.total > 0 &&
       card(
@@ -124,7 +126,7 @@ export async function setup({ study }) {
         table("Errors", failures, errors.items),
         h(
           "div.row",
-          download("All errors", `${study.url}/errors`, { format: "csv" }, `${study.id}-errors.csv`),
+          download("All errors", `${study.url}/errors`, { format: "csv" }, studyFile("csv", study, "errors")),
         ),
       ),
     !study.read_only &&

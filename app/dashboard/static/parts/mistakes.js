@@ -1,0 +1,101 @@
+// What the server refuses in a form: shown at the field, and in the screen's words.
+import { fill, h } from "../dom.js";
+import { capital } from "../format.js";
+import { catalogue, factorName, metricName, minerName, plainly } from "../words.js";
+import { mistake } from "./states.js";
+
+const PHRASES = [
+  [/^Value error, /, ""],
+  [/^Input should be a (valid|finite) number.*/, "Type a number."],
+  [/^Input should be a valid integer.*/, "Type a whole number."],
+  [/^Input should be greater than or equal to/, "It must be at least"],
+  [/^Input should be less than or equal to/, "It must be at most"],
+  [/^Input should/, "It must"],
+  [/^Name at least one (\w+).*/, "Choose at least one $1."],
+  [/^Write the range as .* descends\.?/, "The fewest cannot be more than the most."],
+];
+
+/** Says which part of the request `element` gives, as a JSON pointer. A field is `called` by its label. */
+export function gives(element, pointer, called) {
+  Object.assign(element.dataset, { pointer }, called && { called });
+  return element;
+}
+
+const pointerOf = (element) => element.dataset.pointer ?? `/${element.name}`;
+const nameOf = (element) => element.dataset.called ?? element.ariaLabel;
+
+export function unmark(form) {
+  for (const note of form.querySelectorAll(".wrong")) note.remove();
+  for (const element of form.querySelectorAll("[aria-invalid]")) element.ariaInvalid = null;
+}
+
+/** A sentence of the server's without the API's keys. */
+function inWordsOf(fields, text) {
+  const keyed = (key) =>
+    fields.find((one) => pointerOf(one) === `/${key}`) ??
+    fields.find((one) => pointerOf(one).endsWith(`/${key}`));
+  const named = (whole, quoted, bare) => {
+    const key = quoted ?? bare;
+    if (catalogue.features.has(key)) return key;
+    if (catalogue.factors.has(key) && bare) return factorName(key);
+    if (catalogue.miners.has(key)) return minerName(key);
+    if (catalogue.metrics.has(key)) return metricName(key);
+    const field = keyed(key);
+    return field ? `“${field.ariaLabel ?? nameOf(field)}”` : whole;
+  };
+  // What follows it is the user's own text.
+  const [own, ...columns] = text.split(/(?= The columns are: )/);
+  const phrased = PHRASES.reduce((now, pair) => now.replace(...pair), own);
+  return (
+    capital(plainly(phrased.replace(/(?<!\w)'([^']*)'|\b([a-z]+(?:_[a-z0-9]+)+)\b/g, named))) +
+    columns.join("")
+  );
+}
+
+/** Whether a sentence asks to set this key. */
+export const asksFor = (text, key) =>
+  new RegExp(key.includes("_") ? `\\b${key}\\b` : `'${key}'|[Ss]et ${key}\\b`).test(text);
+
+/** The field that the pointer leads into. Of a whole file or request, those that the sentence asks to set. */
+function culprits(fields, { pointer = "", detail }) {
+  const nearest = fields
+    .filter((one) => `${pointer}/`.startsWith(`${pointerOf(one)}/`))
+    .sort((a, b) => pointerOf(b).length - pointerOf(a).length)
+    .slice(0, 1);
+  const named = fields.filter(
+    (one) => /^\/\w+$/.test(pointerOf(one)) && asksFor(detail, pointerOf(one).slice(1)),
+  );
+  return named.length && ["", "/file"].includes(pointer) ? named : nearest;
+}
+
+function reveal(element) {
+  for (let fold = element; (fold = fold.parentElement.closest("details"));) fold.open = true;
+  element.scrollIntoView({ block: "center" });
+  (element.querySelector("input, select") ?? element).focus({ preventScroll: true });
+}
+
+/** Lists the mistakes in `place`, and marks them in its form. Unless the user is `typing`, it goes to the first. */
+export function blame(place, error, { typing = false } = {}) {
+  const form = place.closest("form");
+  unmark(form);
+  const fields = [...form.querySelectorAll("[data-pointer], [name]:not([type=radio])")].filter(
+    (one) => !one.closest("[hidden]"),
+  );
+  const marked = [];
+  const line = (found) => {
+    const [wrong, text] = [culprits(fields, found), inWordsOf(fields, found.detail)];
+    if (!wrong.length) return mistake(text);
+    marked.push(...wrong);
+    for (const element of wrong) element.ariaInvalid = "true";
+    const holder = wrong[0].closest(".feature, .field, .option, .card");
+    holder.append(h("small.wrong", text.split(" The columns are: ")[0]));
+    const show = h("button.link", { type: "button", onclick: () => reveal(wrong[0]) }, nameOf(wrong[0]));
+    return mistake([show, ": ", text]);
+  };
+  fill(place, (error.errors?.length ? error.errors : [{ detail: error.message }]).map(line));
+  if (!typing) marked.length ? reveal(marked[0]) : place.scrollIntoView({ block: "nearest" });
+}
+
+/** A mistake that the page finds itself. */
+export const wrongAt = (pointer, detail) =>
+  Object.assign(new Error(detail), { errors: [{ pointer, detail }] });

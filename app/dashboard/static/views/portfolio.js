@@ -1,0 +1,108 @@
+// Which miner to pick for which log.
+import { strip } from "../charts/grids.js";
+import { legend } from "../charts/scale.js";
+import { h } from "../dom.js";
+import { count, listed, number } from "../format.js";
+import { card, cards } from "../parts/blocks.js";
+import { playerName } from "../values.js";
+import {
+  featureTerm,
+  firstOf,
+  lower,
+  metricName,
+  minerColour,
+  minerName,
+  minerTag,
+  plainly,
+  worded,
+} from "../words.js";
+import { analysis, interval, labelsOf } from "./frame.js";
+
+const SHOWN_VALUES = 3;
+
+export function portfolio(context) {
+  const { study, filters } = context;
+  const labels = labelsOf(study);
+  const metric = lower(metricName(filters.metric));
+  const about = {
+    name: "portfolio",
+    title: "Which miner for which log?",
+    text: `The miner with the best ${metric} at each feature value, and where each miner is weak.`,
+  };
+  return analysis(context, about, (rows) => {
+    const rivals = filters.miner ? [filters.miner, filters.versus] : labels;
+    const ofKind = (kind) => rows.filter((row) => row.kind === kind);
+    const best = ([feature, own]) => {
+      const column = (value) => {
+        const row = own.find((row) => row.feature_value === value && row.miners.length);
+        if (!row) return { text: "no coalition that all miners scored" };
+        const leads = row.miners.length === 1 && row.runner_up;
+        const lead = leads
+          ? `, ahead of ${minerName(row.runner_up)} by ${number(row.margin)}\n${interval(row)}`
+          : "";
+        const text = `${listed(row.miners.map(minerName))} with ${number(row.value)}${lead}`;
+        const strength = leads && !(row.ci_low > 0) ? 0.3 : 1;
+        return { cells: row.miners.map((miner) => [minerColour(miner, labels), strength]), text };
+      };
+      return h("div.reasons", strip(feature, study.spec, column), reasons(own, study.spec));
+    };
+    const spot = (row) =>
+      h(
+        "li",
+        minerTag(firstOf(row.miners[0], labels), labels),
+        filters.versus ? ` loses ground to ${minerName(filters.versus)}` : " does worse",
+        ` at ${row.worse_when} values of `,
+        featureTerm(row.feature, study.spec, lower),
+        " ",
+        h("small", `rho\u00a0=\u00a0${number(row.rho)}`),
+      );
+    const set = (row) =>
+      h("li.row", row.miners.length ? row.miners.map((miner) => minerTag(miner, labels)) : plainly(row.note));
+    const list = (items, otherwise) => (items.length ? h("ul.plain", items) : h("p.muted", otherwise));
+    return [
+      card(
+        worded("The best miner, by feature value"),
+        h("p.caption", "Where the colour is faint, the lead is unclear: its 95 % interval holds zero."),
+        legend(rivals.map((miner) => [minerName(miner), minerColour(miner, labels), "bar"])),
+        h("div.strips", [...Map.groupBy(ofKind("best_miner"), (row) => row.feature)].map(best)),
+      ),
+      cards(
+        card(
+          "Weak spots",
+          h("p.caption", "Strong and significant trends."),
+          list(ofKind("weak_spot").map(spot), "No miner has one."),
+        ),
+        !filters.versus &&
+          card(
+            "Smallest sets of miners",
+            h("p.caption", "Each line is a set in which no weak spot is common to all."),
+            list(ofKind("smallest_set").map(set), "There is none."),
+          ),
+      ),
+    ];
+  });
+}
+
+/** Who is best where, and by how much, for the rows of one feature. */
+function reasons(rows, spec) {
+  const span = (values) => [...new Set([Math.min(...values), Math.max(...values)].map(number))].join(" to ");
+  const line = ([names, own]) => {
+    const where =
+      own.length > SHOWN_VALUES
+        ? `${own.length} of ${count(rows.length, "value")}`
+        : listed(own.map((row) => playerName(row.feature, row.feature_value, spec, { short: true })));
+    const leads = own.filter((row) => row.miners.length === 1 && row.runner_up);
+    const rivals = listed([...new Set(leads.map((row) => minerName(row.runner_up)))]);
+    const unclear = leads.filter((row) => !(row.ci_low > 0)).length;
+    return h(
+      "p.caption",
+      h("strong", names),
+      `${own[0].miners.length > 1 ? " tie" : ""} at ${where}, with ${span(own.map((row) => row.value))}`,
+      leads.length > 0 && `: ahead of ${rivals} by ${span(leads.map((row) => row.margin))}`,
+      unclear > 0 && ` (unclear at ${count(unclear, "value")})`,
+      ".",
+    );
+  };
+  const scored = rows.filter((row) => row.miners.length);
+  return [...Map.groupBy(scored, (row) => listed(row.miners.map(minerName)))].map(line);
+}

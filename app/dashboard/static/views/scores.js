@@ -1,0 +1,80 @@
+// The scores and models of a comparison, also of one that has not ended.
+import { h } from "../dom.js";
+import { listed, number } from "../format.js";
+import { table } from "../parts/blocks.js";
+import { unfinished } from "../parts/job.js";
+import { modelViewer } from "../parts/model.js";
+import { notes } from "../parts/states.js";
+import { causeTerm, metricTerm, minerName, minerTag, settingsText, term } from "../words.js";
+
+function unmatched(title, names) {
+  if (!names?.length) return null;
+  const quoted = names.map((name) => `“${name}”`).join(", ");
+  return h("ul.notes", h("li", `${title} (${names.length}): ${quoted}`));
+}
+
+export function scores(log, run, query) {
+  const labels = run.request.miners.map(({ label }) => label);
+  const rows =
+    run.results?.toSorted((a, b) => (a.rank ?? Infinity) - (b.rank ?? Infinity) || 0) ?? run.finished;
+  const settingsOf = (row) =>
+    settingsText(run.request.miners.find(({ label }) => label === row.miner)?.params ?? {});
+  const owed = labels.filter((label) => !rows.some((row) => row.miner === label)).map(minerName);
+  const ownName = (id) => (run.request.model_ids.length > 1 ? `Model ${id.slice(0, 6)}` : "Your model");
+  const nameOf = (row) => (row.miner == null ? ownName(row.model_id) : minerName(row.miner));
+  const value = (metric) => (row) => {
+    const found = row.metrics[metric];
+    if (found == null) return causeTerm(row.causes[metric]);
+    return metric === "soundness"
+      ? found
+        ? "Sound"
+        : "Not sound"
+      : number(found) + (metric === "exec_time" ? " s" : "");
+  };
+  const ranking = [
+    ["Rank", (row) => h("b.index", { class: row.rank === 1 && "first" }, row.rank ?? "–")],
+    [term("Score", "The mean of the ranked metrics, from 0 to 1."), (row) => h("strong", number(row.score))],
+    [
+      term("Unbeaten", "No other is as good on every ranked metric and better on one."),
+      (row) => (row.pareto ? "Yes" : "No"),
+    ],
+  ];
+  const lines = [
+    ["Settings", (row) => h("small", settingsOf(row) || "–")],
+    ...(run.results ? ranking : []),
+    ...run.request.metrics.map((metric) => [metricTerm(metric), value(metric)]),
+  ];
+  const column = (row) => [
+    row.miner == null ? h("span.tag", nameOf(row)) : minerTag(row.miner, labels),
+    ([, cell]) => cell(row),
+    "number",
+  ];
+  const columns = [["Miner", ([title]) => title], ...rows.map(column)];
+  const models = rows
+    .filter((row) => row.model_id)
+    .map((row) => ({
+      key: row.miner ?? row.model_id,
+      name: nameOf(row),
+      id: row.model_id,
+      settings: settingsOf(row),
+    }));
+  return [
+    !run.results &&
+      h(
+        "p.notice",
+        owed.length > 0 && `${unfinished(run) ? "Still to come" : "Not finished"}: ${listed(owed)}. `,
+        "The ranks follow when all are scored.",
+      ),
+    h("section.card.scores", table("Scores", columns, lines)),
+    notes([
+      run.request.masks &&
+        `The miners got the log filtered by: ${settingsText(run.request.masks).replaceAll("_", " ")}.`,
+      ...rows.map((row) => row.error && `${nameOf(row)}: ${row.error}`),
+    ]),
+    rows.map((row) => [
+      unmatched(`${nameOf(row)} has labels that the log lacks`, row.unmatched_labels),
+      unmatched(`${nameOf(row)} lacks activities of the log`, row.unmatched_activities),
+    ]),
+    models.length > 0 && modelViewer(log, models, query, { run: run.id }),
+  ];
+}
