@@ -29,13 +29,14 @@ export function unmark(form) {
   for (const element of form.querySelectorAll("[aria-invalid]")) element.ariaInvalid = null;
 }
 
-/** A sentence of the server's without the API's keys. */
-function inWordsOf(fields, text) {
+/** A sentence of the server's without the API's keys. The file's `columns` keep their names. */
+function inWordsOf(fields, text, columns) {
   const keyed = (key) =>
     fields.find((one) => pointerOf(one) === `/${key}`) ??
     fields.find((one) => pointerOf(one).endsWith(`/${key}`));
   const named = (whole, quoted, bare) => {
     const key = quoted ?? bare;
+    if (columns?.includes(key)) return whole;
     if (catalogue.features.has(key)) return key;
     if (catalogue.factors.has(key) && bare) return factorName(key);
     if (catalogue.miners.has(key)) return minerName(key);
@@ -43,13 +44,10 @@ function inWordsOf(fields, text) {
     const field = keyed(key);
     return field ? `“${field.ariaLabel ?? nameOf(field)}”` : whole;
   };
-  // What follows it is the user's own text.
-  const [own, ...columns] = text.split(/(?= The columns are: )/);
-  const phrased = PHRASES.reduce((now, pair) => now.replace(...pair), own);
-  return (
-    capital(plainly(phrased.replace(/(?<!\w)'([^']*)'|\b([a-z]+(?:_[a-z0-9]+)+)\b/g, named))) +
-    columns.join("")
-  );
+  const phrased = PHRASES.reduce((now, pair) => now.replace(...pair), text);
+  const renamed = phrased.replace(/(?<!\w)'([^']*)'|\b([a-z]+(?:_[a-z0-9]+)+)\b/g, named);
+  // The form shows the columns itself.
+  return columns ? renamed.split(" The columns are: ")[0] : capital(plainly(renamed));
 }
 
 /** Whether a sentence asks to set this key. */
@@ -83,12 +81,12 @@ export function blame(place, error, { typing = false } = {}) {
   );
   const marked = [];
   const line = (found) => {
-    const [wrong, text] = [culprits(fields, found), inWordsOf(fields, found.detail)];
+    const [wrong, text] = [culprits(fields, found), inWordsOf(fields, found.detail, error.reading?.columns)];
     if (!wrong.length) return mistake(text);
     marked.push(...wrong);
     for (const element of wrong) element.ariaInvalid = "true";
     const holder = wrong[0].closest(".feature, .field, .option, .card");
-    holder.append(h("small.wrong", text.split(" The columns are: ")[0]));
+    holder.append(h("small.wrong", text));
     const show = h("button.link", { type: "button", onclick: () => reveal(wrong[0]) }, nameOf(wrong[0]));
     return mistake([show, ": ", text]);
   };

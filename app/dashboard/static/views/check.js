@@ -13,12 +13,19 @@ import { catalogue, featureName } from "../words.js";
 const PAGE = 8;
 const SHOWN_STEPS = 30;
 
+// JSON holds the traces themselves, so it has no columns to choose.
+const hasColumns = (log) => log.reading.format !== "json";
+
 export async function check({ log, query }) {
   const next = h("a.button.primary", { href: link(`/logs/${log.id}/advice`) }, "Next: get advice");
   const variants = await variantsOf(log, offsetOf(query));
   return [
     log.reading && [
-      sectionHead("Was it read right?", "If a column is wrong, choose another and read it again.", next),
+      sectionHead(
+        "Was it read right?",
+        hasColumns(log) && "If a column is wrong, choose another and read it again.",
+        next,
+      ),
       reading(log),
     ],
     sectionHead(
@@ -40,7 +47,7 @@ export async function check({ log, query }) {
 function reading(log) {
   const { format, events_read: read, left_out: leftOut, notes: remarks } = log.reading;
   const kept = read === log.events ? "all" : `${integer(log.events)} of`;
-  const summary = `Read as ${format.toUpperCase()}, with ${kept} its ${count(read, "event")}. These are the first:`;
+  const summary = `Read as ${format.toUpperCase()}, with ${kept} its ${count(read, "event")}.`;
   async function replace(corrected) {
     // The earlier reading goes, unless something was run on it.
     const uses = await Promise.all(
@@ -60,8 +67,8 @@ function reading(log) {
   }
   return card(
     null,
-    h("p.finding", summary),
-    readingForm({ ...sourceOf(log), reading: log.reading }, replace),
+    h("p.finding", summary, hasColumns(log) && " These are the first:"),
+    hasColumns(log) && readingForm({ ...sourceOf(log), reading: log.reading }, replace),
     [...Object.entries(leftOut).map(([reason, n]) => `Left out ${integer(n)}: ${reason}.`), ...remarks].map(
       (text) => h("p.notice", text),
     ),
