@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 
 from shaining.analyses.names import feature_name, in_sentence, metric_name, miner_name, value_name
 from shaining.errors import unknown_name
-from shaining.generators.draws import FRESH_TRACES
+from shaining.generators.recipes import FRESH_TRACES
 from shaining.latex import escape
 from shaining.metrics import METRICS
 from shaining.specs.kinds import FactorsSpec, FeaturesSpec, GeneratedSpec, MasksSpec

@@ -130,8 +130,8 @@ def method(
 
 @contextmanager
 def _opened(study: str, server: str | None) -> Iterator[tuple["Results | RemoteStudy", list[str]]]:
-    """With the labels of its miners."""
-    if server:
+    """With the labels of its miners. A folder or an archive is read here, whatever SHAINING_SERVER says."""
+    if server and not Path(study).exists():
         with shaining.Client(server) as client:
             remote = client.study(study)
             yield remote, remote.spec.labels

@@ -13,7 +13,7 @@ from shaining.games.lattice import Lattice
 from shaining.generators.options import Space
 from shaining.generators.priors import prior_of
 from shaining.generators.random_kernels import derive
-from shaining.generators.recipes import VERSIONS, Played, ProcessRecipe
+from shaining.generators.recipes import FRESH_TRACES, VERSIONS, Played, ProcessRecipe
 from shaining.generators.supervision import Steps
 from shaining.generators.target_kernels import distance, nearest, targets_of, wanting
 from shaining.generators.tasks import Candidate, Grid, Match, Problem
@@ -22,8 +22,7 @@ from shaining.logs import Log
 from shaining.numerics.arrays import Ints
 from shaining.specs.sample import Recipe
 
-# Miners that join a study later must meet the same fresh traces, so these two must never change.
-FRESH_TRACES = 1_000
+# Miners that join a study later must meet the same fresh traces, so this must never change.
 _FRESH_PART = -1  # of a recipe's seed. Its own traces take the parts from 0 up.
 
 

@@ -11,6 +11,8 @@ from shaining.specs.sample import Recipe
 SILENT, SEQUENCE, CHOICE, PARALLEL, LOOP = -1, -2, -3, -4, -5
 # Of the recipes that each generator writes.
 VERSIONS = {"native": 2, "realistic": 1}
+# For the true process. Miners that join a study later must meet the same traces, so it must never change.
+FRESH_TRACES = 1_000
 
 
 class ProcessRecipe(NamedTuple):

@@ -4,10 +4,12 @@ from tests.service.server import until
 
 
 def test_advice_is_the_librarys_and_its_models_and_logs_stay_until_it_is_deleted(server):
-    log = server.upload(table([*TRACES, "advice"]))
+    # No other test has these activities, so no other job keeps one of the masked logs.
+    traces = [[f"{step}!" for step in trace] for trace in (*TRACES, "advice")]
+    log = server.upload(table(traces))
     options = {"miners": ["split", "inductive"], "trials": 30, "seed": 3}
     job = server.run("/v1/advice", {"log_id": log["id"], **options})
-    here = shaining.advise([*map(list, TRACES), list("advice")], workers=1, progress=False, **options)
+    here = shaining.advise(traces, workers=1, progress=False, **options)
     assert {key: job[key] for key in type(here).model_fields} == here.model_dump(mode="json")
     assert [one["id"] for one in server.items("/v1/advice", log_id=log["id"])] == [job["id"]]
 

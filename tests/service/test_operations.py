@@ -55,7 +55,7 @@ def test_the_catalogues_list_built_in_parts_and_plug_ins(server):
     assert not names["metrics"]["size"]["higher_is_better"]
     assert names["metrics"]["size"]["default"] and not names["metrics"]["generalization"]["default"]
     assert {"native", "gedi", "stored"} <= names["generators"].keys()
-    assert names["presets"].keys() == {"quick", "paper", "real-life"}
+    assert names["presets"].keys() == {"quick", "paper", "real-life", "factors"}
 
 
 def test_a_catalogue_is_filtered_by_name(server):
