@@ -30,7 +30,8 @@ _FEWEST_TRIALS, _MOST_TRIALS = 160, 800
 # With more activities, one ILP model can take half a minute.
 _MOST_ACTIVITIES_FOR_ILP = 100
 _LEAST_SECONDS, _WORK_PER_SECOND = 5, 1_000_000
-_DEFAULT_STATES = 2_000_000
+# The budget is for all variants together, and even a plain sequence spends some states on each event.
+_LEAST_STATES, _STATES_PER_EVENT = 2_000_000, 20
 
 
 class AdviceRequest(Strict):
@@ -62,7 +63,10 @@ class AdviceRequest(Strict):
         weights = {"fscore": 1.0} if self.weights is None else self.weights
         check_weights(weights, [metric.name for metric in METRICS])
         work = len(log.events) * len(log.activities)
-        limits = {"seconds": max(_LEAST_SECONDS, work // _WORK_PER_SECOND), "states": _DEFAULT_STATES}
+        limits = {
+            "seconds": min(max(_LEAST_SECONDS, work // _WORK_PER_SECOND), Limits().seconds),
+            "states": min(max(_LEAST_STATES, _STATES_PER_EVENT * len(log.events)), Limits().states),
+        }
         too_slow = ["ilp"] * (len(log.activities) > _MOST_ACTIVITIES_FOR_ILP)
         update = {
             "miners": [miner for miner in self.miner_specs() if self.miners or miner.name not in too_slow],

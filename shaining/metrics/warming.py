@@ -4,6 +4,8 @@ import numpy as np
 
 from shaining.logs import Log
 from shaining.metrics import DEFAULT_METRICS, METRICS, Run
+from shaining.metrics.components import component_bounds, find_components
+from shaining.metrics.packing import pack
 from shaining.metrics.queue_kernels import UNALIGNED
 from shaining.metrics.replay import new_walk
 from shaining.metrics.trees import align_tree, replay_tree
@@ -15,10 +17,13 @@ def warm_up() -> None:
     log = Log.from_traces(["ab", "ba"])
     steps = (Transition("a", ((0, 1),), ((1, 1),)), Transition("b", ((1, 1),), ((2, 1),)))
     joined = Diagram((Node("start"), Node("or"), Node("end")), ((0, 1), (0, 1), (1, 2)))
-    for source in (Net(3, steps, ((0, 1),), ((2, 1),)), joined):
+    sequence = Net(3, steps, ((0, 1),), ((2, 1),))
+    for source in (sequence, joined):
         run = Run(log, Model(source), seconds=0)
         for name in DEFAULT_METRICS:
             run.value(METRICS[name])
+    packed = pack(sequence, log)
+    component_bounds(packed, find_components(packed), packed.events[:1])
     run = Run(log, Model.of_tree(Tree((TreeNode(None, label="a"),))))
     replay_tree(run, new_walk(log))
     align_tree(run, log.offsets, np.full(log.n_variants, UNALIGNED))

@@ -182,6 +182,15 @@ def test_a_miner_that_only_fails_is_given_up(quiet):
     assert any("failing was given up" in note and "no model today" in note for note in found.notes)
 
 
+def test_the_default_limits_grow_with_the_log_up_to_those_of_an_evaluation():
+    def limits(n_events):
+        log = Log.from_codes([str(n) for n in range(900)], np.arange(n_events) % 900, np.array([0, n_events]))
+        found = AdviceRequest(log_id="x").resolved(log).limits
+        return found.seconds, found.states
+
+    assert list(map(limits, (10, 200_000, 2_000_000))) == [(5, 2e6), (180, 4e6), (300, 2e7)]
+
+
 def test_no_two_thresholds_remove_the_same():
     found = thresholds_on(LOG, dict.fromkeys(MASKS))
     assert list(found) == list(MASKS)
