@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Unpack
 
 from shaining.analyses import ANALYSES, Filters, Results
-from shaining.analyses.names import CAUSE_NAMES, in_plain_names, worded
-from shaining.analyses.pairing import MINUS
+from shaining.analyses.attribution import CONSTANT
+from shaining.analyses.names import BASELINE_NAMES, CAUSE_NAMES, MINUS, in_plain_names, worded
 from shaining.errors import InputError, LimitError, unknown_name
 
 MAX_ROWS = 5000
@@ -141,7 +141,12 @@ TABLES = {
     "robustness": _Table(
         "Mean and variance of the Shapley values, min-max normalised per metric.",
         ("metric",),
-        [_text("Miner", "miner"), _numbers("Mean", "mean"), _numbers("Variance", "variance"), _GAMES],
+        [
+            _text("Miner", "miner"),
+            _Column("Mean", lambda row: _ABSENT if row["note"] == CONSTANT else _number(row["mean"])),
+            _numbers("Variance", "variance"),
+            _GAMES,
+        ],
     ),
     "feasibility": _Table(
         "The percentage of coalitions that were scored, and of those lost to each cause.",
@@ -214,7 +219,7 @@ def latex_table(results: Results, name: str, **filters: Unpack[Filters]) -> str:
         )
     items = [row for row in page.items if row.get("kind", "best_miner") == "best_miner"]
     rows = [in_plain_names(row, results.study.spec) for row in items]
-    baseline = f"Baseline: {page.baseline}." * ("baseline" in page.row.model_fields)
+    baseline = f"Baseline: {BASELINE_NAMES[page.baseline]}." * ("baseline" in page.row.model_fields)
     notes = dict.fromkeys(filter(None, [baseline, *page.notes, *(row.get("note") for row in rows)]))
     # A column without any number or name says nothing.
     columns = [own for own in table.columns if any(own.cell(row) != _ABSENT for row in rows)] or table.columns

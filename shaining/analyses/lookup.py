@@ -13,6 +13,7 @@ from cachetools import LRUCache
 from shaining.analyses.arrays import StudyArrays
 from shaining.analyses.attribution import Attribution
 from shaining.analyses.conditional import ConditionalMeans
+from shaining.analyses.names import feature_name, in_sentence
 from shaining.analyses.nearest_games import NearestGames
 from shaining.analyses.prediction import LEAST_LOGS, Predictor
 from shaining.analyses.query import RowFilter, feature_names
@@ -116,7 +117,7 @@ class Expectations:
             games.average(result, cells)
         wanted = {self._arrays.lattice.features[at] for at in chosen.feature}
         result.contributions = [row for row in result.contributions if row.feature in wanted or not wanted]
-        result.notes += _notes(result)
+        result.notes += _notes(result, self._spec)
         if result.contributions and (n_lacking := len(self._columns) - len(names)):
             result.notes.append(
                 f"{n_lacking} of the study's {len(self._columns)} features and predictors have no value "
@@ -233,18 +234,20 @@ def _obstacle(result: Lookup, fit: _Fit | None, point: np.ndarray) -> str | None
     return "far_from_all" if fit.predictor.is_far(point) else None
 
 
-def _notes(result: Lookup) -> list[str]:
+def _notes(result: Lookup, spec: StudySpec) -> list[str]:
     causes = {row.cause for row in result.expected}
     notes = [note for cause, note in _WHY_NOT.items() if cause in causes]
     shares = [row.share_measured or 1 for row in result.expected if row.value is not None]
     if min(shares, default=1) < _MOSTLY_MEASURED:
         notes.append(
-            "Where share_measured is low, many logs like this one lack the metric. The number is about the "
-            "others, and may be too hopeful."
+            "Some miners could not be scored on many logs like this one. Their numbers are about the "
+            "other logs, and may be too hopeful."
         )
     if outside := [item for item in result.left_out if item.cause.endswith("_range")]:
         named = "; ".join(
-            f"{o.feature} is {o.value:.4g}, and the study has {o.low:.4g} to {o.high:.4g}" for o in outside
+            f"{in_sentence(feature_name(o.feature, spec))} is {o.value:.4g}, "
+            f"and the study has {o.low:.4g} to {o.high:.4g}"
+            for o in outside
         )
         notes.insert(0, f"This log is unlike the study's, so there is no number: {named}.")
     return notes

@@ -11,13 +11,15 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from shaining.analyses.pairing import MINUS
 from shaining.analyses.rows import OTHER_FEATURES
 from shaining.features import FEATURES
 from shaining.specs.kinds import FactorsSpec, MasksSpec
 from shaining.specs.spec import StudySpec
 
 Tone = Literal["better", "worse", "neutral"]
+
+MINUS = " minus "
+BASELINE_NAMES = {"prior": "an average log", "zero": "zero"}
 
 FEATURE_NAMES = {
     "activities_q1": "Rare activity frequency",

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from shaining.analyses.attribution import Attribution
+from shaining.analyses.names import in_sentence, metric_name, miner_name
 from shaining.analyses.pairing import TIMED_APART
 from shaining.analyses.query import RowFilter
 from shaining.specs.spec import Baseline, StudySpec
@@ -59,9 +60,10 @@ def cell_notes(spec: StudySpec, coverage: Coverage, chosen: RowFilter) -> list[s
         return []
     notes, n_games = time_notes(spec, coverage, chosen), spec.n_games
     counts = {(m, k): coverage.n_complete[m][k] for m, k in product(chosen.miners, chosen.metrics)}
+    metrics = [in_sentence(metric_name(metric)) for metric in spec.metrics]
 
     def named(cells: list[tuple[int, int]]) -> str:
-        names = [f"{spec.metrics[k]} of {spec.miners[m].label}" for m, k in cells]
+        names = [f"{metrics[k]} of {miner_name(spec.labels[m])}" for m, k in cells]
         return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED} more" if names[_NAMED:] else "")
 
     if empty := [cell for cell, n in counts.items() if not n]:

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from shaining.analyses.names import MINUS, cause_name, in_sentence, metric_name, miner_name
 from shaining.numerics.arrays import Bools, Floats, Ints
 from shaining.specs.causes import Cause
 from shaining.specs.kinds import FeaturesSpec
 from shaining.specs.parts import Scale
 from shaining.specs.study import CAUSE_CODES, MEASURED, PENDING, Study
 
-MINUS = " minus "
 # Scores this close, relative to their size, differ only by rounding.
 _ROUNDING = 1e-12
 _NOT_MEASURED = CAUSE_CODES[Cause.NOT_MEASURED]
@@ -153,10 +153,10 @@ def count_failures(own: Ints, other: Ints) -> Failures:
 
 
 def meaning_notes(study: PairedStudy) -> list[str]:
-    spec = study.original.spec
-    first = spec.labels[study.miners[0]] if len(study.miners) == 1 else "a miner"
+    names = list(map(miner_name, study.original.spec.labels))
+    first = names[study.miners[0]] if len(study.miners) == 1 else "a miner"
     return [
-        f"The numbers are about {first}{MINUS}{spec.labels[study.versus]}, on the logs that both scored, "
+        f"The numbers are about {first}{MINUS}{names[study.versus]}, on the logs that both scored, "
         "which may flatter one that fails. A Shapley value says how a feature moves that difference, "
         "and not who wins."
     ]
@@ -174,7 +174,7 @@ def failure_notes(study: PairedStudy, metrics: tuple[int, ...]) -> list[str]:
         alike: dict[str, list[str]] = {}
         for metric in metrics:
             text = _left_out(study.original, miner, study.versus, metric)
-            alike.setdefault(text, []).append(spec.metrics[metric])
+            alike.setdefault(text, []).append(in_sentence(metric_name(spec.metrics[metric])))
         notes += [f"For {', '.join(names)}: {text}" for text, names in alike.items()]
     if notes[_MOST_NOTES:]:
         notes[_MOST_NOTES:] = ["Choose a miner and a metric to see the other counts of failures."]
@@ -182,13 +182,14 @@ def failure_notes(study: PairedStudy, metrics: tuple[int, ...]) -> list[str]:
 
 
 def _left_out(study: Study, miner: int, versus: int, metric: int) -> str:
-    labels, states, n_all = study.spec.labels, study.states[..., metric], len(study.states)
-    own, other = labels[miner], labels[versus]
+    names = list(map(miner_name, study.spec.labels))
+    states, n_all = study.states[..., metric], len(study.states)
+    own, other = names[miner], names[versus]
     if study.spec.metrics[metric] == "exec_time" and study.timed_apart(miner, versus):
         return TIMED_APART
     if study.reported:
         partly = np.minimum(study.reported.n_failed, study.reported.n_logs)[..., metric]
-        if failed := " and of ".join(labels[at] for at in (miner, versus) if partly[:, at].any()):
+        if failed := " and of ".join(names[at] for at in (miner, versus) if partly[:, at].any()):
             return f"the means of {failed} leave out logs that failed, so the two are not paired."
     found = count_failures(states[:, miner], states[:, versus])
     if not found.n_logs:
@@ -201,7 +202,7 @@ def _left_out(study: Study, miner: int, versus: int, metric: int) -> str:
     if not (found.miner_causes or found.versus_causes):
         return f"of {logs}, neither {own} nor {other} failed on any."
     causes = [
-        f"{label}: {', '.join(f'{cause} {n:,}' for cause, n in counts.items())}"
+        f"{label}: {', '.join(f'{in_sentence(cause_name(cause))} {n:,}' for cause, n in counts.items())}"
         for label, counts in ((own, found.miner_causes), (other, found.versus_causes))
         if counts
     ]

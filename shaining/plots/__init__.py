@@ -52,7 +52,8 @@ FIGURES = {
     ),
     "effects": Figure(
         "Effect curves",
-        "The mean Shapley value at each value of a feature, with its 95 % interval. A gap is a hole.",
+        "The mean Shapley value at each value of a feature, with its 95 % interval. "
+        "A gap is a value without a complete game.",
         "effects",
         "contributions:effects",
     ),

@@ -15,8 +15,8 @@ from matplotlib.patches import Patch
 from matplotlib.transforms import Bbox
 
 from shaining.analyses import ANALYSES, Filters, Results
-from shaining.analyses.names import feature_name, metric_name, miner_name, tone
-from shaining.analyses.pairing import MINUS, PairedStudy
+from shaining.analyses.names import BASELINE_NAMES, MINUS, feature_name, metric_name, miner_name, tone
+from shaining.analyses.pairing import PairedStudy
 from shaining.analyses.query import select
 from shaining.errors import InputError
 from shaining.plots.drawing import BAD, DPI, GOOD, GREY, PALETTE, Drawing, styled
@@ -225,7 +225,8 @@ class Chart:
         return title + " (partial)" * self.page.partial
 
     def _footer(self) -> list[str]:
+        baseline = f" Baseline: {BASELINE_NAMES[self.page.baseline]}."
         if not self.figure.axes:
-            return [f"There is nothing to draw. Baseline: {self.page.baseline}.", *self.notes]
-        baseline = "" if ANALYSES[self.about.table].compares else f" Baseline: {self.page.baseline}."
+            return ["There is nothing to draw." + baseline, *self.notes]
+        baseline *= not ANALYSES[self.about.table].compares
         return [self.about.description + baseline, *self.notes] * self.layout.footer

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from shaining.analyses.attribution import CONSTANT
 from shaining.analyses.names import CAUSE_NAMES
 from shaining.plots.chart import Chart, inches, metric_label, miner_label
 from shaining.plots.drawing import GOOD, GREY, INK, PALETTE
@@ -68,21 +69,27 @@ def _critical_differences(
 
 
 def robustness(chart: Chart) -> None:
+    # A constant's normalised mean only says where the other miners' values lie.
+    frame = chart.frame[~chart.frame["note"].isin([CONSTANT])]
+    if len(frame) < len(chart.frame):
+        chart.notes.append("A metric that is the same on every log does not swing at all, and has no mark.")
+    if frame.empty:
+        return
     ((_, axes),) = chart.panels([None], 1, (8, 4.6), 2.5)
     markers = dict(zip(chart.spec.metrics, cycle("os^DvPX*<>ph"), strict=False))
-    for miner, metric, mean, variance in chart.frame[["miner", "metric", "mean", "variance"]].to_numpy():
+    for miner, metric, mean, variance in frame[["miner", "metric", "mean", "variance"]].to_numpy():
         style = {"color": chart.colour(miner), "ms": 9, "mec": "white", "mew": 0.6, "alpha": 0.9}
         axes.plot(mean, variance, markers[metric], clip_on=False, **style)
     axes.margins(x=0.15)
     axes.set(xlabel="Mean normalised Shapley value", ylabel="Variance")
-    axes.set_ylim(0, 1.1 * chart.frame["variance"].max() or 0.1)
+    axes.set_ylim(0, 1.1 * frame["variance"].max() or 0.1)
     axes.grid()
-    metrics = chart.frame["metric"].unique()
+    metrics = frame["metric"].unique()
     shapes = [
         (metric_label(metric), Line2D([], [], color=GREY, marker=markers[metric], ls=""))
         for metric in metrics
     ]
-    chart.legend([*chart.miner_entries(chart.frame["miner"].unique()), *shapes])
+    chart.legend([*chart.miner_entries(frame["miner"].unique()), *shapes])
 
 
 def feasibility(chart: Chart) -> None:

@@ -7,8 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
-from shaining.analyses.names import player_names
-from shaining.analyses.pairing import MINUS
+from shaining.analyses.names import MINUS, player_names
 from shaining.plots.chart import Chart, inches, metric_label, miner_label
 from shaining.plots.contributions import label_rows
 from shaining.plots.drawing import BAD, GOOD, GREY, INK, PALETTE

@@ -100,7 +100,8 @@ def test_every_table_is_valid_json_in_the_shape_of_its_row(case):
 def test_every_figure_is_drawn_or_says_why_not(case):
     for name, figure in FIGURES.items():
         svg = render(of(case), name).decode()
-        assert ("nothing to draw" in svg) == (of(case).page(figure.table, 0).total == 0)
+        only_constants = (case, name) == ("all zero", "robustness")
+        assert ("nothing to draw" in svg) == (only_constants or of(case).page(figure.table, 0).total == 0)
         assert ">nan<" not in svg
 
 
@@ -109,7 +110,7 @@ def test_every_figure_is_drawn_or_says_why_not(case):
     [
         ("no logs", "importance", "no logs yet"),
         ("running", "shapley", "not finished"),
-        ("all failed", "importance", "No game is complete for size of x"),
+        ("all failed", "importance", "No game is complete for model size of x"),
         ("hole", "effects", "4 of the 6 games"),
         ("constant", "importance", "same on every log"),
         ("constant", "ranking", "Nothing can be ranked"),

@@ -136,6 +136,18 @@ def test_robustness_has_a_mark_per_miner_and_metric(results, drawn):
         assert point == approx([row.mean, row.variance])
 
 
+def test_robustness_names_a_constant_metric_and_gives_it_no_mark():
+    study = synthetic_study({"a": [1, 2], "b": [1, 2]}, miners=["ilp", "split"], metrics=["size"])
+    study.values[:, 0] = 1
+    results = Results(study)
+    figure = results.figure("robustness")
+    (mark,) = figure.axes[0].lines
+    assert mark.get_xdata() == approx(results.robustness(miner="split")["mean"].to_numpy())
+    assert "model size of ILP" in " ".join(figure.texts[-1].get_text().split())
+    assert not results.figure("robustness", miner="ilp").axes
+    assert "ILP & -- & $0$" in results.latex("robustness")
+
+
 @pytest.mark.parametrize(("name", "column"), [("Scored", "share"), ("Out of time", "timeout")])
 def test_feasibility_has_a_bar_per_share(results, drawn, name, column):
     figure, _ = drawn("feasibility")

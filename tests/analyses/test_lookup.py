@@ -43,7 +43,7 @@ def test_a_feature_out_of_range_is_named_and_there_is_no_number(results):
         [(None, "out_of_range")],
         [],
     )
-    assert "activities_q1 is 900" in found.notes[0]
+    assert "rare activity frequency is 900" in found.notes[0]
 
 
 def test_fewer_features_form_a_smaller_game(results):

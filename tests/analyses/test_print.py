@@ -123,7 +123,7 @@ def test_a_latex_table_has_the_numbers_of_its_table(results):
     )
     assert numbers_in(cells["Failed"]) == [row.n_only_miner_failed, 0, 0]
     assert r"\emph{Split minus Inductive}" in latex
-    assert "only split failed on" in latex
+    assert "only Split failed on" in latex
 
 
 @pytest.mark.parametrize("name", sorted(TABLES.keys() - {"validation"}))

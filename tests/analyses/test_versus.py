@@ -87,7 +87,7 @@ def test_failures_are_counted_by_side_and_cause_and_an_untried_log_is_none():
     assert (row.n_only_miner_failed, row.n_only_versus_failed, row.n_both_failed) == (2, 1, 1)
     assert (row.miner_causes, row.versus_causes) == ({slow: 2, broken: 1}, {slow: 1, broken: 1})
     assert "timeout=2;miner_error=1" in "".join(csv_chunks(results.frames("differences")))
-    words = "only x failed on 2, only y on 1, and both on 1 (x: timeout 2, miner_error 1; y: timeout 1,"
+    words = "only x failed on 2, only y on 1, and both on 1 (x: out of time 2, miner failed 1; y: out of"
     for notes in (
         *(results.page(name, 0, versus="y").notes for name in ANALYSES),
         results.lookup({"a": 1}, versus="y").notes,

@@ -26,7 +26,7 @@ def test_versus_makes_each_view_about_the_difference(page, server):
     assert list(values(card(page, "Split minus Inductive")).values()) == shown(sizes)
     for title in ("Ranking", "Portfolio", "Games"):
         tab(page, title)
-        expect(page.locator(".notes").first).to_contain_text("split minus inductive")
+        expect(page.locator(".notes").first).to_contain_text("Split minus Inductive")
     page.locator(".game").first.click()
     expect(card(page, "Split minus Inductive")).to_contain_text("With all of them")
 

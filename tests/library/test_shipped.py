@@ -154,8 +154,8 @@ def test_a_log_unlike_the_shipped_ones_is_measured_and_gets_no_expectation(quiet
     assert set(result.contributions.values()) == {None}
     statuses = {feature.feature: feature.status for feature in results.explanation.features}
     assert (statuses["n_unique_activities"], statuses["rework_share"]) == ("out_of_reach", "unexplained")
-    assert "n_unique_activities is 400" in results.explanation.notes[0]
-    assert "n_unique_activities is 400" in render(results, "waterfall").decode()
+    assert "number of activities is 400" in results.explanation.notes[0]
+    assert "number of activities is 400" in render(results, "waterfall").decode()
 
 
 def test_other_parameters_are_not_answered_from_the_shipped_study():

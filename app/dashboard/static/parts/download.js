@@ -39,7 +39,9 @@ export function studyFile(extension, study, content, filters = {}) {
     feature && featureName(feature, study.spec),
     baseline,
   ];
-  const players = (coalition ?? game)?.split(";").map((player) => player || "any-log");
+  const players = (coalition ?? game)
+    ?.split(";")
+    .map((player) => player.replace(/^[^=]+/, (name) => featureName(name, study.spec)) || "any-log");
   return fileName(extension, study.read_only ? study.id : studyName(study), content, chosen, players ?? []);
 }
 

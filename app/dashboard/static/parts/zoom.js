@@ -26,7 +26,12 @@ export function zoomable(label, image) {
     return { clientX: left + width / 2, clientY: top + height / 2 };
   }
   image.draggable = false;
-  image.addEventListener("dblclick", (event) => zoom(image.width * STEP ** 2, event));
+  image.addEventListener("dblclick", (event) => {
+    const share = event.offsetY / image.height;
+    zoom(image.width * STEP ** 2, event);
+    // The frame of a flat picture grows in place of scrolling, so the page has to follow.
+    scrollBy(0, image.getBoundingClientRect().top + share * image.height - event.clientY);
+  });
   image.addEventListener("pointermove", ({ buttons, pointerType, movementX, movementY }) => {
     if (buttons === 1 && pointerType === "mouse") frame.scrollBy(-movementX, -movementY);
   });
