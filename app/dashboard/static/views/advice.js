@@ -25,7 +25,7 @@ export async function advice({ log, query, signal }) {
     return [
       sectionHead(
         "Which miner, settings and filter give the best model?",
-        "Some hundred are tried, and every model is scored on the whole log. The sound one with the highest F-score wins.",
+        "Hundreds are tried, and every model is scored on the whole log. The sound one with the highest F-score wins.",
       ),
       await chooser(log, at),
     ];
