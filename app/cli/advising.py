@@ -31,7 +31,7 @@ def advise(
     ] = None,
     max_size: Annotated[int | None, Option(metavar="N", help="In nodes of the BPMN model.")] = None,
     trials: Annotated[int | None, Option(metavar="N", help="How many settings to try.")] = None,
-    seed: Annotated[int | None, Option(metavar="N")] = None,
+    seed: Annotated[int | None, Option(metavar="N", help="Of the search. By default 0.")] = None,
     out: Annotated[
         Path | None,
         Option(

@@ -100,7 +100,7 @@ def reads_a_log(command: Callable[..., None]) -> Callable[..., None]:
         command(LogFile(log, options), **given)
 
     argument = Annotated[
-        Path, Argument(metavar="LOG", help="XES, CSV or TSV (also gzipped), Parquet or xlsx.")
+        Path, Argument(metavar="LOG", help="XES, CSV or TSV (also gzipped), Parquet, xlsx or JSON.")
     ]
     parameters = [Parameter("log", Parameter.POSITIONAL_OR_KEYWORD, annotation=argument)]
     parameters += list(signature(command).parameters.values())[1:]

@@ -35,12 +35,12 @@ def test_help_loads_nothing_heavy():
     assert not {"numpy", "pandas", "httpx", "fastapi", "sqlalchemy"} & set(shown.split())
 
 
-def test_each_reading_option_is_offered_and_each_option_documented():
+def test_each_reading_option_is_offered_and_each_command_and_option_documented():
     assert list(READING) == list(ReadOptions.model_fields)
     for name, command in typer.main.get_command(cli).commands.items():
         assert f"`shaining {name}" in PAGE
-        for option in (option for parameter in command.params for option in parameter.opts):
-            assert not option.startswith("-") or f"`{option}" in PAGE, option
+        for parameter in command.params:
+            assert parameter.help, (name, parameter.opts)
 
 
 def test_the_examples_of_the_page_run(server, tmp_path):
