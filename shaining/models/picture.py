@@ -2,11 +2,10 @@
 
 import io
 import warnings
-from contextlib import suppress
 from typing import Literal
 
 import numpy as np
-from matplotlib import font_manager, rc_context
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection, PolyCollection
 from matplotlib.figure import Figure
@@ -14,6 +13,7 @@ from matplotlib.patches import Circle, FancyBboxPatch, Polygon
 from matplotlib.path import Path
 
 from shaining.errors import LimitError, unknown_name
+from shaining.files.fonts import FONT, fonts_for
 from shaining.models.layout import (
     FONT_SIZE,
     LINE_HEIGHT,
@@ -35,8 +35,6 @@ Notation = Literal["petri", "bpmn"]
 _INK, _EDGE, _BLUE, _PALE_BLUE = "#1f2937", "#6b7280", "#3b6ea5", "#eaf2fb"
 _GREEN, _RED, _AMBER = ("#2f855a", "#e6f6ec"), ("#b83232", "#fdecec"), ("#a16207", "#fff8e1")
 _MAX_PIXELS = 25_000_000
-_FONT = "DejaVu Sans"  # comes with matplotlib
-_REGULAR = 400  # a font's weight
 
 
 def draw(model: Model, format: Format = "svg", notation: Notation | None = None) -> bytes:
@@ -51,28 +49,10 @@ def draw(model: Model, format: Format = "svg", notation: Notation | None = None)
             "Download it as PNML or BPMN."
         )
     # A viewer finds fonts for an SVG's text itself.
-    letters = {letter for shape in graph.shapes for line in shape.lines for letter in line}
-    fonts = _fonts_for(letters) if format == "png" else [_FONT, "sans-serif"]
-    with rc_context({"svg.fonttype": "none", "font.family": fonts, "font.sans-serif": [_FONT]}):
+    text = "".join(line for shape in graph.shapes for line in shape.lines)
+    fonts = fonts_for(text) if format == "png" else [FONT, "sans-serif"]
+    with rc_context({"svg.fonttype": "none", "font.family": fonts, "font.sans-serif": [FONT]}):
         return _rendered(lay_out(graph, curved=True), model.net if petri else None, format)
-
-
-def _fonts_for(letters: set[str]) -> list[str]:
-    """Our own, and then installed ones until each letter has a glyph."""
-    installed = sorted(
-        font_manager.fontManager.ttflist,
-        key=lambda font: (font.name != _FONT, font.weight != _REGULAR, "Sans" not in font.name, font.name),
-    )
-    chosen, missing = [_FONT], set(map(ord, letters))
-    for font in installed:
-        # matplotlib's last resort has a box for every letter.
-        is_plain = font.style == "normal" and (font.name != _FONT or font.weight == _REGULAR)
-        if missing and is_plain and "Last Resort" not in font.name:
-            with suppress(OSError):  # it was removed after matplotlib listed it
-                if covered := set(filter(font_manager.get_font(font.fname).get_char_index, missing)):
-                    chosen.append(font.name)
-                    missing -= covered
-    return list(dict.fromkeys(chosen))
 
 
 def _rendered(layout: Layout, net: Net | None, format: Format) -> bytes:

@@ -19,6 +19,7 @@ from shaining.analyses.names import BASELINE_NAMES, MINUS, feature_name, metric_
 from shaining.analyses.pairing import PairedStudy
 from shaining.analyses.query import select
 from shaining.errors import InputError
+from shaining.files.fonts import fonts_for
 from shaining.plots.drawing import BAD, DPI, GOOD, GREY, PALETTE, Drawing, styled
 from shaining.plots.layout import MAX_INCHES, USUAL_FONT_SIZE, Layout
 from shaining.plots.margins import arrange, text_width, wrapped
@@ -171,9 +172,11 @@ class Chart:
         return self.frame[np.all([self.frame[name].isin([value]) for name, value in columns.items()], axis=0)]
 
     def build(self, draw: Callable[["Chart"], None]) -> Drawing:
-        with styled(self.layout.font_size):
+        names = *self.spec.labels, *self.spec.metrics, *self.spec.features, self.layout.title or ""
+        fonts = fonts_for("".join(names))
+        with styled(self.layout.font_size, fonts):
             self.figure = Drawing((self.layout.width or _MIN_WIDTH * self.scale, 0.1), DPI)
-            self.figure.font_size = self.layout.font_size
+            self.figure.font_size, self.figure.fonts = self.layout.font_size, fonts
             if len(self.frame):
                 draw(self)
             self._finish()

@@ -53,11 +53,12 @@ _DRAWING = RLock()
 
 
 @contextmanager
-def styled(font_size: float) -> Iterator[None]:
-    sizes = {"font.size": font_size, "axes.titlesize": 1.1 * font_size}
-    style = mpl.style.context(["default", _OF_FILES, _STYLE, sizes])
+def styled(font_size: float, fonts: list[str]) -> Iterator[None]:
+    # The last family is for a viewer of an SVG that has none of the others.
+    text = {"font.family": [*fonts, "sans-serif"], "font.size": font_size, "axes.titlesize": 1.1 * font_size}
+    style = mpl.style.context(["default", _OF_FILES, _STYLE, text])
     with _DRAWING, _collector_paused(), style, warnings.catch_warnings():
-        # For a character that the font lacks, an SVG viewer uses another font. A PNG or PDF shows a box.
+        # For a character that no installed font has, an SVG viewer uses its own. A PNG or PDF shows a box.
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         yield
 
@@ -80,6 +81,7 @@ class Drawing(Figure):
     """A matplotlib figure that keeps its text as text when it is saved, and shows itself in a notebook."""
 
     font_size: float
+    fonts: list[str]
 
     def savefig(self, fname: Any, **options: Any) -> None:
         if (options.get("format") or Path(str(fname)).suffix[1:]).lower() == "pdf":
@@ -89,7 +91,7 @@ class Drawing(Figure):
 
     def encoded(self, format: str) -> bytes:
         file = BytesIO()
-        with styled(self.font_size):
+        with styled(self.font_size, self.fonts):
             if format == "pdf":
                 self.savefig(file, format="pdf")
             elif format == "svg":

@@ -48,6 +48,15 @@ def test_a_pdf_has_its_size_and_embedded_truetype_fonts(results):
     assert b"/Type3" not in pdf
 
 
+def test_a_figure_takes_a_letter_from_another_font_if_ours_lacks_it():
+    # Of matplotlib's fonts, only STIX has these two. Without it, both would be the same box.
+    studies = (synthetic_study({"a": [1, 2]}, miners=[name]) for name in "\U0001d49c\U0001d49e")
+    first, second = map(Results, studies)
+    for format in ("png", "pdf"):
+        assert render(first, "importance", format) != render(second, "importance", format)
+    assert b"LastResort" not in render(first, "importance", "pdf")
+
+
 def test_a_pdf_is_the_same_in_another_process_and_when_the_user_saves_it(tmp_path):
     script = """
 import sys, shaining
