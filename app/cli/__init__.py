@@ -36,6 +36,7 @@ for _command in (
     filtering.filter,
     showing.table,
     showing.figure,
+    showing.report,
     showing.method,
     catalogue.list_features,
     catalogue.list_factors,

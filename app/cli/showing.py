@@ -1,4 +1,4 @@
-"""The commands that read a study: one of its tables, one of its figures, or a paragraph on its method."""
+"""The commands that read a study: one of its tables, one of its figures, its report, or its method."""
 
 import sys
 from collections.abc import Iterable, Iterator
@@ -116,6 +116,30 @@ def figure(
             else results.figure(name, format, **chosen)
         )
     say(f"Figure: {out}")
+
+
+def report(
+    study: Study,
+    out: Annotated[Path, Option("--out", "-o", metavar="FILE", help="An .html file.")] = Path("report.html"),
+    miner: Miners = None,
+    versus: Versus = None,
+    metric: Metrics = None,
+    feature: Features = None,
+    baseline: Baseline = None,
+    server: Server = None,
+) -> None:
+    """Write a study's findings, figures and summaries as one web page."""
+    from shaining.report import html_report
+
+    if out.suffix.lower() not in (".html", ".htm"):
+        raise InputError("A report is a web page. End its name in .html.")
+    with _opened(study, server) as (results, labels):
+        filters = _filters(labels, miner, versus, metric, feature, baseline, None)
+        if isinstance(results, shaining.Results):
+            out.write_text(html_report(results, **filters), encoding="utf-8")
+        else:
+            results.download_report(out, **filters)
+    say(f"Report: {out}")
 
 
 def method(

@@ -1,4 +1,4 @@
-"""`table`, `figure` and `method`, here and through a server, with the library as the second route."""
+"""The commands that read a study, here and through a server, with the library as the second route."""
 
 from io import StringIO
 from pathlib import Path
@@ -7,9 +7,10 @@ import pandas as pd
 import pytest
 
 from benchmarks.synthetic import synthetic_study
-from shaining import Client, Results, __version__, save_study
+from shaining import Client, Results, __version__, load_study, save_study
 from shaining.api import Explained
 from shaining.plots import render
+from shaining.report import html_report
 from tests.service.inputs import SMALL, TRACES
 
 PAIR = {"miner": "a,b", "versus": "y"}
@@ -31,7 +32,7 @@ def opened(request, shaining, server):
     study = synthetic_study({"a": [1, 2, 3]}, miners=list(PAIR.values()), draws=100)
     Path("done").mkdir()
     save_study(study, "done/study.zip", summaries=False)
-    return "done", Results(study)
+    return "done", Results(load_study("done/study.zip"))
 
 
 def test_a_table_comes_in_each_format(shaining, opened):
@@ -52,6 +53,13 @@ def test_a_figure_is_written_with_its_layout(shaining, opened):
     assert shaining(command, "").status == 0
     layout = {"width": 5, "font_size": 7, "footer": False, "title": ""}
     assert Path("differences.pdf").read_bytes() == render(results, "differences", "pdf", versus="y", **layout)
+
+
+def test_a_report_takes_the_filters(shaining, opened):
+    study, results = opened
+    assert shaining(f"report {study} -m a,b --versus y -o pair.html").status == 0
+    assert Path("pair.html").read_text() == html_report(results, **PAIR)
+    assert "versus y" in Path("pair.html").read_text()
 
 
 def test_the_method_names_the_versions_that_the_server_noted(shaining, server, remote):
@@ -76,6 +84,7 @@ def test_a_mistake_is_named(shaining, opened):
         "table {} importance -o t.xlsx": "CSV, JSON or LaTeX",
         "table {} shapley --format latex": "too long for print",
         "figure {} importance -o f.gif": "PDF, SVG or PNG",
+        "report {} -o study.zip": "End its name in .html",
         "figure {} importance --width 99": "width",
     }.items():
         status, _, err = shaining(command.format(opened[0]))
