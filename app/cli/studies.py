@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
@@ -24,10 +24,7 @@ if TYPE_CHECKING:
     from shaining.execution import Executor
     from shaining.logs import Log
     from shaining.progress import Reporting
-    from shaining.specs.kinds import GeneratedSpec
     from shaining.specs.spec import StudySpec
-
-Generated = TypeVar("Generated", bound="GeneratedSpec")
 
 
 def run(
@@ -136,7 +133,7 @@ def _plan(
     from shaining.execution.local import count_cores
     from shaining.studies.bins import sample_of
     from shaining.studies.planning import plan
-    from shaining.studies.resolving import resolve
+    from shaining.studies.resolving import resolve, with_given_logs
 
     if server:
         with shaining.Client(server) as client:
@@ -144,13 +141,7 @@ def _plan(
                 client.upload_log(path, idempotency_key=REUSED)
             return client.plan(request)
 
-    def known(spec: Generated) -> Generated:
-        if set(spec.input_logs) - set(logs):
-            raise InputError(
-                "Only a server knows logs by their ids. Give each file with --log, or add --server."
-            )
-        return spec
-
+    known = partial(with_given_logs, given=logs, mend="Give each file with --log, or add --server.")
     spec = known(resolve(request, lambda trial: sample_of(known(trial), logs=logs)))
     return DryRun(**dict(plan(spec, workers or count_cores())), spec=spec, notes=[])
 

@@ -7,7 +7,7 @@ metric or a feature, a function or a `Miner`, `Metric` or `Feature` may stand.
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property, partial
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -17,7 +17,7 @@ from shaining.analyses.explanation import Explanation, explanation
 from shaining.api.own_parts import by_name
 from shaining.api.session import Session, Workers, session
 from shaining.archive import load_real_life
-from shaining.errors import InputError, unknown_name
+from shaining.errors import unknown_name
 from shaining.logs import Log
 from shaining.logs.reading import read_log
 from shaining.measuring.choices import MeasuringRequest
@@ -26,7 +26,7 @@ from shaining.measuring.scores import scores_frame
 from shaining.measuring.trials import measure
 from shaining.models.files import model_from
 from shaining.progress import Progress, Reporting
-from shaining.specs.kinds import GeneratedSpec, GridSpec
+from shaining.specs.kinds import GridSpec
 from shaining.specs.sample import Sample
 from shaining.specs.spec import StudySpec
 from shaining.specs.study import Study
@@ -36,10 +36,8 @@ from shaining.studies.bins import sample_of
 from shaining.studies.external import add_miners
 from shaining.studies.one_log import resolve_for_log
 from shaining.studies.request import FeaturesRequest, MasksRequest
-from shaining.studies.resolving import resolve
+from shaining.studies.resolving import resolve, with_given_logs
 from shaining.studies.store import MemoryStore
-
-Generated = TypeVar("Generated", bound=GeneratedSpec)
 
 
 class Explained(Results):
@@ -73,10 +71,7 @@ def run_study(
         log = read_log(source)
         return given.setdefault(log.id, log).id
 
-    def known(spec: Generated) -> Generated:
-        if set(spec.input_logs) - set(given):
-            raise InputError("Only a server knows logs by their ids. Pass the logs themselves as 'logs'.")
-        return spec
+    known = partial(with_given_logs, given=given, mend="Pass the logs themselves as 'logs'.")
 
     def trial_sample(trial: GridSpec) -> Sample:
         with session(workers, progress) as running:

@@ -1,5 +1,6 @@
 """What every kind of study stores, with every default filled in."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import ClassVar, Literal
 
@@ -15,6 +16,13 @@ from shaining.specs.parts import Cut, MinerSpec, Scale
 from shaining.specs.validation import Strict
 
 Baseline = Literal["prior", "zero"]
+
+
+def bin_intervals(edges: Sequence[float | None]) -> tuple[Floats, Floats]:
+    """Each bin's least and greatest value. It holds its lower edge, and only the last one its upper edge."""
+    first, *inner, last = edges
+    ends = np.array([-np.inf if first is None else first, *inner, np.inf if last is None else last], float)
+    return ends[:-1], np.append(np.nextafter(ends[1:-1], -np.inf), ends[-1])
 
 
 class StudySpec(Strict):
@@ -72,11 +80,7 @@ class StudySpec(Strict):
         if feature not in self.edges:
             targets, reach = np.sort(self.features[feature]), self.reach(feature)
             return targets - reach, targets + reach
-        first, *inner, last = self.edges[feature]
-        edges = np.array(
-            [-np.inf if first is None else first, *inner, np.inf if last is None else last], float
-        )
-        return edges[:-1], np.append(np.nextafter(edges[1:-1], -np.inf), edges[-1])
+        return bin_intervals(self.edges[feature])
 
     @property
     def labels(self) -> list[str]:

@@ -17,6 +17,7 @@ from shaining.numerics.arrays import Floats
 from shaining.specs.kinds import GridSpec
 from shaining.specs.parts import GeneratorSpec
 from shaining.specs.sample import Sample
+from shaining.specs.spec import bin_intervals
 from shaining.studies.request import Bins, Edges
 
 # Gives the sample of a spec. A door passes its own, to use its workers and its stored logs.
@@ -71,13 +72,9 @@ def bins_of(name: str, asked: Bins | Edges, values: Floats) -> tuple[list[float 
             f"None of the generator's logs has a value of {name}, so it has no bins. Leave it out."
         )
     edges = asked.edges if isinstance(asked, Edges) else [None, *_quantile_edges(values, asked.bins), None]
-    medians = []
-    for at, (low, high) in enumerate(pairwise(edges)):
-        is_last = at == len(edges) - 2
-        start = 0 if low is None else np.searchsorted(values, low)
-        stop = len(values) if high is None else np.searchsorted(values, high, "right" if is_last else "left")
-        medians.append(_median(values[start:stop], low, high))
-    return edges, medians
+    least, greatest = bin_intervals(edges)
+    starts, stops = np.searchsorted(values, least), np.searchsorted(values, greatest, "right")
+    return edges, [_median(values[starts[at] : stops[at]], *ends) for at, ends in enumerate(pairwise(edges))]
 
 
 def _quantile_edges(values: Floats, n_bins: int) -> list[float]:

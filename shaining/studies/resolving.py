@@ -1,8 +1,8 @@
 """The checks and defaults that turn the request for a grid, or for factors, into its spec."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -23,6 +23,8 @@ from shaining.studies.request import Bins, Edges, FactorsRequest, StudyRequest, 
 
 # Among thousands of logs, a hopeless search should end in about a second.
 GRID_STATES = 5_000_000
+
+Generated = TypeVar("Generated", bound=GeneratedSpec)
 
 
 def resolve(
@@ -77,6 +79,13 @@ def _resolve_grid(request: StudyRequest, sampler: Sampler) -> GridSpec:
         limits=Limits(**{"states": GRID_STATES} | request.limits.model_dump(exclude_unset=True)),
     )
     spec.check_size()
+    return spec
+
+
+def with_given_logs(spec: Generated, given: Iterable[str], mend: str) -> Generated:
+    """The spec, if it names only the `given` logs, as it must without a server."""
+    if set(spec.input_logs) - set(given):
+        raise InputError(f"Only a server knows logs by their ids. {mend}")
     return spec
 
 
