@@ -29,7 +29,9 @@ def utilities(folder):
 
 def test_a_killed_run_goes_on_and_ends_with_the_same_values(shaining, spec, server, plugged):
     calls = Path("calls").resolve()
-    script = "import app.cli, shaining.report as r; r.figures_for = lambda _: []; app.cli.main()"
+    # A shell starts a job in the background with SIGINT ignored, and children inherit that.
+    script = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); "
+    script += "import app.cli, shaining.report as r; r.figures_for = lambda _: []; app.cli.main()"
     command = [sys.executable, "-c", script, "run", "small.json", "-m", "dawdling", "--workers", "1"]
     env = os.environ | plugged | {"TEST_LEDGER": str(calls), "TEST_DAWDLE": "0.1"}
 
