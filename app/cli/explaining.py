@@ -133,6 +133,7 @@ def _print_masks(found: "Explanation") -> None:
 
 
 def _print_features(found: "Explanation") -> None:
+    from shaining.analyses.names import FEATURE_NAMES
     from shaining.analyses.query import short_name
 
     for label, own in _by_miner(found).items():
@@ -150,7 +151,8 @@ def _print_features(found: "Explanation") -> None:
         print_table([label, *(result.metric for result in own)], rows)
     for one in found.features:
         status = "" if one.status == "explained" else f" ({one.status.replace('_', ' ')})"
-        say(f"{short_name(one.feature)}: {one.feature} = {cell(one.value)}{status}")
+        name = FEATURE_NAMES.get(one.feature, one.feature)
+        say(f"{short_name(one.feature)}: {name} = {cell(one.value)}{status}")
     say(
         "The signed values add up from the baseline to what is expected of logs like this one, and the "
         "rest to the value on the log. A ? marks one whose sign is unclear."
