@@ -136,7 +136,7 @@ TABLES = {
     "correlations": _Table(
         rf"Spearman's $\rho$ of a feature's value and its Shapley value. {_STAR}",
         ("metric", "miner"),
-        [_FEATURE, _numbers(r"$\rho$", "rho"), _P, _GAMES],
+        [_FEATURE, _numbers(r"$\rho$", "rho"), _P, _GAMES, _text("Reverses at equal", "reversed_by")],
     ),
     "robustness": _Table(
         "Mean and variance of the Shapley values, min-max normalised per metric.",

@@ -18,6 +18,7 @@ from jinja2 import Environment, StrictUndefined
 from shaining import __version__
 from shaining.analyses import ANALYSES, Filters, Results
 from shaining.analyses.catalogue import COMMON_FILTERS
+from shaining.analyses.correlations import is_clear
 from shaining.analyses.explanation import Explanation, explanation
 from shaining.analyses.names import feature_name, in_plain_names, metric_name, miner_name
 from shaining.analyses.query import check_filters, select
@@ -166,8 +167,8 @@ def _explained(results: Results, filters: Filters) -> Explanation:
 
 
 def _findings(results: Results, filters: Filters) -> list[dict[str, Any]]:
-    """Per metric and miner: the feature with the largest share, and the significant trends."""
-    trends = results.correlations(**filters).query("significant")
+    """Per metric and miner: the feature with the largest share, and the clear trends."""
+    trends = results.correlations(**filters).loc[is_clear]
     # The leader is that of all features, also where one is chosen.
     leaders = results.importance(**(filters | {"feature": None})).drop_duplicates(["miner", "metric"])
     findings = []

@@ -89,6 +89,7 @@ ANALYSES = {
         rows.CorrelationRow,
         "Whether a feature contributes more as its value rises.",
         summary=correlations.correlations,
+        version=3,
     ),
     "robustness": Analysis(
         rows.RobustnessRow,
@@ -116,7 +117,7 @@ ANALYSES = {
         "Each miner's weak spots, the smallest sets of miners that share none, and the best miner per value.",
         summary=portfolio.portfolio,
         needs=("correlations",),
-        version=3,
+        version=4,
     ),
     "differences": Analysis(
         rows.DifferenceRow,

@@ -13,6 +13,7 @@ import pandas as pd
 from scipy import special
 
 from shaining.analyses.attribution import CONSTANT, Attribution, Cell
+from shaining.analyses.confounding import reversed_by
 from shaining.analyses.permutations import ALPHA, count_permutations, max_t, permuted
 from shaining.analyses.replicates import ReplicatedAttribution, ReplicatedCell, min_p
 from shaining.numerics.arrays import Floats, Ints
@@ -36,11 +37,18 @@ def correlations(attribution: Attribution) -> Iterator[pd.DataFrame]:
         replicated = isinstance(attribution, ReplicatedAttribution)
         frame.loc[tested, "p_value"] = np.where(agree, min_p(tilts) if replicated else max_t(tilts, True), 1)
     size, spare = frame["rho"].abs(), (frame["n_games"] - 2).replace(0, np.nan)
+    significant = frame["p_value"] <= ALPHA
     yield frame.assign(
-        significant=frame["p_value"] <= ALPHA,
+        significant=significant,
+        reversed_by=reversed_by(attribution.arrays, frame[significant]),
         band=np.select([size > edge for edge in BANDS.values()], list(BANDS), "none"),
         p_naive=special.betainc(spare / 2, 0.5, 1 - size**2),  # the two-sided t-test of rho
     )
+
+
+def is_clear(trends: pd.DataFrame) -> "pd.Series[bool]":
+    """Which rows of the table give a direction."""
+    return trends["significant"] & trends["reversed_by"].isna()
 
 
 def _trends(cell: Cell) -> tuple[pd.DataFrame, Floats]:

@@ -232,7 +232,9 @@ def in_plain_names(row: Mapping[str, Any], spec: StudySpec) -> dict[str, Any]:
     """A table's row, with the names of this module in place of its identifiers."""
     namers: dict[str, Callable[[Any], str]] = {
         **dict.fromkeys(("miner", "miners", "versus", "runner_up", "better"), miner_name),
-        **dict.fromkeys(("feature", "other_feature", "tied_with"), partial(feature_name, spec=spec)),
+        **dict.fromkeys(
+            ("feature", "other_feature", "tied_with", "reversed_by"), partial(feature_name, spec=spec)
+        ),
         "metric": metric_name,
         "cause": cause_name,
         "feature_value": lambda value: player_name(row["feature"], value, spec),

@@ -10,6 +10,7 @@ import pandas as pd
 
 from shaining.analyses.arrays import StudyArrays
 from shaining.analyses.attribution import CONSTANT, Attribution
+from shaining.analyses.correlations import is_clear
 from shaining.analyses.differences import UNKNOWN_DIRECTION
 from shaining.analyses.leads import LeadErrors
 from shaining.analyses.pairing import PairedStudy
@@ -30,7 +31,7 @@ def portfolio(attribution: Attribution, correlations: pd.DataFrame) -> Iterator[
     for at, metric in enumerate(attribution.arrays.metrics):
         sign = attribution.arrays.spec.direction(metric)
         tested = correlations[correlations["metric"] == metric]
-        weak = tested[tested["significant"] & (tested["band"] == "strong")]
+        weak = tested[is_clear(tested) & (tested["band"] == "strong")]
         weak = weak.assign(worse_when=np.where(weak["rho"] * sign < 0, "high", "low"))
         sets = _smallest_sets(tested, weak) if rivals is attribution else ()
         rows = [*_weak_spots(weak), *sets, *_best_miners(rivals, at, sign)]

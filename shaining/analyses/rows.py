@@ -119,6 +119,9 @@ class CorrelationRow(_FeatureRow):
     p_naive: Naive
     baseline: Baseline
     note: Note
+    reversed_by: str | None = Field(
+        description="Among logs with equal values of this other feature, the trend runs the other way."
+    )
 
 
 class RobustnessRow(Row):

@@ -66,7 +66,7 @@ FIGURES = {
     ),
     "correlations": Figure(
         "Correlation of feature value and Shapley value",
-        "Spearman's rho. Coloured and starred cells are significant under permuted logs; grey ones are not.",
+        "Spearman's rho. Coloured and starred cells are significant under permuted logs.",
         "correlations",
         "maps:correlations",
     ),

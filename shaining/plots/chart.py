@@ -15,7 +15,15 @@ from matplotlib.patches import Patch
 from matplotlib.transforms import Bbox
 
 from shaining.analyses import ANALYSES, Filters, Results
-from shaining.analyses.names import BASELINE_NAMES, MINUS, feature_name, metric_name, miner_name, tone
+from shaining.analyses.names import (
+    BASELINE_NAMES,
+    MINUS,
+    feature_name,
+    in_sentence,
+    metric_name,
+    miner_name,
+    tone,
+)
 from shaining.analyses.pairing import PairedStudy
 from shaining.analyses.query import select
 from shaining.errors import InputError
@@ -123,6 +131,13 @@ class Chart:
 
     def miner_entries(self, miners: Iterable[str]) -> list[tuple[str, Artist]]:
         return [(miner_label(miner), Patch(color=self.colour(miner))) for miner in miners]
+
+    def note_reversals(self, mark: str, trends: pd.DataFrame) -> None:
+        if others := self.feature_labels(trends["reversed_by"].dropna().unique()):
+            self.notes.append(
+                f"{mark}: significant, but it runs the other way among logs that are equal in "
+                f"{' or '.join(map(in_sentence, others))}."
+            )
 
     def legend(self, entries: Sequence[tuple[str, Artist]]) -> None:
         self._legend = entries

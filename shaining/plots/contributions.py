@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from shaining.analyses.combinations import effects_alone
+from shaining.analyses.correlations import is_clear
 from shaining.analyses.names import player_name, player_names, value_name, worded
 from shaining.games.lattice import parse_coalition
 from shaining.numerics.arrays import Floats, Ints
@@ -116,7 +117,10 @@ def importance(chart: Chart) -> None:
     # A mean over several values of a feature has no direction: its low and high values cancel.
     trends = None if chart.spec.explained_log else chart.results.correlations(**chart.filters)
     if trends is not None:
-        frame = chart.frame = frame.merge(trends[["miner", "metric", "feature", "rho", "significant"]])
+        frame = chart.frame = frame.merge(
+            trends[["miner", "metric", "feature", "rho", "significant", "reversed_by"]]
+        )
+        chart.note_reversals("†", frame)
     size, least = (3 + chart.label_width / 2, height), 1.3 + chart.label_width
     if chart.layout.width and chart.layout.width >= chart.scale * (least + 1.3):
         least -= chart.label_width / 2  # side by side, the two share their labels
@@ -128,10 +132,13 @@ def importance(chart: Chart) -> None:
             own, colour = rows[rows["miner"] == miner], chart.colour(miner)
             y = order.get_indexer(own["feature"]) + (at - (len(miners) - 1) / 2) * thickness
             if signed and trends is not None:
-                clear = own["significant"].to_numpy()
+                clear = is_clear(own).to_numpy()
                 axes.barh(y[clear], own["rho"][clear], thickness, color=colour)
                 hatched = {"color": "white", "edgecolor": colour, "hatch": "////", "lw": 0.5}
                 axes.barh(y[~clear], own["rho"][~clear].fillna(0), thickness, **hatched)
+                for row in np.flatnonzero(own["reversed_by"].notna()):
+                    side = "right" if own["rho"].iloc[row] > 0 else "left"
+                    axes.text(0, y[row], " † ", ha=side, va="center", color=colour, size="x-small")
                 axes.set_xlim(-1, 1)
             elif signed:
                 axes.hlines(y, own["ci_low"], own["ci_high"], color=colour, lw=1.3)
@@ -153,7 +160,7 @@ def importance(chart: Chart) -> None:
         entries.append(
             (worded("Noise alone", chart.spec), Line2D([], [], color=INK, marker="|", ls="", ms=9, mew=1.5))
         )
-    chart.legend([*entries, *[unclear_entry("Not significant")] * (trends is not None)])
+    chart.legend([*entries, *[unclear_entry("No clear trend")] * (trends is not None)])
 
 
 def beeswarm(chart: Chart) -> None:

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.patches import Patch
 
+from shaining.analyses.correlations import is_clear
 from shaining.analyses.names import player_names
 from shaining.plots.chart import Chart, inches, metric_label, miner_label
 from shaining.plots.contributions import name_panel, value_axis
@@ -39,7 +40,7 @@ def _panels_per_row(size: tuple[float, float], most: int = 3) -> int:
 
 
 def correlations(chart: Chart) -> None:
-    frame = chart.frame
+    frame = chart.frame = chart.frame.assign(clear=is_clear(chart.frame))
     features = [name for name in chart.spec.features if name in set(frame["feature"])]
     metrics = [metric for metric in chart.spec.metrics if metric in set(frame["metric"])]
     names = chart.feature_labels(features), list(map(metric_label, metrics))
@@ -50,13 +51,15 @@ def correlations(chart: Chart) -> None:
         colours = np.tile(to_rgba("#f3f5f7"), (len(features), len(metrics), 1))
         for row in chart.rows(miner=miner).dropna(subset="rho").itertuples():
             y, x = features.index(row.feature), metrics.index(row.metric)
-            if row.significant:
+            if row.clear:
                 colours[y, x] = to_rgba(chart.tone(row.metric, row.rho), _STRONGEST * abs(row.rho))
-            ink = INK if row.significant else GREY
-            axes.text(x, y, f"{row.rho:z.2f}{'*' * row.significant}", ha="center", va="center", color=ink)
+            ink = INK if row.clear else GREY
+            mark = "*" if row.clear else "†" * row.significant
+            axes.text(x, y, f"{row.rho:z.2f}{mark}", ha="center", va="center", color=ink)
         _mesh(axes, colours, *names)
         axes.set_title(miner_label(miner), weight="bold")
     chart.legend(chart.tone_entries(" with more of it"))
+    chart.note_reversals("†", frame)
     chart.notes += [f"An empty cell: {note[0].lower()}{note[1:]}" for note in frame["note"].dropna().unique()]
 
 

@@ -114,7 +114,7 @@ def test_a_generated_study_of_format_1_has_its_own_logs_and_summaries_also_once_
         assert all(build_log(log.source).id == log.log_id for log in study.sample.logs)
         assert study.spec.direction("size") == -1
         # What the earlier release stored is used, and is what this one works out.
-        assert carried_summaries(study).keys() >= {("prior", "importance"), ("zero", "correlations")}
+        assert carried_summaries(study).keys() >= {("prior", "importance"), ("zero", "ranking")}
         assert ("zero", "portfolio") not in carried_summaries(old)  # it has gained columns since
         for name in ANALYSES:
             assert_frame_equal(Results(study).table(name), Results(replace(study, summaries={})).table(name))
