@@ -21,6 +21,7 @@ from tests.logs.test_filtering import MASKS, TRACES, filtered, survivors
 
 __all__ = ["filtered"]
 SHEET = "xl/worksheets/sheet1.xml"
+SCHEMAS = "http://schemas.openxmlformats.org"
 
 
 def parts(content):
@@ -45,6 +46,34 @@ def test_the_rows_that_stay_close_up(filtered, workbook, traces, masks):
     left = [row for row in rows if row[2] in (kept[int(row[0])] or [])]
     assert list(openpyxl.load_workbook(io.BytesIO(content))["Log"].values) == head + left
     assert not found.notes
+
+
+def test_the_text_of_removed_rows_is_nowhere_in_the_file_unless_another_sheet_shows_it(filtered, workbook):
+    texts = ["case", "activity", "Ann", " a\r", "Secret", "Elsewhere", "Bob"]
+
+    def sheet(*rows):
+        cells = ("".join(f'<c t="s"><v>{texts.index(text)}</v></c>' for text in row) for row in rows)
+        return "<sheetData>" + "".join(f"<row>{own}</row>" for own in cells) + "</sheetData>"
+
+    log = [("case", "activity"), ("Ann", " a\r"), ("Secret", "Elsewhere"), ("Bob", " a\r")]
+    saved = parts(workbook(Log=[["x"]], Other=[["x"]]))
+    for name, rows in ((SHEET, log), ("xl/worksheets/sheet2.xml", [["Elsewhere"]])):
+        saved[name] = f'<worksheet xmlns="{SCHEMAS}/spreadsheetml/2006/main">{sheet(*rows)}</worksheet>'
+    items = "".join(f'<si><r><t xml:space="preserve">{text}</t></r></si>' for text in texts)
+    strings = f'<sst xmlns="{SCHEMAS}/spreadsheetml/2006/main">{items}</sst>'.replace("\r", "&#13;")
+    saved = {"xl/sharedStrings.xml": strings} | saved
+    kind = "application/vnd.openxmlformats-officedocument.spreadsheetml.sharedStrings+xml"
+    link = f'Type="{SCHEMAS}/officeDocument/2006/relationships/sharedStrings"'
+    for name, entry in {
+        "[Content_Types].xml": f'<Override PartName="/xl/sharedStrings.xml" ContentType="{kind}"/>',
+        "xl/_rels/workbook.xml.rels": f'<Relationship Id="s" Target="sharedStrings.xml" {link}/>',
+    }.items():
+        saved[name] = saved[name].replace("</", f"{entry}</")
+    content, _ = filtered(zipped(saved), "rare_variants", sheet="Log")
+    assert "Secret" not in str(parts(content))
+    book = openpyxl.load_workbook(io.BytesIO(content))
+    assert list(book["Log"].values) == [log[0], log[1], log[3]]
+    assert book["Other"]["A1"].value == "Elsewhere"
 
 
 def test_what_refers_to_the_rows_follows_them(filtered):

@@ -18,6 +18,7 @@ from shaining.errors import InputError
 from shaining.files.options import ReadLimits
 from shaining.files.safe_xml import local_name, parse_xml, stream_xml, too_deep
 from shaining.files.tables.references import DeletedRows
+from shaining.files.tables.shared_strings import each_string, used_strings
 from shaining.files.unpacking import Source, open_zip
 from shaining.numerics.arrays import Bools, Ints
 
@@ -32,7 +33,7 @@ _OF_BOOK = re.compile(
 _CHAIN = "calcchain.xml"
 _FORMULAS = "f", "definedName"
 _RULES = "formula", "formula1", "formula2", "calculatedColumnFormula", "totalsRowFormula"
-_ROWS = "\0"  # stands for a sheet's rows, and is in no XML
+_ROWS = "\0"  # stands for a sheet's rows or the list of texts, and is in no XML
 
 
 def copy_workbook(source: Source, rows: Ints, kept: Bools, out: IO[bytes], limits: ReadLimits) -> None:
@@ -61,13 +62,20 @@ def copy_workbook(source: Source, rows: Ints, kept: Bools, out: IO[bytes], limit
     were_read = range(source.reading.header_row or rows.min(), rows.max() + 1)
     tables = [t.get("displayName", "") for path in own if "/tables/" in path for t in elements(path, "table")]
     deleted = DeletedRows(name, np.sort(rows[~kept]).tolist(), were_read, tables)
+    kinds = {path: link.get("Type", "").lower() for link, path in related(_BOOK)}
+    strings, used = [path for path in kinds if kinds[path].endswith("/sharedstrings")], set[int]()
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as copy:
-        for path, part in parts.items():
+        # The list of texts comes last, when it is known which of them the sheets still show.
+        for path, part in sorted(parts.items(), key=lambda item: item[0] in strings):
             if path.endswith(_CHAIN):
                 continue
             pieces = None
-            if path in own or _OF_BOOK.fullmatch(path):
+            if path in strings:
+                pieces = _only_used(archive.open(part), used, limits)
+            elif path in own or _OF_BOOK.fullmatch(path):
                 pieces = _Editor(deleted, path in own, limits).edited(archive.read(part), path)
+            if strings and kinds.get(path, "").endswith("sheet") and part.file_size:
+                used |= used_strings(io.BytesIO(b"".join(pieces)) if pieces else archive.open(part))
             entry = zipfile.ZipInfo(part.filename, part.date_time)
             entry.compress_type = zipfile.ZIP_DEFLATED
             entry.file_size = sum(map(len, pieces)) if pieces else part.file_size  # decides on Zip64
@@ -77,6 +85,13 @@ def copy_workbook(source: Source, rows: Ints, kept: Bools, out: IO[bytes], limit
                 else:
                     shutil.copyfileobj(original, target)
     out.write(packed.getbuffer())
+
+
+def _only_used(strings: IO[bytes], used: set[int], limits: ReadLimits) -> list[bytes]:
+    items: list[bytes] = []
+    root = each_string(strings, used, lambda item: items.append(_spelled(item)), limits.max_xml_depth)
+    root.text = _ROWS
+    return _document(root, items)
 
 
 class _Editor:
@@ -99,8 +114,7 @@ class _Editor:
         stream_xml(io.BytesIO(content), self._start, self._end, self.builder.data)
         root = self.builder.close()
         self._stays(root)
-        head, _, tail = _spelled(root).partition(_ROWS.encode())
-        return [_DECLARATION, head, *self.rows, tail] if self.changed else None
+        return _document(root, self.rows) if self.changed else None
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
         self.open.append(self.builder.start(tag, attributes))
@@ -213,6 +227,11 @@ def _translated(formula: str, origin: str, place: str) -> str:
         return str(Translator(f"={formula}", origin).translate_formula(place))[1:]
     except (TokenizerError, TranslatorError, ValueError, LookupError, UnboundLocalError):
         return ""
+
+
+def _document(root: Element, rows: list[bytes]) -> list[bytes]:
+    head, _, tail = _spelled(root).partition(_ROWS.encode())
+    return [_DECLARATION, head, *rows, tail]
 
 
 def _spelled(element: Element) -> bytes:
