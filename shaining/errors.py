@@ -19,7 +19,10 @@ class InputError(ValueError):
     mistakes: tuple[Mistake, ...] = ()
 
     def at(self, *path: str | int) -> Self:
-        self.mistakes = (Mistake(path, str(self)),)
+        return self.of([Mistake(path, str(self))])
+
+    def of(self, mistakes: Iterable[Mistake]) -> Self:
+        self.mistakes = tuple(mistakes)
         return self
 
 

@@ -13,6 +13,7 @@ from app.storage.samples import load_positions
 from app.storage.studies import spec_of, store_measured
 from app.storage.submissions import store_submissions, withdraw_submissions
 from app.storage.tables import JobRow
+from shaining.errors import InputError, LimitError, Mistake
 from shaining.specs.spec import StudySpec
 from shaining.studies.external import ExternalResult, check_batch, checked_numbers
 
@@ -54,15 +55,31 @@ def take_models(
 ) -> JobRow:
     """They are only stored here. The job scores them, so that a crash loses nothing."""
     service.refuse_shipped("study", study_id)
-    log_ids = [file.name.partition(".")[0] for file in files]
+    log_ids = [log_id_of(file.name) for file in files]
     check_batch(*_with_logs(service, study_id), miner, log_ids)
-    posted = {
-        log_id: models.read(service, file, pool).to_bytes()
-        for log_id, file in zip(log_ids, files, strict=True)
-    }
+    posted = dict(zip(log_ids, _read_all(service, files, pool), strict=True))
 
     def store(session: Session, job: JobRow) -> None:
         store_submissions(session, job.key, miner, posted)
         reopen(session, job)
 
     return service.change("study", study_id, store)
+
+
+def log_id_of(file_name: str) -> str:
+    return file_name.partition(".")[0]
+
+
+def _read_all(service: Service, files: Sequence[SentFile], pool: str | None) -> list[bytes]:
+    """The error names each file that cannot be read, up to one that is past a limit and so may be slow."""
+    read, mistakes = [], list[Mistake]()
+    for at, file in enumerate(files):
+        try:
+            read.append(models.read(service, file, pool).to_bytes())
+        except InputError as error:
+            mistakes.append(Mistake(("files", at), str(error)))
+            if isinstance(error, LimitError):
+                raise error.of(mistakes) from None
+    if mistakes:
+        raise InputError(" ".join(own.detail for own in mistakes[:10])).of(mistakes)
+    return read

@@ -9,6 +9,10 @@ from tempfile import NamedTemporaryFile
 from typing import BinaryIO, NamedTuple
 
 
+def without_folders(name: str) -> str:
+    return name.replace("\\", "/").rpartition("/")[2][-255:]
+
+
 class SentFile(NamedTuple):
     name: str  # text to show, and never part of a path
     content: BinaryIO

@@ -11,7 +11,6 @@ from typing import BinaryIO, Literal
 from app.actions import logs
 from app.actions.files import SentFile
 from app.service import Service
-from shaining.errors import InputError
 from shaining.files.csv_export import save_csv
 from shaining.logs.filtering import Filtered, FilterSummary, filter_file
 from shaining.logs.masks import MaskChoice, resolve_masks
@@ -31,10 +30,7 @@ def filtered(
     until_sent: ExitStack,
 ) -> tuple[FilterSummary, BinaryIO]:
     """The answer's content has no name on disk, so it is gone once `until_sent` closes it."""
-    try:
-        chosen, digest = resolve_masks(masks), None
-    except InputError as error:
-        raise error.at("masks") from None
+    chosen, digest = resolve_masks(masks), None
     if log_id is not None:
         digest, options = logs.built(service, log_id).id, {**logs.upload_options(service, log_id), **options}
     with TemporaryDirectory(dir=service.database.scratch) as folder, file.on_disk(Path(folder)) as path:

@@ -99,12 +99,17 @@ def variants(service: Service, log_id: str, window: slice) -> tuple[list[schemas
 
 def fast_features(service: Service, log_id: str, names: list[str]) -> dict[str, float | None]:
     chosen = choose_features(names)
-    if slow := [feature.name for feature in chosen if not feature.fast]:
-        raise InputError(
-            f'The feature {slow[0]} can be slow, so it runs as a job. POST {{"features": ["{slow[0]}"]}} '
-            "to this path."
-        )
+    for feature in chosen:
+        refuse_slow(feature)
     return features(service, log_id, chosen)
+
+
+def refuse_slow(feature: Feature) -> None:
+    if not feature.fast:
+        raise InputError(
+            f'The feature {feature.name} can be slow, so it runs as a job. POST {{"features": '
+            f'["{feature.name}"]}} to this path.'
+        )
 
 
 def features(service: Service, log_id: str, chosen: Sequence[Feature]) -> dict[str, float | None]:

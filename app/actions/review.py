@@ -6,7 +6,7 @@ The checks are those of the library, which stops at the first. Here each is give
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
@@ -23,20 +23,30 @@ class _Enough(Exception):
     """As many mistakes are known as an answer lists."""
 
 
+class Target(NamedTuple):
+    """What a request's URL leads to."""
+
+    service: Service
+    route: str  # such as /v1/studies/{id}/logs
+    parameters: Mapping[str, str]
+
+    def id_in(self, collection: str) -> str | None:
+        return self.parameters.get("id") if self.route.startswith(f"{collection}/") else None
+
+
 class Review:
     """`faults` are the fields whose shape is wrong. They are reported already, and are passed over."""
 
     def __init__(
         self,
-        service: Service,
-        study_id: str | None,
+        target: Target,
         model: type[BaseModel],
         sent: Mapping[str, Any],
-        faults: Iterable[FieldPath],
+        faults: Iterable[FieldPath] = (),
     ) -> None:
-        self.service, self.model, self.sent = service, model, sent
+        self.target, self.service, self.model, self.sent = target, target.service, model, sent
         self.mistakes: list[Mistake] = []
-        self.study_id, self._faults = study_id, set(faults)
+        self.study_id, self._faults = target.id_in("/v1/studies"), set(faults)
 
     @cached_property
     def study(self) -> StudySpec | None:

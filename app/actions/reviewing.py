@@ -1,17 +1,15 @@
-"""The checks of a `Review`. A key means the same in every request that has it."""
+"""The checks of a `Review` of a body or a form. A key means the same in every request that has it."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, cast
+from typing import Any
 
 from pydantic import BaseModel
 
 from app.actions import external, models
-from app.actions.review import Review
+from app.actions.files import without_folders
+from app.actions.review import Review, Target
 from app.actions.reviewing_studies import STUDY_CHECKS
-from app.service import Service
 from shaining.advice.request import AdviceRequest
-from shaining.analyses import Filters, Query
-from shaining.analyses.query import select
 from shaining.errors import FieldPath, Mistake
 from shaining.logs.masks import resolve_masks
 from shaining.measuring.choices import resolve_metrics, resolve_miners
@@ -25,29 +23,10 @@ from shaining.studies.external import check_external, check_log, check_number
 
 
 def review_body(
-    service: Service,
-    study_id: str | None,
-    model: type[BaseModel],
-    body: Mapping[str, Any],
-    faults: Iterable[FieldPath],
+    target: Target, model: type[BaseModel], body: Mapping[str, Any], faults: Iterable[FieldPath]
 ) -> list[Mistake]:
-    checks = [_stored, *STUDY_CHECKS, _miners, _metrics, _weights, _masks, _limits, _results]
-    return Review(service, study_id, model, body, faults).run(checks)
-
-
-def review_query(service: Service, study_id: str | None, query: Any) -> list[Mistake]:
-    """The filters of a study's tables."""
-    sent = {key: query.getlist(key) for key in ("miner", "versus", "metric", "feature", "coalition", "game")}
-    return Review(service, study_id, Query, sent, ()).run([_filters])
-
-
-def _filters(review: Review) -> None:
-    if not (any(review.sent.values()) and (spec := review.study)):
-        return
-    for key, values in review.sent.items():
-        for value in values:
-            with review.at(key):
-                select(spec, cast(Filters, {key: [value]}))
+    checks = [_stored, *STUDY_CHECKS, _miners, _metrics, _weights, _masks, _limits, _external]
+    return Review(target, model, body, faults).run(checks)
 
 
 def _stored(review: Review) -> None:
@@ -126,14 +105,19 @@ def _limits(review: Review) -> None:
                 review.service.check_limit(name, min(asked, 1e300))
 
 
-def _results(review: Review) -> None:
-    """Those of an external miner."""
-    if not (review.entries("results") and (spec := review.study)):
+def _external(review: Review) -> None:
+    """The results or the models of an external miner."""
+    if not ("miner" in review.model.model_fields and (spec := review.study)):
         return
     if miner := review.value("miner"):
         with review.at("miner"):
             check_external(spec, miner)
     known, seen = external.log_positions(review.service, str(review.study_id)), set[object]()
+    for at, file in review.entries("files"):
+        if name := getattr(file, "filename", None):
+            with review.at("files", at):
+                review.once("log", log_id := external.log_id_of(without_folders(name)), seen)
+                check_log(known, log_id)
     for at, result in review.entries("results"):
         if isinstance(result, dict) and isinstance(log_id := result.get("log_id"), str):
             with review.at("results", at, "log_id"):

@@ -1,17 +1,17 @@
 """The wrong fields of a request that was refused: all of them, each with a JSON pointer."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from fastapi import Request
-from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel, Field
-from starlette.datastructures import FormData
+from pydantic import BaseModel, Field, ValidationError
 
-from app.actions.reviewing import review_body, review_query
+from app.actions.review import Target
+from app.actions.reviewing import review_body
+from app.actions.reviewing_urls import review_path, review_query
 from app.errors import NotFound
 from shaining.errors import FieldPath, Mistake
 from shaining.specs.validation import MAX_MISTAKES, mistakes_of, sentence
@@ -21,6 +21,17 @@ from shaining.studies.request import REQUESTS
 Located = tuple[str, Mistake]
 _SENTENCES = 10
 _MOST_TEXTS = 10_000
+_UNKNOWN_KEY = "Unknown key. Remove it, or see /docs for those that this request takes."
+
+
+class SentBody(NamedTuple):
+    """A request's JSON or form. None if its route takes neither."""
+
+    content: Any
+    # What it is checked against. Where it does not say which it is, there are several.
+    models: Sequence[type[BaseModel]]
+    # For a body that was translated: where its sender wrote a field.
+    written_at: Callable[[FieldPath], FieldPath] = tuple
 
 
 class WrongField(BaseModel):
@@ -51,53 +62,84 @@ class WrongFields(Exception):
         self.fields = fields
 
 
-async def with_wrong_fields(error: Exception, request: Request, model: type[BaseModel] | None) -> WrongFields:
-    """A route stops at its first mistake, so the others are looked for here."""
-    sent = _sent(request)
-    shape = _of_shape(error.errors(), sent, model) if isinstance(error, RequestValidationError) else []
-    of_study = "/v1/studies/" in request.scope["route"].path
-    about = request.app.state.service, request.path_params["id"] if of_study and request.path_params else None
-    meaning = [("query", own) for own in await run_in_threadpool(review_query, *about, request.query_params)]
-    if model and isinstance(body := getattr(request.state, "sent", None), dict):
-        faults = [own.path for place, own in shape if place == "body"]
-        meaning += [
-            ("body", own) for own in await run_in_threadpool(review_body, *about, model, body, faults)
-        ]
-    said = [sentence(own, place) for place, own in shape] or [str(error)]
-    first = shape if shape or any(own.detail in said[0] for _, own in meaning) else _located(error, sent)
-    if not shape:
-        meaning = [(place, own) for place, own in meaning if (place, (own.path, said[0])) not in first]
-    found, others = first + meaning, [own.detail for _, own in meaning if own.detail not in said[0]]
-    if getattr(request.state, "notes", None):
-        # The authors' config was translated, and has none of these fields.
-        found = [(place, Mistake((), own.detail) if place == "body" else own) for place, own in found]
-    fields = [WrongField.of(*each) for each in dict.fromkeys(found[:MAX_MISTAKES])]
-    return WrongFields(" ".join(list(dict.fromkeys(said + others))[:_SENTENCES]), error, fields)
-
-
-def _sent(request: Request) -> dict[str, Any]:
-    form = request._form or FormData()  # as it was parsed: the stream cannot be read again
-    return {
+def with_wrong_fields(
+    error: Exception, errors: Sequence[Any], request: Request, body: SentBody
+) -> WrongFields:
+    """A route stops at its first mistake, so the others are looked for here. `errors` are pydantic's."""
+    query = {key: request.query_params.getlist(key) for key in request.query_params}
+    sent = {
         "path": request.path_params,
-        "query": {key: request.query_params.getlist(key) for key in request.query_params},
+        "query": query,
         "header": dict(request.headers),
-        "body": getattr(request.state, "sent", dict(form) if request.method == "POST" else None),
+        "body": body.content,
     }
+    target = Target(request.app.state.service, request.scope["route"].path, request.path_params)
+
+    def as_written(found: list[Located]) -> list[Located]:
+        return [
+            (at, own._replace(path=body.written_at(own.path)) if at == "body" else own) for at, own in found
+        ]
+
+    shape = _of_shape(errors, sent, body.models)
+    refused_keys = {own.path[0] for place, own in shape if place == "query"}
+    meaning = [("path", own) for own in review_path(target)]
+    meaning += [("query", own) for own in review_query(target, query) if own.path[0] not in refused_keys]
+    meaning += [("body", own) for own in _of_body(target, body, [own for at, own in shape if at == "body"])]
+    shape, meaning = as_written(shape), as_written(meaning)
+
+    said = [] if isinstance(error, RequestValidationError) else [str(error)]
+    # Where the review has found the route's own mistake, it knows best where that is.
+    is_found = not said or any(own.detail in said[0] for _, own in meaning)
+    raised = [] if is_found else as_written(_located(error, sent))
+    named = {(place, own.path) for place, own in raised if place == "body"}
+    meaning = [(place, own) for place, own in meaning if (place, own.path) not in named]
+    said += [sentence(own, place) for place, own in shape]
+    said += [own.detail for _, own in meaning if not (said and own.detail in said[0])]
+    fields = [WrongField.of(*each) for each in dict.fromkeys((raised + shape + meaning)[:MAX_MISTAKES])]
+    return WrongFields(" ".join(list(dict.fromkeys(said))[:_SENTENCES]), error, fields)
 
 
-def _of_shape(errors: Sequence[Any], sent: Mapping[str, Any], model: type[BaseModel] | None) -> list[Located]:
+def _of_shape(errors: Sequence[Any], sent: Mapping[str, Any], models: Sequence[type]) -> list[Located]:
     by_place = defaultdict(list)
     for error in errors[:MAX_MISTAKES]:
         place, *path = error["loc"]
-        if place == "body" and model in REQUESTS.values():
+        if place == "body" and any(model in REQUESTS.values() for model in models):
             del path[:1]  # the study's kind
         message = error["msg"]
         if error["type"] == "extra_forbidden" and place == "body" and path in (["dry_run"], ["name"]):
             message = f"This goes in the URL's query, as ?{path[0]}=..., and not in the body."
         elif error["type"] == "extra_forbidden":
-            message = "Unknown key. Remove it, or see /docs for those that this request takes."
+            message = _UNKNOWN_KEY
         by_place[place].append(error | {"loc": ["kind"] if error["type"] == "kind" else path, "msg": message})
     return [(place, own) for place, held in by_place.items() for own in mistakes_of(held, sent[place])]
+
+
+def _of_body(target: Target, body: SentBody, shape: list[Mistake]) -> list[Mistake]:
+    """Those beside the mistakes of its `shape`. In a study of no known kind, what is wrong in every kind."""
+    if not (body.models and isinstance(body.content, dict)):
+        return []
+    if len(body.models) == 1:
+        return review_body(target, body.models[0], body.content, [own.path for own in shape])
+    by_kind = [_as_kind(target, kind, body.content) for kind in REQUESTS]
+    wrong = [{own.path for own in found} for found in by_kind]
+    common: dict[FieldPath, Mistake] = {}
+    # A kind that has the key says best what is wrong with it.
+    for own in sorted(
+        (own for found in by_kind for own in found), key=lambda own: own.detail == _UNKNOWN_KEY
+    ):
+        if all(any(own.path[: n + 1] in paths for n in range(len(own.path))) for paths in wrong):
+            common.setdefault(own.path, own)
+    return list(common.values())
+
+
+def _as_kind(target: Target, kind: str, content: Mapping[str, Any]) -> list[Mistake]:
+    model, body, errors = REQUESTS[kind], {**content, "kind": kind}, []
+    try:
+        model.model_validate(body)
+    except ValidationError as error:
+        errors = [own | {"loc": ("body", kind, *own["loc"])} for own in error.errors()]
+    shape = [own for _, own in _of_shape(errors, {"body": body}, [model])]
+    return shape + _of_body(target, SentBody(body, [model]), shape)
 
 
 def _located(error: Exception, sent: Mapping[str, Any]) -> list[Located]:

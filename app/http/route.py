@@ -1,23 +1,28 @@
 """How every route reads its request: no unknown key in the query, and no body past the limit."""
 
 from collections import Counter
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Callable, Coroutine, Mapping, Sequence
+from functools import cached_property
+from inspect import signature
 from typing import Annotated, Any, get_origin
 
 from fastapi import APIRouter, Depends, Request, Response, params
+from fastapi.concurrency import run_in_threadpool
 from fastapi.dependencies.models import Dependant
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 from pydantic import BaseModel
 from pydantic_core import from_json
-from starlette.datastructures import MutableHeaders, QueryParams
+from starlette.datastructures import FormData, MutableHeaders, QueryParams
 from starlette.types import Message
 
 from app.errors import NotFound, TooLarge, is_disk_full
-from app.http.fields import with_wrong_fields
+from app.http.fields import SentBody, with_wrong_fields
 from app.service import Service
 from app.workers.requests import client_gone
 from shaining.errors import InputError
+
+Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
 
 class _LimitedRequest(Request):
@@ -71,7 +76,7 @@ class Route(APIRoute):
     def _takes_json(self) -> bool:
         return self.body_field is not None and not isinstance(self.body_field.field_info, params.Form)
 
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+    def get_route_handler(self) -> Handler:
         handle = super().get_route_handler()
         takes_json = self._takes_json
         repeatable = _query_keys(self.dependant)
@@ -85,32 +90,56 @@ class Route(APIRoute):
             setting = "max_upload_bytes" if uploads else "max_json_bytes"
             limited = _LimitedRequest(request, self, setting)
             client_gone.set(limited.gone)
+            errors = _query_errors(request.query_params, repeatable)
             try:
-                await self.prepare(limited)
-                if errors := _query_errors(request.query_params, repeatable):
-                    # The route must not run, so the body's shape is checked here.
-                    raise RequestValidationError(
-                        errors + (await self._body_errors(limited) if takes_json else [])
-                    )
-                return await handle(limited)
+                await self._prepare_beside(limited, errors)
+                return await (self._refusing if errors else handle)(limited)
             except (RequestValidationError, InputError, NotFound) as error:
                 if is_disk_full(error):
                     raise
-                raise await with_wrong_fields(error, limited, self.request_model(limited)) from None
+                errors += _further(error, errors)
+                body = self.sent_body(limited)
+                raise await run_in_threadpool(with_wrong_fields, error, errors, limited, body) from None
 
         return handle_limited
 
-    async def _body_errors(self, request: Request) -> list[dict[str, Any]]:
-        assert self.body_field
+    async def _prepare_beside(self, request: Request, errors: list[Any]) -> None:
+        """If the body cannot be read, what is wrong beside it is added to `errors`."""
         try:
-            return self.body_field.validate(await request.json(), loc=("body",))[1]
+            await self.prepare(request)
         except InputError:
-            return []
+            request.state.sent = {}
+            try:
+                await self._refusing(request)
+            except RequestValidationError as error:
+                errors += [own for own in _further(error, errors) if own["loc"][0] != "body"]
+            raise
 
-    def request_model(self, request: Request) -> type[BaseModel] | None:
-        """What the body is checked against."""
-        kind = self.body_field.field_info.annotation if self.body_field else None
-        return kind if isinstance(kind, type) and issubclass(kind, BaseModel) else None
+    @cached_property
+    def _refusing(self) -> Handler:
+        """Checks a request as this route does, and then refuses it in place of acting on it."""
+
+        async def refuse(**_: Any) -> None:
+            raise RequestValidationError([])
+
+        refuse.__signature__ = signature(self.endpoint).replace(return_annotation=None)  # type: ignore[attr-defined]
+        return APIRoute(self.path, refuse, methods=self.methods).get_route_handler()
+
+    def sent_body(self, request: Request) -> SentBody:
+        model = self.body_field.field_info.annotation if self.body_field else None
+        if not (isinstance(model, type) and issubclass(model, BaseModel)):
+            return SentBody(getattr(request.state, "sent", None), [])
+        form = request._form or FormData()  # as it was parsed: the stream cannot be read again
+        lists = {key for key, field in model.model_fields.items() if get_origin(field.annotation) is list}
+        fields = {key: form.getlist(key) if key in lists else form[key] for key in form if form[key] != ""}
+        return SentBody(getattr(request.state, "sent", fields), [model])
+
+
+def _further(error: Exception, known: Sequence[Any]) -> list[Any]:
+    """pydantic's errors in other fields than these."""
+    named = {own["loc"] for own in known}
+    errors = error.errors() if isinstance(error, RequestValidationError) else []
+    return [own for own in errors if own["loc"][:2] not in named]
 
 
 def _query_keys(dependant: Dependant) -> dict[str, bool]:

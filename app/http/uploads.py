@@ -1,11 +1,11 @@
 """Uploaded files, and what makes a repeated POST harmless."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Form, Header, UploadFile
-from pydantic import Field
+from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
 
-from app.actions.files import SentFile
+from app.actions.files import SentFile, without_folders
 from shaining.files.options import ReadOptions
 from shaining.specs.validation import Strict
 
@@ -23,6 +23,19 @@ Pool = Annotated[
 ]
 
 
+def json_text(shape: TypeAdapter[Any], example: str) -> AfterValidator:
+    """For a form's field that holds JSON, so that a mistake there is reported with those of the others."""
+
+    def check(text: str) -> str:
+        try:
+            shape.validate_json(text)
+        except ValidationError:
+            raise ValueError(f"Give JSON, like {example}.") from None
+        return text
+
+    return AfterValidator(lambda text: text and check(text))
+
+
 class TableUpload(Strict):
     """The reading options that apply to any table."""
 
@@ -37,6 +50,4 @@ class TableUpload(Strict):
 
 def sent_file(upload: UploadFile) -> SentFile:
     """Under the sender's name for it, without the folders."""
-    return SentFile(
-        (upload.filename or "").replace("\\", "/").rpartition("/")[2][-255:] or "upload", upload.file
-    )
+    return SentFile(without_folders(upload.filename or "") or "upload", upload.file)

@@ -2,30 +2,33 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from typing import Annotated, Literal
 
-from fastapi import Depends, Form, Response
-from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+from fastapi import Depends, Form, Request, Response
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+from pydantic_core import from_json
 
 from app.actions import filtering
+from app.http.fields import SentBody
 from app.http.paging import download, offers
-from app.http.route import TheService, new_router
-from app.http.uploads import sent_file
+from app.http.route import Route, TheService, new_router
+from app.http.uploads import json_text, sent_file
 from app.routes.logs import LogUpload
-from shaining.errors import InputError
 from shaining.logs.filtering import FilterCounts, FilterSummary
 from shaining.logs.masks import MaskChoice
 from shaining.logs.reading import ReadOptions
 
 router = new_router("/v1/filter", "logs")
-_MASKS = TypeAdapter[MaskChoice](MaskChoice)
+_MASKS = TypeAdapter[MaskChoice](MaskChoice, config=ConfigDict(strict=True))
 
 
 class FilterUpload(LogUpload):
-    masks: str = Field(
-        description="JSON: a list of names, or an object of thresholds.", examples=['{"top_variants": 20}']
+    masks: Annotated[str, json_text(_MASKS, '["repeats"] or {"top_variants": 20}')] = Field(
+        min_length=1,
+        description="JSON: a list of names, or an object of thresholds.",
+        examples=['{"top_variants": 20}'],
     )
     log_id: str | None = Field(None, description="A log that the file must be, and whose options it gets.")
     answer: filtering.Answer = Field(
@@ -52,11 +55,16 @@ def _until_sent() -> Iterator[ExitStack]:
         yield stack
 
 
-@router.post(
-    "",
-    response_model=FilterReport,
-    responses=offers("application/octet-stream", "text/csv", "application/zip"),
-)
+class _FilterRoute(Route):
+    """Pointers lead on into the JSON of `masks`."""
+
+    def sent_body(self, request: Request) -> SentBody:
+        body = super().sent_body(request)
+        with suppress(KeyError, TypeError, ValueError):
+            body.content["masks"] = from_json(body.content["masks"])
+        return body
+
+
 def filter_log(
     service: TheService,
     form: Annotated[FilterUpload, Form(media_type="multipart/form-data")],
@@ -66,10 +74,7 @@ def filter_log(
 
     The header `X-Filtered` has the counts and notes, as JSON.
     """
-    try:
-        masks = _MASKS.validate_json(form.masks, strict=True)
-    except ValidationError:
-        raise InputError('masks: Give JSON, like ["repeats"] or {"top_variants": 20}.').at("masks") from None
+    masks = _MASKS.validate_json(form.masks)
     file = sent_file(form.file)
     options = form.model_dump(include=set(ReadOptions.model_fields), exclude_none=True)
     name = form.name or f"filtered-{file.name}"
@@ -85,3 +90,13 @@ def filter_log(
     response = download(iter(partial(content.read, 1 << 20), b""), *kinds[form.answer])
     response.headers["X-Filtered"] = json.dumps(summary.model_dump(include=set(FilterCounts.model_fields)))
     return response
+
+
+router.add_api_route(
+    "",
+    filter_log,
+    methods=["POST"],
+    response_model=FilterReport,
+    responses=offers("application/octet-stream", "text/csv", "application/zip"),
+    route_class_override=_FilterRoute,
+)

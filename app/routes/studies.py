@@ -4,13 +4,14 @@ from typing import Annotated, Any
 
 from fastapi import Body, Form, Query, Request, Response, UploadFile
 from fastapi.concurrency import run_in_threadpool
-from pydantic import BaseModel, Field, Json
+from pydantic import Field, FiniteFloat, TypeAdapter
 
 from app import schemas
 from app.actions import importing, joining, studies
+from app.http.fields import SentBody
 from app.http.paging import as_json
 from app.http.route import Route, TheService, new_router
-from app.http.uploads import IdempotencyKey, TableUpload, sent_file
+from app.http.uploads import IdempotencyKey, TableUpload, json_text, sent_file
 from app.routes import examples
 from app.routes.jobs import Name, add_job_routes, common_fields, created
 from app.service import Service
@@ -18,13 +19,15 @@ from app.storage.studies import spec_of
 from app.storage.tables import JobRow
 from shaining.limits import MAX_MINERS
 from shaining.measuring.choices import MinerChoice
-from shaining.specs.validation import Strict, parse
-from shaining.studies.authors import read_request
+from shaining.specs.validation import Strict
+from shaining.studies.authors import is_authors_config, read_json, request_of
+from shaining.studies.authors_draft import Draft
 from shaining.studies.join_plan import JoinPlan
 from shaining.studies.joining import JoinRequest
-from shaining.studies.request import REQUESTS, AnyStudyRequest, kind_of
+from shaining.studies.request import REQUESTS, AnyStudyRequest, StudyRequest, kind_of
 
 router = new_router("/v1/studies", "studies")
+_FEATURES = TypeAdapter[dict[str, list[float]] | list[str]](dict[str, list[FiniteFloat]] | list[str])
 
 
 class NewMiners(Strict):
@@ -35,11 +38,18 @@ class _SpecRoute(Route):
     """Its body is a spec file as the command line takes it, so it may be the authors' config."""
 
     def parse(self, request: Request, body: bytes) -> Any:
-        content, request.state.notes = read_request(body)
-        return content
+        content = read_json(body)
+        if is_authors_config(content):
+            request.state.draft = Draft.of(content)
+        asked, request.state.notes = request_of(content)
+        return asked
 
-    def request_model(self, request: Request) -> type[BaseModel] | None:
-        return REQUESTS.get(str(kind_of(getattr(request.state, "sent", None))))
+    def sent_body(self, request: Request) -> SentBody:
+        sent = getattr(request.state, "sent", None)
+        if draft := getattr(request.state, "draft", None):
+            return SentBody(sent or draft.request, [StudyRequest], draft.in_config)
+        model = REQUESTS.get(str(kind_of(sent)))
+        return SentBody(sent, [model] if model else list(REQUESTS.values()))
 
 
 def create_study(
@@ -70,13 +80,9 @@ router.add_api_route(
 )
 
 
-class _Columns(Strict):
-    features: Json[dict[str, list[float]] | list[str]] | None
-
-
 class UtilitiesUpload(TableUpload):
     file: UploadFile = Field(description="A study's archive, or a table with a row per coalition and miner.")
-    features: str | None = Field(
+    features: Annotated[str, json_text(_FEATURES, '["size"] or {"nusa": [1, 2]}')] | None = Field(
         None,
         description="JSON. A list names feature columns that FEEED does not know. The authors' benchmark "
         "table needs an object of each feature's values, in the order of its log names.",
@@ -91,7 +97,7 @@ async def import_study(
     idempotency_key: IdempotencyKey = None,
 ) -> Response:
     """A study from its archive, or from a table of utilities, where a repeated coalition is a replicate."""
-    features = parse(_Columns, {"features": form.features or None}).features
+    features = _FEATURES.validate_json(form.features) if form.features else None
     job = await run_in_threadpool(
         importing.import_study, service, sent_file(form.file), features, form.options, name, idempotency_key
     )

@@ -33,7 +33,7 @@ def parse(model: type[Parsed], given: Mapping[str, Any], *within: str) -> Parsed
         raise invalid(error, given, *within) from None
 
 
-def invalid(error: ValidationError, given: Any, *within: str) -> InputError:
+def invalid(error: ValidationError, given: Any, *within: str | int) -> InputError:
     mistakes = [Mistake((*within, *path), detail) for path, detail in mistakes_of(error.errors(), given)]
     refusal = InputError(" ".join(sentence(mistake, "spec") for mistake in mistakes[:10]))
     refusal.mistakes = tuple(mistakes)

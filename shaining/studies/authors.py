@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from shaining.errors import InputError, LimitError
+from shaining.errors import FieldPath, InputError, LimitError
 from shaining.features.aliases import feature_names
 from shaining.files.tables.table import Column, name_key
 from shaining.generators.options import GEDI_WEIGHTS
@@ -18,7 +18,9 @@ from shaining.specs.validation import invalid, refuse_repeats
 MAX_REQUEST_BYTES = 10_000_000
 _STEP = "shaining_task"
 _MINERS = {"sm": "split", "sm1": "split", "spm": "split", "imf": "inductive-infrequent", "ind": "inductive"}
-_SIZES = {"mode": "activities", "num_traces": "traces"}
+SIZES = {"mode": "activities", "num_traces": "traces"}
+_KURTOSIS = "trace_len_kurtosis"
+_PLAIN_KURTOSIS = ": the authors' data holds the plain kurtosis under that name, and FEEED's cannot pass 5.11"
 # The native generator has no long-term dependencies.
 _NATIVE_WEIGHTS = {name: span for name, span in GEDI_WEIGHTS.items() if name != "lt_dependency"}
 _Range = Annotated[list[float], Field(min_length=1, max_length=2)]
@@ -48,6 +50,10 @@ class _Step(_Open):
 
 def read_request(data: bytes) -> tuple[dict[str, Any], list[str]]:
     """The request in a spec file or in the authors' config, and notes on what was mapped or ignored."""
+    return request_of(read_json(data))
+
+
+def read_json(data: bytes) -> Any:
     if len(data) > MAX_REQUEST_BYTES:
         raise LimitError(f"The spec is past the limit of {MAX_REQUEST_BYTES:,} bytes. Use ranges for values.")
     try:
@@ -70,6 +76,10 @@ def read_request(data: bytes) -> tuple[dict[str, Any], list[str]]:
         raise LimitError(
             "The spec is past the limit of nesting or of digits in a number. Simplify it."
         ) from None
+    return content
+
+
+def request_of(content: Any) -> tuple[dict[str, Any], list[str]]:
     if is_authors_config(content):
         return from_authors_config(content)
     if not isinstance(content, dict):
@@ -90,22 +100,13 @@ def is_authors_config(content: Any) -> bool:
 
 def from_authors_config(config: Any) -> tuple[dict[str, Any], list[str]]:
     """A request for the study that the config describes, and notes on what was mapped or ignored."""
-    steps = config if isinstance(config, list) else [config]
-    ours = [
-        s
-        for s in steps
-        if isinstance(s, Mapping) and name_key(str(s.get("pipeline_step", _STEP))) == name_key(_STEP)
-    ]
-    if len(ours) != 1:
-        raise InputError(
-            f"The config has {len(ours)} steps whose pipeline_step is {_STEP!r}. Give exactly one."
-        )
+    place, given = own_step(config)
     try:
-        step = _Step.model_validate(ours[0])
+        step = _Step.model_validate(given)
     except ValidationError as error:
-        raise invalid(error, ours[0]) from None
-    notes = [f"Ignored {len(steps) - 1} other pipeline steps."] if len(steps) > 1 else []
-    request = {"features": _features(step, notes), "miners": _miners(step, notes), "replicates": 1}
+        raise invalid(error, given, *place) from None
+    notes = [f"Ignored {len(config) - 1} other pipeline steps."] if place and len(config) > 1 else []
+    request = {"features": _features(step, place, notes), "miners": _miners(step, notes), "replicates": 1}
     if generator := _generator(step.system_params.generator_params, notes):
         request["generator"] = generator
     params = step.system_params
@@ -128,30 +129,51 @@ def from_authors_config(config: Any) -> tuple[dict[str, Any], list[str]]:
     return request, notes
 
 
-def _features(step: _Step, notes: list[str]) -> dict[str, list[float]]:
+def own_step(config: Any) -> tuple[FieldPath, Mapping[str, Any]]:
+    """The step that describes the study, and the path to it."""
+    steps = {(at,): own for at, own in enumerate(config)} if isinstance(config, list) else {(): config}
+    ours = [
+        (place, own)
+        for place, own in steps.items()
+        if isinstance(own, Mapping) and name_key(str(own.get("pipeline_step", _STEP))) == name_key(_STEP)
+    ]
+    if len(ours) != 1:
+        raise InputError(
+            f"The config has {len(ours)} steps whose pipeline_step is {_STEP!r}. Give exactly one."
+        )
+    return ours[0]
+
+
+def our_features(given: Sequence[str]) -> list[str]:
+    known = feature_names()
+    names = (known.get(name_key(name), name) for name in given)
+    return [_KURTOSIS if name == f"{_KURTOSIS}_hist" else name for name in names]
+
+
+def our_miner(given: str) -> str:
+    return _MINERS.get(name := given.strip().lower(), name)
+
+
+def _features(step: _Step, place: FieldPath, notes: list[str]) -> dict[str, list[float]]:
     if len(step.feature_names) != len(step.feature_values):
         raise InputError(
             f"The config has {len(step.feature_names)} feature_names and {len(step.feature_values)} lists of "
             "feature_values. Give one list per name."
-        )
-    known = feature_names()
-    names = []
-    for given in step.feature_names:
-        name, reason = known.get(name_key(given), given), ""
-        if name == "trace_len_kurtosis_hist":
-            name = "trace_len_kurtosis"
-            reason = (
-                ": the authors' data holds the plain kurtosis under that name, and FEEED's cannot pass 5.11"
-            )
+        ).at(*place, "feature_values")
+    names = our_features(step.feature_names)
+    for given, name in zip(step.feature_names, names, strict=True):
         if name != given:
+            reason = _PLAIN_KURTOSIS if name == _KURTOSIS and "hist" in given.lower() else ""
             notes.append(f"Read the feature {given[:100]} as {name}{reason}.")
-        names.append(name)
-    refuse_repeats("feature", names)
+    try:
+        refuse_repeats("feature", names)
+    except InputError as error:
+        raise error.at(*place, "feature_names") from None
     return dict(zip(names, step.feature_values, strict=True))
 
 
 def _miners(step: _Step, notes: list[str]) -> list[str]:
-    names = [_MINERS.get(given.strip().lower(), given.strip().lower()) for given in step.contestants]
+    names = list(map(our_miner, step.contestants))
     pairs = zip(step.contestants, names, strict=True)
     notes += [f"Read the miner {given[:100]} as {name[:100]}." for given, name in pairs if given != name]
     return names
@@ -162,10 +184,10 @@ def _generator(params: _GeneratorParams, notes: list[str]) -> dict[str, Any]:
     ignored, kept = [], []
     for key, given in sorted(params.config_space.items()):
         span = given if isinstance(given, list) else [given]
-        if key in _SIZES:
+        if key in SIZES:
             ends = [int(end) if end.is_integer() else end for end in (span[0], span[-1])]
-            generator[_SIZES[key]] = ends
-            notes.append(f"Read config_space.{key} as generator.{_SIZES[key]}, {ends}.")
+            generator[SIZES[key]] = ends
+            notes.append(f"Read config_space.{key} as generator.{SIZES[key]}, {ends}.")
         elif sorted(set(span)) == _NATIVE_WEIGHTS.get(key):
             kept.append(key)
         else:

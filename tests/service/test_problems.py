@@ -11,6 +11,7 @@ from tests.service.server import ROOT
 
 WRONG = {"miners": ["split", "nope"], "metrics": ["size", "nope"]}
 BOTH = "/miners/1 /metrics/1"
+STEP = {"contestants": ["SM1", "no"], "feature_names": ["no", "n_unique_start_activities", "tlv"]}
 
 
 def pointers(response):
@@ -56,6 +57,29 @@ def pointers(response):
         ),
         ("studies", WRONG, f"{BOTH} /features"),
         ("studies", {"kind": "nope"}, "/kind"),
+        (
+            "studies",
+            WRONG
+            | {"kind": "nope", "features": {"no": [1], "tlv": [1]}, "seed": -1, "replicates": 1, "a": 1},
+            f"{BOTH} /kind /features/no /seed /a",
+        ),
+        (
+            "studies",
+            [{"pipeline_step": "other"}, STEP | {"feature_values": [[1], [0, 1], []]}],
+            "/1/contestants/1 /1/feature_names/0 /1/feature_values/1/0 /1/feature_values/2",
+        ),
+        (
+            "studies?dry_run=maybe",
+            STEP
+            | {
+                "feature_values": [["x"], [0], 1],
+                "system_params": {"generator_params": {"config_space": {"mode": [9, 5]}}},
+            },
+            "/contestants/1 /feature_names/0 /feature_values/0/0 /feature_values/1/0 /feature_values/2 "
+            "/system_params/generator_params/config_space/mode query/dry_run",
+        ),
+        ("studies", STEP | {"feature_values": []}, "/contestants/1 /feature_names/0 /feature_values"),
+        ("studies/no/miners", {"miners": ["no"], "a": 1}, "path/id /miners/0 /a"),
         (
             "studies",
             WRONG | {"factors": {"noise": [0, 5], "nope": [1], "split.eta": [0.5]}, "replicates": 1},
@@ -111,21 +135,62 @@ def test_every_wrong_field_of_a_body_is_named_at_once(server, log, study, url, b
     assert pointers(server.http.post(f"/v1/{url}", json=body)) == sorted(expected.split())
 
 
-def test_fields_of_a_query_a_path_and_a_form_are_named_too(server, log):
-    get, post = server.http.get, server.http.post
-    answer = get("/v1/studies/paper/shapley?miner=no&metric=no&limit=-1")
-    assert pointers(answer) == ["query/limit", "query/metric", "query/miner"]
-    assert pointers(get("/v1/logs/no")) == ["path/id"]
-    assert pointers(get(f"/v1/logs/{log['id']}/features?feature=no&feature=tlv")) == ["query/feature"]
-    file = {"file": table(["ab"])}
-    assert pointers(post("/v1/logs", files=file, data={"header_row": "x", "no": "1"})) == [
-        "/header_row",
-        "/no",
-    ]
-    assert pointers(post("/v1/logs", files=file, data={"case_column": "no"})) == ["/case_column"]
-    assert pointers(post("/v1/models", files=file)) == ["/file"]
-    assert pointers(post("/v1/filter", files=file, data={"masks": '["no"]'})) == ["/masks"]
-    assert pointers(post("/v1/studies", content="{")) == [""]
+@pytest.mark.parametrize(
+    ("url", "expected"),
+    [
+        (
+            "studies/paper/shapley?miner=no&metric=no&limit=-1&a=1",
+            "query/a query/limit query/metric query/miner",
+        ),
+        ("studies/paper/figures/no?miner=no&width=x", "path/name query/miner query/width"),
+        ("studies/paper/explanation?miner=no", "query/miner"),
+        ("logs/no", "path/id"),
+        ("logs/LOG/features?feature=no,average_edit_distance&feature=tlv&feature=nor", "query/feature " * 3),
+        ("models/no/file?format=no", "path/id query/format"),
+        ("miners?miner=no&miner=split&miner=nor", "query/miner " * 2),
+    ],
+)
+def test_every_wrong_field_of_a_url_is_named_at_once(server, log, url, expected):
+    assert pointers(server.http.get(f"/v1/{url.replace('LOG', log['id'])}")) == sorted(expected.split())
+
+
+@pytest.mark.parametrize(
+    ("url", "form", "expected"),
+    [
+        ("logs?a=1", {"header_row": "x", "no": "1"}, "/header_row /no query/a"),
+        ("logs", {"case_column": "no"}, "/case_column"),
+        ("models", {}, "/file"),
+        ("filter", {"masks": '["no", "repeats", "nor"]', "log_id": "no"}, "/log_id /masks/0 /masks/2"),
+        (
+            "filter",
+            {"masks": '{"no": 1, "top_variants": 0}', "answer": "a"},
+            "/answer /masks/no /masks/top_variants",
+        ),
+        ("filter?a=1", {"masks": "[", "header_row": "x"}, "/header_row /masks query/a"),
+        ("studies/import", {"features": "[1", "no": "1"}, "/features /no"),
+        ("feature-selection?a=1", {"steps": "0"}, "/steps query/a"),
+    ],
+)
+def test_every_wrong_field_of_a_form_is_named_at_once(server, url, form, expected):
+    answer = server.http.post(f"/v1/{url}", files={"file": table(["ab"])}, data=form)
+    assert pointers(answer) == expected.split()
+
+
+def test_a_body_that_cannot_be_read_hides_no_other_mistake(server):
+    answer = server.http.post("/v1/studies?a=1&dry_run=maybe", content="{")
+    assert pointers(answer) == ["", "query/a", "query/dry_run"]
+
+
+def test_each_wrong_model_of_a_batch_is_named(server):
+    job = server.run("/v1/studies", SMALL | {"miners": [{"name": "mine", "external": True}]})
+    first, second, *_ = {row["log_id"] for row in server.items(f"{job['url']}/logs")}
+
+    def post(miner, *names):
+        files = [("files", (f"{name}.pnml", b"<")) for name in names]
+        return pointers(server.http.post(f"{job['url']}/models", files=files, data={"miner": miner}))
+
+    assert post("no", "no", first, first) == ["/files/0", "/files/2", "/miner"]
+    assert post("mine", first, second) == ["/files/0", "/files/1"]
 
 
 def test_the_client_raises_with_the_type_the_fields_and_each_cause(server):
