@@ -54,6 +54,7 @@ class Service:
             threading.Thread(target=self.workers.warm_up, args=[lookups], daemon=True).start()
 
     def close(self) -> None:
+        self.answers.close()
         self.runner.close()
         self.workers.close()
 

@@ -10,6 +10,7 @@ from typing import IO, Any, get_args
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 import numpy as np
+from pydantic import BaseModel
 
 from shaining import limits
 from shaining.analyses import Results
@@ -20,7 +21,7 @@ from shaining.logs import Log
 from shaining.specs.kinds import read_spec
 from shaining.specs.provenance import SHIPPED_TIMES, made_here
 from shaining.specs.sample import LogSource, Origin, Recipe, Sample, SampledLog
-from shaining.specs.study import CAUSE_CODES, MEASURED, Study, Utilities
+from shaining.specs.study import CAUSE_CODES, MEASURED, Failure, Study, Utilities
 from shaining.studies.format_1 import upgraded_spec
 
 FORMAT, VERSION = "shaining-study", 2
@@ -28,6 +29,11 @@ PAPER, REAL_LIFE = (
     Path(__file__).resolve().parent / "data" / name for name in ("paper.zip", "real-life.zip")
 )
 _SOURCES: dict[str, type[Log] | type[Recipe]] = {"log": Log, "recipe": Recipe}
+
+
+class _Messages(BaseModel):
+    notes: list[str]
+    failures: list[Failure]
 
 
 def save_study(
@@ -71,11 +77,13 @@ def write_archive(
         **({} if sample.feature_values is None else {"feature_values": sample.feature_values}),
         **({f"reported/{name}": a for name, a in study.reported._asdict().items()} if study.reported else {}),
     }
+    messages = {"notes": study.notes, "failures": study.failures}
     files = {
         "study.json": json.dumps(header, indent=1).encode(),
         "logs.json": json.dumps(logs).encode(),
         "sources.bin": b"".join(packed),
         **({"validation.json": json.dumps(study.validation).encode()} if study.validation else {}),
+        **({"messages.json": json.dumps(messages).encode()} if any(messages.values()) else {}),
         **{f"summaries/{key}": data for key, data in summaries.items()},
     }
     with ZipFile(target, "w") as archive:
@@ -158,6 +166,9 @@ def _read(archive: ZipFile, header: Mapping[str, Any], summaries: bool) -> Study
     if "validation.json" in names:
         rows = json.loads(archive.read("validation.json"))
         study.validation = [ValidationRow.model_validate(row).model_dump() for row in rows]
+    if "messages.json" in names:
+        messages = _Messages.model_validate_json(archive.read("messages.json"))
+        study.notes, study.failures = messages.notes, messages.failures
     stored = [name for name in names if summaries and name.startswith("summaries/")]
     study.summaries = {name.removeprefix("summaries/"): archive.read(name) for name in stored}
     return study

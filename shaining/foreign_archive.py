@@ -2,7 +2,7 @@
 
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -23,11 +23,15 @@ from shaining.logs import Log
 from shaining.miners import MINERS
 from shaining.specs.kinds import FactorsSpec
 from shaining.specs.provenance import SHIPPED_TIMES
-from shaining.specs.sample import LogSource, Recipe
+from shaining.specs.sample import LogSource, Recipe, Sample
 from shaining.specs.study import MEASURED, PENDING, Study
 from shaining.studies.authors import MAX_REQUEST_BYTES
+from shaining.studies.resolving import resolve
 
 _PIECE = 1 << 20
+_FIRST_NAME_AT = 30  # in a zip file
+# Building this many takes about as long as opening the trusted archives.
+_FEW_LOGS = 1_000
 
 
 class _Provenance(BaseModel):
@@ -39,23 +43,43 @@ class _Provenance(BaseModel):
 
 
 def is_archive(path: Path) -> bool:
+    """Also one that is cut off, and so has lost its list of contents: it begins with this file."""
     try:
         with zipfile.ZipFile(path) as archive:
             return "study.json" in archive.namelist()
     except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError):
-        return False
+        with path.open("rb") as file:
+            return file.read(_FIRST_NAME_AT + len("study.json"))[_FIRST_NAME_AT:] == b"study.json"
 
 
-def read_archive(path: Path, name: str, limits: ReadLimits) -> Study:
-    """Without its summaries, which only working them out again could check. Raises `InputError`."""
+def read_archive(path: Path, name: str, limits: ReadLimits, trusted: Sequence[Path] = ()) -> Study:
+    """Without its summaries, which only working them out again could check. Raises `InputError`.
+
+    A log that one of the `trusted` archives has too, under the same id, is not built.
+    """
     shown = repr(name[:200])
     with _refusing(shown), path.open("rb") as file, open_zip(file, limits) as archive:
         _check_sizes(archive, limits)
     study = load_study(path, shown, summaries=False)
     with _refusing(shown):
+        if not study.sample.logs:
+            return _not_begun(study)
         _check_parts(study)
-        _check_logs(study, limits)
+        _check_logs(study, limits, trusted)
     return study
+
+
+def outdated_miners(path: Path, study: Study) -> list[int]:
+    """Of an archive that was read: the positions of those that another version of them left unfinished."""
+    with zipfile.ZipFile(path) as archive:
+        if from_json(archive.read("study.json"))["version"] > 1:
+            return []
+    pending = study.states == PENDING
+    return [
+        at
+        for at, miner in enumerate(study.spec.miners)
+        if miner.name == "split" and not miner.external and pending[:, at].any() and not pending[:, at].all()
+    ]
 
 
 @contextmanager
@@ -92,10 +116,20 @@ def _require(*conditions: Any) -> None:
         raise ValueError("The parts of the study don't fit together.")
 
 
+def _not_begun(study: Study) -> Study:
+    """Resuming it generates its logs, so its spec must be one that a request could ask for."""
+    if study.spec.input_logs:
+        raise InputError(
+            "The study was saved before it had logs, so it lacks the uploads that it is about. Save it again "
+            "once its n_logs is set, or upload those and start it anew."
+        )
+    begun = Study.unmeasured(resolve(study.spec.model_dump(mode="json")), Sample())
+    begun.notes = study.notes
+    return begun
+
+
 def _check_parts(study: Study) -> None:
     spec, sample = study.spec, study.sample
-    if not sample.logs:
-        raise InputError("The study was saved before it had logs. Post its spec as a new study.")
     spec.check_size()
     _Provenance.model_validate(study.provenance)
     _require(
@@ -118,13 +152,18 @@ def _check_parts(study: Study) -> None:
             MINERS[miner.name].complete(miner.params)
 
 
-def _check_logs(study: Study, limits: ReadLimits) -> None:
+def _check_logs(study: Study, limits: ReadLimits, trusted: Sequence[Path]) -> None:
     """Equal ids share one stored log, so a wrong id would change other people's logs."""
     sample = study.sample
     sources = [(log.log_id, log.source) for log in sample.logs if log.source is not None]
     if sample.scored_on:
         sources.append((sample.scored_on.id, sample.scored_on))
-    for log_id, source in dict.fromkeys(sources):
+    unknown = dict.fromkeys(sources)
+    for path in trusted if len(unknown) > _FEW_LOGS else ():
+        for log in load_study(path, summaries=False).sample.logs if unknown else ():
+            if isinstance(log.source, Recipe):
+                unknown.pop((log.log_id, log.source), None)
+    for log_id, source in unknown:
         if _built(source, limits).id != log_id:
             raise InputError(f"The log {log_id[:100]!r} has other traces than its id says. Save it again.")
 

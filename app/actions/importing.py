@@ -7,12 +7,12 @@ from app.actions.files import SentFile
 from app.service import Service
 from app.storage.jobs import Attempt
 from app.storage.logs import digests_of
-from app.storage.studies import FinishedStudy, finished_job, store_finished
+from app.storage.studies import FinishedStudy, failure_rows, finished_job, store_finished
 from app.storage.tables import JobRow
-from shaining.errors import InputError
+from shaining.errors import InputError, Mistake
 from shaining.execution import Limits
 from shaining.files.options import ReadLimits, ReadOptions
-from shaining.foreign_archive import is_archive, read_archive
+from shaining.foreign_archive import is_archive, outdated_miners, read_archive
 from shaining.specs.kinds import GeneratedSpec
 from shaining.specs.sample import LogSource
 from shaining.specs.spec import StudySpec
@@ -34,7 +34,8 @@ def import_study(
     if job := service.earlier(sent):
         return job
     with file.on_disk(service.database.scratch) as path:
-        reading = partial(_read, path, file.name, features, options, service.settings.read_limits)
+        shipped = [study.source.path for study in service.shipped.values()]
+        reading = partial(_read, path, file.name, features, options, service.settings.read_limits, shipped)
         study = service.workers.inputs.call(reading)
     spec, inputs = _with_own_inputs(service, study)
     most = Limits(seconds=service.settings.max_seconds, memory_mb=service.settings.max_memory_mb)
@@ -44,23 +45,36 @@ def import_study(
         spec = changed(spec, limits=allowed)
     row = finished_job(spec, study.sample.n_logs, name or file.name)
     row.summary = study.about
+    if not study.sample.n_logs:
+        row.status, row.stage = "cancelled", "queued"
+        return service.submit(row, sent, {})
     if owed := sum(study.outcome.awaiting.get(own.label, 0) for own in spec.miners if not own.external):
         row.status, row.stage, row.done = "cancelled", "measuring", row.total - owed
     return service.submit(row, sent, inputs, partial(store_finished, study=study))
 
 
 def _read(
-    path: Path, name: str, features: Features | None, options: ReadOptions, limits: ReadLimits
+    path: Path,
+    name: str,
+    features: Features | None,
+    options: ReadOptions,
+    limits: ReadLimits,
+    shipped: list[Path],
 ) -> FinishedStudy:
     if not is_archive(path):
         study, how = read_utilities(path, name, features, options, limits)
         notes = how.notes + [f"Left out {n:,}: {reason}." for reason, n in how.left_out.items()]
         return FinishedStudy.of(study, notes, {}, [])
-    for key, value in (("features", features), *options):
-        if value is not None:
-            raise InputError(f"{key} is for a table, and this file is a study archive. Remove it.").at(key)
-    study = read_archive(path, name, limits)
-    finished = FinishedStudy.of(study, [], {}, [])
+    given = [key for key, value in (("features", features), *options) if value is not None]
+    texts = [f"{key} is for a table, and this file is a study archive. Remove it." for key in given]
+    if given:
+        raise InputError(" ".join(texts)).of(
+            Mistake((key,), text) for key, text in zip(given, texts, strict=True)
+        )
+    study = read_archive(path, name, limits, shipped)
+    finished = FinishedStudy.of(study, study.notes, {}, failure_rows(study))
+    if outdated := outdated_miners(path, study):
+        finished.about["outdated"] = outdated
     if study.validation:
         finished.about["validation"] = study.validation
     return finished

@@ -119,9 +119,8 @@ def add_miners(service: Service, study_id: str, miners: Sequence[str | MinerSpec
 
 def errors(service: Service, study_id: str) -> list[schemas.Failure]:
     with service.database.read() as session:
-        job = service.job(session, "study", study_id)
-        labels, found = spec_of(job).labels, load_errors(session, job)
-    return [schemas.Failure(log_id=log, miner=labels[miner], error=error) for log, miner, error in found]
+        found = load_errors(session, service.job(session, "study", study_id))
+    return [schemas.Failure(**own._asdict()) for own in found]
 
 
 def features_of_log(service: Service, study_id: str, log_id: str) -> dict[str, float | None]:

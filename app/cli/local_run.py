@@ -30,5 +30,5 @@ def run_in(
         with Journal(database, job, running.batch) as journal:
             study = run(DatabaseStore(journal), running.batch, running.report)
         with database.read() as session:
-            errors = {spec.labels[miner]: error for _, miner, error in reversed(load_errors(session, job))}
-    return study, errors
+            study.failures = load_errors(session, job)
+    return study, {miner: error for _, miner, error in reversed(study.failures)}

@@ -24,7 +24,7 @@ from app.storage.outcomes import MAX_SUMMARY_BYTES, Summaries, load_summaries, s
 from app.storage.studies import spec_of
 from app.storage.tables import JobRow
 from app.workers.processes import Workers
-from app.workers.requests import RequestPool
+from app.workers.requests import RequestPool, client_gone
 from shaining.analyses import ANALYSES, Filters
 from shaining.analyses.notes import Coverage
 from shaining.analyses.pages import FilteredTable, summary_rows
@@ -38,7 +38,7 @@ Result = TypeVar("Result")
 _UTILITIES_PER_SECOND = 10_000
 # Each second of analysis puts that off by this much, so that watching a study hardly slows it.
 _DELAY_PER_SECOND = 10
-# An import waits this long for each summary. One that takes longer is left to the request that wants it.
+# Each summary of an import gets this long. One that takes longer is left to the request that wants it.
 _IMPORT_SUMMARY_SECONDS = 20
 _ANSWER_BYTES, _LEAST_ANSWER_BYTES = 12 << 20, 4096
 
@@ -75,6 +75,7 @@ class Answers:
         self._workers = workers
         self._shipped = {id: OpenStudy(study.source, spec_of(study.job), 0) for id, study in shipped.items()}
         self._carried: dict[Source, Summaries] = {study.source: study.summaries for study in shipped.values()}
+        self._summarising: set[asyncio.Task[None]] = set()
         self._jobs = LRUCache[Hashable, JobRow](16)
         self._open = LRUCache[str, OpenStudy](64)
         self._summaries = LRUCache[Hashable, _Summary | None](
@@ -141,8 +142,24 @@ class Answers:
         return self._workers.downloads.stream(partial(steps, self.study(study_id).source, *arguments))
 
     async def summarise(self, study_id: str) -> None:
-        """Store the summaries of a study that no job has finished, such as an import."""
-        study, pool = self.study(study_id), self._workers.analyses
+        """Store the summaries of a study that no job has finished, such as an import.
+
+        Only a table of utilities waits for that. A study with logs has tests that take many seconds.
+        """
+        study = self.study(study_id)
+        work = asyncio.create_task(self._summarise(study))
+        self._summarising.add(work)
+        work.add_done_callback(self._summarising.discard)
+        if not study.spec.has_logs:
+            await work
+
+    def close(self) -> None:
+        for work in self._summarising:
+            work.cancel()
+
+    async def _summarise(self, study: OpenStudy) -> None:
+        client_gone.set(asyncio.Event().wait)  # never: the study is stored, whoever waits for it
+        pool = self._workers.analyses
         limits = pool.limits.within(Limits(seconds=_IMPORT_SUMMARY_SECONDS, memory_mb=pool.limits.memory_mb))
         work = (partial(tasks.summaries, study.source, baseline, limits) for baseline in get_args(Baseline))
         for found in await asyncio.gather(*map(pool.result, work), return_exceptions=True):

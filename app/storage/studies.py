@@ -1,8 +1,9 @@
 """A study's measurements, and whole studies, to and from their tables."""
 
 import time
+from collections import defaultdict
 from collections.abc import Iterable
-from itertools import islice
+from itertools import cycle, islice
 from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
@@ -22,7 +23,7 @@ from shaining.metrics import Cause
 from shaining.specs.kinds import read_spec
 from shaining.specs.sample import Sample
 from shaining.specs.spec import StudySpec
-from shaining.specs.study import CAUSE_CODES, MEASURED, PENDING, Study
+from shaining.specs.study import CAUSE_CODES, MEASURED, PENDING, Failure, Study
 from shaining.studies.store import Measured
 
 # Plain SQL where a study has hundreds of thousands of rows: through the ORM each costs fifty times as much.
@@ -75,17 +76,22 @@ class FinishedStudy(NamedTuple):
     def of(
         cls, study: Study, notes: list[str], summaries: Summaries, failures: list[tuple[Any, ...]]
     ) -> Self:
+        values, states = _packed_arrays(study)
         return cls(
             # Without its lattice, which is cached on it and can be large.
             spec=read_spec(study.spec.model_dump()),
             sample=PackedSample.of(study.sample),
-            values=packed(study.values.swapaxes(0, 1), "<f8"),
-            states=packed(study.states.swapaxes(0, 1), "i1"),
+            values=values,
+            states=states,
             failures=failures,
             outcome=Outcome.of(study),
             summaries=summaries,
             about={"notes": notes, "provenance": study.provenance},
         )
+
+
+def _packed_arrays(study: Study) -> tuple[bytes, bytes]:
+    return packed(study.values.swapaxes(0, 1), "<f8"), packed(study.states.swapaxes(0, 1), "i1")
 
 
 def finished_job(spec: StudySpec, n_logs: int, name: str) -> JobRow:
@@ -115,8 +121,14 @@ def store_finished(session: Session, key: int, study: FinishedStudy) -> None:
 def drop_outdated(session: Session, key: int) -> None:
     """Forget what an earlier release's version of a miner had begun, so that all its results are of one."""
     job = session.get_one(JobRow, key)
+    row = session.get(SampleRow, key)
     for miner in job.summary.get("outdated", []):
         session.connection().execute(delete(MeasurementRow).filter_by(job=key, miner=miner))
+    if row and row.values and row.states:
+        study = load_study(session, job)
+        for miner in job.summary.get("outdated", []):
+            study.values[:, miner], study.states[:, miner] = np.nan, PENDING
+        row.values, row.states = _packed_arrays(study)
     job.summary = {name: value for name, value in job.summary.items() if name != "outdated"}
 
 
@@ -126,7 +138,7 @@ def load_study(session: Session, job: JobRow) -> Study:
     study = Study.unmeasured(spec_of(job), load_sample(session, row) if row else Sample())
     # An earlier release noted no versions, and those of today would be the wrong ones.
     study.provenance = {"command": COMMAND} | job.summary.get("provenance", {})
-    study.validation = job.summary.get("validation", [])
+    study.validation, study.notes = job.summary.get("validation", []), job.summary.get("notes", [])
     if not study.spec.has_logs:
         study.reported = load_utilities(session, job.key, study.spec)
     if row and row.values and row.states:
@@ -143,6 +155,8 @@ def load_study(session: Session, job: JobRow) -> Study:
         at = cells["log"], cells["miner"], cells["metric"]
         study.states[at] = cells["state"]
         study.values[at] = np.where(cells["state"] == MEASURED, cells["value"], np.nan)
+    if (study.states > MEASURED).any():
+        study.failures = load_errors(session, job)
     return study
 
 
@@ -150,8 +164,22 @@ def load_failures(session: Session, key: int) -> list[tuple[Any, ...]]:
     return [tuple(row) for row in session.connection().exec_driver_sql(_FAILURES, (key,))]
 
 
-def load_errors(session: Session, job: JobRow) -> list[tuple[str, int, str]]:
-    """The log, the miner's position and the message of each failure that has one."""
+def failure_rows(study: Study) -> list[tuple[Any, ...]]:
+    """Its `failures` as `load_failures` gives them. They name no metric, so each failed one gets one."""
+    errors, positions = defaultdict(list), study.sample.positions_by_id()
+    for log_id, label, error in study.failures:
+        if log_id in positions and label in study.spec.labels:
+            errors[log_id, study.spec.labels.index(label)].append(error)
+    rows = []
+    for (log_id, miner), own in errors.items():
+        states = study.states[positions[log_id], miner]
+        for (at, metric), error in zip(np.argwhere(states > MEASURED).tolist(), cycle(own)):
+            rows.append((positions[log_id][at], miner, metric, int(states[at, metric]), None, error))
+    return rows
+
+
+def load_errors(session: Session, job: JobRow) -> list[Failure]:
+    """Each failure that has a message."""
     row, log = MeasurementRow, StudyLogRow
     found = (
         select(log.log_id, row.miner, row.error)
@@ -160,4 +188,5 @@ def load_errors(session: Session, job: JobRow) -> list[tuple[str, int, str]]:
         .distinct()
         .order_by(log.log_id, col(row.miner))
     )
-    return [(log_id, miner, str(error)) for log_id, miner, error in session.exec(found)]
+    labels = spec_of(job).labels
+    return [Failure(log_id, labels[miner], str(error)) for log_id, miner, error in session.exec(found)]

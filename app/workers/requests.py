@@ -20,7 +20,7 @@ from shaining.execution import Batch, Cancelled, Limits, LocalExecutor, Task, Wo
 
 Result = TypeVar("Result")
 # Returns once the client of the present request has gone.
-client_gone: ContextVar[Callable[[], Awaitable[None]]] = ContextVar("client_gone")
+client_gone: ContextVar[Callable[[], Awaitable[object]]] = ContextVar("client_gone")
 # Those that hold a thread while they wait. The other threads stay free for requests that need no worker.
 MAX_BLOCKED_REQUESTS = 100
 # Most work is done sooner than this, and is spared the watch on its client.

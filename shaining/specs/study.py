@@ -28,6 +28,14 @@ class Utilities(NamedTuple):
     n_failed: Ints  # further logs of the coalition, whose measurement failed
 
 
+class Failure(NamedTuple):
+    """What a miner, by its label, or a metric said as it failed on a log."""
+
+    log_id: str
+    miner: str
+    error: str
+
+
 @dataclass
 class Study:
     """`values` and `states` are [log, miner, metric], in the order of the sample and of the spec."""
@@ -39,6 +47,8 @@ class Study:
     reported: Utilities | None = None  # an imported table's own counts of logs, which its rows don't show
     provenance: dict[str, Any] = field(default_factory=dict)  # what made the study
     summaries: dict[str, bytes] = field(default_factory=dict, repr=False)  # from an archive, by cache key
+    notes: list[str] = field(default_factory=list, repr=False)  # what a service said of its request
+    failures: list[Failure] = field(default_factory=list, repr=False)  # as far as a service kept them
     validation: list[dict[str, Any]] = field(default_factory=list, repr=False)  # from an archive: that table
 
     @classmethod

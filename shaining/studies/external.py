@@ -56,7 +56,7 @@ def add_miners(study: Study, choices: Sequence[str | MinerSpec]) -> Study:
     grown = Study.unmeasured(with_miners(study.spec, choices), study.sample)
     grown.values[:, : len(study.spec.miners)] = study.values
     grown.states[:, : len(study.spec.miners)] = study.states
-    grown.provenance = study.provenance
+    grown.provenance, grown.notes, grown.failures = study.provenance, study.notes, study.failures
     return grown
 
 

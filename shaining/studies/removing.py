@@ -48,5 +48,6 @@ def remove_miners(study: Study, labels: Sequence[str]) -> Study:
         states=study.states[:, kept],
         reported=study.reported and Utilities._make(part[:, kept] for part in study.reported),
         summaries={},
+        failures=[own for own in study.failures if own.miner not in labels],
         validation=[row for row in study.validation if row["miner"] not in labels],
     )

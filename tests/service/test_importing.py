@@ -2,7 +2,9 @@
 
 import gzip
 import json
+import sqlite3
 import zlib
+from contextlib import closing
 from io import BytesIO
 from zipfile import ZipFile
 
@@ -11,15 +13,18 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import shaining
+from shaining.analyses.stored import STORED
 from shaining.archive import write_archive
 from shaining.errors import InputError, LimitError
 from shaining.files.options import ReadLimits
 from shaining.foreign_archive import read_archive
 from shaining.generators.recipes import ProcessRecipe
 from shaining.logs import Log
-from shaining.specs.study import PENDING
-from tests.service.inputs import TRACES, refused
-from tests.service.server import ROOT
+from shaining.specs.kinds import read_spec
+from shaining.specs.sample import Sample
+from shaining.specs.study import MEASURED, PENDING, Study
+from tests.service.inputs import SMALL, TRACES, refused
+from tests.service.server import ROOT, until
 
 IMPORT = "/v1/studies/import"
 
@@ -85,6 +90,13 @@ def test_stored_summaries_are_not_believed(server, reference, study):
     assert server.items(f"{job['url']}/importance") == server.items(f"{study['url']}/importance")
 
 
+def test_summaries_are_stored_after_the_answer_though_nobody_asks(server, paper_file):
+    job = server.upload(paper_file, url=IMPORT)
+    count = "SELECT count(*) FROM summary JOIN job ON job.key = summary.job WHERE job.id = ?"
+    with closing(sqlite3.connect(server.data_dir / "shaining.db")) as database:
+        until(lambda: database.execute(count, [job["id"]]).fetchone() == (2 * len(STORED),))
+
+
 def test_an_unfinished_study_runs_only_once_it_is_resumed(server, paper_file, tmp_path):
     study = shaining.load_study(paper_file)
     whole = study.values.copy()
@@ -93,6 +105,67 @@ def test_an_unfinished_study_runs_only_once_it_is_resumed(server, paper_file, tm
     assert job["status"] == "cancelled" and server.get(f"{job['url']}/importance")["partial"]
     assert server.ended(server.post(f"{job['url']}/resume"))["status"] == "succeeded"
     assert_array_equal(fetched(server, job, tmp_path).values, whole)
+
+
+def test_notes_and_the_messages_of_failures_move_with_a_study(server):
+    miners = ["flower", "raising"]
+    job = server.run(
+        "/v1/studies",
+        SMALL | {"miners": miners, "features": {"nusa": [1, 2, 99]}, "max_draws": 20, "search_draws": 0},
+    )
+    moved = server.upload(server.http.get(f"{job['url']}/archive").content, "moved.zip", IMPORT)
+    assert moved["notes"] == job["notes"] != []
+    assert server.items(f"{moved['url']}/errors") == server.items(f"{job['url']}/errors") != []
+    assert server.items(f"{moved['url']}/measurements") == server.items(f"{job['url']}/measurements")
+
+
+def test_a_study_that_was_saved_before_it_had_logs_makes_them_once_it_is_resumed(server, study):
+    spec = read_spec(study["spec"])
+    job = server.upload(archived(Study.unmeasured(spec, Sample())), "early.zip", IMPORT)
+    assert (job["status"], job["n_logs"], job["spec"]) == ("cancelled", None, study["spec"])
+    server.ended(server.post(f"{job['url']}/resume"))
+    assert server.items(f"{job['url']}/shapley") == server.items(f"{study['url']}/shapley")
+    for change, words in (
+        ({"max_draws": 10**15}, "max_draws"),
+        ({"generator": {"name": "stored", "log_ids": ["a"]}}, "lacks the uploads"),
+    ):
+        file = archived(Study.unmeasured(read_spec(study["spec"] | change), Sample()))
+        assert words in refused(server.http.post(IMPORT, files={"file": file}), 422)
+
+
+def test_what_an_earlier_split_miner_had_begun_is_measured_again_on_resuming(server, tmp_path):
+    study = shaining.load_study(old := ROOT / "tests/analyses/format_1_generated.zip")
+    split = study.spec.labels.index("split")
+    study.values[:], study.states[:] = 12345, MEASURED
+    study.values[0, split], study.states[0, split] = np.nan, PENDING
+    with (
+        ZipFile(old) as first,
+        ZipFile(BytesIO(archived(study))) as ours,
+        ZipFile(file := BytesIO(), "w") as new,
+    ):
+        for entry in first.namelist():
+            new.writestr(entry, (ours if entry in ("values.npy", "states.npy") else first).read(entry))
+    job = server.upload(file.getvalue(), "old.zip", IMPORT)
+    assert_array_equal(fetched(server, job, tmp_path).values, study.values)
+    assert server.ended(server.post(f"{job['url']}/resume"))["status"] == "succeeded"
+    kept = fetched(server, job, tmp_path).values == 12345
+    assert kept[:, :split].all() and not kept[:, split].any()
+
+
+def test_only_the_logs_that_a_trusted_archive_has_as_they_are_go_unbuilt(paper_file, tmp_path, monkeypatch):
+    monkeypatch.setattr("shaining.foreign_archive._FEW_LOGS", 0)
+    study = shaining.load_study(paper_file)
+    study.sample.logs[0] = study.sample.logs[0]._replace(source=study.sample.logs[1].source)
+    (tmp_path / "s.zip").write_bytes(archived(study))
+    with pytest.raises(InputError, match="other traces"):
+        read_archive(tmp_path / "s.zip", "s.zip", ReadLimits(), [paper_file])
+    monkeypatch.delattr("shaining.foreign_archive.build_log")
+    assert read_archive(paper_file, "s.zip", ReadLimits(), [paper_file]).sample.logs
+
+
+def test_an_archive_that_is_cut_off_is_known_as_one(server, paper_file):
+    answer = server.http.post(IMPORT, files={"file": paper_file.read_bytes()[:2000]})
+    assert "damaged study archive" in refused(answer, 422)
 
 
 class Inflating(Log):
