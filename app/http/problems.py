@@ -116,13 +116,14 @@ def _allowed_methods(request: Request) -> list[str]:
     """Starlette names only those of the first route that has the path."""
     if "app_root_path" in request.scope:  # a folder of static files has taken the request
         return ["GET", "HEAD"]
-    return [
-        method
-        for method in _METHODS
-        if any(
+
+    def takes(method: str) -> bool:
+        return any(
             one.matches({**request.scope, "method": method})[0] is Match.FULL for one in request.app.routes
         )
-    ]
+
+    # FastAPI answers a HEAD with the route for GET.
+    return [method for method in _METHODS if takes("GET" if method == "HEAD" else method)]
 
 
 def answer_with_problems(app: FastAPI) -> None:

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from shaining.client.advice import RemoteAdvice
 from shaining.client.connection import Connection, FilePath, as_json, connect, error_of, segment
 from shaining.client.jobs import Evaluation, Extraction, Status
+from shaining.client.plans import DryRun, FeatureSelection
 from shaining.client.studies import RemoteStudy
 from shaining.client.uploads import (
     RemoteLog,
@@ -25,9 +26,7 @@ from shaining.client.uploads import (
     upload_model,
 )
 from shaining.progress import Reporting
-from shaining.specs.kinds import AnySpec
 from shaining.studies.arguments import named_models, study_request, with_lists
-from shaining.studies.planning import Plan
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,25 +36,6 @@ if TYPE_CHECKING:
 # A preset's name, a request, or the `Path` of a spec file or of the authors' config.
 Spec = str | Mapping[str, Any] | PathLike[str] | None
 Catalogue = Literal["features", "factors", "miners", "masks", "metrics", "generators", "presets"]
-
-
-class DryRun(Plan):
-    spec: AnySpec
-    notes: list[str]
-
-
-class Choice(BaseModel):
-    feature: str
-    criterion: float
-
-
-class FeatureSelection(BaseModel):
-    """Features in their order, how many are worth keeping, and a study of those."""
-
-    items: list[Choice]
-    elbow: int
-    left_out: dict[str, str]
-    spec: dict[str, Any] | None
 
 
 class Client:

@@ -123,10 +123,13 @@ class Connection:
                 yield response
         except httpx.TransportError as error:
             address = self.http.base_url.copy_with(userinfo=b"")
-            raise Unreachable(
-                f"No answer from {address}: {str(error).rstrip('.') or type(error).__name__}. "
-                "Check the address, or start a server with `shaining serve`."
-            ) from error
+            cause = str(error).rstrip(".") or type(error).__name__
+            mend = (
+                "To trust its certificate, name that file in SSL_CERT_FILE."
+                if "CERTIFICATE_VERIFY_FAILED" in cause
+                else "Check the address, or start a server with `shaining serve`."
+            )
+            raise Unreachable(f"No answer from {address}: {cause}. {mend}") from error
 
 
 class Resource(BaseModel):
@@ -155,6 +158,8 @@ def connect(url: str, timeout: float | None) -> httpx.Client:
         limits=LIMITS,
         timeout=httpx.Timeout(timeout, connect=10),
         trust_env=not _is_loopback(address.host),
+        # SSL_CERT_FILE holds for this machine too.
+        verify=httpx.create_ssl_context(),
     )
 
 

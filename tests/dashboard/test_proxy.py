@@ -15,15 +15,22 @@ from pydantic import ValidationError
 import shaining
 from app.cli import main
 from app.settings import Settings
+from shaining.client import Unreachable
 from tests.service.inputs import TRACES, table
 from tests.service.server import ROOT, Server, until
 
 PREFIX, KEY = "/tools/shaining", "a-key"
+CERTIFY = (
+    "openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=test "
+    "-addext subjectAltName=IP:127.0.0.1"
+)
 CONFIG = """daemon off; master_process off; pid nginx.pid; events {{}}
 http {{
     access_log off;
     client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
     server {{ listen 127.0.0.1:{port}; {location} }}
+    ssl_certificate cert.pem; ssl_certificate_key key.pem;
+    server {{ listen 127.0.0.1:{tls} ssl; {stripping} }}
 }}"""
 
 
@@ -39,20 +46,29 @@ def behind(server, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def origin(request, tmp_path_factory):
+def proxy(request, tmp_path_factory):
+    """An origin that passes the prefix on, one with TLS that strips it, and its certificate."""
     nginx = shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin") or pytest.skip("there is no nginx")
-    location = re.search(r"```nginx\n(.*?)```", (ROOT / "docs/operating.md").read_text(), re.DOTALL)[1]
-    location = location.replace("http://127.0.0.1:8000", request.getfixturevalue("behind").url)
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    folder = tmp_path_factory.mktemp("nginx")
-    (folder / "nginx.conf").write_text(CONFIG.format(port=port, location=location))
+    block = re.search(r"```nginx\n(.*?)```", (ROOT / "docs/operating.md").read_text(), re.DOTALL)[1]
+    url, folder = request.getfixturevalue("behind").url, tmp_path_factory.mktemp("nginx")
+    location, stripping = (block.replace("http://127.0.0.1:8000", own) for own in (url, f"{url}/"))
+    with socket.create_server(("127.0.0.1", 0)) as one, socket.create_server(("127.0.0.1", 0)) as other:
+        port, tls = one.getsockname()[1], other.getsockname()[1]
+    subprocess.run(CERTIFY.split(), cwd=folder, check=True, capture_output=True)
+    (folder / "nginx.conf").write_text(
+        CONFIG.format(port=port, tls=tls, location=location, stripping=stripping)
+    )
     with subprocess.Popen([nginx, "-p", folder, "-c", "nginx.conf", "-e", "stderr"]) as process:
         try:
             until(lambda: (folder / "nginx.pid").exists(), 20)
-            yield f"http://127.0.0.1:{port}"
+            yield f"http://127.0.0.1:{port}", f"https://127.0.0.1:{tls}", folder / "cert.pem"
         finally:
             process.terminate()
+
+
+@pytest.fixture
+def origin(proxy):
+    return proxy[0]
 
 
 def test_addresses_in_answers_lead_back_through_the_proxy(origin):
@@ -66,18 +82,25 @@ def test_addresses_in_answers_lead_back_through_the_proxy(origin):
         figure = http.get(f"{PREFIX}/v1/studies/paper/figures").json()["items"][0]
         assert figure["url"].startswith(f"{PREFIX}/v1/studies/paper/figures/")
         assert http.get(f"{PREFIX}/v1/logs/").headers["Location"] == f"{origin}{PREFIX}/v1/logs"
-        assert http.put(f"{PREFIX}/v1/logs").headers["Allow"] == "GET, POST"
+        assert http.put(f"{PREFIX}/v1/logs").headers["Allow"] == "GET, HEAD, POST"
         assert http.get(f"{PREFIX}/openapi.json").json()["servers"] == [{"url": PREFIX}]
         linked = re.findall(r"""["'](/[^"']+)["']""", http.get(f"{PREFIX}/docs").text)
         linked.remove("/docs/oauth2-redirect")  # for a way to log in that the service lacks
         assert len(linked) >= 3 and all(http.get(path).is_success for path in linked)
 
 
-def test_a_proxy_may_strip_the_prefix(behind):
-    answer = behind.http.get("/v1/studies/paper", headers={"Authorization": f"Bearer {KEY}"})
-    assert answer.json()["url"] == f"{PREFIX}/v1/studies/paper"
-    assert behind.http.get("/v1/studies/paper").status_code == 401
-    assert behind.http.get("/dashboard/main.js").is_success
+def test_a_proxy_may_strip_the_prefix_and_speak_tls(proxy, monkeypatch):
+    _, origin, certificate = proxy
+    with shaining.Client(origin + PREFIX, retries=0) as client, pytest.raises(Unreachable, match="SSL_CERT"):
+        client.health()
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    with shaining.Client(origin + PREFIX, KEY) as client:
+        assert client.study("paper").url == f"{PREFIX}/v1/studies/paper"
+    with httpx.Client(base_url=origin + PREFIX, verify=httpx.create_ssl_context(), trust_env=False) as http:
+        assert http.get("/v1/studies/paper").status_code == 401
+        assert http.get("/dashboard/main.js").is_success
+        moved = http.get("/v1/logs/", headers={"Authorization": f"Bearer {KEY}"})
+        assert moved.headers["Location"] == f"{origin}{PREFIX}/v1/logs"
 
 
 @pytest.mark.parametrize("prefix", ["/v1", "/a b", "https://host/a", "/a/../b"])

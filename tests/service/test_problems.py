@@ -144,6 +144,8 @@ def test_every_wrong_field_of_a_body_is_named_at_once(server, log, study, url, b
         ),
         ("studies/paper/figures/no?miner=no&width=x", "path/name query/miner query/width"),
         ("studies/paper/explanation?miner=no", "query/miner"),
+        ("studies/paper/tables/importance?log_id=a&coalition=", "query/coalition query/log_id"),
+        ("studies/paper/tables/logs?format=latex", "query/format"),
         ("logs/no", "path/id"),
         ("logs/LOG/features?feature=no,average_edit_distance&feature=tlv&feature=nor", "query/feature " * 3),
         ("models/no/file?format=no", "path/id query/format"),
@@ -216,7 +218,9 @@ def test_a_405_lists_all_methods_of_the_path(server):
     for path, methods in json.loads((ROOT / "openapi.json").read_text())["paths"].items():
         answer = server.http.put(path.replace("{id}", "paper"))
         allowed = set(answer.headers["Allow"].lower().split(", "))
+        expected = {*methods, *["head"] * ("get" in methods)}
         # `import` is also an id.
-        assert answer.status_code == 405 and (allowed == set(methods) or path.endswith("/import")), path
+        assert answer.status_code == 405 and (allowed == expected or path.endswith("/import")), path
+    assert server.http.head("/v1/logs").status_code == 200
     for path in ("/", "/dashboard/main.js"):
         assert server.http.put(path).headers["Allow"] == "GET, HEAD"
