@@ -116,8 +116,8 @@ def _external(review: Review) -> None:
     for at, file in review.entries("files"):
         if name := getattr(file, "filename", None):
             with review.at("files", at):
-                review.once("log", log_id := external.log_id_of(without_folders(name)), seen)
-                check_log(known, log_id)
+                review.once("log", named := external.log_id_of(without_folders(name)), seen)
+                check_log(known, named)
     for at, result in review.entries("results"):
         if isinstance(result, dict) and isinstance(log_id := result.get("log_id"), str):
             with review.at("results", at, "log_id"):

@@ -9,10 +9,11 @@ from pydantic import BaseModel
 from app.actions import jobs, logs, models
 from app.actions.review import Review, Target
 from app.storage.jobs import COLLECTIONS, JobType
-from shaining.analyses import Filters, Query
-from shaining.analyses.query import select
+from shaining.analyses import ANALYSES, Filters, Query
+from shaining.analyses.query import check_filters, select
 from shaining.errors import Mistake, unknown_name
 from shaining.features import find_feature
+from shaining.latex import check_printable
 from shaining.metrics import METRICS
 from shaining.miners import MINERS
 from shaining.plots import FIGURES
@@ -26,11 +27,11 @@ _CATALOGUES: dict[str, tuple[str, Callable[[str], object]]] = {
 
 
 def review_path(target: Target) -> list[Mistake]:
-    return Review(target, BaseModel, target.parameters).run([_id, _figure])
+    return Review(target, BaseModel, target.parameters).run([_id, _name])
 
 
 def review_query(target: Target, query: Mapping[str, list[str]]) -> list[Mistake]:
-    return Review(target, Query, query).run([_filters, _features_of_log, _catalogue])
+    return Review(target, Query, query).run([_filters, _table, _features_of_log, _catalogue])
 
 
 def _id(review: Review) -> None:
@@ -46,10 +47,13 @@ def _id(review: Review) -> None:
                 find(id)
 
 
-def _figure(review: Review) -> None:
-    if (name := review.sent.get("name")) is not None and name not in FIGURES:
+def _name(review: Review) -> None:
+    kind, known = (
+        ("table", list(ANALYSES)) if "/tables/" in review.target.route else ("figure", list(FIGURES))
+    )
+    if (name := review.sent.get("name")) is not None and name not in known:
         with review.at("name"):
-            raise unknown_name("figure", name, FIGURES)
+            raise unknown_name(kind, name, known)
 
 
 def _filters(review: Review) -> None:
@@ -59,6 +63,20 @@ def _filters(review: Review) -> None:
             if review.study:
                 with review.at(key):
                     select(review.study, cast(Filters, {key: [value]}))
+
+
+def _table(review: Review) -> None:
+    """One route has all tables as files, and not each takes every filter and format."""
+    name = review.target.parameters.get("name")
+    if "/tables/" in review.target.route and name in ANALYSES:
+        for key in filter(Query.model_fields.__contains__, review.sent):
+            with review.at(key):
+                check_filters(
+                    cast(Filters, {key: review.sent[key]}), ANALYSES[name].filters, f"The table {name}"
+                )
+        if review.sent.get("format") == ["latex"]:
+            with review.at("format"):
+                check_printable(name)
 
 
 def _features_of_log(review: Review) -> None:

@@ -98,8 +98,10 @@ class Route(APIRoute):
                 if is_disk_full(error):
                     raise
                 errors += _further(error, errors)
+                # Beside a wrong key, an unknown id is one more wrong field, whichever was met first.
+                cause = RequestValidationError([]) if errors and isinstance(error, NotFound) else error
                 body = self.sent_body(limited)
-                raise await run_in_threadpool(with_wrong_fields, error, errors, limited, body) from None
+                raise await run_in_threadpool(with_wrong_fields, cause, errors, limited, body) from None
 
         return handle_limited
 

@@ -6,7 +6,8 @@ from typing import Annotated, Any
 from fastapi import Query, Response
 from pydantic import Field
 
-from app.http.paging import Paging, offers, page_of
+from app.http.downloads import offers
+from app.http.paging import Paging, page_of
 from app.http.route import new_router
 from app.schemas import Answer, Items
 from shaining.advice.request import ADVISED_MINERS
@@ -100,19 +101,22 @@ class Preset(Answer):
     request: dict[str, Any] = Field(description="What the preset stands for in POST /v1/studies.")
 
 
-def _catalogue(parts: Iterable[object], row: type[Part], paging: Paging) -> Response:
-    return page_of([row.model_validate(part, from_attributes=True) for part in parts], paging, row)
+def _catalogue(parts: Iterable[object], row: type[Part], paging: Paging, name: str) -> Response:
+    return page_of([row.model_validate(part, from_attributes=True) for part in parts], paging, row, name)
 
 
 @router.get("/features", response_model=Items[FeatureInfo], responses=offers("text/csv"))
 async def list_features(query: Annotated[FeatureFilter, Query()]) -> Response:
-    return _catalogue([find_feature(name) for name in query.feature] or FEATURES, FeatureInfo, query)
+    """A target of a study outside `low` and `high` gets a 422."""
+    return _catalogue(
+        [find_feature(name) for name in query.feature] or FEATURES, FeatureInfo, query, "features"
+    )
 
 
 @router.get("/factors", response_model=Items[FactorInfo], responses=offers("text/csv"))
 async def list_factors(paging: Whole) -> Response:
     """What a study of the kind `factors` can set: the generator's settings, and each miner's parameters."""
-    return _catalogue(factors.list_factors(), FactorInfo, paging)
+    return _catalogue(factors.list_factors(), FactorInfo, paging, "factors")
 
 
 @router.get("/miners", response_model=Items[MinerInfo], responses=offers("text/csv"))
@@ -122,7 +126,7 @@ async def list_miners(query: Annotated[MinerFilter, Query()]) -> Response:
         vars(miner) | {"default": miner.name in DEFAULT_MINERS, "advised": miner.name in ADVISED_MINERS}
         for miner in chosen
     )
-    return _catalogue(miners, MinerInfo, query)
+    return _catalogue(miners, MinerInfo, query, "miners")
 
 
 @router.get("/masks", response_model=Items[MaskInfo], responses=offers("text/csv"))
@@ -137,22 +141,24 @@ async def list_masks(paging: Whole) -> Response:
         )
         for name, value in Thresholds().of(MASKS).items()
     ]
-    return page_of(masks, paging, MaskInfo)
+    return page_of(masks, paging, MaskInfo, "masks")
 
 
 @router.get("/metrics", response_model=Items[MetricInfo], responses=offers("text/csv"))
 async def list_metrics(query: Annotated[MetricFilter, Query()]) -> Response:
     chosen = [METRICS[name] for name in query.metric] or METRICS
     metrics = (vars(metric) | {"default": metric.name in DEFAULT_METRICS} for metric in chosen)
-    return _catalogue(metrics, MetricInfo, query)
+    return _catalogue(metrics, MetricInfo, query, "metrics")
 
 
 @router.get("/generators", response_model=Items[GeneratorInfo], responses=offers("text/csv"))
 async def list_generators(paging: Whole) -> Response:
     described = (vars(one) | {"options": one.options.model_json_schema()} for one in GENERATORS)
-    return _catalogue(described, GeneratorInfo, paging)
+    return _catalogue(described, GeneratorInfo, paging, "generators")
 
 
 @router.get("/presets", response_model=Items[Preset], responses=offers("text/csv"))
 async def list_presets(paging: Whole) -> Response:
-    return page_of([Preset(name=name, request=request) for name, request in PRESETS.items()], paging, Preset)
+    return page_of(
+        [Preset(name=name, request=request) for name, request in PRESETS.items()], paging, Preset, "presets"
+    )

@@ -24,7 +24,11 @@ def create_evaluation(
     name: Name = None,
     idempotency_key: IdempotencyKey = None,
 ) -> Response:
-    """Score miners, or uploaded models, on a log. It goes ahead of the work of studies."""
+    """Score miners, or uploaded models, on a log. It goes ahead of the work of studies.
+
+    The miners get the log under `masks`. Until `results` has them all, `finished` lists those that are
+    scored, also after a cancel.
+    """
     return created(service, evaluations.start(service, request, name, idempotency_key), _view)
 
 

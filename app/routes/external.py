@@ -7,8 +7,8 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
 from app import schemas
-from app.actions import external
-from app.http.paging import offers, streamed
+from app.actions import external, naming
+from app.http.downloads import file_name, offers, streamed
 from app.http.route import TheService, new_router
 from app.http.uploads import Pool, sent_file
 from app.results import tasks
@@ -36,14 +36,19 @@ def _receipt(service: Service, job: JobRow, accepted: int, response: Response) -
 async def download_study_logs(service: TheService, id: str) -> Response:
     """Each distinct log of the study as `<log_id>.xes`."""
     await run_in_threadpool(external.generated, service, id)
-    return await streamed(service.answers.stream(id, tasks.logs_archive), f"{id}-logs.zip", "application/zip")
+    name = file_name("zip", *await run_in_threadpool(naming.of_study, service, id, "logs"))
+    return await streamed(service.answers.stream(id, tasks.logs_archive), name, "application/zip")
 
 
 @router.post("/{id}/results", status_code=202)
 def post_numbers(
     service: TheService, id: str, request: ExternalNumbers, response: Response
 ) -> schemas.Receipt:
-    """Store a batch of the miner's own numbers, all or none. A later result replaces an earlier one."""
+    """Store a batch of the miner's own numbers, all or none. A later result replaces an earlier one.
+
+    A metric that is left out keeps what it has, unless the result has the `cause` of a failure, which then
+    replaces it. `not_measured` is no failure.
+    """
     job = external.take_numbers(service, id, request.miner, request.results)
     return _receipt(service, job, len(request.results), response)
 
@@ -59,6 +64,10 @@ def post_models(
     response: Response,
     pool: Pool = None,
 ) -> schemas.Receipt:
-    """Store a batch of models, all or none, which the study then scores. A later one replaces an earlier."""
+    """Store a batch of models, all or none, which the study then scores. A later one replaces an earlier.
+
+    A model counts from when it is scored, which in a cancelled study is after it is resumed. `pool` holds
+    for all of them.
+    """
     job = external.take_models(service, id, miner, [sent_file(file) for file in files], pool)
     return _receipt(service, job, len(files), response)

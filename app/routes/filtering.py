@@ -10,9 +10,9 @@ from fastapi import Depends, Form, Request, Response
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 from pydantic_core import from_json
 
-from app.actions import filtering
+from app.actions import filtering, naming
+from app.http.downloads import download, file_name, offers
 from app.http.fields import SentBody
-from app.http.paging import download, offers
 from app.http.route import Route, TheService, new_router
 from app.http.uploads import json_text, sent_file
 from app.routes.logs import LogUpload
@@ -77,15 +77,17 @@ def filter_log(
     masks = _MASKS.validate_json(form.masks)
     file = sent_file(form.file)
     options = form.model_dump(include=set(ReadOptions.model_fields), exclude_none=True)
-    name = form.name or f"filtered-{file.name}"
+    (stem, ending), chosen = naming.split_ending(file.name), naming.of_settings(masks)
+    name = form.name or file_name(ending, stem, "filtered", *chosen)
     summary, content = filtering.filtered(
         service, file, masks, options, form.log_id, form.answer, name, until_sent
     )
+    own_stem, own_ending = naming.split_ending(name)
     kinds = {
-        "file": (name, "application/octet-stream"),
-        "removed": ("removed.csv", "text/csv"),
-        "summary": ("summary.json", "application/json"),
-        "zip": ("filtered.zip", "application/zip"),
+        "file": (file_name(own_ending, *own_stem.split("-")), "application/octet-stream"),
+        "removed": (file_name("csv", stem, "removed", *chosen), "text/csv"),
+        "summary": (file_name("json", stem, "summary", *chosen), "application/json"),
+        "zip": (file_name("zip", stem, "filtered", *chosen), "application/zip"),
     }
     response = download(iter(partial(content.read, 1 << 20), b""), *kinds[form.answer])
     response.headers["X-Filtered"] = json.dumps(summary.model_dump(include=set(FilterCounts.model_fields)))

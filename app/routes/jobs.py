@@ -12,7 +12,8 @@ from pydantic import Field
 from app import schemas
 from app.actions import jobs
 from app.errors import NotFound
-from app.http.paging import Paging, as_json, listing, offers
+from app.http.downloads import offers
+from app.http.paging import Paging, as_json, listing
 from app.http.remembering import remembered
 from app.http.route import TheService
 from app.service import Service
@@ -28,7 +29,7 @@ _POLL_SECONDS = 0.25
 
 class JobFilter(Paging):
     status: list[Status] = Field([])
-    log_id: list[str] = Field([], description="Only those that were given this log.")
+    log_id: list[str] = Field([], description="Only those that were given this log, by id or digest.")
 
 
 def common_fields(service: Service, job: JobRow) -> dict[str, Any]:
@@ -51,12 +52,14 @@ def created(service: Service, job: JobRow, view: View[Shown], status: int = 202)
 
 
 def add_job_routes(router: APIRouter, kind: JobType, schema: type[Shown], view: View[Shown]) -> None:
+    collection = router.prefix.removeprefix("/v1/")
+
     def show(service: TheService, id: str) -> Any:
         return view(service, jobs.find(service, kind, id))
 
     @router.get(
         "",
-        name=f"list_{router.prefix.removeprefix('/v1/')}",
+        name=f"list_{collection}",
         response_model=schemas.Items[schema],  # type: ignore[valid-type]
         responses=offers("text/csv"),
     )
@@ -64,7 +67,7 @@ def add_job_routes(router: APIRouter, kind: JobType, schema: type[Shown], view: 
     def list_jobs(service: TheService, query: Annotated[JobFilter, Query()]) -> Response:
         """The newest first. Among studies, `paper` and `real-life` come before them."""
         found, total = jobs.listed(service, kind, query.status, query.log_id, query.window)
-        return listing([view(service, job) for job in found], total, query, schema)
+        return listing([view(service, job) for job in found], total, query, schema, collection, *query.status)
 
     @router.get("/{id}", name=f"get_{kind}", response_model=schema)
     @remembered
@@ -75,7 +78,10 @@ def add_job_routes(router: APIRouter, kind: JobType, schema: type[Shown], view: 
     async def follow_job(
         request: Request, service: TheService, id: str, job: Annotated[Any, Depends(show)]
     ) -> AsyncIterator[schema]:  # type: ignore[valid-type]
-        """Server-sent events: the job now, and again at each change. The stream ends when the job does."""
+        """Server-sent events: the job now, and again at each change. The stream ends when the job does.
+
+        It also ends when the server stops.
+        """
         yield job
         while job.status in UNFINISHED and not request.app.state.stopping:
             await asyncio.sleep(_POLL_SECONDS)

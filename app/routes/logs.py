@@ -8,8 +8,9 @@ from pydantic import Field
 from starlette.datastructures import FormData
 
 from app import schemas
-from app.actions import logs
-from app.http.paging import Paged, download, listing, offers
+from app.actions import logs, naming
+from app.http.downloads import download, file_name, offers
+from app.http.paging import Paged, listing
 from app.http.remembering import remembered
 from app.http.route import Route, TheService, new_router
 from app.http.uploads import IdempotencyKey, sent_file
@@ -45,7 +46,11 @@ def upload_log(
     name: Name = None,
     idempotency_key: IdempotencyKey = None,
 ) -> schemas.LogInfo:
-    """Read a log and keep its variants. Each upload gets an id of its own."""
+    """Read a log and keep its variants. Each upload gets an id of its own.
+
+    The log is the form's `file`, or a body of JSON with its name in `name`. The answer says how it was read.
+    If columns have to be named, the error's `reading` has them and the first rows.
+    """
     options = ReadOptions(**form.model_dump(exclude={"file"}))
     file = sent_file(form.file)
     log = logs.upload(service, file._replace(name=name or file.name), options, idempotency_key)
@@ -60,7 +65,7 @@ router.add_api_route("", upload_log, methods=["POST"], status_code=201, route_cl
 @remembered
 def list_logs(service: TheService, paging: Paged) -> Response:
     """The uploaded logs, the newest first. A study lists its own."""
-    return listing(*logs.listed(service, paging.window), paging, schemas.LogInfo)
+    return listing(*logs.listed(service, paging.window), paging, schemas.LogInfo, "logs")
 
 
 @router.get("/{id}")
@@ -78,13 +83,15 @@ def delete_log(service: TheService, id: str) -> None:
 @remembered
 def list_variants(service: TheService, id: str, paging: Paged) -> Response:
     """The distinct sequences of activities, the most frequent first."""
-    return listing(*logs.variants(service, id, paging.window), paging, schemas.Variant)
+    found = logs.variants(service, id, paging.window)
+    return listing(*found, paging, schemas.Variant, *naming.of_log(service, id), "variants")
 
 
 @router.get("/{id}/file", response_class=Response, responses=offers("application/xml"))
 def download_log(service: TheService, id: str) -> Response:
     """The log as XES, with its activities in order and nothing else."""
-    return download(write_xes(logs.built(service, id)), f"{id}.xes", "application/xml")
+    name = file_name("xes", *naming.of_log(service, id))
+    return download(write_xes(logs.built(service, id)), name, "application/xml")
 
 
 @router.get("/{id}/features")

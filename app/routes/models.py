@@ -5,8 +5,9 @@ from typing import Annotated, Literal
 from fastapi import File, Response, UploadFile
 
 from app import schemas
-from app.actions import models
-from app.http.paging import Paged, download, inert, listing, offers
+from app.actions import models, naming
+from app.http.downloads import download, file_name, inert, offers
+from app.http.paging import Paged, listing
 from app.http.route import TheService, new_router
 from app.http.uploads import IdempotencyKey, Pool, sent_file
 from app.storage.tables import ModelRow
@@ -38,7 +39,7 @@ def upload_model(
 def list_models(service: TheService, paging: Paged) -> Response:
     """The uploaded models, the newest first. An evaluation names those that it discovered."""
     rows, total = models.listed(service, paging.window)
-    return listing([_info(row) for row in rows], total, paging, schemas.ModelInfo)
+    return listing([_info(row) for row in rows], total, paging, schemas.ModelInfo, "models")
 
 
 @router.get("/{id}")
@@ -55,7 +56,8 @@ def delete_model(service: TheService, id: str) -> None:
 @router.get("/{id}/file", response_class=Response, responses=offers("application/xml"))
 def download_model(service: TheService, id: str, format: FileFormat = "pnml") -> Response:
     """A format that cannot hold the model's behaviour is refused. Only a process tree has PTML."""
-    return download([models.document(service, id, format)], f"{id}.{format}", "application/xml")
+    name = file_name(format, *naming.of_model(service, id))
+    return download([models.document(service, id, format)], name, "application/xml")
 
 
 @router.get("/{id}/picture", response_class=Response, responses=offers(*MEDIA_TYPES.values()))
@@ -63,4 +65,5 @@ def draw_model(
     service: TheService, id: str, format: Format = "svg", notation: Literal["petri", "bpmn"] | None = None
 ) -> Response:
     """By default in the notation that the model was made in."""
-    return inert(models.picture(service, id, format, notation), MEDIA_TYPES[format])
+    name = file_name(format, *naming.of_model(service, id), notation or "")
+    return inert(models.picture(service, id, format, notation), name, MEDIA_TYPES[format])

@@ -10,7 +10,7 @@ from pydantic import Field
 
 import shaining
 from app.errors import DISK_FULL
-from app.http.paging import download, offers
+from app.http.downloads import download, offers
 from app.http.problems import documented, problem
 from app.http.route import TheService, new_router
 from app.schemas import Answer
@@ -50,7 +50,12 @@ async def check_readiness(service: TheService) -> Readiness | Response:
 
 @router.get("/metrics", response_class=Response, responses=offers("text/plain"))
 def scrape_metrics(request: Request) -> Response:
-    """For Prometheus."""
+    """For Prometheus.
+
+    It has `shaining_request_seconds` by method, route and status, `shaining_jobs` by type and status,
+    `shaining_steps_left`, `shaining_workers`, `shaining_database_bytes`, `shaining_disk_free_bytes`, and the
+    process's own.
+    """
     return Response(generate_latest(request.app.state.registry), media_type=CONTENT_TYPE_LATEST)
 
 

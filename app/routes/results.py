@@ -9,16 +9,20 @@ from fastapi.responses import HTMLResponse, PlainTextResponse
 from pydantic import BaseModel, Field, create_model, model_validator
 
 from app import schemas
-from app.actions import studies
-from app.http.paging import Paged, Paging, attachment, inert, offers, page_of, streamed
+from app.actions import naming, studies
+from app.http.downloads import disposition, file_name, inert, offers, streamed
+from app.http.paging import Paged, Paging, page_of
 from app.http.route import TheService, new_router
 from app.results import tasks
 from app.routes import examples
+from app.service import Service
 from shaining import analyses, latex, method
 from shaining.analyses import ANALYSES, Analysis
 from shaining.analyses.catalogue import COMMON_FILTERS
 from shaining.analyses.explanation import Explanation
+from shaining.analyses.query import check_filters
 from shaining.analyses.rows import Lookup
+from shaining.errors import unknown_name
 from shaining.limits import MAX_FEATURES
 from shaining.plots import FIGURES, MEDIA_TYPES, Format, figure_of, figures_for
 from shaining.plots.layout import Layout
@@ -26,6 +30,7 @@ from shaining.specs.validation import Id, Strict
 
 router = new_router("/v1/studies", "results")
 _LATEX = "application/x-latex"
+_ENDINGS = {"csv": "csv", "latex": "tex", "text": "txt"}
 
 
 def _query(filters: tuple[str, ...], base: type[BaseModel] = Strict) -> Any:
@@ -45,6 +50,20 @@ def _json(content: bytes) -> Response:
     return Response(content, media_type="application/json")
 
 
+async def _saved_as(service: Service, id: str, ending: str, content: str = "", filters: Any = None) -> str:
+    return file_name(ending, *await run_in_threadpool(naming.of_study, service, id, content, filters or {}))
+
+
+async def _table_file(
+    service: Service, id: str, name: str, format: str, filters: analyses.Filters
+) -> Response:
+    saved_as = await _saved_as(service, id, _ENDINGS[format], name, filters)
+    if format == "latex":
+        text = await service.answers.analysis(id, tasks.latex, name, filters)
+        return Response(text, headers=disposition(saved_as), media_type=_LATEX)
+    return await streamed(await service.answers.export(id, name, filters), saved_as, "text/csv")
+
+
 class _PrintablePaging(Paging):
     format: Literal["json", "csv", "latex"] = Field(  # type: ignore[assignment]
         "json", description="CSV and LaTeX have all the items, in no pages."
@@ -62,12 +81,8 @@ def _add_table(name: str, analysis: Analysis) -> None:
         responses=offers("text/csv", *forms),
     )
     async def get_table(service: TheService, id: str, query: _query(analysis.filters, paging)) -> Response:  # type: ignore[valid-type]
-        if query.format == "latex":
-            text = await service.answers.analysis(id, tasks.latex, name, _filters(query))
-            return Response(text, headers=attachment(f"{id}-{name}.tex"), media_type=_LATEX)
-        if query.format == "csv":
-            pieces = await service.answers.export(id, name, _filters(query))
-            return await streamed(pieces, f"{id}-{name}.csv", "text/csv")
+        if query.format != "json":
+            return await _table_file(service, id, name, query.format, _filters(query))
         return _json(await service.answers.page(id, name, query.limit, query.offset, _filters(query)))
 
 
@@ -75,6 +90,34 @@ for _name, _analysis in ANALYSES.items():
     _add_table(_name, _analysis)
 
 Filters = _query(COMMON_FILTERS)
+
+
+class _TableFile(Strict):
+    format: Literal["csv", "latex"] = "csv"
+
+
+TableQuery = _query(tuple(analyses.Query.model_fields), _TableFile)
+
+
+@router.get(
+    "/{id}/tables/{name}",
+    response_class=Response,
+    responses=offers("application/octet-stream", "text/csv", _LATEX),
+)
+async def download_table(
+    service: TheService,
+    id: str,
+    name: Annotated[str, PathParameter(json_schema_extra={"enum": list(ANALYSES)})],
+    query: TableQuery,  # type: ignore[valid-type]
+) -> Response:
+    """The file that the table's own route gives with this `format`, and with the filters that it takes.
+
+    It is for generated clients, which read all answers of one route as the same type.
+    """
+    if name not in ANALYSES:
+        raise unknown_name("table", name, ANALYSES)
+    check_filters(_filters(query), ANALYSES[name].filters, f"The table {name}")
+    return await _table_file(service, id, name, cast(_TableFile, query).format, _filters(query))
 
 
 class FigureInfo(schemas.Answer):
@@ -102,7 +145,9 @@ async def list_figures(service: TheService, id: str, paging: Paged) -> Response:
         )
         for name in figures_for(spec)
     ]
-    return page_of(figures, paging, FigureInfo)
+    return page_of(
+        figures, paging, FigureInfo, *await run_in_threadpool(naming.of_study, service, id, "figures")
+    )
 
 
 @router.get("/{id}/figures/{name}", response_class=Response, responses=offers(*MEDIA_TYPES.values()))
@@ -116,10 +161,11 @@ async def draw_figure(
     drawing = cast(_Drawing, query)
     format, options = drawing.format, _filters(query) | drawing.model_dump(include=set(Layout.model_fields))
     picture = await service.answers.analysis(id, tasks.figure, name, format, options)
+    saved_as = await _saved_as(service, id, format, name, _filters(query))
     if format == "pdf":
         # A browser shows no PDF in a sandbox.
-        return Response(picture, headers=attachment(f"{id}-{name}.pdf"), media_type=MEDIA_TYPES[format])
-    return inert(picture, MEDIA_TYPES[format])
+        return Response(picture, headers=disposition(saved_as), media_type=MEDIA_TYPES[format])
+    return inert(picture, saved_as, MEDIA_TYPES[format])
 
 
 class LookupRequest(Strict):
@@ -161,19 +207,23 @@ async def get_explanation(service: TheService, id: str, query: _query(("versus",
 @router.get("/{id}/method", response_class=PlainTextResponse)
 async def get_method(service: TheService, id: str, format: method.Format = "text") -> Response:
     """How the study was made, with its seed and versions, as a paragraph for a paper."""
-    return inert(await service.answers.quick(id, tasks.method, format), "text/plain")
+    name = await _saved_as(service, id, _ENDINGS[format], "method")
+    return inert(await service.answers.quick(id, tasks.method, format), name, "text/plain")
 
 
 @router.get("/{id}/errors", response_model=schemas.Items[schemas.Failure], responses=offers("text/csv"))
 def list_errors(service: TheService, id: str, paging: Paged) -> Response:
     """What miners and metrics said as they failed. The causes of all absent values are in `measurements`."""
-    return page_of(studies.errors(service, id), paging, schemas.Failure)
+    return page_of(
+        studies.errors(service, id), paging, schemas.Failure, *naming.of_study(service, id, "errors")
+    )
 
 
 @router.get("/{id}/report", response_class=HTMLResponse)
 async def get_report(service: TheService, id: str, filters: Filters) -> Response:  # type: ignore[valid-type]
     """The findings, figures and summaries as one page, which loads nothing and can be passed on."""
-    return inert(await service.answers.analysis(id, tasks.report, _filters(filters)), "text/html")
+    name = await _saved_as(service, id, "html", "report", _filters(filters))
+    return inert(await service.answers.analysis(id, tasks.report, _filters(filters)), name, "text/html")
 
 
 @router.get("/{id}/archive", response_class=Response, responses=offers("application/zip"))
@@ -185,6 +235,5 @@ async def download_archive(
     ] = False,
 ) -> Response:
     """The whole study in one file, which the library opens with `load_study`."""
-    return await streamed(
-        service.answers.stream(id, tasks.archive, summaries), f"{id}.zip", "application/zip"
-    )
+    name = await _saved_as(service, id, "zip")
+    return await streamed(service.answers.stream(id, tasks.archive, summaries), name, "application/zip")

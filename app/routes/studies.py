@@ -62,7 +62,11 @@ def create_study(
 ) -> Response:
     """Start a study of a grid of feature values, one that sets factors, or one that explains a log.
 
-    The config file of the paper's authors is taken as it is, and `notes` says how it was read.
+    The answer's `spec` has every default filled in. That of a grid, or of factors, can be posted as it is.
+    Other keys override a preset's. The generator `stored` without `log_ids` takes all uploads.
+
+    The config file of the paper's authors is taken as it is, and `notes` says how it was read. Pointers to
+    its mistakes lead into the config. With an unknown `kind`, they name what is wrong in every kind.
     """
     if dry_run:
         return as_json(studies.dry_run(service, request, http.state.notes))
@@ -96,7 +100,15 @@ async def import_study(
     name: Name = None,
     idempotency_key: IdempotencyKey = None,
 ) -> Response:
-    """A study from its archive, or from a table of utilities, where a repeated coalition is a replicate."""
+    """A study from its archive, or from a table of utilities, where a repeated coalition is a replicate.
+
+    An archive is under the limits of uploads and of specs. Each log is built once, to check its size and its
+    id, unless a shipped study has it. Recipes of a plug-in generator need that plug-in on the server.
+
+    Stored summaries are dropped and worked out again, for up to 20 s each: a table's before the answer,
+    and others after it. Where the spec names an upload that this server lacks, the log's digest replaces
+    the id. A study of uploads that was saved before it had logs is refused, since its archive lacks them.
+    """
     features = _FEATURES.validate_json(form.features) if form.features else None
     job = await run_in_threadpool(
         importing.import_study, service, sent_file(form.file), features, form.options, name, idempotency_key
@@ -110,7 +122,10 @@ async def import_study(
 def copy_study(
     service: TheService, id: str, name: Name = None, idempotency_key: IdempotencyKey = None
 ) -> Response:
-    """A new study with the same logs and measurements, which can be extended. A shipped one can be too."""
+    """A new study with the same logs and measurements, which can be extended. A shipped one can be too.
+
+    The original must have succeeded. Its errors come along.
+    """
     return created(service, studies.copy(service, id, name, idempotency_key), view, 201)
 
 
@@ -128,7 +143,10 @@ def remove_miners(
         list[str], Query(min_length=1, max_length=MAX_MINERS, description="A label. It can be repeated.")
     ],
 ) -> Response:
-    """Remove miners with their measurements. The study keeps all else, and renews its summaries."""
+    """Remove miners with their measurements. The study keeps all else, and renews its summaries.
+
+    While it is queued or running, that is a 409.
+    """
     return created(service, joining.remove_miners(service, id, miner), view)
 
 
@@ -146,7 +164,10 @@ def join_study(
     dry_run: Annotated[bool, Query(description="Only time the miners on a few logs, and estimate.")] = False,
     idempotency_key: IdempotencyKey = None,
 ) -> Response:
-    """Start a new study, which compares new miners with those of this one, on a sample of its logs."""
+    """Start a new study, which compares new miners with those of this one, on a sample of its logs.
+
+    A miner may be external.
+    """
     if dry_run:
         return as_json(joining.plan(service, id, request))
     return created(service, joining.join(service, id, request, name, idempotency_key), view)

@@ -1,4 +1,8 @@
-"""The tables. A change here needs a migration in alembic/versions."""
+"""The tables.
+
+A change here needs a migration in alembic/versions that uses `op.batch_alter_table`, and a test compares the
+two. Another opens each database in tests/service/formats, so add one of the new format and keep the old ones.
+"""
 
 import time
 from typing import Any

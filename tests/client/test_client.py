@@ -44,7 +44,8 @@ def test_the_types_have_the_fields_that_the_api_declares():
 
 def test_each_route_has_a_call():
     source = "".join(path.read_text() for path in Path(types.__file__).parent.glob("*.py"))
-    by_name = {*ANALYSES, *get_args(Catalogue)}
+    # `tables` has the files of the routes of `ANALYSES` again, for generated clients.
+    by_name = {*ANALYSES, "tables", *get_args(Catalogue)}
     for path in json.loads((ROOT / "openapi.json").read_text())["paths"]:
         last = [part for part in path.split("/") if "{" not in part][-1]
         assert last in by_name or re.search(f'/{last}["/]', source), path

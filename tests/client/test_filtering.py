@@ -32,7 +32,7 @@ def test_an_upload_lends_its_options_and_refuses_another_file(server):
     log_id = server.upload(ODD, **COLUMNS)["id"]
     answer = post(server, log_id=log_id)
     assert answer.content.decode("utf-16") == "who;doing;pay\n007;b;2\n8;b;5\n"
-    assert answer.headers["content-disposition"] == 'attachment; filename="filtered-my_log.csv"'
+    assert 'filename="my-log-filtered-top_variants-1.csv"' in answer.headers["content-disposition"]
     assert json.loads(answer.headers["x-filtered"])["cases_removed"] == 2
     assert post(server, log_id=log_id, answer="removed").text.splitlines() == [
         "case,position,outcome,masks,events,events_removed",

@@ -91,7 +91,7 @@ def test_names_from_users_stay_text(server):
     assert ("&lt;script&gt;x" in report, "<script" in report) == (True, False)
     for url in (f"{job['url']}/archive", f"/v1/logs/{log['id']}/file"):
         disposition = server.http.get(url).headers["content-disposition"]
-        assert re.fullmatch(r'attachment; filename="[\w.]+"', disposition)
+        assert re.fullmatch(r'attachment; filename="\w[\w.-]+"', disposition)
 
     response = server.http.get(
         "/v1/logs/x%0A%7B%22message%22:%22forged%22%7D", headers={"X-Request-ID": 'a"b'}

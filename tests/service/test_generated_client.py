@@ -39,6 +39,11 @@ def test_a_generated_client_has_every_route_and_runs_a_study(server, study, tmp_
         assert call("get_study", job.id).status == "succeeded"
         rows = [row.to_dict() for row in call("get_importance", job.id).items]
         assert rows == server.items(f"{study['url']}/importance")
+        file = call("download_table", job.id, models.DownloadTableName.SHAPLEY, metric=["steps"])
+        assert (
+            file.payload.read() == server.http.get(f"{study['url']}/shapley?format=csv&metric=steps").content
+        )
+        assert "shaining_jobs" in call("scrape_metrics")
         archive = types.File(call("download_archive", job.id).payload, "study.zip")
         assert call("import_study", body=models.UtilitiesUpload(archive)).n_logs == study["n_logs"]
 

@@ -1,0 +1,70 @@
+"""Files to download, and their names."""
+
+import re
+import unicodedata
+from collections.abc import AsyncIterator, Iterable, Iterator
+from typing import Any
+from urllib.parse import quote
+
+from fastapi import Response
+from fastapi.responses import StreamingResponse
+
+_CHUNK_BYTES = 1 << 18
+# File systems take 255 bytes. No one part may crowd the others out.
+_NAME_BYTES, _PART_BYTES = 200, 60
+_SANDBOX = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:"
+
+
+def offers(*media_types: str) -> dict[int | str, dict[str, Any]]:
+    """The other forms of a route's answer, for OpenAPI."""
+    if not any(own.startswith("text/") for own in media_types):
+        # Generators of clients know a download only by this type.
+        media_types = *media_types, "application/octet-stream"
+    text, binary = {"type": "string"}, {"type": "string", "format": "binary"}
+    content = {own: {"schema": text if own.startswith("text/") else binary} for own in media_types}
+    return {200: {"content": content}}
+
+
+def file_name(ending: str, *parts: str) -> str:
+    """Of letters, digits and `._-` alone, so that it is no path, option or hidden file."""
+    stem = _plain("-".join(_plain(part, _PART_BYTES) for part in parts), _NAME_BYTES) or "download"
+    return f"{stem}.{_plain(ending, _PART_BYTES)}".removesuffix(".")
+
+
+def _plain(text: str, n_bytes: int) -> str:
+    kept = "".join(own if unicodedata.category(own)[0] in "LMN" or own in "._" else "-" for own in text)
+    return re.sub(r"[.-]{2,}", "-", kept).strip(".-").encode()[:n_bytes].decode(errors="ignore").rstrip(".-")
+
+
+def disposition(name: str, kind: str = "attachment") -> dict[str, str]:
+    """By RFC 6266, for a `file_name`. Some clients, such as curl, read only the one in ASCII."""
+    letters = (own for own in unicodedata.normalize("NFKD", name) if not unicodedata.combining(own))
+    fallback = re.sub(r"[^\w.-]+", "_", "".join(letters), flags=re.ASCII)[-255:].lstrip(".-")
+    whole = "" if fallback == name else f"; filename*=UTF-8''{quote(name, safe='')}"
+    return {"Content-Disposition": f'{kind}; filename="{fallback}"{whole}'}
+
+
+def download(pieces: Iterable[bytes], name: str, media_type: str) -> Response:
+    return StreamingResponse(_joined(pieces), headers=disposition(name), media_type=media_type)
+
+
+async def streamed(items: AsyncIterator[Any], name: str, media_type: str) -> Response:
+    """The first item holds more headers, and the rest is the file. An error before it gets a problem."""
+    return StreamingResponse(items, headers=disposition(name) | await anext(items), media_type=media_type)
+
+
+def inert(content: bytes | str, name: str, media_type: str) -> Response:
+    """A picture or page that holds users' names. Opened on its own, it can run and fetch nothing."""
+    headers = disposition(name, "inline") | {"Content-Security-Policy": _SANDBOX}
+    return Response(content, media_type=media_type, headers=headers)
+
+
+def _joined(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    """Each piece of a stream costs a switch of threads, so small ones are sent together."""
+    held = bytearray()
+    for piece in pieces:
+        held += piece
+        if len(held) >= _CHUNK_BYTES:
+            yield bytes(held)
+            held.clear()
+    yield bytes(held)
