@@ -1,19 +1,20 @@
 // The form for a new study. The server's dry run checks it, and says how large it is.
 import { get, getAll, post, search, startJob } from "../api.js";
 import { fill, h, pause } from "../dom.js";
-import { capital, count, duration, integer } from "../format.js";
+import { capital, count, integer } from "../format.js";
 import { card, facts, pageHead } from "../parts/blocks.js";
-import { action, chips, field, form, submitButton, withoutEnter } from "../parts/controls.js";
+import { action, chips, field, submitButton } from "../parts/controls.js";
 import { fileName, saveJson } from "../parts/download.js";
 import { draftOf } from "../parts/drafts.js";
 import { factorEditor } from "../parts/factors.js";
 import { gridEditor } from "../parts/grid.js";
 import { blame, unmark } from "../parts/mistakes.js";
 import { metricPicker, minerPicker } from "../parts/pickers.js";
+import { planSummary, studyForm } from "../parts/plan.js";
 import { studySettings } from "../parts/settings.js";
 import { loading } from "../parts/states.js";
 import { go, link, refresh } from "../router.js";
-import { listedAs, plainly, studyName, term, useWordsOf } from "../words.js";
+import { listedAs, studyName, term, useWordsOf } from "../words.js";
 
 const CAUSES =
   "The study sets each factor on the same processes, and draws the rest at random. So it finds causes.";
@@ -101,44 +102,33 @@ export async function builderPage({ query, signal }) {
     ...presets.items.map(({ name, request }) => [name, capital(name), request.kind === "factors" && CAUSES]),
     ...(earlier ? [["", studyName(earlier)]] : []),
   ];
-  const element = form(
-    start,
-    refuse,
-    h(
-      "div.builder",
+  const cards = [
+    card(
+      null,
+      draft.read() && h("p.notice", "This is what you typed before. ", afresh),
       h(
-        "div.stack",
-        card(
-          null,
-          draft.read() && h("p.notice", "This is what you typed before. ", afresh),
-          h(
-            "div.fields",
-            chips("Start from", starts, earlier ? "" : preset.name, (preset) =>
-              go(link("/studies/new", { preset })),
-            ),
-            field("Name", name),
-            !causal && more.generator,
-          ),
+        "div.fields",
+        chips("Start from", starts, earlier ? "" : preset.name, (preset) =>
+          go(link("/studies/new", { preset })),
         ),
-        card(
-          causal ? "Factors" : "Features",
-          h("p.caption", causal ? CAUSES : "The characteristics of a log to vary, and the values to try."),
-          grid.element,
-        ),
-        card("Miners", miners.element),
-        card("Metrics", metrics.element),
-        card(null, more.element),
-      ),
-      h(
-        "aside.card",
-        { "aria-label": "Size and time" },
-        h("h3", "Size and time"),
-        size,
-        submitButton("Start the study"),
-        action("Save the spec", saveSpec),
+        field("Name", name),
+        !causal && more.generator,
       ),
     ),
-  );
+    card(
+      causal ? "Factors" : "Features",
+      h("p.caption", causal ? CAUSES : "The characteristics of a log to vary, and the values to try."),
+      grid.element,
+    ),
+    card("Miners", miners.element),
+    card("Metrics", metrics.element),
+    card(null, more.element),
+  ];
+  const element = studyForm(start, refuse, cards, [
+    size,
+    submitButton("Start the study"),
+    action("Save the spec", saveSpec),
+  ]);
   // The dry run names every mistake, also one in a field that is folded away.
   element.noValidate = true;
   for (const kind of ["input", "change"])
@@ -149,7 +139,7 @@ export async function builderPage({ query, signal }) {
   const lead = earlier
     ? "What this form shows is taken from the earlier study. Its other settings, such as limits and tolerances, are not."
     : "Choose what to vary and what to measure. The estimate follows as you type.";
-  return [pageHead({ title: "New study", lead }), withoutEnter(element)];
+  return [pageHead({ title: "New study", lead }), element];
 }
 
 function planOf(plan, causal) {
@@ -164,17 +154,13 @@ function planOf(plan, causal) {
         "The largest coalitions. Each gives its features Shapley values.",
         "An estimate: one log serves many coalitions.",
       ];
-  return [
-    h(
-      "p.estimate",
-      h("strong", `About ${duration(plan.seconds)}`),
-      h("small.below", `A rough estimate, on ${count(plan.workers, "worker")}`),
-    ),
+  return planSummary(
+    plan,
+    `A rough estimate, on ${count(plan.workers, "worker")}`,
     facts([
       [term("Coalitions", coalitions), integer(plan.coalitions)],
       [term("Games", games), integer(plan.games)],
       [term("Logs", logs), `≈ ${integer(plan.logs)}`],
     ]),
-    plan.warnings.map((text) => h("p.notice", plainly(text))),
-  ];
+  );
 }

@@ -18,7 +18,12 @@ export function filteredLog({ logId, masks }) {
   async function fetchAs(answer, nameOf) {
     const file = chooser.files[0] ?? held;
     fill(outcome, loading(`Filtering ${file.name}…`));
-    const response = await postForm("/v1/filter", { log_id: logId, masks: JSON.stringify(masks), answer, file });
+    const response = await postForm("/v1/filter", {
+      log_id: logId,
+      masks: JSON.stringify(masks),
+      answer,
+      file,
+    });
     save(await response.blob(), nameOf(file.name));
     const found = JSON.parse(response.headers.get("X-Filtered"));
     fill(outcome, h("p", summary(found)), notes(found.notes));

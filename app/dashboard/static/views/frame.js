@@ -60,6 +60,11 @@ export function perMiner({ study, filters }, rows, draw, otherwise = NO_GAME) {
   return cards(minersOf(study, filters).map(one));
 }
 
+/** A table's column for each miner, with the cells that `cell(miner)` makes. */
+export function minerColumns({ study, filters }, cell) {
+  return minersOf(study, filters).map((miner) => [minerTag(miner, labelsOf(study)), cell(miner), "number"]);
+}
+
 export const logLink = (id) => h("a", { href: link(`/logs/${id}`) }, h("code", id.slice(0, 8)));
 
 export const interval = (row) =>

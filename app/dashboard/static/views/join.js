@@ -1,15 +1,16 @@
 // The form with which a miner joins a finished study.
 import { post, startJob } from "../api.js";
 import { fill, h } from "../dom.js";
-import { count, duration, integer, listed } from "../format.js";
+import { count, integer, listed } from "../format.js";
 import { card, facts, sectionHead } from "../parts/blocks.js";
-import { busy, field, form, numberInput, submitButton, withoutEnter } from "../parts/controls.js";
+import { busy, field, numberInput, submitButton } from "../parts/controls.js";
 import { draftOf, withDraft } from "../parts/drafts.js";
 import { blame, unmark, wrongAt } from "../parts/mistakes.js";
 import { featurePicker, metricPicker, minerPicker } from "../parts/pickers.js";
+import { planSummary, studyForm } from "../parts/plan.js";
 import { empty, loading } from "../parts/states.js";
 import { go, link } from "../router.js";
-import { catalogue, minerName, plainly } from "../words.js";
+import { catalogue, minerName } from "../words.js";
 
 const ON_REQUEST = ["generalization", "exec_time"];
 
@@ -63,63 +64,44 @@ export async function join({ study }) {
     const miner = spec.miners[spec.cut.taken_over.length].label;
     go(link(`/studies/${id}/differences`, { miner }));
   };
-  const element = form(
-    start,
-    refuse,
-    h(
-      "div.builder",
+  const cards = [
+    card(
+      "New miners",
+      h("p.caption", "Your own appears here once it is installed on the server."),
+      miners.element,
+    ),
+    card("Features", h("p.caption", "With fewer features, each game gets more logs."), features.element),
+    card(
+      "Metrics",
+      h("p.caption", "The study's miners run again for a metric that it lacks, and for the time."),
+      metrics.element,
+    ),
+    card(
+      "Sample",
       h(
-        "div.stack",
-        card(
-          "New miners",
-          h("p.caption", "Your own appears here once it is installed on the server."),
-          miners.element,
-        ),
-        card("Features", h("p.caption", "With fewer features, each game gets more logs."), features.element),
-        card(
-          "Metrics",
-          h("p.caption", "The study's miners run again for a metric that it lacks, and for the time."),
-          metrics.element,
-        ),
-        card(
-          "Sample",
-          h(
-            "div.fields",
-            field("Most logs", sample, "Leave it empty for all."),
-            field("Seed", seed, "The same seed gives the same sample."),
-          ),
-        ),
-      ),
-      h(
-        "aside.card",
-        { "aria-label": "Size and time" },
-        h("h3", "Size and time"),
-        size,
-        submitButton("Start the comparison"),
-        timing,
+        "div.fields",
+        field("Most logs", sample, "Leave it empty for all."),
+        field("Seed", seed, "The same seed gives the same sample."),
       ),
     ),
-  );
+  ];
+  const element = studyForm(start, refuse, cards, [size, submitButton("Start the comparison"), timing]);
   element.addEventListener("input", () => (unmark(element), fill(size, hint())));
   const others = listed(spec.miners.map(({ label }) => minerName(label)));
   return [
     sectionHead("Add a miner", `A new study compares it with ${others}, on a random sample of these logs.`),
-    withDraft(draft, withoutEnter(element)),
+    withDraft(draft, element),
   ];
 }
 
 function planOf(plan) {
-  return [
-    h(
-      "p.estimate",
-      h("strong", `About ${duration(plan.seconds)}`),
-      h("small.below", `From ${count(plan.timed_logs, "log")}, on ${count(plan.workers, "worker")}`),
-    ),
+  return planSummary(
+    plan,
+    `From ${count(plan.timed_logs, "log")}, on ${count(plan.workers, "worker")}`,
     facts([
       ["Logs", `${integer(plan.logs)} of ${integer(plan.spec.cut.of_logs)}`],
       ["Games", `${integer(plan.games)} of ${integer(plan.spec.cut.of_games)}`],
     ]),
     h("p.muted", `To be measured: ${listed(Object.keys(plan.owed).map(minerName))}.`),
-    plan.warnings.map((text) => h("p.notice", plainly(text))),
-  ];
+  );
 }
