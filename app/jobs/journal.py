@@ -46,7 +46,8 @@ class Journal:
         with self._queueing:
             self._pending[object() if replaces is None else replaces] = write
 
-    def progress(self, step: Step) -> None:
+    def progress(self, step: Step, steady: bool = True) -> None:
+        """Only at a `steady` pace do the steps so far say how long the others will take."""
         stage, done, total = step.stage, step.done, step.total
         now = time.monotonic()
         if stage != self._stage:
@@ -57,7 +58,8 @@ class Journal:
         while len(self._pace) > 2 and now - self._pace[0][0] > _PACE_SECONDS:
             self._pace.popleft()
         then, before = self._pace[0]
-        left = round(max(total - done, 0) * (now - then) / (done - before), 1) if done > before else None
+        known = steady and done > before
+        left = round(max(total - done, 0) * (now - then) / (done - before), 1) if known else None
         fields = {"stage": stage, "done": int(done), "total": int(total), "seconds_left": left}
         self.add(lambda session: self._update(session, fields), replaces="progress")
 

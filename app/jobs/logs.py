@@ -12,7 +12,7 @@ from shaining.execution import Limits, Worker, WorkerFailure
 from shaining.features import find_feature
 from shaining.features.limited import feature_outcomes
 from shaining.logs import Log
-from shaining.measuring.evaluation import EvaluationRequest, matches, rank, trials
+from shaining.measuring.evaluation import EvaluationRequest, expected_cost, matches, rank, trials
 from shaining.measuring.trials import Measurement, Trial, built_logs, measure
 from shaining.metrics import Cause
 from shaining.models import Model
@@ -42,12 +42,13 @@ def run_evaluation(journal: Journal) -> Write:
         models = {id: Model.from_bytes(find_model(session, id).content) for id in request.model_ids}
         pending = [score.position for score in scores_of(session, journal.job) if not score.outcomes]
     planned = trials(request, log, models)
+    pending.sort(key=lambda at: expected_cost(planned[at]))
     done = len(planned) - len(pending)
     journal.progress(Progress("measuring", done, len(planned)))
     for position, measurement in journal.batch.map(partial(_measure, at, planned[at]) for at in pending):
         journal.add(partial(_store_score, journal.job.key, position, measurement))
         done += 1
-        journal.progress(Progress("measuring", done, len(planned)))
+        journal.progress(Progress("measuring", done, len(planned)), steady=False)
     return partial(_store_ranking, journal.job.key, request, matches(log, models))
 
 

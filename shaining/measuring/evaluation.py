@@ -21,6 +21,13 @@ from shaining.models.labels import Match, match_labels
 from shaining.specs.parts import MinerSpec
 from shaining.specs.validation import Id, refuse_repeats
 
+_GIVEN, _OTHER = "a finished model", "any other miner"
+# By the time to mine and score a public log. Most of it goes to aligning an unsound model.
+_QUICKEST_FIRST = (
+    *("inductive", "inductive-infrequent", _GIVEN, "split", "ilp"),
+    *(_OTHER, "alpha", "heuristics", "ilp-pm4py"),
+)
+
 
 class EvaluationRequest(MeasuringRequest):
     """Without `miners` and `model_ids`, the default three miners are scored."""
@@ -116,6 +123,12 @@ def trials(request: EvaluationRequest, log: Log, models: Mapping[str, Model] | N
     return mined + [
         Trial(log, (models or {})[id], metrics, limits=request.limits) for id in request.model_ids
     ]
+
+
+def expected_cost(trial: Trial) -> int:
+    """A sort key for running the trials, so that few quick ones wait behind a slow one."""
+    name = _GIVEN if isinstance(trial.miner, Model) else trial.miner.name
+    return _QUICKEST_FIRST.index(name if name in _QUICKEST_FIRST else _OTHER)
 
 
 def rank(
