@@ -77,7 +77,7 @@ def test_the_page_asks_for_a_key_and_uses_it_for_data_and_downloads(page, locked
 
     press(page, "Forget my API key")
     expect(page.get_by_role("heading", name="Enter your API key")).to_be_visible()
-    assert page.evaluate("sessionStorage.length") == 0
+    assert KEY not in page.evaluate("JSON.stringify(sessionStorage)")
 
 
 @pytest.mark.skipif(not REAL_LIFE.exists(), reason="the precomputed study is absent")
@@ -86,4 +86,8 @@ def test_the_first_screen_shows_the_precomputed_study(page, locked):
     enter(page, KEY)
     expect(page.locator(".finding")).to_have_count(4)
     expect(page.locator(".line")).to_have_count(4 * 8)
+    assert len({menu.bounding_box()["y"] for menu in page.locator(".chip, .menus select").all()}) == 1
+    expect(page.get_by_text("Association, not cause:", exact=True)).to_be_in_viewport()
     assert fits_a_phone(page)
+    page.get_by_role("link", name="study of factors").click()
+    expect(page.get_by_role("radio", name="Factors")).to_be_checked()

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -46,4 +48,7 @@ def test_advice_leads_from_a_sentence_to_a_model_and_its_alternatives(page, serv
     page.get_by_role("region", name="Pareto front").get_by_role("link").last.click()
     expect(page.get_by_role("heading", name=other["description"], exact=True)).to_be_visible()
     settle(page)
+    expect(page.get_by_role("link", name="Download PNML")).to_have_attribute(
+        "download", re.compile(rf"-choice-{len(rows)}\.pnml$")
+    )
     assert saved(page, "PNML") == server.http.get(f"/v1/models/{other['model_id']}/file").content

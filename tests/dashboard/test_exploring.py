@@ -52,7 +52,7 @@ def test_the_overview_says_which_features_matter_and_asks_no_other_host(page, se
 
     inductive.get_by_text("Trace length variance", exact=True).hover()
     expect(page.get_by_role("tooltip")).to_contain_text("How much traces differ in length")
-    expect(page.locator(".meaning")).to_contain_text("Higher is better")
+    expect(page.locator(".meanings")).to_contain_text("Higher is better")
     assert fits_a_phone(page)
     assert all(url.startswith(server.url) for url in asked)
 
@@ -214,7 +214,7 @@ def test_the_keyboard_reaches_views_filters_and_explanations(page, server):
 
     tab_to(page.get_by_role("radio", name="Precision"))
     page.keyboard.press("ArrowRight")
-    expect(page.locator(".meaning")).to_contain_text("Model size")
+    expect(page.locator(".meanings")).to_contain_text("Model size")
     expect(page.get_by_role("radio", name="Model size")).to_be_focused()
 
     tab_to(page.locator(".term", has_text="Number of start activities"))

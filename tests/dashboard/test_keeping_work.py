@@ -16,6 +16,12 @@ TWO_DATES = b"""case,activity,Due date,Booking date,Clock
 """
 
 
+def away_and_back(page):
+    page.get_by_role("link", name="Studies", exact=True).click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Studies")
+    page.go_back()
+
+
 def test_the_form_keeps_its_input_marks_mistakes_and_starts_one_study(page, server):
     visit(page, server, "/studies/new?preset=quick")
     row = page.get_by_role("group", name="A feature").first
@@ -50,12 +56,19 @@ def test_the_form_keeps_its_input_marks_mistakes_and_starts_one_study(page, serv
     expect(seed).to_be_in_viewport()
     seed.fill("1")
 
+    # Start is pressed while an estimate is under way, which must not replace the failure.
+    page.clock.install()
+    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 1)
+    seed.fill("2")
     keys = []
     page.route("**/v1/studies?name=*", lambda route: (keys.append(route.request.headers), route.abort()))
     for _ in range(2):
         with page.expect_event("requestfailed"):
             press(page, "Start the study")
         expect(page.locator("[type=submit]")).to_have_attribute("aria-busy", "false")
+    page.clock.resume()
+    page.wait_for_timeout(800)
+    assert "The server does not answer" in page.locator("aside").inner_text()
     first, second = (headers["idempotency-key"] for headers in keys)
     assert first == second
     assert "Only once" not in [study["name"] for study in server.items("/v1/studies")]
@@ -74,8 +87,8 @@ def test_several_files_are_all_read_and_no_doubtful_column_is_preselected(page, 
     expect(time).to_have_attribute("aria-invalid", "true")
     expect(page.locator("main")).not_to_contain_text("time_column")
     time.select_option("Booking date+Clock")
+    away_and_back(page)
     press(page, "Read it again")
-    page.locator(".added").get_by_role("link", name="dates.csv").click()
     expect(page.locator(".step")).to_have_text(["order", "pay", "ship"])
 
     page.get_by_role("link", name="Your logs").click()
@@ -86,11 +99,39 @@ def test_several_files_are_all_read_and_no_doubtful_column_is_preselected(page, 
     press(page, "Read it again")
     page.get_by_text("Correct the columns").click()
     sheet.select_option("June")
+    away_and_back(page)
+    expect(sheet).to_have_value("June")
     press(page, "Read it again")
     press(page, "Keep it")
     expect(page.locator(".step")).to_have_text(["june"])
     kept = [log["reading"]["sheet"] for log in server.items("/v1/logs") if log["name"] == "months.xlsx"]
     assert sorted(kept) == ["June", "May"]
+
+
+def test_a_refusal_that_asks_for_another_column_has_a_field_for_it(page, server):
+    visit(page, server, "/logs")
+    content = b"Case ID,order,activity\n4.50001E+11,x,a\n4.50001E+11,y,b\n"
+    choose_file(page, "Choose a file", "rounded.csv", content)
+    expect(page.locator(".notice.bad")).to_contain_text("set “Case” to another column")
+    page.get_by_label("Case", exact=True).fill("order")
+    press(page, "Read it again")
+    expect(page.locator(".above")).to_contain_text("2\xa0cases")
+
+
+def test_a_chosen_file_outlasts_back_and_a_reload_says_that_it_is_lost(page, server):
+    log = server.upload(table(TRACES))
+    for address, label in (("/studies/import", "The file"), (f"/logs/{log['id']}/compare", "A model of")):
+        visit(page, server, address)
+        chooser = page.get_by_label(label)
+        chooser.set_input_files(as_file("mine.xml", b"<x/>"))
+        away_and_back(page)
+        expect(chooser).to_have_value(re.compile("mine.xml$"))
+        page.reload()
+        expect(page.locator(".notice")).to_have_text("A reload loses chosen files. Choose mine.xml again.")
+        chooser.set_input_files(as_file("mine.xml", b"<x/>"))
+        expect(page.locator(".notice")).to_have_count(0)
+    press(page, "Compare")
+    expect(page.locator(".wrong")).to_have_text(re.compile("^mine.xml: "))
 
 
 def test_an_import_asks_which_columns_are_features(page, server):
@@ -108,11 +149,12 @@ def test_an_import_asks_which_columns_are_features(page, server):
 def test_a_comparison_shows_what_has_finished_with_its_settings(page, server):
     log = server.upload(table(TRACES), "waiting.csv")
     model = server.upload(POOLS, "spare.bpmn", "/v1/models", pool="Desk")
-    miners = [{"name": "inductive-infrequent", "params": {"noise": 0.35}}, "hanging"]
+    miners = ["hanging", {"name": "inductive-infrequent", "params": {"noise": 0.35}}]
     run = server.post("/v1/evaluations", {"log_id": log["id"], "miners": miners, "metrics": ["size"]})
     try:
         visit(page, server, f"/logs/{log['id']}/compare")
         expect(page.get_by_text("Still to come: hanging")).to_be_visible()
+        assert server.get(run["url"])["progress"]["seconds_left"] is None
         press(page, "Cancel")
         expect(page.get_by_text("Not finished: hanging")).to_be_visible()
     finally:
@@ -134,6 +176,18 @@ def test_a_comparison_shows_what_has_finished_with_its_settings(page, server):
     press(page, "Delete")
     expect(page.get_by_text("spare.bpmn")).to_have_count(0)
     assert server.http.get(f"/v1/models/{model['id']}").status_code == 404
+
+
+def test_a_model_that_is_too_large_to_draw_is_offered_as_a_file(page, server):
+    log = server.upload(table([[f"step {n}" for n in range(800)]]))
+    request = {"log_id": log["id"], "miners": ["flower"], "metrics": ["steps"]}
+    (result,) = server.run("/v1/evaluations", request)["results"]
+    visit(page, server, f"/logs/{log['id']}/compare?notation=petri")
+    expect(page.locator(".state h3")).to_have_text("This model is too large to draw")
+    expect(page.get_by_role("link", name="Download SVG")).to_have_count(0)
+    expect(page.locator(".state").get_by_role("link", name="Download PNML")).to_have_attribute(
+        "href", f"v1/models/{result['model_id']}/file?format=pnml"
+    )
 
 
 def test_filters_and_the_scroll_position_last_and_name_the_downloads(page, server):
@@ -158,6 +212,9 @@ def test_filters_and_the_scroll_position_last_and_name_the_downloads(page, serve
     page.go_back()
     expect(last).to_be_visible()
     assert page.evaluate("scrollY") == top
+    page.reload()
+    expect(last).to_be_in_viewport()
+    assert page.evaluate("scrollY") == top
 
     altered(page, "**/shapley?*game=*", lambda answer: answer["items"].clear())
     last.click()
@@ -167,6 +224,10 @@ def test_filters_and_the_scroll_position_last_and_name_the_downloads(page, serve
     visit(page, server, "/studies/paper/robustness?metric=fitness")
     expect(page.locator(".line", has_text="Inductive")).to_contain_text("the same on every log")
     expect(page.locator(".line").first).to_be_in_viewport()
+    page.get_by_text("Show the numbers").click()
+    head, constant, _ = cells(page, "The numbers")
+    row = dict(zip(head, constant, strict=True))
+    assert (row["Mean scaled Shapley value"], row["Baseline"]) == ("–", "An average log")
     press(page, "Filters: Fitness · All miners")
     page.get_by_label("Miner", exact=True).select_option("split")
     settle(page)

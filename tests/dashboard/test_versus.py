@@ -5,7 +5,18 @@ from playwright.sync_api import expect
 
 from shaining.analyses.names import COLOURS, player_names
 from shaining.specs.kinds import read_spec
-from tests.dashboard.browsing import card, fits_a_phone, press, saved, settle, shown, tab, values, visit
+from tests.dashboard.browsing import (
+    altered,
+    card,
+    fits_a_phone,
+    press,
+    saved,
+    settle,
+    shown,
+    tab,
+    values,
+    visit,
+)
 
 PAPER = "/v1/studies/paper"
 PAIR = {"miner": "split", "versus": "inductive", "metric": "precision"}
@@ -29,6 +40,17 @@ def test_versus_makes_each_view_about_the_difference(page, server):
         expect(page.locator(".notes").first).to_contain_text("Split minus Inductive")
     page.locator(".game").first.click()
     expect(card(page, "Split minus Inductive")).to_contain_text("With all of them")
+
+
+def test_the_trend_of_a_difference_names_the_miner_that_it_favours(page, server):
+    def rising(answer):
+        for row in answer["items"]:
+            row.update(rho=0.9, significant=True, band="strong")
+
+    altered(page, "**/correlations?*", rising)
+    for metric, favoured in (("precision", "Split"), ("size", "Inductive")):
+        visit(page, server, f"/studies/paper?metric={metric}&miner=split&versus=inductive")
+        expect(page.locator(".finding")).to_contain_text(f"more favours {favoured}.")
 
 
 def test_a_figure_is_saved_as_pdf_in_the_size_that_is_asked(page, server):

@@ -12,9 +12,9 @@ export function storeKey(key, remember) {
 
 /** The server's problem details. Status 0 means that it did not answer. */
 export class Problem extends Error {
-  constructor({ status, detail, reading, errors = [] }) {
+  constructor({ status, type, detail, reading, errors = [] }) {
     super(detail);
-    Object.assign(this, { status, reading, errors });
+    Object.assign(this, { status, reading, errors, pastLimit: type === "urn:shaining:problem:past-limit" });
   }
 }
 

@@ -3,8 +3,9 @@ import { search } from "./api.js";
 import { fill } from "./dom.js";
 
 const main = document.querySelector("main");
-// How far each entry of the history was scrolled when it was left.
-const positions = new Map();
+const POSITIONS = "shaining-positions";
+// How far each entry of the history was scrolled when it was left, also by a reload.
+const positions = new Map(JSON.parse(sessionStorage.getItem(POSITIONS)));
 let draw, leaving, shownPath, shownEntry;
 
 export function here() {
@@ -27,6 +28,9 @@ export function start(page) {
   draw = page;
   history.scrollRestoration = "manual";
   addEventListener("hashchange", refresh);
+  addEventListener("pagehide", () =>
+    sessionStorage.setItem(POSITIONS, JSON.stringify([...positions.set(shownEntry, scrollY)])),
+  );
   refresh();
 }
 

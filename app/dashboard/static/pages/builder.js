@@ -67,8 +67,13 @@ export async function builderPage({ query, signal }) {
   }
 
   const size = h("div.stack", { "aria-live": "polite" }, loading("Estimating…"));
-  const refuse = (error, how) => (grid.show(null), blame(size, error, how));
   let latest;
+  function refuse(error, how) {
+    // An estimate that is still under way must not replace what went wrong.
+    [latest, size.ariaBusy] = [null, "false"];
+    grid.show(null);
+    blame(size, error, how);
+  }
   async function estimate() {
     const turn = (latest = {});
     const current = () => turn === latest && !signal.aborted;
@@ -81,7 +86,7 @@ export async function builderPage({ query, signal }) {
     } catch (error) {
       if (current()) refuse(error, { typing: true });
     }
-    size.ariaBusy = String(!current());
+    if (current()) size.ariaBusy = "false";
   }
   estimate();
 

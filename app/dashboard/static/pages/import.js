@@ -4,6 +4,8 @@ import { fill, h } from "../dom.js";
 import { card, cards, pageHead, table } from "../parts/blocks.js";
 import { action, field, form, submitButton } from "../parts/controls.js";
 import { save } from "../parts/download.js";
+import { draftOf, withDraft } from "../parts/drafts.js";
+import { fileField, filesOf } from "../parts/files.js";
 import { blame, gives, wrongAt } from "../parts/mistakes.js";
 import { namePicker } from "../parts/pickers.js";
 import { go, link } from "../router.js";
@@ -23,6 +25,7 @@ export function importPage() {
     'If you have features of your own, list all, with commas between. For the authors\' benchmark table, give their values, as in {"trace_len_variance": [0, 2.5]}.';
   const typing = field("Feature columns", names, hint);
   const [features, complaint] = [h("div.stack", typing), h("div.stack")];
+  const [draft, files] = [draftOf("import"), filesOf("import")];
   let picker;
   file.addEventListener("change", () => ((picker = null), fill(features, typing), fill(complaint)));
 
@@ -36,6 +39,8 @@ export function importPage() {
       `/v1/studies/import${search({ name: name.value.trim() || null })}`,
       fields,
     );
+    draft.discard();
+    files.discard();
     go(link(`/studies/${study.id}`));
   }
   function report(error) {
@@ -57,7 +62,12 @@ export function importPage() {
     blame(complaint, error);
   }
   const content = [
-    field("The file", file, "A table as CSV, Excel or Parquet, or the archive that a study's Setup gives."),
+    fileField(
+      files,
+      "The file",
+      file,
+      "A table as CSV, Excel or Parquet, or the archive that a study's Setup gives.",
+    ),
     field("Name", name),
     features,
     complaint,
@@ -68,7 +78,7 @@ export function importPage() {
       title: "Import a study",
       lead: "From results that you measured elsewhere, or from another server.",
     }),
-    cards(card(null, form(submit, report, content)), example()),
+    cards(card(null, withDraft(draft, form(submit, report, content))), example()),
   ];
 }
 

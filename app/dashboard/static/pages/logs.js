@@ -1,13 +1,13 @@
 // Where a log is dropped in, and the list of those that were.
 import { get } from "../api.js";
-import { fill, h } from "../dom.js";
-import { count, integer, moment } from "../format.js";
+import { h } from "../dom.js";
+import { integer, moment } from "../format.js";
 import { card, offsetOf, pageHead, pager, sectionHead, table } from "../parts/blocks.js";
 import { fileButton } from "../parts/controls.js";
 import { download } from "../parts/download.js";
-import { readingForm, readLog } from "../parts/reading.js";
-import { empty, loading, mistake } from "../parts/states.js";
-import { go, link } from "../router.js";
+import { droppedFiles } from "../parts/dropped.js";
+import { empty } from "../parts/states.js";
+import { link } from "../router.js";
 
 const PAGE = 25;
 
@@ -47,44 +47,7 @@ export async function logsPage({ query, signal }) {
 }
 
 function dropZone(signal) {
-  const outcomes = h("div.stack");
-  // Files are read in turn. One that came alone opens, and each of several gets a line.
-  let [queue, waiting] = [Promise.resolve(), 0];
-  function take(files) {
-    if (!waiting)
-      for (const refused of outcomes.querySelectorAll(":scope > :not(:has(.added))")) refused.remove();
-    for (const file of files) {
-      const place = h("div", card(null, loading(`Reading ${file.name}…`)));
-      outcomes.append(place);
-      waiting++;
-      queue = queue.then(() => read(file, place)).then(() => waiting--);
-    }
-  }
-  async function read(file, place) {
-    function done(log) {
-      const href = link(`/logs/${log.id}`);
-      fill(
-        place,
-        card(
-          null,
-          h(
-            "p.added",
-            h("a", { href }, h("strong", file.name)),
-            ` was added, with ${count(log.cases, "case")}.`,
-          ),
-        ),
-      );
-      if (outcomes.children.length === 1 && !signal.aborted) go(href);
-    }
-    try {
-      done(await readLog(file));
-    } catch (error) {
-      const correctable =
-        error.status === 422 && readingForm({ file, reading: error.reading, problem: error }, done);
-      const title = error.reading ? `Which columns does ${file.name} use?` : `${file.name} could not be read`;
-      fill(place, card(title, correctable || mistake(error.message)));
-    }
-  }
+  const { outcomes, take } = droppedFiles(signal);
   const zone = h(
     "section.drop",
     { ondragover: () => zone.classList.add("over"), ondragleave: () => zone.classList.remove("over") },

@@ -9,16 +9,16 @@ export function draftOf(name) {
   };
 }
 
-/** For a form whose fields are fixed: fills them from the draft, and keeps that up to date. */
+/** For a form that starts with the same fields each time: fills them from the draft, and keeps that up to date. */
 export function withDraft(draft, form) {
-  const fields = [...form.querySelectorAll("input:not([type=file]), select")];
+  const fields = () => [...form.querySelectorAll("input:not([type=file]), select")];
   const state = (field) => (field.type === "checkbox" ? "checked" : "value");
   const name = (field) =>
     [field.closest(".option")?.querySelector("input").ariaLabel, field.ariaLabel].join();
   const typed = new Map(draft.read());
-  for (const field of fields) if (typed.has(name(field))) field[state(field)] = typed.get(name(field));
-  form.addEventListener("input", () =>
-    draft.write(fields.map((field) => [name(field), field[state(field)]])),
-  );
+  for (const field of fields()) if (typed.has(name(field))) field[state(field)] = typed.get(name(field));
+  const keep = () => draft.write(fields().map((field) => [name(field), field[state(field)]]));
+  // A change of one field may clear others.
+  for (const kind of ["input", "change"]) form.addEventListener(kind, keep);
   return form;
 }

@@ -2,14 +2,20 @@
 import { postForm } from "../api.js";
 import { fill, h } from "../dom.js";
 import { count, integer } from "../format.js";
-import { busy, field } from "./controls.js";
+import { busy, form, submitButton } from "./controls.js";
 import { save } from "./download.js";
-import { sourceOf } from "./reading.js";
-import { loading, mistake, notes } from "./states.js";
+import { fileField, filesOf } from "./files.js";
+import { asksFor, blame, unmark, wrongAt } from "./mistakes.js";
+import { OPTIONS, sourceOf } from "./reading.js";
+import { loading, notes } from "./states.js";
 
 export function filteredLog({ logId, masks }) {
   const held = sourceOf({ id: logId })?.file;
-  const chooser = h("input", { type: "file", required: !held, onchange: () => fill(outcome) });
+  const chooser = h("input", {
+    type: "file",
+    name: "file",
+    onchange: () => (unmark(element), fill(outcome)),
+  });
   const outcome = h("div.stack", { role: "status" });
   const hint = held
     ? `This page still has ${held.name}, so you need not choose it again.`
@@ -17,6 +23,7 @@ export function filteredLog({ logId, masks }) {
 
   async function fetchAs(answer, nameOf) {
     const file = chooser.files[0] ?? held;
+    if (!file) throw wrongAt("/file", "Choose the file that this log was read from.");
     fill(outcome, loading(`Filtering ${file.name}…`));
     const response = await postForm("/v1/filter", {
       log_id: logId,
@@ -28,23 +35,29 @@ export function filteredLog({ logId, masks }) {
     const found = JSON.parse(response.headers.get("X-Filtered"));
     fill(outcome, h("p", summary(found)), notes(found.notes));
   }
-  const button = (text, answer, nameOf, attributes) => {
-    const report = (error) => fill(outcome, mistake(error.message));
-    const onclick = () => chooser.reportValidity() && busy(element, () => fetchAs(answer, nameOf), report);
-    const element = h("button.button", { type: "button", onclick, ...attributes }, text);
-    return element;
-  };
-  return h(
-    "div.stack",
-    field("The original file", chooser, hint),
-    h(
-      "div.row",
-      button("Download the filtered log", "file", (name) => `filtered-${name}`, { class: "primary" }),
-      button("Download the removed cases", "removed", (name) => `removed-${name.replace(/\..*/, "")}.csv`),
-    ),
+  // The file is all that the user gives here. The reading options that a refusal may ask for have no field.
+  const report = (error) =>
+    blame(outcome, [413, 422].includes(error.status) ? wrongAt("/file", refusal(error)) : error);
+  const removed = () => fetchAs("removed", (name) => `removed-${name.replace(/\..*/, "")}.csv`);
+  const second = h(
+    "button.button",
+    { type: "button", onclick: () => (unmark(element), busy(second, removed, report)) },
+    "Download the removed cases",
+  );
+  const element = form(
+    () => fetchAs("file", (name) => `filtered-${name}`),
+    report,
+    fileField(filesOf(`original ${logId}`), "The original file", chooser, hint),
+    h("div.row", submitButton("Download the filtered log"), second),
     outcome,
   );
+  return element;
 }
+
+const refusal = ({ reading, message }) =>
+  reading || OPTIONS.some((key) => asksFor(message, key))
+    ? "This file cannot be read as this log was. Choose the file that was uploaded."
+    : message.replace("Send the file", "Choose the file");
 
 function summary(found) {
   const part = (kept, removed, noun) => `${integer(kept)} of ${count(kept + removed, noun)}`;

@@ -60,12 +60,22 @@ export function filterBar(view, { spec }, filters) {
     "div.filters",
     { role: "group", "aria-label": "Filters" },
     chips("Metric", [...all("metric", "All"), ...metrics], filters.metric ?? "", change("metric")),
-    menu("miner", "Miner", [...all("miner", "All miners"), ...miners]),
-    miners.length > 1 && menu("versus", "Versus", [["", view.unset?.versus ?? "No other miner"], ...miners]),
-    menu("feature", worded("Feature"), [["", view.unset?.feature ?? worded("All features")], ...features]),
-    menu("baseline", "Baseline", BASELINES, spec.baseline),
-    meaning && h("p.meaning", h("strong", metricName(filters.metric)), " · ", meaning),
-    filters.versus && !view.compares && difference(filters),
+    h(
+      "div.menus",
+      menu("miner", "Miner", [...all("miner", "All miners"), ...miners]),
+      miners.length > 1 &&
+        menu("versus", "Versus", [["", view.unset?.versus ?? "No other miner"], ...miners]),
+      menu("feature", worded("Feature"), [["", view.unset?.feature ?? worded("All features")], ...features]),
+    ),
+    h(
+      "div.meanings",
+      h(
+        "div",
+        meaning && h("p", h("strong", metricName(filters.metric)), " · ", meaning),
+        filters.versus && !view.compares && difference(filters),
+      ),
+      menu("baseline", "Baseline", BASELINES, spec.baseline),
+    ),
   );
   const chosen = [
     filters.metric ? metricName(filters.metric) : "All metrics",
@@ -83,5 +93,5 @@ export function filterBar(view, { spec }, filters) {
 function difference({ miner, versus }) {
   const [first, second] = [miner ? minerName(miner) : "Each miner", minerName(versus)];
   const text = `The numbers are differences, on the logs that both scored. Better means that the first gains on ${second}, whoever is ahead.`;
-  return h("p.meaning", h("strong", minus(first, second)), " · ", text);
+  return h("p", h("strong", minus(first, second)), " · ", text);
 }

@@ -8,11 +8,14 @@ const PHRASES = [
   [/^Value error, /, ""],
   [/^Input should be a (valid|finite) number.*/, "Type a number."],
   [/^Input should be a valid integer.*/, "Type a whole number."],
+  [/^Unable to parse input string as an integer.*/, "Type a smaller number."],
   [/^Input should be greater than or equal to/, "It must be at least"],
   [/^Input should be less than or equal to/, "It must be at most"],
   [/^Input should/, "It must"],
   [/^Name at least one (\w+).*/, "Choose at least one $1."],
   [/^Write the range as .* descends\.?/, "The fewest cannot be more than the most."],
+  [/Name another, or other 'params'/, "Choose another, or change its settings"],
+  [/the date format \('?date_format'?\)/, "date_format"],
 ];
 
 /** Says which part of the request `element` gives, as a JSON pointer. A field is `called` by its label. */
@@ -47,7 +50,9 @@ function inWordsOf(fields, text, columns) {
   const phrased = PHRASES.reduce((now, pair) => now.replace(...pair), text);
   const renamed = phrased.replace(/(?<!\w)'([^']*)'|\b([a-z]+(?:_[a-z0-9]+)+)\b/g, named);
   // The form shows the columns itself.
-  return columns ? renamed.split(" The columns are: ")[0] : capital(plainly(renamed));
+  if (columns) return renamed.split(" The columns are: ")[0];
+  const [, file = "", rest] = renamed.match(/^([^:]+\.\w+'?: )?(.*)/s);
+  return file + capital(plainly(rest));
 }
 
 /** Whether a sentence asks to set this key. */
@@ -80,12 +85,17 @@ export function blame(place, error, { typing = false } = {}) {
     (one) => !one.closest("[hidden]"),
   );
   const marked = [];
+  const said = new Set();
   const line = (found) => {
     const [wrong, text] = [culprits(fields, found), inWordsOf(fields, found.detail, error.reading?.columns)];
+    // Several values of one list can be wrong in the same way.
+    const saying = `${wrong.map(pointerOf)} ${text}`;
+    if (said.has(saying)) return null;
+    said.add(saying);
     if (!wrong.length) return mistake(text);
     marked.push(...wrong);
     for (const element of wrong) element.ariaInvalid = "true";
-    const holder = wrong[0].closest(".feature, .field, .option, .card");
+    const holder = wrong[0].closest(".feature, .field, .option, .options, .card");
     holder.append(h("small.wrong", text));
     const show = h("button.link", { type: "button", onclick: () => reveal(wrong[0]) }, nameOf(wrong[0]));
     return mistake([show, ": ", text]);

@@ -5,7 +5,7 @@ import { go, varied } from "../router.js";
 import { card, sectionHead } from "./blocks.js";
 import { chips } from "./controls.js";
 import { download, fileName } from "./download.js";
-import { later } from "./states.js";
+import { empty, later } from "./states.js";
 import { zoomable } from "./zoom.js";
 
 /** One of the `models` of `log`, each with a `key`, a `name`, an `id` and perhaps `settings`. `kept` stays in the URL. */
@@ -14,14 +14,17 @@ export function modelViewer(log, models, query, kept, title = "Their models") {
   const notation = query.notation === "petri" ? "petri" : "bpmn";
   const url = `/v1/models/${model.id}`;
   const change = (name) => (value) => go(varied({ ...kept, [name]: value }));
-  const frame = later(picture(`${url}/picture${search({ notation })}`, model.name), "Drawing the model…");
   const name = (format, ...more) => fileName(format, log.stem, model.name, model.settings, more);
-  const files = [
-    download("SVG", `${url}/picture`, { notation }, name("svg", notation)),
-    ["pnml", "bpmn", "ptml"].map((format) =>
-      download(format.toUpperCase(), `${url}/file`, { format }, name(format)),
-    ),
-  ];
+  const file = (format) => download(format.toUpperCase(), `${url}/file`, { format }, name(format));
+  const svg = download("SVG", `${url}/picture`, { notation }, name("svg", notation));
+  const files = [svg, ["pnml", "bpmn", "ptml"].map(file)];
+  function undrawn(error) {
+    if (!error.pastLimit) throw error;
+    svg.remove();
+    return empty("This model is too large to draw", error.message, file("pnml"), file("bpmn"));
+  }
+  const drawing = picture(`${url}/picture${search({ notation })}`, model.name).catch(undrawn);
+  const frame = later(drawing, "Drawing the model…");
   const controls = h(
     "div.filters",
     models.length > 1 &&

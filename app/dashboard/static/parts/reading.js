@@ -3,6 +3,8 @@ import { upload } from "../api.js";
 import { fill, h } from "../dom.js";
 import { table } from "./blocks.js";
 import { field, form, select, submitButton } from "./controls.js";
+import { draftOf, withDraft } from "./drafts.js";
+import { fileField, filesOf } from "./files.js";
 import { asksFor, blame } from "./mistakes.js";
 
 // The server keeps only the traces, so reading a log another way takes its file again.
@@ -27,6 +29,9 @@ const ROLES = [
 
 const RESHAPING = ["header_row", "separator", "encoding"];
 
+/** All that can say how a file is read. */
+export const OPTIONS = [...ROLES.map(([key]) => key), ...RESHAPING, "sheet", "date_format"];
+
 function preview(reading) {
   const column = (name, at) => {
     const role = ROLES.find(([key]) => reading[key] === name || reading[key]?.split("+").includes(name))?.[1];
@@ -37,8 +42,9 @@ function preview(reading) {
 }
 
 /** `reading` is what the server made of the file, if anything. `problem` is the error that says why that was not enough. */
-export function readingForm({ file, options = {}, reading, problem }, done) {
+export function readingForm({ logId, file, options = {}, reading, problem }, done) {
   const chooser = !file && h("input", { type: "file", required: true });
+  const [draft, files] = [draftOf(`reading ${logId}`), filesOf(`reading ${logId}`)];
   const complaint = h("div.stack");
   const fields = h("div");
   const rows = h("div");
@@ -53,10 +59,13 @@ export function readingForm({ file, options = {}, reading, problem }, done) {
   async function submit(element) {
     options = Object.fromEntries(new FormData(element));
     // An activity is one column, or a classifier of several.
-    if (options.activity_column && !reading.columns.includes(options.activity_column)) {
+    if (reading && options.activity_column && !reading.columns.includes(options.activity_column)) {
       [options.classifier, options.activity_column] = [options.activity_column, ""];
     }
-    await done(await readLog(file ?? chooser.files[0], options));
+    const log = await readLog(file ?? chooser.files[0], options);
+    draft.discard();
+    files.discard();
+    await done(log);
   }
   function report(error) {
     if (error.reading) show((reading = error.reading), error.message);
@@ -76,12 +85,14 @@ export function readingForm({ file, options = {}, reading, problem }, done) {
     fill(rows, h("p.muted", "Read it again to see this worksheet and its columns."));
   });
   const again =
-    chooser && field("The file", chooser, "The server keeps only the traces, so it needs the file again.");
+    chooser &&
+    fileField(files, "The file", chooser, "The server keeps only the traces, so it needs the file again.");
   const controls = h("div.stack", fields, again, h("div.row", submitButton("Read it again")));
-  const folded = (title) => h("details", h("summary", title), controls);
-  if (!problem) return form(submit, report, rows, folded("Correct the columns"), complaint);
+  const folded = (title) => h("details", { open: Boolean(draft.read()) }, h("summary", title), controls);
+  if (!problem) return withDraft(draft, form(submit, report, rows, folded("Correct the columns"), complaint));
   const element = form(submit, report, complaint, rows, reading ? controls : folded("Read it another way"));
   blame(complaint, problem, { typing: true });
+  element.querySelector("details:has([aria-invalid])")?.toggleAttribute("open", true);
   return element;
 }
 
@@ -140,7 +151,13 @@ function choices(reading, options, doubt) {
     isText && text("Separator", "separator", "One character, or tab."),
     isText && text("Encoding", "encoding", "Such as utf-8 or cp1250."),
   ];
-  return h("div.fields", columns, sheets, spelling);
+  // Some refusals ask for another column, and do not say which there are.
+  const unlisted =
+    !reading &&
+    ROLES.filter(([name]) => doubt && asksFor(doubt, name)).map(([name, label]) =>
+      text(label, name, "The name of its column."),
+    );
+  return h("div.fields", columns, unlisted, sheets, spelling);
 }
 
 const shown = (found) => (found ? `Found “${String(found).replace("\t", "tab")}”` : "Automatic");

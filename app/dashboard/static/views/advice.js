@@ -143,7 +143,9 @@ function details(log, run, query) {
     miners: [{ name: chosen.miner, params: chosen.params }],
     masks: chosen.masks,
   };
-  const model = { key: "chosen", name: chosen.description, id: chosen.model_id };
+  // A file's name has room only for the start of a description, which several choices share.
+  const which = chosen === run.best ? "advised" : `choice ${choices.indexOf(chosen) + 1}`;
+  const model = { key: "chosen", name: chosen.description, id: chosen.model_id, settings: which };
   return [
     modelViewer(log, [model], query, { run: run.id }, chosen === run.best ? "The model" : chosen.description),
     sectionHead(
@@ -159,7 +161,9 @@ function details(log, run, query) {
       "div.row",
       h(
         "button.button.small",
-        { onclick: () => saveJson(request, fileName("json", log.stem, chosen.description, "request")) },
+        {
+          onclick: () => saveJson(request, fileName("json", log.stem, chosen.description, which, "request")),
+        },
         "Save as a request",
       ),
       h("small.muted", "POST /v1/evaluations with it gives this model again."),

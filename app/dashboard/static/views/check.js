@@ -68,7 +68,7 @@ function reading(log) {
   return card(
     null,
     h("p.finding", summary, hasColumns(log) && " These are the first:"),
-    hasColumns(log) && readingForm({ ...sourceOf(log), reading: log.reading }, replace),
+    hasColumns(log) && readingForm({ ...sourceOf(log), logId: log.id, reading: log.reading }, replace),
     [...Object.entries(leftOut).map(([reason, n]) => `Left out ${integer(n)}: ${reason}.`), ...remarks].map(
       (text) => h("p.notice", text),
     ),

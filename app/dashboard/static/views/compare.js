@@ -6,6 +6,7 @@ import { card, sectionHead } from "../parts/blocks.js";
 import { deleteButton, field, form, select, submitButton } from "../parts/controls.js";
 import { download, fileName } from "../parts/download.js";
 import { draftOf, withDraft } from "../parts/drafts.js";
+import { fileField, filesOf } from "../parts/files.js";
 import { jobPanel } from "../parts/job.js";
 import { blame } from "../parts/mistakes.js";
 import { minerPicker } from "../parts/pickers.js";
@@ -69,6 +70,7 @@ async function chooser(log, at) {
   const miners = minerPicker();
   const uploads = (await getAll("/v1/models")).items.map(uploaded);
   const own = h("input", { type: "file", name: "file", multiple: true, accept: ".pnml,.bpmn,.ptml,.xml" });
+  const files = filesOf(`compare ${log.id}`);
   const pool = h("input", { type: "text", name: "pool", autocomplete: "off" });
   const complaint = h("div.stack");
   // So that a second try does not upload them again.
@@ -84,11 +86,13 @@ async function chooser(log, at) {
       ...(await Promise.all([...own.files].map(send))),
     ];
     const request = { log_id: log.id, miners: miners.read(), model_ids: models.map(({ id }) => id) };
-    go(at((await startJob("/v1/evaluations", request)).id));
+    const run = await startJob("/v1/evaluations", request);
+    files.discard();
+    go(at(run.id));
   }
   const content = [
     miners.element,
-    field("A model of your own", own, "Optional: PNML, BPMN or PTML, to score beside them."),
+    fileField(files, "A model of your own", own, "Optional: PNML, BPMN or PTML, to score beside them."),
     field("Pool", pool, "Only if your BPMN has several: the name of the one to score."),
     uploads.length > 0 &&
       h(

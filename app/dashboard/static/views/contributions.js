@@ -7,7 +7,7 @@ import { h } from "../dom.js";
 import { count, number, signed } from "../format.js";
 import { card, cards, sectionHead } from "../parts/blocks.js";
 import { figureDownloads, tableDownload } from "../parts/download.js";
-import { trendBadge } from "../parts/trend.js";
+import { associationNote, trendBadge } from "../parts/trend.js";
 import { playerName } from "../values.js";
 import {
   aboutPlayer,
@@ -77,6 +77,7 @@ async function trends(context, ranked) {
       tableDownload(study, "correlations", filters),
       figureDownloads(study, "correlations", filters),
     ),
+    associationNote(),
     toneLegend(filters.metric, {
       suffix: " with more of it",
       others: [unclearEntry("no significant trend")],
@@ -120,6 +121,7 @@ export function effects(context) {
       );
     };
     return [
+      associationNote(),
       legend(miners.map((miner) => [minerName(miner), colour(miner)])),
       cards([...Map.groupBy(rows, (row) => row.feature)].map(chart)),
     ];

@@ -60,7 +60,10 @@ export function differences(context) {
     return card(
       minerTag(label, labelsOf(study)),
       !filters.feature && h("p.finding", verdict(rows[0], first, second)),
-      h("p.caption", "The mean difference with its 95 % interval. A filled dot is significant."),
+      h(
+        "p.caption",
+        "The mean difference with its 95 % interval. A filled dot is significant, also after correcting for the many tests.",
+      ),
       rowChart(rows.map(mean)),
       legend(kinds.map(([, ...entry]) => entry)),
       h("div.stacked", rowChart(rows.map(stack), { over: [0, 1], axis: percent, origin: null })),

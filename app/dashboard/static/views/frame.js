@@ -8,7 +8,7 @@ import { chosenIn } from "../parts/filters.js";
 import { empty, notes } from "../parts/states.js";
 import { here, link } from "../router.js";
 import { playerName } from "../values.js";
-import { featureName, metricName, minerName, minerTag, minus } from "../words.js";
+import { BASELINES, featureName, metricName, minerName, minerTag, minus } from "../words.js";
 
 const SHOWN_ROWS = 500;
 
@@ -20,10 +20,14 @@ export function minersOf(study, { miner, versus }) {
   return versus ? chosen.map((label) => minus(label, versus)) : chosen;
 }
 
-/** `draw` makes a chart of the rows of the table `name`, or of those that `keep` picks. */
-export async function analysis({ study, filters }, { name, title, text, keep = () => true, titles }, draw) {
+/** `draw` makes a chart of the rows of the table `name`, or of those that `pick` makes of them. */
+export async function analysis(
+  { study, filters },
+  { name, title, text, pick = (rows) => rows, titles },
+  draw,
+) {
   const answer = await getAll(`${study.url}/${name}`, filters);
-  const rows = answer.items.filter(keep);
+  const rows = pick(answer.items);
   const head = sectionHead(
     title,
     text,
@@ -96,6 +100,7 @@ function cell(row, column, spec) {
   const value = row[column];
   if (value == null) return "–";
   if (column === "feature_value") return playerName(row.feature, value, spec);
+  if (column === "baseline") return new Map(BASELINES).get(value);
   if (column === "metric") return metricName(value);
   if (["miner", "miners", "versus", "runner_up", "better"].includes(column))
     return listed([value].flat().map(minerName));

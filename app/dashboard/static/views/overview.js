@@ -7,7 +7,7 @@ import { number, percent } from "../format.js";
 import { card, sectionHead } from "../parts/blocks.js";
 import { figureDownloads, tableDownload } from "../parts/download.js";
 import { notes } from "../parts/states.js";
-import { direction, isClear, trendBadge } from "../parts/trend.js";
+import { associationNote, direction, isClear, trendBadge } from "../parts/trend.js";
 import { link } from "../router.js";
 import { featureSpan, hasBins, playerNames } from "../values.js";
 import {
@@ -20,6 +20,7 @@ import {
   metricName,
   metricTerm,
   minerColour,
+  minerName,
   minerTag,
   worded,
 } from "../words.js";
@@ -64,7 +65,14 @@ export async function overview(context) {
       value: percent(row.share),
     });
     return [
-      h("p.finding", sentence(rows[0], trend(rows[0]), filters.versus)),
+      h(
+        "p.finding",
+        sentence(
+          rows[0],
+          trend(rows[0]),
+          filters.versus && [firstOf(miner, labelsOf(study)), filters.versus],
+        ),
+      ),
       rowChart(rows.map(bar), { over, axis: null, origin: null }),
     ];
   };
@@ -72,6 +80,7 @@ export async function overview(context) {
     "A badge marks a significant trend that is at least moderate. A grey bar has none, and is no longer than noise alone would make it.";
   return [
     head,
+    associationNote(),
     perMiner(context, importance.items, finding),
     notes([key, ...importance.notes]),
     !filters.versus && evidence(context, validation.items),
@@ -87,11 +96,14 @@ const aboveNoise = (row) => row.mean_abs_shapley > (row.noise_floor ?? 0) * (isC
 const size = (row) =>
   worded(`Moves it by ${number(row.mean_abs_shapley)} on average\nNoise alone: ${number(row.noise_floor)}`);
 
-function sentence(leader, trend, versus) {
-  const metric = versus ? "The difference" : metricName(leader.metric);
+/** `pair` are the two miners, if the leader is that of their difference. */
+function sentence(leader, trend, pair) {
+  const metric = pair ? "The difference" : metricName(leader.metric);
   if (!aboveNoise(leader) && !trend)
     return worded("The largest share is no more than noise would give, so no feature clearly leads.");
-  const then = trend ? `: more is ${direction(trend)}.` : ", with no clear trend up or down.";
+  const favoured = trend && pair && { better: pair[0], worse: pair[1] }[direction(trend)];
+  const more = trend && (favoured ? `favours ${minerName(favoured)}` : `is ${direction(trend)}`);
+  const then = trend ? `: more ${more}.` : ", with no clear trend up or down.";
   return [`${metric} depends most on `, h("strong", lower(featureName(leader.feature))), then];
 }
 

@@ -6,6 +6,7 @@ import { legend, toneColour, toneLegend } from "../charts/scale.js";
 import { h } from "../dom.js";
 import { count, listed, number, signed } from "../format.js";
 import { card } from "../parts/blocks.js";
+import { associationNote } from "../parts/trend.js";
 import { featureTerm, lower, metricName, metricTerm, minerName, minerTag, term, worded } from "../words.js";
 import { analysis, labelsOf, minersOf, perMiner } from "./frame.js";
 
@@ -47,7 +48,7 @@ export function ranking(context) {
     const miner = scope.miner || filters.versus ? filters.miner : null;
     return analysis(
       { study, filters: { ...filters, metric: scope.metric, miner } },
-      { ...about, keep },
+      { ...about, pick: (rows) => rows.filter(keep) },
       diagram,
     );
   };
@@ -58,7 +59,7 @@ export function correlations(context) {
   const { study, filters } = context;
   const about = {
     name: "correlations",
-    title: "Does more of a feature help or hurt?",
+    title: "Does more of a feature go with better or worse results?",
     text: "Spearman's rho of a feature's value and its Shapley value, from −1 to 1. A star marks a significant trend.",
   };
   return analysis(context, about, (rows) => {
@@ -89,6 +90,7 @@ export function correlations(context) {
       );
     };
     return [
+      associationNote(),
       legend([
         ["More of it is better", "var(--better)", "bar"],
         ["More of it is worse", "var(--worse)", "bar"],
