@@ -1,6 +1,7 @@
 import pytest
 
 from tests.service.inputs import PNML, POOLS, refused, table
+from tests.service.server import until
 
 
 def test_miners_are_scored_ranked_and_their_models_download(server, log):
@@ -74,3 +75,14 @@ def test_an_unknown_log_model_or_miner_is_refused_and_leaves_no_job(server, log)
             server.http.post("/v1/evaluations", json={"log_id": log["id"]} | change), status
         )
     assert server.get("/v1/evaluations")["total"] == before
+
+
+def test_a_quick_miner_does_not_wait_behind_more_slow_ones_than_there_are_workers(server, log):
+    slow = [{"name": "hanging", "label": f"slow-{n}"} for n in range(4)]
+    request = {"log_id": log["id"], "miners": [*slow, "inductive"], "metrics": ["size"]}
+    run = server.post("/v1/evaluations", request)
+    try:
+        (done,) = until(lambda: server.get(run["url"])["finished"])
+    finally:
+        server.http.post(f"{run['url']}/cancel")
+    assert done["miner"] == "inductive"
