@@ -70,6 +70,22 @@ def test_a_trend_is_called_better_or_worse_by_its_metric(page, server):
             assert page.locator(".line .badge").all_inner_texts() == [verdict] * 3
 
 
+def test_a_trend_that_another_feature_reverses_has_no_direction_in_any_view(page, server):
+    def reversing(answer):
+        for row in answer["items"]:
+            row.update(rho=0.9, band="strong", significant=True, reversed_by="n_unique_activities")
+
+    altered(page, "**/correlations?*", reversing)
+    for view in ("overview", "importance"):
+        visit(page, server, f"/studies/paper/{view}?miner=split")
+        assert page.locator(".line .badge").all_inner_texts() == ["reverses"] * 3
+        assert "more is" not in page.locator("main").inner_text()
+    page.locator(".line .badge").first.hover()
+    expect(page.get_by_role("tooltip")).to_contain_text("equal in number of activities")
+    visit(page, server, "/studies/paper/correlations?metric=size&miner=split")
+    assert [row[1] for row in cells(page, "Correlations for Model size")[1:]] == ["0.90 †"] * 3
+
+
 def test_without_a_precomputed_study_the_first_screen_falls_back(page, server):
     def lacking(route):
         route.fulfill(status=404, json={"status": 404, "detail": "None."})

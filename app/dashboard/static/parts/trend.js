@@ -2,10 +2,17 @@
 import { h } from "../dom.js";
 import { number } from "../format.js";
 import { link } from "../router.js";
-import { isCausal, metricName, tone } from "../words.js";
+import { featureName, isCausal, lower, metricName, tone } from "../words.js";
+
+/** A trend that another feature reverses may well be that feature's. */
+export const hasDirection = (trend) => trend.significant && !trend.reversed_by;
 
 /** In a large study even a U-shaped effect has a significant trend, but only a weak one. */
-export const isClear = ({ significant, band }) => significant && (band === "moderate" || band === "strong");
+export const isClear = (trend) => hasDirection(trend) && ["moderate", "strong"].includes(trend.band);
+
+export const reversal = ({ reversed_by: other }) =>
+  other &&
+  `Significant, but it runs the other way among logs that are equal in ${lower(featureName(other))}.`;
 
 export function direction({ metric, rho }) {
   const judged = tone(metric, rho);
@@ -14,6 +21,7 @@ export function direction({ metric, rho }) {
 
 export function trendBadge(trend) {
   if (!trend) return null;
+  if (trend.reversed_by) return h("span.badge", { "data-tip": reversal(trend) }, "reverses");
   const how = isCausal()
     ? `gets ${direction(trend)} as it rises`
     : `tends to be ${direction(trend)} on logs with more of it`;

@@ -7,7 +7,7 @@ import { h } from "../dom.js";
 import { count, number, signed } from "../format.js";
 import { card, cards, sectionHead } from "../parts/blocks.js";
 import { figureDownloads, tableDownload } from "../parts/download.js";
-import { associationNote, trendBadge } from "../parts/trend.js";
+import { associationNote, hasDirection, reversal, trendBadge } from "../parts/trend.js";
 import { playerName } from "../values.js";
 import {
   aboutPlayer,
@@ -59,9 +59,9 @@ async function trends(context, ranked) {
   const line = ({ miner, feature }) => {
     const row = items.find((row) => row.miner === miner && row.feature === feature);
     if (row?.rho == null) return { label: term(featureName(feature), row?.note), value: "–", marks: [] };
-    const [shape, colour, badge] = row.significant
+    const [shape, colour, badge] = hasDirection(row)
       ? ["bar", toneColour(row.metric, row.rho), trendBadge(row)]
-      : ["bar unclear", "var(--muted)", unclearBadge()];
+      : ["bar unclear", "var(--muted)", row.reversed_by ? trendBadge(row) : unclearBadge()];
     return {
       label: [featureTerm(feature), " ", badge],
       value: signed(+row.rho.toFixed(2)),
@@ -80,7 +80,11 @@ async function trends(context, ranked) {
     associationNote(),
     toneLegend(filters.metric, {
       suffix: " with more of it",
-      others: [unclearEntry("no significant trend")],
+      others: [
+        unclearEntry(
+          `no significant trend${items.some(reversal) ? ", or one that another feature reverses" : ""}`,
+        ),
+      ],
     }),
     perMiner(context, ranked, (own) => rowChart(own.map(line), { over: [-1, 1] })),
   ];

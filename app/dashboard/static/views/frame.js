@@ -104,7 +104,7 @@ function cell(row, column, spec) {
   if (column === "metric") return metricName(value);
   if (["miner", "miners", "versus", "runner_up", "better"].includes(column))
     return listed([value].flat().map(minerName));
-  if (["feature", "other_feature"].includes(column)) return featureName(value, spec);
+  if (["feature", "other_feature", "reversed_by"].includes(column)) return featureName(value, spec);
   if (column === "tied_with") return listed(value.map((name) => featureName(name, spec)));
   if (Array.isArray(value)) return listed(value.map(String));
   if (typeof value === "object") return listed(Object.entries(value).map((pair) => pair.join(": "))) || "–";

@@ -7,7 +7,7 @@ import { number, percent } from "../format.js";
 import { card, sectionHead } from "../parts/blocks.js";
 import { figureDownloads, tableDownload } from "../parts/download.js";
 import { notes } from "../parts/states.js";
-import { associationNote, direction, isClear, trendBadge } from "../parts/trend.js";
+import { associationNote, direction, isClear, reversal, trendBadge } from "../parts/trend.js";
 import { link } from "../router.js";
 import { featureSpan, hasBins, playerNames } from "../values.js";
 import {
@@ -26,6 +26,9 @@ import {
 } from "../words.js";
 import { evidence } from "./evidence.js";
 import { labelsOf, minersOf, nothing, perMiner } from "./frame.js";
+
+const REVERSES =
+  "A trend that reverses runs the other way among logs that are equal in another feature, so it has no direction here.";
 
 export async function overview(context) {
   const { study, filters } = context;
@@ -49,10 +52,10 @@ export async function overview(context) {
   const finding = (rows, miner) => {
     if (rows.every(isFlat))
       return h("p.finding", worded(`${rows[0].note ?? "No feature changes it."} No feature can explain it.`));
-    const trend = (row) =>
-      correlations.items.find((c) => c.miner === miner && c.feature === row.feature && isClear(c));
+    const trend = (row, wanted = isClear) =>
+      correlations.items.find((c) => c.miner === miner && c.feature === row.feature && wanted(c));
     const bar = (row) => ({
-      label: [featureTerm(row.feature), " ", trendBadge(trend(row))],
+      label: [featureTerm(row.feature), " ", trendBadge(trend(row) ?? trend(row, reversal))],
       marks: [
         mark(
           "bar",
@@ -77,12 +80,12 @@ export async function overview(context) {
     ];
   };
   const key =
-    "A badge marks a significant trend that is at least moderate. A grey bar has none, and is no longer than noise alone would make it.";
+    "A coloured badge marks a significant trend that is at least moderate. A grey bar has none, and is no longer than noise alone would make it.";
   return [
     head,
     associationNote(),
     perMiner(context, importance.items, finding),
-    notes([key, ...importance.notes]),
+    notes([key, correlations.items.some(reversal) && REVERSES, ...importance.notes]),
     !filters.versus && evidence(context, validation.items),
     summary(context, all.items),
     glossary(study),

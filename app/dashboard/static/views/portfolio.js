@@ -69,7 +69,7 @@ export function portfolio(context) {
       cards(
         card(
           "Weak spots",
-          h("p.caption", "Strong and significant trends."),
+          h("p.caption", worded("Strong and significant trends that no other feature reverses.")),
           list(ofKind("weak_spot").map(spot), "No miner has one."),
         ),
         !filters.versus &&

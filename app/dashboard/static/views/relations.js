@@ -6,7 +6,7 @@ import { legend, toneColour, toneLegend } from "../charts/scale.js";
 import { h } from "../dom.js";
 import { count, listed, number, signed } from "../format.js";
 import { card } from "../parts/blocks.js";
-import { associationNote } from "../parts/trend.js";
+import { associationNote, hasDirection, reversal } from "../parts/trend.js";
 import { featureTerm, lower, metricName, metricTerm, minerName, minerTag, term, worded } from "../words.js";
 import { analysis, labelsOf, minersOf, perMiner } from "./frame.js";
 
@@ -76,12 +76,18 @@ export function correlations(context) {
             colour: "var(--pale)",
             tip: row?.note ?? "No complete game",
           };
+        const clear = hasDirection(row);
+        const tip = [
+          `Strength: ${row.band}`,
+          `p = ${number(row.p_value)}, over ${count(row.n_games, "game")}`,
+          reversal(row),
+        ];
         return {
-          text: `${row.rho.toFixed(2).replace("-", "−")}${row.significant ? " ★" : ""}`,
+          text: `${row.rho.toFixed(2).replace("-", "−")}${clear ? " ★" : row.reversed_by ? " †" : ""}`,
           colour: toneColour(metric, row.rho),
-          strength: row.significant ? Math.abs(row.rho) : 0,
-          faint: !row.significant,
-          tip: `Strength: ${row.band}\np = ${number(row.p_value)}, over ${count(row.n_games, "game")}`,
+          strength: clear ? Math.abs(row.rho) : 0,
+          faint: !clear,
+          tip: tip.filter(Boolean).join("\n"),
         };
       };
       return card(
@@ -95,6 +101,11 @@ export function correlations(context) {
         ["More of it is better", "var(--better)", "bar"],
         ["More of it is worse", "var(--worse)", "bar"],
       ]),
+      rows.some(reversal) &&
+        h(
+          "p.caption",
+          "† Significant, but it runs the other way among logs that are equal in another feature.",
+        ),
       h("div.cards.wide", [...Map.groupBy(rows, (row) => row.metric)].map(map)),
     ];
   });
