@@ -1,5 +1,8 @@
 """The command `shaining`. Each command imports what it needs when it runs, so that `--help` is instant."""
 
+import atexit
+import gc
+import os
 import sys
 import warnings
 
@@ -62,6 +65,10 @@ def _about(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # The cores are for the workers, which the threads of a linear algebra library would only hold up.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Python's last search for garbage among the libraries' objects would take a quarter of a second.
+    atexit.register(gc.freeze)
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_: note(str(message))
         try:

@@ -6,6 +6,7 @@ metric or a feature, a function or a `Miner`, `Metric` or `Feature` may stand.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property, partial
 from typing import Any, Literal
 
@@ -107,7 +108,11 @@ def explain(
     given = by_name(options) | {"kind": kind, "log_id": log.id}
     request = parse(MasksRequest, given) if kind == "masks" else parse(FeaturesRequest, given)
     with session(workers, progress) as running:
-        spec = running.batch.run(partial(resolve_for_log, request, log, request.limits))
+        with ThreadPoolExecutor(1) as beside:
+            if isinstance(request, FeaturesRequest):
+                # The fit takes about as long as the start of the worker that computes the log's features.
+                beside.submit(lambda: _real_life().expectations.prepare())
+            spec = running.batch.run(partial(resolve_for_log, request, log, request.limits))
         start: Study | StudySpec = spec
         if isinstance(request, FeaturesRequest) and can_borrow(request, spec, _real_life().study.spec):
             start = borrowed_study(spec, log, _real_life(), "real-life")
