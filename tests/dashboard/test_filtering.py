@@ -32,8 +32,12 @@ def test_the_original_file_comes_back_filtered(page, server):
     expect(chooser).to_be_focused()
 
     chooser.set_input_files(as_file("May.csv", original))
-    assert downloaded(page, "Download the filtered log") == ("filtered-May.csv", table(["ab", "ab"]))
+    name, content = downloaded(page, "Download the filtered log")
+    assert (name, content) == ("May-filtered-top_variants-1.csv", table(["ab", "ab"]))
     expect(page.locator("main")).to_contain_text("Kept 2 of 3 cases and 4 of 6 events.")
     name, content = downloaded(page, "Download the removed cases")
-    assert (name, content.splitlines()[1]) == ("removed-May.csv", b"2,6,removed,top_variants,2,2")
+    assert (name, content.splitlines()[1]) == (
+        "May-removed-top_variants-1.csv",
+        b"2,6,removed,top_variants,2,2",
+    )
     assert fits_a_phone(page)

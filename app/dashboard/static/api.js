@@ -29,7 +29,7 @@ export function search(parameters = {}) {
 /** An address of the API, relative to the page. A proxy may serve both under a prefix, which a job's `url` may have. */
 export const address = (url) => url.replace(/^[^?]*\/(?=v1\/)/, "");
 
-async function send(url, { headers, ...options } = {}) {
+export async function send(url, { headers, ...options } = {}) {
   const key = storedKey();
   let response;
   try {

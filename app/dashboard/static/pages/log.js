@@ -3,7 +3,7 @@ import { get, getAll, Problem, remove } from "../api.js";
 import { count } from "../format.js";
 import { pageHead } from "../parts/blocks.js";
 import { deleteButton, tabs } from "../parts/controls.js";
-import { download, fileName } from "../parts/download.js";
+import { download } from "../parts/download.js";
 import { soon } from "../parts/states.js";
 import { go, link } from "../router.js";
 import { advice } from "../views/advice.js";
@@ -43,7 +43,7 @@ export async function logPage({ query, signal }, id, name = "check") {
       above: [log.name ? "Your log" : "A log of a study", ...sizes].join(" · "),
       title,
       actions: [
-        download("XES", `${url}/file`, {}, fileName("xes", stem)),
+        download("XES", `${url}/file`),
         log.name &&
           deleteButton(
             "Delete this log",

@@ -36,7 +36,7 @@ export async function logsPage({ query, signal }) {
     }),
     dropZone(signal),
     total > 0 &&
-      sectionHead("Added so far", null, download("CSV", "/v1/logs", { format: "csv" }, "logs.csv")),
+      sectionHead("Added so far", null, download("CSV", "/v1/logs", { format: "csv" })),
     card(
       null,
       total

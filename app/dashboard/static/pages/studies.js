@@ -20,7 +20,7 @@ export async function studiesPage({ query, signal }) {
       title: "Studies",
       lead: "A study measures miners on logs with chosen features. If you have measured elsewhere, import your table of results.",
       actions: [
-        total > 0 && download("CSV", "/v1/studies", { format: "csv" }, "studies.csv"),
+        total > 0 && download("CSV", "/v1/studies", { format: "csv" }),
         h("a.button", { href: link("/studies/import") }, "Import a study"),
       ],
     }),

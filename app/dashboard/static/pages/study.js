@@ -4,7 +4,7 @@ import { fill, h, pause } from "../dom.js";
 import { count, integer } from "../format.js";
 import { pageHead } from "../parts/blocks.js";
 import { tabs } from "../parts/controls.js";
-import { download, studyFile } from "../parts/download.js";
+import { download } from "../parts/download.js";
 import { chosenIn, filterBar, filtersOf } from "../parts/filters.js";
 import { jobPanel, unfinished } from "../parts/job.js";
 import { SHIPPED, shippedStudies, shippedSwitch } from "../parts/shipped.js";
@@ -108,12 +108,7 @@ function head(study, filters, kept, others) {
     count(study.n_coalitions, "coalition"),
     study.n_logs != null && count(study.n_logs, "log"),
   ];
-  const report = download(
-    "Report",
-    `${study.url}/report`,
-    filters,
-    studyFile("html", study, "report", filters),
-  );
+  const report = download("Report", `${study.url}/report`, filters);
   if (Object.values(filters).some(Boolean))
     report.dataset.tip = "With the filters below. Under Setup, it has everything.";
   const button = (text, path, query) => h("a.button.small", { href: link(path, query) }, text);

@@ -1,7 +1,7 @@
 // Links that save what the API serves.
-import { address, getBlob, search } from "../api.js";
+import { address, search, send } from "../api.js";
 import { h } from "../dom.js";
-import { featureName, studyName } from "../words.js";
+import { studyName } from "../words.js";
 import { busy, field, form, numberInput, submitButton } from "./controls.js";
 import { blame } from "./mistakes.js";
 import { announced } from "./states.js";
@@ -29,52 +29,43 @@ export function fileName(extension, ...parts) {
     .slice(0, 200)}.${extension}`;
 }
 
-/** Names the study, the content and each filter, so that two downloads differ as their contents do. */
-export function studyFile(extension, study, content, filters = {}) {
-  const { metric, miner, versus, feature, baseline, game, coalition } = filters;
-  const chosen = [
-    metric,
-    miner,
-    versus && `vs-${versus}`,
-    feature && featureName(feature, study.spec),
-    baseline,
-  ];
-  const players = (coalition ?? game)
-    ?.split(";")
-    .map((player) => player.replace(/^[^=]+/, (name) => featureName(name, study.spec)) || "any-log");
-  return fileName(extension, study.read_only ? study.id : studyName(study), content, chosen, players ?? []);
+export const studyJson = (study, ...parts) =>
+  fileName("json", study.read_only ? study.id : studyName(study), parts);
+
+/** The server names a file, and an answer in JSON needs a `name`. */
+export async function saveAnswer(response, name) {
+  const header = response.headers.get("Content-Disposition") ?? "";
+  const [, given] = header.match(/filename\*=UTF-8''(.+)/) ?? header.match(/filename="(.+)"/) ?? [];
+  save(await response.blob(), name ?? decodeURIComponent(given));
 }
 
-// A plain link could send no key, show no refusal, and would take the server's name for the file.
-const fetchAs = async (url, name) => save(await announced(`Preparing ${name}…`, getBlob(url)), name);
+// A plain link could send no key, and show no refusal.
+const fetchAs = (text, url, name) =>
+  announced(
+    `Preparing the download: ${text}…`,
+    send(url).then((response) => saveAnswer(response, name)),
+  );
 
 export function download(text, path, parameters, name) {
   const href = address(path + search(parameters));
-  const onclick = (event) => (event.preventDefault(), busy(anchor, () => fetchAs(href, name)));
+  const onclick = (event) => (event.preventDefault(), busy(anchor, () => fetchAs(text, href, name)));
   const anchor = h(
     "a.button.small.download",
-    { href, download: name, onclick, "aria-label": `Download ${text}` },
+    { href, download: name ?? "", onclick, "aria-label": `Download ${text}` },
     text,
   );
   return anchor;
 }
 
 export function tableDownload(study, table, filters) {
-  const as = (text, format, extension) =>
-    download(
-      text,
-      `${study.url}/${table}`,
-      { ...filters, format },
-      studyFile(extension, study, table, filters),
-    );
-  return [as("CSV", "csv", "csv"), !LONG_TABLES.includes(table) && as("LaTeX", "latex", "tex")];
+  const as = (text, format) => download(text, `${study.url}/${table}`, { ...filters, format });
+  return [as("CSV", "csv"), !LONG_TABLES.includes(table) && as("LaTeX", "latex")];
 }
 
 export function figureDownloads(study, figure, filters) {
   const url = `${study.url}/figures/${figure}`;
-  const name = (format) => studyFile(format, study, figure, filters);
-  const plain = (format) => download(format.toUpperCase(), url, { ...filters, format }, name(format));
-  const print = (layout) => fetchAs(url + search({ ...filters, ...layout, format: "pdf" }), name("pdf"));
+  const plain = (format) => download(format.toUpperCase(), url, { ...filters, format });
+  const print = (layout) => fetchAs("PDF", url + search({ ...filters, ...layout, format: "pdf" }));
   const ask = { type: "button", "aria-haspopup": "dialog", onclick: () => askForLayout(print) };
   return [plain("svg"), plain("png"), h("button.button.small", ask, "PDF…")];
 }

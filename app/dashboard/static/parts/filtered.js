@@ -3,7 +3,7 @@ import { postForm } from "../api.js";
 import { fill, h } from "../dom.js";
 import { count, integer } from "../format.js";
 import { busy, form, submitButton } from "./controls.js";
-import { save } from "./download.js";
+import { saveAnswer } from "./download.js";
 import { fileField, filesOf } from "./files.js";
 import { asksFor, blame, unmark, wrongAt } from "./mistakes.js";
 import { OPTIONS, sourceOf } from "./reading.js";
@@ -21,7 +21,7 @@ export function filteredLog({ logId, masks }) {
     ? `This page still has ${held.name}, so you need not choose it again.`
     : "The server keeps only the traces, so it needs the file again. It keeps nothing of it.";
 
-  async function fetchAs(answer, nameOf) {
+  async function fetchAs(answer) {
     const file = chooser.files[0] ?? held;
     if (!file) throw wrongAt("/file", "Choose the file that this log was read from.");
     fill(outcome, loading(`Filtering ${file.name}…`));
@@ -31,21 +31,21 @@ export function filteredLog({ logId, masks }) {
       answer,
       file,
     });
-    save(await response.blob(), nameOf(file.name));
+    await saveAnswer(response);
     const found = JSON.parse(response.headers.get("X-Filtered"));
     fill(outcome, h("p", summary(found)), notes(found.notes));
   }
   // The file is all that the user gives here. The reading options that a refusal may ask for have no field.
   const report = (error) =>
     blame(outcome, [413, 422].includes(error.status) ? wrongAt("/file", refusal(error)) : error);
-  const removed = () => fetchAs("removed", (name) => `removed-${name.replace(/\..*/, "")}.csv`);
+  const removed = () => fetchAs("removed");
   const second = h(
     "button.button",
     { type: "button", onclick: () => (unmark(element), busy(second, removed, report)) },
     "Download the removed cases",
   );
   const element = form(
-    () => fetchAs("file", (name) => `filtered-${name}`),
+    () => fetchAs("file"),
     report,
     fileField(filesOf(`original ${logId}`), "The original file", chooser, hint),
     h("div.row", submitButton("Download the filtered log"), second),

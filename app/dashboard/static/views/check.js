@@ -31,7 +31,7 @@ export async function check({ log, query }) {
     sectionHead(
       "The most frequent variants",
       "A variant is one order of activities.",
-      download("CSV", `${log.url}/variants`, { format: "csv" }, fileName("csv", log.stem, "variants")),
+      download("CSV", `${log.url}/variants`, { format: "csv" }),
       !log.reading && next,
     ),
     variants,

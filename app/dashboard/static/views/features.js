@@ -4,7 +4,7 @@ import { toneLegend, unclearEntry } from "../charts/scale.js";
 import { h } from "../dom.js";
 import { isZero, number } from "../format.js";
 import { card, sectionHead, table } from "../parts/blocks.js";
-import { download, figureDownloads, studyFile } from "../parts/download.js";
+import { download, figureDownloads, studyJson } from "../parts/download.js";
 import { SHIPPED } from "../parts/shipped.js";
 import { link } from "../router.js";
 import { featureValue, rounded } from "../values.js";
@@ -51,7 +51,7 @@ export function byFeatures(context, found, results) {
         "JSON",
         `${study.url}/explanation`,
         { versus: filters.versus },
-        studyFile("json", study, "explanation", { versus: filters.versus }),
+        studyJson(study, "explanation", filters.versus && `vs-${filters.versus}`),
       ),
       drawn && figureDownloads(study, "waterfall", filters),
     ),

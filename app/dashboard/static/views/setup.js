@@ -4,7 +4,7 @@ import { h } from "../dom.js";
 import { integer, listed, moment } from "../format.js";
 import { card, cards, facts, sectionHead, table } from "../parts/blocks.js";
 import { deleteButton } from "../parts/controls.js";
-import { download, studyFile } from "../parts/download.js";
+import { download, studyJson } from "../parts/download.js";
 import { unfinished } from "../parts/job.js";
 import { later, notes } from "../parts/states.js";
 import { go, link, varied } from "../router.js";
@@ -91,8 +91,8 @@ export async function setup({ study }) {
     sectionHead(
       "How this study was set up",
       !study.read_only && `Created ${moment(study.created_at)}.`,
-      download("JSON", study.url, {}, studyFile("json", study)),
-      download("Archive", `${study.url}/archive`, {}, studyFile("zip", study)),
+      download("JSON", study.url, {}, studyJson(study)),
+      download("Archive", `${study.url}/archive`),
     ),
     card(
       null,
@@ -117,17 +117,14 @@ export async function setup({ study }) {
       later(getBlob(`${study.url}/method`).then(async (file) => h("p", await file.text()))),
       h(
         "div.row",
-        download("LaTeX", `${study.url}/method`, { format: "latex" }, studyFile("tex", study, "method")),
+        download("LaTeX", `${study.url}/method`, { format: "latex" }),
       ),
     ),
     errors.total > 0 &&
       card(
         `Errors (${integer(errors.total)})`,
         table("Errors", failures, errors.items),
-        h(
-          "div.row",
-          download("All errors", `${study.url}/errors`, { format: "csv" }, studyFile("csv", study, "errors")),
-        ),
+        h("div.row", download("All errors", `${study.url}/errors`, { format: "csv" })),
       ),
     !study.read_only &&
       h(
