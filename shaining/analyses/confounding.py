@@ -4,6 +4,8 @@ Features go together, and a game that lacks one gives its credit to the others. 
 higher precision only because small logs have more of it, and with lower precision among logs of one size.
 """
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 from scipy import special
@@ -21,20 +23,35 @@ def reversed_by(arrays: StudyArrays, trends: pd.DataFrame) -> "pd.Series[str]":
 
     It rests on the base sample, whose logs are independent. Bonferroni's correction covers all its tests.
     """
-    study, features, found = arrays.study, sorted(arrays.spec.features), {}
-    if arrays.spec.kind == "grid" and study.sample.feature_values is not None and len(features) > 1:
+    study, spec, found = arrays.study, arrays.spec, {}
+    left_out = spec.cut.left_out if spec.cut else []
+    features = [name for name in spec.kept_features if name in spec.features or name in left_out]
+    if spec.kind == "grid" and study.sample.feature_values is not None and len(features) > 1:
         firsts, counts = arrays.distinct_logs
         logs = firsts[counts[[0]].indices]
-        values = study.sample.feature_values[logs, : len(features)]
+        values = study.sample.feature_values[np.ix_(logs, list(map(spec.kept_features.index, features)))]
         level = ALPHA / max(len(trends) * (len(features) - 1), 1)
         for (miner, metric), own in trends.groupby(["miner", "metric"]):
-            scores = study.values[logs, arrays.spec.labels.index(miner), arrays.spec.metrics.index(metric)]
-            against = _reversals(np.column_stack([values, scores]), level)
+            scores = study.values[logs, spec.labels.index(miner), spec.metrics.index(metric)]
+            against = _by_pairs(values, scores, level)
             for row, feature, rho in zip(own.index, own["feature"], own["rho"], strict=True):
                 others = against[features.index(feature)] * -np.sign(rho)
                 if others.max() > _LEAST_RHO:
                     found[row] = features[others.argmax()]
     return pd.Series(found, dtype=object)
+
+
+def _by_pairs(values: Floats, scores: Floats, level: float) -> Floats:
+    """`_reversals`, each on all logs that have its two features, so that an undefined third costs it none."""
+    alike: dict[bytes, list[int]] = {}
+    for feature, is_known in enumerate(np.isfinite(values).T):
+        alike.setdefault(is_known.tobytes(), []).append(feature)
+    against = np.zeros((values.shape[1],) * 2)
+    for own, others in product(alike.values(), repeat=2):
+        both = own if own is others else own + others
+        found = _reversals(np.column_stack([values[:, both], scores]), level)
+        against[np.ix_(own, others)] = found[: len(own), -len(others) :]
+    return against
 
 
 def _reversals(columns: Floats, level: float) -> Floats:

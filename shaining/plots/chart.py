@@ -135,7 +135,7 @@ class Chart:
     def note_reversals(self, mark: str, trends: pd.DataFrame) -> None:
         if others := self.feature_labels(trends["reversed_by"].dropna().unique()):
             self.notes.append(
-                f"{mark}: significant, but it runs the other way among logs that are equal in "
+                f"{mark}: a significant trend, but it runs the other way among logs that are equal in "
                 f"{' or '.join(map(in_sentence, others))}."
             )
 

@@ -208,6 +208,11 @@ def effects(chart: Chart) -> None:
     as_table = len(metrics) > 1 and 1 < len(features) <= 8
     columns = len(features) if as_table else 4
     size = 2.4 if columns > 4 else 2.9, 2.3 + 0.4 * bool(chart.spec.edges)
+    reversing = set()
+    if chart.spec.kind == "grid":
+        trends = chart.results.correlations(**chart.filters).dropna(subset="reversed_by")
+        reversing = set(zip(trends["miner"], trends["metric"], trends["feature"], strict=True))
+        chart.note_reversals("†", trends)
     for at, ((metric, feature), axes) in enumerate(
         chart.panels(list(product(metrics, features)), columns, size, 2)
     ):
@@ -221,6 +226,9 @@ def effects(chart: Chart) -> None:
             else:
                 axes.vlines(x, curve["ci_low"], curve["ci_high"], color=colour, alpha=0.3, lw=4)
             axes.plot(x, curve["mean_shapley"], "o-", color=colour, ms=3, lw=1.3)
+            if (miner, metric, feature) in reversing:
+                last = np.flatnonzero(curve["mean_shapley"].notna())[-1]
+                axes.text(x[last], curve["mean_shapley"].iloc[last], " †", va="center", color=colour)
         axes.axhline(0, color=GREY, lw=0.8, zorder=0.9)
         # One scale per metric, so that a flat curve looks flat.
         axes.update_datalim(list(product(x[[0, -1]], _interval_range(chart.rows(metric=metric)))))

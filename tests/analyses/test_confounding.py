@@ -13,18 +13,22 @@ from shaining.specs.kinds import GridSpec
 from shaining.specs.parts import MinerSpec
 from shaining.specs.sample import SampledLog
 from shaining.specs.study import MEASURED, Study
+from shaining.studies.joining import JoinRequest, joined
 
 N_LOGS = 1500
 
 
-def confounded(own_effect, seed=0):
-    """Precision rises with `a`, and `b` goes with `a`."""
+def confounded(own_effect, seed=0, rare=False):
+    """Precision rises with `a`, and `b` goes with `a`. A `rare` third feature is defined on few logs."""
     random = np.random.default_rng(seed)
     a = random.normal(size=N_LOGS)
     values = np.column_stack([a, 0.8 * a + 0.6 * random.normal(size=N_LOGS)])
+    if rare:
+        values = np.column_stack([values, np.where(np.arange(N_LOGS) < 15, 0, np.nan)])
+    names = "abc"[: values.shape[1]]
     spec = GridSpec(
-        features={name: [-1, 0, 1] for name in "ab"},
-        tolerance=dict.fromkeys("ab", 0.5),
+        features={name: [-1, 0, 1] for name in names},
+        tolerance=dict.fromkeys(names, 0.5),
         max_players=2,
         miners=[MinerSpec(name="split", label="split")],
         metrics=["precision"],
@@ -48,11 +52,24 @@ def test_a_trend_is_reversed_only_if_the_features_own_effect_is_against_it(own_e
         assert trends["reversed_by"].to_dict() == {"a": None, "b": other}
 
 
+def test_a_feature_that_most_logs_lack_hides_no_reversal_among_the_others():
+    trends = confounded(-0.15, rare=True).correlations().set_index("feature")
+    assert trends["reversed_by"].dropna().to_dict() == {"b": "a"}
+
+
+def test_a_trend_still_reverses_where_a_join_has_left_the_other_feature_out():
+    request = JoinRequest(
+        miners=["alpha"], against=["ilp"], metrics=["size"], features=["either_order_share"]
+    )
+    trends = Results(joined(load_real_life(), "real-life", request)).correlations(miner="ilp")
+    assert trends["reversed_by"].tolist() == ["n_unique_activities"]
+
+
 def test_a_reversed_trend_is_no_weak_spot_and_is_marked_in_print():
     results = confounded(-0.15)
     assert results.portfolio().query("kind == 'weak_spot'")["feature"].tolist() == ["a"]
     assert "Reverses at equal" in results.latex("correlations")
-    for name in ("correlations", "importance"):
+    for name in ("correlations", "importance", "effects"):
         texts = [text.get_text() for text in results.figure(name).findobj(Text)]
         assert sum(text.strip().endswith("†") for text in texts) == 1
         assert any("runs the other way among logs that are equal in a." in text for text in texts)

@@ -84,6 +84,8 @@ def test_a_trend_that_another_feature_reverses_has_no_direction_in_any_view(page
     expect(page.get_by_role("tooltip")).to_contain_text("equal in number of activities")
     visit(page, server, "/studies/paper/correlations?metric=size&miner=split")
     assert [row[1] for row in cells(page, "Correlations for Model size")[1:]] == ["0.90 †"] * 3
+    visit(page, server, "/studies/paper/effects?miner=split")
+    expect(page.locator(".card").filter(has_text="equal in number of activities")).to_have_count(3)
 
 
 def test_without_a_precomputed_study_the_first_screen_falls_back(page, server):

@@ -2,7 +2,7 @@
 import { h } from "../dom.js";
 import { number } from "../format.js";
 import { link } from "../router.js";
-import { featureName, isCausal, lower, metricName, tone } from "../words.js";
+import { featureName, isCausal, lower, metricName, minerName, tone } from "../words.js";
 
 /** A trend that another feature reverses may well be that feature's. */
 export const hasDirection = (trend) => trend.significant && !trend.reversed_by;
@@ -13,6 +13,16 @@ export const isClear = (trend) => hasDirection(trend) && ["moderate", "strong"].
 export const reversal = ({ reversed_by: other }) =>
   other &&
   `Significant, but it runs the other way among logs that are equal in ${lower(featureName(other))}.`;
+
+/** Stands below the curves of one feature, whose slopes show these `trends`. */
+export function reversalNote(trends) {
+  const sentence = ([other, own]) => {
+    const miners = own.map(({ miner }) => minerName(miner)).join(", ");
+    return `${miners}: the trend runs the other way among logs that are equal in ${lower(featureName(other))}.`;
+  };
+  const byOther = Map.groupBy(trends.filter(reversal), (trend) => trend.reversed_by);
+  return byOther.size > 0 && h("p.caption", [...byOther].map(sentence).join(" "));
+}
 
 export function direction({ metric, rho }) {
   const judged = tone(metric, rho);

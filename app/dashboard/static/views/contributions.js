@@ -7,7 +7,7 @@ import { h } from "../dom.js";
 import { count, number, signed } from "../format.js";
 import { card, cards, sectionHead } from "../parts/blocks.js";
 import { figureDownloads, tableDownload } from "../parts/download.js";
-import { associationNote, hasDirection, reversal, trendBadge } from "../parts/trend.js";
+import { associationNote, hasDirection, reversal, reversalNote, trendBadge } from "../parts/trend.js";
 import { playerName } from "../values.js";
 import {
   aboutPlayer,
@@ -98,7 +98,9 @@ export function effects(context) {
     title: "What does each value of a feature do?",
     text: `Above the zero line, a value raises ${metric}. Bands are 95 % intervals, and a gap is a value without a complete game.`,
   };
-  return analysis(context, about, (rows) => {
+  return analysis(context, about, async (rows) => {
+    const trends =
+      study.spec.kind === "grid" ? (await getAll(`${study.url}/correlations`, filters)).items : [];
     const miners = minersOf(study, filters);
     const colour = (miner) => minerColour(miner, labelsOf(study));
     const yValues = rows.flatMap((row) => [row.mean_shapley, row.ci_low, row.ci_high]);
@@ -122,6 +124,7 @@ export function effects(context) {
         featureName(feature),
         h("p.caption", aboutPlayer(feature)?.description),
         curves(label, feature, study.spec, series, yValues),
+        reversalNote(trends.filter((trend) => trend.feature === feature)),
       );
     };
     return [
