@@ -49,6 +49,6 @@ def test_advice_leads_from_a_sentence_to_a_model_and_its_alternatives(page, serv
     expect(page.get_by_role("heading", name=other["description"], exact=True)).to_be_visible()
     settle(page)
     expect(page.get_by_role("link", name="Download PNML")).to_have_attribute(
-        "download", re.compile(rf"-choice-{len(rows)}\.pnml$")
+        "download", re.compile(rf"-\d{{4}}-\d\d-\d\d-\d{{6}}-.*-choice-{len(rows)}\.pnml$")
     )
     assert saved(page, "PNML") == server.http.get(f"/v1/models/{other['model_id']}/file").content

@@ -1,6 +1,7 @@
 // Pictures of process models.
 import { getBlob, search } from "../api.js";
 import { h } from "../dom.js";
+import { stamp } from "../format.js";
 import { go, varied } from "../router.js";
 import { card, sectionHead } from "./blocks.js";
 import { chips } from "./controls.js";
@@ -8,13 +9,15 @@ import { download, fileName } from "./download.js";
 import { empty, later } from "./states.js";
 import { zoomable } from "./zoom.js";
 
-/** One of the `models` of `log`, each with a `key`, a `name`, an `id` and perhaps `settings`. `kept` stays in the URL. */
-export function modelViewer(log, models, query, kept, title = "Their models") {
+/** One of the `models` that `run` made of `log`, each with a `key`, a `name`, an `id` and perhaps `settings`. */
+export function modelViewer(log, models, query, run, title = "Their models") {
   const model = models.find(({ key }) => key === query.model) ?? models[0];
   const notation = query.notation === "petri" ? "petri" : "bpmn";
   const url = `/v1/models/${model.id}`;
-  const change = (name) => (value) => go(varied({ ...kept, [name]: value }));
-  const name = (format, ...more) => fileName(format, log.stem, model.name, model.settings, more);
+  const change = (name) => (value) => go(varied({ run: run.id, [name]: value }));
+  // Another run can have another model under the same name.
+  const name = (format, ...more) =>
+    fileName(format, log.stem, stamp(run.created_at), model.name, model.settings, more);
   const file = (format) => download(format.toUpperCase(), `${url}/file`, { format }, name(format));
   const svg = download("SVG", `${url}/picture`, { notation }, name("svg", notation));
   const files = [svg, ["pnml", "bpmn", "ptml"].map(file)];

@@ -147,7 +147,7 @@ function details(log, run, query) {
   const which = chosen === run.best ? "advised" : `choice ${choices.indexOf(chosen) + 1}`;
   const model = { key: "chosen", name: chosen.description, id: chosen.model_id, settings: which };
   return [
-    modelViewer(log, [model], query, { run: run.id }, chosen === run.best ? "The model" : chosen.description),
+    modelViewer(log, [model], query, run, chosen === run.best ? "The model" : chosen.description),
     sectionHead(
       "Or choose another",
       `No other model${run.best ? " that meets the conditions" : ""} beats one of these on fitness, precision and size at once. A larger dot is a larger model.`,
@@ -162,7 +162,11 @@ function details(log, run, query) {
       h(
         "button.button.small",
         {
-          onclick: () => saveJson(request, fileName("json", log.stem, chosen.description, which, "request")),
+          onclick: () =>
+            saveJson(
+              request,
+              fileName("json", log.stem, stamp(run.created_at), chosen.description, which, "request"),
+            ),
         },
         "Save as a request",
       ),

@@ -75,6 +75,6 @@ export function scores(log, run, query) {
       unmatched(`${nameOf(row)} has labels that the log lacks`, row.unmatched_labels),
       unmatched(`${nameOf(row)} lacks activities of the log`, row.unmatched_activities),
     ]),
-    models.length > 0 && modelViewer(log, models, query, { run: run.id }),
+    models.length > 0 && modelViewer(log, models, query, run),
   ];
 }
