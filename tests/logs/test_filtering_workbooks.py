@@ -48,7 +48,10 @@ def test_the_rows_that_stay_close_up(filtered, workbook, traces, masks):
     assert not found.notes
 
 
-def test_the_text_of_removed_rows_is_nowhere_in_the_file_unless_another_sheet_shows_it(filtered, workbook):
+@pytest.mark.parametrize("spelling", ["{}", " +{} ", "{}.0"])
+def test_the_text_of_removed_rows_is_nowhere_in_the_file_unless_another_sheet_shows_it(
+    filtered, workbook, spelling
+):
     texts = ["case", "activity", "Ann", " a\r", "Secret", "Elsewhere", "Bob"]
 
     def sheet(*rows):
@@ -59,6 +62,8 @@ def test_the_text_of_removed_rows_is_nowhere_in_the_file_unless_another_sheet_sh
     saved = parts(workbook(Log=[["x"]], Other=[["x"]]))
     for name, rows in ((SHEET, log), ("xl/worksheets/sheet2.xml", [["Elsewhere"]])):
         saved[name] = f'<worksheet xmlns="{SCHEMAS}/spreadsheetml/2006/main">{sheet(*rows)}</worksheet>'
+    other = saved["xl/worksheets/sheet2.xml"]
+    saved["xl/worksheets/sheet2.xml"] = other.replace("<v>5<", f"<v>{spelling.format(5)}<")
     items = "".join(f'<si><r><t xml:space="preserve">{text}</t></r></si>' for text in texts)
     strings = f'<sst xmlns="{SCHEMAS}/spreadsheetml/2006/main">{items}</sst>'.replace("\r", "&#13;")
     saved = {"xl/sharedStrings.xml": strings} | saved
@@ -71,7 +76,8 @@ def test_the_text_of_removed_rows_is_nowhere_in_the_file_unless_another_sheet_sh
         saved[name] = saved[name].replace("</", f"{entry}</")
     content, _ = filtered(zipped(saved), "rare_variants", sheet="Log")
     assert "Secret" not in str(parts(content))
-    book = openpyxl.load_workbook(io.BytesIO(content))
+    # LibreOffice reads each of the spellings, and openpyxl does not.
+    book = openpyxl.load_workbook(io.BytesIO(zipped(parts(content) | {"xl/worksheets/sheet2.xml": other})))
     assert list(book["Log"].values) == [log[0], log[1], log[3]]
     assert book["Other"]["A1"].value == "Elsewhere"
 

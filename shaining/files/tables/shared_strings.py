@@ -1,10 +1,14 @@
 """A workbook keeps each text once, in a list that its cells point into. So text outlives a deleted cell."""
 
+import re
 from collections.abc import Callable, Container
 from typing import IO
 from xml.etree.ElementTree import Element, TreeBuilder
 
 from shaining.files.safe_xml import local_name, stream_xml, too_deep
+
+# As spreadsheets read it, which take +3 and 3.0 for 3.
+_NUMBER = re.compile(r"\s*\+?0*(\d{1,10})")
 
 
 def used_strings(sheet: IO[bytes]) -> set[int]:
@@ -18,8 +22,8 @@ def used_strings(sheet: IO[bytes]) -> set[int]:
             is_text = attributes.get("t") == "s"
 
     def end(tag: str) -> None:
-        if is_text and local_name(tag) == "v" and (number := "".join(digits).strip()[-10:]).isdecimal():
-            used.add(int(number))
+        if is_text and local_name(tag) == "v" and (number := _NUMBER.match("".join(digits))):
+            used.add(int(number[1]))
 
     stream_xml(sheet, start, end, digits.append)
     return used
