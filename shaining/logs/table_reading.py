@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pyarrow.compute as pc
 
+from shaining.errors import InputError
 from shaining.files.names import activity_name
 from shaining.files.options import HEAD_ROWS, ReadOptions
 from shaining.files.tables.table import Column, Table
@@ -92,11 +93,14 @@ def _refuse_if_scrambled(table: Table, cases: Ints, activities: Ints, order: Int
 
 
 def _check_cases(table: Table, case: Column, options: ReadOptions) -> None:
-    case.refuse(
-        case.where(_rounded(case)),
-        "A spreadsheet has rounded these ids, so different cases cannot be told apart. Export the log "
-        "again with its ids as text, or set case_column to another column.",
-    )
+    try:
+        case.refuse(
+            case.where(_rounded(case)),
+            "A spreadsheet has rounded these ids, so different cases cannot be told apart. Export the log "
+            "again with its ids as text, or set case_column to another column.",
+        )
+    except InputError as error:
+        raise table.columns_error(str(error)) from None
     if not options.case_column and has_object_name(case.name):
         n_cases, n_events = len(case.texts), len(case.codes)
         if n_cases == n_events > 1 or (n_cases == 1 and n_events > HEAD_ROWS):

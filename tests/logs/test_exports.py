@@ -299,8 +299,9 @@ def of_cases(ids):
     ["7 4.50001E+11", "4,50001E+11", "1E+12", "1.23457e+06", "1.2345678901234568e+17", "123456789012345000"],
 )
 def test_rounded_case_ids_are_refused(read, ids):
-    with pytest.raises(InputError, match="rounded these ids"):
+    with pytest.raises(InputError, match="rounded these ids") as refusal:
         read(of_cases(ids))
+    assert refusal.value.reading.columns == ["case", "activity"]
 
 
 @pytest.mark.parametrize(
