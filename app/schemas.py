@@ -61,7 +61,11 @@ class Progress(Answer):
     stage: str = Field(examples=["measuring"])
     done: int = Field(description="Of this stage.", examples=[120])
     total: int = Field(examples=[480])
-    seconds_left: float | None = Field(description="Of this stage, at its recent pace.", examples=[14.5])
+    seconds_left: float | None = Field(
+        description="Of this stage, at its recent pace. Null while it has made no recent step, once the job "
+        "has failed or was cancelled, and while an evaluation runs, since its quickest miners go first.",
+        examples=[14.5],
+    )
 
 
 class Job(Answer):
