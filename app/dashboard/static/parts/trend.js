@@ -14,7 +14,7 @@ export const reversal = ({ reversed_by: other }) =>
   other &&
   `Significant, but it runs the other way among logs that are equal in ${lower(featureName(other))}.`;
 
-/** Stands below the curves of one feature, whose slopes show these `trends`. */
+/** Stands above the curves of one feature, whose slopes show these `trends`. */
 export function reversalNote(trends) {
   const sentence = ([other, own]) => {
     const miners = own.map(({ miner }) => minerName(miner)).join(", ");

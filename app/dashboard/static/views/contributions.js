@@ -123,8 +123,8 @@ export function effects(context) {
       return card(
         featureName(feature),
         h("p.caption", aboutPlayer(feature)?.description),
-        curves(label, feature, study.spec, series, yValues),
         reversalNote(trends.filter((trend) => trend.feature === feature)),
+        curves(label, feature, study.spec, series, yValues),
       );
     };
     return [
