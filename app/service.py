@@ -86,7 +86,7 @@ class Service:
 
     def attempt(self, key: str | None, kind: JobType, request: BaseModel, *more: object) -> Attempt:
         """Logs and models count by content, so that a script which uploads them anew still finds its job."""
-        asked = request.model_dump(mode="json")
+        asked = request.model_dump(mode="json", exclude_defaults=kind == "study")
         with self.database.read() as session:
             if "log_id" in asked:
                 (asked["log_id"],) = digests_of(session, [asked["log_id"]])
@@ -94,7 +94,7 @@ class Service:
                 asked["model_ids"] = model_digests(session, asked["model_ids"])
             if isinstance(log_ids := asked.get("generator", {}).get("log_ids"), list):
                 asked["generator"]["log_ids"] = sorted(digests_of(session, map(str, log_ids)))
-        return Attempt.of(key, kind, asked, *more)
+        return Attempt.of_study(key, asked, *more) if kind == "study" else Attempt.of(key, kind, asked, *more)
 
     def earlier(self, attempt: Attempt) -> JobRow | None:
         with self.database.read() as session:

@@ -30,7 +30,9 @@ def import_study(
     key: str | None,
 ) -> JobRow:
     """An archive with measurements still to be made is stored as cancelled, so nothing runs unasked."""
-    sent = Attempt.of(key, "import", file.digest(), options, features, name)
+    sent = Attempt.of_study(
+        key, {"import": file.digest()} | options.model_dump(exclude_none=True), features, name
+    )
     if job := service.earlier(sent):
         return job
     with file.on_disk(service.database.scratch) as path:

@@ -32,9 +32,13 @@ def upload(service: Service, file: SentFile, options: ReadOptions, key: str | No
     with file.on_disk(service.database.scratch) as path:
         reading = partial(read_file, path, options, service.settings.read_limits, file.name)
         log, how = service.workers.inputs.call(reading)
-    summary = _counts(log) | {"reading": how.model_dump(mode="json")}
-    upload_id = Attempt.of(key, log.id, file.name, summary).upload_id()
-    summary["options"] = options.model_dump(exclude_none=True)
+    # A key must give the same id in every release, and what could have been chosen changes no reading.
+    read = _counts(log) | {"reading": how.model_dump(mode="json", exclude={"time_candidates"})}
+    upload_id = Attempt.of(key, log.id, file.name, read).upload_id()
+    summary = read | {
+        "reading": how.model_dump(mode="json"),
+        "options": options.model_dump(exclude_none=True),
+    }
     with service.database.write() as session:
         store_logs(session, {log.id: log})
         new = UploadRow(id=upload_id, digest=log.id, name=file.name, summary=summary)

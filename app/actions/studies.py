@@ -87,7 +87,7 @@ def _trial_sample(service: Service, spec: GridSpec) -> Sample:
 
 
 def copy(service: Service, study_id: str, name: str | None, key: str | None) -> JobRow:
-    sent = Attempt.of(key, "copy", study_id, name)
+    sent = Attempt.of_study(key, {"copy": study_id}, name)
     if job := service.earlier(sent):
         return job
     original = jobs.find(service, "study", study_id)

@@ -184,3 +184,40 @@ def test_a_backup_of_a_running_service_is_whole_and_its_study_goes_on(launch, re
         stored = load_utilities(session, find_job(session, "study", job["id"]).key, reference.study.spec)
     for ours, theirs in zip(stored, reference.study.utilities(), strict=True):
         np.testing.assert_array_equal(ours, theirs)
+
+
+def test_the_idempotency_keys_of_an_earlier_release_find_what_they_made(launch, tmp_path):
+    (tmp_path / "data").mkdir()
+    stored = shutil.copy(FORMATS[0].with_stem("0002"), tmp_path / "data/shaining.db")
+    query(stored, "UPDATE job SET idempotency_key = coalesce(name, type)")
+    server = launch().start()
+    (log,), studies = server.items("/v1/logs"), {own["name"]: own for own in server.items("/v1/studies")}
+    masks = {"kind": "masks", "log_id": log["id"]}
+    for name, body in (("grid", SMALL), ("masks", masks)):
+        assert (
+            server.post("/v1/studies", body, headers={"Idempotency-Key": name})["id"] == studies[name]["id"]
+        )
+    for url, body, key in (
+        ("/v1/studies", SMALL, "evaluation"),
+        ("/v1/evaluations", {"log_id": log["id"]}, "grid"),
+        ("/v1/evaluations", {"log_id": log["id"]}, "evaluation"),
+    ):
+        other = server.http.post(url, json=body, headers={"Idempotency-Key": key})
+        assert "Idempotency-Key" in refused(other, 422)
+
+
+def test_what_a_key_is_stored_with_stays_the_same_from_release_to_release(server):
+    files, key = {"file": ("o.csv", "case,activity\n1,a\n1,b\n")}, {"Idempotency-Key": "upload"}
+    log = server.http.post("/v1/logs", files=files, headers=key).json()
+    assert log["id"] == "0b7c55456e037d8690361101"
+    request = {"log_id": log["id"], "miners": ["flower"], "metrics": ["steps"]}
+    for url, body, fingerprint in (
+        ("/v1/evaluations", request, "9187707fb583"),
+        ("/v1/studies", request | {"kind": "masks"}, "study:c938710959d0"),
+        ("/v1/studies", SMALL, "study:63c2a092ba6d"),
+    ):
+        job = server.run(url, body)
+        ((found,),) = query(
+            server.data_dir / "shaining.db", f"SELECT fingerprint FROM job WHERE id = '{job['id']}'"
+        )
+        assert found.startswith(fingerprint)
