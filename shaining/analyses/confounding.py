@@ -14,6 +14,8 @@ from shaining.analyses.arrays import StudyArrays
 from shaining.analyses.permutations import ALPHA
 from shaining.numerics.arrays import Floats
 
+# It reverses more trends than all others, so it is held equal even where it is only a predictor.
+_ACTIVITIES = "n_unique_activities"
 _LEAST_LOGS = 20
 _LEAST_RHO = 0.1  # a weaker partial correlation is no trend, however significant
 
@@ -24,8 +26,7 @@ def reversed_by(arrays: StudyArrays, trends: pd.DataFrame) -> "pd.Series[str]":
     It rests on the base sample, whose logs are independent. Bonferroni's correction covers all its tests.
     """
     study, spec, found = arrays.study, arrays.spec, {}
-    left_out = spec.cut.left_out if spec.cut else []
-    features = [name for name in spec.kept_features if name in spec.features or name in left_out]
+    features = [name for name in spec.kept_features if name in spec.features or name == _ACTIVITIES]
     if spec.kind == "grid" and study.sample.feature_values is not None and len(features) > 1:
         firsts, counts = arrays.distinct_logs
         logs = firsts[counts[[0]].indices]

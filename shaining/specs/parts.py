@@ -26,7 +26,6 @@ class Cut(Strict):
     of_logs: int = Field(description="Those that the study has for these features.")
     n_games: int
     of_games: int = Field(description="Those whose coalitions all have logs there.")
-    left_out: list[str] = Field([], description="That study's other features, which are predictors here.")
 
     @property
     def note(self) -> str:

@@ -73,7 +73,6 @@ def joined(source: Study, name: str, request: JoinRequest) -> Study:
         of_logs=len(whole.sample.positions_by_id()),
         n_games=int(games_with_logs(part).sum()),
         of_games=int(games_with_logs(whole).sum()),
-        left_out=[name for name in source.spec.features if name not in whole.spec.features],
     )
     measuring = {key: getattr(spec, key) for key in ("miners", "metrics", "scales", "limits")}
     study = Study.unmeasured(changed(part.spec, **measuring, cut=cut), part.sample)

@@ -57,7 +57,7 @@ def test_a_feature_that_most_logs_lack_hides_no_reversal_among_the_others():
     assert trends["reversed_by"].dropna().to_dict() == {"b": "a"}
 
 
-def test_a_trend_still_reverses_where_a_join_has_left_the_other_feature_out():
+def test_a_trend_still_reverses_where_the_number_of_activities_is_no_player():
     request = JoinRequest(
         miners=["alpha"], against=["ilp"], metrics=["size"], features=["either_order_share"]
     )
