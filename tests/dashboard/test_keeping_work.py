@@ -108,12 +108,12 @@ def test_several_files_are_all_read_and_no_doubtful_column_is_preselected(page, 
     assert sorted(kept) == ["June", "May"]
 
 
-def test_a_refusal_that_asks_for_another_column_has_a_field_for_it(page, server):
+def test_a_refusal_that_asks_for_another_column_has_a_menu_for_it(page, server):
     visit(page, server, "/logs")
     content = b"Case ID,order,activity\n4.50001E+11,x,a\n4.50001E+11,y,b\n"
     choose_file(page, "Choose a file", "rounded.csv", content)
     expect(page.locator(".notice.bad")).to_contain_text("set “Case” to another column")
-    page.get_by_label("Case", exact=True).fill("order")
+    page.get_by_label("Case", exact=True).select_option("order")
     press(page, "Read it again")
     expect(page.locator(".above")).to_contain_text("2\xa0cases")
 
