@@ -160,7 +160,9 @@ def _check_logs(study: Study, limits: ReadLimits, trusted: Sequence[Path]) -> No
         sources.append((sample.scored_on.id, sample.scored_on))
     unknown = dict.fromkeys(sources)
     for path in trusted if len(unknown) > _FEW_LOGS else ():
-        for log in load_study(path, summaries=False).sample.logs if unknown else ():
+        if not unknown:
+            break
+        for log in load_study(path, summaries=False).sample.logs:
             if isinstance(log.source, Recipe):
                 unknown.pop((log.log_id, log.source), None)
     for log_id, source in unknown:

@@ -67,12 +67,13 @@ def _read(
         study, how = read_utilities(path, name, features, options, limits)
         notes = how.notes + [f"Left out {n:,}: {reason}." for reason, n in how.left_out.items()]
         return FinishedStudy.of(study, notes, {}, [])
-    given = [key for key, value in (("features", features), *options) if value is not None]
-    texts = [f"{key} is for a table, and this file is a study archive. Remove it." for key in given]
-    if given:
-        raise InputError(" ".join(texts)).of(
-            Mistake((key,), text) for key, text in zip(given, texts, strict=True)
-        )
+    mistakes = [
+        Mistake((key,), f"{key} is for a table, and this file is a study archive. Remove it.")
+        for key, value in (("features", features), *options)
+        if value is not None
+    ]
+    if mistakes:
+        raise InputError(" ".join(own.detail for own in mistakes)).of(mistakes)
     study = read_archive(path, name, limits, shipped)
     finished = FinishedStudy.of(study, study.notes, {}, failure_rows(study))
     if outdated := outdated_miners(path, study):

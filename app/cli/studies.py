@@ -19,7 +19,7 @@ from shaining.studies.arguments import study_request
 
 if TYPE_CHECKING:
     from shaining.analyses import Results
-    from shaining.client.client import DryRun
+    from shaining.client.plans import DryRun
     from shaining.client.studies import RemoteStudy
     from shaining.execution import Executor
     from shaining.logs import Log
@@ -128,7 +128,7 @@ def _plan(
     workers: int | None,
 ) -> "DryRun":
     """It comes before anything is written, so a mistake leaves no folder behind."""
-    from shaining.client.client import DryRun
+    from shaining.client.plans import DryRun
     from shaining.client.uploads import REUSED
     from shaining.execution.local import count_cores
     from shaining.studies.bins import sample_of

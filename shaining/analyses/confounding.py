@@ -12,7 +12,7 @@ from scipy import special
 
 from shaining.analyses.arrays import StudyArrays
 from shaining.analyses.permutations import ALPHA
-from shaining.numerics.arrays import Floats
+from shaining.numerics.arrays import Floats, equal_columns
 
 # It reverses more trends than all others, so it is held equal even where it is only a predictor.
 _ACTIVITIES = "n_unique_activities"
@@ -44,11 +44,8 @@ def reversed_by(arrays: StudyArrays, trends: pd.DataFrame) -> "pd.Series[str]":
 
 def _by_pairs(values: Floats, scores: Floats, level: float) -> Floats:
     """`_reversals`, each on all logs that have its two features, so that an undefined third costs it none."""
-    alike: dict[bytes, list[int]] = {}
-    for feature, is_known in enumerate(np.isfinite(values).T):
-        alike.setdefault(is_known.tobytes(), []).append(feature)
     against = np.zeros((values.shape[1],) * 2)
-    for own, others in product(alike.values(), repeat=2):
+    for own, others in product(equal_columns(np.isfinite(values)), repeat=2):
         both = own if own is others else own + others
         found = _reversals(np.column_stack([values[:, both], scores]), level)
         against[np.ix_(own, others)] = found[: len(own), -len(others) :]

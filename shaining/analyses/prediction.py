@@ -7,7 +7,7 @@ from scipy import linalg
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from shaining.numerics.arrays import Bools, Floats
+from shaining.numerics.arrays import Floats, equal_columns
 from shaining.specs.parts import Scale
 
 COVERAGE = 0.9
@@ -112,7 +112,7 @@ class Predictor:
         centred, checked = np.nan_to_num(targets - self._means), basis[:_CHECKED_LOGS]
         gram, self._weights = basis.T @ basis + _RIDGE * np.eye(basis.shape[1]), basis.T @ centred
         leverage = np.empty(targets[:_CHECKED_LOGS].shape)
-        for columns in _alike(measured):
+        for columns in equal_columns(measured):
             lacking = basis[~measured[:, columns[0]]]
             root = linalg.solve_triangular(linalg.cholesky(gram - lacking.T @ lacking), np.eye(len(gram)))
             self._weights[:, columns] = root @ (root.T @ self._weights[:, columns])
@@ -141,14 +141,6 @@ class Predictor:
             )
             found[:, at] = value[at], low, high, linalg.norm(own - own.mean()) / np.sqrt(len(own))
         return Prediction._make([*found, n / len(nearby)])
-
-
-def _alike(measured: Bools) -> list[list[int]]:
-    """The columns, grouped by their content."""
-    groups: dict[bytes, list[int]] = {}
-    for at, column in enumerate(measured.T):
-        groups.setdefault(column.tobytes(), []).append(at)
-    return list(groups.values())
 
 
 def _limits(seen: Floats, scale: Scale | None) -> tuple[float, float]:

@@ -65,8 +65,7 @@ def read_json(source: Source, options: ReadOptions, limits: ReadLimits) -> JsonL
     limits.check("max_events", len(items), "cases")
     if mistakes := list(islice(_mistakes(key, items), _MOST_MISTAKES)):
         error = InputError(" ".join(f"{'.'.join(map(str, path))}: {text}" for path, text in mistakes[:10]))
-        error.mistakes = tuple(mistakes)
-        raise error
+        raise error.of(mistakes)
     traces = items if key == "traces" else [item["activities"] for item in items]
     counts = [1] * len(items) if key == "traces" else [int(item["count"]) for item in items]
     limits.check("max_events", sum(counts), "cases")

@@ -132,10 +132,10 @@ class Chart:
     def miner_entries(self, miners: Iterable[str]) -> list[tuple[str, Artist]]:
         return [(miner_label(miner), Patch(color=self.colour(miner))) for miner in miners]
 
-    def note_reversals(self, mark: str, trends: pd.DataFrame) -> None:
+    def note_reversals(self, trends: pd.DataFrame) -> None:
         if others := self.feature_labels(trends["reversed_by"].dropna().unique()):
             self.notes.append(
-                f"{mark}: a significant trend, but it runs the other way among logs that are equal in "
+                "†: a significant trend, but it runs the other way among logs that are equal in "
                 f"{' or '.join(map(in_sentence, others))}."
             )
 

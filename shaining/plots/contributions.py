@@ -120,7 +120,7 @@ def importance(chart: Chart) -> None:
         frame = chart.frame = frame.merge(
             trends[["miner", "metric", "feature", "rho", "significant", "reversed_by"]]
         )
-        chart.note_reversals("†", frame)
+        chart.note_reversals(frame)
     size, least = (3 + chart.label_width / 2, height), 1.3 + chart.label_width
     if chart.layout.width and chart.layout.width >= chart.scale * (least + 1.3):
         least -= chart.label_width / 2  # side by side, the two share their labels
@@ -212,7 +212,7 @@ def effects(chart: Chart) -> None:
     if chart.spec.kind == "grid":
         trends = chart.results.correlations(**chart.filters).dropna(subset="reversed_by")
         reversing = set(zip(trends["miner"], trends["metric"], trends["feature"], strict=True))
-        chart.note_reversals("†", trends)
+        chart.note_reversals(trends)
     for at, ((metric, feature), axes) in enumerate(
         chart.panels(list(product(metrics, features)), columns, size, 2)
     ):

@@ -59,7 +59,7 @@ def correlations(chart: Chart) -> None:
         _mesh(axes, colours, *names)
         axes.set_title(miner_label(miner), weight="bold")
     chart.legend(chart.tone_entries(" with more of it"))
-    chart.note_reversals("†", frame)
+    chart.note_reversals(frame)
     chart.notes += [f"An empty cell: {note[0].lower()}{note[1:]}" for note in frame["note"].dropna().unique()]
 
 

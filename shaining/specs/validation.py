@@ -35,9 +35,7 @@ def parse(model: type[Parsed], given: Mapping[str, Any], *within: str) -> Parsed
 
 def invalid(error: ValidationError, given: Any, *within: str | int) -> InputError:
     mistakes = [Mistake((*within, *path), detail) for path, detail in mistakes_of(error.errors(), given)]
-    refusal = InputError(" ".join(sentence(mistake, "spec") for mistake in mistakes[:10]))
-    refusal.mistakes = tuple(mistakes)
-    return refusal
+    return InputError(" ".join(sentence(mistake, "spec") for mistake in mistakes[:10])).of(mistakes)
 
 
 def sentence(mistake: Mistake, whole: str) -> str:
