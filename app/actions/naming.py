@@ -40,9 +40,11 @@ def of_log(service: Service, log_id: str) -> list[str]:
     with service.database.read() as session:
         if upload := upload_of(session, log_id):
             return [split_ending(upload.name)[0]]
-        shipped = [id for id, study in service.shipped.items() if log_id in study.logs]
+        for study_id, study in service.shipped.items():
+            if log_id in study.logs:
+                return [study_id, "log", log_id]
         job = job_of_log(session, log_id)
-        return [*(shipped[:1] or (_of_job(session, job) if job else [])), "log", log_id]
+        return [*(_of_job(session, job) if job else []), "log", log_id]
 
 
 def of_model(service: Service, model_id: str) -> list[str]:

@@ -84,7 +84,8 @@ def delete_log(service: TheService, id: str) -> None:
 def list_variants(service: TheService, id: str, paging: Paged) -> Response:
     """The distinct sequences of activities, the most frequent first."""
     found = logs.variants(service, id, paging.window)
-    return listing(*found, paging, schemas.Variant, *naming.of_log(service, id), "variants")
+    owner = naming.of_log(service, id) if paging.format == "csv" else []
+    return listing(*found, paging, schemas.Variant, *owner, "variants")
 
 
 @router.get("/{id}/file", response_class=Response, responses=offers("application/xml"))

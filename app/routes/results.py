@@ -145,9 +145,8 @@ async def list_figures(service: TheService, id: str, paging: Paged) -> Response:
         )
         for name in figures_for(spec)
     ]
-    return page_of(
-        figures, paging, FigureInfo, *await run_in_threadpool(naming.of_study, service, id, "figures")
-    )
+    name = await run_in_threadpool(naming.of_study, service, id, "figures") if paging.format == "csv" else []
+    return page_of(figures, paging, FigureInfo, *name)
 
 
 @router.get("/{id}/figures/{name}", response_class=Response, responses=offers(*MEDIA_TYPES.values()))
@@ -214,9 +213,8 @@ async def get_method(service: TheService, id: str, format: method.Format = "text
 @router.get("/{id}/errors", response_model=schemas.Items[schemas.Failure], responses=offers("text/csv"))
 def list_errors(service: TheService, id: str, paging: Paged) -> Response:
     """What miners and metrics said as they failed. The causes of all absent values are in `measurements`."""
-    return page_of(
-        studies.errors(service, id), paging, schemas.Failure, *naming.of_study(service, id, "errors")
-    )
+    name = naming.of_study(service, id, "errors") if paging.format == "csv" else []
+    return page_of(studies.errors(service, id), paging, schemas.Failure, *name)
 
 
 @router.get("/{id}/report", response_class=HTMLResponse)

@@ -19,10 +19,14 @@ _BASE_SAMPLE = 100
 _ABOUT_LOGS = "features", "predictors", "generator", "seed", "base_sample", "max_draws", "search_draws"
 
 
+def asks_for_own_logs(request: FeaturesRequest) -> bool:
+    return any(getattr(request, key) != FeaturesRequest.model_fields[key].default for key in _ABOUT_LOGS)
+
+
 def can_borrow(request: FeaturesRequest, spec: StudySpec, shipped: StudySpec) -> bool:
     return (
         isinstance(spec, FeaturesSpec)
-        and all(getattr(request, key) == FeaturesRequest.model_fields[key].default for key in _ABOUT_LOGS)
+        and not asks_for_own_logs(request)
         and len(_same_miners(spec, shipped)) == len(spec.miners)
         and all(spec.scales[metric] == shipped.scales.get(metric) for metric in spec.metrics)
         and set(spec.kept_features) <= set(shipped.kept_features)

@@ -13,7 +13,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from shaining.analyses import Results
-from shaining.analyses.borrowing import borrowed_study, can_borrow
+from shaining.analyses.borrowing import asks_for_own_logs, borrowed_study, can_borrow
 from shaining.analyses.explanation import Explanation, explanation
 from shaining.api.own_parts import by_name
 from shaining.api.session import Session, Workers, session
@@ -109,7 +109,7 @@ def explain(
     request = parse(MasksRequest, given) if kind == "masks" else parse(FeaturesRequest, given)
     with session(workers, progress) as running:
         with ThreadPoolExecutor(1) as beside:
-            if isinstance(request, FeaturesRequest):
+            if isinstance(request, FeaturesRequest) and not asks_for_own_logs(request):
                 # The fit takes about as long as the start of the worker that computes the log's features.
                 beside.submit(lambda: _real_life().expectations.prepare())
             spec = running.batch.run(partial(resolve_for_log, request, log, request.limits))
