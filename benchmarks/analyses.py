@@ -13,8 +13,9 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import psutil
 
-from shaining.analyses import ANALYSES, Results
+from shaining.analyses import ANALYSES
 from shaining.archive import PAPER, load_study, save_study
+from shaining.results import Results
 
 
 def measure(path: str, started: float) -> None:

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import stats
 
 from benchmarks.synthetic import synthetic_study
-from shaining.analyses import Results
+from shaining.results import Results
 from shaining.specs.causes import Cause
 from shaining.specs.study import CAUSE_CODES
 

@@ -18,10 +18,11 @@ import psutil
 
 from benchmarks.prediction import compared, public_logs
 from benchmarks.service import most_memory, wait_until_warm
-from shaining.analyses import ANALYSES, Results
+from shaining.analyses import ANALYSES
 from shaining.archive import load_paper, load_real_life, load_study, save_study
 from shaining.games.lattice import format_coalition
 from shaining.metrics import Cause
+from shaining.results import Results
 from shaining.specs.study import CAUSE_CODES, MEASURED, Study
 from tests.service.server import Server
 

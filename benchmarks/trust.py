@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from shaining.analyses import Results
 from shaining.execution import Batch
 from shaining.features import compute_features
 from shaining.generators import build_log, generate
 from shaining.metrics import METRICS, Metric, Run
+from shaining.results import Results
 from shaining.specs.study import Study
 from shaining.studies.resolving import resolve
 

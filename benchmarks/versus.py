@@ -9,9 +9,9 @@ from functools import partial
 
 import pandas as pd
 
-from shaining.analyses import Results
 from shaining.archive import load_paper, load_real_life
 from shaining.plots import render
+from shaining.results import Results
 
 _CELL = {"miner": "split", "metric": "precision"}
 _PAIR = _CELL | {"versus": "ilp"}

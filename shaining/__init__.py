@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from shaining.analyses import Results as Results
     from shaining.api import evaluate as evaluate
     from shaining.api import explain as explain
     from shaining.api import extend_study as extend_study
@@ -31,6 +30,7 @@ if TYPE_CHECKING:
     from shaining.miners import Parameter as Parameter
     from shaining.miners.command import command_miner as command_miner
     from shaining.models.files import read_model as read_model
+    from shaining.results import Results as Results
     from shaining.studies.factors import list_factors as list_factors
 
 # Each name's module is imported on first use, so that importing the package is instant.
@@ -42,7 +42,7 @@ _HOMES = {
     "Metric": "metrics",
     "Miner": "miners",
     "Parameter": "miners",
-    "Results": "analyses",
+    "Results": "results",
     "advise": "api.advising",
     "command_miner": "miners.command",
     "compute_features": "api.log_features",

@@ -14,7 +14,7 @@ DRAWING = """
 import sys
 import psutil
 from benchmarks.synthetic import synthetic_study
-from shaining.analyses import Results
+from shaining.results import Results
 from shaining.models import Model, Net, Transition
 from shaining.models.files import write_bpmn, write_pnml
 from shaining.models.picture import draw

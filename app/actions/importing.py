@@ -9,10 +9,10 @@ from app.storage.jobs import Attempt
 from app.storage.logs import digests_of
 from app.storage.studies import FinishedStudy, failure_rows, finished_job, store_finished
 from app.storage.tables import JobRow
+from shaining.archive.foreign import is_archive, outdated_miners, read_archive
 from shaining.errors import InputError, Mistake
 from shaining.execution import Limits
 from shaining.files.options import ReadLimits, ReadOptions
-from shaining.foreign_archive import is_archive, outdated_miners, read_archive
 from shaining.specs.kinds import GeneratedSpec
 from shaining.specs.sample import LogSource
 from shaining.specs.spec import StudySpec

@@ -13,11 +13,11 @@ from shaining.analyses import ANALYSES, Filters, Query
 from shaining.analyses.query import check_filters, select
 from shaining.errors import Mistake, unknown_name
 from shaining.features import find_feature
-from shaining.latex import check_printable
 from shaining.metrics import METRICS
 from shaining.miners import MINERS
 from shaining.plots import FIGURES
 from shaining.studies.arguments import split_names
+from shaining.texts.latex import check_printable
 
 _CATALOGUES: dict[str, tuple[str, Callable[[str], object]]] = {
     "/v1/features": ("feature", find_feature),

@@ -14,7 +14,7 @@ from app.service import Service
 from app.storage.jobs import Attempt, check_queue, reopen
 from app.storage.studies import FinishedStudy, finished_job, load_errors, spec_of, store_finished
 from app.storage.tables import JobRow, UploadRow
-from shaining.analyses.borrowing import can_borrow
+from shaining.analyses.shipped_sample import can_borrow
 from shaining.features import FEATURES
 from shaining.measuring.trials import built_logs
 from shaining.specs.kinds import GeneratedSpec, GridSpec

@@ -14,9 +14,9 @@ from app.cli.terminal import note
 if TYPE_CHECKING:
     import pandas as pd
 
-    from shaining.analyses import Results
     from shaining.files.options import Reading
     from shaining.progress import Reporting
+    from shaining.results import Results
 
 
 class Local:

@@ -16,7 +16,7 @@ from app.cli.terminal import note, plain
 from shaining.errors import InputError
 
 if TYPE_CHECKING:
-    from shaining.analyses import Results
+    from shaining.results import Results
 
 _VERSION = 1
 

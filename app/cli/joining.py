@@ -16,8 +16,8 @@ from app.cli.terminal import bars, cell, note, print_json, print_table, say
 from shaining.errors import InputError
 
 if TYPE_CHECKING:
-    from shaining.analyses import Results
     from shaining.progress import Reporting
+    from shaining.results import Results
     from shaining.specs.study import Study
     from shaining.studies.join_plan import JoinPlan
 

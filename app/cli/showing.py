@@ -15,8 +15,8 @@ from app.cli.terminal import note, plain, print_json, print_table, say
 from shaining.errors import InputError
 
 if TYPE_CHECKING:
-    from shaining.analyses import Results
     from shaining.client import RemoteStudy
+    from shaining.results import Results
 
 _SHOWN_ROWS = 1000
 _FORMATS = {".csv": "csv", ".json": "json", ".tex": "latex"}
@@ -54,7 +54,7 @@ def table(
 ) -> None:
     """Show a table of a study, or write it as CSV, JSON or LaTeX."""
     from shaining.analyses import ANALYSES
-    from shaining.analyses.tables import columns_of, flatten, records
+    from shaining.analyses.tables.columns import columns_of, flatten, records
     from shaining.files.csv_export import csv_chunks
 
     chosen = format or (_FORMATS.get(out.suffix.lower(), "text") if out else "text")

@@ -18,12 +18,12 @@ from shaining.errors import InputError
 from shaining.studies.arguments import study_request
 
 if TYPE_CHECKING:
-    from shaining.analyses import Results
     from shaining.client.plans import DryRun
     from shaining.client.studies import RemoteStudy
     from shaining.execution import Executor
     from shaining.logs import Log
     from shaining.progress import Reporting
+    from shaining.results import Results
     from shaining.specs.spec import StudySpec
 
 

@@ -26,10 +26,10 @@ from app.storage.tables import JobRow
 from app.workers.processes import Workers
 from app.workers.requests import RequestPool, client_gone
 from shaining.analyses import ANALYSES, Filters
-from shaining.analyses.notes import Coverage
-from shaining.analyses.pages import FilteredTable, summary_rows
-from shaining.analyses.stored import COVERAGE, read_summary
-from shaining.analyses.tables import Columns
+from shaining.analyses.tables.columns import Columns
+from shaining.analyses.tables.notes import Coverage
+from shaining.analyses.tables.pages import FilteredTable, summary_rows
+from shaining.analyses.tables.stored import COVERAGE, read_summary
 from shaining.execution import Limits, calling
 from shaining.specs.spec import Baseline, StudySpec
 

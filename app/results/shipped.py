@@ -9,7 +9,7 @@ from app.storage.outcomes import Summaries
 from app.storage.studies import finished_job
 from app.storage.tables import JobRow
 from shaining import archive
-from shaining.analyses.stored import carried_summaries
+from shaining.analyses.tables.stored import carried_summaries
 from shaining.specs.sample import LogSource
 
 PAPER, REAL_LIFE = "paper", "real-life"

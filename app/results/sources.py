@@ -12,8 +12,8 @@ from app.storage.jobs import find_job
 from app.storage.outcomes import load_summaries
 from app.storage.studies import FinishedStudy, load_failures, load_study
 from shaining import archive
-from shaining.analyses import Results
-from shaining.analyses.stored import carried_summaries
+from shaining.analyses.tables.stored import carried_summaries
+from shaining.results import Results
 from shaining.specs.spec import StudySpec
 
 # Utilities and measurements, over all open studies: two of the paper's size, or many small ones.

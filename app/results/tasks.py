@@ -13,10 +13,10 @@ from app.results.sources import Source, results_of
 from app.storage.outcomes import MAX_SUMMARY_BYTES, Outcome, Summaries
 from app.storage.studies import FinishedStudy
 from shaining.analyses import ANALYSES, Filters, Page
-from shaining.analyses.borrowing import borrowed_study
 from shaining.analyses.explanation import explanation
-from shaining.analyses.pages import FilteredTable
-from shaining.analyses.stored import COVERAGE, STORED
+from shaining.analyses.shipped_sample import borrowed_study
+from shaining.analyses.tables.pages import FilteredTable
+from shaining.analyses.tables.stored import COVERAGE, STORED
 from shaining.archive import write_archive
 from shaining.execution import Limits, Worker
 from shaining.files.csv_export import csv_chunks

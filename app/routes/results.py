@@ -16,17 +16,18 @@ from app.http.route import TheService, new_router
 from app.results import tasks
 from app.routes import examples
 from app.service import Service
-from shaining import analyses, latex, method
+from shaining import analyses
 from shaining.analyses import ANALYSES, Analysis
-from shaining.analyses.catalogue import COMMON_FILTERS
 from shaining.analyses.explanation import Explanation
 from shaining.analyses.query import check_filters
 from shaining.analyses.rows import Lookup
+from shaining.analyses.tables.catalogue import COMMON_FILTERS
 from shaining.errors import unknown_name
 from shaining.limits import MAX_FEATURES
 from shaining.plots import FIGURES, MEDIA_TYPES, Format, figure_of, figures_for
 from shaining.plots.layout import Layout
 from shaining.specs.validation import Id, Strict
+from shaining.texts import latex, method
 
 router = new_router("/v1/studies", "results")
 _LATEX = "application/x-latex"

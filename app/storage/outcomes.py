@@ -10,7 +10,7 @@ from sqlmodel import Session, col, select
 
 from app.storage.packing import packed, unpacked
 from app.storage.tables import JobRow, SummaryRow, UtilityRow
-from shaining.analyses.stored import STORED, VERSIONS
+from shaining.analyses.tables.stored import STORED, VERSIONS
 from shaining.specs.spec import Baseline, StudySpec
 from shaining.specs.study import Study, Utilities
 

@@ -1,8 +1,8 @@
 """What a study says: its Shapley values, their summaries, and how far these can be trusted."""
 
-from shaining.analyses.catalogue import ANALYSES, Analysis
-from shaining.analyses.pages import Page
 from shaining.analyses.query import Filters, Query
-from shaining.analyses.results import Results
+from shaining.analyses.study_tables import StudyTables
+from shaining.analyses.tables.catalogue import ANALYSES, Analysis
+from shaining.analyses.tables.pages import Page
 
-__all__ = ["ANALYSES", "Analysis", "Filters", "Page", "Query", "Results"]
+__all__ = ["ANALYSES", "Analysis", "Filters", "Page", "Query", "StudyTables"]

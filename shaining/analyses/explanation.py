@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, Field
 
-from shaining.analyses.attribution import Attribution
-from shaining.analyses.combinations import Combination, best_combination, effects_alone
-from shaining.analyses.results import Results
+from shaining.analyses.games.attribution import Attribution
+from shaining.analyses.games.combinations import Combination, best_combination, effects_alone
 from shaining.analyses.rows import OTHER_FEATURES
+from shaining.analyses.study_tables import StudyTables
 from shaining.errors import InputError
 from shaining.games.shapley import group_means
 from shaining.metrics import Cause
@@ -94,7 +94,7 @@ class Explanation(BaseModel):
         return pd.DataFrame(rows, index, dtype=float)
 
 
-def explanation(results: Results, baseline: Baseline | None = None) -> Explanation:
+def explanation(results: StudyTables, baseline: Baseline | None = None) -> Explanation:
     """What a `features` or `masks` study has found so far."""
     spec, own = results.study.spec, dict[str, Any]()
     if not isinstance(spec, MasksSpec | FeaturesSpec):
@@ -117,7 +117,7 @@ def explanation(results: Results, baseline: Baseline | None = None) -> Explanati
     )
 
 
-def forecast(results: Results, spec: FeaturesSpec, labels: dict[str, str]) -> Forecast:
+def forecast(results: StudyTables, spec: FeaturesSpec, labels: dict[str, str]) -> Forecast:
     """What these results expect of the spec's log. `labels` maps the spec's miners to theirs."""
     values = spec.values_of_log
     found = results.lookup(values, baseline="prior", miner=list(labels.values()), metric=spec.metrics)
@@ -155,7 +155,9 @@ def _from_games(attribution: Attribution, miner: int, metric: int) -> MetricExpl
     )
 
 
-def _with_combinations(results: Results, spec: MasksSpec, found: list[MetricExplanation]) -> dict[str, Any]:
+def _with_combinations(
+    results: StudyTables, spec: MasksSpec, found: list[MetricExplanation]
+) -> dict[str, Any]:
     """Fill in `found`."""
     for result, at in zip(found, np.ndindex(len(spec.miners), len(spec.metrics)), strict=True):
         result.alone = effects_alone(results.study, spec, *at)
@@ -166,7 +168,7 @@ def _with_combinations(results: Results, spec: MasksSpec, found: list[MetricExpl
 
 
 def _with_expectations(
-    results: Results, spec: FeaturesSpec, attribution: Attribution, found: list[MetricExplanation]
+    results: StudyTables, spec: FeaturesSpec, attribution: Attribution, found: list[MetricExplanation]
 ) -> dict[str, Any]:
     """Fill in `found`. The study's own logs answer for the miners that no shipped study has answered for."""
     forecasts = [spec.forecast] if spec.forecast else []

@@ -12,9 +12,8 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from shaining.analyses import Results
-from shaining.analyses.borrowing import asks_for_own_logs, borrowed_study, can_borrow
 from shaining.analyses.explanation import Explanation, explanation
+from shaining.analyses.shipped_sample import asks_for_own_logs, borrowed_study, can_borrow
 from shaining.api.own_parts import by_name
 from shaining.api.session import Session, Workers, session
 from shaining.archive import load_real_life
@@ -27,6 +26,7 @@ from shaining.measuring.scores import scores_frame
 from shaining.measuring.trials import measure
 from shaining.models.files import model_from
 from shaining.progress import Progress, Reporting
+from shaining.results import Results
 from shaining.specs.kinds import GridSpec
 from shaining.specs.sample import Sample
 from shaining.specs.spec import StudySpec

@@ -10,7 +10,7 @@ from typing import IO, Any
 
 from cachetools import LRUCache
 
-from shaining.analyses import Results, stored
+from shaining.analyses.tables import stored
 from shaining.api.own_parts import by_name
 from shaining.api.session import Session, Workers, session
 from shaining.archive import open_study
@@ -18,6 +18,7 @@ from shaining.metrics import METRICS
 from shaining.miners import MINERS
 from shaining.miners.fingerprint import fingerprint
 from shaining.progress import Reporting
+from shaining.results import Results
 from shaining.specs.provenance import made_here
 from shaining.specs.study import Study
 from shaining.specs.validation import parse

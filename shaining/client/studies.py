@@ -16,11 +16,12 @@ from shaining.studies.arguments import join_request, listed
 if TYPE_CHECKING:
     import pandas as pd
 
-    from shaining.analyses import Filters, Results
-    from shaining.analyses.display import Picture
+    from shaining.analyses import Filters
     from shaining.analyses.explanation import Explanation
+    from shaining.analyses.notebook import Picture
     from shaining.analyses.rows import Lookup
     from shaining.plots.layout import FigureOptions
+    from shaining.results import Results
     from shaining.studies.join_plan import JoinPlan
 
 _MODELS_AT_ONCE = 1000
@@ -115,13 +116,13 @@ class RemoteStudy(Job, _Tables):
         self, name: str, format: Literal["svg", "png", "pdf"] = "svg", **options: Unpack["FigureOptions"]
     ) -> "Picture":
         """The bytes of its file, which a notebook shows. It takes the options of `Results.figure`."""
-        from shaining.analyses.display import Picture
+        from shaining.analyses.notebook import Picture
 
         url = f"{self._path}/figures/{segment(name)}"
         return Picture(self._connection.content(url, format=format, **_query(options)))
 
     def latex(self, name: str, **filters: Unpack["Filters"]) -> str:
-        from shaining.latex import check_printable
+        from shaining.texts.latex import check_printable
 
         check_printable(name)
         return self._connection.content(
@@ -133,7 +134,7 @@ class RemoteStudy(Job, _Tables):
         return self._connection.content(f"{self._path}/method", format=format).decode()
 
     def _repr_html_(self) -> str:
-        from shaining.analyses.display import study_html
+        from shaining.analyses.notebook import study_html
 
         return study_html(self.spec, self.importance(), f"{self.name or self.id} ({self.status})")
 
@@ -158,8 +159,8 @@ class RemoteStudy(Job, _Tables):
 
     def load(self) -> "Results":
         """The study as it is now, in this process, with its summaries."""
-        from shaining.analyses import Results
         from shaining.archive import load_study
+        from shaining.results import Results
 
         with TemporaryDirectory() as folder:
             return Results(load_study(self.download_archive(Path(folder, "study.zip"), summaries=True)))

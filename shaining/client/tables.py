@@ -9,7 +9,7 @@ import pandas as pd
 
 from shaining.analyses import ANALYSES
 from shaining.analyses.rows import Row
-from shaining.analyses.tables import collections_of, typed
+from shaining.analyses.tables.columns import collections_of, typed
 from shaining.client.connection import PAGE_ROWS, Connection
 from shaining.errors import unknown_name
 from shaining.files.csv_export import restore

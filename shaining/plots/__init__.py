@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 
-from shaining.analyses import Results
-from shaining.analyses.display import MEDIA_TYPES, Picture
+from shaining.analyses import StudyTables
 from shaining.analyses.names import worded
+from shaining.analyses.notebook import MEDIA_TYPES, Picture
 from shaining.errors import unknown_name
 from shaining.plots.layout import FigureOptions, Layout
 from shaining.registry import load
@@ -146,7 +146,7 @@ def figures_for(spec: StudySpec) -> list[str]:
     return [name for name in names if needs_two.get(name, 2) > 1]
 
 
-def draw(results: Results, name: str, **options: Unpack[FigureOptions]) -> "Drawing":
+def draw(results: StudyTables, name: str, **options: Unpack[FigureOptions]) -> "Drawing":
     """One of the `FIGURES`, as a matplotlib figure. Where there is nothing to draw, it says why.
 
     It takes the filters of its table, and the keys of `Layout`. `waterfall` also takes `game`.
@@ -159,7 +159,7 @@ def draw(results: Results, name: str, **options: Unpack[FigureOptions]) -> "Draw
     return Chart(results, filters, figure, parse(Layout, layout)).build(load(f"shaining.plots.{figure.draw}"))
 
 
-def render(results: Results, name: str, format: str = "svg", **options: Unpack[FigureOptions]) -> Picture:
+def render(results: StudyTables, name: str, format: str = "svg", **options: Unpack[FigureOptions]) -> Picture:
     """As `draw`, but the bytes of its file. They are the same each time."""
     if format not in MEDIA_TYPES:
         raise unknown_name("format", format, MEDIA_TYPES)

@@ -14,7 +14,8 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.patches import Patch
 from matplotlib.transforms import Bbox
 
-from shaining.analyses import ANALYSES, Filters, Results
+from shaining.analyses import ANALYSES, Filters, StudyTables
+from shaining.analyses.games.pairing import PairedStudy
 from shaining.analyses.names import (
     BASELINE_NAMES,
     MINUS,
@@ -24,7 +25,6 @@ from shaining.analyses.names import (
     miner_name,
     tone,
 )
-from shaining.analyses.pairing import PairedStudy
 from shaining.analyses.query import select
 from shaining.errors import InputError
 from shaining.files.fonts import fonts_for
@@ -70,7 +70,9 @@ class Chart:
     Drawing functions give their sizes in inches at the usual font size.
     """
 
-    def __init__(self, results: Results, filters: Filters, figure: "plots.Figure", layout: Layout) -> None:
+    def __init__(
+        self, results: StudyTables, filters: Filters, figure: "plots.Figure", layout: Layout
+    ) -> None:
         games = select(results.study.spec, filters).game
         if figure.by_game and len(games) > 1:
             raise InputError("This figure shows one game. Give only one.")

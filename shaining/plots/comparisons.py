@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from shaining.analyses.attribution import CONSTANT
+from shaining.analyses.games.attribution import CONSTANT
 from shaining.analyses.names import CAUSE_NAMES
 from shaining.plots.chart import Chart, inches, metric_label, miner_label
 from shaining.plots.drawing import GOOD, GREY, INK, PALETTE
@@ -21,7 +21,7 @@ _CAUSES = {"share": ("Scored", GOOD)} | {
 
 def ranking(chart: Chart) -> None:
     # Ranks are relative, so the filter `feature` sets that feature in bold and keeps the others.
-    frame = chart.results.ranking(**{**chart.filters, "feature": None})  # type: ignore[arg-type]
+    frame = chart.results.table("ranking", **{**chart.filters, "feature": None})  # type: ignore[arg-type]
     chosen = set(chart.frame["feature"]) if chart.selection.feature else set()
     rankings = [rows for _, rows in frame.groupby(["miner", "metric"], dropna=False, sort=False)]
     margin = 0.5 + chart.label_width * (1.15 if chosen else 1)

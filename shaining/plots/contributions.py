@@ -8,9 +8,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from shaining.analyses.combinations import effects_alone
-from shaining.analyses.correlations import is_clear
+from shaining.analyses.games.combinations import effects_alone
 from shaining.analyses.names import player_name, player_names, value_name, worded
+from shaining.analyses.tables.correlations import is_clear
 from shaining.games.lattice import parse_coalition
 from shaining.numerics.arrays import Floats, Ints
 from shaining.plots.chart import Chart, inches, metric_label
@@ -115,7 +115,7 @@ def importance(chart: Chart) -> None:
     keys = list(product(metrics, (False, True)))
     height = 1 + frame["feature"].nunique() * min(0.16 + 0.08 * len(miners), 0.8)
     # A mean over several values of a feature has no direction: its low and high values cancel.
-    trends = None if chart.spec.explained_log else chart.results.correlations(**chart.filters)
+    trends = None if chart.spec.explained_log else chart.results.table("correlations", **chart.filters)
     if trends is not None:
         frame = chart.frame = frame.merge(
             trends[["miner", "metric", "feature", "rho", "significant", "reversed_by"]]
@@ -210,7 +210,7 @@ def effects(chart: Chart) -> None:
     size = 2.4 if columns > 4 else 2.9, 2.3 + 0.4 * bool(chart.spec.edges)
     reversing = set()
     if chart.spec.kind == "grid":
-        trends = chart.results.correlations(**chart.filters).dropna(subset="reversed_by")
+        trends = chart.results.table("correlations", **chart.filters).dropna(subset="reversed_by")
         reversing = set(zip(trends["miner"], trends["metric"], trends["feature"], strict=True))
         chart.note_reversals(trends)
     for at, ((metric, feature), axes) in enumerate(

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.patches import Patch
 
-from shaining.analyses.correlations import is_clear
 from shaining.analyses.names import player_names
+from shaining.analyses.tables.correlations import is_clear
 from shaining.plots.chart import Chart, inches, metric_label, miner_label
 from shaining.plots.contributions import name_panel, value_axis
 from shaining.plots.drawing import BAD, GREY, INK, PALE

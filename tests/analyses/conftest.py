@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from benchmarks.synthetic import synthetic_study
-from shaining.analyses import Results
 from shaining.metrics import Cause
+from shaining.results import Results
 
 GRID = {"activities_q1": [5, 25, 45], "b": [0.1, 0.2, 0.3], "c": [1, 2, 3], "d": [-1, 0, 1]}
 

@@ -15,12 +15,13 @@ from numpy.testing import assert_array_equal
 from pandas.testing import assert_frame_equal
 
 from benchmarks.synthetic import synthetic_study
-from shaining.analyses import ANALYSES, Results
-from shaining.analyses.stored import carried_summaries
+from shaining.analyses import ANALYSES
+from shaining.analyses.tables.stored import carried_summaries
 from shaining.archive import PAPER, load_paper, load_study, save_study
 from shaining.errors import InputError
 from shaining.generators import build_log
 from shaining.logs import Log
+from shaining.results import Results
 from shaining.specs.sample import Sample, SampledLog
 from shaining.specs.study import Study
 
@@ -68,7 +69,8 @@ def test_a_study_without_logs_can_be_saved(results, tmp_path):
 def test_stored_summaries_answer_without_loading_anything_slow(saved):
     script = f"""
 import sys
-from shaining.analyses import ANALYSES, Results
+from shaining.analyses import ANALYSES
+from shaining.results import Results
 from shaining.archive import PAPER
 from shaining.archive import load_paper
 from shaining.archive import load_study
@@ -127,7 +129,7 @@ def test_the_paper_study_is_small_finished_and_carries_current_summaries(monkeyp
     assert (len(paper.lattice), paper.partial) == (58_881, False)
     assert {"command", "versions"} <= set(paper.provenance)
     # Every summary that is computed goes through the cells, and a stored one doesn't.
-    monkeypatch.delattr("shaining.analyses.attribution.Attribution.cell")
+    monkeypatch.delattr("shaining.analyses.games.attribution.Attribution.cell")
     assert Results(paper).summaries().keys() == paper.summaries.keys()
 
 

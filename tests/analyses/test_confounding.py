@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 from matplotlib.text import Text
 
-from shaining.analyses import Results
 from shaining.archive import load_real_life
 from shaining.generators.targets import as_sample, meeting
 from shaining.metrics import scales_of
+from shaining.results import Results
 from shaining.specs.kinds import GridSpec
 from shaining.specs.parts import MinerSpec
 from shaining.specs.sample import SampledLog

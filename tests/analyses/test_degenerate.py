@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 
 from benchmarks.synthetic import synthetic_study
-from shaining.analyses import ANALYSES, Results
+from shaining.analyses import ANALYSES
 from shaining.errors import InputError
 from shaining.metrics import Cause
 from shaining.plots import FIGURES, render
+from shaining.results import Results
 from shaining.specs.kinds import read_spec
 from shaining.specs.sample import Sample, SampledLog
 from shaining.specs.study import MEASURED, PENDING, Study

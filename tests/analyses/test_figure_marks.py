@@ -10,9 +10,9 @@ from matplotlib.text import Text
 from pytest import approx
 
 from benchmarks.synthetic import synthetic_study
-from shaining.analyses import Results
 from shaining.analyses.names import COLOURS, FEATURE_NAMES, metric_name, miner_name
 from shaining.plots import FIGURES
+from shaining.results import Results
 
 CELL = {"miner": "split", "metric": "precision"}
 TITLE = "Precision · Split"

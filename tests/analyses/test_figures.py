@@ -13,13 +13,14 @@ from matplotlib.colors import to_rgb
 from matplotlib.image import imread
 
 from benchmarks.synthetic import synthetic_study
-from shaining.analyses import ANALYSES, Results
+from shaining.analyses import ANALYSES
 from shaining.errors import InputError
 from shaining.execution import Batch, LocalExecutor
 from shaining.generators import generate
 from shaining.logs import Log
 from shaining.plots import FIGURES, figures_for, render
 from shaining.report import html_report, write_results
+from shaining.results import Results
 from shaining.specs.study import Study
 from shaining.studies.one_log import mask_effects, masks_spec
 from shaining.studies.request import MasksRequest
@@ -141,7 +142,7 @@ def test_drawing_leaves_pyplot_unloaded_and_the_settings_as_they_were():
     script = """
 import gc, sys, matplotlib
 from benchmarks.synthetic import synthetic_study
-from shaining.analyses import Results
+from shaining.results import Results
 from shaining.plots import render
 render(Results(synthetic_study({"a": [1, 2]})), "robustness")
 assert gc.isenabled()

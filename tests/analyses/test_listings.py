@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 from benchmarks.synthetic import synthetic_study
-from shaining.analyses import ANALYSES, Results
+from shaining.analyses import ANALYSES
 from shaining.errors import InputError
 from shaining.games.lattice import format_coalition
+from shaining.results import Results
 from shaining.specs.study import Utilities
 
 GAME = "activities_q1=5.0;b=0.1;c=2.0"
@@ -89,7 +90,7 @@ def test_empty_text_is_the_empty_coalition_whose_logs_are_the_base_sample(result
 
 
 def test_a_stream_holds_the_whole_table_in_bounded_frames(results, monkeypatch):
-    monkeypatch.setattr("shaining.analyses.pages._FRAME_ROWS", 100)
+    monkeypatch.setattr("shaining.analyses.tables.pages._FRAME_ROWS", 100)
     frames = list(results.frames("shapley"))
     assert max(map(len, frames)) == 100
     assert_frame_equal(pd.concat(frames, ignore_index=True), results.shapley())

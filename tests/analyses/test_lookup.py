@@ -2,8 +2,8 @@
 
 import pytest
 
-from shaining.analyses import Results
 from shaining.errors import InputError
+from shaining.results import Results
 from shaining.specs.study import Study
 
 CELL = {"miner": "inductive", "metric": "size"}

@@ -8,10 +8,10 @@ import pytest
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import RidgeCV
 
-from shaining.analyses import Results
-from shaining.analyses.conditional import ConditionalMeans
-from shaining.analyses.prediction import Predictor
+from shaining.analyses.prediction.conditional import ConditionalMeans
+from shaining.analyses.prediction.regression import Predictor
 from shaining.generators.targets import as_sample, coalitions_met
+from shaining.results import Results
 from shaining.specs.kinds import GridSpec
 from shaining.specs.parts import MinerSpec, Scale
 from shaining.specs.sample import SampledLog

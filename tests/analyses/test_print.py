@@ -19,17 +19,17 @@ from pytest import approx
 
 import shaining
 from benchmarks.synthetic import synthetic_study
-from shaining.analyses import Results
 from shaining.errors import InputError, LimitError
-from shaining.latex import TABLES, escape
 from shaining.plots import render
 from shaining.plots.steps import Step, draw_steps
 from shaining.report import write_results
+from shaining.results import Results
 from shaining.specs.provenance import continued_here, made_here
 from shaining.studies.external import add_miners
 from shaining.studies.importing import import_table
 from shaining.studies.running import run
 from shaining.studies.store import MemoryStore
+from shaining.texts.latex import TABLES, escape
 
 ROOT = Path(__file__).parents[2]
 CELL = {"miner": "split", "metric": "precision"}
@@ -158,7 +158,7 @@ def test_a_long_table_breaks_across_pages_and_a_longer_one_is_refused(results, m
     assert r"\begin{tabular}" in results.latex("effects", **CELL)
     with pytest.raises(InputError, match="too long for print"):
         results.latex("shapley")
-    monkeypatch.setattr("shaining.latex.MAX_ROWS", 5)
+    monkeypatch.setattr("shaining.texts.latex.MAX_ROWS", 5)
     with pytest.raises(LimitError, match="Filter"):
         results.latex("effects")
 

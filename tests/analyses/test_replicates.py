@@ -8,7 +8,7 @@ from scipy import stats
 
 from benchmarks.synthetic import replicated_study
 from shaining import InputError, Results
-from shaining.analyses.replicates import min_p
+from shaining.analyses.statistics.replicates import min_p
 from shaining.games.lattice import Lattice
 
 FACTORS = {"idle": [0, 0.5, 1], "other": [0, 1], "planted": [0, 0.5, 1]}

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from benchmarks.synthetic import synthetic_study
-from shaining.analyses import Results
-from shaining.analyses.intervals import estimate_noise
+from shaining.analyses.statistics.intervals import estimate_noise
 from shaining.games.shapley import index_weights
+from shaining.results import Results
 
 GRID = {"a": [1, 2, 3], "b": [1, 2, 3], "c": [1, 2, 3]}
 

@@ -7,11 +7,11 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from benchmarks.synthetic import synthetic_study
-from shaining.analyses import Results
-from shaining.analyses.permutations import _among, max_t
-from shaining.analyses.portfolio import smallest_sets
+from shaining.analyses.statistics.permutations import _among, max_t
+from shaining.analyses.tables.portfolio import smallest_sets
 from shaining.games.lattice import format_coalition
 from shaining.metrics import Cause
+from shaining.results import Results
 
 CELL = ["miner", "metric"]
 GRID = {"a": range(5), "b": range(5), "c": range(5)}

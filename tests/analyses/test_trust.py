@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from benchmarks import trust
-from shaining.analyses import Results
+from shaining.results import Results
 
 N_STUDIES = 40
 # Small logs, and a grid that they reach within a few hundred draws.

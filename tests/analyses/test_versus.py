@@ -13,10 +13,11 @@ from scipy import stats
 
 from benchmarks import paired
 from benchmarks.synthetic import synthetic_study
-from shaining.analyses import ANALYSES, Results
+from shaining.analyses import ANALYSES
 from shaining.errors import InputError
 from shaining.files.csv_export import csv_chunks
 from shaining.metrics import Cause
+from shaining.results import Results
 from shaining.specs.study import CAUSE_CODES, MEASURED, PENDING
 from shaining.studies.importing import import_table
 

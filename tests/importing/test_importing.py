@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from shaining.analyses import Results
 from shaining.errors import InputError, LimitError
 from shaining.files.csv_export import csv_chunks
 from shaining.games.lattice import format_coalition
 from shaining.games.shapley import shapley_values
+from shaining.results import Results
 from shaining.specs.kinds import GridSpec
 from shaining.specs.parts import MinerSpec
 from shaining.specs.sample import Sample, SampledLog

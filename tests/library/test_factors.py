@@ -15,13 +15,13 @@ from shaining.generators.options import RealisticOptions
 from shaining.generators.realistic_prior import draw, unpacked
 from shaining.generators.recipes import ProcessRecipe
 from shaining.generators.settings import Settings
-from shaining.latex import latex_table
 from shaining.report import html_report
 from shaining.specs.study import PENDING
 from shaining.studies.planning import plan
 from shaining.studies.resolving import resolve
 from shaining.studies.running import run
 from shaining.studies.store import MemoryStore
+from shaining.texts.latex import latex_table
 
 TINY = {"activities": [4, 8], "traces": [30, 60]}
 FACTORS = {"noise": [0, 0.5], "traces": [20, 80], "echo.depth": [1, 3]}

@@ -13,11 +13,11 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import shaining
-from shaining.analyses.stored import STORED
+from shaining.analyses.tables.stored import STORED
 from shaining.archive import write_archive
+from shaining.archive.foreign import read_archive
 from shaining.errors import InputError, LimitError
 from shaining.files.options import ReadLimits
-from shaining.foreign_archive import read_archive
 from shaining.generators.recipes import ProcessRecipe
 from shaining.logs import Log
 from shaining.specs.kinds import read_spec
@@ -153,13 +153,13 @@ def test_what_an_earlier_split_miner_had_begun_is_measured_again_on_resuming(ser
 
 
 def test_only_the_logs_that_a_trusted_archive_has_as_they_are_go_unbuilt(paper_file, tmp_path, monkeypatch):
-    monkeypatch.setattr("shaining.foreign_archive._FEW_LOGS", 0)
+    monkeypatch.setattr("shaining.archive.foreign._FEW_LOGS", 0)
     study = shaining.load_study(paper_file)
     study.sample.logs[0] = study.sample.logs[0]._replace(source=study.sample.logs[1].source)
     (tmp_path / "s.zip").write_bytes(archived(study))
     with pytest.raises(InputError, match="other traces"):
         read_archive(tmp_path / "s.zip", "s.zip", ReadLimits(), [paper_file])
-    monkeypatch.delattr("shaining.foreign_archive.build_log")
+    monkeypatch.delattr("shaining.archive.foreign.build_log")
     assert read_archive(paper_file, "s.zip", ReadLimits(), [paper_file]).sample.logs
 
 

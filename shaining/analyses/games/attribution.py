@@ -1,0 +1,146 @@
+"""A study's games under one baseline."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from shaining.analyses.games.arrays import StudyArrays
+from shaining.games.shapley import index_weights, shapley_values
+from shaining.numerics.arrays import Bools, Floats, Ints
+from shaining.specs.spec import Baseline
+from shaining.specs.study import MEASURED
+
+CONSTANT = "The metric is the same on every log."
+EXACT = "The values are exact: no logs were sampled, so there is no noise to test against."
+
+
+class Attribution:
+    def __init__(self, arrays: StudyArrays, baseline: Baseline) -> None:
+        self.arrays = arrays
+        self.baseline = baseline
+        # What other modules have worked out about a miner and metric, and need again for each page.
+        self.kept: dict[tuple[int, int], Any] = {}
+        # [miner, metric, coalition], so that one miner and metric lie together.
+        self.utility: Floats = np.moveaxis(arrays.utilities.value, 0, -1).copy()
+        if baseline == "zero":
+            self.utility[..., 0] = 0
+        scored = ~np.isnan(self.utility)
+        self.complete: Bools = np.array(
+            [[known[arrays.lattice.games].all(axis=1) for known in miner] for miner in scored]
+        )
+
+    def cell(self, miner: int, metric: int, games: Ints | None = None) -> "Cell":
+        """By default, with all its complete games."""
+        return Cell(
+            self, miner, metric, np.flatnonzero(self.complete[miner, metric]) if games is None else games
+        )
+
+    def cells(self) -> Iterator["Cell"]:
+        """Those with a complete game. Each is made anew, so that only one need be in memory."""
+        for miner, metric in np.argwhere(self.complete.any(axis=2)).tolist():
+            yield self.cell(miner, metric)
+
+
+@dataclass(frozen=True)
+class Cell:
+    """Complete games of one miner and metric."""
+
+    attribution: Attribution
+    miner: int
+    metric: int
+    games: Ints
+
+    @property
+    def arrays(self) -> StudyArrays:
+        return self.attribution.arrays
+
+    @property
+    def names(self) -> dict[str, str]:
+        """The columns that all rows about this cell share."""
+        return {
+            "miner": self.arrays.miners[self.miner],
+            "metric": self.arrays.metrics[self.metric],
+            "baseline": self.attribution.baseline,
+        }
+
+    @cached_property
+    def subsets(self) -> Ints:
+        """[game, subset]: the coalition."""
+        return self.arrays.lattice.games[self.games]
+
+    @cached_property
+    def players(self) -> Ints:
+        """[game, seat]"""
+        return self.arrays.seats[self.games]
+
+    @cached_property
+    def features(self) -> Ints:
+        """[game, seat]"""
+        return self.arrays.feature_of[self.players]
+
+    @property
+    def utility(self) -> Floats:
+        """[coalition]"""
+        utility: Floats = self.attribution.utility[self.miner, self.metric]
+        return utility
+
+    @property
+    def worths(self) -> Floats:
+        """[game, subset]: the utility."""
+        return self.utility[self.subsets]
+
+    @cached_property
+    def shapley(self) -> Floats:
+        """[game, seat]"""
+        return shapley_values(self.worths)
+
+    @cached_property
+    def measured(self) -> Bools:
+        """[distinct log]"""
+        firsts, _ = self.arrays.distinct_logs
+        return np.asarray(self.arrays.study.states[firsts, self.miner, self.metric] == MEASURED)
+
+    @cached_property
+    def measurements(self) -> Floats:
+        """[measured log]"""
+        firsts, _ = self.arrays.distinct_logs
+        return self.arrays.study.values[firsts[self.measured], self.miner, self.metric]
+
+    @cached_property
+    def weights(self) -> sparse.csr_array:
+        """[coalition, measured log]: `weights @ measurements` are the utilities."""
+        counts = self.arrays.distinct_logs[1]
+        if not self.measured.all():
+            counts = counts[:, np.flatnonzero(self.measured)]
+        scale = 1 / np.maximum(counts.sum(axis=1), 1)
+        if self.attribution.baseline == "zero":
+            scale[0] = 0
+        return sparse.diags_array(scale) @ counts
+
+    def load(self, groups: Ints, n_groups: int) -> sparse.csr_array:
+        """[group, coalition]: each utility's weight in the mean Shapley value of each group of seats."""
+        weights = index_weights(groups.shape[1])
+        # By columns, which are mostly short, since summing duplicates sorts each one.
+        load = sparse.csc_array((n_groups, len(self.utility)))
+        for seat in range(groups.shape[1]):
+            at = np.repeat(groups[:, seat], len(weights)), self.subsets.ravel()
+            load += sparse.csc_array((np.tile(weights[:, seat], len(groups)), at), load.shape)
+        return (
+            sparse.diags_array(1 / np.maximum(np.bincount(groups.ravel(), minlength=n_groups), 1))
+            @ load.tocsr()
+        )
+
+    @property
+    def constant(self) -> bool:
+        return bool(self.arrays.constant[self.miner, self.metric])
+
+
+def averaging(groups: Ints, n_groups: int) -> sparse.csr_array:
+    """[group, item]: the matrix that takes each group's mean. An empty group's is 0."""
+    groups = groups.ravel()
+    sizes = np.bincount(groups, minlength=n_groups)
+    return sparse.csr_array((1 / sizes[groups], (groups, np.arange(len(groups)))), (n_groups, len(groups)))

@@ -1,0 +1,1 @@
+"""What a study expects of a log that it has not measured."""

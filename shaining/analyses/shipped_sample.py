@@ -1,0 +1,88 @@
+"""A `features` study that a shipped study answers, so that only the log itself is left to measure."""
+
+import numpy as np
+
+from shaining.analyses.explanation import forecast
+from shaining.analyses.study_tables import StudyTables
+from shaining.generators.targets import as_sample, meeting
+from shaining.logs import Log
+from shaining.numerics.arrays import Bools
+from shaining.specs.kinds import FeaturesSpec, GeneratedSpec
+from shaining.specs.provenance import SHIPPED_TIMES
+from shaining.specs.sample import SampledLog
+from shaining.specs.spec import StudySpec
+from shaining.specs.study import Study
+from shaining.studies.request import FeaturesRequest
+
+_BASE_SAMPLE = 100
+# A request that sets one of these asks for logs of its own.
+_ABOUT_LOGS = "features", "predictors", "generator", "seed", "base_sample", "max_draws", "search_draws"
+
+
+def asks_for_own_logs(request: FeaturesRequest) -> bool:
+    return any(getattr(request, key) != FeaturesRequest.model_fields[key].default for key in _ABOUT_LOGS)
+
+
+def can_borrow(request: FeaturesRequest, spec: StudySpec, shipped: StudySpec) -> bool:
+    return (
+        isinstance(spec, FeaturesSpec)
+        and not asks_for_own_logs(request)
+        and len(_same_miners(spec, shipped)) == len(spec.miners)
+        and all(spec.scales[metric] == shipped.scales.get(metric) for metric in spec.metrics)
+        and set(spec.kept_features) <= set(shipped.kept_features)
+    )
+
+
+def _same_miners(spec: StudySpec, shipped: StudySpec) -> dict[str, str]:
+    """From the spec's labels to the shipped study's."""
+    return {
+        own.label: theirs.label
+        for own in spec.miners
+        for theirs in shipped.miners
+        if not own.external and (own.name, own.params) == (theirs.name, theirs.params)
+    }
+
+
+def borrowed_study(spec: StudySpec, log: Log, shipped: StudyTables, name: str) -> Study:
+    """Its expectations rest on all the shipped logs.
+
+    Its tables rest on those that its generator would have drawn: a base sample, and the first that meet each
+    coalition. So it can be stored, extended and passed on like any other.
+    """
+    theirs, labels = shipped.study, _same_miners(spec, shipped.study.spec)
+    assert isinstance(spec, FeaturesSpec)
+    assert isinstance(theirs.spec, GeneratedSpec) and theirs.sample.feature_values is not None
+    columns = [theirs.spec.kept_features.index(feature) for feature in spec.kept_features]
+    values = theirs.sample.feature_values[: theirs.spec.base_sample, columns]
+    counts = _counts_for(spec, values)
+    logs = np.flatnonzero(counts.any(axis=0))
+    sample = as_sample(
+        [theirs.sample.logs[at]._replace(origin="base" if at < _BASE_SAMPLE else "drawn") for at in logs],
+        [np.flatnonzero(counts[:, at]) for at in logs],
+        list(values[logs]),
+    )
+    sample.add(SampledLog(log.id, "given", log))
+    own = {
+        "forecast": forecast(shipped, spec, labels).model_copy(update={"study": name}),
+        "generator": theirs.spec.generator,
+        "seed": theirs.spec.seed,
+        "base_sample": min(_BASE_SAMPLE, len(values)),
+        "max_draws": len(values),
+        "search_draws": 0,
+    }
+    study = Study.unmeasured(spec.model_copy(update=own), sample)
+    study.provenance = theirs.provenance | {SHIPPED_TIMES: spec.labels}
+    miners = [theirs.spec.labels.index(labels[label]) for label in spec.labels]
+    cells = np.ix_(
+        logs, np.array(miners), np.array([theirs.spec.metrics.index(name) for name in spec.metrics])
+    )
+    study.values[:-1], study.states[:-1] = theirs.values[cells], theirs.states[cells]
+    return study
+
+
+def _counts_for(spec: FeaturesSpec, values: np.ndarray) -> Bools:
+    """[coalition, log]: whether the log counts for it."""
+    met = meeting(spec, values)
+    return np.asarray(
+        met & ((np.arange(len(values)) < _BASE_SAMPLE) | (met.cumsum(axis=1) <= spec.replicates))
+    )

@@ -1,0 +1,169 @@
+"""The one way to a study's tables: whole tables, pages of them, or streams."""
+
+import json
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from functools import partial
+from threading import Lock
+from typing import Any, Self, TypeVar, Unpack, get_args
+
+import pandas as pd
+from cachetools import LRUCache
+
+from shaining.analyses.games.arrays import StudyArrays
+from shaining.analyses.games.attribution import Attribution
+from shaining.analyses.games.pairing import PairedStudy, failure_notes, meaning_notes, paired_study
+from shaining.analyses.prediction.lookup import Expectations
+from shaining.analyses.query import Filters, RowFilter, check_filters, select
+from shaining.analyses.rows import Lookup
+from shaining.analyses.statistics.replicates import attribution_of
+from shaining.analyses.tables.catalogue import ANALYSES, COMMON_FILTERS
+from shaining.analyses.tables.columns import Columns, columns_of, frame_of, typed
+from shaining.analyses.tables.listings import Listing
+from shaining.analyses.tables.notes import Coverage, study_notes, time_notes
+from shaining.analyses.tables.pages import FilteredTable, Page, summary_rows
+from shaining.analyses.tables.stored import COVERAGE, STORED, fingerprint, read_summary, summary_key
+from shaining.errors import unknown_name
+from shaining.specs.spec import Baseline
+from shaining.specs.study import Study
+
+Kept = TypeVar("Kept")
+_KEPT_COMPARISONS = 3
+
+
+class StudyTables:
+    """The analyses of a study as it is now. Make a new one after the study has changed.
+
+    Each table is computed once, and threads may share the object. A frame holds coalitions as
+    `name=value;...`, and its `attrs` hold `baseline`, `partial` and `notes`.
+    """
+
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self.partial = study.partial
+        self._kept: dict[Hashable, Any] = {}
+        self._locks: dict[Hashable, Lock] = {}
+        self._comparisons = LRUCache[Hashable, Self](_KEPT_COMPARISONS)
+
+    @property
+    def expectations(self) -> Expectations:
+        return self._once("expectations", lambda: Expectations(self.attribution().arrays))
+
+    def lookup(self, values: Mapping[str, float | None], **filters: Unpack[Filters]) -> Lookup:
+        """Each miner's expected metrics and each feature's contribution, for a log's feature values."""
+        check_filters(filters, COMMON_FILTERS, "A lookup")
+        own, filters = self.compared(filters)
+        spec, baseline = own.study.spec, filters.get("baseline")
+        chosen, coverage = select(spec, filters), own.coverage(baseline)
+        found = own.expectations.lookup(own.attribution(baseline), values, chosen)
+        found.notes[:0] = own.versus_notes(filters) + study_notes(spec, coverage, baseline)
+        found.notes += time_notes(spec, coverage, chosen)
+        return found
+
+    def compared(self, filters: Filters) -> tuple[Self, Filters]:
+        """The results that answer these filters, and those that are left to apply to them.
+
+        Under `versus`, they are the results of the study of differences.
+        """
+        if filters.get("versus") is None:
+            return self, filters
+        chosen = select(self.study.spec, filters)
+        assert chosen.versus is not None
+        with self._locks.setdefault("comparisons", Lock()):
+            if (key := (chosen.miners, chosen.versus)) not in self._comparisons:
+                self._comparisons[key] = type(self)(paired_study(self.study, *key))
+            return self._comparisons[key], filters | {"miner": None, "versus": None}
+
+    def versus_notes(self, filters: Filters, about_games: bool = True) -> list[str]:
+        """Of a study of differences: what its numbers mean, and the failures that they leave out."""
+        if not isinstance(study := self.study, PairedStudy) or not study.sample.logs:
+            return []
+        metrics = select(study.spec, {"metric": filters.get("metric")}).metrics
+        failures = self._once(("failures", metrics), lambda: failure_notes(study, metrics))
+        return meaning_notes(study) * about_games + failures
+
+    def table(self, name: str, **filters: Unpack[Filters]) -> pd.DataFrame:
+        """All rows of one of the `ANALYSES`."""
+        return self.page(name, limit=None, **filters).frame
+
+    def page(self, name: str, limit: int | None = 100, offset: int = 0, **filters: Unpack[Filters]) -> Page:
+        """Raises `InputError` for a table or filter that doesn't exist."""
+        return self.filtered(name, **filters).page(limit, offset)
+
+    def frames(self, name: str, **filters: Unpack[Filters]) -> Iterator[pd.DataFrame]:
+        """All rows for a CSV file: in at least one frame of bounded size, with lists as `a;b`.
+
+        Bad filters raise at the call, before a stream has begun.
+        """
+        return self.filtered(name, **filters).frames()
+
+    def filtered(self, name: str, **filters: Unpack[Filters]) -> FilteredTable:
+        if name not in ANALYSES:
+            raise unknown_name("table", name, ANALYSES)
+        analysis = ANALYSES[name]
+        check_filters(filters, analysis.filters, f"The table {name}")
+        own, left = self.compared(filters)
+        coverage, notes = own.coverage(filters.get("baseline")), own.versus_notes(left, analysis.about_games)
+        if analysis.compares:
+            own, left = self, filters
+        rows = partial(own._listing, name, coverage.baseline)
+        return FilteredTable(analysis, own.study.spec, coverage, left, rows, notes)
+
+    def attribution(self, baseline: Baseline | None = None) -> Attribution:
+        """The games under a baseline, by default the study's."""
+        used = self._used(baseline)
+        arrays = self._once("arrays", lambda: StudyArrays(self.study))
+        return self._once(used, lambda: attribution_of(arrays, used))
+
+    def coverage(self, baseline: Baseline | None = None) -> Coverage:
+        used = self._used(baseline)
+        return self._once((COVERAGE, used), lambda: Coverage.model_validate_json(self.stored(COVERAGE, used)))
+
+    def stored(self, name: str, baseline: Baseline | None = None) -> bytes:
+        """One of `STORED` in its stored form: the study's own copy, or else worked out now."""
+        used = self._used(baseline)
+        key = self.stored_key(name, used)
+        return self.study.summaries.get(key) or self._once(key, lambda: self._work_out(name, used))
+
+    def stored_key(self, name: str, baseline: Baseline | None = None) -> str:
+        return summary_key(
+            self._once("fingerprint", lambda: fingerprint(self.study)), self._used(baseline), name
+        )
+
+    def summaries(self) -> dict[str, bytes]:
+        """Every summary under each baseline, as `Study.summaries` keeps them for a later start."""
+        wanted = [(name, baseline) for baseline in get_args(Baseline) for name in STORED]
+        return {self.stored_key(*each): self.stored(*each) for each in wanted}
+
+    def _used(self, asked: Baseline | None) -> Baseline:
+        """A table without an empty coalition has only the baseline zero."""
+        if asked not in (None, *get_args(Baseline)):
+            raise unknown_name("baseline", str(asked), get_args(Baseline))
+        spec, sample = self.study.spec, self.study.sample
+        has_prior = self._once("has_prior", lambda: spec.has_logs or bool((sample.coalition_of == 0).any()))
+        return (asked or spec.baseline) if has_prior else "zero"
+
+    def _listing(self, name: str, baseline: Baseline, chosen: RowFilter) -> Listing:
+        if listing := ANALYSES[name].listing:
+            return listing(self.attribution(baseline), chosen)
+        return summary_rows(self._summary(name, baseline), self.study.spec, chosen)
+
+    def _summary(self, name: str, baseline: Baseline) -> Columns:
+        return self._once((name, baseline), lambda: read_summary(name, self.stored(name, baseline)))
+
+    def _work_out(self, name: str, baseline: Baseline) -> bytes:
+        attribution = self.attribution(baseline)
+        if name == COVERAGE:
+            return Coverage.of(attribution).model_dump_json(exclude_defaults=True).encode()
+        analysis = ANALYSES[name]
+        assert analysis.summary
+        needed = [frame_of(self._summary(other, baseline), ANALYSES[other].row) for other in analysis.needs]
+        frame = typed(list(analysis.summary(attribution, *needed)), analysis.row)
+        return json.dumps(columns_of(frame), allow_nan=False).encode()
+
+    def _once(self, key: Hashable, compute: Callable[[], Kept]) -> Kept:
+        # A lock per key, so that a slow table keeps only those waiting who want it too.
+        with self._locks.setdefault(key, Lock()):
+            if key not in self._kept:
+                self._kept[key] = compute()
+        kept: Kept = self._kept[key]
+        return kept

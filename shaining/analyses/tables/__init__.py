@@ -1,0 +1,1 @@
+"""The tables of a study: how each is computed, stored, filtered and paged."""

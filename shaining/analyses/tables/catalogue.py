@@ -1,0 +1,138 @@
+"""Every table of a study's results."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import pandas as pd
+
+from shaining.analyses import rows
+from shaining.analyses.games.attribution import Attribution
+from shaining.analyses.query import RowFilter
+from shaining.analyses.tables import (
+    correlations,
+    differences,
+    feasibility,
+    importance,
+    listings,
+    portfolio,
+    ranking,
+    spread,
+)
+
+COMMON_FILTERS = ("baseline", "miner", "versus", "metric", "feature")
+FIRST_VERSION = 2
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """A long table has a `listing`. A short one is a `summary`, made whole and then kept."""
+
+    row: type[rows.Row]
+    description: str
+    listing: Callable[[Attribution, RowFilter], listings.Listing] | None = None
+    summary: Callable[..., Iterator[pd.DataFrame]] | None = None  # of the attribution and what it `needs`
+    needs: tuple[str, ...] = ()
+    when_empty: str = ""  # the note on a summary that has no row
+    filters: tuple[str, ...] = COMMON_FILTERS
+    about_games: bool = True  # whether it takes the notes on incomplete games and constant metrics
+    # Whether it applies `versus` itself. The others are made of the study of differences.
+    compares: bool = False
+    # Raise this whenever a summary's numbers or columns change: stored ones are then computed anew.
+    version: int = FIRST_VERSION
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.row.model_fields)
+
+
+ANALYSES = {
+    "utilities": Analysis(
+        rows.UtilityRow,
+        "The mean of each metric over the logs of each coalition.",
+        listings.utilities,
+        filters=(*COMMON_FILTERS, "coalition", "game"),
+    ),
+    "logs": Analysis(
+        rows.LogRow,
+        "The logs of the study, of a coalition or of a game.",
+        listings.logs,
+        filters=(*COMMON_FILTERS, "coalition", "game", "log_id"),
+    ),
+    "measurements": Analysis(
+        rows.MeasurementRow,
+        "What each miner scored on each log.",
+        listings.measurements,
+        filters=(*COMMON_FILTERS, "coalition", "game", "log_id"),
+    ),
+    "shapley": Analysis(
+        rows.ShapleyRow,
+        "Each feature's Shapley value in each complete game.",
+        listings.shapley,
+        filters=(*COMMON_FILTERS, "game"),
+    ),
+    "importance": Analysis(
+        rows.ImportanceRow,
+        "How much each feature moves each metric, with intervals and the level of noise.",
+        summary=importance.importance,
+    ),
+    "effects": Analysis(
+        rows.EffectRow, "What each value of a feature contributes.", summary=importance.effects
+    ),
+    "ranking": Analysis(
+        rows.RankingRow,
+        "The features by mean rank: over everything, per metric across miners, per miner across metrics.",
+        summary=ranking.ranking,
+        when_empty="Nothing can be ranked: that needs a metric that varies, and a position in the features' "
+        "ranges at which each of them has a complete game.",
+    ),
+    "correlations": Analysis(
+        rows.CorrelationRow,
+        "Whether a feature contributes more as its value rises.",
+        summary=correlations.correlations,
+        version=3,
+    ),
+    "robustness": Analysis(
+        rows.RobustnessRow,
+        "How much each miner's results swing with the features.",
+        summary=spread.robustness,
+    ),
+    "feasibility": Analysis(
+        rows.FeasibilityRow,
+        "The share of coalitions that each miner could be scored on, and why not the rest.",
+        summary=feasibility.feasibility,
+    ),
+    "feasibility_map": Analysis(
+        rows.FeasibilityMapRow,
+        "Where the complete games lie, by feature value and normalised Shapley value.",
+        summary=spread.feasibility_map,
+    ),
+    "interactions": Analysis(
+        rows.InteractionRow,
+        "What two features add together beyond what they add apart: the Shapley interaction index.",
+        summary=spread.interactions,
+        when_empty="Interactions need complete games of at least two players.",
+    ),
+    "portfolio": Analysis(
+        rows.PortfolioRow,
+        "Each miner's weak spots, the smallest sets of miners that share none, and the best miner per value.",
+        summary=portfolio.portfolio,
+        needs=("correlations",),
+        version=4,
+    ),
+    "differences": Analysis(
+        rows.DifferenceRow,
+        "One miner against another on the same logs: the mean difference, and how often each wins or fails. "
+        "With `feature`, at each of its values.",
+        differences.differences,
+        when_empty="Differences need two miners.",
+        about_games=False,
+        compares=True,
+    ),
+    "validation": Analysis(
+        rows.ValidationRow,
+        "What the study expects of public logs, beside what the miners score on them.",
+        listings.validation,
+        when_empty="Only the shipped study real-life carries a comparison with public logs.",
+        about_games=False,
+    ),
+}

@@ -1,0 +1,92 @@
+"""Whether a feature contributes more as its value rises.
+
+rho describes the trend, but permuting logs cannot test rho itself. It has no scale: where another feature
+explains most of a metric, a chance tilt in an idle feature's tiny values gives a rho that permutations never
+reach. So the verdict tests the tilt's size: the covariance of the value's rank and the Shapley value. It is
+taken on the ranks of the measurements, so that a few extreme logs neither make nor hide a trend.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from shaining.analyses.games.attribution import CONSTANT, Attribution, Cell
+from shaining.analyses.statistics.confounding import reversed_by
+from shaining.analyses.statistics.permutations import ALPHA, count_permutations, max_t, permuted
+from shaining.analyses.statistics.replicates import ReplicatedAttribution, ReplicatedCell, min_p
+from shaining.numerics.arrays import Floats, Ints
+
+BANDS = {"strong": 0.5, "moderate": 0.3, "weak": 0.1}
+MIN_GAMES = 3
+# Shapley values this close, relative to the metric's size, differ only by rounding.
+_TIE = 1e-12
+
+
+def correlations(attribution: Attribution) -> Iterator[pd.DataFrame]:
+    found = [_trends(cell) for cell in attribution.cells()]
+    if not found:
+        return
+    frame = pd.concat([rows for rows, _ in found], ignore_index=True).assign(p_value=np.nan)
+    tested = frame["rho"].notna().to_numpy()
+    if tested.any():
+        tilts = np.hstack([tilts for _, tilts in found])[:, tested]
+        # A tilt one way is no evidence for a rho the other way.
+        agree = tilts[0] * frame["rho"][tested] > 0
+        replicated = isinstance(attribution, ReplicatedAttribution)
+        frame.loc[tested, "p_value"] = np.where(agree, min_p(tilts) if replicated else max_t(tilts, True), 1)
+    size, spare = frame["rho"].abs(), (frame["n_games"] - 2).replace(0, np.nan)
+    significant = frame["p_value"] <= ALPHA
+    yield frame.assign(
+        significant=significant,
+        reversed_by=reversed_by(attribution.arrays, frame[significant]),
+        band=np.select([size > edge for edge in BANDS.values()], list(BANDS), "none"),
+        p_naive=special.betainc(spare / 2, 0.5, 1 - size**2),  # the two-sided t-test of rho
+    )
+
+
+def is_clear(trends: pd.DataFrame) -> "pd.Series[bool]":
+    """Which rows of the table give a direction."""
+    return trends["significant"] & trends["reversed_by"].isna()
+
+
+def _trends(cell: Cell) -> tuple[pd.DataFrame, Floats]:
+    """A row per feature, and [observed and each permutation, feature]: the tilt."""
+    arrays, features = cell.arrays, np.unique(cell.features)
+    steps = np.rint(cell.shapley / (_TIE * np.abs(cell.measurements).max() or 1))
+    contrasts, rows = np.zeros((len(features), len(arrays.value_of))), []
+    for feature, contrast in zip(features, contrasts, strict=True):
+        players, values = cell.players[cell.features == feature], steps[cell.features == feature]
+        note, rho = _obstacle(cell, players, values), np.nan
+        if not note:
+            x = _centred_ranks(players)
+            rho = np.corrcoef(x, _centred_ranks(values))[0, 1]
+            contrast[:] = np.bincount(players, x, len(contrast)) / np.abs(x).sum()
+        rows.append({"feature": arrays.features[feature], "n_games": len(players), "rho": rho, "note": note})
+
+    frame = pd.DataFrame(rows).assign(**cell.names)
+    if isinstance(cell, ReplicatedCell):
+        return frame, cell.flipped_contrasts(contrasts)
+    per_log = contrasts @ cell.load(cell.players, len(arrays.value_of)) @ cell.weights
+    ranks = _centred_ranks(cell.measurements)
+    batches = [ranks[None] @ per_log.T]
+    batches += [batch @ per_log.T for batch in permuted(cell, ranks, count_permutations(arrays))]
+    return frame, np.concatenate(batches)
+
+
+def _obstacle(cell: Cell, players: Ints, values: Floats) -> str | None:
+    if cell.constant:
+        return CONSTANT
+    if np.ptp(players) == 0:
+        return "The complete games hold only one value of the feature. A correlation needs two."
+    # Replicates can test the difference between two games.
+    if len(players) < MIN_GAMES and not isinstance(cell, ReplicatedCell):
+        return f"Too few complete games. A correlation needs {MIN_GAMES}."
+    if np.ptp(values) == 0:
+        return "The feature's Shapley value is the same in every game."
+    return None
+
+
+def _centred_ranks(values: np.ndarray) -> Floats:
+    return np.asarray(pd.Series(values).rank()) - (len(values) + 1) / 2

@@ -1,0 +1,46 @@
+"""How much of the grid each miner could be scored on, and what kept it from the rest."""
+
+from collections.abc import Iterator
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from shaining.analyses.games.arrays import CAUSES
+from shaining.analyses.games.attribution import Attribution
+from shaining.specs.study import MEASURED, PENDING
+
+
+def feasibility(attribution: Attribution) -> Iterator[pd.DataFrame]:
+    """Miners or metrics score a coalition together only if each does. Its cause is their commonest."""
+    arrays = attribution.arrays
+    states = np.moveaxis(arrays.states[1:], 0, -1).copy()
+    n = states.shape[-1]
+    # A failure is final whatever is still pending, so it comes first.
+    failures = [code for code in np.unique(states) if code > MEASURED]
+    miners, metrics = (
+        [(None, slice(None)), *((name, slice(at, at + 1)) for at, name in enumerate(names))]
+        for names in (arrays.miners, arrays.metrics)
+    )
+    rows = []
+    for (miner, m), (metric, k) in product(miners, metrics):
+        chosen = states[m, k].reshape(-1, n)
+        joint, most = np.where((chosen == PENDING).any(axis=0), PENDING, MEASURED), np.zeros(n, int)
+        for code in failures:
+            count = np.count_nonzero(chosen == code, axis=0)
+            joint[count > most] = code
+            most = np.maximum(most, count)
+        counts = np.bincount(joint, minlength=len(CAUSES))
+        rows.append(
+            {
+                "miner": miner,
+                "metric": metric,
+                "n_coalitions": n,
+                "n_scored": counts[MEASURED],
+                "n_games": len(arrays.lattice.games),
+                "n_complete": np.count_nonzero(attribution.complete[m, k].all(axis=(0, 1))),
+                "baseline": attribution.baseline,
+                **{cause or "share": count / n for cause, count in zip(CAUSES, counts, strict=True)},
+            }
+        )
+    yield pd.DataFrame(rows)

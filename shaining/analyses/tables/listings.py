@@ -1,0 +1,164 @@
+"""The long tables. Each is counted first, and only the rows that are asked for are ever made."""
+
+from collections.abc import Callable
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from shaining.analyses.games.arrays import CAUSES, StudyArrays
+from shaining.analyses.games.attribution import Attribution, Cell
+from shaining.analyses.query import RowFilter
+from shaining.analyses.statistics.intervals import standard_errors
+from shaining.analyses.tables.columns import Columns
+from shaining.numerics.arrays import Bools, Ints
+
+
+class Listing(NamedTuple):
+    total: int
+    rows: Callable[[int, int], Columns]  # from start to stop, with 0 <= start < stop <= total
+
+
+def utilities(attribution: Attribution, selection: RowFilter) -> Listing:
+    arrays = attribution.arrays
+
+    def rows(at: tuple[Ints, ...]) -> dict[str, np.ndarray]:
+        counts = {name: array[at] for name, array in arrays.utilities._asdict().items()}
+        return {
+            "coalition": arrays.coalition_texts[at[0]],
+            **counts,
+            "cause": CAUSES[arrays.states[at]],
+            "baseline": np.full(len(at[0]), attribution.baseline, object),
+        }
+
+    return _per_cell(arrays, np.flatnonzero(_coalitions(arrays, selection)), selection, rows)
+
+
+def validation(attribution: Attribution, selection: RowFilter) -> Listing:
+    arrays = attribution.arrays
+    cells = set(product(arrays.miners[list(selection.miners)], arrays.metrics[list(selection.metrics)]))
+    chosen = [row for row in arrays.study.validation if (row["miner"], row["metric"]) in cells]
+
+    def rows(start: int, stop: int) -> Columns:
+        return {name: [row[name] for row in chosen[start:stop]] for name in chosen[0]}
+
+    return Listing(len(chosen), rows)
+
+
+def logs(attribution: Attribution, selection: RowFilter) -> Listing:
+    arrays = attribution.arrays
+    chosen = _logs(arrays, selection)
+
+    def rows(start: int, stop: int) -> Columns:
+        at = chosen[start:stop]
+        return {
+            "log_id": arrays.log_ids[at],
+            "origin": arrays.origins[at],
+            "n_coalitions": arrays.n_served[at],
+        }
+
+    return Listing(len(chosen), rows)
+
+
+def measurements(attribution: Attribution, selection: RowFilter) -> Listing:
+    arrays = attribution.arrays
+
+    def rows(at: tuple[Ints, ...]) -> dict[str, np.ndarray]:
+        return {
+            "log_id": arrays.log_ids[at[0]],
+            "origin": arrays.origins[at[0]],
+            "value": arrays.study.values[at],
+            "cause": CAUSES[arrays.study.states[at]],
+        }
+
+    return _per_cell(arrays, _logs(arrays, selection), selection, rows)
+
+
+def shapley(attribution: Attribution, selection: RowFilter) -> Listing:
+    """By miner, metric, game and feature."""
+    arrays = attribution.arrays
+    wanted = _coalitions(arrays, selection)[-len(arrays.seats) :]
+    # [game, seat]: whether it is a row.
+    shown = np.isin(np.arange(len(arrays.features)), selection.feature or range(len(arrays.features)))
+    seats = shown[arrays.seat_features] if selection.feature else np.ones(arrays.seats.shape, bool)
+    per_game = (sum(seats.T.view(np.uint8)) * wanted).astype(np.uint8)
+    cells = list(product(selection.miners, selection.metrics))
+    starts = np.cumsum([0, *((per_game * attribution.complete[at]).sum(dtype=np.int32) for at in cells)])
+
+    def rows(start: int, stop: int) -> Columns:
+        parts = []
+        for at, first, last in zip(cells, starts, starts[1:], strict=False):
+            low, high = max(start, first) - first, min(stop, last) - first
+            if low < high:
+                counts = per_game * attribution.complete[at]
+                ends = np.cumsum(counts, dtype=np.int32)
+                opening, closing = np.searchsorted(ends, [low, high - 1], side="right")
+                games = opening + np.flatnonzero(counts[opening : closing + 1])
+                skipped = low - (ends[opening] - counts[opening])
+                listed = tuple(axis[skipped:][: high - low] for axis in np.nonzero(seats[games]))
+                parts.append(_shapley_rows(attribution.cell(*at, games), listed))
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+    return Listing(int(starts[-1]), rows)
+
+
+def _shapley_rows(cell: Cell, at: tuple[Ints, ...]) -> Columns:
+    """`at` indexes [game, seat]."""
+    return {
+        "game": cell.arrays.coalition_texts[cell.subsets[at[0], -1]],
+        "feature": cell.arrays.features[cell.features[at]],
+        "feature_value": cell.arrays.value_of[cell.players[at]],
+        "shapley_value": cell.shapley[at],
+        "std_error": standard_errors(cell, *at),
+        **{column: np.full(len(at[0]), name, object) for column, name in cell.names.items()},
+    }
+
+
+def _per_cell(
+    arrays: StudyArrays,
+    items: Ints,
+    selection: RowFilter,
+    columns: Callable[[tuple[Ints, ...]], dict[str, np.ndarray]],
+) -> Listing:
+    """A row per item, miner and metric."""
+    axes = items, np.array(selection.miners), np.array(selection.metrics)
+    shape = tuple(map(len, axes))
+
+    def rows(start: int, stop: int) -> Columns:
+        positions = np.unravel_index(np.arange(start, stop), shape)
+        at = tuple(axis[position] for axis, position in zip(axes, positions, strict=True))
+        return {"miner": arrays.miners[at[1]], "metric": arrays.metrics[at[2]], **columns(at)}
+
+    return Listing(int(np.prod(shape)), rows)
+
+
+def _coalitions(arrays: StudyArrays, selection: RowFilter) -> Bools:
+    lattice = arrays.lattice
+
+    def marked(numbers: Ints | list[int]) -> Bools:
+        marks = np.zeros(len(lattice), bool)
+        marks[numbers] = True
+        return marks
+
+    kept = np.ones(len(lattice), bool)
+    if selection.feature:
+        holding = [
+            rows for block, rows in lattice.blocks.items() if not set(block).isdisjoint(selection.feature)
+        ]
+        kept[:] = False
+        for rows in holding:
+            kept[rows.start : rows.stop] = True
+    if selection.coalition:
+        kept &= marked(list(selection.coalition))
+    if selection.game:
+        kept &= marked(lattice.games[np.array(selection.game) - lattice.games[0, -1]])
+    return kept
+
+
+def _logs(arrays: StudyArrays, selection: RowFilter) -> Ints:
+    kept = np.ones(len(arrays.log_ids), bool)
+    if selection.feature or selection.coalition or selection.game:
+        kept &= _coalitions(arrays, selection) @ arrays.members > 0
+    if selection.log_id:
+        kept &= np.isin(arrays.log_ids, selection.log_id)
+    return np.flatnonzero(kept)

@@ -1,0 +1,82 @@
+"""What a reader of any table should know: what is unfinished, missing or without variation."""
+
+from itertools import product
+from typing import Self
+
+import numpy as np
+from pydantic import BaseModel
+
+from shaining.analyses.games.attribution import Attribution
+from shaining.analyses.games.pairing import TIMED_APART
+from shaining.analyses.names import in_sentence, metric_name, miner_name
+from shaining.analyses.query import RowFilter
+from shaining.specs.spec import Baseline, StudySpec
+
+_NAMED = 6
+CAUSAL = "The study set each factor itself, on the same processes, so these results are causes."
+
+
+class Coverage(BaseModel):
+    """How much a study has under one baseline. The notes need no more, and it is stored like a summary."""
+
+    baseline: Baseline
+    partial: bool
+    has_logs: bool
+    n_complete: list[list[int]]  # [miner, metric]: the complete games
+    constant: list[list[bool]]  # [miner, metric]
+    timed_apart: bool = False
+
+    @classmethod
+    def of(cls, attribution: Attribution) -> Self:
+        arrays = attribution.arrays
+        return cls(
+            baseline=attribution.baseline,
+            partial=arrays.study.partial,
+            has_logs=bool(len(arrays.log_ids)),
+            n_complete=np.count_nonzero(attribution.complete, axis=2).tolist(),
+            constant=arrays.constant.tolist(),
+            timed_apart=arrays.study.timed_apart(),
+        )
+
+
+def study_notes(spec: StudySpec, coverage: Coverage, asked: Baseline | None) -> list[str]:
+    if not coverage.has_logs:
+        return ["The study has no logs yet, so there are no results."]
+    notes = [spec.cut.note] if spec.cut else []
+    notes += [CAUSAL] * (spec.kind == "factors")
+    if coverage.partial:
+        notes.append("The study is not finished. These results rest on what is measured so far.")
+    if (asked or spec.baseline) != coverage.baseline:
+        notes.append("The table has no empty coalition, so the baseline is zero.")
+    return notes
+
+
+def time_notes(spec: StudySpec, coverage: Coverage, chosen: RowFilter) -> list[str]:
+    return [TIMED_APART] * (coverage.timed_apart and spec.metrics.index("exec_time") in chosen.metrics)
+
+
+def cell_notes(spec: StudySpec, coverage: Coverage, chosen: RowFilter) -> list[str]:
+    if not coverage.has_logs:
+        return []
+    notes, n_games = time_notes(spec, coverage, chosen), spec.n_games
+    counts = {(m, k): coverage.n_complete[m][k] for m, k in product(chosen.miners, chosen.metrics)}
+    metrics = [in_sentence(metric_name(metric)) for metric in spec.metrics]
+
+    def named(cells: list[tuple[int, int]]) -> str:
+        names = [f"{metrics[k]} of {miner_name(spec.labels[m])}" for m, k in cells]
+        return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED} more" if names[_NAMED:] else "")
+
+    if empty := [cell for cell, n in counts.items() if not n]:
+        notes.append(
+            f"No game is complete for {named(empty)}, so there are no Shapley values. "
+            "The feasibility table gives the causes."
+        )
+    if holes := [n for n in counts.values() if 0 < n < n_games]:
+        span = " to ".join(f"{n:,}" for n in sorted({min(holes), max(holes)}))
+        notes.append(
+            f"Where coalitions lack a utility, {span} of the {n_games:,} games are complete. "
+            "The others are left out, and nothing is imputed."
+        )
+    if constant := [(m, k) for (m, k), n in counts.items() if n and coverage.constant[m][k]]:
+        notes.append(f"The same on every log, so that no {spec.player} can explain it: {named(constant)}.")
+    return notes

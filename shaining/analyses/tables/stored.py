@@ -1,0 +1,58 @@
+"""The summaries that a study carries, so that it answers without working them out."""
+
+import json
+from hashlib import blake2b
+from itertools import product
+from typing import get_args
+
+import numpy as np
+
+from shaining.analyses.tables.catalogue import ANALYSES, FIRST_VERSION
+from shaining.analyses.tables.columns import Columns
+from shaining.analyses.tables.notes import Coverage
+from shaining.specs.spec import Baseline
+from shaining.specs.study import Study
+
+COVERAGE = "coverage"
+# What is stored for each baseline. A summary comes after those that it needs.
+STORED = (COVERAGE, *(name for name, analysis in ANALYSES.items() if analysis.summary))
+VERSIONS = {name: ANALYSES[name].version if name in ANALYSES else FIRST_VERSION for name in STORED}
+
+
+def fingerprint(study: Study) -> str:
+    """Of all that the summaries depend on."""
+    spec, sample, lattice = study.spec, study.sample, study.lattice
+    named = spec.kind, spec.seed, spec.max_players, spec.labels, spec.metrics, lattice.features
+    digest = blake2b(json.dumps([*named, [log.log_id for log in sample.logs]]).encode(), digest_size=8)
+    grid = np.cumsum([0, *map(len, lattice.values)]), np.concatenate(lattice.values)
+    for array in (*grid, sample.coalition_of, sample.log_of, np.nan_to_num(study.values), study.states):
+        digest.update(np.ascontiguousarray(array, "<f8").data)
+    return digest.hexdigest()
+
+
+def summary_key(fingerprint: str, baseline: Baseline, name: str) -> str:
+    """In `Study.summaries`. By the fingerprint, a summary never outlives the data that it came from."""
+    return f"{VERSIONS[name]}-{fingerprint}-{baseline}-{name}"
+
+
+def carried_summaries(study: Study) -> dict[tuple[Baseline, str], bytes]:
+    """Those of `Study.summaries` that hold for the study as it is, by baseline and name."""
+    own = fingerprint(study)
+    keys = {each: summary_key(own, *each) for each in product(get_args(Baseline), STORED)}
+    return {each: study.summaries[key] for each, key in keys.items() if key in study.summaries}
+
+
+def read_summary(name: str, stored: bytes) -> Columns:
+    """Raises `ValueError` if it is damaged."""
+    columns = json.loads(stored)
+    if list(columns) != ANALYSES[name].columns or len({len(column) for column in columns.values()}) != 1:
+        raise ValueError(f"The summary {name} has other columns than its table.")
+    return dict(columns)
+
+
+def check_summaries(summaries: dict[str, bytes]) -> None:
+    """Raises `ValueError` if one that this release would use is damaged."""
+    for key, stored in summaries.items():
+        version, _, _, name = key.split("-")
+        if version == str(VERSIONS.get(name)):
+            Coverage.model_validate_json(stored) if name == COVERAGE else read_summary(name, stored)

@@ -1,0 +1,82 @@
+"""The results of a study, as scripts and notebooks read them: its tables, figures and texts."""
+
+from typing import TYPE_CHECKING, Any, Unpack
+
+import pandas as pd
+
+from shaining.analyses import Filters, StudyTables
+from shaining.analyses.notebook import study_html
+from shaining.plots import draw
+from shaining.texts.latex import latex_table
+from shaining.texts.method import describe_method
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Results(StudyTables):
+    """The tables, figures and texts of a study as it is now. Make a new one after the study has changed.
+
+    Each table is computed once, and threads may share the object. A frame holds coalitions as
+    `name=value;...`, and its `attrs` hold `baseline`, `partial` and `notes`.
+    """
+
+    def utilities(self, **filters: Unpack[Filters]) -> pd.DataFrame:
+        return self.table("utilities", **filters)
+
+    def logs(self, **filters: Unpack[Filters]) -> pd.DataFrame:
+        return self.table("logs", **filters)
+
+    def measurements(self, **filters: Unpack[Filters]) -> pd.DataFrame:
+        return self.table("measurements", **filters)
+
+    def shapley(self, **filters: Unpack[Filters]) -> pd.DataFrame:
+        return self.table("shapley", **filters)
+
+    def importance(self, **filters: Unpack[Filters]) -> pd.DataFrame:
+        return self.table("importance", **filters)
+
+    def effects(self, **filters: Unpack[Filters]) -> pd.DataFrame:
+        return self.table("effects", **filters)
+
+    def ranking(self, **filters: Unpack[Filters]) -> pd.DataFrame:
+        return self.table("ranking", **filters)
+
+    def correlations(self, **filters: Unpack[Filters]) -> pd.DataFrame:
+        return self.table("correlations", **filters)
+
+    def robustness(self, **filters: Unpack[Filters]) -> pd.DataFrame:
+        return self.table("robustness", **filters)
+
+    def feasibility(self, **filters: Unpack[Filters]) -> pd.DataFrame:
+        return self.table("feasibility", **filters)
+
+    def feasibility_map(self, **filters: Unpack[Filters]) -> pd.DataFrame:
+        return self.table("feasibility_map", **filters)
+
+    def interactions(self, **filters: Unpack[Filters]) -> pd.DataFrame:
+        return self.table("interactions", **filters)
+
+    def portfolio(self, **filters: Unpack[Filters]) -> pd.DataFrame:
+        return self.table("portfolio", **filters)
+
+    def differences(self, **filters: Unpack[Filters]) -> pd.DataFrame:
+        return self.table("differences", **filters)
+
+    def validation(self, **filters: Unpack[Filters]) -> pd.DataFrame:
+        return self.table("validation", **filters)
+
+    def figure(self, name: str, **options: Any) -> "Figure":
+        """It takes its table's filters, and `width`, `height`, `font_size`, `title` and `footer`."""
+        return draw(self, name, **options)
+
+    def latex(self, name: str, **filters: Unpack[Filters]) -> str:
+        return latex_table(self, name, **filters)
+
+    def method(self, format: str = "text") -> str:
+        """How the study was made, as a paragraph for a paper: `text` or `latex`."""
+        return describe_method(self.study, format)
+
+    def _repr_html_(self) -> str:
+        heading = f"A {self.study.spec.kind} study of {len(self.study.sample.logs):,} logs"
+        return study_html(self.study.spec, self.importance(), heading)
