@@ -74,7 +74,7 @@ def chosen_process(root: Element, pool: str | None) -> Element:
 
 
 def normalise(root: Element) -> None:
-    """Some tools write a flag as a digit, or keep the definitions of events at the top and refer to them."""
+    """Spell each flag as a word, and copy into each event the definition and the code that it refers to."""
     for element in root.iter():
         for flag in _FLAGS.intersection(element.attrib):
             element.set(flag, "true" if element.attrib[flag].strip().lower() in ("true", "1") else "false")
@@ -82,6 +82,12 @@ def normalise(root: Element) -> None:
     for event in root.findall(".//eventDefinitionRef/.."):
         names = [local_name((ref.text or "").strip()) for ref in event.findall("eventDefinitionRef")]
         event.extend([shared[name] for name in names if name in shared])
+    for kind in ("error", "escalation"):
+        codes = {each.get("id"): each.get(f"{kind}Code", "").strip() for each in root.findall(kind)}
+        for definition in root.iter(f"{kind}EventDefinition"):
+            # A reference to an error that the file does not declare serves as the code.
+            reference = local_name(definition.get(f"{kind}Ref", ""))
+            definition.attrib |= {"reference": reference, "code": codes.get(reference, reference)}
 
 
 def trigger(event: Element) -> str:
@@ -109,19 +115,21 @@ def step_of(element: Element) -> Step:
 
 
 def catches(events: list[Element], thrower: Element) -> list[Element]:
-    """Those that catch what it throws: first by its code, and then those that take any."""
-    kind = trigger(thrower)
+    """The events that catch what the thrower throws, the closest match first.
 
-    def code(event: Element) -> str:
-        definition = event.find(f"{kind}EventDefinition")
-        return "" if definition is None else local_name(definition.get(f"{kind}Ref", ""))
+    An event that names the same error comes before one with the same code. One without a code catches all.
+    """
+    if (kind := trigger(thrower)) not in ("error", "escalation", "cancel"):
+        return []
 
-    alike = [
-        event for event in events if trigger(event) == kind and kind in ("error", "escalation", "cancel")
-    ]
-    return (
-        [event for wanted in (code(thrower), "") for event in alike if code(event) == wanted] if alike else []
-    )
+    def stated(event: Element, key: str) -> str:
+        return event.findall(f"{kind}EventDefinition")[0].get(key, "")
+
+    alike = [event for event in events if trigger(event) == kind]
+    wanted = [(key, value) for key in ("reference", "code") if (value := stated(thrower, key))]
+    # Among the events that catch all, one that names no error is meant for those that others do not name.
+    wanted += [("reference", ""), ("code", "")]
+    return [event for key, value in wanted for event in alike if stated(event, key) == value]
 
 
 def rounds(activity: Element, expanded: bool) -> tuple[int, int | None]:

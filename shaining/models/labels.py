@@ -19,7 +19,7 @@ _LIFECYCLE = re.compile(
 # What ProM, pm4py and people call a silent step.
 _SILENT = re.compile(
     r"[$(\[]?(tau|τ|invisible|silent)[$)\]]?([ _-]?(split|join|start|end|loop|skip|from tree))*[ _-]?\d*"
-    r"|(skip|loop|init_loop|hid)_\d+|",
+    r"|(skip|loop|init_loop|hid)_\d+|(?-i:INVISIBLE).*|",
     re.IGNORECASE,
 )
 

@@ -1,6 +1,6 @@
 """Process trees as PTML, the format of ProM and pm4py."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import count
 from typing import NamedTuple
@@ -39,22 +39,16 @@ def read_ptml(root: Element) -> Model:
     edges = trees[0].findall("parentsNode")
     nodes = [child for child in trees[0] if child.tag != "parentsNode"]
     check_size(nodes, edges)
-    known, children = by_id(nodes), defaultdict(list)
+    known = by_id(list({(node.get("id"), node.tag, node.get("name")): node for node in nodes}.values()))
     if (top := known.get(trees[0].get("root", ""))) is None:
         raise InputError("The tree's 'root' is none of its nodes. Export the model again.")
-    placed = {top}
-    for edge in edges:
-        parent, child = known.get(edge.get("sourceId", "")), known.get(edge.get("targetId", ""))
-        if parent is None or child is None or child in placed:
-            raise InputError(f"The {named(edge)} does not give a node its one parent. Mend it.")
-        placed.add(child)
-        children[parent].append(child)
+    children = _children(edges, known, Counter(known[node.attrib["id"]] for node in nodes), top)
     order, blocks = [top], dict[Element, _Block]()
     for node in order:
         order += children[node]
     for node in reversed(order):
         blocks[node] = _block(node, [blocks[child] for child in children[node]])
-    for node in nodes:
+    for node in known.values():
         if node not in blocks and node.tag.endswith("Task"):
             raise InputError(f"The {named(node)} is not below the tree's root. Connect it.")
     n_nodes = count()
@@ -67,6 +61,25 @@ def read_ptml(root: Element) -> Model:
         return block
 
     return Model.of_tree(Tree.from_nested(blocks[top], describe))
+
+
+def _children(
+    edges: list[Element], known: dict[str, Element], copies: Counter[Element], top: Element
+) -> dict[Element, list[Element]]:
+    """Each node's children. pm4py gave equal subtrees one id, and then listed their edges once per copy."""
+    children, n_parents = defaultdict(list), Counter([top])
+    inner = {known.get(edge.get("sourceId", "")) for edge in edges}
+    for edge in edges:
+        parent, child = known.get(edge.get("sourceId", "")), known.get(edge.get("targetId", ""))
+        if parent is None or child is None or (child in inner and n_parents[child] == copies[child]):
+            raise InputError(f"The {named(edge)} does not give a node its one parent. Mend it.")
+        n_parents[child] += 1
+        children[parent].append(child)
+    for parent, listed in children.items():
+        children[parent] = listed[: len(listed) // copies[parent]]
+        if children[parent] * copies[parent] != listed:
+            raise InputError(f"The {named(parent)} has no id of its own. Give each node a different one.")
+    return children
 
 
 def _block(node: Element, parts: list[_Block]) -> _Block:

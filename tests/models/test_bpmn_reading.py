@@ -146,6 +146,33 @@ def test_a_construct_has_the_traces_of_the_standard_also_when_downloaded(name):
     assert parse_model(write_bpmn(model)) == Model.from_bytes(model.to_bytes()) == model
 
 
+@pytest.mark.parametrize("kind", ["error", "escalation"])
+@pytest.mark.parametrize(
+    ("codes", "thrown", "catchers", "caught_by"),
+    [
+        ("X X Y", 0, [2, 1], "y"),
+        ("X X Y", 1, [0, 1], "y"),
+        ("X - Y", 0, [2, 1], "y"),
+        ("X - X", 0, [1, 2], "y"),
+        ("- - Y", 1, [0, 1], "y"),
+        ("- - Y", 0, [2, 1], "y"),
+    ],
+)
+def test_what_is_thrown_is_caught_by_its_code(kind, codes, thrown, catchers, caught_by):
+    declared = "".join(
+        f'<{kind} id="e{at}" {kind}Code="{code.strip("-")}"/>' for at, code in enumerate(codes.split())
+    )
+    end, first, second = (f'<{kind}EventDefinition {kind}Ref="e{at}"/>' for at in (thrown, *catchers))
+    body = process(
+        f"{AROUND} error1@sub>x error2@sub>y x>end y>end",
+        sub=process("start>a a>error", error=end),
+        error1=first,
+        error2=second,
+    )
+    prefixes = Game(parse_model(file_of(body, declared)).source).prefixes(3)
+    assert {"".join(trace) for trace, ends in prefixes.items() if ends and "a" in trace} == {f"a{caught_by}"}
+
+
 def test_random_processes_have_the_traces_of_a_plain_interpreter():
     rng, seen = random.Random(0), Counter()
     for _ in range(80):

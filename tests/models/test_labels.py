@@ -39,6 +39,15 @@ def with_labels(*labels):
             {"a": "a"} | dict.fromkeys(["tau", "τ", "INVISIBLE", "tau from tree", "tauSplit_1", "skip_3"]),
         ),
         (["a"], {"a": "a", "tau protein": LACKING, "skip": LACKING, "t1": LACKING}),
+        (
+            ["a", "INVISIBLE ink"],
+            {
+                "a": "a",
+                "INVISIBLE ink": "INVISIBLE ink",
+                "INVISIBLE No fine": None,
+                "Invisible mend": LACKING,
+            },
+        ),
         (["tau", "Invisible"], {"tau": "tau", "INVISIBLE": "Invisible", "tau 2": None}),
     ],
 )
@@ -109,9 +118,12 @@ def test_in_a_net_of_prom_5_a_transition_is_its_log_event_or_silent():
     assert complete(spelt_like(parse_model(file.encode()), ["a"])) == {"a"}
 
 
-def test_the_samples_of_other_tools_have_their_expected_metrics(shared):
-    folder = shared / "models"
-    for name, expected in json.loads((folder / "expected.json").read_text()).items():
+@pytest.mark.parametrize("samples", ["models", "logs/reported"])
+def test_the_samples_of_other_tools_have_their_expected_metrics(shared, samples):
+    folder = shared / samples
+    for name, expected in json.loads((folder / "expected.json").read_text("utf-8")).items():
+        if not name.endswith((".bpmn", ".pnml", ".ptml")):
+            continue
         if "refuse" in expected:
             with pytest.raises(InputError, match=f"(?i){'|'.join(expected['refuse'])}"):
                 read_model(folder / name)

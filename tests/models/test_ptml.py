@@ -40,6 +40,30 @@ def test_each_operator_has_its_traces(nested, traces):
     assert complete(parse_model(ptml(nested))) == set(traces.split())
 
 
+def with_shared_ids(file, **same):
+    for id, other in same.items():
+        file = file.replace(f'd="{id[1:]}"'.encode(), f'd="{other}"'.encode())
+    return file
+
+
+@pytest.mark.parametrize(
+    ("nested", "same", "traces"),
+    [
+        (("sequence", "b", ("xor", "b", "c")), {"n3": 1}, "bb bc"),
+        (("sequence", ("xor", "a", None), ("xor", "b", None)), {"n6": 4}, "ab a b -"),
+        (
+            ("xor", ("sequence", "a", "b"), ("and", ("sequence", "a", "b"), "c")),
+            {"n5": 1, "n7": 3, "n8": 4},
+            "ab abc acb cab",
+        ),
+    ],
+)
+def test_equal_subtrees_may_share_an_id(nested, same, traces):
+    assert complete(parse_model(with_shared_ids(ptml(nested), **same))) == {
+        t.strip("-") for t in traces.split()
+    }
+
+
 def test_pm4py_reads_our_trees_and_we_read_its():
     from pm4py.objects.process_tree.exporter.variants.ptml import export_tree_as_string
     from pm4py.objects.process_tree.importer.variants.ptml import import_tree_from_string
@@ -80,6 +104,9 @@ def test_a_net_that_was_stored_without_its_tree_keeps_its_bytes_and_has_no_ptml(
         (ptml(("manualTask", "a")), "manualTask '0'"),
         (ptml(("xor", "a", "b")).replace(b'targetId="2"', b'targetId="0"'), "one parent"),
         (ptml(("xor", "a", "b")).replace(b'"0" targetId="2"', b'"2" targetId="2"'), "'b' is not below"),
+        (with_shared_ids(ptml(("xor", "a", "b")), n2=1), "no id of its own"),
+        (with_shared_ids(ptml(("xor", ("and", "a", "b"), ("and", "c", "d"))), n2=1), "no id of its own"),
+        (with_shared_ids(ptml(("xor", ("xor", "a"), "a")), n1=0, n3=2), "no id of its own"),
         (ptml("a").replace(b'root="0"', b""), "root"),
     ],
 )
