@@ -20,38 +20,39 @@ def _exec_time(run: Run) -> float:
     return run.seconds
 
 
+_mined_once = partial(Metric, rediscovers=False)
 _DEFAULT = [
-    Metric(
+    _mined_once(
         "fitness",
         "shaining.metrics.fitness:fitness",
         "How much of the log the model can replay, by optimal alignments: 1 is all of it.",
         low=0,
         high=1,
     ),
-    Metric(
+    _mined_once(
         "precision",
         "shaining.metrics.precision:precision",
         "How little the model allows that the log never shows: 1 is nothing.",
         low=0,
         high=1,
     ),
-    Metric("fscore", _fscore, "The harmonic mean of fitness and precision.", low=0, high=1),
-    Metric(
+    _mined_once("fscore", _fscore, "The harmonic mean of fitness and precision.", low=0, high=1),
+    _mined_once(
         "size",
         "shaining.metrics.complexity:size",
         "The nodes of the BPMN model.",
         higher_is_better=False,
         low=0,
     ),
-    Metric(
+    _mined_once(
         "cfc",
         "shaining.metrics.complexity:cfc",
         "Control-flow complexity: how many ways the gateways of the BPMN model can branch.",
         higher_is_better=False,
         low=0,
     ),
-    Metric("exec_time", _exec_time, "The CPU seconds of discovery.", higher_is_better=False, low=0),
-    Metric(
+    _mined_once("exec_time", _exec_time, "The CPU seconds of discovery.", higher_is_better=False, low=0),
+    _mined_once(
         "soundness",
         "shaining.metrics.soundness:soundness",
         "1 if every case can finish cleanly and every step can occur (a sound workflow net), else 0.",
@@ -68,7 +69,7 @@ _ON_REQUEST = [
         low=0,
         high=1,
     ),
-    Metric(
+    _mined_once(
         "true_fitness",
         "shaining.metrics.true_process:true_fitness",
         "How much of the true process the model can replay: its fitness on 1,000 fresh, noise-free traces "
@@ -77,7 +78,7 @@ _ON_REQUEST = [
         high=1,
         needs_process=True,
     ),
-    Metric(
+    _mined_once(
         "true_precision",
         "shaining.metrics.true_process:true_precision",
         "How little the model allows that the true process does not show: its precision on 1,000 fresh, "
@@ -86,7 +87,7 @@ _ON_REQUEST = [
         high=1,
         needs_process=True,
     ),
-    Metric(
+    _mined_once(
         "true_fscore",
         partial(_fscore, of=("true_fitness", "true_precision")),
         "The harmonic mean of true fitness and true precision.",
@@ -101,7 +102,7 @@ METRICS = Registry("metric", _DEFAULT + _ON_REQUEST, Metric)
 
 
 def scales_of(names: Iterable[str]) -> dict[str, Scale]:
-    """Of those that are registered, for a study to store."""
+    """The direction and range of each of these metrics that is registered, for a study to store."""
     return {name: METRICS[name].scale for name in names if name in METRICS}
 
 

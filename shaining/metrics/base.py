@@ -31,7 +31,8 @@ class Metric:
     """A number that rates what a miner made of a log. `compute(run)` returns it or raises `Absent`.
 
     `low` and `high` are the ends of its range, where it has them. One that `needs_process` has a value only
-    on a generated log of a study.
+    on a generated log of a study. One that never calls `run.rediscover` can say so with `rediscovers=False`,
+    and masks that leave the same log are then measured only once.
     """
 
     name: str
@@ -41,6 +42,7 @@ class Metric:
     low: float | None = None
     high: float | None = None
     needs_process: bool = False
+    rediscovers: bool = True
 
     def __post_init__(self) -> None:
         if self.low is not None and self.high is not None and not self.low < self.high:

@@ -27,7 +27,10 @@ Report = Callable[[Progress], object]
 
 
 def run(store: Store, batch: Batch, report: Report) -> Study:
-    """What external miners owe stays pending. However often it is interrupted, the values are the same."""
+    """Generate and measure all that the store lacks, except the results of external miners.
+
+    However often a run is interrupted and taken up again, the values are the same.
+    """
     while not isinstance(saved := store.load(), Study):
         assert isinstance(saved, GeneratedSpec)
         _generate(saved, store, batch, report)
@@ -50,10 +53,10 @@ def _generate(spec: GeneratedSpec, store: Store, batch: Batch, report: Report) -
 
 
 def _measure(study: Study, store: Store, batch: Batch, report: Report) -> None:
-    """Progress counts pairs of a log and a miner, among the miners that have work left."""
-    own = np.array([not miner.external for miner in study.spec.miners])
-    pending = (study.states == PENDING).any(axis=2) & own
-    total = pending[:, pending.any(axis=0) if pending.any() else own].size
+    """Measure what is pending. Progress counts pairs of a log and a miner that has work left."""
+    runs_here = np.array([not miner.external for miner in study.spec.miners])
+    pending = (study.states == PENDING).any(axis=2) & runs_here
+    total = pending[:, pending.any(axis=0) if pending.any() else runs_here].size
     done = total - int(pending.sum())
     unmeasured = (study.states == PENDING).all(axis=(0, 2))
     provenance = continued_here(study.provenance, list(compress(study.spec.labels, unmeasured)))
@@ -92,7 +95,8 @@ def pending_tasks(study: Study) -> Iterator[Task[Measured]]:
 def _measured_together(study: Study) -> Iterator[tuple[list[int], Callable[[Log], Log] | None]]:
     """The positions of equal logs, and their masking where a metric applies it to parts of the log."""
     spec, sample = study.spec, study.sample
-    if isinstance(spec, MasksSpec) and sample.scored_on and "generalization" in spec.metrics:
+    rediscovers = any(METRICS[name].rediscovers for name in spec.metrics if name in METRICS)
+    if isinstance(spec, MasksSpec) and sample.scored_on and rediscovers:
         # Masks that leave the same of a whole log may leave different things of a part.
         for coalition, log in zip(sample.coalition_of.tolist(), sample.log_of.tolist(), strict=True):
             yield [log], partial(masked, spec.masks_of(coalition))

@@ -16,6 +16,8 @@ from shaining.metrics.generalization import folds
 from shaining.miners import MINERS
 from shaining.models import Net, Transition, as_model
 from shaining.registry import load
+from shaining.specs.study import Study
+from shaining.studies.running import pending_tasks
 from tests import definitions
 
 LOG = Log.from_variants(
@@ -136,6 +138,32 @@ def test_masks_never_see_the_cases_that_the_model_is_scored_on(quiet, score_on):
             assert value == pytest.approx(by_definition(log, lambda part: discover(masked(part))))
         else:
             assert value == pytest.approx(by_definition(masked(log), discover))
+
+
+def events_mined_from_half(run):
+    half = Log.from_variants((trace, count // 2) for trace, count in run.log.variants())
+    return run.rediscover(half)
+
+
+def count_events(log):
+    return log.n_events
+
+
+def test_any_metric_can_rediscover_under_each_coalition_of_masks(quiet):
+    # No variant of the whole log is rare, but most of its half are.
+    log = Log.from_variants([("abc", 12), ("abbc", 2), ("ac", 2), ("cab", 2), ("axc", 2)])
+    half = Masks(Log.from_variants([("abc", 6), ("abbc", 1), ("ac", 1), ("cab", 1), ("axc", 1)]))
+    study = explain(log, miners=[count_events], metrics=[events_mined_from_half], **quiet).study
+    expected = [half.apply(study.spec.masks_of(number)).n_events for number in range(len(study.lattice))]
+    assert study.values[:, 0, 0].tolist() == expected
+    ids = [sampled.log_id for sampled in study.sample.logs]
+    assert len(set(zip(ids, expected, strict=True))) > len(set(ids))
+
+
+def test_masks_that_leave_the_same_log_are_mined_once_for_the_default_metrics(quiet):
+    study = explain(LOG, miners=["inductive"], **quiet).study
+    tasks = list(pending_tasks(Study.unmeasured(study.spec, study.sample)))
+    assert len(tasks) == len(study.sample.positions_by_id()) < len(study.lattice)
 
 
 def test_it_is_measured_only_on_request():
