@@ -42,7 +42,8 @@ def filtered(
 
 
 def _write(found: Filtered, answer: Answer, folder: Path) -> FilterSummary:
-    """To the file that is named like the answer."""
+    """Write the answer to the file of its name, without the first rows, whose cases may have been removed."""
+    found.reading.preview = []
     if answer == "removed":
         save_csv(found.removed, folder / "removed")
     elif answer != "file":

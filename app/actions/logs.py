@@ -12,6 +12,7 @@ from app.errors import Conflict
 from app.service import Service
 from app.storage.jobs import Attempt
 from app.storage.logs import digests_of, drop_unused, list_uploads, store_logs
+from app.storage.owners import uploads_of_file
 from app.storage.tables import JobRow, UploadRow
 from shaining.errors import InputError
 from shaining.execution import Limits
@@ -29,21 +30,32 @@ class ExtractionRequest(Strict):
 
 
 def upload(service: Service, file: SentFile, options: ReadOptions, key: str | None) -> schemas.LogInfo:
+    """Store the file's log. The first rows of the file are in this answer, and are stored nowhere."""
     with file.on_disk(service.database.scratch) as path:
-        reading = partial(read_file, path, options, service.settings.read_limits, file.name)
-        log, how = service.workers.inputs.call(reading)
-    # A key must give the same id in every release, and what could have been chosen changes no reading.
-    read = _counts(log) | {"reading": how.model_dump(mode="json", exclude={"time_candidates"})}
-    upload_id = Attempt.of(key, log.id, file.name, read).upload_id()
-    summary = read | {
-        "reading": how.model_dump(mode="json"),
+        read = partial(read_file, path, options, service.settings.read_limits, file.name)
+        log, reading = service.workers.inputs.call(read)
+    # A key must give the same id in every release, so the id rests on no wording.
+    attempt = Attempt.of(key, log.id, file.name, sorted(options_of(reading).items()), reading.columns)
+    summary = _counts(log) | {
+        "reading": reading.model_dump(mode="json", exclude={"preview"}),
         "options": options.model_dump(exclude_none=True),
     }
+    new = UploadRow(id=attempt.upload_id(), digest=log.id, name=file.name, summary=summary)
     with service.database.write() as session:
+        twins = uploads_of_file(session, log.id, file.name) if key else []
+        row = next((twin for twin in twins if _is_repeated(twin, new, key, reading.preview)), new)
         store_logs(session, {log.id: log})
-        new = UploadRow(id=upload_id, digest=log.id, name=file.name, summary=summary)
-        session.add(row := session.get(UploadRow, upload_id) or new)
-    return _info(row)
+        session.add(row)
+    return _info(row).model_copy(update={"reading": reading})
+
+
+def _is_repeated(stored: UploadRow, new: UploadRow, key: str | None, first_rows: list[list[str]]) -> bool:
+    """Whether `new` repeats `stored`. In format 0002, an id was a digest of the first rows too."""
+    read = stored.summary | {"reading": stored.summary["reading"] | {"preview": first_rows}}
+    read["reading"].pop("time_candidates", None)
+    has_same_options = read.pop("options", new.summary["options"]) == new.summary["options"]
+    earlier_id = Attempt.of(key, stored.digest, stored.name, read).upload_id()
+    return stored.id == new.id or (stored.id == earlier_id and has_same_options)
 
 
 def listed(service: Service, window: slice) -> tuple[list[schemas.LogInfo], int]:

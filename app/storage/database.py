@@ -20,6 +20,8 @@ from app.errors import DISK_FULL, StartupError, is_disk_full
 from shaining.errors import InputError
 
 FILE_NAME = "shaining.db"
+# A migration that erases data sets SQLite's `user_version` to this, until no trace of that data is on disk.
+ERASURE_OWED = 1
 _APP = Path(__file__).resolve().parents[1]
 # A wheel carries the migrations inside the package, a checkout beside it.
 MIGRATIONS = _APP / "alembic" if (_APP / "alembic").is_dir() else _APP.parent / "alembic"
@@ -75,6 +77,16 @@ class Database:
         migrating.dispose()
         shutil.rmtree(self.scratch, ignore_errors=True)
         self.scratch.mkdir()
+        self._finish_erasure()
+
+    def _finish_erasure(self) -> None:
+        """Write the file anew, since erased data stays in the unused parts of its pages and in the WAL."""
+        with closing(sqlite3.connect(self.path, isolation_level=None)) as connection:
+            if connection.execute("PRAGMA user_version").fetchone() == (ERASURE_OWED,):
+                connection.execute("VACUUM")
+                is_busy, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+                if not is_busy:
+                    connection.execute("PRAGMA user_version = 0")
 
     def _revisions(self) -> set[str]:
         if not self.path.exists():

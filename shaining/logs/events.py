@@ -7,7 +7,7 @@ import numpy as np
 from shaining.errors import InputError
 from shaining.files.names import activity_name, caseless
 from shaining.files.options import Reading, ReadLimits
-from shaining.logs.lifecycle import Events, counted_kinds
+from shaining.logs.lifecycle import Events, counted_kinds, reason_for
 from shaining.logs.log import Log
 from shaining.numerics.arrays import Ints
 
@@ -35,7 +35,7 @@ def to_log(events: Events, reading: Reading, limits: ReadLimits, counts: Ints | 
         dropped: Counter[str] = Counter()
         for (_, transition), is_counted, n in zip(kinds, counted, np.bincount(codes).tolist(), strict=True):
             if not is_counted:
-                dropped[f"events with lifecycle {transition.strip().lower()[:40]}"] += n
+                dropped[reason_for(transition)] += n
         reading.left_out.update(dropped.most_common(KINDS_PER_ACTIVITY))
         reading.notes.append(
             f"By the lifecycle in {reading.lifecycle_column[:100]!r}, an activity counts when it completes. "

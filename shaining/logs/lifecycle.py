@@ -60,6 +60,13 @@ def stage_of(transition: str) -> Stage:
     return next((stage for stage, pattern in _PATTERNS.items() if pattern.fullmatch(key)), Stage.UNKNOWN)
 
 
+def reason_for(transition: str) -> str:
+    """Say why events with this transition were left out. This is stored, so only known words are quoted."""
+    if stage_of(transition) == Stage.UNKNOWN:
+        return "events with an unknown lifecycle"
+    return f"events with lifecycle {transition.strip().lower()[:40]}"
+
+
 def has_lifecycle_name(column: str) -> bool:
     return any(pattern.fullmatch(name_key(column)) for pattern in (_STANDARD_NAME, _USUAL_NAME))
 
@@ -87,14 +94,16 @@ def is_lifecycle(events: Events, column: str, is_given: bool, reading: Reading) 
                 "If it is the lifecycle, set lifecycle_column to it."
             )
         return share >= _LEAST_PAIRED
-    if is_given or is_named:
+    if is_given:
         values = ", ".join([*dict.fromkeys(repr(text[:40]) for _, text in events.kinds if text)][:5])
-        problem = f"The values of {column[:100]!r} ({values}) do not say when an activity completes."
-        if is_given:
-            raise InputError(
-                f"{problem} Write start and complete there, or set lifecycle_column to another or to none."
-            )
-        reading.notes.append(f"{problem} So all events count.")
+        raise InputError(
+            f"The values of {column[:100]!r} ({values}) do not say when an activity completes. "
+            "Write start and complete there, or set lifecycle_column to another or to none."
+        )
+    if is_named:
+        reading.notes.append(
+            f"The values of {column[:100]!r} do not say when an activity completes. So all events count."
+        )
     return False
 
 

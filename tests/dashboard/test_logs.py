@@ -48,6 +48,12 @@ def test_columns_that_are_not_found_can_be_chosen_and_then_corrected(page, serve
     assert variants(page) == [[MARKUP, "ship"], ["pack"]]
     kept = [log for log in server.items("/v1/logs") if log["name"] == "<x-evil>.csv"]
     assert [log["reading"]["case_column"] for log in kept] == ["colour"]
+    assert cells(page, "The first rows of the file")[1] == ["red", MARKUP, "ann"]
+    assert "bob" not in page.evaluate("JSON.stringify([sessionStorage, localStorage, history.state])")
+
+    page.reload()
+    expect(page.get_by_text("The server keeps no rows of a file")).to_be_visible()
+    assert page.locator(".player").all_inner_texts() == ["colour Case", "doing Activity"]
 
     press(page, "Delete this log")
     press(page, "Delete")

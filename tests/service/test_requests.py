@@ -51,6 +51,7 @@ def test_an_upload_is_neither_renamed_nor_removed_by_another_with_the_same_conte
     names = "january", "february", "january"
     january, *others = (server.upload(content, name, url) for name in names)
     assert len({upload["id"] for upload in (january, *others)}) == 3
+    january.get("reading", {}).update(preview=[])
     assert server.get(f"{url}/{january['id']}") == january
     for other in others:
         assert server.http.delete(f"{url}/{other['id']}").status_code == 204

@@ -8,13 +8,14 @@ import { fileField, filesOf } from "./files.js";
 import { asksFor, blame } from "./mistakes.js";
 
 // The server keeps only the traces, so reading a log another way takes its file again.
+// It shows the first rows once, in its answer to the upload. Both last until the page is reloaded.
 const sources = new Map();
 
 export const sourceOf = (log) => sources.get(log.id);
 
 export async function readLog(file, options = {}) {
   const log = await upload("/v1/logs", { ...options, file });
-  sources.set(log.id, { file, options });
+  sources.set(log.id, { file, options, reading: log.reading });
   return log;
 }
 
@@ -38,7 +39,13 @@ function preview(reading) {
     return [[name, role && [" ", h("span.badge.running", role)]], (row) => row[at], role ? "used" : "unused"];
   };
   const usedFirst = reading.columns.map(column).sort((a, b) => (a[2] === "unused") - (b[2] === "unused"));
-  return table("The first rows of the file", usedFirst, reading.preview.slice(0, 5));
+  if (reading.preview.length) return table("The first rows of the file", usedFirst, reading.preview);
+  const used = usedFirst.filter(([, , use]) => use === "used").map(([heading]) => h("span.player", heading));
+  return h(
+    "div.stack",
+    h("p.players", used),
+    h("p.muted", "The server keeps no rows of a file, so they are shown only right after it is read."),
+  );
 }
 
 /** `reading` is what the server made of the file, if anything. `problem` is the error that says why that was not enough. */

@@ -67,8 +67,8 @@ function reading(log) {
   }
   return card(
     null,
-    h("p.finding", summary, hasColumns(log) && " These are the first:"),
-    hasColumns(log) && readingForm({ ...sourceOf(log), logId: log.id, reading: log.reading }, replace),
+    h("p.finding", summary, hasColumns(log) && ` ${sourceOf(log) ? "These are the first" : "These columns were used"}:`),
+    hasColumns(log) && readingForm({ logId: log.id, reading: log.reading, ...sourceOf(log) }, replace),
     [...Object.entries(leftOut).map(([reason, n]) => `Left out ${integer(n)}: ${reason}.`), ...remarks].map(
       (text) => h("p.notice", text),
     ),
