@@ -1,11 +1,11 @@
 """Filtering a file that comes with a request, and of which nothing is kept."""
 
+import tempfile
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import BinaryIO, Literal
 
 from app.actions import logs
@@ -33,12 +33,24 @@ def filtered(
     chosen, digest = resolve_masks(masks), None
     if log_id is not None:
         digest, options = logs.built(service, log_id).id, {**logs.upload_options(service, log_id), **options}
-    with TemporaryDirectory(dir=service.database.scratch) as folder, file.on_disk(Path(folder)) as path:
+    with (
+        tempfile.TemporaryDirectory(dir=service.database.scratch) as folder,
+        file.on_disk(Path(folder)) as path,
+    ):
         out = Path(folder, "file") if answer in ("file", "zip") else None
         settings = read_options(options), service.settings.read_limits, (file.name, name), digest
         work = partial(filter_file, path, chosen, out, *settings)
-        summary = service.workers.inputs.call(lambda: _write(work(), answer, Path(folder)))
+        summary = service.workers.inputs.call(lambda: _write(_within(folder, work), answer, Path(folder)))
         return summary, until_sent.enter_context(Path(folder, answer).open("rb"))
+
+
+def _within(folder: str, work: Callable[[], Filtered]) -> Filtered:
+    """Run `work` with its temporary files in `folder`, so that they go even if the worker is killed."""
+    usual, tempfile.tempdir = tempfile.tempdir, folder
+    try:
+        return work()
+    finally:
+        tempfile.tempdir = usual
 
 
 def _write(found: Filtered, answer: Answer, folder: Path) -> FilterSummary:

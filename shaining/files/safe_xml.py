@@ -69,6 +69,7 @@ def stream_xml(
     end: Callable[[str], object],
     text: Callable[[str], object] | None = None,
     position: Position | None = None,
+    comment: Callable[..., object] | None = None,
 ) -> None:
     """Call back for each tag. The callbacks keep the depth, and raise `too_deep`."""
     # Blank lines before the declaration are an error to XML, but harmless.
@@ -78,6 +79,7 @@ def stream_xml(
     wide = isinstance(piece, bytes) and b"\0" in piece[:4]
     parser = expat.ParserCreate("UTF-16" if wide else None, intern=None)
     parser.StartElementHandler, parser.EndElementHandler, parser.CharacterDataHandler = start, end, text
+    parser.CommentHandler = parser.ProcessingInstructionHandler = comment
     parser.StartDoctypeDeclHandler = _check_doctype
     if position:
         position.parser, position.skipped = parser, _size(first) - _size(piece)

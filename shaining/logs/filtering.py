@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,8 @@ from shaining.errors import InputError
 from shaining.files.options import Reading, ReadLimits, ReadOptions
 from shaining.files.packing import compression_for, drafted, packed, refuse_own_input
 from shaining.files.tables.opening import copy_table, open_table
+from shaining.files.tables.parquet_copying import note_on_categories
+from shaining.files.tables.table import Table
 from shaining.files.tables.typed import frame_table, with_named_index
 from shaining.files.unpacking import Source, unpacked
 from shaining.logs.columns import is_log_header
@@ -24,13 +26,14 @@ from shaining.logs.lifecycle import Events
 from shaining.logs.log import Log
 from shaining.logs.masks import Threshold, resolve_masks
 from shaining.logs.reading import options_of, read_log, read_options
-from shaining.logs.removal import Removal, removal
+from shaining.logs.removal import Removal, removal, table_instances
 from shaining.logs.table_reading import read_events
-from shaining.logs.xes_copying import copy_xes
-from shaining.logs.xes_reading import Layout, read_xes
+from shaining.logs.xes_copying import Layout, copy_xes
+from shaining.logs.xes_reading import read_xes
+from shaining.numerics.arrays import Ints
 
-# The choices of a reading that few rows may decide.
-_OFTEN_LOST = ["date_format", "encoding", "lifecycle_column", "case_column"]
+# The choices of a reading that few rows may decide, and the sheet, whose number changes.
+_OFTEN_LOST = ["sheet", "date_format", "encoding", "lifecycle_column", "case_column"]
 Chosen = str | Sequence[str] | Mapping[str, Threshold]
 REMOVED_COLUMNS = {
     "case": object,
@@ -75,6 +78,15 @@ class Filtered(FilterSummary):
         )
 
 
+class _Content(NamedTuple):
+    """What filtering needs of a file or DataFrame, whatever its format."""
+
+    events: Events
+    ids: Sequence[str] | None = None  # of each trace, unless it is a table
+    counts: Ints | None = None  # how many cases each trace stands for
+    instances: Callable[[], Ints] | None = None
+
+
 def filter_log(
     source: Any,
     masks: Chosen,
@@ -105,15 +117,40 @@ def filter_log(
             "A DataFrame has no file to write again. Leave out `out`, and save the result's frame."
         )
     table = frame_table(source, limits)
-    events, reading = read_events(table, chosen), table.reading
-    plan, found = _plan(events, None, _resolved(masks), reading, limits)
-    assert events.rows is not None and reading.case_column
-    frame = source.take(np.delete(np.arange(len(source)), events.rows[~plan.events] - 1))
-    own_ids = with_named_index(source).iloc[:, reading.columns.index(reading.case_column)]
-    found.removed["case"] = own_ids.array[found.removed["position"].to_numpy() - 1]
-    found.frame = frame
-    found.notes += _reading_back(frame, plan.masked, chosen, reading, limits)
+    content, reading = _of_table(table, chosen), table.reading
+    plan, found = _plan(content, _resolved(masks), reading, limits)
+    if reading.case_column in reading.columns:
+        typed_ids = with_named_index(source).iloc[:, reading.columns.index(reading.case_column)]
+        found.removed["case"] = typed_ids.array[found.removed["position"].to_numpy() - 1]
+    found.frame = source.take(np.sort(np.asarray(content.events.rows)[plan.events]) - 1)
+    found.notes += _forget_removed(found.frame)
+    found.notes += _reading_back(found.frame, plan.masked, chosen, reading, limits)
     return found
+
+
+def _forget_removed(frame: pd.DataFrame) -> list[str]:
+    """Drop what a frame holds beside its cells, and return notes on that."""
+    changed = []
+
+    def pruned(values: Any, name: object) -> Any:
+        if isinstance(values.dtype, pd.CategoricalDtype):
+            left = values.remove_unused_categories()
+            changed.extend([str(name)] * (len(left.categories) < len(values.categories)))
+            return left
+        if str(values.dtype).startswith("dictionary<"):
+            return pd.array(values.tolist(), values.dtype)
+        return values
+
+    for at, (name, column) in enumerate(frame.items()):
+        frame.isetitem(at, pruned(column.array, name))
+    if isinstance(index := frame.index, pd.MultiIndex):
+        index = index.remove_unused_levels()
+        frame.index = index.set_levels([pruned(level, level.name) for level in index.levels])
+    else:
+        frame.index = pruned(index, index.name).set_names(index.name)
+    notes = ["The frame's attrs were left out, since they may describe removed cases."] if frame.attrs else []
+    frame.attrs = {}
+    return note_on_categories(changed) + notes
 
 
 def _resolved(masks: Chosen) -> dict[str, Threshold]:
@@ -134,53 +171,60 @@ def filter_file(
     with unpacked(path, limits, name) as source:
         reading = source.reading
         compression = compression_for(new_name, name, reading)
-        events, ids, copy = _read(source, options, limits)
-        plan, found = _plan(events, ids, chosen, reading, limits, digest)
+        content, copy = _read(source, options, limits)
+        plan, found = _plan(content, chosen, reading, limits, digest)
         if out:
             member = source.stream.name if reading.compression == "zip" else Path(new_name).stem
             with packed(out, compression, member) as stream:
-                copy(plan, stream)
+                found.notes += copy(plan, stream)
             found.notes += _reading_back(out, plan.masked, options, reading, limits)
     return found
 
 
 def _read(
     source: Source, options: ReadOptions, limits: ReadLimits
-) -> tuple[Events, list[str] | None, Callable[[Removal, IO[bytes]], None]]:
-    """The events, the ids of traces unless it is a table, and the means to write what stays."""
+) -> tuple[_Content, Callable[[Removal, IO[bytes]], list[str]]]:
+    """The file's content, and a function that writes what stays of it and returns notes."""
     if source.reading.format == "json":
         found = read_json(source, options, limits)
-        return found.cases(), found.case_names(), found.copy
+        places = [f"{found.key}/{at}" for at in range(len(found.counts))]
+        return _Content(found.events, places, found.counts), found.copy
     if source.reading.format != "xes":
         table = open_table(source, options, limits, partial(is_log_header, options=options))
-        events = read_events(table, options)
-        rows = np.asarray(events.rows)
-        return events, None, lambda plan, out: copy_table(source, table, rows, plan.events, out)
-    layout, text = Layout(), source.text(options.encoding) if options.encoding else None
-    events = read_xes(text or source.stream, options, limits, source.reading, layout)
+        content = _of_table(table, options)
+        rows = np.asarray(content.events.rows)
+        return content, lambda plan, out: copy_table(source, table, rows, plan.events, out)
+    layout = Layout(limits.max_name_length)
+    text = source.text(options.encoding) if options.encoding else None
+    events = read_xes(text or source.stream, options, limits, source.reading, layout.parse)
 
-    def copy(plan: Removal, out: IO[bytes]) -> None:
+    def copy(plan: Removal, out: IO[bytes]) -> list[str]:
         of_kept_traces = np.repeat(plan.cases, np.diff(events.offsets))
-        copy_xes(source, text, layout, ~plan.cases, of_kept_traces & ~plan.events, out)
+        return copy_xes(source, text, layout, ~plan.cases, of_kept_traces & ~plan.events, out)
 
-    return events, layout.ids, copy
+    return _Content(events, layout.ids, instances=lambda: np.asarray(layout.instances)), copy
+
+
+def _of_table(table: Table, options: ReadOptions) -> _Content:
+    events = read_events(table, options)
+    return _Content(events, instances=partial(table_instances, table, np.asarray(events.rows)))
 
 
 def _plan(
-    events: Events,
-    trace_ids: list[str] | None,
+    content: _Content,
     masks: dict[str, Threshold],
     reading: Reading,
     limits: ReadLimits,
     digest: str | None = None,
 ) -> tuple[Removal, Filtered]:
-    log = to_log(events, reading, limits)
+    events, trace_ids, counts, instances = content
+    log = to_log(events, reading, limits, counts)
     if digest not in (None, log.id):
         raise InputError(
             f"Its traces ({log.n_cases:,} cases, {log.n_events:,} events) are not those of this log. "
             "Send the file that was uploaded."
         )
-    plan = removal(events, log, masks, bool(reading.lifecycle_column))
+    plan = removal(events, log, masks, bool(reading.lifecycle_column), instances)
     if not plan.masked.n_events:
         raise InputError("These masks remove every event. Choose fewer, or change their thresholds.")
     numbers = plan.removed.index.to_numpy()
@@ -191,6 +235,8 @@ def _plan(
         ids = events.ids.take(numbers).to_pylist()
         positions = np.minimum.reduceat(events.rows, events.offsets[:-1])[numbers]
     removed = pd.DataFrame({"case": np.array(ids, object), "position": positions}, numbers).join(plan.removed)
+    n_cases = np.ones(len(numbers), int) if counts is None else counts[numbers]
+    removed[["events", "events_removed"]] *= n_cases[:, None]
     n_removed = log.n_cases - plan.masked.n_cases
     return plan, Filtered(
         masks=masks,
@@ -198,7 +244,7 @@ def _plan(
         reading=reading,
         cases_kept=plan.masked.n_cases,
         cases_removed=n_removed,
-        cases_shortened=len(removed) - n_removed,
+        cases_shortened=int(n_cases.sum()) - n_removed,
         events_kept=plan.masked.n_events,
         events_removed=log.n_events - plan.masked.n_events,
         notes=plan.notes,
@@ -209,14 +255,14 @@ def _plan(
 def _reading_back(
     copy: Path | pd.DataFrame, masked: Log, options: ReadOptions, reading: Reading, limits: ReadLimits
 ) -> list[str]:
-    """A note, unless the copy reads as the masked log."""
+    """Return a note, unless the copy reads as the masked log."""
     given = options.model_dump(exclude_none=True)
-    found = {key: value for key, value in options_of(reading).items() if key not in given}
+    found = {key: value for key, value in options_of(reading).items() if key not in given.keys() - {"sheet"}}
     likely = [{key: found[key]} for key in _OFTEN_LOST if key in found]
     lost = "The filtered log lacks what showed how to read the original."
     for more in ({}, *likely, found):
         with suppress(InputError):
-            if read_log(copy, limits, **given, **more) == masked:
+            if read_log(copy, limits, **given | more) == masked:
                 needed = ", ".join(f"{key}={value[:100]!r}" for key, value in more.items())
                 return [f"{lost} Read it with {needed}."] if more else []
     return [f"{lost} No options were found that read it as the masked log."]

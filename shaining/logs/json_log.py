@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import compress, islice
 from typing import IO, Any, NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from pydantic_core import from_json
 from shaining.errors import FieldPath, InputError, Mistake
 from shaining.files.names import activity_name
 from shaining.files.options import ReadLimits, ReadOptions
+from shaining.files.tables.table import name_key
 from shaining.files.unpacking import Source, refuse_ocel
 from shaining.logs.lifecycle import Events
 from shaining.logs.removal import Removal
@@ -19,6 +20,7 @@ from shaining.numerics.arrays import Ints
 
 _FORMS = '{"traces": [["a", "b"]]} or {"variants": [{"activities": ["a", "b"], "count": 2}]}'
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
+_IDS = re.compile("(case|trace|variant)?ids?|cases|(case|trace|variant)(names?|keys?)|caseconceptname")
 _OCEL_KEYS = {"ocel:global-log", "ocel:events", "objectTypes", "eventTypes"}
 # Of a log within the limits: a variant has two commas beside those between its events.
 _COMMAS_PER_EVENT = 3
@@ -31,28 +33,36 @@ class JsonLog(NamedTuple):
     events: Events  # each item is one case here
     counts: Ints  # per item
 
-    def cases(self) -> Events:
-        """Each item as often as it counts."""
-        offsets = self.events.offsets
-        starts, lengths = np.repeat(offsets[:-1], self.counts), np.repeat(np.diff(offsets), self.counts)
-        own = np.concatenate([[0], np.cumsum(lengths)])
-        codes = self.events.codes[np.arange(own[-1]) + np.repeat(starts - own[:-1], lengths)]
-        return Events(self.events.kinds, codes, own)
+    def copy(self, plan: Removal, out: IO[bytes]) -> list[str]:
+        """Write what stays of the items, with their ids and the log's name, and return notes on the rest."""
+        items, kept, dropped = self.content[self.key], [], dict[str, None]()
+        for at in np.flatnonzero(plan.cases).tolist():
+            stays = plan.events[self.events.offsets[at] : self.events.offsets[at + 1]].tolist()
+            if self.key == "traces":
+                kept.append(list(compress(items[at], stays)))
+                continue
+            # A list as long as the trace may be about its events, and would no longer line up.
+            stale = [key for key, value in items[at].items() if _is_list(value, stays) and not all(stays)]
+            dropped |= dict.fromkeys(key for key in stale if key != "activities")
+            left = list(compress(items[at]["activities"], stays))
+            kept.append({key: items[at][key] for key in items[at] if key not in stale} | {"activities": left})
+        content: dict[str, Any] = {}
+        for key, value in self.content.items():
+            if key == self.key or (key == "name" and isinstance(value, str)):
+                content[key] = kept if key == self.key else value
+            elif _IDS.fullmatch(name_key(key)) and _is_list(value, items):
+                content[key] = list(compress(value, plan.cases))
+            else:
+                dropped[key] = None
+        out.write(json.dumps(content, ensure_ascii=False).encode())
+        keys = ", ".join(repr(key[:50]) for key in islice(dropped, 10))
+        return (
+            [f"These keys were left out, since they may describe what was removed: {keys}."] if keys else []
+        )
 
-    def case_names(self) -> list[str]:
-        """The file has no ids, so each case goes by its place in it."""
-        return [f"{self.key}/{at}" for at in np.repeat(np.arange(len(self.counts)), self.counts).tolist()]
 
-    def copy(self, plan: Removal, out: IO[bytes]) -> None:
-        """`plan` is about `cases()`. Masks treat equal traces alike, so an item's first case decides."""
-        lengths, kept = np.diff(self.events.offsets), []
-        cases, events = (np.cumsum(sizes) - sizes for sizes in (self.counts, self.counts * lengths))
-        for item, case, start in zip(self.content[self.key], cases.tolist(), events.tolist(), strict=True):
-            if plan.cases[case]:
-                trace = item if self.key == "traces" else item["activities"]
-                left = [name for at, name in enumerate(trace, start) if plan.events[at]]
-                kept.append(left if self.key == "traces" else item | {"activities": left})
-        out.write(json.dumps(self.content | {self.key: kept}, ensure_ascii=False).encode())
+def _is_list(value: Any, as_long_as: list[Any]) -> bool:
+    return isinstance(value, list) and len(value) == len(as_long_as)
 
 
 def read_json(source: Source, options: ReadOptions, limits: ReadLimits) -> JsonLog:

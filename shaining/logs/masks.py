@@ -113,8 +113,11 @@ class Masks:
         return self._rare_at(self.log.offsets[1:] - 1, share)
 
     def length_outliers(self, fence: Threshold) -> Bools:
-        lengths = self.log.lengths
-        low, high = np.quantile(np.repeat(lengths, self.log.counts), [0.25, 0.75])
+        lengths, order = self.log.lengths, np.argsort(self.log.lengths)
+        # Among the cases sorted by length, each variant reaches from one rank to another.
+        counts, ends = self.log.counts[order], np.cumsum(self.log.counts[order])
+        ranks = np.column_stack([ends - counts, ends - 1]).ravel()
+        low, high = np.interp(np.array([0.25, 0.75]) * ranks[-1], ranks, np.repeat(lengths[order], 2))
         outliers: Bools = (lengths < low - fence * (high - low)) | (lengths > high + fence * (high - low))
         return outliers
 

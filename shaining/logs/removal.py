@@ -1,6 +1,7 @@
-"""From what masks remove of a log's variants to the cases and events of its file."""
+"""Which cases and events of a file go when masks are applied to its log."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -8,10 +9,13 @@ import numpy as np
 import pandas as pd
 
 from shaining.files.names import activity_name
+from shaining.files.tables.table import MISSING, Table, clean, name_key
 from shaining.logs.lifecycle import Events, Stage, counted_kinds, stage_of
 from shaining.logs.log import Log
 from shaining.logs.masks import MASKS, Masks, Threshold
 from shaining.numerics.arrays import Bools, Ints
+
+_INSTANCE = re.compile("(event)?conceptinstance|activityinstance(id)?")
 
 
 class Removal(NamedTuple):
@@ -22,8 +26,37 @@ class Removal(NamedTuple):
     notes: list[str]
 
 
-def removal(events: Events, log: Log, masks: Mapping[str, Threshold], by_lifecycle: bool) -> Removal:
-    """`log` is what these events were read as."""
+def is_instance_name(name: str) -> bool:
+    """Whether a column or attribute of this name tells which start belongs to which completion."""
+    return bool(_INSTANCE.fullmatch(name_key(name)))
+
+
+def instance_code(instance: str) -> int:
+    """A number that stands for the id of an activity's instance, and is 0 if the id is missing."""
+    return 0 if (text := clean(instance)).lower() in MISSING else hash(text)
+
+
+def table_instances(table: Table, rows: Ints) -> Ints:
+    """The `instance_code` of each of these rows."""
+    codes, names = np.zeros(rows.max() + 1, np.int64), table.reading.columns
+    if wanted := [at for at, name in enumerate(names) if is_instance_name(name)]:
+        for numbers, columns in table.batches(wanted):
+            for cells in columns:
+                known = np.array([instance_code(text) for text in cells.dictionary.to_pylist()], np.int64)
+                found = known[cells.indices.to_numpy()]
+                is_given = (numbers < len(codes)) & (found != 0)
+                codes[numbers[is_given]] = found[is_given]
+    return codes[rows]
+
+
+def removal(
+    events: Events,
+    log: Log,
+    masks: Mapping[str, Threshold],
+    by_lifecycle: bool,
+    instances: Callable[[], Ints] | None,
+) -> Removal:
+    """`log` is what these events were read as, and `instances` gives each one's `instance_code`."""
     kinds = [(activity_name(name), transition) for name, transition in events.kinds]
     counted = np.array(counted_kinds(kinds) if by_lifecycle else [True] * len(kinds))[events.codes]
     code = {name: at for at, name in enumerate(log.activities)}
@@ -44,7 +77,10 @@ def removal(events: Events, log: Log, masks: Mapping[str, Threshold], by_lifecyc
     if not counted.all():
         stages = np.array([stage_of(transition) for _, transition in kinds])[events.codes]
         at = np.flatnonzero(cases[case_of])
-        owners = _owners(case_of[at] * (len(code) + 1) + activities[at], stages[at], counted[at])
+        groups = case_of[at] * (len(code) + 1) + activities[at]
+        owners = _owners(groups, stages[at], counted[at])
+        if instances and (codes := instances()[at]).any():
+            owners = _owners_by_instance(groups, codes, stages[at], counted[at], owners)
         # What never completes goes if its activity goes from all cases. An empty trace stays whole.
         left = all_masks.kept({name: value for name, value in masks.items() if MASKS[name].of_events})[1]
         is_left = np.append(np.bincount(log.events[left], minlength=len(code)) > 0, True)
@@ -68,10 +104,10 @@ def _variants(log: Log, activities: Ints, offsets: Ints) -> Ints:
 
 
 def _owners(groups: Ints, stages: Ints, counted: Bools) -> Ints:
-    """Per event: the counted one of its group (a case's activity) that it belongs to, or -1.
+    """For each event, find the counted event of its group (a case's activity) that it belongs to, or -1.
 
-    That is the next. But where as many start as complete, the first start belongs to the first completion
-    and so on, since they may overlap.
+    That is the next counted one. But where as many start as complete, the first start belongs to the first
+    completion and so on, since they may overlap.
     """
     by_group = pd.Series(counted).groupby(groups)
     number, total = by_group.cumsum().to_numpy() - counted, by_group.transform("sum").to_numpy()
@@ -82,6 +118,23 @@ def _owners(groups: Ints, stages: Ints, counted: Bools) -> Ints:
     return np.append(ranked, -1)[
         np.where(number < total, np.searchsorted(groups[ranked], groups) + number, -1)
     ]
+
+
+def _owners_by_instance(groups: Ints, instances: Ints, stages: Ints, counted: Bools, by_order: Ints) -> Ints:
+    """Like `_owners`, but an event belongs to the completion that has its instance.
+
+    The owner `by_order` stands where it or the event has no instance, and in a log whose instances pair
+    nothing, as when each event has its own.
+    """
+    codes, distinct = pd.factorize(instances)
+    groups = pd.factorize(groups)[0] * len(distinct) + codes
+    owners, has_id = _owners(groups, stages, counted), instances != 0
+    # Equal times may have put a start after its completion.
+    last = pd.Series(owners).groupby(groups).transform("max").to_numpy()
+    owners = np.where(has_id & (owners < 0), last, owners)
+    if not (has_id & ~counted & (owners >= 0)).any():
+        return by_order
+    return np.where((owners < 0) & ~(has_id & has_id[by_order]), by_order, owners)
 
 
 def _counting(kinds: Sequence[tuple[str, str]], codes: Ints, kept: Bools) -> Bools:

@@ -1,40 +1,141 @@
-"""An XES file without some traces and events. All else is copied as it is."""
+"""An XES file without some traces and events, and without what its header and comments may tell of them."""
 
 import codecs
 import re
-from collections.abc import Iterator
+from array import array
+from collections.abc import Callable, Iterator
 from functools import partial
 from tempfile import TemporaryFile
 from typing import IO
 
 import numpy as np
 
+from shaining.files.safe_xml import MAX_TAG_BYTES, Position, local_name, stream_xml
 from shaining.files.unpacking import Source
-from shaining.logs.xes_reading import Layout
+from shaining.logs.removal import instance_code, is_instance_name
+from shaining.logs.xes_reading import NAME
 from shaining.numerics.arrays import Bools, Ints
 
-_PIECE = 1 << 20
-# A trace like <trace/> has none.
-_END_TAG = re.compile(r"\A</(?:[^\s:>]+:)?(?:trace|event)\s*>")
+_PIECE = MAX_TAG_BYTES + (2 << 20)  # holds any comment whole
+_DECLARATIONS = "extension", "classifier", "global"
+# The last of what a cut removes. An element like <trace/> has no end tag, and its parent's may follow.
+_PARENT = rf"(?:[^\s:>]+:)?(?:log|{'|'.join(_DECLARATIONS)})\s*>"
+_END = re.compile(rf"\A(?:</(?!{_PARENT})[^>]*>|<!--.*?-->|<\?.*?\?>)", re.DOTALL)
+_LOG_KEYS = NAME, "lifecycle:model"
+_TRACE, _EVENT, _ATTRIBUTE = 2, 3, 4  # their depths
+
+
+class Layout(Position):
+    """Where the parts of an XES file are. Each span is the bytes at which a start and an end tag start."""
+
+    def __init__(self, max_name_length: int) -> None:
+        self.max_name_length = max_name_length
+        self.ids: list[str] = []
+        self.traces, self.events, self.comments = array("q"), array("q"), array("q")
+        self.instances = array("q")  # each event's `instance_code`
+        self.others: list[tuple[str, int, int]] = []  # the key and span of what always goes
+        self.defaults: list[tuple[tuple[str, str], int, int]] = []  # the same, of what may stay
+        self.uses: dict[tuple[str, str], array[int]] = {}  # where traces have those keys and values
+
+    def parse(
+        self,
+        stream: IO[bytes] | IO[str],
+        on_start: Callable[[str, dict[str, str]], object],
+        on_end: Callable[[str], object],
+    ) -> None:
+        """Call back for each tag, as `stream_xml` does, and note where it is."""
+        depth, section, in_event = 0, "", False
+        # The open element of the header: its depth, key, value and start.
+        opened: tuple[int, str, str, int] | None = None
+        may_stay = False
+        uses, instance_keys = self.uses, dict[str, bool]()
+
+        def start(tag: str, attributes: dict[str, str]) -> None:
+            nonlocal depth, section, in_event, opened, may_stay
+            on_start(tag, attributes)
+            depth += 1
+            key, value = pair = attributes.get("key", ""), attributes.get("value", "")
+            if depth == _TRACE:
+                section = local_name(tag)
+            if section == "trace":
+                if pair in uses:
+                    uses[pair].append(self.now())
+                if depth == _ATTRIBUTE and in_event:
+                    if key not in instance_keys:
+                        instance_keys[key] = is_instance_name(key)
+                    if instance_keys[key] and not self.instances[-1]:
+                        self.instances[-1] = instance_code(value)
+                elif depth == _EVENT:
+                    if in_event := local_name(tag) == "event":
+                        self.events.append(self.now())
+                        self.instances.append(0)
+                    elif key == NAME:
+                        self.ids[-1] = value[: self.max_name_length]
+                elif depth == _TRACE:
+                    self.ids.append("")
+                    self.traces.append(self.now())
+            elif opened:
+                may_stay = False  # since nested attributes may hold anything
+            elif depth > _TRACE or (depth == _TRACE and section not in _DECLARATIONS):
+                opened = depth, key or local_name(tag), value, self.now()
+                may_stay = not self.ids and (section == "global" or key in _LOG_KEYS)
+
+        def end(tag: str) -> None:
+            nonlocal depth, opened
+            on_end(tag)
+            if section == "trace":
+                if depth == _TRACE or (depth == _EVENT and in_event):
+                    (self.traces if depth == _TRACE else self.events).append(self.now())
+            elif opened and depth == opened[0]:
+                (_, key, value, first), opened = opened, None
+                if may_stay:
+                    uses[key, value] = array("q")
+                    self.defaults.append(((key, value), first, self.now()))
+                else:
+                    self.others.append((key, first, self.now()))
+            depth -= 1
+
+        stream_xml(stream, start, end, position=self, comment=lambda *_: self.comments.append(self.now()))
 
 
 def copy_xes(
     source: Source, text: IO[str] | None, layout: Layout, traces: Bools, events: Bools, out: IO[bytes]
-) -> None:
-    """Without these traces, and these events of the others. `text` was parsed, if the bytes were not."""
-    pairs = (np.asarray(marks).reshape(-1, 2) for marks in (layout.traces, layout.events))
-    cuts = np.sort(
-        np.concatenate([spans[gone] for spans, gone in zip(pairs, (traces, events), strict=True)]), 0
+) -> list[str]:
+    """Write the file without these traces and events, and return notes on what else was left out.
+
+    `text` is what was parsed, if the bytes were not.
+    """
+    removed = np.concatenate([_spans(layout.traces)[traces], _spans(layout.events)[events]])
+    starts, stops = np.sort(removed, 0).T
+    only_removed = {
+        pair
+        for pair, at in layout.uses.items()
+        if at and (np.searchsorted(starts, at, "right") > np.searchsorted(stops, at, "right")).all()
+    }
+    header = layout.others + [(pair[0], *span) for pair, *span in layout.defaults if pair in only_removed]
+    cuts = np.concatenate(
+        [removed, _spans([span for _, *span in header]), _spans(np.repeat(layout.comments, 2))]
     )
+    cuts = cuts[np.argsort(cuts[:, 0])]
     if text is None:
         out.writelines(_between(source.stream, cuts))
-        return
-    mark, codec = source.byte_order()
-    out.write(b"" if text.encoding == codec else mark)  # type: ignore[attr-defined]
-    text.seek(0)
-    with TemporaryFile() as parsed:
-        parsed.writelines(map(str.encode, iter(partial(text.read, _PIECE), "")))
-        out.writelines(codecs.iterencode(codecs.iterdecode(_between(parsed, cuts), "utf-8"), codec))
+    else:
+        mark, codec = source.byte_order()
+        out.write(b"" if text.encoding == codec else mark)  # type: ignore[attr-defined]
+        text.seek(0)
+        with TemporaryFile() as parsed:
+            parsed.writelines(map(str.encode, iter(partial(text.read, _PIECE), "")))
+            out.writelines(codecs.iterencode(codecs.iterdecode(_between(parsed, cuts), "utf-8"), codec))
+    keys = ", ".join(repr(key[:50]) for key, *_ in header[:3])
+    parts = [f"attributes outside the traces ({len(header):,}), such as {keys}"] if header else []
+    parts += [f"XML comments ({len(layout.comments):,})"] if layout.comments else []
+    return [f"These were left out, since they may describe removed cases: {', and '.join(parts)}."] * bool(
+        parts
+    )
+
+
+def _spans(marks: object) -> Ints:
+    return np.asarray(marks, np.int64).reshape(-1, 2)
 
 
 def _between(stream: IO[bytes], cuts: Ints) -> Iterator[bytes]:
@@ -45,12 +146,14 @@ def _between(stream: IO[bytes], cuts: Ints) -> Iterator[bytes]:
 
     def spelled(piece: bytes, after_cut: bool, before_cut: bool) -> bytes:
         text = piece.decode(codec, "surrogatepass")
-        text = _END_TAG.sub("", text) if after_cut else text
+        text = _END.sub("", text, 1) if after_cut else text
         return (text.rstrip(" \t\r\n") if before_cut else text).encode(codec, "surrogatepass")
 
     stream.seek(0)
     at, after_cut = 0, False
     for start, stop in map(np.ndarray.tolist, cuts):
+        if start < at:  # a comment inside what was just cut
+            continue
         while start - at > 2 * _PIECE:
             yield spelled(stream.read(_PIECE), after_cut, False)
             at, after_cut = at + _PIECE, False

@@ -2,7 +2,7 @@
 
 import re
 from array import array
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import IO
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from shaining.errors import InputError, unknown_name
 from shaining.files.names import activity_name
 from shaining.files.options import Reading, ReadLimits, ReadOptions
-from shaining.files.safe_xml import Position, local_name, refuse_web_page, stream_xml, too_deep
+from shaining.files.safe_xml import local_name, refuse_web_page, stream_xml, too_deep
 from shaining.files.unpacking import refuse_ocel
 from shaining.logs.events import KINDS_PER_ACTIVITY
 from shaining.logs.lifecycle import Events, Stage, is_lifecycle, stage_of
@@ -22,22 +22,14 @@ _MAX_KEYS = 1_000
 _LOG, _TRACE, _EVENT, _ATTRIBUTE = 1, 2, 3, 4
 
 
-class Layout(Position):
-    """The id of each trace, and where the start tag and then the end tag of each trace and event start."""
-
-    def __init__(self) -> None:
-        self.ids: list[str] = []
-        self.traces, self.events = array("q"), array("q")
-
-
 def read_xes(
     stream: IO[bytes] | IO[str],
     options: ReadOptions,
     limits: ReadLimits,
     reading: Reading,
-    layout: Layout | None = None,
+    parse: Callable[..., None] = stream_xml,
 ) -> Events:
-    """A `layout` is filled in."""
+    """`parse` calls back for each tag of the stream."""
     reader = _Reader(options, limits, reading)
     # The callbacks run for every tag, so their state is in plain variables and the commonest case is first.
     depth = 0
@@ -56,18 +48,11 @@ def read_xes(
         elif depth == _EVENT:
             if section == "trace" and (tag == "event" or local_name(tag) == "event"):
                 event = {}
-                if layout:
-                    layout.events.append(layout.now())
-            elif layout and section == "trace" and attributes.get("key") == NAME:
-                layout.ids[-1] = attributes.get("value", "")[: limits.max_name_length]
             elif section == "global" and len(reader.global_keys) < _MAX_KEYS:
                 reader.global_keys.add(attributes.get("key", ""))
         elif depth == _TRACE:
             section = local_name(tag)
             reader.start_section(section, attributes)
-            if layout and section == "trace":
-                layout.ids.append("")
-                layout.traces.append(layout.now())
         elif depth == _LOG:
             _check_root(local_name(tag))
         elif depth > limits.max_xml_depth:
@@ -80,14 +65,10 @@ def read_xes(
             if event is not None:
                 add_event(event)
                 event = None
-                if layout:
-                    layout.events.append(layout.now())
             elif depth == _LOG and section == "trace":
                 reader.end_trace()
-                if layout:
-                    layout.traces.append(layout.now())
 
-    stream_xml(stream, start, end, position=layout)
+    parse(stream, start, end)
     return reader.finish()
 
 

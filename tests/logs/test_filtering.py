@@ -6,6 +6,8 @@ import io
 import zipfile
 from datetime import datetime
 from decimal import Decimal
+from itertools import chain
+from xml.etree import ElementTree
 
 import pandas as pd
 import pyarrow as pa
@@ -71,9 +73,9 @@ def test_a_csv_file_loses_only_the_removed_rows(filtered, traces, masks, encodin
     events = [(c, at, stage) for c, t in enumerate(traces) for at in range(len(t)) for stage in stages]
     random.shuffle(events)
 
-    def file(stays):
+    def file(stays, title=""):
         text = io.StringIO()
-        text.write(f"{encoding[1]}Our export{end}{end}")
+        text.write(f"{encoding[1]}{title}{end}{end}")
         writer = csv.writer(text, delimiter=sep, lineterminator=end, quoting=csv.QUOTE_ALL)
         writer.writerow(["remark", "case", "activity", "timestamp", "lifecycle"])
         for c, at, stage in events:
@@ -84,9 +86,10 @@ def test_a_csv_file_loses_only_the_removed_rows(filtered, traces, masks, encodin
         return text.getvalue().encode(encoding[0])
 
     options = {} if encoding[0].startswith("utf") else {"encoding": encoding[0]}
-    content, found = filtered(file(lambda c, at: True), masks, **options)
+    content, found = filtered(file(lambda c, at: True, "Our export"), masks, **options)
     assert content == file(lambda c, at: at in (kept[c] or []))
-    assert (found.digest, found.notes) == (Log.from_traces(plain_masks.masked(traces, masks)).id, [])
+    assert found.digest == Log.from_traces(plain_masks.masked(traces, masks)).id
+    assert found.notes == ["Rows without an event (1), such as titles and totals, were left out."]
     assert {row.case: (row.outcome, row.events_removed) for row in found.removed.itertuples()} == {
         f"=0{c}": ("shortened" if left else "removed", len(trace) - len(left or []))
         for c, (trace, left) in enumerate(zip(traces, kept, strict=True))
@@ -104,10 +107,11 @@ def test_a_csv_file_loses_only_the_removed_rows(filtered, traces, masks, encodin
     st.sampled_from([64, 1 << 20]),
 )
 def test_an_xes_file_loses_only_the_removed_elements(filtered, traces, masks, encoding, told, x, gap, piece):
-    def file(kept):
+    def file(kept, remarks=False):
         codec, mark = encoding
         declared = f'<?xml version="1.0" encoding="{codec.removesuffix("-le").removesuffix("-be")}"?>'
-        text = f'{mark or gap}{declared}<{x}log xmlns:x="y"><{x}global scope="event"/><!-- é <trace> -->'
+        text = f'{mark or gap}{declared}<{x}log xmlns:x="y"><{x}global scope="event"/>'
+        text += f"<!-- é <trace> --><{x}int key='n' value='1'><!-- --><{x}int/></{x}int><?x y?>" * remarks
         for c, (trace, left) in enumerate(zip(traces, kept, strict=True)):
             if left is not None and not trace:
                 text += f"{gap}<{x}trace/>"
@@ -117,16 +121,18 @@ def test_an_xes_file_loses_only_the_removed_elements(filtered, traces, masks, en
                     name = trace[at].replace("&", "&amp;").replace("<", "&#60;")
                     nested = f"<{x}string key='concept:name' value='>'/>"
                     text += f"{gap}<{x}event><{x}string key='concept:name' value='{name}'>{nested}"
-                    text += f"</{x}string>{gap}<!-- </event> --></{x}event{gap}>"
+                    text += f"</{x}string>{f'{gap}<!-- </event> -->' * remarks}</{x}event{gap}>"
                 text += f"{gap}</{x}trace>"
-            text += f"{gap}<!-- {c} -->" * (c % 2)
+            text += f"{gap}<!-- {c} -->" * (c % 2) * remarks
         return f"{text}{gap}</{x}log>\n".encode(codec)
 
     kept, options = survivors(traces, masks), {"encoding": encoding[0]} if told else {}
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(xes_copying, "_PIECE", piece)
-        content, found = filtered(file([range(len(trace)) for trace in traces]), masks, **options)
-    assert (content, found.notes) == (file(kept), [])
+        content, found = filtered(file([range(len(trace)) for trace in traces], True), masks, **options)
+    (note,) = found.notes
+    assert content == file(kept)
+    assert "(1), such as 'n', and XML comments" in note
     gone = found.removed.query("outcome == 'removed'")
     assert list(zip(gone["case"], gone["position"], strict=True)) == [
         (f"é{c}" if traces[c] else "", c + 1) for c, left in enumerate(kept) if left is None
@@ -156,6 +162,41 @@ def test_an_events_other_transitions_go_with_it(case, left):
     frame = lifecycle_table(case, *["a< a b< b"] * 3)
     found = filter_log(frame, {"repeats": True, "rare_activities": 0.3})
     assert found.frame.query("case == 0")["n"].tolist() == left
+
+
+@pytest.mark.parametrize("name", ["concept:instance", "activity_instance", "activity_instance_id"])
+@pytest.mark.parametrize("ending", ["csv", "parquet", "xlsx", "xes"])
+def test_instances_pair_a_start_with_its_completion(tmp_path, name, ending):
+    frame = lifecycle_table("a< a< a a", "a< a").assign(**{name: list("122133")}, text="two\nlines")
+    log, out = tmp_path / f"log.{ending}", tmp_path / f"out.{ending}"
+    if ending == "xes":
+        cases = frame.rename(columns={"activity": "concept:name"}).groupby("case")
+        event = "<event>" + "<string key='{}' value='{}'/>" * frame.shape[1] + "</event>"
+        rows = ([event.format(*chain(*row.items())) for row in own.to_dict("records")] for _, own in cases)
+        log.write_text(f"<log>{''.join('<trace>' + ''.join(own) + '</trace>' for own in rows)}</log>")
+    else:
+        getattr(frame, f"to_{ending.replace('xlsx', 'excel')}")(log, index=False)
+    filter_log(log, "repeats", out)
+    if ending == "xes":
+        left = [int(found.get("value")) for found in ElementTree.parse(out).iterfind(".//*[@key='n']")]
+    else:
+        left = getattr(pd, f"read_{ending.replace('xlsx', 'excel')}")(out)["n"].tolist()
+    assert left == [1, 2, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("case", "instances", "left"),
+    [
+        ("a< a< a a", "1 2 3 4", [0, 2]),  # they pair nothing, so the order does
+        ("a< a< a a", "7 7 7 7", [0, 2]),
+        ("a< a< a a a<", "1 2 2 3 3", [0, 1, 2]),  # the first never completes, and the last is out of order
+        ("a< a< a a< a a", "1 2 2 - 1 3", [1, 2]),
+        ("a< a a< a", "1 1 2 -", [0, 1]),
+    ],
+)
+def test_the_order_pairs_what_instances_do_not(case, instances, left):
+    frame = lifecycle_table(case).assign(activity_instance=instances.split())
+    assert filter_log(frame, "repeats").frame["n"].tolist() == left
 
 
 def test_a_removed_activity_also_goes_where_it_never_completes():
@@ -191,9 +232,9 @@ def test_the_list_names_the_masks_that_removed_each_case():
     assert str(found) == "Kept 10 of 12 cases and 20 of 27 events. Kept cases that lost events: 2."
 
 
-def test_rows_without_a_case_stay_and_so_does_the_byte_order_mark(filtered):
+def test_empty_rows_stay_and_so_does_the_byte_order_mark(filtered):
     content, _ = filtered("case,activity\n1,a\n,\n2,a\ncase,activity\n3,b\nTotal,", "rare_variants")
-    assert content == b"case,activity\n1,a\n,\n2,a\ncase,activity\nTotal,"
+    assert content == b"case,activity\n1,a\n,\n2,a\n"
     columns = {"case_column": 1, "activity_column": 2, "header_row": "none"}
     assert filtered("\ufeff3,b\n1,a\n2,a", "rare_variants", **columns)[0] == "\ufeff1,a\n2,a".encode()
 
@@ -209,7 +250,7 @@ def test_parquet_keeps_its_schema_and_values(filtered, int96, text):
         "who": pa.array(["Ann", "Bob", None], text),
         "blob": [b"\xff", b"", None],
     }
-    table, file = pa.table(columns, metadata={"from": "SAP"}), io.BytesIO()
+    table, file = pa.table(columns), io.BytesIO()
     pq.write_table(table, file, row_group_size=2, use_deprecated_int96_timestamps=int96)
     content, _ = filtered(file.getvalue(), "rare_variants")
     before, after = (

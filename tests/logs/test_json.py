@@ -40,7 +40,24 @@ def test_a_filtered_file_is_the_masked_log(tmp_path_factory, pairs):
         found = filter_log(saved(folder, content | {"name": "x"}), masks, folder / "out.json")
         assert read_log(folder / "out.json") == masked(resolve_masks(masks), log)
         assert found.notes == [] and json.loads((folder / "out.json").read_text())["name"] == "x"
-        assert (found.removed["outcome"] == "removed").sum() == found.cases_removed
+        assert found.removed["events_removed"].sum() == found.events_removed
+        counts = [n for _, n in pairs] if "variants" in content else [1] * log.n_cases
+        for outcome, n_cases in (("removed", found.cases_removed), ("shortened", found.cases_shortened)):
+            positions = found.removed["position"][found.removed["outcome"] == outcome]
+            assert sum(counts[at - 1] for at in positions) == n_cases
+
+
+def test_counts_are_never_expanded_into_cases(tmp_path):
+    """No memory would hold this many."""
+    pairs = [("ab", 8 * 10**13), ("aab", 10**13), ("abcdef", 10**12)]
+    log = saved(tmp_path, {"variants": [{"activities": list(trace), "count": n} for trace, n in pairs]})
+    masks, limits = {"repeats": True, "length_outliers": 1.5}, ReadLimits(max_events=10**15)
+    found = filter_log(log, masks, tmp_path / "out.json", limits=limits)
+    assert found.removed.to_numpy().tolist() == [
+        ["variants/1", 2, "removed", "length_outliers", 3 * 10**13, 3 * 10**13],
+        ["variants/2", 3, "removed", "length_outliers", 6 * 10**12, 6 * 10**12],
+    ]
+    assert (found.cases_kept, found.cases_removed, found.notes) == (8 * 10**13, 11 * 10**12, [])
 
 
 @pytest.mark.parametrize(

@@ -9,10 +9,11 @@ import pandas as pd
 
 from shaining.errors import InputError
 from shaining.files.options import ReadLimits, ReadOptions
+from shaining.files.tables.parquet_copying import copy_parquet
 from shaining.files.tables.rows import IsHeader
 from shaining.files.tables.table import Table
 from shaining.files.tables.text import copy_text, text_table
-from shaining.files.tables.typed import copy_parquet, frame_table, parquet_table
+from shaining.files.tables.typed import frame_table, parquet_table
 from shaining.files.tables.workbook import workbook_table
 from shaining.files.unpacking import Source, unpacked
 from shaining.numerics.arrays import Bools, Ints
@@ -32,18 +33,16 @@ def open_table(source: Source, options: ReadOptions, limits: ReadLimits, is_head
     raise InputError("This file is XML or a web page, not a table. Give CSV, xlsx or Parquet.")
 
 
-def copy_table(source: Source, table: Table, rows: Ints, kept: Bools, out: IO[bytes]) -> None:
-    """The file of a table, but for those of the `rows` that were read which are not `kept`."""
-    match source.reading.format:
-        case "csv":
-            copy_text(source, table, rows[~kept], out)
-        case "xlsx":
-            # Late, since it loads openpyxl.
-            from shaining.files.tables.workbook_copying import copy_workbook
+def copy_table(source: Source, table: Table, rows: Ints, kept: Bools, out: IO[bytes]) -> list[str]:
+    """Write the table with the `kept` ones of the `rows` that were read, and return notes on the copy."""
+    if source.reading.format == "csv":
+        return copy_text(source, table, rows, kept, out)
+    if source.reading.format == "parquet":
+        return copy_parquet(source, rows[kept], out, table.limits)
+    # Late, since it loads openpyxl.
+    from shaining.files.tables.workbook_copying import copy_workbook
 
-            copy_workbook(source, rows, kept, out, table.limits)
-        case "parquet":
-            copy_parquet(source, rows[~kept], out, table.limits)
+    return copy_workbook(source, table, rows, kept, out)
 
 
 @contextmanager

@@ -67,7 +67,7 @@ class Column(NamedTuple):
 
 @dataclass
 class Table:
-    """`reading` has the column names and a preview. `batches` can be run through once."""
+    """`reading` has the column names and a preview. Each run through `batches` reads the file."""
 
     reading: Reading
     limits: ReadLimits
@@ -234,6 +234,12 @@ def _join(name: str, chunks: Sequence[pa.DictionaryArray], rows: Ints, trim: boo
         return Column(name, texts, codes, rows)
     merged = texts.dictionary_encode()
     return Column(name, merged.dictionary, merged.indices.to_numpy()[codes], rows)
+
+
+def note_on_other_rows(n_rows: int) -> list[str]:
+    """The note for a filtered table that lost this many rows which were not read."""
+    note = f"Rows without an event ({n_rows:,}), such as titles and totals, were left out."
+    return [note] if n_rows else []
 
 
 def clean(cell: str) -> str:

@@ -3,9 +3,10 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator, MutableSequence
 from contextlib import suppress
-from itertools import chain, compress, islice, repeat
+from itertools import chain, islice, repeat
 from typing import IO
 
 import numpy as np
@@ -13,13 +14,15 @@ import numpy as np
 from shaining.errors import InputError, LimitError
 from shaining.files.options import HEAD_ROWS, ReadLimits, ReadOptions
 from shaining.files.tables.rows import IsHeader, find_start, rows_table
-from shaining.files.tables.table import Table
+from shaining.files.tables.table import Table, note_on_other_rows
 from shaining.files.unpacking import Source
-from shaining.numerics.arrays import Ints
+from shaining.numerics.arrays import Bools, Ints
 
 SEPARATORS = ",;\t|"
 MAX_ROW_CHARACTERS = 2_000_000
 _HEAD_CHARACTERS = 500_000
+_WITHOUT_DATA = re.compile(rf'(?:"?sep=.)?[\s"{SEPARATORS}]*')
+_KEPT, _REMOVED, _OTHER = range(3)
 
 
 def text_table(source: Source, options: ReadOptions, limits: ReadLimits, is_header: IsHeader) -> Table:
@@ -35,6 +38,7 @@ def text_table(source: Source, options: ReadOptions, limits: ReadLimits, is_head
 
     def all_rows() -> Iterator[list[str]]:
         text.seek(0)
+        del table.continued_rows[:]
         return _rows(text, separator, table.continued_rows)
 
     table = rows_table(splits[separator], starts[separator], all_rows, source.reading, limits)
@@ -42,20 +46,33 @@ def text_table(source: Source, options: ReadOptions, limits: ReadLimits, is_head
     return table
 
 
-def copy_text(source: Source, table: Table, without: Ints, out: IO[bytes]) -> None:
-    """The bytes of a table that has been read, but for the rows with these numbers."""
-    n_lines = 1 + np.bincount(np.asarray(table.continued_rows), minlength=without.max(initial=0) + 1)
-    kept = np.ones(len(n_lines), bool)
-    kept[without] = False
+def copy_text(source: Source, table: Table, rows: Ints, kept: Bools, out: IO[bytes]) -> list[str]:
+    """Write the bytes of the header, the kept rows and empty rows, and return a note on any others.
+
+    A title leaves an empty line, so that the options which read the original still fit.
+    """
+    header, more_lines, n_others = source.reading.header_row or 0, Counter(table.continued_rows), 0
+    fates = np.full(rows.max() + 1, _OTHER, np.int8)
+    fates[header], fates[rows] = _KEPT, np.where(kept, _KEPT, _REMOVED)
     mark, codec = source.byte_order()
     # Where lines end as in ASCII, Latin-1 finds them too, and gives each byte back as it was.
     codec = "latin-1" if "\r\n".encode(codec) == b"\r\n" else codec
     source.stream.seek(len(mark))
     out.write(mark)
     lines, text = (io.TextIOWrapper(stream, codec, newline="") for stream in (source.stream, out))
-    text.writelines(compress(lines, chain(np.repeat(kept[1:], n_lines[1:]).tobytes(), repeat(True))))
+    for number, (fate, row) in enumerate(
+        zip(chain(fates[1:].tobytes(), repeat(_OTHER)), lines, strict=False), 1
+    ):
+        if number in more_lines:
+            row += "".join(islice(lines, more_lines[number]))
+        if fate == _KEPT or (fate == _OTHER and _WITHOUT_DATA.fullmatch(row)):
+            text.write(row)
+        elif fate == _OTHER:
+            n_others += 1
+            text.write(row[len(row.rstrip("\r\n")) :] if number < header else "")
     lines.detach()
     text.detach()
+    return note_on_other_rows(n_others)
 
 
 def _separators(head: str, options: ReadOptions) -> str:

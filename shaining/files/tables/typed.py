@@ -13,15 +13,13 @@ from shaining.errors import InputError
 from shaining.files.options import HEAD_ROWS, Reading, ReadLimits
 from shaining.files.tables.table import Batch, Table, spell
 from shaining.files.unpacking import Source
-from shaining.numerics.arrays import Bools, Ints
 
 _BATCH_ROWS = 262_144
-_BATCH_BYTES = 1 << 26
 _DELTA_ROWS = 4_096
 
 
 def parquet_table(source: Source, limits: ReadLimits) -> Table:
-    with _arrow_errors():
+    with arrow_errors():
         # pyarrow aborts the process if a damaged column's metadata is asked for, so only row groups are.
         metadata = pq.read_metadata(source.stream)
         groups = [metadata.row_group(at) for at in range(metadata.num_row_groups)]
@@ -34,7 +32,7 @@ def parquet_table(source: Source, limits: ReadLimits) -> Table:
 
     def batches(wanted: Sequence[int]) -> Iterator[Batch]:
         done, chosen = 0, [names[at] for at in wanted]
-        with _arrow_errors():
+        with arrow_errors():
             for batch in _record_batches(source.stream, chosen, _BATCH_ROWS):
                 rows = np.arange(done + 1, done + len(batch) + 1, dtype=np.int32)
                 yield rows, [_as_text(batch.column(name)) for name in chosen]
@@ -60,50 +58,13 @@ def _record_batches(stream: IO[bytes], names: list[str], size: int) -> Iterator[
             done = max(done - len(batch), 0)
 
 
-def copy_parquet(source: Source, without: Ints, out: IO[bytes], limits: ReadLimits) -> None:
-    """The table with its schema and metadata, but for the rows with these numbers."""
-    with _arrow_errors():
-        file = pq.ParquetFile(source.stream)
-        int96 = [column.path for column in file.schema if column.physical_type == "INT96"]
-        file = pq.ParquetFile(source.stream, coerce_int96_timestamp_unit=_int96_unit(source.stream, int96))
-        first = next(file.iter_batches(HEAD_ROWS, use_threads=False))
-    n_rows = min(max(_BATCH_BYTES * len(first) // _cell_bytes(first), 1), _BATCH_ROWS)
-
-    def batches() -> Iterator[pa.RecordBatch]:
-        with _arrow_errors():
-            yield from file.iter_batches(n_rows, use_threads=False)
-
-    gone, done, size = np.sort(without) - 1, 0, 0
-    with pq.ParquetWriter(out, file.schema_arrow, use_deprecated_int96_timestamps=bool(int96)) as writer:
-        for batch in batches():
-            size += _cell_bytes(batch)
-            limits.check("max_unpacked_bytes", size // 2, "unpacked bytes")
-            kept = np.ones(len(batch), bool)
-            kept[gone[slice(*np.searchsorted(gone, [done, done + len(batch)]))] - done] = False
-            writer.write_batch(_filtered(batch, kept))
-            done += len(batch)
-
-
-def _filtered(batch: pa.RecordBatch, kept: Bools) -> pa.RecordBatch:
-    try:
-        return batch.filter(kept)
-    except pa.ArrowNotImplementedError:  # for views of strings, as Polars has them
-        runs = np.flatnonzero(np.diff(kept, prepend=False, append=False)).reshape(-1, 2).tolist()
-        return pa.concat_batches([batch[:0], *(batch[start:stop] for start, stop in runs)])
-
-
-def _int96_unit(stream: IO[bytes], columns: list[str]) -> str:
+def int96_unit(stream: IO[bytes], columns: list[str]) -> str:
     """Spark's timestamps reach past the year 2262, where a count of nanoseconds would wrap around."""
     fine, coarse = (
         pq.ParquetFile(stream, coerce_int96_timestamp_unit=unit).read(columns, use_threads=False)
         for unit in ("ns", "us")
     )
     return "ns" if fine.cast(coarse.schema, safe=False).equals(coarse) else "us"
-
-
-def _cell_bytes(batch: pa.RecordBatch) -> int:
-    """Without the dictionaries, which each batch has whole."""
-    return sum(getattr(column, "indices", column).nbytes for column in batch.columns)
 
 
 def with_named_index(frame: pd.DataFrame) -> pd.DataFrame:
@@ -124,7 +85,7 @@ def frame_table(frame: pd.DataFrame, limits: ReadLimits) -> Table:
 
 
 @contextmanager
-def _arrow_errors() -> Iterator[None]:
+def arrow_errors() -> Iterator[None]:
     try:
         yield
     except InputError:
