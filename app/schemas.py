@@ -1,4 +1,4 @@
-"""The answers of the API. Requests, and the rows of results, are the library's own types."""
+"""The answers of the API. Most requests, and the rows of results, are types of the library."""
 
 from datetime import datetime
 from typing import Any, Generic, TypeVar
@@ -8,10 +8,12 @@ from pydantic import BaseModel, ConfigDict, Field
 from app.storage.jobs import Status
 from shaining.advice import answer
 from shaining.advice.request import AdviceRequest
+from shaining.execution import Limits
 from shaining.files.options import Reading
 from shaining.measuring.evaluation import EvaluationRequest, EvaluationResult, ScoredModel
 from shaining.specs.kinds import AnySpec
 from shaining.specs.spec import Baseline
+from shaining.specs.validation import Strict
 from shaining.studies.planning import Plan
 
 Item = TypeVar("Item")
@@ -104,6 +106,11 @@ class Evaluation(Job):
 
 class Advice(answer.Advice, Job):
     request: AdviceRequest
+
+
+class ExtractionRequest(Strict):
+    features: list[str] = Field(min_length=1, max_length=1000, examples=[["average_edit_distance", "tlv"]])
+    limits: Limits = Field(Limits(), description="For each feature.")
 
 
 class Extraction(Job):

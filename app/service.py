@@ -9,18 +9,26 @@ from typing import TypeVar
 from pydantic import BaseModel
 from sqlmodel import Session
 
+from app import schemas
 from app.errors import Conflict, NotFound
-from app.jobs.advice import run_advice
-from app.jobs.logs import run_evaluation, run_extraction
-from app.jobs.runner import Runner, Work
-from app.jobs.studies import run_study
+from app.jobs.runner import KINDS, Runner
 from app.results.answers import Answers
 from app.results.shipped import REAL_LIFE, read_shipped
+from app.results.sources import Source, StoredStudy
 from app.results.tasks import prepare_lookups
 from app.settings import Settings
 from app.storage.database import Database
-from app.storage.jobs import Attempt, JobType, add_job, check_queue, earlier_job, find_job
-from app.storage.logs import digests_of, find_log, model_digests
+from app.storage.jobs import (
+    COLLECTIONS,
+    UNFINISHED,
+    Attempt,
+    JobType,
+    add_job,
+    check_queue,
+    earlier_job,
+    find_job,
+)
+from app.storage.logs import digests_of, find_log, model_digests, packed_logs
 from app.storage.tables import JobRow
 from app.workers.processes import Workers
 from shaining.errors import LimitError
@@ -39,13 +47,7 @@ class Service:
         self.shipped = read_shipped(settings)
         self.workers = Workers(settings)
         self.answers = Answers(database, self.workers, self.shipped)
-        work: dict[str, Work] = {
-            "advice": run_advice,
-            "evaluation": run_evaluation,
-            "extraction": run_extraction,
-            "study": partial(run_study, self.workers),
-        }
-        self.runner = Runner(database, self.workers, work, settings.max_running_jobs)
+        self.runner = Runner(database, self.workers, settings.max_running_jobs)
         self.runner.wake()
         if settings.warm_up:
             lookups = [
@@ -59,16 +61,32 @@ class Service:
         self.workers.close()
 
     def url(self, path: str) -> str:
-        """As a client has to ask for it."""
+        """Return the path as a client has to ask for it, with any proxy's prefix."""
         return self.settings.root_path + path
 
-    def job(self, session: Session, kind: JobType, job_id: str) -> JobRow:
+    def job(self, kind: JobType, job_id: str) -> JobRow:
         if kind == "study" and job_id in self.shipped:
             return self.shipped[job_id].job
-        return find_job(session, kind, job_id)
+        with self.database.read() as session:
+            return find_job(session, kind, job_id)
+
+    def answer(self, job: JobRow) -> schemas.Job:
+        """Show a job of any kind as a client sees it."""
+        common = job.model_dump(include=set(schemas.Job.model_fields)) | {
+            "url": self.url(f"{COLLECTIONS[job.type]}/{job.id}"),
+            "progress": schemas.Progress.model_validate(job, from_attributes=True),
+            "waiting": self.runner.obstacle if job.status in UNFINISHED else None,
+            "read_only": job.id in self.shipped,
+        }
+        return KINDS[job.type](job).answer(common, self.database)
+
+    def source(self, study_id: str) -> Source:
+        """Tell a worker where to find a study."""
+        shipped = self.shipped.get(study_id)
+        return shipped.source if shipped else StoredStudy(self.database.path, study_id)
 
     def logs(self, log_ids: Iterable[str]) -> dict[str, LogSource]:
-        """Uploaded logs, or those of any study."""
+        """Find uploaded logs, or those of any study."""
         with self.database.read() as session:
             return {log_id: self._log(session, log_id) for log_id in log_ids}
 
@@ -85,7 +103,8 @@ class Service:
             raise
 
     def attempt(self, key: str | None, kind: JobType, request: BaseModel, *more: object) -> Attempt:
-        """Logs and models count by content, so that a script which uploads them anew still finds its job."""
+        """Digest a request. Its logs and models count by content, so a script may upload them anew."""
+        # A study's defaults and the order of its fields do not count, so that a release may change them.
         asked = request.model_dump(mode="json", exclude_defaults=kind == "study")
         with self.database.read() as session:
             if "log_id" in asked:
@@ -108,12 +127,14 @@ class Service:
         fill: Callable[[Session, int], None] | None = None,
     ) -> JobRow:
         """Store a job with its logs and whatever `fill(session, key)` adds: all of it, or nothing."""
+        job.idempotency_key, job.fingerprint = attempt
+        packed = packed_logs(logs)
         with self.database.write() as session:
             if earlier := earlier_job(session, attempt):
                 return earlier
             if job.status == "queued":
                 check_queue(session, self.settings.max_queued_jobs)
-            add_job(session, job, attempt, logs)
+            add_job(session, job, packed)
             if fill:
                 fill(session, job.key)
         logger.info("job accepted", extra={"job_id": job.id, "type": job.type})

@@ -14,7 +14,7 @@ import pandas as pd
 import shaining
 from benchmarks.prediction import HELD_BACK, public_logs
 from shaining.advice.request import AdviceRequest
-from shaining.advice.standings import Standings
+from shaining.advice.trial_ranking import TrialRanking
 from shaining.advice.trials import Setting, defaults_of, trial_task
 from shaining.execution import Batch, LocalExecutor
 from shaining.logs import Log
@@ -49,7 +49,7 @@ def plain_grid(log, executor):
     tasks = (trial_task(request, log, setting, False, {}) for setting in settings)
     outcomes = [outcome for outcome, _ in Batch(executor).map(tasks)]
     defaults = [outcome for outcome in outcomes if not outcome.setting.n_changes]
-    bests = (Standings(request, own).best for own in (outcomes, defaults))
+    bests = (TrialRanking(request, own).best for own in (outcomes, defaults))
     return [best.metrics["fscore"] if best else np.nan for best in bests]
 
 

@@ -1,5 +1,6 @@
 """Starting a search for advice."""
 
+from app.jobs.advice import AdviceJob
 from app.service import Service
 from app.storage.tables import JobRow
 from shaining.advice.request import AdviceRequest
@@ -13,5 +14,4 @@ def start(service: Service, request: AdviceRequest, name: str | None, key: str |
     allowed, logs = service.limited(request).limits, service.logs([request.log_id])
     resolved = request.resolved(service.workers.built(logs[request.log_id]))
     resolved.limits = resolved.limits.within(allowed)
-    row = JobRow(type="advice", name=name, request=resolved.model_dump(mode="json"))
-    return service.submit(row, sent, logs)
+    return service.submit(AdviceJob.new_row(resolved, name), sent, logs)

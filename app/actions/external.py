@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 from sqlmodel import Session
 
-from app.actions import jobs, models
+from app.actions import models
 from app.actions.files import SentFile
 from app.errors import Conflict
 from app.service import Service
 from app.storage.jobs import reopen
 from app.storage.samples import load_positions
 from app.storage.studies import spec_of, store_measured
+from app.storage.study_record import StudyRecord
 from app.storage.submissions import store_submissions, withdraw_submissions
 from app.storage.tables import JobRow
 from shaining.errors import InputError, LimitError, Mistake
@@ -19,18 +20,18 @@ from shaining.studies.external import ExternalResult, check_batch, checked_numbe
 
 
 def _with_logs(service: Service, study_id: str) -> tuple[StudySpec, dict[str, list[int]]]:
-    """Its spec, and where each of its logs stands in its sample."""
+    """Return the study's spec, and the positions of each log in its sample."""
     return spec_of(generated(service, study_id)), log_positions(service, study_id)
 
 
 def log_positions(service: Service, study_id: str) -> dict[str, list[int]]:
     with service.database.read() as session:
-        return load_positions(session, service.job(session, "study", study_id).key)
+        return load_positions(session, service.job("study", study_id).key)
 
 
 def generated(service: Service, study_id: str) -> JobRow:
-    job = jobs.find(service, "study", study_id)
-    if "n_logs" not in job.summary:
+    job = service.job("study", study_id)
+    if job.result(StudyRecord).n_logs is None:
         raise Conflict("The study's logs are not generated yet. Wait until its `n_logs` is set.")
     return job
 
@@ -53,7 +54,7 @@ def take_numbers(service: Service, study_id: str, miner: str, results: Sequence[
 def take_models(
     service: Service, study_id: str, miner: str, files: Sequence[SentFile], pool: str | None
 ) -> JobRow:
-    """They are only stored here. The job scores them, so that a crash loses nothing."""
+    """Store the posted models. The job scores them later, so that a crash loses nothing."""
     service.refuse_shipped("study", study_id)
     log_ids = [log_id_of(file.name) for file in files]
     check_batch(*_with_logs(service, study_id), miner, log_ids)
@@ -71,7 +72,7 @@ def log_id_of(file_name: str) -> str:
 
 
 def _read_all(service: Service, files: Sequence[SentFile], pool: str | None) -> list[bytes]:
-    """The error names each file that cannot be read, up to one that is past a limit and so may be slow."""
+    """Read the models. An error names each unreadable file, up to the first that passes a limit."""
     read, mistakes = [], list[Mistake]()
     for at, file in enumerate(files):
         try:
@@ -81,5 +82,5 @@ def _read_all(service: Service, files: Sequence[SentFile], pool: str | None) -> 
             if isinstance(error, LimitError):
                 raise error.of(mistakes) from None
     if mistakes:
-        raise InputError(" ".join(own.detail for own in mistakes[:10])).of(mistakes)
+        raise InputError(" ".join(mistake.detail for mistake in mistakes[:10])).of(mistakes)
     return read

@@ -6,7 +6,7 @@ from pathlib import Path
 from app.actions.files import SentFile
 from app.service import Service
 from app.storage.jobs import Attempt
-from app.storage.logs import digests_of
+from app.storage.logs import as_source, digests_of
 from app.storage.studies import FinishedStudy, failure_rows, finished_job, store_finished
 from app.storage.tables import JobRow
 from shaining.archive.foreign import is_archive, outdated_miners, read_archive
@@ -29,28 +29,27 @@ def import_study(
     name: str | None,
     key: str | None,
 ) -> JobRow:
-    """An archive with measurements still to be made is stored as cancelled, so nothing runs unasked."""
-    sent = Attempt.of_study(
-        key, {"import": file.digest()} | options.model_dump(exclude_none=True), features, name
-    )
+    """Store the file's study. One with measurements still to make is cancelled, so nothing runs unasked."""
+    asked = {"import": file.digest()} | options.model_dump(exclude_none=True)
+    sent = Attempt.of_study(key, asked, features, name)
     if job := service.earlier(sent):
         return job
     with file.on_disk(service.database.scratch) as path:
         shipped = [study.source.path for study in service.shipped.values()]
         reading = partial(_read, path, file.name, features, options, service.settings.read_limits, shipped)
         study = service.workers.inputs.call(reading)
-    spec, inputs = _with_own_inputs(service, study)
+    spec, inputs = _with_local_inputs(service, study)
     most = Limits(seconds=service.settings.max_seconds, memory_mb=service.settings.max_memory_mb)
     if (allowed := spec.limits.within(most)) != spec.limits:
         before = f"{spec.limits.seconds:g} s and {spec.limits.memory_mb} MB"
-        study.about["notes"].append(f"It was measured with limits of {before}, lowered here to the server's.")
+        study.record.notes.append(f"It was measured with limits of {before}, lowered here to the server's.")
         spec = changed(spec, limits=allowed)
     row = finished_job(spec, study.sample.n_logs, name or file.name)
-    row.summary = study.about
     if not study.sample.n_logs:
+        row.set_result(study.record)
         row.status, row.stage = "cancelled", "queued"
         return service.submit(row, sent, {})
-    if owed := sum(study.outcome.awaiting.get(own.label, 0) for own in spec.miners if not own.external):
+    if owed := sum(study.outcome.awaiting.get(one.label, 0) for one in spec.miners if not one.external):
         row.status, row.stage, row.done = "cancelled", "measuring", row.total - owed
     return service.submit(row, sent, inputs, partial(store_finished, study=study))
 
@@ -73,17 +72,14 @@ def _read(
         if value is not None
     ]
     if mistakes:
-        raise InputError(" ".join(own.detail for own in mistakes)).of(mistakes)
+        raise InputError(" ".join(mistake.detail for mistake in mistakes)).of(mistakes)
     study = read_archive(path, name, limits, shipped)
     finished = FinishedStudy.of(study, study.notes, {}, failure_rows(study))
-    if outdated := outdated_miners(path, study):
-        finished.about["outdated"] = outdated
-    if study.validation:
-        finished.about["validation"] = study.validation
+    finished.record.outdated, finished.record.validation = outdated_miners(path, study), study.validation
     return finished
 
 
-def _with_own_inputs(service: Service, study: FinishedStudy) -> tuple[StudySpec, dict[str, LogSource]]:
+def _with_local_inputs(service: Service, study: FinishedStudy) -> tuple[StudySpec, dict[str, LogSource]]:
     """The spec names uploads of the server that made it. Where they are not here, digests replace them."""
     spec = study.spec
     if not (isinstance(spec, GeneratedSpec) and spec.input_logs):
@@ -97,4 +93,5 @@ def _with_own_inputs(service: Service, study: FinishedStudy) -> tuple[StudySpec,
     base = {log_id for log_id, origin in study.sample.listed if origin == "base"}
     if spec.generator.log_ids and {known[log_id] for log_id in spec.generator.log_ids} != base:
         spec = changed(spec, generator=spec.generator.model_dump() | {"log_ids": sorted(base)})
-    return spec, {log_id: study.sample.sources[known.get(log_id, log_id)] for log_id in spec.input_logs}
+    inputs = {log_id: study.sample.logs[known.get(log_id, log_id)] for log_id in spec.input_logs}
+    return spec, {log_id: as_source(log.is_recipe, log.content) for log_id, log in inputs.items()}

@@ -11,14 +11,13 @@ from app.storage.tables import JobRow
 
 
 def find(service: Service, kind: JobType, job_id: str) -> JobRow:
-    with service.database.read() as session:
-        return service.job(session, kind, job_id)
+    return service.job(kind, job_id)
 
 
 def listed(
     service: Service, kind: JobType, statuses: Sequence[Status], log_ids: Sequence[str], window: slice
 ) -> tuple[list[JobRow], int]:
-    """Those in the window, and how many there are. The newest come first, after the precomputed studies."""
+    """Return the jobs in the window, and their total. The shipped studies come first, then the newest."""
     with_shipped = kind == "study" and "succeeded" in (statuses or ["succeeded"]) and not log_ids
     first = [study.job for study in service.shipped.values() if with_shipped]
     start, stop = (None if end is None else max(end - len(first), 0) for end in (window.start, window.stop))
@@ -30,7 +29,7 @@ def listed(
 def cancel(service: Service, kind: JobType, job_id: str) -> JobRow:
     if service.change(kind, job_id, lambda _, job: jobs.cancel(job)).status == "cancelled":
         service.runner.interrupt(job_id)
-    return find(service, kind, job_id)
+    return service.job(kind, job_id)
 
 
 def resume(service: Service, kind: JobType, job_id: str) -> JobRow:

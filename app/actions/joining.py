@@ -6,9 +6,9 @@ from typing import TypeVar
 
 from sqlmodel import Session
 
-from app.actions import jobs
 from app.errors import Conflict, NotFound
-from app.results.sources import Source, StoredStudy
+from app.jobs.study import StudyJob
+from app.results.sources import Source
 from app.service import Service
 from app.storage import removing
 from app.storage.jobs import UNFINISHED, check_queue
@@ -23,7 +23,7 @@ Packed = TypeVar("Packed")
 
 
 def plan(service: Service, study_id: str, request: JoinRequest) -> JoinPlan:
-    """The miners are timed where the job would run them."""
+    """Estimate a join, by timing its miners on the workers that the job would use."""
     rehearsal, executor = _cut(service, study_id, request, Rehearsal.of), service.workers.executor
     if obstacle := service.workers.obstacle:
         raise Conflict(f"No miner can be timed now. {obstacle}")
@@ -39,25 +39,21 @@ def join(service: Service, study_id: str, request: JoinRequest, name: str | None
     spec = study.spec
     assert spec.cut
     new = ", ".join(label for label in spec.labels if label not in spec.cut.taken_over)
-    row = JobRow(
-        type="study", name=name or f"{new} in {spec.cut.study}"[:200], request=spec.model_dump(mode="json")
-    )
-    row.summary = study.about
+    row = StudyJob.new_row(spec, name or f"{new} in {spec.cut.study}"[:200])
     return service.submit(row, sent, service.logs(spec.input_logs), partial(store_finished, study=study))
 
 
 def _cut(service: Service, study_id: str, request: JoinRequest, pack: Callable[[Study], Packed]) -> Packed:
-    job, shipped = jobs.find(service, "study", study_id), service.shipped.get(study_id)
+    job = service.job("study", study_id)
     if job.status != "succeeded":
         raise Conflict(f"The study is {job.status}. Only one that has succeeded can be joined.")
-    # The study's limits are defaults, which the operator's lower, and only the request's own can be refused.
-    own = request.limits.model_dump(exclude_unset=True)
-    limits = Limits.model_construct(set(own), **spec_of(job).limits.model_dump() | own)
+    # The study's limits are defaults, which the operator's lower, and only the request's can be refused.
+    stated = request.limits.model_dump(exclude_unset=True)
+    limits = Limits.model_construct(set(stated), **spec_of(job).limits.model_dump() | stated)
     request = service.limited(request.model_copy(update={"limits": limits}))
     request.limits = Limits(**request.limits.model_dump())
-    source = shipped.source if shipped else StoredStudy(service.database.path, study_id)
-    name = study_id if shipped else job.name or study_id
-    return service.workers.inputs.call(partial(_packed, source, name, request, pack))
+    name = study_id if study_id in service.shipped else job.name or study_id
+    return service.workers.inputs.call(partial(_packed, service.source(study_id), name, request, pack))
 
 
 def _packed(source: Source, name: str, request: JoinRequest, pack: Callable[[Study], Packed]) -> Packed:

@@ -21,7 +21,7 @@ _ENDING = re.compile(r"(?<=.)(\.([a-z]{2,4}|parquet))?(\.gz|\.zip)?$", re.IGNORE
 
 
 def split_ending(name: str) -> tuple[str, str]:
-    """`a.xes.gz` is `a` and `.xes.gz`."""
+    """Split a file's name: `a.xes.gz` becomes `a` and `.xes.gz`."""
     at = found.start() if (found := _ENDING.search(name)) else len(name)
     return name[:at], name[at:]
 
@@ -29,14 +29,14 @@ def split_ending(name: str) -> tuple[str, str]:
 def of_study(
     service: Service, study_id: str, content: str = "", filters: Mapping[str, Any] = {}
 ) -> list[str]:
+    job = service.job("study", study_id)
     with service.database.read() as session:
-        job = service.job(session, "study", study_id)
         owner = [study_id] if study_id in service.shipped else _of_job(session, job)
     return [*owner, content, *(_of_filters(spec_of(job), filters) if filters else ())]
 
 
 def of_log(service: Service, log_id: str) -> list[str]:
-    """One that is no upload's goes by its job and its digest, by which the job's tables know it."""
+    """Name a log after its upload, or else after its job and its digest."""
     with service.database.read() as session:
         if upload := upload_of(session, log_id):
             return [split_ending(upload.name)[0]]
@@ -48,7 +48,7 @@ def of_log(service: Service, log_id: str) -> list[str]:
 
 
 def of_model(service: Service, model_id: str) -> list[str]:
-    """One that was discovered goes by the latest job that has it, and by its miner's settings there."""
+    """Name a model after its upload, or else after the latest job that has it and its settings there."""
     with service.database.read() as session:
         name, scored = find_model(session, model_id).name, score_of_model(session, model_id)
         if name or not scored:
@@ -65,7 +65,7 @@ def of_model(service: Service, model_id: str) -> list[str]:
 
 
 def of_settings(chosen: MaskChoice | Mapping[str, Any]) -> list[str]:
-    """Masks or parameters."""
+    """Name each of the masks or parameters, with its value."""
     values = chosen if isinstance(chosen, Mapping) else dict.fromkeys(chosen, True)
     return [
         name if value is True else f"{name}-{value}" for name, value in values.items() if value is not False

@@ -6,13 +6,14 @@ from functools import partial
 from sqlmodel import Session, select
 
 from app import schemas
-from app.actions import jobs, logs
+from app.actions import logs
+from app.jobs.study import StudyJob
 from app.results import tasks
 from app.results.shipped import REAL_LIFE
-from app.results.sources import StoredStudy
 from app.service import Service
 from app.storage.jobs import Attempt, check_queue, reopen
 from app.storage.studies import FinishedStudy, finished_job, load_errors, spec_of, store_finished
+from app.storage.study_record import StudyRecord
 from app.storage.tables import JobRow, UploadRow
 from shaining.analyses.shipped_sample import can_borrow
 from shaining.features import FEATURES
@@ -42,16 +43,18 @@ def start(
     if job := service.earlier(sent):
         return job
     spec, borrowed = _prepared(service, request)
-    summary = {"notes": notes + plan(spec, service.workers.executor.workers).warnings}
-    row = JobRow(type="study", name=name, request=spec.model_dump(mode="json"))
-    row.summary = borrowed.about | summary if borrowed else summary
-    fill = partial(store_finished, study=borrowed) if borrowed else None
-    return service.submit(row, sent, service.logs(spec.input_logs), fill)
+    row, inputs = StudyJob.new_row(spec, name), service.logs(spec.input_logs)
+    notes = notes + plan(spec, service.workers.executor.workers).warnings
+    if borrowed:
+        borrowed.record.notes = notes
+        return service.submit(row, sent, inputs, partial(store_finished, study=borrowed))
+    row.set_result(StudyRecord(notes=notes))
+    return service.submit(row, sent, inputs)
 
 
 def _prepared(service: Service, request: AnyStudyRequest) -> tuple[GeneratedSpec, FinishedStudy | None]:
-    """The spec, and the logs and measurements that the study takes over from `real-life`, if it can."""
-    # The preset comes first, or the operator's limits would pass for the request's own and replace it.
+    """Return the spec, and any logs and measurements that the study takes over from `real-life`."""
+    # The preset comes first, or the operator's limits would pass for the request's and replace it.
     request = with_preset(request) if isinstance(request, StudyRequest | FactorsRequest) else request
     spec, shipped = _resolved(service, service.limited(request)), service.shipped.get(REAL_LIFE)
     if not (
@@ -68,7 +71,7 @@ def _resolved(service: Service, request: AnyStudyRequest) -> GeneratedSpec:
     if isinstance(request, FactorsRequest):
         return resolve(request)
     if not isinstance(request, StudyRequest):
-        # The request waits for this, so it has the lower of its own limits and those for requests.
+        # The request waits for this, so it has the lower of its limits and those for requests.
         pool = service.workers.inputs
         limits = request.limits.within(pool.limits)
         return pool.run(partial(resolve_for_log, request, logs.built(service, request.log_id), limits))
@@ -90,19 +93,11 @@ def copy(service: Service, study_id: str, name: str | None, key: str | None) -> 
     sent = Attempt.of_study(key, {"copy": study_id}, name)
     if job := service.earlier(sent):
         return job
-    original = jobs.find(service, "study", study_id)
-    shipped = service.shipped.get(study_id)
-    source = shipped.source if shipped else StoredStudy(service.database.path, study_id)
-    study = service.workers.inputs.call(source.for_copying)
-    return _store(service, study, name or f"Copy of {original.name or study_id}"[:200], sent)
-
-
-def _store(service: Service, study: FinishedStudy, name: str, sent: Attempt) -> JobRow:
-    row = finished_job(study.spec, study.sample.n_logs, name)
-    row.summary = study.about
-    return service.submit(
-        row, sent, service.logs(study.spec.input_logs), partial(store_finished, study=study)
-    )
+    original = service.job("study", study_id)
+    name = name or f"Copy of {original.name or study_id}"[:200]
+    study = service.workers.inputs.call(service.source(study_id).for_copying)
+    row, inputs = finished_job(study.spec, study.sample.n_logs, name), service.logs(study.spec.input_logs)
+    return service.submit(row, sent, inputs, partial(store_finished, study=study))
 
 
 def add_miners(service: Service, study_id: str, miners: Sequence[str | MinerSpec]) -> JobRow:
@@ -119,11 +114,11 @@ def add_miners(service: Service, study_id: str, miners: Sequence[str | MinerSpec
 
 def errors(service: Service, study_id: str) -> list[schemas.Failure]:
     with service.database.read() as session:
-        found = load_errors(session, service.job(session, "study", study_id))
-    return [schemas.Failure(**own._asdict()) for own in found]
+        found = load_errors(session, service.job("study", study_id))
+    return [schemas.Failure(**failure._asdict()) for failure in found]
 
 
 def features_of_log(service: Service, study_id: str, log_id: str) -> dict[str, float | None]:
-    """Those of the study's features that this server can compute."""
-    names = spec_of(jobs.find(service, "study", study_id)).kept_features
+    """Compute the study's features of a log, except any that this server does not know."""
+    names = spec_of(service.job("study", study_id)).kept_features
     return logs.features(service, log_id, [FEATURES[name] for name in names if name in FEATURES])

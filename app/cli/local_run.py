@@ -3,11 +3,14 @@
 from collections.abc import Mapping
 from contextlib import closing
 
+from sqlmodel import select
+
 from app.cli.folders import RunFolder
 from app.jobs.journal import Journal
 from app.jobs.store import DatabaseStore
 from app.storage.database import Database
-from app.storage.jobs import Attempt, add_job, earlier_job
+from app.storage.jobs import add_job
+from app.storage.logs import packed_logs
 from app.storage.studies import load_errors
 from app.storage.tables import JobRow
 from shaining.api.session import Session
@@ -22,11 +25,11 @@ def run_in(
 ) -> tuple[Study, dict[str, str]]:
     """The finished study, and each miner's first error."""
     with closing(Database(folder.state)) as database:
-        attempt = Attempt.of(folder.key)
+        packed = packed_logs(logs)
         with database.write() as session:
-            if not (job := earlier_job(session, attempt)):
+            if not (job := session.exec(select(JobRow)).first()):
                 job = JobRow(type="study", name=folder.name, request=spec.model_dump(mode="json"))
-                add_job(session, job, attempt, logs)
+                add_job(session, job, packed)
         with Journal(database, job, running.batch) as journal:
             study = run(DatabaseStore(journal), running.batch, running.report)
         with database.read() as session:

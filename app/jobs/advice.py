@@ -1,57 +1,80 @@
 """The job that searches for advice. Each trial is stored, so that it goes on after a restart."""
 
-from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from sqlalchemy import delete
-from sqlmodel import Session, col
+from sqlmodel import Session, col, select
 
-from app.jobs.journal import Journal, Write
-from app.jobs.logs import input_log, scores_of
-from app.storage.logs import drop_unused, find_model, hold_logs, store_model
-from app.storage.tables import InputRow, JobRow, ScoreRow
+from app import schemas
+from app.jobs.base import JobKind, input_log
+from app.jobs.journal import Deferred, Journal, Write
+from app.storage.database import Database
+from app.storage.logs import PackedLog, drop_unused, hold_logs, load_model, scores_of, store_model
+from app.storage.tables import InputRow, ScoreRow
+from app.workers.processes import Workers
 from shaining.advice.answer import Advice
 from shaining.advice.request import AdviceRequest
-from shaining.advice.search import Search
-from shaining.advice.trials import Outcome, Result
+from shaining.advice.search import AdviceSearch
+from shaining.advice.summary import Snapshot, summarise
+from shaining.advice.trials import Outcome, TrialResult
+from shaining.execution import Batch, calling
 from shaining.logs.masks import Masks
-from shaining.models import Model
 
 
-def run_advice(journal: Journal) -> Write:
-    request, key = AdviceRequest.model_validate(journal.job.request), journal.job.key
-    masks = Masks(input_log(journal, request.log_id))
-    with journal.database.read() as session:
-        earlier = [_result(session, row) for row in scores_of(session, journal.job)]
-    search, position = Search(request, masks.log, earlier), len(earlier)
-    # A client may have read the id of any model that was shown, before a restart too.
-    shown = {outcome.model_id for outcome, _ in earlier}
+class AdviceJob(JobKind[AdviceRequest, Advice]):
+    name, result_type = "advice", Advice
+    read_request = AdviceRequest.model_validate
 
-    def show(snapshot: Callable[[], Advice], session: Session) -> None:
-        advice = snapshot()
-        shown.update(one.model_id for one in advice.candidates)
-        new = (one for one in advice.candidates if not session.get(InputRow, (key, one.log_id)))
-        hold_logs(session, key, {one.log_id: masks.apply(one.masks) for one in new})
-        session.get_one(JobRow, key).summary = advice.model_dump(mode="json")
+    def run(self, journal: Journal, workers: Workers) -> Write:
+        key, log = self.row.key, input_log(journal, self.request.log_id)
+        with journal.database.read() as session:
+            earlier = [
+                (
+                    Outcome.model_validate(row.outcomes),
+                    load_model(session, row.model_id) if row.model_id else None,
+                )
+                for row in scores_of(session, key)
+            ]
+        search, position = AdviceSearch(self.request, log, earlier), len(earlier)
+        # A client may have read the id of any model that was shown, before a restart too.
+        shown = {outcome.model_id for outcome, _ in earlier}
 
-    for step in search.run(journal.batch):
-        if step.result:
-            journal.add(partial(_store_result, key, position, step.result))
-            position += 1
-            # Only one that is stored is worked out: that can take longer than a trial, and in this process.
-            journal.add(partial(show, search.snapshot()), replaces="advice")
-        journal.progress(step)
-    journal.add(partial(show, search.snapshot()), replaces="advice")
-    journal.commit()
-    return partial(_drop_other_models, key, list(filter(None, shown)))
+        def prepare(snapshot: Snapshot) -> Write:
+            with journal.database.read() as session:
+                held = set(session.exec(select(InputRow.log_id).filter_by(job=key)))
+            # In a batch apart from the job's, so that a cancelled search still shows all that it found.
+            batch = Batch(workers.analyses.executor, urgent=True)
+            advice, logs = batch.run(calling(partial(_advice_with_logs, snapshot, held)))
+            shown.update(candidate.model_id for candidate in advice.candidates)
+            return partial(self._store_advice, advice, logs)
+
+        for progress in search.run(journal.batch):
+            if progress.result:
+                journal.add(partial(_store_trial, key, position, progress.result))
+                journal.add(Deferred(partial(prepare, search.snapshot())), replaces="advice")
+                position += 1
+            journal.progress(progress)
+        journal.add(Deferred(partial(prepare, search.snapshot())), replaces="advice")
+        journal.commit()
+        return partial(_drop_other_models, key, list(filter(None, shown)))
+
+    def answer(self, common: dict[str, Any], database: Database) -> schemas.Advice:
+        return schemas.Advice(**common, **dict(self.result), request=self.request)
+
+    def _store_advice(self, advice: Advice, logs: dict[str, PackedLog], session: Session) -> None:
+        hold_logs(session, self.row.key, logs)
+        self.store_result(advice, session)
 
 
-def _result(session: Session, row: ScoreRow) -> Result:
-    model = Model.from_bytes(find_model(session, row.model_id).content) if row.model_id else None
-    return Outcome.model_validate(row.outcomes), model
+def _advice_with_logs(snapshot: Snapshot, held: set[str]) -> tuple[Advice, dict[str, PackedLog]]:
+    """In a worker, rank the trials, and mask the logs that the advice names and the job does not hold yet."""
+    advice, masks = summarise(snapshot), Masks(snapshot.log)
+    new = {one.log_id: one.masks for one in advice.candidates if one.log_id not in held}
+    return advice, {log_id: PackedLog.of(log_id, masks.apply(chosen)) for log_id, chosen in new.items()}
 
 
-def _store_result(key: int, position: int, result: Result, session: Session) -> None:
+def _store_trial(key: int, position: int, result: TrialResult, session: Session) -> None:
     outcome, model = result
     model_id = store_model(session, model).id if model else None
     session.add(

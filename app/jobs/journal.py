@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Hashable
 from concurrent.futures import InvalidStateError
 from contextlib import suppress
-from typing import Any, Self
+from typing import NamedTuple, Self
 
 from sqlmodel import Session
 
@@ -23,15 +23,21 @@ _FLUSH_SECONDS = 0.5
 _PACE_SECONDS = 300
 
 
+class Deferred(NamedTuple):
+    """A write that takes work. `prepare` does that before the transaction, unless it is replaced."""
+
+    prepare: Callable[[], Write]
+
+
 class Journal:
-    """While the disk is full it keeps what it has, and holds the job back until there is room again."""
+    """The queue of a job's writes. While the disk is full it keeps them, and holds the job back."""
 
     def __init__(self, database: Database, job: JobRow, batch: Batch) -> None:
         self.database = database
         self.job = job
         self.batch = batch
         self.disk_full = False
-        self._pending: dict[Hashable, Write] = {}
+        self._pending: dict[Hashable, Write | Deferred] = {}
         self._queueing, self._storing = threading.Lock(), threading.Lock()
         self._pace: deque[tuple[float, int]] = deque()
         self._stage = ""
@@ -39,15 +45,15 @@ class Journal:
         self._ended = threading.Event()
         self._ticker = threading.Thread(target=self._tick, daemon=True)
 
-    def add(self, write: Write, replaces: Hashable = None) -> None:
-        """Queue a write. Of those with one `replaces`, only the last is made."""
+    def add(self, write: Write | Deferred, replaces: Hashable = None) -> None:
+        """Queue a write. It takes the place of a queued one with the same `replaces`."""
         if self.disk_full:
             self.commit()
         with self._queueing:
             self._pending[object() if replaces is None else replaces] = write
 
     def progress(self, step: Step, steady: bool = True) -> None:
-        """Only at a `steady` pace do the steps so far say how long the others will take."""
+        """Queue the job's progress, with an estimate of the time left if its pace is `steady`."""
         stage, done, total = step.stage, step.done, step.total
         now = time.monotonic()
         if stage != self._stage:
@@ -61,7 +67,7 @@ class Journal:
         known = steady and done > before
         left = round(max(total - done, 0) * (now - then) / (done - before), 1) if known else None
         fields = {"stage": stage, "done": int(done), "total": int(total), "seconds_left": left}
-        self.add(lambda session: self._update(session, fields), replaces="progress")
+        self.add(lambda session: session.get_one(JobRow, self.job.key).sqlmodel_update(fields), "progress")
 
     def commit(self, write: Write | None = None) -> None:
         """Store what is queued, and then `write`, before returning."""
@@ -82,7 +88,7 @@ class Journal:
             self.disk_full = False
 
     def is_current(self) -> bool:
-        """Whether nothing from outside has changed the job since this run began."""
+        """Tell whether the job is as it was when this run began, with no change from outside."""
         with self.database.read() as session:
             job = session.get(JobRow, self.job.key)
             return job is not None and job.revision == self.job.revision
@@ -103,14 +109,15 @@ class Journal:
                 raise Cancelled
 
     def _store(self) -> None:
-        """The job goes on queueing meanwhile, so that its workers do not wait for the disk."""
+        """Make the queued writes. The job goes on queueing meanwhile, so its workers do not wait."""
         with self._queueing:
             taken = dict(self._pending)
         if not taken:
             return
+        writes = [write.prepare() if isinstance(write, Deferred) else write for write in taken.values()]
         with self.database.write() as session:
             if session.get(JobRow, self.job.key):
-                for write in taken.values():
+                for write in writes:
                     write(session)
                     # Writes mix objects with plain statements, which would otherwise overtake them.
                     session.flush()
@@ -119,15 +126,12 @@ class Journal:
                 key: write for key, write in self._pending.items() if taken.get(key) is not write
             }
 
-    def _update(self, session: Session, fields: dict[str, Any]) -> None:
-        session.get_one(JobRow, self.job.key).sqlmodel_update(fields)
-
     def _tick(self) -> None:
         try:
             while not self._ended.wait(_FLUSH_SECONDS):
                 self.commit()
         except Exception:
-            # The writes are still queued, so the job's own thread meets this error again as it leaves.
+            # The writes are still queued, so the job's thread meets this error again as it leaves.
             self.batch.cancel()
 
     def __enter__(self) -> Self:

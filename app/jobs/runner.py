@@ -4,14 +4,18 @@ import logging
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Mapping
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlmodel import Session, col, select
 
 from app.errors import DISK_FULL
+from app.jobs.advice import AdviceJob
+from app.jobs.base import JobKind
+from app.jobs.evaluation import EvaluationJob
+from app.jobs.extraction import ExtractionJob
 from app.jobs.journal import Journal, Write
+from app.jobs.study import StudyJob
 from app.json_logging import job_id
 from app.storage.database import Database
 from app.storage.jobs import UNFINISHED
@@ -20,8 +24,9 @@ from app.workers.processes import Workers
 from shaining.errors import InputError
 from shaining.execution import Batch, Cancelled, WorkerFailure
 
-# Does what is left of a job. What it returns is stored together with the job's success.
-Work = Callable[[Journal], Write | None]
+KINDS: dict[str, type[JobKind[Any, Any]]] = {
+    kind.name: kind for kind in (AdviceJob, EvaluationJob, ExtractionJob, StudyJob)
+}
 
 logger = logging.getLogger("shaining.jobs")
 
@@ -32,12 +37,11 @@ class _Run(NamedTuple):
 
 
 class Runner:
-    """Up to `room` jobs of each type run at once, so an evaluation never waits for a study to end."""
+    """Up to `room` jobs of each kind run at once, so an evaluation never waits for a study to end."""
 
-    def __init__(self, database: Database, workers: Workers, work: Mapping[str, Work], room: int) -> None:
+    def __init__(self, database: Database, workers: Workers, room: int) -> None:
         self._database = database
         self._workers = workers
-        self._work = work
         self._room = room
         self._runs: dict[str, _Run] = {}
         self._lock = threading.Lock()
@@ -47,13 +51,13 @@ class Runner:
         """Start the oldest unfinished jobs for which there is room."""
         with self._lock, self._database.read() as session:
             taken = Counter(run.journal.job.type for run in self._runs.values())
-            for kind in [] if self._closed else self._work:
+            for name, kind in () if self._closed else KINDS.items():
                 waiting = select(JobRow).where(
-                    JobRow.type == kind, col(JobRow.status).in_(UNFINISHED), col(JobRow.id).not_in(self._runs)
+                    JobRow.type == name, col(JobRow.status).in_(UNFINISHED), col(JobRow.id).not_in(self._runs)
                 )
-                for job in session.exec(waiting.order_by(col(JobRow.key)).limit(self._room - taken[kind])):
+                for job in session.exec(waiting.order_by(col(JobRow.key)).limit(self._room - taken[name])):
                     session.expunge(job)
-                    journal = Journal(self._database, job, Batch(self._workers.executor, kind != "study"))
+                    journal = Journal(self._database, job, Batch(self._workers.executor, kind.urgent))
                     thread = threading.Thread(target=self._run, args=[journal], daemon=True)
                     self._runs[job.id] = _Run(journal, thread)
                     thread.start()
@@ -79,7 +83,7 @@ class Runner:
         return DISK_FULL if self.disk_full else self._workers.obstacle
 
     def close(self) -> None:
-        """The jobs stay unfinished in the database, so the next start goes on with them."""
+        """Stop all runs. Their jobs stay unfinished in the database, so the next start resumes them."""
         with self._lock:
             self._closed = True
             runs = list(self._runs.values())
@@ -108,7 +112,7 @@ class Runner:
             with journal:
                 journal.commit(partial(_begin, journal))
                 journal.wait_for(self._workers.compiled)
-                last = self._work[journal.job.type](journal)
+                last = KINDS[journal.job.type](journal.job).run(journal, self._workers)
             journal.commit(partial(_succeed, journal.job, last))
         except Cancelled:
             raise

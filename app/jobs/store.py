@@ -10,6 +10,7 @@ from app.jobs.journal import Journal
 from app.storage.logs import find_log
 from app.storage.samples import PackedSample, store_sample
 from app.storage.studies import COMMAND, drop_outdated, load_study, spec_of, store_measured
+from app.storage.study_record import StudyRecord, edited_record
 from app.storage.tables import CheckpointRow, JobRow, SampleRow
 from shaining.execution import Cancelled
 from shaining.specs.provenance import made_here
@@ -26,7 +27,7 @@ class DatabaseStore:
         self._spec = spec_of(journal.job)
 
     def load(self) -> Study | StudySpec:
-        if "outdated" in self._journal.job.summary:
+        if self._journal.job.result(StudyRecord).outdated:
             self._journal.commit(partial(drop_outdated, key=self._key))
         with self._journal.database.read() as session:
             # Miners may have been added meanwhile, and results posted for them.
@@ -63,8 +64,8 @@ class DatabaseStore:
         self._journal.commit(partial(self._store_provenance, provenance))
 
     def _store_provenance(self, provenance: dict[str, Any], session: Session) -> None:
-        job = session.get_one(JobRow, self._key)
-        job.summary = job.summary | {"provenance": provenance}
+        with edited_record(session, self._key) as record:
+            record.provenance = provenance
 
     def save_measured(self, measured: Measured) -> None:
         self._journal.add(partial(store_measured, self._key, self._spec, measured))

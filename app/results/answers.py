@@ -20,8 +20,15 @@ from app.results.sources import Source, StoredStudy, n_utilities
 from app.storage.database import Database
 from app.storage.jobs import find_job
 from app.storage.logs import digests_of
-from app.storage.outcomes import MAX_SUMMARY_BYTES, Summaries, load_summaries, store_summaries
+from app.storage.outcomes import (
+    MAX_SUMMARY_BYTES,
+    Summaries,
+    load_summaries,
+    packed_summaries,
+    store_summaries,
+)
 from app.storage.studies import spec_of
+from app.storage.study_record import StudyRecord
 from app.storage.tables import JobRow
 from app.workers.processes import Workers
 from app.workers.requests import RequestPool, client_gone
@@ -90,7 +97,7 @@ class Answers:
         if study_id in self._shipped:
             return self._shipped[study_id]
         job, kept = self._job(study_id), self._open.get(study_id)
-        has_logs = "n_logs" in job.summary
+        has_logs = job.result(StudyRecord).n_logs is not None
         version = Version(job.revision, job.status, has_logs, (job.stage, job.done) if has_logs else None)
         if kept and isinstance(known := kept.source.version, Version):
             recent = job.status == "running" and time.monotonic() < kept.until
@@ -228,9 +235,10 @@ class Answers:
     def _store(self, study: OpenStudy, summaries: Summaries) -> None:
         """Where that fails, as on a full disk, they are worked out again after a restart."""
         if isinstance(version := study.source.version, Version) and version.status == "succeeded":
+            rows = packed_summaries(summaries)
             with suppress(DBAPIError), self._database.write() as session:
                 if _is_final(study, session):
-                    store_summaries(session, study.key, summaries)
+                    store_summaries(session, study.key, rows)
 
     def _by_digest(self, filters: Filters) -> Filters:
         """A study's tables know a log by its digest, and a request may give an upload's id."""

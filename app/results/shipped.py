@@ -7,6 +7,7 @@ from app.results.sources import ArchivedStudy
 from app.settings import Settings
 from app.storage.outcomes import Summaries
 from app.storage.studies import finished_job
+from app.storage.study_record import StudyRecord
 from app.storage.tables import JobRow
 from shaining import archive
 from shaining.analyses.tables.stored import carried_summaries
@@ -29,7 +30,7 @@ class ShippedStudy(NamedTuple):
         logs = {log.log_id: log.source for log in study.sample.logs if log.source}
         job = finished_job(study.spec, len(study.sample.logs), name)
         job.id, job.created_at, job.finished_at = id, path.stat().st_mtime, None
-        job.summary = {"n_logs": len(logs), "provenance": study.provenance}
+        job.set_result(StudyRecord(n_logs=len(logs), provenance=study.provenance))
         return cls(ArchivedStudy(path.resolve()), job, logs, carried_summaries(study))
 
 

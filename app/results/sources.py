@@ -11,6 +11,7 @@ from app.storage.database import read_from
 from app.storage.jobs import find_job
 from app.storage.outcomes import load_summaries
 from app.storage.studies import FinishedStudy, load_failures, load_study
+from app.storage.study_record import StudyRecord
 from shaining import archive
 from shaining.analyses.tables.stored import carried_summaries
 from shaining.results import Results
@@ -59,7 +60,7 @@ class StoredStudy(NamedTuple):
             if job.status != "succeeded":
                 raise Conflict(f"The study is {job.status}. Only one that has succeeded can be copied.")
             parts = load_summaries(session, job.key), load_failures(session, job.key)
-            return FinishedStudy.of(load_study(session, job), job.summary.get("notes", []), *parts)
+            return FinishedStudy.of(load_study(session, job), job.result(StudyRecord).notes, *parts)
 
 
 Source = ArchivedStudy | StoredStudy

@@ -9,9 +9,7 @@ from app.actions import advice
 from app.http.route import TheService, new_router
 from app.http.uploads import IdempotencyKey
 from app.routes import examples
-from app.routes.jobs import Name, add_job_routes, common_fields, created
-from app.service import Service
-from app.storage.tables import JobRow
+from app.routes.jobs import Name, add_job_routes, created
 from shaining.advice.request import AdviceRequest
 
 router = new_router("/v1/advice", "advice")
@@ -25,11 +23,7 @@ def create_advice(
     idempotency_key: IdempotencyKey = None,
 ) -> Response:
     """Search miners, their parameters and masks for the best model of a log. It shows the best so far."""
-    return created(service, advice.start(service, request, name, idempotency_key), _view)
+    return created(service, advice.start(service, request, name, idempotency_key))
 
 
-def _view(service: Service, job: JobRow) -> schemas.Advice:
-    return schemas.Advice.model_validate(common_fields(service, job) | job.summary | {"request": job.request})
-
-
-add_job_routes(router, "advice", schemas.Advice, _view)
+add_job_routes(router, "advice", schemas.Advice)

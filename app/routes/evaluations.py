@@ -9,9 +9,7 @@ from app.actions import evaluations
 from app.http.route import TheService, new_router
 from app.http.uploads import IdempotencyKey
 from app.routes import examples
-from app.routes.jobs import Name, add_job_routes, common_fields, created
-from app.service import Service
-from app.storage.tables import JobRow
+from app.routes.jobs import Name, add_job_routes, created
 from shaining.measuring.evaluation import EvaluationRequest
 
 router = new_router("/v1/evaluations", "evaluations")
@@ -29,16 +27,7 @@ def create_evaluation(
     The miners get the log under `masks`. Until `results` has them all, `finished` lists those that are
     scored, also after a cancel.
     """
-    return created(service, evaluations.start(service, request, name, idempotency_key), _view)
+    return created(service, evaluations.start(service, request, name, idempotency_key))
 
 
-def _view(service: Service, job: JobRow) -> schemas.Evaluation:
-    shown = {
-        "request": job.request,
-        "results": job.summary.get("results"),
-        "finished": evaluations.finished(service, job),
-    }
-    return schemas.Evaluation.model_validate(common_fields(service, job) | shown)
-
-
-add_job_routes(router, "evaluation", schemas.Evaluation, _view)
+add_job_routes(router, "evaluation", schemas.Evaluation)

@@ -12,7 +12,6 @@ from app.http.downloads import file_name, offers, streamed
 from app.http.route import TheService, new_router
 from app.http.uploads import Pool, sent_file
 from app.results import tasks
-from app.routes.studies import view
 from app.service import Service
 from app.storage.tables import JobRow
 from shaining.specs.validation import Strict
@@ -27,7 +26,7 @@ class ExternalNumbers(Strict):
 
 
 def _receipt(service: Service, job: JobRow, accepted: int, response: Response) -> schemas.Receipt:
-    study = view(service, job)
+    study = service.answer(job)
     response.headers["Location"] = study.url
     return schemas.Receipt(accepted=accepted, study=study)
 

@@ -1,8 +1,8 @@
 """What all jobs share: each can be listed, read, followed, cancelled, resumed and deleted."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
-from typing import Annotated, Any, TypeVar
+from collections.abc import AsyncIterator
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -12,16 +12,13 @@ from pydantic import Field
 from app import schemas
 from app.actions import jobs
 from app.errors import NotFound
+from app.http.answer_cache import cached_answer
 from app.http.downloads import offers
 from app.http.paging import Paging, as_json, listing
-from app.http.remembering import remembered
 from app.http.route import TheService
 from app.service import Service
-from app.storage.jobs import COLLECTIONS, UNFINISHED, JobType, Status
+from app.storage.jobs import UNFINISHED, JobType, Status
 from app.storage.tables import JobRow
-
-Shown = TypeVar("Shown", bound=schemas.Job)
-View = Callable[[Service, JobRow], Shown]
 
 Name = Annotated[str | None, Query(max_length=200, description="What lists should call it.")]
 _POLL_SECONDS = 0.25
@@ -32,30 +29,18 @@ class JobFilter(Paging):
     log_id: list[str] = Field([], description="Only those that were given this log, by id or digest.")
 
 
-def common_fields(service: Service, job: JobRow) -> dict[str, Any]:
-    progress = schemas.Progress(
-        stage=job.stage, done=job.done, total=job.total, seconds_left=job.seconds_left
-    )
-    stored = ("id", "name", "status", "error", "created_at", "started_at", "finished_at")
-    return {name: getattr(job, name) for name in stored} | {
-        "url": service.url(f"{COLLECTIONS[job.type]}/{job.id}"),
-        "progress": progress,
-        "waiting": service.runner.obstacle if job.status in UNFINISHED else None,
-    }
-
-
-def created(service: Service, job: JobRow, view: View[Shown], status: int = 202) -> Response:
-    shown = view(service, job)
+def created(service: Service, job: JobRow, status: int = 202) -> Response:
+    shown = service.answer(job)
     response = as_json(shown)
     response.status_code, response.headers["Location"] = status, shown.url
     return response
 
 
-def add_job_routes(router: APIRouter, kind: JobType, schema: type[Shown], view: View[Shown]) -> None:
+def add_job_routes(router: APIRouter, kind: JobType, schema: type[schemas.Job]) -> None:
     collection = router.prefix.removeprefix("/v1/")
 
     def show(service: TheService, id: str) -> Any:
-        return view(service, jobs.find(service, kind, id))
+        return service.answer(service.job(kind, id))
 
     @router.get(
         "",
@@ -63,14 +48,14 @@ def add_job_routes(router: APIRouter, kind: JobType, schema: type[Shown], view: 
         response_model=schemas.Items[schema],  # type: ignore[valid-type]
         responses=offers("text/csv"),
     )
-    @remembered
+    @cached_answer
     def list_jobs(service: TheService, query: Annotated[JobFilter, Query()]) -> Response:
         """The newest first. Among studies, `paper` and `real-life` come before them."""
         found, total = jobs.listed(service, kind, query.status, query.log_id, query.window)
-        return listing([view(service, job) for job in found], total, query, schema, collection, *query.status)
+        return listing(list(map(service.answer, found)), total, query, schema, collection, *query.status)
 
     @router.get("/{id}", name=f"get_{kind}", response_model=schema)
-    @remembered
+    @cached_answer
     def get_job(service: TheService, id: str) -> Response:
         return as_json(show(service, id))
 
@@ -95,12 +80,12 @@ def add_job_routes(router: APIRouter, kind: JobType, schema: type[Shown], view: 
     @router.post("/{id}/cancel", name=f"cancel_{kind}", response_model=schema)
     def cancel_job(service: TheService, id: str) -> Response:
         """Stop it, and keep what it has. A job that has ended stays as it is."""
-        return as_json(view(service, jobs.cancel(service, kind, id)))
+        return as_json(service.answer(jobs.cancel(service, kind, id)))
 
     @router.post("/{id}/resume", name=f"resume_{kind}", response_model=schema, status_code=202)
     def resume_job(service: TheService, id: str) -> Response:
         """Go on with a job that was cancelled or has failed. Any other stays as it is."""
-        return created(service, jobs.resume(service, kind, id), view)
+        return created(service, jobs.resume(service, kind, id))
 
     @router.delete("/{id}", name=f"delete_{kind}", status_code=204)
     def delete_job(service: TheService, id: str) -> None:

@@ -9,14 +9,12 @@ from starlette.datastructures import FormData
 
 from app import schemas
 from app.actions import logs, naming
+from app.http.answer_cache import cached_answer
 from app.http.downloads import download, file_name, offers
 from app.http.paging import Paged, listing
-from app.http.remembering import remembered
 from app.http.route import Route, TheService, new_router
 from app.http.uploads import IdempotencyKey, sent_file
-from app.routes.jobs import Name, add_job_routes, common_fields, created
-from app.service import Service
-from app.storage.tables import JobRow
+from app.routes.jobs import Name, add_job_routes, created
 from shaining.logs.reading import ReadOptions
 from shaining.logs.xes import write_xes
 from shaining.studies.arguments import split_names
@@ -62,7 +60,7 @@ router.add_api_route("", upload_log, methods=["POST"], status_code=201, route_cl
 
 
 @router.get("", response_model=schemas.Items[schemas.LogInfo], responses=offers("text/csv"))
-@remembered
+@cached_answer
 def list_logs(service: TheService, paging: Paged) -> Response:
     """The uploaded logs, the newest first. A study lists its own."""
     return listing(*logs.listed(service, paging.window), paging, schemas.LogInfo, "logs")
@@ -80,7 +78,7 @@ def delete_log(service: TheService, id: str) -> None:
 
 
 @router.get("/{id}/variants", response_model=schemas.Items[schemas.Variant], responses=offers("text/csv"))
-@remembered
+@cached_answer
 def list_variants(service: TheService, id: str, paging: Paged) -> Response:
     """The distinct sequences of activities, the most frequent first."""
     found = logs.variants(service, id, paging.window)
@@ -109,21 +107,10 @@ def get_features(
 
 @router.post("/{id}/features", status_code=202, response_model=schemas.Extraction)
 def extract_features(
-    service: TheService, id: str, request: logs.ExtractionRequest, idempotency_key: IdempotencyKey = None
+    service: TheService, id: str, request: schemas.ExtractionRequest, idempotency_key: IdempotencyKey = None
 ) -> Response:
     """Compute any features, FEEED's slow ones too, as a job."""
-    return created(service, logs.start_extraction(service, id, request, idempotency_key), _view)
+    return created(service, logs.start_extraction(service, id, request, idempotency_key))
 
 
-def _view(service: Service, job: JobRow) -> schemas.Extraction:
-    outcomes = {name: job.summary[name] for name in job.request["features"] if name in job.summary}
-    causes = {name: outcome for name, outcome in outcomes.items() if isinstance(outcome, str)}
-    return schemas.Extraction(
-        **common_fields(service, job),
-        log_id=job.request["log_id"],
-        features=outcomes | dict.fromkeys(causes),
-        causes=causes,
-    )
-
-
-add_job_routes(extractions, "extraction", schemas.Extraction, _view)
+add_job_routes(extractions, "extraction", schemas.Extraction)

@@ -13,10 +13,7 @@ from app.http.paging import as_json
 from app.http.route import Route, TheService, new_router
 from app.http.uploads import IdempotencyKey, TableUpload, json_text, sent_file
 from app.routes import examples
-from app.routes.jobs import Name, add_job_routes, common_fields, created
-from app.service import Service
-from app.storage.studies import spec_of
-from app.storage.tables import JobRow
+from app.routes.jobs import Name, add_job_routes, created
 from shaining.limits import MAX_MINERS
 from shaining.measuring.choices import MinerChoice
 from shaining.specs.validation import Strict
@@ -70,7 +67,7 @@ def create_study(
     """
     if dry_run:
         return as_json(studies.dry_run(service, request, http.state.notes))
-    return created(service, studies.start(service, request, http.state.notes, name, idempotency_key), view)
+    return created(service, studies.start(service, request, http.state.notes, name, idempotency_key))
 
 
 router.add_api_route(
@@ -115,7 +112,7 @@ async def import_study(
     )
     if job.status == "succeeded":
         await service.answers.summarise(job.id)
-    return created(service, job, view, 201)
+    return created(service, job, 201)
 
 
 @router.post("/{id}/copy", status_code=201, response_model=schemas.Study)
@@ -126,13 +123,13 @@ def copy_study(
 
     The original must have succeeded. Its errors come along.
     """
-    return created(service, studies.copy(service, id, name, idempotency_key), view, 201)
+    return created(service, studies.copy(service, id, name, idempotency_key), 201)
 
 
 @router.post("/{id}/miners", status_code=202, response_model=schemas.Study)
 def add_miners(service: TheService, id: str, request: NewMiners) -> Response:
     """Measure more miners on the study's logs. Only the new work is done, and a repeat changes nothing."""
-    return created(service, studies.add_miners(service, id, request.miners), view)
+    return created(service, studies.add_miners(service, id, request.miners))
 
 
 @router.delete("/{id}/miners", status_code=202, response_model=schemas.Study)
@@ -147,7 +144,7 @@ def remove_miners(
 
     While it is queued or running, that is a 409.
     """
-    return created(service, joining.remove_miners(service, id, miner), view)
+    return created(service, joining.remove_miners(service, id, miner))
 
 
 @router.post(
@@ -170,19 +167,7 @@ def join_study(
     """
     if dry_run:
         return as_json(joining.plan(service, id, request))
-    return created(service, joining.join(service, id, request, name, idempotency_key), view)
+    return created(service, joining.join(service, id, request, name, idempotency_key))
 
 
-def view(service: Service, job: JobRow) -> schemas.Study:
-    spec = spec_of(job)
-    unknown: dict[str, Any] = {"notes": [], "n_logs": None, "awaiting": {}, "provenance": {}}
-    return schemas.Study(
-        **common_fields(service, job),
-        **{name: job.summary.get(name, default) for name, default in unknown.items()},
-        spec=spec,
-        n_coalitions=spec.n_coalitions,
-        read_only=job.id in service.shipped,
-    )
-
-
-add_job_routes(router, "study", schemas.Study, view)
+add_job_routes(router, "study", schemas.Study)

@@ -11,11 +11,10 @@ from sqlalchemy import delete, func
 from sqlmodel import Session, col, select
 
 from app.errors import NotFound, QueueFull
-from app.storage.logs import drop_unused, hold_logs
+from app.storage.logs import PackedLog, drop_unused, hold_logs
 from app.storage.paging import page_of_rows
 from app.storage.tables import InputRow, JobRow, SummaryRow, UtilityRow
 from shaining.errors import InputError
-from shaining.specs.sample import LogSource
 
 JobType = Literal["study", "evaluation", "extraction", "advice"]
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
@@ -52,7 +51,7 @@ class Attempt(NamedTuple):
         return job.fingerprint in (None, self.fingerprint)
 
     def upload_id(self) -> str:
-        """New for each upload, except that the same upload with the same key gets the same id again."""
+        """Return a new id, except that the same upload with the same key gets the same id again."""
         return hashlib.sha256(to_json([self.key or uuid4().hex, self.fingerprint])).hexdigest()[:24]
 
 
@@ -64,7 +63,7 @@ def find_job(session: Session, kind: JobType, job_id: str) -> JobRow:
 
 
 def earlier_job(session: Session, attempt: Attempt) -> JobRow | None:
-    """The job that an earlier request with this key made."""
+    """Find the job that an earlier request with this key made. It must have asked for the same."""
     if attempt.key is None:
         return None
     job = session.exec(select(JobRow).where(JobRow.idempotency_key == attempt.key)).first()
@@ -73,8 +72,7 @@ def earlier_job(session: Session, attempt: Attempt) -> JobRow | None:
     return job
 
 
-def add_job(session: Session, job: JobRow, attempt: Attempt, logs: Mapping[str, LogSource]) -> None:
-    job.idempotency_key, job.fingerprint = attempt
+def add_job(session: Session, job: JobRow, logs: Mapping[str, PackedLog]) -> None:
     session.add(job)
     session.flush()
     hold_logs(session, job.key, logs)
@@ -83,7 +81,7 @@ def add_job(session: Session, job: JobRow, attempt: Attempt, logs: Mapping[str, 
 def list_jobs(
     session: Session, kind: JobType, statuses: Sequence[Status], log_ids: Sequence[str], window: slice
 ) -> tuple[list[JobRow], int]:
-    """Those in the window, the newest first, and how many there are. An empty filter keeps all."""
+    """Return the jobs in the window, the newest first, and their total. An empty filter keeps all."""
     wanted = [col(JobRow.type) == kind]
     if statuses:
         wanted.append(col(JobRow.status).in_(statuses))
@@ -96,7 +94,7 @@ def list_jobs(
 
 
 def count_jobs(session: Session) -> tuple[dict[tuple[str, str], int], int]:
-    """By type and status, and the steps that the running ones have left of their present stage."""
+    """Count the jobs by kind and status, and the steps that running ones have left of their stage."""
     counted = select(JobRow.type, JobRow.status, func.count()).group_by(JobRow.type, JobRow.status)
     left = session.exec(select(func.sum(JobRow.total - JobRow.done)).filter_by(status="running")).one()
     return {(kind, status): n for kind, status, n in session.exec(counted)}, left or 0
@@ -122,9 +120,14 @@ def enqueue(job: JobRow) -> None:
 
 
 def reopen(session: Session, job: JobRow) -> None:
-    """Note that a study was given more. One that was cancelled or failed waits to be resumed."""
+    """Drop what was worked out from a study that has been given more miners or results."""
     for table in (UtilityRow, SummaryRow):
         session.connection().execute(delete(table).filter_by(job=job.key))
+    revise(job)
+
+
+def revise(job: JobRow) -> None:
+    """Note a change from outside. A job that had succeeded runs again, and a stopped one stays stopped."""
     if job.status == "succeeded":
         enqueue(job)
     else:

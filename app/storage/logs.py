@@ -1,7 +1,8 @@
 """Logs and models, each stored for as long as something refers to it. Equal traces are stored once."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple, Self
 
 from sqlalchemy import delete, exists
 from sqlalchemy.dialects.sqlite import insert
@@ -20,22 +21,37 @@ _DIGEST = """coalesce(
 _FIND_LOG = f"SELECT is_recipe, content FROM log WHERE id = {_DIGEST}"
 
 
-def store_logs(session: Session, sources: Mapping[str, LogSource]) -> None:
-    rows = [
-        {"id": log_id, "is_recipe": isinstance(source, Recipe), "content": source.to_bytes()}
-        for log_id, source in sources.items()
-    ]
-    if rows:
+class PackedLog(NamedTuple):
+    """A log as its row. Hashing and deflating a large one takes long, so that precedes the transaction."""
+
+    id: str  # its digest
+    is_recipe: bool
+    content: bytes
+
+    @classmethod
+    def of(cls, log_id: str, source: LogSource) -> Self:
+        # No upload is a recipe, so a recipe is given by its digest.
+        digest = source.id if isinstance(source, Log) else log_id
+        return cls(digest, isinstance(source, Recipe), source.to_bytes())
+
+
+def packed_logs(sources: Mapping[str, LogSource]) -> dict[str, PackedLog]:
+    return {log_id: PackedLog.of(log_id, source) for log_id, source in sources.items()}
+
+
+def insert_logs(session: Session, logs: Iterable[PackedLog]) -> None:
+    if rows := [log._asdict() for log in logs]:
         session.connection().execute(insert(LogRow).on_conflict_do_nothing(), rows)
 
 
-def hold_logs(session: Session, job: int, sources: Mapping[str, LogSource]) -> None:
+def store_logs(session: Session, sources: Mapping[str, LogSource]) -> None:
+    insert_logs(session, packed_logs(sources).values())
+
+
+def hold_logs(session: Session, job: int, logs: Mapping[str, PackedLog]) -> None:
     """Keep these logs, under these ids, for as long as the job exists."""
-    # No upload is a recipe, so a recipe is given by its digest.
-    digests = {log_id: source.id if isinstance(source, Log) else log_id for log_id, source in sources.items()}
-    store_logs(session, {digests[log_id]: source for log_id, source in sources.items()})
-    if sources:
-        rows = [{"job": job, "log_id": log_id, "digest": digest} for log_id, digest in digests.items()]
+    insert_logs(session, logs.values())
+    if rows := [{"job": job, "log_id": log_id, "digest": log.id} for log_id, log in logs.items()]:
         session.connection().execute(insert(InputRow).on_conflict_do_nothing(), rows)
 
 
@@ -44,14 +60,14 @@ def as_source(is_recipe: bool, content: bytes) -> LogSource:
 
 
 def find_log(session: Session, log_id: str) -> LogSource:
-    """By an upload's id, also while only a job still has it, or by its digest."""
+    """Find a log by its digest or by an upload's id, which holds for as long as a job has the log."""
     if row := session.connection().exec_driver_sql(_FIND_LOG, {"id": log_id}).first():
         return as_source(*row)
     raise NotFound("log", log_id, "/v1/logs")
 
 
 def digests_of(session: Session, log_ids: Iterable[str]) -> list[str]:
-    """An id that is no upload's stays as it is."""
+    """Replace each upload's id by its log's digest. Any other id stays as it is."""
     run = session.connection().exec_driver_sql
     return [run(f"SELECT {_DIGEST}", {"id": log_id}).scalar_one() for log_id in log_ids]
 
@@ -68,7 +84,7 @@ def list_uploads(session: Session, window: slice) -> tuple[list[UploadRow], int]
 def store_model(
     session: Session, model: Model, upload_id: str | None = None, name: str | None = None
 ) -> ModelRow:
-    """An upload under its own id, and any other model under its digest."""
+    """Store an upload under `upload_id`, and any other model under its digest."""
     row_id = upload_id or model.id
     row = session.get(ModelRow, row_id) or ModelRow(id=row_id, content=model.to_bytes())
     row.name = name or row.name
@@ -78,7 +94,7 @@ def store_model(
 
 
 def list_models(session: Session, window: slice) -> tuple[list[ModelRow], int]:
-    """The uploads, the newest first, without their content."""
+    """List the uploaded models, the newest first, without their content."""
     uploads = select(ModelRow).where(col(ModelRow.name).is_not(None)).options(defer(ModelRow.content))  # type: ignore[arg-type]
     return page_of_rows(session, uploads.order_by(col(ModelRow.created_at).desc()), window)
 
@@ -87,6 +103,14 @@ def find_model(session: Session, model_id: str) -> ModelRow:
     if row := session.get(ModelRow, model_id):
         return row
     raise NotFound("model", model_id, "/v1/models")
+
+
+def load_model(session: Session, model_id: str) -> Model:
+    return Model.from_bytes(find_model(session, model_id).content)
+
+
+def scores_of(session: Session, job: int) -> Sequence[ScoreRow]:
+    return session.exec(select(ScoreRow).filter_by(job=job).order_by(col(ScoreRow.position))).all()
 
 
 def drop_unused(session: Session) -> None:

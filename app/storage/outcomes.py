@@ -9,7 +9,8 @@ from sqlalchemy import insert
 from sqlmodel import Session, col, select
 
 from app.storage.packing import packed, unpacked
-from app.storage.tables import JobRow, SummaryRow, UtilityRow
+from app.storage.study_record import edited_record
+from app.storage.tables import SummaryRow, UtilityRow
 from shaining.analyses.tables.stored import STORED, VERSIONS
 from shaining.specs.spec import Baseline, StudySpec
 from shaining.specs.study import Study, Utilities
@@ -18,11 +19,10 @@ from shaining.specs.study import Study, Utilities
 MAX_SUMMARY_BYTES = 4 << 20
 # By baseline and name.
 Summaries = Mapping[tuple[Baseline, str], bytes]
-_REPLACE_SUMMARY = insert(SummaryRow).prefix_with("OR REPLACE")
 
 
 class Outcome(NamedTuple):
-    """Made in a worker, so that storing it is only a write."""
+    """A study's utilities, and what its miners owe. A worker packs it, so that storing it is quick."""
 
     utilities: list[dict[str, Any]]  # the rows, without their job
     awaiting: dict[str, int]
@@ -46,12 +46,12 @@ class Outcome(NamedTuple):
 def store_outcome(session: Session, key: int, outcome: Outcome) -> None:
     rows = [row | {"job": key} for row in outcome.utilities]
     session.connection().execute(insert(UtilityRow).prefix_with("OR REPLACE"), rows)
-    job = session.get_one(JobRow, key)
-    job.summary = job.summary | {"awaiting": outcome.awaiting}
+    with edited_record(session, key) as record:
+        record.awaiting = outcome.awaiting
 
 
 def load_utilities(session: Session, key: int, spec: StudySpec) -> Utilities | None:
-    """As they were stored when the study ended."""
+    """Read the utilities that were stored when the study ended, if it has."""
     rows = session.exec(select(UtilityRow).filter_by(job=key)).all()
     if not rows:
         return None
@@ -63,10 +63,17 @@ def load_utilities(session: Session, key: int, spec: StudySpec) -> Utilities | N
     return Utilities(value, *counts)
 
 
-def store_summaries(session: Session, key: int, summaries: Summaries) -> None:
-    for (baseline, name), content in summaries.items():
-        row = {"job": key, "baseline": baseline, "name": name, "version": VERSIONS[name]}
-        session.connection().execute(_REPLACE_SUMMARY, row | {"content": zlib.compress(content, 1)})
+def packed_summaries(summaries: Summaries) -> list[dict[str, Any]]:
+    """Return the rows for `store_summaries`, without their job."""
+    return [
+        {"baseline": baseline, "name": name, "version": VERSIONS[name], "content": zlib.compress(content, 1)}
+        for (baseline, name), content in summaries.items()
+    ]
+
+
+def store_summaries(session: Session, key: int, rows: list[dict[str, Any]]) -> None:
+    for row in rows:
+        session.connection().execute(insert(SummaryRow).prefix_with("OR REPLACE"), row | {"job": key})
 
 
 def load_summaries(

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from sqlalchemy import delete, func, update
 from sqlmodel import Session, col, select
 
-from app.storage.jobs import enqueue
+from app.storage.jobs import revise
 from app.storage.packing import packed, unpacked
 from app.storage.studies import spec_of
+from app.storage.study_record import edited_record
 from app.storage.tables import (
     JobRow,
     MeasurementRow,
@@ -22,7 +23,7 @@ from shaining.studies.removing import positions_of, without_miners
 
 
 def remove_miners(session: Session, job: JobRow, labels: Sequence[str]) -> None:
-    """The job must not be running. One that had succeeded runs again, to renew its summaries."""
+    """Remove miners from a study that is not running. One that had succeeded renews its summaries."""
     before = spec_of(job)
     spec = without_miners(before, labels)
     kept, execute = positions_of(before, spec.labels), session.connection().execute
@@ -36,23 +37,19 @@ def remove_miners(session: Session, job: JobRow, labels: Sequence[str]) -> None:
     execute(delete(SummaryRow).filter_by(job=job.key))
     if row := session.get(SampleRow, job.key):
         _keep_arrays(session, row, before, kept)
-    summary = dict(job.summary)
-    if "awaiting" in summary:
-        summary["awaiting"] = {label: n for label, n in summary["awaiting"].items() if label not in labels}
-    if "outdated" in summary:
-        summary["outdated"] = [kept.index(at) for at in summary["outdated"] if at in kept]
-    job.request, job.summary = spec.model_dump(mode="json"), summary
-    if job.status == "succeeded":
-        enqueue(job)
-    else:
-        job.revision += 1
+    with edited_record(session, job.key) as record:
+        record.awaiting = {label: n for label, n in record.awaiting.items() if label not in labels}
+        record.outdated = [kept.index(at) for at in record.outdated if at in kept]
+    job.request = spec.model_dump(mode="json")
+    revise(job)
 
 
 def _keep_arrays(session: Session, row: SampleRow, spec: StudySpec, kept: list[int]) -> None:
-    """They hold the miners that the study came with. Only an imported table lists no logs, and it has all."""
+    """Take the other miners out of the arrays that an imported or copied study came with."""
     if not (row.values and row.states):
         return
     n_logs = session.exec(select(func.count()).where(StudyLogRow.job == row.job)).one()
+    # Only an imported table lists no logs, and its arrays have all its miners.
     shape = (-1, n_logs * len(spec.metrics)) if n_logs else (len(spec.miners), -1)
     values, states = unpacked(row.values, "<f8").reshape(shape), unpacked(row.states, "i1").reshape(shape)
     first = [at for at in kept if at < len(values)]

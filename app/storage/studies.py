@@ -10,15 +10,18 @@ import numpy as np
 from sqlalchemy import delete
 from sqlmodel import Session, col, select
 
-from app.storage.outcomes import Outcome, Summaries, load_utilities, store_outcome, store_summaries
+from app.storage.outcomes import (
+    Outcome,
+    Summaries,
+    load_utilities,
+    packed_summaries,
+    store_outcome,
+    store_summaries,
+)
 from app.storage.packing import packed, unpacked
 from app.storage.samples import PackedSample, load_sample, store_sample
-from app.storage.tables import (
-    JobRow,
-    MeasurementRow,
-    SampleRow,
-    StudyLogRow,
-)
+from app.storage.study_record import StudyRecord, edited_record
+from app.storage.tables import JobRow, MeasurementRow, SampleRow, StudyLogRow
 from shaining.metrics import Cause
 from shaining.specs.kinds import read_spec
 from shaining.specs.sample import Sample
@@ -69,8 +72,8 @@ class FinishedStudy(NamedTuple):
     states: bytes
     failures: list[tuple[Any, ...]]  # the rows of `measurement` that hold an error, without their job
     outcome: Outcome
-    summaries: Summaries
-    about: dict[str, Any]  # for the job's summary
+    summaries: list[dict[str, Any]]  # the rows, without their job
+    record: StudyRecord
 
     @classmethod
     def of(
@@ -85,8 +88,8 @@ class FinishedStudy(NamedTuple):
             states=states,
             failures=failures,
             outcome=Outcome.of(study),
-            summaries=summaries,
-            about={"notes": notes, "provenance": study.provenance},
+            summaries=packed_summaries(summaries),
+            record=StudyRecord(notes=notes, provenance=study.provenance),
         )
 
 
@@ -95,7 +98,7 @@ def _packed_arrays(study: Study) -> tuple[bytes, bytes]:
 
 
 def finished_job(spec: StudySpec, n_logs: int, name: str) -> JobRow:
-    """The job of a study that was measured elsewhere."""
+    """Make the job of a study that was measured elsewhere."""
     total = n_logs * len(spec.miners)
     return JobRow(
         type="study",
@@ -110,6 +113,7 @@ def finished_job(spec: StudySpec, n_logs: int, name: str) -> JobRow:
 
 
 def store_finished(session: Session, key: int, study: FinishedStudy) -> None:
+    session.get_one(JobRow, key).set_result(study.record)
     row = store_sample(session, key, study.sample)
     row.values, row.states = study.values, study.states
     if study.failures:
@@ -120,25 +124,24 @@ def store_finished(session: Session, key: int, study: FinishedStudy) -> None:
 
 def drop_outdated(session: Session, key: int) -> None:
     """Forget what an earlier release's version of a miner had begun, so that all its results are of one."""
-    job = session.get_one(JobRow, key)
+    with edited_record(session, key) as record:
+        outdated, record.outdated = record.outdated, []
     row = session.get(SampleRow, key)
-    for miner in job.summary.get("outdated", []):
+    for miner in outdated:
         session.connection().execute(delete(MeasurementRow).filter_by(job=key, miner=miner))
     if row and row.values and row.states:
-        study = load_study(session, job)
-        for miner in job.summary.get("outdated", []):
-            study.values[:, miner], study.states[:, miner] = np.nan, PENDING
+        study = load_study(session, session.get_one(JobRow, key))
+        study.values[:, outdated], study.states[:, outdated] = np.nan, PENDING
         row.values, row.states = _packed_arrays(study)
-    job.summary = {name: value for name, value in job.summary.items() if name != "outdated"}
 
 
 def load_study(session: Session, job: JobRow) -> Study:
-    """What is stored so far. Until generation ends, that is a study without logs."""
-    row = session.get(SampleRow, job.key)
+    """Read the study as far as it is stored. Until generation ends, it has no logs."""
+    row, record = session.get(SampleRow, job.key), job.result(StudyRecord)
     study = Study.unmeasured(spec_of(job), load_sample(session, row) if row else Sample())
     # An earlier release noted no versions, and those of today would be the wrong ones.
-    study.provenance = {"command": COMMAND} | job.summary.get("provenance", {})
-    study.validation, study.notes = job.summary.get("validation", []), job.summary.get("notes", [])
+    study.provenance = {"command": COMMAND} | record.provenance
+    study.validation, study.notes = record.validation, record.notes
     if not study.spec.has_logs:
         study.reported = load_utilities(session, job.key, study.spec)
     if row and row.values and row.states:
@@ -165,21 +168,21 @@ def load_failures(session: Session, key: int) -> list[tuple[Any, ...]]:
 
 
 def failure_rows(study: Study) -> list[tuple[Any, ...]]:
-    """Its `failures` as `load_failures` gives them. They name no metric, so each failed one gets one."""
+    """Turn the study's `failures` into rows of `measurement`, with an error for each failed metric."""
     errors, positions = defaultdict(list), study.sample.positions_by_id()
     for log_id, label, error in study.failures:
         if log_id in positions and label in study.spec.labels:
             errors[log_id, study.spec.labels.index(label)].append(error)
     rows = []
-    for (log_id, miner), own in errors.items():
+    for (log_id, miner), messages in errors.items():
         states = study.states[positions[log_id], miner]
-        for (at, metric), error in zip(np.argwhere(states > MEASURED).tolist(), cycle(own)):
+        for (at, metric), error in zip(np.argwhere(states > MEASURED).tolist(), cycle(messages)):
             rows.append((positions[log_id][at], miner, metric, int(states[at, metric]), None, error))
     return rows
 
 
 def load_errors(session: Session, job: JobRow) -> list[Failure]:
-    """Each failure that has a message."""
+    """Read each failure of the study that has a message."""
     row, log = MeasurementRow, StudyLogRow
     found = (
         select(log.log_id, row.miner, row.error)

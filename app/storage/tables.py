@@ -4,10 +4,12 @@ A change here needs a migration in alembic/versions that uses `op.batch_alter_ta
 two. Another opens each database in tests/service/formats, so add one of the new format and keep the old ones.
 """
 
+import builtins
 import time
-from typing import Any
+from typing import Any, TypeVar
 from uuid import uuid4
 
+from pydantic import BaseModel
 from sqlalchemy import JSON
 from sqlmodel import Field, SQLModel
 
@@ -19,6 +21,7 @@ SQLModel.metadata.naming_convention = {
     "pk": "pk_%(table_name)s",
 }
 _CLUSTERED = {"sqlite_with_rowid": False}
+Result = TypeVar("Result", bound=BaseModel)
 
 
 def _of_job() -> Any:
@@ -46,7 +49,7 @@ class UploadRow(SQLModel, table=True):
 
 
 class ModelRow(SQLModel, table=True):
-    """An upload has a name and its own id. Another model stays, under its digest, while a job has it."""
+    """An upload has a name and a random id. Another model stays, under its digest, while a job has it."""
 
     __tablename__ = "model"
     id: str = Field(primary_key=True)
@@ -79,7 +82,14 @@ class JobRow(SQLModel, table=True):
     idempotency_key: str | None = Field(default=None, unique=True)
     fingerprint: str | None = None
     request: dict[str, Any] = Field(sa_type=JSON)
+    # The result so far. It is read and written only in the type of the job's kind, by the methods below.
     summary: dict[str, Any] = Field(default_factory=dict, sa_type=JSON)
+
+    def result(self, result_type: builtins.type[Result]) -> Result:
+        return result_type.model_validate(self.summary)
+
+    def set_result(self, result: BaseModel) -> None:
+        self.summary = result.model_dump(mode="json")
 
 
 class InputRow(SQLModel, table=True):

@@ -50,7 +50,7 @@ class Change(BaseModel):
 
 
 class Advice(BaseModel):
-    """While the search runs, it is the best so far, without `default` and `gain`."""
+    """The answer of a search. While that runs, it has the best so far, without `default` and `gain`."""
 
     model_config = ConfigDict(json_schema_serialization_defaults_required=True)
 
@@ -77,7 +77,7 @@ class Advice(BaseModel):
         return [one for one in (self.best, *self.front, self.default) if one]
 
     def chosen(self, candidate: Candidate | None = None) -> Candidate:
-        """The one given, or else `best`. Raises `InputError` if that has no model."""
+        """Return the candidate that is given, or else `best`. Raises `InputError` if it has no model."""
         if not (one := candidate or self.best) or not one.model_id:
             raise InputError(f"There is no such model. {self}")
         return one

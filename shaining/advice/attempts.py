@@ -11,9 +11,9 @@ _MOST_FAILURES = 4
 
 
 class Attempts:
-    """A miner's trials are counted in the order of their proposal, whichever ends first.
+    """Counts each miner's trials in the order of their proposal, whichever ends first.
 
-    So it is given up at the same trial on any workers. Later ones that had begun by then do not count.
+    So a miner is given up at the same trial on any workers. Later trials do not count.
     """
 
     def __init__(self) -> None:
@@ -26,7 +26,7 @@ class Attempts:
             self._waiting[setting.miner].append(setting.key)
 
     def count(self, outcomes: Mapping[str, Outcome]) -> None:
-        """Those of the expected ones whose turn has come."""
+        """Count each expected trial that has ended, once all earlier trials of its miner have."""
         for miner, keys in self._waiting.items():
             while keys and keys[0] in outcomes and not self.is_given_up(miner):
                 outcome = self.counted[keys[0]] = outcomes[keys[0]]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from shaining.advice.answer import Change
-from shaining.advice.standings import Standings
+from shaining.advice.trial_ranking import TrialRanking
 from shaining.advice.trials import Outcome, Setting, defaults_of
 from shaining.advice.wording import describe_change
 from shaining.games.shapley import shapley_values
@@ -15,7 +15,7 @@ MOST_CHANGES = 7
 
 
 def subsets(setting: Setting) -> list[Setting]:
-    """The setting with each of the `_subsets` of its changes: none first, and all last."""
+    """Return a setting for each subset of this one's changes, from none of them to all."""
     params, masks = list(setting.changed_params.items()), list(setting.masks.items())
     unchanged = setting.params | defaults_of(setting.miner)
     return [
@@ -29,18 +29,18 @@ def subsets(setting: Setting) -> list[Setting]:
 
 
 def _subsets(n_changes: int) -> list[int]:
-    """Bit `i` stands for change `i`. Of too many changes, only each alone is tried."""
+    """Number the subsets to try: bit `i` stands for change `i`. Very many changes are only tried alone."""
     if n_changes <= MOST_CHANGES:
         return list(range(1 << n_changes))
     return [0, *(1 << at for at in range(n_changes)), (1 << n_changes) - 1]
 
 
-def gain(outcomes: Sequence[Outcome], standings: Standings, metrics: Sequence[str]) -> list[Change]:
-    """From the outcomes of the `subsets` of a setting. The largest share comes first."""
+def gain(outcomes: Sequence[Outcome], ranking: TrialRanking, metrics: Sequence[str]) -> list[Change]:
+    """Share out the gain, from the outcomes of a setting's `subsets`. The largest share comes first."""
     setting, values = outcomes[-1].setting, [outcome.metrics for outcome in outcomes]
     if not setting.n_changes:
         return []
-    scores = standings.scores(values)
+    scores = ranking.scores(values)
     games = np.array([scores, *([one.get(name) for one in values] for name in metrics)], float)
     is_whole = setting.n_changes <= MOST_CHANGES
     shares = shapley_values(games) if is_whole else np.full((len(games), setting.n_changes), np.nan)

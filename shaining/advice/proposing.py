@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from shaining.advice.request import AdviceRequest
 from shaining.advice.space import MOST_MASKS, Space
-from shaining.advice.standings import merits
+from shaining.advice.trial_ranking import merits
 from shaining.advice.trials import Outcome, Setting, defaults_of
 
 One = TypeVar("One")
@@ -42,11 +42,11 @@ class Rated(NamedTuple):
 
 
 def rate(request: AdviceRequest, space: Space, history: Sequence[Outcome]) -> list[Rated]:
-    """The trials of the space's miners: the best first, and of equals the simplest."""
+    """Sort the trials of the space's miners: the best first, and among equals the simplest."""
     pairs = zip(history, merits(request, history).tolist(), strict=True)
     rated = (Rated(one.setting, merit, one.model_id) for one, merit in pairs)
-    own = (one for one in rated if one.setting.miner in space.params)
-    return sorted(own, key=lambda one: (-one.merit, one.setting.n_changes))
+    in_space = (one for one in rated if one.setting.miner in space.params)
+    return sorted(in_space, key=lambda one: (-one.merit, one.setting.n_changes))
 
 
 def round_size(n_trials: int) -> int:
@@ -58,7 +58,7 @@ def first_round(space: Space, n_trials: int) -> list[Setting]:
 
 
 def next_round(space: Space, rated: Sequence[Rated], drawn: Sequence[Setting], n: int) -> list[Setting]:
-    """It is empty only if no setting near any trial is left."""
+    """Choose up to `n` untried settings. There are none only if no setting near any trial is left."""
     # Settings with one model have much the same neighbours, so the simplest of each goes first.
     firsts = {one.model_id: one for one in reversed(rated)}
     leaders = [one.setting for one in sorted(rated, key=lambda one: firsts[one.model_id] is not one)]
@@ -83,7 +83,7 @@ def _untried(settings: Iterable[Setting], tried: Iterable[Setting], n: int) -> l
 
 
 def _grid(space: Space) -> list[Setting]:
-    """Miners with one parameter changed, by single masks, in such an order that each start is a grid too."""
+    """Cross single changes of a parameter with single masks, so that any start of the list is a grid too."""
     masks: list[dict[str, Any]] = [{}]
     for name, wanted in _GRID_MASKS:
         if name in space.masks:
@@ -91,22 +91,22 @@ def _grid(space: Space) -> list[Setting]:
     miners = [(miner, _start(space, miner)) for miner in space.params] + [
         (miner, _start(space, miner) | {name: values[round(place * (len(values) - 1))]})
         for place in _GRID_PLACES
-        for miner, own in space.params.items()
-        for name, values in own.items()
+        for miner in space.params
+        for name, values in space.params[miner].items()
     ]
     cells = sorted(product(range(len(masks)), range(len(miners))), key=lambda at: (at[0] + 1) * (at[1] + 1))
     return [Setting(miner=miners[b][0], params=miners[b][1], masks=masks[a]) for a, b in cells]
 
 
 def _neighbours(space: Space, setting: Setting) -> Iterator[Setting]:
-    """Those that differ in one thing, the nearest first."""
+    """Yield the settings that differ from this one in one thing, the nearest first."""
     params, masks = setting.params, setting.masks
 
     def other(**changes: Any) -> Setting:
         return setting.model_copy(update=changes)
 
     for name in masks:
-        yield other(masks={own: value for own, value in masks.items() if own != name})
+        yield other(masks={kept: value for kept, value in masks.items() if kept != name})
     for name, value in _start(space, setting.miner).items():
         yield other(params=params | {name: value})
     for step in (1, -1, 2, -2, 4, -4, 8, -8):
@@ -119,14 +119,16 @@ def _neighbours(space: Space, setting: Setting) -> Iterator[Setting]:
     for name in space.masks if len(masks) < MOST_MASKS else ():
         for threshold in _spread(space.masks[name], 3) if name not in masks else ():
             more = masks | {name: threshold}
-            yield other(masks={own: more[own] for own in space.masks if own in more})
+            yield other(masks={mask: more[mask] for mask in space.masks if mask in more})
 
 
 def _start(space: Space, miner: str) -> dict[str, Any]:
-    """The defaults, unless the request fixes other values."""
+    """Return the miner's default parameters, except where the request fixes other values."""
     defaults = defaults_of(miner)
-    own = space.params[miner].items()
-    return {name: defaults[name] if defaults.get(name, ...) in values else values[0] for name, values in own}
+    return {
+        name: defaults[name] if defaults.get(name, ...) in values else values[0]
+        for name, values in space.params[miner].items()
+    }
 
 
 def _spread(values: list[One], n: int) -> list[One]:

@@ -1,7 +1,8 @@
 """What advice is asked for."""
 
 from collections.abc import Mapping
-from typing import Self
+from operator import not_
+from typing import Annotated, Self
 
 import numpy as np
 from pydantic import Field
@@ -33,9 +34,11 @@ _LEAST_SECONDS, _WORK_PER_SECOND = 5, 1_000_000
 # The budget is for all variants together, and even a plain sequence spends some states on each event.
 _LEAST_STATES, _STATES_PER_EVENT = 2_000_000, 20
 
+Bounds = dict[str, Annotated[float, Field(ge=-1e15, le=1e15)]]
+
 
 class AdviceRequest(Strict):
-    """Only `log_id` is required."""
+    """What a search for advice may try, and what it seeks. Only `log_id` is required."""
 
     log_id: Id
     miners: list[MinerChoice] | None = Field(
@@ -44,10 +47,15 @@ class AdviceRequest(Strict):
     masks: MaskChoice | None = Field(
         None, description="Those that may be used, by default all. A threshold that is given is not searched."
     )
+    metrics: list[str] = Field(
+        [], description="More metrics to measure, beside those that are weighted or bounded.", exclude_if=not_
+    )
     weights: Weights | None = Field(None, description="Per metric. By default only `fscore` counts.")
     min_fitness: float = Field(0.9, ge=0, le=1)
     min_fitting: float = Field(0, ge=0, le=1, description="The least share of cases that must fit the model.")
     max_size: int | None = Field(None, ge=1, le=10**9, description="In nodes of the BPMN model.")
+    at_least: Bounds = Field({}, description="The least value that each metric may have.", exclude_if=not_)
+    at_most: Bounds = Field({}, description="The highest value that each metric may have.", exclude_if=not_)
     trials: int | None = Field(
         None, ge=1, le=MAX_ADVICE_TRIALS, description="How many settings the search tries."
     )
@@ -57,7 +65,7 @@ class AdviceRequest(Strict):
     )
 
     def resolved(self, log: Log) -> Self:
-        """With every default filled in, as it is stored. Raises `InputError`."""
+        """Return the request with every default filled in for this log. Raises `InputError`."""
         if not log.n_events:
             raise InputError("The log has no events, so there is nothing to mine. Check how it was read.")
         weights = {"fscore": 1.0} if self.weights is None else self.weights
@@ -71,6 +79,9 @@ class AdviceRequest(Strict):
         update = {
             "miners": [miner for miner in self.miner_specs() if self.miners or miner.name not in too_slow],
             "masks": {name: True if fixed is None else fixed for name, fixed in self.thresholds().items()},
+            "metrics": [METRICS[name].name for name in self.metrics],
+            "at_least": {METRICS[name].name: bound for name, bound in self.at_least.items()},
+            "at_most": {METRICS[name].name: bound for name, bound in self.at_most.items()},
             "weights": {name: weight for name, weight in weights.items() if weight},
             "trials": self.trials or _default_trials(log),
             "limits": Limits(**limits | self.limits.model_dump(exclude_unset=True)),
@@ -78,11 +89,13 @@ class AdviceRequest(Strict):
         return self.model_copy(update=update)
 
     @property
-    def metrics(self) -> list[str]:
-        return [*MODEL_METRICS, *(name for name in self.weights or {} if name not in MODEL_METRICS)]
+    def measured(self) -> list[str]:
+        """The names of the metrics that each trial gets: `MODEL_METRICS`, and then any other asked for."""
+        asked = [*(self.weights or {}), *self.at_least, *self.at_most, *self.metrics]
+        return list(dict.fromkeys([*MODEL_METRICS, *asked]))
 
     def miner_specs(self) -> list[MinerSpec]:
-        """Each with only the parameters that were given."""
+        """Return the miners to try, each with only the parameters that the request fixes."""
         given = ADVISED_MINERS if self.miners is None else self.miners
         specs = [MinerSpec(name=MINERS[one].name) if isinstance(one, str) else one for one in given]
         if not specs:
@@ -91,30 +104,29 @@ class AdviceRequest(Strict):
         for spec in specs:
             if spec.external:
                 raise InputError("Advice cannot wait for an external miner. Leave it out.")
-            own = set(MINERS[spec.name].complete(spec.params))
-            if keys.setdefault(spec.name, own) != own:
+            names = set(MINERS[spec.name].complete(spec.params))
+            if keys.setdefault(spec.name, names) != names:
                 raise InputError(
                     f"The entries of {spec.name!r} set different keywords. Give each the same ones."
                 ).at("miners")
         return specs
 
     def thresholds(self) -> dict[str, Threshold | None]:
-        """Of each mask that may be used: the one that was given, if any."""
+        """Return each mask that may be used, with the threshold that the request fixes, or else None."""
         choice = list(MASKS) if self.masks is None else self.masks
         fixed = [name for name in choice if isinstance(choice, Mapping) and choice[name] is not True]
         return {name: value if name in fixed else None for name, value in resolve_masks(choice).items()}
 
     def shortfall(self, metrics: Mapping[str, float | None]) -> float:
-        """How far these values are from the conditions: 0 if they meet them. An absent value passes."""
-
-        def value(name: str, absent: float) -> float:
-            return absent if (found := metrics.get(name)) is None else found
-
+        """Return how far these values are from the conditions: 0 if they meet them. An absent one passes."""
+        least = [("soundness", 1), ("fitness", self.min_fitness), (FITTING.name, self.min_fitting)]
+        most = [("size", self.max_size)] if self.max_size else []
+        bounds = [(1, *bound) for bound in (*least, *self.at_least.items())]
+        bounds += [(-1, *bound) for bound in (*most, *self.at_most.items())]
         gaps = [
-            1 - value("soundness", 1),
-            self.min_fitness - value("fitness", 1),
-            self.min_fitting - value(FITTING.name, 1),
-            1 - self.max_size / max(value("size", 1), 1) if self.max_size else 0,
+            sign * (bound - value) / max(abs(bound), abs(value), 1)
+            for sign, name, bound in bounds
+            if (value := metrics.get(name)) is not None
         ]
         return float(np.round(gaps, 12).clip(0).sum())
 

@@ -16,7 +16,7 @@ optuna.logging.set_verbosity(optuna.logging.ERROR)
 
 
 def sample(space: Space, rated: Sequence[Rated], seed: int, n: int) -> list[Setting]:
-    """`n` settings that look promising after those that are rated. Some may be known, or equal."""
+    """Draw `n` settings that look promising after those that are rated. Some may be known, or equal."""
     with warnings.catch_warnings(action="ignore", category=optuna.exceptions.ExperimentalWarning):
         sampler = optuna.samplers.TPESampler(
             seed=(seed * 10_007 + len(rated)) % 2**32, multivariate=True, group=True, constant_liar=True
@@ -46,11 +46,11 @@ def _suggest(space: Space, trial: optuna.trial.BaseTrial) -> Setting:
 
 
 def _positions(space: Space, setting: Setting) -> dict[str, Any]:
-    """The suggestions that lead to this setting."""
-    miner, own = setting.miner, space.params[setting.miner]
+    """Return the suggestions of Optuna that lead to this setting."""
+    miner, values = setting.miner, space.params[setting.miner]
     return (
         {"miner": miner}
-        | {repr((miner, name)): own[name].index(value) for name, value in setting.params.items()}
+        | {repr((miner, name)): values[name].index(value) for name, value in setting.params.items()}
         | {f"with {name}": name in setting.masks for name in space.masks}
         | {name: space.masks[name].index(value) for name, value in setting.masks.items()}
     )

@@ -1,6 +1,6 @@
 """The search: rounds of trials, and then those that share out the gain of the best."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
@@ -11,9 +11,9 @@ from shaining.advice.gain import subsets
 from shaining.advice.proposing import Rated, first_round, next_round, rate, round_size
 from shaining.advice.request import FITTING, AdviceRequest
 from shaining.advice.space import Space, parameter_values, thresholds_on
-from shaining.advice.standings import Standings
-from shaining.advice.summary import Findings, summarise
-from shaining.advice.trials import Outcome, Result, Setting, floor_trial, trial_task
+from shaining.advice.summary import Snapshot, summarise
+from shaining.advice.trial_ranking import TrialRanking
+from shaining.advice.trials import Outcome, Setting, TrialResult, floor_trial, trial_task
 from shaining.execution import Batch, Task, Worker, calling
 from shaining.logs import Log
 from shaining.measuring.trials import measure
@@ -22,30 +22,32 @@ from shaining.models import Model
 from shaining.registry import load
 
 
-class Step(NamedTuple):
+class AdviceProgress(NamedTuple):
     """How far the search is, and the `result` that has just come, if any."""
 
     stage: str
     done: int
     total: int
-    search: "Search"
-    result: Result | None = None
+    search: "AdviceSearch"
+    result: TrialResult | None = None
 
     @property
     def advice(self) -> Advice:
-        """The best so far."""
+        """The advice from the trials so far."""
         return self.search.advice()
 
 
-class Search:
-    """Each round follows from the seed and the rounds before it, whatever the number of workers.
+class AdviceSearch:
+    """A search for the best setting for one log.
 
-    So a search that is given its `earlier` results takes the same way again, and goes on where they end.
+    Each round follows from the seed and the rounds before it, whatever the number of workers. So a search
+    that is given its `earlier` results takes the same way again, and goes on where they end.
     """
 
-    def __init__(self, request: AdviceRequest, log: Log, earlier: Iterable[Result] = ()) -> None:
+    def __init__(self, request: AdviceRequest, log: Log, earlier: Iterable[TrialResult] = ()) -> None:
         self.request, self.log = request, log
         self.models: dict[str, Model] = {}
+        self._labels: dict[str, frozenset[str]] = {}
         # Every outcome that is known, by its setting. Each counts only once the search has come to it.
         self._quick: dict[str, Outcome] = {}
         self._thorough: dict[str, Outcome] = {}
@@ -56,7 +58,7 @@ class Search:
         for result in earlier:
             self._record(*result)
 
-    def run(self, batch: Batch) -> Iterator[Step]:
+    def run(self, batch: Batch) -> Iterator[AdviceProgress]:
         yield self._searching()
         tasks: list[Task[Any]] = [
             calling(partial(thresholds_on, self.log, self.request.thresholds())),
@@ -68,7 +70,7 @@ class Search:
         yield from self._share_gain(batch)
         self._ended = True
 
-    def _search(self, space: Space, batch: Batch) -> Iterator[Step]:
+    def _search(self, space: Space, batch: Batch) -> Iterator[AdviceProgress]:
         request, attempts, total = self.request, self._attempts, self.request.trials or 0
         history, rated = list[Outcome](), list[Rated]()
         settings, size = first_round(space, total), round_size(total)
@@ -90,53 +92,54 @@ class Search:
                     attempts.count(self._quick)
                     yield self._searching(result)
             history += [attempts.counted[one.key] for one in settings if one.key in attempts.counted]
-            hopeful = {miner: own for miner, own in space.params.items() if not attempts.is_given_up(miner)}
+            hopeful = {
+                miner: space.params[miner] for miner in space.params if not attempts.is_given_up(miner)
+            }
             space = space._replace(params=hopeful)
             rated = rate(request, space, history)
             settings = next_round(space, rated, drawn, size)
 
-    def _share_gain(self, batch: Batch) -> Iterator[Step]:
-        # A subset of the best's changes may be better still. Its own subsets are then known.
-        while (best := Standings(self.request, (self._attempts.counted | self._shared).values()).best) and (
-            missing := [one for one in subsets(best.setting) if not self._is_settled(one)]
-        ):
+    def _share_gain(self, batch: Batch) -> Iterator[AdviceProgress]:
+        # A subset of the best's changes may be better still. Its subsets are then known.
+        while (
+            best := TrialRanking(self.request, (self._attempts.counted | self._shared).values()).best
+        ) and (missing := [one for one in subsets(best.setting) if not self._is_settled(one)]):
             tasks = [self._task(one, True) for one in missing if one.key not in self._thorough]
             for done, result in enumerate(batch.map(tasks), 1):
                 self._record(*result)
-                yield Step("sharing out the gain", done, len(tasks), self, result)
+                yield AdviceProgress("sharing out the gain", done, len(tasks), self, result)
             self._shared |= {one.key: self._thorough[one.key] for one in missing}
 
     def advice(self) -> Advice:
-        return self.snapshot()()
+        return summarise(self.snapshot())
 
-    def snapshot(self) -> Callable[[], Advice]:
-        """Quick to take. Any thread can call it later for the advice as it is now, which takes longer."""
+    def snapshot(self) -> Snapshot:
+        """Copy what is known now. That is quick, and any process can `summarise` it later."""
         # Until the end all are shown, so that a slow trial does not hide the later ones of its miner.
         searched = self._attempts.counted if self._ended else self._quick
-        outcomes, given_up = searched | self._shared, self._attempts.given_up
-        findings = Findings(outcomes, list(searched.values()), self._floor, given_up, self._ended)
-        return partial(summarise, self.request, self.log, self.models, findings)
+        trials = searched | self._shared, list(searched.values()), dict(self._labels)
+        return Snapshot(self.request, self.log, *trials, self._floor, self._attempts.given_up, self._ended)
 
-    def _task(self, setting: Setting, thorough: bool) -> Task[Result]:
+    def _task(self, setting: Setting, thorough: bool) -> Task[TrialResult]:
         return trial_task(self.request, self.log, setting, thorough, dict(self._scored))
 
     def _record(self, outcome: Outcome, model: Model | None) -> None:
         (self._thorough if outcome.thorough else self._quick)[outcome.setting.key] = outcome
         if model:
-            self.models[model.id] = model
+            self.models[model.id], self._labels[model.id] = model, frozenset(model.labels)
             self._scored[model.id] = outcome.values
 
     def _is_settled(self, setting: Setting) -> bool:
-        """Whether a thorough trial would add nothing."""
+        """Tell whether a thorough trial of this setting would add nothing to what is known."""
         counted = self._attempts.counted
         values = counted[setting.key].values if setting.key in counted else {}
         return setting.key in self._shared or FITTING.name in values or isinstance(values.get("size"), Cause)
 
-    def _searching(self, result: Result | None = None) -> Step:
+    def _searching(self, result: TrialResult | None = None) -> AdviceProgress:
         total = self.request.trials or 0
-        return Step("trying settings", min(len(self._quick), total), total, self, result)
+        return AdviceProgress("trying settings", min(len(self._quick), total), total, self, result)
 
 
 def _draw(space: Space, rated: list[Rated], seed: int, n: int, worker: Worker) -> list[Setting]:
-    """By name, so that only workers load Optuna."""
+    """Let TPE propose settings. Its module is named, and not imported, so that only workers load Optuna."""
     return worker.call(lambda: list(load("shaining.advice.sampling:sample")(space, rated, seed, n)))

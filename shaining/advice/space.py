@@ -31,42 +31,42 @@ _THRESHOLDS: dict[str | None, Iterable[Threshold]] = {
 
 
 class Space(NamedTuple):
-    """Values are in order. No two thresholds of a mask remove the same, and none removes nothing or all."""
+    """The values to try, in order. Each threshold of a mask removes another part of the log, but not all."""
 
     params: dict[str, dict[str, list[Value]]]  # by miner and parameter
     masks: dict[str, list[Threshold]]
 
 
 def parameter_values(request: AdviceRequest) -> dict[str, dict[str, list[Value]]]:
-    """Entries of one miner add up."""
+    """Return the values of each miner's parameters. A miner that is listed twice gets those of both."""
     params: dict[str, dict[str, list[Value]]] = {}
     for spec in request.miner_specs():
-        miner, own = MINERS[spec.name], params.setdefault(spec.name, {})
+        miner, tried = MINERS[spec.name], params.setdefault(spec.name, {})
         for name, value in miner.complete(spec.params).items():
             values = [value] if name in spec.params else _values_of(miner.parameters[name])
-            own[name] = own.get(name, []) + [one for one in values if one not in own.get(name, [])]
+            tried[name] = tried.get(name, []) + [one for one in values if one not in tried.get(name, [])]
     return params
 
 
 def is_allowed(request: AdviceRequest, setting: Setting) -> bool:
-    """Whether each parameter that all entries of its miner set has one of their values."""
+    """Tell whether the setting keeps to the parameters that the request fixes for its miner."""
     entries = [spec.params for spec in request.miner_specs() if spec.name == setting.miner]
     return all(
-        any(own.get(name, value) == value for own in entries) for name, value in setting.params.items()
+        any(entry.get(name, value) == value for entry in entries) for name, value in setting.params.items()
     )
 
 
 def thresholds_on(log: Log, given: Mapping[str, Threshold | None]) -> dict[str, list[Threshold]]:
-    """Of each mask that does something to this log. None stands for any threshold."""
+    """Return the thresholds to try for each mask that changes this log. In `given`, None allows any."""
     masks, thresholds = Masks(log), {}
     for name, fixed in given.items():
         wanted = _THRESHOLDS.get(MASKS[name].threshold, _SHARES) if fixed is None else [fixed]
         thresholds[name] = _effective(masks, name, wanted)
-    return {name: own for name, own in thresholds.items() if own}
+    return {name: values for name, values in thresholds.items() if values}
 
 
 def _values_of(parameter: Parameter) -> list[Value]:
-    """Equal steps or ratios from end to end, and the default. An `int` gets whole numbers."""
+    """Spread values over the range, in equal steps or ratios, beside the default. An `int` stays whole."""
     default, reach = parameter.default, 4 * (abs(parameter.default) or 1)
     low = parameter.low if parameter.low > -_ENDLESS else max(default - reach, parameter.low)
     high = parameter.high if parameter.high < _ENDLESS else min(default + reach, parameter.high)
@@ -84,7 +84,8 @@ def _values_of(parameter: Parameter) -> list[Value]:
 
 
 def _effective(masks: Masks, name: str, thresholds: Iterable[Threshold]) -> list[Threshold]:
-    """A stricter threshold keeps a part of what a milder one keeps, so their counts tell them apart."""
+    """Keep one of the thresholds that remove the same, and none that removes nothing or everything."""
+    # A stricter threshold keeps a part of what a milder one keeps, so their counts tell them apart.
     by_count: dict[int, Threshold] = {}
     for threshold in thresholds:
         variants, events = masks.kept({name: threshold})

@@ -10,34 +10,39 @@ from shaining.advice import wording
 from shaining.advice.answer import Advice, Candidate
 from shaining.advice.gain import MOST_CHANGES, gain, subsets
 from shaining.advice.request import FITTING, AdviceRequest
-from shaining.advice.standings import Standings
+from shaining.advice.trial_ranking import TrialRanking
 from shaining.advice.trials import Outcome
 from shaining.logs import Log
 from shaining.metrics import Cause
-from shaining.models import Model
 from shaining.numerics.arrays import or_none
 
 _FEW_FIT = 0.5
 
 
-class Findings(NamedTuple):
+class Snapshot(NamedTuple):
+    """What a search knows at one moment."""
+
+    request: AdviceRequest
+    log: Log
     outcomes: Mapping[str, Outcome]  # by setting, with those that share out the gain
     searched: list[Outcome]
+    labels: Mapping[str, frozenset[str]]  # the activities of each model, by its id
     floor: Mapping[str, float | None]
     given_up: list[str]
     ended: bool
 
 
-def summarise(request: AdviceRequest, log: Log, models: Mapping[str, Model], findings: Findings) -> Advice:
-    standings, names = Standings(request, findings.outcomes.values()), request.metrics
-    parts = subsets(standings.best.setting) if findings.ended and standings.best else []
-    game = [findings.outcomes[setting.key] for setting in parts]
+def summarise(snapshot: Snapshot) -> Advice:
+    request, log = snapshot.request, snapshot.log
+    ranking, names = TrialRanking(request, snapshot.outcomes.values()), request.measured
+    parts = subsets(ranking.best.setting) if snapshot.ended and ranking.best else []
+    game = [snapshot.outcomes[setting.key] for setting in parts]
     frequencies = np.bincount(log.events, np.repeat(log.counts, log.lengths))
     activities = [log.activities[at] for at in np.argsort(-frequencies, kind="stable")]
 
     def candidate(outcome: Outcome) -> Candidate:
-        metrics, model = outcome.metrics, models.get(outcome.model_id or "")
-        labels = set(model.labels if model else activities)
+        metrics, model_id = outcome.metrics, outcome.model_id
+        labels = snapshot.labels[model_id] if model_id else set(activities)
         missing, cases = [name for name in activities if name not in labels], outcome.n_cases / log.n_cases
         fitting = metrics.get(FITTING.name)
         # Without a model, the cause of the first metric is that of all.
@@ -45,34 +50,34 @@ def summarise(request: AdviceRequest, log: Log, models: Mapping[str, Model], fin
         return Candidate(
             **outcome.setting.model_dump(),
             description=wording.describe(outcome.setting),
-            score=or_none(standings.scores([metrics])[0]),
+            score=or_none(ranking.scores([metrics])[0]),
             metrics={name: metrics.get(name) for name in names},
             causes={name: outcome.causes.get(name, absent) for name in names if metrics.get(name) is None},
-            model_id=outcome.model_id,
+            model_id=model_id,
             log_id=outcome.log_id,
             share_fitting=fitting,
-            share_activities=1 - len(missing) / len(activities) if model else None,
+            share_activities=1 - len(missing) / len(activities) if model_id else None,
             missing_activities=missing,
             share_cases_mined=cases,
             share_events_mined=outcome.n_events / log.n_events,
-            leaves_out=wording.leaves_out(fitting, missing, len(activities), cases) if model else "",
+            leaves_out=wording.leaves_out(fitting, missing, len(activities), cases) if model_id else "",
         )
 
     advice = Advice(
-        best=standings.best and candidate(standings.best),
-        front=list(map(candidate, standings.front)),
+        best=ranking.best and candidate(ranking.best),
+        front=list(map(candidate, ranking.front)),
         default=candidate(game[0]) if game else None,
-        gain=gain(game, standings, names) if game else [],
-        floor=or_none(standings.scores([findings.floor])[0]),
-        floor_metrics=dict(findings.floor),
-        n_trials=len(findings.searched),
-        unscored=dict(sorted(Counter(filter(None, map(_why_unscored, findings.searched))).items())),
+        gain=gain(game, ranking, names) if game else [],
+        floor=or_none(ranking.scores([snapshot.floor])[0]),
+        floor_metrics=dict(snapshot.floor),
+        n_trials=len(snapshot.searched),
+        unscored=dict(sorted(Counter(filter(None, map(_why_unscored, snapshot.searched))).items())),
     )
     if advice.best:
         advice.sentence = wording.recommendation(advice.best, advice.default, request.weights or {})
-    elif findings.ended:
+    elif snapshot.ended:
         advice.sentence = wording.no_recommendation(request, advice.n_trials, advice.unscored)
-    advice.notes = list(_notes(request, advice, findings, game))
+    advice.notes = list(_notes(request, advice, snapshot, game))
     return advice
 
 
@@ -86,7 +91,7 @@ def _why_unscored(outcome: Outcome) -> str | None:
     )
 
 
-def _notes(request: AdviceRequest, advice: Advice, findings: Findings, game: list[Outcome]) -> Iterator[str]:
+def _notes(request: AdviceRequest, advice: Advice, snapshot: Snapshot, game: list[Outcome]) -> Iterator[str]:
     best, default, floor = advice.best, advice.default, advice.floor
     if best and default and (default.score or 0) > (best.score or 0):
         fault = wording.why_not(request, game[0].metrics)
@@ -112,7 +117,7 @@ def _notes(request: AdviceRequest, advice: Advice, findings: Findings, game: lis
     if n_spent := advice.unscored.get(Cause.BUDGET):
         most = request.limits.states
         yield f"{n_spent:,} of the trials passed the limit of {most:,} states (limits.states)."
-    for miner in sorted({one.setting.miner for one in findings.searched if one.error}):
-        errors = sorted(one.error for one in findings.searched if one.error and one.setting.miner == miner)
-        fate = "was given up after failing" if miner in findings.given_up else "failed"
+    for miner in sorted({one.setting.miner for one in snapshot.searched if one.error}):
+        errors = sorted(one.error for one in snapshot.searched if one.error and one.setting.miner == miner)
+        fate = "was given up after failing" if miner in snapshot.given_up else "failed"
         yield f"{miner} {fate} in {len(errors):,} of its trials. {errors[0]}"

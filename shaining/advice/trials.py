@@ -17,7 +17,9 @@ from shaining.models import Model
 from shaining.models.tree import Operator, Tree, TreeNode
 from shaining.specs.parts import Value
 
-# Models that have been scored, by id.
+# These are quick to measure, and a model that misses a condition on them is not aligned with the log.
+_STRUCTURE = ("size", "soundness")
+# The metrics of the models that have been scored, by the models' ids.
 Scored = Mapping[str, Mapping[str, float | Cause]]
 
 
@@ -38,7 +40,7 @@ class Setting(BaseModel):
 
     @property
     def changed_params(self) -> dict[str, Value]:
-        """Of those that the miner declares. A function's other keywords stay as they were given."""
+        """The parameters that the miner declares, and that this setting moves from their defaults."""
         defaults = defaults_of(self.miner)
         return {name: value for name, value in self.params.items() if value != defaults.get(name, value)}
 
@@ -48,7 +50,7 @@ class Setting(BaseModel):
 
 
 class Outcome(BaseModel):
-    """What came of a setting. Unless it is `thorough`, it ends at the first condition that is not met."""
+    """What a trial measured. Unless it is `thorough`, it stops early at an unsound or too large model."""
 
     setting: Setting
     thorough: bool
@@ -68,15 +70,15 @@ class Outcome(BaseModel):
         return Measurement(self.values).causes
 
 
-Result = tuple[Outcome, Model | None]
+TrialResult = tuple[Outcome, Model | None]
 
 
 def trial_task(
     request: AdviceRequest, log: Log, setting: Setting, thorough: bool, scored: Scored
-) -> Task[Result]:
-    """Names are looked up here, since a worker does not know the caller's own miners and metrics."""
+) -> Task[TrialResult]:
+    """Return the task that tries a setting. It carries its miner and metrics, which a worker may not know."""
     # A metric that is not the model's alone may need the miner's own output, or run it again.
-    first = [METRICS[name] for name in ("size", "soundness", *request.metrics[len(MODEL_METRICS) :])]
+    first = [METRICS[name] for name in (*_STRUCTURE, *request.measured[len(MODEL_METRICS) :])]
     masking = partial(masked, setting.masks)
     mining = Trial(log, MINERS[setting.miner], first, setting.params, request.limits, log, True, masking)
     return partial(_run, request, log, setting, thorough, scored, mining)
@@ -90,7 +92,7 @@ def _run(
     scored: Scored,
     mining: Trial,
     worker: Worker,
-) -> Result:
+) -> TrialResult:
     left = worker.call(partial(_masked, log, setting.masks)) if setting.masks else log
     sizes = {"n_cases": left.n_cases, "n_events": left.n_events}
     outcome = Outcome(setting=setting, thorough=thorough, log_id=left.id, **sizes)
@@ -98,7 +100,7 @@ def _run(
         return outcome, None
     mined = measure(replace(mining, log=left), worker)
     outcome.values, outcome.error = mined.outcomes, mined.error
-    is_hopeless = mined.causes or request.shortfall(mined.metrics)
+    is_hopeless = mined.causes or request.shortfall({name: mined.metrics[name] for name in _STRUCTURE})
     if (model := mined.model) is None or (is_hopeless and not thorough):
         return outcome, None
     rest = [*(METRICS[name] for name in MODEL_METRICS if name not in mined.outcomes), FITTING]
@@ -123,9 +125,9 @@ def _masked(log: Log, masks: Mapping[str, Threshold]) -> Log:
 
 
 def floor_trial(request: AdviceRequest, log: Log) -> Trial:
-    """The most frequent variant that has events, as a model."""
+    """Return the trial that scores, as a model, the most frequent variant that has events."""
     top = int((log.counts * (log.lengths > 0)).argmax())
     steps = [log.activities[code] for code in log.events[log.offsets[top] : log.offsets[top + 1]]]
     root = TreeNode(Operator.SEQUENCE, tuple(range(1, len(steps) + 1)))
     model = Model.of_tree(Tree((root, *(TreeNode(None, label=step) for step in steps))))
-    return Trial(log, model, [METRICS[name] for name in request.metrics], limits=request.limits)
+    return Trial(log, model, [METRICS[name] for name in request.measured], limits=request.limits)

@@ -12,7 +12,7 @@ from shaining.specs.parts import Value
 
 
 def describe(setting: Setting) -> str:
-    """Such as "Split Miner with eta 0.8 on the 20 most frequent variants"."""
+    """Put a setting in words, such as "Split Miner with eta 0.8 on the 20 most frequent variants"."""
     defaults = defaults_of(setting.miner)
     given = {name: value for name, value in setting.params.items() if value != defaults.get(name, ...)}
     params = _joined(f"{name} {_value(value)}" for name, value in given.items())
@@ -42,35 +42,37 @@ def recommendation(best: Candidate, default: Candidate | None, weights: Mapping[
 
 
 def no_recommendation(request: AdviceRequest, n_trials: int, unscored: Mapping[str, int]) -> str:
-    """A trial that failed says nothing of the conditions, so the sentence does not blame them for it."""
+    """Say that no model was found. The conditions are not blamed for the trials that failed."""
     causes = {cause: n for cause, n in unscored.items() if cause not in ("unsound", "too_large")}
     n_failed, why = sum(causes.values()), ", ".join(causes)
     if n_failed == n_trials:
         return f"No trial of {n_trials:,} could be scored ({why})."
     others = f" {n_failed:,} more could not be scored ({why})." * bool(n_failed)
-    conditions = _joined(_conditions(request).values())
+    conditions = _joined(text for _, text in _conditions(request))
     return f"No trial of {n_trials - n_failed:,} gave a model that {conditions}.{others}"
 
 
 def why_not(request: AdviceRequest, metrics: Mapping[str, float | None]) -> str:
-    """Why a setting with these values is not advised."""
-    unmet = [
-        text for name, text in _conditions(request).items() if request.shortfall({name: metrics.get(name)})
-    ]
+    """Say why a setting with these values is not advised."""
+    unmet = [text for name, text in _conditions(request) if request.shortfall({name: metrics.get(name)})]
     if unmet:
         return f"what is sought is a model that {_joined(unmet)}"
     return "one of its metrics is absent" if None in metrics.values() else "the request sets its parameters"
 
 
-def _conditions(request: AdviceRequest) -> dict[str, str]:
-    """By the metric that each is about."""
+def _conditions(request: AdviceRequest) -> list[tuple[str, str]]:
+    """Return each condition in words, after the name of the metric that it is about."""
     conditions = {
         "soundness": "is sound",
         "fitness": request.min_fitness and f"has a fitness of at least {request.min_fitness:g}",
         FITTING.name: request.min_fitting and f"fits at least {100 * request.min_fitting:g} % of the cases",
         "size": request.max_size and f"has at most {request.max_size} nodes",
     }
-    return {name: str(text) for name, text in conditions.items() if text}
+    return [(name, str(text)) for name, text in conditions.items() if text] + [
+        (name, f"has {side} {bound:g} in {in_sentence(metric_name(name))}")
+        for side, bounds in (("at least", request.at_least), ("at most", request.at_most))
+        for name, bound in bounds.items()
+    ]
 
 
 def leaves_out(fitting: float | None, missing: Sequence[str], n_activities: int, cases_mined: float) -> str:
@@ -84,12 +86,12 @@ def leaves_out(fitting: float | None, missing: Sequence[str], n_activities: int,
 
 
 def percent(share: float) -> str:
-    """A share that is not quite none or all never reads as if it were."""
+    """Format a share as a percentage, which reads 0 or 100 only if it is exactly that."""
     return "under 1 %" if 0 < share < 0.005 else "over 99 %" if 0.995 <= share < 1 else f"{100 * share:.0f} %"
 
 
 def number(value: float | None, digits: int = 2) -> str:
-    """A value below 1 never reads as 1, nor a small one as 0."""
+    """Round a value for a sentence, so that one below 1 never reads as 1, nor a small one as 0."""
     if value is None:
         return ""
     if value == int(value):

@@ -21,11 +21,10 @@ from shaining.errors import unknown_name
 from shaining.logs import Log
 from shaining.logs.reading import read_log
 from shaining.measuring.choices import MeasuringRequest
-from shaining.measuring.evaluation import EvaluationRequest, matches, rank, trials
+from shaining.measuring.evaluation import EvaluationPlan, EvaluationRequest, rank
 from shaining.measuring.scores import scores_frame
-from shaining.measuring.trials import measure
 from shaining.models.files import model_from
-from shaining.progress import Progress, Reporting
+from shaining.progress import Reporting
 from shaining.results import Results
 from shaining.specs.kinds import GridSpec
 from shaining.specs.sample import Sample
@@ -147,14 +146,11 @@ def evaluate(
     log = read_log(log)
     named = {name: model_from(model, pool) for name, model in named_models(models).items()}
     given = by_name({"miners": miners, **options}) | {"log_id": log.id, "model_ids": list(named)}
-    request = parse(EvaluationRequest, given).resolved()
-    matched, work, measurements = matches(log, named), trials(request, log, named), []
+    plan = EvaluationPlan.of(parse(EvaluationRequest, given).resolved(), log, named)
     with session(workers, progress) as running:
-        running.report(Progress("measuring", 0, len(work)))
-        for measurement in running.batch.map((partial(measure, trial) for trial in work), ordered=True):
-            measurements.append(measurement)
-            running.report(Progress("measuring", len(measurements), len(work)))
-    results = rank(request, measurements, matched)
+        measured = dict(plan.run(running.batch, running.report))
+    measurements = [measured[position] for position in sorted(measured)]
+    results = rank(plan.request, measurements, plan.matches)
     names = [result.miner or result.model_id for result in results]
     found = [m.model or named.get(name or "") for name, m in zip(names, measurements, strict=True)]
     return scores_frame(results, names, model=found)

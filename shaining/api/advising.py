@@ -7,7 +7,7 @@ from pydantic import PrivateAttr
 
 from shaining.advice.answer import Advice, Candidate
 from shaining.advice.request import AdviceRequest
-from shaining.advice.search import Search
+from shaining.advice.search import AdviceSearch
 from shaining.api.own_parts import by_name
 from shaining.api.session import Workers, session
 from shaining.logs import Log
@@ -25,11 +25,11 @@ class Advised(Advice):
     _models: dict[str | None, Model] = PrivateAttr()
 
     def model(self, candidate: Candidate | None = None) -> Model:
-        """Of an item of `front`, or of `best`."""
+        """Return the model of an item of `front`, or by default of `best`."""
         return self._models[self.chosen(candidate).model_id]
 
     def log(self, candidate: Candidate | None = None) -> Log:
-        """The masked log of an item of `front`, or of `best`."""
+        """Return the masked log of an item of `front`, or by default of `best`."""
         return masked(self.chosen(candidate).masks, self._log)
 
 
@@ -41,14 +41,15 @@ def advise(
     progress: Reporting = True,
     **options: Any,
 ) -> Advised:
-    """Search for the miner, parameters and masks whose model does best on this log.
+    """AdviceSearch for the miner, parameters and masks whose model does best on this log.
 
-    `options` are `masks`, `weights`, `min_fitness`, `min_fitting`, `max_size`, `trials`, `seed` and `limits`.
+    `options` are `masks`, `metrics`, `weights`, `min_fitness`, `min_fitting`, `max_size`, `at_least`,
+    `at_most`, `trials`, `seed` and `limits`.
     A function for `progress` gets steps whose `advice` is the best so far.
     """
     log = read_log(log)
     request = parse(AdviceRequest, by_name({"miners": miners, **options}) | {"log_id": log.id})
-    search = Search(request.resolved(log), log)
+    search = AdviceSearch(request.resolved(log), log)
     with session(workers, progress) as running:
         for step in search.run(running.batch):
             running.report(step)

@@ -17,6 +17,8 @@ _PARTS: dict[str, tuple[Registry[Any], type]] = {
     "miners": (MINERS, Miner),
     "metrics": (METRICS, Metric),
 }
+# The options that may be a mapping, and what its keys then are.
+_KEYED_BY = {"features": "features", "weights": "metrics", "at_least": "metrics", "at_most": "metrics"}
 # They stay registered, so that a later call can extend the study or name them.
 _passed: set[tuple[str, str]] = set()
 
@@ -24,13 +26,13 @@ _passed: set[tuple[str, str]] = set()
 def by_name(options: Mapping[str, Any]) -> dict[str, Any]:
     """The options, with each function or part among them registered and replaced by its name."""
     named = dict(options)
-    for key in _PARTS.keys() & {key for key, value in options.items() if value is not None}:
-        given = options[key]
-        met: dict[str, Any] = {}
-        if key == "features" and isinstance(given, Mapping):
-            named[key] = {_register(key, part, met): targets for part, targets in given.items()}
-        else:
-            named[key] = [_register(key, part, met) for part in listed(given)]
+    met: dict[str, dict[str, Any]] = {kind: {} for kind in _PARTS}
+    for key, given in options.items():
+        if key in _KEYED_BY and isinstance(given, Mapping):
+            kind = _KEYED_BY[key]
+            named[key] = {_register(kind, part, met[kind]): value for part, value in given.items()}
+        elif key in _PARTS and given is not None:
+            named[key] = [_register(key, part, met[key]) for part in listed(given)]
     return named
 
 

@@ -1,23 +1,25 @@
 """Score miners and finished models on one log, and rank them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from pydantic import BaseModel, Field
 
 from shaining.errors import InputError
+from shaining.execution import Batch, Worker
 from shaining.limits import MAX_MINERS
 from shaining.logs import Log
 from shaining.logs.masks import MaskChoice, masked, resolve_masks
 from shaining.measuring.choices import MeasuringRequest, resolve_metrics, resolve_miners
 from shaining.measuring.scoring import Weights, check_weights, table_of, unbeaten, weighted_scores
-from shaining.measuring.trials import Measurement, Trial
+from shaining.measuring.trials import Measurement, Trial, measure
 from shaining.metrics import METRICS, Cause
 from shaining.miners import MINERS
 from shaining.models import Model
 from shaining.models.labels import Match, match_labels
+from shaining.progress import Progress
 from shaining.specs.parts import MinerSpec
 from shaining.specs.validation import Id, refuse_repeats
 
@@ -44,7 +46,7 @@ class EvaluationRequest(MeasuringRequest):
     )
 
     def resolved(self) -> "EvaluationRequest":
-        """With every default filled in, as it is stored. Raises `InputError`."""
+        """Return the request with every default filled in, as it is stored. Raises `InputError`."""
         metrics = resolve_metrics(self.metrics)
         refuse_repeats("model", self.model_ids)
         update = {"miners": self.miner_specs(), "metrics": metrics, "weights": self._weights(metrics)}
@@ -53,15 +55,6 @@ class EvaluationRequest(MeasuringRequest):
                 "Masks change what a miner gets, and a finished model is not mined. Name 'miners'."
             ).at("masks")
         return self.model_copy(update=update | {"masks": masks})
-
-    def mined_log(self, log: Log) -> Log:
-        """Raises `InputError` if the masks leave no events."""
-        left = masked(resolve_masks(self.masks), log)
-        if log.n_events and not left.n_events:
-            raise InputError("These masks leave no events of the log. Use fewer, or lower thresholds.").at(
-                "masks"
-            )
-        return left
 
     def miner_specs(self) -> list[MinerSpec]:
         miners = [] if self.model_ids and not self.miners else resolve_miners(self.miners)
@@ -87,6 +80,11 @@ class ScoredModel(BaseModel):
     causes: dict[str, Cause] = Field(description="Why each null metric is absent.")
     error: str | None
 
+    @classmethod
+    def of(cls, miner: str | None, model_id: str | None, measurement: Measurement, **more: Any) -> Self:
+        measured = {"metrics": measurement.metrics, "causes": measurement.causes, "error": measurement.error}
+        return cls(miner=miner, model_id=model_id, **measured, **more)
+
 
 class EvaluationResult(ScoredModel):
     score: float | None = Field(
@@ -106,27 +104,56 @@ class EvaluationResult(ScoredModel):
     )
 
 
-def matches(log: Log, models: Mapping[str, Model]) -> dict[str, Match]:
-    """Raises `InputError`, with its key, for a model that has none of the log's activities."""
-    return {name: match_labels(model, log.activities, name) for name, model in models.items()}
+class EvaluationPlan(NamedTuple):
+    """A resolved request with its log and its given models, which have been checked against each other."""
+
+    request: EvaluationRequest
+    log: Log
+    mined_log: Log  # what the masks leave for the miners
+    models: Mapping[str, Model]
+    matches: Mapping[str, Match]
+
+    @classmethod
+    def of(cls, request: EvaluationRequest, log: Log, models: Mapping[str, Model]) -> Self:
+        """Raises `InputError` if the masks leave no events, or a model has none of the log's activities."""
+        matches = {name: match_labels(model, log.activities, name) for name, model in models.items()}
+        left = masked(resolve_masks(request.masks), log)
+        if log.n_events and not left.n_events:
+            mend = "Use fewer, or lower thresholds."
+            raise InputError(f"These masks leave no events of the log. {mend}").at("masks")
+        return cls(request, log, left, models, matches)
+
+    def run(
+        self, batch: Batch, report: Callable[[Progress], object], known: Collection[int] = ()
+    ) -> Iterator[tuple[int, Measurement]]:
+        """Yield each position that is not `known` with its measurement. The quickest miners start first.
+
+        The positions count the miners, and then the given models.
+        """
+        trials = self._trials()
+        pending = sorted(set(range(len(trials))).difference(known), key=lambda at: _expected_cost(trials[at]))
+        report(Progress("measuring", len(known), len(trials)))
+        tasks = (partial(_measure_at, at, trials[at]) for at in pending)
+        for done, measured in enumerate(batch.map(tasks), len(known) + 1):
+            yield measured
+            report(Progress("measuring", done, len(trials)))
+
+    def _trials(self) -> list[Trial]:
+        request, log, masks = self.request, self.log, resolve_masks(self.request.masks)
+        metrics = [METRICS[name] for name in resolve_metrics(request.metrics)]
+        scoring: dict[str, Any] = {"scored_on": log, "masking": partial(masked, masks)} if masks else {}
+        trial = partial(Trial, metrics=metrics, limits=request.limits)
+        return [
+            trial(self.mined_log, MINERS[miner.name], params=miner.params, keep_model=True, **scoring)
+            for miner in request.miner_specs()
+        ] + [trial(log, model) for model in self.models.values()]
 
 
-def trials(request: EvaluationRequest, log: Log, models: Mapping[str, Model] | None = None) -> list[Trial]:
-    """One for each miner, then one for each of `model_ids`. Run each with `measuring.measure`."""
-    metrics = [METRICS[name] for name in resolve_metrics(request.metrics)]
-    left, masks = request.mined_log(log), resolve_masks(request.masks)
-    scoring: dict[str, Any] = {"scored_on": log, "masking": partial(masked, masks)} if masks else {}
-    mined = [
-        Trial(left, MINERS[miner.name], metrics, miner.params, request.limits, keep_model=True, **scoring)
-        for miner in request.miner_specs()
-    ]
-    return mined + [
-        Trial(log, (models or {})[id], metrics, limits=request.limits) for id in request.model_ids
-    ]
+def _measure_at(position: int, trial: Trial, worker: Worker) -> tuple[int, Measurement]:
+    return position, measure(trial, worker)
 
 
-def expected_cost(trial: Trial) -> int:
-    """A sort key for running the trials, so that few quick ones wait behind a slow one."""
+def _expected_cost(trial: Trial) -> int:
     name = _GIVEN if isinstance(trial.miner, Model) else trial.miner.name
     return _QUICKEST_FIRST.index(name if name in _QUICKEST_FIRST else _OTHER)
 
@@ -136,7 +163,7 @@ def rank(
     measurements: Sequence[Measurement],
     matched: Mapping[str, Match] | None = None,
 ) -> list[EvaluationResult]:
-    """The results of the `trials`, in their order. `matched` are the `matches` of the given models."""
+    """Score and rank the measurements, which stay in their order. `matched` are the plan's `matches`."""
     weights = {name: weight for name, weight in (request.resolved().weights or {}).items() if weight}
     values = table_of([measurement.metrics for measurement in measurements], list(weights))
     scores, pareto = weighted_scores(values, weights, values), unbeaten(values, list(weights))
@@ -145,12 +172,10 @@ def rank(
     given = dict(enumerate(request.model_ids, len(labels)))
     found = {at: matched[id] for at, id in given.items()} if matched else {}
     return [
-        EvaluationResult(
+        EvaluationResult.of(
             miner=None if at in given else labels[at],
             model_id=given.get(at, measurement.model.id if measurement.model else None),
-            metrics=measurement.metrics,
-            causes=measurement.causes,
-            error=measurement.error,
+            measurement=measurement,
             score=scores[at] if scored[at] else None,
             rank=1 + int((scores > scores[at]).sum()) if scored[at] else None,
             pareto=bool(pareto[at]),

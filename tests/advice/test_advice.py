@@ -11,7 +11,7 @@ import pytest
 import shaining
 from shaining import InputError, Log, Miner, Parameter
 from shaining.advice.request import AdviceRequest
-from shaining.advice.search import Search
+from shaining.advice.search import AdviceSearch
 from shaining.advice.space import parameter_values, thresholds_on
 from shaining.advice.trials import Setting
 from shaining.advice.wording import describe, number
@@ -138,12 +138,12 @@ def test_conditions_that_no_model_meets_give_no_recommendation(quiet):
 
 def test_a_seed_gives_one_answer_on_any_workers_and_after_any_interruption(advice, quiet):
     request, results = AdviceRequest(log_id=LOG.id, trials=90).resolved(LOG), []
-    for step in Search(request, LOG).run(Batch(quiet["workers"])):
+    for step in AdviceSearch(request, LOG).run(Batch(quiet["workers"])):
         results += [step.result] * bool(step.result)
         if len(results) == 70:
             assert step.advice.best and not step.advice.gain
             break
-    resumed = Search(request, LOG, results)
+    resumed = AdviceSearch(request, LOG, results)
     with LocalExecutor(2) as executor:
         steps = [
             step for step in resumed.run(Batch(executor)) if step.stage == "trying settings" and step.result
@@ -263,7 +263,7 @@ def test_a_miner_is_given_up_at_the_same_trial_on_any_workers_and_after_a_restar
     def search(workers, earlier=()):
         """`workers` sets how many trials are under way at once."""
         ahead = SimpleNamespace(workers=workers, submit=quiet["workers"].submit, abort=quiet["workers"].abort)
-        running = Search(request, LOG, earlier)
+        running = AdviceSearch(request, LOG, earlier)
         return [step.result for step in running.run(Batch(ahead)) if step.result], running.advice()
 
     MINERS.register(Miner("fussy", fussy, parameters={"x": Parameter(0.5)}))
@@ -332,3 +332,35 @@ def test_a_parameter_gets_values_that_suit_its_range(parameter, some, most):
     finally:
         MINERS.unregister("ranged")
     assert some <= set(values) and len(values) <= most
+
+
+def n_labels(run):
+    return len(set(run.model.labels))
+
+
+FEW_LABELS = shaining.Metric("few_labels", n_labels, higher_is_better=False)
+# With these masks, the models have 5, 6 or all 7 activities.
+BY_LABELS = {"miners": ["inductive"], "masks": ["rare_activities"], "min_fitness": 0}
+
+
+@pytest.mark.parametrize(
+    ("options", "name", "value"),
+    [
+        ({"weights": {n_labels: 1}}, "n_labels", 7),
+        ({"weights": {FEW_LABELS: 1}}, "few_labels", 5),
+        ({"metrics": [n_labels], "weights": {"n_labels": 1}, "at_most": {"n_labels": 6}}, "n_labels", 6),
+        ({"weights": {FEW_LABELS: 1}, "at_least": {n_labels: 6}}, "n_labels", 6),
+        ({"metrics": n_labels, "weights": {"fitness": 1}}, "n_labels", 7),
+    ],
+)
+def test_a_metric_of_the_caller_is_weighted_bounded_or_only_shown(quiet, options, name, value):
+    found = shaining.advise(LOG, **BY_LABELS, **options, **quiet)
+    assert found.best.metrics[name] == value == len(set(found.model().labels))
+
+
+def test_a_bound_that_no_model_keeps_is_named(quiet):
+    found = shaining.advise(LOG, at_least={n_labels: 8}, **BY_LABELS, **quiet)
+    assert found.best is None and not found.unscored
+    assert "gave a model that is sound and has at least 8 in n_labels" in found.sentence
+    with pytest.raises(InputError, match="Did you mean 'fitness'"):
+        shaining.advise(LOG, at_most={"fitnes": 1}, **quiet)

@@ -10,7 +10,7 @@ from shaining.measuring.trials import Measurement
 from shaining.metrics import Cause
 from shaining.models import Diagram, Model, Node
 from shaining.models.files import write_bpmn, write_pnml
-from tests.library.parts import broken, identity, mean_length
+from tests.library.parts import broken, identity, mean_length, scored_events
 
 LOG = Log.from_traces(["abc", "acb", "abc", "ad"])
 
@@ -120,3 +120,19 @@ def test_weights_rank_the_results_and_the_pareto_front_is_marked():
 def test_an_evaluation_with_a_mistake_says_what_to_change(options, cause):
     with pytest.raises(InputError, match=cause):
         evaluate(LOG, **options)
+
+
+def test_the_quickest_miners_of_an_evaluation_run_first(quiet):
+    submitted = []
+
+    class Recording:
+        workers, abort = 1, quiet["workers"].abort
+
+        def submit(self, task, urgent=False):
+            submitted.append(task.args[-1].miner.name)
+            return quiet["workers"].submit(task, urgent)
+
+    miners = [identity, "split", "inductive"]
+    scores = evaluate(LOG, miners, metrics=[scored_events], workers=Recording(), progress=False)
+    assert submitted == ["inductive", "split", "identity"]
+    assert scores.index.tolist() == ["identity", "split", "inductive"]

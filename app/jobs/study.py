@@ -3,24 +3,29 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import get_args
+from typing import Any, get_args
 from uuid import uuid4
 
 from sqlmodel import Session
 
+from app import schemas
+from app.jobs.base import JobKind
 from app.jobs.journal import Journal, Write
 from app.jobs.store import DatabaseStore
 from app.results import tasks
 from app.results.sources import StoredStudy, n_utilities
-from app.storage.outcomes import store_outcome, store_summaries
+from app.storage.database import Database
+from app.storage.outcomes import packed_summaries, store_outcome, store_summaries
 from app.storage.studies import store_measured
+from app.storage.study_record import StudyRecord
 from app.storage.submissions import load_submissions, take_submission
 from app.storage.tables import JobRow
 from app.workers.processes import Workers
 from shaining.execution import calling
 from shaining.models import Model
 from shaining.progress import Progress
-from shaining.specs.spec import Baseline
+from shaining.specs.kinds import read_spec
+from shaining.specs.spec import Baseline, StudySpec
 from shaining.specs.study import Study
 from shaining.studies.external import score_models
 from shaining.studies.running import run
@@ -31,16 +36,24 @@ _MODELS_AT_ONCE = 200
 _SMALL_STUDY = 50_000
 
 
-def run_study(workers: Workers, journal: Journal) -> Write | None:
-    study = run(DatabaseStore(journal), journal.batch, journal.progress)
-    for label in study.spec.labels:
-        _score_submissions(journal, study, label)
-    n_steps = len(study.sample.logs) * len(study.spec.miners)
-    side_by_side = n_utilities(study.spec) > _SMALL_STUDY
-    del study  # the workers read it for themselves
-    journal.commit()
-    # If it was given more meanwhile, another run follows.
-    return _summarise(workers, journal, n_steps, side_by_side) if journal.is_current() else None
+class StudyJob(JobKind[StudySpec, StudyRecord]):
+    name, result_type, urgent = "study", StudyRecord, False
+    read_request = staticmethod(read_spec)
+
+    def run(self, journal: Journal, workers: Workers) -> Write | None:
+        study = run(DatabaseStore(journal), journal.batch, journal.progress)
+        for label in study.spec.labels:
+            _score_submissions(journal, study, label)
+        n_steps = len(study.sample.logs) * len(study.spec.miners)
+        side_by_side = n_utilities(study.spec) > _SMALL_STUDY
+        del study  # the workers read it for themselves
+        journal.commit()
+        # If it was given more meanwhile, another run follows.
+        return _summarise(workers, journal, n_steps, side_by_side) if journal.is_current() else None
+
+    def answer(self, common: dict[str, Any], database: Database) -> schemas.Study:
+        spec = self.request
+        return schemas.Study(**common, **dict(self.result), spec=spec, n_coalitions=spec.n_coalitions)
 
 
 def _score_submissions(journal: Journal, study: Study, miner: str) -> None:
@@ -53,16 +66,13 @@ def _score_submissions(journal: Journal, study: Study, miner: str) -> None:
         models = {log_id: Model.from_bytes(content) for log_id, content in posted.items()}
         scored = _by_log(study, score_models(study, miner, models, journal.batch))
         for done, (log_id, parts) in enumerate(scored, 1):
-            taking = partial(take_submission, key=key, miner=miner, log_id=log_id, content=posted[log_id])
-            journal.add(
-                partial(_if, taking, [partial(store_measured, key, study.spec, part) for part in parts])
-            )
+            journal.add(partial(_store_scored, key, study.spec, miner, log_id, posted[log_id], parts))
             journal.progress(Progress("scoring", done, len(models)))
         journal.commit()
 
 
 def _by_log(study: Study, scored: Iterable[Measured]) -> Iterator[tuple[str, list[Measured]]]:
-    """A model is scored once for each process that gave its log, and those are stored together."""
+    """Group the scores by log. A model has one for each process that gave its log."""
     positions, parts = study.sample.positions_by_id(), defaultdict[str, list[Measured]](list)
     for measured in scored:
         log_id = study.sample.logs[measured.logs[0]].log_id
@@ -71,26 +81,28 @@ def _by_log(study: Study, scored: Iterable[Measured]) -> Iterator[tuple[str, lis
             yield log_id, parts.pop(log_id)
 
 
-def _if(condition: Write, writes: list[Write], session: Session) -> None:
-    if condition(session):
-        for write in writes:
-            write(session)
+def _store_scored(
+    key: int, spec: StudySpec, miner: str, log_id: str, model: bytes, parts: list[Measured], session: Session
+) -> None:
+    if take_submission(session, key, miner, log_id, model):
+        for part in parts:
+            store_measured(key, spec, part, session)
 
 
 def _summarise(workers: Workers, journal: Journal, n_steps: int, side_by_side: bool) -> Write:
-    # A version of its own, so that no worker takes what it loaded while the study ran.
+    # A new version, so that no worker takes what it loaded while the study ran.
     source, limits = StoredStudy(journal.database.path, journal.job.id, uuid4()), workers.analyses.limits
     batch, baselines = journal.batch.on(workers.analyses.executor), get_args(Baseline)
     journal.progress(Progress("summarising", 0, 1))
     work = [partial(tasks.summaries, source, baseline, limits) for baseline in baselines]
-    summaries = list(batch.map(work) if side_by_side else map(batch.run, work))
+    found = batch.map(work) if side_by_side else map(batch.run, work)
+    summaries = [row for of_baseline in found for row in packed_summaries(of_baseline)]
     # Without limits, since the study cannot succeed without it. The limits of a spec bound its size.
     outcome = batch.run(calling(partial(tasks.outcome, source)))
 
     def store(session: Session) -> None:
         session.get_one(JobRow, journal.job.key).total = n_steps
         store_outcome(session, journal.job.key, outcome)
-        for own in summaries:
-            store_summaries(session, journal.job.key, own)
+        store_summaries(session, journal.job.key, summaries)
 
     return store

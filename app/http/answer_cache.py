@@ -13,8 +13,8 @@ from app.service import Service
 _LARGEST_BYTES = 1 << 17
 
 
-def remembered(route: Callable[..., Response]) -> Callable[..., Awaitable[Response]]:
-    """For a route that many clients poll. Most then need neither a thread nor a query."""
+def cached_answer(route: Callable[..., Response]) -> Callable[..., Awaitable[Response]]:
+    """Cache the answers of a route that many clients poll, so that most need no thread and no query."""
     bodies = LRUCache[Hashable, bytes](32)
 
     @wraps(route)

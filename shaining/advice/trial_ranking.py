@@ -15,12 +15,13 @@ FRONT_METRICS = ("fitness", "precision", "size")
 _PENALTY, _PENALTY_PER_SHORTFALL = 0.05, 2
 
 
-class Standings:
-    """They do not depend on the order of the outcomes."""
+class TrialRanking:
+    """The trials that have a sound model, the best first. The order of `outcomes` does not matter."""
 
     def __init__(self, request: AdviceRequest, outcomes: Iterable[Outcome]) -> None:
         self._weights = request.weights or {}
         needed = {*FRONT_METRICS, FITTING.name, "soundness", *self._weights}
+        needed |= {*request.metrics, *request.at_least, *request.at_most}
         complete = (one for one in outcomes if all(isinstance(one.values.get(n), float) for n in needed))
         # Sharing out the gain also tries the defaults of parameters that the request sets.
         allowed = (one for one in complete if not one.thorough or is_allowed(request, one.setting))
@@ -40,14 +41,14 @@ class Standings:
 
     @cached_property
     def front(self) -> list[Outcome]:
-        """Of equal points, the best ranked."""
+        """The trials on the Pareto front. Where several have equal values, only the best ranked is kept."""
         values = table_of([one.metrics for one in self.ranked], FRONT_METRICS).round(12)
         firsts = np.sort(np.unique(values, axis=0, return_index=True)[1])
         return [self.ranked[at] for at in firsts[unbeaten(values[firsts], FRONT_METRICS)]]
 
 
 def merits(request: AdviceRequest, outcomes: Sequence[Outcome]) -> Floats:
-    """What steers the search: the score, less a penalty that grows with the shortfall."""
+    """Return what steers the search: each score, less a penalty for missing the conditions."""
     weights, metrics = request.weights or {}, [outcome.metrics for outcome in outcomes]
     values, shortfalls = table_of(metrics, list(weights)), np.array(list(map(request.shortfall, metrics)))
     penalties = np.where(shortfalls > 0, _PENALTY + _PENALTY_PER_SHORTFALL * shortfalls, 0)
@@ -55,7 +56,7 @@ def merits(request: AdviceRequest, outcomes: Sequence[Outcome]) -> Floats:
 
 
 def _simplicity(outcome: Outcome, miners: list[str]) -> tuple[float, int, int, int, int, str]:
-    """The smaller model, the fewer changes, the more of the log, the earlier miner, the rounder numbers."""
+    """Break a tie by the smaller model, fewer changes, more events, the earlier miner and rounder numbers."""
     setting, size = outcome.setting, outcome.metrics["size"] or 0
     return (
         size,

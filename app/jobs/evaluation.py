@@ -1,0 +1,78 @@
+"""The job that scores miners and models on one log. Each score is stored as it comes."""
+
+from functools import partial
+from typing import Any
+
+from pydantic import BaseModel
+from sqlmodel import Session
+
+from app import schemas
+from app.jobs.base import JobKind, input_log
+from app.jobs.journal import Journal, Write
+from app.storage.database import Database
+from app.storage.logs import load_model, scores_of, store_model
+from app.storage.tables import ScoreRow
+from app.workers.processes import Workers
+from shaining.execution import calling
+from shaining.measuring.evaluation import (
+    EvaluationPlan,
+    EvaluationRequest,
+    EvaluationResult,
+    ScoredModel,
+    rank,
+)
+from shaining.measuring.trials import Measurement
+from shaining.metrics import Cause
+
+
+class RankedResults(BaseModel):
+    """The ranking is stored, so that it can be read after a plug-in that it names is gone."""
+
+    results: list[EvaluationResult] | None = None
+
+
+class EvaluationJob(JobKind[EvaluationRequest, RankedResults]):
+    name, result_type = "evaluation", RankedResults
+    read_request = EvaluationRequest.model_validate
+
+    def run(self, journal: Journal, workers: Workers) -> Write:
+        key, log = self.row.key, input_log(journal, self.request.log_id)
+        with journal.database.read() as session:
+            models = {model_id: load_model(session, model_id) for model_id in self.request.model_ids}
+            known = [score.position for score in scores_of(session, key) if score.outcomes]
+        planning = partial(EvaluationPlan.of, self.request, log, models)
+        plan = journal.batch.run(calling(planning)) if models or self.request.masks else planning()
+        for position, measurement in plan.run(journal.batch, partial(journal.progress, steady=False), known):
+            journal.add(partial(_store_score, key, position, measurement))
+        journal.commit()
+        with journal.database.read() as session:
+            scores = scores_of(session, key)
+        results = rank(self.request, list(map(_measurement_of, scores)), plan.matches)
+        for result, score in zip(results, scores, strict=True):
+            result.model_id = score.model_id
+        return partial(self.store_result, RankedResults(results=results))
+
+    def answer(self, common: dict[str, Any], database: Database) -> schemas.Evaluation:
+        finished = [] if self.row.status == "succeeded" else self._finished(database)
+        return schemas.Evaluation(**common, **dict(self.result), request=self.request, finished=finished)
+
+    def _finished(self, database: Database) -> list[ScoredModel]:
+        labels = dict(enumerate(miner["label"] for miner in self.row.request["miners"]))
+        with database.read() as session:
+            scores = [score for score in scores_of(session, self.row.key) if score.outcomes]
+        return [
+            ScoredModel.of(labels.get(score.position), score.model_id, _measurement_of(score))
+            for score in scores
+        ]
+
+
+def _measurement_of(score: ScoreRow) -> Measurement:
+    outcomes = {name: Cause(v) if isinstance(v, str) else v for name, v in score.outcomes.items()}
+    return Measurement(outcomes, score.error)
+
+
+def _store_score(key: int, position: int, measurement: Measurement, session: Session) -> None:
+    score = session.get_one(ScoreRow, (key, position))
+    if measurement.model:
+        score.model_id = store_model(session, measurement.model).id
+    score.outcomes, score.error = dict(measurement.outcomes), measurement.error

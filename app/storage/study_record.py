@@ -1,0 +1,29 @@
+"""What a study's job notes beside the rows of its logs and measurements."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+from sqlmodel import Session
+
+from app.storage.tables import JobRow
+
+
+class StudyRecord(BaseModel):
+    model_config = ConfigDict(ser_json_inf_nan="constants")
+
+    notes: list[str] = []
+    provenance: dict[str, Any] = {}
+    n_logs: int | None = None  # the distinct ones, once they are generated
+    awaiting: dict[str, int] = {}  # by label, the logs that a miner owed when the study last ran
+    validation: list[Any] = []  # the rows of that table, where an archive brought them
+    outdated: list[int] = []  # the positions of miners whose work an earlier release began
+
+
+@contextmanager
+def edited_record(session: Session, key: int) -> Iterator[StudyRecord]:
+    """Yield the record of a study's job, and store it with the changes that were made to it."""
+    job = session.get_one(JobRow, key)
+    yield (record := job.result(StudyRecord))
+    job.set_result(record)
