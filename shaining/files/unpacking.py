@@ -2,16 +2,18 @@
 
 import codecs
 import io
+import json
 import re
+import warnings
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import IO, NamedTuple, NoReturn, cast
 
-import cchardet
+from chardetng_py import detect
 from isal import igzip, isal_zlib
 
 from shaining.errors import InputError
@@ -20,8 +22,15 @@ from shaining.files.options import Format, Reading, ReadLimits
 _GZIP, _ZIP = b"\x1f\x8b", b"PK\x03\x04"
 _JSON = re.compile(rb'\[\s*[{\[]|\{\s*["}]')
 _PIECE = 1 << 20
+_SAMPLE = 3 * _PIECE
 _SPARE_LINES = 1000  # for a title, the header and empty rows
 _UNICODE_CODECS = "utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"
+# Every byte below "@" parts words. The others may be the second half of a Chinese or Japanese character.
+_WORD_BREAKS = bytes.maketrans(bytes(range(ord("@"))), b" " * ord("@"))
+_IN_A_WORD = re.compile(rb"[\x80-\xff][A-Za-z\x80-\xff]|[A-Za-z][\x80-\xff]")
+# What Windows saves, where the detector names a narrower or an obsolete code page.
+_CODE_PAGES = {"Shift_JIS": "cp932", "EUC-KR": "cp949", "windows-874": "cp874", "ISO-8859-4": "cp1252"}
+_GUESSED = "The file does not state its encoding, which was guessed to be"
 _FOREIGN = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file. Save it as xlsx without a password",
     b"%PDF-": "a PDF document. Export the data as CSV",
@@ -39,14 +48,11 @@ class Source(NamedTuple):
 
     stream: IO[bytes]
     reading: Reading
-    sample: bytes  # the first piece that is not ASCII, which shows the encoding
+    sample: bytes  # the first pieces that are not ASCII, which show the encoding
     ends_in_line: bool  # no line end follows the last line
 
     def text(self, encoding: str | None) -> IO[str]:
-        # Of the detectors tried, only this one read every French and German Excel export correctly.
-        encoding = encoding or (cchardet.detect(self.sample)["encoding"] if self.sample else "utf-8")
-        if not encoding:
-            raise InputError("This file is no text in a known encoding. Save it as UTF-8, or set encoding.")
+        encoding = encoding or _encoding(self.sample)
         try:
             name = codecs.lookup(encoding).name
             text = io.TextIOWrapper(self.stream, "utf-8-sig" if name == "utf-8" else name, newline="")
@@ -62,6 +68,33 @@ class Source(NamedTuple):
             if codec.startswith(name) and head.startswith(mark := "\ufeff".encode(codec)):
                 return mark, codec
         return b"", name
+
+
+def _encoding(sample: bytes) -> str:
+    if (marked := json.detect_encoding(sample)) in ("utf-8-sig", "utf-16", "utf-32"):
+        return marked
+    whole = sample.translate(_WORD_BREAKS).split()[: -1 if len(sample) >= _SAMPLE else None]
+    words = [word for word in dict.fromkeys(whole) if not word.isascii()][:10_000]
+    # A few stray bytes make a damaged UTF-8 file, not one in another encoding.
+    if 2 * sum(word.decode(errors="ignore").encode() == word for word in words) >= len(words):
+        return "utf-8"
+    # A sign that stands alone tells no language, and would be taken for a letter: £ for the Polish Ł.
+    guess = detect(b" ".join(filter(_IN_A_WORD.search, words)) + b" ")
+    return _CODE_PAGES.get(guess, guess)
+
+
+def note_guessed_encoding(reading: Reading, given: str | None, activities: Iterable[str] = ()) -> None:
+    """Name a guessed encoding with an activity or a column that shows it. No other cell may be stored."""
+    if not given and not (reading.encoding or "utf").startswith("utf"):
+        name = next((name[:100] for name in (*activities, *reading.columns) if not name.isascii()), None)
+        effect = f"That gives the name {name!r}" if name else "No activity or column name depends on it"
+        reading.notes.append(f"{_GUESSED} {reading.encoding}. {effect}. If it is wrong, set encoding.")
+
+
+def warn_of_guessed_encoding(reading: Reading | None) -> None:
+    for note in reading.notes if reading else ():
+        if note.startswith(_GUESSED):
+            warnings.warn(note, UnicodeWarning, stacklevel=3)
 
 
 @contextmanager
@@ -134,7 +167,7 @@ def _head(stream: IO[bytes]) -> bytes:
 
 
 def _survey(stream: IO[bytes], kind: Format, limits: ReadLimits) -> tuple[bytes, bool]:
-    """Counting is far quicker than parsing, so too large a file is refused first. See `Source`."""
+    """Counting is far quicker than parsing, so too large a file is refused first. This fills a `Source`."""
     size = n_events = 0
     sample = end = b""
     while piece := stream.read(_PIECE):
@@ -146,8 +179,8 @@ def _survey(stream: IO[bytes], kind: Format, limits: ReadLimits) -> tuple[bytes,
         elif kind == "csv":
             n_events += piece.count(b"\n") or piece.count(b"\r")
             limits.check("max_events", n_events - _SPARE_LINES, "events or lines")
-            if not sample and not piece.isascii():
-                sample = piece
+            if len(sample) < _SAMPLE and not piece.isascii():
+                sample += piece
     stream.seek(0)
     return sample, not end.rstrip(b"\0").endswith((b"\n", b"\r"))
 

@@ -2,25 +2,25 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections import defaultdict
+from datetime import datetime, timedelta
 from functools import cache
 from itertools import product
 from typing import NamedTuple
-from zoneinfo import available_timezones
+from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shaining.numerics.arrays import Bools, Floats, Ints
+from shaining.numerics.arrays import Bools, Ints
 
 _CLOCK = (
     r"(?i)^(?P<date>.*?)(?:^|T|[\s,_:/@-]+)"
     r"(?P<hour>\d\d?)[:h](?P<minute>\d\d?)(?::(?P<second>\d\d?)(?:[.,:](?P<fraction>\d+))?)?"
     r"\s*(?P<half>[ap]\.? ?m\b\.?)?\s*"
-    r"(?P<zone>[a-z]+/[\w/+-]+|[a-z]*\s?(?:[+-]\d\d?:?(?:\d\d)?)?|[a-z ]+ time)"
-    r"(?:\s?\[.*\]|\s\(.*\)|\s[a-z]{3,4})?(?P<year>\s+\d{4})?$"
+    r"(?P<zone>(?:[ -/:-~]|[+-]\d\d?:?\d{0,2})*)(?P<rest_of_date>\s\d{4}|\s\d.{5,})?$"
 )
 _DAY = r"\d{8}|\d{4}-\d\d-\d\d|\d\d\.\d\d\.\d{4}"
 # Each turns another spelling of a clock into that of `_CLOCK`.
@@ -39,43 +39,18 @@ _RESPELLINGS = (
     (r"(?:下午|晚上|午後|오후|\bPM)\s*(\d\d?:[\d:.]+)", r" \1 pm"),
     (r"(?:上午|午前|오전|π\.?μ\.?|ص|vorm\.)$", "am"),
     (r"(?:下午|午後|오후|μ\.?μ\.?|م|nachm\.)$", "pm"),
-    (r"(:[\d.]+(?: ?[AP]M)?) ?\(([A-Z]{3,4}(?:[+-][\d:]+)?)\)$", r"\1 \2"),  # 09:30 (CET)
     (r"([日일)])(\d\d?:)", r"\1 \2"),
-    (r"^\s*(\d\d?:\d\d(?::\d\d)?(?: ?[AaPp][Mm])?),? (\d.{5,})$", r"\2 \1"),  # before its date
 )
 _ANY_RESPELLING = "|".join(pattern for pattern, _ in _RESPELLINGS)
-# Hours ahead of UTC. IST and AST are left out, since each has several meanings.
-_ZONE_NAMES = {
-    -10: "hst",
-    -9: "akst",
-    -8: "pst akdt",
-    -7: "mst pdt",
-    -6: "cst mdt",
-    -5: "est cdt",
-    -4: "edt",
-    -3: "adt brt",
-    0: "z ut utc gmt wet",
-    1: "bst cet met mez wat west",
-    2: "cest eet mest mesz sast",
-    3: "eat eest msk",
-    8: "awst hkt sgt",
-    9: "jst kst",
-    9.5: "acst",
-    10: "aest",
-    10.5: "acdt",
-    11: "aedt",
-    12: "nzst",
-    13: "nzdt",
-}
-_ZONE_HOURS = {name: hours for hours, names in _ZONE_NAMES.items() for name in names.split()}
-_AMERICAN = {"pst", "pdt", "mst", "mdt", "cdt", "est", "edt"}
-_ANY_OFFSET = -12 * 3600, 14 * 3600
-MAX_UNKNOWN_ZONES = 2
+# Hours ahead of UTC, for names that the tz database lacks, or that it gives to Manila and Havana as well.
+_HOURS = {"z": 0, "met": 1, "mez": 1, "mest": 2, "mesz": 2, "brt": -3, "sgt": 8, "pst": -8, "cdt": -5}
+_SPELLED_OUT = re.compile(r"(?:(e)astern|(c)entral|(m)ountain|(p)acific) (?:(s)tandard|(d)aylight) (t)ime")
+_REGION = re.compile(r"[a-z]+/[\w/+-]+")
 _SLICE = 200_000
 
 
 class Clocks(NamedTuple):
-    """Per text."""
+    """The parts of some times. Each field has an item per time."""
 
     dates: pa.DictionaryArray
     zones: pa.DictionaryArray
@@ -105,7 +80,7 @@ def _split(texts: pa.Array) -> Clocks:
     )
     fraction = pc.utf8_rpad(pc.utf8_slice_codeunits(field["fraction"], 0, 9), 9, "0").cast(pa.int32())
     am, pm = (np.asarray(pc.starts_with(pc.ascii_lower(field["half"]), letter)) for letter in "ap")
-    date = pc.binary_join_element_wise(field["date"], field["year"], pa.scalar("", texts.type))
+    date = pc.binary_join_element_wise(field["date"], field["rest_of_date"], pa.scalar("", texts.type))
     dates = pc.if_else(parts.is_valid(), date, texts)
     return Clocks(
         dates.dictionary_encode(),
@@ -116,52 +91,55 @@ def _split(texts: pa.Array) -> Clocks:
     )
 
 
-class Zones:
-    """The zones of some times. `local` has each one's seconds since 1970 on its own clock."""
+def zone_offsets(zones: pa.DictionaryArray, local: Ints) -> tuple[Ints, Ints]:
+    """The least and the most seconds by which each clock may be ahead of UTC.
 
-    def __init__(self, zones: pa.DictionaryArray, local: Ints) -> None:
-        self.names = [zone.strip().lower() for zone in zones.dictionary.to_pylist()]
-        self.codes = zones.indices.to_numpy()
-        if len(set(self.names)) == 1:
-            self.names = ["utc"] * len(self.names)
-        # Away from other American zones, CST may be China's.
-        known = _ZONE_HOURS if _AMERICAN & set(self.names) else _ZONE_HOURS | {"cst": np.nan}
-        self.seconds = np.array([_offset(name, known.get(name, np.nan)) for name in self.names])[self.codes]
-        for code, name in enumerate(self.names):
-            if "/" in name and name in _regions():
-                self.seconds[self.codes == code] = _region_offsets(name, local[self.codes == code])
-        self.open = np.unique(self.codes[np.isnan(self.seconds)]).tolist()
-        self.unknown = [code for code in self.open if self.names[code]]
-
-    def offsets(self) -> Iterator[Ints]:
-        """Each time's seconds ahead of UTC, under the extremes of what the open zones may mean.
-
-        A time without a zone may be in UTC, or in any of the others'.
-        """
-        others = self.seconds[~np.isnan(self.seconds)]
-        absent = sorted({0, others.min(initial=0), others.max(initial=0)})
-        for guesses in product(*(_ANY_OFFSET if self.names[code] else absent for code in self.open)):
-            seconds = self.seconds.copy()
-            for code, guess in zip(self.open, guesses, strict=True):
-                seconds[self.codes == code] = guess
-            yield seconds.astype(np.int64)
+    `local` has each time's seconds since 1970 on its clock. An unknown zone may be anywhere on earth, and a
+    time without a zone may be in UTC or in the zone of any other time.
+    """
+    names, codes = [zone.lower() for zone in zones.dictionary.to_pylist()], zones.indices.to_numpy()
+    if len(set(names)) == 1:
+        return np.zeros_like(local), np.zeros_like(local)
+    # Away from other American zones, CST may be China's.
+    usual = _HOURS | ({"cst": -6} if re.search(r"\b([emp]st|[cemp]dt|central)\b", " ".join(names)) else {})
+    # Only a region's offset depends on the time, and it changes on a quarter of an hour.
+    quarters = np.where(np.array(["/" in name for name in names])[codes], local // 900, 0)
+    at, pairs = pd.factorize(quarters.clip(-(10**7), 10**7) * len(names) + codes)
+    hours = np.array([_hours(names[pair % len(names)], pair // len(names), usual) for pair in pairs.tolist()])
+    is_absent, known = np.array([not name for name in names])[codes], [0, *hours[~np.isnan(hours)]]
+    least = np.where(np.isnan(hours[at]), np.where(is_absent, min(known), -12), hours[at])
+    most = np.where(np.isnan(hours[at]), np.where(is_absent, max(known), 14), hours[at])
+    return np.rint(3600 * least).astype(np.int64), np.rint(3600 * most).astype(np.int64)
 
 
-def _offset(zone: str, hours: float) -> float:
-    if match := re.fullmatch(r"(?:utc|gmt)?\s?([+-])(\d\d?):?(\d\d)?", zone):
-        return float(match[1] + "60") * (60 * int(match[2]) + int(match[3] or 0))
-    if match := re.fullmatch(r"(eastern|central|mountain|pacific) (standard|daylight) time", zone):
-        hours = _ZONE_HOURS[f"{match[1][0]}{match[2][0]}t"]
-    return 3600.0 * hours
+def _hours(zone: str, quarter: int, usual: dict[str, int]) -> float:
+    """The hours by which a zone is ahead of UTC in this quarter of an hour since 1970, or NaN if unknown."""
+    rest = _SPELLED_OUT.sub(r"\1\2\3\4\5\6\7", _REGION.sub("", zone))
+    if offset := re.search(r"([+-])(\d\d?):?(\d\d)?(?!\d| ?d)", rest):
+        return int(offset[1] + "1") * (int(offset[2]) + int(offset[3] or 0) / 60)
+    word = re.search("[a-z]+", rest)
+    named = usual.get(word[0], _abbreviations().get(word[0], np.nan)) if word else np.nan
+    if not (region := _REGION.search(zone)) or region[0] not in _regions():
+        return named
+    clock = datetime(1970, 1, 1, tzinfo=_regions()[region[0]]) + timedelta(minutes=15 * quarter)
+    # An hour that comes twice is the later one, unless the abbreviation is that of the earlier.
+    return named if named == _ahead(clock) else _ahead(clock.replace(fold=1))
+
+
+def _ahead(clock: datetime) -> float:
+    return (clock.utcoffset() or timedelta()) / timedelta(hours=1)
 
 
 @cache
-def _regions() -> dict[str, str]:
-    return {name.lower(): name for name in available_timezones()}
+def _regions() -> dict[str, ZoneInfo]:
+    return {name.lower(): ZoneInfo(name) for name in available_timezones()}
 
 
-def _region_offsets(name: str, local: Ints) -> Floats:
-    """An hour that comes twice is taken for the later one."""
-    clock = pd.DatetimeIndex(local.clip(-(2**32), 2**32).astype("datetime64[s]"))
-    placed = clock.tz_localize(_regions()[name], np.zeros(len(clock), bool), "shift_forward")
-    return np.asarray((clock - placed.tz_convert(None)).total_seconds())
+@cache
+def _abbreviations() -> dict[str, float]:
+    """The abbreviations that have one meaning. Exports use AST for Arabia and SST for Singapore as well."""
+    meanings = defaultdict(set, ast={3.0}, sst={8.0}, ut={0.0})
+    for region, month in product(_regions().values(), (1, 7)):
+        clock = datetime(2024, month, 1, tzinfo=region)
+        meanings[str(clock.tzname()).lower()].add(_ahead(clock))
+    return {name: min(hours) for name, hours in meanings.items() if len(hours) == 1}

@@ -16,7 +16,7 @@ from shaining.logs.lifecycle import has_lifecycle_name, may_be_lifecycle
 from shaining.numerics.arrays import Ints
 
 _ID = "(id|identifier|uu?id|guid|key|number|num|no|nr|nbr|nummer|name|ref|reference|code)"
-_NUMBER = "(number|num|no|nr|index|idx|id|key)?"
+_NUMBER = "(number|num|no|nr|index|idx|id|key|counter)?"
 # What is usually the case, in a table that has no column of that name.
 _OBJECT = "ticket|incident|(sales|purchase|work)order|claim|patient|encounter|session|auftrags?"
 _OBJECT_ID = (
@@ -54,10 +54,10 @@ _VAGUE_ORDER = re.compile(f"order|pos(ition)?|rank|step{_NUMBER}|event(number|nu
 
 
 class Roles(NamedTuple):
-    case: str
-    activity: list[str]  # joined by +
+    case: list[str]  # columns that are joined by +
+    activity: list[str]  # the same
     lifecycles: list[str]  # the candidates, the surest first
-    orders: list[str]  # the same
+    orders: list[str]  # the candidates, the surest first
 
 
 def is_log_header(cells: Sequence[str], options: ReadOptions) -> bool:
@@ -77,7 +77,7 @@ def find_roles(table: Table, options: ReadOptions) -> Roles:
     elif activity:
         reading.activity_column = activity[0]
     case = _choose(table, "case", options)
-    reading.case_column = case[0] if case else None
+    reading.case_column = "+".join(case) or None
     if not case and any(name.startswith("ocel:") for name in reading.columns):
         refuse_ocel()
     if missing := [role for role, found in (("case", case), ("activity", activity)) if not found]:
@@ -87,9 +87,9 @@ def find_roles(table: Table, options: ReadOptions) -> Roles:
         )
     free = [name for name in reading.columns if name not in (*case, *activity)]
     lifecycles, orders = (given_columns(table, role, options) for role in ("lifecycle", "order"))
-    if any(len(found or ()) > 1 for found in (case, lifecycles, orders)) or case[0] in activity:
+    if any(len(found or ()) > 1 for found in (lifecycles, orders)) or set(case) & set(activity):
         raise table.columns_error(
-            "The case, the lifecycle and the order need one column each, of their own. Set them."
+            "The lifecycle and the order take one column each, and no column is both case and activity."
         )
     if lifecycles is None:
         lifecycles = [name for name in reading.columns if has_lifecycle_name(name)]
@@ -99,7 +99,7 @@ def find_roles(table: Table, options: ReadOptions) -> Roles:
     if orders is None:
         keeps_file_order = (options.time_column or "").lower() == "none"
         orders = [] if keeps_file_order else [name for name in free if _may_be_order(table, name)]
-    return Roles(case[0], activity, lifecycles, sorted(orders, key=lambda name: not has_order_name(name)))
+    return Roles(case, activity, lifecycles, sorted(orders, key=lambda name: not has_order_name(name)))
 
 
 def has_order_name(column: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -35,24 +36,32 @@ class Stage(IntEnum):
     UNKNOWN = 6
 
 
-# Patterns of `name_key`s: the transitions of XES, and the words that other tools have for them.
+# Patterns of `name_key`s: the transitions of XES, its BPAF states, and the words that other tools have.
 _WORDS = {
-    Stage.SCHEDULE: "scheduled?|enabled?|queued|ready|created?",
+    Stage.SCHEDULE: "scheduled?|enabled?|queued|ready|created?|opennotrunning(assigned|reserved)?",
     Stage.START: "start(ed|ing)?|beg[iau]n|running|inprogress|beginn|gestartet|begonnen|debut|inicio|iniciado"
-    "|开始|開始|시작",
-    Stage.BETWEEN: "(re)?assign(ed)?|suspend(ed)?|resumed?|paused?|unknown",
+    "|开始|開始|시작|openrunning(inprogress)?",
+    Stage.BETWEEN: "(re)?assign(ed)?|suspend(ed)?|resumed?|paused?|unknown|open(not)?runningsuspended.*",
     Stage.COMPLETE: "complet(ed?|ion|o|ado)|end(ed|e)?|finish(ed)?|done|stop(ped)?|beendet|abgeschlossen"
-    "|fertig|fin|fim|termine|finalizado|完成|结束|完了|終了|완료|종료",
+    "|fertig|fin|fim|termine|finalizado|完成|结束|完了|終了|완료|종료|(closed)?completed(success|failed)?",
     Stage.ABORT: "(ate|pi)?abort(ed|activity|case)?|withdrawn?|(auto|manual)?skip(ped)?|cancel(l?ed)?"
-    "|fail(ed|ure)?|error",
+    "|fail(ed|ure)?|error|closedcancell?ed.*",
 }
 _PATTERNS = {stage: re.compile(f"(activity|task|element|step)?({words})") for stage, words in _WORDS.items()}
+STATE = "lifecycle:state"
 _STANDARD_NAME = re.compile("(event)?lifecycletransition")
 _USUAL_NAME = re.compile("(event|activity)?lifecycle(id|state|status|type)?|transition")
-_USUAL_BEGIN = re.compile("start|begin|schedul", re.IGNORECASE)
+_USUAL_BEGIN = re.compile(r"start|begin|schedul|open\.", re.IGNORECASE)
 _LEAST_PAIRED = 0.5
 
 
+def transition_in(column: str, text: str) -> str:
+    """`Open` and `Closed` are states of XES's BPAF model. In another column, they are a ticket's status."""
+    states = {"open": "Open.NotRunning", "closed": "Completed"} if column.lower() == STATE else {}
+    return states.get(text.lower(), text)
+
+
+@lru_cache(maxsize=1000)
 def stage_of(transition: str) -> Stage:
     if transition.strip().lower() in MISSING:
         return Stage.NONE
@@ -73,13 +82,13 @@ def has_lifecycle_name(column: str) -> bool:
 
 def may_be_lifecycle(cells: Sequence[str]) -> bool:
     """By a column's first cells, which may well be all starts."""
-    stages = [stage for stage in _stages(cells) if stage != Stage.NONE]
+    stages = [stage for stage in map(stage_of, cells) if stage != Stage.NONE]
     return 2 * stages.count(Stage.UNKNOWN) < len(stages)
 
 
 def is_lifecycle(events: Events, column: str, is_given: bool, reading: Reading) -> bool:
     """Whether the transitions of these events, which come from `column`, are what the name says."""
-    stages = _stages([transition for _, transition in events.kinds])
+    stages = [stage_of(transition) for _, transition in events.kinds]
     completes, is_known = Stage.COMPLETE in stages, Stage.UNKNOWN not in stages
     is_named = has_lifecycle_name(column)
     if is_given or _STANDARD_NAME.fullmatch(name_key(column)):
@@ -113,17 +122,12 @@ def counted_kinds(kinds: Sequence[tuple[str, str]]) -> list[bool]:
     Another event counts only if its activity has neither, and the log does not hold both starts and
     completions.
     """
-    stages = _stages([transition for _, transition in kinds])
+    stages = [stage_of(transition) for _, transition in kinds]
     done = [stage in (Stage.COMPLETE, Stage.NONE) for stage in stages]
     if {Stage.START, Stage.COMPLETE} <= set(stages):
         return done
     completed = {activity for (activity, _), is_done in zip(kinds, done, strict=True) if is_done}
     return [is_done or activity not in completed for (activity, _), is_done in zip(kinds, done, strict=True)]
-
-
-def _stages(transitions: Sequence[str]) -> list[Stage]:
-    known = {transition: stage_of(transition) for transition in set(transitions)}
-    return [known[transition] for transition in transitions]
 
 
 def _paired_share(events: Events, stages: Ints, is_likely: bool) -> float:

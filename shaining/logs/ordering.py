@@ -54,7 +54,7 @@ def order_events(
     orders: Sequence[str],
     options: ReadOptions,
 ) -> Ints:
-    """`table.reading` is told what decided."""
+    """The table's rows in order. `table.reading` is told what decided."""
     reading = table.reading
     times = [_time(candidate, columns, options) for candidate in candidates]
     for time in times:
@@ -62,18 +62,26 @@ def order_events(
             reading.notes.append(f"The column {time.column.name!r} is empty.")
     times = [time for time in times if not time.missing.all()]
     rivals, start = _rivals(cases, times, options)
-    keys = _finest(table, cases, [_filled(table, time, start) for time in rivals], options)
+    keys = (
+        _finest(table, cases, [_filled(table, time, start) for time in rivals], options) if rivals else None
+    )
     ordered = _Sorted.by_case(cases, keys)
     if start and not ordered.steps.all() and not start.missing.any():
         with suppress(InputError):  # a start that cannot be read is no reason to refuse
-            ordered = ordered.then_by(time_keys(cases, start.column, options.date_format, reading)[0])
+            ordered = ordered.then_by(_keys(table, cases, start, options)[0])
     for name in orders if options.order_column or not ordered.steps.all() else ():
         if (positions := _positions(table, cases, columns[name], keys, options)) is not None:
             reading.order_column = name
             return ordered.then_by(positions).rows
-    if reading.time_column in [day.parts[0] for day in candidates if day.values is Values.DAYS]:
-        for time in times:
-            _refuse_if_it_decides(table, time, ordered)
+    days = [day.parts[0] for day in candidates if day.values is Values.DAYS]
+    for time in times if reading.time_column in days and not ordered.steps.all() else ():
+        if time.candidate.may_be_duration and _varies(cases, time):
+            within_days = ordered.then_by(_keys(table, cases, time, options)[0])
+            if not np.array_equal(within_days.rows, ordered.rows):
+                raise table.columns_error(
+                    f"The column {time.column.name!r} may hold durations, or may order the events of a day. "
+                    f"Set time_column to {reading.time_column!r}, and if it orders them, order_column to it."
+                )
     if keys is None:
         reading.notes.append("No time column was used, so events are in the order of the file.")
     return ordered.rows
@@ -136,15 +144,14 @@ def _filled(table: Table, end: _Time, start: _Time | None) -> _Time:
     return _Time(end.candidate, column.keep(np.ones(len(codes), bool)), end.missing & ~running)
 
 
-def _finest(table: Table, cases: Ints, rivals: Sequence[_Time], options: ReadOptions) -> Keys | None:
+def _finest(table: Table, cases: Ints, rivals: Sequence[_Time], options: ReadOptions) -> Keys:
     """The keys of the column that tells the most events apart, if all agree on the order."""
     read: list[tuple[int, _Time, Keys, str]] = []
     errors = []
     for time in rivals:
         known = ~time.missing
-        column = time.column if known.all() else time.column.keep(known)
         try:
-            found, date_format = time_keys(cases[known], column, options.date_format, table.reading)
+            keys, date_format = _keys(table, cases, time, options)
         except InputError as error:
             # A pattern tells which column is meant, and a surer timestamp needs no other.
             first = rivals[0].candidate
@@ -153,35 +160,31 @@ def _finest(table: Table, cases: Ints, rivals: Sequence[_Time], options: ReadOpt
                 raise
             errors.append(error)
             continue
-        keys = np.zeros(len(cases), found.dtype)
-        keys[known] = found
         for _, earlier, earlier_keys, _ in read:
             both = known & ~earlier.missing
             if not _agree(cases[both], keys[both], earlier_keys[both]):
                 raise table.columns_error(
-                    f"The columns {earlier.column.name!r} and {column.name!r} both hold times, and give "
+                    f"The columns {earlier.column.name!r} and {time.column.name!r} both hold times, and give "
                     "different orders of events. Set time_column to one of them, or to none for file order."
                 )
-        steps = _Sorted.by_case(cases[known], found).steps.sum() if len(rivals) > 1 else 0
+        steps = _Sorted.by_case(cases[known], keys[known]).steps.sum() if len(rivals) > 1 else 0
         read.append((int(steps), time, keys, date_format))
-    if errors and not read:
-        raise errors[0]
     if not read:
-        return None
+        raise errors[0]
     _, time, keys, table.reading.date_format = max(read, key=lambda one: (one[0], not one[1].missing.any()))
     time.column.refuse(time.missing, MEND)
     table.reading.time_column = time.column.name
     return keys
 
 
-def _refuse_if_it_decides(table: Table, time: _Time, by_day: _Sorted) -> None:
-    if time.candidate.may_be_duration and is_numeric(column := time.column):
-        numbers = np.nan_to_num(parse_numbers([column], table.reading)[column.name])
-        if not np.array_equal(by_day.then_by(numbers).rows, by_day.rows):
-            raise table.columns_error(
-                f"The column {column.name!r} may hold durations, or may order the events of a day. Set "
-                f"time_column to {table.reading.time_column!r}, and if it orders them, order_column to it."
-            )
+def _keys(table: Table, cases: Ints, time: _Time, options: ReadOptions) -> tuple[Keys, str]:
+    """Each row's key, which is 0 where the time is missing, and the name of the format."""
+    known = ~time.missing
+    column = time.column if known.all() else time.column.keep(known)
+    found, date_format = time_keys(cases[known], column, options.date_format, table.reading)
+    keys = np.zeros(len(cases), found.dtype)
+    keys[known] = found
+    return keys, date_format
 
 
 def _agree(cases: Ints, first: Keys, second: Keys) -> bool:

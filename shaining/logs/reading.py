@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
+from numbers import Real
 from os import PathLike
 from typing import Any
 
@@ -11,16 +12,16 @@ from pydantic import ValidationError
 from shaining.errors import InputError, unknown_name
 from shaining.files.options import Reading, ReadLimits, ReadOptions
 from shaining.files.tables.opening import open_table
-from shaining.files.tables.table import ColumnsError
+from shaining.files.tables.table import ColumnsError, spell
 from shaining.files.tables.typed import frame_table
-from shaining.files.unpacking import unpacked
+from shaining.files.unpacking import unpacked, warn_of_guessed_encoding
 from shaining.logs.columns import is_log_header
 from shaining.logs.dates import ORDERS
 from shaining.logs.events import to_log
 from shaining.logs.json_log import read_json
 from shaining.logs.log import Log
 from shaining.logs.table_reading import read_events
-from shaining.logs.xes_reading import read_traces, read_xes
+from shaining.logs.xes_reading import NAME, read_traces, read_xes
 
 __all__ = ["ColumnsError", "ReadLimits", "ReadOptions", "Reading", "read_file", "read_log", "read_options"]
 
@@ -52,11 +53,13 @@ def read_log(source: Any, limits: ReadLimits | None = None, **options: Any) -> L
     if isinstance(source, Log):
         return source
     if isinstance(source, str | PathLike):
-        return read_file(source, chosen, limits)[0]
+        log, reading = read_file(source, chosen, limits)
+        warn_of_guessed_encoding(reading)
+        return log
     if isinstance(source, pd.DataFrame):
         table = frame_table(source, limits)
         return to_log(read_events(table, chosen), table.reading, limits)
-    if isinstance(source, Mapping | bytes) or not isinstance(source, Iterable) or hasattr(source, "read"):
+    if not _is_list(source) or hasattr(source, "read"):
         raise InputError(
             f"A {type(source).__name__} is no log. Give a path, a DataFrame, a pm4py log or a list of traces."
         )
@@ -76,7 +79,7 @@ def read_options(given: Mapping[str, Any]) -> ReadOptions:
 
 
 def options_of(reading: Reading) -> dict[str, str]:
-    """Those that state each choice of this reading."""
+    """The options that state each choice of this reading."""
     chosen = {key: str(value) for key in ReadOptions.model_fields if (value := getattr(reading, key))}
     if reading.date_format not in ORDERS and "%" not in (reading.date_format or ""):
         chosen.pop("date_format", None)  # it names a kind of time
@@ -86,11 +89,26 @@ def options_of(reading: Reading) -> dict[str, str]:
     return dict.fromkeys(absent, "none") | chosen
 
 
+def _is_list(value: Any) -> bool:
+    """The rows of a two-dimensional array may be events as well as traces, so it is neither."""
+    is_flat = len(getattr(value, "shape", ())) < 2
+    return is_flat and isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
+
+
 def _traces(source: Iterable[Any]) -> Iterator[Iterable[dict[str, str]]]:
     for trace in source:
-        if isinstance(trace, str | Mapping) or not isinstance(trace, Iterable):
+        if not _is_list(trace):
             raise InputError(
                 f"{str(trace)[:100]!r} is no trace. Give each as a list of activities, like ['a', 'b']."
             )
-        events = (event if isinstance(event, Mapping) else {"concept:name": event} for event in trace)
-        yield ({key: str(value) for key, value in event.items() if value is not None} for event in events)
+        yield map(_event, trace)
+
+
+def _event(item: Any) -> dict[str, str]:
+    event = item if isinstance(item, Mapping) else {NAME: item}
+    name = event.get(NAME)
+    if not isinstance(name, str | None) and (
+        isinstance(name, bool) or not isinstance(name, Real) or name % 1
+    ):  # type: ignore[operator]
+        raise InputError(f"{str(name)[:100]!r} is no activity. Give each as text or as a whole number.")
+    return {key: spell(value) for key, value in event.items() if value is not None}

@@ -9,15 +9,17 @@ from shaining.errors import InputError
 from shaining.files.names import activity_name
 from shaining.files.options import HEAD_ROWS, ReadOptions
 from shaining.files.tables.table import Column, Table
+from shaining.files.unpacking import note_guessed_encoding
 from shaining.logs.columns import Roles, find_roles, given_columns, has_object_name, joined, paired
 from shaining.logs.events import KINDS_PER_ACTIVITY
-from shaining.logs.lifecycle import Events, is_lifecycle
+from shaining.logs.lifecycle import Events, is_lifecycle, transition_in
 from shaining.logs.ordering import order_events
 from shaining.logs.time_columns import Candidate, Name, Values, is_doubtful, time_candidates, worth_reading
 from shaining.numerics.arrays import Bools, Ints
 
 # What a spreadsheet shows where a formula failed. As case ids, they would merge unrelated events.
 _SHEET_ERRORS = "#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#NV", "#BEZUG!", "#WERT!"
+_INCOMPLETE = "Every event needs a case and an activity. Fill it in, or remove the row."
 _SCIENTIFIC = r"^\d(?:[.,](\d+))?([eE])\+?(\d\d?)$"
 _SHEET_DIGITS = 15  # a spreadsheet keeps no more of a number
 _MAX_TRANSITIONS = 200
@@ -25,22 +27,20 @@ _MAX_TRANSITIONS = 200
 
 def read_events(table: Table, options: ReadOptions) -> Events:
     roles = find_roles(table, options)
-    times = time_candidates(table, [roles.case, *roles.activity])
-    table.reading.time_candidates = ["+".join(time.parts) for time in times]
+    times = time_candidates(table, [*roles.case, *roles.activity])
     candidates = _times_to_read(table, roles.case, times, options)
-    names = [roles.case, *roles.activity, *roles.lifecycles]
+    names = [*roles.case, *roles.activity, *roles.lifecycles]
     unmerged = [c.parts[0] for c in candidates if len(c.parts) == 1] + roles.orders
     wanted = [*names, *(name for candidate in candidates for name in candidate.parts), *roles.orders]
     columns = table.read(wanted, unmerged=[name for name in unmerged if name not in names])
-    case = columns[roles.case]
-    activity = joined([columns[name] for name in roles.activity], "+")
+    case, activity = (joined([columns[name] for name in role], "+") for role in (roles.case, roles.activity))
     table.limits.check("max_activities", len(activity.texts), "activities")
     activities = activity.texts.to_pylist()
+    note_guessed_encoding(table.reading, options.encoding, map(activity_name, activities))
+    for name in roles.case:
+        _check_cases(table, columns[name], options)
     unnamed = activity.where(np.array([not activity_name(name) for name in activities]))
-    for column, blank in ((case, False), (activity, unnamed)):
-        blank = blank | column.equals("", "+" * (len(roles.activity) - 1), *_SHEET_ERRORS)
-        column.refuse(blank, "Every event needs a case and an activity. Fill it in, or remove the row.")
-    _check_cases(table, case, options)
+    activity.refuse(unnamed | activity.equals("+" * (len(roles.activity) - 1), *_SHEET_ERRORS), _INCOMPLETE)
     order = order_events(table, columns, case.codes, candidates, roles.orders, options)
     if any("+".join(c.parts) == table.reading.time_column and is_doubtful(table, c) for c in candidates):
         _refuse_if_scrambled(table, case.codes, activity.codes, order)
@@ -56,7 +56,7 @@ def read_events(table: Table, options: ReadOptions) -> Events:
             continue
         pairs, codes = paired(activity, stage)
         table.limits.check("max_activities", len(pairs[0]) // KINDS_PER_ACTIVITY, "activities")
-        transitions = stage.texts.to_pylist()
+        transitions = [transition_in(stage.name, text) for text in stage.texts.to_pylist()]
         kinds = [(activities[a], transitions[t]) for a, t in zip(*pairs, strict=True)]
         events = Events(kinds, codes[order], offsets, rows, case.texts)
         if is_lifecycle(events, stage.name, bool(options.lifecycle_column), table.reading):
@@ -67,7 +67,9 @@ def read_events(table: Table, options: ReadOptions) -> Events:
     return Events([(name, "") for name in activities], activity.codes[order], offsets, rows, case.texts)
 
 
-def _times_to_read(table: Table, case: str, found: list[Candidate], options: ReadOptions) -> list[Candidate]:
+def _times_to_read(
+    table: Table, case: list[str], found: list[Candidate], options: ReadOptions
+) -> list[Candidate]:
     given = given_columns(table, "time", options)
     if not given:
         return worth_reading(table, case, found) if given is None else []
@@ -93,6 +95,7 @@ def _refuse_if_scrambled(table: Table, cases: Ints, activities: Ints, order: Int
 
 
 def _check_cases(table: Table, case: Column, options: ReadOptions) -> None:
+    case.refuse(case.equals("", *_SHEET_ERRORS), _INCOMPLETE)
     try:
         case.refuse(
             case.where(_rounded(case)),
@@ -143,7 +146,7 @@ def _rounded(case: Column) -> Bools:
 def _in_place(table: Table, roles: Roles, activity: Column) -> Bools:
     """Per row: whether a time to the right of its activity, or a full row with that activity, shows so."""
     reading = table.reading
-    last = max(map(reading.columns.index, [roles.case, *roles.activity]))
+    last = max(map(reading.columns.index, [*roles.case, *roles.activity]))
     times = [name for name in reading.columns[last:] if name in (reading.time_column or "").split("+")]
     if times or len(reading.columns) - 1 == last or not any(any(row[last + 1 :]) for row in table.head):
         return np.ones(len(activity.codes), bool)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from enum import Enum, auto
+from itertools import islice, product
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +11,8 @@ import pyarrow as pa
 
 from shaining.files.tables.table import MISSING, Table, name_key
 from shaining.logs.clocks import split_clocks
-from shaining.logs.dates import SERIAL_DAY, UNREADABLE, day_numbers
+from shaining.logs.dates import SERIAL_DAY, are_days, calendar_words
 from shaining.logs.times import ELAPSED
-from shaining.numerics.arrays import Bools
 
 
 class Name(Enum):
@@ -56,7 +56,7 @@ _SAYS_TIME = re.compile(r"time|(?<!up)date|stamp|zeit|datum|heure|hora|fecha|((?
 # The words of a name under which a number may be a date. SAP's have five letters, like ERDAT.
 _TIME_WORDS = re.compile(
     rf"\b({_TIME}|\w+(time|stamp|datum)|epoch|unix) ?{_UNIT}$|^(date|timestamp|ts) (?!id)"
-    r"|^(udate|\w\wdat|\w{3}dt)$"
+    r"|^(udate|\w\wdat|\w{3}dt)$|^last (updated?|modified|changed?|edited)$"
 )
 _CLOCK_NAME = re.compile(r"time|zeit|heure|hora|tijd|clock|(zet|tm|tim|uhr)$|[时時시]")
 _DURATION = re.compile(
@@ -70,8 +70,10 @@ _INSTANT_NUMBER = re.compile(
     rf"|(19|20)\d\d[01]\d[0-3]\d\d{{4,}}([.,]\d+)?|{SERIAL_DAY}[.,]\d+"
 )
 _NO_DATE = re.compile(rf"\d+$|\d\.\d\d?\.\d\d?$|{ELAPSED}")  # a number, a version, a duration
+_RELATIVE = re.compile(r"(?i)\b(ago|now|yesterday|today|vor|gestern|heute|il y a|hier|hace|ayer|hoy)\b")
 _CLOCK_NUMBER = re.compile(r"([01]\d|2[0-4])(:[0-5]\d){1,2}|PT\d\dH\d\dM\d\dS")
 _SHORT_CLOCK = re.compile(r"0?[0-5](:\d\d){1,2}|0|[1-9]\d{0,3}")
+_MAX_PAIRS = 100
 # A typed date is spelled with this clock.
 MIDNIGHT = r"[ T]0?0:00(:00[.0]*)?Z?$"
 # What exports write for a time that is not there.
@@ -103,7 +105,7 @@ class Candidate(NamedTuple):
 
 
 def time_candidates(table: Table, taken: Sequence[str]) -> list[Candidate]:
-    """The likeliest first."""
+    """The columns that may be the time, the likeliest first. `table.reading` is told all choices."""
     # `case:` marks an attribute of the whole case, which cannot order its events.
     free = [
         name for name in table.reading.columns if name not in taken and not re.match(r"(?i)\(?case[:)]", name)
@@ -120,13 +122,17 @@ def time_candidates(table: Table, taken: Sequence[str]) -> list[Candidate]:
     paired = {part for pair in pairs for part in pair.parts}
     found = [*pairs, *(single for single in singles if single.parts[0] not in paired)]
     found = [c for c in found if c.name is not Name.OTHER or c.values is not Values.CLOCKS]
-    return sorted(found, key=lambda candidate: -candidate.weight)
+    found.sort(key=lambda candidate: -candidate.weight)
+    other_pairs = (day.parts + clock.parts for day, clock in islice(product(days, clocks), _MAX_PAIRS))
+    table.reading.time_candidates = [*dict.fromkeys(map("+".join, [*(c.parts for c in found), *other_pairs]))]
+    return found
 
 
-def worth_reading(table: Table, case: str, found: list[Candidate]) -> list[Candidate]:
-    """Without those that their names and the first rows rule out."""
-    if any(c.name is not Name.OTHER and not c.may_be_duration for c in found):
-        found = [c for c in found if not _PLANNED.search(name_key(c.parts[0]))]
+def worth_reading(table: Table, case: list[str], found: list[Candidate]) -> list[Candidate]:
+    """The candidates that neither their names nor the first rows rule out."""
+    actual = [c for c in found if not _PLANNED.search(name_key(c.parts[0]))]
+    if any(len(c.parts) > 1 or (c.name is not Name.OTHER and not c.may_be_duration) for c in actual):
+        found = actual
     sure = [c.weight for c in found if c.name is Name.STANDARD or _varies(table, case, c)]
     likely = [c for c in found if not sure or c.weight >= max(sure) - 1 or c.name is Name.START]
     # Beside nothing finer than days, `Time` may hold durations or may order each day's events.
@@ -149,42 +155,41 @@ def _candidate(column: str, cells: list[str]) -> Candidate | None:
     is_named = name is not Name.OTHER and bool(_SAYS_TIME.search(key))
     if not cells:
         return Candidate((column,), name, Values.INSTANTS) if is_named else None
-    values = _values(column, name, cells)
+    words = " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", column)).lower()
+    says_time = name is not Name.OTHER or bool(_TIME_WORDS.search(words) and not _DURATION.search(key))
+    values = _values(key, says_time, cells)
     if values is Values.CLOCKS and _DURATION.search(key):
         return None
     return Candidate((column,), name, values) if is_named or values is not Values.UNDATED else None
 
 
-def _values(column: str, name: Name, cells: list[str]) -> Values:
-    if 2 * sum(bool(re.search(r"\d", cell)) for cell in cells) <= len(cells):
+def _values(key: str, says_time: bool, cells: list[str]) -> Values:
+    """An id or an amount can look like a date, so a number is one only if the column's name `says_time`."""
+    numbers = [cell for cell in cells if re.fullmatch(r"[-+]?\d+([.,]\d+)?([eE][-+]?\d+)?|PT\w+", cell)]
+    if 2 * len(numbers) > len(cells):
+        # Small whole numbers are durations.
+        is_clock = max(map(len, numbers)) > 3 and all(map(_CLOCK_NUMBER.fullmatch, spelled_clocks(numbers)))
+        if is_clock and _CLOCK_NAME.search(key):
+            return Values.CLOCKS
+        if says_time and (are_days(numbers) | [bool(_INSTANT_NUMBER.fullmatch(n)) for n in numbers]).all():
+            return Values.DAYS if are_days(numbers).all() else Values.INSTANTS
         return Values.UNDATED
-    is_number = [bool(re.fullmatch(r"[-+]?\d+([.,]\d+)?([eE][-+]?\d+)?|PT\w+", cell)) for cell in cells]
-    if 2 * sum(is_number) > len(cells):
-        return _numbers(column, name, [cell for cell, holds in zip(cells, is_number, strict=True) if holds])
-    clocks = split_clocks(pa.array(cells))
-    dates = clocks.dates.to_pylist()
-    if not any(dates):
-        return Values.CLOCKS
-    others = [bool(_NO_DATE.match(cell)) for cell in cells]
-    if np.mean(_are_days(dates) & ~np.array(others)) <= 0.5:
-        return Values.UNDATED
-    return Values.INSTANTS if clocks.seconds.any() else Values.DAYS
+    if 2 * sum(bool(re.search(r"\d\D+\d|\d{8}", cell)) for cell in cells) > len(cells):
+        clocks = split_clocks(pa.array(cells))
+        if not any(dates := clocks.dates.to_pylist()):
+            return Values.CLOCKS
+        if np.mean(are_days(dates) & [not _NO_DATE.match(cell) for cell in cells]) > 0.5:
+            return Values.INSTANTS if clocks.seconds.any() else Values.DAYS
+    # Such times cannot be read. They count, so that the file is refused and not left in its order.
+    return Values.INSTANTS if says_time and 2 * sum(map(_is_worded, cells)) >= len(cells) else Values.UNDATED
 
 
-def _numbers(column: str, name: Name, cells: list[str]) -> Values:
-    """An id or an amount can look like a date, so a number is one only if the column's name agrees."""
-    key = name_key(column)
-    # Small whole numbers are durations.
-    is_clock = max(map(len, cells)) > 3 and all(map(_CLOCK_NUMBER.fullmatch, spelled_clocks(cells)))
-    if is_clock and _CLOCK_NAME.search(key):
-        return Values.CLOCKS
-    words = " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", column)).lower()
-    if name is Name.OTHER and (not _TIME_WORDS.search(words) or _DURATION.search(key)):
-        return Values.UNDATED
-    is_day = _are_days([cell.zfill(8) if len(cell) == 7 else cell for cell in cells])
-    if not (is_day | [bool(_INSTANT_NUMBER.fullmatch(cell)) for cell in cells]).all():
-        return Values.UNDATED
-    return Values.DAYS if is_day.all() else Values.INSTANTS
+def _is_worded(cell: str) -> bool:
+    """Whether the cell tells a time in its own way, as `2 days ago`, `March 18` and `Q1 2024` do."""
+    if _RELATIVE.search(cell) or re.match(ELAPSED, cell) or not re.search(r"\d", cell):
+        return bool(_RELATIVE.search(cell))
+    words = re.findall(r"[a-z]{3,}", cell.lower())
+    return bool(re.search(r"\d[-/:]\d|\b(19|20)\d\d\b", cell) or (words and calendar_words().keys() & words))
 
 
 def spelled_clocks(numbers: list[str]) -> list[str]:
@@ -200,25 +205,23 @@ def spelled_clocks(numbers: list[str]) -> list[str]:
     return [clock(text) for text in numbers]
 
 
-def _are_days(texts: Sequence[str]) -> Bools:
-    return np.asarray(np.any([days != UNREADABLE for days in day_numbers(texts).values()], axis=0))
-
-
 def _pair(clock: Candidate, days: Sequence[Candidate], columns: list[str]) -> Candidate:
-    """A time of day belongs to the date that is named like it (End date, End time), or else is nearest."""
+    """A clock belongs to the date that is named most like it, or else to the nearest that is no plan."""
 
     def stem(candidate: Candidate) -> str:
-        return re.sub(f"{_TIME}|uhr|day|tag", "", name_key(candidate.parts[0]))
+        return re.sub(f"{_TIME}|uhr|clock|day|tag", "", name_key(candidate.parts[0]))
 
-    def distance(day: Candidate) -> tuple[bool, int]:
-        return stem(day) != stem(clock), abs(columns.index(day.parts[0]) - columns.index(clock.parts[0]))
+    def distance(day: Candidate) -> tuple[bool, bool, bool, int]:
+        is_planned = bool(_PLANNED.search(name_key(day.parts[0])))
+        apart = abs(columns.index(day.parts[0]) - columns.index(clock.parts[0]))
+        return stem(day) != stem(clock), stem(day)[:3] != stem(clock)[:3], is_planned, apart
 
     day = min(days, key=distance)
     name = clock.name if clock.name in (Name.START, Name.END) or day.name is Name.OTHER else day.name
     return Candidate(day.parts + clock.parts, name, Values.INSTANTS)
 
 
-def _varies(table: Table, case: str, candidate: Candidate) -> bool:
-    rows = set(zip(*map(table.cells, (case, *candidate.parts)), strict=True))
-    cases = [row[0] for row in rows if NO_TIME.isdisjoint(row[1:])]
+def _varies(table: Table, case: list[str], candidate: Candidate) -> bool:
+    rows = set(zip(*map(table.cells, (*case, *candidate.parts)), strict=True))
+    cases = [row[: len(case)] for row in rows if NO_TIME.isdisjoint(row[len(case) :])]
     return len(set(cases)) < len(cases)

@@ -2,32 +2,33 @@
 
 import re
 from contextlib import suppress
-from datetime import date
+from datetime import date, timedelta
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
+from pydantic import TypeAdapter, ValidationError
 
 from shaining.errors import InputError
 from shaining.files.options import Reading
 from shaining.files.tables.numbers import is_numeric, parse_numbers
 from shaining.files.tables.table import Column
-from shaining.logs.clocks import MAX_UNKNOWN_ZONES, Clocks, Zones, split_clocks
-from shaining.logs.dates import ORDERS, UNREADABLE, day_numbers, years_may_lead
+from shaining.logs.clocks import Clocks, split_clocks, zone_offsets
+from shaining.logs.dates import ORDERS, SERIAL_DAY, UNREADABLE, are_days, day_numbers, years_may_lead
 from shaining.numerics.arrays import Ints
 
 Keys = NDArray[np.integer | np.floating]  # a number per row, which is larger for a later one
 MEND = "Write a date or time there, set date_format, or set time_column to another column or to none."
-_UNKNOWN_ZONE = "That time zone is unknown. Write it as an offset: +01:00."
+_UNKNOWN_ZONE = "Its time zone is unknown or missing, and decides the order. Write it as an offset: +01:00."
 # As pandas, Python, .NET and ISO 8601 write them: 1 days 08:00:00, 1 day, 8:00:00, 1.08:00:00, P1DT8H.
 ELAPSED = (
-    r"^-?(P(\d+D|T)|\d+(\.\d+)? ?(days?|d|hours?|h|min(utes?)?|m|sec(onds?)?|m?s)(\W|$)"
+    r"^-?(P[\dT]|\d+(\.\d+)? ?(days?|d|hours?|h|min(utes?)?|m|sec(onds?)?|m?s)(\W|$)"
     r"|(\d{3,}|\+?\d{1,3}[. ]\d\d):\d\d:\d\d)"
 )
 # Digits that don't sort as a number: a date that ends in its year, or more digits than a float holds.
-_PACKED = r"^([0-3]?\d[0-3]\d(19|20)\d\d|(19|20)\d{12}([.,]\d+)?)$"
+_PACKED = r"^([0-3]?\d[0-3]\d(19|20)\d\d(\d{4}|\d{6})?|(19|20)\d{12}([.,]\d+)?)$"
 _ROUNDED = r"^\d([.,]\d{1,5})?E\+1\d$"
 _DAY_ONE_OF_1970 = date(1970, 1, 1).toordinal()
 
@@ -40,13 +41,9 @@ def time_keys(cases: Ints, column: Column, date_format: str | None, reading: Rea
     """The rows' keys, and the name of their format."""
     if date_format and is_pattern(date_format):
         return _by_pattern(column, date_format)[column.codes], date_format
-    first = column.texts[:100]
-    if (
-        pc.all(pc.match_substring_regex(first, _PACKED)).as_py()
-        and not column.matches(r"^(19|20)\d{12}$").all()
-    ):
-        padded = column._replace(texts=pc.utf8_lpad(column.texts, 8, "0"))
-        return _by_spelling(cases, padded, date_format and date_format.lower())
+    first, order = column.texts[:100], date_format and date_format.lower()
+    if _are_packed_dates(column, says_date=bool(order) or "dat" in column.name.lower()):
+        return _by_spelling(cases, column, order)
     for name, kind in (
         ("number", pa.int64()),
         ("ISO 8601", pa.timestamp("ns")),
@@ -61,13 +58,32 @@ def time_keys(cases: Ints, column: Column, date_format: str | None, reading: Rea
         column.refuse(np.isnan(numbers), MEND)
         return numbers, "number"
     if pc.any(pc.match_substring_regex(column.texts, ELAPSED)).as_py():
-        texts = pc.replace_substring_regex(column.texts, r"^\+?(\d+)[. ](\d\d:)", r"\1 days \2")
-        texts = pc.replace_substring_regex(texts, r"(^| )(\d+:\d\d)$", r"\1\2:00")
-        elapsed = pd.to_timedelta(texts.to_pandas(), errors="coerce")
-        # A bare number would be taken for nanoseconds.
-        column.refuse(column.where(elapsed.isna()) | column.matches(r"^[\d.]*[1-9][\d.]*$"), MEND)
-        return elapsed.to_numpy().view(np.int64)[column.codes], "elapsed time"
-    return _by_spelling(cases, column, date_format and date_format.lower())
+        return _elapsed(column)[column.codes], "elapsed time"
+    return _by_spelling(cases, column, order)
+
+
+def _are_packed_dates(column: Column, says_date: bool) -> bool:
+    """Whether the column holds dates of digits alone that would not sort as numbers."""
+    first = column.texts[:100].to_pylist()
+    if all(re.fullmatch(r"\d{5,6}", text) for text in first):
+        are_serial = all(re.fullmatch(SERIAL_DAY, text) for text in first)
+        return not are_serial and bool(are_days(first).mean() >= (0.5 if says_date else 1))
+    return all(re.match(_PACKED, text) for text in first) and not column.matches(r"^(19|20)\d{12}$").all()
+
+
+def _elapsed(column: Column) -> Ints:
+    if column.matches("^-?P").any():
+        try:  # pandas would take PT1.5H for five hours, and P1M for a minute
+            spans = TypeAdapter(list[timedelta]).validate_python(column.texts.to_pylist())
+        except ValidationError as error:
+            column.refuse(column.codes == error.errors()[0]["loc"][0], MEND)
+        return np.array(spans, "timedelta64[us]").view(np.int64)
+    texts = pc.replace_substring_regex(column.texts, r"^\+?(\d+)[. ](\d\d:)", r"\1 days \2")
+    texts = pc.replace_substring_regex(texts, r"(^| )(\d+:\d\d)$", r"\1\2:00")
+    elapsed = pd.to_timedelta(texts.to_pandas(), errors="coerce")
+    # pandas would take a bare number for nanoseconds, and 1,5 h for 15 hours.
+    column.refuse(column.where(elapsed.isna()) | column.matches(r"^[\d.]*[1-9][\d.]*$|\d,\d"), MEND)
+    return np.asarray(elapsed).view(np.int64)
 
 
 def _by_pattern(column: Column, pattern: str) -> Ints:
@@ -91,33 +107,32 @@ def _by_spelling(cases: Ints, column: Column, order: str | None) -> tuple[Ints, 
     clocks = split_clocks(column.texts)
     column.refuse(column.where(~clocks.valid), MEND)
     calendars = _calendars(column, clocks, order)
-    first, keys, rows = next(iter(calendars)), None, None
-    for name, days in calendars.items():
-        local = (days - _DAY_ONE_OF_1970) * 86_400 + clocks.seconds
-        zones = Zones(clocks.zones, local)
-        unknown = column.where(np.isin(zones.codes, zones.unknown))
-        column.refuse(unknown & (len(zones.unknown) > MAX_UNKNOWN_ZONES), _UNKNOWN_ZONE)
-        for offset in zones.offsets():
-            # Ranks, since the nanoseconds of 300 years fill an integer.
-            ranks = pd.factorize(local - offset, sort=True)[0] if clocks.nanoseconds.any() else None
-            other = (local - offset if ranks is None else ranks * 10**9 + clocks.nanoseconds)[column.codes]
-            if keys is None:
-                keys = other
-                continue
-            rows = np.lexsort((keys, cases)) if rows is None else rows
-            differs = np.zeros(len(rows), bool)
-            differs[rows[rows != np.lexsort((other, cases))]] = True
-            if name == first:
-                column.refuse(unknown & np.isin(cases, cases[differs]), _UNKNOWN_ZONE)
-            column.refuse(
-                differs,
-                "Some times have a time zone and some have none, and that decides the order. Give all a zone."
-                if name == first
-                else f"The dates may be {first} or {name}, and that changes the order of events. "
-                f"Set the date format (date_format) to {first} or {name}.",
-            )
-    assert keys is not None
+    first, *others = calendars
+    keys = _instants(cases, column, clocks, calendars[first])
+    for name in others:
+        rows, differs = np.lexsort((keys, cases)), np.zeros(len(cases), bool)
+        differs[rows] = rows != np.lexsort((_instants(cases, column, clocks, calendars[name]), cases))
+        column.refuse(
+            differs,
+            f"The dates may be {first} or {name}, and that changes the order of events. "
+            f"Set the date format (date_format) to {first} or {name}.",
+        )
     return keys, " or ".join(calendars)
+
+
+def _instants(cases: Ints, column: Column, clocks: Clocks, days: Ints) -> Ints:
+    """The rows' keys. Events in different zones must keep their order, whatever an unknown zone means."""
+    local = (days - _DAY_ONE_OF_1970) * 86_400 + clocks.seconds
+    latest, earliest = (local - offsets for offsets in zone_offsets(clocks.zones, local))
+    if (latest != earliest).any():
+        rows = np.lexsort((latest[column.codes], cases))
+        at, overlaps = column.codes[rows], np.zeros(len(rows), bool)
+        are_rivals = (np.diff(cases[rows]) == 0) & (np.diff(clocks.zones.indices.to_numpy()[at]) != 0)
+        overlaps[rows[1:]] = are_rivals & (latest[at[:-1]] > earliest[at[1:]])
+        column.refuse(overlaps, _UNKNOWN_ZONE)
+    if clocks.nanoseconds.any():  # ranks, since the nanoseconds of 300 years fill an integer
+        latest = pd.factorize(latest, sort=True)[0] * 10**9 + clocks.nanoseconds
+    return np.asarray(latest[column.codes])
 
 
 def _calendars(column: Column, clocks: Clocks, order: str | None) -> dict[str, Ints]:
@@ -136,4 +151,6 @@ def _calendars(column: Column, clocks: Clocks, order: str | None) -> dict[str, I
         return {"unambiguous": fitting[ORDERS[0]][codes]}
     if len(fitting) > 1 and not years_may_lead(texts):
         fitting.pop("year-first", None)
+    if not order and all(re.fullmatch(r"\d{5,6}", text) for text in texts):
+        fitting.setdefault("year-first", np.array(texts, np.int64))  # plain numbers sort as such dates do
     return {name: days[codes] for name, days in fitting.items()}

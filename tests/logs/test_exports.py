@@ -13,6 +13,7 @@ ABC = Log.from_traces(["abc"])
 DAYS = ["2024-03-18", "2024-03-19", "2024-03-20"]
 HOURS = ["2024-03-18 09:00", "2024-03-18 11:00", "2024-03-18 16:00"]
 MIXED = ["2024-04-02 10:00", "2024-04-01 10:00", "2024-04-03 10:00"]
+CLOCKS = ["09:00", "11:00", "16:00"]
 EPOCH = [1710752400, 1710846000, 1710950400]
 
 
@@ -76,6 +77,11 @@ def trace(log):
         ({"Date": [45369, 45369, 45370], "Time": [0.375, 0.75, 0.125]}, "Date+Time"),
         ({"Date": DAYS[0], "Time": ["PT09H00M00S", "PT10H00M00S", "PT13H00M00S"]}, "Date+Time"),
         ({"Date": DAYS[0], "Due": DAYS[::-1], "Time": ["9:00 AM", "11:00 AM", "1:00 PM"]}, "Date+Time"),
+        ({"Date": DAYS[0], "Due date": DAYS[::-1], "Clock": CLOCKS}, "Date+Clock"),
+        ({"Posted": DAYS[0], "Deadline": DAYS[::-1], "Entry time": CLOCKS}, "Posted+Entry time"),
+        ({"Date": DAYS, "Delivery date": DAYS[2], "Delivery slot": CLOCKS[0]}, "Date"),
+        ({"Posting date": [240318, 240319, 240320]}, "Posting date"),
+        ({"Timestamp": HOURS, "Updated": ["today", "2 days ago", "yesterday"]}, "Timestamp"),
         ({"日付": "2024/3/18", "時刻": ["午前 9:00", "午後 0:30", "午後 1:00"]}, "日付+時刻"),
         ({"Start": HOURS, "End": HOURS[2]}, "Start"),
         *(
@@ -129,6 +135,16 @@ def test_times_that_disagree_are_refused_with_their_names(read, first, second):
     assert [trace(read(content, time_column=name)[0]) for name in (first, second)] == ["abc", "bac"]
 
 
+def test_every_date_is_offered_with_every_clock(read):
+    content = table({"Date": DAYS[0], "Due date": DAYS[::-1], "Clock": CLOCKS, "Due time": CLOCKS[0]})
+    offered = read(content)[1].time_candidates
+    assert offered[0] == "Date+Clock"
+    assert set(offered) == {
+        f"{day}+{clock}" for day in ("Date", "Due date") for clock in ("Clock", "Due time")
+    }
+    assert trace(read(content, time_column="Due date+Clock")[0]) == "cba"
+
+
 def test_numbers_beside_days_are_refused_if_they_would_order_a_day(read):
     content = table({"Date": [DAYS[0], DAYS[1], DAYS[1]], "Time": [9, 8, 14]})
     with pytest.raises(InputError, match=r"'Time' may hold durations.*order_column"):
@@ -179,7 +195,9 @@ def test_a_missing_end_is_not_replaced_by_the_start_of_the_case(read):
         read(table({"Start Time": HOURS[0], "End Time": [HOURS[1], "", HOURS[2]]}))
 
 
-@pytest.mark.parametrize("name", ["_SORTING", ".order", "Sort Key", "seq_no", "Event Index", "Order", "Step"])
+@pytest.mark.parametrize(
+    "name", ["_SORTING", ".order", "Sort Key", "seq_no", "Event Index", "Order", "Step", "SEQUENCE_COUNTER_"]
+)
 @pytest.mark.parametrize("times", [{}, {"Timestamp": DAYS[0]}, {"Timestamp": [DAYS[0], DAYS[1], DAYS[1]]}])
 def test_an_order_column_decides_where_the_time_does_not(read, name, times):
     content = table({**times, name: [2, 9, 10]})
@@ -288,6 +306,24 @@ def test_an_object_is_the_case_only_if_nothing_else_can_be(read):
     for content in ("order_id,invoice_no,activity\n1,7,a\n1,8,b\n", "request_id,activity\n1,a\n2,b\n"):
         with pytest.raises(InputError, match="Set case_column"):
             read(content)
+
+
+def test_a_case_may_be_made_of_two_columns(read):
+    content = "EBELN,EBELP,activity,date\n" + "".join(
+        f"{case},{name},{DAYS[day]}\n"
+        for case, name, day in (
+            ("1,23", "b", 1),
+            ("12,3", "c", 0),
+            ("1,23", "a", 0),
+            ("1+,2", "d", 0),
+            ("1,+2", "e", 0),
+        )
+    )
+    log, reading = read(content, case_column="ebeln + ebelp")
+    assert (trace(log), reading.case_column) == ("ab c d e", "EBELN+EBELP")
+    for row, message in (("1,", "'EBELP' is empty"), ("4.50001E+11,1", "rounded")):
+        with pytest.raises(InputError, match=message):
+            read(f"{content}{row},a,{DAYS[0]}\n", case_column="EBELN+EBELP")
 
 
 def of_cases(ids):

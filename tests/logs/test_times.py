@@ -125,6 +125,21 @@ def test_times_with_offsets_are_ordered_by_the_instant(read, moments, mark):
         ["18-3月 -2024 09.00.00.000000 上午", "18-3月 -2024 01.00.00.000000 下午"],
         ["99:00:00", "100:00:00"],
         ["PT90S", "PT2M", "P1DT2H"],
+        ["PT1H", "PT1.5H", "PT2H", "PT100H", "P1W", "P1M", "P1Y"],
+        ["PT0.5S", "PT1,5M", "P0DT1H30M0S", "P1.5D", "P0Y0M2DT1H"],
+        ["2024-10-27 02:30 Europe/Berlin CEST", "2024-10-27 02:10 Europe/Berlin CET"],
+        ["2024-10-27 02:30 CEST (Europe/Berlin)", "2024-10-27 02:10 Europe/Berlin +01:00"],
+        ["2024-03-18 17:00 Asia/Shanghai CST", "2024-03-18 06:00 America/New_York EDT"],
+        ["2024-03-18 12:00 Asia/Kolkata IST", "2024-03-18 09:00 Asia/Jerusalem IST"],
+        ["2024-03-18T17:00[Asia/Tokyo]", "2024-03-18T10:00[Europe/Berlin]", "2024-03-18 09:00 Etc/GMT+1"],
+        ["2024-10-27 02:30 MESZ", "2024-10-27 02:10 MEZ", "2024-10-26 19:00 PDT"],
+        ["11/3/2024 1:30 AM Central Daylight Time", "11/3/2024 1:10 AM Central Standard Time"],
+        ["lunedì 18 marzo 2024", "quarta-feira, 1 de maio de 2024", "di 1 okt 2024", "3. Jänner 2025"],
+        ["1 Mrz 2024", "2 mrt 2024", "1 juin 2024", "1 juil. 2024", "1 Sept 2024", "1 dic 2024"],
+        ["991231", "000101"],
+        ["010324", "020324", "030324"],
+        ["31122023093000", "01012024080000"],
+        ["99999", "100000", "475258"],
         ["0", "90s", "2 min", "1h 5m", "1d"],
     ],
 )
@@ -156,6 +171,13 @@ def test_day_and_month_need_the_option_only_if_they_change_the_order(read):
         (["2024-03-18 09:00 CST", "2024-03-18 09:30 UTC"], {}, "zone is unknown"),
         (["18/03/2024 9:00 SA", "18/03/2024 1:00 CH"], {}, "zone is unknown"),
         (["1.71075E+12", "1.71076E+12"], {}, "rounded"),
+        (["010324", "290224", "280224"], {}, "day-first or year-first.*date_format"),
+        (["10324", "290224", "30324"], {}, "date_format"),
+        (["091045", "100930"], {}, "date_format"),
+        (["1 h", "1,5 h", "2 h"], {}, "row 3"),
+        (["PT1H", "PT2X"], {}, "row 3"),
+        (["2024-03-18 09:00 AST", "2024-03-18 09:30 UTC"], {}, "zone is unknown"),
+        (["2024-03-18 09:00 Mars/Olympus", "2024-03-18 09:30 UTC"], {}, "zone is unknown"),
         (["1 days", "30", "2 days"], {}, "row 3"),
         (["18.03.2024"], {"date_format": "%Y-%m-%d"}, "does not fit"),
         (["18.03.2024"], {"date_format": "dd.mm.yyyy"}, "cannot be used"),
@@ -165,6 +187,40 @@ def test_day_and_month_need_the_option_only_if_they_change_the_order(read):
 def test_a_time_that_cannot_be_placed_is_refused(read, times, options, message):
     with pytest.raises(InputError, match=message):
         order(read, times, **options)
+
+
+@pytest.mark.parametrize(
+    ("date_format", "pattern"), [("day-first", "%d%m%y"), ("month-first", "%m%d%y"), ("year-first", "%y%m%d")]
+)
+@settings(max_examples=15)
+@given(times=moments, drops_zeros=st.booleans())
+def test_six_digits_are_read_by_the_date_format(read, date_format, pattern, times, drops_zeros):
+    days = [time.date() for time in [*times, datetime(2024, 12, 25)]]
+    texts = [day.strftime(pattern).removeprefix("0" * drops_zeros) for day in days]
+    assert order(read, texts, date_format=date_format) == sorted(range(len(days)), key=days.__getitem__)
+
+
+@pytest.mark.parametrize("column", ["Updated", "Created", "Last Modified", "Edit Date", "closed_at", "End"])
+@pytest.mark.parametrize(
+    "times",
+    [
+        ["Yesterday 3:10 PM", "2 days ago", "5 days ago"],
+        ["just now", "an hour ago", "a day ago"],
+        ["gestern", "vor 2 Tagen", "vor 5 Tagen"],
+        ["March 18", "March 2", "February 20"],
+        ["18 Şubat 2024", "2 Ocak 2024", "1 Ocak 2024"],
+    ],
+)
+def test_a_time_column_that_cannot_be_read_is_refused_by_name(read, column, times):
+    with pytest.raises(InputError, match=f"'{column}' holds.*time_column"):
+        read(table(times, column))
+    assert read(table(times, column), time_column="none")[0].variants() == [(("0", "1", "2"), 1)]
+
+
+def test_a_clock_that_cannot_be_read_is_refused_if_a_day_has_several_events(read):
+    with pytest.raises(InputError, match="'Time' holds 'evening'"):
+        read(table(["2024-03-18\tevening", "2024-03-18\tnoon"], "Date\tTime"))
+    assert read(table(["2024-03-19\tevening", "2024-03-18\tnoon"], "Date\tTime"))[1].time_column == "Date"
 
 
 def test_the_end_time_orders_events_and_two_unknown_time_columns_have_to_agree(read):
