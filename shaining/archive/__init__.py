@@ -16,6 +16,7 @@ from shaining import limits
 from shaining.analyses import StudyTables
 from shaining.analyses.rows import ValidationRow
 from shaining.analyses.tables.stored import check_summaries
+from shaining.defaults import none_as_default
 from shaining.errors import InputError, unknown_name
 from shaining.logs import Log
 from shaining.specs.kinds import read_spec
@@ -36,6 +37,7 @@ class _Messages(BaseModel):
     failures: list[Failure]
 
 
+@none_as_default
 def save_study(
     study: Study, path: str | Path, provenance: Mapping[str, Any] | None = None, summaries: bool = True
 ) -> None:
@@ -94,6 +96,7 @@ def write_archive(
                 np.save(file, array, allow_pickle=False)
 
 
+@none_as_default
 def load_study(path: str | Path, name: str | None = None, summaries: bool = True) -> Study:
     """Raises `InputError` for a file that is no study archive, is damaged, or is from a later release.
 

@@ -25,6 +25,7 @@ from shaining.client.uploads import (
     upload_log,
     upload_model,
 )
+from shaining.defaults import none_as_default
 from shaining.progress import Reporting
 from shaining.studies.arguments import named_models, study_request, with_lists
 
@@ -38,6 +39,7 @@ Spec = str | Mapping[str, Any] | PathLike[str] | None
 Catalogue = Literal["features", "factors", "miners", "masks", "metrics", "generators", "presets"]
 
 
+@none_as_default
 class Client:
     """`url` and `api_key` default to SHAINING_SERVER and SHAINING_API_KEY. Threads may share a client.
 
@@ -53,7 +55,7 @@ class Client:
         api_key: str | None = None,
         *,
         retries: int = 4,
-        timeout: float | None = 600,
+        timeout: float = 600,
         http: httpx.Client | None = None,
     ) -> None:
         http = http or connect(url or os.environ.get("SHAINING_SERVER") or "http://127.0.0.1:8000", timeout)

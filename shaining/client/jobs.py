@@ -11,6 +11,7 @@ from pydantic_core import from_json
 
 from shaining.client.connection import PASSING, Resource, error_of, segment
 from shaining.client.errors import ApiError, JobFailed, Unreachable
+from shaining.defaults import none_as_default
 from shaining.measuring.evaluation import EvaluationRequest, EvaluationResult, ScoredModel
 from shaining.progress import Reporting, reporter
 
@@ -27,6 +28,7 @@ class JobProgress(BaseModel):
     seconds_left: float | None = None
 
 
+@none_as_default
 class Job(Resource):
     """As it was when it was last read. Each method that returns the job brings it up to date."""
 

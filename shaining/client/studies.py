@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol, Self, Unpack
 from shaining.client.connection import FilePath, segment
 from shaining.client.jobs import Job
 from shaining.client.uploads import frame, model_file, stored_log
+from shaining.defaults import none_as_default
 from shaining.games.lattice import format_coalition
 from shaining.specs.kinds import AnySpec
 from shaining.specs.spec import Baseline
@@ -59,6 +60,7 @@ class _Tables:
     validation = _Table()
 
 
+@none_as_default
 class RemoteStudy(Job, _Tables):
     """Its tables are those of `Results`, with the same filters. One that runs answers from what it has."""
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from math import inf, isclose
 
+from shaining.defaults import none_as_default
 from shaining.errors import InputError, unknown_name
 from shaining.features.feeed import FAMILIES, TIME_PREFIXES, feeed_feature
 from shaining.features.formulas import CASE_FEATURES, FORMULAS, GRAPH_FEATURES
@@ -16,6 +17,7 @@ from shaining.registry import Function, Registry
 _ROUNDING = 1e-9
 
 
+@none_as_default
 @dataclass(frozen=True)
 class Feature:
     """A number that describes a log.
