@@ -106,7 +106,7 @@ def copy_xes(
     `text` is what was parsed, if the bytes were not.
     """
     removed = np.concatenate([_spans(layout.traces)[traces], _spans(layout.events)[events]])
-    starts, stops = np.sort(removed, 0).T
+    starts, stops = map(np.sort, removed.T)
     only_removed = {
         pair
         for pair, at in layout.uses.items()

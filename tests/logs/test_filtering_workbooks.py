@@ -1,5 +1,6 @@
 """Filtered workbooks, as openpyxl sees them."""
 
+import gzip
 import io
 import zipfile
 from datetime import datetime, time, timedelta
@@ -146,6 +147,11 @@ def test_a_second_table_beside_the_log_is_left_out_with_a_note(filtered, column,
 def test_a_sheet_that_was_given_by_number_is_named_in_a_note(filtered, workbook):
     original = workbook(About=[["May"]], Log=[["case", "activity"], [1, "a"]])
     assert "Read it with sheet='Log'" in filtered(original, "repeats", sheet=2)[1].notes[-1]
+
+
+def test_a_workbook_can_be_packed(filtered, workbook):
+    content, _ = filtered(workbook(Log=[["case", "activity"], [1, "a"]]), "repeats", "out.xlsx.gz")
+    assert list(loaded(gzip.decompress(content)).values) == [("case", "activity"), (1, "a")]
 
 
 def test_damaged_formats_get_a_clear_error(filtered, workbook):

@@ -1,5 +1,7 @@
 """A new workbook with some rows of one table: their values, types and number formats, and nothing else."""
 
+import io
+import math
 import posixpath
 import re
 import zipfile
@@ -101,7 +103,9 @@ def _write(
             value, kind = value.value, "e"
         elif isinstance(value, str):
             value, kind = _TO_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", value), "s"
-        elif number == number:
+            if not format and not value.startswith(("=", "#")):
+                return value  # which openpyxl writes much faster than a cell
+        elif not math.isnan(number):
             # As text it keeps all its digits, and a time is not rounded to milliseconds.
             value, kind = repr(number).removesuffix(".0"), "n"
         new = Cell(copy, 1, 1, style_array=StyleArray([0, 0, 0, format, 0, 0, 0, 0, 0]) if format else None)
@@ -118,7 +122,8 @@ def _write(
         if rows[at]:
             numbers, styles = (grid[at, start:stop].tolist() for grid in (original.numbers, original.styles))
             copy.append([*margin, *map(cell, values[start:stop], numbers, styles)])
-    book.save(out)
+    book.save(whole := io.BytesIO())  # since a zip goes back in its file, which a gzip stream cannot
+    out.write(whole.getbuffer())
 
 
 class _Original:
@@ -140,7 +145,7 @@ class _Original:
         self.format_codes = {int(code.attrib["numFmtId"]): code.attrib["formatCode"] for code in codes}
         entry = {entry.get("name"): entry for entry in book.iter("sheet")}[sheet.name]
         path = self._links(_BOOK)[{local_name(key): value for key, value in entry.items()}["id"]]
-        tables = (self._root(to) for to in self._links(path).values() if "/tables/" in to)
+        tables = (self._root(to) for to in set(self._links(path).values()) if "/tables/" in to)
         self.tables = [range_boundaries(table.attrib["ref"]) for table in tables]
         with archive.open(self.parts[path]) as stream:
             self._read_cells(stream)
