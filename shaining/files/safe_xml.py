@@ -12,15 +12,6 @@ MAX_DEPTH = 100
 # expat holds a tag or comment whole, and scans it again with each piece that arrives.
 MAX_TAG_BYTES = 16_000_000
 _PIECE = 1 << 20
-_CUT_OFF = {
-    expat.errors.codes[message]
-    for message in (
-        expat.errors.XML_ERROR_NO_ELEMENTS,
-        expat.errors.XML_ERROR_UNCLOSED_TOKEN,
-        expat.errors.XML_ERROR_PARTIAL_CHAR,
-        expat.errors.XML_ERROR_UNCLOSED_CDATA_SECTION,
-    )
-}
 
 
 class Position:
@@ -93,7 +84,7 @@ def stream_xml(
             piece = stream.read(_PIECE)
         parser.Parse(b"", True)
     except expat.ExpatError as error:
-        if error.code in _CUT_OFF:
+        if not piece:  # all was well until the end
             raise InputError(
                 f"The XML is cut off at line {error.lineno}. Download or export the file again."
             ) from None

@@ -1,7 +1,8 @@
 """The user's own file or DataFrame, without what masks remove."""
 
+import warnings
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -17,8 +18,8 @@ from shaining.files.packing import compression_for, drafted, packed, refuse_own_
 from shaining.files.tables.opening import copy_table, open_table
 from shaining.files.tables.parquet_copying import note_on_categories
 from shaining.files.tables.table import Table
-from shaining.files.tables.typed import frame_table, with_named_index
-from shaining.files.unpacking import Source, unpacked
+from shaining.files.tables.typed import as_pandas, frame_table, with_named_index
+from shaining.files.unpacking import Source, unpacked, warn_of_guessed_encoding
 from shaining.logs.columns import is_log_header
 from shaining.logs.events import to_log
 from shaining.logs.json_log import read_json
@@ -102,12 +103,13 @@ def filter_log(
     chosen, limits = read_options(options), limits or ReadLimits()
     if isinstance(source, str | PathLike):
         name = Path(source).name
-        if out is None:
-            return filter_file(Path(source), masks, None, chosen, limits, (name, name))
-        refuse_own_input(source, out)
-        with drafted(out) as draft:
-            return filter_file(Path(source), masks, draft, chosen, limits, (name, Path(out).name))
-    if not isinstance(source, pd.DataFrame):
+        if out is not None:
+            refuse_own_input(source, out)
+        with nullcontext() if out is None else drafted(out) as draft:
+            found = filter_file(Path(source), masks, draft, chosen, limits, (name, Path(out or name).name))
+        warn_of_guessed_encoding(found.reading)
+        return found
+    if not isinstance(source := as_pandas(source), pd.DataFrame):
         raise InputError(
             f"A {type(source).__name__} cannot be filtered. Give the log's file, or a DataFrame, as "
             "pm4py.convert_to_dataframe makes one."
@@ -261,7 +263,7 @@ def _reading_back(
     likely = [{key: found[key]} for key in _OFTEN_LOST if key in found]
     lost = "The filtered log lacks what showed how to read the original."
     for more in ({}, *likely, found):
-        with suppress(InputError):
+        with suppress(InputError), warnings.catch_warnings(action="ignore", category=UnicodeWarning):
             if read_log(copy, limits, **given | more) == masked:
                 needed = ", ".join(f"{key}={value[:100]!r}" for key, value in more.items())
                 return [f"{lost} Read it with {needed}."] if more else []

@@ -13,7 +13,7 @@ from shaining.errors import InputError, unknown_name
 from shaining.files.options import Reading, ReadLimits, ReadOptions
 from shaining.files.tables.opening import open_table
 from shaining.files.tables.table import ColumnsError, spell
-from shaining.files.tables.typed import frame_table
+from shaining.files.tables.typed import as_pandas, frame_table
 from shaining.files.unpacking import unpacked, warn_of_guessed_encoding
 from shaining.logs.columns import is_log_header
 from shaining.logs.dates import ORDERS
@@ -48,7 +48,7 @@ def read_file(
 
 
 def read_log(source: Any, limits: ReadLimits | None = None, **options: Any) -> Log:
-    """From a path, a DataFrame, a pm4py log, a `Log`, or a list of traces. `options` are `ReadOptions`."""
+    """Read a path, a data frame, a pm4py log, a `Log`, or a list of traces. `options` are `ReadOptions`."""
     chosen, limits = read_options(options), limits or ReadLimits()
     if isinstance(source, Log):
         return source
@@ -56,7 +56,7 @@ def read_log(source: Any, limits: ReadLimits | None = None, **options: Any) -> L
         log, reading = read_file(source, chosen, limits)
         warn_of_guessed_encoding(reading)
         return log
-    if isinstance(source, pd.DataFrame):
+    if isinstance(source := as_pandas(source), pd.DataFrame):
         table = frame_table(source, limits)
         return to_log(read_events(table, chosen), table.reading, limits)
     if not _is_list(source) or hasattr(source, "read"):

@@ -13,7 +13,7 @@ from shaining.files.options import Reading, ReadLimits, ReadOptions
 from shaining.files.safe_xml import local_name, refuse_web_page, stream_xml, too_deep
 from shaining.files.unpacking import refuse_ocel
 from shaining.logs.events import KINDS_PER_ACTIVITY
-from shaining.logs.lifecycle import Events, Stage, is_lifecycle, stage_of
+from shaining.logs.lifecycle import STATE, Events, Stage, is_lifecycle, stage_of, transition_in
 
 NAME, LIFECYCLE = "concept:name", "lifecycle:transition"
 _PREVIEW_EVENTS = 5
@@ -119,7 +119,8 @@ class _Reader:
         reading.preview = [
             [event.get(key, "")[:200] for key in reading.columns] for event in self.first_events
         ]
-        events = Events(list(self.kinds), np.asarray(self.codes), np.asarray(self.offsets))
+        kinds = [(activity, transition_in(self.lifecycle_key, text)) for activity, text in self.kinds]
+        events = Events(kinds, np.asarray(self.codes), np.asarray(self.offsets))
         if any(transition for _, transition in self.kinds):
             if is_lifecycle(events, self.lifecycle_key, bool(options.lifecycle_column), reading):
                 reading.lifecycle_column = self.lifecycle_key
@@ -135,6 +136,8 @@ class _Reader:
         if tag == "classifier" and attributes.get("scope") != "trace" and len(self.classifiers) < _MAX_KEYS:
             keys = attributes.get("keys", "")[:_MAX_KEYS]
             self.classifiers.setdefault(attributes.get("name", keys)[:_MAX_KEYS], keys)
+        elif attributes.get("key") == "lifecycle:model" and attributes.get("value", "").lower() == "bpaf":
+            self.global_keys.add(STATE)
         elif tag in ("events", "objects", "object-types", "event-types"):
             refuse_ocel()
         elif tag == "event":
@@ -182,7 +185,12 @@ class _Reader:
 
     def _choose_lifecycle(self, first_event: dict[str, str]) -> None:
         """A log that was converted from a table may keep its lifecycle under the name of that column."""
-        if not self.options.lifecycle_column and LIFECYCLE not in {*first_event, *self.global_keys}:
+        known = {*first_event, *self.global_keys}
+        if self.options.lifecycle_column:
+            return
+        if STATE in known and (LIFECYCLE not in first_event or first_event.get(STATE, "").startswith("Open")):
+            self.lifecycle_key = STATE
+        elif LIFECYCLE not in known:
             free = (key for key in first_event if key not in self.activity_keys)
             opening = (key for key in free if stage_of(first_event[key]) in (Stage.SCHEDULE, Stage.START))
             self.lifecycle_key = next(opening, LIFECYCLE)

@@ -9,19 +9,20 @@ from shaining.errors import InputError
 from shaining.logs.reading import read_file, read_log
 
 
-@pytest.mark.parametrize("kind", ["cases", "exports"])
+@pytest.mark.parametrize("kind", ["cases", "exports", "reported"])
 def test_each_awkward_file_gives_its_variants_or_names_its_fault(shared, kind):
     folder = shared / "logs" / kind
     cases = json.loads((folder / "expected.json").read_text("utf-8"))
-    assert cases
-    for name, expected in cases.items():
+    logs = {name: expected for name, expected in cases.items() if "metrics" not in expected}
+    assert logs
+    for name, expected in logs.items():
         if "refuse" in expected:
             with pytest.raises(InputError) as refusal:
                 read_file(folder / name)
             assert any(word in str(refusal.value).lower() for word in expected["refuse"]), name
         else:
             variants = sorted((tuple(trace), count) for trace, count in expected["variants"])
-            assert read_log(folder / name).variants() == variants, name
+            assert read_file(folder / name)[0].variants() == variants, name
 
 
 def test_each_real_log_has_its_published_counts(shared):

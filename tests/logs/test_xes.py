@@ -27,6 +27,41 @@ def step(name, transition):
     return {"concept:name": name, "lifecycle:transition": transition}
 
 
+BPAF = {
+    "Open.NotRunning.Assigned Open.Running.InProgress Completed.Success": 1,
+    "Open Open.NotRunning Open.NotRunning.Reserved Open.Running Completed": 1,
+    "Open.Running Open.Running.Suspended Open.Running.InProgress Completed.Failed": 1,
+    "Open.NotRunning.Suspended.Assigned Open.NotRunning.Suspended.Reserved Closed.Completed.Success": 1,
+    "Open Closed": 1,
+    **{
+        f"Open.Running Closed.Cancelled{cause}": 0
+        for cause in ("", ".Aborted", ".Error", ".Exited", ".Obsolete", ".Terminated")
+    },
+}
+
+
+@pytest.mark.parametrize("states", BPAF)
+def test_under_the_bpaf_lifecycle_an_activity_counts_when_it_completes(read, states):
+    events = [*(("a", state) for state in states.split()), ("b", "Open.Running"), ("b", "Completed")]
+    for content in (
+        xes([{"concept:name": name, "lifecycle:state": state} for name, state in events]),
+        "case,activity,lifecycle:state\n" + "".join(f"1,{name},{state}\n" for name, state in events),
+    ):
+        log, reading = read(content)
+        assert (log, reading.lifecycle_column) == (
+            Log.from_traces(["a" * BPAF[states] + "b"]),
+            "lifecycle:state",
+        )
+        assert "unknown" not in str(reading.left_out)
+
+
+def test_a_bpaf_log_may_start_without_a_state_or_have_transitions_too(read):
+    staged = [{"concept:name": "b", "lifecycle:state": state} for state in ("Open.Running", "Completed")]
+    model = '<string key="lifecycle:model" value="bpaf"/>'
+    assert read(xes([{"concept:name": "a"}, *staged], head=model))[0] == Log.from_traces(["ab"])
+    assert read(xes([event | step("b", "complete") for event in staged]))[0] == Log.from_traces(["b"])
+
+
 names = st.text(st.characters(exclude_categories=["Cs", "Cc", "Cn"], include_characters="\t\r\n"), min_size=1)
 
 

@@ -13,9 +13,9 @@ from shaining.files.tables.parquet_copying import copy_parquet
 from shaining.files.tables.rows import IsHeader
 from shaining.files.tables.table import Table
 from shaining.files.tables.text import copy_text, text_table
-from shaining.files.tables.typed import frame_table, parquet_table
+from shaining.files.tables.typed import as_pandas, frame_table, parquet_table
 from shaining.files.tables.workbook import workbook_table
-from shaining.files.unpacking import Source, unpacked
+from shaining.files.unpacking import Source, note_guessed_encoding, unpacked
 from shaining.numerics.arrays import Bools, Ints
 
 
@@ -53,9 +53,10 @@ def opened_table(
     options: ReadOptions | None,
     limits: ReadLimits | None,
 ) -> Iterator[Table]:
-    limits = limits or ReadLimits()
-    if isinstance(path, pd.DataFrame):
-        yield frame_table(path, limits)
+    options, limits = options or ReadOptions(), limits or ReadLimits()
+    if isinstance(frame := as_pandas(path), pd.DataFrame):
+        yield frame_table(frame, limits)
     else:
         with unpacked(path, limits, name) as source:
-            yield open_table(source, options or ReadOptions(), limits, is_header)
+            yield open_table(source, options, limits, is_header)
+            note_guessed_encoding(source.reading, options.encoding)

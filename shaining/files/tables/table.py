@@ -139,7 +139,7 @@ class Table:
         unmerged: Sequence[str] = (),
         of_numbers: bool = False,
     ) -> dict[str, Column]:
-        """These columns, without empty rows, repeats of the header and a last row of totals.
+        """Read these columns, without empty rows, repeats of the header, a last row of totals and a footer.
 
         The texts of an `unmerged` column may repeat, which spares hashing millions of timestamps. Only in a
         table `of_numbers` can a row of totals have all its cells filled.
@@ -182,25 +182,25 @@ class Table:
         blank = np.array([column.equals("") for column in columns])
         empty = blank.all(axis=0)
         header = np.all([column.equals(column.name, "") for column in columns], axis=0) & ~blank.any(axis=0)
-        total = np.zeros_like(empty)
-        if not empty.all():
-            last = np.flatnonzero(~empty)[-1]
-            labels = [column.texts[int(column.codes[last])].as_py().rstrip(":") for column in columns]
-            # An activity or a case may be called Total, but then its row is filled in.
-            total[last] = (of_numbers or blank[:, last].any()) and any(map(_TOTAL.fullmatch, labels))
-            # A miner may be called Total too, and then it has other rows.
-            for column, label in zip(columns, labels, strict=True):
-                if of_numbers and _TOTAL.fullmatch(label) and column.equals(label).sum() > 1:
-                    total[last] = False
-        remarks = np.zeros_like(empty)
-        if of_numbers and len(columns) > 2 and not empty.all():
+        if empty.all():
+            return ~empty
+        remarks = self._footer(columns, (~blank).sum(axis=0))
+        total, last = np.zeros_like(empty), np.flatnonzero(~empty & ~remarks)[-1]
+        labels = [cell.rstrip(":") for cell in _row(columns, last)]
+        # An activity or a case may be called Total, but then its row is filled in.
+        total[last] = (of_numbers or blank[:, last].any()) and any(map(_TOTAL.fullmatch, labels))
+        # A miner may be called Total too, and then it has other rows.
+        for column, label in zip(columns, labels, strict=True):
+            if of_numbers and _TOTAL.fullmatch(label) and column.equals(label).sum() > 1:
+                total[last] = False
+        if of_numbers and len(columns) > 2:
             # A line of words below the data, or a row of units right below the header.
             lone = np.flatnonzero((~blank).sum(axis=0) == 1)
             for at in {*lone[-HEAD_ROWS:].tolist(), int(empty.argmin())}:
-                cells = [clean(column.texts[int(column.codes[at])].as_py()) for column in columns]
+                cells = _row(columns, at)
                 # The start of a name that the column holds is what is left of a row that was cut off.
                 is_cut = at in lone and any(map(_starts_other_cells, cells, columns))
-                remarks[at] = all(map(is_wording, cells)) and not (header[at] or total[at] or is_cut)
+                remarks[at] |= all(map(is_wording, cells)) and not (header[at] or total[at] or is_cut)
         for reason, dropped in (
             ("rows of remarks or units", remarks),
             ("rows with nothing in the columns that were read", empty),
@@ -210,6 +210,19 @@ class Table:
             if dropped.any():
                 self.reading.left_out[reason] = int(dropped.sum())
         return ~(empty | header | total | remarks)
+
+    def _footer(self, columns: Sequence[Column], n_filled: Ints) -> Bools:
+        """The rows of one cell that follow an empty row at the end of a file, and start with words."""
+        is_below = np.logical_and.accumulate(n_filled[::-1] < 2)[::-1] & (n_filled.max() > 1)
+        is_gap = (n_filled == 0) | (np.diff(columns[0].rows, prepend=columns[0].rows[0]) > 1)
+        footer: Bools = np.logical_or.accumulate(is_below & is_gap) & (n_filled > 0)
+        words = re.findall(r"[^\W\d]{2,}", " ".join(_row(columns, int(footer.argmax()))))
+        # A word or two without a line end may be what is left of a row that was cut off.
+        return footer & (len(words) > (2 if self.ends_in_row and footer.sum() == 1 else 0))
+
+
+def _row(columns: Sequence[Column], at: int) -> list[str]:
+    return [clean(column.texts[int(column.codes[at])].as_py()) for column in columns]
 
 
 def _starts_other_cells(cell: str, column: Column) -> bool:
@@ -258,6 +271,14 @@ def spell(cell: object) -> str:
         return repr(float(cell)).removesuffix(".0")
     if isinstance(cell, datetime.timedelta):
         return repr(cell.total_seconds())
+    if isinstance(cell, bytes):
+        # Zeros may pad a text. An id is spelled in digits, so that no trimming makes two alike.
+        text = cell.rstrip(b"\0").decode(errors="surrogateescape")
+        return (
+            text
+            if text.isprintable() and (text == clean(text) != "" or b"\0" not in cell)
+            else f"0x{cell.hex()}"
+        )
     return "" if cell is None else str(cell)
 
 

@@ -1,13 +1,16 @@
 """Tables whose columns have types: Parquet files and DataFrames."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import IO
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pandas.core.arrays.arrow.extension_types import ArrowPeriodType  # which registers it with Arrow
 
 from shaining.errors import InputError
 from shaining.files.options import HEAD_ROWS, Reading, ReadLimits
@@ -25,15 +28,17 @@ def parquet_table(source: Source, limits: ReadLimits) -> Table:
         groups = [metadata.row_group(at) for at in range(metadata.num_row_groups)]
         limits.check("max_events", sum(group.num_rows for group in groups), "events or rows")
         limits.check("max_unpacked_bytes", sum(group.total_byte_size for group in groups), "unpacked bytes")
-        schema = pq.ParquetFile(source.stream, metadata=metadata).schema_arrow
-        names = [field.name for field in schema if not pa.types.is_nested(field.type)]
-        first = next(_record_batches(source.stream, names, HEAD_ROWS), None)
+        file = pq.ParquetFile(source.stream, metadata=metadata)
+        names = [field.name for field in file.schema_arrow if not pa.types.is_nested(field.type)]
+        unit = int96_unit(source.stream, [c.path for c in file.schema if c.physical_type == "INT96"])
+        opened = partial(pq.ParquetFile, source.stream, coerce_int96_timestamp_unit=unit)
+        first = next(_record_batches(opened, names, HEAD_ROWS), None)
         head = [_preview(first.column(name)) for name in names] if first else []
 
     def batches(wanted: Sequence[int]) -> Iterator[Batch]:
         done, chosen = 0, [names[at] for at in wanted]
         with arrow_errors():
-            for batch in _record_batches(source.stream, chosen, _BATCH_ROWS):
+            for batch in _record_batches(opened, chosen, _BATCH_ROWS):
                 rows = np.arange(done + 1, done + len(batch) + 1, dtype=np.int32)
                 yield rows, [_as_text(batch.column(name)) for name in chosen]
                 done += len(batch)
@@ -41,18 +46,18 @@ def parquet_table(source: Source, limits: ReadLimits) -> Table:
     return Table.create(names, zip(*head, strict=True), batches, source.reading, limits)
 
 
-def _record_batches(stream: IO[bytes], names: list[str], size: int) -> Iterator[pa.RecordBatch]:
-    """As dictionaries, so that a long text that repeats in every row is held once."""
+def _record_batches(opened: Callable[..., Any], names: list[str], size: int) -> Iterator[pa.RecordBatch]:
+    """Read columns as dictionaries, so that a long text that repeats in every row is held once."""
     done = 0
     try:
-        for batch in pq.ParquetFile(stream, read_dictionary=names).iter_batches(size, None, names, False):
+        for batch in opened(read_dictionary=names).iter_batches(size, None, names, False):
             done += len(batch)
             yield batch
     except OSError as error:
         if "Not yet implemented" not in str(error):
             raise
         # Delta-encoded text can only be read in full, so a few rows at a time.
-        for batch in pq.ParquetFile(stream).iter_batches(min(size, _DELTA_ROWS), None, names, False):
+        for batch in opened().iter_batches(min(size, _DELTA_ROWS), None, names, False):
             if done < len(batch):
                 yield batch.slice(done)
             done = max(done - len(batch), 0)
@@ -67,10 +72,26 @@ def int96_unit(stream: IO[bytes], columns: list[str]) -> str:
     return "ns" if fine.cast(coarse.schema, safe=False).equals(coarse) else "us"
 
 
+def as_pandas(source: Any) -> Any:
+    """Turn a table with the Arrow interface, as Polars and DuckDB have them, into a DataFrame."""
+    is_column = isinstance(source, pa.ChunkedArray) or len(getattr(source, "shape", ())) == 1
+    if is_column or isinstance(source, pd.DataFrame) or not hasattr(source, "__arrow_c_stream__"):
+        return source
+    table = pa.table(source)
+    # Arrow cannot convert the views of strings in Polars's lists and categories. A float would round an id.
+    columns = [
+        c.to_pylist() if re.search("<.*_view", str(c.type)) else c.to_pandas(integer_object_nulls=True)
+        for c in table.columns
+    ]
+    return pd.DataFrame(dict(enumerate(columns))).set_axis(table.column_names, axis=1)
+
+
 def with_named_index(frame: pd.DataFrame) -> pd.DataFrame:
-    """An index that has a name counts among the columns."""
-    is_named = any(name is not None and name not in frame.columns for name in frame.index.names)
-    return frame.reset_index(allow_duplicates=True) if is_named else frame
+    """An index counts among the columns if it has a name, or holds dates."""
+    levels = map(frame.index.get_level_values, range(frame.index.nlevels))
+    dated = pd.DatetimeIndex | pd.PeriodIndex
+    counts = any(isinstance(one, dated) if one.name is None else one.name not in frame for one in levels)
+    return frame.reset_index(allow_duplicates=True) if counts else frame
 
 
 def frame_table(frame: pd.DataFrame, limits: ReadLimits) -> Table:
@@ -107,24 +128,25 @@ def _preview(array: pa.Array) -> list[str]:
     try:
         return list(_as_text(array).to_pylist())
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-        return [f"({array.type})"] * len(array)  # such as binary data, in a column that may never be read
-
-
-def _are_exact_integers(floats: pa.Array) -> bool:
-    numbers = floats.drop_null().to_numpy().astype(float)
-    return bool(((np.abs(numbers) < 2**53) & (np.trunc(numbers) == numbers)).all())
+        return [f"({array.type})"] * len(array)  # such as lists, in a column that may never be read
 
 
 def _as_text(array: pa.Array) -> pa.DictionaryArray:
     """Each distinct value is spelled once, and a null is empty text."""
     array.validate(full=True)
+    if isinstance(array.type, ArrowPeriodType):
+        array = pa.array(array.to_pandas().dt.start_time)
+    elif isinstance(array, pa.ExtensionArray):  # such as UUIDs
+        array = pa.array(map(spell, array.to_pylist()), pa.large_string())
     coded = array if pa.types.is_dictionary(array.type) else array.dictionary_encode()
     used = coded.indices.dictionary_encode(null_encoding="encode")
     values = coded.dictionary.take(used.dictionary)
     if pa.types.is_timestamp(values.type):
         values = values.cast(pa.timestamp(values.type.unit))  # the instant, in UTC
-    elif pa.types.is_floating(values.type) and _are_exact_integers(values):
-        values = values.cast(pa.int64())  # or an id of 12 digits would be spelled like a rounded one
-    elif isinstance(values, pa.ExtensionArray):
-        values = pa.array([spell(value) for value in values.to_pylist()])
+    elif pa.types.is_floating(values.type):
+        # An id of 12 digits would be spelled like a rounded one. The second cast fails if digits are lost.
+        with suppress(pa.ArrowInvalid):
+            values = values.cast(pa.int64()).cast(pa.float64()).cast(pa.int64())
+    elif "binary" in str(values.type):
+        values = pa.array(map(spell, values.to_pylist()), pa.large_string())
     return pa.DictionaryArray.from_arrays(used.indices, values.cast(pa.large_string()).fill_null(""))
