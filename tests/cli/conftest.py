@@ -4,10 +4,10 @@ from typing import NamedTuple
 import pytest
 
 from app.cli import main
-from tests.client.conftest import own_environment, plugged, server
+from tests.client.conftest import plugged, plugin_folder, plugins_installed, server
 from tests.service.inputs import TRACES, table
 
-__all__ = ["own_environment", "plugged", "server"]
+__all__ = ["plugged", "plugin_folder", "plugins_installed", "server"]
 
 
 class Outcome(NamedTuple):

@@ -27,19 +27,21 @@ def utilities(folder):
     return Results(load_study(f"{folder}/study.zip")).utilities().drop(columns="miner")
 
 
-def test_a_killed_run_goes_on_and_ends_with_the_same_values(shaining, spec, server, plugged):
-    calls = Path("calls").resolve()
+@pytest.mark.slow
+def test_a_killed_run_goes_on_and_ends_with_the_same_values(shaining, spec, server, plugged, gate):
     # A shell starts a job in the background with SIGINT ignored, and children inherit that.
     script = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); "
     script += "import app.cli, shaining.report as r; r.figures_for = lambda _: []; app.cli.main()"
     command = [sys.executable, "-c", script, "run", "small.json", "-m", "dawdling", "--workers", "1"]
-    env = os.environ | plugged | {"TEST_LEDGER": str(calls), "TEST_DAWDLE": "0.1"}
+    env = os.environ | plugged
 
     def mined():
-        return calls.read_text().split()[::2] if calls.exists() else []
+        return [log_id for log_id, _ in gate.calls]
 
     for number, status in ((signal.SIGINT, 130), (signal.SIGKILL, -9)):
-        goal = len(mined()) + 8
+        # The worker is at most three logs ahead of what the run has taken in, so it has taken in eight.
+        goal = len(mined()) + 11
+        gate.close(after=goal - 1)
         with subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True) as process:
             try:
                 until(lambda: len(mined()) >= goal or process.poll() is not None)  # noqa: B023
@@ -49,6 +51,7 @@ def test_a_killed_run_goes_on_and_ends_with_the_same_values(shaining, spec, serv
         assert process.returncode == status, said
         assert ("run the same command again" in said) == (number == signal.SIGINT)
     before = len(mined())
+    gate.open()
     done = subprocess.run(command, env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert "Resuming" in done.stderr

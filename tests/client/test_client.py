@@ -21,6 +21,7 @@ from shaining.client import JobFailed, Refused, connection, tables
 from shaining.client.client import Catalogue, DryRun, FeatureSelection
 from shaining.logs import Log
 from shaining.logs.pm4py import to_pm4py
+from shaining.progress import Bars
 from tests.service.inputs import PNML, POOLS, SMALL, TRACES, UTILITIES, random_traces, table
 from tests.service.server import ROOT
 
@@ -172,7 +173,17 @@ def test_an_interrupt_cancels_a_call_that_waits(client, log):
     assert "interrupted" in set(client.evaluations("cancelled")["name"])
 
 
-def test_waiting_draws_a_bar_that_ends_full(client, capsys):
+def test_waiting_draws_a_bar_that_ends_full(client, capsys, gate, monkeypatch):
+    draw = Bars.__call__
+
+    def drawing(bars, step):
+        draw(bars, step)
+        if step.stage == "measuring":
+            gate.open()
+
+    # A stage that begins and ends between two polls gets no bar, so this one lasts until it has been seen.
+    gate.close()
+    monkeypatch.setattr(Bars, "__call__", drawing)
     client.run_study(SMALL, miners="dawdling", base_sample=4, replicates=1)
     assert re.search(r"measuring: 100%.* (\d+)/\1 \[.* left\]", capsys.readouterr().err)
 

@@ -3,10 +3,12 @@
 import gzip
 import json
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
+from http.client import HTTPConnection
+from select import select
 
-import httpx
 import pandas as pd
+import psutil
 import pytest
 
 import shaining
@@ -22,10 +24,17 @@ def post(server, content=ODD, **form):
     return server.http.post("/v1/filter", files={"file": ("my log.csv", content)}, data=form)
 
 
+def held_open(server, processes):
+    paths = []
+    for process in processes:
+        with suppress(psutil.Error):
+            paths += [file.path for file in process.open_files()]
+    return [path for path in paths if path.startswith(str(server.data_dir / "scratch"))]
+
+
 def left_behind(server):
-    scratch = server.data_dir / "scratch"
-    held = [file.path for process in (server.process, *server.workers()) for file in process.open_files()]
-    return [*scratch.iterdir(), *(path for path in held if path.startswith(str(scratch)))]
+    ours = psutil.Process()
+    return [*(server.data_dir / "scratch").iterdir(), *held_open(server, [ours, *ours.children()])]
 
 
 def test_an_upload_lends_its_options_and_refuses_another_file(server):
@@ -48,7 +57,7 @@ def test_an_upload_lends_its_options_and_refuses_another_file(server):
         (post(server, b"<log>" + b"<a>" * 200), 413, "max_xml_depth"),
     ]:
         assert (refused.status_code, words in refused.json()["detail"]) == (status, True), refused.text
-    until(lambda: not left_behind(server), 10)
+    until(lambda: not left_behind(server))
 
 
 def test_an_upload_of_an_earlier_release_is_read_as_it_was(server):
@@ -65,11 +74,16 @@ def test_a_broken_connection_leaves_nothing_behind(server):
     files = {"file": ("wide.csv", b"case,activity,text\n" + b"1,a,%b\n" % (b"x" * 100_000) * 300)}
     with server.http.stream("POST", "/v1/filter", files=files, data={"masks": "[]"}) as answer:
         assert answer.status_code == 200
-    until(lambda: not left_behind(server), 10)
+    until(lambda: not left_behind(server))
     files = {"file": ("long.gz", gzip.compress(b"<log>" + b"<trace/>" * 5_000_000, 1))}
-    with pytest.raises(httpx.ReadTimeout):
-        server.http.post("/v1/filter", files=files, data={"masks": "[]"}, timeout=0.5)
-    until(lambda: not left_behind(server), 10)
+    request = server.http.build_request("POST", "/v1/filter", files=files, data={"masks": "[]"})
+    with closing(HTTPConnection(request.url.host, request.url.port)) as connection:
+        connection.request("POST", "/v1/filter", request.read(), dict(request.headers))
+        # The client leaves while a worker reads the file, or at the latest when the answer begins.
+        until(
+            lambda: held_open(server, psutil.Process().children()) or select([connection.sock], [], [], 0)[0]
+        )
+    until(lambda: not left_behind(server))
 
 
 @pytest.mark.parametrize("masks", [{"top_variants": 3, "repeats": True}, []])

@@ -119,3 +119,12 @@ def test_waiting_outlasts_an_outage_and_tells_why_a_job_failed(server, study):
         waiting_for(None, outage=0)
     with pytest.raises(JobFailed, match="failed: No room"):
         waiting_for({"status": "failed", "error": "No room."})
+
+
+@pytest.mark.parametrize("following", [{"status": "running"}, {"status": "succeeded"}])
+def test_a_stage_that_ends_between_two_polls_is_reported_as_complete(server, study, following):
+    job, steps = server.get(study.url), []
+    drawing = {"status": "running", "progress": {"stage": "drawing", "done": 3, "total": 10}}
+    answers = [job, job | drawing, job | following, job]
+    behind(lambda _: httpx.Response(200, json=answers.pop(0))).study(study.id).wait(steps.append)
+    assert [step.done for step in steps if step.stage == "drawing"] == [3, 10]

@@ -94,7 +94,8 @@ def test_the_form_takes_bins_and_edges_and_the_sizes_of_the_chosen_generator(pag
     assert all(asked[key] == preset[key] for key in ("features", "generator", "metrics", "base_sample"))
 
 
-def test_a_study_is_built_watched_cancelled_resumed_and_deleted(page, server):
+def test_a_study_is_built_watched_cancelled_resumed_and_deleted(page, server, gate):
+    gate.close(after=5)
     visit(page, server, "/studies/new?from=paper")
     page.get_by_label("Name").fill(MARKUP)
     for name in ("Inductive", "Split", "Fitness", "Precision"):
@@ -123,6 +124,7 @@ def test_a_study_is_built_watched_cancelled_resumed_and_deleted(page, server):
     )
     assert fits_a_phone(page)
     page.go_back()
+    gate.open()
     press(page, "Resume")
     expect(page.locator(".job")).to_have_count(0)
     settle(page)

@@ -1,11 +1,15 @@
 """Miners and metrics that the test servers load as entry points. They are quick, or fail in one way each."""
 
 import ctypes
-import os
+import sys
 import time
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
+from shaining import metrics, miners
 from shaining.models import Model, Net, Transition
+from tests.pacing import hang, pass_gate
 
 MINERS = ("flower", "dawdling", "hanging", "greedy", "crashing", "raising")
 METRICS = ("steps", "weight")
@@ -18,30 +22,22 @@ def flower(log):
     return Model(Net(3, loops + ends, ((0, 1),), ((2, 1),)))
 
 
-def _note(log):
-    if ledger := os.environ.get("TEST_LEDGER"):
-        with open(ledger, "a") as file:
-            file.write(f"{log.id} {os.getpid()}\n")
-
-
 def dawdling(log):
-    """Slow enough to be interrupted. Each call leaves a line in the ledger."""
-    _note(log)
-    time.sleep(float(os.environ.get("TEST_DAWDLE", "0.05")))
+    """Waits for as long as the test keeps its `gate` closed."""
+    pass_gate(log.id)
     return flower(log)
 
 
 def hanging(log):
-    """Spins inside C, where Python's signal handlers never run."""
-    _note(log)
-    sum(range(1 << 62))
+    pass_gate(log.id)
+    hang()
 
 
 def greedy(log):
-    held = []
-    for _ in range(100):
-        held.append(b"x" * (20 << 20))
-        time.sleep(0.01)
+    held = [b"x" * (20 << 20) for _ in range(40)]
+    # It does not call `hang`, so that on a stopped clock only its memory can end it.
+    time.sleep(3600)
+    return held
 
 
 def crashing(log):
@@ -72,3 +68,15 @@ def install(folder: Path) -> Path:
         )
     )
     return folder
+
+
+@contextmanager
+def installed(folder: Path):
+    """This process and its new workers find the distribution in `folder`, until the block ends."""
+    with ExitStack() as stack:
+        stack.enter_context(patch.object(sys, "path", [*sys.path, str(folder)]))
+        for registry in (miners.MINERS, metrics.METRICS):
+            stack.enter_context(patch.dict(vars(registry)))
+            # A registry reads the entry points when it has no parts yet.
+            vars(registry).pop("_parts", None)
+        yield

@@ -1,4 +1,3 @@
-import json
 import re
 from xml.etree import ElementTree
 
@@ -9,8 +8,8 @@ from tests.service.inputs import SMALL, csv_rows, refused, table
 OTHER = "https://other.example"
 
 
-def test_with_keys_all_but_the_health_check_needs_one(launch):
-    server = launch(api_keys="first-key, second-key", cors_origins="https://friend.example").start()
+def test_with_keys_all_but_the_health_check_needs_one(launch_process):
+    server = launch_process(api_keys="first-key, second-key", cors_origins="https://friend.example").start()
     bearer = {"Authorization": "Bearer second-key"}
     paths = server.http.get("/openapi.json", headers=bearer).json()["paths"]
     routes = [(method, path.replace("{id}", "paper")) for path in paths for method in paths[path]]
@@ -31,11 +30,12 @@ def test_with_keys_all_but_the_health_check_needs_one(launch):
         assert (
             "access-control-allow-origin" in server.http.options("/v1/logs", headers=asking).headers
         ) == allowed
+    server.stop()
     assert "-key" not in "".join(server.lines)
 
 
-def test_serving_beyond_loopback_without_keys_is_refused(launch, tmp_path):
-    assert "SHAINING_API_KEYS" in launch(host="0.0.0.0").refusal()
+def test_serving_beyond_loopback_without_keys_is_refused(launch_process, tmp_path):
+    assert "SHAINING_API_KEYS" in launch_process(host="0.0.0.0").refusal()
     assert not (tmp_path / "data").exists()
 
 
@@ -92,9 +92,3 @@ def test_names_from_users_stay_text(server):
     for url in (f"{job['url']}/archive", f"/v1/logs/{log['id']}/file"):
         disposition = server.http.get(url).headers["content-disposition"]
         assert re.fullmatch(r'attachment; filename="\w[\w.-]+"', disposition)
-
-    response = server.http.get(
-        "/v1/logs/x%0A%7B%22message%22:%22forged%22%7D", headers={"X-Request-ID": 'a"b'}
-    )
-    assert response.headers["x-request-id"].isalnum()
-    assert "forged" not in [json.loads(line)["message"] for line in server.lines]

@@ -30,7 +30,8 @@ def test_advice_is_the_librarys_and_its_models_and_logs_stay_until_it_is_deleted
     assert refused(server.http.get(f"/v1/logs/{best['log_id']}"), 404)
 
 
-def test_the_best_so_far_can_be_read_and_a_cancelled_search_goes_on(server, log):
+def test_the_best_so_far_can_be_read_and_a_cancelled_search_goes_on(server, log, gate):
+    gate.close(after=15)
     request = {"log_id": log["id"], "miners": ["dawdling"], "trials": 40}
     job = server.post("/v1/advice", request)
     early = until(lambda: (now := server.get(job["url"]))["best"] and now)
@@ -38,6 +39,7 @@ def test_the_best_so_far_can_be_read_and_a_cancelled_search_goes_on(server, log)
     assert server.http.get(f"/v1/models/{early['best']['model_id']}/file").status_code == 200
     stopped = server.post(f"{job['url']}/cancel")
     assert stopped["status"] == "cancelled" and stopped["best"] and stopped["n_trials"] < 40
+    gate.open()
     done = server.ended(server.post(f"{job['url']}/resume"))
     assert done["n_trials"] == 40 and done["best"]["score"] >= stopped["best"]["score"]
     assert all(server.get(f"/v1/models/{one['model_id']}") for one in early["front"] + stopped["front"])

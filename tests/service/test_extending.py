@@ -43,15 +43,13 @@ def test_lookup_takes_values_or_a_log(server, reference, log):
     assert "either" in refused(server.http.post(url, json={}), 422)
 
 
-def test_a_miner_added_to_a_copy_does_only_the_new_work(launch, reference, tmp_path):
-    ledger = tmp_path / "ledger"
-    server = launch({"TEST_LEDGER": str(ledger), "TEST_DAWDLE": "0"}).start()
+def test_a_miner_added_to_a_copy_does_only_the_new_work(server, reference, gate):
     copy = server.post(f"{PAPER['url']}/copy")
     assert values(server, copy) == expected(reference)
     for miners in (["dawdling"], ["dawdling"], ["raising"]):
         grown = server.run(f"{copy['url']}/miners", {"miners": miners})
     assert [miner["label"] for miner in grown["spec"]["miners"]] == ["flower", "dawdling", "raising"]
-    assert len(ledger.read_text().splitlines()) == copy["n_logs"]
+    assert len(gate.calls) == copy["n_logs"]
     old, new = (server.items(f"{copy['url']}/shapley", miner=miner) for miner in ("flower", "dawdling"))
     assert [row["shapley_value"] for row in new] == [row["shapley_value"] for row in old] != []
     assert len(server.get(PAPER["url"])["spec"]["miners"]) == 1

@@ -15,6 +15,7 @@ from shaining.analyses import ANALYSES
 from shaining.archive import PAPER
 from shaining.features import PAPER_FEATURES
 from shaining.features.formulas import FORMULAS
+from tests.pacing import PATIENCE_SECONDS
 from tests.service.inputs import PNML, SMALL, UTILITIES, csv_rows, refused, table
 from tests.service.server import alive, until
 
@@ -22,12 +23,14 @@ SUMMARIES = [name for name, analysis in ANALYSES.items() if analysis.summary]
 EXTERNAL = [{"name": f"m{n}", "external": True} for n in range(32)]
 
 
-def test_finished_studies_answer_with_their_summaries_after_a_restart_without_any_worker(launch, reference):
+def test_finished_studies_answer_with_their_summaries_after_a_restart_without_any_worker(
+    launch, launch_process, reference
+):
     server = launch().start()
     study = server.run("/v1/studies", SMALL)
     copy, imported = server.post(f"{study['url']}/copy"), server.upload(UTILITIES, url="/v1/studies/import")
     server.stop()
-    server.start()
+    server = launch_process().start()
     for name in SUMMARIES:
         for baseline in ("prior", "zero"):
             wanted = reference.page(name, None, baseline=baseline).items
@@ -45,14 +48,17 @@ def test_finished_studies_answer_with_their_summaries_after_a_restart_without_an
 
 
 def sent(server, url):
-    connection = socket.create_connection(("127.0.0.1", server.http.base_url.port), 30)
+    connection = socket.create_connection(("127.0.0.1", server.http.base_url.port), PATIENCE_SECONDS)
     connection.sendall(f"GET {url} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
     return connection
 
 
-def test_reports_hold_nothing_up_and_stop_when_nobody_waits_for_them(launch):
-    server = launch().start()
-    doomed = server.upload(UTILITIES, url="/v1/studies/import")
+@pytest.mark.slow
+def test_reports_hold_nothing_up_and_stop_when_nobody_waits_for_them(launch, launch_process):
+    # Another server imports it, so that no work on its summaries is left to keep a worker of this one busy.
+    with launch() as earlier:
+        doomed = earlier.upload(UTILITIES, url="/v1/studies/import")
+    server = launch_process().start()
     server.get("/v1/studies/paper/importance")
     # A process that stands still stands for a report that takes long.
     workers = server.workers()
@@ -65,8 +71,8 @@ def test_reports_hold_nothing_up_and_stop_when_nobody_waits_for_them(launch):
     running = sum(map(alive, workers))
     for connection in waiting:
         connection.close()
-    until(lambda: sum(map(alive, workers)) < running, 20)
-    until(lambda: sum(line["status"] == 408 for line in server.logged("request")) >= 210, 20)
+    until(lambda: sum(map(alive, workers)) < running)
+    until(lambda: sum(line["status"] == 408 for line in server.logged("request")) >= 210)
     for worker in filter(alive, workers):
         with suppress(psutil.NoSuchProcess):
             worker.resume()
@@ -81,19 +87,19 @@ def test_reports_hold_nothing_up_and_stop_when_nobody_waits_for_them(launch):
         pool.submit(server.http.post, "/v1/logs", files=files)
         server.get("/readyz")
         server.process.terminate()
-        assert server.process.wait(15) == 0
+        assert server.process.wait(PATIENCE_SECONDS) == 0
     assert not any(map(alive, workers))
 
 
-def test_a_download_goes_only_as_fast_as_its_client_and_ends_with_it(launch):
-    server = launch(paper_file=PAPER).start()
+def test_a_download_goes_only_as_fast_as_its_client_and_ends_with_it(launch_process):
+    server = launch_process(paper_file=PAPER).start()
     with closing(sent(server, "/v1/studies/paper/shapley?format=csv")) as connection:
         assert b" 200 " in connection.recv(100)
         (worker,) = server.workers()
         # The table has 500 MB, so a worker that rests is being held back.
-        until(lambda: worker.cpu_percent(0.5) == 0 and worker.status() == psutil.STATUS_SLEEPING, 20)
+        until(lambda: worker.cpu_percent(0.5) == 0 and worker.status() == psutil.STATUS_SLEEPING)
         assert server.process.io_counters().write_chars < 50_000_000
-    until(lambda: not alive(worker), 10)
+    until(lambda: not alive(worker))
     assert not server.logged("request failed")
 
 
@@ -141,8 +147,8 @@ def test_a_study_cannot_grow_past_the_limit_by_more_miners_or_through_a_restart(
     # As the last release would have stored it.
     spec = job["spec"] | {"miners": [job["spec"]["miners"][0] | {"label": str(n)} for n in range(32)]}
     with closing(sqlite3.connect(server.data_dir / "shaining.db")) as connection, connection:
-        connection.execute("UPDATE job SET request = ?", [json.dumps(spec)])
-    assert "limit" in server.start().ended(job, 30)["error"]
+        connection.execute("UPDATE job SET status = 'running', request = ?", [json.dumps(spec)])
+    assert "limit" in server.start().ended(job)["error"]
 
 
 def test_a_sparse_or_long_import_stores_little_more_than_its_numbers(launch):

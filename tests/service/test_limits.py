@@ -1,4 +1,4 @@
-"""Past a limit, the answer names it. The server here has little memory, and its client little time."""
+"""Past a limit, the answer names it. The server here has little memory."""
 
 import gzip
 import resource
@@ -6,6 +6,7 @@ import socket
 
 import pytest
 
+from tests.pacing import PATIENCE_SECONDS
 from tests.service.inputs import PNML, SMALL, refused, table, xes
 from tests.service.server import Server, until
 
@@ -27,7 +28,6 @@ def tight(tmp_path_factory, plugged, paper_file):
     with Server(folder, plugged, warm_up=False, workers=1, paper_file=paper_file, **limits) as server:
         room = server.process.memory_info().data + (700 << 20)
         server.process.rlimit(resource.RLIMIT_DATA, (room, room))
-        server.http.timeout = 30
         yield server
 
 
@@ -49,7 +49,7 @@ def test_an_upload_past_a_limit_gets_a_413_that_names_it(tight, make, limit):
 def test_a_body_is_cut_off_whether_or_not_it_states_its_length(tight):
     unstated = tight.http.post("/v1/studies", content=(b" " * 1000 for _ in range(101)))
     assert "MAX_JSON_BYTES" in refused(unstated, 413)
-    with socket.create_connection(("127.0.0.1", tight.http.base_url.port), 30) as connection:
+    with socket.create_connection(("127.0.0.1", tight.http.base_url.port), PATIENCE_SECONDS) as connection:
         connection.sendall(
             b"POST /v1/logs HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99000000000\r\n"
             b"Content-Type: multipart/form-data; boundary=x\r\n\r\n"

@@ -1,5 +1,6 @@
 import asyncio
 import io
+import json
 import re
 import socket
 import subprocess
@@ -7,6 +8,7 @@ import sys
 import tarfile
 
 import httpx
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from app.main import create_app
@@ -15,12 +17,19 @@ from tests.service.inputs import SMALL, expected, refused, table, values
 from tests.service.server import ROOT, until
 
 
-def test_log_lines_are_json_with_request_and_job_ids(server, log):
-    request = {"log_id": log["id"], "miners": ["flower"], "metrics": ["steps"]}
+def test_log_lines_are_json_with_request_and_job_ids_and_no_request_can_forge_one(launch_process):
+    server = launch_process(workers=1).start()
+    request = {"log_id": server.upload(table(["ab"]))["id"], "miners": ["flower"], "metrics": ["steps"]}
     job = server.run("/v1/evaluations", request, headers={"X-Request-ID": "mine-1"})
+    response = server.http.get(
+        "/v1/logs/x%0A%7B%22message%22:%22forged%22%7D", headers={"X-Request-ID": 'a"b'}
+    )
+    assert response.headers["x-request-id"].isalnum()
+    server.stop()
+    assert "forged" not in [json.loads(line)["message"] for line in server.lines]
     (accepted,) = [line for line in server.logged("job accepted") if line["request_id"] == "mine-1"]
     assert accepted["job_id"] == job["id"]
-    until(lambda: job["id"] in [line["job_id"] for line in server.logged("job succeeded")], 5)
+    assert job["id"] in [line["job_id"] for line in server.logged("job succeeded")]
     (answered,) = [line for line in server.logged("request") if line["request_id"] == "mine-1"]
     assert (answered["path"], answered["status"]) == ("/v1/evaluations", 202)
 
@@ -98,8 +107,8 @@ def test_the_docs_page_loads_nothing_from_elsewhere(server):
     assert all(re.match(r"/\w", link) and server.http.get(link).status_code == 200 for link in links)
 
 
-def test_a_warm_server_runs_a_default_study_without_pm4py_or_numba_in_its_own_process(launch):
-    server = launch(warm_up=True, workers=1).start()
+def test_a_warm_server_runs_a_default_study_without_pm4py_or_numba_in_its_own_process(launch_process):
+    server = launch_process(warm_up=True, workers=1).start()
     until(lambda: server.http.get("/readyz").json().get("warm"), 600)
     assert not server.logged("warming up failed")
     job = server.run("/v1/studies", {"features": {"nusa": [1]}, "base_sample": 3, "replicates": 1})
@@ -113,13 +122,14 @@ def test_a_warm_server_runs_a_default_study_without_pm4py_or_numba_in_its_own_pr
     assert subprocess.check_output([sys.executable, "-c", imports], cwd=ROOT, text=True) == "set()\n"
 
 
+@pytest.mark.slow
 def test_without_its_scheduler_the_service_is_alive_but_not_ready_and_the_study_waits(
-    launch, reference, tmp_path
+    launch_process, reference, tmp_path
 ):
     with socket.create_server(("127.0.0.1", 0)) as reserved:
         port = reserved.getsockname()[1]
     address = f"tcp://127.0.0.1:{port}"
-    server = launch(dask_scheduler=address).start()
+    server = launch_process(dask_scheduler=address).start()
     assert address in refused(server.http.get("/readyz"), 503)
     job = server.post("/v1/studies", SMALL)
     assert address in server.get(job["url"])["waiting"]

@@ -37,8 +37,8 @@ def stored_bytes(folder):
     return b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())
 
 
-def test_no_cell_of_an_upload_is_stored_logged_or_served_again(launch):
-    server = launch(log_level="debug").start()
+def test_no_cell_of_an_upload_is_stored_logged_or_served_again(launch_process):
+    server = launch_process(log_level="debug").start()
     for content in (
         ROWS.to_csv(index=False).encode(),
         ROWS.to_csv(index=False).encode("cp1252"),

@@ -1,4 +1,5 @@
 import errno
+import os
 import resource
 import shutil
 import sqlite3
@@ -97,12 +98,12 @@ def test_an_upgrade_keeps_generated_logs_and_values_and_mends_what_was_left_brok
     assert -1 not in measured("half")
 
 
-def test_a_database_from_a_newer_release_is_refused_untouched(launch, tmp_path):
+def test_a_database_from_a_newer_release_is_refused_untouched(launch_process, tmp_path):
     Database(tmp_path / "data").close()
     path = tmp_path / "data/shaining.db"
     query(path, "UPDATE alembic_version SET version_num = '9999'")
     before = path.read_bytes()
-    assert "newer release" in launch().refusal()
+    assert "newer release" in launch_process().refusal()
     assert path.read_bytes() == before
 
 
@@ -113,21 +114,26 @@ def test_a_file_that_is_no_database_is_refused_untouched(tmp_path):
     assert (tmp_path / "shaining.db").read_text() == "my notes " * 100
 
 
-def test_a_second_process_on_one_data_directory_refuses(launch, server):
-    assert "Another SHAining process" in launch(data_dir=server.data_dir).refusal()
+def test_a_second_process_on_one_data_directory_refuses(launch_process, server):
+    assert "Another SHAining process" in launch_process(data_dir=server.data_dir).refusal()
     assert server.get("/readyz")["status"] == "ready"
 
 
-def test_a_full_disk_gives_a_clear_error_and_the_study_goes_on_once_there_is_room(launch, reference):
-    server = launch({"TEST_DAWDLE": "0.2"}).start()
+def test_a_full_disk_gives_a_clear_error_and_the_study_goes_on_once_there_is_room(
+    launch_process, reference, gate
+):
+    gate.close()
+    server = launch_process().start()
     kept = server.get(f"/v1/logs/{server.upload(table(['ab']))['id']}")
     job = server.post("/v1/studies", SMALL | {"miners": ["dawdling"]})
-    until(lambda: server.get(job["url"])["progress"]["stage"] == "measuring")
+    # Both workers have started, so that they do not inherit the limit.
+    until(lambda: len(gate.calls) == 2 and server.get(job["url"])["progress"]["stage"] == "measuring")
     # From here on, the kernel lets none of the server's files grow.
     room = server.process.rlimit(resource.RLIMIT_FSIZE)
     server.process.rlimit(resource.RLIMIT_FSIZE, (4096, room[1]))
     for traces in (["abc"], random_traces(0, 2000), random_traces(0, 40_000)):
         assert "disk" in refused(server.http.post("/v1/logs", files={"file": table(traces)}), 507)
+    gate.open()
     assert "disk" in until(lambda: server.get(job["url"])["waiting"])
     assert "disk" in refused(server.http.get("/readyz"), 503)
     assert server.items("/v1/logs") == [kept]
@@ -168,16 +174,19 @@ def test_deleting_frees_the_space_and_never_breaks_a_study_with_the_same_log(lau
         assert size(server) < empty.path.stat().st_size + 200_000
 
 
-def test_a_backup_of_a_running_service_is_whole_and_its_study_goes_on(launch, reference, tmp_path):
-    server = launch({"TEST_DAWDLE": "0.5"}).start()
+def test_a_backup_of_a_running_service_is_whole_and_its_study_goes_on(launch, reference, gate, tmp_path):
+    gate.close(after=5)
+    server = launch().start()
     job = server.post("/v1/studies", SMALL | {"miners": ["dawdling"]})
     until(lambda: (now := server.get(job["url"])["progress"])["stage"] == "measuring" and now["done"])
     (tmp_path / "restored").mkdir()
     command = [Path(sys.executable).with_name("shaining"), "backup", tmp_path / "restored/shaining.db"]
-    subprocess.run(command, env=server.env, cwd=ROOT, check=True)
-    assert b"exists" in subprocess.run(command, env=server.env, cwd=ROOT, capture_output=True).stderr
+    env = os.environ | {"SHAINING_DATA_DIR": str(server.data_dir)}
+    subprocess.run(command, env=env, cwd=ROOT, check=True)
+    assert b"exists" in subprocess.run(command, env=env, cwd=ROOT, capture_output=True).stderr
     server.stop()
-    with launch({"TEST_DAWDLE": "0"}, data_dir=tmp_path / "restored") as restored:
+    gate.open()
+    with launch(data_dir=tmp_path / "restored") as restored:
         assert values(restored, restored.ended(job)) == expected(reference)
 
     with closing(Database(tmp_path / "restored")) as database, database.read() as session:

@@ -75,11 +75,18 @@ def test_a_bad_spec_is_told_what_to_change_and_leaves_no_study(server, body, wor
     assert server.get("/v1/studies", limit=0)["total"] == before
 
 
-def test_progress_is_a_stream_of_events_that_ends_with_the_job(server):
-    job = server.post("/v1/studies", SMALL | {"miners": ["dawdling"], "base_sample": 80})
+def test_progress_is_a_stream_of_events_that_ends_with_the_job(server, gate):
+    gate.close()
+    job, events = server.post("/v1/studies", SMALL | {"miners": ["dawdling"], "base_sample": 80}), []
     with server.http.stream("GET", f"{job['url']}/events") as response:
         assert response.headers["content-type"].startswith("text/event-stream")
-        events = [json.loads(line[5:]) for line in response.iter_lines() if line.startswith("data:")]
+        for event in (json.loads(line[5:]) for line in response.iter_lines() if line.startswith("data:")):
+            events.append(event)
+            # One log is measured once the stream has shown none, and the others once it has shown that one.
+            if event["progress"]["done"] and event["progress"]["stage"] == "measuring":
+                gate.open()
+            elif event["progress"]["stage"] == "measuring":
+                gate.close(after=1)
     measuring = [event["progress"] for event in events if event["progress"]["stage"] == "measuring"]
     assert len({step["done"] for step in measuring}) > 1
     assert any(step["seconds_left"] for step in measuring)
@@ -87,7 +94,7 @@ def test_progress_is_a_stream_of_events_that_ends_with_the_job(server):
     assert refused(server.http.get("/v1/studies/nothing/events"), 404)
 
 
-def test_a_cancelled_study_answers_from_what_it_has_and_resumes_to_the_same_values(server, reference):
+def test_a_cancelled_study_answers_from_what_it_has_and_resumes_to_the_same_values(server, reference, gate):
     job = server.post("/v1/studies", SMALL | {"miners": ["dawdling", "hanging"], "limits": {"seconds": 3000}})
     until(lambda: any(row["value"] for row in server.items(f"{job['url']}/measurements")))
     assert server.get(f"{job['url']}/importance")["partial"]
@@ -97,8 +104,10 @@ def test_a_cancelled_study_answers_from_what_it_has_and_resumes_to_the_same_valu
     assert server.http.delete(job["url"]).status_code == 204
     assert refused(server.http.get(f"{job['url']}/utilities"), 404)
 
+    gate.close()
     job = server.post("/v1/studies", SMALL | {"miners": ["dawdling"]})
     assert server.post(f"{job['url']}/cancel")["status"] == "cancelled"
+    gate.open()
     assert server.run(f"{job['url']}/resume")["error"] is None
     assert values(server, job) == expected(reference)
 
