@@ -54,8 +54,7 @@ def _within(folder: str, work: Callable[[], Filtered]) -> Filtered:
 
 
 def _write(found: Filtered, answer: Answer, folder: Path) -> FilterSummary:
-    """Write the answer to the file of its name, without the first rows, whose cases may have been removed."""
-    found.reading.preview = []
+    """Write the answer to the file of its name in `folder`."""
     if answer == "removed":
         save_csv(found.removed, folder / "removed")
     elif answer != "file":

@@ -17,7 +17,7 @@ from shaining.files.options import Reading, ReadLimits, ReadOptions
 from shaining.files.packing import compression_for, drafted, packed, refuse_own_input
 from shaining.files.tables.opening import copy_table, open_table
 from shaining.files.tables.parquet_copying import note_on_categories
-from shaining.files.tables.table import Table
+from shaining.files.tables.table import Table, note_on_other_rows
 from shaining.files.tables.typed import as_pandas, frame_table, with_named_index
 from shaining.files.unpacking import Source, unpacked, warn_of_guessed_encoding
 from shaining.logs.columns import is_log_header
@@ -124,8 +124,9 @@ def filter_log(
     if reading.case_column in reading.columns:
         typed_ids = with_named_index(source).iloc[:, reading.columns.index(reading.case_column)]
         found.removed["case"] = typed_ids.array[found.removed["position"].to_numpy() - 1]
-    found.frame = source.take(np.sort(np.asarray(content.events.rows)[plan.events]) - 1)
-    found.notes += _forget_removed(found.frame)
+    rows = np.asarray(content.events.rows)
+    found.frame = source.take(np.sort(rows[plan.events]) - 1)
+    found.notes += _forget_removed(found.frame) + note_on_other_rows(len(source) - len(rows))
     found.notes += _reading_back(found.frame, plan.masked, chosen, reading, limits)
     return found
 
@@ -243,7 +244,7 @@ def _plan(
     return plan, Filtered(
         masks=masks,
         digest=plan.masked.id,
-        reading=reading,
+        reading=reading.model_copy(update={"preview": []}),  # whose cases may have been removed
         cases_kept=plan.masked.n_cases,
         cases_removed=n_removed,
         cases_shortened=int(n_cases.sum()) - n_removed,

@@ -134,3 +134,21 @@ def test_a_frame_keeps_no_category_level_or_attrs_of_removed_rows(index):
     assert found.frame["grade"].dtype == pd.CategoricalDtype(["low", "high"], ordered=True)
     assert ["'grade'" in found.notes[0], "attrs" in found.notes[1]] == [True, True]
     assert pickle.dumps(frame) == before
+
+
+def test_a_row_of_totals_goes_from_a_frame_and_from_parquet_with_a_note(filtered):
+    frame = pd.DataFrame({"case": ["1", "Total"], "activity": ["a", None], "cost": [1, 1]})
+    content, of_file = filtered(frame.to_parquet(), "repeats")
+    of_frame = filter_log(frame, "repeats")
+    assert pd.read_parquet(io.BytesIO(content))["case"].tolist() == of_frame.frame["case"].tolist() == ["1"]
+    assert of_file.notes == of_frame.notes
+    assert "Rows without an event (1)" in of_file.notes[0]
+
+
+def test_a_note_warns_of_a_second_table_in_a_csv_file(filtered):
+    assert "second table" in filtered("case,activity,,who\n1,a,,x\n2,a,,y\n", "repeats")[1].notes[0]
+    assert not filtered("case,activity,,\n1,a,,\n2,a,,\n", "repeats")[1].notes
+
+
+def test_the_result_shows_no_rows_of_the_original(filtered):
+    assert "SECRET" not in filtered(events().to_csv(), "rare_variants")[1].model_dump_json()

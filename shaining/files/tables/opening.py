@@ -38,7 +38,7 @@ def copy_table(source: Source, table: Table, rows: Ints, kept: Bools, out: IO[by
     if source.reading.format == "csv":
         return copy_text(source, table, rows, kept, out)
     if source.reading.format == "parquet":
-        return copy_parquet(source, rows[kept], out, table.limits)
+        return copy_parquet(source, rows, kept, out, table.limits)
     # Late, since it loads openpyxl.
     from shaining.files.tables.workbook_copying import copy_workbook
 

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from shaining.files.options import HEAD_ROWS, ReadLimits
+from shaining.files.tables.table import note_on_other_rows
 from shaining.files.tables.typed import arrow_errors, int96_unit
 from shaining.files.unpacking import Source
 from shaining.numerics.arrays import Bools, Ints
@@ -22,14 +23,14 @@ _OF_TYPES = b"ARROW:extension:", b"PARQUET:"
 _LISTS = {pa.ListType: pa.list_, pa.LargeListType: pa.large_list}
 
 
-def copy_parquet(source: Source, rows: Ints, out: IO[bytes], limits: ReadLimits) -> list[str]:
-    """Write the rows with these numbers, and return notes on what else was left out."""
+def copy_parquet(source: Source, rows: Ints, stay: Bools, out: IO[bytes], limits: ReadLimits) -> list[str]:
+    """Write those of the `rows` that `stay`, and return notes on what else was left out."""
     with arrow_errors():
         file = pq.ParquetFile(source.stream)
         int96 = [column.path for column in file.schema if column.physical_type == "INT96"]
         file = pq.ParquetFile(source.stream, coerce_int96_timestamp_unit=int96_unit(source.stream, int96))
     kept = np.zeros(sum(file.metadata.row_group(at).num_rows for at in range(file.num_row_groups)), bool)
-    kept[rows - 1] = True
+    kept[rows - 1] = stay
     original, dropped = file.schema_arrow, set(file.metadata.metadata or ()) - {b"ARROW:schema"}
     schema, index = pa.schema([_bare(field, dropped) for field in original]), None
     # Without a description that can be read, pandas still reads the table.
@@ -44,7 +45,7 @@ def copy_parquet(source: Source, rows: Ints, out: IO[bytes], limits: ReadLimits)
     notes = note_on_categories([original[at].name for at in used if len(used[at]) < n_categories[at]])
     if keys := [repr(key[:50].decode(errors="replace")) for key in sorted(dropped)[:10]]:
         notes.append(f"This metadata was left out, since it may describe removed cases: {', '.join(keys)}.")
-    return notes
+    return notes + note_on_other_rows(len(kept) - len(rows))
 
 
 def note_on_categories(columns: list[str]) -> list[str]:

@@ -60,9 +60,8 @@ def copy_text(source: Source, table: Table, rows: Ints, kept: Bools, out: IO[byt
     source.stream.seek(len(mark))
     out.write(mark)
     lines, text = (io.TextIOWrapper(stream, codec, newline="") for stream in (source.stream, out))
-    for number, (fate, row) in enumerate(
-        zip(chain(fates[1:].tobytes(), repeat(_OTHER)), lines, strict=False), 1
-    ):
+    each_fate = chain(fates[1:].tobytes(), repeat(_OTHER))
+    for number, (fate, row) in enumerate(zip(each_fate, lines, strict=False), 1):
         if number in more_lines:
             row += "".join(islice(lines, more_lines[number]))
         if fate == _KEPT or (fate == _OTHER and _WITHOUT_DATA.fullmatch(row)):
@@ -72,7 +71,18 @@ def copy_text(source: Source, table: Table, rows: Ints, kept: Bools, out: IO[byt
             text.write(row[len(row.rstrip("\r\n")) :] if number < header else "")
     lines.detach()
     text.detach()
-    return note_on_other_rows(n_others)
+    return note_on_other_rows(n_others) + _note_on_second_table(table)
+
+
+def _note_on_second_table(table: Table) -> list[str]:
+    """A spreadsheet saves a table beside the log after an empty column. Only whole rows are removed."""
+    columns = enumerate(zip(table.reading.columns, zip(*table.head, strict=True), strict=False), 1)
+    shape = "".join("x" if name != f"(column {at})" or any(cells) else " " for at, (name, cells) in columns)
+    note = (
+        "Cells on both sides of an empty column stayed or went with their rows. If some are a second table, "
+        "it may have lost rows or still name removed cases, so delete it first."
+    )
+    return [note] if " " in shape.strip() else []
 
 
 def _separators(head: str, options: ReadOptions) -> str:
