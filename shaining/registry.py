@@ -54,6 +54,9 @@ class Registry(Generic[Part]):
     def unregister(self, name: str) -> None:
         del self._parts[name]
 
+    def is_built_in(self, name: str) -> bool:
+        return self[name] in self._built_in
+
     def __getitem__(self, name: str) -> Part:
         if name not in self._parts:
             raise unknown_name(self.kind, name, self._parts)

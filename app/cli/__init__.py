@@ -9,17 +9,8 @@ import warnings
 import typer
 
 import shaining
-from app.cli import (
-    advising,
-    catalogue,
-    explaining,
-    filtering,
-    joining,
-    operating,
-    showing,
-    single_log,
-    studies,
-)
+from app.cli import advice, catalogue, explanation, filter, join, results, service, single_log, studies
+from app.cli.options import with_groups
 from app.cli.terminal import note
 from app.errors import StartupError
 from shaining.errors import InputError
@@ -28,24 +19,24 @@ FAILED, BAD_INPUT = 1, 2
 
 cli = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for _command in (
-    operating.serve,
+    service.serve,
     studies.run,
-    joining.join,
-    joining.remove_miner,
-    advising.advise,
+    join.join,
+    join.remove_miner,
+    advice.advise,
     single_log.evaluate,
-    explaining.explain,
+    explanation.explain,
     single_log.features,
-    filtering.filter,
-    showing.table,
-    showing.figure,
-    showing.report,
-    showing.method,
+    filter.filter,
+    results.table,
+    results.figure,
+    results.report,
+    results.method,
     catalogue.list_features,
     catalogue.list_factors,
-    operating.backup,
+    service.backup,
 ):
-    cli.command()(_command)
+    cli.command()(with_groups(_command))
 
 
 def _show_version(asked: bool) -> None:
@@ -81,7 +72,7 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 def _is_foreseen(error: Exception) -> bool:
-    """Any other is a fault of this program, and keeps its traceback."""
+    """Whether the error has a message for users. Any other is a fault, and keeps its traceback."""
     from shaining.client import ApiError
     from shaining.execution import WorkerFailure
 

@@ -1,6 +1,7 @@
 """The commands that describe the features and the factors."""
 
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from typer import Argument
 
@@ -10,7 +11,9 @@ from app.cli.terminal import print_json, say
 from shaining.errors import unknown_name
 
 if TYPE_CHECKING:
-    from app.routes.catalogues import FeatureInfo
+    from pydantic import BaseModel
+
+Info = TypeVar("Info", bound="BaseModel")
 
 
 def list_features(
@@ -19,9 +22,10 @@ def list_features(
     as_json: AsJson = False,
 ) -> None:
     """Say what each feature means, and its possible and usual values."""
-    from shaining.features.catalogue import range_in_words
+    from app.routes.catalogues import FeatureInfo
+    from shaining.features.catalogue import FEATURES, range_in_words
 
-    features = _catalogue(server)
+    features = _catalogue(FeatureInfo, "features", FEATURES, server)
     known = {alias: one for one in features for alias in (one.name, one.short) if alias}
     for name in names or []:
         if name not in known:
@@ -44,12 +48,7 @@ def list_factors(server: Server = None, as_json: AsJson = False) -> None:
     """Say what a study of factors can set, and to which values."""
     from app.routes.catalogues import FactorInfo
 
-    if server is None:
-        factors = [FactorInfo.model_validate(one, from_attributes=True) for one in shaining.list_factors()]
-    else:
-        with shaining.Client(server) as client:
-            rows = client.catalogue("factors").reset_index().to_dict("records")
-        factors = list(map(FactorInfo.model_validate, rows))
+    factors = _catalogue(FactorInfo, "factors", shaining.list_factors(), server)
     if as_json:
         print_json({"items": factors, "total": len(factors)})
         return
@@ -59,12 +58,9 @@ def list_factors(server: Server = None, as_json: AsJson = False) -> None:
         say(f"  {one.description}")
 
 
-def _catalogue(server: str | None) -> list["FeatureInfo"]:
-    from app.routes.catalogues import FeatureInfo
-    from shaining.features import FEATURES
-
+def _catalogue(info: type[Info], kind: Any, here: Iterable[object], server: str | None) -> list[Info]:
     if server is None:
-        return [FeatureInfo.model_validate(feature, from_attributes=True) for feature in FEATURES]
+        return [info.model_validate(one, from_attributes=True) for one in here]
     with shaining.Client(server) as client:
-        frame = client.catalogue("features").reset_index().astype(object)
-    return [FeatureInfo.model_validate(row) for row in frame.where(frame.notna(), None).to_dict("records")]
+        frame = client.catalogue(kind).reset_index().astype(object)
+    return [info.model_validate(row) for row in frame.where(frame.notna(), None).to_dict("records")]

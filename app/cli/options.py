@@ -3,19 +3,16 @@
 import json
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
 from functools import wraps
-from inspect import Parameter, signature
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from shaining.errors import InputError
 from shaining.studies.arguments import listed, split_names
-
-if TYPE_CHECKING:
-    from shaining.miners import Miner
 
 Miners = Annotated[
     list[str] | None,
@@ -68,6 +65,9 @@ Workers = Annotated[
 AsJson = Annotated[bool, Option("--json", help="Print JSON in place of tables.")]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace results that the folder holds already.")]
+# The parameters of the library's and the client's calls, which are no keys of a request.
+_PARAMETERS = {"self", "log", "logs", "kind", "models", "progress", "workers", "name", "spec", "study"}
+_PARAMETERS |= {"keep", "resume", "idempotency_key"}
 
 # The fields of `ReadOptions`, which takes too long to import for `--help`.
 READING = {
@@ -83,44 +83,146 @@ READING = {
     "sheet": "The worksheet's name, or its number from 1.",
     "header_row": "The row that names the columns, or none.",
 }
+_Log = Annotated[Path, Argument(metavar="LOG", help="XES, CSV or TSV (also gzipped), Parquet, xlsx or JSON.")]
 
 
-@dataclass(frozen=True)
+def _reading_option(name: str) -> Parameter:
+    option = Option(
+        help=READING[name], metavar="TEXT", rich_help_panel="Reading the log, where it needs saying"
+    )
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[str | None, option])
+
+
+@dataclass(init=False)
 class LogFile:
+    """The argument LOG, and the reading options that were given."""
+
     path: Path
     options: dict[str, str]
 
+    def __init__(self, log: Path, **given: str | None) -> None:
+        self.path, self.options = log, {name: value for name, value in given.items() if value is not None}
 
-def reads_a_log(command: Callable[..., None]) -> Callable[..., None]:
-    """The command's first parameter, a `LogFile`, becomes an argument and the reading options."""
+    __signature__ = Signature(
+        [Parameter("log", Parameter.KEYWORD_ONLY, annotation=_Log), *map(_reading_option, READING)]
+    )
+
+
+@dataclass
+class SharedOptions:
+    """The options of every command that runs miners."""
+
+    miner: Miners = None
+    command: Commands = None
+    overrides: Overrides = None
+    overwrite: Overwrite = False
+    server: Server = None
+    workers: Workers = None
+    as_json: AsJson = False
+    quiet: Quiet = False
+
+    def request(self, base: Mapping[str, Any], versions: list[str] | None, **options: Any) -> dict[str, Any]:
+        """`base` with the options that were given, then with each `--set`, and last with each program."""
+        given = {"miners": _miners(self.miner), **options}
+        request = {**base, **{key: value for key, value in given.items() if value is not None}}
+        for path, value in map(assignment, self.overrides or []):
+            request = _with(request, path.split("."), value)
+        chosen = listed(request.get("miners") or [])
+        named = [miner.get("name") if isinstance(miner, dict) else miner for miner in chosen]
+        added = [name for name in self._register_programs(versions or []) if name not in named]
+        return request | {"miners": chosen + added} if added else request
+
+    def keywords(self, versions: list[str] | None = None, **options: Any) -> dict[str, Any]:
+        """The request as the keyword arguments of a call of the library or the client."""
+        request = self.request({}, versions, **options)
+        for key in request.keys() & _PARAMETERS:
+            raise InputError(f"--set cannot change {key!r}. See --help for the option that does.")
+        return request
+
+    def _register_programs(self, versions: list[str]) -> list[str]:
+        """Make each `--command` a miner that this process knows by its name, and return the names."""
+        commands = [_named(text, "--command 'NAME=COMMAND'") for text in self.command or []]
+        stated = dict(_named(text, "--command-version NAME=VERSION") for text in versions)
+        for name in stated.keys() - dict(commands):
+            raise InputError(f"--command-version names {name[:100]!r}, but no --command has that name.")
+        if not commands:
+            return []
+        if self.server:
+            raise InputError(
+                "A server runs no command that a request brings. Leave --server and SHAINING_SERVER out, or "
+                "add an external miner there."
+            )
+        from shaining.api.own_parts import by_name
+        from shaining.miners.command import command_miner
+
+        programs = [command_miner(name, command, version=stated.get(name)) for name, command in commands]
+        return list(by_name({"miners": programs})["miners"])
+
+
+@dataclass
+class ResumeOptions:
+    """The options that let a study go on with the earlier work of a program or a plug-in."""
+
+    command_version: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME=VERSION", help="The version of a --command. Its work is resumed while it stays."
+        ),
+    ] = None
+    resume: Annotated[
+        bool, Option("--resume", help="Go on with earlier work, also of code that states no version.")
+    ] = False
+    resume_from: Annotated[
+        str | None, Option(metavar="START", help="Go on with this start, such as start-1, and not the last.")
+    ] = None
+
+    def chosen(self, shared: SharedOptions) -> bool | str:
+        """The value for the library's `resume`."""
+        if shared.overwrite and (self.resume or self.resume_from):
+            raise InputError(
+                "--overwrite deletes the work that --resume goes on with. Leave one of them out."
+            )
+        return self.resume_from or self.resume
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """The command as Typer needs it: each parameter that is a dataclass gives way to that class's options."""
+    parameters, groups = [], {}
+    for name, parameter in signature(command).parameters.items():
+        members = [parameter]
+        if is_dataclass(group := parameter.annotation) and isinstance(group, type):
+            groups[name], members = group, list(signature(group).parameters.values())
+        parameters += [member.replace(kind=Parameter.KEYWORD_ONLY) for member in members]
 
     @wraps(command)
-    def with_log(log: Path, **given: Any) -> None:
-        options = {name: value for name in READING if (value := given.pop(name)) is not None}
-        command(LogFile(log, options), **given)
+    def flat(**given: Any) -> None:
+        for name, group in groups.items():
+            given[name] = group(**{key: given.pop(key) for key in signature(group).parameters})
+        command(**given)
 
-    argument = Annotated[
-        Path, Argument(metavar="LOG", help="XES, CSV or TSV (also gzipped), Parquet, xlsx or JSON.")
-    ]
-    parameters = [Parameter("log", Parameter.POSITIONAL_OR_KEYWORD, annotation=argument)]
-    parameters += list(signature(command).parameters.values())[1:]
-    for name, meaning in READING.items():
-        option = Option(
-            help=meaning, metavar="TEXT", rich_help_panel="Reading the log, where it needs saying"
-        )
-        annotation = Annotated[str | None, option]
-        parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation))
-    with_log.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]
-    with_log.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return with_log
+    flat.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+    flat.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return flat
+
+
+def out_folder(meaning: str) -> Any:
+    return Option("--out", "-o", metavar="FOLDER", help=meaning)
+
+
+def out_file(meaning: str) -> Any:
+    return Option("--out", "-o", metavar="FILE", help=meaning)
+
+
+def feature_names(meaning: str) -> Any:
+    return Option("--feature", "-f", metavar="NAME", help=f"Repeat it, or join by commas. {meaning}")
 
 
 def names(given: list[str] | None) -> list[str] | None:
     return given and split_names(given)
 
 
-def miners(given: list[str] | None) -> list[Any] | None:
-    """One with parameters is labelled as it was typed, so that two settings can be compared."""
+def _miners(given: list[str] | None) -> list[Any] | None:
+    """A miner with parameters is labelled as it was typed, so that two settings can be compared."""
     chosen = names(given)
     return chosen and [_miner(text) if ":" in text else text for text in chosen]
 
@@ -130,36 +232,14 @@ def _miner(text: str) -> dict[str, Any]:
     return {"name": name, "label": text, "params": dict(map(assignment, settings))}
 
 
-def programs(commands: list[str] | None, server: str | None) -> "list[Miner]":
-    """The miner of each `--command`. From here on, this process knows it by its name."""
-    if not commands:
-        return []
-    if server:
-        raise InputError(
-            "A server runs no command that a request brings. Leave --server and SHAINING_SERVER out, or "
-            "add an external miner there."
-        )
-    from shaining.api.own_parts import by_name
-    from shaining.miners.command import command_miner
-
-    made = []
-    for text in commands:
-        if not (parts := re.fullmatch(r"([\w.+-]+)=(.*)", text, re.DOTALL)):
-            raise InputError(f"{text[:100]!r} has no name. Write it as --command 'NAME=COMMAND'.")
-        made.append(command_miner(parts[1], parts[2]))
-    by_name({"miners": made})
-    return made
-
-
-def with_programs(request: dict[str, Any], own: "list[Miner]") -> dict[str, Any]:
-    """Each is chosen as if by `--miner`, unless the request names it already."""
-    chosen = listed(request.get("miners") or [])
-    named = [miner.get("name") if isinstance(miner, dict) else miner for miner in chosen]
-    return request | {"miners": chosen + [m.name for m in own if m.name not in named]} if own else request
+def _named(text: str, form: str) -> tuple[str, str]:
+    if not (parts := re.fullmatch(r"([\w.+-]+)=(.*)", text, re.DOTALL)):
+        raise InputError(f"{text[:100]!r} has no name. Write it as {form}.")
+    return parts[1], parts[2]
 
 
 def factors(given: list[str] | None) -> dict[str, Any] | None:
-    """A miner's label may hold `=` too, so the values follow the last one."""
+    """Each `--factor` with its values. They follow the last `=`, since a miner's label may hold one too."""
     chosen: dict[str, Any] = {}
     for text in given or []:
         name, _, values = text.rpartition("=")
@@ -175,7 +255,7 @@ def factors(given: list[str] | None) -> dict[str, Any] | None:
 
 
 def masks(given: list[str] | None) -> dict[str, Any] | None:
-    """`--mask none` chooses none."""
+    """Each `--mask` with its threshold, or True for its default. `--mask none` chooses no mask."""
     if (chosen := names(given)) is None:
         return None
     return dict(assignment(text) if "=" in text else (text, True) for text in chosen if text != "none")
@@ -186,7 +266,7 @@ def weights(given: list[str] | None) -> dict[str, Any] | None:
 
 
 def assignment(text: str) -> tuple[str, Any]:
-    """The value is JSON, or else text."""
+    """The key and the value of `KEY=VALUE`. The value is read as JSON, or else stays text."""
     key, equals, value = text.partition("=")
     if not (key.strip() and equals):
         raise InputError(f"{text[:100]!r} sets nothing. Write it as KEY=VALUE.")
@@ -196,14 +276,6 @@ def assignment(text: str) -> tuple[str, Any]:
         return key.strip(), value
 
 
-def request_of(base: Mapping[str, Any], overrides: list[str] | None, **options: Any) -> dict[str, Any]:
-    """`base` with the options that were given, and then with each `--set`."""
-    request = {**base, **{key: value for key, value in options.items() if value is not None}}
-    for path, value in map(assignment, overrides or []):
-        request = _with(request, path.split("."), value)
-    return request
-
-
 def _with(holder: Any, path: list[str], value: Any) -> dict[str, Any]:
     if not isinstance(holder, dict):
         raise InputError(
@@ -211,21 +283,3 @@ def _with(holder: Any, path: list[str], value: Any) -> dict[str, Any]:
         )
     key, *rest = path
     return holder | {key: _with(holder.get(key) or {}, rest, value) if rest else value}
-
-
-def as_keywords(request: dict[str, Any], *more: str) -> dict[str, Any]:
-    """For a Python call, whose own parameters are no keys of a request."""
-    for key in request.keys() & {
-        "self",
-        "log",
-        "logs",
-        "kind",
-        "models",
-        "progress",
-        "workers",
-        "name",
-        "spec",
-        *more,
-    }:
-        raise InputError(f"--set cannot change {key!r}. See --help for the option that does.")
-    return request

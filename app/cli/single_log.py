@@ -13,27 +13,18 @@ from app.cli.options import (
     LogFile,
     Masks,
     Metrics,
-    Miners,
-    Overrides,
-    Overwrite,
     Quiet,
     Server,
-    Workers,
+    SharedOptions,
+    feature_names,
+    out_folder,
 )
 from app.cli.terminal import bars, fail_unless, note, print_json, print_table
 
-Features = Annotated[
-    list[str] | None,
-    Option(
-        "--feature", "-f", metavar="NAME", help="Repeat it, or join by commas. By default the paper's eight."
-    ),
-]
 
-
-@options.reads_a_log
 def features(
     log: LogFile,
-    feature: Features = None,
+    feature: Annotated[list[str] | None, feature_names("By default the paper's eight.")] = None,
     server: Server = None,
     as_json: AsJson = False,
     quiet: Quiet = False,
@@ -47,11 +38,8 @@ def features(
         print_table(["feature", "value"], values.items())
 
 
-@options.reads_a_log
 def evaluate(
     log: LogFile,
-    miner: Miners = None,
-    command: options.Commands = None,
     model: Annotated[
         list[Path] | None,
         Option(metavar="FILE", help="A PNML, BPMN or PTML model to score. It can be repeated."),
@@ -65,28 +53,20 @@ def evaluate(
         list[str] | None,
         Option(metavar="METRIC=N", help="For the ranking. By default fitness=1,precision=1."),
     ] = None,
-    out: Annotated[
-        Path | None,
-        Option("--out", "-o", metavar="FOLDER", help="Save each model there, as PNML, BPMN and PTML."),
-    ] = None,
-    overwrite: Overwrite = False,
-    overrides: Overrides = None,
-    server: Server = None,
-    workers: Workers = None,
-    as_json: AsJson = False,
-    quiet: Quiet = False,
+    out: Annotated[Path | None, out_folder("Save each model there, as PNML, BPMN and PTML.")] = None,
+    *,
+    shared: SharedOptions,
 ) -> None:
     """Score and rank miners, or finished models, on a log."""
     from shaining.measuring.scores import COLUMNS
 
-    chosen: dict[str, Any] = {"miners": options.miners(miner), "metrics": options.names(metric)}
-    chosen |= {"masks": options.masks(mask), "weights": options.weights(weight)}
-    request = options.as_keywords(options.request_of({}, overrides, **chosen))
-    request = options.with_programs(request, options.programs(command, server))
-    if out and not overwrite:
-        refuse_results(out, "*.pnml", "*.bpmn", "*.ptml")
-    with backend_for(log, server, workers) as backend:
-        with bars(quiet) as progress:
+    request = shared.keywords(
+        metrics=options.names(metric), masks=options.masks(mask), weights=options.weights(weight)
+    )
+    if out:
+        refuse_results(out, r"[^/]*\.(pnml|bpmn|ptml)", shared.overwrite)
+    with backend_for(log, shared.server, shared.workers) as backend:
+        with bars(shared.quiet) as progress:
             scores = backend.evaluate(models=model or [], pool=pool, progress=progress, **request)
         if out:
             for rank, (name, write) in enumerate(backend.model_writers(scores), 1):
@@ -98,7 +78,7 @@ def evaluate(
             scores.index, scores.astype(object).where(scores.notna(), None).iterrows(), strict=True
         )
     ]
-    if as_json:
+    if shared.as_json:
         print_json({"log": backend.about, "results": results})
     else:
         _print_scores(results, metrics)

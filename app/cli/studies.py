@@ -1,8 +1,7 @@
 """The command that runs a study."""
 
 import sys
-from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,20 +10,16 @@ from typer import Argument, Exit, Option
 
 import shaining
 from app.cli import options
-from app.cli.folders import RunFolder, run_folder, with_fingerprint, write_report
-from app.cli.options import AsJson, Commands, Metrics, Miners, Overrides, Overwrite, Quiet, Server, Workers
-from app.cli.terminal import bars, note, print_json, print_table, say
+from app.cli.options import Metrics, ResumeOptions, SharedOptions, out_folder
+from app.cli.run_folder import RunFolder
+from app.cli.terminal import note, print_json, print_table, say
 from shaining.errors import InputError
 from shaining.studies.arguments import study_request
 
 if TYPE_CHECKING:
     from shaining.client.plans import DryRun
-    from shaining.client.studies import RemoteStudy
-    from shaining.execution import Executor
     from shaining.logs import Log
-    from shaining.progress import Reporting
     from shaining.results import Results
-    from shaining.specs.spec import StudySpec
 
 
 def run(
@@ -36,11 +31,7 @@ def run(
             "for stdin.",
         ),
     ],
-    out: Annotated[
-        Path | None, Option("--out", "-o", metavar="FOLDER", help="By default SPEC's name and -results.")
-    ] = None,
-    miner: Miners = None,
-    command: Commands = None,
+    out: Annotated[Path | None, out_folder("By default SPEC's name and -results.")] = None,
     metric: Metrics = None,
     factor: options.Factors = None,
     replicates: Annotated[int | None, Option(metavar="N", help="Logs per coalition.")] = None,
@@ -48,15 +39,12 @@ def run(
     log: Annotated[
         list[Path] | None, Option(metavar="FILE", help="Use your own logs, not generated ones. Repeat it.")
     ] = None,
-    overrides: Overrides = None,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Only check it, and estimate its size and time.")
     ] = False,
-    overwrite: Overwrite = False,
-    server: Server = None,
-    workers: Workers = None,
-    as_json: AsJson = False,
-    quiet: Quiet = False,
+    *,
+    shared: SharedOptions,
+    resuming: ResumeOptions,
 ) -> None:
     """Run a study, and write its tables, figures and report. The same command resumes an interrupted one."""
     base, mapped = _read_spec(spec)
@@ -66,20 +54,17 @@ def run(
         read = shaining.read_log(path)
         return logs.setdefault(read.id, read).id
 
-    request = options.request_of(
+    request = shared.request(
         study_request(base, {"generator": {}} if log else {}, log, identify),
-        overrides,
-        miners=options.miners(miner),
+        resuming.command_version,
         metrics=options.names(metric),
         factors=options.factors(factor),
         replicates=replicates,
         seed=seed,
     )
-    programs = options.programs(command, server)
-    request = options.with_programs(request, programs)
     for line in mapped:
         note(line)
-    planned = _plan(request, log or [], logs, server, workers)
+    planned = _plan(request, log or [], logs, shared.server, shared.workers)
     planned.notes = mapped
     for line in planned.warnings:
         note(line)
@@ -88,19 +73,16 @@ def run(
         f"about {duration(planned.seconds)} on {planned.workers} worker{'s' * (planned.workers != 1)}."
     )
     if dry_run:
-        return print_json(planned) if as_json else say(size)
+        return print_json(planned) if shared.as_json else say(size)
     out = out or Path(f"{'study' if spec == '-' else Path(spec).stem}-results")
-    with run_folder(out, with_fingerprint(request, programs), overwrite) as folder:
-        if folder.archive.exists():
-            note(f"The study in {out} is finished already. To run it anew, add --overwrite.")
-        else:
-            note(f"Resuming the study in {out}." if folder.resumed else size)
-            here = partial(_locally, folder, planned.spec, logs, workers)
-            finish(partial(_on_server, folder, server) if server else here, server, quiet)
-        folder.drop_state()
-        results = shaining.Results(shaining.load_study(folder.archive))
-        files = [*write_report(results, out, quiet), folder.archive]
-    _print_results(results, files, mapped + planned.warnings, as_json)
+    note(size)
+    folder = RunFolder(out, request, shared)
+    if shared.server:
+        with shaining.Client(shared.server) as client:
+            results, files = folder.fill_by_server(client.start_study)
+    else:
+        results, files = folder.fill_here("shaining run", planned.spec, logs, resuming)
+    _print_results(results, files, mapped + planned.warnings, shared.as_json)
 
 
 def _read_spec(spec: str) -> tuple[dict[str, Any], list[str]]:
@@ -127,7 +109,7 @@ def _plan(
     server: str | None,
     workers: int | None,
 ) -> "DryRun":
-    """It comes before anything is written, so a mistake leaves no folder behind."""
+    """Check and estimate the study. That comes first, so that a mistake leaves no folder behind."""
     from shaining.client.plans import DryRun
     from shaining.client.uploads import REUSED
     from shaining.execution.local import count_cores
@@ -144,50 +126,6 @@ def _plan(
     known = partial(with_given_logs, given=logs, mend="Give each file with --log, or add --server.")
     spec = known(resolve(request, lambda trial: sample_of(known(trial), logs=logs)))
     return DryRun(**dict(plan(spec, workers or count_cores())), spec=spec, notes=[])
-
-
-def finish(work: Callable[["Reporting"], dict[str, str]], server: str | None, quiet: bool) -> None:
-    """The work writes a folder's archive, and gives each miner's first error."""
-    try:
-        with bars(quiet) as progress:
-            errors = work(progress)
-    except KeyboardInterrupt:
-        where = "The server goes on with the study" if server else "What is done is kept"
-        note(f"Interrupted. {where}: run the same command again to get the results.")
-        raise
-    for miner, error in errors.items():
-        note(f"Some measurements of {miner!r} are absent. The first: {error}")
-
-
-def _on_server(folder: RunFolder, server: str, progress: "Reporting") -> dict[str, str]:
-    with shaining.Client(server) as client:
-        study = client.start_study(folder.request, name=folder.name, idempotency_key=folder.key)
-        return followed(study, folder, progress)
-
-
-def followed(study: "RemoteStudy", folder: RunFolder, progress: "Reporting") -> dict[str, str]:
-    study.resume().wait(progress).download_archive(folder.archive, summaries=True)
-    errors = study.errors().drop_duplicates("miner")
-    return dict(zip(errors["miner"], errors["error"], strict=True))
-
-
-def _locally(
-    folder: RunFolder, spec: "StudySpec", logs: dict[str, "Log"], workers: int | None, progress: "Reporting"
-) -> dict[str, str]:
-    from app.cli.local_run import run_in
-    from shaining.api.session import session
-
-    with executor_of(workers) as executor, session(executor, progress) as running:
-        study, errors = run_in(folder, spec, logs, running)
-    shaining.save_study(study, folder.archive, {"command": "shaining run"}, summaries=False)
-    return errors
-
-
-def executor_of(workers: int | None) -> "closing[Executor]":
-    from app.cli.operating import settings_with
-    from app.workers.processes import executor_for
-
-    return closing(executor_for(settings_with(workers=workers)))
 
 
 def _print_results(results: "Results", files: list[Path], notes: list[str], as_json: bool) -> None:

@@ -18,7 +18,7 @@ _UNBOUNDED = 100_000
 
 
 def plain(text: str) -> str:
-    """With control characters, and those that reorder text, spelt out."""
+    """The text with its control characters, and those that reorder text, spelt out."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 

@@ -1,36 +1,29 @@
 """Adding one's miner to a finished study, such as a shipped one, and taking a miner out again."""
 
-import io
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from functools import partial
+import atexit
+import shutil
+import warnings
+from collections.abc import Mapping, Sequence
+from functools import cache, partial
 from os import PathLike
 from pathlib import Path
-from typing import IO, Any
+from tempfile import TemporaryDirectory
+from typing import Any
 
-from cachetools import LRUCache
-
-from shaining.analyses.tables import stored
+from shaining.api.kept_work import KeptWork, Resume
 from shaining.api.own_parts import by_name
 from shaining.api.session import Session, Workers, session
 from shaining.archive import open_study
-from shaining.metrics import METRICS
-from shaining.miners import MINERS
-from shaining.miners.fingerprint import fingerprint
 from shaining.progress import Reporting
 from shaining.results import Results
-from shaining.specs.provenance import made_here
 from shaining.specs.study import Study
 from shaining.specs.validation import parse
 from shaining.studies import removing
 from shaining.studies.arguments import join_request, listed
 from shaining.studies.join_plan import JoinPlan, Rehearsal
 from shaining.studies.joining import JoinRequest, joined
-from shaining.studies.store import FileStore
 
 Source = str | PathLike[str] | Results | Study
-# The work of the last interrupted calls that had no folder.
-_unfinished = LRUCache[str, io.BytesIO](8)
 
 
 def join_study(
@@ -38,6 +31,7 @@ def join_study(
     miners: Any,
     *,
     keep: str | PathLike[str] | None = None,
+    resume: Resume = False,
     workers: Workers = None,
     progress: Reporting = True,
     **options: Any,
@@ -45,11 +39,16 @@ def join_study(
     """Compare miners with those of "real-life", "paper", an archive or a study, on a sample of its logs.
 
     `options` are `features`, `metrics`, `sample`, `seed`, `against`, `max_players` and `limits`.
-    After an interruption the same call goes on where it was. With the folder `keep`, so does another process.
+    After an interruption, the same call goes on where it was if your miners and metrics state an unchanged
+    `version`, or with `resume=True`. With the folder `keep`, so does a call in another process.
     """
-    start = cut_for(study, miners, options)
+    folder = Path(_temporary_folder().name if keep is None else keep)
+    work = KeptWork(folder, cut_for(study, miners, options), {})
     with session(workers, progress) as running:
-        return Results(resumed(running, start, keep))
+        finished = _finish(running, work, resume)
+    if keep is None:
+        shutil.rmtree(work.folder, ignore_errors=True)
+    return Results(finished)
 
 
 def plan_join(
@@ -76,24 +75,19 @@ def cut_for(study: Source, miners: Any, options: Mapping[str, Any]) -> Study:
     return joined(open_study(study), Path(study).stem, request)
 
 
-def resumed(running: Session, study: Study, keep: str | PathLike[str] | None) -> Study:
-    """Work is kept under a digest of all that it depends on, so nothing else can ever take it up."""
-    spec, owed = study.spec, study.owed()
-    miners = [MINERS[miner.name] for miner in spec.miners if miner.label in owed and not miner.external]
-    metrics = [METRICS[name] for name in spec.metrics]
-    key = fingerprint(
-        [made_here()["versions"], spec.model_dump_json(), stored.fingerprint(study), miners, metrics]
-    )
-    with _work_file(key, keep) as file:
-        return running.finish(FileStore(study, file))
+def _finish(running: Session, work: KeptWork, resume: Resume) -> Study:
+    store = work.open(resume, "resume={!r}", partial(warnings.warn, stacklevel=4))
+    try:
+        return running.finish(store)
+    except KeyboardInterrupt as interrupt:
+        option = " with resume=True" if work.unversioned else ""
+        interrupt.add_note(f"What is done is kept. To go on, repeat the call{option}.")
+        raise
 
 
-@contextmanager
-def _work_file(key: str, keep: str | PathLike[str] | None) -> Iterator[IO[bytes]]:
-    if keep is None:
-        yield _unfinished.setdefault(key, io.BytesIO())
-        _unfinished.pop(key, None)
-    else:
-        Path(keep).mkdir(parents=True, exist_ok=True)
-        with Path(keep, f"{key}.jsonl").open("a+b") as file:
-            yield file
+@cache
+def _temporary_folder() -> TemporaryDirectory[str]:
+    """The folder for joins that name none. It is removed when this process ends."""
+    folder = TemporaryDirectory(prefix="shaining-joins-")
+    atexit.register(folder.cleanup)
+    return folder

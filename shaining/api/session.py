@@ -1,4 +1,4 @@
-"""The workers and the progress bar of one call."""
+"""The workers and the progress bar of one call, and how the call runs a study with them."""
 
 import warnings
 from collections.abc import Callable, Iterator
@@ -11,7 +11,7 @@ from shaining.measuring.warming import kernels_compiled, warm_all
 from shaining.progress import Progress, Reporting, Step, reporter
 from shaining.specs.study import Study
 from shaining.studies.running import run
-from shaining.studies.store import MemoryStore
+from shaining.studies.store import MemoryStore, first_errors
 
 Workers = int | Executor | None
 
@@ -21,17 +21,16 @@ class Session(NamedTuple):
     report: Callable[[Step], object]
 
     def finish(self, store: MemoryStore) -> Study:
-        """A miner's first error becomes a warning, since the tables hold only its cause."""
+        """Run a study to its end. A miner's first error becomes a warning, since tables hold only causes."""
         study = run(store, self.batch, self.report)
-        for miner, error in store.errors.items():
-            label = study.spec.labels[miner]
-            warnings.warn(f"Some measurements of {label!r} are absent. The first: {error}", stacklevel=4)
+        for line in first_errors(store.failures):
+            warnings.warn(line, stacklevel=4)
         return study
 
 
 @contextmanager
 def session(workers: Workers, progress: Reporting) -> Iterator[Session]:
-    """An executor that is given stays open. Otherwise the workers end with the call."""
+    """Start the workers and the bar, which end with the call. An executor that is given stays open."""
     with ExitStack() as stack:
         report = stack.enter_context(reporter(progress))
         if isinstance(workers, int) and workers < 1:

@@ -32,7 +32,7 @@ class Metric:
 
     `low` and `high` are the ends of its range, where it has them. One that `needs_process` has a value only
     on a generated log of a study. One that never calls `run.rediscover` can say so with `rediscovers=False`,
-    and masks that leave the same log are then measured only once.
+    and masks that leave the same log are then measured only once. `version` is as that of a `Miner`.
     """
 
     name: str
@@ -43,6 +43,7 @@ class Metric:
     high: float | None = None
     needs_process: bool = False
     rediscovers: bool = True
+    version: str | int | None = None
 
     def __post_init__(self) -> None:
         if self.low is not None and self.high is not None and not self.low < self.high:

@@ -33,11 +33,11 @@ class Keywords(NamedTuple):
             _, *others = inspect.signature(function).parameters.values()
         except ValueError:  # as for a compiled function
             return cls(takes_any=True)
-        named = [own for own in others if own.kind in (own.POSITIONAL_OR_KEYWORD, own.KEYWORD_ONLY)]
+        named = [one for one in others if one.kind in (one.POSITIONAL_OR_KEYWORD, one.KEYWORD_ONLY)]
         return cls(
-            tuple(own.name for own in named),
-            tuple(own.name for own in named if own.default is own.empty),
-            any(own.kind is own.VAR_KEYWORD for own in others),
+            tuple(one.name for one in named),
+            tuple(one.name for one in named if one.default is one.empty),
+            any(one.kind is one.VAR_KEYWORD for one in others),
         )
 
 
@@ -50,6 +50,7 @@ class Miner:
     metrics it may return anything.
     A request can set only the `parameters` that the miner declares, and its `keywords`. The library fills
     those in for a miner that is passed to it.
+    Kept work is used again while `version` stays the same, so change it whenever the results may change.
     """
 
     name: str
@@ -57,6 +58,7 @@ class Miner:
     description: str = ""
     parameters: Mapping[str, Parameter] = field(default_factory=dict)
     keywords: Keywords | None = None
+    version: str | int | None = None
 
     def complete(self, params: Mapping[str, Value]) -> dict[str, Value]:
         """Check the given parameters, and add the defaults of the other declared ones."""

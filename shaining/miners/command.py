@@ -25,7 +25,7 @@ _PLACEHOLDER = re.compile(r"\{(\{[A-Za-z_]\w*\}|[A-Za-z_]\w*)\}")
 _PATHS = {"log": "log.xes", "log_stem": "log", "model": "model"}
 _ENDINGS = "", ".pnml", ".bpmn", ".ptml"
 _SHELL_SIGNS = {"|", "||", "&", "&&", "<", ">", ">>", "2>", "2>&1"}
-# Of standard error, in a message. Java names its error first, and Python last.
+# How much of standard error a message quotes. Java names its error first, and Python last.
 _FIRST_BYTES, _LAST_BYTES = 150, 220
 
 
@@ -38,12 +38,13 @@ def command_miner(
     command: str | Sequence[str | os.PathLike[str]],
     description: str = "",
     parameters: Mapping[str, Parameter] | None = None,
+    version: str | int | None = None,
 ) -> Miner:
     """The miner that runs `command`: a list of arguments, or a text that is split into one here and now.
 
     In an argument, `{log}` is the XES file, and `{log_stem}` the same without `.xes`. `{model}` is the file
     to write, to which `.pnml`, `.bpmn` or `.ptml` may be added. Any other `{name}` is a parameter, and
-    `{{name}}` stands for the braces themselves.
+    `{{name}}` stands for the braces themselves. `version` is as that of a `Miner`.
     """
     try:
         arguments = shlex.split(command) if isinstance(command, str) else [str(part) for part in command]
@@ -65,23 +66,17 @@ def command_miner(
     keywords = tuple(key for key in dict.fromkeys(used) if key not in _PATHS)
     for key in sorted(set(parameters or {}) - set(keywords)):
         raise InputError(f"The command of {name!r} does not use its parameter {key!r}. Add {{{key}}} to it.")
-    return Miner(
-        name, Command(arguments), description, parameters or {}, Keywords(keywords, required=keywords)
-    )
+    needed = Keywords(keywords, required=keywords)
+    return Miner(name, Command(arguments), description, parameters or {}, needed, version)
 
 
 class Command:
-    """It runs in the folder, and with the PYTHONPATH, of the process that made it. A worker has its own."""
+    """A program as a miner's function. It gets the folder and PYTHONPATH of the caller, not of the worker."""
 
     def __init__(self, arguments: Sequence[str]) -> None:
         self.arguments = tuple(arguments)
         self.folder = Path.cwd()
         self.python_path = os.environ.get("PYTHONPATH")
-
-    def files(self) -> list[Path]:
-        """The program, and each file that an argument names, such as a script."""
-        named = [shutil.which(self.arguments[0]) or "", *(text.split("=")[-1] for text in self.arguments)]
-        return [path for name in named if os.path.isfile(path := self.folder / name)]
 
     def __call__(self, log: Log, /, **params: Value) -> Model:
         with only_programs_count(), scratch() as folder:
@@ -105,8 +100,8 @@ class Command:
         return [_PLACEHOLDER.sub(text, argument) for argument in self.arguments]
 
     def _run(self, arguments: list[str], folder: Path) -> int:
-        own = {"TMPDIR": str(folder), "PYTHONPATH": self.python_path}
-        environment = {key: value for key, value in {**os.environ, **own}.items() if value is not None}
+        changes = {"TMPDIR": str(folder), "PYTHONPATH": self.python_path}
+        environment = {key: value for key, value in (os.environ | changes).items() if value is not None}
         with (folder / "stderr").open("wb") as errors:
             return subprocess.call(
                 arguments,

@@ -1,19 +1,13 @@
-"""Where a running study keeps its work, so that another run can go on from there."""
+"""The contract of a store, in which a running study keeps its work, and the store that is in memory."""
 
 from collections.abc import Mapping
-from contextlib import suppress
-from typing import IO, Any, NamedTuple, Protocol
-
-from pydantic import TypeAdapter, ValidationError
+from typing import Any, NamedTuple, Protocol
 
 from shaining.measuring.trials import Measurement
-from shaining.specs.causes import Cause
 from shaining.specs.provenance import made_here
 from shaining.specs.sample import LogSource, Sample
 from shaining.specs.spec import StudySpec
-from shaining.specs.study import Study
-
-_LINE = TypeAdapter(tuple[list[int], int, dict[str, float | Cause], str | None])
+from shaining.specs.study import Failure, Study
 
 
 class Measured(NamedTuple):
@@ -30,30 +24,33 @@ class Measured(NamedTuple):
 
 
 class Store(Protocol):
+    """The run loop saves each step here, so that a later run over the same store goes on from there."""
+
     def load(self) -> Study | StudySpec:
         """The study with all that is saved of it, or only its spec until its sample is saved."""
 
-    def input_logs(self, log_ids: list[str]) -> Mapping[str, LogSource]: ...
+    def input_logs(self, log_ids: list[str]) -> Mapping[str, LogSource]:
+        """The logs that the study was given, by their ids."""
 
     def checkpoint(self) -> bytes | None:
-        """The last one that the generator gave, or an earlier one."""
+        """The generator's last checkpoint, or an earlier one. There is none once the sample is saved."""
 
     def save_checkpoint(self, checkpoint: bytes) -> None: ...
 
     def save_sample(self, sample: Sample) -> None:
-        """With the provenance of this process."""
+        """Save the generated logs, together with the provenance of this process."""
 
     def save_provenance(self, provenance: dict[str, Any]) -> None: ...
 
     def save_measured(self, measured: Measured) -> None:
-        """The run has recorded it in the study that `load` gave."""
+        """Save a measurement, which the run has recorded already in the study that `load` gave."""
 
 
 class MemoryStore:
-    """For the library. It also keeps each miner's first error, since a study holds only the causes."""
+    """A store that ends with the process. `failures` has the error messages, of which a study has none."""
 
     def __init__(self, start: Study | StudySpec, logs: Mapping[str, LogSource] | None = None) -> None:
-        self.errors: dict[int, str] = {}
+        self.failures: list[Failure] = []
         self._saved = start
         self._logs = logs or {}
         self._checkpoint: bytes | None = None
@@ -73,36 +70,25 @@ class MemoryStore:
     def save_sample(self, sample: Sample) -> None:
         assert isinstance(self._saved, StudySpec)
         self._saved, self._checkpoint = Study.unmeasured(self._saved, sample), None
-        self.save_provenance(made_here())
+        self._saved.provenance = made_here()
 
     def save_provenance(self, provenance: dict[str, Any]) -> None:
+        self._study.provenance = provenance
+
+    def save_measured(self, measured: Measured) -> None:
+        if error := measured.measurement.error:
+            log_id = self._study.sample.logs[measured.logs[0]].log_id
+            self.failures.append(Failure(log_id, self._study.spec.labels[measured.miner], error))
+
+    @property
+    def _study(self) -> Study:
         assert isinstance(self._saved, Study)
-        self._saved.provenance = provenance
-
-    def save_measured(self, measured: Measured) -> None:
-        if measured.measurement.error:
-            self.errors.setdefault(measured.miner, measured.measurement.error)
+        return self._saved
 
 
-class FileStore(MemoryStore):
-    """Adds a line to a file for each measurement, and first takes in those that the file has.
-
-    A miner's error is not kept, since its cause may be mended by the next run.
-    """
-
-    def __init__(self, study: Study, file: IO[bytes]) -> None:
-        super().__init__(study)
-        self._file = file
-        file.seek(0)
-        for line in file:
-            # A kill may have cut a line short.
-            with suppress(ValidationError):
-                logs, miner, outcomes, error = _LINE.validate_json(line)
-                super().save_measured(Measured(logs, miner, Measurement(outcomes, error)).record_in(study))
-
-    def save_measured(self, measured: Measured) -> None:
-        super().save_measured(measured)
-        logs, miner, found = measured
-        if Cause.MINER_ERROR not in found.outcomes.values():
-            self._file.write(b"\n" + _LINE.dump_json((logs, miner, found.outcomes, found.error)))
-            self._file.flush()
+def first_errors(failures: list[Failure]) -> list[str]:
+    """A sentence for each miner that has failed, with its first error."""
+    first = {label: error for _, label, error in reversed(failures)}
+    return [
+        f"Some measurements of {label!r} are absent. The first: {first[label]}" for label in sorted(first)
+    ]

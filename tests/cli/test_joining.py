@@ -17,7 +17,8 @@ def reported(monkeypatch):
         labels.append(results.study.spec.labels)
         return [folder / "report.html"]
 
-    monkeypatch.setattr("app.cli.joining.write_report", write)
+    monkeypatch.setattr("app.cli.join.write_report", write)
+    monkeypatch.setattr("app.cli.run_folder.write_report", write)
     return labels
 
 
@@ -26,7 +27,7 @@ def test_a_program_joins_a_shipped_study_and_is_removed_again(shaining, tmp_path
     assert shaining(f"{line} -m indutive").status == 2 and not (tmp_path / "paper-joined").exists()
     done = shaining(line, *option("fine"))
     assert done.status == 0 and "mine minus inductive" in done.out and "random sample of paper" in done.out
-    (row,) = shaining(f"{line} --json", *option("fine")).json["differences"]
+    (row,) = shaining(f"{line} --json --resume", *option("fine")).json["differences"]
     assert (row["miner"], row["versus"], row["n_scored"] > 0) == ("mine", "inductive", True)
     assert "other results" in shaining(line, *option("sleep")).err
     MINERS.unregister("mine")

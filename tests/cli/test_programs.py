@@ -31,12 +31,14 @@ def test_a_program_is_compared_under_two_settings(shaining):
 
 
 def test_a_run_goes_on_only_with_the_same_program_and_its_folder_holds_none(shaining, tmp_path, monkeypatch):
-    monkeypatch.setattr("app.cli.studies.write_report", lambda *_: [])
+    monkeypatch.setattr("app.cli.run_folder.write_report", lambda *_: [])
     (tmp_path / "spec.json").write_text(json.dumps(SPEC))
     line = "run spec.json --log log.csv -q --workers 1 -o out"
     assert shaining(line, *option("fine")).status == 0
-    assert "finished already" in shaining(line, *option("fine")).err
-    assert "other results" in shaining(line, *option("sleep")).err
+    unsure = shaining(line, *option("fine"))
+    assert unsure.status == 2 and "no version is stated for the miner 'mine'. Add --resume" in unsure.err
+    assert "finished already" in shaining(f"{line} --resume", *option("fine")).err
+    assert "other results" in shaining(f"{line} --resume", *option("sleep")).err
     assert "program.py" not in (tmp_path / "out" / "run.json").read_text()
     MINERS.unregister("mine")
     assert "Unknown miner 'mine'" in shaining(f"{line} -m mine").err

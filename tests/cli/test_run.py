@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from app.cli.folders import run_folder
+from app.cli.run_folder import locked
 from shaining import Results, load_study
 from tests.service.inputs import SMALL, random_traces, table
 from tests.service.server import until
@@ -32,7 +32,7 @@ def test_a_killed_run_goes_on_and_ends_with_the_same_values(shaining, spec, serv
     # A shell starts a job in the background with SIGINT ignored, and children inherit that.
     script = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); "
     script += "import app.cli, shaining.report as r; r.figures_for = lambda _: []; app.cli.main()"
-    command = [sys.executable, "-c", script, "run", "small.json", "-m", "dawdling", "--workers", "1"]
+    command = [sys.executable, "-c", script, "run", "small.json", "-m", "dawdling", "--workers=1", "--resume"]
     env = os.environ | plugged
 
     def mined():
@@ -83,7 +83,7 @@ def test_a_folder_keeps_its_study_until_it_is_overwritten(shaining, spec, server
 
 
 def test_two_runs_never_share_a_folder(shaining):
-    with run_folder(Path("busy"), {"preset": "quick"}, overwrite=False):
+    with locked(Path("busy")):
         second = shaining("run quick -o busy --overwrite")
     assert second.status == 2
     assert "Another run" in second.err

@@ -1,15 +1,10 @@
-"""Joining a study, going on after an interruption, and removing a miner."""
-
-import subprocess
-import sys
-from pathlib import Path
+"""Joining a study, and removing a miner."""
 
 import numpy as np
 import pytest
 
 import shaining
-from shaining import InputError, Log, Metric, extend_study, join_study, plan_join, remove_miners
-from shaining.miners.fingerprint import fingerprint
+from shaining import InputError, Log, extend_study, join_study, plan_join, remove_miners
 from tests.library.parts import broken, identity, mean_length, mined_events
 
 REQUEST = {"features": {"nusa": [1, 2], "tlv": [2, 10]}, "base_sample": 20}
@@ -90,79 +85,6 @@ def test_the_dry_run_extends_the_time_of_a_few_logs_and_names_failures(source, q
     planned = plan_join(source, broken, sample=10, **quiet)
     assert (planned.logs, planned.timed_logs, planned.seconds) == (10, 4, 4 + 10 * 4)
     assert "failed on 4 of 4" in planned.warnings[0] and "no such column" in planned.warnings[0]
-
-
-@pytest.mark.parametrize("on_disk", [False, True])
-def test_only_the_same_call_takes_up_interrupted_work(source, quiet, tmp_path, on_disk):
-    def run(miner, stop=None, **options):
-        """How much was done at its start, and the study."""
-        done = []
-
-        def progress(step):
-            done.append(step.done)
-            if step.done == stop:
-                raise KeyboardInterrupt
-
-        keep = tmp_path if on_disk else None
-        results = join_study(source, miner, sample=12, keep=keep, **quiet | options | {"progress": progress})
-        return done[0], results.study.values.tolist()
-
-    with pytest.raises(KeyboardInterrupt):
-        run(top, stop=5)
-    for kept in tmp_path.iterdir():
-        kept.write_bytes(kept.read_bytes() + b'\n[[0],1,{"mined_events":1')
-    assert run({"name": top, "params": {"k": 2}})[0] == 0
-    assert run(shaining.Miner("top", lambda log: top(log, 3)))[0] == 0
-    assert run(top, metrics=Metric("mined_events", lambda run: 1))[0] == 0
-    assert run(top, seed=1)[0] == 0
-    unbroken = join_study(source, top, sample=12, keep=tmp_path / "new", metrics=mined_events, **quiet)
-    assert run(top) == (5, unbroken.study.values.tolist())
-
-
-CELL = """
-import functools, threading, own
-NAMES, LOCK = {"a", "b", "c", "d"}, threading.Lock()
-class Rule:
-    limit = 3
-@functools.cache
-def deep(n):
-    return deep(n - 1) if n else 1
-def miner(log, k=2):
-    import late
-    with LOCK:
-        return [own.step(name) for name in NAMES if name in {"x", "y", "z"}], Rule.limit, deep(k)
-"""
-
-
-def test_a_miners_fingerprint_is_the_same_in_another_process_until_something_that_it_uses_changes(
-    tmp_path, monkeypatch
-):
-    def of(cell):
-        names = {"__name__": "__main__"}
-        exec(cell, names)
-        return fingerprint(names["miner"])
-
-    for name in ("own", "late"):
-        (tmp_path / f"{name}.py").write_text("step = 1")
-    monkeypatch.syspath_prepend(tmp_path)
-    script = f"\n\n{CELL}\nfrom shaining.miners.fingerprint import fingerprint\nprint(fingerprint(miner))"
-    found = [of(CELL)]
-    assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True).split() == found
-    for old, new in (('"d"', '"e"'), ("= 3", "= 4"), ("else 1", "else 2"), ("k=2", "k=3"), ('"z"', '"w"')):
-        found.append(of(CELL.replace(old, new)))
-    for name in ("own", "late"):
-        (tmp_path / f"{name}.py").write_text("step = 2")
-        found.append(of(CELL))
-    del sys.modules["own"]
-    assert len(set(found)) == len(found)
-
-
-def test_a_programs_fingerprint_changes_with_its_script(tmp_path):
-    found = set()
-    for text in ("1", "2", "1"):
-        (script := Path(tmp_path, "miner.py")).write_text(text)
-        found.add(fingerprint(shaining.command_miner("m", [sys.executable, script, "{log}", "{model}"])))
-    assert len(found) == 2
 
 
 @pytest.mark.parametrize(

@@ -1,36 +1,33 @@
 """The commands that join a finished study with a miner, and that remove a miner from one."""
 
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
 import shaining
-from app.cli import options, showing
-from app.cli.folders import RunFolder, locked, run_folder, with_fingerprint, write_report
-from app.cli.options import AsJson, Commands, Miners, Overrides, Overwrite, Quiet, Server, Workers
-from app.cli.studies import duration, executor_of, finish, followed
+from app.cli import options
+from app.cli.folders import write_report
+from app.cli.options import Quiet, ResumeOptions, Server, SharedOptions, feature_names, out_folder
+from app.cli.results import StudyName
+from app.cli.run_folder import ARCHIVE, RECORD, RunFolder, executor_of, locked
+from app.cli.studies import duration
 from app.cli.terminal import bars, cell, note, print_json, print_table, say
 from shaining.errors import InputError
 
 if TYPE_CHECKING:
-    from shaining.progress import Reporting
     from shaining.results import Results
-    from shaining.specs.study import Study
     from shaining.studies.join_plan import JoinPlan
 
 
-def _names(flag: str, meaning: str, *short: str) -> Any:
-    return Option(flag, *short, metavar="NAME", help=f"Repeat it, or join by commas. {meaning}")
+def _names(flag: str, meaning: str) -> Any:
+    return Option(flag, metavar="NAME", help=f"Repeat it, or join by commas. {meaning}")
 
 
 def join(
-    study: showing.Study,
-    miner: Miners = None,
-    command: Commands = None,
-    feature: Annotated[list[str] | None, _names("--feature", "By default all of the study's.", "-f")] = None,
+    study: StudyName,
+    feature: Annotated[list[str] | None, feature_names("By default all of the study's.")] = None,
     metric: Annotated[
         list[str] | None, _names("--metric", "By default the study's, without generalization and exec_time.")
     ] = None,
@@ -39,64 +36,47 @@ def join(
         str | None, Option(metavar="N", help="The most logs to measure, or all. By default 1500.")
     ] = None,
     seed: Annotated[int | None, Option(metavar="N", help="Of the sample. By default 0.")] = None,
-    out: Annotated[
-        Path | None, Option("--out", "-o", metavar="FOLDER", help="By default STUDY's name and -joined.")
-    ] = None,
-    overrides: Overrides = None,
+    out: Annotated[Path | None, out_folder("By default STUDY's name and -joined.")] = None,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Only time the miners on a few logs, and estimate the whole.")
     ] = False,
-    overwrite: Overwrite = False,
-    server: Server = None,
-    workers: Workers = None,
-    as_json: AsJson = False,
-    quiet: Quiet = False,
+    *,
+    shared: SharedOptions,
+    resuming: ResumeOptions,
 ) -> None:
     """Compare your miner with those of a finished study, on a sample of its logs."""
-    programs = options.programs(command, server)
-    lists = {
-        "features": options.names(feature),
-        "metrics": options.names(metric),
-        "against": options.names(against),
-    }
-    size = int(sample) if sample and sample.isdecimal() else sample
-    request = options.request_of({}, overrides, miners=options.miners(miner), sample=size, seed=seed, **lists)
-    request = options.as_keywords(
-        options.with_programs(request, programs), "study", "keep", "idempotency_key"
+    request = shared.keywords(
+        resuming.command_version,
+        features=options.names(feature),
+        metrics=options.names(metric),
+        against=options.names(against),
+        sample=int(sample) if sample and sample.isdecimal() else sample,
+        seed=seed,
     )
     if not request.get("miners"):
         raise InputError("Name the miner that joins, with --miner or --command.")
     if dry_run:
-        planned = _plan(study, request, server, workers, quiet)
-        return print_json(planned) if as_json else _say_plan(planned, say)
-    # A mistake shows before anything is written.
-    work: Callable[[RunFolder, Reporting], dict[str, str]]
-    if server:
-        _say_plan(_plan(study, request, server, workers, quiet), note)
-        work = partial(_on_server, server, study, request)
+        planned = _plan(study, request, shared)
+        return print_json(planned) if shared.as_json else _say_plan(planned, say)
+    folder = RunFolder(out or Path(f"{Path(study).stem}-joined"), {"join": study, **request}, shared)
+    if shared.server:
+        _say_plan(_plan(study, request, shared), note)
+        with shaining.Client(shared.server) as client:
+            source = client.study(study)
+            results, files = folder.fill_by_server(lambda _, **names: source.join(**request, **names))
     else:
         from shaining.api.joining import cut_for
 
-        work = partial(_locally, cut_for(study, request["miners"], request), workers)
-    out = out or Path(f"{Path(study).stem}-joined")
-    with run_folder(out, with_fingerprint({"join": study, **request}, programs), overwrite) as folder:
-        if folder.archive.exists():
-            note(f"The study in {out} is finished already. To run it anew, add --overwrite.")
-        else:
-            finish(partial(work, folder), server, quiet)
-        folder.drop_state()
-        results = shaining.Results(shaining.load_study(folder.archive))
-        files = [*write_report(results, out, quiet), folder.archive]
-    _print_comparison(results, files, as_json)
+        start = cut_for(study, request["miners"], request)
+        results, files = folder.fill_here("shaining join", start, {}, resuming)
+    _print_comparison(results, files, shared.as_json)
 
 
-def _plan(
-    study: str, request: dict[str, Any], server: str | None, workers: int | None, quiet: bool
-) -> "JoinPlan":
-    if server:
-        with shaining.Client(server) as client:
+def _plan(study: str, request: dict[str, Any], shared: SharedOptions) -> "JoinPlan":
+    if shared.server:
+        with shaining.Client(shared.server) as client:
             return client.study(study).plan_join(**request)
-    with executor_of(workers) as executor, bars(quiet) as progress:
+    with executor_of(shared.workers) as executor, bars(shared.quiet) as progress:
         return shaining.plan_join(study, workers=executor, progress=progress, **request)
 
 
@@ -108,25 +88,6 @@ def _say_plan(planned: "JoinPlan", tell: Callable[[str], None]) -> None:
         f"about {duration(planned.seconds)} on {planned.workers} worker{'s' * (planned.workers != 1)}, "
         f"by the time of {planned.timed_logs} of them."
     )
-
-
-def _on_server(
-    server: str, study: str, request: dict[str, Any], folder: RunFolder, progress: "Reporting"
-) -> dict[str, str]:
-    with shaining.Client(server) as client:
-        started = client.study(study).join(name=folder.name, idempotency_key=folder.key, **request)
-        return followed(started, folder, progress)
-
-
-def _locally(start: "Study", workers: int | None, folder: RunFolder, progress: "Reporting") -> dict[str, str]:
-    """The library warns of the miners' errors itself."""
-    from shaining.api.joining import resumed
-    from shaining.api.session import session
-
-    with executor_of(workers) as executor, session(executor, progress) as running:
-        study = resumed(running, start, folder.state)
-    shaining.save_study(study, folder.archive, {"command": "shaining join"}, summaries=False)
-    return {}
 
 
 def _print_comparison(results: "Results", files: list[Path], as_json: bool) -> None:
@@ -188,9 +149,9 @@ def remove_miner(
         left = changed.spec.labels
     elif (path := Path(study)).is_dir():
         with locked(path):
-            results = _without(path / "study.zip", labels)
+            results = _without(path / ARCHIVE, labels)
             # The command that made the folder no longer describes it.
-            (path / "run.json").unlink(missing_ok=True)
+            (path / RECORD).unlink(missing_ok=True)
             write_report(results, path, quiet)
         left = results.study.spec.labels
     else:

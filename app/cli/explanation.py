@@ -7,19 +7,9 @@ from typer import Option
 
 from app.cli import options
 from app.cli.backends import backend_for
-from app.cli.folders import file_stem, own_files, refuse_own_files, refuse_results, save_model, write_report
-from app.cli.options import (
-    AsJson,
-    LogFile,
-    Masks,
-    Metrics,
-    Miners,
-    Overrides,
-    Overwrite,
-    Quiet,
-    Server,
-    Workers,
-)
+from app.cli.folders import file_stem, matching_files, refuse_results, save_model, write_report
+from app.cli.options import LogFile, Masks, Metrics, SharedOptions, feature_names, out_folder
+from app.cli.run_folder import RECORD
 from app.cli.terminal import bars, cell, fail_unless, print_json, print_table, say
 from shaining.errors import InputError
 
@@ -30,59 +20,41 @@ if TYPE_CHECKING:
 _MODELS = r"models/best-\d+-.+\.(pnml|bpmn|ptml)"
 
 
-@options.reads_a_log
 def explain(
     log: LogFile,
     kind: Annotated[
         Literal["masks", "features"],
         Option(help="masks takes rare behaviour out of the log. features compares it with realistic logs."),
     ] = "masks",
-    miner: Miners = None,
-    command: options.Commands = None,
     metric: Metrics = None,
     mask: Masks = None,
-    feature: Annotated[
-        list[str] | None,
-        Option(
-            "--feature", "-f", metavar="NAME", help="The players. By default those of the study real-life."
-        ),
-    ] = None,
-    out: Annotated[
-        Path | None,
-        Option("--out", "-o", metavar="FOLDER", help="Write a report, its tables and the best models there."),
-    ] = None,
-    overwrite: Overwrite = False,
-    overrides: Overrides = None,
-    server: Server = None,
-    workers: Workers = None,
-    as_json: AsJson = False,
-    quiet: Quiet = False,
+    feature: Annotated[list[str] | None, feature_names("By default the players of real-life.")] = None,
+    out: Annotated[Path | None, out_folder("Write a report, its tables and the best models there.")] = None,
+    *,
+    shared: SharedOptions,
 ) -> None:
     """Find which characteristics of a log make miners do as they do on it."""
     if feature and kind != "features":
         raise InputError("--feature chooses the players of --kind features. Add that, or leave it out.")
     if mask and kind != "masks":
         raise InputError("--mask chooses the players of --kind masks. Leave one of them out.")
-    lists = {
-        "metrics": options.names(metric),
-        "features": options.names(feature),
-        "masks": options.masks(mask),
-    }
-    request = options.as_keywords(options.request_of({}, overrides, miners=options.miners(miner), **lists))
-    request = options.with_programs(request, options.programs(command, server))
+    request = shared.keywords(
+        metrics=options.names(metric), features=options.names(feature), masks=options.masks(mask)
+    )
     if out:
-        refuse_results(out, "run.json", mend="Choose another --out.")
-        refuse_results(out, *[] if overwrite else ["report.html"])
-        refuse_own_files(out, _MODELS, log.path, overwrite)
-    with backend_for(log, server, workers) as backend:
-        with bars(quiet) as progress:
+        if (out / RECORD).exists():
+            raise InputError(f"{out} holds other results already, such as {RECORD}. Choose another --out.")
+        refuse_results(out, rf"report\.html|{_MODELS}", shared.overwrite, log.path)
+    with backend_for(log, shared.server, shared.workers) as backend:
+        with bars(shared.quiet) as progress:
             study = backend.explain(kind=kind, progress=progress, **request)
         found: Explanation = study.explanation
         files = []
         if out:
             results = backend.results(study)
-            files = write_report(results, out, quiet) + _write_models(backend, results.study.spec, found, out)
-    if as_json:
+            files += write_report(results, out, shared.quiet)
+            files += _write_models(backend, results.study.spec, found, out)
+    if shared.as_json:
         print_json(
             {"log": backend.about, **found.model_dump(), "log_id": backend.about["id"], "files": files}
         )
@@ -94,9 +66,9 @@ def explain(
 
 
 def _write_models(backend: Any, spec: "StudySpec", found: "Explanation", out: Path) -> list[Path]:
-    """Each miner's model with its best masks, mined again."""
+    """Mine each miner's model again with its best masks, and save it."""
     files = []
-    for earlier in own_files(out, _MODELS):
+    for earlier in matching_files(out, _MODELS):
         earlier.unlink()
     for number, best in enumerate(found.best, 1):
         if not (miner := spec.miners[spec.labels.index(best.miner)]).external:

@@ -9,7 +9,7 @@ from typer import Option
 import shaining
 from app.cli import options
 from app.cli.backends import note_reading
-from app.cli.options import AsJson, LogFile, Masks, Server
+from app.cli.options import AsJson, LogFile, Masks, Server, out_file
 from app.cli.terminal import note, print_json, say
 from shaining.errors import InputError
 
@@ -17,13 +17,10 @@ if TYPE_CHECKING:
     from shaining.logs.filtering import Filtered
 
 
-@options.reads_a_log
 def filter(
     log: LogFile,
     mask: Masks = None,
-    out: Annotated[
-        Path | None, Option("--out", "-o", metavar="FILE", help="The filtered log, in the format of LOG.")
-    ] = None,
+    out: Annotated[Path | None, out_file("The filtered log, in the format of LOG.")] = None,
     removed: Annotated[
         Path | None, Option(metavar="FILE", help="The cases that were removed or lost events, as CSV.")
     ] = None,

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -10,9 +11,10 @@ from typer import Argument, Option
 
 import shaining
 from app.cli import options
-from app.cli.options import Server
+from app.cli.options import Server, feature_names, out_file
 from app.cli.terminal import note, plain, print_json, print_table, say
 from shaining.errors import InputError
+from shaining.studies.arguments import split_names
 
 if TYPE_CHECKING:
     from shaining.client import RemoteStudy
@@ -21,35 +23,50 @@ if TYPE_CHECKING:
 _SHOWN_ROWS = 1000
 _FORMATS = {".csv": "csv", ".json": "json", ".tex": "latex"}
 
-Study = Annotated[
+StudyName = Annotated[
     str,
     Argument(metavar="STUDY", help="real-life, paper, a run's folder, an archive, or with --server an id."),
 ]
-Miners = Annotated[list[str] | None, Option("--miner", "-m", metavar="LABEL", help="Repeat it for several.")]
-Versus = Annotated[str | None, Option(metavar="LABEL", help="Make it about --miner minus this miner.")]
-Metrics = Annotated[
-    list[str] | None, Option("--metric", metavar="NAME", help="Repeat it, or join by commas.")
-]
-Features = Annotated[list[str] | None, Option("--feature", "-f", metavar="NAME", help="Likewise.")]
-Baseline = Annotated[Literal["prior", "zero"] | None, Option(help="By default the study's.")]
 Game = Annotated[str | None, Option(metavar="NAME=VALUE;...", help="One game.")]
 
 
+@dataclass
+class FilterOptions:
+    """The options that choose a part of a study."""
+
+    miner: Annotated[
+        list[str] | None, Option("--miner", "-m", metavar="LABEL", help="Repeat it for several.")
+    ] = None
+    versus: Annotated[str | None, Option(metavar="LABEL", help="Make it about --miner minus this miner.")] = (
+        None
+    )
+    metric: Annotated[list[str] | None, Option(metavar="NAME", help="Repeat it, or join by commas.")] = None
+    feature: Annotated[list[str] | None, feature_names("By default all.")] = None
+    baseline: Annotated[Literal["prior", "zero"] | None, Option(help="By default the study's.")] = None
+
+    def filters(self, labels: list[str], game: str | None) -> dict[str, Any]:
+        """The keyword arguments for a study with these miners. A comma in one of their labels stays."""
+        miners = [
+            one for text in self.miner or [] for one in ([text] if text in labels else split_names([text]))
+        ]
+        lists = {
+            "miner": miners,
+            "metric": options.names(self.metric),
+            "feature": options.names(self.feature),
+        }
+        return {key: value for key, value in (vars(self) | lists | {"game": game}).items() if value}
+
+
 def table(
-    study: Study,
+    study: StudyName,
     name: Annotated[str, Argument(metavar="TABLE", help="Such as differences, importance or effects.")],
-    miner: Miners = None,
-    versus: Versus = None,
-    metric: Metrics = None,
-    feature: Features = None,
-    baseline: Baseline = None,
+    *,
+    part: FilterOptions,
     game: Game = None,
     format: Annotated[
         Literal["text", "csv", "json", "latex"] | None, Option(help="By default that of --out, or else text.")
     ] = None,
-    out: Annotated[
-        Path | None, Option("--out", "-o", metavar="FILE", help="A .csv, .json or .tex file.")
-    ] = None,
+    out: Annotated[Path | None, out_file("A .csv, .json or .tex file.")] = None,
     server: Server = None,
 ) -> None:
     """Show a table of a study, or write it as CSV, JSON or LaTeX."""
@@ -60,8 +77,7 @@ def table(
     chosen = format or (_FORMATS.get(out.suffix.lower(), "text") if out else "text")
     if out and chosen == "text":
         raise InputError("A file is written as CSV, JSON or LaTeX. End its name in .csv, .json or .tex.")
-    with _opened(study, server) as (results, labels):
-        filters = _filters(labels, miner, versus, metric, feature, baseline, game)
+    with _opened(study, server, part, game) as (results, filters):
         if chosen == "latex":
             return _write([results.latex(name, **filters)], out)
         frame = results.table(name, **filters)
@@ -79,17 +95,11 @@ def table(
 
 
 def figure(
-    study: Study,
+    study: StudyName,
     name: Annotated[str, Argument(metavar="FIGURE", help="Such as differences, importance or effects.")],
-    out: Annotated[
-        Path | None,
-        Option("--out", "-o", metavar="FILE", help="A .pdf, .svg or .png file. By default FIGURE.pdf."),
-    ] = None,
-    miner: Miners = None,
-    versus: Versus = None,
-    metric: Metrics = None,
-    feature: Features = None,
-    baseline: Baseline = None,
+    out: Annotated[Path | None, out_file("A .pdf, .svg or .png file. By default FIGURE.pdf.")] = None,
+    *,
+    part: FilterOptions,
     game: Game = None,
     width: Annotated[
         float | None, Option(metavar="INCHES", help="1 to 40. By default what it needs.")
@@ -108,8 +118,8 @@ def figure(
     if format not in MEDIA_TYPES:
         raise InputError("A figure is written as PDF, SVG or PNG. End its name in .pdf, .svg or .png.")
     layout = {"width": width, "height": height, "font_size": font_size, "title": title, "footer": footer}
-    with _opened(study, server) as (results, labels):
-        chosen: Any = _filters(labels, miner, versus, metric, feature, baseline, game) | layout
+    with _opened(study, server, part, game) as (results, filters):
+        chosen: Any = filters | layout
         out.write_bytes(
             render(results, name, format, **chosen)
             if isinstance(results, shaining.Results)
@@ -119,13 +129,10 @@ def figure(
 
 
 def report(
-    study: Study,
-    out: Annotated[Path, Option("--out", "-o", metavar="FILE", help="An .html file.")] = Path("report.html"),
-    miner: Miners = None,
-    versus: Versus = None,
-    metric: Metrics = None,
-    feature: Features = None,
-    baseline: Baseline = None,
+    study: StudyName,
+    out: Annotated[Path, out_file("An .html file.")] = Path("report.html"),
+    *,
+    part: FilterOptions,
     server: Server = None,
 ) -> None:
     """Write a study's findings, figures and summaries as one web page."""
@@ -133,8 +140,7 @@ def report(
 
     if out.suffix.lower() not in (".html", ".htm"):
         raise InputError("A report is a web page. End its name in .html.")
-    with _opened(study, server) as (results, labels):
-        filters = _filters(labels, miner, versus, metric, feature, baseline, None)
+    with _opened(study, server, part, None) as (results, filters):
         if isinstance(results, shaining.Results):
             out.write_text(html_report(results, **filters), encoding="utf-8")
         else:
@@ -143,52 +149,33 @@ def report(
 
 
 def method(
-    study: Study,
+    study: StudyName,
     format: Annotated[Literal["text", "latex"], Option(help="LaTeX has its special signs escaped.")] = "text",
     server: Server = None,
 ) -> None:
     """Say how a study was made, with its seed and versions, as a paragraph for a paper."""
-    with _opened(study, server) as (results, _):
+    with _opened(study, server, FilterOptions(), None) as (results, _):
         say(results.method(format))
 
 
 @contextmanager
-def _opened(study: str, server: str | None) -> Iterator[tuple["Results | RemoteStudy", list[str]]]:
-    """With the labels of its miners. A folder or an archive is read here, whatever SHAINING_SERVER says."""
+def _opened(
+    study: str, server: str | None, part: FilterOptions, game: str | None
+) -> Iterator[tuple["Results | RemoteStudy", dict[str, Any]]]:
+    """The study and its filters. A folder or an archive is read here, whatever SHAINING_SERVER says."""
     if server and not Path(study).exists():
         with shaining.Client(server) as client:
             remote = client.study(study)
-            yield remote, remote.spec.labels
+            yield remote, part.filters(remote.spec.labels, game)
         return
     from shaining.archive import open_study
 
     results = shaining.Results(open_study(study))
-    yield results, results.study.spec.labels
-
-
-def _filters(
-    labels: list[str],
-    miner: list[str] | None,
-    versus: str | None,
-    metric: list[str] | None,
-    feature: list[str] | None,
-    baseline: str | None,
-    game: str | None,
-) -> dict[str, Any]:
-    """A label may hold a comma."""
-    miners = [
-        one for given in miner or [] for one in ([given] if given in labels else options.names([given]) or [])
-    ]
-    lists = {"miner": miners or None, "metric": options.names(metric), "feature": options.names(feature)}
-    return {
-        key: value
-        for key, value in {**lists, "versus": versus, "baseline": baseline, "game": game}.items()
-        if value
-    }
+    yield results, part.filters(results.study.spec.labels, game)
 
 
 def _show(columns: dict[str, list[Any]]) -> None:
-    """Columns that are the same in all rows stand above. A table of few, wide rows is turned."""
+    """Print a table. Columns that are the same in all rows stand above it, and few wide rows are turned."""
     same = {name: own[0] for name, own in columns.items() if isinstance(own[0], str) and len(set(own)) == 1}
     if same:
         say(", ".join(f"{name}: {value}" for name, value in same.items()))

@@ -1,15 +1,17 @@
 """The command that says which miner, parameters and masks to use on a log."""
 
 import re
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Exit, Option
 
+import shaining
 from app.cli import options
 from app.cli.backends import backend_for
-from app.cli.folders import own_files, refuse_own_files, save_model
-from app.cli.options import AsJson, LogFile, Masks, Miners, Overrides, Overwrite, Quiet, Server, Workers
+from app.cli.folders import matching_files, refuse_results, save_model
+from app.cli.options import LogFile, Masks, SharedOptions, out_folder
 from app.cli.terminal import bars, cell, note, print_json, print_table, say
 
 if TYPE_CHECKING:
@@ -18,11 +20,8 @@ if TYPE_CHECKING:
 _SHOWN = 12
 
 
-@options.reads_a_log
 def advise(
     log: LogFile,
-    miner: Miners = None,
-    command: options.Commands = None,
     mask: Masks = None,
     weight: Annotated[list[str] | None, Option(metavar="METRIC=N", help="By default fscore=1.")] = None,
     min_fitness: Annotated[float | None, Option(metavar="X", help="By default 0.9.")] = None,
@@ -32,52 +31,32 @@ def advise(
     max_size: Annotated[int | None, Option(metavar="N", help="In nodes of the BPMN model.")] = None,
     trials: Annotated[int | None, Option(metavar="N", help="How many settings to try.")] = None,
     seed: Annotated[int | None, Option(metavar="N", help="Of the search. By default 0.")] = None,
-    out: Annotated[
-        Path | None,
-        Option(
-            "--out", "-o", metavar="FOLDER", help="Write the model, the filtered log and the front there."
-        ),
-    ] = None,
-    overwrite: Overwrite = False,
-    overrides: Overrides = None,
-    server: Server = None,
-    workers: Workers = None,
-    as_json: AsJson = False,
-    quiet: Quiet = False,
+    out: Annotated[Path | None, out_folder("Write the model, the filtered log and the front there.")] = None,
+    *,
+    shared: SharedOptions,
 ) -> None:
     """Find the miner, parameters and filter that give the best model of a log."""
-    chosen = {
-        "miners": options.miners(miner),
-        "masks": options.masks(mask),
-        "weights": options.weights(weight),
-    }
+    from shaining.advice.answer import Advice
+
+    chosen = {"masks": options.masks(mask), "weights": options.weights(weight)}
     numbers = {"min_fitness": min_fitness, "min_fitting": min_fitting, "max_size": max_size}
-    request = options.as_keywords(
-        options.request_of({}, overrides, **chosen, **numbers, trials=trials, seed=seed)
-    )
-    request = options.with_programs(request, options.programs(command, server))
+    request = shared.keywords(None, **chosen, **numbers, trials=trials, seed=seed)
     if out:
-        refuse_own_files(out, _own_names(log), log.path, overwrite)
-    with backend_for(log, server, workers) as backend:
-        with bars(quiet) as progress:
+        refuse_results(out, _written_names(log), shared.overwrite, log.path)
+    with backend_for(log, shared.server, shared.workers) as backend:
+        with bars(shared.quiet) as progress:
             advice = backend.advise(progress=progress, **request)
-        answer = {"log": backend.about, **advice.model_dump(mode="json", include=set(_fields()))}
-        if not as_json:
-            _print_advice(advice, _same_input(log, command))
+        answer = {"log": backend.about, **advice.model_dump(mode="json", include=set(Advice.model_fields))}
+        if not shared.as_json:
+            _print_advice(advice, _same_input(log, shared.command))
         files = _write(backend, advice, answer, log, out) if out else []
-    if as_json:
+    if shared.as_json:
         print_json(answer | {"files": files})
     elif out:
         say(f"Wrote {len(files)} files to {out}.")
     if not advice.best:
         note("Error: No model meets the conditions.")
         raise Exit(1)
-
-
-def _fields() -> list[str]:
-    from shaining.advice.answer import Advice
-
-    return list(Advice.model_fields)
 
 
 def _same_input(log: LogFile, commands: list[str] | None) -> list[str]:
@@ -116,7 +95,7 @@ def _print_advice(advice: "Advice", same_input: list[str]) -> None:
 
 
 def _spread(front: list["Candidate"]) -> list[tuple[int, "Candidate"]]:
-    """With their ranks: some from end to end, since neighbours differ little."""
+    """Some models from one end of the front to the other, with their ranks. Neighbours differ little."""
     last = len(front) - 1
     return [(at + 1, front[at]) for at in sorted({round(last * n / (_SHOWN - 1)) for n in range(_SHOWN)})]
 
@@ -128,20 +107,17 @@ def _shares(one: "Candidate") -> list[str]:
 
 
 def _flags(one: "Candidate", *more: str) -> str:
-    from shlex import join
-
     miner = ":".join([one.miner, *(f"{name}={value}" for name, value in one.params.items())])
     masks = ",".join(name if value is True else f"{name}={value}" for name, value in one.masks.items())
-    return join(["-m", miner, *(["--mask", masks] if masks else []), *more])
+    return shlex.join(["-m", miner, *(["--mask", masks] if masks else []), *more])
 
 
 def _write(backend: Any, advice: Any, answer: dict[str, Any], log: LogFile, out: Path) -> list[Path]:
-    import json
-
     out.mkdir(parents=True, exist_ok=True)
-    for earlier in own_files(out, _own_names(log)):
+    for earlier in matching_files(out, _written_names(log)):
         earlier.unlink()
-    (files := [out / "advice.json"])[0].write_text(json.dumps(answer, indent=2), encoding="utf-8")
+    files = [out / "advice.json"]
+    print_json(answer, files[0])
     if advice.best:
         files += save_model(backend.writer(advice.model()), out / "model", ("pnml", "bpmn", "ptml", "svg"))
         if advice.best.masks:
@@ -155,13 +131,12 @@ def _filtered_names(log: LogFile) -> list[str]:
     return [f"filtered-{log.path.name}", "removed-cases.csv"]
 
 
-def _own_names(log: LogFile) -> str:
+def _written_names(log: LogFile) -> str:
     named = map(re.escape, ["advice.json", *_filtered_names(log)])
     return "|".join([*named, r"model\.(pnml|bpmn|ptml|svg)", r"front/\d+\.(pnml|bpmn|ptml)"])
 
 
 def _write_filtered(best: "Candidate", log: LogFile, out: Path) -> list[Path]:
-    import shaining
     from shaining.files.csv_export import save_csv
 
     filtered, removed = files = [out / name for name in _filtered_names(log)]
