@@ -16,7 +16,9 @@ class Progress(NamedTuple):
     checkpoint: bytes | None = None
 
 
-class Step(Protocol):
+class StageProgress(Protocol):
+    """What every report of progress has, be it a study's, a search's or a remote job's."""
+
     @property
     def stage(self) -> str: ...
     @property
@@ -25,7 +27,7 @@ class Step(Protocol):
     def total(self) -> int: ...
 
 
-# True for a bar, False for none, or a function that gets each `Step`.
+# True for a bar, False for none, or a function that gets each `StageProgress`.
 Reporting = bool | Callable[[Any], object]
 
 
@@ -36,7 +38,7 @@ class Bars:
         self._redraw_seconds = redraw_seconds
         self._bar: tqdm | None = None
 
-    def __call__(self, step: Step) -> None:
+    def __call__(self, step: StageProgress) -> None:
         if self._bar is None or self._bar.desc != step.stage:
             self.close()
             self._bar = tqdm(
@@ -61,6 +63,6 @@ class Bars:
 
 
 @contextmanager
-def reporter(progress: Reporting) -> Iterator[Callable[[Step], object]]:
+def reporter(progress: Reporting) -> Iterator[Callable[[StageProgress], object]]:
     with closing(Bars()) as bars:
         yield progress if callable(progress) else bars if progress else lambda _: None

@@ -14,7 +14,7 @@ from app.errors import is_disk_full
 from app.storage.database import Database
 from app.storage.tables import JobRow
 from shaining.execution import Batch, Cancelled
-from shaining.progress import Step
+from shaining.progress import StageProgress
 
 Write = Callable[[Session], object]
 
@@ -52,9 +52,9 @@ class Journal:
         with self._queueing:
             self._pending[object() if replaces is None else replaces] = write
 
-    def progress(self, step: Step, steady: bool = True) -> None:
+    def progress(self, progress: StageProgress, steady: bool = True) -> None:
         """Queue the job's progress, with an estimate of the time left if its pace is `steady`."""
-        stage, done, total = step.stage, step.done, step.total
+        stage, done, total = progress.stage, progress.done, progress.total
         now = time.monotonic()
         if stage != self._stage:
             self._stage = stage

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from shaining.errors import InputError
 from shaining.execution import Batch, Executor, LocalExecutor, calling
 from shaining.measuring.warming import kernels_compiled, warm_all
-from shaining.progress import Progress, Reporting, Step, reporter
+from shaining.progress import Progress, Reporting, StageProgress, reporter
 from shaining.specs.study import Study
 from shaining.studies.running import run
 from shaining.studies.store import MemoryStore, first_errors
@@ -18,7 +18,7 @@ Workers = int | Executor | None
 
 class Session(NamedTuple):
     batch: Batch
-    report: Callable[[Step], object]
+    report: Callable[[StageProgress], object]
 
     def finish(self, store: MemoryStore) -> Study:
         """Run a study to its end. A miner's first error becomes a warning, since tables hold only causes."""

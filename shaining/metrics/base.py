@@ -6,6 +6,7 @@ from functools import cached_property
 from math import isfinite
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from shaining.defaults import none_as_default
 from shaining.errors import InputError
 from shaining.logs import Log
 from shaining.registry import Function, load
@@ -26,6 +27,7 @@ class Absent(Exception):
         self.cause = cause
 
 
+@none_as_default
 @dataclass(frozen=True)
 class Metric:
     """A number that rates what a miner made of a log. `compute(run)` returns it or raises `Absent`.

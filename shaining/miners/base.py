@@ -5,11 +5,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
+from shaining.defaults import none_as_default
 from shaining.errors import InputError, unknown_name
 from shaining.registry import Function
 from shaining.specs.parts import Value
 
 
+@none_as_default
 @dataclass(frozen=True)
 class Parameter:
     """A number between `low` and `high`."""
@@ -41,6 +43,7 @@ class Keywords(NamedTuple):
         )
 
 
+@none_as_default
 @dataclass(frozen=True)
 class Miner:
     """An algorithm under study.

@@ -12,6 +12,7 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from shaining.defaults import none_as_default
 from shaining.errors import InputError
 from shaining.execution.scratch import scratch
 from shaining.logs import Log
@@ -33,6 +34,7 @@ class CommandError(Exception):
     """The program failed, or wrote no model."""
 
 
+@none_as_default
 def command_miner(
     name: str,
     command: str | Sequence[str | os.PathLike[str]],
