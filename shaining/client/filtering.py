@@ -15,6 +15,7 @@ from pydantic_core import from_json
 from shaining.client.connection import Connection, FilePath, as_json, save
 from shaining.client.uploads import opened
 from shaining.files.packing import drafted, refuse_own_input
+from shaining.files.unpacking import warn_of_guessed_encoding
 from shaining.logs.filtering import REMOVED_COLUMNS, Chosen, Filtered
 
 
@@ -39,4 +40,6 @@ def filter_remotely(
                 summary = archive.read("summary.json")
     found = from_json(summary)
     removed = pd.DataFrame(found.pop("removed"), columns=list(REMOVED_COLUMNS)).astype(REMOVED_COLUMNS)
-    return Filtered(**found, removed=removed)
+    filtered = Filtered(**found, removed=removed)
+    warn_of_guessed_encoding(filtered.reading)
+    return filtered

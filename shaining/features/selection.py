@@ -16,6 +16,7 @@ from shaining.files.options import ReadLimits, ReadOptions
 from shaining.files.tables.numbers import is_numeric, parse_numbers
 from shaining.files.tables.opening import opened_table
 from shaining.files.tables.table import Column, name_key
+from shaining.files.tables.typed import as_pandas
 from shaining.games.lattice import count_coalitions
 
 MAX_CANDIDATES = 1_000
@@ -77,7 +78,7 @@ def select_features(frame: pd.DataFrame) -> FeatureOrder:
     First comes the feature with the lowest mean correlation with all. Each next one has the smallest maximum
     correlation with those before it. The elbow is the last feature before the largest rise of that maximum.
     """
-    numbers, left_out = _candidates(frame)
+    numbers, left_out = _candidates(as_pandas(frame))
     # Scaling changes no correlation, and keeps the squares of very large and very small values in range.
     correlations = (numbers / numbers.abs().max()).corr(min_periods=MIN_LOGS).abs().to_numpy()
     # Nothing shows that a pair without a correlation is independent.
@@ -138,7 +139,7 @@ def propose_grid(frame: pd.DataFrame, features: Sequence[str], steps: int = 10) 
     """
     if not 1 <= steps <= spec_limits.MAX_VALUES:
         raise InputError(f"Set steps to a number from 1 to {spec_limits.MAX_VALUES}.")
-    known = feature_names()
+    known, frame = feature_names(), as_pandas(frame)
     columns = {known.get(name_key(str(name)), name): name for name in frame.columns}
     grid = {}
     for given in features:

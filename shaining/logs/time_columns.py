@@ -70,7 +70,9 @@ _INSTANT_NUMBER = re.compile(
     rf"|(19|20)\d\d[01]\d[0-3]\d\d{{4,}}([.,]\d+)?|{SERIAL_DAY}[.,]\d+"
 )
 _NO_DATE = re.compile(rf"\d+$|\d\.\d\d?\.\d\d?$|{ELAPSED}")  # a number, a version, a duration
-_RELATIVE = re.compile(r"(?i)\b(ago|now|yesterday|today|vor|gestern|heute|il y a|hier|hace|ayer|hoy)\b")
+_RELATIVE = re.compile(
+    r"(?i)\b(ago|now|last|yesterday|today|vor|gestern|heute|il y a|hier|hace|ayer|hoy)\b|^\d+( [^\W\d]+){2}$"
+)
 _CLOCK_NUMBER = re.compile(r"([01]\d|2[0-4])(:[0-5]\d){1,2}|PT\d\dH\d\dM\d\dS")
 _SHORT_CLOCK = re.compile(r"0?[0-5](:\d\d){1,2}|0|[1-9]\d{0,3}")
 _MAX_PAIRS = 100
@@ -186,10 +188,10 @@ def _values(key: str, says_time: bool, cells: list[str]) -> Values:
 
 def _is_worded(cell: str) -> bool:
     """Whether the cell tells a time in its own way, as `2 days ago`, `March 18` and `Q1 2024` do."""
-    if _RELATIVE.search(cell) or re.match(ELAPSED, cell) or not re.search(r"\d", cell):
-        return bool(_RELATIVE.search(cell))
     words = re.findall(r"[a-z]{3,}", cell.lower())
-    return bool(re.search(r"\d[-/:]\d|\b(19|20)\d\d\b", cell) or (words and calendar_words().keys() & words))
+    is_dated = re.search(r"\d[-/:]\d|\b(19|20)\d\d\b", cell) or any(w in calendar_words() for w in words)
+    is_plain = re.fullmatch(r"[\w\s.,:/+-]{1,40}", cell)  # which a payload under `data` is not
+    return bool(is_plain and (_RELATIVE.search(cell) or (is_dated and not re.match(ELAPSED, cell))))
 
 
 def spelled_clocks(numbers: list[str]) -> list[str]:

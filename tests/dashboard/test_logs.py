@@ -61,6 +61,18 @@ def test_columns_that_are_not_found_can_be_chosen_and_then_corrected(page, serve
     assert server.http.get(f"/v1/logs/{kept[0]['id']}").status_code == 404
 
 
+def test_a_case_of_two_columns_can_be_chosen_and_a_guessed_encoding_is_shown(page, server):
+    visit(page, server, "/logs")
+    rows = "EBELN,EBELP,activity\n1,23,Cliënt\n12,3,b\n1,23,c\n1,24,d\n"
+    choose_file(page, "Choose a file", "items.csv", rows.encode("cp1252"))
+    page.get_by_label("Case", exact=True).select_option("EBELN")
+    page.get_by_label("Second part of its id").select_option("EBELP")
+    press(page, "Read it again")
+    expect(page.get_by_text("guessed to be cp1252. That gives the name 'Cliënt'")).to_be_visible()
+    assert variants(page) == [["Cliënt", "c"], ["b"], ["d"]]
+    expect(page.locator("th", has_text="EBELP")).to_contain_text("Case")
+
+
 def test_after_a_reload_a_correction_asks_for_the_file_again(page, server):
     content = xes(["ab", "ab"]).replace(b"<event>", b'<event><string key="org:resource" value="ann"/>')
     earlier = f"/logs/{server.upload(content, 'desk.xes')['id']}"

@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -81,6 +82,12 @@ def test_a_proposed_grid_can_be_posted_as_a_spec(values, scale):
         pd.DataFrame({"entropy_knn_3": [*np.multiply(values, scale), None]}), ["entropy_knn_3"]
     )
     assert resolve({"features": grid}).features == {"eventropy_knn_3": grid["eventropy_knn_3"]}
+
+
+def test_an_arrow_table_is_taken_as_a_frame_is():
+    frame = pd.DataFrame({"n_traces": [5, 9, 20, 11], "trace_len_max": [3, 8, 4, 30]})
+    assert select_features(pa.table(frame)).items.equals(select_features(frame).items)
+    assert propose_grid(pa.table(frame), ["n_traces"]) == propose_grid(frame, ["n_traces"])
 
 
 def test_small_values_get_the_decimals_that_keep_them_apart():

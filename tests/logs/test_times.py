@@ -207,6 +207,8 @@ def test_six_digits_are_read_by_the_date_format(read, date_format, pattern, time
         ["Yesterday 3:10 PM", "2 days ago", "5 days ago"],
         ["just now", "an hour ago", "a day ago"],
         ["gestern", "vor 2 Tagen", "vor 5 Tagen"],
+        ["2 ore fa", "3 dagen geleden", "last week"],
+        ["Tuesday", "Monday", "Sunday"],
         ["March 18", "March 2", "February 20"],
         ["18 Şubat 2024", "2 Ocak 2024", "1 Ocak 2024"],
     ],

@@ -64,7 +64,8 @@ export function readingForm({ logId, file, options = {}, reading, problem }, don
   );
 
   async function submit(element) {
-    options = Object.fromEntries(new FormData(element));
+    const { item_column: item, ...chosen } = Object.fromEntries(new FormData(element));
+    options = item ? { ...chosen, case_column: `${chosen.case_column}+${item}` } : chosen;
     // An activity is one column, or a classifier of several.
     if (reading && options.activity_column && !reading.columns.includes(options.activity_column)) {
       [options.classifier, options.activity_column] = [options.activity_column, ""];
@@ -123,6 +124,10 @@ function choices(reading, options, doubt) {
   const isText = !reading || reading.format === "csv";
   const columns = reading && [
     isTable && menu("Case", "case_column", "Which events belong together."),
+    isTable &&
+      menu("Second part of its id", "item_column", "If a case is two columns, such as an order and its item.", [
+        ["", "None"],
+      ]),
     menu(
       "Activity",
       "activity_column",
