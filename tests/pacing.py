@@ -90,7 +90,8 @@ def stopped_clock():
 
 
 def spend(seconds):
-    """Move this worker's stopped clock on by whole seconds, and give its supervisor a chance to see that."""
+    """Move this worker's stopped clock on by whole seconds, and let its supervisor look before and after."""
+    time.sleep(0.02)
     with _file(f"spent-{os.getpid()}").open("a") as spent:
         spent.write("." * seconds)
     time.sleep(0.08)

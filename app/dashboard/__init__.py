@@ -14,7 +14,7 @@ _PREFIX = "/dashboard"
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
     "img-src 'self' blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'self'; "
-    "require-trusted-types-for 'script'",
+    "require-trusted-types-for 'script'; trusted-types 'none'",
     # A browser must not mix the modules of two releases.
     "Cache-Control": "no-cache",
 }

@@ -1,5 +1,4 @@
 import re
-import time
 from functools import partial
 from itertools import permutations, product
 from pathlib import Path
@@ -21,6 +20,7 @@ from shaining.miners import MINERS
 from shaining.models import Net, Transition
 from tests import definitions
 from tests.logs.plain_masks import masked
+from tests.pacing import hang
 
 TRACES = ["abcde"] * 40 + ["acbde"] * 25 + ["abbcde"] * 9 + ["abde"] * 6 + ["abcdxe"] * 3 + ["abc"] * 2
 TRACES += ["eabcd", "abcdbcde", "aydcbe", "badce", "abcdeabcde", "ade"]
@@ -155,11 +155,11 @@ def test_a_seed_gives_one_answer_on_any_workers_and_after_any_interruption(advic
 def prefix(log, length):
     """The start of the most frequent variant. It hangs for one length."""
     if length == 1:
-        time.sleep(600)
+        hang()
     return sequence(max(log.variants(), key=lambda pair: pair[1])[0][:length])
 
 
-def test_a_plug_in_has_its_parameters_searched_and_a_slow_trial_is_cut_off(quiet):
+def test_a_plug_in_has_its_parameters_searched_and_a_slow_trial_is_cut_off(quiet, clock):
     miner = Miner("prefix", prefix, parameters={"length": Parameter(2, low=1, high=9)})
     try:
         found = shaining.advise(LOG, [miner], masks=[], min_fitness=0, limits={"seconds": 1}, **quiet)

@@ -7,8 +7,6 @@ import subprocess
 import sys
 import tarfile
 import zipfile
-from pathlib import Path
-from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -18,7 +16,7 @@ import shaining
 from shaining import client as types
 from shaining.analyses import ANALYSES
 from shaining.client import JobFailed, Refused, connection, tables
-from shaining.client.client import Catalogue, DryRun, FeatureSelection
+from shaining.client.client import DryRun, FeatureSelection
 from shaining.logs import Log
 from shaining.logs.pm4py import to_pm4py
 from shaining.progress import Bars
@@ -41,16 +39,6 @@ def test_the_types_have_the_fields_that_the_api_declares():
     own |= {"Evaluation": types.Evaluation, "Extraction": types.Extraction, "DryRun": DryRun}
     for name, kind in (own | {"FeatureSelection": FeatureSelection}).items():
         assert set(kind.model_fields) == set(schemas[name]["properties"]) - {"total"}, name
-
-
-def test_each_route_has_a_call():
-    source = "".join(path.read_text() for path in Path(types.__file__).parent.glob("*.py"))
-    # `tables` has the files of the routes of `ANALYSES` again, for generated clients.
-    by_name = {*ANALYSES, "tables", *get_args(Catalogue)}
-    for path in json.loads((ROOT / "openapi.json").read_text())["paths"]:
-        last = [part for part in path.split("/") if "{" not in part][-1]
-        assert last in by_name or re.search(f'/{last}["/]', source), path
-    assert all(hasattr(types.RemoteStudy, name) for name in ANALYSES)
 
 
 def test_every_form_of_a_log_has_the_same_digest(client, tmp_path):

@@ -94,7 +94,8 @@ def test_the_client_gives_what_the_library_gives(client, tmp_path, masks):
         for name, door in [("here", shaining), ("there", client)]
     )
     assert (tmp_path / "there.csv.gz").read_bytes() == (tmp_path / "here.csv.gz").read_bytes()
-    assert there.model_dump() == here.model_dump()
+    # A server shows the first rows only in its answer to an upload.
+    assert there.model_dump() == here.model_dump() | {"reading": here.reading.model_dump() | {"preview": []}}
     for found in (there, client.filter_log(log, masks)):
         pd.testing.assert_frame_equal(found.removed, here.removed)
     assert len(client.filter_log(pd.read_csv(log), masks).frame) == here.events_kept

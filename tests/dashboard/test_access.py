@@ -1,21 +1,19 @@
-import re
-from pathlib import Path
-
 import pytest
-from playwright.sync_api import expect
+from playwright.sync_api import Error, expect
 
-import app.dashboard
 from shaining.archive import REAL_LIFE
-from tests.dashboard.browsing import fits_a_phone, press, saved_rows, settle, visit
+from tests.dashboard.browsing import MARKUP, fits_a_phone, press, saved_rows, settle, visit
 from tests.service.inputs import UTILITIES, refused
-from tests.service.server import Server
+from tests.service.server import InProcessServer
 
 KEY = "open-sesame"
 
 
 @pytest.fixture(scope="module")
 def locked(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("locked"), api_keys=KEY, workers=1, warm_up=False) as running:
+    with InProcessServer(
+        tmp_path_factory.mktemp("locked"), api_keys=KEY, workers=1, warm_up=False
+    ) as running:
         yield running
 
 
@@ -30,16 +28,29 @@ def test_the_page_and_its_files_need_no_key_and_allow_no_foreign_code(locked):
         assert response.headers["content-type"].startswith(kind)
         policy = response.headers["content-security-policy"]
         assert "default-src 'none'; script-src 'self';" in policy
+        assert "require-trusted-types-for 'script'; trusted-types 'none'" in policy
         assert "unsafe" not in policy
     assert refused(locked.http.get("/dashboard/missing.js"), 404)
     assert refused(locked.http.get("/v1/studies"), 401)
 
 
-def test_no_module_turns_text_into_markup():
-    modules = list(Path(app.dashboard.__file__).parent.rglob("*.js"))
-    assert modules
-    sinks = re.compile(r"innerHTML|outerHTML|insertAdjacentHTML|document\.write|DOMParser")
-    assert [module.name for module in modules if sinks.search(module.read_text("utf-8"))] == []
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "document.body.innerHTML = text",
+        "document.body.outerHTML = text",
+        "document.body.insertAdjacentHTML('beforeend', text)",
+        "document.write(text)",
+        "new DOMParser().parseFromString(text, 'text/html')",
+        "trustedTypes.createPolicy('default', { createHTML: (any) => any })",
+    ],
+)
+def test_the_browser_lets_no_module_turn_text_into_markup(browser, locked, statement):
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto(locked.url)
+        with pytest.raises(Error, match=r"TrustedHTML|disallowed"):
+            page.evaluate(f"(text) => {{ {statement} }}", MARKUP)
 
 
 def test_a_table_whose_columns_must_be_named_is_refused_with_them(locked):

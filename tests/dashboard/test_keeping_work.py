@@ -14,6 +14,11 @@ TWO_DATES = b"""case,activity,Due date,Booking date,Clock
 1,order,2024-03-05,2024-01-01,10:00:00
 1,ship,2024-03-03,2024-01-02,11:00:00
 """
+COUNT_ESTIMATES = """() => {
+    const send = window.fetch;
+    window.estimates = 0;
+    window.fetch = (url, ...more) => ((window.estimates += `${url}`.includes("dry_run")), send(url, ...more));
+}"""
 
 
 def away_and_back(page):
@@ -58,7 +63,7 @@ def test_the_form_keeps_its_input_marks_mistakes_and_starts_one_study(page, serv
 
     # Start is pressed while an estimate is under way, which must not replace the failure.
     page.clock.install()
-    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 1)
+    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 3600)
     seed.fill("2")
     keys = []
     page.route("**/v1/studies?name=*", lambda route: (keys.append(route.request.headers), route.abort()))
@@ -66,8 +71,10 @@ def test_the_form_keeps_its_input_marks_mistakes_and_starts_one_study(page, serv
         with page.expect_event("requestfailed"):
             press(page, "Start the study")
         expect(page.locator("[type=submit]")).to_have_attribute("aria-busy", "false")
+    page.evaluate(COUNT_ESTIMATES)
+    page.clock.run_for(5000)
+    assert page.evaluate("estimates") == 0
     page.clock.resume()
-    page.wait_for_timeout(800)
     assert "The server does not answer" in page.locator("aside").inner_text()
     first, second = (headers["idempotency-key"] for headers in keys)
     assert first == second

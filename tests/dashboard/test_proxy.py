@@ -60,7 +60,7 @@ def proxy(request, tmp_path_factory):
     )
     with subprocess.Popen([nginx, "-p", folder, "-c", "nginx.conf", "-e", "stderr"]) as process:
         try:
-            until(lambda: (folder / "nginx.pid").exists(), 20)
+            until(lambda: (folder / "nginx.pid").exists())
             yield f"http://127.0.0.1:{port}", f"https://127.0.0.1:{tls}", folder / "cert.pem"
         finally:
             process.terminate()

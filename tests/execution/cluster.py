@@ -4,16 +4,7 @@ import os
 import socket
 import subprocess
 import sys
-import time
 from pathlib import Path
-
-
-def eventually(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
-    return found
 
 
 class Cluster:

@@ -23,8 +23,12 @@ from shaining.measuring.trials import Trial, measure
 from shaining.metrics import Metric
 from shaining.miners import Miner
 from tests.execution import work
-from tests.execution.cluster import Cluster, eventually
+from tests.execution.cluster import Cluster
+from tests.pacing import PATIENCE_SECONDS, hang, until
 
+pytestmark = pytest.mark.fresh_workers
+
+KINDS = ["local", pytest.param("dask", marks=pytest.mark.slow)]
 LOG = Log.from_traces(["ab", "ab", "b"])
 STUDY = {
     "features": {"tlv": [2, 10], "nusa": [1, 2]},
@@ -53,11 +57,11 @@ def local():
 @pytest.fixture(scope="module")
 def dask(cluster):
     with DaskExecutor(cluster.address) as executor:
-        eventually(lambda: executor.workers == 2)
+        until(lambda: executor.workers == 2)
         yield executor
 
 
-@pytest.fixture(params=["local", "dask"])
+@pytest.fixture(params=KINDS)
 def executor(request):
     return request.getfixturevalue(request.param)
 
@@ -67,7 +71,7 @@ def task(function, *arguments):
 
 
 def signed(folder, n=1):
-    eventually(lambda: len(os.listdir(folder)) >= n)
+    until(lambda: len(os.listdir(folder)) >= n)
     return [psutil.Process(int(name)) for name in os.listdir(folder)]
 
 
@@ -93,7 +97,7 @@ def test_an_error_in_a_task_reaches_the_caller(executor, failing, error):
 @pytest.mark.parametrize(
     ("fault", "limits", "causes"),
     [
-        (work.hang_in_c, Limits(seconds=0.5), ("timeout", "timeout")),
+        (hang, Limits(seconds=0.5), ("timeout", "timeout")),
         (work.eat_memory, Limits(memory_mb=450), ("memory", "memory")),
         (work.segfault, Limits(), ("miner_error", "metric_error")),
     ],
@@ -105,7 +109,8 @@ def test_a_fault_in_c_costs_one_measurement(executor, fault, limits, causes):
         Trial(LOG, good, [Metric("bad", fault), cases], limits=limits),
         Trial(LOG, good, [cases]),
     ]
-    results = Batch(executor).map((partial(measure, trial) for trial in trials), ordered=True)
+    # One at a time, since each task stops the clock of the whole process that supervises it.
+    results = [Batch(executor).run(partial(work.on_stopped_clock, partial(measure, one))) for one in trials]
     assert [result.outcomes for result in results] == [
         {"cases": causes[0]},
         {"bad": causes[1], "cases": 3},
@@ -123,21 +128,22 @@ def test_cancelling_kills_what_runs_and_frees_the_workers(executor, tmp_path):
             batch.cancel()
         with pytest.raises(Cancelled):
             job.result()
-    eventually(lambda: ended(children))
+    until(lambda: ended(children))
     assert list(Batch(executor).map([task(abs, -1)] * 6)) == [1] * 6
 
 
 def test_work_starts_again_when_its_process_is_killed(executor, tmp_path):
     future = executor.submit(task(work.hang_only_the_first_time, tmp_path))
     signed(tmp_path)[0].kill()
-    assert future.result(60) == "finished"
+    assert future.result(PATIENCE_SECONDS) == "finished"
 
 
-@pytest.mark.parametrize("kind", ["local", "dask"])
-def test_no_work_outlives_a_killed_coordinator(kind, cluster, tmp_path):
+@pytest.mark.parametrize("kind", KINDS)
+def test_no_work_outlives_a_killed_coordinator(kind, request, tmp_path):
+    address = request.getfixturevalue("cluster").address if kind == "dask" else None
     opening = {
         "local": "from shaining.execution import LocalExecutor; executor = LocalExecutor(1)",
-        "dask": f"from shaining.execution.dask import DaskExecutor as D; executor = D({cluster.address!r})",
+        "dask": f"from shaining.execution.dask import DaskExecutor as D; executor = D({address!r})",
     }
     script = f"""{opening[kind]}
 from functools import partial
@@ -148,19 +154,20 @@ executor.submit(partial(work.call, partial(work.sign_and_hang, {str(tmp_path)!r}
             children = signed(tmp_path)
         finally:
             coordinator.kill()
-    assert eventually(lambda: ended(children))
+    assert until(lambda: ended(children))
 
 
+@pytest.mark.slow
 def test_a_task_runs_again_when_its_dask_worker_is_killed(dask, cluster, tmp_path):
-    eventually(lambda: dask.workers == 2)
+    until(lambda: dask.workers == 2)
     future = dask.submit(task(work.hang_only_the_first_time, tmp_path))
     (child,) = signed(tmp_path)
     (host,) = [worker for worker in cluster.workers if worker.pid == child.ppid()]
     host.kill()
     cluster.start_worker()
-    assert future.result(60) == "finished"
+    assert future.result(PATIENCE_SECONDS) == "finished"
     assert len(os.listdir(tmp_path)) == 2
-    assert eventually(lambda: ended([child]))
+    assert until(lambda: ended([child]))
 
 
 def twice(task, worker):
@@ -168,11 +175,12 @@ def twice(task, worker):
     return task(worker)
 
 
+@pytest.mark.slow
 def test_a_study_on_dask_equals_a_local_one_despite_a_killed_worker_and_repeated_tasks(
     local, dask, cluster, monkeypatch
 ):
     expected = run_study(**STUDY, workers=local).study
-    eventually(lambda: dask.workers == 2)
+    until(lambda: dask.workers == 2)
     victim = next(worker for worker in cluster.workers if worker.poll() is None)
     submit = dask.submit
     monkeypatch.setattr(dask, "submit", lambda task, urgent: submit(partial(twice, task), urgent))
@@ -182,12 +190,13 @@ def test_a_study_on_dask_equals_a_local_one_despite_a_killed_worker_and_repeated
             victim.kill()
 
     found = run_study(**STUDY | {"progress": kill_midway}, workers=dask).study
-    assert victim.wait(10) < 0
+    assert victim.wait(PATIENCE_SECONDS) < 0
     assert found.sample.logs == expected.sample.logs
     assert not np.isnan(found.values).any()
     np.testing.assert_array_equal(found.utilities().value, expected.utilities().value)
 
 
+@pytest.mark.slow
 def test_tasks_wait_for_an_absent_scheduler_and_outlast_its_loss(tmp_path):
     (folder := tmp_path / "signatures").mkdir()
     with Cluster(tmp_path) as cluster, DaskExecutor(cluster.address) as executor:
@@ -195,15 +204,15 @@ def test_tasks_wait_for_an_absent_scheduler_and_outlast_its_loss(tmp_path):
         assert f"{cluster.address} does not answer" in executor.status
         assert executor.workers == 0
         cluster.start_scheduler()
-        eventually(lambda: "has no workers" in executor.status)
+        until(lambda: "has no workers" in executor.status)
         assert not future.done()
         cluster.start_worker()
         children = signed(folder)
         cluster.scheduler.kill()
-        eventually(lambda: "does not answer" in executor.status and ended(children))
+        until(lambda: "does not answer" in executor.status and ended(children))
         cluster.start_scheduler()
         cluster.start_worker()
-        assert future.result(60) == "finished"
+        assert future.result(PATIENCE_SECONDS) == "finished"
 
 
 def test_closing_drops_the_tasks_that_wait_for_a_scheduler(tmp_path):
@@ -217,10 +226,11 @@ def test_closing_drops_the_tasks_that_wait_for_a_scheduler(tmp_path):
 def closes(executor):
     closing = threading.Thread(target=executor.close, daemon=True)
     closing.start()
-    closing.join(20)
+    closing.join(PATIENCE_SECONDS)
     return not closing.is_alive()
 
 
+@pytest.mark.slow
 def test_closing_ends_while_the_client_of_a_lost_scheduler_is_being_closed(tmp_path, monkeypatch):
     waiting, wait = threading.Event(), Client._wait_for_handle_report_task
 
@@ -232,12 +242,13 @@ def test_closing_ends_while_the_client_of_a_lost_scheduler_is_being_closed(tmp_p
     with Cluster(tmp_path) as cluster:
         cluster.start_scheduler()
         executor = DaskExecutor(cluster.address)
-        eventually(lambda: "has no workers" in executor.status)
+        until(lambda: "has no workers" in executor.status)
         monkeypatch.setattr(Client, "_wait_for_handle_report_task", signalling)
-    assert waiting.wait(60)
+    assert waiting.wait(PATIENCE_SECONDS)
     assert closes(executor)
 
 
+@pytest.mark.slow
 def test_the_executor_connects_again_after_its_client_has_given_up(cluster, monkeypatch):
     nthreads, refusals = Client.nthreads, [RuntimeError("ConnectionPool is closed")]
 
@@ -248,7 +259,7 @@ def test_the_executor_connects_again_after_its_client_has_given_up(cluster, monk
 
     monkeypatch.setattr(Client, "nthreads", refusing_once)
     with DaskExecutor(cluster.address) as executor:
-        assert executor.submit(task(abs, -1)).result(60) == 1
+        assert executor.submit(task(abs, -1)).result(PATIENCE_SECONDS) == 1
 
 
 @pytest.mark.parametrize("address", ["127.0.0.1", "nonsense://127.0.0.1:1", "tcp://127.0.0.1:port"])

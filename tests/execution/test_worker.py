@@ -8,13 +8,15 @@ import psutil
 import pytest
 
 from shaining.execution import Limits, LocalExecutor, Worker, WorkerFailure, calling
-from tests.service.server import until
+from tests.pacing import until
+
+pytestmark = pytest.mark.fresh_workers
 
 
 def test_a_program_that_a_miner_starts_counts_toward_its_memory():
-    greedy = [sys.executable, "-c", "import time; held = b'x' * (500 << 20); time.sleep(60)"]
+    greedy = [sys.executable, "-c", "import time; held = b'x' * (500 << 20); time.sleep(600)"]
     with pytest.raises(WorkerFailure) as failure:
-        Worker().call(partial(subprocess.run, greedy), Limits(seconds=30, memory_mb=300))
+        Worker().call(partial(subprocess.run, greedy), Limits(memory_mb=300))
     assert failure.value.cause == "memory"
 
 
@@ -24,5 +26,5 @@ def test_a_spare_process_ends_once_it_is_idle_and_starts_again_on_demand(monkeyp
         busy = executor.submit(calling(partial(time.sleep, 600)))
         until(busy.running)
         spare = executor.submit(calling(os.getpid), urgent=True).result()
-        until(lambda: not psutil.pid_exists(spare), 20)
+        until(lambda: not psutil.pid_exists(spare))
         assert executor.submit(calling(os.getpid), urgent=True).result() != spare

@@ -5,20 +5,21 @@ import os
 import resource
 from pathlib import Path
 
+from tests.pacing import hang, stopped_clock
+
 
 def call(function, worker):
     return worker.call(function)
 
 
-def hang_in_c(*_):
-    # PyDLL keeps the interpreter lock, and the loop outlasts any signal.
-    while True:
-        ctypes.PyDLL(None).sleep(1000)
+def on_stopped_clock(task, worker):
+    with stopped_clock():
+        return task(worker)
 
 
 def eat_memory(*_):
     held = [b"x" * (20 << 20) for _ in range(25)]
-    hang_in_c(held)
+    hang(held)
 
 
 def segfault(*_):
@@ -32,13 +33,13 @@ def sign(folder):
 
 def sign_and_hang(folder):
     sign(folder)
-    hang_in_c()
+    hang()
 
 
 def hang_only_the_first_time(folder):
     first = not os.listdir(folder)
     sign(folder)
-    return hang_in_c() if first else "finished"
+    return hang() if first else "finished"
 
 
 def keep(log):

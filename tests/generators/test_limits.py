@@ -1,19 +1,22 @@
 """The native generator under a study's limits, and the memory that it keeps."""
 
 import os
+import sys
 import time
 import tracemalloc
 from collections import deque
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from shaining import generators
 from shaining.errors import LimitError
-from shaining.execution import Batch, LocalExecutor
+from shaining.execution import Batch, LocalExecutor, calling
 from shaining.features import FEATURES, Feature
-from shaining.generators import sampling
+from shaining.generators import sampling, supervision
 from shaining.studies.resolving import resolve
+from tests.pacing import hang, spend
 
 SMALL = {"generator": {"traces": [5, 10], "activities": [3, 5]}, "base_sample": 10, "max_draws": 10}
 
@@ -25,7 +28,7 @@ def executor():
 
 
 @pytest.fixture
-def generate(executor):
+def generate(executor, clock):
     """The sample of a study of one plug-in feature, named `mine`, or of the features in the request."""
 
     def run(compute=None, **request):
@@ -40,7 +43,7 @@ def generate(executor):
 
 def test_a_feature_that_hangs_fails_the_study_by_name(generate):
     with pytest.raises(LimitError, match=r"'mine' passed limits.seconds \(0.3 s\)"):
-        generate(lambda _: time.sleep(3600), limits={"seconds": 0.3})
+        generate(hang, limits={"seconds": 0.3})
 
 
 def test_a_feature_that_hangs_only_in_the_search_fails_it_too(generate):
@@ -49,7 +52,7 @@ def test_a_feature_that_hangs_only_in_the_search_fails_it_too(generate):
     def hangs_later(_):
         # Each task unpickles its own list, and only the search's task has more than 10 logs.
         calls.append(None)
-        return time.sleep(3600) if len(calls) > 10 else 100
+        return hang() if len(calls) > 10 else 100
 
     with pytest.raises(LimitError, match=r"'mine' passed limits\.seconds"):
         generate(hangs_later, limits={"seconds": 0.3}, search_draws=100)
@@ -71,17 +74,29 @@ def test_a_feature_that_crashes_is_named(generate):
 
 
 def test_the_time_limit_is_per_log_and_not_per_task(generate):
-    assert len(generate(lambda _: time.sleep(0.1) or 1, limits={"seconds": 0.6}).logs) == 10
+    assert len(generate(lambda _: spend(1) or 1, limits={"seconds": 6}).logs) == 10
 
 
-def test_importing_feeed_is_outside_the_limits(generate):
-    assert len(generate(features={"distinct_activities_max": [4]}, limits={"seconds": 0.5}).logs) == 10
+def test_importing_feeed_is_outside_the_limits(generate, executor):
+    def make_its_import_slow():
+        assert "feeed" not in sys.modules
+        slow = SimpleNamespace(find_spec=lambda name, *_: spend(5) if name == "feeed" else None)
+        sys.meta_path.insert(0, slow)
+
+    Batch(executor).run(calling(make_its_import_slow))
+    assert len(generate(features={"distinct_activities_max": [4]}, limits={"seconds": 1}).logs) == 10
 
 
-def test_the_kernels_pass_no_time_limit(generate):
-    large = {"generator": {"traces": [200_000] * 2, "activities": [30, 30]}, "base_sample": 1, "max_draws": 1}
-    assert len(generate(features={"tlv": [4]}, limits={"seconds": 1e-3}, **large).logs) == 1
-    assert len(generate(lambda _: 1, limits={"seconds": 0.1}, **large).logs) == 1
+def test_the_kernels_pass_no_time_limit(generate, monkeypatch):
+    steps = supervision._steps
+
+    def after_a_long_play_out(*arguments):
+        spend(5)
+        yield from steps(*arguments)
+
+    monkeypatch.setattr(supervision, "_steps", after_a_long_play_out)
+    assert len(generate(features={"tlv": [4]}, limits={"seconds": 1}).logs) == 10
+    assert len(generate(lambda _: 1, limits={"seconds": 1}).logs) == 10
 
 
 def test_a_pair_of_a_log_and_a_coalition_takes_few_bytes(executor, monkeypatch):

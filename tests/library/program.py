@@ -20,11 +20,14 @@ if what == "sleep":
     time.sleep(0.3)
 if what in ("hang", "hoard", "leave"):
     # Its child leaves the process group, as under `timeout` or `setsid`.
-    child = subprocess.Popen(["sleep", "100"], start_new_session=True)
+    child = subprocess.Popen(["sleep", "1000"], start_new_session=True)
     Path(texts[0] + "~").write_text(json.dumps({"pids": [os.getpid(), child.pid], "log": log}))
     os.rename(texts[0] + "~", texts[0])
     held = b"x" * (900 << 20 if what == "hoard" else 0)
-    time.sleep(0 if what == "leave" else 100)
+    if what == "hang":
+        # As `tests.pacing.hang` does, it starts the stopped clock of the worker that runs it.
+        Path(os.environ["TEST_PACING"], f"hangs-{os.getppid()}").touch()
+    time.sleep(0 if what == "leave" else 1000)
 if what == "echo":
     Path(texts[0]).write_text(json.dumps([*texts[1:], os.environ.get("PYTHONPATH")]))
 if what != "nothing":

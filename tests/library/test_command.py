@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from shaining.archive import load_study, save_study
 from shaining.specs.parts import MinerSpec
 from shaining.specs.study import Study
 from tests.library.parts import identity, scored_events
+from tests.pacing import until
 
 LOG = Log.from_traces(["abc"] * 3 + ["ac"])
 COMMAND = [sys.executable, "-S", str(Path(__file__).with_name("program.py")), "{log}", "{model}"]
@@ -25,20 +25,13 @@ def program(*arguments, name="program", **more):
     return command_miner(name, [*COMMAND, *arguments], **more)
 
 
-def soon(condition):
-    deadline = time.monotonic() + 30
-    while not condition() and time.monotonic() < deadline:
-        time.sleep(0.02)
-    return condition()
-
-
 def all_gone(note):
     def runs(pid):
         with suppress(psutil.NoSuchProcess):
             return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
 
     left = json.loads(note.read_text())
-    return soon(lambda: not any(map(runs, left["pids"])) and not Path(left["log"]).parent.exists())
+    return until(lambda: not any(map(runs, left["pids"])) and not Path(left["log"]).parent.exists())
 
 
 def test_its_model_is_scored_and_its_time_is_the_programs_cpu_time(quiet):
@@ -74,7 +67,9 @@ def test_a_failure_is_the_miners_and_says_what_the_program_said(quiet, what, err
     ("what", "limits", "causes"),
     [("leave", {}, []), ("hang", {"seconds": 2}, ["timeout"]), ("hoard", {"memory_mb": 800}, ["memory"])],
 )
-def test_no_process_or_file_is_left(quiet, tmp_path, what, limits, causes):
+def test_no_process_or_file_is_left(quiet, tmp_path, what, limits, causes, request):
+    if what == "hang":
+        request.getfixturevalue("clock")
     found = evaluate(LOG, [program(what, tmp_path / "note")], metrics=[scored_events], limits=limits, **quiet)
     assert list(found["causes"].item().values()) == causes
     assert all_gone(tmp_path / "note")
@@ -84,7 +79,7 @@ def test_nor_when_the_caller_is_killed(tmp_path):
     command = [*COMMAND, "hang", str(tmp_path / "note")]
     script = f"import shaining as s; s.command_miner('m', {command}).discover(s.Log.from_traces(['ab']))"
     with subprocess.Popen([sys.executable, "-c", script]) as caller:
-        soon((tmp_path / "note").exists)
+        until((tmp_path / "note").exists)
         caller.kill()
     assert all_gone(tmp_path / "note")
 

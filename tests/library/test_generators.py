@@ -98,6 +98,7 @@ def test_going_on_from_a_checkpoint_gives_the_same_sample(run, quiet):
     assert len(rest) < len(steps) or saved == [None]
 
 
+@pytest.mark.fresh_workers
 @pytest.mark.parametrize("run", ["gedi"], indirect=True)
 def test_gedi_is_the_same_in_a_new_process_and_leaves_nothing_behind(run, tmp_path, monkeypatch, capfd):
     spec, _, sample = run

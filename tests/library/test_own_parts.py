@@ -1,7 +1,5 @@
 """What a plug-in states about itself: a metric's direction and range, and a generator's options."""
 
-import time
-
 import pytest
 from pydantic import BaseModel, Field
 
@@ -26,6 +24,7 @@ from shaining.metrics import Absent, Cause
 from shaining.specs.sample import SampledLog
 from shaining.studies.resolving import resolve
 from tests.library.parts import identity
+from tests.pacing import hang
 
 LOG = Log.from_traces(["ab", "ba"])
 
@@ -116,8 +115,8 @@ def test_a_generator_owns_its_options(quiet):
         GENERATORS.unregister("noisy")
 
 
-def test_a_feature_that_hangs_ends_at_the_limit_and_is_named(quiet):
-    hanging, limits = Feature("endless", lambda log: time.sleep(600)), {"seconds": 0.5}
+def test_a_feature_that_hangs_ends_at_the_limit_and_is_named(quiet, clock):
+    hanging, limits = Feature("endless", hang), {"seconds": 0.5}
     assert compute_features(LOG, ["nusa"], limits) == {"n_unique_start_activities": 2}
     with pytest.raises(LimitError, match=r"endless.*0\.5 s"):
         compute_features(LOG, ["nusa", hanging], limits)
