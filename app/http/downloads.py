@@ -55,6 +55,8 @@ async def streamed(items: AsyncIterator[Any], name: str, media_type: str) -> Res
 
 def inert(content: bytes | str, name: str, media_type: str) -> Response:
     """A picture or page that holds users' names. Opened on its own, it can run and fetch nothing."""
+    if media_type == "application/pdf":  # a browser shows no PDF in a sandbox, so it is saved
+        return Response(content, media_type=media_type, headers=disposition(name))
     headers = disposition(name, "inline") | {"Content-Security-Policy": _SANDBOX}
     return Response(content, media_type=media_type, headers=headers)
 

@@ -94,7 +94,7 @@ Filters = _query(COMMON_FILTERS)
 
 
 class _TableFile(Strict):
-    format: Literal["csv", "latex"] = "csv"
+    format: Literal["csv", "latex"] = Field("csv", description="LaTeX is for tables whose own route has it.")
 
 
 TableQuery = _query(tuple(analyses.Query.model_fields), _TableFile)
@@ -162,9 +162,6 @@ async def draw_figure(
     format, options = drawing.format, _filters(query) | drawing.model_dump(include=set(Layout.model_fields))
     picture = await service.answers.analysis(id, tasks.figure, name, format, options)
     saved_as = await _saved_as(service, id, format, name, _filters(query))
-    if format == "pdf":
-        # A browser shows no PDF in a sandbox.
-        return Response(picture, headers=disposition(saved_as), media_type=MEDIA_TYPES[format])
     return inert(picture, saved_as, MEDIA_TYPES[format])
 
 

@@ -87,7 +87,7 @@ class RemoteModel(Resource):
         return self._connection.content(f"/v1/models/{self.id}/file", format=format)
 
     def picture(
-        self, format: Literal["svg", "png"] = "svg", notation: Literal["petri", "bpmn"] | None = None
+        self, format: Literal["svg", "png", "pdf"] = "svg", notation: Literal["petri", "bpmn"] | None = None
     ) -> bytes:
         return self._connection.content(f"/v1/models/{self.id}/picture", format=format, notation=notation)
 

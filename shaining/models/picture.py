@@ -1,8 +1,8 @@
-"""A model as a picture. An SVG keeps names as text, and a PNG draws them with installed fonts."""
+"""A model as a picture. An SVG keeps names as text, and a PNG or PDF draws them with installed fonts."""
 
 import io
 import warnings
-from typing import Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 from matplotlib import rc_context
@@ -29,18 +29,21 @@ from shaining.models.markup import printable
 from shaining.models.model import Model
 from shaining.models.net import Net
 
-Format = Literal["svg", "png"]
+Format = Literal["svg", "png", "pdf"]
 Notation = Literal["petri", "bpmn"]
 
 _INK, _EDGE, _BLUE, _PALE_BLUE = "#1f2937", "#6b7280", "#3b6ea5", "#eaf2fb"
 _GREEN, _RED, _AMBER = ("#2f855a", "#e6f6ec"), ("#b83232", "#fdecec"), ("#a16207", "#fff8e1")
 _MAX_PIXELS = 25_000_000
+_TEXT_AS_TEXT: dict[Any, Any] = {"svg.fonttype": "none", "pdf.fonttype": 42}
+# A picture does not say when it was drawn.
+_UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
 def draw(model: Model, format: Format = "svg", notation: Notation | None = None) -> bytes:
     """By default in the notation that the model was made in."""
-    if format not in ("svg", "png"):
-        raise unknown_name("picture format", format, ("svg", "png"))
+    if format not in get_args(Format):
+        raise unknown_name("picture format", format, get_args(Format))
     petri = notation == "petri" if notation else isinstance(model.source, Net)
     graph = net_graph(model.net) if petri else diagram_graph(model.diagram)
     if (size := len(graph.shapes) + len(graph.edges)) > MAX_ARRANGED:
@@ -50,8 +53,8 @@ def draw(model: Model, format: Format = "svg", notation: Notation | None = None)
         )
     # A viewer finds fonts for an SVG's text itself.
     text = "".join(line for shape in graph.shapes for line in shape.lines)
-    fonts = fonts_for(text) if format == "png" else [FONT, "sans-serif"]
-    with rc_context({"svg.fonttype": "none", "font.family": fonts, "font.sans-serif": [FONT]}):
+    fonts = [FONT, "sans-serif"] if format == "svg" else fonts_for(text)
+    with rc_context(_TEXT_AS_TEXT | {"font.family": fonts, "font.sans-serif": [FONT]}):
         return _rendered(lay_out(graph, curved=True), model.net if petri else None, format)
 
 
@@ -71,9 +74,7 @@ def _rendered(layout: Layout, net: Net | None, format: Format) -> bytes:
     picture = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(
-            picture, format=format, dpi=72 * zoom, metadata={"Date": None} if format == "svg" else {}
-        )
+        figure.savefig(picture, format=format, dpi=72 * zoom, metadata=_UNDATED.get(format))
     return picture.getvalue()
 
 
