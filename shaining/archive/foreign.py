@@ -183,6 +183,9 @@ def _built(source: LogSource, limits: ReadLimits) -> Log:
     limits.check("max_activities", len(log.activities), "activities")
     if isinstance(source, Log):
         limits.check("max_name_length", max(map(len, log.activities), default=0), "characters in a name")
+        limits.check(
+            "max_total_name_length", sum(map(len, log.activities)), "characters in all names together"
+        )
         "".join(log.activities).encode()  # raises for a name that is no text
         _require(
             len(set(log.activities)) == len(log.activities),

@@ -58,6 +58,7 @@ class ReadLimits(BaseModel):
     max_activities: int = Field(10_000, ge=1, description="A log's distinct activities.")
     max_xml_depth: int = Field(MAX_DEPTH, ge=4, description="How deep XML elements nest.")
     max_name_length: int = Field(10_000, ge=1, description="The characters in an activity's name.")
+    max_total_name_length: int = Field(2_000_000, ge=1, description="The characters in all of a log's names.")
     max_sheet_cells: int = Field(30_000_000, ge=1, description="A worksheet's rows times its columns.")
 
     def check(self, limit: str, found: int, what: str) -> None:

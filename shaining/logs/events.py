@@ -25,6 +25,7 @@ def to_log(events: Events, reading: Reading, limits: ReadLimits, counts: Ints | 
     limits.check("max_events", len(codes), "events")
     limits.check("max_activities", len(names), "activities")
     limits.check("max_name_length", max(map(len, names)), "characters in a name")
+    limits.check("max_total_name_length", sum(map(len, names)), "characters in all names together")
     reading.events_read = len(codes) if counts is None else int(np.diff(offsets) @ counts)
     spellings: dict[str, str] = {}
     keys = {name: caseless(name).strip(" .") for name in names}

@@ -6,7 +6,7 @@ import { card, offsetOf, pager, sectionHead, table } from "../parts/blocks.js";
 import { mayDelete } from "../parts/controls.js";
 import { download, fileName } from "../parts/download.js";
 import { readingForm, sourceOf } from "../parts/reading.js";
-import { later } from "../parts/states.js";
+import { later, soon } from "../parts/states.js";
 import { go, link } from "../router.js";
 import { catalogue, featureName } from "../words.js";
 
@@ -18,7 +18,7 @@ const hasColumns = (log) => log.reading.format !== "json";
 
 export async function check({ log, query }) {
   const next = h("a.button.primary", { href: link(`/logs/${log.id}/advice`) }, "Next: get advice");
-  const variants = await variantsOf(log, offsetOf(query));
+  const variants = await soon(variantsOf(log, offsetOf(query)));
   return [
     log.reading && [
       sectionHead(
@@ -94,7 +94,9 @@ async function variantsOf(log, offset) {
     ],
     ["Activities", steps, "fill"],
   ];
-  return card(null, table("Variants", columns, items), pager(offset, PAGE, total));
+  // The server cuts a page short where its variants are very long.
+  const size = items.length && offset + items.length < total ? items.length : PAGE;
+  return card(null, table("Variants", columns, items), pager(offset, size, total));
 }
 
 async function featuresOf(log) {
