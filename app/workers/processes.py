@@ -14,8 +14,14 @@ from shaining.execution import Executor, Limits, LocalExecutor, Worker
 from shaining.features.limited import warm_features
 from shaining.generators import build_log
 from shaining.logs import Log
-from shaining.measuring.warming import kernels_compiled, warm_all, warm_generator
+from shaining.measuring.warming import can_keep_kernels, kernels_compiled, warm_all, warm_generator
 from shaining.specs.sample import LogSource
+
+_COMPILING = "The server is compiling its kernels, as it does once after installing. Give it a minute."
+_COMPILING_AT_EACH_START = (
+    "Each worker is compiling the kernels, as at each start while the cache folder cannot be written. "
+    "Give it a few minutes, or set SHAINING_CACHE_DIR to another folder."
+)
 
 logger = logging.getLogger("shaining.workers")
 
@@ -35,6 +41,7 @@ class Workers:
         self.analyses = RequestPool(limits, niceness=3, spares=2)
         # For long downloads, which hold their process for as long as the client reads.
         self.downloads = RequestPool(limits, niceness=3, spares=2)
+        self._keeps_kernels = can_keep_kernels()
         self.compiled = threading.Event()
         self.warm = threading.Event()
         if not settings.warm_up or self._scheduler or kernels_compiled():
@@ -45,7 +52,7 @@ class Workers:
     @property
     def obstacle(self) -> str | None:
         if not self.compiled.is_set():
-            return "The server is compiling its kernels, as it does once after installing. Give it a minute."
+            return _COMPILING if self._keeps_kernels else _COMPILING_AT_EACH_START
         # Only a cluster can be without workers, and it says why.
         return None if self.executor.workers else getattr(self.executor, "status", None)
 
@@ -63,7 +70,9 @@ class Workers:
         with suppress(RuntimeError):
             futures = [self.pages.executor.submit(partial(_run, step)) for step in (_warm_pages, *for_pages)]
             futures.append(self.analyses.executor.submit(partial(_run, _warm_analyses)))
-            if not self.compiled.is_set():
+            if not self.compiled.is_set() and not self._keeps_kernels:
+                logger.warning("compiling kernels that cannot be saved: set SHAINING_CACHE_DIR")
+            elif not self.compiled.is_set():
                 # One process compiles, and the others then load its work.
                 logger.info("compiling kernels")
                 wait([self.executor.submit(partial(_run, warm_all))])
@@ -74,6 +83,7 @@ class Workers:
                 tasks = [partial(_run, warm_all)] * self.executor.workers
                 futures += [self.executor.submit(task) for task in tasks]
             wait(futures)
+            self.compiled.set()
             logger.info("workers are warm")
         self.warm.set()
 

@@ -1,6 +1,7 @@
 """Load, and on first use compile, what a process needs: by running it on a tiny log."""
 
 from contextlib import suppress
+from tempfile import TemporaryFile
 
 from shaining.features.limited import warm_features
 from shaining.generators.recipes import VERSIONS
@@ -42,7 +43,18 @@ def warm_all() -> None:
     for name in DEFAULT_MINERS:
         warm_miner(MINERS[name])
     warm_metrics()
-    cache_folder().touch()
+    with suppress(OSError):
+        cache_folder().touch()
+
+
+def can_keep_kernels() -> bool:
+    """Whether what one process compiles can be saved for the others."""
+    try:
+        cache_folder().parent.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=cache_folder().parent).close()
+    except OSError:
+        return False
+    return True
 
 
 def kernels_compiled() -> bool:
