@@ -11,7 +11,7 @@ from app.actions.files import SentFile
 from app.errors import Conflict
 from app.service import Service
 from app.storage.jobs import Attempt
-from app.storage.logs import digests_of, drop_unused, list_uploads, store_logs
+from app.storage.logs import digests_of, list_uploads, store_logs
 from app.storage.owners import uploads_of_file
 from app.storage.tables import JobRow, UploadRow
 from shaining.errors import InputError
@@ -82,10 +82,9 @@ def upload_options(service: Service, log_id: str) -> dict[str, str]:
 
 
 def delete(service: Service, log_id: str) -> None:
-    with service.database.write() as session:
+    with service.database.write(makes_room=True) as session:
         if row := session.get(UploadRow, log_id):
             session.delete(row)
-            drop_unused(session)
     if row is None:
         service.log(log_id)
         raise Conflict(

@@ -6,7 +6,7 @@ from app.actions.files import SentFile
 from app.errors import Conflict
 from app.service import Service
 from app.storage.jobs import Attempt
-from app.storage.logs import drop_unused, find_model, list_models, store_model
+from app.storage.logs import find_model, list_models, store_model
 from app.storage.tables import ModelRow
 from shaining.models import Model
 from shaining.models.files import FileFormat, read_model, write_model
@@ -35,12 +35,11 @@ def find(service: Service, model_id: str) -> ModelRow:
 
 
 def delete(service: Service, model_id: str) -> None:
-    with service.database.write() as session:
+    with service.database.write(makes_room=True) as session:
         row = find_model(session, model_id)
         if row.name is None:
             raise Conflict("This model is no upload, but belongs to an evaluation or to advice. Delete that.")
         row.name = None
-        drop_unused(session)
     service.database.shrink()
 
 

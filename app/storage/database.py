@@ -1,6 +1,7 @@
 """The database of one data directory: locked to one process, migrated at start, with one writer."""
 
 import fcntl
+import logging
 import os
 import shutil
 import sqlite3
@@ -13,28 +14,36 @@ from tempfile import TemporaryDirectory
 from alembic import command
 from alembic.config import Config
 from alembic.script import ScriptDirectory
-from sqlalchemy import URL, Engine, create_engine, event
+from sqlalchemy import URL, Engine, PoolProxiedConnection, create_engine, event
 from sqlmodel import Session
 
 from app.errors import DISK_FULL, StartupError, is_disk_full
+from app.storage.room import RESERVE_BYTES, empty_wal, set_aside, sweep
 from shaining.errors import InputError
 
 FILE_NAME = "shaining.db"
 # A migration that erases data sets SQLite's `user_version` to this, until no trace of that data is on disk.
 ERASURE_OWED = 1
+# What belongs to a deleted row is left for `sweep`. Zeroing its pages would fill the WAL, and they go anyway.
+_FOR_REMOVING = "PRAGMA foreign_keys = OFF; PRAGMA secure_delete = FAST; PRAGMA temp_store = MEMORY;"
+_SIZE = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
 _APP = Path(__file__).resolve().parents[1]
 # A wheel carries the migrations inside the package, a checkout beside it.
 MIGRATIONS = _APP / "alembic" if (_APP / "alembic").is_dir() else _APP.parent / "alembic"
+
+logger = logging.getLogger("shaining.storage")
 
 
 class Database:
     def __init__(self, folder: Path) -> None:
         self.path = folder.resolve() / FILE_NAME
         self.scratch = self.path.parent / "scratch"
+        self._reserve = self.path.parent / "reserve"
         self._writing = threading.Lock()
         self._state = object()
         self._readers = _engine(self.path, "BEGIN")
         self._writer = _engine(self.path, "BEGIN IMMEDIATE")
+        self._remover = _engine(self.path, "BEGIN IMMEDIATE", _FOR_REMOVING)
         try:
             # Uploaded logs are for the service's user alone.
             folder.mkdir(0o700, parents=True, exist_ok=True)
@@ -60,6 +69,9 @@ class Database:
                 f"Another SHAining process uses {self.path.parent}. "
                 "Stop it, or set SHAINING_DATA_DIR to another directory."
             ) from None
+        # SQLite needs room to open the database, and on a full disk these two have it.
+        shutil.rmtree(self.scratch, ignore_errors=True)
+        self._reserve.unlink(missing_ok=True)
         config = Config()
         config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
         known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
@@ -69,24 +81,12 @@ class Database:
                 "left untouched. Upgrade SHAining, or set SHAINING_DATA_DIR to another directory."
             )
         with closing(sqlite3.connect(self.path)) as connection:
-            connection.executescript("PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL;")
+            connection.executescript("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;")
         # Rebuilding a table drops it, which must not cascade: so foreign keys are off while migrating.
-        migrating = _engine(self.path, "BEGIN IMMEDIATE", foreign_keys=False)
-        with migrating.begin() as config.attributes["connection"]:
+        with self._remover.begin() as config.attributes["connection"]:
             command.upgrade(config, "head")
-        migrating.dispose()
-        shutil.rmtree(self.scratch, ignore_errors=True)
         self.scratch.mkdir()
-        self._finish_erasure()
-
-    def _finish_erasure(self) -> None:
-        """Write the file anew, since erased data stays in the unused parts of its pages and in the WAL."""
-        with closing(sqlite3.connect(self.path, isolation_level=None)) as connection:
-            if connection.execute("PRAGMA user_version").fetchone() == (ERASURE_OWED,):
-                connection.execute("VACUUM")
-                is_busy, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-                if not is_busy:
-                    connection.execute("PRAGMA user_version = 0")
+        self.shrink()
 
     def _revisions(self) -> set[str]:
         if not self.path.exists():
@@ -112,21 +112,65 @@ class Database:
         return Session(self._readers)
 
     @contextmanager
-    def write(self) -> Iterator[Session]:
-        """One transaction: all of it is on disk at the end, or none."""
-        with self._writing:
-            with Session(self._writer, expire_on_commit=False) as session, session.begin():
+    def write(self, makes_room: bool = False) -> Iterator[Session]:
+        """One transaction: all of it is on disk at the end, or none.
+
+        One that `makes_room` deletes or cancels something, and may use the reserve of a full disk. The rows
+        that belonged to what it deletes go at the next `shrink`.
+        """
+        with self._writing_turn(makes_room):
+            engine = self._remover if makes_room else self._writer
+            with Session(engine, expire_on_commit=False) as session, session.begin():
                 yield session
+                if not makes_room:
+                    session.flush()
+                    self._fill_reserve(session.connection().connection)
             self._state = object()
 
     def shrink(self) -> None:
-        """Give freed pages back to the file system now, and not at some later checkpoint."""
-        with self._writing, closing(self._writer.raw_connection()) as connection, suppress(sqlite3.Error):
-            connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        """Remove what nothing refers to any longer, and give its room back to the file system now."""
+        with self._writing_turn(makes_room=True):
+            with _unless_disk_full("freeing room"):
+                sweep(self._remover)
+            with _unless_disk_full("erasing what an upgrade removed"):
+                self._finish_erasure()
+            with _unless_disk_full("emptying the WAL"):
+                empty_wal(self._remover)
+            self._state = object()
+
+    def _finish_erasure(self) -> None:
+        """Write the file anew, since erased data stays in the unused parts of its pages and in the WAL."""
+        with closing(self._writer.raw_connection()) as connection:
+            if connection.execute("PRAGMA user_version").fetchone() == (ERASURE_OWED,):
+                connection.execute("VACUUM")
+                if empty_wal(self._remover):
+                    connection.execute("PRAGMA user_version = 0")
+
+    @contextmanager
+    def _writing_turn(self, makes_room: bool) -> Iterator[None]:
+        """No other write can take the reserve's room between its release and its refilling."""
+        with self._writing, closing(self._remover.raw_connection()) as connection:
+            try:
+                if makes_room:
+                    self._reserve.unlink(missing_ok=True)
+                    # After this the WAL starts over, so many small deletions take no more room than one.
+                    with _unless_disk_full("emptying the WAL"):
+                        connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+                yield
+            finally:
+                # On a full disk it gets what there is, and only writes that make room succeed.
+                with suppress(OSError):
+                    self._fill_reserve(connection)
+
+    def _fill_reserve(self, connection: PoolProxiedConnection) -> None:
+        """It also holds the room by which the database's file has to grow before the WAL can be emptied."""
+        (size,) = connection.execute(_SIZE).fetchone()
+        set_aside(self._reserve, RESERVE_BYTES + max(size - self.path.stat().st_size, 0))
 
     def close(self) -> None:
         self._readers.dispose()
         self._writer.dispose()
+        self._remover.dispose()
         self._lock.close()
 
 
@@ -159,11 +203,22 @@ def back_up(folder: Path, target: Path) -> None:
         raise InputError(f"Cannot write the backup {target}: {error}. Choose another place.") from error
 
 
+@contextmanager
+def _unless_disk_full(work: str) -> Iterator[None]:
+    """For work that the next deletion or start does anyway."""
+    try:
+        yield
+    except Exception as error:
+        if not is_disk_full(error):
+            raise
+        logger.warning("put off until the disk has room", extra={"work": work})
+
+
 def _read_only(path: Path) -> sqlite3.Connection:
     return sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)
 
 
-def _engine(path: Path, begin: str, foreign_keys: bool = True) -> Engine:
+def _engine(path: Path, begin: str, pragmas: str = "PRAGMA foreign_keys = ON;") -> Engine:
     engine = create_engine(
         URL.create("sqlite", database=str(path)),
         connect_args={"isolation_level": None, "timeout": 10},
@@ -171,10 +226,7 @@ def _engine(path: Path, begin: str, foreign_keys: bool = True) -> Engine:
         max_overflow=-1,
         hide_parameters=True,
     )
-    pragmas = (
-        f"PRAGMA foreign_keys = {foreign_keys}; PRAGMA synchronous = FULL; "
-        f"PRAGMA journal_size_limit = {16 << 20};"
-    )
+    pragmas += f" PRAGMA synchronous = FULL; PRAGMA journal_size_limit = {16 << 20};"
     event.listen(engine, "connect", lambda connection, _: connection.executescript(pragmas))
     event.listen(engine, "begin", lambda connection: connection.connection.driver_connection.execute(begin))
     return engine

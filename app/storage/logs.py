@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, Self
 
-from sqlalchemy import delete, exists
+from sqlalchemy import and_, delete, exists
 from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.orm import defer
 from sqlmodel import Session, col, select
@@ -16,6 +16,12 @@ from shaining.logs import Log
 from shaining.models import Model
 from shaining.specs.sample import LogSource, Recipe
 
+_LOG_USERS = UploadRow.digest, InputRow.digest, StudyLogRow.log_id
+# The logs and models that nothing refers to.
+UNUSED = {
+    LogRow: and_(*(~exists().where(col(user) == LogRow.id) for user in _LOG_USERS)),
+    ModelRow: col(ModelRow.name).is_(None) & ~exists().where(col(ScoreRow.model_id) == ModelRow.id),
+}
 _DIGEST = """coalesce(
     (SELECT digest FROM upload WHERE id = :id), (SELECT digest FROM input WHERE log_id = :id), :id)"""
 _FIND_LOG = f"SELECT is_recipe, content FROM log WHERE id = {_DIGEST}"
@@ -115,8 +121,5 @@ def scores_of(session: Session, job: int) -> Sequence[ScoreRow]:
 
 def drop_unused(session: Session) -> None:
     session.flush()
-    users = (UploadRow.digest, InputRow.digest, StudyLogRow.log_id)
-    unused = (~exists().where(col(user) == LogRow.id) for user in users)
-    session.connection().execute(delete(LogRow).where(*unused))
-    scored = exists().where(col(ScoreRow.model_id) == ModelRow.id)
-    session.connection().execute(delete(ModelRow).where(col(ModelRow.name).is_(None), ~scored))
+    for table, is_unused in UNUSED.items():
+        session.connection().execute(delete(table).where(is_unused))

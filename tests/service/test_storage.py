@@ -19,6 +19,7 @@ from app.errors import StartupError, is_disk_full
 from app.storage.database import Database
 from app.storage.jobs import find_job
 from app.storage.outcomes import load_utilities
+from app.storage.room import RESERVE_BYTES
 from app.storage.tables import LogRow
 from tests.service.inputs import SMALL, expected, random_traces, refused, table, values
 from tests.service.server import ROOT, until
@@ -171,7 +172,7 @@ def test_deleting_frees_the_space_and_never_breaks_a_study_with_the_same_log(lau
     path = server.data_dir / "shaining.db"
     assert not any(query(path, f"SELECT * FROM {name}") for name in SQLModel.metadata.tables)
     with closing(Database(server.data_dir.with_name("empty"))) as empty:
-        assert size(server) < empty.path.stat().st_size + 200_000
+        assert size(server) < empty.path.stat().st_size + RESERVE_BYTES + 200_000
 
 
 def test_a_backup_of_a_running_service_is_whole_and_its_study_goes_on(launch, reference, gate, tmp_path):
