@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 
 class Local:
+    """Works on a log on this machine, through the library."""
+
     def __init__(self, file: LogFile, workers: int | None) -> None:
         from shaining.logs.reading import read_file, read_options
 
@@ -64,6 +66,8 @@ class Local:
 
 
 class Remote:
+    """Uploads a log, and lets a server work on it."""
+
     def __init__(self, file: LogFile, client: "shaining.Client") -> None:
         from shaining.client.uploads import REUSED
 
@@ -98,7 +102,7 @@ def backend_for(file: LogFile, server: str | None, workers: int | None = None) -
 def _about(
     id: str, cases: int, events: int, activities: int, variants: int, reading: "Reading"
 ) -> dict[str, Any]:
-    """Says how the file was read before any work is done on it, so that a wrong column shows at once."""
+    """Say how the file was read, so that a wrong column shows at once, and return that for `--json`."""
     note(f"Read {cases:,} cases, {events:,} events, {activities:,} activities and {variants:,} variants.")
     note_reading(reading)
     sizes = {"cases": cases, "events": events, "activities": activities, "variants": variants}

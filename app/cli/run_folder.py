@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
@@ -140,13 +140,14 @@ class RunFolder:
 
 
 def _read(record: Path) -> dict[str, Any] | None:
-    try:
+    """The content of `run.json`, or None if it is absent, damaged or of another format."""
+    with suppress(FileNotFoundError, ValueError, TypeError, KeyError, AttributeError):
         content = json.loads(record.read_bytes())
-        return (
-            content if content["version"] == _VERSION and {"key", "name", "request"} <= set(content) else None
-        )
-    except (FileNotFoundError, ValueError, TypeError, KeyError):
-        return None
+        # An earlier release noted a program's fingerprint among the keys of the request.
+        content["request"].pop("fingerprint", None)
+        if content["version"] == _VERSION and {"key", "name"} <= set(content):
+            return dict(content)
+    return None
 
 
 @contextmanager

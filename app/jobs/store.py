@@ -1,4 +1,4 @@
-"""The store of the run loop for the service and the command line: a job's rows in the database."""
+"""The store of the run loop for the service: a job's rows in the database."""
 
 from collections.abc import Mapping
 from functools import partial

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import shutil
 import sys
 from contextlib import nullcontext
 from pathlib import Path
@@ -91,3 +92,23 @@ def test_a_plug_in_without_a_version_is_not_mixed_with_its_successor(command):
     MINERS.register(Miner("mine", "shaining.miners.inductive:discover"))
     assert "no version is stated for the miner 'mine'" in command("-m", "mine").err
     assert len(sizes()) == command.saved
+
+
+def test_a_folder_of_the_earlier_release_starts_anew_unless_it_is_finished(command):
+    def as_released():
+        record = json.loads(Path("out/run.json").read_text())
+        del record["inputs"]
+        record["request"]["fingerprint"] = "0" * 32
+        Path("out/run.json").write_text(json.dumps(record))
+
+    write_program(1)
+    command(*PROGRAM, stop=3)
+    as_released()
+    (work,) = Path("out/.state").iterdir()
+    (work / "start-1" / "measurements.jsonl").rename(work.with_suffix(".jsonl"))
+    shutil.rmtree(work)
+    write_program(2)
+    assert "Starting anew" in command(*PROGRAM, "--resume").err
+    as_released()
+    assert "other results" in command(*PROGRAM).err
+    assert set(sizes()) == {4}
