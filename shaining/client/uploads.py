@@ -12,6 +12,7 @@ from typing import IO, TYPE_CHECKING, Any, Literal
 
 from shaining.client.connection import Connection, FilePath, Resource
 from shaining.client.jobs import Extraction
+from shaining.defaults import none_as_default
 from shaining.errors import InputError
 from shaining.files.options import Reading
 from shaining.logs.xes import write_xes
@@ -28,6 +29,7 @@ Upload = tuple[str, IO[bytes] | bytes]
 REUSED = "uploaded for a call"
 
 
+@none_as_default
 class RemoteLog(Resource):
     id: str
     digest: str
@@ -56,7 +58,7 @@ class RemoteLog(Resource):
             return values
         job = self.start_extraction(names).wait_or_cancel(progress)
         for name, cause in job.causes.items():
-            warnings.warn(f"The feature {name} is absent: {cause}.", stacklevel=2)
+            warnings.warn(f"The feature {name} is absent: {cause}.", stacklevel=3)
         return job.features
 
     def start_extraction(
@@ -78,6 +80,7 @@ class RemoteLog(Resource):
         return [(name, value) for name, value in self if name not in ("created_at", "reading")]
 
 
+@none_as_default
 class RemoteModel(Resource):
     id: str
     name: str | None
