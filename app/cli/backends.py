@@ -1,5 +1,6 @@
 """Where a command on one log does its work. The client mirrors the library, so the two differ in little."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -92,6 +93,7 @@ class Remote:
 
 @contextmanager
 def backend_for(file: LogFile, server: str | None, workers: int | None = None) -> Iterator[Local | Remote]:
+    warnings.filterwarnings("ignore", category=UnicodeWarning)  # `note_reading` shows a guessed encoding
     if server is None:
         yield Local(file, workers)
     else:

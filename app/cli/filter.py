@@ -1,5 +1,6 @@
 """The command that writes a log's file again, without what masks remove."""
 
+import warnings
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -41,6 +42,7 @@ def filter(
     _check(log.path, files, overwrite)
     if removed and removed.suffix.lower() in (".xlsx", ".parquet", ".gz", ".zip"):
         raise InputError("The list of removed cases is CSV. Let the name after --removed end in .csv.")
+    warnings.filterwarnings("ignore", category=UnicodeWarning)  # `note_reading` shows a guessed encoding
     with ExitStack() as stack:
         draft = stack.enter_context(drafted(removed)) if removed else None
         worker = shaining if server is None else stack.enter_context(shaining.Client(server))

@@ -71,7 +71,7 @@ _PARAMETERS |= {"keep", "resume", "idempotency_key"}
 
 # The fields of `ReadOptions`, which takes too long to import for `--help`.
 READING = {
-    "case_column": "The column of case ids.",
+    "case_column": "The column of case ids, or several joined by +.",
     "activity_column": "The column, or XES attribute, of activities.",
     "time_column": "The column to order by, or none for file order.",
     "order_column": "The column of numbers that orders events with equal times, or none.",

@@ -15,6 +15,7 @@ from shaining.client.jobs import Extraction
 from shaining.defaults import none_as_default
 from shaining.errors import InputError
 from shaining.files.options import Reading
+from shaining.files.unpacking import warn_of_guessed_encoding
 from shaining.logs.xes import write_xes
 from shaining.models.diagram import Diagram
 from shaining.progress import Reporting
@@ -105,7 +106,9 @@ def upload_log(
     connection: Connection, source: Any, name: str | None, options: Mapping[str, Any], key: str | None = None
 ) -> RemoteLog:
     with _log_file(source, name, options) as (upload, form):
-        return RemoteLog.of(connection, connection.post_files("/v1/logs", {"file": upload}, form, key))
+        log = RemoteLog.of(connection, connection.post_files("/v1/logs", {"file": upload}, form, key))
+    warn_of_guessed_encoding(log.reading)
+    return log
 
 
 def upload_model(
@@ -163,8 +166,9 @@ def table_file(source: "FilePath | pd.DataFrame") -> Iterator[Upload]:
             yield upload
     else:
         from shaining.files.csv_export import csv_chunks
+        from shaining.files.tables.typed import as_pandas, with_named_index
 
-        yield "table.csv", "".join(csv_chunks(source.reset_index(drop=not any(source.index.names)))).encode()
+        yield "table.csv", "".join(csv_chunks(with_named_index(as_pandas(source)))).encode()
 
 
 def model_file(source: Any) -> tuple[str, bytes]:

@@ -63,7 +63,7 @@ class Source(NamedTuple):
 
     def byte_order(self) -> tuple[bytes, str]:
         """After `text`: the byte order mark, if there is one, and a codec that neither adds nor drops it."""
-        name, head = self.reading.encoding or "utf-8", _head(self.stream)
+        name, head = self.reading.encoding or "utf-8", head_of(self.stream)
         for codec in _UNICODE_CODECS:
             if codec.startswith(name) and head.startswith(mark := "\ufeff".encode(codec)):
                 return mark, codec
@@ -108,14 +108,14 @@ def unpacked(path: str | PathLike[str], limits: ReadLimits, name: str | None = N
             except OSError as error:
                 raise InputError(f"Cannot open {str(path)!r}: {error.strerror}. Check the path.") from None
             limits.check("max_unpacked_bytes", Path(path).stat().st_size, "unpacked bytes")
-            if _head(stream).startswith(_GZIP):
+            if head_of(stream).startswith(_GZIP):
                 reading.compression = "gzip"
                 # The file is inflated twice, to size it and to read it, and isal is the quickest at that.
                 stream = cast(IO[bytes], stack.enter_context(igzip.IGzipFile(fileobj=stream)))
-            elif _head(stream).startswith(_ZIP) and (member := _only_member(stream, limits)):
+            elif head_of(stream).startswith(_ZIP) and (member := _only_member(stream, limits)):
                 reading.compression = "zip"
                 stream = stack.enter_context(member)
-            reading.format = _format(_head(stream))
+            reading.format = _format(head_of(stream))
             yield Source(stream, reading, *_survey(stream, reading.format, limits))
     except InputError as error:
         if name:
@@ -159,7 +159,7 @@ def open_zip(stream: IO[bytes], limits: ReadLimits) -> zipfile.ZipFile:
     return archive
 
 
-def _head(stream: IO[bytes]) -> bytes:
+def head_of(stream: IO[bytes]) -> bytes:
     stream.seek(0)
     head = stream.read(1024)
     stream.seek(0)

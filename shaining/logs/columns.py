@@ -88,14 +88,10 @@ def find_roles(table: Table, options: ReadOptions) -> Roles:
     free = [name for name in reading.columns if name not in (*case, *activity)]
     lifecycles, orders = (given_columns(table, role, options) for role in ("lifecycle", "order"))
     if any(len(found or ()) > 1 for found in (lifecycles, orders)) or set(case) & set(activity):
-        raise table.columns_error(
-            "The lifecycle and the order take one column each, and no column is both case and activity."
-        )
+        raise table.columns_error("Set one column for the lifecycle or the order, and none for two roles.")
     if lifecycles is None:
         lifecycles = [name for name in reading.columns if has_lifecycle_name(name)]
-        lifecycles += [
-            name for name in free if name not in lifecycles and may_be_lifecycle(table.cells(name))
-        ]
+        lifecycles += [one for one in free if one not in lifecycles and may_be_lifecycle(table.cells(one))]
     if orders is None:
         keeps_file_order = (options.time_column or "").lower() == "none"
         orders = [] if keeps_file_order else [name for name in free if _may_be_order(table, name)]
@@ -128,9 +124,7 @@ def given_columns(table: Table, role: str, options: ReadOptions) -> list[str] | 
         return named
     if given.lower() == "none" and role not in _PATTERNS:
         return []
-    mend = (
-        ", or header_row to none if the table has no header" if given.isdecimal() and table.has_header else ""
-    )
+    mend = ", or header_row to none if there is no header" if given.isdecimal() and table.has_header else ""
     raise table.columns_error(f"There is no column {given[:100]!r}. Set {role}_column to another{mend}.")
 
 

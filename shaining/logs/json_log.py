@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import compress, islice
 from typing import IO, Any, NamedTuple
 
@@ -13,7 +14,7 @@ from shaining.errors import FieldPath, InputError, Mistake
 from shaining.files.names import activity_name
 from shaining.files.options import ReadLimits, ReadOptions
 from shaining.files.tables.table import name_key
-from shaining.files.unpacking import Source, refuse_ocel
+from shaining.files.unpacking import Source, head_of, refuse_ocel
 from shaining.logs.lifecycle import Events
 from shaining.logs.removal import Removal
 from shaining.numerics.arrays import Ints
@@ -89,9 +90,7 @@ def read_json(source: Source, options: ReadOptions, limits: ReadLimits) -> JsonL
 
 
 def _parsed(source: Source, options: ReadOptions, limits: ReadLimits) -> Any:
-    head = source.stream.read(4)
-    source.stream.seek(0)
-    with source.text(options.encoding or json.detect_encoding(head)) as stream:
+    with source.text(options.encoding or json.detect_encoding(head_of(source.stream))) as stream:
         text = stream.read()
     # Parsed values take many times the memory of their text, so they are counted first.
     if text.count(",") > _COMMAS_PER_EVENT * limits.max_events:
@@ -116,26 +115,23 @@ def _key(content: Any) -> str:
 
 
 def _mistakes(key: str, items: list[Any]) -> Iterator[Mistake]:
-    good: set[str] = set()
+    is_name = cache(activity_name)
     for at, item in enumerate(items):
         if key == "traces":
-            yield from _of_trace(item, (key, at), good)
+            yield from _of_trace(item, (key, at), is_name)
         elif not isinstance(item, dict):
             yield Mistake((key, at), "Give a variant as an object with 'activities' and 'count'.")
         else:
-            yield from _of_trace(item.get("activities"), (key, at, "activities"), good)
+            yield from _of_trace(item.get("activities"), (key, at, "activities"), is_name)
             count: Any = item.get("count")
             if type(count) not in (int, float) or count < 1 or count % 1:
                 yield Mistake((key, at, "count"), "Give the number of its cases, a whole number from 1.")
 
 
-def _of_trace(trace: Any, path: FieldPath, good: set[str]) -> Iterator[Mistake]:
-    """`good` holds the names that have passed, so that each is checked once."""
+def _of_trace(trace: Any, path: FieldPath, is_name: Callable[[str], object]) -> Iterator[Mistake]:
     if not isinstance(trace, list):
         yield Mistake(path, 'Give a list of activities, like ["a", "b"].')
         return
     for at, name in enumerate(trace):
-        if type(name) is str and (name in good or activity_name(name)):
-            good.add(name)
-        elif type(name) is not int:
+        if type(name) is not int and not (type(name) is str and is_name(name)):
             yield Mistake((*path, at), "Give an activity as text that is not empty, or as a whole number.")

@@ -81,7 +81,7 @@ def has_lifecycle_name(column: str) -> bool:
 
 
 def may_be_lifecycle(cells: Sequence[str]) -> bool:
-    """By a column's first cells, which may well be all starts."""
+    """Whether most of a column's first cells are transitions. They may well be all starts."""
     stages = [stage for stage in map(stage_of, cells) if stage != Stage.NONE]
     return 2 * stages.count(Stage.UNKNOWN) < len(stages)
 

@@ -14,7 +14,7 @@ from shaining.files.tables.numbers import is_numeric, parse_numbers
 from shaining.files.tables.table import Column, Table
 from shaining.limits import MAX_NUMBER
 from shaining.logs.columns import has_order_name, joined
-from shaining.logs.time_columns import MIDNIGHT, NO_TIME, Candidate, Name, Values, spelled_clocks
+from shaining.logs.time_columns import MIDNIGHT, NO_TIME, Candidate, spelled_clocks
 from shaining.logs.times import MEND, Keys, is_pattern, time_keys
 from shaining.numerics.arrays import Bools, Ints
 
@@ -57,23 +57,24 @@ def order_events(
     """The table's rows in order. `table.reading` is told what decided."""
     reading = table.reading
     times = [_time(candidate, columns, options) for candidate in candidates]
-    for time in times:
-        if time.missing.all():
-            reading.notes.append(f"The column {time.column.name!r} is empty.")
+    reading.notes += [f"The column {time.column.name!r} is empty." for time in times if time.missing.all()]
     times = [time for time in times if not time.missing.all()]
     rivals, start = _rivals(cases, times, options)
-    keys = (
-        _finest(table, cases, [_filled(table, time, start) for time in rivals], options) if rivals else None
-    )
+    rivals = [_filled(table, time, start) for time in rivals]
+    keys = _finest(table, cases, rivals, options) if rivals else None
     ordered = _Sorted.by_case(cases, keys)
     if start and not ordered.steps.all() and not start.missing.any():
         with suppress(InputError):  # a start that cannot be read is no reason to refuse
             ordered = ordered.then_by(_keys(table, cases, start, options)[0])
     for name in orders if options.order_column or not ordered.steps.all() else ():
-        if (positions := _positions(table, cases, columns[name], keys, options)) is not None:
+        is_sure = bool(options.order_column) or (has_order_name(name) and is_numeric(columns[name]))
+        if not is_sure and not columns[name].matches(r"^\d{1,9}(\.0)?$").all():
+            continue
+        positions = _positions(table, columns[name])
+        if is_sure or _counts_events(cases, positions, keys):
             reading.order_column = name
             return ordered.then_by(positions).rows
-    days = [day.parts[0] for day in candidates if day.values is Values.DAYS]
+    days = [day.parts[0] for day in candidates if day.values == "days"]
     for time in times if reading.time_column in days and not ordered.steps.all() else ():
         if time.candidate.may_be_duration and _varies(cases, time):
             within_days = ordered.then_by(_keys(table, cases, time, options)[0])
@@ -94,30 +95,26 @@ def _time(candidate: Candidate, columns: Mapping[str, Column], options: ReadOpti
         day, clock = parts[:2]
         parts[0] = day._replace(texts=pc.replace_substring_regex(day.texts, MIDNIGHT, ""))
         if not is_pattern(options.date_format) and is_numeric(clock):
-            parts[1] = clock._replace(
-                texts=pa.array(spelled_clocks(clock.texts.to_pylist()), clock.texts.type)
-            )
+            spelled = spelled_clocks(clock.texts.to_pylist())
+            parts[1] = clock._replace(texts=pa.array(spelled, clock.texts.type))
     return _Time(candidate, joined(parts, " "), missing)
 
 
 def _rivals(cases: Ints, times: Sequence[_Time], options: ReadOptions) -> tuple[list[_Time], _Time | None]:
     """The columns that could be the time, and the one that says when those events started."""
     # A column that is given, or is the only one, is spared the look at its cases.
-    is_sure = options.time_column or [time.candidate.name for time in times] == [Name.EVENT]
+    is_sure = options.time_column or [time.candidate.name for time in times] == ["event"]
     varying = [t for at, t in enumerate(times) if (is_sure and not at) or _varies(cases, t)]
     if not varying:
         # These still have to be readable, and their ties are left to an order column.
-        varying = [time for time in times if time.candidate.name not in (Name.END, Name.OTHER)][:1]
-    start = next((time for time in varying if time.candidate.name is Name.START), None)
-    others = [time for time in varying if time.candidate.name is not Name.START]
-    if not start or not any(
-        time.candidate.name not in (Name.PLAIN, Name.OTHER)
-        and time.candidate.weight >= start.candidate.weight
-        for time in others
-    ):
+        varying = [time for time in times if time.candidate.name not in ("end", "other")][:1]
+    start = next((time for time in varying if time.candidate.name == "start"), None)
+    others = [time for time in varying if time.candidate.name != "start"]
+    ends = [time.candidate.weight for time in others if time.candidate.name not in ("plain", "other")]
+    if not start or not any(weight >= start.candidate.weight for weight in ends):
         start, others = None, varying
     # An end beside its start is surely the end of an activity.
-    weights = [time.candidate.weight + bool(start and time.candidate.name is Name.END) for time in others]
+    weights = [time.candidate.weight + bool(start and time.candidate.name == "end") for time in others]
     return [time for time, weight in zip(others, weights, strict=True) if weight >= max(weights) - 1], start
 
 
@@ -147,19 +144,17 @@ def _filled(table: Table, end: _Time, start: _Time | None) -> _Time:
 def _finest(table: Table, cases: Ints, rivals: Sequence[_Time], options: ReadOptions) -> Keys:
     """The keys of the column that tells the most events apart, if all agree on the order."""
     read: list[tuple[int, _Time, Keys, str]] = []
-    errors = []
+    first = rivals[0].candidate
     for time in rivals:
         known = ~time.missing
         try:
             keys, date_format = _keys(table, cases, time, options)
-        except InputError as error:
+        except InputError:
             # A pattern tells which column is meant, and a surer timestamp needs no other.
-            first = rivals[0].candidate
-            is_spare = first.values is Values.INSTANTS and first.weight > time.candidate.weight
-            if not is_pattern(options.date_format) and not is_spare:
-                raise
-            errors.append(error)
-            continue
+            is_spare = first.values == "instants" and first.weight > time.candidate.weight
+            if (is_spare or is_pattern(options.date_format)) and (read or time is not rivals[-1]):
+                continue
+            raise
         for _, earlier, earlier_keys, _ in read:
             both = known & ~earlier.missing
             if not _agree(cases[both], keys[both], earlier_keys[both]):
@@ -169,8 +164,6 @@ def _finest(table: Table, cases: Ints, rivals: Sequence[_Time], options: ReadOpt
                 )
         steps = _Sorted.by_case(cases[known], keys[known]).steps.sum() if len(rivals) > 1 else 0
         read.append((int(steps), time, keys, date_format))
-    if not read:
-        raise errors[0]
     _, time, keys, table.reading.date_format = max(read, key=lambda one: (one[0], not one[1].missing.any()))
     time.column.refuse(time.missing, MEND)
     table.reading.time_column = time.column.name
@@ -193,26 +186,17 @@ def _agree(cases: Ints, first: Keys, second: Keys) -> bool:
     return not ((second[rows][1:] < second[rows][:-1]) & (np.diff(cases[rows]) == 0)).any()
 
 
-def _positions(
-    table: Table, cases: Ints, column: Column, keys: Keys | None, options: ReadOptions
-) -> Keys | None:
-    """The numbers of an order column, if it is one. An event without a number comes last."""
-    is_sure = options.order_column or (has_order_name(column.name) and is_numeric(column))
-    if not is_sure and not column.matches(r"^\d{1,9}(\.0)?$").all():
-        return None
-    positions: Keys
+def _positions(table: Table, column: Column) -> Keys:
+    """The numbers of an order column. An event without a number comes last."""
+    with suppress(pa.ArrowInvalid):
+        return np.asarray(column.texts.cast(pa.int64()))[column.codes]
     try:
-        positions = column.texts.cast(pa.int64()).to_numpy()[column.codes]
-    except pa.ArrowInvalid:
-        try:
-            positions = np.nan_to_num(parse_numbers([column], table.reading)[column.name], nan=MAX_NUMBER)
-        except InputError as error:
-            raise table.columns_error(f"{error} Or set order_column to another column or to none.") from None
-    # Under a vague name, it has to count each case's events as time goes on.
-    if is_sure or (
-        positions.min() <= _MAX_FIRST_POSITION
-        and _Sorted.by_case(cases, positions).steps.all()
-        and (keys is None or _agree(cases, keys, positions))
-    ):
-        return positions
-    return None
+        return np.nan_to_num(parse_numbers([column], table.reading)[column.name], nan=MAX_NUMBER)
+    except InputError as error:
+        raise table.columns_error(f"{error} Or set order_column to another column or to none.") from None
+
+
+def _counts_events(cases: Ints, positions: Keys, keys: Keys | None) -> bool:
+    """Whether the numbers count each case's events as time goes on, which a vague name does not promise."""
+    is_count = positions.min() <= _MAX_FIRST_POSITION and _Sorted.by_case(cases, positions).steps.all()
+    return bool(is_count) and (keys is None or _agree(cases, keys, positions))

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
-from numbers import Real
 from os import PathLike
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
@@ -98,17 +98,14 @@ def _is_list(value: Any) -> bool:
 def _traces(source: Iterable[Any]) -> Iterator[Iterable[dict[str, str]]]:
     for trace in source:
         if not _is_list(trace):
-            raise InputError(
-                f"{str(trace)[:100]!r} is no trace. Give each as a list of activities, like ['a', 'b']."
-            )
+            raise InputError(f"{str(trace)[:100]!r} is no trace. Give a list of activities, like ['a', 'b'].")
         yield map(_event, trace)
 
 
 def _event(item: Any) -> dict[str, str]:
     event = item if isinstance(item, Mapping) else {NAME: item}
     name = event.get(NAME)
-    if not isinstance(name, str | None) and (
-        isinstance(name, bool) or not isinstance(name, Real) or name % 1
-    ):  # type: ignore[operator]
+    is_whole = isinstance(name, int | float | np.integer) and not isinstance(name, bool) and not name % 1
+    if not is_whole and not isinstance(name, str | None):
         raise InputError(f"{str(name)[:100]!r} is no activity. Give each as text or as a whole number.")
     return {key: spell(value) for key, value in event.items() if value is not None}

@@ -5,7 +5,6 @@ import re
 import numpy as np
 import pyarrow.compute as pc
 
-from shaining.errors import InputError
 from shaining.files.names import activity_name
 from shaining.files.options import HEAD_ROWS, ReadOptions
 from shaining.files.tables.table import Column, Table
@@ -14,13 +13,17 @@ from shaining.logs.columns import Roles, find_roles, given_columns, has_object_n
 from shaining.logs.events import KINDS_PER_ACTIVITY
 from shaining.logs.lifecycle import Events, is_lifecycle, transition_in
 from shaining.logs.ordering import order_events
-from shaining.logs.time_columns import Candidate, Name, Values, is_doubtful, time_candidates, worth_reading
+from shaining.logs.time_columns import Candidate, is_doubtful, time_candidates, worth_reading
 from shaining.numerics.arrays import Bools, Ints
 
 # What a spreadsheet shows where a formula failed. As case ids, they would merge unrelated events.
 _SHEET_ERRORS = "#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#NV", "#BEZUG!", "#WERT!"
 _INCOMPLETE = "Every event needs a case and an activity. Fill it in, or remove the row."
-_SCIENTIFIC = r"^\d(?:[.,](\d+))?([eE])\+?(\d\d?)$"
+_ROUNDED = (
+    "A spreadsheet has rounded these ids, so different cases cannot be told apart. Export the log again "
+    "with its ids as text, or set case_column to another column."
+)
+_SCIENTIFIC = r"^\d(?:[.,](\d+))?([eE]\+?)(\d\d?)$"
 _SHEET_DIGITS = 15  # a spreadsheet keeps no more of a number
 _MAX_TRANSITIONS = 200
 
@@ -45,7 +48,7 @@ def read_events(table: Table, options: ReadOptions) -> Events:
     if any("+".join(c.parts) == table.reading.time_column and is_doubtful(table, c) for c in candidates):
         _refuse_if_scrambled(table, case.codes, activity.codes, order)
     table.refuse_short_rows(case.rows, lambda: _in_place(table, roles, activity))
-    others = ["+".join(time.parts) for time in times if time.name is not Name.START]
+    others = ["+".join(time.parts) for time in times if time.name != "start"]
     others = [name for name in others if name != table.reading.time_column]
     if others and not options.time_column:
         table.reading.notes.append(f"Not taken for the time of the events: {str(others[:10])[1:-1]}.")
@@ -73,10 +76,8 @@ def _times_to_read(
     given = given_columns(table, "time", options)
     if not given:
         return worth_reading(table, case, found) if given is None else []
-    starts = [
-        c for c in worth_reading(table, case, found) if c.name is Name.START and c.parts != tuple(given)
-    ]
-    return [Candidate(tuple(given), Name.STANDARD, Values.INSTANTS), *starts[:1]]
+    starts = [c for c in worth_reading(table, case, found) if c.name == "start" and c.parts != tuple(given)]
+    return [Candidate(tuple(given), "standard", "instants"), *starts[:1]]
 
 
 def _refuse_if_scrambled(table: Table, cases: Ints, activities: Ints, order: Ints) -> None:
@@ -96,14 +97,7 @@ def _refuse_if_scrambled(table: Table, cases: Ints, activities: Ints, order: Int
 
 def _check_cases(table: Table, case: Column, options: ReadOptions) -> None:
     case.refuse(case.equals("", *_SHEET_ERRORS), _INCOMPLETE)
-    try:
-        case.refuse(
-            case.where(_rounded(case)),
-            "A spreadsheet has rounded these ids, so different cases cannot be told apart. Export the log "
-            "again with its ids as text, or set case_column to another column.",
-        )
-    except InputError as error:
-        raise table.columns_error(str(error)) from None
+    case.refuse(case.where(_rounded(case)), _ROUNDED, table.columns_error)
     if not options.case_column and has_object_name(case.name):
         n_cases, n_events = len(case.texts), len(case.codes)
         if n_cases == n_events > 1 or (n_cases == 1 and n_events > HEAD_ROWS):
@@ -115,23 +109,17 @@ def _check_cases(table: Table, case: Column, options: ReadOptions) -> None:
 
 
 def _rounded(case: Column) -> Bools:
-    """Per id: whether it has lost digits, as 4.50001E+11 has, or a long one with zeros after the 15th."""
-    wrong = np.zeros(len(case.texts), bool)
-    lengths = pc.utf8_length(case.texts).to_numpy()
+    """Whether each id has lost digits, as 4.50001E+11 has, or a long one with zeros after the 15th."""
+    wrong, lengths = np.zeros(len(case.texts), bool), pc.utf8_length(case.texts).to_numpy()
     is_whole = np.asarray(pc.ascii_is_decimal(case.texts))
     scientific = np.flatnonzero(pc.match_substring_regex(case.texts, _SCIENTIFIC))
-    # Without a point or a sign, 1E5 is as likely a code.
-    scientific = scientific[np.asarray(pc.match_substring_regex(case.texts.take(scientific), "[.,+]"))]
     parts = [re.findall(_SCIENTIFIC, text)[0] for text in case.texts.take(scientific).to_pylist()]
     # Beside ids of its length that have all their digits, a short one only lacks zeros.
-    exact = {
-        *np.unique(lengths[is_whole]).tolist(),
-        *(len(d) + 1 for d, _, power in parts if len(d) == int(power)),
-    }
-    for at, (decimals, letter, power) in zip(scientific, parts, strict=True):
-        # R writes 100000 as 1e+05, because that is shorter.
-        is_short_form = letter == "e" and lengths[at] <= int(power) <= 10
-        wrong[at] = len(decimals) < int(power) and not is_short_form and int(power) + 1 not in exact
+    exact = {*np.unique(lengths[is_whole]), *(len(d) + 1 for d, _, power in parts if len(d) == int(power))}
+    for at, (decimals, mark, power) in zip(scientific, parts, strict=True):
+        # Without a point or a sign, 1E5 is as likely a code. R writes 100000 as 1e+05, which is shorter.
+        is_meant = not (decimals or "+" in mark) or ("e" in mark and lengths[at] <= int(power) <= 10)
+        wrong[at] = len(decimals) < int(power) and not is_meant and int(power) + 1 not in exact
     long = is_whole & (lengths > _SHEET_DIGITS)
     ids = case.texts.filter(long)
     if (
@@ -144,7 +132,7 @@ def _rounded(case: Column) -> Bools:
 
 
 def _in_place(table: Table, roles: Roles, activity: Column) -> Bools:
-    """Per row: whether a time to the right of its activity, or a full row with that activity, shows so."""
+    """Whether a row is in place, as a time after its activity or a full row with that activity shows."""
     reading = table.reading
     last = max(map(reading.columns.index, [*roles.case, *roles.activity]))
     times = [name for name in reading.columns[last:] if name in (reading.time_column or "").split("+")]

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from enum import Enum, auto
 from itertools import islice, product
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -14,24 +13,10 @@ from shaining.logs.clocks import split_clocks
 from shaining.logs.dates import SERIAL_DAY, are_days, calendar_words
 from shaining.logs.times import ELAPSED
 
-
-class Name(Enum):
-    """What a column's name says."""
-
-    STANDARD = auto()
-    EVENT = auto()
-    END = auto()
-    START = auto()
-    PLAIN = auto()  # a time, of the event or of something else
-    OTHER = auto()
-
-
-class Values(Enum):
-    INSTANTS = auto()
-    DAYS = auto()
-    CLOCKS = auto()
-    UNDATED = auto()  # other numbers, elapsed times, or text
-
+# What a column's name says. A plain name tells of a time, which may be the event's or another.
+Name = Literal["standard", "event", "end", "start", "plain", "other"]
+# What its cells hold. Undated are other numbers, elapsed times and text.
+Values = Literal["instants", "days", "clocks", "undated"]
 
 _TIME = "(time(stamp)?|datetime|date|ts|dt|dttm|at|on|zeit(punkt)?|datum)"
 _ASIAN_TIME = "(时间|時間|時刻|日期|日時|日付|시간|일시|날짜)"
@@ -39,15 +24,14 @@ _UNIT = "(in)?(utc|gmt|local|iso|epoch|unix|[mun]?s|secs?|seconds|milli|micro|na
 _END = "(event|activity|task|actual)?(complete|completed|completion|ende?|ended|finish|finished|stop|fin)"
 _START = "(event|activity|task|actual)?(start|started|beginn?|debut|inicio)"
 # Patterns of `name_key`s.
-_NAMES = {
-    Name.STANDARD: "(event)?timetimestamp",
-    Name.EVENT: "(event|activity|unix|epoch|ocel)?(timestamp|datetime|ts)"
+_NAMES: dict[Name, str] = {
+    "standard": "(event)?timetimestamp",
+    "event": "(event|activity|unix|epoch|ocel)?(timestamp|datetime|ts)"
     f"|(event|activity|unix|epoch)(time|date)|(occurred|happened|performed|executed){_TIME}"
     "|zeitstempel|zeitpunkt|horodatage|时间戳|타임스탬프",
-    Name.END: f"{_END}{_TIME}?|({_TIME}|(date|fecha)(de)?){_END}"
-    f"|(结束|完成|終了|完了|종료|완료){_ASIAN_TIME}",
-    Name.START: f"{_START}{_TIME}?|({_TIME}|(date|fecha)(de)?){_START}|(开始|開始|시작){_ASIAN_TIME}",
-    Name.PLAIN: "date|datum|fecha|data|zeit|uhrzeit|heure|hora|epoch|when|t|millis"
+    "end": f"{_END}{_TIME}?|({_TIME}|(date|fecha)(de)?){_END}|(结束|完成|終了|完了|종료|완료){_ASIAN_TIME}",
+    "start": f"{_START}{_TIME}?|({_TIME}|(date|fecha)(de)?){_START}|(开始|開始|시작){_ASIAN_TIME}",
+    "plain": "date|datum|fecha|data|zeit|uhrzeit|heure|hora|epoch|when|t|millis"
     "|(relative|sim|simulation)?time(since(case)?start)?"
     f"|(sys)?(created?|creation|updated?|modified|changed?|log|logged|recorded){_TIME}?|{_ASIAN_TIME}",
 }
@@ -75,6 +59,7 @@ _RELATIVE = re.compile(
 )
 _CLOCK_NUMBER = re.compile(r"([01]\d|2[0-4])(:[0-5]\d){1,2}|PT\d\dH\d\dM\d\dS")
 _SHORT_CLOCK = re.compile(r"0?[0-5](:\d\d){1,2}|0|[1-9]\d{0,3}")
+_OF_THE_CASE = re.compile(r"(?i)\(?case[:)]")  # an attribute of the whole case cannot order its events
 _MAX_PAIRS = 100
 # A typed date is spelled with this clock.
 MIDNIGHT = r"[ T]0?0:00(:00[.0]*)?Z?$"
@@ -93,37 +78,31 @@ class Candidate(NamedTuple):
 
     @property
     def may_be_duration(self) -> bool:
-        return self.name is Name.PLAIN and self.values in (Values.UNDATED, Values.CLOCKS)
+        return self.name == "plain" and self.values in ("undated", "clocks")
 
     @property
     def weight(self) -> int:
         """How likely it is the time. A column that is within 1 of the likeliest could be the time as well."""
-        if self.name is Name.STANDARD:
+        if self.name == "standard":
             return 9
-        if self.values in (Values.CLOCKS, Values.UNDATED):
-            return {Name.EVENT: 2, Name.END: -2}.get(self.name, -4)
-        by_name = {Name.EVENT: 3, Name.END: 3, Name.OTHER: 1}.get(self.name, 2)
-        return by_name - (self.values is Values.DAYS)
+        if self.values in ("clocks", "undated"):
+            return {"event": 2, "end": -2}.get(self.name, -4)
+        by_name = {"event": 3, "end": 3, "other": 1}.get(self.name, 2)
+        return by_name - (self.values == "days")
 
 
 def time_candidates(table: Table, taken: Sequence[str]) -> list[Candidate]:
     """The columns that may be the time, the likeliest first. `table.reading` is told all choices."""
-    # `case:` marks an attribute of the whole case, which cannot order its events.
-    free = [
-        name for name in table.reading.columns if name not in taken and not re.match(r"(?i)\(?case[:)]", name)
-    ]
+    free = [name for name in table.reading.columns if name not in taken and not _OF_THE_CASE.match(name)]
     singles = [single for name in free if (single := _candidate(name, table.cells(name)))]
-    days = [single for single in singles if single.values is Values.DAYS]
-    clocks = [single for single in singles if days and single.values is Values.CLOCKS]
-    pairs = [_pair(clock, days, free) for clock in clocks]
+    days = [single for single in singles if single.values == "days"]
+    clocks = [single for single in singles if days and single.values == "clocks"]
+    pairs = {clock: _pair(clock, days, free) for clock in clocks}
     # A day that has its `Time` needs no `Work time`.
-    timed = {pair.parts[0] for pair, clock in zip(pairs, clocks, strict=True) if clock.name is Name.PLAIN}
-    pairs = [
-        p for p, c in zip(pairs, clocks, strict=True) if c.name is not Name.OTHER or p.parts[0] not in timed
-    ]
-    paired = {part for pair in pairs for part in pair.parts}
-    found = [*pairs, *(single for single in singles if single.parts[0] not in paired)]
-    found = [c for c in found if c.name is not Name.OTHER or c.values is not Values.CLOCKS]
+    timed = {pair.parts[0] for clock, pair in pairs.items() if clock.name == "plain"}
+    found = [pair for clock, pair in pairs.items() if clock.name != "other" or pair.parts[0] not in timed]
+    paired = {part for pair in found for part in pair.parts}
+    found += [c for c in singles if c.parts[0] not in paired and (c.name, c.values) != ("other", "clocks")]
     found.sort(key=lambda candidate: -candidate.weight)
     other_pairs = (day.parts + clock.parts for day, clock in islice(product(days, clocks), _MAX_PAIRS))
     table.reading.time_candidates = [*dict.fromkeys(map("+".join, [*(c.parts for c in found), *other_pairs]))]
@@ -133,12 +112,12 @@ def time_candidates(table: Table, taken: Sequence[str]) -> list[Candidate]:
 def worth_reading(table: Table, case: list[str], found: list[Candidate]) -> list[Candidate]:
     """The candidates that neither their names nor the first rows rule out."""
     actual = [c for c in found if not _PLANNED.search(name_key(c.parts[0]))]
-    if any(len(c.parts) > 1 or (c.name is not Name.OTHER and not c.may_be_duration) for c in actual):
+    if any(len(c.parts) > 1 or (c.name != "other" and not c.may_be_duration) for c in actual):
         found = actual
-    sure = [c.weight for c in found if c.name is Name.STANDARD or _varies(table, case, c)]
-    likely = [c for c in found if not sure or c.weight >= max(sure) - 1 or c.name is Name.START]
+    sure = [c.weight for c in found if c.name == "standard" or _varies(table, case, c)]
+    likely = [c for c in found if not sure or c.weight >= max(sure) - 1 or c.name == "start"]
     # Beside nothing finer than days, `Time` may hold durations or may order each day's events.
-    is_coarse = any(c.values is Values.DAYS for c in likely)
+    is_coarse = any(c.values == "days" for c in likely)
     return [c for c in found if c in likely or (is_coarse and c.may_be_duration)]
 
 
@@ -146,23 +125,23 @@ def is_doubtful(table: Table, time: Candidate) -> bool:
     """Whether it may hold durations or plans. Durations look like clocks in the small hours, or like 930."""
     is_early = len(time.parts) > 1 and all(map(_SHORT_CLOCK.fullmatch, table.cells(time.parts[1])))
     is_planned = _PLANNED.search(name_key(time.parts[0]))
-    return time.name is not Name.STANDARD and bool(time.may_be_duration or is_early or is_planned)
+    return time.name != "standard" and bool(time.may_be_duration or is_early or is_planned)
 
 
 def _candidate(column: str, cells: list[str]) -> Candidate | None:
     key = name_key(column)
-    name = next((name for name, pattern in _PATTERNS.items() if pattern.fullmatch(key)), Name.OTHER)
+    name: Name = next((name for name, pattern in _PATTERNS.items() if pattern.fullmatch(key)), "other")
     cells = [cell for cell in cells if cell not in NO_TIME]
     # `End`, `Created` and their like may be a flag or a place.
-    is_named = name is not Name.OTHER and bool(_SAYS_TIME.search(key))
+    is_named = name != "other" and bool(_SAYS_TIME.search(key))
     if not cells:
-        return Candidate((column,), name, Values.INSTANTS) if is_named else None
+        return Candidate((column,), name, "instants") if is_named else None
     words = " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", column)).lower()
-    says_time = name is not Name.OTHER or bool(_TIME_WORDS.search(words) and not _DURATION.search(key))
+    says_time = name != "other" or bool(_TIME_WORDS.search(words) and not _DURATION.search(key))
     values = _values(key, says_time, cells)
-    if values is Values.CLOCKS and _DURATION.search(key):
+    if values == "clocks" and _DURATION.search(key):
         return None
-    return Candidate((column,), name, values) if is_named or values is not Values.UNDATED else None
+    return Candidate((column,), name, values) if is_named or values != "undated" else None
 
 
 def _values(key: str, says_time: bool, cells: list[str]) -> Values:
@@ -172,18 +151,18 @@ def _values(key: str, says_time: bool, cells: list[str]) -> Values:
         # Small whole numbers are durations.
         is_clock = max(map(len, numbers)) > 3 and all(map(_CLOCK_NUMBER.fullmatch, spelled_clocks(numbers)))
         if is_clock and _CLOCK_NAME.search(key):
-            return Values.CLOCKS
+            return "clocks"
         if says_time and (are_days(numbers) | [bool(_INSTANT_NUMBER.fullmatch(n)) for n in numbers]).all():
-            return Values.DAYS if are_days(numbers).all() else Values.INSTANTS
-        return Values.UNDATED
+            return "days" if are_days(numbers).all() else "instants"
+        return "undated"
     if 2 * sum(bool(re.search(r"\d\D+\d|\d{8}", cell)) for cell in cells) > len(cells):
         clocks = split_clocks(pa.array(cells))
         if not any(dates := clocks.dates.to_pylist()):
-            return Values.CLOCKS
+            return "clocks"
         if np.mean(are_days(dates) & [not _NO_DATE.match(cell) for cell in cells]) > 0.5:
-            return Values.INSTANTS if clocks.seconds.any() else Values.DAYS
+            return "instants" if clocks.seconds.any() else "days"
     # Such times cannot be read. They count, so that the file is refused and not left in its order.
-    return Values.INSTANTS if says_time and 2 * sum(map(_is_worded, cells)) >= len(cells) else Values.UNDATED
+    return "instants" if says_time and 2 * sum(map(_is_worded, cells)) >= len(cells) else "undated"
 
 
 def _is_worded(cell: str) -> bool:
@@ -219,8 +198,8 @@ def _pair(clock: Candidate, days: Sequence[Candidate], columns: list[str]) -> Ca
         return stem(day) != stem(clock), stem(day)[:3] != stem(clock)[:3], is_planned, apart
 
     day = min(days, key=distance)
-    name = clock.name if clock.name in (Name.START, Name.END) or day.name is Name.OTHER else day.name
-    return Candidate(day.parts + clock.parts, name, Values.INSTANTS)
+    name = clock.name if clock.name in ("start", "end") or day.name == "other" else day.name
+    return Candidate(day.parts + clock.parts, name, "instants")
 
 
 def _varies(table: Table, case: list[str], candidate: Candidate) -> bool:

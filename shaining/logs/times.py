@@ -30,6 +30,7 @@ ELAPSED = (
 # Digits that don't sort as a number: a date that ends in its year, or more digits than a float holds.
 _PACKED = r"^([0-3]?\d[0-3]\d(19|20)\d\d(\d{4}|\d{6})?|(19|20)\d{12}([.,]\d+)?)$"
 _ROUNDED = r"^\d([.,]\d{1,5})?E\+1\d$"
+_CASTS = {pa.int64(): "number", pa.timestamp("ns"): "ISO 8601", pa.timestamp("ns", "UTC"): "ISO 8601"}
 _DAY_ONE_OF_1970 = date(1970, 1, 1).toordinal()
 
 
@@ -38,17 +39,13 @@ def is_pattern(date_format: str | None) -> bool:
 
 
 def time_keys(cases: Ints, column: Column, date_format: str | None, reading: Reading) -> tuple[Keys, str]:
-    """The rows' keys, and the name of their format."""
+    """Read a column of times as the rows' keys, and name its format."""
     if date_format and is_pattern(date_format):
         return _by_pattern(column, date_format)[column.codes], date_format
     first, order = column.texts[:100], date_format and date_format.lower()
     if _are_packed_dates(column, says_date=bool(order) or "dat" in column.name.lower()):
         return _by_spelling(cases, column, order)
-    for name, kind in (
-        ("number", pa.int64()),
-        ("ISO 8601", pa.timestamp("ns")),
-        ("ISO 8601", pa.timestamp("ns", "UTC")),
-    ):
+    for kind, name in _CASTS.items():
         with suppress(pa.ArrowInvalid):
             first.cast(kind)  # a cast that fails is slow, so try a few first
             return column.texts.cast(kind).cast(pa.int64()).to_numpy()[column.codes], name
@@ -57,7 +54,7 @@ def time_keys(cases: Ints, column: Column, date_format: str | None, reading: Rea
         numbers = parse_numbers([column], reading)[column.name]
         column.refuse(np.isnan(numbers), MEND)
         return numbers, "number"
-    if pc.any(pc.match_substring_regex(column.texts, ELAPSED)).as_py():
+    if column.matches(ELAPSED).any():
         return _elapsed(column)[column.codes], "elapsed time"
     return _by_spelling(cases, column, order)
 
@@ -96,9 +93,7 @@ def _by_pattern(column: Column, pattern: str) -> Ints:
             f"The date format {pattern[:100]!r} cannot be used: {str(error)[:200]}. "
             f"Give one of {', '.join(ORDERS)}, or a pattern like %d/%m/%Y %H:%M."
         ) from None
-    column.refuse(
-        column.where(times.isna()), f"That does not fit the date format {pattern!r}. Change either."
-    )
+    column.refuse(column.where(times.isna()), f"That does not fit date_format {pattern!r}. Change either.")
     return np.asarray(times.astype("int64"))
 
 

@@ -29,7 +29,7 @@ def read_xes(
     reading: Reading,
     parse: Callable[..., None] = stream_xml,
 ) -> Events:
-    """`parse` calls back for each tag of the stream."""
+    """Read the events of an XES file. `parse` calls back for each tag of the stream."""
     reader = _Reader(options, limits, reading)
     # The callbacks run for every tag, so their state is in plain variables and the commonest case is first.
     depth = 0
@@ -79,7 +79,7 @@ def read_traces(
     limits: ReadLimits,
     reading: Reading,
 ) -> Events:
-    """By the same rules, from events that are in memory already, such as pm4py's."""
+    """Read events that are in memory already, such as pm4py's, by the rules of XES."""
     reader = _Reader(options, limits, reading)
     reader.classifiers = {name: " ".join(f"'{key}'" for key in keys) for name, keys in classifiers.items()}
     for trace in traces:
@@ -99,9 +99,7 @@ class _Reader:
         self.global_keys: set[str] = set()
         self.by_default_classifier = False
         self.activity_keys: list[str] = []
-        self.lifecycle_key = options.lifecycle_column or LIFECYCLE
-        if self.lifecycle_key.lower() == "none":
-            self.lifecycle_key = ""
+        self.lifecycle_key = ""
         self.wanted: set[str] = set()  # the keys that matter, once the preview is full
         self.first_events: list[dict[str, str]] = []
         self.kinds: dict[tuple[str, str], int] = {}
@@ -116,9 +114,7 @@ class _Reader:
         options, reading = self.options, self.reading
         reading.classifiers = list(self.classifiers)
         reading.columns = list(dict.fromkeys(key for event in self.first_events for key in event))
-        reading.preview = [
-            [event.get(key, "")[:200] for key in reading.columns] for event in self.first_events
-        ]
+        reading.preview = [[one.get(key, "")[:200] for key in reading.columns] for one in self.first_events]
         kinds = [(activity, transition_in(self.lifecycle_key, text)) for activity, text in self.kinds]
         events = Events(kinds, np.asarray(self.codes), np.asarray(self.offsets))
         if any(transition for _, transition in self.kinds):
@@ -149,7 +145,7 @@ class _Reader:
             self.first_events.append(event)
             if not self.activity_keys:
                 self.activity_keys = self._choose_keys(event)
-                self._choose_lifecycle(event)
+                self.lifecycle_key = self._choose_lifecycle(event)
             if len(self.first_events) == _PREVIEW_EVENTS:
                 self.wanted.update([NAME, self.lifecycle_key, *self.activity_keys])
         elif len(self.codes) >= self.max_events:
@@ -183,17 +179,15 @@ class _Reader:
             f"classifier to attributes that all events have. The first event has: {known}."
         )
 
-    def _choose_lifecycle(self, first_event: dict[str, str]) -> None:
-        """A log that was converted from a table may keep its lifecycle under the name of that column."""
+    def _choose_lifecycle(self, first_event: dict[str, str]) -> str:
+        if given := self.options.lifecycle_column:
+            return "" if given.lower() == "none" else given
         known = {*first_event, *self.global_keys}
-        if self.options.lifecycle_column:
-            return
         if STATE in known and (LIFECYCLE not in first_event or first_event.get(STATE, "").startswith("Open")):
-            self.lifecycle_key = STATE
-        elif LIFECYCLE not in known:
-            free = (key for key in first_event if key not in self.activity_keys)
-            opening = (key for key in free if stage_of(first_event[key]) in (Stage.SCHEDULE, Stage.START))
-            self.lifecycle_key = next(opening, LIFECYCLE)
+            return STATE
+        # A log that was converted from a table may keep its lifecycle under the name of that column.
+        free = () if LIFECYCLE in known else (key for key in first_event if key not in self.activity_keys)
+        return next((k for k in free if stage_of(first_event[k]) in (Stage.SCHEDULE, Stage.START)), LIFECYCLE)
 
     def _choose_keys(self, first_event: dict[str, str]) -> list[str]:
         wanted = self.options.classifier
@@ -202,12 +196,10 @@ class _Reader:
             return [self.reading.activity_column]
         known = self.global_keys | set(first_event)
         declared = {name.casefold(): keys for name, keys in self.classifiers.items()}
-        if not wanted or wanted.casefold() in declared:
-            keys = _split_keys(
-                declared[wanted.casefold()] if wanted else next(iter(declared.values())), known
-            )
+        if (name := wanted.casefold() if wanted else next(iter(declared))) in declared:
+            keys = _split_keys(declared[name], known)
         else:
-            keys = [key.strip() for key in wanted.split("+")]
+            keys = [key.strip() for key in str(wanted).split("+")]
             if strangers := [key for key in keys if key not in known]:
                 raise unknown_name("classifier or attribute", strangers[0], [*self.classifiers, *known])
         self.reading.classifier, self.by_default_classifier = "+".join(keys), not wanted

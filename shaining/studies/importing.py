@@ -9,6 +9,7 @@ from shaining import limits as spec_limits
 from shaining.errors import InputError, LimitError
 from shaining.files.options import Reading, ReadLimits, ReadOptions
 from shaining.files.tables.opening import opened_table
+from shaining.files.unpacking import warn_of_guessed_encoding
 from shaining.metrics import Cause, scales_of
 from shaining.numerics.arrays import Bools, Ints
 from shaining.specs.kinds import TableSpec
@@ -27,7 +28,9 @@ def import_table(
     limits: ReadLimits | None = None,
 ) -> Study:
     """`features` lists the feature columns, if FEEED doesn't know all. A benchmark needs their values."""
-    return read_utilities(path, name, features, options, limits)[0]
+    study, reading = read_utilities(path, name, features, options, limits)
+    warn_of_guessed_encoding(reading)
+    return study
 
 
 def read_utilities(

@@ -16,6 +16,15 @@ def test_filter_writes_the_log_and_the_removed_cases(shaining, server, remote):
     assert shaining("filter log.csv --mask repeats --json", *where).json["cases_shortened"] == 5
 
 
+@pytest.mark.parametrize("remote", [False, True])
+@pytest.mark.parametrize("command", ["features", "filter --mask rare_variants"])
+def test_a_guessed_encoding_is_shown_once_and_a_case_may_be_two_columns(shaining, server, command, remote):
+    Path("items.csv").write_text("EBELN,EBELP,activity\n1,23,Cliënt\n12,3,Cliënt\n1,24,b\n", "cp1252")
+    done = shaining(f"{command} items.csv --case-column EBELN+EBELP", *["--server", server.url] * remote)
+    assert done.err.count("guessed to be cp1252. That gives the name 'Cliënt'") == 1
+    assert "3 cases" in done.out + done.err
+
+
 def test_filter_overwrites_only_when_told_and_never_its_input(shaining):
     Path("out.csv").write_text("earlier")
     original = Path("log.csv").read_bytes()

@@ -9,6 +9,7 @@ from select import select
 
 import pandas as pd
 import psutil
+import pyarrow as pa
 import pytest
 
 import shaining
@@ -35,6 +36,17 @@ def held_open(server, processes):
 def left_behind(server):
     ours = psutil.Process()
     return [*(server.data_dir / "scratch").iterdir(), *held_open(server, [ours, *ours.children()])]
+
+
+def test_the_client_warns_of_a_guessed_encoding_and_takes_arrow_tables(client, tmp_path):
+    (path := tmp_path / "log.csv").write_text("case,activity\n1,Cliënt\n1,b\n", "cp1252")
+    with pytest.warns(UnicodeWarning, match="'Cliënt'") as warned:
+        log = client.upload_log(path)
+        client.filter_log(path, "repeats")
+    assert len(warned) == 2
+    assert client.upload_log(pa.table({"case": [1, 1], "activity": ["Cliënt", "b"]})).digest == log.digest
+    features = pd.DataFrame({"n_traces": [5, 9, 20, 11], "trace_len_max": [3, 8, 4, 30]})
+    assert client.select_features(pa.table(features)) == client.select_features(features)
 
 
 def test_an_upload_lends_its_options_and_refuses_another_file(server):

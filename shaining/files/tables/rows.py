@@ -85,7 +85,7 @@ def rows_table(
     def batches(wanted: Sequence[int]) -> Iterator[Batch]:
         return _batches(islice(all_rows(), below, None), below + 1, len(header), wanted, table.short_rows)
 
-    table = Table.create(header, head[below:], batches, reading, limits)
+    table = Table(header, head[below:], batches, reading, limits)
     table.has_header = start.has_header
     return table
 
@@ -93,7 +93,7 @@ def rows_table(
 def _batches(
     rows: Iterable[Sequence[str]], first: int, width: int, wanted: Sequence[int], short: MutableSequence[int]
 ) -> Iterator[Batch]:
-    """Batches from rows that are numbered from `first`. `short` is told those with under `width` cells."""
+    """Make batches from rows that are numbered from `first`. `short` is told each that lacks cells."""
     stride = max(len(wanted), 2)
     pick = itemgetter(*[*wanted, wanted[0]][:stride])  # a tuple, even for one column
     numbers: list[int] = []

@@ -5,8 +5,7 @@ import re
 import unicodedata
 from array import array
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, MutableSequence, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -56,39 +55,32 @@ class Column(NamedTuple):
         used = np.bincount(codes, minlength=len(self.texts)) > 0
         return Column(self.name, self.texts.filter(used), (np.cumsum(used) - 1)[codes], self.rows[kept])
 
-    def refuse(self, wrong: Bools, mend: str) -> None:
-        """Raise for the first row that is `wrong`, if any."""
+    def refuse(self, wrong: Bools, mend: str, error: Callable[[str], InputError] = InputError) -> None:
+        """Raise the `error` for the first row that is `wrong`, if any."""
         if wrong.any():
             at = int(wrong.argmax())
             text = self.texts[int(self.codes[at])].as_py()
             content = f"holds {text[:100]!r}" if text else "is empty"
-            raise InputError(f"In row {self.rows[at]}, the column {self.name[:100]!r} {content}. {mend}")
+            raise error(f"In row {self.rows[at]}, the column {self.name[:100]!r} {content}. {mend}")
 
 
-@dataclass
 class Table:
-    """`reading` has the column names and a preview. Each run through `batches` reads the file."""
+    """`reading` is told the column names and a preview. Each run through `batches` reads the file."""
 
-    reading: Reading
-    limits: ReadLimits
-    head: list[list[str]]  # the first rows below the header
-    batches: Callable[[Sequence[int]], Iterator[Batch]]
-    has_header: bool = True
-    # The numbers of the rows that were read so far and have fewer cells than the header.
-    short_rows: MutableSequence[int] = field(default_factory=lambda: array("i"))
-    # Of a text file, likewise: a row's number for each of its lines but the first.
-    continued_rows: MutableSequence[int] = field(default_factory=lambda: array("i"))
-    ends_in_row: bool = False  # the file has no line end after its last row
+    has_header = True
+    ends_in_row = False  # the file has no line end after its last row
 
-    @classmethod
-    def create(
-        cls,
+    def __init__(
+        self,
         header: Sequence[str],
         head: Iterable[Sequence[str]],
         batches: Callable[[Sequence[int]], Iterator[Batch]],
         reading: Reading,
         limits: ReadLimits,
-    ) -> "Table":
+    ) -> None:
+        self.batches, self.reading, self.limits = batches, reading, limits
+        self.short_rows = array("i")  # the numbers of the rows so far that have fewer cells than the header
+        self.continued_rows = array("i")  # in a text file, a row's number for each of its lines but the first
         if len(header) > MAX_COLUMNS:
             raise LimitError(f"The table is past the limit of {MAX_COLUMNS:,} columns. Remove some.")
         seen: Counter[str] = Counter()
@@ -98,19 +90,14 @@ class Table:
             seen[name] += 1
             reading.columns.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
         padded = ([*row, *[""] * len(header)][: len(header)] for row in head)
-        rows = [cells for row in padded if any(cells := [clean(cell)[:200] for cell in row])]
-        reading.preview = rows[:PREVIEW_ROWS]
-        return cls(reading, limits, rows, batches)
+        self.head = [cells for row in padded if any(cells := [clean(cell)[:200] for cell in row])]
+        reading.preview = self.head[:PREVIEW_ROWS]
 
     def columns_error(self, problem: str) -> ColumnsError:
         names = ", ".join(repr(name[:50]) for name in self.reading.columns[:30])
-        if self.has_header:
-            error = ColumnsError(f"{problem} The columns are: {names}.")
-        else:
-            first = ", ".join(repr(cell[:50]) for row in self.head[:1] for cell in row[:30])
-            error = ColumnsError(
-                f"{problem} The table has no header, so its columns are numbered from 1. It starts: {first}."
-            )
+        first = ", ".join(repr(cell[:50]) for row in self.head[:1] for cell in row[:30])
+        numbered = f"The table has no header, so its columns are numbered from 1. It starts: {first}"
+        error = ColumnsError(f"{problem} {f'The columns are: {names}' if self.has_header else numbered}.")
         error.reading = self.reading
         return error
 
@@ -163,12 +150,10 @@ class Table:
         if not n_rows:
             raise InputError("The table is empty: it has a header and no rows. Export it with its data.")
         rows = np.concatenate(numbers)
-        columns = [
-            _join(
-                name, [arrays.pop(0) for arrays in chunks], rows, name not in untrimmed, name not in unmerged
-            )
-            for name in names
-        ]
+        columns = []
+        for name in names:
+            parts = [arrays.pop(0) for arrays in chunks]
+            columns.append(_join(name, parts, rows, name not in untrimmed, name not in unmerged))
         kept = self._data_rows(columns, of_numbers)
         if not kept.any():
             raise self.columns_error(f"The table has no data under {', '.join(names)[:200]}. Fill it in.")
@@ -183,24 +168,21 @@ class Table:
         empty = blank.all(axis=0)
         header = np.all([column.equals(column.name, "") for column in columns], axis=0) & ~blank.any(axis=0)
         if empty.all():
-            return ~empty
+            return np.zeros_like(empty)
         remarks = self._footer(columns, (~blank).sum(axis=0))
         total, last = np.zeros_like(empty), np.flatnonzero(~empty & ~remarks)[-1]
-        labels = [cell.rstrip(":") for cell in _row(columns, last)]
-        # An activity or a case may be called Total, but then its row is filled in.
-        total[last] = (of_numbers or blank[:, last].any()) and any(map(_TOTAL.fullmatch, labels))
-        # A miner may be called Total too, and then it has other rows.
-        for column, label in zip(columns, labels, strict=True):
-            if of_numbers and _TOTAL.fullmatch(label) and column.equals(label).sum() > 1:
-                total[last] = False
+        cells = zip(columns, _row(columns, last), strict=True)
+        n_totals = [column.equals(cell).sum() for column, cell in cells if _TOTAL.fullmatch(cell.rstrip(":"))]
+        # A miner that is called Total has other rows, and such an activity or case has its row filled in.
+        total[last] = bool(n_totals) and (max(n_totals) == 1 if of_numbers else blank[:, last].any())
         if of_numbers and len(columns) > 2:
             # A line of words below the data, or a row of units right below the header.
             lone = np.flatnonzero((~blank).sum(axis=0) == 1)
             for at in {*lone[-HEAD_ROWS:].tolist(), int(empty.argmin())}:
-                cells = _row(columns, at)
+                row = _row(columns, at)
                 # The start of a name that the column holds is what is left of a row that was cut off.
-                is_cut = at in lone and any(map(_starts_other_cells, cells, columns))
-                remarks[at] |= all(map(is_wording, cells)) and not (header[at] or total[at] or is_cut)
+                is_cut = at in lone and any(map(_starts_other_cells, row, columns))
+                remarks[at] |= all(map(is_wording, row)) and not (header[at] or total[at] or is_cut)
         for reason, dropped in (
             ("rows of remarks or units", remarks),
             ("rows with nothing in the columns that were read", empty),
@@ -230,7 +212,7 @@ def _starts_other_cells(cell: str, column: Column) -> bool:
 
 
 def _has_last_number(columns: Sequence[Column]) -> Bools:
-    """Per row. One that has lost a cell no longer reaches the last column of numbers."""
+    """Whether each row reaches the last column of numbers, which one that has lost a cell does not."""
     last = next((c for c in reversed(columns) if c.matches(r"^[-+−]?[.,]?\d").any()), columns[-1])
     return ~last.equals("")
 

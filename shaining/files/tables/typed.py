@@ -43,7 +43,7 @@ def parquet_table(source: Source, limits: ReadLimits) -> Table:
                 yield rows, [_as_text(batch.column(name)) for name in chosen]
                 done += len(batch)
 
-    return Table.create(names, zip(*head, strict=True), batches, source.reading, limits)
+    return Table(names, zip(*head, strict=True), batches, source.reading, limits)
 
 
 def _record_batches(opened: Callable[..., Any], names: list[str], size: int) -> Iterator[pa.RecordBatch]:
@@ -102,7 +102,7 @@ def frame_table(frame: pd.DataFrame, limits: ReadLimits) -> Table:
 
     head = [_preview(_from_pandas(column)) for _, column in frame.head(HEAD_ROWS).items()]
     names = [str(name) for name in frame.columns]
-    return Table.create(names, zip(*head, strict=True), batches, Reading(format="dataframe"), limits)
+    return Table(names, zip(*head, strict=True), batches, Reading(format="dataframe"), limits)
 
 
 @contextmanager

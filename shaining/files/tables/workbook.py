@@ -88,12 +88,10 @@ class _Survey:
     """
 
     def __init__(self, limits: ReadLimits) -> None:
-        self.limits = limits
-        self.string_lengths = array("q")
-        self.text_size = self.depth = 0
-        self.row = self.column = self.height = self.width = self.n_cells = 0
+        self.limits, self.string_lengths = limits, array("q")
+        self.text_size = self.depth = self.row = self.column = self.height = self.width = self.n_cells = 0
         self.in_string = self.in_shared_cell = False
-        self.index, self.at = "", (0, 0)
+        self.index, self.cell_row = "", 0
 
     def check(self, archive: zipfile.ZipFile) -> None:
         names = [name.lower() for name in archive.namelist()]
@@ -112,7 +110,12 @@ class _Survey:
         tag = local_name(tag) if ":" in tag else tag
         if tag == "c":
             self.in_shared_cell, self.index = attributes.get("t") == "s", ""
-            self._place(attributes.get("r", ""))
+            letters = (reference := attributes.get("r", "")).rstrip("0123456789")
+            self.column = _column_number(letters[:10]) or self.column + 1
+            self.cell_row = _whole(reference[len(letters) :]) or self.row
+            self.n_cells += 1
+            if self.n_cells > self.limits.max_sheet_cells:
+                self.limits.check("max_sheet_cells", self.n_cells, "cells")
         elif tag == "row":
             self.row, self.column = _whole(attributes.get("r", "")) or self.row + 1, 0
         elif tag == "si":
@@ -121,16 +124,6 @@ class _Survey:
             self.limits.check("max_sheet_cells", len(self.string_lengths), "cells")
         elif tag == "sst":
             self.limits.check("max_sheet_cells", _whole(attributes.get("uniqueCount", "")), "cells")
-
-    def _place(self, reference: str) -> None:
-        letters = reference.rstrip("0123456789")
-        self.column = _column_number(letters[:10]) or self.column + 1
-        row = _whole(reference[len(letters) :]) or self.row
-        self.n_cells += 1
-        # Rows that only carry formats reach to the sheet's end, so a cell counts once it has content.
-        self.at = row, self.column
-        if self.n_cells > self.limits.max_sheet_cells:
-            self.limits.check("max_sheet_cells", self.n_cells, "cells")
 
     def text(self, text: str) -> None:
         if self.in_string:
@@ -141,10 +134,10 @@ class _Survey:
     def end(self, tag: str) -> None:
         self.depth -= 1
         tag = local_name(tag) if ":" in tag else tag
+        # Rows that only carry formats reach to the sheet's end, so a cell counts once it has content.
         if tag in ("v", "is") and self.n_cells:
-            row, column = self.at
-            if row > self.height or column > self.width:
-                self.height, self.width = max(self.height, row), max(self.width, column)
+            if self.cell_row > self.height or self.column > self.width:
+                self.height, self.width = max(self.height, self.cell_row), max(self.width, self.column)
                 self.limits.check("max_sheet_cells", self.height * self.width, "cells")
             if self.in_shared_cell and (index := _whole(self.index)) < len(self.string_lengths):
                 self.text_size += self.string_lengths[index]
