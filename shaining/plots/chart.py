@@ -11,8 +11,8 @@ import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.patches import Patch
-from matplotlib.transforms import Bbox
 
 from shaining.analyses import ANALYSES, Filters, StudyTables
 from shaining.analyses.games.pairing import PairedStudy
@@ -29,8 +29,8 @@ from shaining.analyses.query import select
 from shaining.errors import InputError
 from shaining.files.fonts import fonts_for
 from shaining.plots.drawing import BAD, DPI, GOOD, GREY, PALETTE, Drawing, styled
+from shaining.plots.labels import fit_labels, fix_ticks, text_width, wrapped
 from shaining.plots.layout import MAX_INCHES, USUAL_FONT_SIZE, Layout
-from shaining.plots.margins import arrange, text_width, wrapped
 
 if TYPE_CHECKING:
     from shaining import plots
@@ -164,9 +164,8 @@ class Chart:
             self.notes.append(f"{rows * columns} of {len(keys)} panels are shown. Filter to see the others.")
         usual = max(min(columns * width, MAX_INCHES), least, _MIN_WIDTH * self.scale)
         self.figure.set_size_inches(self.layout.width or usual, rows * height)
-        # The size decides how many ticks fit. `arrange` sets the place.
-        rough = 0, 0, 0.8 / columns, 0.7 / rows
-        return [(key, self.figure.add_axes(rough)) for key in keys[: rows * columns]]
+        grid = self.figure.add_gridspec(rows, columns)
+        return [(key, self.figure.add_subplot(grid[at])) for at, key in enumerate(keys[: rows * columns])]
 
     def cells(
         self, size: tuple[float, float], least_width: float, every: bool = False
@@ -235,9 +234,20 @@ class Chart:
             spacing: dict[str, Any] = {"handletextpad": 0.5, "handlelength": 1.4, "columnspacing": 1.2}
             figure.legend(handles, names, ncols=columns, borderaxespad=0.3, **place, **spacing)
         if figure.axes:
-            arrange(
-                figure.axes, self.columns, Bbox.from_extents(0, 72 * bottom, 72 * width, 72 * (height - top))
-            )
+            self._arrange((0, bottom / height, 1, 1 - (top + bottom) / height))
+
+    def _arrange(self, area: tuple[float, float, float, float]) -> None:
+        """Lay the panels out once, so that saving the figure neither moves them nor measures them again."""
+        layout = ConstrainedLayoutEngine(w_pad=0.1, h_pad=0.07, wspace=0, hspace=0, rect=area)
+        for axes in self.figure.axes:
+            fix_ticks(axes.xaxis)
+            fix_ticks(axes.yaxis)
+            # These lie inside their panel, and measuring them is slow.
+            for artist in (*axes.texts, *axes.patches, *axes.lines, *axes.collections, *axes.spines.values()):
+                artist.set_in_layout(False)
+        layout.execute(self.figure)
+        if sum(map(fit_labels, self.figure.axes)):
+            layout.execute(self.figure)
 
     def _title(self) -> str:
         """Whatever the title, an unfinished study does not pass for a finished one."""
