@@ -116,4 +116,4 @@ def _warm_pages() -> None:
 
 def _warm_analyses() -> None:
     _warm_pages()
-    import_module("statsmodels.stats.libqsturng")
+    import_module("scipy.stats")

@@ -106,21 +106,31 @@ def test_failed_logs_stay_put_and_the_others_are_permuted_uniformly():
 
 
 @pytest.mark.parametrize("scope", [{"metric": "size"}, {"miner": "split"}])
-def test_a_ranking_is_autoranks_on_blocks_of_miner_metric_and_position(results, scope, capsys):
-    from autorank import autorank
-
+def test_a_ranking_has_friedmans_test_on_blocks_of_miner_metric_and_position(results, scope, capsys):
     found = Results(results.study).ranking(**scope).set_index("feature")
     assert not capsys.readouterr().out
     effects = results.effects(**scope)
     effects["position"] = effects.groupby("feature")["feature_value"].rank(method="dense")
     blocks = effects.pivot(index=[*CELL, "position"], columns="feature", values="mean_abs_shapley").dropna()
-    peer = autorank(blocks, force_mode="nonparametric")
-    assert found["mean_rank"].to_dict() == pytest.approx(peer.rankdf["meanrank"].to_dict())
+    (n, k), ranks = blocks.shape, blocks.rank(axis=1, ascending=False).mean()
+    assert found["mean_rank"].to_dict() == pytest.approx(ranks.to_dict())
     first = found.iloc[0]
-    assert (first["test"], first["n_blocks"]) == (peer.omnibus, len(blocks))
-    assert (first["p_naive"], first["critical_difference"]) == pytest.approx((peer.pvalue, peer.cd))
-    close = found.index[found["mean_rank"] - first["mean_rank"] <= peer.cd][1:]
+    assert (first["test"], first["n_blocks"]) == ("friedman", n)
+    friedman = 12 * n / (k * (k + 1)) * ((ranks - (k + 1) / 2) ** 2).sum()
+    assert first["p_naive"] == pytest.approx(stats.chi2.sf(friedman, k - 1))
+    nemenyi = stats.studentized_range.ppf(0.95, k, np.inf) * np.sqrt(k * (k + 1) / (12 * n))
+    assert first["critical_difference"] == pytest.approx(nemenyi, rel=1e-3)  # autorank interpolates a table
+    close = found.index[found["mean_rank"] - first["mean_rank"] <= nemenyi][1:]
     assert sorted(first["tied_with"]) == sorted(close)
+
+
+def test_two_features_of_which_one_is_always_larger_get_wilcoxons_exact_p_value():
+    def steep(at, random):
+        return np.tile(9 * at[:, :1, None], (1, 2, 2)) + random.normal(0, 0.01, (len(at), 2, 2))
+
+    first = Results(synthetic_study({"a": [1, 2], "b": [1, 2]}, steep, max_players=1)).ranking().iloc[0]
+    assert (first["feature"], first["mean_rank"], first["test"], first["n_blocks"]) == ("a", 1, "wilcoxon", 8)
+    assert first["p_naive"] == pytest.approx(0.5**8) and np.isnan(first["critical_difference"])
 
 
 def test_a_miner_and_a_metric_select_one_ranking_each(results):

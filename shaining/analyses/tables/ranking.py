@@ -1,8 +1,12 @@
 """Which features matter most, across miners, across metrics and across both."""
 
+import warnings
 from collections.abc import Iterator
+from contextlib import redirect_stdout
 from functools import partial
+from io import StringIO
 from itertools import chain
+from threading import Lock
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +18,7 @@ from shaining.analyses.statistics.replicates import ReplicatedAttribution, Repli
 from shaining.numerics.arrays import Floats
 
 MIN_BLOCKS = 5  # below that, the textbook tests say nothing
+_SILENCED = Lock()  # All threads share the standard output and the filters of warnings.
 
 
 class _Ranking(NamedTuple):
@@ -44,7 +49,7 @@ def ranking(attribution: Attribution) -> Iterator[pd.DataFrame]:
 
 
 def _blocks(cell: Cell, n_permutations: int) -> Floats:
-    """[observed and each permutation, position, feature]: the mean absolute value, with 1 as the largest.
+    """Return scaled mean absolute values as [observed and each permutation, position, feature].
 
     Features with more values than others are cut into as many positions as the one with the fewest has.
     A position without a complete game is NaN.
@@ -65,7 +70,7 @@ def _blocks(cell: Cell, n_permutations: int) -> Floats:
 
 
 def _rank(blocks: Floats, names: np.ndarray, by_size: bool) -> _Ranking | None:
-    """Among the features that have a value, over the blocks where each of them has one.
+    """Rank the features that have a value, over the blocks in which each of them has one.
 
     Flipping replicates shrinks all values and keeps their order, so that test goes `by_size` and not by rank.
     """
@@ -112,17 +117,10 @@ def _rank(blocks: Floats, names: np.ndarray, by_size: bool) -> _Ranking | None:
 
 
 def _textbook_test(blocks: Floats) -> dict[str, Any]:
-    """Demšar's procedure, with autorank's results: Friedman and Nemenyi, or Wilcoxon for two features."""
-    from scipy import stats
-    from statsmodels.stats.libqsturng import qsturng
+    """Return autorank's test of [block, feature]: Friedman and Nemenyi, or Wilcoxon for two features."""
+    from autorank import autorank  # It takes seconds to import.
 
-    n_blocks, n_features = blocks.shape
-    if n_features == 2:
-        larger = np.median(blocks, axis=0).argmax()
-        p_value = stats.wilcoxon(blocks[:, larger], blocks[:, 1 - larger], alternative="greater").pvalue
-        return {"test": "wilcoxon", "p_naive": p_value, "critical_difference": np.nan}
-    difference = qsturng(1 - ALPHA, n_features, np.inf) * np.sqrt(
-        n_features * (n_features + 1) / (12 * n_blocks)
-    )
-    p_value = stats.friedmanchisquare(*blocks.T).pvalue
-    return {"test": "friedman", "p_naive": p_value, "critical_difference": difference}
+    # autorank prints its results, and warns about statistics that are not used here, such as effect sizes.
+    with _SILENCED, redirect_stdout(StringIO()), warnings.catch_warnings(action="ignore"):
+        found = autorank(pd.DataFrame(blocks), ALPHA, force_mode="nonparametric")
+    return {"test": found.omnibus, "p_naive": found.pvalue, "critical_difference": found.cd or np.nan}
