@@ -45,6 +45,9 @@ class Results(StudyTables):
     def correlations(self, **filters: Unpack[Filters]) -> pd.DataFrame:
         return self.table("correlations", **filters)
 
+    def findings(self, **filters: Unpack[Filters]) -> pd.DataFrame:
+        return self.table("findings", **filters)
+
     def robustness(self, **filters: Unpack[Filters]) -> pd.DataFrame:
         return self.table("robustness", **filters)
 

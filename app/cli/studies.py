@@ -139,9 +139,9 @@ def _print_results(results: "Results", files: list[Path], notes: list[str], as_j
         shares = {(row["miner"], row["metric"], row["feature"]): f"{row['share']:.0%}" for row in page.items}
         say(f"Each {spec.player}'s share of the mean absolute Shapley value (baseline: {page.baseline}).")
         if spec.kind == "factors":
-            say("+ and - mark a significant rise and fall of the metric with the factor.")
-            for row in results.page("correlations", None).items:
-                mark = " " if not row["significant"] else "+" if row["rho"] > 0 else "-"
+            say("+ and - mark a clear rise and fall of the metric with the factor.")
+            for row in results.page("findings", None).items:
+                mark = {"rises": "+", "falls": "-", None: " "}[row["trend"]]
                 shares[row["miner"], row["metric"], row["feature"]] += f" {mark}"
         say()
         for label in spec.labels:

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Hashable, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -36,7 +36,7 @@ from shaining.analyses import ANALYSES, Filters
 from shaining.analyses.tables.columns import Columns
 from shaining.analyses.tables.notes import Coverage
 from shaining.analyses.tables.pages import FilteredTable, summary_rows
-from shaining.analyses.tables.stored import COVERAGE, read_summary
+from shaining.analyses.tables.stored import COVERAGE, read_table, sources_of
 from shaining.execution import Limits, calling
 from shaining.specs.spec import Baseline, StudySpec
 
@@ -206,31 +206,33 @@ class Answers:
         return FilteredTable(ANALYSES[name], study.spec, summary.coverage, filters, rows)
 
     async def _summary(self, study: OpenStudy, baseline: Baseline, name: str) -> _Summary | None:
-        key, wanted = (study.source, baseline, name), [(baseline, COVERAGE), (baseline, name)]
-        found = self._stored(study, baseline, name)
-        is_new = not all(each in found for each in wanted)
+        key, names = (study.source, baseline, name), (COVERAGE, *sources_of(name))
+        found = self._stored(study, baseline, names)
+        is_new = not all((baseline, each) in found for each in names)
         if is_new:
-            found = await self._from_worker(study, self._workers.analyses, key, tasks.summary, baseline, name)
+            found = await self._from_worker(
+                study, self._workers.analyses, key, tasks.summary, baseline, names
+            )
             if key in self._summaries:
                 # Another request waited for the same, and was first.
                 return self._summaries[key]
         summary = None
         if found:
-            coverage, content = (found[each] for each in wanted)
-            size = min(len(coverage) + len(content), MAX_SUMMARY_BYTES)
-            summary = _Summary(Coverage.model_validate_json(coverage), read_summary(name, content), size)
+            stored = {each: found[baseline, each] for each in names}
+            size = min(sum(map(len, stored.values())), MAX_SUMMARY_BYTES)
+            summary = _Summary(Coverage.model_validate_json(stored[COVERAGE]), read_table(name, stored), size)
         self._summaries[key] = summary
         if is_new:
             await to_thread.run_sync(self._store, study, found)
         return summary
 
-    def _stored(self, study: OpenStudy, baseline: Baseline, name: str) -> Summaries:
+    def _stored(self, study: OpenStudy, baseline: Baseline, names: Sequence[str]) -> Summaries:
         if study.source in self._carried:
             return self._carried[study.source]
         with self._database.read() as session:
             if not _is_final(study, session):
                 return {}
-            return load_summaries(session, study.key, baseline, (COVERAGE, name))
+            return load_summaries(session, study.key, baseline, names)
 
     def _store(self, study: OpenStudy, summaries: Summaries) -> None:
         """Where that fails, as on a full disk, they are worked out again after a restart."""

@@ -1,7 +1,7 @@
 """What workers do with a study. Each function's result is what the request sends, or what is stored."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from io import BytesIO
@@ -16,7 +16,7 @@ from shaining.analyses import ANALYSES, Filters, Page
 from shaining.analyses.explanation import explanation
 from shaining.analyses.shipped_sample import borrowed_study
 from shaining.analyses.tables.pages import FilteredTable
-from shaining.analyses.tables.stored import COVERAGE, STORED
+from shaining.analyses.tables.stored import STORED
 from shaining.archive import write_archive
 from shaining.execution import Limits, Worker
 from shaining.files.csv_export import csv_chunks
@@ -110,9 +110,9 @@ def logs_archive(source: Source) -> Iterator[Any]:
     yield from zipped((log_id, write_xes(build_log(source))) for log_id, source in sources.items())
 
 
-def summary(source: Source, baseline: Baseline, name: str) -> Summaries:
-    """With its coverage. Nothing, if it is too large to hand over."""
-    found = {(baseline, each): results_of(source).stored(each, baseline) for each in (COVERAGE, name)}
+def summary(source: Source, baseline: Baseline, names: Sequence[str]) -> Summaries:
+    """Return these summaries in their stored form, or none if one is too large to hand over."""
+    found = {(baseline, name): results_of(source).stored(name, baseline) for name in names}
     return found if max(map(len, found.values())) <= MAX_SUMMARY_BYTES else {}
 
 

@@ -124,11 +124,30 @@ class CorrelationRow(_FeatureRow):
     )
 
 
+class FindingRow(_FeatureRow):
+    """The verdicts on one feature. A miner's features come in the order of their shares."""
+
+    share: float = Field(description="As in the table `importance`.")
+    effect: Literal["clear", "unclear", "none"] = Field(
+        description="`clear`: it stands out from noise. `none`: it changes nothing at all."
+    )
+    leads: bool = Field(description="Its effect is clear, and its share is clearly the largest.")
+    trend: Literal["rises", "falls"] | None = Field(
+        description="What the metric does as the feature rises. Null without a clear direction."
+    )
+    rho: float | None = Field(description="As in the table `correlations`.")
+    reversed_by: str | None = Field(description="As in the table `correlations`.")
+    baseline: Baseline
+    note: Note
+
+
 class RobustnessRow(Row):
     miner: str
     metric: str
     n_games: Games
-    mean: float = Field(description="Of the Shapley values, min-max normalised over the metric's miners.")
+    mean: float | None = Field(
+        description="Of the Shapley values, min-max normalised over the metric's miners. Null for a constant."
+    )
     variance: float
     raw_mean: float = Field(description="In the metric's own unit.")
     raw_variance: float

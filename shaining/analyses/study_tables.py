@@ -21,7 +21,7 @@ from shaining.analyses.tables.columns import Columns, columns_of, frame_of, type
 from shaining.analyses.tables.listings import Listing
 from shaining.analyses.tables.notes import Coverage, study_notes, time_notes
 from shaining.analyses.tables.pages import FilteredTable, Page, summary_rows
-from shaining.analyses.tables.stored import COVERAGE, STORED, fingerprint, read_summary, summary_key
+from shaining.analyses.tables.stored import COVERAGE, STORED, fingerprint, read_table, sources_of, summary_key
 from shaining.errors import unknown_name
 from shaining.specs.spec import Baseline
 from shaining.specs.study import Study
@@ -148,7 +148,8 @@ class StudyTables:
         return summary_rows(self._summary(name, baseline), self.study.spec, chosen)
 
     def _summary(self, name: str, baseline: Baseline) -> Columns:
-        return self._once((name, baseline), lambda: read_summary(name, self.stored(name, baseline)))
+        stored = {each: self.stored(each, baseline) for each in sources_of(name)}
+        return self._once((name, baseline), lambda: read_table(name, stored))
 
     def _work_out(self, name: str, baseline: Baseline) -> bytes:
         attribution = self.attribution(baseline)

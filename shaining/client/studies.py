@@ -51,6 +51,7 @@ class _Tables:
     effects = _Table()
     ranking = _Table()
     correlations = _Table()
+    findings = _Table()
     robustness = _Table()
     feasibility = _Table()
     feasibility_map = _Table()

@@ -66,7 +66,8 @@ FIGURES = {
     ),
     "correlations": Figure(
         "Correlation of feature value and Shapley value",
-        "Spearman's rho. Coloured and starred cells are significant under permuted logs.",
+        "Spearman's rho. Coloured and starred cells are at least moderate, and significant under "
+        "permuted logs.",
         "correlations",
         "maps:correlations",
     ),

@@ -9,7 +9,6 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from shaining.analyses.games.attribution import CONSTANT
 from shaining.analyses.names import CAUSE_NAMES
 from shaining.plots.chart import Chart, inches, metric_label, miner_label
 from shaining.plots.drawing import GOOD, GREY, INK, PALETTE
@@ -69,8 +68,7 @@ def _critical_differences(
 
 
 def robustness(chart: Chart) -> None:
-    # A constant's normalised mean only says where the other miners' values lie.
-    frame = chart.frame[~chart.frame["note"].isin([CONSTANT])]
+    frame = chart.frame.dropna(subset="mean")
     if len(frame) < len(chart.frame):
         chart.notes.append("A metric that is the same on every log does not swing at all, and has no mark.")
     if frame.empty:

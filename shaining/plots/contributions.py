@@ -10,7 +10,6 @@ from matplotlib.lines import Line2D
 
 from shaining.analyses.games.combinations import effects_alone
 from shaining.analyses.names import player_name, player_names, value_name, worded
-from shaining.analyses.tables.correlations import is_clear
 from shaining.games.lattice import parse_coalition
 from shaining.numerics.arrays import Floats, Ints
 from shaining.plots.chart import Chart, inches, metric_label
@@ -115,10 +114,10 @@ def importance(chart: Chart) -> None:
     keys = list(product(metrics, (False, True)))
     height = 1 + frame["feature"].nunique() * min(0.16 + 0.08 * len(miners), 0.8)
     # A mean over several values of a feature has no direction: its low and high values cancel.
-    trends = None if chart.spec.explained_log else chart.results.table("correlations", **chart.filters)
+    trends = None if chart.spec.explained_log else chart.results.table("findings", **chart.filters)
     if trends is not None:
         frame = chart.frame = frame.merge(
-            trends[["miner", "metric", "feature", "rho", "significant", "reversed_by"]]
+            trends[["miner", "metric", "feature", "rho", "trend", "reversed_by"]]
         )
         chart.note_reversals(frame)
     size, least = (3 + chart.label_width / 2, height), 1.3 + chart.label_width
@@ -132,7 +131,7 @@ def importance(chart: Chart) -> None:
             own, colour = rows[rows["miner"] == miner], chart.colour(miner)
             y = order.get_indexer(own["feature"]) + (at - (len(miners) - 1) / 2) * thickness
             if signed and trends is not None:
-                clear = is_clear(own).to_numpy()
+                clear = own["trend"].notna().to_numpy()
                 axes.barh(y[clear], own["rho"][clear], thickness, color=colour)
                 hatched = {"color": "white", "edgecolor": colour, "hatch": "////", "lw": 0.5}
                 axes.barh(y[~clear], own["rho"][~clear].fillna(0), thickness, **hatched)

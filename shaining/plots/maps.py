@@ -9,7 +9,6 @@ from matplotlib.colors import to_rgba
 from matplotlib.patches import Patch
 
 from shaining.analyses.names import player_names
-from shaining.analyses.tables.correlations import is_clear
 from shaining.plots.chart import Chart, inches, metric_label, miner_label
 from shaining.plots.contributions import name_panel, value_axis
 from shaining.plots.drawing import BAD, GREY, INK, PALE
@@ -40,7 +39,8 @@ def _panels_per_row(size: tuple[float, float], most: int = 3) -> int:
 
 
 def correlations(chart: Chart) -> None:
-    frame = chart.frame = chart.frame.assign(clear=is_clear(chart.frame))
+    verdicts = chart.results.table("findings", **chart.filters)
+    frame = chart.frame = chart.frame.merge(verdicts[["miner", "metric", "feature", "trend"]])
     features = [name for name in chart.spec.features if name in set(frame["feature"])]
     metrics = [metric for metric in chart.spec.metrics if metric in set(frame["metric"])]
     names = chart.feature_labels(features), list(map(metric_label, metrics))
@@ -51,10 +51,10 @@ def correlations(chart: Chart) -> None:
         colours = np.tile(to_rgba("#f3f5f7"), (len(features), len(metrics), 1))
         for row in chart.rows(miner=miner).dropna(subset="rho").itertuples():
             y, x = features.index(row.feature), metrics.index(row.metric)
-            if row.clear:
+            if row.trend:
                 colours[y, x] = to_rgba(chart.tone(row.metric, row.rho), _STRONGEST * abs(row.rho))
-            ink = INK if row.clear else GREY
-            mark = "*" if row.clear else "†" * row.significant
+            ink = INK if row.trend else GREY
+            mark = "*" if row.trend else "†" * bool(row.reversed_by)
             axes.text(x, y, f"{row.rho:z.2f}{mark}", ha="center", va="center", color=ink)
         _mesh(axes, colours, *names)
         axes.set_title(miner_label(miner), weight="bold")

@@ -21,7 +21,6 @@ from shaining.analyses.explanation import Explanation, explanation
 from shaining.analyses.names import feature_name, in_plain_names, metric_name, miner_name
 from shaining.analyses.query import check_filters, select
 from shaining.analyses.tables.catalogue import COMMON_FILTERS
-from shaining.analyses.tables.correlations import is_clear
 from shaining.analyses.tables.stored import STORED
 from shaining.execution import Executor, calling
 from shaining.features import FEATURES
@@ -170,21 +169,15 @@ def _explained(results: StudyTables, filters: Filters) -> Explanation:
 
 
 def _findings(results: StudyTables, filters: Filters) -> list[dict[str, Any]]:
-    """Per metric and miner: the feature with the largest share, and the clear trends."""
-    trends = results.table("correlations", **filters).loc[is_clear]
+    """Return a line of the report per metric and miner, made of its rows in the table `findings`."""
+    chosen = results.table("findings", **filters).sort_values("rho", key=abs, ascending=False)
     # The leader is that of all features, also where one is chosen.
-    leaders = results.table("importance", **(filters | {"feature": None})).drop_duplicates(
-        ["miner", "metric"]
-    )
-    findings = []
-    for leader in leaders.to_dict("records"):
-        own = trends[(trends["miner"] == leader["miner"]) & (trends["metric"] == leader["metric"])]
-        own = own.sort_values("rho", key=abs, ascending=False)
-        rising = own["rho"] > 0
-        findings.append(
-            {**leader, "rises": list(own["feature"][rising]), "falls": list(own["feature"][~rising])}
-        )
-    return sorted(findings, key=lambda finding: results.study.spec.metrics.index(finding["metric"]))
+    firsts = results.table("findings", **filters | {"feature": None}).drop_duplicates(["miner", "metric"])
+    lines = []
+    for first in firsts.to_dict("records"):
+        rows = chosen[(chosen["miner"] == first["miner"]) & (chosen["metric"] == first["metric"])]
+        lines.append(first | {way: list(rows["feature"][rows["trend"] == way]) for way in ("rises", "falls")})
+    return sorted(lines, key=lambda line: results.study.spec.metrics.index(line["metric"]))
 
 
 def _cell(value: Any) -> str:

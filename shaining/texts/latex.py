@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Unpack
 
 from shaining.analyses import ANALYSES, Filters, StudyTables
-from shaining.analyses.games.attribution import CONSTANT
 from shaining.analyses.names import BASELINE_NAMES, CAUSE_NAMES, MINUS, in_plain_names, worded
 from shaining.errors import InputError, LimitError, unknown_name
 
@@ -138,12 +137,23 @@ TABLES = {
         ("metric", "miner"),
         [_FEATURE, _numbers(r"$\rho$", "rho"), _P, _GAMES, _text("Reverses at equal", "reversed_by")],
     ),
+    "findings": _Table(
+        "Whether each feature has a clear effect, and what the metric does as the feature rises.",
+        ("metric", "miner"),
+        [
+            _FEATURE,
+            _numbers(r"Share (\%)", "share", write=_percent),
+            _Column("Effect", lambda row: row["effect"] + ", leads" * row["leads"], "l"),
+            _text("Trend", "trend"),
+            _text("Reverses at equal", "reversed_by"),
+        ],
+    ),
     "robustness": _Table(
         "Mean and variance of the Shapley values, min-max normalised per metric.",
         ("metric",),
         [
             _text("Miner", "miner"),
-            _Column("Mean", lambda row: _ABSENT if row["note"] == CONSTANT else _number(row["mean"])),
+            _numbers("Mean", "mean"),
             _numbers("Variance", "variance"),
             _GAMES,
         ],

@@ -45,7 +45,9 @@ def test_the_overview_says_which_features_matter_and_asks_no_other_host(page, se
 
     rows = server.items(f"{PAPER}/importance", miner="inductive", metric="precision")
     inductive = card(page, "Inductive")
-    expect(inductive).to_contain_text(f"Precision depends most on {NAMES[rows[0]['feature']].lower()}")
+    # This small study has a share above the noise floor, which is not enough for a leader.
+    assert rows[0]["mean_abs_shapley"] > rows[0]["noise_floor"]
+    expect(inductive).to_contain_text("no feature clearly leads")
     assert inductive.locator(".line .term").all_inner_texts() == [NAMES[row["feature"]] for row in rows]
     assert list(values(inductive).values()) == [round(100 * row["share"]) for row in rows]
     assert cells(page, "The leading features")[1][:2] == ["Fitness", "Same on every log"]
@@ -57,13 +59,19 @@ def test_the_overview_says_which_features_matter_and_asks_no_other_host(page, se
     assert all(url.startswith(server.url) for url in asked)
 
 
+def test_the_overview_names_a_leader_only_where_the_findings_have_one(page, server):
+    visit(page, server, "/studies/real-life?miner=inductive")
+    expect(card(page, "Inductive")).to_contain_text("Precision depends most on number of activities")
+    leaders = dict(cells(page, "The leading features")[1:])
+    assert leaders["Precision"].startswith("Number of activities")
+    assert leaders["Generalization"] == "No clear leader"
+
+
 def test_a_trend_is_called_better_or_worse_by_its_metric(page, server):
     def rising(answer):
-        answer["items"] = [
-            row | {"rho": 0.9, "band": "strong", "significant": True} for row in answer["items"]
-        ]
+        answer["items"] = [row | {"rho": 0.9, "trend": "rises"} for row in answer["items"]]
 
-    altered(page, "**/correlations?*", rising)
+    altered(page, "**/findings?*", rising)
     for metric, verdict in (("precision", "more is better"), ("size", "more is worse")):
         for view in ("overview", "importance"):
             visit(page, server, f"/studies/paper/{view}?metric={metric}&miner=split")
@@ -73,9 +81,10 @@ def test_a_trend_is_called_better_or_worse_by_its_metric(page, server):
 def test_a_trend_that_another_feature_reverses_has_no_direction_in_any_view(page, server):
     def reversing(answer):
         for row in answer["items"]:
-            row.update(rho=0.9, band="strong", significant=True, reversed_by="n_unique_activities")
+            row.update(rho=0.9, trend=None, reversed_by="n_unique_activities")
 
     altered(page, "**/correlations?*", reversing)
+    altered(page, "**/findings?*", reversing)
     for view in ("overview", "importance"):
         visit(page, server, f"/studies/paper/{view}?miner=split")
         assert page.locator(".line .badge").all_inner_texts() == ["reverses"] * 3

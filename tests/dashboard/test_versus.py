@@ -45,9 +45,9 @@ def test_versus_makes_each_view_about_the_difference(page, server):
 def test_the_trend_of_a_difference_names_the_miner_that_it_favours(page, server):
     def rising(answer):
         for row in answer["items"]:
-            row.update(rho=0.9, significant=True, band="strong")
+            row.update(rho=0.9, trend="rises", leads=True)
 
-    altered(page, "**/correlations?*", rising)
+    altered(page, "**/findings?*", rising)
     for metric, favoured in (("precision", "Split"), ("size", "Inductive")):
         visit(page, server, f"/studies/paper?metric={metric}&miner=split&versus=inductive")
         expect(page.locator(".finding")).to_contain_text(f"more favours {favoured}.")

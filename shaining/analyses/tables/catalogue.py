@@ -12,6 +12,7 @@ from shaining.analyses.tables import (
     correlations,
     differences,
     feasibility,
+    findings,
     importance,
     listings,
     portfolio,
@@ -25,12 +26,18 @@ FIRST_VERSION = 2
 
 @dataclass(frozen=True)
 class Analysis:
-    """A long table has a `listing`. A short one is a `summary`, made whole and then kept."""
+    """One table of a study, and how it is made.
+
+    A long table has a `listing`, which makes only the rows of one page. A short one has a `summary`, which is
+    computed whole and then stored. A `derived` table is made from stored summaries whenever they are read, so
+    it is quick also for a study that an earlier release has stored.
+    """
 
     row: type[rows.Row]
     description: str
     listing: Callable[[Attribution, RowFilter], listings.Listing] | None = None
     summary: Callable[..., Iterator[pd.DataFrame]] | None = None  # of the attribution and what it `needs`
+    derived: Callable[..., pd.DataFrame] | None = None  # of its own summary, or else of those that it `needs`
     needs: tuple[str, ...] = ()
     when_empty: str = ""  # the note on a summary that has no row
     filters: tuple[str, ...] = COMMON_FILTERS
@@ -91,10 +98,17 @@ ANALYSES = {
         summary=correlations.correlations,
         version=3,
     ),
+    "findings": Analysis(
+        rows.FindingRow,
+        "The verdicts: which features have a clear effect, which leads, and in which direction each acts.",
+        derived=findings.findings,
+        needs=("importance", "effects", "correlations"),
+    ),
     "robustness": Analysis(
         rows.RobustnessRow,
         "How much each miner's results swing with the features.",
         summary=spread.robustness,
+        derived=spread.without_constant_means,
     ),
     "feasibility": Analysis(
         rows.FeasibilityRow,

@@ -46,11 +46,6 @@ def correlations(attribution: Attribution) -> Iterator[pd.DataFrame]:
     )
 
 
-def is_clear(trends: pd.DataFrame) -> "pd.Series[bool]":
-    """Which rows of the table give a direction."""
-    return trends["significant"] & trends["reversed_by"].isna()
-
-
 def _trends(cell: Cell) -> tuple[pd.DataFrame, Floats]:
     """A row per feature, and [observed and each permutation, feature]: the tilt."""
     arrays, features = cell.arrays, np.unique(cell.features)

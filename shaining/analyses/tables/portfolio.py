@@ -13,8 +13,8 @@ from shaining.analyses.games.attribution import CONSTANT, Attribution
 from shaining.analyses.games.pairing import PairedStudy
 from shaining.analyses.statistics.leads import LeadErrors
 from shaining.analyses.statistics.replicates import ReplicatedAttribution, ReplicatedLeads, attribution_of
-from shaining.analyses.tables.correlations import is_clear
 from shaining.analyses.tables.differences import UNKNOWN_DIRECTION
+from shaining.analyses.tables.findings import trend_of
 
 _MAX_TRIED = 200_000
 _MAX_SETS = 100
@@ -31,7 +31,7 @@ def portfolio(attribution: Attribution, correlations: pd.DataFrame) -> Iterator[
     for at, metric in enumerate(attribution.arrays.metrics):
         sign = attribution.arrays.spec.direction(metric)
         tested = correlations[correlations["metric"] == metric]
-        weak = tested[is_clear(tested) & (tested["band"] == "strong")]
+        weak = tested[trend_of(tested).notna() & (tested["band"] == "strong")]
         weak = weak.assign(worse_when=np.where(weak["rho"] * sign < 0, "high", "low"))
         sets = _smallest_sets(tested, weak) if rivals is attribution else ()
         rows = [*_weak_spots(weak), *sets, *_best_miners(rivals, at, sign)]

@@ -46,6 +46,11 @@ def robustness(attribution: Attribution) -> Iterator[pd.DataFrame]:
         yield pd.DataFrame([cell.names | row])
 
 
+def without_constant_means(robustness: pd.DataFrame) -> pd.DataFrame:
+    """A constant metric has no normalised mean, which would only say where the other miners' values lie."""
+    return robustness.assign(mean=robustness["mean"].mask(robustness["note"] == CONSTANT))
+
+
 def feasibility_map(attribution: Attribution) -> Iterator[pd.DataFrame]:
     arrays, normalise = attribution.arrays, _Scale(attribution)
     n_players = len(arrays.value_of)

@@ -1,6 +1,7 @@
 """The summaries that a study carries, so that it answers without working them out."""
 
 import json
+from collections.abc import Mapping
 from hashlib import blake2b
 from itertools import product
 from typing import get_args
@@ -8,7 +9,7 @@ from typing import get_args
 import numpy as np
 
 from shaining.analyses.tables.catalogue import ANALYSES, FIRST_VERSION
-from shaining.analyses.tables.columns import Columns
+from shaining.analyses.tables.columns import Columns, columns_of, frame_of, typed
 from shaining.analyses.tables.notes import Coverage
 from shaining.specs.spec import Baseline
 from shaining.specs.study import Study
@@ -20,7 +21,7 @@ VERSIONS = {name: ANALYSES[name].version if name in ANALYSES else FIRST_VERSION 
 
 
 def fingerprint(study: Study) -> str:
-    """Of all that the summaries depend on."""
+    """Return a digest of everything that the summaries depend on."""
     spec, sample, lattice = study.spec, study.sample, study.lattice
     named = spec.kind, spec.seed, spec.max_players, spec.labels, spec.metrics, lattice.features
     digest = blake2b(json.dumps([*named, [log.log_id for log in sample.logs]]).encode(), digest_size=8)
@@ -31,19 +32,33 @@ def fingerprint(study: Study) -> str:
 
 
 def summary_key(fingerprint: str, baseline: Baseline, name: str) -> str:
-    """In `Study.summaries`. By the fingerprint, a summary never outlives the data that it came from."""
+    """Return a summary's key in `Study.summaries`. The fingerprint keeps it from outliving its data."""
     return f"{VERSIONS[name]}-{fingerprint}-{baseline}-{name}"
 
 
 def carried_summaries(study: Study) -> dict[tuple[Baseline, str], bytes]:
-    """Those of `Study.summaries` that hold for the study as it is, by baseline and name."""
+    """Return the stored summaries that still hold for the study as it is, by baseline and name."""
     own = fingerprint(study)
     keys = {each: summary_key(own, *each) for each in product(get_args(Baseline), STORED)}
     return {each: study.summaries[key] for each, key in keys.items() if key in study.summaries}
 
 
-def read_summary(name: str, stored: bytes) -> Columns:
-    """Raises `ValueError` if it is damaged."""
+def sources_of(name: str) -> tuple[str, ...]:
+    """Return the stored summaries from which a short table is read."""
+    return (name,) if name in STORED else ANALYSES[name].needs
+
+
+def read_table(name: str, stored: Mapping[str, bytes]) -> Columns:
+    """Return a short table, given the stored form of each of its `sources_of`."""
+    analysis, sources = ANALYSES[name], {each: _read_summary(each, stored[each]) for each in sources_of(name)}
+    if not analysis.derived:
+        return sources[name]
+    frames = (frame_of(columns, ANALYSES[each].row) for each, columns in sources.items())
+    return columns_of(typed([analysis.derived(*frames)], analysis.row))
+
+
+def _read_summary(name: str, stored: bytes) -> Columns:
+    """Raises `ValueError` if the summary is damaged."""
     columns = json.loads(stored)
     if list(columns) != ANALYSES[name].columns or len({len(column) for column in columns.values()}) != 1:
         raise ValueError(f"The summary {name} has other columns than its table.")
@@ -51,8 +66,8 @@ def read_summary(name: str, stored: bytes) -> Columns:
 
 
 def check_summaries(summaries: dict[str, bytes]) -> None:
-    """Raises `ValueError` if one that this release would use is damaged."""
+    """Raises `ValueError` if a summary that this release would use is damaged."""
     for key, stored in summaries.items():
         version, _, _, name = key.split("-")
         if version == str(VERSIONS.get(name)):
-            Coverage.model_validate_json(stored) if name == COVERAGE else read_summary(name, stored)
+            Coverage.model_validate_json(stored) if name == COVERAGE else _read_summary(name, stored)

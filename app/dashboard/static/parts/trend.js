@@ -1,14 +1,9 @@
-// The trend of a feature, from a row of the table `correlations`. All views take their direction from it.
+// The trend of a feature, from a row of the table `findings`.
+import { getAll } from "../api.js";
 import { h } from "../dom.js";
 import { number } from "../format.js";
 import { link } from "../router.js";
 import { featureName, isCausal, lower, metricName, minerName, tone } from "../words.js";
-
-/** A trend that another feature reverses may well be that feature's. */
-export const hasDirection = (trend) => trend.significant && !trend.reversed_by;
-
-/** In a large study even a U-shaped effect has a significant trend, but only a weak one. */
-export const isClear = (trend) => hasDirection(trend) && ["moderate", "strong"].includes(trend.band);
 
 export const reversal = ({ reversed_by: other }) =>
   other &&
@@ -24,23 +19,31 @@ export function reversalNote(trends) {
   return byOther.size > 0 && h("p.caption", [...byOther].map(sentence).join(" "));
 }
 
-export function direction({ metric, rho }) {
-  const judged = tone(metric, rho);
-  return judged === "neutral" ? (rho > 0 ? "higher" : "lower") : judged;
+export function direction({ metric, trend }) {
+  const judged = tone(metric, trend === "rises" ? 1 : -1);
+  return judged === "neutral" ? (trend === "rises" ? "higher" : "lower") : judged;
 }
 
-export function trendBadge(trend) {
-  if (!trend) return null;
-  if (trend.reversed_by) return h("span.badge", { "data-tip": reversal(trend) }, "reverses");
+export function trendBadge(finding) {
+  if (finding.reversed_by) return h("span.badge", { "data-tip": reversal(finding) }, "reverses");
+  if (!finding.trend) return null;
   const how = isCausal()
-    ? `gets ${direction(trend)} as it rises`
-    : `tends to be ${direction(trend)} on logs with more of it`;
-  const tip = `${metricName(trend.metric)} ${how} (rho = ${number(trend.rho)}).`;
+    ? `gets ${direction(finding)} as it rises`
+    : `tends to be ${direction(finding)} on logs with more of it`;
+  const tip = `${metricName(finding.metric)} ${how} (rho = ${number(finding.rho)}).`;
   return h(
     "span.badge",
-    { class: tone(trend.metric, trend.rho), "data-tip": tip },
-    `more is ${direction(trend)}`,
+    { class: tone(finding.metric, finding.rho), "data-tip": tip },
+    `more is ${direction(finding)}`,
   );
+}
+
+/** The rows of a table by miner, metric and feature, each with its verdicts. */
+export async function withFindings({ study, filters }, rows) {
+  const { items } = await getAll(`${study.url}/findings`, filters);
+  const key = ({ miner, metric, feature }) => JSON.stringify([miner, metric, feature]);
+  const findings = new Map(items.map((finding) => [key(finding), finding]));
+  return rows.map((row) => ({ ...row, ...findings.get(key(row)) }));
 }
 
 /** Stands above the trends of features, which would otherwise read as advice to change a log. */

@@ -7,7 +7,7 @@ import { h } from "../dom.js";
 import { count, number, signed } from "../format.js";
 import { card, cards, sectionHead } from "../parts/blocks.js";
 import { figureDownloads, tableDownload } from "../parts/download.js";
-import { associationNote, hasDirection, reversal, reversalNote, trendBadge } from "../parts/trend.js";
+import { associationNote, reversal, reversalNote, trendBadge, withFindings } from "../parts/trend.js";
 import { playerName } from "../values.js";
 import {
   aboutPlayer,
@@ -55,13 +55,13 @@ export function importance(context) {
 /** In the order of `ranked`. A feature's mean Shapley value would not do: its low and high values cancel. */
 async function trends(context, ranked) {
   const { study, filters } = context;
-  const { items } = await getAll(`${study.url}/correlations`, filters);
+  const items = await withFindings(context, (await getAll(`${study.url}/correlations`, filters)).items);
   const line = ({ miner, feature }) => {
     const row = items.find((row) => row.miner === miner && row.feature === feature);
     if (row?.rho == null) return { label: term(featureName(feature), row?.note), value: "–", marks: [] };
-    const [shape, colour, badge] = hasDirection(row)
+    const [shape, colour, badge] = row.trend
       ? ["bar", toneColour(row.metric, row.rho), trendBadge(row)]
-      : ["bar unclear", "var(--muted)", row.reversed_by ? trendBadge(row) : unclearBadge()];
+      : ["bar unclear", "var(--muted)", trendBadge(row) ?? unclearBadge()];
     return {
       label: [featureTerm(feature), " ", badge],
       value: signed(+row.rho.toFixed(2)),
@@ -82,7 +82,7 @@ async function trends(context, ranked) {
       suffix: " with more of it",
       others: [
         unclearEntry(
-          `no significant trend${items.some(reversal) ? ", or one that another feature reverses" : ""}`,
+          `a trend that is weak or not significant${items.some(reversal) ? ", or one that another feature reverses" : ""}`,
         ),
       ],
     }),

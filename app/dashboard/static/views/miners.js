@@ -4,7 +4,7 @@ import { strip } from "../charts/grids.js";
 import { mark, rowChart } from "../charts/rows.js";
 import { legend } from "../charts/scale.js";
 import { h } from "../dom.js";
-import { count, integer, isZero, number, percent } from "../format.js";
+import { count, integer, number, percent } from "../format.js";
 import { card, cards, sectionHead } from "../parts/blocks.js";
 import { figureDownloads, tableDownload } from "../parts/download.js";
 import { CAUSES, metricTerm, minerColour, minerName, term } from "../words.js";
@@ -16,8 +16,6 @@ export function robustness(context) {
     name: "robustness",
     title: "Which miner is the steadiest?",
     text: "The shorter the bar, the less a miner's results swing with the log. It is the variance of its Shapley values, once they are scaled from 0 to 1.",
-    // A constant's scaled mean only says where the other miners' values lie.
-    pick: (rows) => rows.map((row) => (row.note && isZero(row.variance) ? { ...row, mean: null } : row)),
     titles: {
       mean: "Mean scaled Shapley value",
       variance: "Their variance",

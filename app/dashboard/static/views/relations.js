@@ -6,7 +6,7 @@ import { legend, toneColour, toneLegend } from "../charts/scale.js";
 import { h } from "../dom.js";
 import { count, listed, number, signed } from "../format.js";
 import { card } from "../parts/blocks.js";
-import { associationNote, hasDirection, reversal } from "../parts/trend.js";
+import { associationNote, reversal, withFindings } from "../parts/trend.js";
 import { featureTerm, lower, metricName, metricTerm, minerName, minerTag, term, worded } from "../words.js";
 import { analysis, labelsOf, minersOf, perMiner } from "./frame.js";
 
@@ -60,9 +60,10 @@ export function correlations(context) {
   const about = {
     name: "correlations",
     title: "Does more of a feature go with better or worse results?",
-    text: "Spearman's rho of a feature's value and its Shapley value, from −1 to 1. A star marks a significant trend.",
+    text: "Spearman's rho of a feature's value and its Shapley value, from −1 to 1. A star marks a significant trend that is at least moderate.",
   };
-  return analysis(context, about, (rows) => {
+  return analysis(context, about, async (correlations) => {
+    const rows = await withFindings(context, correlations);
     const map = ([metric, own]) => {
       const features = Object.keys(study.spec.features).map((name) => [name, featureTerm(name)]);
       const miners = minersOf(study, filters).map((label) => [label, minerTag(label, labelsOf(study))]);
@@ -76,17 +77,16 @@ export function correlations(context) {
             colour: "var(--pale)",
             tip: row?.note ?? "No complete game",
           };
-        const clear = hasDirection(row);
         const tip = [
           `Strength: ${row.band}`,
           `p = ${number(row.p_value)}, over ${count(row.n_games, "game")}`,
           reversal(row),
         ];
         return {
-          text: `${row.rho.toFixed(2).replace("-", "−")}${clear ? " ★" : row.reversed_by ? " †" : ""}`,
+          text: `${row.rho.toFixed(2).replace("-", "−")}${row.trend ? " ★" : row.reversed_by ? " †" : ""}`,
           colour: toneColour(metric, row.rho),
-          strength: clear ? Math.abs(row.rho) : 0,
-          faint: !clear,
+          strength: row.trend ? Math.abs(row.rho) : 0,
+          faint: !row.trend,
           tip: tip.filter(Boolean).join("\n"),
         };
       };
