@@ -6,6 +6,7 @@ import pandas as pd
 
 from shaining.analyses import Filters, StudyTables
 from shaining.analyses.notebook import study_html
+from shaining.defaults import none_as_default
 from shaining.plots import draw
 from shaining.texts.latex import latex_table
 from shaining.texts.method import describe_method
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
+@none_as_default
 class Results(StudyTables):
     """The tables, figures and texts of a study as it is now. Make a new one after the study has changed.
 
