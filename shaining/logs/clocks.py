@@ -20,7 +20,8 @@ _CLOCK = (
     r"(?i)^(?P<date>.*?)(?:^|T|[\s,_:/@-]+)"
     r"(?P<hour>\d\d?)[:h](?P<minute>\d\d?)(?::(?P<second>\d\d?)(?:[.,:](?P<fraction>\d+))?)?"
     r"\s*(?P<half>[ap]\.? ?m\b\.?)?\s*"
-    r"(?P<zone>(?:[ -/:-~]|[+-]\d\d?:?\d{0,2})*)(?P<rest_of_date>\s\d{4}|\s\d.{5,})?$"
+    r"(?P<zone>(?:[ -/:-~]|[+-]\d\d?:?\d{0,2}|\(.*\)|\[.*\])*)"
+    r"(?P<rest_of_date>\s\d{4}|\s\d.{5,})?$"
 )
 _DAY = r"\d{8}|\d{4}-\d\d-\d\d|\d\d\.\d\d\.\d{4}"
 # Each turns another spelling of a clock into that of `_CLOCK`.

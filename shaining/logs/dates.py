@@ -17,7 +17,7 @@ _SERIAL_ZERO = date(1899, 12, 30)
 _LANGUAGES = "en", "de", "de_AT", "fr", "es", "it", "pt", "nl"
 # The words between a date's numbers, and the days of the week in Chinese, Japanese and Korean.
 _FILLER = re.compile(
-    r"st|nd|rd|th|er|de|of|at|um|a|las|uhr|feira|г|r|"
+    r"weds|sonnabend|st|nd|rd|th|er|de|of|at|um|a|las|uhr|feira|г|r|"
     r"|[年月日号火水木金土曜星期周週一二三四五六天]+|[년월일화수목금토요]+"
 )
 

@@ -31,12 +31,14 @@ _NAMES: dict[Name, str] = {
     "|zeitstempel|zeitpunkt|horodatage|时间戳|타임스탬프",
     "end": f"{_END}{_TIME}?|({_TIME}|(date|fecha)(de)?){_END}|(结束|完成|終了|完了|종료|완료){_ASIAN_TIME}",
     "start": f"{_START}{_TIME}?|({_TIME}|(date|fecha)(de)?){_START}|(开始|開始|시작){_ASIAN_TIME}",
-    "plain": "date|datum|fecha|data|zeit|uhrzeit|heure|hora|epoch|when|t|millis"
+    "plain": "date|datum|fecha|data|zeit|uhrzeit|clock|timeofday|heure|hora|epoch|when|t|millis"
     "|(relative|sim|simulation)?time(since(case)?start)?"
     f"|(sys)?(created?|creation|updated?|modified|changed?|log|logged|recorded){_TIME}?|{_ASIAN_TIME}",
 }
 _PATTERNS = {name: re.compile(f"({pattern}){_UNIT}") for name, pattern in _NAMES.items()}
-_SAYS_TIME = re.compile(r"time|(?<!up)date|stamp|zeit|datum|heure|hora|fecha|((?<!star)ts|at|edon)$|[时時시]")
+_SAYS_TIME = re.compile(
+    r"time|clock|(?<!up)date|stamp|zeit|datum|heure|hora|fecha|((?<!star)ts|at|edon)$|[时時시]"
+)
 # The words of a name under which a number may be a date. SAP's have five letters, like ERDAT.
 _TIME_WORDS = re.compile(
     rf"\b({_TIME}|\w+(time|stamp|datum)|epoch|unix) ?{_UNIT}$|^(date|timestamp|ts) (?!id)"
@@ -48,14 +50,15 @@ _DURATION = re.compile(
     "|bearbeitungs|aufwand|idle"
 )
 _PLANNED = re.compile("due|deadline|plan|expected|estimated|target|promised|birth|expir|fallig")
-# Seconds to nanoseconds since 1970, from 1990 to 2039; 20240318093000; a spreadsheet's days.
+# Seconds to nanoseconds since 1970, from 1990 to 2039; 20240318093000; 202403; a spreadsheet's days.
 _INSTANT_NUMBER = re.compile(
     rf"([6-9]\d{{8}}|(1\d|2[01])\d{{8}})(\d{{3}}){{0,3}}([.,]\d+)?|[12]([.,]\d+)?[eE]\+?(0?9|12|15|18)"
-    rf"|(19|20)\d\d[01]\d[0-3]\d\d{{4,}}([.,]\d+)?|{SERIAL_DAY}[.,]\d+"
+    rf"|(19|20)\d\d[01]\d[0-3]\d\d{{4,}}([.,]\d+)?|20[0-3]\d[01]\d|{SERIAL_DAY}[.,]\d+"
 )
 _NO_DATE = re.compile(rf"\d+$|\d\.\d\d?\.\d\d?$|{ELAPSED}")  # a number, a version, a duration
 _RELATIVE = re.compile(
-    r"(?i)\b(ago|now|last|yesterday|today|vor|gestern|heute|il y a|hier|hace|ayer|hoy)\b|^\d+( [^\W\d]+){2}$"
+    r"(?i)\b(ago|now|last|yesterday|today|vor|gestern|heute|il y a|hier|hace|ayer|hoy|week)\b|[前전]$"
+    r"|^\d+( [^\W\d]+){2}$"
 )
 _CLOCK_NUMBER = re.compile(r"([01]\d|2[0-4])(:[0-5]\d){1,2}|PT\d\dH\d\dM\d\dS")
 _SHORT_CLOCK = re.compile(r"0?[0-5](:\d\d){1,2}|0|[1-9]\d{0,3}")
@@ -152,9 +155,13 @@ def _values(key: str, says_time: bool, cells: list[str]) -> Values:
         is_clock = max(map(len, numbers)) > 3 and all(map(_CLOCK_NUMBER.fullmatch, spelled_clocks(numbers)))
         if is_clock and _CLOCK_NAME.search(key):
             return "clocks"
-        if says_time and (are_days(numbers) | [bool(_INSTANT_NUMBER.fullmatch(n)) for n in numbers]).all():
-            return "days" if are_days(numbers).all() else "instants"
-        return "undated"
+        if not says_time:
+            return "undated"
+        # One mistyped date is an error. But some durations look like dates by chance.
+        are_instants = np.array([bool(_INSTANT_NUMBER.fullmatch(number)) for number in numbers])
+        if (are_days(numbers) | are_instants).mean() < (1 if _CLOCK_NAME.search(key) else 0.6):
+            return "undated"
+        return "instants" if (are_instants & ~are_days(numbers)).any() else "days"
     if 2 * sum(bool(re.search(r"\d\D+\d|\d{8}", cell)) for cell in cells) > len(cells):
         clocks = split_clocks(pa.array(cells))
         if not any(dates := clocks.dates.to_pylist()):

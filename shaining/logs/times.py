@@ -29,6 +29,8 @@ ELAPSED = (
 )
 # Digits that don't sort as a number: a date that ends in its year, or more digits than a float holds.
 _PACKED = r"^([0-3]?\d[0-3]\d(19|20)\d\d(\d{4}|\d{6})?|(19|20)\d{12}([.,]\d+)?)$"
+_DATE_AND_CLOCK = r"^0[1-9][0-3]\d{7}(\d\d)?$"  # ddmmyyHHMM, which cannot be read but is no number either
+_DATE_NAME = re.compile(r"(?i)dat|fecha|(?<!elaps)ed.?(at|on)?$")
 _ROUNDED = r"^\d([.,]\d{1,5})?E\+1\d$"
 _CASTS = {pa.int64(): "number", pa.timestamp("ns"): "ISO 8601", pa.timestamp("ns", "UTC"): "ISO 8601"}
 _DAY_ONE_OF_1970 = date(1970, 1, 1).toordinal()
@@ -43,7 +45,7 @@ def time_keys(cases: Ints, column: Column, date_format: str | None, reading: Rea
     if date_format and is_pattern(date_format):
         return _by_pattern(column, date_format)[column.codes], date_format
     first, order = column.texts[:100], date_format and date_format.lower()
-    if _are_packed_dates(column, says_date=bool(order) or "dat" in column.name.lower()):
+    if _are_packed_dates(column, says_date=bool(order or _DATE_NAME.search(column.name))):
         return _by_spelling(cases, column, order)
     for kind, name in _CASTS.items():
         with suppress(pa.ArrowInvalid):
@@ -65,6 +67,9 @@ def _are_packed_dates(column: Column, says_date: bool) -> bool:
     if all(re.fullmatch(r"\d{5,6}", text) for text in first):
         are_serial = all(re.fullmatch(SERIAL_DAY, text) for text in first)
         return not are_serial and bool(are_days(first).mean() >= (0.5 if says_date else 1))
+    partial = r"|^0\d+$|^\d\d?\.(\d\d|\d{4})$" if says_date else ""  # 0103, 01.03 or 1.2025
+    if re.fullmatch(r"[\d.]{3,12}", first[0]) and column.matches(_DATE_AND_CLOCK + partial).any():
+        return True
     return all(re.match(_PACKED, text) for text in first) and not column.matches(r"^(19|20)\d{12}$").all()
 
 

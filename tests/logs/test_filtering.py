@@ -295,6 +295,7 @@ def test_a_mistake_is_named_and_leaves_the_files_as_they_were(tmp_path):
     assert (out.read_text(), log.read_text()) == ("earlier", "case,activity\n1,a\n2,b\n")
 
 
+@pytest.mark.filterwarnings("ignore:The file does not state its encoding")
 def test_each_sample_reads_back_as_its_masked_log(shared, tmp_path):
     small = (path for path in sorted((shared / "logs").glob("*/*")) if path.stat().st_size < 150_000)
     n_read = 0

@@ -136,6 +136,8 @@ def test_times_with_offsets_are_ordered_by_the_instant(read, moments, mark):
         ["11/3/2024 1:30 AM Central Daylight Time", "11/3/2024 1:10 AM Central Standard Time"],
         ["lunedì 18 marzo 2024", "quarta-feira, 1 de maio de 2024", "di 1 okt 2024", "3. Jänner 2025"],
         ["1 Mrz 2024", "2 mrt 2024", "1 juin 2024", "1 juil. 2024", "1 Sept 2024", "1 dic 2024"],
+        ["Sun Oct 27 2024 02:30 GMT+0200 (Mitteleuropäische Sommerzeit)", "Oct 27 2024 02:10 GMT+0100"],
+        ["Tues 19 March 2024", "Weds 20 March 2024", "Thurs, 21 March 2024"],
         ["991231", "000101"],
         ["010324", "020324", "030324"],
         ["31122023093000", "01012024080000"],
@@ -174,6 +176,8 @@ def test_day_and_month_need_the_option_only_if_they_change_the_order(read):
         (["010324", "290224", "280224"], {}, "day-first or year-first.*date_format"),
         (["10324", "290224", "30324"], {}, "date_format"),
         (["091045", "100930"], {}, "date_format"),
+        (["290224150000", "010324080000"], {}, "'timestamp' holds"),
+        (["2902241500", "0103240800"], {}, "'timestamp' holds"),
         (["1 h", "1,5 h", "2 h"], {}, "row 3"),
         (["PT1H", "PT2X"], {}, "row 3"),
         (["2024-03-18 09:00 AST", "2024-03-18 09:30 UTC"], {}, "zone is unknown"),
@@ -209,6 +213,7 @@ def test_six_digits_are_read_by_the_date_format(read, date_format, pattern, time
         ["gestern", "vor 2 Tagen", "vor 5 Tagen"],
         ["2 ore fa", "3 dagen geleden", "last week"],
         ["Tuesday", "Monday", "Sunday"],
+        ["2 天前", "3 天前", "5 天前"],
         ["March 18", "March 2", "February 20"],
         ["18 Şubat 2024", "2 Ocak 2024", "1 Ocak 2024"],
     ],
@@ -219,9 +224,23 @@ def test_a_time_column_that_cannot_be_read_is_refused_by_name(read, column, time
     assert read(table(times, column), time_column="none")[0].variants() == [(("0", "1", "2"), 1)]
 
 
+@pytest.mark.parametrize("dates", [["29.02", "01.03"], ["2902", "0103"], ["12.2024", "1.2025"]])
+def test_part_of_a_date_is_not_sorted_as_a_number(read, dates):
+    with pytest.raises(InputError, match=r"'Date' holds.*date_format"):
+        read(table(dates, "Date"))
+
+
+@pytest.mark.parametrize("column", ["Created", "closed_at", "Posting date"])
+def test_one_mistyped_date_does_not_make_numbers_of_six_digit_dates(read, column):
+    with pytest.raises(InputError, match=f"'{column}' holds '999999'"):
+        read(table(["010324", "290224", "999999"], column))
+
+
 def test_a_clock_that_cannot_be_read_is_refused_if_a_day_has_several_events(read):
     with pytest.raises(InputError, match="'Time' holds 'evening'"):
         read(table(["2024-03-18\tevening", "2024-03-18\tnoon"], "Date\tTime"))
+    with pytest.raises(InputError, match="'Clock' holds '3 PM'"):
+        read(table(["2024-03-18\t3 PM", "2024-03-18\t9 AM"], "Date\tClock"))
     assert read(table(["2024-03-19\tevening", "2024-03-18\tnoon"], "Date\tTime"))[1].time_column == "Date"
 
 
