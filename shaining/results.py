@@ -2,11 +2,10 @@
 
 from typing import TYPE_CHECKING, Any, Unpack
 
-import pandas as pd
-
 from shaining.analyses import Filters, StudyTables
 from shaining.analyses.notebook import study_html
 from shaining.defaults import none_as_default
+from shaining.named_tables import NamedTables
 from shaining.plots import draw
 from shaining.texts.latex import latex_table
 from shaining.texts.method import describe_method
@@ -16,60 +15,12 @@ if TYPE_CHECKING:
 
 
 @none_as_default
-class Results(StudyTables):
+class Results(StudyTables, NamedTables):
     """The tables, figures and texts of a study as it is now. Make a new one after the study has changed.
 
     Each table is computed once, and threads may share the object. A frame holds coalitions as
     `name=value;...`, and its `attrs` hold `baseline`, `partial` and `notes`.
     """
-
-    def utilities(self, **filters: Unpack[Filters]) -> pd.DataFrame:
-        return self.table("utilities", **filters)
-
-    def logs(self, **filters: Unpack[Filters]) -> pd.DataFrame:
-        return self.table("logs", **filters)
-
-    def measurements(self, **filters: Unpack[Filters]) -> pd.DataFrame:
-        return self.table("measurements", **filters)
-
-    def shapley(self, **filters: Unpack[Filters]) -> pd.DataFrame:
-        return self.table("shapley", **filters)
-
-    def importance(self, **filters: Unpack[Filters]) -> pd.DataFrame:
-        return self.table("importance", **filters)
-
-    def effects(self, **filters: Unpack[Filters]) -> pd.DataFrame:
-        return self.table("effects", **filters)
-
-    def ranking(self, **filters: Unpack[Filters]) -> pd.DataFrame:
-        return self.table("ranking", **filters)
-
-    def correlations(self, **filters: Unpack[Filters]) -> pd.DataFrame:
-        return self.table("correlations", **filters)
-
-    def findings(self, **filters: Unpack[Filters]) -> pd.DataFrame:
-        return self.table("findings", **filters)
-
-    def robustness(self, **filters: Unpack[Filters]) -> pd.DataFrame:
-        return self.table("robustness", **filters)
-
-    def feasibility(self, **filters: Unpack[Filters]) -> pd.DataFrame:
-        return self.table("feasibility", **filters)
-
-    def feasibility_map(self, **filters: Unpack[Filters]) -> pd.DataFrame:
-        return self.table("feasibility_map", **filters)
-
-    def interactions(self, **filters: Unpack[Filters]) -> pd.DataFrame:
-        return self.table("interactions", **filters)
-
-    def portfolio(self, **filters: Unpack[Filters]) -> pd.DataFrame:
-        return self.table("portfolio", **filters)
-
-    def differences(self, **filters: Unpack[Filters]) -> pd.DataFrame:
-        return self.table("differences", **filters)
-
-    def validation(self, **filters: Unpack[Filters]) -> pd.DataFrame:
-        return self.table("validation", **filters)
 
     def figure(self, name: str, **options: Any) -> "Figure":
         """It takes its table's filters, and `width`, `height`, `font_size`, `title` and `footer`."""

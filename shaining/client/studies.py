@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any, Literal, Protocol, Self, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 
 from shaining.client.connection import FilePath, segment
 from shaining.client.jobs import Job
 from shaining.client.uploads import frame, model_file, stored_log
 from shaining.defaults import none_as_default
 from shaining.games.lattice import format_coalition
+from shaining.named_tables import NamedTables
 from shaining.specs.kinds import AnySpec
 from shaining.specs.spec import Baseline
 from shaining.studies.arguments import join_request, listed
@@ -28,41 +29,8 @@ if TYPE_CHECKING:
 _MODELS_AT_ONCE = 1000
 
 
-class _TableMethod(Protocol):
-    def __call__(self, **filters: Unpack["Filters"]) -> "pd.DataFrame": ...
-
-
-class _Table:
-    """The method that fetches the table of its own name."""
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self._name = name
-
-    def __get__(self, study: "RemoteStudy", owner: type) -> _TableMethod:
-        return lambda **filters: study.table(self._name, **filters)
-
-
-class _Tables:
-    utilities = _Table()
-    logs = _Table()
-    measurements = _Table()
-    shapley = _Table()
-    importance = _Table()
-    effects = _Table()
-    ranking = _Table()
-    correlations = _Table()
-    findings = _Table()
-    robustness = _Table()
-    feasibility = _Table()
-    feasibility_map = _Table()
-    interactions = _Table()
-    portfolio = _Table()
-    differences = _Table()
-    validation = _Table()
-
-
 @none_as_default
-class RemoteStudy(Job, _Tables):
+class RemoteStudy(Job, NamedTables):
     """Its tables are those of `Results`, with the same filters. One that runs answers from what it has."""
 
     spec: AnySpec
