@@ -3,6 +3,8 @@
 import errno
 import sqlite3
 
+from shaining.errors import UnknownId
+
 DISK_FULL = (
     "The server cannot write to its disk, which is probably full. Nothing that was stored is lost. "
     "Free some space there."
@@ -15,9 +17,7 @@ class Refusal(Exception):
     status = 400
 
 
-class NotFound(Refusal):
-    status = 404
-
+class NotFound(UnknownId):
     def __init__(self, kind: str, name: str, listed_at: str) -> None:
         super().__init__(kind, name[:100], listed_at)
 

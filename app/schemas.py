@@ -1,7 +1,7 @@
 """The answers of the API. Most requests, and the rows of results, are types of the library."""
 
 from datetime import datetime
-from typing import Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -11,6 +11,7 @@ from shaining.advice.request import AdviceRequest
 from shaining.execution import Limits
 from shaining.files.options import Reading
 from shaining.measuring.evaluation import EvaluationRequest, EvaluationResult, ScoredModel
+from shaining.specs.fields import AllowedLimits, checked
 from shaining.specs.kinds import AnySpec
 from shaining.specs.spec import Baseline
 from shaining.specs.validation import Strict
@@ -109,8 +110,10 @@ class Advice(answer.Advice, Job):
 
 
 class ExtractionRequest(Strict):
-    features: list[str] = Field(min_length=1, max_length=1000, examples=[["average_edit_distance", "tlv"]])
-    limits: Limits = Field(Limits(), description="For each feature.")
+    features: list[Annotated[str, checked(lambda name, context: context.find("feature", name))]] = Field(
+        min_length=1, max_length=1000, examples=[["average_edit_distance", "tlv"]]
+    )
+    limits: AllowedLimits = Field(Limits(), description="For each feature.")
 
 
 class Extraction(Job):

@@ -31,7 +31,6 @@ from app.storage.jobs import (
 from app.storage.logs import digests_of, find_log, model_digests, packed_logs
 from app.storage.tables import JobRow
 from app.workers.processes import Workers
-from shaining.errors import LimitError
 from shaining.execution import Limits
 from shaining.specs.sample import LogSource
 
@@ -155,18 +154,8 @@ class Service:
             raise Conflict(f"The study {job_id!r} is read-only. Copy it with POST /v1/studies/{job_id}/copy.")
 
     def limited(self, request: Limited) -> Limited:
-        """The request with its limits, which may not pass the operator's. A default that does is lowered."""
-        limits: Limits = request.limits  # type: ignore[attr-defined]
-        for name in ("seconds", "memory_mb"):
-            asked, most = getattr(limits, name), getattr(self.settings, f"max_{name}")
-            if name in limits.model_fields_set:
-                self.check_limit(name, asked)
-            limits = limits.model_copy(update={name: min(asked, most)})
-        return request.model_copy(update={"limits": limits})
-
-    def check_limit(self, name: str, asked: float) -> None:
-        if asked > (most := getattr(self.settings, f"max_{name}")):
-            raise LimitError(
-                f"limits.{name} is {asked:g}, and this server allows {most:g} "
-                f"(SHAINING_MAX_{name.upper()}). Set it to that or less."
-            )
+        """Lower the request's default limits to the operator's. Limits that it states have been checked."""
+        most = Limits.model_construct(
+            seconds=self.settings.max_seconds, memory_mb=self.settings.max_memory_mb
+        )
+        return request.model_copy(update={"limits": request.limits.within(most)})  # type: ignore[attr-defined]

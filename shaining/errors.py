@@ -12,6 +12,10 @@ class Mistake(NamedTuple):
     path: FieldPath
     detail: str
 
+    def __str__(self) -> str:
+        field = ".".join(map(str, self.path))[:200]
+        return f"{field}: {self.detail}" if field else self.detail
+
 
 class InputError(ValueError):
     """A file, spec or argument that cannot be used as it is. `mistakes` are the wrong fields, if known."""
@@ -21,6 +25,10 @@ class InputError(ValueError):
     def at(self, *path: str | int) -> Self:
         return self.of([Mistake(path, str(self))])
 
+    def about(self, *keys: str) -> Self:
+        """Marks these keys of the request as wrong, unless the error names its fields already."""
+        return self.of(self.mistakes or [Mistake((key,), str(self)) for key in keys])
+
     def of(self, mistakes: Iterable[Mistake]) -> Self:
         self.mistakes = tuple(mistakes)
         return self
@@ -28,6 +36,10 @@ class InputError(ValueError):
 
 class LimitError(InputError):
     """An input past a stated limit of size or nesting."""
+
+
+class UnknownId(InputError):
+    """An id of a log, a model or a job that the store does not have."""
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:

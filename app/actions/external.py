@@ -14,19 +14,16 @@ from app.storage.studies import spec_of, store_measured
 from app.storage.study_record import StudyRecord
 from app.storage.submissions import store_submissions, withdraw_submissions
 from app.storage.tables import JobRow
-from shaining.errors import InputError, LimitError, Mistake
-from shaining.specs.spec import StudySpec
-from shaining.studies.external import ExternalResult, check_batch, checked_numbers
-
-
-def _with_logs(service: Service, study_id: str) -> tuple[StudySpec, dict[str, list[int]]]:
-    """Return the study's spec, and the positions of each log in its sample."""
-    return spec_of(generated(service, study_id)), log_positions(service, study_id)
+from shaining.errors import InputError, LimitError
+from shaining.specs.validation import Mistakes
+from shaining.studies.external import ExternalResult, as_measured
 
 
 def log_positions(service: Service, study_id: str) -> dict[str, list[int]]:
+    """Return the positions of each log in the sample of a study that can take results."""
+    service.refuse_shipped("study", study_id)
     with service.database.read() as session:
-        return load_positions(session, service.job("study", study_id).key)
+        return load_positions(session, generated(service, study_id).key)
 
 
 def generated(service: Service, study_id: str) -> JobRow:
@@ -37,9 +34,8 @@ def generated(service: Service, study_id: str) -> JobRow:
 
 
 def take_numbers(service: Service, study_id: str, miner: str, results: Sequence[ExternalResult]) -> JobRow:
-    service.refuse_shipped("study", study_id)
-    spec, positions = _with_logs(service, study_id)
-    checked = checked_numbers(spec, positions, miner, results)
+    spec, positions = spec_of(service.job("study", study_id)), log_positions(service, study_id)
+    checked = list(as_measured(spec, positions, miner, results))
 
     def store(session: Session, job: JobRow) -> None:
         # A model that is still to be scored came earlier, and must not outlast the failure.
@@ -55,9 +51,7 @@ def take_models(
     service: Service, study_id: str, miner: str, files: Sequence[SentFile], pool: str | None
 ) -> JobRow:
     """Store the posted models. The job scores them later, so that a crash loses nothing."""
-    service.refuse_shipped("study", study_id)
     log_ids = [log_id_of(file.name) for file in files]
-    check_batch(*_with_logs(service, study_id), miner, log_ids)
     posted = dict(zip(log_ids, _read_all(service, files, pool), strict=True))
 
     def store(session: Session, job: JobRow) -> None:
@@ -73,14 +67,13 @@ def log_id_of(file_name: str) -> str:
 
 def _read_all(service: Service, files: Sequence[SentFile], pool: str | None) -> list[bytes]:
     """Read the models. An error names each unreadable file, up to the first that passes a limit."""
-    read, mistakes = [], list[Mistake]()
-    for at, file in enumerate(files):
-        try:
-            read.append(models.read(service, file, pool).to_bytes())
-        except InputError as error:
-            mistakes.append(Mistake(("files", at), str(error)))
-            if isinstance(error, LimitError):
-                raise error.of(mistakes) from None
-    if mistakes:
-        raise InputError(" ".join(mistake.detail for mistake in mistakes[:10])).of(mistakes)
+    read = []
+    with Mistakes() as mistakes:
+        for at, file in enumerate(files):
+            try:
+                read.append(models.read(service, file, pool).to_bytes())
+            except InputError as error:
+                mistakes.add(error.of([]), "files", at)
+                if isinstance(error, LimitError):
+                    raise error.of(mistakes.found) from None
     return read

@@ -47,11 +47,8 @@ def _cut(service: Service, study_id: str, request: JoinRequest, pack: Callable[[
     job = service.job("study", study_id)
     if job.status != "succeeded":
         raise Conflict(f"The study is {job.status}. Only one that has succeeded can be joined.")
-    # The study's limits are defaults, which the operator's lower, and only the request's can be refused.
-    stated = request.limits.model_dump(exclude_unset=True)
-    limits = Limits.model_construct(set(stated), **spec_of(job).limits.model_dump() | stated)
+    limits = Limits(**spec_of(job).limits.model_dump() | request.limits.model_dump(exclude_unset=True))
     request = service.limited(request.model_copy(update={"limits": limits}))
-    request.limits = Limits(**request.limits.model_dump())
     name = study_id if study_id in service.shipped else job.name or study_id
     return service.workers.inputs.call(partial(_packed, service.source(study_id), name, request, pack))
 
@@ -63,7 +60,7 @@ def _packed(source: Source, name: str, request: JoinRequest, pack: Callable[[Stu
 def remove_miners(service: Service, study_id: str, labels: Sequence[str]) -> JobRow:
     def remove(session: Session, job: JobRow) -> None:
         for label in set(labels) - set(spec_of(job).labels):
-            raise NotFound("miner", label, f"/v1/studies/{study_id}")
+            raise NotFound("miner", label, f"/v1/studies/{study_id}").at("miner")
         # A run stores its measurements by position, and a cancelled one may still be storing its last.
         if job.status in UNFINISHED or (job.status == "cancelled" and service.runner.runs(study_id)):
             raise Conflict("The study is still at work. Wait until it ends, or cancel it.")

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
-from pydantic import Field
 
 from app import schemas
 from app.actions.files import SentFile
@@ -15,18 +14,13 @@ from app.storage.logs import digests_of, list_uploads, store_logs
 from app.storage.owners import uploads_of_file
 from app.storage.tables import JobRow, UploadRow
 from shaining.errors import InputError
-from shaining.execution import Limits
-from shaining.features import Feature, choose_features, find_feature
+from shaining.features import Feature, find_feature
 from shaining.features.limited import feature_values
 from shaining.files.options import ReadOptions
 from shaining.logs import Log
 from shaining.logs.reading import options_of, read_file
-from shaining.specs.validation import Strict
-
-
-class ExtractionRequest(Strict):
-    features: list[str] = Field(min_length=1, max_length=1000, examples=[["average_edit_distance", "tlv"]])
-    limits: Limits = Field(Limits(), description="For each feature.")
+from shaining.specs.validation import Mistakes
+from shaining.studies.arguments import split_names
 
 
 def upload(service: Service, file: SentFile, options: ReadOptions, key: str | None) -> schemas.LogInfo:
@@ -112,19 +106,17 @@ def variants(service: Service, log_id: str, window: slice) -> tuple[list[schemas
     return chosen, log.n_variants
 
 
-def fast_features(service: Service, log_id: str, names: list[str]) -> dict[str, float | None]:
-    chosen = choose_features(names)
-    for feature in chosen:
-        refuse_slow(feature)
-    return features(service, log_id, chosen)
-
-
-def refuse_slow(feature: Feature) -> None:
-    if not feature.fast:
-        raise InputError(
-            f'The feature {feature.name} can be slow, so it runs as a job. POST {{"features": '
-            f'["{feature.name}"]}} to this path.'
-        )
+def check_fast_features(joined: list[str], _: object) -> None:
+    """The features of a GET are computed while it waits, so each must be a fast one."""
+    names = split_names(joined)
+    with Mistakes() as mistakes:
+        for name in names if names != ["all"] else ():
+            with mistakes.at():
+                if not (feature := find_feature(name)).fast:
+                    raise InputError(
+                        f'The feature {feature.name} can be slow, so it runs as a job. POST {{"features": '
+                        f'["{feature.name}"]}} to this path.'
+                    )
 
 
 def features(service: Service, log_id: str, chosen: Sequence[Feature]) -> dict[str, float | None]:
@@ -132,7 +124,9 @@ def features(service: Service, log_id: str, chosen: Sequence[Feature]) -> dict[s
     return pool.run(partial(feature_values, built(service, log_id), chosen, pool.limits))
 
 
-def start_extraction(service: Service, log_id: str, request: ExtractionRequest, key: str | None) -> JobRow:
+def start_extraction(
+    service: Service, log_id: str, request: schemas.ExtractionRequest, key: str | None
+) -> JobRow:
     with service.database.read() as session:
         sent = Attempt.of(key, "extraction", *digests_of(session, [log_id]), request)
     if job := service.earlier(sent):

@@ -26,12 +26,11 @@ from shaining.studies.external import with_miners
 from shaining.studies.one_log import resolve_for_log
 from shaining.studies.planning import plan
 from shaining.studies.request import AnyStudyRequest, FactorsRequest, FeaturesRequest, StudyRequest
-from shaining.studies.resolving import resolve, with_preset
+from shaining.studies.resolving import expanded, resolve
 
 
 def dry_run(service: Service, request: AnyStudyRequest, notes: list[str]) -> schemas.DryRun:
     spec, _ = _prepared(service, request)
-    service.logs(spec.input_logs)
     planned = plan(spec, service.workers.executor.workers)
     return schemas.DryRun(**dict(planned), spec=spec, notes=notes)
 
@@ -55,7 +54,7 @@ def start(
 def _prepared(service: Service, request: AnyStudyRequest) -> tuple[GeneratedSpec, FinishedStudy | None]:
     """Return the spec, and any logs and measurements that the study takes over from `real-life`."""
     # The preset comes first, or the operator's limits would pass for the request's and replace it.
-    request = with_preset(request) if isinstance(request, StudyRequest | FactorsRequest) else request
+    request = expanded(request) if isinstance(request, StudyRequest | FactorsRequest) else request
     spec, shipped = _resolved(service, service.limited(request)), service.shipped.get(REAL_LIFE)
     if not (
         shipped and isinstance(request, FeaturesRequest) and can_borrow(request, spec, spec_of(shipped.job))

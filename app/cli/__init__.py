@@ -67,7 +67,9 @@ def main(arguments: list[str] | None = None) -> None:
         except Exception as error:
             if not _is_foreseen(error):
                 raise
-            note(f"Error: {error}")
+            mistakes = getattr(error, "mistakes", ())
+            for line in dict.fromkeys(mistakes) if len(mistakes) > 1 else [error]:
+                note(f"Error: {line}")
             sys.exit(BAD_INPUT if isinstance(error, InputError) else FAILED)
 
 

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 from http import HTTPStatus
-from typing import Any
+from typing import Any, Literal
 
 from fastapi import FastAPI, Request, Response
 from pydantic import BaseModel, Field
@@ -12,10 +12,10 @@ from starlette.exceptions import HTTPException
 from starlette.routing import Match
 
 from app.errors import DISK_FULL, QueueFull, Refusal, is_disk_full
-from app.http.fields import WrongField, WrongFields
 from app.json_logging import request_id
-from shaining.errors import InputError, LimitError
+from shaining.errors import InputError, LimitError, Mistake, UnknownId
 from shaining.files.options import Reading
+from shaining.specs.validation import MAX_MISTAKES, Mistakes, message_of
 
 MEDIA_TYPE = "application/problem+json"
 # Programs rely on these names, so none may change.
@@ -37,6 +37,20 @@ TYPES = {
 _METHODS = "GET", "HEAD", "POST", "DELETE"
 
 logger = logging.getLogger("shaining.http")
+
+
+class WrongField(BaseModel):
+    pointer: str = Field(
+        description="A JSON pointer into the body or the form. It is empty for the request as a whole.",
+        examples=["/features/activities_q1/max"],
+    )
+    detail: str
+    place: Literal["path", "query", "header"] | None = Field(
+        None,
+        alias="in",
+        description="Only for a field outside the body: what the pointer points into.",
+        exclude_if=lambda place: place is None,
+    )
 
 
 class Problem(BaseModel):
@@ -66,12 +80,33 @@ def problem(
         type=f"urn:shaining:problem:{name}" if name else "about:blank",
         title=HTTPStatus(status).phrase,
         status=status,
-        detail=detail.encode(errors="replace").decode(),
+        detail=_encodable(detail),
         errors=list(errors),
         request_id=request_id.get(),
         reading=reading,
     )
     return Response(body.model_dump_json(by_alias=True), status, headers, MEDIA_TYPE)
+
+
+def refusal(request: Request, mistakes: Mistakes, cause: InputError | None = None) -> Response:
+    """The answer to a request with these mistakes, whose paths start with their place in the request."""
+    fields, shown = [], []
+    for (place, *path), detail in list(dict.fromkeys(mistakes.found))[:MAX_MISTAKES]:
+        path = path if place == "body" else path[:1]
+        pointer = "".join("/" + str(part)[:1000].replace("~", "~0").replace("/", "~1") for part in path)
+        field = {"pointer": _encodable(pointer), "detail": _encodable(detail)}
+        fields.append(WrongField.model_validate(field if place == "body" else field | {"in": place}))
+        shown.append(Mistake(tuple(path or [place]), detail))
+    detail, cause = (str(cause), cause) if cause else (message_of(shown), mistakes.error())
+    return problem(_status(request, cause), detail, None, fields, cause)
+
+
+def _encodable(text: str) -> str:
+    return text.encode(errors="replace").decode()
+
+
+def is_multipart(request: Request) -> bool:
+    return request.headers.get("content-type", "").startswith("multipart/")
 
 
 def documented(description: str) -> dict[str, Any]:
@@ -85,8 +120,6 @@ async def _answer(request: Request, error: Exception) -> Response:
         logger.error("disk full", extra={"error": str(error)})
         return problem(507, DISK_FULL)
     match error:
-        case WrongFields():
-            return problem(_status(request, error.cause), str(error), None, error.fields, error.cause)
         case Refusal() | InputError():
             headers = {"Retry-After": "10"} if type(error) is QueueFull else None
             return problem(_status(request, error), str(error), headers, cause=error)
@@ -107,8 +140,9 @@ async def _answer(request: Request, error: Exception) -> Response:
 def _status(request: Request, error: Exception) -> int:
     if isinstance(error, Refusal):
         return error.status
-    uploaded = request.headers.get("content-type", "").startswith("multipart/")
-    uploaded |= request.scope["route"].name == "upload_log"
+    if isinstance(error, UnknownId):
+        return 404
+    uploaded = is_multipart(request) or request.scope["route"].name == "upload_log"
     return 413 if uploaded and isinstance(error, LimitError) else 422
 
 
@@ -127,5 +161,5 @@ def _allowed_methods(request: Request) -> list[str]:
 
 
 def answer_with_problems(app: FastAPI) -> None:
-    for kind in (WrongFields, Refusal, InputError, HTTPException, OSError, DBAPIError):
+    for kind in (Refusal, InputError, HTTPException, OSError, DBAPIError):
         app.add_exception_handler(kind, _answer)

@@ -1,7 +1,8 @@
-"""How every route reads its request: no unknown key in the query, and no body past the limit."""
+"""How every route reads and checks its request, and how it answers one that has mistakes."""
 
 from collections import Counter
-from collections.abc import Callable, Coroutine, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Mapping
+from contextvars import ContextVar
 from functools import cached_property
 from inspect import signature
 from typing import Annotated, Any, get_origin
@@ -11,23 +12,46 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.dependencies.models import Dependant
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
-from pydantic import BaseModel
+from pydantic import AfterValidator, BaseModel, ValidationInfo
 from pydantic_core import from_json
-from starlette.datastructures import FormData, MutableHeaders, QueryParams
+from starlette.datastructures import MutableHeaders, QueryParams
 from starlette.types import Message
 
+from app.actions.context import ServerContext
 from app.errors import NotFound, TooLarge, is_disk_full
-from app.http.fields import SentBody, with_wrong_fields
+from app.http.problems import is_multipart, refusal
 from app.service import Service
 from app.workers.requests import client_gone
-from shaining.errors import InputError
+from shaining.errors import FieldPath, InputError, Mistake
+from shaining.specs.fields import Check
+from shaining.specs.validation import Mistakes, cause_of, parse
 
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
 
+request_context = ContextVar[ServerContext]("request_context")
+
+
+def checked_in_request(check: Check) -> AfterValidator:
+    """Stands for `checked` in a path, a query or a form, which FastAPI validates without a context."""
+
+    def validate(value: Any, info: ValidationInfo) -> Any:
+        request_context.get().run(check, value, info)
+        return value
+
+    return AfterValidator(validate)
+
+
+def json_of(body: bytes) -> Any:
+    # Unlike the standard library's, this parser refuses deep nesting and halves of characters.
+    try:
+        return from_json(body.removeprefix(b"\xef\xbb\xbf"))
+    except ValueError as error:
+        raise InputError(f"The body is not valid JSON: {error}.") from None
+
+
 class _LimitedRequest(Request):
-    def __init__(self, request: Request, route: "Route", setting: str) -> None:
-        self._route = route
+    def __init__(self, request: Request, setting: str) -> None:
         limit = getattr(request.app.state.settings, setting)
         announced, received = int(request.headers.get("content-length", 0)), 0
 
@@ -54,27 +78,28 @@ class _LimitedRequest(Request):
             pass
 
     async def json(self) -> Any:
-        if not hasattr(self.state, "sent"):
-            self.state.sent = self._route.parse(self, await self.body())
-        return self.state.sent
+        """FastAPI gets the body as `Route.prepare` has read and checked it."""
+        return getattr(self.state, "checked", {})
 
 
 class Route(APIRoute):
-    def parse(self, request: Request, body: bytes) -> Any:
-        # Unlike the standard library's, this parser refuses deep nesting and halves of characters.
-        try:
-            return from_json(body.removeprefix(b"\xef\xbb\xbf"))
-        except ValueError as error:
-            raise InputError(f"The body is not valid JSON: {error}.") from None
+    """The path of each mistake that it collects starts with a place: path, query, header or body."""
+
+    def read(self, request: Request, body: bytes) -> Any:
+        return parse(self._body_model, json_of(body), request_context.get())
 
     async def prepare(self, request: Request) -> None:
-        """Read the body before FastAPI does, which would wrap the errors."""
-        if self._takes_json and await request.body():
-            await request.json()
+        """Checks a JSON body in a thread, since its fields are looked up in the store."""
+        if self._takes_json and (body := await request.body()):
+            request.state.checked = await run_in_threadpool(self.read, request, body)
 
     @property
     def _takes_json(self) -> bool:
         return self.body_field is not None and not isinstance(self.body_field.field_info, params.Form)
+
+    @property
+    def _body_model(self) -> Any:
+        return self.body_field and self.body_field.field_info.annotation
 
     def get_route_handler(self) -> Handler:
         handle = super().get_route_handler()
@@ -82,40 +107,48 @@ class Route(APIRoute):
         repeatable = _query_keys(self.dependant)
 
         async def handle_limited(request: Request) -> Response:
-            headers = MutableHeaders(scope=request.scope)
             if takes_json:
                 # `curl -d` calls its body a form. The guard keeps other sites out, whatever they call theirs.
-                headers["content-type"] = "application/json"
-            uploads = headers.get("content-type", "").startswith("multipart/")
-            setting = "max_upload_bytes" if uploads else "max_json_bytes"
-            limited = _LimitedRequest(request, self, setting)
+                MutableHeaders(scope=request.scope)["content-type"] = "application/json"
+            setting = "max_upload_bytes" if is_multipart(request) else "max_json_bytes"
+            limited = _LimitedRequest(request, setting)
             client_gone.set(limited.gone)
-            errors = _query_errors(request.query_params, repeatable)
+            request_context.set(ServerContext(request.app.state.service, self.path, request.path_params))
+            mistakes = _query_mistakes(request.query_params, repeatable)
             try:
-                await self._prepare_beside(limited, errors)
-                return await (self._refusing if errors else handle)(limited)
-            except (RequestValidationError, InputError, NotFound) as error:
+                await self.prepare(limited)
+            except InputError as error:
+                mistakes.add(_with_misplaced_keys(error, repeatable), "body")
+            try:
+                return await (self._refusing if mistakes.found else handle)(limited)
+            except RequestValidationError as error:
+                _add_further(mistakes, error)
+                return await _refuse(limited, mistakes)
+            except InputError as error:
                 if is_disk_full(error):
                     raise
-                errors += _further(error, errors)
-                # Beside a wrong key, an unknown id is one more wrong field, whichever was met first.
-                cause = RequestValidationError([]) if errors and isinstance(error, NotFound) else error
-                body = self.sent_body(limited)
-                raise await run_in_threadpool(with_wrong_fields, cause, errors, limited, body) from None
+                alone = None if mistakes.found else error
+                mistakes.found += self._placed(error, limited)
+                return await _refuse(limited, mistakes, alone)
 
         return handle_limited
 
-    async def _prepare_beside(self, request: Request, errors: list[Any]) -> None:
-        """If the body cannot be read, what is wrong beside it is added to `errors`."""
-        try:
-            await self.prepare(request)
-        except InputError:
-            request.state.sent = {}
-            try:
-                await self._refusing(request)
-            except RequestValidationError as error:
-                errors += [own for own in _further(error, errors) if own["loc"][0] != "body"]
-            raise
+    def _placed(self, error: InputError, request: Request) -> list[Mistake]:
+        """Places the fields of an error from the route's work. Without any, it is about the file or body."""
+        fields = getattr(self._body_model, "model_fields", {})
+        file = [key for key in ("file", "files") if key in fields and is_multipart(request)]
+        about_body = self.body_field and not isinstance(error, NotFound)
+        placed = []
+        for mistake in error.mistakes or [Mistake((), str(error))] * bool(about_body):
+            key = mistake.path[0] if mistake.path else None
+            if key not in fields and key in request.query_params:
+                placed.append(Mistake(("query", *mistake.path), mistake.detail))
+            elif key not in fields and file:
+                # No pointer leads into a file, so the path there becomes part of the detail.
+                placed.append(Mistake(("body", *file), str(mistake)))
+            elif self.body_field:
+                placed.append(Mistake(("body", *mistake.path), mistake.detail))
+        return placed
 
     @cached_property
     def _refusing(self) -> Handler:
@@ -127,21 +160,29 @@ class Route(APIRoute):
         refuse.__signature__ = signature(self.endpoint).replace(return_annotation=None)  # type: ignore[attr-defined]
         return APIRoute(self.path, refuse, methods=self.methods).get_route_handler()
 
-    def sent_body(self, request: Request) -> SentBody:
-        model = self.body_field.field_info.annotation if self.body_field else None
-        if not (isinstance(model, type) and issubclass(model, BaseModel)):
-            return SentBody(getattr(request.state, "sent", None), [])
-        form = request._form or FormData()  # as it was parsed: the stream cannot be read again
-        lists = {key for key, field in model.model_fields.items() if get_origin(field.annotation) is list}
-        fields = {key: form.getlist(key) if key in lists else form[key] for key in form if form[key] != ""}
-        return SentBody(getattr(request.state, "sent", fields), [model])
+
+async def _refuse(request: Request, mistakes: Mistakes, cause: InputError | None = None) -> Response:
+    try:
+        await run_in_threadpool(request_context.get().check_id_in_path)
+    except NotFound as error:
+        mistakes.add(error, "path", "id")
+    return refusal(request, mistakes, cause)
 
 
-def _further(error: Exception, known: Sequence[Any]) -> list[Any]:
-    """pydantic's errors in other fields than these."""
-    named = {own["loc"] for own in known}
-    errors = error.errors() if isinstance(error, RequestValidationError) else []
-    return [own for own in errors if own["loc"][:2] not in named]
+def _add_further(mistakes: Mistakes, error: RequestValidationError) -> None:
+    """FastAPI's errors count only for a query key, or a body, that has no mistake yet."""
+    known = {mistake.path[:2] if mistake.path[0] == "query" else ("body",) for mistake in mistakes.found}
+    for each in error.errors():
+        if known.isdisjoint([each["loc"][:1], each["loc"][:2]]):
+            mistakes.add(cause_of(each), *each["loc"])
+
+
+def _with_misplaced_keys(error: InputError, query_keys: Mapping[str, bool]) -> InputError:
+    """Says where a key of the body belongs that the route takes in its query."""
+    hints: dict[FieldPath, str] = {
+        (key,): f"This goes in the URL's query, as ?{key}=..., and not in the body." for key in query_keys
+    }
+    return error.of(Mistake(path, hints.get(path, detail)) for path, detail in error.mistakes)
 
 
 def _query_keys(dependant: Dependant) -> dict[str, bool]:
@@ -155,17 +196,20 @@ def _query_keys(dependant: Dependant) -> dict[str, bool]:
     return keys
 
 
-def _query_errors(query: QueryParams, repeatable: Mapping[str, bool]) -> list[dict[str, Any]]:
+def _query_mistakes(query: QueryParams, repeatable: Mapping[str, bool]) -> Mistakes:
     """Ignoring `dry_run=true`, a misspelt filter or a second value would answer another request than this."""
-    wrong = {}
+    mistakes = Mistakes()
     for key, n in Counter(key for key, _ in query.multi_items()).items():
         if key not in repeatable:
             *others, last = sorted(repeatable) or [""]
             known = f"only {' and '.join(filter(None, [', '.join(others), last]))}" if last else "no query"
-            wrong[key] = f"This URL takes {known}, not {key[:100]!r}. Remove it, or see /docs."
+            unknown = InputError(f"This URL takes {known}, not {key[:100]!r}. Remove it, or see /docs.")
+            mistakes.add(unknown, "query", key)
         elif n > 1 and not repeatable[key]:
-            wrong[key] = f"It is given {n} times, and takes one value. Give it once."
-    return [{"type": "value_error", "loc": ("query", key), "msg": text} for key, text in wrong.items()]
+            mistakes.add(
+                InputError(f"It is given {n} times, and takes one value. Give it once."), "query", key
+            )
+    return mistakes
 
 
 async def _of_request(request: Request) -> Service:

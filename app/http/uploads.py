@@ -3,11 +3,15 @@
 from typing import Annotated, Any
 
 from fastapi import Form, Header, UploadFile
-from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
+from pydantic import AfterValidator, Field, TypeAdapter
+from pydantic_core import from_json
 
 from app.actions.files import SentFile, without_folders
+from app.http.route import checked_in_request
+from shaining.errors import InputError
 from shaining.files.options import ReadOptions
-from shaining.specs.validation import Strict
+from shaining.specs.fields import Context
+from shaining.specs.validation import Strict, parse
 
 IdempotencyKey = Annotated[
     str | None,
@@ -23,17 +27,19 @@ Pool = Annotated[
 ]
 
 
-def json_text(shape: TypeAdapter[Any], example: str) -> AfterValidator:
-    """For a form's field that holds JSON, so that a mistake there is reported with those of the others."""
+def json_text(kind: TypeAdapter[Any], example: str) -> AfterValidator:
+    """Annotates a form's field that holds JSON. The pointers to its mistakes lead on into that JSON."""
 
-    def check(text: str) -> str:
+    def check(text: str, context: Context) -> None:
+        if not text:
+            return
         try:
-            shape.validate_json(text)
-        except ValidationError:
-            raise ValueError(f"Give JSON, like {example}.") from None
-        return text
+            content = from_json(text)
+        except ValueError:
+            raise InputError(f"Give JSON, like {example}.") from None
+        parse(kind, content, context)
 
-    return AfterValidator(lambda text: text and check(text))
+    return checked_in_request(check)
 
 
 class TableUpload(Strict):

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from typing import Annotated, Any
 
 from fastapi import Query, Response
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from app.http.downloads import offers
 from app.http.paging import Paging, page_of
-from app.http.route import new_router
+from app.http.route import checked_in_request, new_router
 from app.schemas import Answer, Items
 from shaining.advice.request import ADVISED_MINERS
 from shaining.features import FEATURES, find_feature
@@ -29,16 +29,20 @@ class WholePaging(Paging):
     limit: int = Field(1000, ge=0, le=10_000)
 
 
+def _known(kind: str) -> AfterValidator:
+    return checked_in_request(lambda name, context: context.find(kind, name))
+
+
 class FeatureFilter(WholePaging):
-    feature: list[str] = Field([], description="A name or short name.")
+    feature: list[Annotated[str, _known("feature")]] = Field([], description="A name or short name.")
 
 
 class MinerFilter(WholePaging):
-    miner: list[str] = Field([])
+    miner: list[Annotated[str, _known("miner")]] = Field([])
 
 
 class MetricFilter(WholePaging):
-    metric: list[str] = Field([])
+    metric: list[Annotated[str, _known("metric")]] = Field([])
 
 
 Whole = Annotated[WholePaging, Query()]

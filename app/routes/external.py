@@ -2,26 +2,29 @@
 
 from typing import Annotated
 
-from fastapi import File, Form, Response, UploadFile
+from fastapi import Depends, File, Form, Response, UploadFile
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
 from app import schemas
 from app.actions import external, naming
 from app.http.downloads import file_name, offers, streamed
-from app.http.route import TheService, new_router
+from app.http.route import TheService, checked_in_request, new_router, request_context
 from app.http.uploads import Pool, sent_file
 from app.results import tasks
 from app.service import Service
 from app.storage.tables import JobRow
+from shaining.specs.fields import Context, checked
 from shaining.specs.validation import Strict
-from shaining.studies.external import ExternalResult
+from shaining.studies.external import ExternalResult, check_external, check_log
 
 router = new_router("/v1/studies", "external miners")
 
 
 class ExternalNumbers(Strict):
-    miner: str = Field(description="The label of one of the study's external miners.", examples=["mine"])
+    miner: Annotated[str, checked(check_external)] = Field(
+        description="The label of one of the study's external miners.", examples=["mine"]
+    )
     results: list[ExternalResult] = Field(min_length=1, max_length=100_000)
 
 
@@ -52,13 +55,27 @@ def post_numbers(
     return _receipt(service, job, len(request.results), response)
 
 
-@router.post("/{id}/models", status_code=202)
+def _check_model_file(file: UploadFile, context: Context) -> None:
+    check_log(external.log_id_of(sent_file(file).name), context)
+
+
+def _load_logs() -> object:
+    """As a dependency this runs in a thread, so that checking the form need not wait for the store."""
+    return request_context.get().logs_of_study
+
+
+@router.post("/{id}/models", status_code=202, dependencies=[Depends(_load_logs)])
 def post_models(
     service: TheService,
     id: str,
-    miner: Annotated[str, Form(description="The label of one of the study's external miners.")],
+    miner: Annotated[
+        str,
+        Form(description="The label of one of the study's external miners."),
+        checked_in_request(check_external),
+    ],
     files: Annotated[
-        list[UploadFile], File(description="Up to 1,000 of `<log_id>.pnml`, `.bpmn` or `.ptml`.")
+        list[Annotated[UploadFile, checked_in_request(_check_model_file)]],
+        File(description="Up to 1,000 of `<log_id>.pnml`, `.bpmn` or `.ptml`."),
     ],
     response: Response,
     pool: Pool = None,

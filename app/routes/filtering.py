@@ -2,26 +2,24 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from functools import partial
 from typing import Annotated, Literal
 
-from fastapi import Depends, Form, Request, Response
+from fastapi import Depends, Form, Response
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
-from pydantic_core import from_json
 
 from app.actions import filtering, naming
 from app.http.downloads import download, file_name, offers
-from app.http.fields import SentBody
-from app.http.route import Route, TheService, new_router
+from app.http.route import TheService, checked_in_request, new_router
 from app.http.uploads import json_text, sent_file
 from app.routes.logs import LogUpload
 from shaining.logs.filtering import FilterCounts, FilterSummary
-from shaining.logs.masks import MaskChoice
 from shaining.logs.reading import ReadOptions
+from shaining.specs.fields import ChosenMasks
 
 router = new_router("/v1/filter", "logs")
-_MASKS = TypeAdapter[MaskChoice](MaskChoice, config=ConfigDict(strict=True))
+_MASKS = TypeAdapter[ChosenMasks](ChosenMasks, config=ConfigDict(strict=True))
 
 
 class FilterUpload(LogUpload):
@@ -30,7 +28,9 @@ class FilterUpload(LogUpload):
         description="JSON: a list of names, or an object of thresholds.",
         examples=['{"top_variants": 20}'],
     )
-    log_id: str | None = Field(None, description="A log that the file must be, and whose options it gets.")
+    log_id: Annotated[str, checked_in_request(lambda id, context: context.find("log", id))] | None = Field(
+        None, description="A log that the file must be, and whose options it gets."
+    )
     answer: filtering.Answer = Field(
         "file", description="`removed` is CSV, `summary` is JSON, and `zip` holds the summary and the file."
     )
@@ -55,16 +55,11 @@ def _until_sent() -> Iterator[ExitStack]:
         yield stack
 
 
-class _FilterRoute(Route):
-    """Pointers lead on into the JSON of `masks`."""
-
-    def sent_body(self, request: Request) -> SentBody:
-        body = super().sent_body(request)
-        with suppress(KeyError, TypeError, ValueError):
-            body.content["masks"] = from_json(body.content["masks"])
-        return body
-
-
+@router.post(
+    "",
+    response_model=FilterReport,
+    responses=offers("application/octet-stream", "text/csv", "application/zip"),
+)
 def filter_log(
     service: TheService,
     form: Annotated[FilterUpload, Form(media_type="multipart/form-data")],
@@ -92,13 +87,3 @@ def filter_log(
     response = download(iter(partial(content.read, 1 << 20), b""), *kinds[form.answer])
     response.headers["X-Filtered"] = json.dumps(summary.model_dump(include=set(FilterCounts.model_fields)))
     return response
-
-
-router.add_api_route(
-    "",
-    filter_log,
-    methods=["POST"],
-    response_model=FilterReport,
-    responses=offers("application/octet-stream", "text/csv", "application/zip"),
-    route_class_override=_FilterRoute,
-)

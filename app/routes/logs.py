@@ -12,9 +12,11 @@ from app.actions import logs, naming
 from app.http.answer_cache import cached_answer
 from app.http.downloads import download, file_name, offers
 from app.http.paging import Paged, listing
-from app.http.route import Route, TheService, new_router
+from app.http.problems import is_multipart
+from app.http.route import Route, TheService, checked_in_request, new_router
 from app.http.uploads import IdempotencyKey, sent_file
 from app.routes.jobs import Name, add_job_routes, created
+from shaining.features import choose_features
 from shaining.logs.reading import ReadOptions
 from shaining.logs.xes import write_xes
 from shaining.studies.arguments import split_names
@@ -31,8 +33,7 @@ class _LogRoute(Route):
     """A body that is no form is itself the file."""
 
     async def prepare(self, request: Request) -> None:
-        if not request.headers.get("content-type", "").startswith("multipart/"):
-            request.state.sent = {}  # so that pointers lead into the body
+        if not is_multipart(request):
             file = UploadFile(BytesIO(await request.body()), filename="log.json")
             request._form = FormData([("file", file)])
 
@@ -98,11 +99,13 @@ def get_features(
     service: TheService,
     id: str,
     feature: Annotated[
-        list[str], Query(description="Names, repeated or joined by commas. `all` is every fast feature.")
+        list[str],
+        Query(description="Names, repeated or joined by commas. `all` is every fast feature."),
+        checked_in_request(logs.check_fast_features),
     ] = [],  # noqa: B006
 ) -> dict[str, float | None]:
     """By default the paper's eight. An undefined feature is null. For a slow one, POST to this path."""
-    return logs.fast_features(service, id, split_names(feature))
+    return logs.features(service, id, choose_features(split_names(feature)))
 
 
 @router.post("/{id}/features", status_code=202, response_model=schemas.Extraction)

@@ -1,32 +1,39 @@
 """What a study says: a route for each of the library's tables, and its figures, report and archive."""
 
+from collections.abc import Collection
+from contextlib import suppress
+from functools import partial
 from typing import Annotated, Any, Literal, Self, cast
 
 from fastapi import Body, Query, Response
 from fastapi import Path as PathParameter
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse, PlainTextResponse
-from pydantic import BaseModel, Field, create_model, model_validator
+from pydantic import AfterValidator, BaseModel, Field, create_model, model_validator
 
 from app import schemas
 from app.actions import naming, studies
+from app.actions.context import ServerContext
+from app.errors import NotFound
 from app.http.downloads import disposition, file_name, inert, offers, streamed
 from app.http.paging import Paged, Paging, page_of
-from app.http.route import TheService, new_router
+from app.http.route import TheService, checked_in_request, new_router
 from app.results import tasks
 from app.routes import examples
 from app.service import Service
 from shaining import analyses
 from shaining.analyses import ANALYSES, Analysis
 from shaining.analyses.explanation import Explanation
-from shaining.analyses.query import check_filters
+from shaining.analyses.query import check_filters, full_name, select
 from shaining.analyses.rows import Lookup
 from shaining.analyses.tables.catalogue import COMMON_FILTERS
 from shaining.errors import unknown_name
 from shaining.limits import MAX_FEATURES
 from shaining.plots import FIGURES, MEDIA_TYPES, Format, figure_of, figures_for
 from shaining.plots.layout import Layout
-from shaining.specs.validation import Id, Strict
+from shaining.specs.fields import Context, LogId, checked
+from shaining.specs.validation import Mistakes, Strict
+from shaining.studies.arguments import listed
 from shaining.texts import latex, method
 
 router = new_router("/v1/studies", "results")
@@ -34,9 +41,32 @@ _LATEX = "application/x-latex"
 _ENDINGS = {"csv": "csv", "latex": "tex", "text": "txt"}
 
 
+def _check_filter(key: str, given: str | list[str], context: ServerContext) -> None:
+    """The study has what the filter names, and a table that is named in the path takes the filter."""
+    if given and "/tables/" in context.route and (name := context.path["name"]) in ANALYSES:
+        check_filters(cast(analyses.Filters, {key: given}), ANALYSES[name].filters, f"The table {name}")
+    with Mistakes() as mistakes, suppress(NotFound):
+        for value in listed(given or []):
+            spec = context.service.answers.study(context.path["id"]).spec
+            with mistakes.at():
+                select(spec, cast(analyses.Filters, {key: [value]}))
+
+
+def _one_of(kind: str, names: Collection[str]) -> Any:
+    def check(name: str) -> str:
+        if name not in names:
+            raise unknown_name(kind, name, names)
+        return name
+
+    return Annotated[str, PathParameter(json_schema_extra={"enum": list(names)}), AfterValidator(check)]
+
+
 def _query(filters: tuple[str, ...], base: type[BaseModel] = Strict) -> Any:
     known = analyses.Query.model_fields
-    fields: dict[str, Any] = {name: (known[name].annotation, known[name]) for name in filters}
+    fields: dict[str, Any] = {
+        key: (Annotated[known[key].annotation, checked_in_request(partial(_check_filter, key))], known[key])
+        for key in filters
+    }
     model = create_model("Filters", __base__=base, __cls_kwargs__={"extra": "forbid"}, **fields)
     return Annotated[model, Query()]
 
@@ -93,8 +123,15 @@ for _name, _analysis in ANALYSES.items():
 Filters = _query(COMMON_FILTERS)
 
 
+def _check_printable(format: str, context: ServerContext) -> None:
+    if format == "latex" and context.path["name"] in ANALYSES:
+        latex.check_printable(context.path["name"])
+
+
 class _TableFile(Strict):
-    format: Literal["csv", "latex"] = Field("csv", description="LaTeX is for tables whose own route has it.")
+    format: Annotated[Literal["csv", "latex"], checked_in_request(_check_printable)] = Field(
+        "csv", description="LaTeX is for tables whose own route has it."
+    )
 
 
 TableQuery = _query(tuple(analyses.Query.model_fields), _TableFile)
@@ -108,16 +145,13 @@ TableQuery = _query(tuple(analyses.Query.model_fields), _TableFile)
 async def download_table(
     service: TheService,
     id: str,
-    name: Annotated[str, PathParameter(json_schema_extra={"enum": list(ANALYSES)})],
+    name: _one_of("table", ANALYSES),  # type: ignore[valid-type]
     query: TableQuery,  # type: ignore[valid-type]
 ) -> Response:
     """The file that the table's own route gives with this `format`, and with the filters that it takes.
 
     It is for generated clients, which read all answers of one route as the same type.
     """
-    if name not in ANALYSES:
-        raise unknown_name("table", name, ANALYSES)
-    check_filters(_filters(query), ANALYSES[name].filters, f"The table {name}")
     return await _table_file(service, id, name, cast(_TableFile, query).format, _filters(query))
 
 
@@ -154,7 +188,7 @@ async def list_figures(service: TheService, id: str, paging: Paged) -> Response:
 async def draw_figure(
     service: TheService,
     id: str,
-    name: Annotated[str, PathParameter(json_schema_extra={"enum": list(FIGURES)})],
+    name: _one_of("figure", FIGURES),  # type: ignore[valid-type]
     query: FigureQuery,  # type: ignore[valid-type]
 ) -> Response:
     """It takes the filters of its table. Where there is nothing to draw, the picture says why."""
@@ -165,11 +199,18 @@ async def draw_figure(
     return inert(picture, saved_as, MEDIA_TYPES[format])
 
 
+def _check_feature(name: str, context: Context) -> None:
+    if context.study:
+        full_name(context.study, name)
+
+
 class LookupRequest(Strict):
     """Feature values, or a log whose own values are taken."""
 
-    features: dict[str, float | None] | None = Field(None, max_length=10 * MAX_FEATURES)
-    log_id: Id | None = None
+    features: dict[Annotated[str, checked(_check_feature)], float | None] | None = Field(
+        None, max_length=10 * MAX_FEATURES
+    )
+    log_id: LogId | None = None
 
     @model_validator(mode="after")
     def _one_of_them(self) -> Self:

@@ -8,45 +8,29 @@ from pydantic import Field, FiniteFloat, TypeAdapter
 
 from app import schemas
 from app.actions import importing, joining, studies
-from app.http.fields import SentBody
 from app.http.paging import as_json
-from app.http.route import Route, TheService, new_router
+from app.http.route import Route, TheService, new_router, request_context
 from app.http.uploads import IdempotencyKey, TableUpload, json_text, sent_file
 from app.routes import examples
 from app.routes.jobs import Name, add_job_routes, created
 from shaining.limits import MAX_MINERS
-from shaining.measuring.choices import MinerChoice
-from shaining.specs.validation import Strict
-from shaining.studies.authors import is_authors_config, read_json, request_of
-from shaining.studies.authors_draft import Draft
+from shaining.studies.authors import read_request
+from shaining.studies.external import NewMiners
 from shaining.studies.join_plan import JoinPlan
 from shaining.studies.joining import JoinRequest
-from shaining.studies.request import REQUESTS, AnyStudyRequest, StudyRequest, kind_of
+from shaining.studies.request import AnyStudyRequest, check_study
 
 router = new_router("/v1/studies", "studies")
 _FEATURES = TypeAdapter[dict[str, list[float]] | list[str]](dict[str, list[FiniteFloat]] | list[str])
 
 
-class NewMiners(Strict):
-    miners: list[MinerChoice] = Field(min_length=1, max_length=MAX_MINERS, examples=[["heuristics"]])
-
-
 class _SpecRoute(Route):
     """Its body is a spec file as the command line takes it, so it may be the authors' config."""
 
-    def parse(self, request: Request, body: bytes) -> Any:
-        content = read_json(body)
-        if is_authors_config(content):
-            request.state.draft = Draft.of(content)
-        asked, request.state.notes = request_of(content)
-        return asked
-
-    def sent_body(self, request: Request) -> SentBody:
-        sent = getattr(request.state, "sent", None)
-        if draft := getattr(request.state, "draft", None):
-            return SentBody(sent or draft.request, [StudyRequest], draft.in_config)
-        model = REQUESTS.get(str(kind_of(sent)))
-        return SentBody(sent, [model] if model else list(REQUESTS.values()))
+    def read(self, request: Request, body: bytes) -> Any:
+        context = request_context.get()
+        asked, request.state.notes = read_request(body, context.anew())
+        return check_study(asked, context)
 
 
 def create_study(
@@ -63,7 +47,7 @@ def create_study(
     Other keys override a preset's. The generator `stored` without `log_ids` takes all uploads.
 
     The config file of the paper's authors is taken as it is, and `notes` says how it was read. Pointers to
-    its mistakes lead into the config. With an unknown `kind`, they name what is wrong in every kind.
+    its mistakes lead into the config. An unknown `kind` is checked as the kind that fits best.
     """
     if dry_run:
         return as_json(studies.dry_run(service, request, http.state.notes))

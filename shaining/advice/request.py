@@ -11,13 +11,22 @@ from shaining.errors import InputError
 from shaining.execution import Limits
 from shaining.limits import MAX_ADVICE_TRIALS, MAX_MINERS
 from shaining.logs import Log
-from shaining.logs.masks import MASKS, MaskChoice, Threshold, resolve_masks
-from shaining.measuring.choices import MinerChoice
-from shaining.measuring.scoring import Weights, check_weights
-from shaining.metrics import METRICS, Metric
+from shaining.logs.masks import MASKS, Threshold, resolve_masks
+from shaining.measuring.choices import runs_here
+from shaining.metrics import Metric
 from shaining.miners import MINERS
+from shaining.specs.fields import (
+    AllowedLimits,
+    ChosenMasks,
+    Context,
+    KnownMetric,
+    LogId,
+    MinerChoice,
+    Weights,
+    checked,
+)
 from shaining.specs.parts import MinerSpec
-from shaining.specs.validation import Id, Strict
+from shaining.specs.validation import Strict
 
 ADVISED_MINERS = ("split", "inductive-infrequent", "inductive", "ilp")
 # These follow from the model and the log alone, so equal models are scored once.
@@ -34,20 +43,38 @@ _LEAST_SECONDS, _WORK_PER_SECOND = 5, 1_000_000
 # The budget is for all variants together, and even a plain sequence spends some states on each event.
 _LEAST_STATES, _STATES_PER_EVENT = 2_000_000, 20
 
-Bounds = dict[str, Annotated[float, Field(ge=-1e15, le=1e15)]]
+
+def _check_miners(miners: list[str | MinerSpec] | None, _: Context) -> None:
+    if miners == []:
+        raise InputError("Name at least one miner, or leave 'miners' out.")
+    keywords: dict[str, set[str]] = {}
+    for miner in map(_as_spec, miners or []):
+        names = set(MINERS[miner.name].complete(miner.params))
+        if keywords.setdefault(miner.name, names) != names:
+            raise InputError(
+                f"The entries of {miner.name!r} set different keywords. Give each the same ones."
+            )
+
+
+def _as_spec(miner: str | MinerSpec) -> MinerSpec:
+    return MinerSpec(name=miner) if isinstance(miner, str) else miner
+
+
+_Miner = Annotated[MinerChoice, runs_here("Advice cannot wait for an external miner. Leave it out.")]
+Bounds = dict[KnownMetric, Annotated[float, Field(ge=-1e15, le=1e15)]]
 
 
 class AdviceRequest(Strict):
     """What a search for advice may try, and what it seeks. Only `log_id` is required."""
 
-    log_id: Id
-    miners: list[MinerChoice] | None = Field(
+    log_id: LogId
+    miners: Annotated[list[_Miner] | None, checked(_check_miners)] = Field(
         None, max_length=MAX_MINERS, description="Their parameters are searched, except those that are given."
     )
-    masks: MaskChoice | None = Field(
+    masks: ChosenMasks | None = Field(
         None, description="Those that may be used, by default all. A threshold that is given is not searched."
     )
-    metrics: list[str] = Field(
+    metrics: list[KnownMetric] = Field(
         [], description="More metrics to measure, beside those that are weighted or bounded.", exclude_if=not_
     )
     weights: Weights | None = Field(None, description="Per metric. By default only `fscore` counts.")
@@ -60,16 +87,17 @@ class AdviceRequest(Strict):
         None, ge=1, le=MAX_ADVICE_TRIALS, description="How many settings the search tries."
     )
     seed: int = Field(0, ge=0, lt=2**32)
-    limits: Limits = Field(
+    limits: AllowedLimits = Field(
         Limits(), description="Of one trial. `seconds` and `states` have lower defaults here than elsewhere."
     )
 
     def resolved(self, log: Log) -> Self:
         """Return the request with every default filled in for this log. Raises `InputError`."""
         if not log.n_events:
-            raise InputError("The log has no events, so there is nothing to mine. Check how it was read.")
+            raise InputError("The log has no events, so there is nothing to mine. Check how it was read.").at(
+                "log_id"
+            )
         weights = {"fscore": 1.0} if self.weights is None else self.weights
-        check_weights(weights, [metric.name for metric in METRICS])
         work = len(log.events) * len(log.activities)
         limits = {
             "seconds": min(max(_LEAST_SECONDS, work // _WORK_PER_SECOND), Limits().seconds),
@@ -79,9 +107,6 @@ class AdviceRequest(Strict):
         update = {
             "miners": [miner for miner in self.miner_specs() if self.miners or miner.name not in too_slow],
             "masks": {name: True if fixed is None else fixed for name, fixed in self.thresholds().items()},
-            "metrics": [METRICS[name].name for name in self.metrics],
-            "at_least": {METRICS[name].name: bound for name, bound in self.at_least.items()},
-            "at_most": {METRICS[name].name: bound for name, bound in self.at_most.items()},
             "weights": {name: weight for name, weight in weights.items() if weight},
             "trials": self.trials or _default_trials(log),
             "limits": Limits(**limits | self.limits.model_dump(exclude_unset=True)),
@@ -96,20 +121,7 @@ class AdviceRequest(Strict):
 
     def miner_specs(self) -> list[MinerSpec]:
         """Return the miners to try, each with only the parameters that the request fixes."""
-        given = ADVISED_MINERS if self.miners is None else self.miners
-        specs = [MinerSpec(name=MINERS[one].name) if isinstance(one, str) else one for one in given]
-        if not specs:
-            raise InputError("Name at least one miner, or leave 'miners' out.")
-        keys: dict[str, set[str]] = {}
-        for spec in specs:
-            if spec.external:
-                raise InputError("Advice cannot wait for an external miner. Leave it out.")
-            names = set(MINERS[spec.name].complete(spec.params))
-            if keys.setdefault(spec.name, names) != names:
-                raise InputError(
-                    f"The entries of {spec.name!r} set different keywords. Give each the same ones."
-                ).at("miners")
-        return specs
+        return [_as_spec(miner) for miner in self.miners or ADVISED_MINERS]
 
     def thresholds(self) -> dict[str, Threshold | None]:
         """Return each mask that may be used, with the threshold that the request fixes, or else None."""

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypedDict
 from pydantic import BaseModel, Field
 
 from shaining.errors import InputError, unknown_name
-from shaining.features import FEATURES
+from shaining.features import FEATURES, find_feature
 from shaining.games.lattice import parse_coalition
 from shaining.specs.spec import Baseline, StudySpec
 from shaining.studies.arguments import listed
@@ -69,6 +69,16 @@ def feature_names(spec: StudySpec) -> dict[str, str]:
     return {short_name(name): name for name in spec.features} | {name: name for name in spec.features}
 
 
+def full_name(spec: StudySpec, name: str) -> str:
+    """The full name of one of the study's features, or else of any feature that is known here."""
+    if name in (names := feature_names(spec) | {name: name for name in spec.predictors}):
+        return names[name]
+    try:
+        return find_feature(name).name
+    except InputError:
+        raise unknown_name("feature", name, spec.features) from None
+
+
 def check_filters(filters: Filters, known: tuple[str, ...], subject: str) -> None:
     for key, value in filters.items():
         if key not in (Filters.__optional_keys__ if value is None else known):
@@ -119,11 +129,11 @@ def select(spec: StudySpec, filters: Filters) -> RowFilter:
 
 def _versus(spec: StudySpec, given: tuple[int, ...], miners: tuple[int, ...]) -> int | None:
     if len(given) > 1:
-        raise InputError("'versus' takes one miner. Give the others as 'miner'.")
+        raise InputError("'versus' takes one miner. Give the others as 'miner'.").at("versus")
     if given and len(spec.miners) == 1:
-        raise InputError("'versus' needs two miners, and the study has one. Add another to it.")
+        raise InputError("'versus' needs two miners, and the study has one. Add another to it.").at("versus")
     if given and given[0] in miners:
         raise InputError(
             f"{spec.labels[given[0]]!r} is both 'miner' and 'versus'. Compare two different ones."
-        )
+        ).at("versus")
     return given[0] if given else None

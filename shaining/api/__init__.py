@@ -20,7 +20,7 @@ from shaining.archive import load_real_life
 from shaining.errors import unknown_name
 from shaining.logs import Log
 from shaining.logs.reading import read_log
-from shaining.measuring.choices import MeasuringRequest
+from shaining.measuring.choices import check_request
 from shaining.measuring.evaluation import EvaluationPlan, EvaluationRequest, rank
 from shaining.measuring.scores import scores_frame
 from shaining.models.files import model_from
@@ -30,12 +30,11 @@ from shaining.specs.kinds import GridSpec
 from shaining.specs.sample import Sample
 from shaining.specs.spec import StudySpec
 from shaining.specs.study import Study
-from shaining.specs.validation import parse
 from shaining.studies.arguments import named_models, study_request
 from shaining.studies.bins import sample_of
-from shaining.studies.external import add_miners
+from shaining.studies.external import NewMiners, add_miners
 from shaining.studies.one_log import resolve_for_log
-from shaining.studies.request import FeaturesRequest, MasksRequest
+from shaining.studies.request import REQUESTS, FeaturesRequest
 from shaining.studies.resolving import resolve, with_given_logs
 from shaining.studies.store import MemoryStore
 
@@ -86,8 +85,8 @@ def extend_study(
     study: Results | Study, miners: Sequence[Any], *, workers: Workers = None, progress: Reporting = True
 ) -> Results:
     """The study with more miners, which run on its logs. Nothing else is generated or measured again."""
-    choices = parse(MeasuringRequest, by_name({"miners": miners})).miners or []
-    grown = add_miners(study.study if isinstance(study, Results) else study, choices)
+    before = study.study if isinstance(study, Results) else study
+    grown = add_miners(before, check_request(NewMiners, by_name({"miners": miners}), before.spec).miners)
     with session(workers, progress) as running:
         return (Explained if grown.spec.explained_log else Results)(_run(running, grown, {}))
 
@@ -102,10 +101,10 @@ def explain(
 ) -> Explained:
     """Why miners do as they do on this log. `options` are the keys of a request of that kind."""
     if kind not in ("masks", "features"):
-        raise unknown_name("kind", kind, ("masks", "features"))
+        raise unknown_name("kind", kind, ("masks", "features")).at("kind")
     log = read_log(log)
     given = by_name(options) | {"kind": kind, "log_id": log.id}
-    request = parse(MasksRequest, given) if kind == "masks" else parse(FeaturesRequest, given)
+    request = check_request(REQUESTS[kind], given)
     with session(workers, progress) as running:
         with ThreadPoolExecutor(1) as beside:
             if isinstance(request, FeaturesRequest) and not asks_for_own_logs(request):
@@ -146,7 +145,7 @@ def evaluate(
     log = read_log(log)
     named = {name: model_from(model, pool) for name, model in named_models(models).items()}
     given = by_name({"miners": miners, **options}) | {"log_id": log.id, "model_ids": list(named)}
-    plan = EvaluationPlan.of(parse(EvaluationRequest, given).resolved(), log, named)
+    plan = EvaluationPlan.of(check_request(EvaluationRequest, given).resolved(), log, named)
     with session(workers, progress) as running:
         measured = dict(plan.run(running.batch, running.report))
     measurements = [measured[position] for position in sorted(measured)]

@@ -13,9 +13,9 @@ from shaining.api.session import Workers, session
 from shaining.logs import Log
 from shaining.logs.masks import masked
 from shaining.logs.reading import read_log
+from shaining.measuring.choices import check_request
 from shaining.models import Model
 from shaining.progress import Reporting
-from shaining.specs.validation import parse
 
 
 class Advised(Advice):
@@ -48,7 +48,7 @@ def advise(
     A function for `progress` gets steps whose `advice` is the best so far.
     """
     log = read_log(log)
-    request = parse(AdviceRequest, by_name({"miners": miners, **options}) | {"log_id": log.id})
+    request = check_request(AdviceRequest, by_name({"miners": miners, **options}) | {"log_id": log.id})
     search = AdviceSearch(request.resolved(log), log)
     with session(workers, progress) as running:
         for step in search.run(running.batch):

@@ -14,10 +14,10 @@ from shaining.api.kept_work import KeptWork, Resume
 from shaining.api.own_parts import by_name
 from shaining.api.session import Session, Workers, session
 from shaining.archive import open_study
+from shaining.measuring.choices import check_request
 from shaining.progress import Reporting
 from shaining.results import Results
 from shaining.specs.study import Study
-from shaining.specs.validation import parse
 from shaining.studies import removing
 from shaining.studies.arguments import join_request, listed
 from shaining.studies.join_plan import JoinPlan, Rehearsal
@@ -69,10 +69,13 @@ def remove_miners(study: Results | Study, labels: str | Sequence[str]) -> Result
 
 def cut_for(study: Source, miners: Any, options: Mapping[str, Any]) -> Study:
     """The joined study before anything is measured."""
-    request = parse(JoinRequest, by_name(join_request(miners, options)))
     if isinstance(study, Results | Study):
-        return joined(study.study if isinstance(study, Results) else study, "an earlier study", request)
-    return joined(open_study(study), Path(study).stem, request)
+        source, name = study.study if isinstance(study, Results) else study, "an earlier study"
+    else:
+        source, name = open_study(study), Path(study).stem
+    return joined(
+        source, name, check_request(JoinRequest, by_name(join_request(miners, options)), source.spec)
+    )
 
 
 def _finish(running: Session, work: KeptWork, resume: Resume) -> Study:

@@ -9,7 +9,7 @@ from shaining.execution import Batch, Limits, LocalExecutor
 from shaining.features import PAPER_FEATURES, Feature, find_feature
 from shaining.features.limited import feature_values
 from shaining.logs import Log
-from shaining.specs.validation import parse
+from shaining.specs.validation import parse, within
 
 
 def compute_features(
@@ -24,7 +24,7 @@ def compute_features(
     if limits is None:
         return features.compute_features(log, names)
     chosen = [find_feature(name) if isinstance(name, str) else name for name in names]
+    with within("limits"):
+        allowed = parse(Limits, dict(limits))
     with LocalExecutor(1) as executor:
-        return Batch(executor).run(
-            partial(feature_values, log, chosen, parse(Limits, dict(limits), "limits"))
-        )
+        return Batch(executor).run(partial(feature_values, log, chosen, allowed))

@@ -1,6 +1,6 @@
 """What can go wrong with a server. Each error's text is the server's own, where it gave one."""
 
-from shaining.errors import InputError
+from shaining.errors import FieldPath, InputError, Mistake
 
 
 class ApiError(Exception):
@@ -28,6 +28,10 @@ class ApiError(Exception):
 class Refused(ApiError, InputError):
     """A mistake in the request. It is an `InputError`, as the same mistake is without a server."""
 
+    @property
+    def mistakes(self) -> tuple[Mistake, ...]:  # type: ignore[override]
+        return tuple(Mistake(_path(error["pointer"]), error["detail"]) for error in self.errors)
+
 
 class Unreachable(ApiError):
     """No answer came, also after retrying."""
@@ -35,3 +39,8 @@ class Unreachable(ApiError):
 
 class JobFailed(ApiError):
     """The job that was waited for has failed, or was cancelled. It can be resumed."""
+
+
+def _path(pointer: str) -> FieldPath:
+    parts = (part.replace("~1", "/").replace("~0", "~") for part in pointer.split("/")[1:])
+    return tuple(int(part) if part.isdecimal() else part for part in parts)

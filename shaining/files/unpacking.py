@@ -57,7 +57,9 @@ class Source(NamedTuple):
             name = codecs.lookup(encoding).name
             text = io.TextIOWrapper(self.stream, "utf-8-sig" if name == "utf-8" else name, newline="")
         except (LookupError, ValueError):
-            raise InputError(f"The encoding {encoding!r} is unknown. Set encoding, as in cp1252.") from None
+            raise InputError(f"The encoding {encoding!r} is unknown. Set encoding, as in cp1252.").at(
+                "encoding"
+            ) from None
         self.reading.encoding = name.removesuffix("-sig")
         return text
 
@@ -135,7 +137,7 @@ def _byte_errors(reading: Reading) -> Iterator[None]:
         raise InputError(
             f"The file is not {reading.encoding or 'UTF-8'} text throughout: it is damaged, or mixes "
             "encodings. Save it as UTF-8, or set encoding."
-        ) from None
+        ).at("encoding") from None
 
 
 def refuse_ocel() -> NoReturn:

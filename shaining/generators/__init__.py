@@ -15,7 +15,7 @@ from shaining.registry import Registry, load
 from shaining.specs.kinds import FactorsSpec, GeneratedSpec
 from shaining.specs.parts import GeneratorSpec
 from shaining.specs.sample import LogSource, Recipe, Sample, SampledLog
-from shaining.specs.validation import parse
+from shaining.specs.validation import Mistakes, parse
 
 GENERATORS = Registry(
     "generator",
@@ -70,13 +70,20 @@ def options_of(asked: GeneratorSpec) -> BaseModel:
         name for name, value in asked.options.items() if value in ({}, []) and name not in model.model_fields
     }
     given = {name: value for name, value in asked.options.items() if value is not None and name not in unset}
-    for name in given.keys() - model.model_fields.keys():
-        for owner in (other.name for other in GENERATORS if name in other.options.model_fields):
-            raise InputError(
-                f"'{name}' belongs to the generator {owner!r}. Remove it, or use that generator."
-            )
-        raise unknown_name(f"{asked.name} option", name, model.model_fields)
-    return parse(model, given, "generator")
+    with Mistakes() as mistakes:
+        for name in [name for name in given if name not in model.model_fields]:
+            del given[name]
+            with mistakes.at(name):
+                _refuse_option(name, asked.name)
+        with mistakes.at():
+            options = parse(model, given)
+    return options
+
+
+def _refuse_option(name: str, generator: str) -> None:
+    for owner in (other.name for other in GENERATORS if name in other.options.model_fields):
+        raise InputError(f"'{name}' belongs to the generator {owner!r}. Remove it, or use that generator.")
+    raise unknown_name(f"{generator} option", name, GENERATORS[generator].options.model_fields)
 
 
 def generate(

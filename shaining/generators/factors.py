@@ -1,8 +1,9 @@
 """The settings of the `realistic` generator that a study of factors can set, and what setting them does."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from shaining.errors import InputError
 from shaining.generators.settings import Settings
 from shaining.limits import MAX_GENERATED_ACTIVITIES, MAX_GENERATED_TRACES
 
@@ -24,6 +25,15 @@ class Factor:
     high: float = 1
     is_count: bool = False
     is_share: bool = False
+
+    def refuse_impossible(self, values: Iterable[float]) -> None:
+        for value in values:
+            if not self.low <= value <= self.high or (self.is_count and not value.is_integer()):
+                share = " Write 5 % as 0.05." if self.is_share else ""
+                raise InputError(
+                    f"The factor {self.name} cannot be {value:g}. Give {'whole ' * self.is_count}numbers "
+                    f"from {self.low:g} to {self.high:,g}.{share}"
+                )
 
 
 def _share(name: str, description: str, *suggested: float) -> Factor:

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from shaining.errors import Mistake
 from shaining.files.options import ReadOptions
 from shaining.files.tables.numbers import readings
 from shaining.files.tables.table import Column, Table, name_key
@@ -81,14 +82,18 @@ def find_roles(table: Table, options: ReadOptions) -> Roles:
     if not case and any(name.startswith("ocel:") for name in reading.columns):
         refuse_ocel()
     if missing := [role for role, found in (("case", case), ("activity", activity)) if not found]:
-        raise table.columns_error(
-            f"No column is recognised as the {' or the '.join(missing)}. "
-            f"Set {' and '.join(f'{role}_column' for role in missing)}."
+        raise table.columns_error(_unrecognised(*missing)).of(
+            Mistake((f"{role}_column",), _unrecognised(role)) for role in missing
         )
     free = [name for name in reading.columns if name not in (*case, *activity)]
     lifecycles, orders = (given_columns(table, role, options) for role in ("lifecycle", "order"))
-    if any(len(found or ()) > 1 for found in (lifecycles, orders)) or set(case) & set(activity):
-        raise table.columns_error("Set one column for the lifecycle or the order, and none for two roles.")
+    for role, given in (("lifecycle", lifecycles), ("order", orders)):
+        if len(given or ()) > 1:
+            raise table.columns_error(f"The {role} takes one column. Choose one.").at(f"{role}_column")
+    if set(case) & set(activity):
+        raise table.columns_error("No column can be both the case and the activity. Choose two.").about(
+            "case_column", "activity_column"
+        )
     if lifecycles is None:
         lifecycles = [name for name in reading.columns if has_lifecycle_name(name)]
         lifecycles += [one for one in free if one not in lifecycles and may_be_lifecycle(table.cells(one))]
@@ -125,7 +130,14 @@ def given_columns(table: Table, role: str, options: ReadOptions) -> list[str] | 
     if given.lower() == "none" and role not in _PATTERNS:
         return []
     mend = ", or header_row to none if there is no header" if given.isdecimal() and table.has_header else ""
-    raise table.columns_error(f"There is no column {given[:100]!r}. Set {role}_column to another{mend}.")
+    option = "classifier" if role == "activity" and options.classifier else f"{role}_column"
+    problem = f"There is no column {given[:100]!r}. Set {role}_column to another{mend}."
+    raise table.columns_error(problem).at(option)
+
+
+def _unrecognised(*roles: str) -> str:
+    options = " and ".join(f"{role}_column" for role in roles)
+    return f"No column is recognised as the {' or the '.join(roles)}. Set {options}."
 
 
 def paired(left: Column, right: Column) -> tuple[tuple[Ints, Ints], Ints]:
@@ -151,7 +163,8 @@ def _choose(table: Table, role: str, options: ReadOptions) -> list[str]:
     # A key and an id of the same thing differ as text, but make the same cases.
     columns = [table.cells(name) for name in found]
     if len({tuple(map(cells.index, cells) if role == "case" else cells) for cells in columns}) > 1:
-        raise table.columns_error(f"Both {found[0]!r} and {found[1]!r} may be the {role}. Set {role}_column.")
+        problem = f"Both {found[0]!r} and {found[1]!r} may be the {role}. Set {role}_column."
+        raise table.columns_error(problem).at(f"{role}_column")
     return found[:1]
 
 

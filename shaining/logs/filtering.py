@@ -229,7 +229,9 @@ def _plan(
         )
     plan = removal(events, log, masks, bool(reading.lifecycle_column), instances)
     if not plan.masked.n_events:
-        raise InputError("These masks remove every event. Choose fewer, or change their thresholds.")
+        raise InputError("These masks remove every event. Choose fewer, or change their thresholds.").at(
+            "masks"
+        )
     numbers = plan.removed.index.to_numpy()
     if trace_ids is not None:
         ids, positions = [trace_ids[number] for number in numbers], numbers + 1

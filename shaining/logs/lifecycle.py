@@ -108,7 +108,7 @@ def is_lifecycle(events: Events, column: str, is_given: bool, reading: Reading) 
         raise InputError(
             f"The values of {column[:100]!r} ({values}) do not say when an activity completes. "
             "Write start and complete there, or set lifecycle_column to another or to none."
-        )
+        ).at("lifecycle_column")
     if is_named:
         reading.notes.append(
             f"The values of {column[:100]!r} do not say when an activity completes. So all events count."

@@ -82,7 +82,7 @@ def order_events(
                 raise table.columns_error(
                     f"The column {time.column.name!r} may hold durations, or may order the events of a day. "
                     f"Set time_column to {reading.time_column!r}, and if it orders them, order_column to it."
-                )
+                ).about("time_column", "order_column")
     if keys is None:
         reading.notes.append("No time column was used, so events are in the order of the file.")
     return ordered.rows
@@ -161,11 +161,11 @@ def _finest(table: Table, cases: Ints, rivals: Sequence[_Time], options: ReadOpt
                 raise table.columns_error(
                     f"The columns {earlier.column.name!r} and {time.column.name!r} both hold times, and give "
                     "different orders of events. Set time_column to one of them, or to none for file order."
-                )
+                ).at("time_column")
         steps = _Sorted.by_case(cases[known], keys[known]).steps.sum() if len(rivals) > 1 else 0
         read.append((int(steps), time, keys, date_format))
     _, time, keys, table.reading.date_format = max(read, key=lambda one: (one[0], not one[1].missing.any()))
-    time.column.refuse(time.missing, MEND)
+    time.column.refuse(time.missing, MEND, lambda problem: InputError(problem).at("time_column"))
     table.reading.time_column = time.column.name
     return keys
 
@@ -174,7 +174,10 @@ def _keys(table: Table, cases: Ints, time: _Time, options: ReadOptions) -> tuple
     """Each row's key, which is 0 where the time is missing, and the name of the format."""
     known = ~time.missing
     column = time.column if known.all() else time.column.keep(known)
-    found, date_format = time_keys(cases[known], column, options.date_format, table.reading)
+    try:
+        found, date_format = time_keys(cases[known], column, options.date_format, table.reading)
+    except InputError as error:
+        raise error.about("time_column", *(["date_format"] if options.date_format else [])) from None
     keys = np.zeros(len(cases), found.dtype)
     keys[known] = found
     return keys, date_format
@@ -193,7 +196,8 @@ def _positions(table: Table, column: Column) -> Keys:
     try:
         return np.nan_to_num(parse_numbers([column], table.reading)[column.name], nan=MAX_NUMBER)
     except InputError as error:
-        raise table.columns_error(f"{error} Or set order_column to another column or to none.") from None
+        problem = f"{error} Or set order_column to another column or to none."
+        raise table.columns_error(problem).at("order_column") from None
 
 
 def _counts_events(cases: Ints, positions: Keys, keys: Keys | None) -> bool:

@@ -92,19 +92,21 @@ def _refuse_if_scrambled(table: Table, cases: Ints, activities: Ints, order: Int
         raise table.columns_error(
             f"The column {table.reading.time_column!r} may hold durations or plans: it orders the events "
             "less regularly than the file does. Set time_column to it, to another column or to none."
-        )
+        ).at("time_column")
 
 
 def _check_cases(table: Table, case: Column, options: ReadOptions) -> None:
     case.refuse(case.equals("", *_SHEET_ERRORS), _INCOMPLETE)
-    case.refuse(case.where(_rounded(case)), _ROUNDED, table.columns_error)
+    case.refuse(
+        case.where(_rounded(case)), _ROUNDED, lambda problem: table.columns_error(problem).at("case_column")
+    )
     if not options.case_column and has_object_name(case.name):
         n_cases, n_events = len(case.texts), len(case.codes)
         if n_cases == n_events > 1 or (n_cases == 1 and n_events > HEAD_ROWS):
             raise table.columns_error(
                 f"No column is called case, and {case.name!r} has {n_cases:,} values in {n_events:,} rows. "
                 "Set case_column."
-            )
+            ).at("case_column")
         table.reading.notes.append(f"No column is called case, so {case.name!r} was taken for it.")
 
 

@@ -116,6 +116,7 @@ def _by_spelling(cases: Ints, column: Column, order: str | None) -> tuple[Ints, 
             differs,
             f"The dates may be {first} or {name}, and that changes the order of events. "
             f"Set the date format (date_format) to {first} or {name}.",
+            lambda problem: InputError(problem).at("date_format"),
         )
     return keys, " or ".join(calendars)
 

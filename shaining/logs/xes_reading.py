@@ -121,7 +121,9 @@ class _Reader:
             if is_lifecycle(events, self.lifecycle_key, bool(options.lifecycle_column), reading):
                 reading.lifecycle_column = self.lifecycle_key
         elif options.lifecycle_column and self.lifecycle_key:
-            raise unknown_name("event attribute", options.lifecycle_column, reading.columns)
+            raise unknown_name("event attribute", options.lifecycle_column, reading.columns).at(
+                "lifecycle_column"
+            )
         if options.case_column or options.time_column or options.order_column or options.date_format:
             reading.notes.append(
                 "XES has its own cases and order, so the case and time options were not used."
@@ -172,12 +174,16 @@ class _Reader:
         self.limits.check("max_name_length", max(map(len, kind)), "characters in a name")
         return self.kinds.setdefault(kind, len(self.kinds))
 
+    @property
+    def _activity_option(self) -> str:
+        return "classifier" if self.options.classifier else "activity_column"
+
     def _unnamed(self, key: str, where: str) -> InputError:
         known = ", ".join(name[:50] for name in list(self.first_events[0])[:20]) or "none"
         return InputError(
             f"{where} has no {key[:100]}, so it has no activity. Fill it in, or set activity_column or "
             f"classifier to attributes that all events have. The first event has: {known}."
-        )
+        ).at(self._activity_option)
 
     def _choose_lifecycle(self, first_event: dict[str, str]) -> str:
         if given := self.options.lifecycle_column:
@@ -201,7 +207,9 @@ class _Reader:
         else:
             keys = [key.strip() for key in str(wanted).split("+")]
             if strangers := [key for key in keys if key not in known]:
-                raise unknown_name("classifier or attribute", strangers[0], [*self.classifiers, *known])
+                raise unknown_name("classifier or attribute", strangers[0], [*self.classifiers, *known]).at(
+                    self._activity_option
+                )
         self.reading.classifier, self.by_default_classifier = "+".join(keys), not wanted
         return keys or [NAME]
 

@@ -3,35 +3,71 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any, TypeVar
 
-from pydantic import Discriminator, Field, Tag
+from pydantic import AfterValidator, Field
 
 from shaining.errors import InputError
 from shaining.execution import Limits
+from shaining.features import find_feature
 from shaining.limits import MAX_MINERS
 from shaining.metrics import DEFAULT_METRICS, METRICS
 from shaining.miners import DEFAULT_MINERS, MINERS
+from shaining.specs.fields import AllowedLimits, Context, Finder, MetricName, MinerChoice, checked
 from shaining.specs.parts import MinerSpec
-from shaining.specs.validation import Strict, refuse_repeats, shape_of
+from shaining.specs.spec import StudySpec
+from shaining.specs.validation import Parsed, Strict, parse, refuse_repeats
 
-MinerChoice = Annotated[
-    Annotated[str, Tag("plain")] | Annotated[MinerSpec, Tag("object")], Discriminator(shape_of)
+CATALOGUES: dict[str, Finder] = {
+    "feature": find_feature,
+    "metric": METRICS.__getitem__,
+    "miner": MINERS.__getitem__,
+}
+
+
+def check_request(model: type[Parsed], given: Any, study: StudySpec | None = None) -> Parsed:
+    """Reads a request without a server. Raises one `InputError` for all its wrong fields."""
+    context = Context(CATALOGUES)
+    context.study = study
+    return parse(model, given, context)
+
+
+def runs_here(refusal: str) -> AfterValidator:
+    """Annotates a `MinerChoice` that may not be external."""
+
+    def check(miner: str | MinerSpec, _: Context) -> None:
+        if isinstance(miner, MinerSpec) and miner.external:
+            raise InputError(refusal).at("external")
+
+    return checked(check)
+
+
+def _check_metrics(names: list[str] | None, context: Context) -> None:
+    if names is None:
+        context.chosen["metric"] = [METRICS[name] for name in DEFAULT_METRICS]
+    elif not names:
+        raise InputError("Name at least one metric, or leave 'metrics' out for the default seven.")
+
+
+_Name = TypeVar("_Name")
+Metrics = Annotated[list[_Name] | None, checked(_check_metrics), Field(validate_default=True)]
+Miners = Annotated[
+    list[MinerChoice], Field(max_length=MAX_MINERS), checked(lambda miners, _: resolve_miners(miners))
 ]
 
 
 class MeasuringRequest(Strict):
     """What every request that measures miners has."""
 
-    miners: list[MinerChoice] | None = Field(None, max_length=MAX_MINERS)
-    metrics: list[str] | None = None
-    limits: Limits = Limits()
+    miners: Miners | None = None
+    metrics: Metrics[MetricName] = None
+    limits: AllowedLimits = Limits()
 
 
 def resolve_miners(
     choices: Sequence[str | MinerSpec] | None, beside: Sequence[MinerSpec] = ()
 ) -> list[MinerSpec]:
-    """Each with its label and all its parameters. None stands for the default three.
+    """Gives each miner its label and all its parameters. None stands for the default three.
 
     One without a label goes by its name. If another has that too, here or `beside`, its settings are added.
     """
@@ -58,9 +94,4 @@ def _with_settings(miner: MinerSpec) -> str:
 
 
 def resolve_metrics(names: Sequence[str] | None) -> list[str]:
-    if names is None:
-        return list(DEFAULT_METRICS)
-    if not names:
-        raise InputError("Name at least one metric, or leave 'metrics' out for the default seven.")
-    refuse_repeats("metric", names)
-    return [METRICS[name].name for name in names]
+    return list(DEFAULT_METRICS if names is None else names)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -11,17 +11,18 @@ from shaining.errors import InputError
 from shaining.execution import Batch, Worker
 from shaining.limits import MAX_MINERS
 from shaining.logs import Log
-from shaining.logs.masks import MaskChoice, masked, resolve_masks
-from shaining.measuring.choices import MeasuringRequest, resolve_metrics, resolve_miners
-from shaining.measuring.scoring import Weights, check_weights, table_of, unbeaten, weighted_scores
+from shaining.logs.masks import masked, resolve_masks
+from shaining.measuring.choices import MeasuringRequest, resolve_metrics, resolve_miners, runs_here
+from shaining.measuring.scoring import table_of, unbeaten, weighted_scores
 from shaining.measuring.trials import Measurement, Trial, measure
 from shaining.metrics import METRICS, Cause
 from shaining.miners import MINERS
 from shaining.models import Model
 from shaining.models.labels import Match, match_labels
 from shaining.progress import Progress
+from shaining.specs.fields import ChosenMasks, Context, LogId, MinerChoice, ModelId, Weights, checked
 from shaining.specs.parts import MinerSpec
-from shaining.specs.validation import Id, refuse_repeats
+from shaining.specs.validation import within
 
 _GIVEN, _OTHER = "a finished model", "any other miner"
 # By the time to mine and score a public log. Most of it goes to aligning an unsound model.
@@ -31,15 +32,29 @@ _QUICKEST_FIRST = (
 )
 
 
+def _check_mined(masks: Any, context: Context) -> None:
+    has_no_miners = context.fields.get("model_ids") and context.fields.get("miners", True) in (None, [])
+    if has_no_miners and resolve_masks(masks or {}):
+        raise InputError("Masks change what a miner gets, and a finished model is not mined. Name 'miners'.")
+
+
+_Miner = Annotated[
+    MinerChoice, runs_here("An evaluation cannot wait for an external miner. Name its model in 'model_ids'.")
+]
+
+
 class EvaluationRequest(MeasuringRequest):
     """Without `miners` and `model_ids`, the default three miners are scored."""
 
-    log_id: Id
-    model_ids: list[Id] = Field([], max_length=MAX_MINERS)
+    miners: Annotated[list[_Miner] | None, checked(lambda miners, _: miners and resolve_miners(miners))] = (
+        Field(None, max_length=MAX_MINERS)
+    )
+    log_id: LogId
+    model_ids: list[ModelId] = Field([], max_length=MAX_MINERS)
     weights: Weights | None = Field(
         None, description="Per metric, for the ranking. By default fitness and precision count equally."
     )
-    masks: MaskChoice = Field(
+    masks: Annotated[ChosenMasks, checked(_check_mined)] = Field(
         {},
         description="The miners get the log without what these remove. Models are scored on the whole log.",
         exclude_if=lambda masks: not masks,
@@ -48,29 +63,18 @@ class EvaluationRequest(MeasuringRequest):
     def resolved(self) -> "EvaluationRequest":
         """Return the request with every default filled in, as it is stored. Raises `InputError`."""
         metrics = resolve_metrics(self.metrics)
-        refuse_repeats("model", self.model_ids)
-        update = {"miners": self.miner_specs(), "metrics": metrics, "weights": self._weights(metrics)}
-        if (masks := resolve_masks(self.masks)) and not update["miners"]:
-            raise InputError(
-                "Masks change what a miner gets, and a finished model is not mined. Name 'miners'."
-            ).at("masks")
-        return self.model_copy(update=update | {"masks": masks})
+        usual = [name for name in metrics if name in ("fitness", "precision")] or metrics
+        update = {
+            "miners": self.miner_specs(),
+            "metrics": metrics,
+            "weights": self.weights or dict.fromkeys(usual, 1.0),
+            "masks": resolve_masks(self.masks),
+        }
+        return self.model_copy(update=update)
 
     def miner_specs(self) -> list[MinerSpec]:
-        miners = [] if self.model_ids and not self.miners else resolve_miners(self.miners)
-        if any(miner.external for miner in miners):
-            raise InputError(
-                "An evaluation cannot wait for an external miner. Name its model in 'model_ids'."
-            )
-        return miners
-
-    def _weights(self, metrics: list[str]) -> dict[str, float]:
-        if self.weights is None:
-            return dict.fromkeys(
-                [name for name in metrics if name in ("fitness", "precision")] or metrics, 1.0
-            )
-        check_weights(self.weights, metrics)
-        return self.weights
+        with within("miners"):
+            return [] if self.model_ids and not self.miners else resolve_miners(self.miners)
 
 
 class ScoredModel(BaseModel):

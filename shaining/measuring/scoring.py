@@ -1,29 +1,12 @@
 """One score from several metrics, and the Pareto front, for evaluations and for advice."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated
 
 import numpy as np
-from pydantic import Field
 
-from shaining.errors import InputError
 from shaining.metrics import METRICS
 from shaining.numerics.arrays import Bools, Floats
 from shaining.specs.parts import Scale
-
-Weights = dict[str, Annotated[float, Field(ge=0, le=1e15)]]
-
-
-def check_weights(weights: Mapping[str, float], measured: Sequence[str]) -> None:
-    for name in weights:
-        check_weighted(name, measured)
-    if not any(weights.values()):
-        raise InputError("Give at least one metric a weight above 0, or leave 'weights' out.").at("weights")
-
-
-def check_weighted(name: str, measured: Sequence[str]) -> None:
-    if METRICS[name].name not in measured:
-        raise InputError(f"'weights' names {name!r}, which is not measured. Add it to 'metrics'.")
 
 
 def table_of(results: Sequence[Mapping[str, float | None]], names: Sequence[str]) -> Floats:

@@ -146,4 +146,4 @@ def check_players(max_players: int, n: int) -> None:
         raise InputError(
             f"max_players is {max_players}, but a coalition holds each of the {n} features at most "
             f"once. Set max_players to {n} or less, or add features."
-        ).at("max_players")
+        )

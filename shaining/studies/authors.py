@@ -7,23 +7,52 @@ from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, field_validator
 
 from shaining.errors import FieldPath, InputError, LimitError
 from shaining.features.aliases import feature_names
 from shaining.files.tables.table import Column, name_key
-from shaining.generators.options import GEDI_WEIGHTS
-from shaining.specs.validation import invalid, refuse_repeats
+from shaining.generators.options import GEDI_WEIGHTS, Space
+from shaining.limits import MAX_FEATURES, MAX_MINERS
+from shaining.specs.fields import Context, checked
+from shaining.specs.validation import Mistakes, parse, refuse_repeats, within
+from shaining.studies.request import ListedTargets
 
 MAX_REQUEST_BYTES = 10_000_000
 _STEP = "shaining_task"
 _MINERS = {"sm": "split", "sm1": "split", "spm": "split", "imf": "inductive-infrequent", "ind": "inductive"}
-SIZES = {"mode": "activities", "num_traces": "traces"}
+_SIZES = {"mode": "activities", "num_traces": "traces"}
 _KURTOSIS = "trace_len_kurtosis"
 _PLAIN_KURTOSIS = ": the authors' data holds the plain kurtosis under that name, and FEEED's cannot pass 5.11"
 # The native generator has no long-term dependencies.
 _NATIVE_WEIGHTS = {name: span for name, span in GEDI_WEIGHTS.items() if name != "lt_dependency"}
 _Range = Annotated[list[float], Field(min_length=1, max_length=2)]
+
+
+def _check_miner(given: str, context: Context) -> None:
+    context.choose("miner", _our_miner(given))
+
+
+def _check_feature(given: str, context: Context) -> None:
+    context.choose("feature", _our_feature(given))
+
+
+def _of_next_feature(values: Any, info: ValidationInfo) -> Any:
+    """Each list of values is checked against the feature at the same position."""
+    if context := info.context:
+        features, lists = context.chosen["feature"], context.chosen["list of values"]
+        context.player = features[len(lists)] if len(lists) < len(features) else None
+        lists.append(values)
+    return values
+
+
+def _check_sizes(space: Mapping[str, list[float] | float], _: Context) -> None:
+    with Mistakes() as mistakes:
+        for key in sorted(_SIZES.keys() & space.keys()):
+            try:
+                parse(Space, {_SIZES[key]: _ends(space[key])})
+            except InputError as error:
+                mistakes.add(InputError(error.mistakes[0].detail), key)
 
 
 class _Open(BaseModel):
@@ -33,7 +62,7 @@ class _Open(BaseModel):
 
 
 class _GeneratorParams(_Open):
-    config_space: dict[str, _Range | float] = {}
+    config_space: Annotated[dict[str, _Range | float], checked(_check_sizes)] = {}
 
 
 class _SystemParams(_Open):
@@ -42,15 +71,36 @@ class _SystemParams(_Open):
 
 class _Step(_Open):
     pipeline_step: str = _STEP
-    contestants: list[str]
-    feature_names: list[str]
-    feature_values: list[list[float]]
+    contestants: list[Annotated[str, checked(_check_miner)]] = Field(min_length=1, max_length=MAX_MINERS)
+    feature_names: list[Annotated[str, checked(_check_feature)]] = Field(
+        min_length=1, max_length=MAX_FEATURES
+    )
+    feature_values: list[Annotated[ListedTargets, BeforeValidator(_of_next_feature)]]
     system_params: _SystemParams = _SystemParams()
 
+    @field_validator("feature_values", mode="before")
+    @classmethod
+    def _one_list_per_name(cls, lists: Any, info: ValidationInfo) -> Any:
+        names = info.context.chosen["feature"] if info.context else info.data.get("feature_names")
+        if names and isinstance(lists, list) and len(lists) != len(names):
+            raise InputError(
+                f"The config has {len(names)} feature_names and {len(lists)} lists of feature_values. "
+                "Give one list per name."
+            )
+        return lists
 
-def read_request(data: bytes) -> tuple[dict[str, Any], list[str]]:
-    """The request in a spec file or in the authors' config, and notes on what was mapped or ignored."""
-    return request_of(read_json(data))
+
+def read_request(data: bytes, context: Context | None = None) -> tuple[dict[str, Any], list[str]]:
+    """The request in a spec file or in the authors' config, and notes on what was mapped or ignored.
+
+    With a context, a config's names are looked up, so that its mistakes have their paths in the config.
+    """
+    content = read_json(data)
+    if _is_authors_config(content):
+        return from_authors_config(content, context)
+    if not isinstance(content, dict):
+        raise InputError('A spec is a JSON object, such as {"preset": "quick"}. Put it between braces.')
+    return content, []
 
 
 def read_json(data: bytes) -> Any:
@@ -79,34 +129,26 @@ def read_json(data: bytes) -> Any:
     return content
 
 
-def request_of(content: Any) -> tuple[dict[str, Any], list[str]]:
-    if is_authors_config(content):
-        return from_authors_config(content)
-    if not isinstance(content, dict):
-        raise InputError('A spec is a JSON object, such as {"preset": "quick"}. Put it between braces.')
-    return content, []
-
-
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     refuse_repeats("key", [key[:1000] for key, _ in pairs], "Only one would count, so give each once.")
     return dict(pairs)
 
 
-def is_authors_config(content: Any) -> bool:
+def _is_authors_config(content: Any) -> bool:
     steps = content if isinstance(content, list) else [content]
     marks = {"pipeline_step", "contestants", "feature_names", "feature_values"}
     return any(isinstance(step, Mapping) and marks & step.keys() for step in steps)
 
 
-def from_authors_config(config: Any) -> tuple[dict[str, Any], list[str]]:
+def from_authors_config(config: Any, context: Context | None = None) -> tuple[dict[str, Any], list[str]]:
     """A request for the study that the config describes, and notes on what was mapped or ignored."""
-    place, given = own_step(config)
-    try:
-        step = _Step.model_validate(given)
-    except ValidationError as error:
-        raise invalid(error, given, *place) from None
+    place, given = _study_step(config)
+    with within(*place):
+        step = parse(_Step, given, context)
+        with within("feature_names"):
+            refuse_repeats("feature", map(_our_feature, step.feature_names))
     notes = [f"Ignored {len(config) - 1} other pipeline steps."] if place and len(config) > 1 else []
-    request = {"features": _features(step, place, notes), "miners": _miners(step, notes), "replicates": 1}
+    request = {"features": _features(step, notes), "miners": _miners(step, notes), "replicates": 1}
     if generator := _generator(step.system_params.generator_params, notes):
         request["generator"] = generator
     params = step.system_params
@@ -129,13 +171,13 @@ def from_authors_config(config: Any) -> tuple[dict[str, Any], list[str]]:
     return request, notes
 
 
-def own_step(config: Any) -> tuple[FieldPath, Mapping[str, Any]]:
+def _study_step(config: Any) -> tuple[FieldPath, Mapping[str, Any]]:
     """The step that describes the study, and the path to it."""
-    steps = {(at,): own for at, own in enumerate(config)} if isinstance(config, list) else {(): config}
+    steps = {(at,): step for at, step in enumerate(config)} if isinstance(config, list) else {(): config}
     ours = [
-        (place, own)
-        for place, own in steps.items()
-        if isinstance(own, Mapping) and name_key(str(own.get("pipeline_step", _STEP))) == name_key(_STEP)
+        (place, step)
+        for place, step in steps.items()
+        if isinstance(step, Mapping) and name_key(str(step.get("pipeline_step", _STEP))) == name_key(_STEP)
     ]
     if len(ours) != 1:
         raise InputError(
@@ -144,36 +186,26 @@ def own_step(config: Any) -> tuple[FieldPath, Mapping[str, Any]]:
     return ours[0]
 
 
-def our_features(given: Sequence[str]) -> list[str]:
-    known = feature_names()
-    names = (known.get(name_key(name), name) for name in given)
-    return [_KURTOSIS if name == f"{_KURTOSIS}_hist" else name for name in names]
+def _our_feature(given: str) -> str:
+    name = feature_names().get(name_key(given), given)
+    return _KURTOSIS if name == f"{_KURTOSIS}_hist" else name
 
 
-def our_miner(given: str) -> str:
+def _our_miner(given: str) -> str:
     return _MINERS.get(name := given.strip().lower(), name)
 
 
-def _features(step: _Step, place: FieldPath, notes: list[str]) -> dict[str, list[float]]:
-    if len(step.feature_names) != len(step.feature_values):
-        raise InputError(
-            f"The config has {len(step.feature_names)} feature_names and {len(step.feature_values)} lists of "
-            "feature_values. Give one list per name."
-        ).at(*place, "feature_values")
-    names = our_features(step.feature_names)
+def _features(step: _Step, notes: list[str]) -> dict[str, list[float]]:
+    names = list(map(_our_feature, step.feature_names))
     for given, name in zip(step.feature_names, names, strict=True):
         if name != given:
             reason = _PLAIN_KURTOSIS if name == _KURTOSIS and "hist" in given.lower() else ""
             notes.append(f"Read the feature {given[:100]} as {name}{reason}.")
-    try:
-        refuse_repeats("feature", names)
-    except InputError as error:
-        raise error.at(*place, "feature_names") from None
     return dict(zip(names, step.feature_values, strict=True))
 
 
 def _miners(step: _Step, notes: list[str]) -> list[str]:
-    names = list(map(our_miner, step.contestants))
+    names = list(map(_our_miner, step.contestants))
     pairs = zip(step.contestants, names, strict=True)
     notes += [f"Read the miner {given[:100]} as {name[:100]}." for given, name in pairs if given != name]
     return names
@@ -184,10 +216,9 @@ def _generator(params: _GeneratorParams, notes: list[str]) -> dict[str, Any]:
     ignored, kept = [], []
     for key, given in sorted(params.config_space.items()):
         span = given if isinstance(given, list) else [given]
-        if key in SIZES:
-            ends = [int(end) if end.is_integer() else end for end in (span[0], span[-1])]
-            generator[SIZES[key]] = ends
-            notes.append(f"Read config_space.{key} as generator.{SIZES[key]}, {ends}.")
+        if key in _SIZES:
+            generator[_SIZES[key]] = _ends(span)
+            notes.append(f"Read config_space.{key} as generator.{_SIZES[key]}, {_ends(span)}.")
         elif sorted(set(span)) == _NATIVE_WEIGHTS.get(key):
             kept.append(key)
         else:
@@ -199,6 +230,11 @@ def _generator(params: _GeneratorParams, notes: list[str]) -> dict[str, Any]:
             f"Ignored the config_space of {', '.join(ignored)}: only the generator gedi can set that."
         )
     return generator
+
+
+def _ends(given: list[float] | float) -> list[float]:
+    span = given if isinstance(given, list) else [given]
+    return [int(end) if end.is_integer() else end for end in (span[0], span[-1])]
 
 
 def coalitions_of_logs(column: Column, grid: Mapping[str, Sequence[float]]) -> pd.DataFrame:

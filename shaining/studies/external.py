@@ -4,6 +4,7 @@ import io
 import zipfile
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from typing import Annotated
 
 from pydantic import Field
 
@@ -15,22 +16,68 @@ from shaining.measuring.choices import resolve_miners
 from shaining.measuring.trials import Measurement, Trial
 from shaining.metrics import Cause
 from shaining.models import Model
+from shaining.specs.fields import Context, MinerChoice, checked
 from shaining.specs.parts import MinerSpec
 from shaining.specs.sample import LogSource
 from shaining.specs.spec import StudySpec
 from shaining.specs.study import Study
-from shaining.specs.validation import Id, Strict, refuse_repeats
+from shaining.specs.validation import Id, Mistakes, Strict, parse, refuse_repeats
 from shaining.studies.running import by_process, measure_at, metrics_of
 from shaining.studies.store import Measured
 
 _PIECE_BYTES = 1 << 17
 
 
+def _check_new_miners(miners: Sequence[str | MinerSpec], context: Context) -> None:
+    if context.study:
+        with_miners(context.study, miners)
+
+
+def check_external(label: str, context: Context) -> None:
+    external = [miner.label for miner in context.study.miners if miner.external] if context.study else [label]
+    if label not in external:
+        has = f"It has: {', '.join(external)}." if external else "Add one with 'external': true."
+        raise InputError(f"The study has no external miner {label[:100]!r}. {has}")
+
+
+def check_log(log_id: str, context: Context) -> None:
+    context.refuse_repeat("log", log_id)
+    if context.study and log_id not in context.logs_of_study:
+        raise InputError(
+            f"The study has no log {log_id[:100]!r}. Use a file name from its archive, without '.xes'."
+        )
+
+
+def _check_metric(name: str, context: Context) -> None:
+    if context.study and name not in context.study.metrics:
+        raise unknown_name("metric", name, context.study.metrics)
+
+
+def _check_number(value: float, _: Context) -> None:
+    if abs(value) > limits.MAX_NUMBER:
+        raise InputError(
+            f"It is beyond {limits.MAX_NUMBER:g}. If it stands for a failure, send null and a 'cause'."
+        )
+
+
+AddedMiners = Annotated[
+    list[MinerChoice],
+    Field(min_length=1, max_length=limits.MAX_MINERS, examples=[["heuristics"]]),
+    checked(_check_new_miners),
+]
+_LogOfStudy = Annotated[Id, checked(check_log)]
+_Numbers = dict[Annotated[str, checked(_check_metric)], Annotated[float, checked(_check_number)] | None]
+
+
+class NewMiners(Strict):
+    miners: AddedMiners
+
+
 class ExternalResult(Strict):
     """An external miner's own numbers for one log."""
 
-    log_id: Id
-    metrics: dict[str, float | None] = Field({}, description="Null or left out: not measured.")
+    log_id: _LogOfStudy
+    metrics: _Numbers = Field({}, description="Null or left out: not measured.")
     cause: Cause | None = Field(
         None, description="If the miner failed: why. It replaces every number that is not given with it."
     )
@@ -76,29 +123,26 @@ def log_sources(study: Study) -> dict[str, LogSource]:
 
 def take_numbers(study: Study, miner: str, results: Sequence[ExternalResult]) -> list[Measured]:
     """Check all the results, then record them. A number or a cause replaces what is there; a gap does not."""
-    checked = checked_numbers(study.spec, study.sample.positions_by_id(), miner, results)
-    return [measured.record_in(study) for measured in checked]
+    positions = study.sample.positions_by_id()
+    _check_batch(study.spec, positions, miner, list[ExternalResult], [one.model_dump() for one in results])
+    return [measured.record_in(study) for measured in as_measured(study.spec, positions, miner, results)]
 
 
-def checked_numbers(
+def as_measured(
     spec: StudySpec, positions: Mapping[str, list[int]], miner: str, results: Sequence[ExternalResult]
-) -> list[Measured]:
-    """`positions` says where each log stands in the study's sample. Raises `InputError`."""
-    at = check_batch(spec, positions, miner, [result.log_id for result in results])
-    checked = []
+) -> Iterator[Measured]:
+    """The results have been checked. `positions` says where each log stands in the study's sample."""
     for result in results:
-        for name, value in result.metrics.items():
-            check_number(spec, result.log_id, name, value)
         numbers = {name: value for name, value in result.metrics.items() if value is not None}
         outcomes = {name: numbers.get(name, result.cause or Cause.NOT_MEASURED) for name in spec.metrics}
-        checked.append(Measured(positions[result.log_id], at, Measurement(outcomes)))
-    return checked
+        yield Measured(positions[result.log_id], spec.labels.index(miner), Measurement(outcomes))
 
 
 def score_models(study: Study, miner: str, models: Mapping[str, Model], batch: Batch) -> Iterator[Measured]:
     """Check at once that these logs are the study's. Iterating scores each one's model, and records it."""
     spec, positions = study.spec, study.sample.positions_by_id()
-    at, metrics = check_batch(spec, positions, miner, list(models)), metrics_of(spec, spec.metrics)
+    _check_batch(spec, positions, miner, list[_LogOfStudy], list(models))
+    at, metrics = spec.labels.index(miner), metrics_of(spec, spec.metrics)
 
     def tasks() -> Iterator[partial[Measured]]:
         for log_id, model in models.items():
@@ -119,37 +163,14 @@ def score_models(study: Study, miner: str, models: Mapping[str, Model], batch: B
     return (measured.record_in(study) for measured in batch.map(tasks()))
 
 
-def check_batch(spec: StudySpec, known: Container[str], miner: str, log_ids: list[str]) -> int:
-    """The position of the external miner, if the study has it and each of these logs is `known`."""
-    check_external(spec, miner)
-    refuse_repeats("log", log_ids)
-    for log_id in log_ids:
-        check_log(known, log_id)
-    return spec.labels.index(miner)
-
-
-def check_external(spec: StudySpec, miner: str) -> None:
-    external = [own.label for own in spec.miners if own.external]
-    if miner not in external:
-        has = f"It has: {', '.join(external)}." if external else "Add one with 'external': true."
-        raise InputError(f"The study has no external miner {miner[:100]!r}. {has}")
-
-
-def check_log(known: Container[str], log_id: str) -> None:
-    if log_id not in known:
-        raise InputError(
-            f"The study has no log {log_id[:100]!r}. Use a file name from its archive, without '.xes'."
-        )
-
-
-def check_number(spec: StudySpec, log_id: str, metric: str, value: float | None) -> None:
-    if metric not in spec.metrics:
-        raise unknown_name("metric", metric, spec.metrics)
-    if abs(value or 0) > limits.MAX_NUMBER:
-        raise InputError(
-            f"A number for the log {log_id!r} is beyond {limits.MAX_NUMBER:g}. If it stands "
-            "for a failure, send null and a 'cause'."
-        )
+def _check_batch(spec: StudySpec, logs: Container[str], miner: str, kind: type, batch: object) -> None:
+    context = Context({})
+    context.study, context.logs_of_study = spec, logs
+    with Mistakes() as mistakes:
+        with mistakes.at("miner"):
+            check_external(miner, context)
+        with mistakes.at("results"):
+            parse(kind, batch, context)
 
 
 def _xes(source: LogSource) -> list[bytes]:

@@ -1,44 +1,77 @@
 """New miners join a finished study: on a part of it, in which only their work is left to do."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Discriminator, Field, Tag
 
 from shaining import limits
 from shaining.errors import InputError, unknown_name
 from shaining.features import find_feature
-from shaining.measuring.choices import MeasuringRequest, MinerChoice, resolve_metrics
+from shaining.measuring.choices import MeasuringRequest, Metrics, resolve_metrics
 from shaining.metrics import scales_of
+from shaining.specs.fields import Context, MetricName, checked
 from shaining.specs.kinds import GridSpec
 from shaining.specs.parts import Cut
 from shaining.specs.provenance import continued_here
 from shaining.specs.spec import StudySpec
 from shaining.specs.study import Study
-from shaining.specs.validation import refuse_repeats
 from shaining.studies.cutting import changed, games_with_logs, sample_of_logs, with_features
-from shaining.studies.external import with_miners
+from shaining.studies.external import AddedMiners, with_miners
 from shaining.studies.removing import positions_of
-from shaining.studies.resolving import refuse_without_process
+from shaining.studies.request import refuse_without_process
 
 DEFAULT_SAMPLE = 1500
 # The first runs a miner four times, and the second runs the study's own miners again.
 _ON_REQUEST = "generalization", "exec_time"
 
 
+def _check_any_new(miners: list[Any], context: Context) -> None:
+    spec = context.study
+    if isinstance(spec, GridSpec) and not spec.cut and with_miners(spec, miners).miners == spec.miners:
+        raise InputError("The study has these miners already. Name another, or other 'params'.")
+
+
+def _check_measurable(metric: str, context: Context) -> None:
+    if isinstance(context.study, GridSpec):
+        refuse_without_process(metric, context.study.generator.name)
+
+
+def _check_feature(name: str, context: Context) -> None:
+    context.chosen["feature"].append(name)
+    if context.study:
+        context.refuse_repeat("feature", _feature_of(context.study, name))
+
+
+def _check_max_players(max_players: int | None, context: Context) -> None:
+    if max_players and (spec := context.study):
+        most = min(spec.max_players, len(context.chosen["feature"] or spec.features))
+        if max_players > most:
+            raise InputError(
+                f"The study's games of these features have {most} players. Set max_players to that or less."
+            )
+
+
+def _check_against(label: str, context: Context) -> None:
+    if context.study:
+        positions_of(context.study, [label])
+
+
 class JoinRequest(MeasuringRequest):
     """Only `miners` is required. `limits` are the study's, except for those that are given."""
 
-    miners: list[MinerChoice] = Field(min_length=1, max_length=limits.MAX_MINERS, examples=[["heuristics"]])
-    metrics: list[str] | None = Field(
+    miners: Annotated[AddedMiners, checked(_check_any_new)]
+    metrics: Metrics[Annotated[MetricName, checked(_check_measurable)]] = Field(
         None,
         description="By default the study's, without generalization and exec_time. The study's own miners "
         "are measured for one that it lacks, and for exec_time, since times of two machines don't compare.",
     )
-    features: list[str] | None = Field(
+    features: list[Annotated[str, checked(_check_feature)]] | None = Field(
         None, min_length=1, max_length=limits.MAX_FEATURES, description="By default all of the study's."
     )
-    max_players: int | None = Field(None, ge=1, description="By default, and at most, the study's.")
-    against: list[str] | None = Field(
+    max_players: Annotated[int | None, checked(_check_max_players)] = Field(
+        None, ge=1, description="By default, and at most, the study's."
+    )
+    against: list[Annotated[str, checked(_check_against)]] | None = Field(
         None,
         min_length=1,
         max_length=limits.MAX_MINERS,
@@ -60,8 +93,10 @@ def joined(source: Study, name: str, request: JoinRequest) -> Study:
             "extend_study or POST /v1/studies/{id}/miners."
         )
     spec = _measuring(source.spec, request)
-    refuse_without_process(spec.metrics, source.spec.generator.name)
-    whole = with_features(source, *_players(source.spec, request))
+    features = [_feature_of(source.spec, feature) for feature in request.features or source.spec.features]
+    whole = with_features(
+        source, features, request.max_players or min(source.spec.max_players, len(features))
+    )
     sampled = request.sample != "all" and request.sample < len(whole.sample.logs)
     part = sample_of_logs(whole, int(request.sample), request.seed) if sampled else whole
     taken_over = [miner for miner in spec.miners if miner in source.spec.miners]
@@ -89,10 +124,8 @@ def joined(source: Study, name: str, request: JoinRequest) -> Study:
 
 
 def _measuring(spec: StudySpec, request: JoinRequest) -> StudySpec:
-    """With the miners, metrics and limits of the joined study."""
+    """Returns the spec with the miners, metrics and limits of the joined study."""
     new = with_miners(spec, request.miners).miners[len(spec.miners) :]
-    if not new:
-        raise InputError("The study has these miners already. Name another, or other 'params'.").at("miners")
     usual = [name for name in spec.metrics if name not in _ON_REQUEST] or spec.metrics
     metrics = resolve_metrics(usual if request.metrics is None else request.metrics)
     return changed(
@@ -104,19 +137,7 @@ def _measuring(spec: StudySpec, request: JoinRequest) -> StudySpec:
     )
 
 
-def _players(spec: StudySpec, request: JoinRequest) -> tuple[list[str], int]:
-    """The features, and how many of them a game has."""
-    features = [feature_of(spec, name) for name in request.features or spec.features]
-    refuse_repeats("feature", features)
-    most = min(spec.max_players, len(features))
-    if (request.max_players or most) > most:
-        raise InputError(
-            f"The study's games of these features have {most} players. Set max_players to that or less."
-        ).at("max_players")
-    return features, request.max_players or most
-
-
-def feature_of(spec: StudySpec, given: str) -> str:
+def _feature_of(spec: StudySpec, given: str) -> str:
     name = given if given in spec.features else find_feature(given).name
     if name not in spec.features:
         raise unknown_name("feature of this study", name, spec.features)

@@ -17,9 +17,8 @@ from shaining.logs.masks import Masks, describe_mask, resolve_masks
 from shaining.measuring.choices import resolve_metrics, resolve_miners
 from shaining.metrics import scales_of
 from shaining.specs.kinds import FeaturesSpec, GeneratedSpec, MaskEffect, Masking, MasksSpec
-from shaining.specs.validation import refuse_repeats
-from shaining.studies.request import FeaturesRequest, MasksRequest
-from shaining.studies.resolving import refuse_without_process, resolve
+from shaining.studies.request import FeaturesRequest, MasksRequest, StudyRequest
+from shaining.studies.resolving import resolve
 
 _TRACES_FOR_ALL_DRAWS = 500
 _LOGS_TO_PREDICT_FROM = 400
@@ -30,11 +29,12 @@ def resolve_for_log(
 ) -> GeneratedSpec:
     """A task: the spec that explains a log. Its features, or what masks do to it, are worked out for that."""
     if not log.n_events:
-        raise InputError("The log has no events, so there is nothing to explain. Check how it was read.")
+        raise InputError("The log has no events, so there is nothing to explain. Check how it was read.").at(
+            "log_id"
+        )
     if isinstance(request, MasksRequest):
         return masks_spec(request, worker.call(partial(mask_effects, log, request), limits))
     features = [find_feature(name) for name in request.features or REAL_LIFE_FEATURES]
-    refuse_repeats("feature", [feature.name for feature in features])
     spec = features_spec(request, log, feature_values(log, features, limits, worker))
     spec.predictor_values = feature_values(log, list(map(find_feature, spec.predictors)), limits, worker)
     return spec
@@ -47,8 +47,7 @@ def features_spec(request: FeaturesRequest, log: Log, values: Mapping[str, float
         raise InputError(f"The log has no value for {', '.join(undefined)}. Choose other features.").at(
             "features"
         )
-    players = request.max_players or min(2, len(values))
-    spec = resolve(
+    grid_request = StudyRequest.model_validate(
         request.model_dump(exclude={"kind", "log_id"})
         | {
             "features": grid,
@@ -57,14 +56,15 @@ def features_spec(request: FeaturesRequest, log: Log, values: Mapping[str, float
             },
             "predictors": request.predictors or [] if request.features else request.predictors,
             # That a feature is undefined is no mistake in the request.
-            "max_players": players if players > len(values) else min(players, len(grid)),
+            "max_players": min(request.max_players or 2, len(grid)),
             "generator": _space_for(log, request.generator.name) | request.generator.model_dump(),
         }
     )
+    spec = resolve(grid_request)
     budgets = _budgets(spec, request.base_sample)
     defaults = {name: draws for name, draws in budgets.items() if getattr(request, name) is None}
-    own = {"log_id": request.log_id, "undefined": undefined}
-    return FeaturesSpec.model_validate(spec.model_dump(exclude={"kind"}) | own | defaults)
+    of_log = {"log_id": request.log_id, "undefined": undefined}
+    return FeaturesSpec.model_validate(spec.model_dump(exclude={"kind"}) | of_log | defaults)
 
 
 def _space_for(log: Log, generator: str) -> dict[str, tuple[int, int]]:
@@ -128,7 +128,6 @@ def masks_spec(request: MasksRequest, effects: list[MaskEffect]) -> MasksSpec:
             "No mask is left that keeps an event of this log. Choose other masks or thresholds."
         ).at("masks")
     metrics, thresholds = resolve_metrics(request.metrics), request.thresholds.updated(request.masks)
-    refuse_without_process(metrics, "masks")
     return MasksSpec(
         features=players,
         max_players=len(players),

@@ -1,32 +1,46 @@
-"""A study as a user asks for it."""
+"""A study as a user asks for it, and the checks of its fields."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import BeforeValidator, Discriminator, Field, Tag, field_validator, model_validator
+from pydantic import BeforeValidator, Discriminator, Field, Tag, TypeAdapter, field_validator, model_validator
 
 from shaining import limits
-from shaining.errors import InputError
+from shaining.errors import InputError, unknown_name
 from shaining.execution import Limits
-from shaining.logs.masks import DEFAULT_MASKS, MaskChoice, Thresholds
-from shaining.measuring.choices import MeasuringRequest
+from shaining.features import REAL_LIFE_FEATURES, find_feature
+from shaining.generators import GENERATORS, options_of
+from shaining.logs.masks import DEFAULT_MASKS, Thresholds
+from shaining.measuring.choices import MeasuringRequest, Metrics, resolve_miners
+from shaining.metrics import METRICS
+from shaining.specs.fields import (
+    AllowedLimits,
+    ChosenMasks,
+    Context,
+    FeatureName,
+    LogId,
+    MetricName,
+    Target,
+    checked,
+)
 from shaining.specs.kinds import ScoreOn
 from shaining.specs.parts import GeneratorSpec
-from shaining.specs.spec import Baseline
-from shaining.specs.validation import Id, Strict, refuse_repeats, shape_of
+from shaining.specs.spec import Baseline, check_players
+from shaining.specs.validation import Mistakes, Strict, parse, refuse_repeats, shape_of, within
+from shaining.studies.factors import factors_generator, find_factor, with_their_miners
 from shaining.studies.format_1 import is_format_1, upgraded_spec
 from shaining.studies.presets import PRESETS
 
-_Number = Annotated[float, Field(strict=True, ge=-1e15, le=1e15)]
+_LOG_IDS = TypeAdapter(list[LogId])
 
 
 class Span(Strict):
     """`steps` equidistant values from `min` to `max`."""
 
-    min: _Number
-    max: _Number
+    min: Target
+    max: Target
     steps: int = Field(ge=1, le=limits.MAX_VALUES)
 
 
@@ -52,8 +66,8 @@ class Bins(Strict):
 class Edges(Strict):
     """The intervals between these edges. The first and the last edge may be null, for no bound."""
 
-    edges: list[_Number | None] = Field(min_length=2, max_length=limits.MAX_BINS + 1)
-    values: list[_Number] | None = Field(
+    edges: list[Target | None] = Field(min_length=2, max_length=limits.MAX_BINS + 1)
+    values: list[Target] | None = Field(
         None,
         description="What results call each interval. By default the median of the generator's logs in it.",
     )
@@ -82,32 +96,180 @@ def _form(targets: Any) -> str:
     return "binned" if "bins" in keys else "edged" if "edges" in keys else shape_of(targets)
 
 
-_Listed = Annotated[list[_Number], Field(max_length=limits.MAX_VALUES), Tag("plain")]
+def _check_targets(targets: list[float] | Span | Bins | Edges, context: Context) -> None:
+    if (player := context.player) is None:
+        return
+    if isinstance(targets, list | Span):
+        player.refuse_impossible(values_of(player.name, targets))
+        return
+    context.chosen["binned"].append(player)
+    if isinstance(targets, Edges) and player.low is not None and targets.edges[:2] == [None, player.low]:
+        raise InputError(f"No log has {player.name} below {player.low:g}. Remove the first bin.").at(
+            "edges", 0
+        )
+
+
+_Values = Annotated[list[Target], Field(max_length=limits.MAX_VALUES)]
+_Listed = Annotated[_Values, Tag("plain")]
 _Spanned = Annotated[Span, Tag("object")]
+ListedTargets = Annotated[_Values, checked(_check_targets)]
 Targets = Annotated[
     _Listed | _Spanned | Annotated[Bins, Tag("binned")] | Annotated[Edges, Tag("edged")],
     Discriminator(_form),
+    checked(_check_targets),
 ]
+_FactorValues = Annotated[_Listed | _Spanned, Discriminator(shape_of), checked(_check_targets)]
+
+
+def _check_preset(name: str, context: Context) -> None:
+    if name not in PRESETS:
+        raise unknown_name("preset", name, PRESETS)
+    kind = kind_of(PRESETS[name])
+    if kind != (asked := context.fields.get("kind", kind)):
+        raise InputError(
+            f"The preset {name!r} is of the kind {kind!r}, and the request of the kind {asked!r}. "
+            "Use another preset, or none."
+        )
+
+
+def _check_generator(asked: GeneratorSpec, context: Context) -> None:
+    with within("name"):
+        if GENERATORS[asked.name].name == "masks":
+            raise InputError(
+                "The generator 'masks' works on one log. Ask for 'kind': 'masks' with a 'log_id'."
+            )
+    with Mistakes() as mistakes:
+        # A server fills in all its uploads.
+        if not (asked.name == "stored" and not asked.options and "log" in context.finders):
+            with mistakes.at():
+                options_of(asked)
+        with mistakes.at("log_ids"):
+            parse(_LOG_IDS, asked.options.get("log_ids") or [], context)
+
+
+def _check_any_feature(features: Mapping[str, Any] | None, context: Context) -> None:
+    if not features and "preset" in context.fields:
+        raise InputError(f"Name at least one feature under 'features', or a preset: {', '.join(PRESETS)}.")
+
+
+def _choose_default_features(names: list[str] | None, context: Context) -> None:
+    for name in REAL_LIFE_FEATURES if names is None else ():
+        context.choose("feature", name)
+
+
+def _check_factor(name: str, context: Context) -> None:
+    if "." in name and "miners" not in context.fields:
+        # A miner's parameter cannot be looked up until the miners are right.
+        context.player = None
+        context.chosen["factor"].append(None)
+        return
+    miners = resolve_miners(context.fields.get("miners") or with_their_miners([name]))
+    context.choose_player("factor", name, lambda name: find_factor(name, miners))
+
+
+def _check_any_factor(factors: Mapping[str, Any] | None, context: Context) -> None:
+    if not factors and "preset" in context.fields:
+        raise InputError("Name at least one factor under 'factors', as in {\"noise\": [0, 0.05, 0.2]}.")
+
+
+def refuse_without_process(metric: str, generator: str) -> None:
+    if METRICS[metric].needs_process and not GENERATORS[generator].play_fresh:
+        raise InputError(
+            f"The metric {metric!r} needs the process behind each log, which only a study on 'native' or "
+            "'realistic' logs knows. Use 'generalization' for other logs."
+        )
+
+
+def _check_measurable(metric: str, context: Context) -> None:
+    if generator := context.fields.get("generator"):
+        refuse_without_process(metric, generator.name)
+
+
+def _check_max_players(max_players: int | None, context: Context) -> None:
+    if max_players and (players := context.chosen["feature"] or context.chosen["factor"]):
+        check_players(max_players, len(players))
+
+
+def _check_tolerance(name: str, context: Context) -> None:
+    feature, players = find_feature(name), context.chosen["feature"]
+    if players and feature not in players:
+        raise InputError(f"'tolerance' names {name!r}, which is not among the study's features. Remove it.")
+    if feature in context.chosen["binned"]:
+        raise InputError(f"'tolerance' names {name!r}, whose bins have edges instead. Remove it.")
+
+
+def _check_predictor(name: str, context: Context) -> None:
+    generator = context.fields.get("generator")
+    if generator and not GENERATORS[generator.name].keeps_features:
+        raise InputError(f"The generator {generator.name!r} keeps no feature values. Remove 'predictors'.")
+    if not (feature := context.choose("predictor", name, find_feature)).fast:
+        raise InputError(f"The feature {feature.name!r} is too slow to be a predictor. Choose a fast one.")
+
+
+def check_draws(max_draws: int | None, base_sample: int | None) -> None:
+    if max_draws and base_sample and max_draws < base_sample:
+        raise InputError(
+            f"max_draws includes the base sample. Set it to at least base_sample, {base_sample}."
+        )
 
 
 def _realistic_unless_named(given: Any) -> Any:
     return {"name": "realistic", **given} if isinstance(given, Mapping) else given
 
 
+_Preset = Annotated[str, checked(_check_preset)]
 _Realistic = Annotated[GeneratorSpec, BeforeValidator(_realistic_unless_named)]
 
 
-class _SamplingRequest(MeasuringRequest):
-    max_players: int | None = Field(None, ge=1, le=limits.MAX_PLAYERS)
+# pydantic validates the fields of a model's last base class first. These three classes are such bases, since
+# the checks of the other fields depend on theirs.
+class _Grid(Strict):
+    kind: Literal["grid"] = "grid"
+    preset: _Preset | None = None
+    features: Annotated[dict[FeatureName, Targets] | None, checked(_check_any_feature)] = Field(
+        None, max_length=limits.MAX_FEATURES, validate_default=True
+    )
+    generator: Annotated[GeneratorSpec, checked(_check_generator)] = GeneratorSpec()
+
+
+class _FeaturesOfLog(Strict):
+    kind: Literal["features"]
+    log_id: LogId
+    features: Annotated[list[FeatureName] | None, checked(_choose_default_features)] = Field(
+        None,
+        min_length=1,
+        max_length=limits.MAX_FEATURES,
+        validate_default=True,
+        description="By default the players of `real-life`.",
+    )
+    generator: Annotated[_Realistic, checked(_check_generator)] = GeneratorSpec(name="realistic")
+
+
+class _Factors(MeasuringRequest):
+    kind: Literal["factors"] = "factors"
+    preset: _Preset | None = None
+    factors: Annotated[
+        dict[Annotated[str, checked(_check_factor)], _FactorValues] | None, checked(_check_any_factor)
+    ] = Field(
+        None,
+        max_length=limits.MAX_FEATURES,
+        validate_default=True,
+        description="The values of each. GET /v1/factors lists them.",
+    )
+
+
+class _SamplingRequest(Strict):
+    max_players: Annotated[int | None, checked(_check_max_players)] = Field(None, ge=1, le=limits.MAX_PLAYERS)
     seed: int = Field(0, ge=0, lt=2**53)
     baseline: Baseline = "prior"
 
 
-class _GeneratingRequest(_SamplingRequest):
-    tolerance: dict[str, Annotated[_Number, Field(ge=0)]] = Field(
-        {}, description="Per feature. By default half the smallest gap between its values."
-    )
-    predictors: list[str] | None = Field(
+class _GeneratingRequest(_SamplingRequest, MeasuringRequest):
+    metrics: Metrics[Annotated[MetricName, checked(_check_measurable)]] = None
+    tolerance: dict[
+        Annotated[str, checked(_check_tolerance)], Annotated[float, Field(strict=True, ge=0, le=1e15)]
+    ] = Field({}, description="Per feature. By default half the smallest gap between its values.")
+    predictors: list[Annotated[str, checked(_check_predictor)]] | None = Field(
         None,
         max_length=limits.MAX_FEATURES,
         description="Further fast features from which `lookup` predicts. By default those of `real-life`, "
@@ -115,18 +277,15 @@ class _GeneratingRequest(_SamplingRequest):
         exclude_if=lambda names: names is None,
     )
     replicates: int = Field(3, ge=1, le=limits.MAX_REPLICATES)
-    generator: GeneratorSpec = GeneratorSpec()
     base_sample: int | None = Field(None, ge=1, le=limits.MAX_BASE_SAMPLE)
-    max_draws: int | None = Field(None, ge=1, le=limits.MAX_DRAWS, description="The base sample included.")
+    max_draws: Annotated[
+        int | None, checked(lambda n, context: check_draws(n, context.fields.get("base_sample")))
+    ] = Field(None, ge=1, le=limits.MAX_DRAWS, description="The base sample included.")
     search_draws: int | None = Field(None, ge=0, le=limits.MAX_DRAWS)
 
 
-class StudyRequest(_GeneratingRequest):
+class StudyRequest(_GeneratingRequest, _Grid):
     """A study of a grid of feature values. Only `features`, or a `preset`, is required."""
-
-    kind: Literal["grid"] = "grid"
-    preset: str | None = None
-    features: dict[str, Targets] | None = Field(None, max_length=limits.MAX_FEATURES)
 
     @model_validator(mode="before")
     @classmethod
@@ -139,42 +298,29 @@ class StudyRequest(_GeneratingRequest):
         features, edges = request.get("features"), request.get("edges")
         if isinstance(features, dict) and isinstance(edges, dict) and edges.keys() <= features.keys():
             bins = {
-                name: {"edges": own, "values": features[name]} for name, own in request.pop("edges").items()
+                name: {"edges": ends, "values": features[name]} for name, ends in request.pop("edges").items()
             }
             request["features"] = features | bins
         return request
 
 
-class FeaturesRequest(_GeneratingRequest):
+class FeaturesRequest(_GeneratingRequest, _FeaturesOfLog):
     """Explain a log by its own feature values. Without further settings, the study `real-life` answers."""
 
-    kind: Literal["features"]
-    log_id: Id
-    features: list[str] | None = Field(
-        None,
-        min_length=1,
-        max_length=limits.MAX_FEATURES,
-        description="By default the players of `real-life`.",
-    )
-    generator: _Realistic = GeneratorSpec(name="realistic")
 
-
-class FactorsRequest(_SamplingRequest):
+class FactorsRequest(_SamplingRequest, _Factors):
     """Set the generator's settings, or miners' parameters, and attribute the change to them."""
 
-    kind: Literal["factors"] = "factors"
-    preset: str | None = None
-    factors: dict[str, Annotated[_Listed | _Spanned, Discriminator(shape_of)]] | None = Field(
-        None, max_length=limits.MAX_FEATURES, description="The values of each. GET /v1/factors lists them."
-    )
     replicates: int = Field(
         30,
         ge=2,
         le=limits.MAX_REPLICATES,
         description="The processes, each of which is played under every coalition.",
     )
-    generator: _Realistic = GeneratorSpec(name="realistic")
-    limits: Limits = Field(
+    generator: Annotated[_Realistic, checked(lambda asked, _: factors_generator(asked))] = GeneratorSpec(
+        name="realistic"
+    )
+    limits: AllowedLimits = Field(
         Limits(), validate_default=True, description="By default 10 seconds and 200,000 states."
     )
 
@@ -199,8 +345,11 @@ class MasksRequest(MeasuringRequest):
     """Explain a log by taking characteristics out of it."""
 
     kind: Literal["masks"]
-    log_id: Id
-    masks: MaskChoice = Field(
+    log_id: LogId
+    metrics: Metrics[
+        Annotated[MetricName, checked(lambda name, _: refuse_without_process(name, "masks"))]
+    ] = None
+    masks: ChosenMasks = Field(
         list(DEFAULT_MASKS), min_length=1, description="The players: names, or each with its threshold."
     )
     thresholds: Thresholds = Thresholds()
@@ -208,14 +357,14 @@ class MasksRequest(MeasuringRequest):
 
 
 def kind_of(request: Any) -> Any:
-    """As it is named, or else as its `factors` or its preset imply."""
+    """The kind that a request names, or else the one that its `factors` or its preset imply."""
     if not isinstance(request, Mapping):
         return getattr(request, "kind", None)
     implied = "factors" if "factors" in request else PRESETS.get(str(request.get("preset")), {}).get("kind")
     return request.get("kind", implied or "grid")
 
 
-REQUESTS: dict[str, type[MeasuringRequest]] = {
+REQUESTS: dict[str, type[Any]] = {
     "grid": StudyRequest,
     "factors": FactorsRequest,
     "features": FeaturesRequest,
@@ -233,3 +382,38 @@ AnyStudyRequest = Annotated[
         "or 'masks'",
     ),
 ]
+
+
+def with_preset(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The request with its preset's keys in place of those that it leaves out or sets to null."""
+    preset = PRESETS.get(str(given.get("preset")), {})
+    if kind_of(preset) != kind_of(given):
+        return dict(given)
+    filled = dict(given) | {key: value for key, value in preset.items() if given.get(key) is None}
+    if "limits" in preset and isinstance(given.get("limits"), Mapping):
+        filled["limits"] = preset["limits"] | dict(given["limits"])
+    return filled
+
+
+def check_study(given: Mapping[str, Any], context: Context, kinds: Collection[str] = tuple(REQUESTS)) -> Any:
+    """Reads the request for a study of one of these kinds, and raises one `InputError` for its mistakes.
+
+    It is checked together with its preset, and returned without the preset's keys.
+    """
+    if (kind := str(kind_of(given))) not in kinds:
+        raise _unknown_kind(given, context, kinds)
+    preset_limits = {"limits": given.get("limits", {})}  # a server lowers those of a preset itself
+    request = parse(REQUESTS[kind], with_preset(given) | preset_limits, context)
+    return parse(REQUESTS[kind], given) if given.get("preset") else request
+
+
+def _unknown_kind(given: Mapping[str, Any], context: Context, kinds: Collection[str]) -> InputError:
+    """The error also has the mistakes that the request would have as the kind that fits it best."""
+    by_kind = [Mistakes() for _ in kinds]
+    for kind, mistakes in zip(kinds, by_kind, strict=True):
+        with mistakes.at():
+            check_study({**given, "kind": kind}, context.anew())
+    best = min(by_kind, key=lambda mistakes: len(mistakes.found))
+    best.found = [mistake for mistake in best.found if mistake.path and mistake.path[0] in given]
+    best.add(InputError(f"Set 'kind' to {' or '.join(map(repr, kinds))}, or leave it out."), "kind")
+    return best.error()

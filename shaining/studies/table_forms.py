@@ -111,7 +111,9 @@ def _sort_columns(
         }
         players = {n: wanted[key] for n in columns if (key := known.get(name_key(n), name_key(n))) in wanted}
         if "coalition" not in named and (absent := set(wanted.values()) - set(players.values())):
-            raise table.columns_error(f"No column holds the feature {min(absent)[:100]!r}. Check 'features'.")
+            raise table.columns_error(
+                f"No column holds the feature {min(absent)[:100]!r}. Check 'features'."
+            ).at("features")
     else:
         players = {name: known[name_key(name)] for name in columns if name_key(name) in known}
     if len(set(players.values())) < len(players):
@@ -119,7 +121,9 @@ def _sort_columns(
     if "coalition" in named:
         players = {}
     elif not players:
-        raise table.columns_error("No column is called coalition or has a feature's name. Set 'features'.")
+        raise table.columns_error(
+            "No column is called coalition or has a feature's name. Set 'features'."
+        ).at("features")
 
     others = {name: column for name, column in columns.items() if name not in players}
     metrics = {name: metric_names[name_key(name)] for name in others if name_key(name) in metric_names}
@@ -147,7 +151,7 @@ def _refuse_hidden_features(table: Table, strangers: Sequence[Column], keys: Seq
         raise table.columns_error(
             f"The column {with_gaps[0].name[:100]!r} may be a feature or a metric. "
             "Correct its name, or list all features under 'features'."
-        )
+        ).at("features")
 
 
 def _benchmark(table: Table, features: Features | None) -> Entries:
@@ -156,7 +160,7 @@ def _benchmark(table: Table, features: Features | None) -> Entries:
         raise InputError(
             "This is a benchmark table, whose log names hold the targets without their decimal points. Set "
             "'features' to each feature's values, in the order in which the names have them."
-        )
+        ).at("features")
     log = next(name for name in table.reading.columns if name_key(name) == "log")
     parts = {
         name: found.groups() for name in table.reading.columns if (found := _BENCHMARK_COLUMN.fullmatch(name))

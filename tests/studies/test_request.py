@@ -77,7 +77,7 @@ def test_a_spec_survives_json_and_asking_for_it_again(generator):
         (ONE | {"miners": [{"name": "split", "params": {"eta": 2}}]}, "from 0 to 1"),
         (ONE | {"metrics": ["fitnes"]}, "Did you mean 'fitness'"),
         (ONE | {"metrics": []}, "at least one metric"),
-        (ONE | {"replicate": 2}, "replicate: Extra"),
+        (ONE | {"replicate": 2}, "replicate: Unknown key"),
         (ONE | {"replicates": 10**6}, "replicates: .*1000"),
         (ONE | {"tolerance": {"aq1": 1}}, "not among"),
         (ONE | {"base_sample": 10, "max_draws": 5}, "at least base_sample"),

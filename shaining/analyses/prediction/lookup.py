@@ -16,10 +16,10 @@ from shaining.analyses.names import feature_name, in_sentence
 from shaining.analyses.prediction.conditional import ConditionalMeans
 from shaining.analyses.prediction.nearest_games import NearestGames
 from shaining.analyses.prediction.regression import LEAST_LOGS, Predictor
-from shaining.analyses.query import RowFilter, feature_names
+from shaining.analyses.query import RowFilter, full_name
 from shaining.analyses.rows import OTHER_FEATURES, Contribution, Lookup, Match
-from shaining.errors import InputError, unknown_name
-from shaining.features import FEATURES, find_feature
+from shaining.errors import InputError
+from shaining.features import FEATURES
 from shaining.numerics.arrays import or_none
 from shaining.specs.expected import LeftOut
 from shaining.specs.spec import StudySpec
@@ -194,18 +194,12 @@ class Expectations:
 
 
 def _by_full_name(spec: StudySpec, values: Mapping[str, float | None]) -> dict[str, float | None]:
-    names = feature_names(spec) | {name: name for name in spec.predictors}
-    given = {names.get(name) or _other_feature(name, spec): value for name, value in values.items()}
+    given = {full_name(spec, name): value for name, value in values.items()}
     if len(given) < len(values):
-        raise InputError("A feature is given twice, by its name and its short name. Give it once.")
+        raise InputError("A feature is given twice, by its name and its short name. Give it once.").at(
+            "features"
+        )
     return {name: value if value is not None and isfinite(value) else None for name, value in given.items()}
-
-
-def _other_feature(name: str, spec: StudySpec) -> str:
-    try:
-        return find_feature(name).name
-    except InputError:
-        raise unknown_name("feature", name, spec.features) from None
 
 
 def _spans_of_logs(predictor: Predictor, names: tuple[str, ...], point: np.ndarray) -> dict[str, _Span]:

@@ -31,7 +31,9 @@ def text_table(source: Source, options: ReadOptions, limits: ReadLimits, is_head
     if not head.strip():
         raise InputError("The file is empty. Download or export it again.")
     if head.count("\0") > len(head) // 4 and not options.encoding:
-        raise InputError("This file is no plain text. Save it as CSV in UTF-8, or set encoding (utf-16-le?).")
+        raise InputError(
+            "This file is no plain text. Save it as CSV in UTF-8, or set encoding (utf-16-le?)."
+        ).at("encoding")
     splits = {separator: _head_rows(head, separator) for separator in _separators(head, options)}
     starts = {separator: find_start(rows, is_header, options) for separator, rows in splits.items()}
     source.reading.separator = separator = max(starts, key=lambda candidate: starts[candidate].quality)
@@ -89,7 +91,9 @@ def _separators(head: str, options: ReadOptions) -> str:
     if options.separator:
         separator = "\t" if options.separator.lower() in ("tab", "\\t") else options.separator
         if len(separator) != 1 or separator in '"\r\n':
-            raise InputError(f"The separator {separator[:20]!r} cannot be used. Give one character, or tab.")
+            raise InputError(
+                f"The separator {separator[:20]!r} cannot be used. Give one character, or tab."
+            ).at("separator")
         return separator
     told = re.match(r'"?sep=([^"\r\n])"?[\r\n]', head)  # Excel's way to name it
     return told[1] if told else SEPARATORS

@@ -45,7 +45,7 @@ def workbook_table(source: Source, options: ReadOptions, limits: ReadLimits, is_
     if len(fitting := [repr(name) for name, start in starts.items() if start.quality[0]]) > 1:
         raise table.columns_error(
             f"The sheets {', '.join(fitting)[:300]} all hold such data. Set sheet to one."
-        )
+        ).at("sheet")
     return table
 
 
@@ -66,7 +66,7 @@ def _candidates(book: CalamineWorkbook, wanted: str | None) -> list[str]:
     known = {str(number): name for number, name in enumerate(book.sheet_names, 1)}
     known |= {name.strip().casefold(): name for name in book.sheet_names}
     if wanted.strip().casefold() not in known:
-        raise unknown_name("sheet", wanted, book.sheet_names)
+        raise unknown_name("sheet", wanted, book.sheet_names).at("sheet")
     return [known[wanted.strip().casefold()]]
 
 

@@ -54,10 +54,10 @@ export function filteredLog({ logId, masks }) {
   return element;
 }
 
-const refusal = ({ reading, message }) =>
-  reading || OPTIONS.some((key) => asksFor(message, key))
+const refusal = (error) =>
+  error.reading || OPTIONS.some((key) => asksFor(error, key))
     ? "This file cannot be read as this log was. Choose the file that was uploaded."
-    : message.replace("Send the file", "Choose the file");
+    : error.message.replace("Send the file", "Choose the file");
 
 function summary(found) {
   const part = (kept, removed, noun) => `${integer(kept)} of ${count(kept + removed, noun)}`;

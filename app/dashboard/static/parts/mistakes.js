@@ -5,7 +5,6 @@ import { catalogue, factorName, metricName, minerName, plainly } from "../words.
 import { mistake } from "./states.js";
 
 const PHRASES = [
-  [/^Value error, /, ""],
   [/^Input should be a (valid|finite) number.*/, "Type a number."],
   [/^Input should be a valid integer.*/, "Type a whole number."],
   [/^Unable to parse input string as an integer.*/, "Type a smaller number."],
@@ -55,21 +54,14 @@ function inWordsOf(fields, text, columns) {
   return file + capital(plainly(rest));
 }
 
-/** Whether a sentence asks to set this key. */
-export const asksFor = (text, key) =>
-  new RegExp(key.includes("_") ? `\\b${key}\\b` : `'${key}'|[Ss]et ${key}\\b`).test(text);
+/** Whether a refusal names this key of the request as wrong. */
+export const asksFor = (error, key) => Boolean(error?.errors?.some(({ pointer }) => pointer === `/${key}`));
 
-/** The field that the pointer leads into. Of a whole file or request, those that the sentence asks to set. */
-function culprits(fields, { pointer = "", detail }) {
-  const nearest = fields
+/** The innermost field that the pointer leads into, if there is one. */
+const fieldAt = (fields, pointer = "") =>
+  fields
     .filter((one) => `${pointer}/`.startsWith(`${pointerOf(one)}/`))
-    .sort((a, b) => pointerOf(b).length - pointerOf(a).length)
-    .slice(0, 1);
-  const named = fields.filter(
-    (one) => /^\/\w+$/.test(pointerOf(one)) && asksFor(detail, pointerOf(one).slice(1)),
-  );
-  return named.length && ["", "/file"].includes(pointer) ? named : nearest;
-}
+    .sort((a, b) => pointerOf(b).length - pointerOf(a).length)[0];
 
 function reveal(element) {
   for (let fold = element; (fold = fold.parentElement.closest("details"));) fold.open = true;
@@ -87,17 +79,17 @@ export function blame(place, error, { typing = false } = {}) {
   const marked = [];
   const said = new Set();
   const line = (found) => {
-    const [wrong, text] = [culprits(fields, found), inWordsOf(fields, found.detail, error.reading?.columns)];
+    const wrong = fieldAt(fields, found.pointer);
+    const text = inWordsOf(fields, found.detail, error.reading?.columns);
     // Several values of one list can be wrong in the same way.
-    const saying = `${wrong.map(pointerOf)} ${text}`;
+    const saying = `${wrong && pointerOf(wrong)} ${text}`;
     if (said.has(saying)) return null;
     said.add(saying);
-    if (!wrong.length) return mistake(text);
-    marked.push(...wrong);
-    for (const element of wrong) element.ariaInvalid = "true";
-    const holder = wrong[0].closest(".feature, .field, .option, .options, .card");
-    holder.append(h("small.wrong", text));
-    const show = h("button.link", { type: "button", onclick: () => reveal(wrong[0]) }, nameOf(wrong[0]));
+    if (!wrong) return mistake(text);
+    marked.push(wrong);
+    wrong.ariaInvalid = "true";
+    wrong.closest(".feature, .field, .option, .options, .card").append(h("small.wrong", text));
+    const show = h("button.link", { type: "button", onclick: () => reveal(wrong) }, nameOf(wrong));
     return mistake([show, ": ", text]);
   };
   fill(place, (error.errors?.length ? error.errors : [{ detail: error.message }]).map(line));

@@ -58,7 +58,7 @@ export function readingForm({ logId, file, options = {}, reading, problem }, don
   const show = (known, doubt) => (
     fill(
       rows,
-      known && preview(doubt && asksFor(doubt, "time_column") ? { ...known, time_column: null } : known),
+      known && preview(asksFor(doubt, "time_column") ? { ...known, time_column: null } : known),
     ),
     fill(fields, choices(known, options, doubt))
   );
@@ -76,10 +76,10 @@ export function readingForm({ logId, file, options = {}, reading, problem }, don
     await done(log);
   }
   function report(error) {
-    if (error.reading) show((reading = error.reading), error.message);
+    if (error.reading) show((reading = error.reading), error);
     blame(complaint, error);
   }
-  show(reading, problem?.message);
+  show(reading, problem);
   // These make another table of the file, which need not have the columns of this one.
   fields.addEventListener("change", ({ target }) => {
     target.dataset.chosen = "";
@@ -104,10 +104,10 @@ export function readingForm({ logId, file, options = {}, reading, problem }, don
   return element;
 }
 
-/** `doubt` is what the server said as it refused the file. What that asks for is left to the user. */
+/** `doubt` is the server's refusal of the file. The options that it names are left to the user. */
 function choices(reading, options, doubt) {
   const menu = (label, name, hint, extra = [], guess = reading[name] ?? (!doubt && extra[0]?.[0])) => {
-    const asked = doubt && asksFor(doubt, name);
+    const asked = asksFor(doubt, name);
     // After a refusal, only the case and the activity can have been settled.
     const found = !asked && (!doubt || ["case_column", "activity_column"].includes(name)) && guess;
     const known = new Map([
@@ -148,7 +148,7 @@ function choices(reading, options, doubt) {
       ["none", "None: keep all events"],
     ]),
   ];
-  const sheet = !(doubt && asksFor(doubt, "sheet")) && reading?.sheet;
+  const sheet = !asksFor(doubt, "sheet") && reading?.sheet;
   const sheets =
     reading?.sheets.length > 1 &&
     field(
@@ -166,7 +166,7 @@ function choices(reading, options, doubt) {
   // Some refusals ask for another column, and do not say which there are.
   const unlisted =
     !reading &&
-    ROLES.filter(([name]) => doubt && asksFor(doubt, name)).map(([name, label]) =>
+    ROLES.filter(([name]) => asksFor(doubt, name)).map(([name, label]) =>
       text(label, name, "The name of its column."),
     );
   return h("div.fields", columns, unlisted, sheets, spelling);
