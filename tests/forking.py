@@ -2,7 +2,8 @@
 
 A new interpreter spends seconds on its imports, and the tests start hundreds of workers. A forked worker is
 still a process of its own, and runs `shaining.execution.child` as any other does. The mark `fresh_workers`
-gives a test new interpreters instead. So does any system but Linux.
+gives a test new interpreters instead, as it needs for a limit of memory below the 350 MB that a forked worker
+starts with. Any system but Linux gets new interpreters too.
 """
 
 import ctypes
@@ -25,12 +26,13 @@ from shaining.execution.worker import _ENVIRONMENT
 _PR_SET_CHILD_SUBREAPER = 36
 _PRELOADED = (
     "app.service",
+    "autorank",
     "matplotlib.backends.backend_agg",
     "matplotlib.backends.backend_svg",
     "matplotlib.figure",
     "scipy.stats",
     "shaining.logs.reading",
-    "statsmodels.stats.libqsturng",
+    "tests.service.plugins",
 )
 
 

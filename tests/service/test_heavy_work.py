@@ -39,12 +39,15 @@ def test_finished_studies_answer_with_their_summaries_after_a_restart_without_an
             assert server.get(f"{imported['url']}/{name}", baseline=baseline)["baseline"] == "zero"
     assert csv_rows(server, f"{study['url']}/importance")
     assert not server.workers()
+    assert not [region for region in server.process.memory_maps() if "matplotlib" in region.path]
+    server.stop()
 
     # A study that is given more must not answer from the summaries that it had.
+    server = launch().start()
+    assert server.items(f"{study['url']}/importance") == reference.page("importance", None).items
     server.run(f"{study['url']}/miners", {"miners": [{"name": "flower", "label": "again"}]})
     assert {row["miner"] for row in server.items(f"{study['url']}/importance")} == {"flower", "again"}
     assert "<svg" in server.http.get(f"{study['url']}/figures/importance").text
-    assert not [region for region in server.process.memory_maps() if "matplotlib" in region.path]
 
 
 def sent(server, url):

@@ -107,7 +107,7 @@ def test_the_docs_page_loads_nothing_from_elsewhere(server):
     assert all(re.match(r"/\w", link) and server.http.get(link).status_code == 200 for link in links)
 
 
-def test_a_warm_server_runs_a_default_study_without_pm4py_or_numba_in_its_own_process(launch_process):
+def test_a_warm_server_runs_a_default_study_and_draws_it_without_heavy_libraries_of_its_own(launch_process):
     server = launch_process(warm_up=True, workers=1).start()
     until(lambda: server.http.get("/readyz").json().get("warm"), 600)
     assert not server.logged("warming up failed")
@@ -115,9 +115,10 @@ def test_a_warm_server_runs_a_default_study_without_pm4py_or_numba_in_its_own_pr
     assert len(server.items(f"{job['url']}/utilities")) == 2 * 3 * 7
     log_id = server.items(f"{job['url']}/logs")[0]["log_id"]
     server.get(f"/v1/logs/{log_id}/features"), server.upload(table(["ab"]))
+    assert "<svg" in server.http.get(f"{job['url']}/figures/importance", params={"metric": "size"}).text
     loaded = " ".join(region.path for region in server.process.memory_maps())
     assert "pydantic_core" in loaded
-    assert "llvmlite" not in loaded
+    assert "llvmlite" not in loaded and "matplotlib" not in loaded
     imports = "import sys, app.server; print({'pm4py', 'numba', 'matplotlib'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", imports], cwd=ROOT, text=True) == "set()\n"
 

@@ -99,12 +99,13 @@ def test_an_upgrade_keeps_generated_logs_and_values_and_mends_what_was_left_brok
     assert -1 not in measured("half")
 
 
-def test_a_database_from_a_newer_release_is_refused_untouched(launch_process, tmp_path):
+def test_a_database_from_a_newer_release_is_refused_untouched(tmp_path):
     Database(tmp_path / "data").close()
     path = tmp_path / "data/shaining.db"
     query(path, "UPDATE alembic_version SET version_num = '9999'")
     before = path.read_bytes()
-    assert "newer release" in launch_process().refusal()
+    with pytest.raises(StartupError, match="newer release"):
+        Database(tmp_path / "data")
     assert path.read_bytes() == before
 
 
@@ -120,6 +121,7 @@ def test_a_second_process_on_one_data_directory_refuses(launch_process, server):
     assert server.get("/readyz")["status"] == "ready"
 
 
+@pytest.mark.slow
 def test_a_full_disk_gives_a_clear_error_and_the_study_goes_on_once_there_is_room(
     launch_process, reference, gate
 ):
