@@ -1,6 +1,6 @@
 """Reading an event log from whatever a user has."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 from os import PathLike
 from typing import Any
@@ -24,6 +24,8 @@ from shaining.logs.table_reading import read_events
 from shaining.logs.xes_reading import NAME, read_traces, read_xes
 
 __all__ = ["ColumnsError", "ReadLimits", "ReadOptions", "Reading", "read_file", "read_log", "read_options"]
+_NO_LOG = "A {kind} is no log. Give a path, a DataFrame, a pm4py log or a list of traces."
+_NO_TRACE = "{text!r} is no trace. Give each as a list of activities, like ['a', 'b']."
 
 
 def read_file(
@@ -59,12 +61,9 @@ def read_log(source: Any, limits: ReadLimits | None = None, **options: Any) -> L
     if isinstance(source := as_pandas(source), pd.DataFrame):
         table = frame_table(source, limits)
         return to_log(read_events(table, chosen), table.reading, limits)
-    if not _is_list(source) or hasattr(source, "read"):
-        raise InputError(
-            f"A {type(source).__name__} is no log. Give a path, a DataFrame, a pm4py log or a list of traces."
-        )
+    traces = (map(_event, _listed(trace, _NO_TRACE)) for trace in _listed(source, _NO_LOG))
     reading = Reading(format="xes")
-    events = read_traces(_traces(source), getattr(source, "classifiers", {}), chosen, limits, reading)
+    events = read_traces(traces, getattr(source, "classifiers", {}), chosen, limits, reading)
     return to_log(events, reading, limits)
 
 
@@ -89,17 +88,12 @@ def options_of(reading: Reading) -> dict[str, str]:
     return dict.fromkeys(absent, "none") | chosen
 
 
-def _is_list(value: Any) -> bool:
-    """The rows of a two-dimensional array may be events as well as traces, so it is neither."""
-    is_flat = len(getattr(value, "shape", ())) < 2
-    return is_flat and isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
-
-
-def _traces(source: Iterable[Any]) -> Iterator[Iterable[dict[str, str]]]:
-    for trace in source:
-        if not _is_list(trace):
-            raise InputError(f"{str(trace)[:100]!r} is no trace. Give a list of activities, like ['a', 'b'].")
-        yield map(_event, trace)
+def _listed(value: Any, problem: str) -> Iterable[Any]:
+    """Refuse what is no list. The rows of a two-dimensional array may be events as well as traces."""
+    is_other = isinstance(value, str | bytes | Mapping) or hasattr(value, "read")
+    if is_other or not isinstance(value, Iterable) or len(getattr(value, "shape", ())) > 1:
+        raise InputError(problem.format(kind=type(value).__name__, text=str(value)[:100]))
+    return value
 
 
 def _event(item: Any) -> dict[str, str]:

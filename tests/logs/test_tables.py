@@ -226,7 +226,7 @@ def test_case_ids_may_be_bytes(read, ids):
     assert read(parquet(columns))[0] == read_log(frame) == Log.from_traces(["ac", "b", "é"])
 
 
-@pytest.mark.parametrize("unit", ["s", "h", "D", "M"])
+@pytest.mark.parametrize("unit", ["ns", "s", "h", "D", "M", "200Y"])
 def test_periods_are_times(read, unit):
     periods = pd.period_range("2025-01-13", periods=3, freq=unit)
     frame = pd.DataFrame({"case": 1, "activity": list("abc"), "Booked": periods}).iloc[[2, 0, 1]]
@@ -321,6 +321,14 @@ def test_filtering_warns_once_of_a_guessed_encoding(tmp_path):
     with pytest.warns(UnicodeWarning, match="'Cliënt'") as warned:
         found = filter_log(path, "rare_variants", tmp_path / "out.csv")
     assert (len(warned), found.cases_kept) == (1, 2)
+
+
+def test_a_missing_period_is_no_time():
+    frame = pd.DataFrame(
+        {"case": 1, "activity": ["a", "b"], "date": pd.PeriodIndex(["2025-01", None], freq="M")}
+    )
+    with pytest.raises(InputError, match="row 2, the column 'date' is empty"):
+        read_log(frame)
 
 
 def test_delta_encoded_parquet_is_read(read):

@@ -12,14 +12,10 @@ from shaining.limits import MAX_NUMBER
 from shaining.numerics.arrays import Floats
 
 _PLAIN = re.compile(r"-?(0|\d{4,}|\d+(?!\.\d{3}$))(\.\d+)?(e[-+]?\d+)?", re.ASCII)
-
-
-def _spelling(decimal: str, group: str) -> re.Pattern[str]:
-    whole = rf"(\d*|[1-9]\d{{0,2}}([{group} '’]\d{{3}})+)"
-    return re.compile(rf"[-+]?(?=[{decimal}]?\d){whole}([{decimal}]\d*)?(e[-+]?\d+)? ?%?", re.ASCII)
-
-
-_SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
+_GROUPED = r"[-+]?(?=[{decimal}]?\d)(\d*|[1-9]\d?\d?([{group} '’]\d\d\d)+)([{decimal}]\d*)?(e[-+]?\d+)? ?%?"
+_SPELLINGS = {
+    d: re.compile(_GROUPED.format(decimal=d, group=g), re.ASCII) for d, g in ((".", ","), (",", "."))
+}
 
 
 def readings(text: str) -> tuple[float | None, float | None]:

@@ -15,6 +15,7 @@ from shaining.files.tables.table import MAX_COLUMNS, MISSING, Batch, Table, clea
 
 IsHeader = Callable[[Sequence[str]], bool]
 Rows = Sequence[Sequence[str]]
+AllRows = Callable[[], Iterable[Sequence[str]]]  # reads the rows from the first
 _BATCH_CHARACTERS = 500_000
 _DATE = re.compile(r"\d[-/.]\w+[-/.]\d|\d:\d\d")
 
@@ -67,14 +68,8 @@ def _is_data(row: Sequence[str], rows: Rows) -> bool:
     return 2 * sum(alike) >= max(len(alike), 1)
 
 
-def rows_table(
-    head: Rows,
-    start: Start,
-    all_rows: Callable[[], Iterable[Sequence[str]]],
-    reading: Reading,
-    limits: ReadLimits,
-) -> Table:
-    """`head` is the first of `all_rows`."""
+def rows_table(head: Rows, start: Start, all_rows: AllRows, reading: Reading, limits: ReadLimits) -> Table:
+    """The table that begins at `start`. `head` is the first of `all_rows`."""
     below = start.at + start.has_header
     if start.has_header:
         header, reading.header_row = head[start.at] if head else [], below

@@ -24,6 +24,8 @@ _TOTAL = re.compile(r"(grand )?totals?|sum|summe|gesamt(summe|ergebnis)?|total g
 
 # Some rows: their numbers, and the cells of the wanted columns as dictionary arrays without nulls.
 Batch = tuple[Ints, list[pa.DictionaryArray]]
+Batches = Callable[[Sequence[int]], Iterator[Batch]]  # reads the columns at these positions
+Texts = Sequence[str]
 
 
 class ColumnsError(InputError):
@@ -71,12 +73,7 @@ class Table:
     ends_in_row = False  # the file has no line end after its last row
 
     def __init__(
-        self,
-        header: Sequence[str],
-        head: Iterable[Sequence[str]],
-        batches: Callable[[Sequence[int]], Iterator[Batch]],
-        reading: Reading,
-        limits: ReadLimits,
+        self, header: Texts, head: Iterable[Texts], batches: Batches, reading: Reading, limits: ReadLimits
     ) -> None:
         self.batches, self.reading, self.limits = batches, reading, limits
         self.short_rows = array("i")  # the numbers of the rows so far that have fewer cells than the header
@@ -120,11 +117,7 @@ class Table:
             )
 
     def read(
-        self,
-        names: Sequence[str],
-        untrimmed: Sequence[str] = (),
-        unmerged: Sequence[str] = (),
-        of_numbers: bool = False,
+        self, names: Texts, untrimmed: Texts = (), unmerged: Texts = (), of_numbers: bool = False
     ) -> dict[str, Column]:
         """Read these columns, without empty rows, repeats of the header, a last row of totals and a footer.
 

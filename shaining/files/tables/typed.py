@@ -135,7 +135,8 @@ def _as_text(array: pa.Array) -> pa.DictionaryArray:
     """Each distinct value is spelled once, and a null is empty text."""
     array.validate(full=True)
     if isinstance(array.type, ArrowPeriodType):
-        array = pa.array(array.to_pandas().dt.start_time)
+        unit = "ns" if array.type.freq == "ns" else "us"  # nanoseconds would end in the year 2262
+        array = pa.array(array.to_pandas().array.asfreq(unit, "start").asi8.view(f"datetime64[{unit}]"))
     elif isinstance(array, pa.ExtensionArray):  # such as UUIDs
         array = pa.array(map(spell, array.to_pylist()), pa.large_string())
     coded = array if pa.types.is_dictionary(array.type) else array.dictionary_encode()
