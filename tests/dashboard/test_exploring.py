@@ -60,11 +60,16 @@ def test_the_overview_says_which_features_matter_and_asks_no_other_host(page, se
 
 
 def test_the_overview_names_a_leader_only_where_the_findings_have_one(page, server):
-    visit(page, server, "/studies/real-life?miner=inductive")
-    expect(card(page, "Inductive")).to_contain_text("Precision depends most on number of activities")
+    def leading(answer):
+        for row in answer["items"]:
+            row["leads"] = (row["metric"], row["feature"]) == ("precision", "trace_len_variance")
+
+    altered(page, "**/findings?*", leading)
+    visit(page, server, "/studies/paper?miner=inductive")
+    expect(card(page, "Inductive")).to_contain_text("Precision depends most on trace length variance")
     leaders = dict(cells(page, "The leading features")[1:])
-    assert leaders["Precision"].startswith("Number of activities")
-    assert leaders["Generalization"] == "No clear leader"
+    assert leaders["Precision"].startswith("Trace length variance")
+    assert leaders["Model size"] == "No clear leader"
 
 
 def test_a_trend_is_called_better_or_worse_by_its_metric(page, server):
