@@ -1,7 +1,9 @@
 """Event logs: uploaded ones, and by its id any log of any study."""
 
+from collections.abc import Callable, Iterator
+from functools import partial
 from io import BytesIO
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Form, Query, Request, Response, UploadFile
 from pydantic import Field
@@ -10,15 +12,16 @@ from starlette.datastructures import FormData
 from app import schemas
 from app.actions import logs, naming
 from app.http.answer_cache import cached_answer
-from app.http.downloads import download, file_name, offers
+from app.http.downloads import file_name, offers, streamed
 from app.http.paging import Paged, listing
 from app.http.problems import is_multipart
 from app.http.route import Route, TheService, checked_in_request, new_router
 from app.http.uploads import IdempotencyKey, sent_file
+from app.results import variants
 from app.routes.jobs import Name, add_job_routes, created
+from app.service import Service
 from shaining.features import choose_features
 from shaining.logs.reading import ReadOptions
-from shaining.logs.xes import write_xes
 from shaining.studies.arguments import split_names
 
 router = new_router("/v1/logs", "logs")
@@ -81,17 +84,30 @@ def delete_log(service: TheService, id: str) -> None:
 @router.get("/{id}/variants", response_model=schemas.Items[schemas.Variant], responses=offers("text/csv"))
 @cached_answer
 def list_variants(service: TheService, id: str, paging: Paged) -> Response:
-    """The distinct sequences of activities, the most frequent first."""
-    found = logs.variants(service, id, paging.window)
-    owner = naming.of_log(service, id) if paging.format == "csv" else []
-    return listing(*found, paging, schemas.Variant, *owner, "variants")
+    """The distinct sequences of activities, the most frequent first.
+
+    A page has at most 32 MiB, so it may have fewer items than `limit`: go on at `offset` plus their number.
+    A variant that is larger than that on its own is only in the CSV.
+    """
+    source = service.log(id)
+    if paging.format == "csv":
+        name = file_name("csv", *naming.of_log(service, id), "variants")
+        return _from_worker(service, partial(variants.csv_steps, source), name, "text/csv")
+    page = service.workers.inputs.call(partial(variants.page, source, paging.window))
+    return Response(page, media_type="application/json")
 
 
 @router.get("/{id}/file", response_class=Response, responses=offers("application/xml"))
 def download_log(service: TheService, id: str) -> Response:
     """The log as XES, with its activities in order and nothing else."""
     name = file_name("xes", *naming.of_log(service, id))
-    return download(write_xes(logs.built(service, id)), name, "application/xml")
+    return _from_worker(service, partial(variants.xes_steps, service.log(id)), name, "application/xml")
+
+
+def _from_worker(
+    service: Service, steps: Callable[[], Iterator[Any]], name: str, media_type: str
+) -> Response:
+    return service.workers.downloads.wait(streamed, service.workers.downloads.stream(steps), name, media_type)
 
 
 @router.get("/{id}/features")

@@ -75,8 +75,12 @@ class RequestPool:
 
     def run(self, task: Task[Result]) -> Result:
         """`result`, from the thread of a route."""
+        return self.wait(self.result, task)
+
+    def wait(self, function: Callable[..., Awaitable[Result]], *arguments: object) -> Result:
+        """Await a function that needs this pool, from the thread of a route."""
         with self._blocked():
-            return from_thread.run(self.result, task)
+            return from_thread.run(function, *arguments)
 
     @contextmanager
     def batch(self) -> Iterator[Batch]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from shaining.errors import InputError
 from shaining.execution import Batch, Executor, LocalExecutor, calling
-from shaining.measuring.warming import kernels_compiled, warm_all
+from shaining.measuring.warming import can_keep_kernels, kernels_compiled, warm_all
 from shaining.progress import Progress, Reporting, StageProgress, reporter
 from shaining.specs.study import Study
 from shaining.studies.running import run
@@ -37,7 +37,7 @@ def session(workers: Workers, progress: Reporting) -> Iterator[Session]:
             raise InputError("Set workers to 1 or more, or leave it out for one per core.")
         executor = stack.enter_context(LocalExecutor(workers)) if isinstance(workers, int | None) else workers
         batch = Batch(executor)
-        if isinstance(executor, LocalExecutor) and not kernels_compiled():
+        if isinstance(executor, LocalExecutor) and not kernels_compiled() and can_keep_kernels():
             stage = "compiling kernels, once after installing"
             report(Progress(stage, 0, 1))
             batch.run(calling(warm_all))
