@@ -41,11 +41,12 @@ _WORDS = {
     Stage.SCHEDULE: "scheduled?|enabled?|queued|ready|created?|opennotrunning(assigned|reserved)?",
     Stage.START: "start(ed|ing)?|beg[iau]n|running|inprogress|beginn|gestartet|begonnen|debut|inicio|iniciado"
     "|开始|開始|시작|openrunning(inprogress)?",
-    Stage.BETWEEN: "(re)?assign(ed)?|suspend(ed)?|resumed?|paused?|unknown|open(not)?runningsuspended.*",
+    Stage.BETWEEN: "(re)?assign(ed)?|suspend(ed)?|resumed?|paused?|unknown"
+    "|open(not)?runningsuspended(assigned|reserved)?",
     Stage.COMPLETE: "complet(ed?|ion|o|ado)|end(ed|e)?|finish(ed)?|done|stop(ped)?|beendet|abgeschlossen"
     "|fertig|fin|fim|termine|finalizado|完成|结束|完了|終了|완료|종료|(closed)?completed(success|failed)?",
     Stage.ABORT: "(ate|pi)?abort(ed|activity|case)?|withdrawn?|(auto|manual)?skip(ped)?|cancel(l?ed)?"
-    "|fail(ed|ure)?|error|closedcancell?ed.*",
+    "|fail(ed|ure)?|error|closedcancell?ed(aborted|error|exited|obsolete|terminated)?",
 }
 _PATTERNS = {stage: re.compile(f"(activity|task|element|step)?({words})") for stage, words in _WORDS.items()}
 STATE = "lifecycle:state"

@@ -73,10 +73,10 @@ def read_events(table: Table, options: ReadOptions) -> Events:
 def _times_to_read(
     table: Table, case: list[str], found: list[Candidate], options: ReadOptions
 ) -> list[Candidate]:
-    given = given_columns(table, "time", options)
+    given, likely = given_columns(table, "time", options), worth_reading(table, case, found)
     if not given:
-        return worth_reading(table, case, found) if given is None else []
-    starts = [c for c in worth_reading(table, case, found) if c.name == "start" and c.parts != tuple(given)]
+        return likely if given is None else []
+    starts = [c for c in likely if c.name == "start" and c.parts != tuple(given)]
     return [Candidate(tuple(given), "standard", "instants"), *starts[:1]]
 
 

@@ -92,7 +92,10 @@ def _by_pattern(column: Column, pattern: str) -> Ints:
     try:
         if "%" not in pattern:
             raise ValueError("it has no % directive")
-        times = pd.to_datetime(column.texts.to_pandas(), format=pattern, errors="coerce", utc=True)
+        # A spreadsheet drops the first zero of 010324, which would then pass for 10-3-24.
+        width = len(date(2000, 1, 1).strftime(pattern)) if re.fullmatch("(%[dmyYHMS])+", pattern) else 0
+        texts = pc.utf8_lpad(column.texts, width, "0").to_pandas()
+        times = pd.to_datetime(texts, format=pattern, errors="coerce", utc=True)
     except (ValueError, re.error) as error:
         raise InputError(
             f"The date format {pattern[:100]!r} cannot be used: {str(error)[:200]}. "

@@ -199,9 +199,12 @@ def test_a_time_that_cannot_be_placed_is_refused(read, times, options, message):
 @settings(max_examples=15)
 @given(times=moments, drops_zeros=st.booleans())
 def test_six_digits_are_read_by_the_date_format(read, date_format, pattern, times, drops_zeros):
-    days = [time.date() for time in [*times, datetime(2024, 12, 25)]]
+    days = [
+        time.date() for time in [*times, datetime(2024, 12, 25), datetime(2024, 3, 1), datetime(2024, 3, 5)]
+    ]
     texts = [day.strftime(pattern).removeprefix("0" * drops_zeros) for day in days]
-    assert order(read, texts, date_format=date_format) == sorted(range(len(days)), key=days.__getitem__)
+    expected = sorted(range(len(days)), key=days.__getitem__)
+    assert order(read, texts, date_format=date_format) == order(read, texts, date_format=pattern) == expected
 
 
 @pytest.mark.parametrize("column", ["Updated", "Created", "Last Modified", "Edit Date", "closed_at", "End"])
