@@ -112,7 +112,8 @@ class Service:
                 asked["model_ids"] = model_digests(session, asked["model_ids"])
             if isinstance(log_ids := asked.get("generator", {}).get("log_ids"), list):
                 asked["generator"]["log_ids"] = sorted(digests_of(session, map(str, log_ids)))
-        return Attempt.of_study(key, asked, *more) if kind == "study" else Attempt.of(key, kind, asked, *more)
+        parts = [sorted(asked.items())] if kind == "study" else [kind, asked]
+        return Attempt.of(key, *parts, *more)
 
     def earlier(self, attempt: Attempt) -> JobRow | None:
         with self.database.read() as session:

@@ -1,4 +1,4 @@
-"""Uploads no longer keep any cell of their file."""
+"""Uploads no longer keep any cell of their file, and the fingerprints of all jobs have one form."""
 
 import json
 import re
@@ -21,6 +21,9 @@ _LIFECYCLE = "events with lifecycle "
 
 def upgrade() -> None:
     _erase_cells()
+    op.execute(
+        "UPDATE job SET fingerprint = substr(fingerprint, 7) WHERE substr(fingerprint, 1, 5) = 'study'"
+    )
 
 
 def _erase_cells() -> None:

@@ -7,7 +7,7 @@ from app.actions.files import SentFile
 from app.service import Service
 from app.storage.jobs import Attempt
 from app.storage.logs import as_source, digests_of
-from app.storage.studies import FinishedStudy, failure_rows, finished_job, store_finished
+from app.storage.studies import FinishedStudy, finished_job, store_finished
 from app.storage.tables import JobRow
 from shaining.archive.foreign import is_archive, outdated_miners, read_archive
 from shaining.errors import InputError, Mistake
@@ -31,7 +31,7 @@ def import_study(
 ) -> JobRow:
     """Store the file's study. One with measurements still to make is cancelled, so nothing runs unasked."""
     asked = {"import": file.digest()} | options.model_dump(exclude_none=True)
-    sent = Attempt.of_study(key, asked, features, name)
+    sent = Attempt.of(key, sorted(asked.items()), features, name)
     if job := service.earlier(sent):
         return job
     with file.on_disk(service.database.scratch) as path:
@@ -64,8 +64,8 @@ def _read(
 ) -> FinishedStudy:
     if not is_archive(path):
         study, how = read_utilities(path, name, features, options, limits)
-        notes = how.notes + [f"Left out {n:,}: {reason}." for reason, n in how.left_out.items()]
-        return FinishedStudy.of(study, notes, {}, [])
+        study.notes = how.notes + [f"Left out {n:,}: {reason}." for reason, n in how.left_out.items()]
+        return FinishedStudy.of(study)
     mistakes = [
         Mistake((key,), f"{key} is for a table, and this file is a study archive. Remove it.")
         for key, value in (("features", features), *options)
@@ -74,7 +74,7 @@ def _read(
     if mistakes:
         raise InputError(" ".join(mistake.detail for mistake in mistakes)).of(mistakes)
     study = read_archive(path, name, limits, shipped)
-    finished = FinishedStudy.of(study, study.notes, {}, failure_rows(study))
+    finished = FinishedStudy.of(study)
     finished.record.outdated, finished.record.validation = outdated_miners(path, study), study.validation
     return finished
 

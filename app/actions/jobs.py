@@ -10,10 +10,6 @@ from app.storage.jobs import JobType, Status
 from app.storage.tables import JobRow
 
 
-def find(service: Service, kind: JobType, job_id: str) -> JobRow:
-    return service.job(kind, job_id)
-
-
 def listed(
     service: Service, kind: JobType, statuses: Sequence[Status], log_ids: Sequence[str], window: slice
 ) -> tuple[list[JobRow], int]:

@@ -35,7 +35,7 @@ def join(service: Service, study_id: str, request: JoinRequest, name: str | None
     sent = service.attempt(key, "study", request, "join", study_id, name)
     if job := service.earlier(sent):
         return job
-    study = _cut(service, study_id, request, partial(FinishedStudy.of, notes=[], summaries={}, failures=[]))
+    study = _cut(service, study_id, request, FinishedStudy.of)
     spec = study.spec
     assert spec.cut
     new = ", ".join(label for label in spec.labels if label not in spec.cut.taken_over)

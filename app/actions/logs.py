@@ -8,9 +8,10 @@ import numpy as np
 from app import schemas
 from app.actions.files import SentFile
 from app.errors import Conflict
+from app.jobs.extraction import ExtractionJob, ResolvedExtraction
 from app.service import Service
 from app.storage.jobs import Attempt
-from app.storage.logs import digests_of, list_uploads, store_logs
+from app.storage.logs import PackedLog, digests_of, list_uploads, store_logs
 from app.storage.owners import uploads_of_file
 from app.storage.tables import JobRow, UploadRow
 from shaining.errors import InputError
@@ -35,10 +36,11 @@ def upload(service: Service, file: SentFile, options: ReadOptions, key: str | No
         "options": options.model_dump(exclude_none=True),
     }
     new = UploadRow(id=attempt.upload_id(), digest=log.id, name=file.name, summary=summary)
+    packed = PackedLog.of(log.id, log)
     with service.database.write() as session:
         twins = uploads_of_file(session, log.id, file.name) if key else []
         row = next((twin for twin in twins if _is_repeated(twin, new, key, reading.preview)), new)
-        store_logs(session, {log.id: log})
+        store_logs(session, [packed])
         session.add(row)
     return _info(row).model_copy(update={"reading": reading})
 
@@ -67,7 +69,7 @@ def describe(service: Service, log_id: str) -> schemas.LogInfo:
 
 
 def upload_options(service: Service, log_id: str) -> dict[str, str]:
-    """Those that it was uploaded with. Earlier releases kept only the choices of the reading."""
+    """Return the options that a log was uploaded with. Earlier releases kept only those that it chose."""
     with service.database.read() as session:
         row = session.get(UploadRow, log_id)
     if row and "options" not in row.summary and (reading := _info(row).reading):
@@ -93,7 +95,7 @@ def built(service: Service, log_id: str) -> Log:
 
 
 def variants(service: Service, log_id: str, window: slice) -> tuple[list[schemas.Variant], int]:
-    """Those in the window, the most frequent first, and how many there are."""
+    """Return the variants in the window, the most frequent first, and their total."""
     log = built(service, log_id)
     names = np.array(log.activities, object)
     chosen = [
@@ -131,10 +133,9 @@ def start_extraction(
         sent = Attempt.of(key, "extraction", *digests_of(session, [log_id]), request)
     if job := service.earlier(sent):
         return job
-    request = service.limited(request)
     names = list(dict.fromkeys(find_feature(name).name for name in request.features))
-    stored = {"log_id": log_id, "features": names, "limits": request.limits.model_dump()}
-    return service.submit(JobRow(type="extraction", request=stored), sent, service.logs([log_id]))
+    resolved = ResolvedExtraction(log_id=log_id, features=names, limits=service.limited(request).limits)
+    return service.submit(ExtractionJob.new_row(resolved, None), sent, service.logs([log_id]))
 
 
 def _counts(log: Log) -> dict[str, int]:

@@ -89,7 +89,7 @@ def _trial_sample(service: Service, spec: GridSpec) -> Sample:
 
 
 def copy(service: Service, study_id: str, name: str | None, key: str | None) -> JobRow:
-    sent = Attempt.of_study(key, {"copy": study_id}, name)
+    sent = Attempt.of(key, [("copy", study_id)], name)
     if job := service.earlier(sent):
         return job
     original = service.job("study", study_id)

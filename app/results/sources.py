@@ -10,8 +10,7 @@ from app.errors import Conflict
 from app.storage.database import read_from
 from app.storage.jobs import find_job
 from app.storage.outcomes import load_summaries
-from app.storage.studies import FinishedStudy, load_failures, load_study
-from app.storage.study_record import StudyRecord
+from app.storage.studies import FinishedStudy, load_study
 from shaining import archive
 from shaining.analyses.tables.stored import carried_summaries
 from shaining.results import Results
@@ -35,7 +34,7 @@ class ArchivedStudy(NamedTuple):
 
     def for_copying(self) -> FinishedStudy:
         study = archive.load_study(self.path)
-        return FinishedStudy.of(study, [], carried_summaries(study), [])
+        return FinishedStudy.of(study, carried_summaries(study))
 
 
 class StoredStudy(NamedTuple):
@@ -59,8 +58,7 @@ class StoredStudy(NamedTuple):
             job = find_job(session, "study", self.id)
             if job.status != "succeeded":
                 raise Conflict(f"The study is {job.status}. Only one that has succeeded can be copied.")
-            parts = load_summaries(session, job.key), load_failures(session, job.key)
-            return FinishedStudy.of(load_study(session, job), job.result(StudyRecord).notes, *parts)
+            return FinishedStudy.of(load_study(session, job), load_summaries(session, job.key))
 
 
 Source = ArchivedStudy | StoredStudy

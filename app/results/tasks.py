@@ -87,7 +87,7 @@ def explain(source: Source, versus: str | None) -> bytes:
 
 
 def borrowed(source: Source, name: str, spec: StudySpec, log: Log) -> FinishedStudy:
-    return FinishedStudy.of(borrowed_study(spec, log, results_of(source), name), [], {}, [])
+    return FinishedStudy.of(borrowed_study(spec, log, results_of(source), name))
 
 
 def prepare_lookups(source: Source) -> None:

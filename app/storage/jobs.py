@@ -26,7 +26,6 @@ COLLECTIONS = {
     "extraction": "/v1/extractions",
     "advice": "/v1/advice",
 }
-_STUDY = "study:"
 
 
 class Attempt(NamedTuple):
@@ -38,17 +37,6 @@ class Attempt(NamedTuple):
     @classmethod
     def of(cls, key: str | None, *request: object) -> Self:
         return cls(key, hashlib.sha256(to_json(request)).hexdigest())
-
-    @classmethod
-    def of_study(cls, key: str | None, asked: Mapping[str, object], *more: object) -> Self:
-        """`asked` has no defaults, so a release may add fields to a request, or reorder them."""
-        return cls(key, _STUDY + cls.of(key, sorted(asked.items()), *more).fingerprint)
-
-    def may_have_made(self, job: JobRow) -> bool:
-        """A study with a fingerprint of another form cannot be compared, so its key alone finds it."""
-        if job.type == "study" and self.fingerprint.startswith(_STUDY):
-            return job.fingerprint == self.fingerprint or not (job.fingerprint or "").startswith(_STUDY)
-        return job.fingerprint in (None, self.fingerprint)
 
     def upload_id(self) -> str:
         """Return a new id, except that the same upload with the same key gets the same id again."""
@@ -67,8 +55,11 @@ def earlier_job(session: Session, attempt: Attempt) -> JobRow | None:
     if attempt.key is None:
         return None
     job = session.exec(select(JobRow).where(JobRow.idempotency_key == attempt.key)).first()
-    if job and not attempt.may_have_made(job):
-        raise InputError("This Idempotency-Key was used for a different request. Send a new key.")
+    if job and job.fingerprint != attempt.fingerprint:
+        raise InputError(
+            f"This Idempotency-Key made {COLLECTIONS[job.type]}/{job.id}, for a request that is different or "
+            "that an earlier release stored. Read that job, or send a new key."
+        )
     return job
 
 

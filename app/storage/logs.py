@@ -45,18 +45,14 @@ def packed_logs(sources: Mapping[str, LogSource]) -> dict[str, PackedLog]:
     return {log_id: PackedLog.of(log_id, source) for log_id, source in sources.items()}
 
 
-def insert_logs(session: Session, logs: Iterable[PackedLog]) -> None:
+def store_logs(session: Session, logs: Iterable[PackedLog]) -> None:
     if rows := [log._asdict() for log in logs]:
         session.connection().execute(insert(LogRow).on_conflict_do_nothing(), rows)
 
 
-def store_logs(session: Session, sources: Mapping[str, LogSource]) -> None:
-    insert_logs(session, packed_logs(sources).values())
-
-
 def hold_logs(session: Session, job: int, logs: Mapping[str, PackedLog]) -> None:
     """Keep these logs, under these ids, for as long as the job exists."""
-    insert_logs(session, logs.values())
+    store_logs(session, logs.values())
     if rows := [{"job": job, "log_id": log_id, "digest": log.id} for log_id, log in logs.items()]:
         session.connection().execute(insert(InputRow).on_conflict_do_nothing(), rows)
 

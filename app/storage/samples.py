@@ -6,7 +6,7 @@ from typing import NamedTuple, Self, cast
 from sqlalchemy import delete
 from sqlmodel import Session, col, select
 
-from app.storage.logs import PackedLog, as_source, find_log, hold_logs, insert_logs, packed_logs
+from app.storage.logs import PackedLog, as_source, find_log, hold_logs, packed_logs, store_logs
 from app.storage.packing import packed, unpacked
 from app.storage.study_record import edited_record
 from app.storage.tables import CheckpointRow, InputRow, LogRow, SampleRow, StudyLogRow
@@ -44,7 +44,7 @@ class PackedSample(NamedTuple):
 
 
 def store_sample(session: Session, key: int, sample: PackedSample) -> SampleRow:
-    insert_logs(session, sample.logs.values())
+    store_logs(session, sample.logs.values())
     scored_on = sample.scored_on
     hold_logs(session, key, {scored_on.id: scored_on} if scored_on else {})
     if sample.listed:

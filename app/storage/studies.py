@@ -36,9 +36,6 @@ _RECORD = f"""
     ON CONFLICT DO UPDATE SET state = excluded.state, value = excluded.value, error = excluded.error
     WHERE excluded.state != {CAUSE_CODES[Cause.NOT_MEASURED]}"""
 _RECORDED = "SELECT position, miner, metric, state, coalesce(value, 0) FROM measurement WHERE job = ?"
-_FAILURES = """
-    SELECT position, miner, metric, state, value, error FROM measurement
-    WHERE job = ? AND error IS NOT NULL"""
 COMMAND = "POST /v1/studies"
 _CELLS_AT_ONCE = 100_000
 _CELL = np.dtype([("log", "i4"), ("miner", "i4"), ("metric", "i4"), ("state", "i1"), ("value", "f8")])
@@ -76,9 +73,7 @@ class FinishedStudy(NamedTuple):
     record: StudyRecord
 
     @classmethod
-    def of(
-        cls, study: Study, notes: list[str], summaries: Summaries, failures: list[tuple[Any, ...]]
-    ) -> Self:
+    def of(cls, study: Study, summaries: Summaries | None = None) -> Self:
         values, states = _packed_arrays(study)
         return cls(
             # Without its lattice, which is cached on it and can be large.
@@ -86,10 +81,10 @@ class FinishedStudy(NamedTuple):
             sample=PackedSample.of(study.sample),
             values=values,
             states=states,
-            failures=failures,
+            failures=_failure_rows(study) if study.failures else [],
             outcome=Outcome.of(study),
-            summaries=packed_summaries(summaries),
-            record=StudyRecord(notes=notes, provenance=study.provenance),
+            summaries=packed_summaries(summaries or {}),
+            record=StudyRecord(notes=study.notes, provenance=study.provenance),
         )
 
 
@@ -163,11 +158,7 @@ def load_study(session: Session, job: JobRow) -> Study:
     return study
 
 
-def load_failures(session: Session, key: int) -> list[tuple[Any, ...]]:
-    return [tuple(row) for row in session.connection().exec_driver_sql(_FAILURES, (key,))]
-
-
-def failure_rows(study: Study) -> list[tuple[Any, ...]]:
+def _failure_rows(study: Study) -> list[tuple[Any, ...]]:
     """Turn the study's `failures` into rows of `measurement`, with an error for each failed metric."""
     errors, positions = defaultdict(list), study.sample.positions_by_id()
     for log_id, label, error in study.failures:

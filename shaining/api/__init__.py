@@ -17,6 +17,7 @@ from shaining.analyses.shipped_sample import asks_for_own_logs, borrowed_study, 
 from shaining.api.own_parts import by_name
 from shaining.api.session import Session, Workers, session
 from shaining.archive import load_real_life
+from shaining.defaults import none_as_default
 from shaining.errors import unknown_name
 from shaining.logs import Log
 from shaining.logs.reading import read_log
@@ -52,6 +53,7 @@ class Explained(Results):
         return found.frame(alone)
 
 
+@none_as_default
 def run_study(
     spec: str | Mapping[str, Any] | None = None,
     *,
@@ -81,6 +83,7 @@ def run_study(
         return Results(_run(running, resolved, given))
 
 
+@none_as_default
 def extend_study(
     study: Results | Study, miners: Sequence[Any], *, workers: Workers = None, progress: Reporting = True
 ) -> Results:
@@ -91,6 +94,7 @@ def extend_study(
         return (Explained if grown.spec.explained_log else Results)(_run(running, grown, {}))
 
 
+@none_as_default
 def explain(
     log: Any,
     kind: Literal["masks", "features"] = "masks",
@@ -126,6 +130,7 @@ def _run(running: Session, start: Study | StudySpec, logs: Mapping[str, Log]) ->
     return running.finish(MemoryStore(start, logs))
 
 
+@none_as_default
 def evaluate(
     log: Any,
     miners: Sequence[Any] | None = None,

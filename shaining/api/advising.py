@@ -10,6 +10,7 @@ from shaining.advice.request import AdviceRequest
 from shaining.advice.search import AdviceSearch
 from shaining.api.own_parts import by_name
 from shaining.api.session import Workers, session
+from shaining.defaults import none_as_default
 from shaining.logs import Log
 from shaining.logs.masks import masked
 from shaining.logs.reading import read_log
@@ -33,6 +34,7 @@ class Advised(Advice):
         return masked(self.chosen(candidate).masks, self._log)
 
 
+@none_as_default
 def advise(
     log: Any,
     miners: Sequence[Any] | None = None,

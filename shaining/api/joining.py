@@ -14,6 +14,7 @@ from shaining.api.kept_work import KeptWork, Resume
 from shaining.api.own_parts import by_name
 from shaining.api.session import Session, Workers, session
 from shaining.archive import open_study
+from shaining.defaults import none_as_default
 from shaining.measuring.choices import check_request
 from shaining.progress import Reporting
 from shaining.results import Results
@@ -26,6 +27,7 @@ from shaining.studies.joining import JoinRequest, joined
 Source = str | PathLike[str] | Results | Study
 
 
+@none_as_default
 def join_study(
     study: Source,
     miners: Any,
@@ -51,6 +53,7 @@ def join_study(
     return Results(finished)
 
 
+@none_as_default
 def plan_join(
     study: Source, miners: Any, *, workers: Workers = None, progress: Reporting = True, **options: Any
 ) -> JoinPlan:
@@ -79,7 +82,7 @@ def cut_for(study: Source, miners: Any, options: Mapping[str, Any]) -> Study:
 
 
 def _finish(running: Session, work: KeptWork, resume: Resume) -> Study:
-    store = work.open(resume, "resume={!r}", partial(warnings.warn, stacklevel=4))
+    store = work.open(resume, "resume={!r}", partial(warnings.warn, stacklevel=5))
     try:
         return running.finish(store)
     except KeyboardInterrupt as interrupt:

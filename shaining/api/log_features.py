@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from shaining import features
+from shaining.defaults import none_as_default
 from shaining.execution import Batch, Limits, LocalExecutor
 from shaining.features import PAPER_FEATURES, Feature, find_feature
 from shaining.features.limited import feature_values
@@ -12,6 +13,7 @@ from shaining.logs import Log
 from shaining.specs.validation import parse, within
 
 
+@none_as_default
 def compute_features(
     log: Log,
     names: Iterable[str | Feature] = PAPER_FEATURES,

@@ -24,7 +24,7 @@ class Session(NamedTuple):
         """Run a study to its end. A miner's first error becomes a warning, since tables hold only causes."""
         study = run(store, self.batch, self.report)
         for line in first_errors(store.failures):
-            warnings.warn(line, stacklevel=4)
+            warnings.warn(line, stacklevel=5)
         return study
 
 

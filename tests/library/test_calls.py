@@ -65,10 +65,11 @@ def test_an_unmatched_inclusive_join_gets_every_metric(quiet):
 
 
 def test_a_failing_miner_is_named_with_its_error(quiet):
-    with pytest.warns(UserWarning, match="'broken'.*no such column"):
+    with pytest.warns(UserWarning, match="'broken'.*no such column") as warned:
         results = run_study(
             features={"nusa": [1]}, logs=[LOG], miners=[broken, identity], metrics=[mean_length], **quiet
         )
+    assert warned[0].filename == __file__
     assert results.utilities(miner="identity")["value"].tolist() == [2.75, 2.75]
 
 

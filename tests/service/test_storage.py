@@ -25,6 +25,7 @@ from tests.service.inputs import SMALL, expected, random_traces, refused, table,
 from tests.service.server import ROOT, until
 
 FORMATS = sorted((Path(__file__).parent / "formats").glob("*.db"))
+SMALL_FINGERPRINT = "63c2a092ba6d081c43aecfeeb47b0b6b10dcf74358125fe00a2432fed17c03e9"
 
 
 def query(path, sql):
@@ -89,9 +90,9 @@ def test_an_upgrade_keeps_generated_logs_and_values_and_mends_what_was_left_brok
     assert studies["grid"]["spec"]["scales"]["size"]["higher_is_better"] is False
     asked_again = server.post("/v1/studies", content=old_spec, params={"dry_run": True})["spec"]
     assert asked_again | {"predictors": []} == studies["grid"]["spec"]
-    assert (
-        server.post("/v1/studies", content=old_spec, headers={"Idempotency-Key": "grid"}) == studies["grid"]
-    )
+    # This format kept nothing that a request can be compared with.
+    repeated = server.http.post("/v1/studies", content=old_spec, headers={"Idempotency-Key": "grid"})
+    assert studies["grid"]["url"] in refused(repeated, 422)
 
     assert server.ended(studies["copy"])["awaiting"] == {}
     assert -1 in measured("half")
@@ -198,18 +199,19 @@ def test_a_backup_of_a_running_service_is_whole_and_its_study_goes_on(launch, re
         np.testing.assert_array_equal(ours, theirs)
 
 
-def test_the_idempotency_keys_of_an_earlier_release_find_what_they_made(launch, tmp_path):
+def test_a_key_from_before_an_upgrade_finds_its_job_only_for_the_same_request(launch, tmp_path):
     (tmp_path / "data").mkdir()
     stored = shutil.copy(FORMATS[0].with_stem("0002"), tmp_path / "data/shaining.db")
     query(stored, "UPDATE job SET idempotency_key = coalesce(name, type)")
+    # The grid gets what the last release of this format stored for SMALL. The others have an older form.
+    query(stored, f"UPDATE job SET fingerprint = 'study:{SMALL_FINGERPRINT}' WHERE name = 'grid'")
     server = launch().start()
-    (log,), studies = server.items("/v1/logs"), {own["name"]: own for own in server.items("/v1/studies")}
-    masks = {"kind": "masks", "log_id": log["id"]}
-    for name, body in (("grid", SMALL), ("masks", masks)):
-        assert (
-            server.post("/v1/studies", body, headers={"Idempotency-Key": name})["id"] == studies[name]["id"]
-        )
+    (log,), studies = server.items("/v1/logs"), {one["name"]: one for one in server.items("/v1/studies")}
+    assert server.post("/v1/studies", SMALL, headers={"Idempotency-Key": "grid"}) == studies["grid"]
     for url, body, key in (
+        ("/v1/studies", SMALL | {"seed": SMALL["seed"] + 1}, "grid"),
+        ("/v1/studies", SMALL, "masks"),
+        ("/v1/studies/paper/copy", None, "table"),
         ("/v1/studies", SMALL, "evaluation"),
         ("/v1/evaluations", {"log_id": log["id"]}, "grid"),
         ("/v1/evaluations", {"log_id": log["id"]}, "evaluation"),
@@ -225,8 +227,8 @@ def test_what_a_key_is_stored_with_stays_the_same_from_release_to_release(server
     request = {"log_id": log["id"], "miners": ["flower"], "metrics": ["steps"]}
     for url, body, fingerprint in (
         ("/v1/evaluations", request, "9187707fb583"),
-        ("/v1/studies", request | {"kind": "masks"}, "study:c938710959d0"),
-        ("/v1/studies", SMALL, "study:63c2a092ba6d"),
+        ("/v1/studies", request | {"kind": "masks"}, "c938710959d0"),
+        ("/v1/studies", SMALL, SMALL_FINGERPRINT),
     ):
         job = server.run(url, body)
         ((found,),) = query(
