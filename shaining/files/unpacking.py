@@ -57,14 +57,13 @@ class Source(NamedTuple):
             name = codecs.lookup(encoding).name
             text = io.TextIOWrapper(self.stream, "utf-8-sig" if name == "utf-8" else name, newline="")
         except (LookupError, ValueError):
-            raise InputError(f"The encoding {encoding!r} is unknown. Set encoding, as in cp1252.").at(
-                "encoding"
-            ) from None
+            problem = f"The encoding {encoding!r} is unknown. Set encoding, as in cp1252."
+            raise InputError(problem).at("encoding") from None
         self.reading.encoding = name.removesuffix("-sig")
         return text
 
     def byte_order(self) -> tuple[bytes, str]:
-        """After `text`: the byte order mark, if there is one, and a codec that neither adds nor drops it."""
+        """The byte order mark, if any, and a codec that neither adds nor drops it. Call `text` first."""
         name, head = self.reading.encoding or "utf-8", head_of(self.stream)
         for codec in _UNICODE_CODECS:
             if codec.startswith(name) and head.startswith(mark := "\ufeff".encode(codec)):

@@ -169,9 +169,8 @@ def _choose(table: Table, role: str, options: ReadOptions) -> list[str]:
 
 
 def _may_be_order(table: Table, name: str) -> bool:
-    if not has_order_name(name) and not _VAGUE_ORDER.fullmatch(name_key(name)):
-        return False
-    return any(cell and readings(cell) != (None, None) for cell in table.cells(name))
+    is_named = has_order_name(name) or _VAGUE_ORDER.fullmatch(name_key(name))
+    return bool(is_named) and any(cell and readings(cell) != (None, None) for cell in table.cells(name))
 
 
 def _usual(role: str, names: Sequence[str]) -> list[str]:

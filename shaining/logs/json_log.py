@@ -36,7 +36,7 @@ class JsonLog(NamedTuple):
 
     def copy(self, plan: Removal, out: IO[bytes]) -> list[str]:
         """Write what stays of the items, with their ids and the log's name, and return notes on the rest."""
-        items, kept, dropped = self.content[self.key], [], dict[str, None]()
+        items, kept, dropped = self.content[self.key], list[Any](), dict[str, None]()
         for at in np.flatnonzero(plan.cases).tolist():
             stays = plan.events[self.events.offsets[at] : self.events.offsets[at + 1]].tolist()
             if self.key == "traces":

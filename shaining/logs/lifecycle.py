@@ -92,12 +92,10 @@ def is_lifecycle(events: Events, column: str, is_given: bool, reading: Reading) 
     stages = [stage_of(transition) for _, transition in events.kinds]
     completes, is_known = Stage.COMPLETE in stages, Stage.UNKNOWN not in stages
     is_named = has_lifecycle_name(column)
-    if is_given or _STANDARD_NAME.fullmatch(name_key(column)):
-        if completes or is_known:
-            return True
-    elif is_known and is_named:
+    is_sure = is_given or _STANDARD_NAME.fullmatch(name_key(column))
+    if (is_sure and completes) or (is_known and (is_sure or is_named)):
         return True
-    elif completes and (share := _paired_share(events, np.array(stages), is_known or is_named)):
+    if completes and (share := _paired_share(events, np.array(stages), is_known or is_named)):
         if share < _LEAST_PAIRED:
             reading.notes.append(
                 f"Few activities both start and complete by {column[:100]!r}, so all events count. "

@@ -119,11 +119,11 @@ def _rivals(cases: Ints, times: Sequence[_Time], options: ReadOptions) -> tuple[
 
 
 def _varies(cases: Ints, time: _Time) -> bool:
+    """Whether some case has two different times. The first rows mostly tell."""
+    texts, one_of_case = time.column.texts, np.zeros(cases.max() + 1, np.int64)
     for size in (1000, len(cases)):
         known = np.flatnonzero(~time.missing[:size])
-        codes, one_of_case = time.column.codes[known], np.zeros(cases.max() + 1, np.int64)
-        one_of_case[cases[known]] = codes
-        texts = time.column.texts
+        one_of_case[cases[known]] = codes = time.column.codes[known]
         if pc.any(pc.not_equal(texts.take(codes), texts.take(one_of_case[cases[known]]))).as_py():
             return True
     return False

@@ -31,7 +31,10 @@ _MAX_TRANSITIONS = 200
 def read_events(table: Table, options: ReadOptions) -> Events:
     roles = find_roles(table, options)
     times = time_candidates(table, [*roles.case, *roles.activity])
-    candidates = _times_to_read(table, roles.case, times, options)
+    candidates = worth_reading(table, roles.case, times)
+    if (given := given_columns(table, "time", options)) is not None:
+        starts = [c for c in candidates if c.name == "start" and c.parts != tuple(given)]
+        candidates = [Candidate(tuple(given), "standard", "instants"), *starts[:1]] if given else []
     names = [*roles.case, *roles.activity, *roles.lifecycles]
     unmerged = [c.parts[0] for c in candidates if len(c.parts) == 1] + roles.orders
     wanted = [*names, *(name for candidate in candidates for name in candidate.parts), *roles.orders]
@@ -68,16 +71,6 @@ def read_events(table: Table, options: ReadOptions) -> Events:
             if len(stage.texts) > 1 or stage.name == roles.lifecycles[-1]:
                 return events
     return Events([(name, "") for name in activities], activity.codes[order], offsets, rows, case.texts)
-
-
-def _times_to_read(
-    table: Table, case: list[str], found: list[Candidate], options: ReadOptions
-) -> list[Candidate]:
-    given, likely = given_columns(table, "time", options), worth_reading(table, case, found)
-    if not given:
-        return likely if given is None else []
-    starts = [c for c in likely if c.name == "start" and c.parts != tuple(given)]
-    return [Candidate(tuple(given), "standard", "instants"), *starts[:1]]
 
 
 def _refuse_if_scrambled(table: Table, cases: Ints, activities: Ints, order: Ints) -> None:
@@ -124,13 +117,10 @@ def _rounded(case: Column) -> Bools:
         wrong[at] = len(decimals) < int(power) and not is_meant and int(power) + 1 not in exact
     long = is_whole & (lengths > _SHEET_DIGITS)
     ids = case.texts.filter(long)
-    if (
-        (lengths[long] - _SHEET_DIGITS).sum() >= 3  # so many zeros are no chance
-        and pc.all(pc.match_substring_regex(ids, rf"^[1-9]\d{{{_SHEET_DIGITS - 1}}}0+$")).as_py()
-        and pc.any(pc.match_substring_regex(ids, rf"^\d{{{_SHEET_DIGITS - 2}}}0?[1-9]")).as_py()
-    ):
-        wrong |= long
-    return wrong
+    are_padded = pc.all(pc.match_substring_regex(ids, rf"^[1-9]\d{{{_SHEET_DIGITS - 1}}}0+$")).as_py()
+    use_all_digits = pc.any(pc.match_substring_regex(ids, rf"^\d{{{_SHEET_DIGITS - 2}}}0?[1-9]")).as_py()
+    n_zeros = (lengths[long] - _SHEET_DIGITS).sum()  # three are no chance
+    return wrong | long if n_zeros >= 3 and are_padded and use_all_digits else wrong
 
 
 def _in_place(table: Table, roles: Roles, activity: Column) -> Bools:

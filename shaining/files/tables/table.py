@@ -150,8 +150,7 @@ class Table:
         kept = self._data_rows(columns, of_numbers)
         if not kept.any():
             raise self.columns_error(f"The table has no data under {', '.join(names)[:200]}. Fill it in.")
-        if not kept.all():
-            columns = [column.keep(kept) for column in columns]
+        columns = columns if kept.all() else [column.keep(kept) for column in columns]
         if of_numbers:
             self.refuse_short_rows(rows[kept], lambda: _has_last_number(columns))
         return {column.name: column for column in columns}
