@@ -12,7 +12,7 @@ import warnings
 import numpy as np
 
 import shaining
-from shaining.api.joining import cut_for
+from shaining.api.join import cut_for
 from shaining.miners import MINERS
 from shaining.registry import load
 

@@ -4,10 +4,10 @@ from .api import evaluate as evaluate
 from .api import explain as explain
 from .api import extend_study as extend_study
 from .api import run_study as run_study
-from .api.advising import advise as advise
-from .api.joining import join_study as join_study
-from .api.joining import plan_join as plan_join
-from .api.joining import remove_miners as remove_miners
+from .api.advice import advise as advise
+from .api.join import join_study as join_study
+from .api.join import plan_join as plan_join
+from .api.join import remove_miners as remove_miners
 from .api.log_features import compute_features as compute_features
 from .archive import load_paper as load_paper
 from .archive import load_real_life as load_real_life

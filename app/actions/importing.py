@@ -16,8 +16,8 @@ from shaining.files.options import ReadLimits, ReadOptions
 from shaining.specs.kinds import GeneratedSpec
 from shaining.specs.sample import LogSource
 from shaining.specs.spec import StudySpec
-from shaining.studies.cutting import changed
 from shaining.studies.importing import read_utilities
+from shaining.studies.subsample import changed
 from shaining.studies.table_forms import Features
 
 

@@ -16,8 +16,8 @@ from app.storage.studies import FinishedStudy, spec_of, store_finished
 from app.storage.tables import JobRow
 from shaining.execution import Limits
 from shaining.specs.study import Study
+from shaining.studies.join import JoinRequest, joined
 from shaining.studies.join_plan import JoinPlan, Rehearsal
-from shaining.studies.joining import JoinRequest, joined
 
 Packed = TypeVar("Packed")
 

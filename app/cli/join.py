@@ -65,7 +65,7 @@ def join(
             source = client.study(study)
             results, files = folder.fill_by_server(lambda _, **names: source.join(**request, **names))
     else:
-        from shaining.api.joining import cut_for
+        from shaining.api.join import cut_for
 
         start = cut_for(study, request["miners"], request)
         results, files = folder.fill_here("shaining join", start, {}, resuming)

@@ -152,7 +152,7 @@ class SharedOptions:
                 "A server runs no command that a request brings. Leave --server and SHAINING_SERVER out, or "
                 "add an external miner there."
             )
-        from shaining.api.own_parts import by_name
+        from shaining.api.user_parts import by_name
         from shaining.miners.command import command_miner
 
         programs = [command_miner(name, command, version=stated.get(name)) for name, command in commands]

@@ -16,8 +16,8 @@ from app.routes.jobs import Name, add_job_routes, created
 from shaining.limits import MAX_MINERS
 from shaining.studies.authors import read_request
 from shaining.studies.external import NewMiners
+from shaining.studies.join import JoinRequest
 from shaining.studies.join_plan import JoinPlan
-from shaining.studies.joining import JoinRequest
 from shaining.studies.request import AnyStudyRequest, check_study
 
 router = new_router("/v1/studies", "studies")

@@ -19,7 +19,7 @@ from app.storage.tables import (
     UtilityRow,
 )
 from shaining.specs.spec import StudySpec
-from shaining.studies.removing import positions_of, without_miners
+from shaining.studies.miner_removal import positions_of, without_miners
 
 
 def remove_miners(session: Session, job: JobRow, labels: Sequence[str]) -> None:

@@ -14,8 +14,8 @@ import pandas as pd
 
 from shaining.analyses.explanation import Explanation, explanation
 from shaining.analyses.shipped_sample import asks_for_own_logs, borrowed_study, can_borrow
-from shaining.api.own_parts import by_name
 from shaining.api.session import Session, Workers, session
+from shaining.api.user_parts import by_name
 from shaining.archive import load_real_life
 from shaining.defaults import none_as_default
 from shaining.errors import unknown_name

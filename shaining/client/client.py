@@ -116,7 +116,7 @@ class Client:
         self, source: Any, masks: "Chosen", out: FilePath | None = None, **options: Any
     ) -> "Filtered":
         """As `shaining.filter_log`. A DataFrame is filtered here. A file may have to be the log `log_id`."""
-        from shaining.client.filtering import filter_remotely
+        from shaining.client.filter import filter_remotely
         from shaining.logs.filtering import filter_log
 
         if isinstance(source, str | PathLike):

@@ -131,7 +131,7 @@ def take_numbers(study: Study, miner: str, results: Sequence[ExternalResult]) ->
 def as_measured(
     spec: StudySpec, positions: Mapping[str, list[int]], miner: str, results: Sequence[ExternalResult]
 ) -> Iterator[Measured]:
-    """The results have been checked. `positions` says where each log stands in the study's sample."""
+    """Turn checked results into measurements. `positions` says where each log stands in the sample."""
     for result in results:
         numbers = {name: value for name, value in result.metrics.items() if value is not None}
         outcomes = {name: numbers.get(name, result.cause or Cause.NOT_MEASURED) for name in spec.metrics}
@@ -180,7 +180,7 @@ def _xes(source: LogSource) -> list[bytes]:
 
 
 class _Pipe(io.RawIOBase):
-    """Cannot seek, so that zipfile writes each byte once and in order."""
+    """A file that cannot seek, so that zipfile writes each byte once and in order."""
 
     def __init__(self) -> None:
         self.held = bytearray()

@@ -20,7 +20,7 @@ _TIMING_SECONDS = 10
 
 
 class JoinPlan(Plan):
-    games: int = Field(description="Those whose coalitions all have logs.")
+    games: int = Field(description="The games whose coalitions all have logs.")
     logs: int
     owed: dict[str, int] = Field(description="Per miner that has work to do: on how many logs.")
     timed_logs: int = Field(description="The logs that were measured for `seconds`.")
@@ -28,10 +28,10 @@ class JoinPlan(Plan):
 
 
 class Rehearsal(NamedTuple):
-    """A few logs of a joined study, at random, and what the whole of it owes."""
+    """The few logs of a joined study that a dry run times, and the work that the whole study has left."""
 
     spec: StudySpec
-    few: list[Study]  # each of one log
+    few: list[Study]  # a study for each of the logs
     owed: dict[str, int]
 
     @classmethod
@@ -45,7 +45,10 @@ class Rehearsal(NamedTuple):
         return cls(study.spec, few, study.owed())
 
     def plan(self, workers: int, worker: Worker) -> JoinPlan:
-        """A task. The first log also loads the miners, so its time counts only once, unless it is alone."""
+        """Measure the logs in a worker, and estimate the time of the whole join.
+
+        The first log also loads the miners, so its time is left out of the mean, unless it is the only one.
+        """
         spec, seconds, errors = self.spec, list[float](), dict[str, list[str]]()
         assert spec.cut
         for one in self.few:
@@ -66,8 +69,8 @@ class Rehearsal(NamedTuple):
             seconds=round(seconds[0] + fmean(seconds[1:] or seconds) * spec.cut.n_logs / max(workers, 1)),
             warnings=[
                 *(
-                    f"{label!r} failed on {len(own)} of {len(seconds)} timed logs. The first: {own[0]}"
-                    for label, own in errors.items()
+                    f"{label!r} failed on {len(texts)} of {len(seconds)} timed logs. The first: {texts[0]}"
+                    for label, texts in errors.items()
                 ),
                 *(f"{label!r} runs elsewhere, so its time is not in the estimate." for label in waiting),
             ],

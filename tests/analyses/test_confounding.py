@@ -13,7 +13,7 @@ from shaining.specs.kinds import GridSpec
 from shaining.specs.parts import MinerSpec
 from shaining.specs.sample import SampledLog
 from shaining.specs.study import MEASURED, Study
-from shaining.studies.joining import JoinRequest, joined
+from shaining.studies.join import JoinRequest, joined
 
 N_LOGS = 1500
 

@@ -11,7 +11,7 @@ from shaining.analyses import ANALYSES
 from shaining.defaults import none_as_default
 from shaining.files.options import ReadOptions
 from shaining.measuring.evaluation import EvaluationRequest
-from shaining.studies.joining import JoinRequest
+from shaining.studies.join import JoinRequest
 from shaining.studies.request import MasksRequest, StudyRequest
 from tests.library.parts import identity, mean_length, mined_events, scored_events
 

@@ -7,9 +7,9 @@ from dataclasses import replace
 import pytest
 
 from shaining import InputError, Metric, Miner, join_study
-from shaining.api.joining import _temporary_folder
+from shaining.api.join import _temporary_folder
 from shaining.api.kept_work import KeptWork
-from shaining.api.own_parts import by_name
+from shaining.api.user_parts import by_name
 from shaining.specs.sample import Sample
 from shaining.specs.study import Study
 from shaining.studies.resolving import resolve

@@ -3,7 +3,7 @@
 import numpy as np
 
 from shaining import Client, load_study
-from shaining.api.joining import cut_for
+from shaining.api.join import cut_for
 from tests.service.inputs import UTILITIES, refused, values
 
 JOIN = {"miners": [{"name": "flower", "label": "new"}], "sample": 12, "seed": 3}

@@ -9,16 +9,16 @@ from shaining.specs.sample import Sample
 from shaining.specs.spec import StudySpec
 from shaining.specs.study import Study
 
-# Of a sample's logs: about this share goes to the baseline, and the rest first to as many games as it can.
+# About this share of a sample's logs goes to the baseline. The rest goes first to as many games as it can.
 _BASELINE_SHARE = 1 / 3
 
 
 def with_features(study: Study, features: list[str], max_players: int) -> Study:
-    """The coalitions of these features, each with all its logs. The other features become predictors."""
+    """The study with only these features as players, and all their logs. The others become predictors."""
     old, sample = study.spec, study.sample
     dropped = [name for name in study.lattice.features if name not in features]
     kept = {
-        key: {name: own for name, own in getattr(old, key).items() if name in features}
+        key: {name: value for name, value in getattr(old, key).items() if name in features}
         for key in ("features", "tolerance", "edges")
     }
     spec = changed(old, **kept, max_players=max_players, predictors=[*dropped, *old.predictors])
@@ -36,7 +36,7 @@ def with_features(study: Study, features: list[str], max_players: int) -> Study:
 
 
 def sample_of_logs(study: Study, n_logs: int, seed: int) -> Study:
-    """At most that many logs, for games that are chosen at random, all with the same chance.
+    """The study with at most `n_logs` logs, for games that are drawn at random, all with the same chance.
 
     Each coalition of those games gets a uniform sample of its own logs, whatever their origin, and at least
     one. So its mean, each Shapley value, and their means over games estimate those of the whole study.
@@ -59,28 +59,28 @@ def sample_of_logs(study: Study, n_logs: int, seed: int) -> Study:
 
 
 def _costs(lattice: Lattice, sample: Sample, priorities: np.ndarray) -> np.ndarray:
-    """Per pair of a coalition and a log: about how many logs the sample needs before it has this one.
+    """For each pair of a coalition and a log, about how large a sample must be to include the pair.
 
     All coalitions take their logs in the one order of `priorities`, so that they share them. The first is
     free. One that has only base logs takes more, since the baseline has paid for them.
     """
-    coalition_of, own = sample.coalition_of, priorities[sample.log_of]
+    coalition_of, priority = sample.coalition_of, priorities[sample.log_of]
     first = np.ones(len(lattice))
-    np.minimum.at(first, coalition_of, own)
+    np.minimum.at(first, coalition_of, priority)
     in_baseline = _in_baseline(sample)
     has_others = np.bincount(coalition_of, ~in_baseline[sample.log_of], len(lattice)) > 0
     n_candidates = np.where(has_others, len(sample.logs), in_baseline.sum())
-    return np.where(own == first[coalition_of], 0, own * n_candidates[coalition_of])
+    return np.where(priority == first[coalition_of], 0, priority * n_candidates[coalition_of])
 
 
 def games_with_logs(study: Study) -> Bools:
-    """[game]: whether each of its coalitions has a log."""
+    """For each game, whether all its coalitions have a log."""
     reached = np.bincount(study.sample.coalition_of, minlength=len(study.lattice)) > 0
     return np.asarray(reached[study.lattice.games].all(axis=1))
 
 
 def changed(spec: StudySpec, **fields: object) -> StudySpec:
-    """Unlike `model_copy`, it leaves the cached lattice behind."""
+    """A copy of the spec with these fields changed. Unlike `model_copy`, it drops the cached lattice."""
     return type(spec).model_validate(spec.model_dump() | fields)
 
 
@@ -89,7 +89,7 @@ def _in_baseline(sample: Sample) -> Bools:
 
 
 def _with_pairs(study: Study, chosen: Bools) -> Study:
-    """With those pairs of a coalition and a log, and without the logs that have none left."""
+    """The study with only the chosen pairs of a coalition and a log, and only the logs of those pairs."""
     old = study.sample
     logs: Ints
     logs, log_of = np.unique(old.log_of[chosen], return_inverse=True)

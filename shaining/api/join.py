@@ -11,18 +11,18 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from shaining.api.kept_work import KeptWork, Resume
-from shaining.api.own_parts import by_name
 from shaining.api.session import Session, Workers, session
+from shaining.api.user_parts import by_name
 from shaining.archive import open_study
 from shaining.defaults import none_as_default
 from shaining.measuring.choices import check_request
 from shaining.progress import Reporting
 from shaining.results import Results
 from shaining.specs.study import Study
-from shaining.studies import removing
+from shaining.studies import miner_removal
 from shaining.studies.arguments import join_request, listed
+from shaining.studies.join import JoinRequest, joined
 from shaining.studies.join_plan import JoinPlan, Rehearsal
-from shaining.studies.joining import JoinRequest, joined
 
 Source = str | PathLike[str] | Results | Study
 
@@ -64,10 +64,10 @@ def plan_join(
 
 
 def remove_miners(study: Results | Study, labels: str | Sequence[str]) -> Results:
-    """The study without the miners of these labels. The one that is given stays as it is."""
+    """A copy of the study without the miners of these labels."""
     if isinstance(study, Results):
-        return type(study)(removing.remove_miners(study.study, listed(labels)))
-    return Results(removing.remove_miners(study, listed(labels)))
+        return type(study)(miner_removal.remove_miners(study.study, listed(labels)))
+    return Results(miner_removal.remove_miners(study, listed(labels)))
 
 
 def cut_for(study: Source, miners: Any, options: Mapping[str, Any]) -> Study:

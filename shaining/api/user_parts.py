@@ -1,4 +1,4 @@
-"""The caller's own miners, metrics and features, which a request names like any other."""
+"""The user's miners, metrics and features, which a request names like any other."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -19,7 +19,7 @@ _PARTS: dict[str, tuple[Registry[Any], type]] = {
 }
 # The options that may be a mapping, and what its keys then are.
 _KEYED_BY = {"features": "features", "weights": "metrics", "at_least": "metrics", "at_most": "metrics"}
-# They stay registered, so that a later call can extend the study or name them.
+# The parts that calls have passed. They stay registered, so that a later call can name them.
 _passed: set[tuple[str, str]] = set()
 
 
@@ -37,7 +37,7 @@ def by_name(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _register(key: str, part: Any, met: dict[str, Any]) -> Any:
-    """`met` holds the parts of this call by name."""
+    """Register a function or a part, and return its name. `met` has this call's earlier parts by name."""
     registry, kind = _PARTS[key]
     if key == "miners" and isinstance(part, Mapping) and "name" in part:
         return _plain({**part, "name": _register(key, part["name"], met)})
@@ -55,14 +55,14 @@ def _register(key: str, part: Any, met: dict[str, Any]) -> Any:
             raise InputError(f"There is a {registry.kind} named {name!r} already. Give yours another name.")
         return name
     _passed.add((key, name))
-    own = registry.register(part)
-    if isinstance(own, Miner) and own.keywords is None and callable(own.discover):
-        registry.register(replace(own, keywords=Keywords.of(own.discover)))
+    added = registry.register(part)
+    if isinstance(added, Miner) and added.keywords is None and callable(added.discover):
+        registry.register(replace(added, keywords=Keywords.of(added.discover)))
     return name
 
 
 def _plain(value: Any) -> Any:
-    """With tuples, and NumPy's numbers and arrays, as a spec stores them."""
+    """The value as a spec stores it, with plain lists and numbers for tuples and NumPy's types."""
     if isinstance(value, Mapping):
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

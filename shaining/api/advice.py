@@ -8,8 +8,8 @@ from pydantic import PrivateAttr
 from shaining.advice.answer import Advice, Candidate
 from shaining.advice.request import AdviceRequest
 from shaining.advice.search import AdviceSearch
-from shaining.api.own_parts import by_name
 from shaining.api.session import Workers, session
+from shaining.api.user_parts import by_name
 from shaining.defaults import none_as_default
 from shaining.logs import Log
 from shaining.logs.masks import masked

@@ -15,13 +15,13 @@ from shaining.specs.parts import Cut
 from shaining.specs.provenance import continued_here
 from shaining.specs.spec import StudySpec
 from shaining.specs.study import Study
-from shaining.studies.cutting import changed, games_with_logs, sample_of_logs, with_features
 from shaining.studies.external import AddedMiners, with_miners
-from shaining.studies.removing import positions_of
+from shaining.studies.miner_removal import positions_of
 from shaining.studies.request import refuse_without_process
+from shaining.studies.subsample import changed, games_with_logs, sample_of_logs, with_features
 
 DEFAULT_SAMPLE = 1500
-# The first runs a miner four times, and the second runs the study's own miners again.
+# Costly metrics: `generalization` runs a miner four times, and `exec_time` runs the study's miners again.
 _ON_REQUEST = "generalization", "exec_time"
 
 
@@ -132,7 +132,7 @@ def _measuring(spec: StudySpec, request: JoinRequest) -> StudySpec:
         spec,
         miners=[spec.miners[at] for at in positions_of(spec, request.against or spec.labels)] + new,
         metrics=metrics,
-        scales=scales_of(metrics) | {name: own for name, own in spec.scales.items() if name in metrics},
+        scales=scales_of(metrics) | {name: scale for name, scale in spec.scales.items() if name in metrics},
         limits=spec.limits.model_dump() | request.limits.model_dump(exclude_unset=True),
     )
 

@@ -9,8 +9,8 @@ from shaining.specs.kinds import GridSpec
 from shaining.specs.parts import MinerSpec
 from shaining.specs.sample import Sample, SampledLog
 from shaining.specs.study import MEASURED, Study
-from shaining.studies.cutting import games_with_logs, sample_of_logs, with_features
-from shaining.studies.joining import JoinRequest, joined
+from shaining.studies.join import JoinRequest, joined
+from shaining.studies.subsample import games_with_logs, sample_of_logs, with_features
 
 N_SEEDS = 1500
 

@@ -10,7 +10,7 @@ from shaining.specs.study import Study, Utilities
 
 
 def positions_of(spec: StudySpec, labels: Sequence[str]) -> list[int]:
-    """In the study's order. Raises `InputError` for a label that it lacks."""
+    """The positions of these miners in the study, in ascending order. An unknown label is an `InputError`."""
     for label in labels:
         if label not in spec.labels:
             raise unknown_name("miner of this study", str(label), spec.labels)
@@ -19,7 +19,7 @@ def positions_of(spec: StudySpec, labels: Sequence[str]) -> list[int]:
 
 def without_miners(spec: StudySpec, labels: Sequence[str]) -> StudySpec:
     gone = positions_of(spec, labels)
-    update: dict[str, object] = {"miners": [own for at, own in enumerate(spec.miners) if at not in gone]}
+    update: dict[str, object] = {"miners": [miner for at, miner in enumerate(spec.miners) if at not in gone]}
     if not update["miners"]:
         raise InputError("A study needs a miner. Add another one first, or delete the study.")
     for factor in spec.features if isinstance(spec, FactorsSpec) else ():
@@ -38,7 +38,7 @@ def without_miners(spec: StudySpec, labels: Sequence[str]) -> StudySpec:
 
 
 def remove_miners(study: Study, labels: Sequence[str]) -> Study:
-    """A copy with all else that the study has. Its summaries are worked out anew."""
+    """A copy of the study without these miners, and without its stored summaries, which included them."""
     spec = without_miners(study.spec, labels)
     kept = positions_of(study.spec, spec.labels)
     return replace(
@@ -48,6 +48,6 @@ def remove_miners(study: Study, labels: Sequence[str]) -> Study:
         states=study.states[:, kept],
         reported=study.reported and Utilities._make(part[:, kept] for part in study.reported),
         summaries={},
-        failures=[own for own in study.failures if own.miner not in labels],
+        failures=[failure for failure in study.failures if failure.miner not in labels],
         validation=[row for row in study.validation if row["miner"] not in labels],
     )
