@@ -8,7 +8,8 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from app.service import Service
-from app.storage.jobs import COLLECTIONS, Status, count_jobs
+from app.storage.jobs import COLLECTIONS, count_jobs
+from shaining.schemas import Status
 
 
 class ServiceCollector(Collector):

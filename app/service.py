@@ -9,7 +9,6 @@ from typing import TypeVar
 from pydantic import BaseModel
 from sqlmodel import Session
 
-from app import schemas
 from app.errors import Conflict, NotFound
 from app.jobs.runner import KINDS, Runner
 from app.results.answers import Answers
@@ -31,6 +30,7 @@ from app.storage.jobs import (
 from app.storage.logs import digests_of, find_log, model_digests, packed_logs
 from app.storage.tables import JobRow
 from app.workers.processes import Workers
+from shaining import schemas
 from shaining.execution import Limits
 from shaining.specs.sample import LogSource
 

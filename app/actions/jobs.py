@@ -6,8 +6,9 @@ from sqlmodel import Session
 
 from app.service import Service
 from app.storage import jobs
-from app.storage.jobs import JobType, Status
+from app.storage.jobs import JobType
 from app.storage.tables import JobRow
+from shaining.schemas import Status
 
 
 def listed(

@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 
-from app import schemas
 from app.actions.files import SentFile
 from app.errors import Conflict
 from app.jobs.extraction import ExtractionJob, ResolvedExtraction
@@ -14,6 +13,7 @@ from app.storage.jobs import Attempt
 from app.storage.logs import PackedLog, digests_of, list_uploads, store_logs
 from app.storage.owners import uploads_of_file
 from app.storage.tables import JobRow, UploadRow
+from shaining import schemas
 from shaining.errors import InputError
 from shaining.features import Feature, find_feature
 from shaining.features.limited import feature_values

@@ -4,10 +4,10 @@ from functools import partial
 
 import pandas as pd
 
-from app import schemas
 from app.actions import logs
 from app.actions.files import SentFile
 from app.service import Service
+from shaining import schemas
 from shaining.features import choose_features
 from shaining.features.selection import propose_study, read_feature_table, select_features
 from shaining.files.options import ReadOptions

@@ -5,7 +5,6 @@ from functools import partial
 
 from sqlmodel import Session, select
 
-from app import schemas
 from app.actions import logs
 from app.jobs.study import StudyJob
 from app.results import tasks
@@ -15,6 +14,7 @@ from app.storage.jobs import Attempt, check_queue, reopen
 from app.storage.studies import FinishedStudy, finished_job, load_errors, spec_of, store_finished
 from app.storage.study_record import StudyRecord
 from app.storage.tables import JobRow, UploadRow
+from shaining import schemas
 from shaining.analyses.shipped_sample import can_borrow
 from shaining.features import FEATURES
 from shaining.measuring.trials import built_logs

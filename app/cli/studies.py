@@ -17,9 +17,9 @@ from shaining.errors import InputError
 from shaining.studies.arguments import study_request
 
 if TYPE_CHECKING:
-    from shaining.client.plans import DryRun
     from shaining.logs import Log
     from shaining.results import Results
+    from shaining.schemas import DryRun
 
 
 def run(
@@ -110,9 +110,9 @@ def _plan(
     workers: int | None,
 ) -> "DryRun":
     """Check and estimate the study. That comes first, so that a mistake leaves no folder behind."""
-    from shaining.client.plans import DryRun
     from shaining.client.uploads import REUSED
     from shaining.execution.local import count_cores
+    from shaining.schemas import DryRun
     from shaining.studies.bins import sample_of
     from shaining.studies.planning import plan
     from shaining.studies.resolving import resolve, with_given_logs

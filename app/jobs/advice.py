@@ -6,13 +6,13 @@ from typing import Any
 from sqlalchemy import delete
 from sqlmodel import Session, col, select
 
-from app import schemas
 from app.jobs.base import JobKind, input_log
 from app.jobs.journal import Deferred, Journal, Write
 from app.storage.database import Database
 from app.storage.logs import PackedLog, drop_unused, hold_logs, load_model, scores_of, store_model
 from app.storage.tables import InputRow, ScoreRow
 from app.workers.processes import Workers
+from shaining import schemas
 from shaining.advice.answer import Advice
 from shaining.advice.request import AdviceRequest
 from shaining.advice.search import AdviceSearch

@@ -7,13 +7,13 @@ from typing import Any, ClassVar, Generic, TypeVar
 from pydantic import BaseModel
 from sqlmodel import Session
 
-from app import schemas
 from app.jobs.journal import Journal, Write
 from app.storage.database import Database
 from app.storage.jobs import JobType
 from app.storage.logs import find_log
 from app.storage.tables import JobRow
 from app.workers.processes import Workers
+from shaining import schemas
 from shaining.logs import Log
 from shaining.measuring.trials import built_logs
 

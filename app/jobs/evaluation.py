@@ -6,13 +6,13 @@ from typing import Any
 from pydantic import BaseModel
 from sqlmodel import Session
 
-from app import schemas
 from app.jobs.base import JobKind, input_log
 from app.jobs.journal import Journal, Write
 from app.storage.database import Database
 from app.storage.logs import load_model, scores_of, store_model
 from app.storage.tables import ScoreRow
 from app.workers.processes import Workers
+from shaining import schemas
 from shaining.execution import calling
 from shaining.measuring.evaluation import (
     EvaluationPlan,

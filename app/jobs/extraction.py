@@ -5,11 +5,11 @@ from typing import Any
 
 from pydantic import RootModel
 
-from app import schemas
 from app.jobs.base import JobKind, input_log
 from app.jobs.journal import Journal
 from app.storage.database import Database
 from app.workers.processes import Workers
+from shaining import schemas
 from shaining.execution import WorkerFailure
 from shaining.features import find_feature
 from shaining.features.limited import feature_outcomes

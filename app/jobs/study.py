@@ -8,7 +8,6 @@ from uuid import uuid4
 
 from sqlmodel import Session
 
-from app import schemas
 from app.jobs.base import JobKind
 from app.jobs.journal import Journal, Write
 from app.jobs.store import DatabaseStore
@@ -21,6 +20,7 @@ from app.storage.study_record import StudyRecord
 from app.storage.submissions import load_submissions, take_submission
 from app.storage.tables import JobRow
 from app.workers.processes import Workers
+from shaining import schemas
 from shaining.execution import calling
 from shaining.models import Model
 from shaining.progress import Progress

@@ -4,12 +4,12 @@ from typing import Annotated
 
 from fastapi import Body, Response
 
-from app import schemas
 from app.actions import advice
 from app.http.route import TheService, new_router
 from app.http.uploads import IdempotencyKey
 from app.routes import examples
 from app.routes.jobs import Name, add_job_routes, created
+from shaining import schemas
 from shaining.advice.request import AdviceRequest
 
 router = new_router("/v1/advice", "advice")

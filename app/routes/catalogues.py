@@ -9,7 +9,6 @@ from pydantic import AfterValidator, Field
 from app.http.downloads import offers
 from app.http.paging import Paging, page_of
 from app.http.route import checked_in_request, new_router
-from app.schemas import Answer, Items
 from shaining.advice.request import ADVISED_MINERS
 from shaining.features import FEATURES, find_feature
 from shaining.features.usual import UsualRange
@@ -17,6 +16,7 @@ from shaining.generators import GENERATORS
 from shaining.logs.masks import DEFAULT_MASKS, MASKS, Threshold, Thresholds, describe_mask
 from shaining.metrics import DEFAULT_METRICS, METRICS
 from shaining.miners import DEFAULT_MINERS, MINERS, Parameter
+from shaining.schemas import Answer, Items
 from shaining.studies import factors
 from shaining.studies.presets import PRESETS
 

@@ -4,12 +4,12 @@ from typing import Annotated
 
 from fastapi import Body, Response
 
-from app import schemas
 from app.actions import evaluations
 from app.http.route import TheService, new_router
 from app.http.uploads import IdempotencyKey
 from app.routes import examples
 from app.routes.jobs import Name, add_job_routes, created
+from shaining import schemas
 from shaining.measuring.evaluation import EvaluationRequest
 
 router = new_router("/v1/evaluations", "evaluations")

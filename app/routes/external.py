@@ -6,7 +6,6 @@ from fastapi import Depends, File, Form, Response, UploadFile
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
-from app import schemas
 from app.actions import external, naming
 from app.http.downloads import file_name, offers, streamed
 from app.http.route import TheService, checked_in_request, new_router, request_context
@@ -14,6 +13,7 @@ from app.http.uploads import Pool, sent_file
 from app.results import tasks
 from app.service import Service
 from app.storage.tables import JobRow
+from shaining import schemas
 from shaining.specs.fields import Context, checked
 from shaining.specs.validation import Strict
 from shaining.studies.external import ExternalResult, check_external, check_log

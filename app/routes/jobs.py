@@ -9,7 +9,6 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.sse import EventSourceResponse
 from pydantic import Field
 
-from app import schemas
 from app.actions import jobs
 from app.errors import NotFound
 from app.http.answer_cache import cached_answer
@@ -17,8 +16,10 @@ from app.http.downloads import offers
 from app.http.paging import Paging, as_json, listing
 from app.http.route import TheService
 from app.service import Service
-from app.storage.jobs import UNFINISHED, JobType, Status
+from app.storage.jobs import UNFINISHED, JobType
 from app.storage.tables import JobRow
+from shaining import schemas
+from shaining.schemas import Status
 
 Name = Annotated[str | None, Query(max_length=200, description="What lists should call it.")]
 _POLL_SECONDS = 0.25

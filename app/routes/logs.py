@@ -9,7 +9,6 @@ from fastapi import Form, Query, Request, Response, UploadFile
 from pydantic import Field
 from starlette.datastructures import FormData
 
-from app import schemas
 from app.actions import logs, naming
 from app.http.answer_cache import cached_answer
 from app.http.downloads import file_name, offers, streamed
@@ -20,6 +19,7 @@ from app.http.uploads import IdempotencyKey, sent_file
 from app.results import variants
 from app.routes.jobs import Name, add_job_routes, created
 from app.service import Service
+from shaining import schemas
 from shaining.features import choose_features
 from shaining.logs.reading import ReadOptions
 from shaining.studies.arguments import split_names

@@ -4,13 +4,13 @@ from typing import Annotated, Literal
 
 from fastapi import File, Response, UploadFile
 
-from app import schemas
 from app.actions import models, naming
 from app.http.downloads import download, file_name, inert, offers
 from app.http.paging import Paged, listing
 from app.http.route import TheService, new_router
 from app.http.uploads import IdempotencyKey, Pool, sent_file
 from app.storage.tables import ModelRow
+from shaining import schemas
 from shaining.models.files import FileFormat
 from shaining.plots import MEDIA_TYPES, Format
 

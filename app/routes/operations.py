@@ -13,8 +13,8 @@ from app.errors import DISK_FULL
 from app.http.downloads import download, offers
 from app.http.problems import documented, problem
 from app.http.route import TheService, new_router
-from app.schemas import Answer
 from app.source import source_archive
+from shaining.schemas import Answer
 
 router = new_router("", "operations")
 

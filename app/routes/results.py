@@ -11,7 +11,6 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse, PlainTextResponse
 from pydantic import AfterValidator, BaseModel, Field, create_model, model_validator
 
-from app import schemas
 from app.actions import naming, studies
 from app.actions.context import ServerContext
 from app.errors import NotFound
@@ -21,7 +20,7 @@ from app.http.route import TheService, checked_in_request, new_router
 from app.results import tasks
 from app.routes import examples
 from app.service import Service
-from shaining import analyses
+from shaining import analyses, schemas
 from shaining.analyses import ANALYSES, Analysis
 from shaining.analyses.explanation import Explanation
 from shaining.analyses.query import check_filters, full_name, select

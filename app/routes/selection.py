@@ -5,11 +5,10 @@ from typing import Annotated, Any
 from fastapi import Depends, Form, Request, UploadFile
 from pydantic import Field
 
-from app import schemas
 from app.actions import selection
 from app.http.route import TheService, json_of, new_router, request_context
 from app.http.uploads import TableUpload, sent_file
-from shaining import features, limits
+from shaining import features, limits, schemas
 from shaining.errors import InputError
 from shaining.specs.fields import Context, checked
 from shaining.specs.validation import Strict, parse

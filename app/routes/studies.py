@@ -6,13 +6,13 @@ from fastapi import Body, Form, Query, Request, Response, UploadFile
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field, FiniteFloat, TypeAdapter
 
-from app import schemas
 from app.actions import importing, joining, studies
 from app.http.paging import as_json
 from app.http.route import Route, TheService, new_router, request_context
 from app.http.uploads import IdempotencyKey, TableUpload, json_text, sent_file
 from app.routes import examples
 from app.routes.jobs import Name, add_job_routes, created
+from shaining import schemas
 from shaining.limits import MAX_MINERS
 from shaining.studies.authors import read_request
 from shaining.studies.external import NewMiners

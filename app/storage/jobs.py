@@ -15,9 +15,9 @@ from app.storage.logs import PackedLog, drop_unused, hold_logs
 from app.storage.paging import page_of_rows
 from app.storage.tables import InputRow, JobRow, SummaryRow, UtilityRow
 from shaining.errors import InputError
+from shaining.schemas import Status
 
 JobType = Literal["study", "evaluation", "extraction", "advice"]
-Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 
 UNFINISHED = ("queued", "running")
 COLLECTIONS = {

@@ -1,19 +1,17 @@
 """Advice on a server."""
 
-from shaining.advice.answer import Advice, Candidate
-from shaining.advice.request import AdviceRequest
+from shaining import schemas
+from shaining.advice.answer import Candidate
 from shaining.client.connection import segment
 from shaining.client.jobs import Job
 from shaining.client.uploads import RemoteLog, RemoteModel
 
 
-class RemoteAdvice(Job, Advice):
+class RemoteAdvice(Job, schemas.Advice):
     """As the result of `shaining.advise`. While the job runs, `refresh` gets the best so far."""
 
-    request: AdviceRequest
-
     def model(self, candidate: Candidate | None = None) -> RemoteModel:
-        """Of an item of `front`, or of `best`."""
+        """The model of an item of `front`, or by default of `best`."""
         path = f"/v1/models/{segment(self.chosen(candidate).model_id or '')}"
         return RemoteModel.of(self._connection, self._connection.get(path))
 

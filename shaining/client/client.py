@@ -11,8 +11,7 @@ from pydantic import BaseModel
 
 from shaining.client.advice import RemoteAdvice
 from shaining.client.connection import Connection, FilePath, as_json, connect, error_of, segment
-from shaining.client.jobs import Evaluation, Extraction, Status
-from shaining.client.plans import DryRun, FeatureSelection
+from shaining.client.jobs import Evaluation, Extraction
 from shaining.client.studies import RemoteStudy
 from shaining.client.uploads import (
     RemoteLog,
@@ -27,6 +26,7 @@ from shaining.client.uploads import (
 )
 from shaining.defaults import none_as_default
 from shaining.progress import Reporting
+from shaining.schemas import DryRun, FeatureSelection, Status
 from shaining.studies.arguments import named_models, study_request, with_lists
 
 if TYPE_CHECKING:

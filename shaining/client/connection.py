@@ -64,7 +64,7 @@ class Connection:
         return self.send("GET", path, httpx.Response.read, query)
 
     def items(self, path: str, first: Mapping[str, Any] | None = None, **query: Any) -> list[dict[str, Any]]:
-        """Those of all pages. `first` is the first page, if the caller has it."""
+        """The items of all pages. `first` is the first page, if the caller has it."""
         page = first or self.get(path, limit=PAGE_ROWS, **query)
         items = list(page["items"])
         while page["items"] and len(items) < page["total"]:

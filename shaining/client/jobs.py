@@ -3,45 +3,23 @@
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from pydantic import BaseModel
 from pydantic_core import from_json
 
+from shaining import schemas
 from shaining.client.connection import PASSING, Resource, error_of, segment
 from shaining.client.errors import ApiError, JobFailed, Unreachable
 from shaining.defaults import none_as_default
-from shaining.measuring.evaluation import EvaluationRequest, EvaluationResult, ScoredModel
 from shaining.progress import Reporting, reporter
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
-
-
-class JobProgress(BaseModel):
-    stage: str
-    done: int
-    total: int
-    seconds_left: float | None = None
-
 
 @none_as_default
-class Job(Resource):
-    """As it was when it was last read. Each method that returns the job brings it up to date."""
-
-    id: str
-    url: str
-    name: str | None
-    status: Status
-    progress: JobProgress
-    waiting: str | None
-    error: str | None
-    created_at: datetime
-    started_at: datetime | None
-    finished_at: datetime | None
+class Job(Resource, schemas.Job):
+    """A job on a server, as it was last read. Each method that returns the job brings it up to date."""
 
     @property
     def _path(self) -> str:
@@ -52,7 +30,7 @@ class Job(Resource):
         return self._become(self._connection.get(self._path))
 
     def wait(self, progress: Reporting = True, timeout: float | None = None, outage: float = 300) -> Self:
-        """Until it has succeeded, through up to `outage` seconds without a server, such as a restart.
+        """Wait until the job has succeeded. The server may be away for up to `outage` seconds meanwhile.
 
         Raises `JobFailed`, or `TimeoutError` after `timeout` seconds. The job goes on if waiting ends early.
         """
@@ -69,7 +47,7 @@ class Job(Resource):
                     cause = f"failed: {self.error}" if self.error else "was cancelled."
                     raise JobFailed(f"The job {self.id} {cause}")
                 if obstacle := silence or self.waiting:
-                    report(JobProgress(stage=obstacle, done=0, total=0))
+                    report(schemas.Progress(stage=obstacle, done=0, total=0))
                 elif self.progress.total and self.progress.stage not in ("queued", "starting"):
                     report(shown := self.progress)
                 if timeout is not None and time.monotonic() - started > timeout:
@@ -77,7 +55,7 @@ class Job(Resource):
         raise TimeoutError(f"The job {self.id} is still {self.status} after {timeout:g} s, and goes on.")
 
     def _polls(self, outage: float) -> Iterator[str | None]:
-        """Refreshes the job each time, or else says why it could not."""
+        """Refresh the job again and again. Each time it yields None, or why the server did not answer."""
         started = answered = time.monotonic()
         while True:
             try:
@@ -134,11 +112,7 @@ class Job(Resource):
         return [(name, getattr(self, name)) for name in ("id", "name", "status")]
 
 
-class Evaluation(Job):
-    request: EvaluationRequest
-    results: list[EvaluationResult] | None
-    finished: list[ScoredModel]
-
+class Evaluation(Job, schemas.Evaluation):
     def scores(self) -> "pd.DataFrame":
         """The frame of `shaining.evaluate`, with `model_id` in place of `model`."""
         from shaining.measuring.scores import scores_frame
@@ -152,7 +126,5 @@ class Evaluation(Job):
         return self._connection.get(f"/v1/models/{segment(model_id)}")["name"] or model_id
 
 
-class Extraction(Job):
-    log_id: str
-    features: dict[str, float | None]
-    causes: dict[str, str]
+class Extraction(Job, schemas.Extraction):
+    """A job that computes features of a log."""

@@ -5,13 +5,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 
+from shaining import schemas
 from shaining.client.connection import FilePath, segment
 from shaining.client.jobs import Job
 from shaining.client.uploads import frame, model_file, stored_log
 from shaining.defaults import none_as_default
 from shaining.games.lattice import format_coalition
 from shaining.named_tables import NamedTables
-from shaining.specs.kinds import AnySpec
 from shaining.specs.spec import Baseline
 from shaining.studies.arguments import join_request, listed
 
@@ -30,16 +30,8 @@ _MODELS_AT_ONCE = 1000
 
 
 @none_as_default
-class RemoteStudy(Job, NamedTables):
-    """Its tables are those of `Results`, with the same filters. One that runs answers from what it has."""
-
-    spec: AnySpec
-    notes: list[str]
-    n_coalitions: int
-    n_logs: int | None
-    awaiting: dict[str, int]
-    read_only: bool
-    provenance: dict[str, Any]
+class RemoteStudy(Job, schemas.Study, NamedTables):
+    """A study on a server, with the tables of `Results`. While it runs, it answers from what it has."""
 
     def table(self, name: str, **filters: Unpack["Filters"]) -> "pd.DataFrame":
         """All rows. The frame's `attrs` hold `baseline`, `partial` and `notes`."""
@@ -80,7 +72,7 @@ class RemoteStudy(Job, NamedTables):
         return Lookup.model_validate(answer, extra="ignore")
 
     def figures(self) -> "pd.DataFrame":
-        """Those that suit this study, and how to read each."""
+        """The figures that suit this study, and how to read each."""
         return frame(self._connection.items(f"{self._path}/figures"))
 
     def figure(
@@ -110,7 +102,7 @@ class RemoteStudy(Job, NamedTables):
         return study_html(self.spec, self.importance(), f"{self.name or self.id} ({self.status})")
 
     def download_table(self, name: str, path: FilePath, **filters: Unpack["Filters"]) -> Path:
-        """As CSV, without holding it in memory."""
+        """Write a table to a CSV file, without holding it in memory."""
         return self._connection.download(
             f"{self._path}/{segment(name)}", path, format="csv", **_query(filters)
         )
@@ -145,7 +137,7 @@ class RemoteStudy(Job, NamedTables):
         return self._become(self._connection.post(f"{self._path}/miners", {"miners": listed(miners)}))
 
     def remove_miners(self, labels: str | Sequence[str]) -> Self:
-        """With their measurements. The study then renews its summaries, which `wait` waits for."""
+        """Remove miners and their measurements. `wait` then waits until the summaries are renewed."""
         self._connection.delete(f"{self._path}/miners", miner=listed(labels))
         return self.refresh()
 

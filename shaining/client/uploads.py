@@ -4,17 +4,16 @@ import gzip
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from datetime import datetime
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, TYPE_CHECKING, Any, Literal
 
+from shaining import schemas
 from shaining.client.connection import Connection, FilePath, Resource
 from shaining.client.jobs import Extraction
 from shaining.defaults import none_as_default
 from shaining.errors import InputError
-from shaining.files.options import Reading
 from shaining.files.unpacking import warn_of_guessed_encoding
 from shaining.logs.xes import write_xes
 from shaining.models.diagram import Diagram
@@ -31,17 +30,7 @@ REUSED = "uploaded for a call"
 
 
 @none_as_default
-class RemoteLog(Resource):
-    id: str
-    digest: str
-    name: str | None
-    created_at: datetime | None
-    cases: int
-    events: int
-    activities: int
-    variants: int
-    reading: Reading | None
-
+class RemoteLog(Resource, schemas.LogInfo):
     def list_variants(self) -> "pd.DataFrame":
         """`activities` and `count`, the most frequent first."""
         return frame(self._connection.items(f"/v1/logs/{self.id}/variants"))
@@ -82,11 +71,7 @@ class RemoteLog(Resource):
 
 
 @none_as_default
-class RemoteModel(Resource):
-    id: str
-    name: str | None
-    created_at: datetime
-
+class RemoteModel(Resource, schemas.ModelInfo):
     def file(self, format: Literal["pnml", "bpmn", "ptml"] = "pnml") -> bytes:
         return self._connection.content(f"/v1/models/{self.id}/file", format=format)
 

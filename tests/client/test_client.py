@@ -38,7 +38,7 @@ def test_the_types_have_the_fields_that_the_api_declares():
     own = {"LogInfo": types.RemoteLog, "ModelInfo": types.RemoteModel, "Study": types.RemoteStudy}
     own |= {"Evaluation": types.Evaluation, "Extraction": types.Extraction, "DryRun": DryRun}
     for name, kind in (own | {"FeatureSelection": FeatureSelection}).items():
-        assert set(kind.model_fields) == set(schemas[name]["properties"]) - {"total"}, name
+        assert set(kind.model_fields) == set(schemas[name]["properties"]), name
 
 
 def test_every_form_of_a_log_has_the_same_digest(client, tmp_path):

@@ -1,11 +1,10 @@
-"""The answers of the API. Most requests, and the rows of results, are types of the library."""
+"""The answers of the API, which the service sends and the client reads."""
 
 from datetime import datetime
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from app.storage.jobs import Status
 from shaining.advice import answer
 from shaining.advice.request import AdviceRequest
 from shaining.execution import Limits
@@ -18,6 +17,7 @@ from shaining.specs.validation import Strict
 from shaining.studies.planning import Plan
 
 Item = TypeVar("Item")
+Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 
 
 class Answer(BaseModel):
@@ -65,6 +65,7 @@ class Progress(Answer):
     done: int = Field(description="Of this stage.", examples=[120])
     total: int = Field(examples=[480])
     seconds_left: float | None = Field(
+        None,
         description="Of this stage, at its recent pace. Null while it has made no recent step, once the job "
         "has failed or was cancelled, and while an evaluation runs, since its quickest miners go first.",
         examples=[14.5],
