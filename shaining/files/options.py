@@ -17,7 +17,7 @@ class ReadOptions(BaseModel):
 
     model_config = ConfigDict(extra="forbid", str_max_length=1_000, coerce_numbers_to_str=True)
 
-    case_column: str | None = Field(None, description="The column of case ids.")
+    case_column: str | None = Field(None, description="The column of case ids, or several joined by `+`.")
     activity_column: str | None = Field(None, description="The column, or XES attribute, of activities.")
     time_column: str | None = Field(None, description="The column to order by, or `none` for file order.")
     order_column: str | None = Field(
