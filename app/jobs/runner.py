@@ -114,9 +114,10 @@ class Runner:
                 journal.wait_for(self._workers.compiled)
                 last = KINDS[journal.job.type](journal.job).run(journal, self._workers)
             journal.commit(partial(_succeed, journal.job, last))
-        except Cancelled:
-            raise
         except Exception as error:
+            # A service that stops takes its workers away, which is no failure of the job.
+            if isinstance(error, Cancelled) or self._closed:
+                raise Cancelled from error
             expected = isinstance(error, InputError | WorkerFailure)
             logger.error("job failed", exc_info=not expected, extra={"error": str(error)})
             message = str(error) if expected else f"{type(error).__name__}: {error}"

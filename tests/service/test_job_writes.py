@@ -2,7 +2,7 @@
 
 import sys
 import threading
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
 import pytest
 
@@ -16,6 +16,7 @@ from app.storage.tables import ScoreRow
 from shaining import Log
 from shaining.advice.request import AdviceRequest
 from shaining.advice.summary import summarise
+from shaining.execution import Cancelled
 from shaining.logs.masks import Masks
 from shaining.measuring.evaluation import EvaluationRequest, rank
 from tests.service.inputs import TRACES
@@ -75,3 +76,20 @@ def test_an_evaluation_is_masked_in_a_worker_and_ranked_outside_any_transaction(
     evaluation = finished(service, row, lambda session, key: session.add(ScoreRow(job=key, position=0)))
     assert [result.rank for result in evaluation.results] == [1]
     assert calls == {("to_bytes", False), ("rank", False)}
+
+
+def test_a_job_that_loses_its_worker_as_the_service_stops_stays_unfinished(watched, monkeypatch):
+    service, _ = watched
+    running = threading.Event()
+
+    def run(job, journal, workers):
+        running.set()
+        with suppress(Cancelled):
+            journal.wait_for(threading.Event())
+        raise RuntimeError("The executor is closed.")
+
+    monkeypatch.setattr(AdviceJob, "run", run)
+    row = service.submit(AdviceJob.new_row(AdviceRequest(log_id=LOG.id), None), Attempt.of(None), {})
+    until(running.is_set)
+    service.runner.close()
+    assert service.job("advice", row.id).status == "running"
