@@ -41,7 +41,7 @@ class ServerContext(Context):
 
     @cached_property
     def logs_of_study(self) -> Container[str]:  # type: ignore[override]
-        return external.log_positions(self.service, self.path["id"]) if self.study else ()
+        return external.log_positions(self.service, self.path["id"])
 
     def check_limits(self, limits: Limits) -> None:
         with Mistakes() as mistakes:

@@ -68,7 +68,8 @@ def main(arguments: list[str] | None = None) -> None:
             if not _is_foreseen(error):
                 raise
             mistakes = getattr(error, "mistakes", ())
-            for line in dict.fromkeys(mistakes) if len(mistakes) > 1 else [error]:
+            # A message that only lists the wrong fields is cut short, and is easier to read as lines.
+            for line in mistakes if mistakes and str(error).startswith(str(mistakes[0])) else [error]:
                 note(f"Error: {line}")
             sys.exit(BAD_INPUT if isinstance(error, InputError) else FAILED)
 

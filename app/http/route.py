@@ -28,7 +28,6 @@ from shaining.specs.validation import Mistakes, cause_of, parse
 
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
-
 request_context = ContextVar[ServerContext]("request_context")
 
 
@@ -137,9 +136,9 @@ class Route(APIRoute):
         """Places the fields of an error from the route's work. Without any, it is about the file or body."""
         fields = getattr(self._body_model, "model_fields", {})
         file = [key for key in ("file", "files") if key in fields and is_multipart(request)]
-        about_body = self.body_field and not isinstance(error, NotFound)
+        whole = [] if isinstance(error, NotFound) else [Mistake((), str(error))]
         placed = []
-        for mistake in error.mistakes or [Mistake((), str(error))] * bool(about_body):
+        for mistake in error.mistakes or whole:
             key = mistake.path[0] if mistake.path else None
             if key not in fields and key in request.query_params:
                 placed.append(Mistake(("query", *mistake.path), mistake.detail))
@@ -186,7 +185,7 @@ def _with_misplaced_keys(error: InputError, query_keys: Mapping[str, bool]) -> I
 
 
 def _query_keys(dependant: Dependant) -> dict[str, bool]:
-    """Those that a route takes, each with whether it takes several values."""
+    """The keys that a route takes in its query, each with whether it takes several values."""
     keys = {key: many for inner in dependant.dependencies for key, many in _query_keys(inner).items()}
     for parameter in dependant.query_params:
         kind = parameter.field_info.annotation
@@ -206,9 +205,8 @@ def _query_mistakes(query: QueryParams, repeatable: Mapping[str, bool]) -> Mista
             unknown = InputError(f"This URL takes {known}, not {key[:100]!r}. Remove it, or see /docs.")
             mistakes.add(unknown, "query", key)
         elif n > 1 and not repeatable[key]:
-            mistakes.add(
-                InputError(f"It is given {n} times, and takes one value. Give it once."), "query", key
-            )
+            repeated = InputError(f"It is given {n} times, and takes one value. Give it once.")
+            mistakes.add(repeated, "query", key)
     return mistakes
 
 

@@ -14,6 +14,8 @@ from app.routes import examples
 from app.routes.jobs import Name, add_job_routes, created
 from shaining import schemas
 from shaining.limits import MAX_MINERS
+from shaining.measuring.choices import CATALOGUES
+from shaining.specs.fields import Context
 from shaining.studies.authors import read_request
 from shaining.studies.external import NewMiners
 from shaining.studies.join import JoinRequest
@@ -28,9 +30,8 @@ class _SpecRoute(Route):
     """Its body is a spec file as the command line takes it, so it may be the authors' config."""
 
     def read(self, request: Request, body: bytes) -> Any:
-        context = request_context.get()
-        asked, request.state.notes = read_request(body, context.anew())
-        return check_study(asked, context)
+        asked, request.state.notes = read_request(body, Context(CATALOGUES))
+        return check_study(asked, request_context.get())
 
 
 def create_study(

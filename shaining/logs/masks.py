@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from shaining.errors import InputError, unknown_name
 from shaining.logs.log import Log
@@ -14,10 +14,7 @@ from shaining.numerics.arrays import Bools, Floats
 # True stands for a mask's default threshold, and is all that a mask without one takes.
 Threshold = bool | int | float
 # Masks as a request gives them: their names, or each with its threshold.
-MaskChoice = Annotated[
-    list[str] | dict[str, Threshold],
-    BeforeValidator(lambda given: [given] if isinstance(given, str) else given),
-]
+MaskChoice = list[str] | dict[str, Threshold]
 
 
 class Thresholds(BaseModel):

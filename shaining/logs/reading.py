@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
-from shaining.errors import InputError, unknown_name
+from shaining.errors import InputError, Mistake, unknown_name
 from shaining.files.options import Reading, ReadLimits, ReadOptions
 from shaining.files.tables.opening import open_table
 from shaining.files.tables.table import ColumnsError, spell
@@ -68,13 +68,16 @@ def read_log(source: Any, limits: ReadLimits | None = None, **options: Any) -> L
 
 
 def read_options(given: Mapping[str, Any]) -> ReadOptions:
-    for name in given.keys() - ReadOptions.model_fields.keys():
-        raise unknown_name("option", name, ReadOptions.model_fields)
+    """Raises one `InputError` for all the wrong options."""
     try:
-        return ReadOptions(**given)
+        return ReadOptions.model_validate(given)
     except ValidationError as error:
-        first = error.errors()[0]
-        raise InputError(f"{first['loc'][0]}: {first['msg']}.") from None
+        mistakes = []
+        for each in error.errors():
+            unknown = unknown_name("option", str(each["loc"][0]), ReadOptions.model_fields)
+            detail = str(unknown) if each["type"] == "extra_forbidden" else f"{each['msg']}."
+            mistakes.append(Mistake(each["loc"], detail.removeprefix("Value error, ")))
+        raise InputError(" ".join(map(str, mistakes))).of(mistakes) from None
 
 
 def options_of(reading: Reading) -> dict[str, str]:

@@ -6,8 +6,7 @@ Without a context only the shape is checked, so a stored request opens without i
 from collections import defaultdict
 from collections.abc import Callable, Container, Mapping
 from contextlib import suppress
-from copy import copy
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
 from pydantic import (
     AfterValidator,
@@ -54,12 +53,6 @@ class Context:
         self.player: Any = None
         self._seen: set[tuple[str, str]] = set()
         self._n_mistakes = 0
-
-    def anew(self) -> Self:
-        """A copy that has seen no field yet."""
-        other = copy(self)
-        Context.__init__(other, self.finders)
-        return other
 
     def find(self, kind: str, name: str) -> Any:
         """Returns None for a kind that cannot be looked up here, as the ids of logs without a server."""

@@ -95,7 +95,7 @@ def read_request(data: bytes, context: Context | None = None) -> tuple[dict[str,
 
     With a context, a config's names are looked up, so that its mistakes have their paths in the config.
     """
-    content = read_json(data)
+    content = _read_json(data)
     if _is_authors_config(content):
         return from_authors_config(content, context)
     if not isinstance(content, dict):
@@ -103,7 +103,7 @@ def read_request(data: bytes, context: Context | None = None) -> tuple[dict[str,
     return content, []
 
 
-def read_json(data: bytes) -> Any:
+def _read_json(data: bytes) -> Any:
     if len(data) > MAX_REQUEST_BYTES:
         raise LimitError(f"The spec is past the limit of {MAX_REQUEST_BYTES:,} bytes. Use ranges for values.")
     try:

@@ -138,11 +138,11 @@ def _check_generator(asked: GeneratorSpec, context: Context) -> None:
             raise InputError(
                 "The generator 'masks' works on one log. Ask for 'kind': 'masks' with a 'log_id'."
             )
+    # A server fills in all its uploads later.
+    uploads = {"log_ids": ["all"]} if asked.name == "stored" and "log" in context.finders else {}
     with Mistakes() as mistakes:
-        # A server fills in all its uploads.
-        if not (asked.name == "stored" and not asked.options and "log" in context.finders):
-            with mistakes.at():
-                options_of(asked)
+        with mistakes.at():
+            options_of(GeneratorSpec.model_validate(uploads | asked.model_dump()))
         with mistakes.at("log_ids"):
             parse(_LOG_IDS, asked.options.get("log_ids") or [], context)
 
@@ -402,18 +402,17 @@ def check_study(given: Mapping[str, Any], context: Context, kinds: Collection[st
     """
     if (kind := str(kind_of(given))) not in kinds:
         raise _unknown_kind(given, context, kinds)
-    preset_limits = {"limits": given.get("limits", {})}  # a server lowers those of a preset itself
-    request = parse(REQUESTS[kind], with_preset(given) | preset_limits, context)
+    # A server lowers a preset's limits to its own, and refuses only those that the request states.
+    request = parse(REQUESTS[kind], with_preset(given) | {"limits": given.get("limits", {})}, context)
     return parse(REQUESTS[kind], given) if given.get("preset") else request
 
 
 def _unknown_kind(given: Mapping[str, Any], context: Context, kinds: Collection[str]) -> InputError:
-    """The error also has the mistakes that the request would have as the kind that fits it best."""
-    by_kind = [Mistakes() for _ in kinds]
-    for kind, mistakes in zip(kinds, by_kind, strict=True):
-        with mistakes.at():
-            check_study({**given, "kind": kind}, context.anew())
-    best = min(by_kind, key=lambda mistakes: len(mistakes.found))
-    best.found = [mistake for mistake in best.found if mistake.path and mistake.path[0] in given]
-    best.add(InputError(f"Set 'kind' to {' or '.join(map(repr, kinds))}, or leave it out."), "kind")
-    return best.error()
+    """The error also has the mistakes in the other keys, read as the kind that has most of those keys."""
+    nearest = min(kinds, key=lambda kind: len(given.keys() - REQUESTS[kind].model_fields.keys()))
+    mistakes = Mistakes()
+    mistakes.add(InputError(f"Set it to one of {', '.join(map(repr, kinds))}, or leave it out."), "kind")
+    with mistakes.at():
+        check_study({**given, "kind": nearest}, context)
+    mistakes.found = [mistake for mistake in mistakes.found if mistake.path and mistake.path[0] in given]
+    return mistakes.error()

@@ -27,6 +27,21 @@ def variants(page):
     return sorted(line.locator(".step").all_inner_texts() for line in lines)
 
 
+def test_a_wrong_time_column_marks_the_time_alone(page, server):
+    visit(page, server, "/logs")
+    drop(page, {"untimed.csv": ODD_COLUMNS})
+    case, activity, time = (page.get_by_label(label, exact=True) for label in ("Case", "Activity", "Time"))
+    expect(page.locator("[aria-invalid=true]")).to_have_count(2)
+    case.select_option("who")
+    activity.select_option("doing")
+    for column in ("colour", "doing"):
+        time.select_option(column)
+        press(page, "Read it again")
+        expect(page.locator(".wrong")).to_contain_text(column)
+        expect(time).to_have_attribute("aria-invalid", "true")
+        expect(page.locator("[aria-invalid=true]")).to_have_count(1)
+
+
 def test_columns_that_are_not_found_can_be_chosen_and_then_corrected(page, server):
     visit(page, server, "/logs")
     drop(page, {"<x-evil>.csv": ODD_COLUMNS})

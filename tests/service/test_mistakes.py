@@ -154,6 +154,21 @@ def test_the_status_is_404_where_nothing_is_wrong_but_ids(server, url, body, sta
     assert (answer.status_code, [error["pointer"] for error in answer.json()["errors"]]) == (status, fields)
 
 
+def test_models_for_an_unknown_study_are_not_read(server):
+    answer = server.http.post("/v1/studies/no/models", data={"miner": "a"}, files={"files": ("a.pnml", b"<")})
+    assert (answer.status_code, [error["pointer"] for error in answer.json()["errors"]]) == (404, ["/id"])
+
+
+def test_an_unknown_kind_is_checked_as_the_kind_that_has_its_keys(server, log):
+    answer = server.http.post("/v1/studies", json={"kind": "mask", "log_id": log["id"], "masks": ["no"]})
+    assert [error["pointer"] for error in answer.json()["errors"]] == ["/kind", "/masks/0"]
+
+
+def test_the_generator_stored_needs_no_ids_on_a_server_also_beside_empty_options(server, log):
+    request = {"preset": "quick", "generator": {"name": "stored", "traces": None}}
+    assert log["id"] in server.post("/v1/studies?dry_run=true", request)["spec"]["generator"]["log_ids"]
+
+
 def test_a_stored_request_opens_without_what_it_names():
     stored = {"log_id": "gone", "miners": [{"name": "uninstalled"}], "weights": {"uninstalled": 1}}
     assert parse(EvaluationRequest, stored).model_dump(exclude_unset=True) == stored
