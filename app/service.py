@@ -141,10 +141,12 @@ class Service:
         self.runner.wake()
         return job
 
-    def change(self, kind: JobType, job_id: str, edit: Callable[[Session, JobRow], None]) -> JobRow:
+    def change(
+        self, kind: JobType, job_id: str, edit: Callable[[Session, JobRow], None], makes_room: bool = False
+    ) -> JobRow:
         """Edit a job in one transaction, and start whatever then waits."""
         self.refuse_shipped(kind, job_id)
-        with self.database.write() as session:
+        with self.database.write(makes_room) as session:
             job = find_job(session, kind, job_id)
             edit(session, job)
         self.runner.wake()

@@ -24,7 +24,7 @@ def listed(
 
 
 def cancel(service: Service, kind: JobType, job_id: str) -> JobRow:
-    if service.change(kind, job_id, lambda _, job: jobs.cancel(job)).status == "cancelled":
+    if service.change(kind, job_id, lambda _, job: jobs.cancel(job), makes_room=True).status == "cancelled":
         service.runner.interrupt(job_id)
     return service.job(kind, job_id)
 
@@ -39,6 +39,6 @@ def resume(service: Service, kind: JobType, job_id: str) -> JobRow:
 
 
 def delete(service: Service, kind: JobType, job_id: str) -> None:
-    service.change(kind, job_id, jobs.remove)
+    service.change(kind, job_id, Session.delete, makes_room=True)
     service.runner.interrupt(job_id)
     service.database.shrink()

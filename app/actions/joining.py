@@ -67,4 +67,6 @@ def remove_miners(service: Service, study_id: str, labels: Sequence[str]) -> Job
         check_queue(session, service.settings.max_queued_jobs)
         removing.remove_miners(session, job, labels)
 
-    return service.change("study", study_id, remove)
+    job = service.change("study", study_id, remove, makes_room=True)
+    service.database.shrink()
+    return job

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from functools import partial
 
-import numpy as np
-
 from app.actions.files import SentFile
 from app.errors import Conflict
 from app.jobs.extraction import ExtractionJob, ResolvedExtraction
@@ -92,20 +90,6 @@ def delete(service: Service, log_id: str) -> None:
 
 def built(service: Service, log_id: str) -> Log:
     return service.workers.built(service.log(log_id))
-
-
-def variants(service: Service, log_id: str, window: slice) -> tuple[list[schemas.Variant], int]:
-    """Return the variants in the window, the most frequent first, and their total."""
-    log = built(service, log_id)
-    names = np.array(log.activities, object)
-    chosen = [
-        schemas.Variant(
-            activities=names[log.events[log.offsets[at] : log.offsets[at + 1]]].tolist(),
-            count=int(log.counts[at]),
-        )
-        for at in np.argsort(-log.counts, kind="stable")[window]
-    ]
-    return chosen, log.n_variants
 
 
 def check_fast_features(joined: list[str], _: object) -> None:

@@ -11,7 +11,7 @@ from sqlalchemy import delete, func
 from sqlmodel import Session, col, select
 
 from app.errors import NotFound, QueueFull
-from app.storage.logs import PackedLog, drop_unused, hold_logs
+from app.storage.logs import PackedLog, hold_logs
 from app.storage.paging import page_of_rows
 from app.storage.tables import InputRow, JobRow, SummaryRow, UtilityRow
 from shaining.errors import InputError
@@ -123,8 +123,3 @@ def revise(job: JobRow) -> None:
         enqueue(job)
     else:
         job.revision += 1
-
-
-def remove(session: Session, job: JobRow) -> None:
-    session.delete(job)
-    drop_unused(session)

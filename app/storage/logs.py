@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 from sqlalchemy import and_, delete, exists
 from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.orm import defer
-from sqlmodel import Session, col, select
+from sqlmodel import Session, SQLModel, col, select
 
 from app.errors import NotFound
 from app.storage.paging import page_of_rows
@@ -19,8 +19,8 @@ from shaining.specs.sample import LogSource, Recipe
 _LOG_USERS = UploadRow.digest, InputRow.digest, StudyLogRow.log_id
 # The logs and models that nothing refers to.
 UNUSED = {
-    LogRow: and_(*(~exists().where(col(user) == LogRow.id) for user in _LOG_USERS)),
-    ModelRow: col(ModelRow.name).is_(None) & ~exists().where(col(ScoreRow.model_id) == ModelRow.id),
+    "log": and_(*(~exists().where(col(user) == LogRow.id) for user in _LOG_USERS)),
+    "model": col(ModelRow.name).is_(None) & ~exists().where(col(ScoreRow.model_id) == ModelRow.id),
 }
 _DIGEST = """coalesce(
     (SELECT digest FROM upload WHERE id = :id), (SELECT digest FROM input WHERE log_id = :id), :id)"""
@@ -117,5 +117,5 @@ def scores_of(session: Session, job: int) -> Sequence[ScoreRow]:
 
 def drop_unused(session: Session) -> None:
     session.flush()
-    for table, is_unused in UNUSED.items():
-        session.connection().execute(delete(table).where(is_unused))
+    for name, is_unused in UNUSED.items():
+        session.connection().execute(delete(SQLModel.metadata.tables[name]).where(is_unused))

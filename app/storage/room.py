@@ -54,8 +54,8 @@ def _unused_rows() -> Iterator[tuple[Table, _Condition]]:
     for table in tables.values():
         if any(key.references(tables["job"]) for key in table.foreign_keys):
             yield table, text(_OF_DELETED_JOB)
-    for row_type, is_unused in UNUSED.items():
-        yield tables[row_type.__tablename__], is_unused
+    for name, is_unused in UNUSED.items():
+        yield tables[name], is_unused
 
 
 def _delete_rows(engine: Engine, table: Table, is_unused: _Condition, limit: int) -> bool:

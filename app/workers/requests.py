@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Hashable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import closing, contextmanager
 from contextvars import ContextVar
@@ -77,7 +77,7 @@ class RequestPool:
         """`result`, from the thread of a route."""
         return self.wait(self.result, task)
 
-    def wait(self, function: Callable[..., Awaitable[Result]], *arguments: object) -> Result:
+    def wait(self, function: Callable[..., Coroutine[Any, Any, Result]], *arguments: object) -> Result:
         """Await a function that needs this pool, from the thread of a route."""
         with self._blocked():
             return from_thread.run(function, *arguments)
