@@ -23,14 +23,14 @@ class Results(StudyTables, NamedTables):
     """
 
     def figure(self, name: str, **options: Any) -> "Figure":
-        """It takes its table's filters, and `width`, `height`, `font_size`, `title` and `footer`."""
+        """Draw a figure. It takes filters, `width`, `height`, `font_size`, `title` and `footer`."""
         return draw(self, name, **options)
 
     def latex(self, name: str, **filters: Unpack[Filters]) -> str:
         return latex_table(self, name, **filters)
 
     def method(self, format: str = "text") -> str:
-        """How the study was made, as a paragraph for a paper: `text` or `latex`."""
+        """Say how the study was made, as a paragraph for a paper in the format `text` or `latex`."""
         return describe_method(self.study, format)
 
     def _repr_html_(self) -> str:

@@ -1,12 +1,13 @@
 """What a study of one log found."""
 
+from collections import Counter
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel, Field
 
-from shaining.analyses.games.attribution import Attribution
+from shaining.analyses.games.attribution import Cell
 from shaining.analyses.games.combinations import Combination, best_combination, effects_alone
 from shaining.analyses.rows import OTHER_FEATURES
 from shaining.analyses.study_tables import StudyTables
@@ -76,7 +77,7 @@ class Explanation(BaseModel):
     notes: list[str] = []
 
     def frame(self, alone: bool = False) -> pd.DataFrame:
-        """Per miner and metric: the log's own value, then each player's share, or its effect alone."""
+        """Return per miner and metric the measured value, and each player's share or its effect alone."""
         index = pd.MultiIndex.from_tuples(
             [(r.miner, r.metric) for r in self.results], names=["miner", "metric"]
         )
@@ -95,37 +96,29 @@ class Explanation(BaseModel):
 
 
 def explanation(results: StudyTables, baseline: Baseline | None = None) -> Explanation:
-    """What a `features` or `masks` study has found so far."""
-    spec, own = results.study.spec, dict[str, Any]()
+    """Return what a `features` or `masks` study has found so far."""
+    spec = results.study.spec
     if not isinstance(spec, MasksSpec | FeaturesSpec):
         raise InputError(
             f"A {spec.kind} study explains no log. Ask for a study of kind 'features' or 'masks'."
         )
     attribution = results.attribution(baseline)
-    found = [_from_games(attribution, *at) for at in np.ndindex(len(spec.miners), len(spec.metrics))]
-    if isinstance(spec, MasksSpec):
-        own = _with_combinations(results, spec, found)
-    else:
-        own = _with_expectations(results, spec, attribution, found)
+    cells = [attribution.cell(*at) for at in np.ndindex(len(spec.miners), len(spec.metrics))]
+    parts = _by_masks(spec, cells) if isinstance(spec, MasksSpec) else _by_features(results, spec, cells)
     return Explanation(
-        kind=spec.kind,
-        log_id=spec.log_id,
-        baseline=attribution.baseline,
-        partial=results.partial,
-        results=found,
-        **own,
+        kind=spec.kind, log_id=spec.log_id, baseline=attribution.baseline, partial=results.partial, **parts
     )
 
 
 def forecast(results: StudyTables, spec: FeaturesSpec, labels: dict[str, str]) -> Forecast:
-    """What these results expect of the spec's log. `labels` maps the spec's miners to theirs."""
+    """Return what a study expects of the spec's log. `labels` maps the spec's miners to the study's."""
     values = spec.values_of_log
     found = results.lookup(values, baseline="prior", miner=list(labels.values()), metric=spec.metrics)
     expected = []
     for label, theirs in labels.items():
         for row in (row for row in found.expected if row.miner == theirs):
             shares = [c for c in found.contributions if (c.miner, c.metric) == (theirs, row.metric)]
-            own = {
+            renamed = {
                 "miner": label,
                 "contributions": {c.feature: c.shapley_value for c in shares},
                 "half_widths": {
@@ -134,43 +127,46 @@ def forecast(results: StudyTables, spec: FeaturesSpec, labels: dict[str, str]) -
                     if c.ci_low is not None and c.ci_high is not None
                 },
             }
-            expected.append(Expected(**row.model_dump(include=set(Expected.model_fields)) | own))
+            expected.append(Expected(**row.model_dump(include=set(Expected.model_fields)) | renamed))
     return Forecast(expected=expected, left_out=found.left_out, notes=found.notes)
 
 
-def _from_games(attribution: Attribution, miner: int, metric: int) -> MetricExplanation:
-    cell, arrays, study = attribution.cell(miner, metric), attribution.arrays, attribution.arrays.study
-    given = [(log, miner, metric) for log in np.flatnonzero(arrays.origins == "given")]
-    means = group_means(cell.shapley, cell.features, len(arrays.features))
-    positions = {name: arrays.lattice.features.index(name) for name in study.spec.features}
+def _measured(cell: Cell) -> MetricExplanation:
+    """Return what a miner scored on the log itself, with every contribution still absent."""
+    arrays, study = cell.arrays, cell.arrays.study
+    given = [(log, cell.miner, cell.metric) for log in np.flatnonzero(arrays.origins == "given")]
+    n_games = Counter(arrays.features[cell.features.ravel()])
     return MetricExplanation(
-        miner=arrays.miners[miner],
-        metric=arrays.metrics[metric],
+        miner=arrays.miners[cell.miner],
+        metric=arrays.metrics[cell.metric],
         measured=or_none(study.values[given[0]]) if given else None,
         cause=_CAUSES.get(int(study.states[given[0]])) if given else None,
         empty=or_none(cell.utility[0]),
         masked=or_none(cell.utility[-1]) if arrays.exact else None,
-        contributions={name: or_none(means.mean[at]) for name, at in positions.items()},
-        n_games={name: int(means.n[at]) for name, at in positions.items()},
+        contributions=dict.fromkeys(study.spec.features),
+        n_games={name: n_games[name] for name in study.spec.features},
     )
 
 
-def _with_combinations(
-    results: StudyTables, spec: MasksSpec, found: list[MetricExplanation]
-) -> dict[str, Any]:
-    """Fill in `found`."""
-    for result, at in zip(found, np.ndindex(len(spec.miners), len(spec.metrics)), strict=True):
-        result.alone = effects_alone(results.study, spec, *at)
-        result.best = best_combination(results.study, spec, *at)
+def _by_masks(spec: MasksSpec, cells: list[Cell]) -> dict[str, Any]:
+    """Return the fields of an explanation by masks, whose contributions are those of the study's games."""
+    found = list(map(_measured, cells))
+    for result, cell in zip(found, cells, strict=True):
+        means = group_means(cell.shapley, cell.features, len(spec.features)).mean
+        result.contributions.update(zip(cell.arrays.features, map(or_none, means), strict=True))
+        result.alone = effects_alone(cell.arrays.study, spec, cell.miner, cell.metric)
+        result.best = best_combination(cell.arrays.study, spec, cell.miner, cell.metric)
     leading = "fscore" if "fscore" in spec.metrics else spec.metrics[0]
     best = [result.best for result in found if result.best and result.metric == leading]
-    return {"score_on": spec.masking.score_on, "masks": spec.masking.effects, "best": best}
+    return {"results": found, "score_on": spec.masking.score_on, "masks": spec.masking.effects, "best": best}
 
 
-def _with_expectations(
-    results: StudyTables, spec: FeaturesSpec, attribution: Attribution, found: list[MetricExplanation]
-) -> dict[str, Any]:
-    """Fill in `found`. The study's own logs answer for the miners that no shipped study has answered for."""
+def _by_features(results: StudyTables, spec: FeaturesSpec, cells: list[Cell]) -> dict[str, Any]:
+    """Return the fields of an explanation by features, whose contributions are those of a lookup.
+
+    The study's logs answer for the miners that no shipped study has answered for.
+    """
+    found, attribution = list(map(_measured, cells)), cells[0].attribution
     forecasts = [spec.forecast] if spec.forecast else []
     answered = {row.miner for each in forecasts for row in each.expected}
     if others := {label: label for label in spec.labels if label not in answered}:
@@ -200,6 +196,7 @@ def _with_expectations(
         for name, (value,) in spec.features.items()
     ] + [FeatureOfLog(feature=name, value=None, status="undefined", n_games=0) for name in spec.undefined]
     return {
+        "results": found,
         "features": features,
         "left_out": list(left_out.values()),
         "notes": list(dict.fromkeys(note for each in forecasts for note in each.notes)),
@@ -211,7 +208,6 @@ def _expect(result: MetricExplanation, row: Expected, baseline: Baseline) -> Non
     result.expected, result.low, result.high, result.expected_cause = row.value, row.low, row.high, row.cause
     result.share_measured = row.share_measured
     result.empty = row.baseline_value if baseline == "prior" else 0
-    result.contributions = dict.fromkeys(result.contributions)
     players = [name for name in row.contributions if name != OTHER_FEATURES]
     for name, value in row.contributions.items():
         if value is None:

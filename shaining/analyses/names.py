@@ -183,14 +183,14 @@ def cause_name(cause: str) -> str:
 
 
 def tone(spec: StudySpec, metric: str, change: float) -> Tone:
-    """Of a metric whose direction the study does not know, no change is better or worse."""
+    """Say whether a change is better or worse. It is neutral if the metric's direction is unknown."""
     if metric not in spec.scales or not change:
         return "neutral"
     return "better" if change * spec.direction(metric) > 0 else "worse"
 
 
 def value_name(feature: str, *ends: float, digits: int = 5) -> str:
-    """A value, or the span between two. A share is in per cent."""
+    """Write a feature's value, or the span between two. A share is written in per cent."""
     is_share = feature in FEATURES and FEATURES[feature].is_share
     numbers = [100 * end if is_share else end for end in dict.fromkeys(ends)]
     texts = (
@@ -203,7 +203,7 @@ def value_name(feature: str, *ends: float, digits: int = 5) -> str:
 
 
 def player_name(feature: str, value: float, spec: StudySpec, digits: int = 5) -> str:
-    """A bin is named by its interval, since its value is only the median inside it."""
+    """Name a player by its value. A bin is named by its interval, since its value is only its median."""
     if feature not in spec.edges:
         return value_name(feature, value, digits=digits)
     at = sorted(spec.features[feature]).index(value)
@@ -220,7 +220,7 @@ def player_name(feature: str, value: float, spec: StudySpec, digits: int = 5) ->
 
 
 def player_names(feature: str, spec: StudySpec) -> dict[float, str]:
-    """By ascending value, with as few digits as tell them apart."""
+    """Name each value of a feature, in ascending order, with as few digits as tell them apart."""
     for digits in (3, 5, 17):
         names = {value: player_name(feature, value, spec, digits) for value in sorted(spec.features[feature])}
         if len(set(names.values())) == len(names):
@@ -229,7 +229,7 @@ def player_names(feature: str, spec: StudySpec) -> dict[float, str]:
 
 
 def in_plain_names(row: Mapping[str, Any], spec: StudySpec) -> dict[str, Any]:
-    """A table's row, with the names of this module in place of its identifiers."""
+    """Return a table's row with plain names in place of its identifiers."""
     namers: dict[str, Callable[[Any], str]] = {
         **dict.fromkeys(("miner", "miners", "versus", "runner_up", "better"), miner_name),
         **dict.fromkeys(

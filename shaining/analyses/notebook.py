@@ -27,7 +27,7 @@ class Picture(bytes):
 
 
 def study_html(spec: StudySpec, importance: pd.DataFrame, heading: str) -> str:
-    """What the study is of, each feature's share of each metric, and the notes on that table."""
+    """Return HTML with a study's miners, each feature's share of each metric, and the notes on these."""
     miners = ", ".join(map(miner_name, spec.labels))
     parts = [f"<p><b>{escape(heading)}</b>: {escape(miners)}, on {spec.n_coalitions:,} coalitions.</p>"]
     if len(importance):

@@ -65,7 +65,7 @@ def short_name(feature: str) -> str:
 
 
 def feature_names(spec: StudySpec) -> dict[str, str]:
-    """Each name or short name that stands for a feature of the study. A table's own names come first."""
+    """Map each name or short name to its feature in the study. An imported table's names come first."""
     return {short_name(name): name for name in spec.features} | {name: name for name in spec.features}
 
 
@@ -86,7 +86,7 @@ def check_filters(filters: Filters, known: tuple[str, ...], subject: str) -> Non
 
 
 def select(spec: StudySpec, filters: Filters) -> RowFilter:
-    """Raises `InputError` for a name or value that the study doesn't have."""
+    """Turn filters into positions. Raises `InputError` for a name or value that the study doesn't have."""
     names = feature_names(spec)
 
     def given(key: str) -> list[Any]:

@@ -34,20 +34,20 @@ def can_borrow(request: FeaturesRequest, spec: StudySpec, shipped: StudySpec) ->
 
 
 def _same_miners(spec: StudySpec, shipped: StudySpec) -> dict[str, str]:
-    """From the spec's labels to the shipped study's."""
+    """Map the spec's labels to those of the shipped study's miners with the same name and parameters."""
     return {
-        own.label: theirs.label
-        for own in spec.miners
+        ours.label: theirs.label
+        for ours in spec.miners
         for theirs in shipped.miners
-        if not own.external and (own.name, own.params) == (theirs.name, theirs.params)
+        if not ours.external and (ours.name, ours.params) == (theirs.name, theirs.params)
     }
 
 
 def borrowed_study(spec: StudySpec, log: Log, shipped: StudyTables, name: str) -> Study:
-    """Its expectations rest on all the shipped logs.
+    """Return a study of the log with measurements from a shipped study, whose logs all inform the forecast.
 
-    Its tables rest on those that its generator would have drawn: a base sample, and the first that meet each
-    coalition. So it can be stored, extended and passed on like any other.
+    Its tables rest on the logs that its generator would have drawn: a base sample, and the first that meet
+    each coalition. So it can be stored, extended and passed on like any other.
     """
     theirs, labels = shipped.study, _same_miners(spec, shipped.study.spec)
     assert isinstance(spec, FeaturesSpec)
@@ -62,7 +62,7 @@ def borrowed_study(spec: StudySpec, log: Log, shipped: StudyTables, name: str) -
         list(values[logs]),
     )
     sample.add(SampledLog(log.id, "given", log))
-    own = {
+    changes = {
         "forecast": forecast(shipped, spec, labels).model_copy(update={"study": name}),
         "generator": theirs.spec.generator,
         "seed": theirs.spec.seed,
@@ -70,7 +70,7 @@ def borrowed_study(spec: StudySpec, log: Log, shipped: StudyTables, name: str) -
         "max_draws": len(values),
         "search_draws": 0,
     }
-    study = Study.unmeasured(spec.model_copy(update=own), sample)
+    study = Study.unmeasured(spec.model_copy(update=changes), sample)
     study.provenance = theirs.provenance | {SHIPPED_TIMES: spec.labels}
     miners = [theirs.spec.labels.index(labels[label]) for label in spec.labels]
     cells = np.ix_(
@@ -81,7 +81,7 @@ def borrowed_study(spec: StudySpec, log: Log, shipped: StudyTables, name: str) -
 
 
 def _counts_for(spec: FeaturesSpec, values: np.ndarray) -> Bools:
-    """[coalition, log]: whether the log counts for it."""
+    """Return whether each log counts for each coalition, as a generator would decide: [coalition, log]."""
     met = meeting(spec, values)
     return np.asarray(
         met & ((np.arange(len(values)) < _BASE_SAMPLE) | (met.cumsum(axis=1) <= spec.replicates))

@@ -49,18 +49,18 @@ class StudyTables:
         return self._once("expectations", lambda: Expectations(self.attribution().arrays))
 
     def lookup(self, values: Mapping[str, float | None], **filters: Unpack[Filters]) -> Lookup:
-        """Each miner's expected metrics and each feature's contribution, for a log's feature values."""
+        """Return each miner's expected metrics and each feature's contribution, for a log's features."""
         check_filters(filters, COMMON_FILTERS, "A lookup")
-        own, filters = self.compared(filters)
-        spec, baseline = own.study.spec, filters.get("baseline")
-        chosen, coverage = select(spec, filters), own.coverage(baseline)
-        found = own.expectations.lookup(own.attribution(baseline), values, chosen)
-        found.notes[:0] = own.versus_notes(filters) + study_notes(spec, coverage, baseline)
+        source, filters = self.compared(filters)
+        spec, baseline = source.study.spec, filters.get("baseline")
+        chosen, coverage = select(spec, filters), source.coverage(baseline)
+        found = source.expectations.lookup(source.attribution(baseline), values, chosen)
+        found.notes[:0] = source.versus_notes(filters) + study_notes(spec, coverage, baseline)
         found.notes += time_notes(spec, coverage, chosen)
         return found
 
     def compared(self, filters: Filters) -> tuple[Self, Filters]:
-        """The results that answer these filters, and those that are left to apply to them.
+        """Return the tables that answer these filters, and the filters that are left to apply to them.
 
         Under `versus`, they are the results of the study of differences.
         """
@@ -74,7 +74,7 @@ class StudyTables:
             return self._comparisons[key], filters | {"miner": None, "versus": None}
 
     def versus_notes(self, filters: Filters, about_games: bool = True) -> list[str]:
-        """Of a study of differences: what its numbers mean, and the failures that they leave out."""
+        """Say what the numbers of a study of differences mean, and which failures they leave out."""
         if not isinstance(study := self.study, PairedStudy) or not study.sample.logs:
             return []
         metrics = select(study.spec, {"metric": filters.get("metric")}).metrics
@@ -82,15 +82,15 @@ class StudyTables:
         return meaning_notes(study) * about_games + failures
 
     def table(self, name: str, **filters: Unpack[Filters]) -> pd.DataFrame:
-        """All rows of one of the `ANALYSES`."""
+        """Return all rows of one of the `ANALYSES`."""
         return self.page(name, limit=None, **filters).frame
 
     def page(self, name: str, limit: int | None = 100, offset: int = 0, **filters: Unpack[Filters]) -> Page:
-        """Raises `InputError` for a table or filter that doesn't exist."""
+        """Return some rows of a table. Raises `InputError` for a table or filter that doesn't exist."""
         return self.filtered(name, **filters).page(limit, offset)
 
     def frames(self, name: str, **filters: Unpack[Filters]) -> Iterator[pd.DataFrame]:
-        """All rows for a CSV file: in at least one frame of bounded size, with lists as `a;b`.
+        """Yield all rows for a CSV file, in at least one frame of bounded size, with lists as `a;b`.
 
         Bad filters raise at the call, before a stream has begun.
         """
@@ -101,15 +101,18 @@ class StudyTables:
             raise unknown_name("table", name, ANALYSES)
         analysis = ANALYSES[name]
         check_filters(filters, analysis.filters, f"The table {name}")
-        own, left = self.compared(filters)
-        coverage, notes = own.coverage(filters.get("baseline")), own.versus_notes(left, analysis.about_games)
+        source, left = self.compared(filters)
+        coverage, notes = (
+            source.coverage(filters.get("baseline")),
+            source.versus_notes(left, analysis.about_games),
+        )
         if analysis.compares:
-            own, left = self, filters
-        rows = partial(own._listing, name, coverage.baseline)
-        return FilteredTable(analysis, own.study.spec, coverage, left, rows, notes)
+            source, left = self, filters
+        rows = partial(source._listing, name, coverage.baseline)
+        return FilteredTable(analysis, source.study.spec, coverage, left, rows, notes)
 
     def attribution(self, baseline: Baseline | None = None) -> Attribution:
-        """The games under a baseline, by default the study's."""
+        """Return the games under a baseline, by default the study's."""
         used = self._used(baseline)
         arrays = self._once("arrays", lambda: StudyArrays(self.study))
         return self._once(used, lambda: attribution_of(arrays, used))
@@ -119,7 +122,7 @@ class StudyTables:
         return self._once((COVERAGE, used), lambda: Coverage.model_validate_json(self.stored(COVERAGE, used)))
 
     def stored(self, name: str, baseline: Baseline | None = None) -> bytes:
-        """One of `STORED` in its stored form: the study's own copy, or else worked out now."""
+        """Return one of `STORED` in its stored form. It is computed unless the study carries it."""
         used = self._used(baseline)
         key = self.stored_key(name, used)
         return self.study.summaries.get(key) or self._once(key, lambda: self._work_out(name, used))
@@ -130,12 +133,12 @@ class StudyTables:
         )
 
     def summaries(self) -> dict[str, bytes]:
-        """Every summary under each baseline, as `Study.summaries` keeps them for a later start."""
+        """Return every summary under each baseline, as `Study.summaries` keeps them for a later start."""
         wanted = [(name, baseline) for baseline in get_args(Baseline) for name in STORED]
         return {self.stored_key(*each): self.stored(*each) for each in wanted}
 
     def _used(self, asked: Baseline | None) -> Baseline:
-        """A table without an empty coalition has only the baseline zero."""
+        """Return the baseline that applies. Without an empty coalition, that is always zero."""
         if asked not in (None, *get_args(Baseline)):
             raise unknown_name("baseline", str(asked), get_args(Baseline))
         spec, sample = self.study.spec, self.study.sample

@@ -98,7 +98,7 @@ def write_archive(
 
 @none_as_default
 def load_study(path: str | Path, name: str | None = None, summaries: bool = True) -> Study:
-    """Raises `InputError` for a file that is no study archive, is damaged, or is from a later release.
+    """Read an archive. Raises `InputError` for another file, a damaged one, or one of a later release.
 
     `name` stands for the path in messages. Without `summaries`, the stored ones are left unread.
     """
@@ -138,7 +138,7 @@ def load_real_life() -> Study:
 
 
 def open_study(where: str | os.PathLike[str]) -> Study:
-    """A shipped study by its name, the folder of a run, or an archive."""
+    """Read a shipped study by its name, the study in the folder of a run, or an archive."""
     shipped = {"paper": PAPER, "real-life": REAL_LIFE}
     path = shipped.get(str(where), Path(where))
     if not (path.suffix or path.exists()):
@@ -231,7 +231,7 @@ def _kind(source: LogSource | None) -> str | None:
 
 
 def _entry(name: str) -> ZipInfo:
-    """Without a date, so that the same study gives the same bytes."""
+    """Return a zip entry without a date, so that the same study gives the same bytes."""
     entry = ZipInfo(name)
     entry.compress_type = ZIP_DEFLATED
     return entry

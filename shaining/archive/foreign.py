@@ -35,7 +35,7 @@ _FEW_LOGS = 1_000
 
 
 class _Provenance(BaseModel):
-    """The part that is read again."""
+    """The keys of a study's provenance that SHAining itself reads."""
 
     versions: dict[str, str] | None = None
     later_versions: list[dict[str, str]] = []
@@ -43,7 +43,7 @@ class _Provenance(BaseModel):
 
 
 def is_archive(path: Path) -> bool:
-    """Also one that is cut off, and so has lost its list of contents: it begins with this file."""
+    """Return whether a file is a study archive. One that is cut off is known by its first entry."""
     try:
         with zipfile.ZipFile(path) as archive:
             return "study.json" in archive.namelist()
@@ -53,7 +53,7 @@ def is_archive(path: Path) -> bool:
 
 
 def read_archive(path: Path, name: str, limits: ReadLimits, trusted: Sequence[Path] = ()) -> Study:
-    """Without its summaries, which only working them out again could check. Raises `InputError`.
+    """Read and check an archive, without its summaries, which cannot be checked. Raises `InputError`.
 
     A log that one of the `trusted` archives has too, under the same id, is not built.
     """
@@ -70,7 +70,7 @@ def read_archive(path: Path, name: str, limits: ReadLimits, trusted: Sequence[Pa
 
 
 def outdated_miners(path: Path, study: Study) -> list[int]:
-    """Of an archive that was read: the positions of those that another version of them left unfinished."""
+    """Return the positions of the miners that an earlier version of them left unfinished in an archive."""
     with zipfile.ZipFile(path) as archive:
         if from_json(archive.read("study.json"))["version"] > 1:
             return []
@@ -99,7 +99,7 @@ def _check_sizes(archive: zipfile.ZipFile, limits: ReadLimits) -> None:
         if archive.getinfo(name).file_size > MAX_REQUEST_BYTES:
             raise LimitError(f"Its {name} is past the limit of {MAX_REQUEST_BYTES:,} bytes.")
         from_json(archive.read(name))  # refuses what no answer could hold: deep nesting, halves of characters
-    logs, size = from_json(archive.read("logs.json")), sum(own.file_size for own in archive.infolist())
+    logs, size = from_json(archive.read("logs.json")), sum(entry.file_size for entry in archive.infolist())
     limits.check("max_events", len(logs["log_id"]), "logs or rows")
     # Each log is deflated once more.
     with archive.open("sources.bin") as sources:
@@ -117,7 +117,7 @@ def _require(*conditions: Any) -> None:
 
 
 def _not_begun(study: Study) -> Study:
-    """Resuming it generates its logs, so its spec must be one that a request could ask for."""
+    """Return a study that has no logs yet. Its spec must be one that a request could ask for."""
     if study.spec.input_logs:
         raise InputError(
             "The study was saved before it had logs, so it lacks the uploads that it is about. Save it again "
@@ -153,7 +153,7 @@ def _check_parts(study: Study) -> None:
 
 
 def _check_logs(study: Study, limits: ReadLimits, trusted: Sequence[Path]) -> None:
-    """Equal ids share one stored log, so a wrong id would change other people's logs."""
+    """Check that each log has its id. Equal ids share one stored log, so a wrong id would change others."""
     sample = study.sample
     sources = [(log.log_id, log.source) for log in sample.logs if log.source is not None]
     if sample.scored_on:
@@ -197,12 +197,12 @@ def _built(source: LogSource, limits: ReadLimits) -> Log:
 
 
 def _check_recipe(recipe: Recipe, limits: ReadLimits) -> None:
-    """Compiled code plays it, and checks no bounds."""
+    """Check that a recipe is safe to play, since the compiled code that plays it checks no bounds."""
     if not (recipe.generator in GENERATORS and GENERATORS[recipe.generator].play):
         raise InputError(f"Its logs need the generator {recipe.generator[:100]!r}. Install that plug-in.")
     if recipe.generator in VERSIONS:
-        own = ProcessRecipe.from_bytes(recipe.data)
-        limits.check("max_events", own.n_traces, "cases in a log")
-        if own.n_traces > most.MAX_GENERATED_TRACES:
+        stored = ProcessRecipe.from_bytes(recipe.data)
+        limits.check("max_events", stored.n_traces, "cases in a log")
+        if stored.n_traces > most.MAX_GENERATED_TRACES:
             raise LimitError(f"A generated log is past the limit of {most.MAX_GENERATED_TRACES:,} traces.")
-        _require(own.n_traces > 0, prior_of(recipe.generator).is_playable(own.process))
+        _require(stored.n_traces > 0, prior_of(recipe.generator).is_playable(stored.process))

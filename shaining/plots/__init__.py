@@ -138,7 +138,7 @@ def figure_of(spec: StudySpec, name: str, of_game: bool = False) -> Figure:
 
 
 def figures_for(spec: StudySpec) -> list[str]:
-    """The figures that suit this kind of study. The others can be drawn too, but say little."""
+    """Return the figures that suit this kind of study. The others can be drawn too, but say little."""
     if spec.explained_log:
         names = ["waterfall", *["importance"] * spec.sampled, "interactions", "feasibility", "differences"]
     else:
@@ -148,7 +148,7 @@ def figures_for(spec: StudySpec) -> list[str]:
 
 
 def draw(results: StudyTables, name: str, **options: Unpack[FigureOptions]) -> "Drawing":
-    """One of the `FIGURES`, as a matplotlib figure. Where there is nothing to draw, it says why.
+    """Draw one of the `FIGURES` as a matplotlib figure. Where there is nothing to draw, it says why.
 
     It takes the filters of its table, and the keys of `Layout`. `waterfall` also takes `game`.
     """
@@ -161,7 +161,7 @@ def draw(results: StudyTables, name: str, **options: Unpack[FigureOptions]) -> "
 
 
 def render(results: StudyTables, name: str, format: str = "svg", **options: Unpack[FigureOptions]) -> Picture:
-    """As `draw`, but the bytes of its file. They are the same each time."""
+    """Draw a figure and return the bytes of its file, which are the same each time."""
     if format not in MEDIA_TYPES:
         raise unknown_name("format", format, MEDIA_TYPES)
     return Picture(draw(results, name, **options).encoded(format))

@@ -45,7 +45,7 @@ _LINE = 1.45 / 72  # inches per line and point of font size
 
 
 def label(name: str, width: int = 28) -> str:
-    """The name cut to `width` characters, without the characters that XML forbids."""
+    """Cut a name to `width` characters, and drop the characters that XML forbids."""
     text = "".join(character if character.isprintable() else " " for character in name)
     return text if len(text) <= width else f"{text[: width // 2]}…{text[1 - width // 2 :]}"
 
@@ -59,13 +59,13 @@ def miner_label(miner: str) -> str:
 
 
 def inches(texts: Iterable[str]) -> float:
-    """The width of the widest, at the usual font size."""
+    """Return the width of the widest text at the usual font size."""
     font = FontProperties(size=USUAL_FONT_SIZE)
     return max((text_width(text, font) for text in texts), default=0) / 72
 
 
 class Chart:
-    """The table is computed here, outside the lock, so that a slow analysis doesn't block other figures.
+    """A figure in the making. Its table is computed before the drawing lock is taken, to block no other.
 
     Drawing functions give their sizes in inches at the usual font size.
     """
@@ -95,7 +95,7 @@ class Chart:
             self.notes += self._incomplete()
 
     def _incomplete(self) -> list[str]:
-        """A note on the chosen miners and metrics for which the chosen game has no values."""
+        """Return a note on the chosen miners and metrics for which the chosen game has no values."""
         lacking = [
             f"{metric_label(metric)} · {miner_label(miner)}"
             for metric in (self.spec.metrics[at] for at in self.selection.metrics)
@@ -112,11 +112,11 @@ class Chart:
         return inches(self.feature_labels(self.spec.features))
 
     def colour(self, miner: str) -> Any:
-        """A miner has one colour in all figures and on the dashboard. A difference has that of its first."""
+        """Return the colour that a miner has everywhere. A difference has that of its first miner."""
         study, labels = self.results.study, self.spec.labels
         if isinstance(study, PairedStudy):
-            own = study.original.spec.labels
-            miner, labels = own[study.miners[labels.index(miner)]] if miner in labels else miner, own
+            sides = study.original.spec.labels
+            miner, labels = sides[study.miners[labels.index(miner)]] if miner in labels else miner, sides
         at = labels.index(miner)
         return PALETTE.get(f"series-{at}") or mpl.colormaps["turbo"](at / len(labels))
 
@@ -152,7 +152,7 @@ class Chart:
         least_width: float | None = None,
         in_twos: bool = False,
     ) -> list[tuple[Key, Axes]]:
-        """A panel of `size` per key, row by row, in as many of the `columns` as fit on the page."""
+        """Add a panel of `size` per key, row by row, in as many of the `columns` as fit on the page."""
         width, height = size[0] * self.scale, size[1] * self.scale
         least = least_width * self.scale if least_width else _LEAST_WIDTH * width
         if self.layout.width and self.layout.width < least:
@@ -170,7 +170,7 @@ class Chart:
     def cells(
         self, size: tuple[float, float], least_width: float, every: bool = False
     ) -> list[tuple[tuple[str, str], Axes]]:
-        """A panel per chosen miner and metric, by default only those with a complete game."""
+        """Add a panel per chosen miner and metric, by default only for those with a complete game."""
         keys = [
             (self.spec.labels[miner], self.spec.metrics[metric])
             for metric in self.selection.metrics
@@ -184,7 +184,7 @@ class Chart:
         return panels
 
     def rows(self, **columns: Any) -> pd.DataFrame:
-        """The rows of the table that have these values."""
+        """Return the rows of the table that have these values."""
         return self.frame[np.all([self.frame[name].isin([value]) for name, value in columns.items()], axis=0)]
 
     def build(self, draw: Callable[["Chart"], None]) -> Drawing:
@@ -250,7 +250,7 @@ class Chart:
             layout.execute(self.figure)
 
     def _title(self) -> str:
-        """Whatever the title, an unfinished study does not pass for a finished one."""
+        """Return the title. Even the user's title says so if the study is unfinished."""
         title = self.about.title if self.layout.title is None else label(self.layout.title, 200)
         return title + " (partial)" * self.page.partial
 

@@ -34,7 +34,7 @@ def ranking(chart: Chart) -> None:
 def _critical_differences(
     chart: Chart, axes: Axes, rows: pd.DataFrame, margin: float, chosen: set[str]
 ) -> None:
-    """`rows` ascend by rank. `margin` is the room for names, as a share of the scale's width."""
+    """Draw one ranking, whose `rows` ascend. `margin` is the room for names, relative to the scale."""
     first, ranks, n = rows.iloc[0], rows["mean_rank"].to_numpy(), len(rows)
     span, distance = max(n - 1, 1), first["critical_difference"]
     ends = np.searchsorted(ranks, ranks + distance, "right") - 1 if distance > 0 else np.arange(n)

@@ -14,7 +14,7 @@ from shaining.games.lattice import parse_coalition
 from shaining.numerics.arrays import Floats, Ints
 from shaining.plots.chart import Chart, inches, metric_label
 from shaining.plots.drawing import GREY, INK
-from shaining.plots.steps import Step, draw_steps, unclear_entry
+from shaining.plots.steps import Bar, draw_steps, unclear_entry
 from shaining.specs.kinds import MasksSpec
 
 _DOTS_PER_ROW = 250
@@ -31,7 +31,7 @@ def label_rows(axes: Axes, names: list[str]) -> None:
 
 
 def value_axis(chart: Chart, axes: Axes, feature: str, ticks: Ints | None = None) -> None:
-    """With `ticks`, the feature's values are evenly spaced, and those at these positions are named."""
+    """Label an axis with a feature's values. With `ticks`, they are evenly spaced, and these are named."""
     axes.set_xlabel(chart.feature_labels([feature])[0], color=INK)
     names = player_names(feature, chart.spec)
     if ticks is not None:
@@ -46,7 +46,7 @@ def value_axis(chart: Chart, axes: Axes, feature: str, ticks: Ints | None = None
 
 
 def name_panel(axes: Axes, title: str, quantity: str, starts_row: bool) -> None:
-    """The panels of a row share the title and the scale of its first."""
+    """Give the first panel of a row its title and scale, which the other panels share."""
     if starts_row:
         axes.set_title(title, weight="bold")
         axes.set_ylabel(quantity)
@@ -55,7 +55,7 @@ def name_panel(axes: Axes, title: str, quantity: str, starts_row: bool) -> None:
 
 
 def waterfall(chart: Chart) -> None:
-    """The bars of one whole game follow each other up to its utility. Other bars start at the baseline."""
+    """Draw the bars of a whole game one after another. Other bars all start at the baseline."""
     column = "mean_shapley" if "mean_shapley" in chart.frame else "shapley_value"
     spec, arrays = chart.spec, chart.attribution.arrays
     one_game = (column == "shapley_value" or spec.n_games == 1) and not chart.selection.feature
@@ -87,7 +87,7 @@ def waterfall(chart: Chart) -> None:
         marks = {0: base} | {row: value for row, (_, value) in enumerate(ends, len(names))}
         levels = base + one_game * np.cumsum([0, *steps])
         colours = [chart.tone(metric, step) for step in steps]
-        bars = map(Step, range(1, len(levels)), levels, steps, colours, unclear[rows.index])
+        bars = map(Bar, range(1, len(levels)), levels, steps, colours, unclear[rows.index])
         draw_steps(axes, list(bars), marks, joined=one_game)
         label_rows(axes, names + [name for name, _ in ends])
     chart.legend(
@@ -96,7 +96,7 @@ def waterfall(chart: Chart) -> None:
 
 
 def _players(chart: Chart) -> dict[str, str]:
-    """Each feature's label. In a game it has the value, so that the figure says which game it is."""
+    """Return each feature's label. In a game it includes the value, to say which game is shown."""
     names = dict(zip(chart.spec.features, chart.feature_labels(chart.spec.features), strict=True))
     if "game" not in chart.frame or chart.attribution.arrays.exact:
         return names
@@ -128,23 +128,23 @@ def importance(chart: Chart) -> None:
         order = rows.groupby("feature")["share"].mean().sort_values(ascending=False, kind="stable").index
         thickness = 0.78 / len(miners)
         for at, miner in enumerate(miners):
-            own, colour = rows[rows["miner"] == miner], chart.colour(miner)
-            y = order.get_indexer(own["feature"]) + (at - (len(miners) - 1) / 2) * thickness
+            part, colour = rows[rows["miner"] == miner], chart.colour(miner)
+            y = order.get_indexer(part["feature"]) + (at - (len(miners) - 1) / 2) * thickness
             if signed and trends is not None:
-                clear = own["trend"].notna().to_numpy()
-                axes.barh(y[clear], own["rho"][clear], thickness, color=colour)
+                clear = part["trend"].notna().to_numpy()
+                axes.barh(y[clear], part["rho"][clear], thickness, color=colour)
                 hatched = {"color": "white", "edgecolor": colour, "hatch": "////", "lw": 0.5}
-                axes.barh(y[~clear], own["rho"][~clear].fillna(0), thickness, **hatched)
-                for row in np.flatnonzero(own["reversed_by"].notna()):
-                    side = "right" if own["rho"].iloc[row] > 0 else "left"
+                axes.barh(y[~clear], part["rho"][~clear].fillna(0), thickness, **hatched)
+                for row in np.flatnonzero(part["reversed_by"].notna()):
+                    side = "right" if part["rho"].iloc[row] > 0 else "left"
                     axes.text(0, y[row], " † ", ha=side, va="center", color=colour, size="x-small")
                 axes.set_xlim(-1, 1)
             elif signed:
-                axes.hlines(y, own["ci_low"], own["ci_high"], color=colour, lw=1.3)
-                axes.plot(own["mean_shapley"], y, "o", color=colour, ms=3.5)
+                axes.hlines(y, part["ci_low"], part["ci_high"], color=colour, lw=1.3)
+                axes.plot(part["mean_shapley"], y, "o", color=colour, ms=3.5)
             else:
-                axes.barh(y, own["mean_abs_shapley"], thickness, color=colour)
-                axes.vlines(own["noise_floor"], y - thickness / 2, y + thickness / 2, color=INK, lw=1.3)
+                axes.barh(y, part["mean_abs_shapley"], thickness, color=colour)
+                axes.vlines(part["noise_floor"], y - thickness / 2, y + thickness / 2, color=INK, lw=1.3)
         label_rows(axes, [""] * len(order) if signed and chart.columns > 1 else chart.feature_labels(order))
         direction = "Mean Shapley value" if trends is None else "Trend (Spearman's rho)"
         axes.set_xlabel(direction if signed else "Mean absolute Shapley value")
@@ -193,7 +193,7 @@ def beeswarm(chart: Chart) -> None:
 
 
 def _swarm(values: Floats) -> Floats:
-    """Offsets that stack dots of similar value to either side of their row."""
+    """Return offsets that stack dots of similar value to either side of their row."""
     bins = np.digitize(values, np.linspace(values.min(), values.max(), 30))
     in_bin = pd.Series(bins).groupby(bins).cumcount().to_numpy()
     layers = (in_bin + 1) // 2 * np.where(in_bin % 2, 1, -1)
@@ -218,8 +218,8 @@ def effects(chart: Chart) -> None:
         grid = sorted(chart.spec.features[feature])
         # A bin is an interval, and has no one place on the feature's scale.
         x = np.arange(len(grid)) if feature in chart.spec.edges else np.array(grid)
-        for miner, own in chart.rows(metric=metric, feature=feature).groupby("miner", sort=False):
-            curve, colour = own.set_index("feature_value").reindex(grid), chart.colour(miner)
+        for miner, part in chart.rows(metric=metric, feature=feature).groupby("miner", sort=False):
+            curve, colour = part.set_index("feature_value").reindex(grid), chart.colour(miner)
             if len(grid) > 3:
                 axes.fill_between(x, curve["ci_low"], curve["ci_high"], color=colour, alpha=0.15, lw=0)
             else:

@@ -11,10 +11,7 @@ from typing import Any
 
 import matplotlib as mpl
 import matplotlib.style
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
-from PIL import Image
 
 from shaining.analyses.names import COLOURS
 
@@ -29,6 +26,11 @@ _OF_FILES: dict[Any, Any] = {
     "pdf.fonttype": 42,  # TrueType: publishers refuse matplotlib's Type 3
     "ps.fonttype": 42,
     "text.hinting": "no_hinting",  # or small text is wider in a PNG than the layout has measured
+}
+_SAVING: dict[str, Any] = {
+    "svg": {"metadata": {"Date": None}},
+    "png": {"pil_kwargs": {"compress_level": 3}},
+    "pdf": {},
 }
 _STYLE = {
     "text.parse_math": False,  # dollar signs in names start no formula
@@ -65,7 +67,7 @@ def styled(font_size: float, fonts: list[str]) -> Iterator[None]:
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
-    """A figure's many small objects all live to its end, so searching them for garbage wastes time."""
+    """Pause the garbage collector, which would search a figure's many live objects in vain."""
     if not gc.isenabled():
         yield
         return
@@ -92,15 +94,7 @@ class Drawing(Figure):
     def encoded(self, format: str) -> bytes:
         file = BytesIO()
         with styled(self.font_size, self.fonts):
-            if format == "pdf":
-                self.savefig(file, format="pdf")
-            elif format == "svg":
-                FigureCanvasSVG(self).print_svg(file, metadata={"Date": None})
-                self.set_dpi(DPI)  # writing an SVG changes it
-            else:
-                pixels, size = FigureCanvasAgg(self).print_to_buffer()
-                picture = Image.frombuffer("RGBA", size, pixels).convert("RGB")
-                picture.save(file, "png", compress_level=3, dpi=(self.dpi, self.dpi))
+            self.savefig(file, format=format, **_SAVING[format])
         return file.getvalue()
 
     def _repr_png_(self) -> bytes:

@@ -8,7 +8,7 @@ from shaining.analyses.rows import OTHER_FEATURES
 from shaining.plots.chart import Chart
 from shaining.plots.contributions import label_rows
 from shaining.plots.drawing import GREY, INK, PALETTE
-from shaining.plots.steps import Step, draw_steps, unclear_entry
+from shaining.plots.steps import Bar, draw_steps, unclear_entry
 
 
 def waterfall(chart: Chart) -> None:
@@ -33,17 +33,17 @@ def _panel(chart: Chart, axes: Axes, result: MetricExplanation, first: str) -> N
         return
     shares = {name: value for name, value in result.contributions.items() if value is not None}
     order = sorted(shares, key=lambda name: (name == OTHER_FEATURES, -abs(shares[name])))
-    steps, level = list[Step](), result.empty
+    steps, level = list[Bar](), result.empty
     for name in order:
         colour = chart.tone(result.metric, shares[name])
-        steps.append(Step(len(steps) + 1, level, shares[name], colour, name in result.unclear))
+        steps.append(Bar(len(steps) + 1, level, shares[name], colour, name in result.unclear))
         level += shares[name]
     names = [first, *chart.feature_labels(order), "Expected"]
     marks, row = {0: result.empty, len(names) - 1: result.expected}, len(names) - 1
     interval = [] if result.low is None or result.high is None else [result.low, result.high]
     axes.plot(interval, [row] * len(interval), color=INK, lw=1, marker="|")
     if result.rest is not None and result.measured is not None:
-        steps.append(Step(row + 1, result.expected, result.rest, PALETTE["neutral"]))
+        steps.append(Bar(row + 1, result.expected, result.rest, PALETTE["neutral"]))
         marks[row + 2] = result.measured
         names += ["The rest", "This log"]
     draw_steps(axes, steps, marks, joined=True, also_shown=interval)

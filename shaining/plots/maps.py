@@ -19,7 +19,7 @@ _MOST_NAMED = 12  # values in a row of the portfolio
 
 
 def _mesh(axes: Axes, colours: np.ndarray, rows: Sequence[str], columns: Sequence[str]) -> None:
-    """`colours` is [row, column, RGBA]. Cell (i, j) has its centre at x = j, y = i."""
+    """Draw a grid of `colours`, which is [row, column, RGBA]. Cell (i, j) has its centre at x = j, y = i."""
     x, y = (np.arange(n + 1) - 0.5 for n in colours.shape[1::-1])
     axes.pcolormesh(x, y, colours, edgecolors="white", lw=1)
     axes.set_yticks(range(len(rows)), rows)

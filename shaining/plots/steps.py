@@ -10,7 +10,7 @@ from matplotlib.patches import Patch
 from shaining.plots.drawing import GREY, INK
 
 
-class Step(NamedTuple):
+class Bar(NamedTuple):
     row: int
     start: float
     size: float
@@ -23,16 +23,16 @@ def unclear_entry(text: str = "Unclear") -> tuple[str, Patch]:
 
 
 def draw_steps(
-    axes: Axes, steps: Sequence[Step], marks: dict[int, float], joined: bool, also_shown: Sequence[float] = ()
+    axes: Axes, steps: Sequence[Bar], marks: dict[int, float], joined: bool, also_shown: Sequence[float] = ()
 ) -> None:
-    """`marks` has a value per row that is no bar. With `joined`, each bar's end leads to the next row."""
+    """Draw bars, and `marks` in the other rows. With `joined`, each bar's end leads to the next row."""
     shown = [*marks.values(), *(step.start + step.size for step in steps), *also_shown]
     rounding = 1e-12 * np.abs(shown).max()
     steps = [step if abs(step.size) > rounding else step._replace(size=0) for step in steps]
     marks = {row: value if abs(value) > rounding else 0 for row, value in marks.items()}
     for unclear in (False, True):
-        if own := [step for step in steps if step.unclear == unclear]:
-            rows, starts, sizes, colours, _ = zip(*own, strict=True)
+        if alike := [step for step in steps if step.unclear == unclear]:
+            rows, starts, sizes, colours, _ = zip(*alike, strict=True)
             style = (
                 {"color": "white", "edgecolor": GREY, "hatch": "////", "lw": 0.6}
                 if unclear

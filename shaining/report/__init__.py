@@ -98,7 +98,7 @@ def _load_plots() -> None:
 
 
 def html_report(results: StudyTables, baseline: Baseline | None = None, **narrowing: Any) -> str:
-    """The findings, figures and summaries. The page loads nothing and runs no script.
+    """Return a page with the findings, figures and summaries. It loads nothing and runs no script.
 
     It takes the filters `miner`, `versus`, `metric` and `feature`, as the tables do.
     """
@@ -148,7 +148,7 @@ def _page(results: StudyTables, filters: Filters, svgs: Mapping[str, bytes]) -> 
 
 
 def _scope(results: StudyTables, filters: Filters) -> list[str]:
-    """The filters in words."""
+    """Return the filters in words."""
     spec = results.study.spec
     chosen, features = select(spec, filters), sorted(spec.features)
     return [
@@ -160,8 +160,8 @@ def _scope(results: StudyTables, filters: Filters) -> list[str]:
 
 
 def _explained(results: StudyTables, filters: Filters) -> Explanation:
-    own, left = results.compared(filters)
-    spec, found = own.study.spec, explanation(own, filters.get("baseline"))
+    source, left = results.compared(filters)
+    spec, found = source.study.spec, explanation(source, filters.get("baseline"))
     chosen = select(spec, left)
     cells = {(spec.labels[miner], spec.metrics[at]) for miner in chosen.miners for at in chosen.metrics}
     found.results = [result for result in found.results if (result.miner, result.metric) in cells]

@@ -23,7 +23,7 @@ Row = dict[str, Any]
 
 
 def escape(text: str) -> str:
-    """Text that prints as it reads, on one line."""
+    """Escape a text so that it prints as it reads, on one line."""
     plain = "".join(character if character.isprintable() else " " for character in text)
     return re.sub(r"([-',])(?=\1)", r"\1{}", plain.translate(_SPECIAL))
 
@@ -44,7 +44,7 @@ def _number(value: float | None) -> str:
 
 
 def _percent(share: float | None) -> str:
-    """One that is not quite none or all never reads as if it were."""
+    """Write a share in per cent. One that is not quite none or all never reads as if it were."""
     if share is None:
         return _ABSENT
     if 1e-9 < share < 0.0005 or 0.9995 <= share < 1 - 1e-9:
@@ -220,7 +220,7 @@ def check_printable(name: str) -> None:
 
 
 def latex_table(results: StudyTables, name: str, **filters: Unpack[Filters]) -> str:
-    """One of the `TABLES`, with its main columns. The table's notes stand below it."""
+    """Return one of the `TABLES` as LaTeX, with its main columns and its notes below it."""
     check_printable(name)
     table, page = TABLES[name], results.page(name, MAX_ROWS, **filters)
     if page.total > MAX_ROWS:
@@ -232,9 +232,11 @@ def latex_table(results: StudyTables, name: str, **filters: Unpack[Filters]) -> 
     baseline = f"Baseline: {BASELINE_NAMES[page.baseline]}." * ("baseline" in page.row.model_fields)
     notes = dict.fromkeys(filter(None, [baseline, *page.notes, *(row.get("note") for row in rows)]))
     # A column without any number or name says nothing.
-    columns = [own for own in table.columns if any(own.cell(row) != _ABSENT for row in rows)] or table.columns
+    columns = [
+        column for column in table.columns if any(column.cell(row) != _ABSENT for row in rows)
+    ] or table.columns
     caption = worded(table.caption, results.study.spec)
-    columns = [own._replace(heading=worded(own.heading, results.study.spec)) for own in columns]
+    columns = [column._replace(heading=worded(column.heading, results.study.spec)) for column in columns]
     return _environment(name, caption, columns, _body(rows, table.groups, columns), escape(" ".join(notes)))
 
 

@@ -7,6 +7,7 @@ from scipy import stats
 
 from benchmarks.synthetic import replicated_study
 from benchmarks.verdicts import NOISE, PLANTED, factors, grid
+from shaining import explain
 from shaining.archive import load_real_life
 from shaining.report import html_report
 from shaining.results import Results
@@ -88,3 +89,11 @@ def test_a_shipped_study_has_findings_without_playing_a_game(monkeypatch):
     assert results.correlations(**hill)[["significant", "band"]].to_numpy().tolist() == [[True, "weak"]]
     assert results.findings(**hill)[["effect", "trend"]].to_numpy().tolist() == [["clear", None]]
     assert findings_in_the_report(results, monkeypatch, **hill)["Generalization"][-2:] == ["–", "–"]
+
+
+def test_an_exact_study_has_no_unclear_effect():
+    log = [list("abc")] * 40 + [list("abbc")] * 10 + [list("axc")]
+    results = explain(log, "masks", miners=["inductive"], metrics=["fitness", "size"], progress=False)
+    rows = results.findings(metric="size").merge(results.importance(), on=["metric", "feature"])
+    assert (rows["effect"] == np.where(rows["mean_abs_shapley"] > 1e-9, "clear", "none")).all()
+    assert rows["effect"].iloc[0] == "clear" and rows["trend"].isna().all()

@@ -21,7 +21,7 @@ import shaining
 from benchmarks.synthetic import synthetic_study
 from shaining.errors import InputError, LimitError
 from shaining.plots import render
-from shaining.plots.steps import Step, draw_steps
+from shaining.plots.steps import Bar, draw_steps
 from shaining.report import write_results
 from shaining.results import Results
 from shaining.specs.provenance import continued_here, made_here
@@ -222,7 +222,7 @@ def test_the_citation_file_names_this_release():
 
 def test_a_waterfall_that_ends_at_zero_shows_no_rounding_error():
     axes = Figure().subplots()
-    draw_steps(axes, [Step(1, -0.3, 0.1 + 0.2, "red")], {0: -0.3, 2: -0.3 + (0.1 + 0.2)}, joined=True)
+    draw_steps(axes, [Bar(1, -0.3, 0.1 + 0.2, "red")], {0: -0.3, 2: -0.3 + (0.1 + 0.2)}, joined=True)
     assert [text.get_text() for text in axes.texts] == ["-0.3", "0", "+0.3"]
 
 

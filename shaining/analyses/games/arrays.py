@@ -17,7 +17,7 @@ CAUSES = np.array(["pending", None, *map(str, CAUSE_CODES), "unreached"], object
 
 
 class StudyArrays:
-    """Players are numbered across features, in the order of the lattice."""
+    """The arrays of one study. Its players are numbered across features, in the order of the lattice."""
 
     def __init__(self, study: Study) -> None:
         self.study = study
@@ -39,12 +39,12 @@ class StudyArrays:
 
     @cached_property
     def constant(self) -> Bools:
-        """[miner, metric]: whether all its measurements are equal."""
+        """Whether all measurements are equal, as [miner, metric]."""
         return np.asarray(np.equal(*self.study.extremes()))
 
     @cached_property
     def holdings(self) -> sparse.csr_array:
-        """[coalition, player]: 1 where the coalition holds the player."""
+        """A matrix [coalition, player] that is 1 where the coalition holds the player."""
         coalitions, features = np.nonzero(self.lattice.players != ABSENT)
         players = self.first_player[features] + self.lattice.players[coalitions, features]
         shape = len(self.lattice), len(self.value_of)
@@ -56,18 +56,18 @@ class StudyArrays:
 
     @cached_property
     def seats(self) -> Ints:
-        """[game, seat]: the player. A seat is a position among a game's players, and a bit of its subsets."""
+        """The player at each [game, seat]. A seat is a position in a game, and a bit of its subsets."""
         players: Ints = self.holdings[self.lattice.games[:, -1]].sorted_indices().indices
         return players.reshape(-1, self.spec.max_players)
 
     @cached_property
     def seat_features(self) -> Ints:
-        """[game, seat]: the feature."""
+        """The feature at each [game, seat]."""
         return self.feature_of[self.seats]
 
     @cached_property
     def n_served(self) -> Ints:
-        """[log]: the coalitions that it counts for."""
+        """The number of coalitions that each log counts for."""
         return np.bincount(self.members.indices, minlength=len(self.log_ids))
 
     @cached_property
@@ -81,7 +81,7 @@ class StudyArrays:
 
     @cached_property
     def distinct_logs(self) -> tuple[Ints, sparse.csr_array]:
-        """The first position of each distinct log, and [coalition, distinct log]: how often it counts."""
+        """Each distinct log's first position, and how often it counts, as [coalition, distinct log]."""
         codes, _ = pd.factorize(self.log_ids)
         firsts = np.unique(codes, return_index=True)[1]
         merge = sparse.csr_array(
@@ -95,7 +95,7 @@ class StudyArrays:
 
     @cached_property
     def states(self) -> Ints:
-        """[coalition, miner, metric]: MEASURED with a utility, and else the code of what keeps it away."""
+        """The state of each [coalition, miner, metric]: MEASURED, or else why it has no utility."""
         shape = self.utilities.value.shape
         states = np.full(shape, UNREACHED if len(self.log_ids) else PENDING, np.int8)
         per_log = self.study.states.reshape(len(self.log_ids), shape[1] * shape[2])

@@ -34,20 +34,20 @@ class Attribution:
         )
 
     def cell(self, miner: int, metric: int, games: Ints | None = None) -> "Cell":
-        """By default, with all its complete games."""
+        """Return these games of one miner and metric, by default all its complete ones."""
         return Cell(
             self, miner, metric, np.flatnonzero(self.complete[miner, metric]) if games is None else games
         )
 
     def cells(self) -> Iterator["Cell"]:
-        """Those with a complete game. Each is made anew, so that only one need be in memory."""
+        """Yield each miner and metric that has a complete game. Only one need be in memory at a time."""
         for miner, metric in np.argwhere(self.complete.any(axis=2)).tolist():
             yield self.cell(miner, metric)
 
 
 @dataclass(frozen=True)
 class Cell:
-    """Complete games of one miner and metric."""
+    """The complete games of one miner and metric."""
 
     attribution: Attribution
     miner: int
@@ -69,50 +69,50 @@ class Cell:
 
     @cached_property
     def subsets(self) -> Ints:
-        """[game, subset]: the coalition."""
+        """The coalition at each [game, subset]."""
         return self.arrays.lattice.games[self.games]
 
     @cached_property
     def players(self) -> Ints:
-        """[game, seat]"""
+        """The player at each [game, seat]."""
         return self.arrays.seats[self.games]
 
     @cached_property
     def features(self) -> Ints:
-        """[game, seat]"""
+        """The feature at each [game, seat]."""
         return self.arrays.feature_of[self.players]
 
     @property
     def utility(self) -> Floats:
-        """[coalition]"""
+        """The utility of each coalition."""
         utility: Floats = self.attribution.utility[self.miner, self.metric]
         return utility
 
     @property
     def worths(self) -> Floats:
-        """[game, subset]: the utility."""
+        """The utility at each [game, subset]."""
         return self.utility[self.subsets]
 
     @cached_property
     def shapley(self) -> Floats:
-        """[game, seat]"""
+        """The Shapley value at each [game, seat]."""
         return shapley_values(self.worths)
 
     @cached_property
     def measured(self) -> Bools:
-        """[distinct log]"""
+        """Whether each distinct log has a value."""
         firsts, _ = self.arrays.distinct_logs
         return np.asarray(self.arrays.study.states[firsts, self.miner, self.metric] == MEASURED)
 
     @cached_property
     def measurements(self) -> Floats:
-        """[measured log]"""
+        """The value of each measured log."""
         firsts, _ = self.arrays.distinct_logs
         return self.arrays.study.values[firsts[self.measured], self.miner, self.metric]
 
     @cached_property
     def weights(self) -> sparse.csr_array:
-        """[coalition, measured log]: `weights @ measurements` are the utilities."""
+        """The matrix [coalition, measured log] for which `weights @ measurements` are the utilities."""
         counts = self.arrays.distinct_logs[1]
         if not self.measured.all():
             counts = counts[:, np.flatnonzero(self.measured)]
@@ -122,7 +122,7 @@ class Cell:
         return sparse.diags_array(scale) @ counts
 
     def load(self, groups: Ints, n_groups: int) -> sparse.csr_array:
-        """[group, coalition]: each utility's weight in the mean Shapley value of each group of seats."""
+        """Return each utility's weight in the mean Shapley value of each group, as [group, coalition]."""
         weights = index_weights(groups.shape[1])
         # By columns, which are mostly short, since summing duplicates sorts each one.
         load = sparse.csc_array((n_groups, len(self.utility)))
@@ -140,7 +140,7 @@ class Cell:
 
 
 def averaging(groups: Ints, n_groups: int) -> sparse.csr_array:
-    """[group, item]: the matrix that takes each group's mean. An empty group's is 0."""
+    """Return the matrix [group, item] that takes each group's mean. The mean of an empty group is 0."""
     groups = groups.ravel()
     sizes = np.bincount(groups, minlength=n_groups)
     return sparse.csr_array((1 / sizes[groups], (groups, np.arange(len(groups)))), (n_groups, len(groups)))

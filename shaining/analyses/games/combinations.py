@@ -21,14 +21,14 @@ class Combination(BaseModel):
 
 
 def effects_alone(study: Study, spec: MasksSpec, miner: int, metric: int) -> dict[str, float | None]:
-    """What each mask changes when no other acts."""
+    """Return what each mask changes when no other acts."""
     values = _by_coalition(study)[:, miner, metric]
     number_of = {tuple(spec.lattice.coalition(number)): number for number in range(len(values))}
     return {name: or_none((values[number_of[name,]] - values[0]).round(12)) for name in spec.features}
 
 
 def best_combination(study: Study, spec: MasksSpec, miner: int, metric: int) -> Combination | None:
-    """Among those that have the metric. None until all are measured."""
+    """Return the masks with the best value of the metric, or None until all combinations are measured."""
     values, name = _by_coalition(study)[:, miner], spec.metrics[metric]
     merits = (spec.direction(name) * values[:, metric]).round(12)
     if study.partial or np.isnan(merits).all():
@@ -45,7 +45,7 @@ def best_combination(study: Study, spec: MasksSpec, miner: int, metric: int) -> 
 
 
 def _by_coalition(study: Study) -> Floats:
-    """[coalition, miner, metric]. Each coalition has one log."""
+    """Return the measurements as [coalition, miner, metric]. Each coalition has one log."""
     values = np.full((len(study.lattice), *study.values.shape[1:]), np.nan)
     values[study.sample.coalition_of] = study.values[study.sample.log_of]
     return values

@@ -27,14 +27,14 @@ TIMED_APART = (
 
 @dataclass(kw_only=True)
 class PairedStudy(Study):
-    """It has a miner `A minus B` for each A of `miners`. Those and `versus` are positions in `original`."""
+    """A study with a miner `A minus B` for each A. `miners` and `versus` are positions in `original`."""
 
     original: Study
     miners: tuple[int, ...]
     versus: int
 
     def sides(self) -> Study:
-        """The compared miners' own scores, on the logs that all of them scored."""
+        """Return a study of the compared miners themselves, on the logs that all of them scored."""
         study, kept = self.original, sorted([*self.miners, self.versus])
         spec = study.spec.model_copy(update={"miners": [study.spec.miners[at] for at in kept]})
         by_all = (study.states[:, kept] == MEASURED).all(axis=1, keepdims=True)
@@ -71,15 +71,15 @@ def paired_study(study: Study, miners: tuple[int, ...], versus: int) -> PairedSt
 
 
 def comparable_scores(study: Study, miner: int, versus: int) -> tuple[Floats, Ints]:
-    """[log, metric]: the miner's values and states, without run times that the other's cannot be held to."""
+    """Return the miner's values and states as [log, metric], without run times from another machine."""
     apart = np.equal(study.spec.metrics, "exec_time") & study.timed_apart(miner, versus)
     values, states = study.values[:, miner], study.states[:, miner]
     return np.where(apart, np.nan, values), np.where(apart, _NOT_MEASURED, states)
 
 
-def subtract(own: Floats, other: Floats) -> Floats:
-    """[log, metric]. Rounding neither breaks a tie, nor makes a constant difference vary."""
-    differences, slack = own - other, _ROUNDING * np.maximum(np.abs(own), np.abs(other))
+def subtract(first: Floats, other: Floats) -> Floats:
+    """Subtract arrays of [log, metric], so that rounding neither breaks a tie nor makes a constant vary."""
+    differences, slack = first - other, _ROUNDING * np.maximum(np.abs(first), np.abs(other))
     differences[np.abs(differences) <= slack] = 0
     lows = np.fmax.reduce(differences - slack, initial=-np.inf)
     highs = np.fmin.reduce(differences + slack, initial=np.inf)
@@ -89,11 +89,11 @@ def subtract(own: Floats, other: Floats) -> Floats:
     return differences
 
 
-def _joint_states(own: Ints, other: Ints) -> Ints:
-    """A log that one miner was not tried on is no failure, whatever the other did there."""
-    states = np.where(own == MEASURED, other, own)
+def _joint_states(first: Ints, other: Ints) -> Ints:
+    """Return the states of a difference. A log that one of the miners was not tried on is no failure."""
+    states = np.where(first == MEASURED, other, first)
     for code in (PENDING, _NOT_MEASURED):
-        states[(own == code) | (other == code)] = code
+        states[(first == code) | (other == code)] = code
     return states
 
 
@@ -103,24 +103,24 @@ def _of_differences(scale: Scale) -> Scale:
 
 
 def _validation(study: Study, miner: int, versus: int) -> list[dict[str, Any]]:
-    """The intervals of two expectations give none for their difference."""
-    own_label, other_label = study.spec.labels[miner], study.spec.labels[versus]
+    """Return the rows of `validation` for a difference. Two intervals give none for their difference."""
+    first_label, other_label = study.spec.labels[miner], study.spec.labels[versus]
     others = {(row["log"], row["metric"]): row for row in study.validation if row["miner"] == other_label}
     rows = []
-    for own in study.validation:
-        if own["miner"] == own_label and (other := others.get((own["log"], own["metric"]))):
+    for first in study.validation:
+        if first["miner"] == first_label and (other := others.get((first["log"], first["metric"]))):
             numbers = {
-                name: None if None in (own[name], other[name]) else own[name] - other[name]
+                name: None if None in (first[name], other[name]) else first[name] - other[name]
                 for name in ("measured", "expected")
             }
-            cause = (other if other["expected"] is None else own)["cause"] or other["cause"]
-            about = {"miner": own_label + MINUS + other_label, "low": None, "high": None, "cause": cause}
-            rows.append(own | numbers | about)
+            cause = (other if other["expected"] is None else first)["cause"] or other["cause"]
+            about = {"miner": first_label + MINUS + other_label, "low": None, "high": None, "cause": cause}
+            rows.append(first | numbers | about)
     return rows
 
 
 class Failures(NamedTuple):
-    """Of two miners and one metric, among the logs that both were tried on."""
+    """How often two miners failed on one metric, among the logs that both were tried on."""
 
     n_logs: int
     n_only_miner_failed: int
@@ -130,10 +130,10 @@ class Failures(NamedTuple):
     versus_causes: dict[str, int]
 
 
-def count_failures(own: Ints, other: Ints) -> Failures:
-    """From each one's states, by log."""
-    tried = ~np.isin(_joint_states(own, other), (PENDING, _NOT_MEASURED))
-    own, other = own[tried], other[tried]
+def count_failures(first: Ints, other: Ints) -> Failures:
+    """Count the failures of two miners, given the state of each on each log."""
+    tried = ~np.isin(_joint_states(first, other), (PENDING, _NOT_MEASURED))
+    first, other = first[tried], other[tried]
 
     def count(logs: Bools) -> int:
         return int(np.count_nonzero(logs))
@@ -141,13 +141,13 @@ def count_failures(own: Ints, other: Ints) -> Failures:
     def causes(states: Ints) -> dict[str, int]:
         return {str(cause): n for cause, code in CAUSE_CODES.items() if (n := count(states == code))}
 
-    own_failed, other_failed = own != MEASURED, other != MEASURED
+    first_failed, other_failed = first != MEASURED, other != MEASURED
     return Failures(
-        len(own),
-        count(own_failed & ~other_failed),
-        count(other_failed & ~own_failed),
-        count(own_failed & other_failed),
-        causes(own),
+        len(first),
+        count(first_failed & ~other_failed),
+        count(other_failed & ~first_failed),
+        count(first_failed & other_failed),
+        causes(first),
         causes(other),
     )
 
@@ -163,7 +163,7 @@ def meaning_notes(study: PairedStudy) -> list[str]:
 
 
 def failure_notes(study: PairedStudy, metrics: tuple[int, ...]) -> list[str]:
-    """What the differences leave out, over all of the study's logs."""
+    """Say which of the study's logs the differences leave out."""
     spec, notes = study.original.spec, []
     if not spec.has_logs:
         notes.append(
@@ -184,7 +184,7 @@ def failure_notes(study: PairedStudy, metrics: tuple[int, ...]) -> list[str]:
 def _left_out(study: Study, miner: int, versus: int, metric: int) -> str:
     names = list(map(miner_name, study.spec.labels))
     states, n_all = study.states[..., metric], len(study.states)
-    own, other = names[miner], names[versus]
+    first, other = names[miner], names[versus]
     if study.spec.metrics[metric] == "exec_time" and study.timed_apart(miner, versus):
         return TIMED_APART
     if study.reported:
@@ -193,20 +193,20 @@ def _left_out(study: Study, miner: int, versus: int, metric: int) -> str:
             return f"the means of {failed} leave out logs that failed, so the two are not paired."
     found = count_failures(states[:, miner], states[:, versus])
     if not found.n_logs:
-        return f"no log has been tried by both {own} and {other}."
+        return f"no log has been tried by both {first} and {other}."
     logs = (
         f"all the study's {n_all:,} logs"
         if found.n_logs == n_all
         else f"the {found.n_logs:,} logs that both were tried on"
     )
     if not (found.miner_causes or found.versus_causes):
-        return f"of {logs}, neither {own} nor {other} failed on any."
+        return f"of {logs}, neither {first} nor {other} failed on any."
     causes = [
         f"{label}: {', '.join(f'{in_sentence(cause_name(cause))} {n:,}' for cause, n in counts.items())}"
-        for label, counts in ((own, found.miner_causes), (other, found.versus_causes))
+        for label, counts in ((first, found.miner_causes), (other, found.versus_causes))
         if counts
     ]
     return (
-        f"of {logs}, only {own} failed on {found.n_only_miner_failed:,}, only {other} on "
+        f"of {logs}, only {first} failed on {found.n_only_miner_failed:,}, only {other} on "
         f"{found.n_only_versus_failed:,}, and both on {found.n_both_failed:,} ({'; '.join(causes)})."
     )

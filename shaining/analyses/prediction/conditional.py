@@ -21,7 +21,7 @@ _UNDEFINED_DISTANCE = 3  # in standard deviations
 
 
 class Shares(NamedTuple):
-    """Each is [player, target]."""
+    """Shapley values and their sampling errors, each as [player, target]."""
 
     value: Floats
     std_error: Floats
@@ -30,7 +30,7 @@ class Shares(NamedTuple):
 
 @cache
 def _design(n_players: int) -> tuple[np.ndarray, np.ndarray]:
-    """[subset, player]: who is in it, and its weight in each Shapley value. From the empty to the full."""
+    """Return the members of each subset and its weight in each Shapley value, as [subset, player]."""
     if n_players <= _EXACT_PLAYERS:
         return np.arange(1 << n_players)[:, None] >> np.arange(n_players) & 1, index_weights(n_players)
     drawn = np.random.default_rng(0).random((_ORDERS // 2, n_players))
@@ -57,12 +57,12 @@ class ConditionalMeans:
         self._sums = self._grouped(np.hstack([centred / self._units, measured]))
 
     def _grouped(self, rows: Floats) -> np.ndarray:
-        """[group, log, column]. Logs that weigh nothing fill the groups up."""
+        """Deal rows out into groups, as [group, log, column]. Logs that weigh nothing fill the groups up."""
         padded = np.pad(rows, ((0, -len(rows) % self._n_groups), (0, 0))).astype(np.float32)
         return padded.reshape(-1, self._n_groups, rows.shape[1]).swapaxes(0, 1).copy()
 
     def shares(self, point: Floats, baseline: Floats, expected: Floats, with_rest: bool) -> Shares:
-        """They add up from `baseline` to `expected`.
+        """Return the Shapley values at a point, which add up from `baseline` to `expected`.
 
         `expected` is v(all players), unless `with_rest` asks for a further row with their difference.
         """

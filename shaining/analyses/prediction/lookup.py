@@ -61,7 +61,7 @@ class Expectations:
         if values is None:
             return {}
         columns = zip(self._spec.kept_features, np.where(np.isfinite(values), values, np.nan).T, strict=True)
-        return {name: own for name, own in columns if np.isfinite(own[logs]).sum() >= LEAST_LOGS}
+        return {name: column for name, column in columns if np.isfinite(column[logs]).sum() >= LEAST_LOGS}
 
     def _fit(self, names: tuple[str, ...]) -> _Fit:
         with self._lock:
@@ -128,7 +128,7 @@ class Expectations:
     def _place(
         self, given: Mapping[str, float | None], spans: Mapping[str, _Span]
     ) -> Iterator[Match | LeftOut]:
-        """`spans` is of the features that are used."""
+        """Match each feature to a player, or say why it is left out. `spans` has the features in use."""
         spec = self._spec
         for name in sorted({*spec.features, *given}):
             value, grid = given.get(name), np.sort(spec.features.get(name, []))
@@ -146,14 +146,14 @@ class Expectations:
                 yield Match(feature=name, value=value, feature_value=grid[_player_at(spec, name, value)])
 
     def _span_of_grid(self, name: str, value: float) -> _Span:
-        """As far as a log meets a player. The outer bins have no bound, so there the logs' range counts."""
+        """Place a value in the range that the players cover. An outer bin ends where the logs do."""
         spec, values = self._spec, self._arrays.study.sample.feature_values
         (low, *_), (*_, high) = spec.intervals(name)
         shown = min(spec.features[name]), max(spec.features[name])
         if name in spec.edges and values is not None:
-            own = values[:, spec.kept_features.index(name)]
-            if np.isfinite(own).any():
-                shown = low, high = max(low, np.nanmin(own)), min(high, np.nanmax(own))
+            column = values[:, spec.kept_features.index(name)]
+            if np.isfinite(column).any():
+                shown = low, high = max(low, np.nanmin(column)), min(high, np.nanmax(column))
         return _Span(int(value > high) - int(value < low), *shown)
 
     def _predict(
@@ -170,8 +170,8 @@ class Expectations:
         if fit.means:
             rows += [{"feature": OTHER_FEATURES, "feature_value": None}] * (not all(players))
             baseline = games.attribution.utility[..., 0].ravel()
-            own = fit.predictor.coordinates(point)[players]
-            shares = fit.means.shares(own, baseline, predicted.value, with_rest=not all(players))
+            position = fit.predictor.coordinates(point)[players]
+            shares = fit.means.shares(position, baseline, predicted.value, with_rest=not all(players))
         for cell in cells:
             at = int(np.ravel_multi_index(cell, shape))
             numbers = {name: or_none(column[at]) for name, column in predicted._asdict().items()}
@@ -203,18 +203,18 @@ def _by_full_name(spec: StudySpec, values: Mapping[str, float | None]) -> dict[s
 
 
 def _spans_of_logs(predictor: Predictor, names: tuple[str, ...], point: np.ndarray) -> dict[str, _Span]:
-    own = predictor.coordinates
-    return dict(zip(names, map(_Span, own.sides(point), own.lows, own.highs), strict=True))
+    scale = predictor.coordinates
+    return dict(zip(names, map(_Span, scale.sides(point), scale.lows, scale.highs), strict=True))
 
 
 def _impossible_side(spec: StudySpec, name: str, value: float) -> float:
-    """A table may use a feature's name for something else."""
+    """Return how far a value lies outside what the feature can be. An imported column can be anything."""
     is_possible = not spec.has_logs or name not in FEATURES or FEATURES[name].can_be(value)
     return 0 if is_possible else value - FEATURES[name].nearest_possible(value)
 
 
 def _player_at(spec: StudySpec, name: str, value: float) -> int:
-    """Its bin, or the nearest target."""
+    """Return the position of the value's bin, or else of the nearest target."""
     if name in spec.edges:
         return int(np.searchsorted(spec.intervals(name)[0][1:], value, side="right"))
     return int(np.abs(np.sort(spec.features[name]) - value).argmin())

@@ -11,7 +11,7 @@ MinerAndMetric = tuple[int, int]
 
 
 class NearestGames:
-    """If fewer features are matched than a game has players, they form one smaller game."""
+    """The games of the matched values. Fewer values than a game has players form one smaller game."""
 
     def __init__(self, attribution: Attribution, matched: list[Match]) -> None:
         self.attribution, self._matched = attribution, matched
@@ -28,13 +28,13 @@ class NearestGames:
         return {"miner": arrays.miners[cell[0]], "metric": arrays.metrics[cell[1]]}
 
     def n_complete(self, cell: MinerAndMetric, feature: str) -> int:
-        """Of those that hold the feature."""
+        """Count the complete games that hold the feature."""
         if feature not in self._lattice.features:
             return 0
         return int(self._complete[cell][self._holds[:, self._lattice.features.index(feature)]].sum())
 
     def absent(self, cell: MinerAndMetric, cause: str | None) -> Expectation:
-        """An expectation that has no number yet."""
+        """Return an expectation that has no number yet."""
         baseline, n_games = or_none(self.attribution.utility[cell][0]), int(self._complete[cell].sum())
         return Expectation.model_validate(
             self.names(cell) | {"cause": cause, "n_games": n_games, "baseline_value": baseline}

@@ -41,13 +41,13 @@ class Coordinates:
         return np.asarray((np.arcsinh(values / self._units) - self._means) / self._spreads)
 
     def sides(self, values: Floats) -> Floats:
-        """Per feature: -1 below the logs' range, 1 above it, and else 0."""
+        """Return for each feature -1 if its value is below the logs' range, 1 if above it, and else 0."""
         at = self(values)
         return np.asarray((at > self(self.highs) + _MARGIN) * 1.0 - (at < self(self.lows) - _MARGIN))
 
 
 def _unit(values: Floats) -> float:
-    """Below this, the scale is about linear. Values that are all positive need no such part."""
+    """Return the size below which a logarithmic scale turns linear. Positive values need no linear part."""
     known = values[~np.isnan(values)]
     if not known.any():
         return 1
@@ -55,7 +55,7 @@ def _unit(values: Floats) -> float:
 
 
 class Prediction(NamedTuple):
-    """Each is [target]. All but the share are NaN where too few logs nearby have a value."""
+    """What is predicted for each target. All but the share are NaN where too few logs nearby have it."""
 
     value: Floats
     low: Floats
@@ -65,7 +65,7 @@ class Prediction(NamedTuple):
 
 
 class Predictor:
-    """A target is one metric of one miner. Each is fitted on the logs that have a value for it."""
+    """Predicts targets, each one metric of one miner, from the logs that have a value for them."""
 
     def __init__(self, features: Floats, targets: Floats, scales: list[Scale | None]) -> None:
         """Both arrays have a row per log, in an order that says nothing about them, and NaN for no value."""
@@ -77,11 +77,11 @@ class Predictor:
         # Sizes and times vary by factors, so they are fitted on a logarithmic scale. 0 marks a plain one.
         self._units = np.array(
             [
-                _unit(own) if scale and scale.low == 0 and scale.high is None else 0
-                for own, scale in zip(targets.T, scales, strict=True)
+                _unit(column) if scale and scale.low == 0 and scale.high is None else 0
+                for column, scale in zip(targets.T, scales, strict=True)
             ]
         )
-        self._seen = [np.unique(own[~np.isnan(own)]) for own in targets.T]
+        self._seen = [np.unique(column[~np.isnan(column)]) for column in targets.T]
         self._limits = np.array(
             [_limits(seen, scale) for seen, scale in zip(self._seen, scales, strict=True)]
         ).T
@@ -106,7 +106,7 @@ class Predictor:
         return np.asarray(plain.clip(*self._limits))
 
     def _fit(self, basis: Floats, targets: Floats) -> None:
-        """Also finds each log's error when it is left out. Targets with the same gaps share the work."""
+        """Fit the weights, and find each log's error when it is left out. Equal gaps share the work."""
         measured = ~np.isnan(targets)
         self._means = np.nansum(targets, axis=0) / np.maximum(measured.sum(axis=0), 1)
         centred, checked = np.nan_to_num(targets - self._means), basis[:_CHECKED_LOGS]
@@ -135,16 +135,16 @@ class Predictor:
         outside = np.maximum(np.floor((n + 1) * (1 - COVERAGE) / 2 + 1e-9).astype(int) - 1, 0)
         value, found = self._unbent(bent), np.full((4, len(bent)), np.nan)
         for at in np.flatnonzero(n >= LEAST_LOGS):
-            own = outcomes[: n[at], at]
+            likely = outcomes[: n[at], at]
             low, high = _widened(
-                min(own[outside[at]], value[at]), max(own[-1 - outside[at]], value[at]), self._seen[at]
+                min(likely[outside[at]], value[at]), max(likely[-1 - outside[at]], value[at]), self._seen[at]
             )
-            found[:, at] = value[at], low, high, linalg.norm(own - own.mean()) / np.sqrt(len(own))
+            found[:, at] = value[at], low, high, linalg.norm(likely - likely.mean()) / np.sqrt(len(likely))
         return Prediction._make([*found, n / len(nearby)])
 
 
 def _limits(seen: Floats, scale: Scale | None) -> tuple[float, float]:
-    """A metric's range. One that never varied is expected to stay as it was."""
+    """Return a metric's range. A metric that never varied is expected to stay as it was."""
     if len(seen) == 1:
         return seen[0], seen[0]
     low, high = (scale.low, scale.high) if scale else (None, None)
@@ -152,6 +152,6 @@ def _limits(seen: Floats, scale: Scale | None) -> tuple[float, float]:
 
 
 def _widened(low: float, high: float, seen: Floats) -> tuple[float, float]:
-    """To the next values that were measured, since a metric such as soundness has none between them."""
+    """Widen an interval to the next measured values, since a metric such as soundness has none between."""
     below, above = seen[seen <= low], seen[seen >= high]
     return below[-1] if len(below) else low, above[0] if len(above) else high

@@ -21,7 +21,7 @@ _LEAST_RHO = 0.1  # a weaker partial correlation is no trend, however significan
 
 
 def reversed_by(arrays: StudyArrays, trends: pd.DataFrame) -> "pd.Series[str]":
-    """For those of the significant `trends` that it holds for: the feature at whose equal values it reverses.
+    """Return, for each significant trend that reverses, the feature at whose equal values it does.
 
     It rests on the base sample, whose logs are independent. Bonferroni's correction covers all its tests.
     """
@@ -32,10 +32,10 @@ def reversed_by(arrays: StudyArrays, trends: pd.DataFrame) -> "pd.Series[str]":
         logs = firsts[counts[[0]].indices]
         values = study.sample.feature_values[np.ix_(logs, list(map(spec.kept_features.index, features)))]
         level = ALPHA / max(len(trends) * (len(features) - 1), 1)
-        for (miner, metric), own in trends.groupby(["miner", "metric"]):
+        for (miner, metric), rows in trends.groupby(["miner", "metric"]):
             scores = study.values[logs, spec.labels.index(miner), spec.metrics.index(metric)]
             against = _by_pairs(values, scores, level)
-            for row, feature, rho in zip(own.index, own["feature"], own["rho"], strict=True):
+            for row, feature, rho in zip(rows.index, rows["feature"], rows["rho"], strict=True):
                 others = against[features.index(feature)] * -np.sign(rho)
                 if others.max() > _LEAST_RHO:
                     found[row] = features[others.argmax()]
@@ -43,17 +43,17 @@ def reversed_by(arrays: StudyArrays, trends: pd.DataFrame) -> "pd.Series[str]":
 
 
 def _by_pairs(values: Floats, scores: Floats, level: float) -> Floats:
-    """`_reversals`, each on all logs that have its two features, so that an undefined third costs it none."""
+    """Return `_reversals` for each pair of features, on all logs that have values for those two."""
     against = np.zeros((values.shape[1],) * 2)
-    for own, others in product(equal_columns(np.isfinite(values)), repeat=2):
-        both = own if own is others else own + others
+    for group, others in product(equal_columns(np.isfinite(values)), repeat=2):
+        both = group if group is others else group + others
         found = _reversals(np.column_stack([values[:, both], scores]), level)
-        against[np.ix_(own, others)] = found[: len(own), -len(others) :]
+        against[np.ix_(group, others)] = found[: len(group), -len(others) :]
     return against
 
 
 def _reversals(columns: Floats, level: float) -> Floats:
-    """[feature, other feature]: Spearman's partial rho of the feature and the last column, given the other.
+    """Return Spearman's partial rho of each feature and the last column, as [feature, feature held equal].
 
     It is 0 unless it is significant, and has another sign than the plain rho.
     """

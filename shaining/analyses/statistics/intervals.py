@@ -13,7 +13,7 @@ from scipy import sparse, special
 from shaining.analyses.games.attribution import Attribution, Cell
 from shaining.analyses.statistics.permutations import ALPHA
 from shaining.analyses.statistics.replicates import ReplicatedCell
-from shaining.games.shapley import index_weights
+from shaining.games.shapley import group_means, index_weights
 from shaining.numerics.arrays import Floats, Ints
 
 # How many degrees of freedom the variance of the wider group counts for, beside a group's own.
@@ -53,9 +53,9 @@ def estimate_noise(cell: Cell) -> Noise:
     several = n[entries.row] > 1
     rows, logs = entries.row[several], entries.col[several]
     scores = residuals[several] / np.sqrt(variance[rows] * freedom[rows] / n[rows])
-    counts, sums, own = (np.bincount(logs, weights) for weights in (None, scores, scores**2))
-    scale = (own * (counts - 1)).sum()
-    overlap = float(np.clip((sums**2 - own).sum() / scale, 0, 1)) if scale else 1.0
+    counts, sums, diagonal = (np.bincount(logs, weights) for weights in (None, scores, scores**2))
+    scale = (diagonal * (counts - 1)).sum()
+    overlap = float(np.clip((sums**2 - diagonal).sum() / scale, 0, 1)) if scale else 1.0
     # With heavy tails, a variance is less certain than its degrees of freedom say.
     centred = cell.measurements - cell.measurements.mean()
     tails = max((((centred / centred.std()) ** 4).mean() - 1) / 2, 1)
@@ -63,7 +63,7 @@ def estimate_noise(cell: Cell) -> Noise:
 
 
 def _variance_of_players(cell: Cell) -> Floats:
-    """[coalition]: the geometric mean, over its players, of the variance of all logs known to meet each."""
+    """Return for each coalition the geometric mean of the variances among the logs that meet its players."""
     holdings, centred = cell.arrays.holdings, cell.measurements - cell.measurements.mean()
     overall = centred.var(ddof=1)
     meets = holdings.T @ cell.weights
@@ -84,7 +84,7 @@ class _Errors(NamedTuple):
 
 
 def standard_errors(cell: Cell, games: Ints, seats: Ints) -> Floats:
-    """Of the Shapley value at each of these positions of `cell.shapley`."""
+    """Return the standard error at each of these positions of `cell.shapley`."""
     if cell.arrays.exact or cell.constant:
         return np.zeros(len(games))
     if isinstance(cell, ReplicatedCell):
@@ -101,7 +101,7 @@ def standard_errors(cell: Cell, games: Ints, seats: Ints) -> Floats:
 
 
 def _game_variances(errors: _Errors, subsets: Ints, load: Floats) -> Floats:
-    """Of `(load * utility[subsets]).sum(axis=1)`, where both are [value, subset].
+    """Return the variances of `(load * utility[subsets]).sum(axis=1)`. Both arrays are [value, subset].
 
     The larger subsets have few logs, which are added up one by one. The empty one and single players have
     many, and many games share them, so they enter through their covariances with the others.
@@ -136,17 +136,17 @@ def _errors_of(attribution: Attribution, miner: int, metric: int) -> _Errors:
 
 
 def _squared(matrix: sparse.csr_array) -> sparse.csr_array:
-    """Each entry. `power` would first sort each row, which takes much longer."""
+    """Square each entry. SciPy's `power` would first sort each row, which takes much longer."""
     return sparse.csr_array((matrix.data**2, matrix.indices, matrix.indptr), matrix.shape)
 
 
 def _variance(noise: Noise, together: Floats, apart: Floats) -> Floats:
-    """Between its values if a log's residuals were equal in all coalitions, and if they were independent."""
+    """Mix the variance if a log's residuals were equal in all coalitions with that of independent ones."""
     return noise.overlap * together + (1 - noise.overlap) * apart
 
 
 def half_widths(cell: Cell, noise: Noise, groups: Ints, n_groups: int) -> Floats:
-    """[group]: half the interval of the mean over each group of seats. `groups` is [game, seat]."""
+    """Return half the interval of the mean over each group of seats. `groups` is [game, seat]."""
     load = cell.load(groups, n_groups) @ sparse.diags_array(noise.deviation)
     apart = _squared(load) @ sparse.diags_array(_squared(cell.weights).sum(axis=1))
     together = _squared(load @ cell.weights).sum(axis=1)
@@ -159,17 +159,14 @@ def half_widths(cell: Cell, noise: Noise, groups: Ints, n_groups: int) -> Floats
 
 
 def half_widths_of_games(cell: Cell, groups: Ints, n_groups: int) -> Floats:
-    """[group]: the same for the choice of games, where a joined study has only a sample of them.
+    """Return half the interval that comes from the choice of games, where a join has only a sample of them.
 
     Their spread holds the noise of the logs once more, so the two together err on the wide side.
     """
-    cut, values, groups = cell.arrays.spec.cut, cell.shapley.ravel(), groups.ravel()
+    cut = cell.arrays.spec.cut
     if not cut or cut.n_games == cut.of_games:
         return np.zeros(n_groups)
-    n = np.bincount(groups, minlength=n_groups).clip(1)
-    squares = np.bincount(
-        groups, (values - (np.bincount(groups, values, n_groups) / n)[groups]) ** 2, n_groups
-    )
+    _, _, spread, n = group_means(cell.shapley, groups, n_groups)
     # The variance of all values counts as one more degree of freedom, so a single game has an interval too.
-    variance = (squares + values.var()) / n**2 * (1 - cut.n_games / cut.of_games)
+    variance = (n * spread**2 + cell.shapley.var()) / n**2 * (1 - cut.n_games / cut.of_games)
     return np.asarray(special.stdtrit(n.clip(_LEAST_FREEDOM), 1 - ALPHA / 2) * np.sqrt(variance))

@@ -20,7 +20,7 @@ class _Errors(NamedTuple):
 
 
 class LeadErrors:
-    """For one metric, over the `coalitions` that all miners scored."""
+    """The errors of the miners' mean utilities in one metric, over the `coalitions` that all scored."""
 
     def __init__(self, attribution: Attribution, metric: int, coalitions: Ints) -> None:
         self._attribution, self._metric = attribution, metric
@@ -32,12 +32,12 @@ class LeadErrors:
         self._half_widths: dict[tuple[int, int], Floats] = {}
 
     def half_width(self, player: int, best: int, second: int) -> float:
-        """NaN where a miner has only one log."""
+        """Return half the interval of the best miner's lead, or NaN if a miner has only one log."""
         if self._attribution.arrays.exact:
             return 0
         if (pair := (min(best, second), max(best, second))) not in self._half_widths:
-            own, other = map(self._of_miner, pair)
-            gaps, freedom = own.parts - other.parts, np.minimum(own.freedom, other.freedom)
+            first, other = map(self._of_miner, pair)
+            gaps, freedom = first.parts - other.parts, np.minimum(first.freedom, other.freedom)
             gaps.data **= 2
             self._half_widths[pair] = special.stdtrit(freedom, 1 - ALPHA / 2) * np.sqrt(gaps.sum(axis=1))
         return float(self._half_widths[pair][player])

@@ -19,13 +19,13 @@ _N_FLIPS = 999
 
 
 def count_permutations(arrays: StudyArrays) -> int:
-    """Each count plus one is a multiple of 1 / ALPHA, which makes the test's level exact."""
+    """Return how many permutations a test uses. One more is a multiple of 1 / ALPHA, for an exact level."""
     small = arrays.lattice.games.size + arrays.members.nnz <= 20_000 and len(arrays.value_of) <= 200
     return 999 if small else 199
 
 
 def permuted(cell: Cell, values: Floats, n_permutations: int) -> Iterator[Floats]:
-    """[permutation, measured log]: one value per measured log, shuffled, in batches.
+    """Yield batches of the values shuffled among the measured logs, as [permutation, measured log].
 
     All cells see the same permutations, so that max-T can use how alike miners and metrics are.
     """
@@ -38,7 +38,7 @@ def permuted(cell: Cell, values: Floats, n_permutations: int) -> Iterator[Floats
 
 
 def _orders(arrays: StudyArrays, n_permutations: int, size: int) -> Iterator[Ints]:
-    """The study's first permutations of its logs, `size` at a time. They are kept if there is room."""
+    """Yield the study's first permutations of its logs, `size` at a time. They are kept if there is room."""
     n_logs, random = len(arrays.distinct_logs[0]), np.random.default_rng(arrays.spec.seed)
 
     def draw(n: int) -> Ints:
@@ -52,7 +52,7 @@ def _orders(arrays: StudyArrays, n_permutations: int, size: int) -> Iterator[Int
 
 
 def permuted_shapley(cell: Cell, n_permutations: int) -> Iterator[Floats]:
-    """[permutation, game and seat], in batches."""
+    """Yield batches of Shapley values under shuffled measurements, as [permutation, game and seat]."""
     weights = index_weights(cell.players.shape[1]).T.copy()
     for batch in permuted(cell, cell.measurements, n_permutations):
         # With a coalition's permutations side by side, a game's utilities are gathered as whole rows.
@@ -64,7 +64,7 @@ def permuted_shapley(cell: Cell, n_permutations: int) -> Iterator[Floats]:
 
 
 def _among(orders: Ints, kept: Bools) -> Ints:
-    """Permutations of the kept logs alone, so that the same games stay complete.
+    """Restrict permutations to the kept logs, so that the same games stay complete.
 
     Following each cycle past the other logs gives a uniform permutation that mostly agrees with the whole.
     """
@@ -79,7 +79,7 @@ def _among(orders: Ints, kept: Bools) -> Ints:
 
 
 def max_t(statistics: Floats, two_sided: bool) -> Floats:
-    """[observed and then each permutation, test] to p-values that hold for all the tests together.
+    """Return p-values that hold for all tests together, from [observed and then each permutation, test].
 
     Tests differ in their spread under permutation, so each is standardised first. The observed row takes
     part in that like any other, which keeps the rows exchangeable.
@@ -90,12 +90,12 @@ def max_t(statistics: Floats, two_sided: bool) -> Floats:
 
 
 def corrected(scores: Floats) -> Floats:
-    """`max_t` of standardised scores."""
+    """Return the p-values of max-T for scores that are already standardised."""
     return np.asarray((scores.max(axis=1, initial=-np.inf)[:, None] >= scores[0] - 1e-9).mean(axis=0))
 
 
 def flipped_sums(differences: Floats, random: np.random.Generator) -> Floats:
-    """[observed and each permutation, column]: the standardised sums of [log, column].
+    """Return the standardised sums of [log, column], as [observed and each permutation, column].
 
     A permutation swaps the two miners on a random half of the logs, which flips the signs there.
     """

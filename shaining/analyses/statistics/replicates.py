@@ -28,7 +28,7 @@ _NO_CHANGE = "It changed nothing in any replicate."
 
 
 def by_replicate(arrays: StudyArrays, miner: int, metric: int) -> Floats:
-    """[replicate, coalition]: the measurements, with NaN where there is none."""
+    """Return the measurements as [replicate, coalition], with NaN where there is none."""
     return arrays.study.values[:, miner, metric].reshape(-1, len(arrays.lattice))
 
 
@@ -56,17 +56,17 @@ def attribution_of(arrays: StudyArrays, baseline: Baseline) -> Attribution:
 class ReplicatedCell(Cell):
     @cached_property
     def _whole(self) -> Bools:
-        """[replicate, game]: whether it has all the game's coalitions."""
+        """Whether a replicate has all coalitions of a game, as [replicate, game]."""
         lacking = np.isnan(by_replicate(self.arrays, self.miner, self.metric))
         return np.asarray(~lacking[:, self.subsets].any(axis=2))
 
     @cached_property
     def _n(self) -> Ints:
-        """[game, 1]: its replicates."""
+        """The number of whole replicates of each game, as [game, 1]."""
         return np.asarray(self._whole.sum(axis=0)[:, None])
 
     def _played(self) -> Floats:
-        """[replicate, game, subset], with 0 where the replicate is not whole."""
+        """Return the measurements as [replicate, game, subset], with 0 where a replicate is not whole."""
         measured = by_replicate(self.arrays, self.miner, self.metric)
         return np.where(self._whole[..., None], measured[:, self.subsets], 0)
 
@@ -79,14 +79,14 @@ class ReplicatedCell(Cell):
 
     @cached_property
     def _changes(self) -> Floats:
-        """[replicate, game, seat]: its Shapley value, counted from its own empty coalition."""
+        """Each replicate's Shapley values, counted from its empty coalition: [replicate, game, seat]."""
         played = self._played()
         values = shapley_values(played)
         return np.where(np.abs(values) > _ROUNDING * np.abs(played).max(axis=2, keepdims=True), values, 0)
 
     @cached_property
     def _levels(self) -> Floats:
-        """[replicate, game, 1]: what the baseline zero adds to each of its Shapley values."""
+        """What the baseline zero adds to each Shapley value of a replicate, as [replicate, game, 1]."""
         return self._played()[..., :1] / self.players.shape[1] * (self.attribution.baseline == "zero")
 
     @cached_property
@@ -95,17 +95,17 @@ class ReplicatedCell(Cell):
 
     @cached_property
     def _errors(self) -> Floats:
-        """[replicate, game, seat]: its part in the error of the Shapley value."""
+        """Each replicate's part in the error of a Shapley value, as [replicate, game, seat]."""
         residuals = np.where(self._whole[..., None], self._changes + self._levels - self.shapley, 0)
         return np.asarray(residuals / np.sqrt(self._n * (self._n - 1)))
 
     @cached_property
     def standard_errors(self) -> Floats:
-        """[game, seat]"""
+        """The standard error of the Shapley value at each [game, seat]."""
         return np.asarray(np.linalg.norm(self._errors, axis=0))
 
     def uncertainty(self, groups: Ints, n_groups: int) -> tuple[Floats, Floats, list[str | None]]:
-        """[group of seats]: half the interval of its mean, its noise floor, and a note."""
+        """Return for each group of seats half the interval of its mean, its noise floor, and a note."""
         average, n_replicates = averaging(groups, n_groups), len(self._whole)
         fewest = np.full(n_groups, n_replicates)
         np.minimum.at(fewest, groups, np.broadcast_to(self._n, groups.shape))
@@ -119,7 +119,7 @@ class ReplicatedCell(Cell):
         return half, floor, notes
 
     def _signs(self, n_flips: int) -> Floats:
-        """[observed and each flip, replicate]. All cells see the same, which `min_p` needs."""
+        """Return signs as [observed and each flip, replicate]. `min_p` needs the same ones in all cells."""
         signs = np.random.default_rng(self.arrays.spec.seed).choice(
             [-1.0, 1.0], (n_flips + 1, len(self._whole))
         )
@@ -127,7 +127,7 @@ class ReplicatedCell(Cell):
         return signs
 
     def flipped_contrasts(self, contrasts: Floats) -> Floats:
-        """[observed and each flip, contrast]: standardised sums. A contrast weighs the players' means."""
+        """Return standardised contrasts of the players' means, as [observed and each flip, contrast]."""
         changes = (self._changes / self._n).reshape(len(self._whole), -1)
         weights = contrasts @ averaging(self.players, contrasts.shape[1])
         parts = changes @ weights.T
@@ -136,7 +136,7 @@ class ReplicatedCell(Cell):
         return self._signs(N_FLIPS) @ (parts / np.where(norms, norms, 1))
 
     def flipped_shapley(self, n_flips: int) -> Iterator[Floats]:
-        """[flip, game and seat], in batches: the values if each replicate's changes had a random sign."""
+        """Yield batches of Shapley values with a random sign per replicate, as [flip, game and seat]."""
         changes, signs = (self._changes / self._n).reshape(len(self._whole), -1), self._signs(n_flips)[1:]
         levels = np.broadcast_to(self._levels.sum(axis=0) / self._n, self.players.shape).ravel()
         for batch in np.array_split(signs, min(n_flips * len(levels) // _BATCH + 1, n_flips)):
@@ -153,7 +153,7 @@ def _lacking(n: int, n_replicates: int) -> str:
 
 
 def half_widths(errors: Floats, n_replicates: Ints) -> Floats:
-    """Of the 95 % intervals of estimates whose errors have these parts: [estimate, replicate].
+    """Return half of each 95 % interval, from the parts of its error as [estimate, replicate].
 
     A few processes often carry most of an effect. Student's t is widened by the first term of the
     Cornish-Fisher expansion, which allows for that skewness.
@@ -166,7 +166,7 @@ def half_widths(errors: Floats, n_replicates: Ints) -> Floats:
 
 
 def min_p(sums: Floats) -> Floats:
-    """[observed and each flip, test] to two-sided p-values that hold for all the tests together.
+    """Return two-sided p-values that hold for all tests together, from [observed and each flip, test].
 
     Each test counts by its own p-value, since one with heavy tails never reaches the sums that others do.
     Equal p-values go by the size of the sum, so that many tests need no more flips.
@@ -185,7 +185,7 @@ class ReplicatedLeads:
         self._arrays, self._metric, self._coalitions = attribution.arrays, metric, coalitions
 
     def half_width(self, player: int, best: int, second: int) -> float:
-        """NaN where a coalition has only one log."""
+        """Return half the interval of the best miner's lead, or NaN if a coalition has only one log."""
         held = self._coalitions[self._arrays.holdings[self._coalitions][:, [player]].nonzero()[0]]
         measured = np.array([by_replicate(self._arrays, at, self._metric)[:, held] for at in (best, second)])
         n = (~np.isnan(measured)).sum(axis=1, keepdims=True)

@@ -36,8 +36,8 @@ class Analysis:
     row: type[rows.Row]
     description: str
     listing: Callable[[Attribution, RowFilter], listings.Listing] | None = None
-    summary: Callable[..., Iterator[pd.DataFrame]] | None = None  # of the attribution and what it `needs`
-    derived: Callable[..., pd.DataFrame] | None = None  # of its own summary, or else of those that it `needs`
+    summary: Callable[..., Iterator[pd.DataFrame]] | None = None  # takes the attribution and its `needs`
+    derived: Callable[..., pd.DataFrame] | None = None  # takes the `summary`, or else the `needs`
     needs: tuple[str, ...] = ()
     when_empty: str = ""  # the note on a summary that has no row
     filters: tuple[str, ...] = COMMON_FILTERS

@@ -24,7 +24,7 @@ def _dtypes(row: type[Row]) -> dict[str, Any]:
 
 
 def typed(parts: Sequence[pd.DataFrame], row: type[Row]) -> pd.DataFrame:
-    """The parts as one new frame, with the row model's columns and types even if it is empty."""
+    """Join the parts into a new frame that has the row model's columns and types, even if it is empty."""
     dtypes = _dtypes(row)
     frames = [part.reindex(columns=list(dtypes)).astype(dtypes) for part in parts or [pd.DataFrame()]]
     frame = pd.concat(frames, ignore_index=True)
@@ -35,7 +35,7 @@ def typed(parts: Sequence[pd.DataFrame], row: type[Row]) -> pd.DataFrame:
 
 
 def columns_of(frame: pd.DataFrame) -> Columns:
-    """As lists, with None for what is missing."""
+    """Return a frame's columns as lists, with None for what is missing."""
     return {str(name): column.to_numpy(object, na_value=None).tolist() for name, column in frame.items()}
 
 
@@ -63,7 +63,7 @@ def flatten(frame: pd.DataFrame, row: type[Row]) -> pd.DataFrame:
 
 
 def collections_of(row: type[Row]) -> list[str]:
-    """The columns that hold lists or counts, which a CSV file has as `a;b` or `a=1;b=2`."""
+    """Return the columns that hold lists or counts, which a CSV file has as `a;b` or `a=1;b=2`."""
     return [
         name
         for name, field in row.model_fields.items()

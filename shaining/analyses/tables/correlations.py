@@ -47,7 +47,7 @@ def correlations(attribution: Attribution) -> Iterator[pd.DataFrame]:
 
 
 def _trends(cell: Cell) -> tuple[pd.DataFrame, Floats]:
-    """A row per feature, and [observed and each permutation, feature]: the tilt."""
+    """Return a row per feature, and its tilt as [observed and each permutation, feature]."""
     arrays, features = cell.arrays, np.unique(cell.features)
     steps = np.rint(cell.shapley / (_TIE * np.abs(cell.measurements).max() or 1))
     contrasts, rows = np.zeros((len(features), len(arrays.value_of))), []

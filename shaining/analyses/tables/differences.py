@@ -34,16 +34,18 @@ class _Group(NamedTuple):
 
 
 def differences(attribution: Attribution, chosen: RowFilter) -> Listing:
-    """By pair, feature, value and metric. The tests of one pair and feature are corrected together."""
+    """List the rows by pair, feature, value and metric. One pair and feature is one family of tests."""
     arrays = attribution.arrays
     groups = [_of_values(arrays, feature) for feature in chosen.feature] or [[_overall(arrays)]]
     families = list(product(_pairs(len(arrays.miners), chosen), groups))
-    starts = np.cumsum([0, *(len(own) * len(chosen.metrics) for _, own in families)])
+    starts = np.cumsum([0, *(len(members) * len(chosen.metrics) for _, members in families)])
     metrics = set(arrays.metrics[list(chosen.metrics)])
 
     def rows(start: int, stop: int) -> Columns:
         first, last = np.searchsorted(starts, [start, stop - 1], side="right") - 1
-        made = (row for pair, own in families[first : last + 1] for row in _family(arrays, *pair, own))
+        made = (
+            row for pair, members in families[first : last + 1] for row in _family(arrays, *pair, members)
+        )
         shown = [row for row in made if row["metric"] in metrics][start - starts[first] :][: stop - start]
         return {name: [row.get(name) for row in shown] for name in DifferenceRow.model_fields}
 
@@ -51,7 +53,7 @@ def differences(attribution: Attribution, chosen: RowFilter) -> Listing:
 
 
 def _pairs(n_miners: int, chosen: RowFilter) -> list[tuple[int, int]]:
-    """Without `versus`, each chosen miner meets every other, once."""
+    """Return the pairs to compare. Without `versus`, each chosen miner meets every other once."""
     if chosen.versus is not None:
         return [(miner, chosen.versus) for miner in chosen.miners]
     ordered = [*chosen.miners, *(miner for miner in range(n_miners) if miner not in chosen.miners)]
@@ -76,14 +78,14 @@ def _of_values(arrays: StudyArrays, feature: int) -> list[_Group]:
 
 
 def _family(arrays: StudyArrays, miner: int, versus: int, groups: list[_Group]) -> list[dict[str, Any]]:
-    """The rows of all metrics, since no filter may change a corrected p-value."""
+    """Return the rows of one pair for all metrics, since no filter may change a corrected p-value."""
     study, random = arrays.study, np.random.default_rng(arrays.spec.seed)
     (values, states), rows, sums = comparable_scores(study, miner, versus), [], []
     for group in groups:
         gaps = subtract(values[group.logs], study.values[group.logs, versus])
-        for metric, own in enumerate(gaps.T):
+        for metric, column in enumerate(gaps.T):
             failures = count_failures(states[group.logs, metric], study.states[group.logs, versus, metric])
-            rows.append(_row(arrays, miner, versus, metric, group, own) | failures._asdict())
+            rows.append(_row(arrays, miner, versus, metric, group, column) | failures._asdict())
         sums.append(flipped_sums(np.nan_to_num(gaps), random))
     tested = [at for at, row in enumerate(rows) if "ci_low" in row and not arrays.exact]
     for at, p_value in zip(tested, corrected(np.abs(np.hstack(sums)[:, tested])).tolist(), strict=True):

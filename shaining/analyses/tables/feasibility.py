@@ -12,7 +12,7 @@ from shaining.specs.study import MEASURED, PENDING
 
 
 def feasibility(attribution: Attribution) -> Iterator[pd.DataFrame]:
-    """Miners or metrics score a coalition together only if each does. Its cause is their commonest."""
+    """Yield rows for each miner and metric, and for all together, which score only what each of them does."""
     arrays = attribution.arrays
     states = np.moveaxis(arrays.states[1:], 0, -1).copy()
     n = states.shape[-1]

@@ -28,7 +28,7 @@ def effects(attribution: Attribution) -> Iterator[pd.DataFrame]:
 
 
 def _means(cell: Cell, groups: Ints, labels: pd.DataFrame) -> pd.DataFrame:
-    """A row for each group of seats that has a complete game."""
+    """Return a row for each group of seats that has a complete game."""
     average = averaging(groups, len(labels))
     mean, size, _, n_games = group_means(cell.shapley, groups, len(labels))
     half: Floats | float

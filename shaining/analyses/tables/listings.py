@@ -75,7 +75,7 @@ def measurements(attribution: Attribution, selection: RowFilter) -> Listing:
 
 
 def shapley(attribution: Attribution, selection: RowFilter) -> Listing:
-    """By miner, metric, game and feature."""
+    """List the Shapley values by miner, metric, game and feature."""
     arrays = attribution.arrays
     wanted = _coalitions(arrays, selection)[-len(arrays.seats) :]
     # [game, seat]: whether it is a row.
@@ -103,7 +103,7 @@ def shapley(attribution: Attribution, selection: RowFilter) -> Listing:
 
 
 def _shapley_rows(cell: Cell, at: tuple[Ints, ...]) -> Columns:
-    """`at` indexes [game, seat]."""
+    """Return the rows of the Shapley values at these positions of [game, seat]."""
     return {
         "game": cell.arrays.coalition_texts[cell.subsets[at[0], -1]],
         "feature": cell.arrays.features[cell.features[at]],
@@ -120,7 +120,7 @@ def _per_cell(
     selection: RowFilter,
     columns: Callable[[tuple[Ints, ...]], dict[str, np.ndarray]],
 ) -> Listing:
-    """A row per item, miner and metric."""
+    """List a row for each item, miner and metric."""
     axes = items, np.array(selection.miners), np.array(selection.metrics)
     shape = tuple(map(len, axes))
 

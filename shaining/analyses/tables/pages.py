@@ -73,13 +73,13 @@ class FilteredTable:
         return Page(columns, self._row, total, coverage.baseline, coverage.partial, list(self._notes))
 
     def frames(self) -> Iterator[pd.DataFrame]:
-        """All rows for a CSV file: in at least one frame of bounded size, with lists as `a;b`."""
+        """Yield all rows for a CSV file, in at least one frame of bounded size, with lists as `a;b`."""
         for start in range(0, self._listing.total or 1, _FRAME_ROWS):
             yield flatten(self.page(_FRAME_ROWS, start).frame, self._row)
 
 
 def summary_rows(columns: Columns, spec: StudySpec, chosen: RowFilter) -> Listing:
-    """The rows of a summary that are about what is chosen. A filter without a column keeps them all."""
+    """List the rows of a summary that the filters choose. A filter without a column keeps them all."""
     everything = set(range(len(next(iter(columns.values())))))
 
     def about(names: Sequence[str], positions: Sequence[int], *keys: str) -> set[int]:

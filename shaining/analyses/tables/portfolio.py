@@ -23,7 +23,7 @@ Rows = Iterator[dict[str, Any]]
 
 
 def portfolio(attribution: Attribution, correlations: pd.DataFrame) -> Iterator[pd.DataFrame]:
-    """Of differences, a weak spot is where the first miner loses ground, and the best is one of the sides."""
+    """Yield each metric's rows. Under `versus`, a weak spot is where the first miner loses ground."""
     study = attribution.arrays.study
     rivals = (
         attribution_of(StudyArrays(study.sides()), "prior") if isinstance(study, PairedStudy) else attribution
@@ -49,7 +49,7 @@ def _weak_spots(weak: pd.DataFrame) -> Rows:
 
 
 def _smallest_sets(tested: pd.DataFrame, weak: pd.DataFrame) -> Rows:
-    """Only miners whose weak spots are known take part: those with a correlation, or a constant metric."""
+    """Yield the smallest sets among miners whose weak spots are known, from correlations or a constant."""
     known = tested[tested["rho"].notna() | (tested["note"] == CONSTANT)]
     spots: dict[str, set[tuple[str, str]]] = {miner: set() for miner in known["miner"]}
     for miner, feature, side in weak[["miner", "feature", "worse_when"]].to_numpy():
@@ -61,7 +61,7 @@ def _smallest_sets(tested: pd.DataFrame, weak: pd.DataFrame) -> Rows:
 
 
 def smallest_sets(spots: Mapping[str, set[tuple[str, str]]]) -> tuple[list[list[str]], str | None]:
-    """The smallest sets of miners in which no weak spot is common to all, and what to say about them."""
+    """Return the smallest sets of miners in which no weak spot is common to all, and a note on them."""
     if shared := set.intersection(*spots.values()):
         named = ", ".join(f"{side} {feature}" for feature, side in sorted(shared))
         return [], f"No such set exists: every miner does worse at {named}."
@@ -76,7 +76,7 @@ def smallest_sets(spots: Mapping[str, set[tuple[str, str]]]) -> tuple[list[list[
 
 
 def _best_miners(attribution: Attribution, metric: int, sign: int) -> Rows:
-    """Miners are compared on the same coalitions, or one would gain by failing on the hard ones."""
+    """Yield the best miner per value. All have the same coalitions, or one would gain by failing."""
     arrays = attribution.arrays
     utility = arrays.utilities.value[:, :, metric]
     rivals = np.flatnonzero(~np.isnan(utility[1:]).all(axis=0))

@@ -24,7 +24,7 @@ class _Scale:
             self.high[cell.metric] = max(self.high[cell.metric], cell.shapley.max())
 
     def __call__(self, metric: int, values: Floats) -> Floats:
-        """Values that are all equal, up to rounding, lie in the middle."""
+        """Scale a metric's values from 0 to 1. If all are equal, up to rounding, they lie in the middle."""
         low, high = self.low[metric], self.high[metric]
         if np.isclose(low, high, rtol=1e-12, atol=0):
             return np.full_like(values, 0.5)

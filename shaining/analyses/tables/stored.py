@@ -38,8 +38,8 @@ def summary_key(fingerprint: str, baseline: Baseline, name: str) -> str:
 
 def carried_summaries(study: Study) -> dict[tuple[Baseline, str], bytes]:
     """Return the stored summaries that still hold for the study as it is, by baseline and name."""
-    own = fingerprint(study)
-    keys = {each: summary_key(own, *each) for each in product(get_args(Baseline), STORED)}
+    digest = fingerprint(study)
+    keys = {each: summary_key(digest, *each) for each in product(get_args(Baseline), STORED)}
     return {each: study.summaries[key] for each, key in keys.items() if key in study.summaries}
 
 
