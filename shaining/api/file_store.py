@@ -24,7 +24,7 @@ _LINE = TypeAdapter(tuple[list[int], int, dict[str, float | Cause], str | None])
 
 
 class FileStore(MemoryStore):
-    """It begins with all that the folder holds, which must be the work of the same study.
+    """A store that begins with all that its folder holds, which must be the work of the same study.
 
     A measurement with a miner's error is not kept, since the cause may be mended before the next run.
     """

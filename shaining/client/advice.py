@@ -8,7 +8,7 @@ from shaining.client.uploads import RemoteLog, RemoteModel
 
 
 class RemoteAdvice(Job, schemas.Advice):
-    """As the result of `shaining.advise`. While the job runs, `refresh` gets the best so far."""
+    """The job that searches for advice, with its answer. While it runs, `refresh` gets the best so far."""
 
     def model(self, candidate: Candidate | None = None) -> RemoteModel:
         """The model of an item of `front`, or by default of `best`."""

@@ -41,8 +41,9 @@ Catalogue = Literal["features", "factors", "miners", "masks", "metrics", "genera
 
 @none_as_default
 class Client:
-    """`url` and `api_key` default to SHAINING_SERVER and SHAINING_API_KEY. Threads may share a client.
+    """A connection to a SHAining server, which threads may share.
 
+    `url` and `api_key` default to SHAINING_SERVER and SHAINING_API_KEY.
     A request is repeated up to `retries` times, and may take `timeout` seconds to answer. An `http` client
     of your own, with its `base_url`, replaces `url` and `timeout`: for certificates or a proxy.
 
@@ -74,7 +75,7 @@ class Client:
     def upload_log(
         self, source: Any, name: str | None = None, *, idempotency_key: str | None = None, **options: Any
     ) -> RemoteLog:
-        """A path, a DataFrame, a pm4py log, a `Log` or a list of traces. `options` are `ReadOptions`."""
+        """Upload a file, a DataFrame, a pm4py log, a `Log` or traces. `options` are `ReadOptions`."""
         return upload_log(self._connection, source, name, options, idempotency_key)
 
     def upload_model(
@@ -85,19 +86,19 @@ class Client:
         pool: str | None = None,
         idempotency_key: str | None = None,
     ) -> RemoteModel:
-        """A PNML, BPMN or PTML file, a `Model`, or one of pm4py's. `pool` is the one to read of BPMN."""
+        """Upload a PNML, BPMN or PTML file, a `Model`, or one of pm4py's. `pool` chooses a BPMN pool."""
         return upload_model(self._connection, source, name, pool, idempotency_key)
 
     def evaluate(
         self, log: Any, miners: Sequence[Any] | None = None, *, progress: Reporting = True, **options: Any
     ) -> "pd.DataFrame":
-        """As `shaining.evaluate`, with `model_id` in place of `model`."""
+        """Run `shaining.evaluate` on the server. The frame has `model_id` in place of `model`."""
         return self.start_evaluation(log, miners, **options).wait_or_cancel(progress).scores()
 
     def advise(
         self, log: Any, miners: Sequence[Any] | None = None, *, progress: Reporting = True, **options: Any
     ) -> RemoteAdvice:
-        """As `shaining.advise`."""
+        """Run `shaining.advise` on the server."""
         return self.start_advice(log, miners, **options).wait_or_cancel(progress)
 
     def explain(
@@ -108,14 +109,14 @@ class Client:
         progress: Reporting = True,
         **options: Any,
     ) -> RemoteStudy:
-        """As `shaining.explain`."""
+        """Run `shaining.explain` on the server."""
         log_id = stored_log(self._connection, log).id
         return self.start_study(kind=kind, log_id=log_id, **options).wait_or_cancel(progress)
 
     def filter_log(
         self, source: Any, masks: "Chosen", out: FilePath | None = None, **options: Any
     ) -> "Filtered":
-        """As `shaining.filter_log`. A DataFrame is filtered here. A file may have to be the log `log_id`."""
+        """Filter a file on the server, or a DataFrame here. With `log_id`, the file must hold that log."""
         from shaining.client.filter import filter_remotely
         from shaining.logs.filtering import filter_log
 
@@ -124,7 +125,7 @@ class Client:
         return filter_log(source, masks, out, **options)
 
     def run_study(self, spec: Spec = None, *, progress: Reporting = True, **options: Any) -> RemoteStudy:
-        """As `shaining.run_study`."""
+        """Run `shaining.run_study` on the server."""
         return self.start_study(spec, **options).wait_or_cancel(progress)
 
     def start_advice(
@@ -151,17 +152,12 @@ class Client:
         idempotency_key: str | None = None,
         **options: Any,
     ) -> Evaluation:
-        """`options` are `metrics`, `masks`, `weights` and `limits`."""
-        ids = {"log_id": stored_log(self._connection, log).id, "model_ids": self._model_ids(models, pool)}
-        request = with_lists({"miners": miners, **ids, **options})
+        """Start an evaluation. `options` are `metrics`, `masks`, `weights` and `limits`."""
+        log_id, named = stored_log(self._connection, log).id, named_models(models)
+        model_ids = [stored_model(self._connection, model, label, pool).id for label, model in named.items()]
+        request = with_lists({"miners": miners, "log_id": log_id, "model_ids": model_ids, **options})
         answer = self._connection.post("/v1/evaluations", request, idempotency_key, name=name)
         return Evaluation.of(self._connection, answer)
-
-    def _model_ids(self, models: Sequence[Any] | Mapping[str, Any], pool: str | None) -> list[str]:
-        return [
-            stored_model(self._connection, model, name, pool).id
-            for name, model in named_models(models).items()
-        ]
 
     def start_study(
         self,
@@ -171,7 +167,7 @@ class Client:
         idempotency_key: str | None = None,
         **options: Any,
     ) -> RemoteStudy:
-        """`options` override the spec's keys, and `logs` stand in for generated ones.
+        """Start a study. `options` override the spec's keys, and `logs` stand in for generated ones.
 
         With an `idempotency_key` of your own, a script that runs again gets the study that it started.
         """
@@ -199,9 +195,6 @@ class Client:
         logs = options.pop("logs", keys.pop("logs", None) if isinstance(keys, dict) else None)
         return study_request(keys, options, logs, lambda log: stored_log(self._connection, log).id), notes
 
-    def _log_ids(self, logs: Iterable[Any]) -> list[str]:
-        return [stored_log(self._connection, log).id for log in logs]
-
     def import_study(
         self,
         table: "FilePath | pd.DataFrame",
@@ -209,7 +202,7 @@ class Client:
         features: Mapping[str, Sequence[float]] | Sequence[str] | None = None,
         **options: Any,
     ) -> RemoteStudy:
-        """From an archive, or a table of utilities, whose `options` are `encoding`, `separator`, `sheet`."""
+        """Import an archive, or a table of utilities with the `options` `encoding`, `separator`, `sheet`."""
         form = {"features": None if features is None else as_json(features).decode(), **options}
         with table_file(table) as upload:
             answer = self._connection.post_files("/v1/studies/import", {"file": upload}, form, name=name)
@@ -222,7 +215,7 @@ class Client:
 
         `options` are `steps`, and for logs the candidate `features`.
         """
-        fields = {"log_ids": self._log_ids(logs), **options}
+        fields = {"log_ids": [stored_log(self._connection, log).id for log in logs], **options}
         if table is None:
             return FeatureSelection.model_validate(self._connection.post("/v1/feature-selection", fields))
         with table_file(table) as upload:
@@ -237,7 +230,7 @@ class Client:
         return RemoteModel.of(self._connection, self._connection.get(f"/v1/models/{segment(id)}"))
 
     def study(self, id: str) -> RemoteStudy:
-        """The precomputed ones have the ids `real-life` and `paper`."""
+        """The study with this id. The shipped studies have the ids `real-life` and `paper`."""
         return RemoteStudy.of(self._connection, self._connection.get(f"/v1/studies/{segment(id)}"))
 
     def advice(self, id: str) -> RemoteAdvice:

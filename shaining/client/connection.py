@@ -53,7 +53,7 @@ class Connection:
     def post_files(
         self, path: str, files: Any, form: Mapping[str, Any], key: str | None = None, **query: Any
     ) -> Any:
-        """httpx rewinds each file for each attempt."""
+        """Post a form with files, which httpx rewinds for each attempt."""
         headers = {"Idempotency-Key": key or uuid4().hex}
         return self.send("POST", path, _json, query, headers, files=files, data=_given(form))
 
@@ -73,7 +73,7 @@ class Connection:
         return items
 
     def download(self, path: str, target: FilePath, **query: Any) -> Path:
-        """The file is written whole or not at all."""
+        """Save the answer to a file, which is written whole or not at all."""
         with drafted(target) as draft:
             self.send("GET", path, partial(save, draft), query)
         return Path(target)
@@ -87,7 +87,7 @@ class Connection:
         headers: Mapping[str, str] | None = None,
         **body: Any,
     ) -> Read:
-        """Any request can be repeated: a POST that makes a job carries the same Idempotency-Key each time."""
+        """Send a request, and repeat it where that may help. A POST keeps its Idempotency-Key."""
         for attempt in count():
             pause = 0.25 * 2**attempt * random.uniform(0.75, 1.25)
             try:
@@ -115,7 +115,7 @@ class Connection:
         headers: Mapping[str, str] | None = None,
         **body: Any,
     ) -> Iterator[httpx.Response]:
-        """One attempt, whose answer is still to be read."""
+        """Send a request once, and give the response before its body is read."""
         sent = self._headers | {name.encode(): value.encode() for name, value in (headers or {}).items()}
         request = self.http.build_request(method, path, params=_given(query or {}), headers=sent, **body)
         try:
@@ -186,7 +186,7 @@ def as_json(body: Any) -> bytes:
 
 
 def _plain(value: Any) -> Any:
-    """NumPy's and pandas' arrays and numbers, and ranges."""
+    """A list or a number in place of a range, or of a value of NumPy or pandas."""
     return value.tolist() if hasattr(value, "tolist") else list(value)
 
 

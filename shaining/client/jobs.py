@@ -23,7 +23,7 @@ class Job(Resource, schemas.Job):
 
     @property
     def _path(self) -> str:
-        """Its `url` without a proxy's prefix, which the server's address has already."""
+        """The job's `url` without a proxy's prefix, which the server's address has already."""
         return self.url[self.url.rindex("/v1/") :]
 
     def refresh(self) -> Self:

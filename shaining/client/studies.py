@@ -47,7 +47,7 @@ class RemoteStudy(Job, schemas.Study, NamedTables):
 
     @property
     def explanation(self) -> "Explanation":
-        """For a study of one log."""
+        """What helps or hurts each miner, if this is a study of one log."""
         return self._explanation(None)
 
     def _explanation(self, versus: str | None) -> "Explanation":
@@ -57,7 +57,7 @@ class RemoteStudy(Job, schemas.Study, NamedTables):
         return Explanation.model_validate(answer, extra="ignore")
 
     def contributions(self, alone: bool = False, versus: str | None = None) -> "pd.DataFrame":
-        """For a study of one log: its own values, then each player's share, or its effect alone."""
+        """The explained log's values, and then each player's share, or its effect alone."""
         return self._explanation(versus).frame(alone)
 
     def lookup(self, values: Any, **filters: Unpack["Filters"]) -> "Lookup":
@@ -108,7 +108,7 @@ class RemoteStudy(Job, schemas.Study, NamedTables):
         )
 
     def download_report(self, path: FilePath, baseline: Baseline | None = None, **filters: Any) -> Path:
-        """One self-contained HTML page."""
+        """Write the report, which is one self-contained HTML page."""
         query = _query({"baseline": baseline, **filters})
         return self._connection.download(f"{self._path}/report", path, **query)
 

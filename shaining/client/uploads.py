@@ -60,7 +60,7 @@ class RemoteLog(Resource, schemas.LogInfo):
         return Extraction.of(self._connection, answer)
 
     def download(self, path: FilePath) -> Path:
-        """As XES."""
+        """Write the log to an XES file."""
         return self._connection.download(f"/v1/logs/{self.id}/file", path)
 
     def delete(self) -> None:
@@ -157,7 +157,7 @@ def table_file(source: "FilePath | pd.DataFrame") -> Iterator[Upload]:
 
 
 def model_file(source: Any) -> tuple[str, bytes]:
-    """From a PNML, BPMN or PTML file, a `Model`, or one of pm4py's."""
+    """The name and content of a model's file, given a path, a `Model`, or one of pm4py's."""
     if isinstance(source, str | PathLike):
         with opened(source) as (name, content):
             return name, content if isinstance(content, bytes) else content.read()
