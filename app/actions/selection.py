@@ -22,7 +22,7 @@ def from_table(
 
 
 def from_logs(service: Service, log_ids: list[str], names: list[str], steps: int) -> schemas.FeatureSelection:
-    """Uploads with the same traces count once."""
+    """Choose among the features of these logs. Uploads with the same traces count once."""
     features = choose_features(names or ["all"])
     distinct = {source: log_id for log_id, source in service.logs(log_ids).items()}
     frame = pd.DataFrame(

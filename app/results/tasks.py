@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from pydantic_core import to_json
 
 from app.results.sources import Source, results_of
-from app.storage.outcomes import MAX_SUMMARY_BYTES, Outcome, Summaries
+from app.storage.outcomes import MAX_SUMMARY_BYTES, PackedUtilities, Summaries
 from app.storage.studies import FinishedStudy
 from shaining.analyses import ANALYSES, Filters, Page
 from shaining.analyses.explanation import explanation
@@ -116,8 +116,8 @@ def summary(source: Source, baseline: Baseline, names: Sequence[str]) -> Summari
     return found if max(map(len, found.values())) <= MAX_SUMMARY_BYTES else {}
 
 
-def outcome(source: Source) -> Outcome:
-    return Outcome.of(results_of(source).study)
+def outcome(source: Source) -> PackedUtilities:
+    return PackedUtilities.of(results_of(source).study)
 
 
 def summaries(source: Source, baseline: Baseline, limits: Limits, worker: Worker) -> Summaries:

@@ -21,7 +21,7 @@ MAX_SUMMARY_BYTES = 4 << 20
 Summaries = Mapping[tuple[Baseline, str], bytes]
 
 
-class Outcome(NamedTuple):
+class PackedUtilities(NamedTuple):
     """A study's utilities, and what its miners owe. A worker packs it, so that storing it is quick."""
 
     utilities: list[dict[str, Any]]  # the rows, without their job
@@ -43,7 +43,7 @@ class Outcome(NamedTuple):
         return cls(rows, study.owed())
 
 
-def store_outcome(session: Session, key: int, outcome: Outcome) -> None:
+def store_outcome(session: Session, key: int, outcome: PackedUtilities) -> None:
     rows = [row | {"job": key} for row in outcome.utilities]
     session.connection().execute(insert(UtilityRow).prefix_with("OR REPLACE"), rows)
     with edited_record(session, key) as record:

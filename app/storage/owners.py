@@ -6,7 +6,7 @@ from app.storage.tables import InputRow, JobRow, ScoreRow, StudyLogRow, UploadRo
 
 
 def upload_of(session: Session, log_id: str) -> UploadRow | None:
-    """By its id, or else by its digest."""
+    """Find the upload with this id, or else the latest one with this digest."""
     by_digest = select(UploadRow).filter_by(digest=log_id).order_by(col(UploadRow.created_at).desc())
     return session.get(UploadRow, log_id) or session.exec(by_digest.limit(1)).first()
 

@@ -11,7 +11,7 @@ from sqlalchemy import delete
 from sqlmodel import Session, col, select
 
 from app.storage.outcomes import (
-    Outcome,
+    PackedUtilities,
     Summaries,
     load_utilities,
     packed_summaries,
@@ -68,7 +68,7 @@ class FinishedStudy(NamedTuple):
     values: bytes
     states: bytes
     failures: list[tuple[Any, ...]]  # the rows of `measurement` that hold an error, without their job
-    outcome: Outcome
+    outcome: PackedUtilities
     summaries: list[dict[str, Any]]  # the rows, without their job
     record: StudyRecord
 
@@ -82,7 +82,7 @@ class FinishedStudy(NamedTuple):
             values=values,
             states=states,
             failures=_failure_rows(study) if study.failures else [],
-            outcome=Outcome.of(study),
+            outcome=PackedUtilities.of(study),
             summaries=packed_summaries(summaries or {}),
             record=StudyRecord(notes=study.notes, provenance=study.provenance),
         )

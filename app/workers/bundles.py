@@ -21,7 +21,7 @@ class Bundle:
         self._started = False
 
     def add(self, function: Callable[[], Any]) -> bool:
-        """False if it is too late, or the bundle is full."""
+        """Add a call, or return False if the bundle has started or is full."""
         with self._lock:
             if self._started or len(self.calls) == _MAX_CALLS:
                 return False
@@ -29,7 +29,7 @@ class Bundle:
             return True
 
     def __call__(self, worker: Worker) -> list[Any]:
-        """Each call's result, or the exception that it raised."""
+        """Return each call's result, or the exception that it raised."""
         with self._lock:
             self._started = True
         return worker.call(partial(_call_each, self.calls), self._limits)

@@ -21,7 +21,7 @@ from shaining.execution import Batch, Cancelled, Limits, LocalExecutor, Task, Wo
 Result = TypeVar("Result")
 # Returns once the client of the present request has gone.
 client_gone: ContextVar[Callable[[], Awaitable[object]]] = ContextVar("client_gone")
-# Those that hold a thread while they wait. The other threads stay free for requests that need no worker.
+# So many requests may hold a thread while they wait. The other threads serve those that need no worker.
 MAX_BLOCKED_REQUESTS = 100
 # Most work is done sooner than this, and is spared the watch on its client.
 _WATCH_AFTER_SECONDS = 0.25
@@ -50,14 +50,14 @@ class RequestPool:
         self._threads = Semaphore(MAX_BLOCKED_REQUESTS)
 
     async def result(self, task: Task[Result], key: Hashable = None) -> Result:
-        """Requests with the same key share one run."""
+        """Run a task in a worker. Requests with the same key share one run."""
         with self._waiting(task, key) as work:
             await _unless_abandoned(work.done)
             result: Result = _result_of(work.future)
             return result
 
     async def bundled(self, function: Callable[[], Result]) -> Result:
-        """For a call that mostly takes a millisecond."""
+        """Make a call of about a millisecond in a worker, together with others that are waiting."""
         if not self._bundle.add(function):
             self._bundle = Bundle(self.limits)
             self._bundle.add(function)
@@ -74,7 +74,7 @@ class RequestPool:
         return cast(Result, outcome)
 
     def run(self, task: Task[Result]) -> Result:
-        """`result`, from the thread of a route."""
+        """Run a task in a worker, from the thread of a route."""
         return self.wait(self.result, task)
 
     def wait(self, function: Callable[..., Coroutine[Any, Any, Result]], *arguments: object) -> Result:
@@ -84,7 +84,7 @@ class RequestPool:
 
     @contextmanager
     def batch(self) -> Iterator[Batch]:
-        """For the thread of a route that has many tasks. Together they get the time of one request."""
+        """Give a route's thread a batch for many tasks, which together get the time of one request."""
         batch = Batch(self.executor, urgent=True)
         deadline = Timer(self.limits.seconds, batch.cancel)
         deadline.start()
@@ -113,7 +113,7 @@ class RequestPool:
         return self.run(calling(function, self.limits))
 
     async def stream(self, steps: Callable[[], Iterator[Result]]) -> AsyncIterator[Result]:
-        """What `steps()` yields, each step under the limits. The worker goes only as fast as the client."""
+        """Pass on what `steps()` yields in a worker, which goes only as fast as the client reads."""
         items, loop = asyncio.Queue[Result](1), asyncio.get_running_loop()
 
         def put(item: Result) -> Future[None]:

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from shaining.advice.answer import Advice
-from shaining.advice.attempts import Attempts
+from shaining.advice.counted_trials import CountedTrials
 from shaining.advice.gain import subsets
 from shaining.advice.proposing import Rated, first_round, next_round, rate, round_size
 from shaining.advice.request import FITTING, AdviceRequest
@@ -51,7 +51,7 @@ class AdviceSearch:
         # Every outcome that is known, by its setting. Each counts only once the search has come to it.
         self._quick: dict[str, Outcome] = {}
         self._thorough: dict[str, Outcome] = {}
-        self._attempts, self._shared = Attempts(), dict[str, Outcome]()
+        self._counted, self._shared = CountedTrials(), dict[str, Outcome]()
         self._scored: dict[str, dict[str, float | Cause]] = {}
         self._floor: dict[str, float | None] = {}
         self._ended = False
@@ -71,30 +71,28 @@ class AdviceSearch:
         self._ended = True
 
     def _search(self, space: Space, batch: Batch) -> Iterator[AdviceProgress]:
-        request, attempts, total = self.request, self._attempts, self.request.trials or 0
+        request, counted, total = self.request, self._counted, self.request.trials or 0
         history, rated = list[Outcome](), list[Rated]()
         settings, size = first_round(space, total), round_size(total)
         while settings := settings[: total - len(history)]:
-            attempts.expect(settings)
-            attempts.count(self._quick)
+            counted.expect(settings)
+            counted.count(self._quick)
             # TPE works beside the trials, from the rounds before them, so that no worker waits for it.
             has_next = len(history) + len(settings) < total
             drawing = [partial(_draw, space, rated, request.seed, size // 2)] * bool(rated and has_next)
             waiting = (one for one in settings if one.key not in self._quick)
             # Read lazily, so that a miner is given up in the middle of a round.
-            trials = (self._task(one, False) for one in waiting if not attempts.is_given_up(one.miner))
+            trials = (self._task(one, False) for one in waiting if not counted.is_given_up(one.miner))
             drawn: list[Setting] = []
             for result in batch.map(chain[Task[Any]](drawing, trials)):
                 if isinstance(result, list):
                     drawn = result
                 else:
                     self._record(*result)
-                    attempts.count(self._quick)
+                    counted.count(self._quick)
                     yield self._searching(result)
-            history += [attempts.counted[one.key] for one in settings if one.key in attempts.counted]
-            hopeful = {
-                miner: space.params[miner] for miner in space.params if not attempts.is_given_up(miner)
-            }
+            history += [counted.outcomes[one.key] for one in settings if one.key in counted.outcomes]
+            hopeful = {miner: space.params[miner] for miner in space.params if not counted.is_given_up(miner)}
             space = space._replace(params=hopeful)
             rated = rate(request, space, history)
             settings = next_round(space, rated, drawn, size)
@@ -102,7 +100,7 @@ class AdviceSearch:
     def _share_gain(self, batch: Batch) -> Iterator[AdviceProgress]:
         # A subset of the best's changes may be better still. Its subsets are then known.
         while (
-            best := TrialRanking(self.request, (self._attempts.counted | self._shared).values()).best
+            best := TrialRanking(self.request, (self._counted.outcomes | self._shared).values()).best
         ) and (missing := [one for one in subsets(best.setting) if not self._is_settled(one)]):
             tasks = [self._task(one, True) for one in missing if one.key not in self._thorough]
             for done, result in enumerate(batch.map(tasks), 1):
@@ -116,9 +114,9 @@ class AdviceSearch:
     def snapshot(self) -> Snapshot:
         """Copy what is known now. That is quick, and any process can `summarise` it later."""
         # Until the end all are shown, so that a slow trial does not hide the later ones of its miner.
-        searched = self._attempts.counted if self._ended else self._quick
+        searched = self._counted.outcomes if self._ended else self._quick
         trials = searched | self._shared, list(searched.values()), dict(self._labels)
-        return Snapshot(self.request, self.log, *trials, self._floor, self._attempts.given_up, self._ended)
+        return Snapshot(self.request, self.log, *trials, self._floor, self._counted.given_up, self._ended)
 
     def _task(self, setting: Setting, thorough: bool) -> Task[TrialResult]:
         return trial_task(self.request, self.log, setting, thorough, dict(self._scored))
@@ -131,7 +129,7 @@ class AdviceSearch:
 
     def _is_settled(self, setting: Setting) -> bool:
         """Tell whether a thorough trial of this setting would add nothing to what is known."""
-        counted = self._attempts.counted
+        counted = self._counted.outcomes
         values = counted[setting.key].values if setting.key in counted else {}
         return setting.key in self._shared or FITTING.name in values or isinstance(values.get("size"), Cause)
 

@@ -10,14 +10,14 @@ from shaining.metrics import Cause
 _MOST_FAILURES = 4
 
 
-class Attempts:
+class CountedTrials:
     """Counts each miner's trials in the order of their proposal, whichever ends first.
 
     So a miner is given up at the same trial on any workers. Later trials do not count.
     """
 
     def __init__(self) -> None:
-        self.counted: dict[str, Outcome] = {}
+        self.outcomes: dict[str, Outcome] = {}
         self._waiting = defaultdict[str, deque[str]](deque)
         self._stopped, self._errors, self._working = Counter[str](), Counter[str](), set[str]()
 
@@ -29,7 +29,7 @@ class Attempts:
         """Count each expected trial that has ended, once all earlier trials of its miner have."""
         for miner, keys in self._waiting.items():
             while keys and keys[0] in outcomes and not self.is_given_up(miner):
-                outcome = self.counted[keys[0]] = outcomes[keys[0]]
+                outcome = self.outcomes[keys[0]] = outcomes[keys[0]]
                 keys.popleft()
                 causes = outcome.causes
                 self._stopped[miner] += not {Cause.TIMEOUT, Cause.MEMORY}.isdisjoint(causes.values())
