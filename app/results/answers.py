@@ -75,7 +75,7 @@ class _Summary(NamedTuple):
 
 
 class Answers:
-    """Used from the event loop alone."""
+    """Answers requests about studies, and keeps recent answers. Only the event loop may use it."""
 
     def __init__(self, database: Database, workers: Workers, shipped: Mapping[str, ShippedStudy]) -> None:
         self._database = database
@@ -93,7 +93,7 @@ class Answers:
         )
 
     def study(self, study_id: str) -> OpenStudy:
-        """Current, except that a running one may lag behind its measurements. Raises `NotFound`."""
+        """Return a study as it is, though a running one may lag a little. Raises `NotFound`."""
         if study_id in self._shipped:
             return self._shipped[study_id]
         job, kept = self._job(study_id), self._open.get(study_id)
@@ -118,24 +118,24 @@ class Answers:
         return await self._answer(study, pool, tasks.page, name, limit, offset, filters)
 
     async def export(self, study_id: str, name: str, filters: Filters) -> AsyncIterator[Any]:
-        """The headers of a table's CSV, and then its pieces."""
+        """Return a stream of the headers of a table's CSV, and then of its pieces."""
         study, filters = self.study(study_id), self._by_digest(filters)
         if table := await self._summary_table(study, name, filters):
             return iterate_in_threadpool(tasks.csv_steps(table))
         return self.stream(study_id, tasks.export, name, filters)
 
     async def quick(self, study_id: str, function: Callable[..., bytes], *arguments: object) -> bytes:
-        """One of the `tasks` that takes milliseconds once its study is open."""
+        """Run one of the `tasks` that takes milliseconds once its study is open."""
         return await self._answer(self.study(study_id), self._workers.pages, function, *arguments)
 
     async def analysis(self, study_id: str, function: Callable[..., bytes], *arguments: object) -> bytes:
-        """One of the `tasks` that may take long."""
+        """Run one of the `tasks` that may take long."""
         return await self._answer(self.study(study_id), self._workers.analyses, function, *arguments)
 
     async def _answer(
         self, study: OpenStudy, pool: RequestPool, function: Callable[..., bytes], *arguments: object
     ) -> bytes:
-        """`function(source, *arguments)`, which is kept for a while, and until the study changes."""
+        """Return `function(source, *arguments)`, and keep it for a while unless the study changes."""
         key = study.source, function, repr(arguments)
         if (made := self._answers.get(key)) is None:
             made = await self._from_worker(study, pool, key, function, *arguments)
@@ -192,7 +192,7 @@ class Answers:
         return result
 
     async def _summary_table(self, study: OpenStudy, name: str, filters: Filters) -> FilteredTable | None:
-        """None for a long table, one of differences, and a summary that is too large to hold here."""
+        """Return a short table, or None if it is long, is about differences, or is too large to hold."""
         if ANALYSES[name].listing or filters.get("versus"):
             return None
         baseline = filters.get("baseline") or study.spec.baseline
@@ -235,7 +235,7 @@ class Answers:
             return load_summaries(session, study.key, baseline, names)
 
     def _store(self, study: OpenStudy, summaries: Summaries) -> None:
-        """Where that fails, as on a full disk, they are worked out again after a restart."""
+        """Store a finished study's summaries. If that fails, they are worked out again after a restart."""
         if isinstance(version := study.source.version, Version) and version.status == "succeeded":
             rows = packed_summaries(summaries)
             with suppress(DBAPIError), self._database.write() as session:
@@ -243,7 +243,7 @@ class Answers:
                     store_summaries(session, study.key, rows)
 
     def _by_digest(self, filters: Filters) -> Filters:
-        """A study's tables know a log by its digest, and a request may give an upload's id."""
+        """Replace the ids of uploads by their digests, by which a study's tables know a log."""
         if not (log_ids := filters.get("log_id")):
             return filters
         with self._database.read() as session:

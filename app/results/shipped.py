@@ -17,7 +17,7 @@ PAPER, REAL_LIFE = "paper", "real-life"
 
 
 class ShippedStudy(NamedTuple):
-    """All of it but its measurements, which only workers need."""
+    """A shipped study without its measurements, which only workers need."""
 
     source: ArchivedStudy
     job: JobRow
@@ -35,7 +35,7 @@ class ShippedStudy(NamedTuple):
 
 
 def read_shipped(settings: Settings) -> dict[str, ShippedStudy]:
-    """By id. Each is the archive that the settings name, or else the package's own, if it has one."""
+    """Return the shipped studies by id, from the archives that the settings name or the package has."""
     studies = {
         PAPER: ("The paper's study", settings.paper_file or archive.PAPER),
         REAL_LIFE: ("Real-life logs", settings.real_life_file or archive.REAL_LIFE),

@@ -38,7 +38,7 @@ class ArchivedStudy(NamedTuple):
 
 
 class StoredStudy(NamedTuple):
-    """A worker that has another `version` open loads the study anew."""
+    """A study in the database. A worker that has another `version` of it open loads it anew."""
 
     database: Path
     id: str
@@ -53,7 +53,7 @@ class StoredStudy(NamedTuple):
         return results
 
     def for_copying(self) -> FinishedStudy:
-        """Its status, spec and data are all of one moment, whatever is added to it meanwhile."""
+        """Read the study's status, spec and data at one moment, whatever is added to it meanwhile."""
         with read_from(self.database) as session:
             job = find_job(session, "study", self.id)
             if job.status != "succeeded":
@@ -77,7 +77,7 @@ _open = LRUCache[str, tuple[Hashable, Results]](_CAPACITY, _size)
 
 
 def results_of(source: Source) -> Results:
-    """In a worker."""
+    """Return a study's results, which the worker that calls this keeps open."""
     if source.id not in _open or _open[source.id][0] != source.version:
         _open.pop(source.id, None)
         _open[source.id] = source.version, source.load()

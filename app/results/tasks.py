@@ -40,13 +40,13 @@ def page_json(page: Page) -> bytes:
 
 
 def csv_steps(table: FilteredTable) -> Iterator[Any]:
-    """The response's headers, and then its pieces."""
+    """Yield the headers of a table's CSV, and then its pieces."""
     yield {"X-Baseline": table.coverage.baseline, "X-Partial": str(table.coverage.partial).lower()}
     yield from (chunk.encode() for chunk in csv_chunks(table.frames()))
 
 
 def timed(function: Callable[..., Result], *arguments: object) -> tuple[Result, float]:
-    """Its result, and its CPU seconds."""
+    """Call a function, and return its result and its CPU seconds."""
     began = time.process_time()
     return function(*arguments), time.process_time() - began
 
@@ -95,7 +95,7 @@ def prepare_lookups(source: Source) -> None:
 
 
 def archive(source: Source, with_summaries: bool) -> Iterator[Any]:
-    """No headers, and then its pieces."""
+    """Yield empty headers, and then the pieces of the study's archive."""
     results, file = results_of(source), BytesIO()
     write_archive(results.study, file, None, results.summaries() if with_summaries else {})
     file.seek(0)
@@ -104,7 +104,7 @@ def archive(source: Source, with_summaries: bool) -> Iterator[Any]:
 
 
 def logs_archive(source: Source) -> Iterator[Any]:
-    """No headers, and then its pieces."""
+    """Yield empty headers, and then the pieces of a zip file with the study's logs."""
     sources = log_sources(results_of(source).study)
     yield {}
     yield from zipped((log_id, write_xes(build_log(source))) for log_id, source in sources.items())
@@ -121,7 +121,7 @@ def outcome(source: Source) -> PackedUtilities:
 
 
 def summaries(source: Source, baseline: Baseline, limits: Limits, worker: Worker) -> Summaries:
-    """A task. If one fails or passes a limit, it and the rest are left to the requests that want them."""
+    """Work out all summaries. After one fails or passes a limit, the rest wait for a request."""
     found = {}
     with suppress(Exception):
         for name, content in worker.stream(partial(_each_summary, source, baseline), limits):

@@ -19,7 +19,7 @@ from tests.pacing import PATIENCE_SECONDS
 from tests.service.inputs import PNML, SMALL, UTILITIES, csv_rows, refused, table
 from tests.service.server import alive, until
 
-SUMMARIES = [name for name, analysis in ANALYSES.items() if analysis.summary]
+SUMMARIES = [name for name, analysis in ANALYSES.items() if not analysis.listing]
 EXTERNAL = [{"name": f"m{n}", "external": True} for n in range(32)]
 
 
