@@ -1,5 +1,6 @@
 """Where a command on one log does its work. The client mirrors the library, so the two differ in little."""
 
+import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -35,7 +36,7 @@ class Local:
         from shaining import features
         from shaining.numerics.jit import cache_folder
 
-        if progress and not cache_folder(Path(features.__file__).parent).exists():
+        if progress and not os.path.exists(cache_folder(Path(features.__file__).parent)):
             note("Compiling kernels, once after installing.")
         chosen = features.choose_features(names)
         # Only a feature that is not the kernel's can hang.

@@ -1,5 +1,6 @@
 """Load, and on first use compile, what a process needs: by running it on a tiny log."""
 
+import os
 from contextlib import suppress
 from tempfile import TemporaryFile
 
@@ -59,4 +60,4 @@ def can_keep_kernels() -> bool:
 
 def kernels_compiled() -> bool:
     """Whether `warm_all` has run for this install, so that it now takes seconds and not a minute."""
-    return cache_folder().exists()
+    return os.path.exists(cache_folder())  # unlike Path.exists, it is False where access is denied

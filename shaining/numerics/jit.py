@@ -32,13 +32,11 @@ def kernel(function: Kernel, **options: Any) -> Kernel:
     """
     import numba
 
-    # numba reads its cache folder when it wraps a function, and other packages keep their own.
-    ours = str(cache_folder(Path(function.__code__.co_filename).parent))
-    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, ours  # type: ignore[attr-defined]
-    try:
-        return cast(Kernel, numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))
-    finally:
-        numba.config.CACHE_DIR = theirs  # type: ignore[attr-defined]
+    from shaining.numerics.kernel_cache import KernelCache
+
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    compiled._cache = KernelCache(function)  # as `cache=True` does with numba's own class
+    return cast(Kernel, compiled)
 
 
 def inner(function: Kernel) -> Kernel:
