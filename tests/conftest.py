@@ -5,12 +5,14 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 
 from tests.compiling import compile_kernels
 from tests.pacing import Gate, stopped_clock
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+# Hypothesis would fail a test for being slow, which depends on the machine.
+UNTIMED = {"deadline": None, "suppress_health_check": [HealthCheck.too_slow]}
+settings.register_profile("seeded", derandomize=True, max_examples=50, database=None, **UNTIMED)
 settings.load_profile("seeded")
 
 

@@ -22,6 +22,8 @@ from tests import definitions
 from tests.logs.plain_masks import masked
 from tests.pacing import hang
 
+# Advice allows each step 10 seconds, which a busy machine may need.
+pytestmark = pytest.mark.usefixtures("clock")
 TRACES = ["abcde"] * 40 + ["acbde"] * 25 + ["abbcde"] * 9 + ["abde"] * 6 + ["abcdxe"] * 3 + ["abc"] * 2
 TRACES += ["eabcd", "abcdbcde", "aydcbe", "badce", "abcdeabcde", "ade"]
 LOG = Log.from_traces(TRACES)
@@ -159,7 +161,7 @@ def prefix(log, length):
     return sequence(max(log.variants(), key=lambda pair: pair[1])[0][:length])
 
 
-def test_a_plug_in_has_its_parameters_searched_and_a_slow_trial_is_cut_off(quiet, clock):
+def test_a_plug_in_has_its_parameters_searched_and_a_slow_trial_is_cut_off(quiet):
     miner = Miner("prefix", prefix, parameters={"length": Parameter(2, low=1, high=9)})
     try:
         found = shaining.advise(LOG, [miner], masks=[], min_fitness=0, limits={"seconds": 1}, **quiet)

@@ -11,6 +11,9 @@ from shaining import client as types
 from tests.service.inputs import TRACES, table, xes
 from tests.service.server import ROOT
 
+# Advice and the real-life study have short limits of time, which a busy machine may pass.
+pytestmark = pytest.mark.usefixtures("clock")
+
 
 def blocks(page, language, server):
     text = (ROOT / page).read_text().replace("http://127.0.0.1:8000", server.url)

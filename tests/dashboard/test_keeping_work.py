@@ -9,10 +9,10 @@ from playwright.sync_api import expect
 from tests.dashboard.browsing import altered, as_file, card, cells, choose_file, drop, press, settle, visit
 from tests.service.inputs import POOLS, TRACES, table
 
-TWO_DATES = b"""case,activity,Due date,Booking date,Clock
-1,pay,2024-03-01,2024-01-02,09:00:00
-1,order,2024-03-05,2024-01-01,10:00:00
-1,ship,2024-03-03,2024-01-02,11:00:00
+TWO_DATES = b"""case,activity,Entry date,Entry clock,Booking date,Clock
+1,pay,2024-03-01,12:00:00,2024-01-02,09:00:00
+1,order,2024-03-05,13:00:00,2024-01-01,10:00:00
+1,ship,2024-03-03,14:00:00,2024-01-02,11:00:00
 """
 COUNT_ESTIMATES = """() => {
     const send = window.fetch;

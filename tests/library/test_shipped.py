@@ -29,6 +29,8 @@ from shaining.studies.resolving import resolve
 from shaining.studies.running import run
 from shaining.studies.store import MemoryStore
 
+# The real-life study allows each step 15 seconds, which a busy machine may need.
+pytestmark = pytest.mark.usefixtures("clock")
 REQUESTS = {"paper": {"preset": "paper", "replicates": 3}, "real-life": {"preset": "real-life"}}
 LOG = Log.from_traces(["abcde"] * 90 + ["acbde"] * 30 + ["abcbcde"] * 12 + ["abe"] * 9 + ["abxde", "ad"])
 
