@@ -98,6 +98,7 @@ def delete_after_the_services_own_writes_filled_the_disk(disk):
         assert shutil.disk_usage(disk).free > 1.4 * LARGE
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "case",
     [
