@@ -80,14 +80,15 @@ export function blame(place, error, { typing = false } = {}) {
   const said = new Set();
   const line = (found) => {
     const wrong = fieldAt(fields, found.pointer);
-    const text = inWordsOf(fields, found.detail, error.reading?.columns);
+    if (wrong) wrong.ariaInvalid = "true";
+    // The refusal of a table is said once, however many columns it asks for.
+    const text = inWordsOf(fields, error.reading ? error.message : found.detail, error.reading?.columns);
     // Several values of one list can be wrong in the same way.
-    const saying = `${wrong && pointerOf(wrong)} ${text}`;
+    const saying = error.reading ? text : `${wrong && pointerOf(wrong)} ${text}`;
     if (said.has(saying)) return null;
     said.add(saying);
     if (!wrong) return mistake(text);
     marked.push(wrong);
-    wrong.ariaInvalid = "true";
     wrong.closest(".feature, .field, .option, .options, .card").append(h("small.wrong", text));
     const show = h("button.link", { type: "button", onclick: () => reveal(wrong) }, nameOf(wrong));
     return mistake([show, ": ", text]);
