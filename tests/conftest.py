@@ -33,18 +33,23 @@ def pytest_configure(config):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_collection():
-    """The libraries that the tests import stay to the end, so the garbage collector need not search them."""
+    """The libraries that the tests import stay to the end, so the garbage collector need not search them.
+
+    It also runs less often, since the oracles make millions of short-lived objects.
+    """
     gc.disable()
     try:
         return (yield)
     finally:
         gc.collect()
         gc.freeze()
+        gc.set_threshold(50_000)
         gc.enable()
 
 
 def pytest_itemcollected(item):
-    if "chromium" in getattr(item, "fixturenames", ()):
+    """Each test that needs the browser, or the proxy in front of the browser's server, is slow."""
+    if {"chromium", "proxy"} & set(getattr(item, "fixturenames", ())):
         item.add_marker("slow")
 
 

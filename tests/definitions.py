@@ -2,6 +2,7 @@
 
 import heapq
 from collections import Counter, defaultdict
+from functools import cache
 from itertools import count, islice
 
 import pytest
@@ -26,7 +27,10 @@ def marking(net, tokens):
 
 def firings(net, tokens):
     for number, (label, consumes, produces) in enumerate(net.transitions):
-        if all(tokens[place] >= n for place, n in consumes):
+        for place, n in consumes:
+            if tokens[place] < n:
+                break
+        else:
             after = list(tokens)
             for place, n in consumes:
                 after[place] -= n
@@ -38,6 +42,7 @@ def firings(net, tokens):
 def alignment_cost(net, trace, limit=4000):
     """Dijkstra over every move. None if the final marking cannot be reached."""
     queue, seen = [(0, 0, marking(net, net.initial))], set()
+    final, moves = marking(net, net.final), cache(lambda tokens: list(firings(net, tokens)))
     while queue:
         cost, at, tokens = heapq.heappop(queue)
         if (at, tokens) in seen:
@@ -45,11 +50,11 @@ def alignment_cost(net, trace, limit=4000):
         seen.add((at, tokens))
         if len(seen) > limit:
             raise TooLarge
-        if at == len(trace) and tokens == marking(net, net.final):
+        if at == len(trace) and tokens == final:
             return cost
         if at < len(trace):
             heapq.heappush(queue, (cost + 1, at + 1, tokens))
-        for _, label, after in firings(net, tokens):
+        for _, label, after in moves(tokens):
             heapq.heappush(queue, (cost + (label is not None), at, after))
             if at < len(trace) and label == trace[at]:
                 heapq.heappush(queue, (cost, at + 1, after))

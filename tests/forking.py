@@ -103,6 +103,7 @@ def _preload():
         vars(registry).pop("_parts", None)
     tempfile.tempdir = None
     gc.freeze()
+    gc.set_threshold(50_000)
     gc.enable()
 
 

@@ -77,7 +77,8 @@ def test_addresses_in_answers_lead_back_through_the_proxy(origin):
         source = http.get(f"{PREFIX}/healthz").json()["source"]
         http.headers["Authorization"] = f"Bearer {KEY}"
         log = http.post(f"{PREFIX}/v1/logs", files={"file": table(TRACES)})
-        assert http.get(log.headers["Location"]).json() == log.json()
+        stored = log.json() | {"reading": log.json()["reading"] | {"preview": []}}
+        assert http.get(log.headers["Location"]).json() == stored
         assert source == f"{PREFIX}/source"
         figure = http.get(f"{PREFIX}/v1/studies/paper/figures").json()["items"][0]
         assert figure["url"].startswith(f"{PREFIX}/v1/studies/paper/figures/")
