@@ -31,7 +31,7 @@ def restore(cell: str) -> str:
 
 
 def csv_chunks(frames: Iterable[pd.DataFrame] | pd.DataFrame) -> Iterator[str]:
-    """One table from frames with the same columns. Numbers keep every digit, and nulls are empty."""
+    """Write frames with the same columns as one table. Numbers keep every digit, and nulls are empty."""
     for number, frame in enumerate([frames] if isinstance(frames, pd.DataFrame) else frames):
         if number == 0:
             header = pd.DataFrame(columns=[protect(str(name)) for name in frame.columns])

@@ -9,7 +9,7 @@ _REGULAR = 400  # a font's weight
 
 
 def fonts_for(text: str) -> list[str]:
-    """Our own, and then installed ones until each letter has a glyph."""
+    """Choose the default font, and then installed ones until each letter of the text has a glyph."""
     installed = sorted(
         font_manager.fontManager.ttflist,
         key=lambda font: (font.name != FONT, font.weight != _REGULAR, "Sans" not in font.name, font.name),

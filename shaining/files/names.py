@@ -6,7 +6,7 @@ _INVISIBLE = dict.fromkeys(map(ord, "\xad\u200b\u200e\u200f\u2060\ufeff"))
 
 
 def activity_name(text: str) -> str:
-    """The same name however its accents are stored, and whatever white space parts its words."""
+    """Spell a name in one way, however its accents are stored and whatever white space parts its words."""
     return normalize("NFC", " ".join(text.translate(_INVISIBLE).split()))
 
 

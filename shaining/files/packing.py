@@ -43,7 +43,7 @@ def refuse_own_input(source: str | PathLike[str], target: str | PathLike[str]) -
 
 
 def compression_for(name: str, original: str, reading: Reading) -> Compression | None:
-    """Of a copy with this name: what its ending says, if that differs from the original's."""
+    """Choose how a copy is packed: as its name's ending says, if that differs from the original's."""
     named, packed = _endings(name)
     if named not in (None, reading.format, _endings(original)[0]):
         raise InputError(
@@ -62,7 +62,7 @@ def _endings(name: str) -> tuple[Format | None, Compression | None]:
 
 @contextmanager
 def packed(path: Path, compression: Compression | None, member: str) -> Iterator[IO[bytes]]:
-    """`member` names the one file of a zip."""
+    """Open `path` for writing with this compression. `member` names the one file of a zip."""
     with ExitStack() as stack:
         stream: IO[bytes] = stack.enter_context(path.open("wb"))
         if compression == "gzip":

@@ -22,12 +22,10 @@ from shaining.files.options import Format, Reading, ReadLimits
 _GZIP, _ZIP = b"\x1f\x8b", b"PK\x03\x04"
 _JSON = re.compile(rb'\[\s*[{\[]|\{\s*["}]')
 _PIECE = 1 << 20
-_SAMPLE = 3 * _PIECE
 _SPARE_LINES = 1000  # for a title, the header and empty rows
 _UNICODE_CODECS = "utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"
-# Every byte below "@" parts words. The others may be the second half of a Chinese or Japanese character.
-_WORD_BREAKS = bytes.maketrans(bytes(range(ord("@"))), b" " * ord("@"))
-_IN_A_WORD = re.compile(rb"[\x80-\xff][A-Za-z\x80-\xff]|[A-Za-z][\x80-\xff]")
+# A sign without a letter beside it tells no language, and the detector would take £ for the Polish Ł.
+_LONE_SIGN = re.compile(rb"[\x80-\xff](?<![@-\xff].)(?![@-\xff])")
 # What Windows saves, where the detector names a narrower or an obsolete code page.
 _CODE_PAGES = {"Shift_JIS": "cp932", "EUC-KR": "cp949", "windows-874": "cp874", "ISO-8859-4": "cp1252"}
 _GUESSED = "The file does not state its encoding, which was guessed to be"
@@ -48,7 +46,7 @@ class Source(NamedTuple):
 
     stream: IO[bytes]
     reading: Reading
-    sample: bytes  # the first pieces that are not ASCII, which show the encoding
+    sample: bytes  # the first piece that is not ASCII, which shows the encoding
     ends_in_line: bool  # no line end follows the last line
 
     def text(self, encoding: str | None) -> IO[str]:
@@ -63,7 +61,7 @@ class Source(NamedTuple):
         return text
 
     def byte_order(self) -> tuple[bytes, str]:
-        """The byte order mark, if any, and a codec that neither adds nor drops it. Call `text` first."""
+        """Return the byte order mark of the opened `text`, and a codec that neither adds nor drops it."""
         name, head = self.reading.encoding or "utf-8", head_of(self.stream)
         for codec in _UNICODE_CODECS:
             if codec.startswith(name) and head.startswith(mark := "\ufeff".encode(codec)):
@@ -74,13 +72,10 @@ class Source(NamedTuple):
 def _encoding(sample: bytes) -> str:
     if (marked := json.detect_encoding(sample)) in ("utf-8-sig", "utf-16", "utf-32"):
         return marked
-    whole = sample.translate(_WORD_BREAKS).split()[: -1 if len(sample) >= _SAMPLE else None]
-    words = [word for word in dict.fromkeys(whole) if not word.isascii()][:10_000]
     # A few stray bytes make a damaged UTF-8 file, not one in another encoding.
-    if 2 * sum(word.decode(errors="ignore").encode() == word for word in words) >= len(words):
-        return "utf-8"
-    # A sign that stands alone tells no language, and would be taken for a letter: £ for the Polish Ł.
-    guess = detect(b" ".join(filter(_IN_A_WORD.search, words)) + b" ")
+    n_valid, n_ascii = (len(sample.decode(name, "ignore").encode()) for name in ("utf-8", "ascii"))
+    is_utf8 = n_valid - n_ascii >= 2 * (len(sample) - n_valid)
+    guess = "utf-8" if is_utf8 else detect(_LONE_SIGN.sub(b"", sample))
     return _CODE_PAGES.get(guess, guess)
 
 
@@ -147,7 +142,7 @@ def refuse_ocel() -> NoReturn:
 
 
 def open_zip(stream: IO[bytes], limits: ReadLimits) -> zipfile.ZipFile:
-    """zipfile stops each member at its declared size, so the sum of those is a bound."""
+    """Open a zip within the limit of size. zipfile stops each member at its declared size."""
     try:
         archive = zipfile.ZipFile(stream)
     except (NotImplementedError, ValueError, OSError) as error:
@@ -168,10 +163,10 @@ def head_of(stream: IO[bytes]) -> bytes:
 
 
 def _survey(stream: IO[bytes], kind: Format, limits: ReadLimits) -> tuple[bytes, bool]:
-    """Counting is far quicker than parsing, so too large a file is refused first. This fills a `Source`."""
+    """Refuse too large a file by counting, which is quicker than parsing, and fill in a `Source`."""
     size = n_events = 0
     sample = end = b""
-    while piece := stream.read(_PIECE):
+    while piece := stream.read(_PIECE) + stream.readline(_PIECE):  # so that no character is split
         size, end = size + len(piece), piece[-4:]
         limits.check("max_unpacked_bytes", size, "unpacked bytes")
         if kind == "xes":
@@ -180,8 +175,8 @@ def _survey(stream: IO[bytes], kind: Format, limits: ReadLimits) -> tuple[bytes,
         elif kind == "csv":
             n_events += piece.count(b"\n") or piece.count(b"\r")
             limits.check("max_events", n_events - _SPARE_LINES, "events or lines")
-            if len(sample) < _SAMPLE and not piece.isascii():
-                sample += piece
+            if not sample and not piece.isascii():
+                sample = piece
     stream.seek(0)
     return sample, not end.rstrip(b"\0").endswith((b"\n", b"\r"))
 

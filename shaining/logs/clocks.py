@@ -124,7 +124,8 @@ def _hours(zone: str, quarter: int, usual: dict[str, int]) -> float:
         return named
     clock = datetime(1970, 1, 1, tzinfo=_regions()[region[0]]) + timedelta(minutes=15 * quarter)
     # An hour that comes twice is the later one, unless the abbreviation is that of the earlier.
-    return named if named == _ahead(clock) else _ahead(clock.replace(fold=1))
+    is_earlier = named == _ahead(clock) or str(clock.tzname()).lower() in re.findall("[a-z]+", rest)
+    return _ahead(clock.replace(fold=not is_earlier))
 
 
 def _ahead(clock: datetime) -> float:

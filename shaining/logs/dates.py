@@ -23,7 +23,7 @@ _FILLER = re.compile(
 
 
 def day_numbers(texts: Sequence[str]) -> dict[str, Ints]:
-    """Per order: each text's day number, or UNREADABLE. Only `05/03/24` and its like depend on the order."""
+    """Read each text as a day number, or as UNREADABLE, under each order of day, month and year."""
     # Beside 290224, the number 30324 is a date that has lost its zero.
     are_serial = all(re.fullmatch(SERIAL_DAY, text) for text in texts if re.fullmatch(r"\d{5,6}", text))
     fields = [_fields(text, are_serial) for text in texts]

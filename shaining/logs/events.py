@@ -16,7 +16,7 @@ KINDS_PER_ACTIVITY = 20
 
 
 def to_log(events: Events, reading: Reading, limits: ReadLimits, counts: Ints | None = None) -> Log:
-    """With `counts`, each case stands for that many."""
+    """Make a log of the events that count. `counts` says how many cases each case stands for."""
     kinds, codes, offsets = events.kinds, events.codes, events.offsets
     if not len(codes):
         raise InputError("The log is empty: it has no events. Export it again with its data.")

@@ -15,13 +15,16 @@ from pydantic import BaseModel, ConfigDict, Field
 from shaining.errors import InputError
 from shaining.files.options import Reading, ReadLimits, ReadOptions
 from shaining.files.packing import compression_for, drafted, packed, refuse_own_input
-from shaining.files.tables.opening import copy_table, open_table
-from shaining.files.tables.parquet_copying import note_on_categories
-from shaining.files.tables.table import Table, note_on_other_rows
+from shaining.files.tables.opening import open_table
+from shaining.files.tables.parquet_copying import copy_parquet, note_on_categories
+from shaining.files.tables.table import Table
+from shaining.files.tables.table_copying import columns_of_log, note_on_other_rows
+from shaining.files.tables.text_copying import copy_text
 from shaining.files.tables.typed import as_pandas, frame_table, with_named_index
 from shaining.files.unpacking import Source, unpacked, warn_of_guessed_encoding
 from shaining.logs.columns import is_log_header
 from shaining.logs.events import to_log
+from shaining.logs.json_copying import copy_json
 from shaining.logs.json_log import read_json
 from shaining.logs.lifecycle import Events
 from shaining.logs.log import Log
@@ -169,7 +172,7 @@ def filter_file(
     names: tuple[str, str],
     digest: str | None = None,
 ) -> Filtered:
-    """`names` stand for those of `path` and `out`. A log that does not have the given `digest` is refused."""
+    """Filter a file, and refuse it if its log has another `digest`. Messages use the two `names`."""
     chosen, (name, new_name) = _resolved(masks), names
     with unpacked(path, limits, name) as source:
         reading = source.reading
@@ -191,12 +194,11 @@ def _read(
     if source.reading.format == "json":
         found = read_json(source, options, limits)
         places = [f"{found.key}/{at}" for at in range(len(found.counts))]
-        return _Content(found.events, places, found.counts), found.copy
+        return _Content(found.events, places, found.counts), partial(copy_json, found)
     if source.reading.format != "xes":
         table = open_table(source, options, limits, partial(is_log_header, options=options))
         content = _of_table(table, options)
-        rows = np.asarray(content.events.rows)
-        return content, lambda plan, out: copy_table(source, table, rows, plan.events, out)
+        return content, partial(_copy_table, source, table, content.events)
     layout = Layout(limits.max_name_length)
     text = source.text(options.encoding) if options.encoding else None
     events = read_xes(text or source.stream, options, limits, source.reading, layout.parse)
@@ -206,6 +208,18 @@ def _read(
         return copy_xes(source, text, layout, ~plan.cases, of_kept_traces & ~plan.events, out)
 
     return _Content(events, layout.ids, instances=lambda: np.asarray(layout.instances)), copy
+
+
+def _copy_table(source: Source, table: Table, events: Events, plan: Removal, out: IO[bytes]) -> list[str]:
+    rows = np.asarray(events.rows)
+    if source.reading.format == "parquet":
+        return copy_parquet(source, rows, plan.events, out, table.limits)
+    if source.reading.format == "csv":
+        columns, notes = columns_of_log(table, rows, events.ids)
+        return notes + copy_text(source, table, rows, plan.events, columns if notes else None, out)
+    from shaining.files.tables.workbook_copying import copy_workbook  # late, since it loads openpyxl
+
+    return copy_workbook(source, table, rows, plan.events, events.ids, out)
 
 
 def _of_table(table: Table, options: ReadOptions) -> _Content:

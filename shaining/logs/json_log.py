@@ -4,8 +4,8 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from functools import cache
-from itertools import compress, islice
-from typing import IO, Any, NamedTuple
+from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic_core import from_json
@@ -13,15 +13,12 @@ from pydantic_core import from_json
 from shaining.errors import FieldPath, InputError, Mistake
 from shaining.files.names import activity_name
 from shaining.files.options import ReadLimits, ReadOptions
-from shaining.files.tables.table import name_key
 from shaining.files.unpacking import Source, head_of, refuse_ocel
 from shaining.logs.lifecycle import Events
-from shaining.logs.removal import Removal
 from shaining.numerics.arrays import Ints
 
 _FORMS = '{"traces": [["a", "b"]]} or {"variants": [{"activities": ["a", "b"], "count": 2}]}'
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
-_IDS = re.compile("(case|trace|variant)?ids?|cases|(case|trace|variant)(names?|keys?)|caseconceptname")
 _OCEL_KEYS = {"ocel:global-log", "ocel:events", "objectTypes", "eventTypes"}
 # Of a log within the limits: a variant has two commas beside those between its events.
 _COMMAS_PER_EVENT = 3
@@ -33,37 +30,6 @@ class JsonLog(NamedTuple):
     key: str  # traces or variants
     events: Events  # each item is one case here
     counts: Ints  # per item
-
-    def copy(self, plan: Removal, out: IO[bytes]) -> list[str]:
-        """Write what stays of the items, with their ids and the log's name, and return notes on the rest."""
-        items, kept, dropped = self.content[self.key], list[Any](), dict[str, None]()
-        for at in np.flatnonzero(plan.cases).tolist():
-            stays = plan.events[self.events.offsets[at] : self.events.offsets[at + 1]].tolist()
-            if self.key == "traces":
-                kept.append(list(compress(items[at], stays)))
-                continue
-            # A list as long as the trace may be about its events, and would no longer line up.
-            stale = [key for key, value in items[at].items() if _is_list(value, stays) and not all(stays)]
-            dropped |= dict.fromkeys(key for key in stale if key != "activities")
-            left = list(compress(items[at]["activities"], stays))
-            kept.append({key: items[at][key] for key in items[at] if key not in stale} | {"activities": left})
-        content: dict[str, Any] = {}
-        for key, value in self.content.items():
-            if key == self.key or (key == "name" and isinstance(value, str)):
-                content[key] = kept if key == self.key else value
-            elif _IDS.fullmatch(name_key(key)) and _is_list(value, items):
-                content[key] = list(compress(value, plan.cases))
-            else:
-                dropped[key] = None
-        out.write(json.dumps(content, ensure_ascii=False).encode())
-        keys = ", ".join(repr(key[:50]) for key in islice(dropped, 10))
-        return (
-            [f"These keys were left out, since they may describe what was removed: {keys}."] if keys else []
-        )
-
-
-def _is_list(value: Any, as_long_as: list[Any]) -> bool:
-    return isinstance(value, list) and len(value) == len(as_long_as)
 
 
 def read_json(source: Source, options: ReadOptions, limits: ReadLimits) -> JsonLog:
@@ -82,7 +48,7 @@ def read_json(source: Source, options: ReadOptions, limits: ReadLimits) -> JsonL
     limits.check("max_events", sum(counts), "cases")
     limits.check("max_events", sum(len(trace) * n for trace, n in zip(traces, counts, strict=True)), "events")
     names: dict[str, int] = {}
-    codes = np.fromiter((names.setdefault(str(one), len(names)) for own in traces for one in own), np.int32)
+    codes = np.fromiter((names.setdefault(str(one), len(names)) for row in traces for one in row), np.int32)
     if others := [name[:100] for name in content if name != key]:
         source.reading.notes.append(f"Only {key!r} is read, and not {', '.join(map(repr, others[:10]))}.")
     events = Events([(name, "") for name in names], codes, np.cumsum([0, *map(len, traces)]))

@@ -33,7 +33,7 @@ class Log:
     def from_codes(
         cls, names: Sequence[str], events: Ints, offsets: Ints, counts: Ints | None = None
     ) -> Self:
-        """From traces that index the distinct `names`. They may repeat and come in any order."""
+        """Make a log from traces that index the distinct `names`. Traces may repeat and come in any order."""
         used = sorted(np.flatnonzero(np.bincount(events, minlength=1)).tolist(), key=names.__getitem__)
         # Big-endian codes compare as bytes in the order of the names.
         rank = np.zeros(len(names), ">u4")
@@ -53,7 +53,7 @@ class Log:
 
     @classmethod
     def from_variants(cls, variants: Iterable[tuple[Sequence[str], int]]) -> Self:
-        """From pairs of an activity sequence and how often it occurs."""
+        """Make a log from pairs of an activity sequence and how often it occurs."""
         codes: dict[str, int] = {}
         events: list[int] = []
         offsets, counts = [0], []
@@ -105,7 +105,7 @@ class Log:
         return len(self.counts)
 
     def variants(self) -> list[tuple[tuple[str, ...], int]]:
-        """Each activity sequence with its count, in the canonical order."""
+        """List each activity sequence with its count, in the canonical order."""
         names = np.array(self.activities, object)[self.events].tolist()
         bounds = pairwise(self.offsets.tolist())
         return [(tuple(names[a:b]), n) for (a, b), n in zip(bounds, self.counts.tolist(), strict=True)]

@@ -33,11 +33,11 @@ class Thresholds(BaseModel):
     end_share: float = Field(0.05, ge=0, le=1, description="An end of fewer of the traces is rare.")
 
     def of(self, names: Iterable[str]) -> dict[str, Threshold]:
-        """Each of these masks with its threshold."""
+        """Return each of the named masks with its threshold."""
         return {name: getattr(self, key) if (key := MASKS[name].threshold) else True for name in names}
 
     def updated(self, choice: Sequence[str] | Mapping[str, Threshold]) -> "Thresholds":
-        """With the thresholds that the choice gives. Raises `InputError`."""
+        """Return a copy with the thresholds that the choice gives, or raise `InputError`."""
         updated = self.model_dump()
         for name in choice:
             if name not in MASKS:
@@ -58,7 +58,7 @@ class Thresholds(BaseModel):
 def resolve_masks(
     choice: Sequence[str] | Mapping[str, Threshold], defaults: Thresholds | None = None
 ) -> dict[str, Threshold]:
-    """Each chosen mask with its threshold, in the order of `MASKS`. Raises `InputError`."""
+    """Give each chosen mask its threshold, in the order of `MASKS`, or raise `InputError`."""
     thresholds = (defaults or Thresholds()).updated(choice)
     off = [name for name in choice if isinstance(choice, Mapping) and choice[name] is False]
     return thresholds.of(name for name in MASKS if name in choice and name not in off)
@@ -72,7 +72,7 @@ class Masks:
         self._variant_of = np.repeat(np.arange(log.n_variants), log.lengths)
 
     def kept(self, masks: Mapping[str, Threshold]) -> tuple[Bools, Bools]:
-        """Which of the log's variants and which of their events stay. A trace that loses all events goes."""
+        """Find which of the log's variants and events stay. A trace that loses all events goes."""
         log = self.log
         variants, events = np.ones(log.n_variants, bool), np.ones(len(log.events), bool)
         for name, threshold in masks.items():
@@ -92,7 +92,7 @@ class Masks:
         return self.log.counts <= count
 
     def beyond_top(self, k: Threshold) -> Bools:
-        """Among equally frequent variants, the first in the log's canonical order stay."""
+        """Flag the variants beyond the most frequent ones. The log's canonical order breaks ties."""
         beyond = np.ones(self.log.n_variants, bool)
         beyond[np.argsort(-self.log.counts, kind="stable")[: int(k)]] = False
         return beyond
@@ -124,7 +124,7 @@ class Masks:
 
     @cached_property
     def _follows(self) -> Bools:
-        """Per event: whether one comes before it in its trace."""
+        """Tell for each event whether another comes before it in its trace."""
         follows: Bools = np.diff(self._variant_of, prepend=-1) == 0
         return follows
 
@@ -134,13 +134,13 @@ class Masks:
 
     @cached_property
     def _pair_shares(self) -> Floats:
-        """Per event: of the pair that ends in it, and 1 for a trace's first."""
+        """Give each event the share of traces with the pair that ends in it, or 1 if it starts a trace."""
         events = self.log.events.astype(np.int64)
         pairs = np.where(self._follows, np.roll(events, 1) * len(self.log.activities) + events, -1)
         return np.where(self._follows, self._shares(np.unique(pairs, return_inverse=True)[1]), 1)
 
     def _shares(self, codes: np.ndarray) -> Floats:
-        """Per event: the share of the traces that have its code."""
+        """Give each event the share of the traces that have its code."""
         log, n_codes = self.log, int(codes.max(initial=0)) + 1
         variant, code = np.divmod(np.unique(self._variant_of * n_codes + codes), n_codes)
         return (np.bincount(code, log.counts[variant]) / log.n_cases)[codes]

@@ -171,7 +171,7 @@ def _finest(table: Table, cases: Ints, rivals: Sequence[_Time], options: ReadOpt
 
 
 def _keys(table: Table, cases: Ints, time: _Time, options: ReadOptions) -> tuple[Keys, str]:
-    """Each row's key, which is 0 where the time is missing, and the name of the format."""
+    """Return each row's key, which is 0 where the time is missing, and the name of the time's format."""
     known = ~time.missing
     column = time.column if known.all() else time.column.keep(known)
     try:

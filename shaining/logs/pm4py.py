@@ -11,7 +11,7 @@ _START = datetime(2000, 1, 1, tzinfo=UTC)
 
 
 def to_pm4py(log: Log) -> EventLog:
-    """One trace per case, in the canonical order, with events a second apart."""
+    """Make a pm4py log with one trace per case, in the canonical order, and events a second apart."""
     times = (_START + timedelta(seconds=second) for second in count())
     cases = (trace for trace, n in log.variants() for _ in range(n))
     return EventLog(

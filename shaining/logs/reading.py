@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 from functools import partial
+from numbers import Real
 from os import PathLike
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
@@ -68,7 +68,7 @@ def read_log(source: Any, limits: ReadLimits | None = None, **options: Any) -> L
 
 
 def read_options(given: Mapping[str, Any]) -> ReadOptions:
-    """Raises one `InputError` for all the wrong options."""
+    """Check the reading options, and raise one `InputError` for all that are wrong."""
     try:
         return ReadOptions.model_validate(given)
     except ValidationError as error:
@@ -102,7 +102,7 @@ def _listed(value: Any, problem: str) -> Iterable[Any]:
 def _event(item: Any) -> dict[str, str]:
     event = item if isinstance(item, Mapping) else {NAME: item}
     name = event.get(NAME)
-    is_whole = isinstance(name, int | float | np.integer) and not isinstance(name, bool) and not name % 1
+    is_whole = isinstance(name, Real) and not isinstance(name, bool) and not name % 1
     if not is_whole and not isinstance(name, str | None):
         raise InputError(f"{str(name)[:100]!r} is no activity. Give each as text or as a whole number.")
     return {key: spell(value) for key, value in event.items() if value is not None}

@@ -56,7 +56,7 @@ def removal(
     by_lifecycle: bool,
     instances: Callable[[], Ints] | None,
 ) -> Removal:
-    """`log` is what these events were read as, and `instances` gives each one's `instance_code`."""
+    """Decide what stays of the events that were read as `log`. `instances` gives their `instance_code`s."""
     kinds = [(activity_name(name), transition) for name, transition in events.kinds]
     counted = np.array(counted_kinds(kinds) if by_lifecycle else [True] * len(kinds))[events.codes]
     code = {name: at for at, name in enumerate(log.activities)}
@@ -104,7 +104,7 @@ def _variants(log: Log, activities: Ints, offsets: Ints) -> Ints:
 
 
 def _owners(groups: Ints, stages: Ints, counted: Bools) -> Ints:
-    """For each event, find the counted event of its group (a case's activity) that it belongs to, or -1.
+    """Find the counted event that each event belongs to within its group (a case's activity), or -1.
 
     That is the next counted one. But where as many start as complete, the first start belongs to the first
     completion and so on, since they may overlap.
@@ -121,7 +121,7 @@ def _owners(groups: Ints, stages: Ints, counted: Bools) -> Ints:
 
 
 def _owners_by_instance(groups: Ints, instances: Ints, stages: Ints, counted: Bools, by_order: Ints) -> Ints:
-    """Like `_owners`, but an event belongs to the completion that has its instance.
+    """Find the completion that each event belongs to, which is the one that has its instance.
 
     The owner `by_order` stands where it or the event has no instance, and in a log whose instances pair
     nothing, as when each event has its own.
@@ -138,7 +138,7 @@ def _owners_by_instance(groups: Ints, instances: Ints, stages: Ints, counted: Bo
 
 
 def _counting(kinds: Sequence[tuple[str, str]], codes: Ints, kept: Bools) -> Bools:
-    """Per event: whether it would count in a log of only those that are kept."""
+    """Tell for each event whether it would count in a log of only the kept events."""
     counts, left = np.zeros(len(kinds), bool), np.unique(codes[kept])
     counts[left] = counted_kinds([kinds[kind] for kind in left])
     return counts[codes] & kept
@@ -151,8 +151,8 @@ def _per_variant(
         return np.diff(np.concatenate([[0], np.cumsum(~kept)])[log.offsets])
 
     names = np.full(log.n_variants, "", object)
-    for name, (own_variants, own_events) in alone.items():
-        names[np.where(variants, lost(own_events) > 0, ~own_variants)] += f", {name}"
+    for name, (variants_alone, events_alone) in alone.items():
+        names[np.where(variants, lost(events_alone) > 0, ~variants_alone)] += f", {name}"
     return pd.DataFrame(
         {
             "outcome": np.array(["removed", "shortened"], object)[variants.astype(int)],

@@ -74,7 +74,7 @@ def read_events(table: Table, options: ReadOptions) -> Events:
 
 
 def _refuse_if_scrambled(table: Table, cases: Ints, activities: Ints, order: Ints) -> None:
-    """Sorted by durations, activities follow each other in more ways than in the file."""
+    """Refuse a time that makes activities follow each other in more ways than the file's order does."""
 
     def n_successions(rows: Ints) -> int:
         codes = activities[rows].astype(np.int64)

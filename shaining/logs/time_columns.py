@@ -11,12 +11,12 @@ import pyarrow as pa
 from shaining.files.tables.table import MISSING, Table, name_key
 from shaining.logs.clocks import split_clocks
 from shaining.logs.dates import SERIAL_DAY, are_days, calendar_words
-from shaining.logs.times import ELAPSED
+from shaining.logs.times import ELAPSED, is_age
 
 # What a column's name says. A plain name tells of a time, which may be the event's or another.
 Name = Literal["standard", "event", "end", "start", "plain", "other"]
-# What its cells hold. Undated are other numbers, elapsed times and text.
-Values = Literal["instants", "days", "clocks", "undated"]
+# What its cells hold. Undated are other numbers, elapsed times and text. Worded times cannot be read.
+Values = Literal["instants", "days", "clocks", "undated", "worded"]
 
 _TIME = "(time(stamp)?|datetime|date|ts|dt|dttm|at|on|zeit(punkt)?|datum)"
 _ASIAN_TIME = "(时间|時間|時刻|日期|日時|日付|시간|일시|날짜)"
@@ -42,24 +42,25 @@ _SAYS_TIME = re.compile(
 # The words of a name under which a number may be a date. SAP's have five letters, like ERDAT.
 _TIME_WORDS = re.compile(
     rf"\b({_TIME}|\w+(time|stamp|datum)|epoch|unix) ?{_UNIT}$|^(date|timestamp|ts) (?!id)"
-    r"|^(udate|\w\wdat|\w{3}dt)$|^last (updated?|modified|changed?|edited)$"
+    r"|^(udate|\w\wdat|\w{3}dt)$|^last (updated?|modified|changed?|edited|activity|seen)$|^posted$"
 )
 _CLOCK_NAME = re.compile(r"time|zeit|heure|hora|tijd|clock|(zet|tm|tim|uhr)$|[时時시]")
 _DURATION = re.compile(
     "dura|dauer|duree|elapsed|spent|taken|wait|lead|cycle|processing|service|response|runtime|effort|handl"
     "|bearbeitungs|aufwand|idle"
 )
-_PLANNED = re.compile("due|deadline|plan|expected|estimated|target|promised|birth|expir|fallig")
+_PLANNED = re.compile(
+    "due|deadline|plan|expected|estimated|target|promised|birth|expir|^sla|f(a|ae)llig|frist|echeance|verval"
+    "|vencim|scadenz"
+)
 # Seconds to nanoseconds since 1970, from 1990 to 2039; 20240318093000; 202403; a spreadsheet's days.
 _INSTANT_NUMBER = re.compile(
     rf"([6-9]\d{{8}}|(1\d|2[01])\d{{8}})(\d{{3}}){{0,3}}([.,]\d+)?|[12]([.,]\d+)?[eE]\+?(0?9|12|15|18)"
     rf"|(19|20)\d\d[01]\d[0-3]\d\d{{4,}}([.,]\d+)?|20[0-3]\d[01]\d|{SERIAL_DAY}[.,]\d+"
 )
 _NO_DATE = re.compile(rf"\d+$|\d\.\d\d?\.\d\d?$|{ELAPSED}")  # a number, a version, a duration
-_RELATIVE = re.compile(
-    r"(?i)\b(ago|now|last|yesterday|today|vor|gestern|heute|il y a|hier|hace|ayer|hoy|week)\b|[前전]$"
-    r"|^\d+( [^\W\d]+){2}$"
-)
+_AGO = re.compile(r"(?i)^(vor|il y a|hace|há) \d+ \w+$|^\d+ ?\w+ ?(ago|geleden|fa|temu|назад|前|전)$")
+_RELATIVE = re.compile(r"(?i)\b(ago|now|last|yesterday|today|gestern|heute|hier|ayer|hoy|week)\b")
 _CLOCK_NUMBER = re.compile(r"([01]\d|2[0-4])(:[0-5]\d){1,2}|PT\d\dH\d\dM\d\dS")
 _SHORT_CLOCK = re.compile(r"0?[0-5](:\d\d){1,2}|0|[1-9]\d{0,3}")
 _OF_THE_CASE = re.compile(r"(?i)\(?case[:)]")  # an attribute of the whole case cannot order its events
@@ -88,7 +89,7 @@ class Candidate(NamedTuple):
         """How likely it is the time. A column that is within 1 of the likeliest could be the time as well."""
         if self.name == "standard":
             return 9
-        if self.values in ("clocks", "undated"):
+        if self.values in ("clocks", "undated", "worded"):
             return {"event": 2, "end": -2}.get(self.name, -4)
         by_name = {"event": 3, "end": 3, "other": 1}.get(self.name, 2)
         return by_name - (self.values == "days")
@@ -125,7 +126,7 @@ def worth_reading(table: Table, case: list[str], found: list[Candidate]) -> list
 
 
 def is_doubtful(table: Table, time: Candidate) -> bool:
-    """Whether it may hold durations or plans. Durations look like clocks in the small hours, or like 930."""
+    """Tell whether a time may hold durations or plans. Durations look like early clocks, or like 930."""
     is_early = len(time.parts) > 1 and all(map(_SHORT_CLOCK.fullmatch, table.cells(time.parts[1])))
     is_planned = _PLANNED.search(name_key(time.parts[0]))
     return time.name != "standard" and bool(time.may_be_duration or is_early or is_planned)
@@ -144,11 +145,15 @@ def _candidate(column: str, cells: list[str]) -> Candidate | None:
     values = _values(key, says_time, cells)
     if values == "clocks" and _DURATION.search(key):
         return None
-    return Candidate((column,), name, values) if is_named or values != "undated" else None
+    if is_named or values != "undated":
+        return Candidate((column,), name, values)
+    # Such times count, so that a file without better ones is refused and not left in its order.
+    n_worded = sum(bool(_AGO.search(c) or (says_time and (is_age(key, c) or _is_worded(c)))) for c in cells)
+    return Candidate((column,), name, "worded") if 2 * n_worded >= len(cells) else None
 
 
 def _values(key: str, says_time: bool, cells: list[str]) -> Values:
-    """An id or an amount can look like a date, so a number is one only if the column's name `says_time`."""
+    """Tell what cells hold. An id can look like a date, so numbers are dates only if the name `says_time`."""
     numbers = [cell for cell in cells if re.fullmatch(r"[-+]?\d+([.,]\d+)?([eE][-+]?\d+)?|PT\w+", cell)]
     if 2 * len(numbers) > len(cells):
         # Small whole numbers are durations.
@@ -168,20 +173,21 @@ def _values(key: str, says_time: bool, cells: list[str]) -> Values:
             return "clocks"
         if np.mean(are_days(dates) & [not _NO_DATE.match(cell) for cell in cells]) > 0.5:
             return "instants" if clocks.seconds.any() else "days"
-    # Such times cannot be read. They count, so that the file is refused and not left in its order.
-    return "instants" if says_time and 2 * sum(map(_is_worded, cells)) >= len(cells) else "undated"
+    return "undated"
 
 
 def _is_worded(cell: str) -> bool:
     """Whether the cell tells a time in its own way, as `2 days ago`, `March 18` and `Q1 2024` do."""
     words = re.findall(r"[a-z]{3,}", cell.lower())
-    is_dated = re.search(r"\d[-/:]\d|\b(19|20)\d\d\b", cell) or any(w in calendar_words() for w in words)
+    is_dated = re.search(r"\d[-/:]\d|\d{6} \d|\b(19|20)\d\d(\b|Q)", cell) or any(
+        w in calendar_words() for w in words
+    )
     is_plain = re.fullmatch(r"[\w\s.,:/+-]{1,40}", cell)  # which a payload under `data` is not
     return bool(is_plain and (_RELATIVE.search(cell) or (is_dated and not re.match(ELAPSED, cell))))
 
 
 def spelled_clocks(numbers: list[str]) -> list[str]:
-    """From 093000 or 0930, which a spreadsheet shortens to 93000 and 930, or from fractions of a day."""
+    """Spell numbers as clocks: 093000 or 0930, which may have lost their first zero, or parts of a day."""
     width = 6 if max(map(len, numbers)) > 4 else 4
 
     def clock(text: str) -> str:

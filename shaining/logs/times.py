@@ -31,8 +31,12 @@ ELAPSED = (
 _PACKED = r"^([0-3]?\d[0-3]\d(19|20)\d\d(\d{4}|\d{6})?|(19|20)\d{12}([.,]\d+)?)$"
 _DATE_AND_CLOCK = r"^0[1-9][0-3]\d{7}(\d\d)?$"  # ddmmyyHHMM, which cannot be read but is no number either
 _DATE_NAME = re.compile(r"(?i)dat|fecha|(?<!elaps)ed.?(at|on)?$")
+# Under a name like these, `3d` or `2 Std.` is an age, which is larger for an earlier event.
+_NAME_OF_AGES = re.compile(r"(?i)dat|fecha|(creat|modifi|chang|edit|post|open|clos)ed|^last|^when")
+_AGE = re.compile(r"([^\W\d]+ )?(-?\d+ ?[^\W\d]++\.? ?)+[^\W\d]*")
 _ROUNDED = r"^\d([.,]\d{1,5})?E\+1\d$"
 _CASTS = {pa.int64(): "number", pa.timestamp("ns"): "ISO 8601", pa.timestamp("ns", "UTC"): "ISO 8601"}
+_SPANS = TypeAdapter(list[timedelta])
 _DAY_ONE_OF_1970 = date(1970, 1, 1).toordinal()
 
 
@@ -40,8 +44,14 @@ def is_pattern(date_format: str | None) -> bool:
     return bool(date_format and date_format.lower() not in ORDERS)
 
 
+def is_age(column: str, cell: str) -> bool:
+    return bool(_NAME_OF_AGES.search(column) and _AGE.fullmatch(cell))
+
+
 def time_keys(cases: Ints, column: Column, date_format: str | None, reading: Reading) -> tuple[Keys, str]:
     """Read a column of times as the rows' keys, and name its format."""
+    if column.texts[0].as_py().endswith(".0"):  # as pandas writes whole numbers beside a missing one
+        column = column._replace(texts=pc.replace_substring_regex(column.texts, r"^(\d+)\.0$", r"\1"))
     if date_format and is_pattern(date_format):
         return _by_pattern(column, date_format)[column.codes], date_format
     first, order = column.texts[:100], date_format and date_format.lower()
@@ -56,7 +66,7 @@ def time_keys(cases: Ints, column: Column, date_format: str | None, reading: Rea
         numbers = parse_numbers([column], reading)[column.name]
         column.refuse(np.isnan(numbers), MEND)
         return numbers, "number"
-    if column.matches(ELAPSED).any():
+    if column.matches(ELAPSED).any() and not all(is_age(column.name, text) for text in first.to_pylist()):
         return _elapsed(column)[column.codes], "elapsed time"
     return _by_spelling(cases, column, order)
 
@@ -67,7 +77,8 @@ def _are_packed_dates(column: Column, says_date: bool) -> bool:
     if all(re.fullmatch(r"\d{5,6}", text) for text in first):
         are_serial = all(re.fullmatch(SERIAL_DAY, text) for text in first)
         return not are_serial and bool(are_days(first).mean() >= (0.5 if says_date else 1))
-    partial = r"|^0\d+$|^\d\d?\.(\d\d|\d{4})$" if says_date else ""  # 0103, 01.03 or 1.2025
+    # These are 0103, 01.03, 1.2025 and 2802240930.
+    partial = r"|^0\d+$|^\d\d?\.(\d\d|\d{4})$|^(2[2-9]|3[01])\d{8}(\d\d)?$" if says_date else ""
     if re.fullmatch(r"[\d.]{3,12}", first[0]) and column.matches(_DATE_AND_CLOCK + partial).any():
         return True
     return all(re.match(_PACKED, text) for text in first) and not column.matches(r"^(19|20)\d{12}$").all()
@@ -75,8 +86,9 @@ def _are_packed_dates(column: Column, says_date: bool) -> bool:
 
 def _elapsed(column: Column) -> Ints:
     if column.matches("^-?P").any():
+        signed = pc.replace_substring_regex(column.texts, "^(PT?)-", r"-\1")  # Java writes PT-1H
         try:  # pandas would take PT1.5H for five hours, and P1M for a minute
-            spans = TypeAdapter(list[timedelta]).validate_python(column.texts.to_pylist())
+            spans = _SPANS.validate_python([0 if t == "0" else t for t in signed.to_pylist()])
         except ValidationError as error:
             column.refuse(column.codes == error.errors()[0]["loc"][0], MEND)
         return np.array(spans, "timedelta64[us]").view(np.int64)
@@ -140,7 +152,7 @@ def _instants(cases: Ints, column: Column, clocks: Clocks, days: Ints) -> Ints:
 
 
 def _calendars(column: Column, clocks: Clocks, order: str | None) -> dict[str, Ints]:
-    """Each text's day number, under each order of day and month that fits all of them."""
+    """Find each text's day number, under each order of day and month that fits all of them."""
     texts, codes = clocks.dates.dictionary.to_pylist(), clocks.dates.indices.to_numpy()
     if texts == [""]:
         return {"time of day": np.zeros(len(codes), np.int64)}

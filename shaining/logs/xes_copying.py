@@ -3,6 +3,7 @@
 import codecs
 import re
 from array import array
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
 from tempfile import TemporaryFile
@@ -10,6 +11,7 @@ from typing import IO
 
 import numpy as np
 
+from shaining.files.metadata_copying import may_tell_of
 from shaining.files.safe_xml import MAX_TAG_BYTES, Position, local_name, stream_xml
 from shaining.files.unpacking import Source
 from shaining.logs.removal import instance_code, is_instance_name
@@ -21,12 +23,12 @@ _DECLARATIONS = "extension", "classifier", "global"
 # The last of what a cut removes. An element like <trace/> has no end tag, and its parent's may follow.
 _PARENT = rf"(?:[^\s:>]+:)?(?:log|{'|'.join(_DECLARATIONS)})\s*>"
 _END = re.compile(rf"\A(?:</(?!{_PARENT})[^>]*>|<!--.*?-->|<\?.*?\?>)", re.DOTALL)
-_LOG_KEYS = NAME, "lifecycle:model"
+_MAX_HEADER = 20_000  # characters, in which each value of a trace is looked for
 _TRACE, _EVENT, _ATTRIBUTE = 2, 3, 4  # their depths
 
 
 class Layout(Position):
-    """Where the parts of an XES file are. Each span is the bytes at which a start and an end tag start."""
+    """The places of an XES file's parts. A span is the bytes at which a start and an end tag start."""
 
     def __init__(self, max_name_length: int) -> None:
         self.max_name_length = max_name_length
@@ -34,8 +36,10 @@ class Layout(Position):
         self.traces, self.events, self.comments = array("q"), array("q"), array("q")
         self.instances = array("q")  # each event's `instance_code`
         self.others: list[tuple[str, int, int]] = []  # the key and span of what always goes
-        self.defaults: list[tuple[tuple[str, str], int, int]] = []  # the same, of what may stay
-        self.uses: dict[tuple[str, str], array[int]] = {}  # where traces have those keys and values
+        # The same of what may stay, with its value and whether it is a global.
+        self.optional: list[tuple[str, int, int, str, bool]] = []
+        self.header = ""  # those keys and values
+        self.uses = defaultdict[tuple[str, str], "array[int]"](lambda: array("q"))  # where traces have a part
 
     def parse(
         self,
@@ -58,7 +62,7 @@ class Layout(Position):
             if depth == _TRACE:
                 section = local_name(tag)
             if section == "trace":
-                if pair in uses:
+                if value and value in self.header:
                     uses[pair].append(self.now())
                 if depth == _ATTRIBUTE and in_event:
                     if key not in instance_keys:
@@ -78,7 +82,8 @@ class Layout(Position):
                 may_stay = False  # since nested attributes may hold anything
             elif depth > _TRACE or (depth == _TRACE and section not in _DECLARATIONS):
                 opened = depth, key or local_name(tag), value, self.now()
-                may_stay = not self.ids and (section == "global" or key in _LOG_KEYS)
+                is_short = len(self.header) + len(key) + len(value) < _MAX_HEADER
+                may_stay = is_short and not self.ids and (section == "global" or not may_tell_of(key, value))
 
         def end(tag: str) -> None:
             nonlocal depth, opened
@@ -89,8 +94,8 @@ class Layout(Position):
             elif opened and depth == opened[0]:
                 (_, key, value, first), opened = opened, None
                 if may_stay:
-                    uses[key, value] = array("q")
-                    self.defaults.append(((key, value), first, self.now()))
+                    self.header += f"{key} {value}\n"
+                    self.optional.append((key, first, self.now(), value, section == "global"))
                 else:
                     self.others.append((key, first, self.now()))
             depth -= 1
@@ -110,9 +115,15 @@ def copy_xes(
     only_removed = {
         pair
         for pair, at in layout.uses.items()
-        if at and (np.searchsorted(starts, at, "right") > np.searchsorted(stops, at, "right")).all()
+        if (np.searchsorted(starts, at, "right") > np.searchsorted(stops, at, "right")).all()
     }
-    header = layout.others + [(pair[0], *span) for pair, *span in layout.defaults if pair in only_removed]
+    gone = {value for _, value in only_removed} - {value for _, value in layout.uses.keys() - only_removed}
+    header = layout.others + [
+        (key, start, stop)
+        for key, start, stop, value, is_global in layout.optional
+        if ((key, value) in only_removed if is_global else may_tell_of(key, value, gone))
+    ]
+    header.sort(key=lambda part: part[1])
     cuts = np.concatenate(
         [removed, _spans([span for _, *span in header]), _spans(np.repeat(layout.comments, 2))]
     )
@@ -129,9 +140,8 @@ def copy_xes(
     keys = ", ".join(repr(key[:50]) for key, *_ in header[:3])
     parts = [f"attributes outside the traces ({len(header):,}), such as {keys}"] if header else []
     parts += [f"XML comments ({len(layout.comments):,})"] if layout.comments else []
-    return [f"These were left out, since they may describe removed cases: {', and '.join(parts)}."] * bool(
-        parts
-    )
+    note = f"These were left out, since they may describe removed cases: {', and '.join(parts)}."
+    return [note] if parts else []
 
 
 def _spans(marks: object) -> Ints:

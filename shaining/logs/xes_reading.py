@@ -95,6 +95,7 @@ class _Reader:
     def __init__(self, options: ReadOptions, limits: ReadLimits, reading: Reading) -> None:
         self.options, self.limits, self.reading = options, limits, reading
         self.max_events = limits.max_events
+        self.activity_option = "classifier" if options.classifier else "activity_column"
         self.classifiers: dict[str, str] = {}
         self.global_keys: set[str] = set()
         self.by_default_classifier = False
@@ -174,16 +175,12 @@ class _Reader:
         self.limits.check("max_name_length", max(map(len, kind)), "characters in a name")
         return self.kinds.setdefault(kind, len(self.kinds))
 
-    @property
-    def _activity_option(self) -> str:
-        return "classifier" if self.options.classifier else "activity_column"
-
     def _unnamed(self, key: str, where: str) -> InputError:
         known = ", ".join(name[:50] for name in list(self.first_events[0])[:20]) or "none"
         return InputError(
             f"{where} has no {key[:100]}, so it has no activity. Fill it in, or set activity_column or "
             f"classifier to attributes that all events have. The first event has: {known}."
-        ).at(self._activity_option)
+        ).at(self.activity_option)
 
     def _choose_lifecycle(self, first_event: dict[str, str]) -> str:
         if given := self.options.lifecycle_column:
@@ -208,7 +205,7 @@ class _Reader:
             keys = [key.strip() for key in str(wanted).split("+")]
             if strangers := [key for key in keys if key not in known]:
                 raise unknown_name("classifier or attribute", strangers[0], [*self.classifiers, *known]).at(
-                    self._activity_option
+                    self.activity_option
                 )
         self.reading.classifier, self.by_default_classifier = "+".join(keys), not wanted
         return keys or [NAME]

@@ -76,7 +76,9 @@ def test_the_first_accent_may_come_after_megabytes_of_ascii(read, encoding):
 
 
 @pytest.mark.parametrize("shift", range(3))
-@pytest.mark.parametrize(("encoding", "name"), [("utf-8", "审" * 1000), ("gbk", "提交申请" * 400)])
+@pytest.mark.parametrize(
+    ("encoding", "name"), [("utf-8", "审" * 1000), ("gbk", "提交申请" * 400)], ids=["utf-8", "gbk"]
+)
 def test_a_letter_may_straddle_the_end_of_the_sample(read, shift, encoding, name):
     assert read((" " * shift + export([name], 1100)).encode(encoding))[0].activities == (name,)
 

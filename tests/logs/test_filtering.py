@@ -172,8 +172,8 @@ def test_instances_pair_a_start_with_its_completion(tmp_path, name, ending):
     if ending == "xes":
         cases = frame.rename(columns={"activity": "concept:name"}).groupby("case")
         event = "<event>" + "<string key='{}' value='{}'/>" * frame.shape[1] + "</event>"
-        rows = ([event.format(*chain(*row.items())) for row in own.to_dict("records")] for _, own in cases)
-        log.write_text(f"<log>{''.join('<trace>' + ''.join(own) + '</trace>' for own in rows)}</log>")
+        rows = ([event.format(*chain(*row.items())) for row in case.to_dict("records")] for _, case in cases)
+        log.write_text(f"<log>{''.join('<trace>' + ''.join(row) + '</trace>' for row in rows)}</log>")
     else:
         getattr(frame, f"to_{ending.replace('xlsx', 'excel')}")(log, index=False)
     filter_log(log, "repeats", out)

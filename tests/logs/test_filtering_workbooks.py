@@ -126,21 +126,21 @@ def test_formulas_become_their_saved_values_with_every_digit(filtered, workbook)
     assert found.notes[1:] == ["Formulas without a saved value (2) became empty cells."]
 
 
-@pytest.mark.parametrize(("column", "letters"), [(4, "D, E"), (3, "C, D")])
-def test_a_second_table_beside_the_log_is_left_out_with_a_note(filtered, column, letters):
+@pytest.mark.parametrize("column", [4, 3])
+def test_a_second_table_beside_the_log_is_left_out_with_a_note(filtered, column):
     book = openpyxl.Workbook()
     sheet, log = book.active, [("case", "activity"), (1, "a"), ("SECRET", "b"), (3, "a")]
     for row in log:
         sheet.append(row)
-    for row, cells in enumerate([("who", "sum"), ("SECRET", 2), *[("x", 1)] * 5], 1):
+    for row, cells in enumerate([("who", "sum"), ("SECRET", 2), ("x", 1)], 1):
         for at, value in enumerate(cells, column):
             sheet.cell(row, at, value)
     if column == 3:
-        sheet.add_table(Table(displayName="Sums", ref="C1:D7"))
+        sheet.add_table(Table(displayName="Sums", ref="C1:D3"))
     content, found = filtered(saved(book), "rare_variants")
     assert list(loaded(content).values) == [log[0], log[1], log[3]]
     assert found.notes[1:] == [
-        f"The columns {letters} were left out, since they stand apart from the log's table."
+        "The columns 'who', 'sum' were left out, since they are a second table beside the log."
     ]
 
 

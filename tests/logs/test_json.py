@@ -84,7 +84,10 @@ def test_mistakes_are_named(tmp_path, content, message):
 @pytest.mark.parametrize(
     "content",
     [{"traces": [["a"] * 11]}, {"traces": [[]] * 100}]
-    + [{"variants": [{"activities": own, "count": n}]} for own, n in (("ab", 6), ("", 2**64), ("a", 1e300))],
+    + [
+        {"variants": [{"activities": trace, "count": n}]}
+        for trace, n in (("ab", 6), ("", 2**64), ("a", 1e300))
+    ],
 )
 def test_counts_are_within_the_limit_of_events(tmp_path, content):
     for variant in content.get("variants", []):
@@ -96,4 +99,4 @@ def test_counts_are_within_the_limit_of_events(tmp_path, content):
 def test_a_log_of_the_corpus_has_its_variants(shared):
     path = shared / "logs/corpus/bpic2012_a.json.gz"
     variants = json.loads(gzip.decompress(path.read_bytes()))["variants"]
-    assert read_log(path) == Log.from_variants((own["activities"], own["count"]) for own in variants)
+    assert read_log(path) == Log.from_variants((item["activities"], item["count"]) for item in variants)

@@ -138,7 +138,10 @@ def test_times_with_offsets_are_ordered_by_the_instant(read, moments, mark):
         ["1 Mrz 2024", "2 mrt 2024", "1 juin 2024", "1 juil. 2024", "1 Sept 2024", "1 dic 2024"],
         ["Sun Oct 27 2024 02:30 GMT+0200 (Mitteleuropäische Sommerzeit)", "Oct 27 2024 02:10 GMT+0100"],
         ["Tues 19 March 2024", "Weds 20 March 2024", "Thurs, 21 March 2024"],
+        ["PT-1H", "0", "PT1M"],
+        ["2024-10-27 01:30 Europe/Dublin IST", "2024-10-27 01:10 Europe/Dublin GMT"],
         ["991231", "000101"],
+        ["991231.0", "10101.0"],
         ["010324", "020324", "030324"],
         ["31122023093000", "01012024080000"],
         ["99999", "100000", "475258"],
@@ -227,7 +230,29 @@ def test_a_time_column_that_cannot_be_read_is_refused_by_name(read, column, time
     assert read(table(times, column), time_column="none")[0].variants() == [(("0", "1", "2"), 1)]
 
 
-@pytest.mark.parametrize("dates", [["29.02", "01.03"], ["2902", "0103"], ["12.2024", "1.2025"]])
+@pytest.mark.parametrize("column", ["Updated", "Modified", "Date", "Last activity", "closed_at"])
+@pytest.mark.parametrize("ages", [["5 h", "3d", "2w"], ["5h", "3d"], ["5 Min.", "3 Tage"], ["há 3 dias"] * 2])
+def test_ages_are_refused_by_name(read, column, ages):
+    with pytest.raises(InputError, match=f"'{column}' holds.*time_column"):
+        read(table([*ages, "9d"], column))
+
+
+def test_relative_dates_under_any_name_are_refused_unless_another_column_has_the_time(read):
+    with pytest.raises(InputError, match="'Geändert' holds 'vor 2 Tagen'"):
+        read(table(["vor 2 Tagen", "vor 5 Tagen"], "Geändert"))
+    log, _ = read(table(["2024-03-19\t2 days ago", "2024-03-18\t3 days ago"], "Date\tUpdated"))
+    assert log.variants() == [(("1", "0"), 1)]
+
+
+@pytest.mark.parametrize("due", ["Date d’échéance", "Vervaldatum", "Fecha de vencimiento", "SLA Date"])
+def test_a_clock_skips_a_due_date_in_other_languages(read, due):
+    times = ["2024-03-19\t2024-04-13\t08:00:00", "2024-03-18\t2024-04-14\t11:00:00"]
+    assert read(table(times, f"Posting Date\t{due}\tTime"))[1].time_column == "Posting Date+Time"
+
+
+@pytest.mark.parametrize(
+    "dates", [["2802240930", "1103240800"], ["29.02", "01.03"], ["2902", "0103"], ["12.2024", "1.2025"]]
+)
 def test_part_of_a_date_is_not_sorted_as_a_number(read, dates):
     with pytest.raises(InputError, match=r"'Date' holds.*date_format"):
         read(table(dates, "Date"))

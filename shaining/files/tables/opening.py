@@ -1,26 +1,23 @@
-"""One way into a table file of any format, and one way to copy it."""
+"""One way into a table file of any format."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
-from typing import IO
 
 import pandas as pd
 
 from shaining.errors import InputError
 from shaining.files.options import ReadLimits, ReadOptions
-from shaining.files.tables.parquet_copying import copy_parquet
 from shaining.files.tables.rows import IsHeader
 from shaining.files.tables.table import Table
-from shaining.files.tables.text import copy_text, text_table
+from shaining.files.tables.text import text_table
 from shaining.files.tables.typed import as_pandas, frame_table, parquet_table
 from shaining.files.tables.workbook import workbook_table
 from shaining.files.unpacking import Source, note_guessed_encoding, unpacked
-from shaining.numerics.arrays import Bools, Ints
 
 
 def open_table(source: Source, options: ReadOptions, limits: ReadLimits, is_header: IsHeader) -> Table:
-    """`is_header` tells the header from title rows, the right separator and the right sheet."""
+    """Open a table of any format. `is_header` helps to find its header, its separator and its sheet."""
     match source.reading.format:
         case "csv":
             return text_table(source, options, limits, is_header)
@@ -31,18 +28,6 @@ def open_table(source: Source, options: ReadOptions, limits: ReadLimits, is_head
         case "json":
             raise InputError("This file is JSON, which is not read as a table. Export CSV.")
     raise InputError("This file is XML or a web page, not a table. Give CSV, xlsx or Parquet.")
-
-
-def copy_table(source: Source, table: Table, rows: Ints, kept: Bools, out: IO[bytes]) -> list[str]:
-    """Write the table with the `kept` ones of the `rows` that were read, and return notes on the copy."""
-    if source.reading.format == "csv":
-        return copy_text(source, table, rows, kept, out)
-    if source.reading.format == "parquet":
-        return copy_parquet(source, rows, kept, out, table.limits)
-    # Late, since it loads openpyxl.
-    from shaining.files.tables.workbook_copying import copy_workbook
-
-    return copy_workbook(source, table, rows, kept, out)
 
 
 @contextmanager

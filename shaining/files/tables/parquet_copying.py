@@ -1,6 +1,7 @@
 """A Parquet file with some of its rows, and without the categories and metadata that tell of the others."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import IO, Any
@@ -10,8 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from shaining.files.metadata_copying import may_tell_of
 from shaining.files.options import HEAD_ROWS, ReadLimits
-from shaining.files.tables.table import note_on_other_rows
+from shaining.files.tables.table_copying import note_on_other_rows
 from shaining.files.tables.typed import arrow_errors, int96_unit
 from shaining.files.unpacking import Source
 from shaining.numerics.arrays import Bools, Ints
@@ -20,6 +22,8 @@ _BATCH_ROWS = 262_144
 _BATCH_BYTES = 1 << 26
 # The metadata of a column that says only what type it has.
 _OF_TYPES = b"ARROW:extension:", b"PARQUET:"
+_PLAIN = re.compile(rb"(?!ARROW:)[\w .,:/+-]{1,200}")  # which leaves out what is encoded
+_MAX_REMARKS = 50
 _LISTS = {pa.ListType: pa.list_, pa.LargeListType: pa.large_list}
 
 
@@ -33,10 +37,18 @@ def copy_parquet(source: Source, rows: Ints, stay: Bools, out: IO[bytes], limits
     kept[rows - 1] = stay
     original, dropped = file.schema_arrow, set(file.metadata.metadata or ()) - {b"ARROW:schema"}
     schema, index = pa.schema([_bare(field, dropped) for field in original]), None
+    used, n_categories = _used_categories(original, _batches(file, kept, limits))
     # Without a description that can be read, pandas still reads the table.
     with suppress(LookupError, TypeError, ValueError):
-        schema, index = _for_pandas(schema, json.loads(original.metadata[b"pandas"]), dropped)
-    used, n_categories = _used_categories(original, _batches(file, kept, limits))
+        about = json.loads(original.metadata[b"pandas"])
+        n_used = {original[at].name: len(categories) for at, categories in used.items()}
+        for column in (c for c in about["columns"] if "num_categories" in (c.get("metadata") or {})):
+            if (name := column["field_name"]) not in n_used:  # Arrow reads categories of numbers as numbers
+                n_used[name] = pc.count_distinct(file.read([name])[name].filter(kept)).as_py()
+            column["metadata"]["num_categories"] = n_used[name]
+        schema, index = _for_pandas(schema, about, dropped)
+    remarks = _harmless_metadata(file, kept, limits)
+    schema, dropped = schema.with_metadata((schema.metadata or {}) | remarks), dropped - remarks.keys()
     with pq.ParquetWriter(out, schema, use_deprecated_int96_timestamps=bool(int96)) as writer:
         for numbers, batch in _batches(file, kept, limits):
             columns = [_with_only(column, used.get(at)) for at, column in enumerate(batch.columns)]
@@ -51,6 +63,22 @@ def copy_parquet(source: Source, rows: Ints, stay: Bools, out: IO[bytes], limits
 def note_on_categories(columns: list[str]) -> list[str]:
     names = ", ".join(repr(name[:50]) for name in columns[:10])
     return [f"The categories that no kept row has were left out of {names}."] if columns else []
+
+
+def _harmless_metadata(file: pq.ParquetFile, kept: Bools, limits: ReadLimits) -> dict[bytes, bytes]:
+    """Find the file's plain remarks, such as its source, that name no cell of a removed row."""
+    given = list((file.metadata.metadata or {}).items())[:_MAX_REMARKS]
+    plain = {key: value for key, value in given if _PLAIN.fullmatch(key + b" " + value)}
+    text, gone = b" ".join((*plain, *plain.values())).decode(), set[str]()
+    for _, batch in _batches(file, ~kept, limits) if plain else ():
+        for column in batch.columns:
+            with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):  # bytes and lists are no plain text
+                gone |= {
+                    cell
+                    for cell in column.cast(pa.large_string()).unique().drop_null().to_pylist()
+                    if cell in text
+                }
+    return {key: value for key, value in plain.items() if not may_tell_of(key.decode(), value.decode(), gone)}
 
 
 def _bare(field: pa.Field, dropped: set[bytes]) -> pa.Field:
@@ -115,7 +143,7 @@ def _cell_bytes(batch: pa.RecordBatch) -> int:
 def _used_categories(
     schema: pa.Schema, batches: Iterable[tuple[Ints, pa.RecordBatch]]
 ) -> tuple[dict[int, pa.Array], dict[int, int]]:
-    """For each column of categories, those that the rows have, and how many it lists at most.
+    """Find the categories that the rows use in each column of categories, and how many it lists at most.
 
     They are collected over all batches, since an ordered list must be the same in each.
     """
@@ -129,7 +157,7 @@ def _used_categories(
 
 
 def _with_only(column: pa.Array, used: pa.Array | None) -> pa.Array:
-    """The same values, with no categories but those that are `used`."""
+    """Return the column with the same values, and with no categories but those that are `used`."""
     if used is None:
         # Categories inside a list or a struct are listed anew from the values.
         return pa.array(column.to_pylist(), column.type) if "dictionary<" in str(column.type) else column

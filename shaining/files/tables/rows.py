@@ -1,7 +1,7 @@
 """Tables that come as rows of text, from CSV or a worksheet: the search for their header, and the rest."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, MutableSequence, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from operator import itemgetter
 from typing import NamedTuple
@@ -9,9 +9,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from shaining.errors import InputError
 from shaining.files.options import Reading, ReadLimits, ReadOptions
-from shaining.files.tables.table import MAX_COLUMNS, MISSING, Batch, Table, clean, is_wording
+from shaining.files.tables.table import MAX_COLUMNS, MISSING, Batch, Table, Texts, clean, is_wording
 
 IsHeader = Callable[[Sequence[str]], bool]
 Rows = Sequence[Sequence[str]]
@@ -21,7 +20,7 @@ _DATE = re.compile(r"\d[-/.]\w+[-/.]\d|\d:\d\d")
 
 
 class Start(NamedTuple):
-    """Where a table starts. Of several separators or sheets, the one with the highest `quality` is meant."""
+    """The row where a table starts. The separator or sheet with the highest `quality` is chosen."""
 
     quality: tuple[bool, int]  # whether the row `is_header`, and how many cells it fills
     at: int
@@ -78,18 +77,16 @@ def rows_table(head: Rows, start: Start, all_rows: AllRows, reading: Reading, li
         reading.notes.append("The table has no header, so its columns are numbered and its first row counts.")
 
     def batches(wanted: Sequence[int]) -> Iterator[Batch]:
-        return _batches(islice(all_rows(), below, None), below + 1, len(header), wanted, table.short_rows)
+        return _batches(islice(all_rows(), below, None), below + 1, wanted, table)
 
     table = Table(header, head[below:], batches, reading, limits)
     table.has_header = start.has_header
     return table
 
 
-def _batches(
-    rows: Iterable[Sequence[str]], first: int, width: int, wanted: Sequence[int], short: MutableSequence[int]
-) -> Iterator[Batch]:
-    """Make batches from rows that are numbered from `first`. `short` is told each that lacks cells."""
-    stride = max(len(wanted), 2)
+def _batches(rows: Iterable[Texts], first: int, wanted: Sequence[int], table: Table) -> Iterator[Batch]:
+    """Make batches from rows that are numbered from `first`, and tell the table of uneven rows."""
+    width, stride = len(table.reading.columns), max(len(wanted), 2)
     pick = itemgetter(*[*wanted, wanted[0]][:stride])  # a tuple, even for one column
     numbers: list[int] = []
     cells: list[str] = []
@@ -104,13 +101,10 @@ def _batches(
             if not row:
                 continue
             if len(row) < width:
-                short.append(number)
+                table.short_rows.append(number)
                 row = [*row, *[""] * (width - len(row))]
-            elif any(map(clean, row[width:])):
-                raise InputError(
-                    f"Row {number} has {len(row)} cells, but the header names {width} columns. "
-                    "Put quotes around values that hold the separator, or name every column."
-                )
+            elif not table.first_long_row[0] and any(map(clean, row[width:])):
+                table.first_long_row = number, len(row)
         picked = pick(row)
         numbers.append(number)
         cells += picked

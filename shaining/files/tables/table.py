@@ -43,7 +43,7 @@ class Column(NamedTuple):
     rows: Ints
 
     def where(self, holds: Bools) -> Bools:
-        """From a flag per text to a flag per row."""
+        """Turn a flag for each distinct text into a flag for each row."""
         return np.asarray(holds, bool)[self.codes]
 
     def equals(self, *texts: str) -> Bools:
@@ -71,6 +71,7 @@ class Table:
 
     has_header = True
     ends_in_row = False  # the file has no line end after its last row
+    first_long_row = 0, 0  # the number and the cells of the first row that has more than the header
 
     def __init__(
         self, header: Texts, head: Iterable[Texts], batches: Batches, reading: Reading, limits: ReadLimits
@@ -157,11 +158,17 @@ class Table:
 
     def _data_rows(self, columns: Sequence[Column], of_numbers: bool) -> Bools:
         blank = np.array([column.equals("") for column in columns])
-        empty = blank.all(axis=0)
+        empty = np.asarray(blank.all(axis=0))
         header = np.all([column.equals(column.name, "") for column in columns], axis=0) & ~blank.any(axis=0)
+        remarks = self._footer(columns, empty)
+        number, n_cells = self.first_long_row
+        if number and number not in columns[0].rows[remarks]:
+            raise InputError(
+                f"Row {number} has {n_cells} cells, but the header names {len(self.reading.columns)} "
+                "columns. Put quotes around values that hold the separator, or name every column."
+            )
         if empty.all():
             return np.zeros_like(empty)
-        remarks = self._footer(columns, (~blank).sum(axis=0))
         total, last = np.zeros_like(empty), np.flatnonzero(~empty & ~remarks)[-1]
         cells = zip(columns, _row(columns, last), strict=True)
         n_totals = [column.equals(cell).sum() for column, cell in cells if _TOTAL.fullmatch(cell.rstrip(":"))]
@@ -185,14 +192,25 @@ class Table:
                 self.reading.left_out[reason] = int(dropped.sum())
         return ~(empty | header | total | remarks)
 
-    def _footer(self, columns: Sequence[Column], n_filled: Ints) -> Bools:
-        """The rows of one cell that follow an empty row at the end of a file, and start with words."""
-        is_below = np.logical_and.accumulate(n_filled[::-1] < 2)[::-1] & (n_filled.max() > 1)
-        is_gap = (n_filled == 0) | (np.diff(columns[0].rows, prepend=columns[0].rows[0]) > 1)
-        footer: Bools = np.logical_or.accumulate(is_below & is_gap) & (n_filled > 0)
-        words = re.findall(r"[^\W\d]{2,}", " ".join(_row(columns, int(footer.argmax()))))
-        # A word or two without a line end may be what is left of a row that was cut off.
-        return footer & (len(words) > (2 if self.ends_in_row and footer.sum() == 1 else 0))
+    def _footer(self, columns: Sequence[Column], empty: Bools) -> Bools:
+        """Find the lines that follow an empty row at the end of a file, and are unlike the rows above."""
+        places, numbers = np.arange(len(empty))[-HEAD_ROWS:], columns[0].rows
+        gaps = np.flatnonzero((empty | (np.diff(numbers, prepend=numbers[0]) > 1))[places])
+        shapes = [[re.sub(r"\d+", "0", cell) for cell in _row(columns, at)] for at in places if len(gaps)]
+        for gap in gaps:
+            above, below = (list(filter(any, part)) for part in (shapes[:gap], shapes[gap:]))
+            # A word or two without a line end may be what is left of a row that was cut off.
+            is_cut = self.ends_in_row and len(below) == 1 and re.fullmatch(r"\w\S* ?\S*", "".join(below[0]))
+            lines = [row for at, row in enumerate(below) if not at or sum(map(bool, row)) > 1]
+            if above and not is_cut and all(_is_remark(row, above) for row in lines):
+                return np.asarray(~empty & (np.arange(len(empty)) >= places[gap]))
+        return np.zeros_like(empty)
+
+
+def _is_remark(row: Texts, above: Sequence[Texts]) -> bool:
+    """Tell whether a row is incomplete or starts with a sentence, and no cell of it fits the rows above."""
+    fits = any(cell and known[at].startswith(cell) for known in above for at, cell in enumerate(row))
+    return not fits and ("" in row or all(row[0].count(" ") > known[0].count(" ") for known in above))
 
 
 def _row(columns: Sequence[Column], at: int) -> list[str]:
@@ -223,12 +241,6 @@ def _join(name: str, chunks: Sequence[pa.DictionaryArray], rows: Ints, trim: boo
     return Column(name, merged.dictionary, merged.indices.to_numpy()[codes], rows)
 
 
-def note_on_other_rows(n_rows: int) -> list[str]:
-    """The note for a filtered table that lost this many rows which were not read."""
-    note = f"Rows without an event ({n_rows:,}), such as titles and totals, were left out."
-    return [note] if n_rows else []
-
-
 def clean(cell: str) -> str:
     return unicodedata.normalize("NFC", cell.strip(_PADDING))
 
@@ -241,8 +253,8 @@ def name_key(name: str) -> str:
 
 def spell(cell: object) -> str:
     """A typed cell as text. Spreadsheets hold every number as a float, and show 7.0 as 7."""
-    if isinstance(cell, float):
-        return repr(float(cell)).removesuffix(".0")
+    if isinstance(cell, float | np.floating):
+        return str(cell).removesuffix(".0")
     if isinstance(cell, datetime.timedelta):
         return repr(cell.total_seconds())
     if isinstance(cell, bytes):

@@ -3,26 +3,20 @@
 import csv
 import io
 import re
-from collections import Counter
 from collections.abc import Iterator, MutableSequence
 from contextlib import suppress
-from itertools import chain, islice, repeat
+from itertools import islice
 from typing import IO
-
-import numpy as np
 
 from shaining.errors import InputError, LimitError
 from shaining.files.options import HEAD_ROWS, ReadLimits, ReadOptions
 from shaining.files.tables.rows import IsHeader, find_start, rows_table
-from shaining.files.tables.table import Table, note_on_other_rows
+from shaining.files.tables.table import Table
 from shaining.files.unpacking import Source
-from shaining.numerics.arrays import Bools, Ints
 
 SEPARATORS = ",;\t|"
 MAX_ROW_CHARACTERS = 2_000_000
 _HEAD_CHARACTERS = 500_000
-_WITHOUT_DATA = re.compile(rf'(?:"?sep=.)?[\s"{SEPARATORS}]*')
-_KEPT, _REMOVED, _OTHER = range(3)
 
 
 def text_table(source: Source, options: ReadOptions, limits: ReadLimits, is_header: IsHeader) -> Table:
@@ -48,45 +42,6 @@ def text_table(source: Source, options: ReadOptions, limits: ReadLimits, is_head
     return table
 
 
-def copy_text(source: Source, table: Table, rows: Ints, kept: Bools, out: IO[bytes]) -> list[str]:
-    """Write the bytes of the header, the kept rows and empty rows, and return a note on any others.
-
-    A title leaves an empty line, so that the options which read the original still fit.
-    """
-    header, more_lines, n_others = source.reading.header_row or 0, Counter(table.continued_rows), 0
-    fates = np.full(rows.max() + 1, _OTHER, np.int8)
-    fates[header], fates[rows] = _KEPT, np.where(kept, _KEPT, _REMOVED)
-    mark, codec = source.byte_order()
-    # Where lines end as in ASCII, Latin-1 finds them too, and gives each byte back as it was.
-    codec = "latin-1" if "\r\n".encode(codec) == b"\r\n" else codec
-    source.stream.seek(len(mark))
-    out.write(mark)
-    lines, text = (io.TextIOWrapper(stream, codec, newline="") for stream in (source.stream, out))
-    each_fate = chain(fates[1:].tobytes(), repeat(_OTHER))
-    for number, (fate, row) in enumerate(zip(each_fate, lines, strict=False), 1):
-        if number in more_lines:
-            row += "".join(islice(lines, more_lines[number]))
-        if fate == _KEPT or (fate == _OTHER and _WITHOUT_DATA.fullmatch(row)):
-            text.write(row)
-        elif fate == _OTHER:
-            n_others += 1
-            text.write(row[len(row.rstrip("\r\n")) :] if number < header else "")
-    lines.detach()
-    text.detach()
-    return note_on_other_rows(n_others) + _note_on_second_table(table)
-
-
-def _note_on_second_table(table: Table) -> list[str]:
-    """A spreadsheet saves a table beside the log after an empty column. Only whole rows are removed."""
-    columns = enumerate(zip(table.reading.columns, zip(*table.head, strict=True), strict=False), 1)
-    shape = "".join("x" if name != f"(column {at})" or any(cells) else " " for at, (name, cells) in columns)
-    note = (
-        "Cells on both sides of an empty column stayed or went with their rows. If some are a second table, "
-        "it may have lost rows or still name removed cases, so delete it first."
-    )
-    return [note] if " " in shape.strip() else []
-
-
 def _separators(head: str, options: ReadOptions) -> str:
     if options.separator:
         separator = "\t" if options.separator.lower() in ("tab", "\\t") else options.separator
@@ -109,7 +64,7 @@ def _head_rows(head: str, separator: str) -> list[list[str]]:
 
 
 def _rows(text: IO[str], separator: str, continued: MutableSequence[int]) -> Iterator[list[str]]:
-    """Strictly, since an unclosed quote would otherwise swallow the rows after it."""
+    """Read the rows strictly, since an unclosed quote would otherwise swallow the rows after it."""
     size = number = 0
 
     def lines() -> Iterator[str]:

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-from pandas.core.arrays.arrow.extension_types import ArrowPeriodType  # which registers it with Arrow
 
 from shaining.errors import InputError
 from shaining.files.options import HEAD_ROWS, Reading, ReadLimits
@@ -19,6 +18,7 @@ from shaining.files.unpacking import Source
 
 _BATCH_ROWS = 262_144
 _DELTA_ROWS = 4_096
+_PERIOD = type(pa.array(pd.array([], "period[D]")).type)  # Arrow knows periods once it has converted some
 
 
 def parquet_table(source: Source, limits: ReadLimits) -> Table:
@@ -29,7 +29,7 @@ def parquet_table(source: Source, limits: ReadLimits) -> Table:
         limits.check("max_events", sum(group.num_rows for group in groups), "events or rows")
         limits.check("max_unpacked_bytes", sum(group.total_byte_size for group in groups), "unpacked bytes")
         file = pq.ParquetFile(source.stream, metadata=metadata)
-        names = [field.name for field in file.schema_arrow if not pa.types.is_nested(field.type)]
+        names = [f.name for f in file.schema_arrow if not getattr(f.type, "storage_type", f.type).num_fields]
         unit = int96_unit(source.stream, [c.path for c in file.schema if c.physical_type == "INT96"])
         opened = partial(pq.ParquetFile, source.stream, coerce_int96_timestamp_unit=unit)
         first = next(_record_batches(opened, names, HEAD_ROWS), None)
@@ -74,7 +74,9 @@ def int96_unit(stream: IO[bytes], columns: list[str]) -> str:
 
 def as_pandas(source: Any) -> Any:
     """Turn a table with the Arrow interface, as Polars and DuckDB have them, into a DataFrame."""
-    is_column = isinstance(source, pa.ChunkedArray) or len(getattr(source, "shape", ())) == 1
+    if isinstance(source, pa.Array | pa.ChunkedArray):
+        return source.to_pylist()
+    is_column = len(getattr(source, "shape", ())) == 1
     if is_column or isinstance(source, pd.DataFrame) or not hasattr(source, "__arrow_c_stream__"):
         return source
     table = pa.table(source)
@@ -89,8 +91,8 @@ def as_pandas(source: Any) -> Any:
 def with_named_index(frame: pd.DataFrame) -> pd.DataFrame:
     """An index counts among the columns if it has a name, or holds dates."""
     levels = map(frame.index.get_level_values, range(frame.index.nlevels))
-    dated = pd.DatetimeIndex | pd.PeriodIndex
-    counts = any(isinstance(one, dated) if one.name is None else one.name not in frame for one in levels)
+    dated = "datetime64", "datetime", "date", "period"
+    counts = any(one.inferred_type in dated if one.name is None else one.name not in frame for one in levels)
     return frame.reset_index(allow_duplicates=True) if counts else frame
 
 
@@ -132,9 +134,9 @@ def _preview(array: pa.Array) -> list[str]:
 
 
 def _as_text(array: pa.Array) -> pa.DictionaryArray:
-    """Each distinct value is spelled once, and a null is empty text."""
+    """Turn an array into text, spelling each distinct value once. A null becomes empty text."""
     array.validate(full=True)
-    if isinstance(array.type, ArrowPeriodType):
+    if isinstance(array.type, _PERIOD):
         unit = "ns" if array.type.freq == "ns" else "us"  # nanoseconds would end in the year 2262
         array = pa.array(array.to_pandas().array.asfreq(unit, "start").asi8.view(f"datetime64[{unit}]"))
     elif isinstance(array, pa.ExtensionArray):  # such as UUIDs

@@ -11,6 +11,7 @@ from typing import IO, Any
 from xml.etree.ElementTree import Element
 
 import numpy as np
+import pyarrow as pa
 from openpyxl import Workbook
 from openpyxl.cell import Cell
 from openpyxl.styles.cell_style import StyleArray
@@ -19,9 +20,9 @@ from openpyxl.utils.datetime import MAC_EPOCH
 from python_calamine import CalamineSheet, CalamineWorkbook, CellError
 
 from shaining.errors import InputError
-from shaining.files.options import Reading
 from shaining.files.safe_xml import local_name, parse_xml, stream_xml
-from shaining.files.tables.table import Table, note_on_other_rows
+from shaining.files.tables.table import Table
+from shaining.files.tables.table_copying import columns_of_log, note_on_other_rows
 from shaining.files.unpacking import Source, open_zip
 from shaining.numerics.arrays import Bools, Ints
 
@@ -31,7 +32,9 @@ _TO_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)
 _FIRST_CUSTOM_FORMAT = 164
 
 
-def copy_workbook(source: Source, table: Table, rows: Ints, kept: Bools, out: IO[bytes]) -> list[str]:
+def copy_workbook(
+    source: Source, table: Table, rows: Ints, kept: Bools, ids: pa.Array, out: IO[bytes]
+) -> list[str]:
     """Write the header and the kept rows, and return notes on what else was left out."""
     reading, name = source.reading, source.reading.sheet or ""
     source.stream.seek(0)
@@ -42,10 +45,10 @@ def copy_workbook(source: Source, table: Table, rows: Ints, kept: Bools, out: IO
         raise InputError(
             f"The workbook's formats are damaged ({str(error)[:100]}). Open it and save it again as xlsx."
         ) from None
-    filled = np.array([np.array([value not in (None, "") for value in row]) for row in _values(sheet)])
     header = np.array([reading.header_row] if reading.header_row else [], int)
     of_table = np.append(header, rows) - 1
-    columns = _columns_of_table(filled[of_table].any(axis=0), original, reading)
+    columns, of_columns = columns_of_log(table, rows, ids, original.tables)
+    filled = np.array([any(value not in (None, "") for value in row[columns]) for row in _values(sheet)])
     written = np.isin(np.arange(len(filled)), np.append(header, rows[kept]) - 1)
     _write(sheet, original, written, columns, (reading.header_row or 1) - 1, out)
 
@@ -57,10 +60,7 @@ def copy_workbook(source: Source, table: Table, rows: Ints, kept: Bools, out: IO
         notes.append(f"Formulas without a saved value ({n_empty:,}) became empty cells.")
     if others := [repr(other[:50]) for other in reading.sheets if other != name]:
         notes.append(f"The other sheets were left out: {', '.join(others[:10])}.")
-    if beside := np.flatnonzero(filled.any(axis=0) & ~columns).tolist():
-        letters = ", ".join(get_column_letter(original.left + at + 1) for at in beside[:20])
-        notes.append(f"The columns {letters} were left out, since they stand apart from the log's table.")
-    return notes + note_on_other_rows(np.delete(filled[:, columns].any(axis=1), of_table).sum())
+    return notes + of_columns + note_on_other_rows(np.delete(filled, of_table).sum())
 
 
 def _values(sheet: CalamineSheet) -> Iterator[list[Any]]:
@@ -68,29 +68,15 @@ def _values(sheet: CalamineSheet) -> Iterator[list[Any]]:
     return sheet.iter_rows(preserve_errors=True, empty_as_none=True)
 
 
-def _columns_of_table(filled: Bools, original: "_Original", reading: Reading) -> Bools:
-    """The table reaches from the columns that were read to an empty column, or to another declared table."""
-    roles = [value for key, value in reading if key.endswith("_column") or key == "classifier"]
-    were_read = [any(f"+{name}+" in f"+{role}+" for role in roles if role) for name in reading.columns]
-    first, last = np.flatnonzero(were_read)[[0, -1]]
-    inside = filled.copy()
-    for left, _, right, _ in original.tables:
-        start, stop = max(left - 1 - original.left, 0), max(right - original.left, 0)
-        inside[start:stop] &= any(were_read[start:stop])
-    inside[first : last + 1] = True
-    blocks = np.cumsum(~inside)
-    return np.asarray(inside & (blocks == blocks[first]))
-
-
 def _write(
-    sheet: CalamineSheet, original: "_Original", rows: Bools, columns: Bools, n_above: int, out: IO[bytes]
+    sheet: CalamineSheet, original: "_Original", rows: Bools, columns: slice, n_above: int, out: IO[bytes]
 ) -> None:
     """The header keeps its place, so that the options which read the original still fit."""
     book = Workbook(write_only=True)
     if original.counts_from_1904:
         book.epoch = MAC_EPOCH
     copy = book.create_sheet(re.sub(r"[\\*?:/\[\]]", " ", sheet.name)[:31])
-    start, stop = np.flatnonzero(columns)[[0, -1]] + [0, 1]
+    start, stop = columns.start, columns.stop
     for at in range(start, stop):
         if width := original.widths[original.left + at : original.left + at + 1].sum():
             copy.column_dimensions[get_column_letter(original.left + at + 1)].width = width
@@ -105,6 +91,8 @@ def _write(
             value, kind = _TO_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", value), "s"
             if not format and not value.startswith(("=", "#")):
                 return value  # which openpyxl writes much faster than a cell
+        elif not format and type(value) in (int, float) and float(f"{value:.15g}") == number:
+            return value
         elif not math.isnan(number):
             # As text it keeps all its digits, and a time is not rounded to milliseconds.
             value, kind = repr(number).removesuffix(".0"), "n"
@@ -139,14 +127,15 @@ class _Original:
         self.widths = np.zeros(self.left + sheet.width)
 
         book, styles = self._root(_BOOK), self._root("xl/styles.xml")
-        self.counts_from_1904 = any(own.get("date1904") in ("1", "true") for own in book.iter("workbookPr"))
+        self.counts_from_1904 = any(tag.get("date1904") in ("1", "true") for tag in book.iter("workbookPr"))
         self.formats = dict(enumerate(int(xf.get("numFmtId", 0)) for xf in styles.findall("cellXfs/xf")))
         codes = styles.findall("numFmts/numFmt")
         self.format_codes = {int(code.attrib["numFmtId"]): code.attrib["formatCode"] for code in codes}
         entry = {entry.get("name"): entry for entry in book.iter("sheet")}[sheet.name]
         path = self._links(_BOOK)[{local_name(key): value for key, value in entry.items()}["id"]]
         tables = (self._root(to) for to in set(self._links(path).values()) if "/tables/" in to)
-        self.tables = [range_boundaries(table.attrib["ref"]) for table in tables]
+        bounds = np.array([range_boundaries(table.attrib["ref"])[::2] for table in tables]).reshape(-1, 2)
+        self.tables = [slice(*columns) for columns in (bounds - [self.left + 1, self.left]).clip(0)]
         with archive.open(self.parts[path]) as stream:
             self._read_cells(stream)
 
@@ -169,7 +158,7 @@ class _Original:
         def start(tag: str, attributes: dict[str, str]) -> None:
             nonlocal row, column, cell
             texts.clear()
-            if (tag := local_name(tag)) == "c":
+            if (tag := local_name(tag) if ":" in tag else tag) == "c":
                 cell, place = attributes, attributes.get("r", "")
                 letters = place.rstrip("0123456789")
                 column = column_index_from_string(letters) if letters else column + 1
@@ -181,17 +170,17 @@ class _Original:
                 self.widths[first - 1 : last] = float(attributes.get("width", 0))
 
         def end(tag: str) -> None:
-            if (tag := local_name(tag)) in ("c", "f", "v") and 0 < row <= height:
-                if not 0 < column - self.left <= width:
-                    return
+            tag = local_name(tag) if ":" in tag else tag
+            if tag in ("c", "f", "v") and 0 < row <= height and 0 < column - self.left <= width:
                 at = row - 1, column - self.left - 1
-                if tag == "c":
-                    self.styles[at] = int(cell.get("s") or 0)
+                if tag == "c" and "s" in cell:
+                    self.styles[at] = int(cell["s"] or 0)
                 elif tag == "f":
                     self.unsaved[at] = cell.get("t") != "str"
-                elif texts:
+                elif tag == "v" and texts:
                     self.unsaved[at] = False
-                    with suppress(ValueError):
-                        self.numbers[at] = float("".join(texts)) if cell.get("t", "n") == "n" else np.nan
+                    if cell.get("t", "n") == "n":
+                        with suppress(ValueError):
+                            self.numbers[at] = float("".join(texts))
 
         stream_xml(stream, start, end, texts.append)
