@@ -24,8 +24,10 @@ _JSON = re.compile(rb'\[\s*[{\[]|\{\s*["}]')
 _PIECE = 1 << 20
 _SPARE_LINES = 1000  # for a title, the header and empty rows
 _UNICODE_CODECS = "utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"
-# A sign without a letter beside it tells no language, and the detector would take £ for the Polish Ł.
-_LONE_SIGN = re.compile(rb"[\x80-\xff](?<![@-\xff].)(?![@-\xff])")
+# Quotes, currencies and other lone signs tell no language. The detector would take £ for the Polish Ł.
+_SIGNS = re.compile(
+    rb"(?<![\x80-\xff])[\x80\x85\x91-\x97\xa0\xa3\xb5]++(?![\x80-\xff])|(?<![@-\xff])[\x80-\xff](?![@-\xff])"
+)
 # What Windows saves, where the detector names a narrower or an obsolete code page.
 _CODE_PAGES = {"Shift_JIS": "cp932", "EUC-KR": "cp949", "windows-874": "cp874", "ISO-8859-4": "cp1252"}
 _GUESSED = "The file does not state its encoding, which was guessed to be"
@@ -75,7 +77,7 @@ def _encoding(sample: bytes) -> str:
     # A few stray bytes make a damaged UTF-8 file, not one in another encoding.
     n_valid, n_ascii = (len(sample.decode(name, "ignore").encode()) for name in ("utf-8", "ascii"))
     is_utf8 = n_valid - n_ascii >= 2 * (len(sample) - n_valid)
-    guess = "utf-8" if is_utf8 else detect(_LONE_SIGN.sub(b"", sample))
+    guess = "utf-8" if is_utf8 else detect(_SIGNS.sub(b"", sample))
     return _CODE_PAGES.get(guess, guess)
 
 
@@ -196,8 +198,6 @@ def _only_member(stream: IO[bytes], limits: ReadLimits) -> IO[bytes] | None:
 
 
 def _format(head: bytes) -> Format:
-    if not head:
-        raise InputError("The file is empty. Download or export it again.")
     for magic, what in _FOREIGN.items():
         if head.startswith(magic):
             raise InputError(f"This file is {what}.")

@@ -70,7 +70,7 @@ def is_log_header(cells: Sequence[str], options: ReadOptions) -> bool:
 
 
 def find_roles(table: Table, options: ReadOptions) -> Roles:
-    """`table.reading` is told each choice as it is made, so that an error carries those before it."""
+    """Choose the columns of each role. `table.reading` is told each choice, so that errors carry them."""
     reading = table.reading
     activity = _choose(table, "activity", options)
     if len(activity) > 1:
@@ -141,7 +141,7 @@ def _unrecognised(*roles: str) -> str:
 
 
 def paired(left: Column, right: Column) -> tuple[tuple[Ints, Ints], Ints]:
-    """The distinct pairs of codes, and each row's pair."""
+    """Return the distinct pairs of two columns' codes, and the number of each row's pair."""
     coded = pa.array(left.codes.astype(np.int64) * len(right.texts) + right.codes).dictionary_encode()
     return np.divmod(coded.dictionary.to_numpy(), len(right.texts)), coded.indices.to_numpy()
 

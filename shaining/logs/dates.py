@@ -35,7 +35,7 @@ def are_days(texts: Sequence[str]) -> Bools:
 
 
 def years_may_lead(texts: Sequence[str]) -> bool:
-    """`240305` often starts with its year, but `24/03/05` only if that field varies less than the last."""
+    """Tell whether dates may start with the year: `240305` may, and `24/03/05` if its 24 varies least."""
     triples = [numbers for text in texts if "." not in text and len(numbers := re.findall(r"\d+", text)) == 3]
     return texts[0].isdecimal() or len({t[0] for t in triples}) < len({t[2] for t in triples})
 

@@ -57,7 +57,7 @@ _LEAST_PAIRED = 0.5
 
 
 def transition_in(column: str, text: str) -> str:
-    """`Open` and `Closed` are states of XES's BPAF model. In another column, they are a ticket's status."""
+    """Spell out a bare `Open` or `Closed` as a BPAF state. In other columns, it is a ticket's status."""
     states = {"open": "Open.NotRunning", "closed": "Completed"} if column.lower() == STATE else {}
     return states.get(text.lower(), text)
 
@@ -116,7 +116,7 @@ def is_lifecycle(events: Events, column: str, is_given: bool, reading: Reading) 
 
 
 def counted_kinds(kinds: Sequence[tuple[str, str]]) -> list[bool]:
-    """Completions count, and events without a transition.
+    """Tell which kinds of events count. Completions do, and so do events without a transition.
 
     Another event counts only if its activity has neither, and the log does not hold both starts and
     completions.

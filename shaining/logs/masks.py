@@ -216,7 +216,7 @@ DEFAULT_MASKS = ("rare_variants", "rare_activities", "rare_starts", "length_outl
 
 
 def describe_mask(name: str, threshold: Threshold) -> str:
-    """What it removes, as a sentence."""
+    """Say in a sentence what a mask removes."""
     phrase = MASKS[name].describe(threshold)
     return f"{phrase[0].upper()}{phrase[1:]}."
 

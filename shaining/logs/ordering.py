@@ -130,7 +130,7 @@ def _varies(cases: Ints, time: _Time) -> bool:
 
 
 def _filled(table: Table, end: _Time, start: _Time | None) -> _Time:
-    """An activity that still runs has only its start."""
+    """Fill in the start of each activity that still runs, in place of its missing end."""
     if not start or not (running := (end.missing | end.column.matches(_NO_END)) & ~start.missing).any():
         return end
     table.reading.notes.append(

@@ -200,7 +200,7 @@ def spelled_clocks(numbers: list[str]) -> list[str]:
 
 
 def _pair(clock: Candidate, days: Sequence[Candidate], columns: list[str]) -> Candidate:
-    """A clock belongs to the date that is named most like it, or else to the nearest that is no plan."""
+    """Join a clock to the date that is named most like it, or else to the nearest that is no plan."""
 
     def stem(candidate: Candidate) -> str:
         return re.sub(f"{_TIME}|uhr|clock|day|tag", "", name_key(candidate.parts[0]))

@@ -137,7 +137,7 @@ def _by_spelling(cases: Ints, column: Column, order: str | None) -> tuple[Ints, 
 
 
 def _instants(cases: Ints, column: Column, clocks: Clocks, days: Ints) -> Ints:
-    """The rows' keys. Events in different zones must keep their order, whatever an unknown zone means."""
+    """Return the rows' instants, unless an unknown zone could change the order of events."""
     local = (days - _DAY_ONE_OF_1970) * 86_400 + clocks.seconds
     latest, earliest = (local - offsets for offsets in zone_offsets(clocks.zones, local))
     if (latest != earliest).any():

@@ -31,7 +31,7 @@ _STAND_INS = {code: 0x2400 + code for code in range(32) if chr(code) not in "\t\
 
 
 def write_xes(log: Log) -> Iterator[bytes]:
-    """The document in pieces. Cases are numbered, and events are a second apart, for tools that sort."""
+    """Yield a log as XES in pieces. Cases are numbered, and events are a second apart."""
     names = [quoteattr(name.translate(_STAND_INS)) for name in log.activities]
 
     @lru_cache(1)

@@ -149,7 +149,7 @@ def _spans(marks: object) -> Ints:
 
 
 def _between(stream: IO[bytes], cuts: Ints) -> Iterator[bytes]:
-    """A cut reaches from a start tag to its end tag. That goes too, and the white space before the cut."""
+    """Yield the bytes between the cuts. A cut takes its end tag along, and the white space before it."""
     stream.seek(0)
     head = stream.read(4)
     codec = "latin-1" if b"\0" not in head else "utf-16-be" if head[0] in (0, 0xFE) else "utf-16-le"

@@ -26,6 +26,7 @@ EXPORTS = {
         name: ("cp1252", ["Open", name, "Close"])
         for name in (
             *("Check client’s file", "Pay – late", "Pay £5", "Fee (£)", "½ day", "§ 5", "“Urgent”", "Wait…"),
+            *("Pay £5–£10", "Pay “£5”", "Pay £k", "Dose in µg", "± 5"),
             *("Cliënt informeren", "Geïnformeerd", "Coördinatie", "Attività", "Così", "Più tardi", "È ok"),
         )
     },

@@ -19,7 +19,7 @@ _SPELLINGS = {
 
 
 def readings(text: str) -> tuple[float | None, float | None]:
-    """The number if the decimal mark is a point, and if it is a comma. None where it cannot be."""
+    """Read a number with a decimal point, and with a decimal comma. A reading that cannot be is None."""
     if _PLAIN.fullmatch(text):
         return float(text), None if "." in text else float(text)
     text = unicodedata.normalize("NFKC", text).replace("−", "-").lower().strip()
@@ -36,13 +36,13 @@ def readings(text: str) -> tuple[float | None, float | None]:
 
 
 def is_numeric(column: Column) -> bool:
-    """Whether most of what it holds are numbers: one mistyped cell is an error, not a column of text."""
+    """Tell whether most cells are numbers, so that one mistyped cell does not make a column text."""
     texts = [text for text in column.texts[:1000].to_pylist() if text.lower() not in MISSING]
     return 2 * sum(readings(text) != (None, None) for text in texts) >= max(len(texts), 1)
 
 
 def parse_numbers(columns: Sequence[Column], reading: Reading) -> dict[str, Floats]:
-    """NaN for a missing value. What `1.234` means is decided by the other numbers of all these columns."""
+    """Read columns as numbers, with NaN for missing ones. All of them decide what `1.234` means."""
     both = [np.array([readings(text) for text in c.texts.to_pylist()], float).T for c in columns]
     has_points = any((np.isnan(comma) & ~np.isnan(point)).any() for point, comma in both)
     has_commas = any((np.isnan(point) & ~np.isnan(comma)).any() for point, comma in both)

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import combinations
 from typing import IO, Any
 
 import numpy as np
@@ -68,17 +69,16 @@ def note_on_categories(columns: list[str]) -> list[str]:
 def _harmless_metadata(file: pq.ParquetFile, kept: Bools, limits: ReadLimits) -> dict[bytes, bytes]:
     """Find the file's plain remarks, such as its source, that name no cell of a removed row."""
     given = list((file.metadata.metadata or {}).items())[:_MAX_REMARKS]
-    plain = {key: value for key, value in given if _PLAIN.fullmatch(key + b" " + value)}
-    text, gone = b" ".join((*plain, *plain.values())).decode(), set[str]()
+    plain = {key.decode(): value.decode() for key, value in given if _PLAIN.fullmatch(key + b" " + value)}
+    parts = {
+        text[a:b] for text in (*plain, *plain.values()) for a, b in combinations(range(len(text) + 1), 2)
+    }
+    wanted, gone = pa.array(parts, pa.large_string()), set[str]()
     for _, batch in _batches(file, ~kept, limits) if plain else ():
         for column in batch.columns:
             with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):  # bytes and lists are no plain text
-                gone |= {
-                    cell
-                    for cell in column.cast(pa.large_string()).unique().drop_null().to_pylist()
-                    if cell in text
-                }
-    return {key: value for key, value in plain.items() if not may_tell_of(key.decode(), value.decode(), gone)}
+                gone.update(wanted.filter(pc.is_in(wanted, column.cast(wanted.type))).to_pylist())
+    return {key.encode(): text.encode() for key, text in plain.items() if not may_tell_of(key, text, gone)}
 
 
 def _bare(field: pa.Field, dropped: set[bytes]) -> pa.Field:

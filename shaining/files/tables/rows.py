@@ -28,7 +28,7 @@ class Start(NamedTuple):
 
 
 def find_start(head: Rows, is_header: IsHeader, options: ReadOptions) -> Start:
-    """The first row that `is_header`, else the fullest of words, unless the table starts with its data."""
+    """Find the first row that `is_header`, or else the fullest row of words, unless data comes first."""
     rows = [[clean(cell) for cell in row[: MAX_COLUMNS + 1]] for row in head] or [[]]
     filled = [sum(map(bool, row)) for row in rows]
     first = next((at for at, n in enumerate(filled) if n > 1), 0)
@@ -50,7 +50,7 @@ def find_start(head: Rows, is_header: IsHeader, options: ReadOptions) -> Start:
 
 
 def _is_data(row: Sequence[str], rows: Rows) -> bool:
-    """Whether the row is like the others: a date above dates, or half of its cells recur but for digits."""
+    """Tell whether a row is like the others: it has a date above dates, or half of its cells recur."""
     if list(row) in ([str(n) for n in range(start, start + len(row))] for start in (0, 1)):
         return False  # as pandas names columns
     others = [other for other in rows if other != row]

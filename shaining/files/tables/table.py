@@ -105,7 +105,7 @@ class Table:
         return [row[at] for row in self.head]
 
     def refuse_short_rows(self, rows: Ints, in_place: Callable[[], Bools]) -> None:
-        """A row may leave out empty cells at its end, if something shows that the others are `in_place`."""
+        """Refuse a row that lacks cells at its end, unless something shows that the others are `in_place`."""
         if not self.short_rows or not (short := np.isin(rows, self.short_rows)).any():
             return
         wrong = short & ~in_place()
@@ -200,7 +200,7 @@ class Table:
         for gap in gaps:
             above, below = (list(filter(any, part)) for part in (shapes[:gap], shapes[gap:]))
             # A word or two without a line end may be what is left of a row that was cut off.
-            is_cut = self.ends_in_row and len(below) == 1 and re.fullmatch(r"\w\S* ?\S*", "".join(below[0]))
+            is_cut = self.ends_in_row and len(below) == 1 and re.fullmatch(r"\w\S*+ ?\S*", "".join(below[0]))
             lines = [row for at, row in enumerate(below) if not at or sum(map(bool, row)) > 1]
             if above and not is_cut and all(_is_remark(row, above) for row in lines):
                 return np.asarray(~empty & (np.arange(len(empty)) >= places[gap]))

@@ -1,6 +1,7 @@
 """What the copies of tables share: which columns belong to the log, and notes on what was left out."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
 
@@ -25,9 +26,11 @@ def columns_of_log(
     were_read = np.array([any(f"+{name}+" in f"+{role}+" for role in roles) for name in reading.columns])
     first, last = np.flatnonzero(were_read)[[0, -1]]
     is_named = np.array([name != f"(column {at})" for at, name in enumerate(reading.columns, 1)])
-    is_list = np.array([_is_list(table, name, ids) for name in reading.columns]) & ~were_read
+    counts = Counter(chain(*table.head))
+    is_list = np.array([_is_list(table, name, ids, counts) for name in reading.columns]) & ~were_read
     ends = np.full(len(is_named), rows.max())
-    if is_list.any() or not is_named.all() or any("nothing" in reason for reason in reading.left_out):
+    has_gap = (~is_named & (np.array(table.head, object) == "").all(axis=0)).any()
+    if is_list.any() or has_gap or any("nothing" in reason for reason in reading.left_out):
         ends = _last_rows(table, rows)
     is_list &= (ends <= rows.min() + HEAD_ROWS) | (np.array(table.head[-1]) != "")  # a list has no gap
     is_empty = ~is_named & (ends == 0)
@@ -46,9 +49,9 @@ def columns_of_log(
     return slice(int(start), int(stop)), [note] if gone else []
 
 
-def _is_list(table: Table, name: str, ids: pa.Array) -> bool:
-    """Tell whether a column starts with a list of the log's cases, or of other names that the log has."""
-    cells, at = table.cells(name), table.reading.columns.index(name)
+def _is_list(table: Table, name: str, ids: pa.Array, counts: Counter[str]) -> bool:
+    """Tell whether a column starts with a list of cases, or of names that recur by their `counts`."""
+    cells = table.cells(name)
     listed = list(filter(None, cells))
     is_at_top = all(cells[: len(listed)]) or name.startswith("(column")
     if not listed or not is_at_top or len(set(listed)) < len(listed):
@@ -57,11 +60,12 @@ def _is_list(table: Table, name: str, ids: pa.Array) -> bool:
     says_case = re.search(rf"(case|caseid|{name_key(table.reading.case_column or '')})s?\d?$", name_key(name))
     cases = ids.filter(pc.is_in(ids, pa.array(listed, ids.type))).to_pylist()
     known = {text for text in cases if says_case or not text.isdecimal()}
-    others = [row[:at] + row[at + 1 :] for row in table.head]
     if 1 < len(listed) <= len(cells) / 2:
-        known |= set(filter(is_wording, listed)).intersection(chain(*others))
+        known |= {text for text in listed if counts[text] > 1 and is_wording(text)}
     # An attribute may repeat a cell of its row, as an order's id repeats the case.
-    is_foreign = any(cell in known and cell not in row for cell, row in zip(cells, others, strict=True))
+    is_foreign = any(
+        cell in known and row.count(cell) == 1 for cell, row in zip(cells, table.head, strict=True)
+    )
     return is_foreign and 2 * len(known) >= len(listed)
 
 

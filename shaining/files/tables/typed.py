@@ -64,7 +64,7 @@ def _record_batches(opened: Callable[..., Any], names: list[str], size: int) -> 
 
 
 def int96_unit(stream: IO[bytes], columns: list[str]) -> str:
-    """Spark's timestamps reach past the year 2262, where a count of nanoseconds would wrap around."""
+    """Choose the finest unit that holds Spark's timestamps. Nanoseconds wrap around after the year 2262."""
     fine, coarse = (
         pq.ParquetFile(stream, coerce_int96_timestamp_unit=unit).read(columns, use_threads=False)
         for unit in ("ns", "us")
@@ -89,7 +89,7 @@ def as_pandas(source: Any) -> Any:
 
 
 def with_named_index(frame: pd.DataFrame) -> pd.DataFrame:
-    """An index counts among the columns if it has a name, or holds dates."""
+    """Turn a frame's index into columns if it has a name, or holds dates."""
     levels = map(frame.index.get_level_values, range(frame.index.nlevels))
     dated = "datetime64", "datetime", "date", "period"
     counts = any(one.inferred_type in dated if one.name is None else one.name not in frame for one in levels)

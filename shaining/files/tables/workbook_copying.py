@@ -71,7 +71,7 @@ def _values(sheet: CalamineSheet) -> Iterator[list[Any]]:
 def _write(
     sheet: CalamineSheet, original: "_Original", rows: Bools, columns: slice, n_above: int, out: IO[bytes]
 ) -> None:
-    """The header keeps its place, so that the options which read the original still fit."""
+    """Write these rows and columns. The header keeps its place, so that the reading options still fit."""
     book = Workbook(write_only=True)
     if original.counts_from_1904:
         book.epoch = MAC_EPOCH
