@@ -10,7 +10,7 @@ _RENAMED = {
 
 
 def feature_names() -> dict[str, str]:
-    """From the `name_key` of each known spelling to today's FEEED name."""
+    """The FEEED name of each known spelling of a feature, keyed by the spelling's `name_key`."""
     names = [feature.name for feature in FEATURES]
     spellings = {
         **_RENAMED,

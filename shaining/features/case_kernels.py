@@ -13,7 +13,7 @@ _PRIME = 2**31 - 1
 
 @kernel
 def _occurrences(events: Ints, offsets: Ints, counts: Ints, n_activities: int) -> tuple[Ints, Ints]:
-    """Per activity: its events, and the cases that have it."""
+    """Count each activity's events, and the cases in which it occurs."""
     n_events, n_cases = np.zeros(n_activities, np.int64), np.zeros(n_activities, np.int64)
     last_trace = np.full(n_activities, -1, np.int64)
     for trace in range(len(counts)):
@@ -117,7 +117,7 @@ def _ties(events: Ints, offsets: Ints, counts: Ints, n_events: Ints) -> tuple[in
 
 @kernel
 def measure_cases(events: Ints, offsets: Ints, counts: Ints, n_activities: int, wanted: Ints) -> Floats:
-    """By `CaseFeature`. The costly ones are NaN unless `wanted`, and so are all of a log without events."""
+    """The value of each `CaseFeature`: NaN if it is costly and not `wanted`, or if the log has no events."""
     values = np.full(len(wanted), np.nan)
     n_events, n_cases = _occurrences(events, offsets, counts, n_activities)
     all_events, all_cases, n = n_events.sum(), counts.sum(), 0

@@ -128,7 +128,7 @@ FEATURES = Registry("feature", _built_in(), Feature)
 
 
 def choose_features(names: list[str]) -> list[Feature]:
-    """No names stand for the paper's eight, and `all` for every fast one."""
+    """The named features. An empty list stands for the paper's eight, and `all` for every fast feature."""
     if names == ["all"]:
         return [feature for feature in FEATURES if feature.fast]
     return [find_feature(name) for name in names or PAPER_FEATURES]

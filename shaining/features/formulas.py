@@ -43,7 +43,7 @@ class Statistic(IntEnum):
 
 
 class GraphFeature(IntEnum):
-    """Of the directly-follows graph. A feature's name is its member's, in lower case.
+    """The features of the directly-follows graph, each named as its member is, in lower case.
 
     Up to SEPARABILITY_RATIO_DFG, the graph has a node before and a node after every trace.
     """
@@ -76,7 +76,7 @@ class GraphFeature(IntEnum):
 
 
 class CaseFeature(IntEnum):
-    """Of whole cases. A feature's name is its member's, in lower case."""
+    """The features that look at whole cases, each named as its member is, in lower case."""
 
     RARE_ACTIVITY_SHARE = 0
     MANDATORY_ACTIVITY_SHARE = auto()

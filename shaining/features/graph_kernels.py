@@ -26,13 +26,13 @@ class Edges(NamedTuple):
 
 
 class Neighbours(NamedTuple):
-    """Those of node `n` are `nodes[starts[n]:starts[n + 1]]`."""
+    """The neighbours of every node of a graph: node `n` has `nodes[starts[n]:starts[n + 1]]`."""
 
     starts: Ints
     nodes: Ints
 
 
-class Search(NamedTuple):
+class DepthFirstOrder(NamedTuple):
     """A depth-first search from START. It reaches every node but those of unused activity codes."""
 
     entered: Ints  # per node, how many were entered before it
@@ -52,7 +52,7 @@ class Graph(NamedTuple):
 
 @kernel
 def _count_edges(events: Ints, offsets: Ints, counts: Ints, n_nodes: int) -> Edges:
-    """In a hash table that is at most half full."""
+    """Count how often the log takes each edge, in a hash table that is at most half full."""
     most, bits = min(n_nodes * n_nodes, len(events) + len(counts)), 4
     while 1 << bits < 2 * most:
         bits += 1
@@ -94,7 +94,7 @@ def _of(neighbours: Neighbours, node: int) -> Ints:
 
 
 @kernel
-def _search(neighbours: Neighbours) -> Search:
+def _search(neighbours: Neighbours) -> DepthFirstOrder:
     n = len(neighbours.starts) - 1
     entered, parents = np.full(n, _NONE, np.int64), np.full(n, _NONE, np.int64)
     finished, cursors = np.empty(n, np.int64), neighbours.starts.copy()
@@ -109,7 +109,7 @@ def _search(neighbours: Neighbours) -> Search:
         if entered[other] == _NONE:
             entered[other], parents[other] = n_entered, node
             node, n_entered = other, n_entered + 1
-    return Search(entered, parents, finished[:n_finished])
+    return DepthFirstOrder(entered, parents, finished[:n_finished])
 
 
 @kernel
@@ -134,7 +134,7 @@ def _part_sizes(successors: Neighbours, predecessors: Neighbours) -> Ints:
 
 @kernel
 def build_graph(events: Ints, offsets: Ints, counts: Ints, n_activities: int) -> Graph:
-    """Of traces that may repeat. An empty one is an edge from START to END."""
+    """The directly-follows graph of traces, which may repeat. An empty trace leads from START to END."""
     n = n_activities + FIRST_ACTIVITY
     edges, visits = _count_edges(events, offsets, counts, n), np.zeros(n, np.int64)
     for edge in range(len(edges.counts)):
@@ -217,7 +217,7 @@ def _n_two_way(graph: Graph) -> int:
 
 @kernel
 def _of_edges(feature: int, graph: Graph, n_activities: int, n_events: int) -> float:
-    """Of the edges between activities. A share of no edges is NaN."""
+    """A feature that counts the edges between activities. A share is NaN if there are no such edges."""
     n_edges = n_rare = n_self_loops = n_steps = n_repeats = 0
     followers_of_events = 0.0
     for edge in range(len(graph.edges.counts)):

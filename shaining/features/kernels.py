@@ -124,7 +124,7 @@ def _moments(values: Floats) -> tuple[float, float, float, float]:
 
 @kernel
 def _entropy(values: Floats) -> float:
-    """In nats, of the values as a distribution."""
+    """The entropy, in nats, of the distribution that is proportional to these values."""
     total, weighted = values.sum(), 0.0
     for value in values:
         if value > 1:
@@ -223,7 +223,7 @@ def _summarise(statistic: int, argument: float, values: Floats) -> float:
 
 @kernel
 def profile(events: Ints, offsets: Ints, counts: Ints, n_activities: int, formulas: Floats) -> Floats:
-    """One value per row of `formulas`. Each series that they need is counted once, and so is the graph."""
+    """A log's value for each row of `formulas`. Each series, and the graph, is counted at most once."""
     result = np.full(len(formulas), np.nan)
     for series in range(Series.TRIPLES.value + 1):
         counted, values = False, result

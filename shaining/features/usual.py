@@ -21,7 +21,7 @@ class UsualRange:
 
 
 def read_usual_ranges() -> dict[str, dict[str, UsualRange]]:
-    """By generator, then by feature."""
+    """The usual range of each feature, keyed by the generator's name and then by the feature's."""
     return {
         generator: {name: UsualRange(**span) for name, span in spans.items()}
         for generator, spans in json.loads(USUAL_RANGES.read_bytes()).items()

@@ -31,7 +31,7 @@ def index_weights(n_players: int, order: int = 1) -> Floats:
 
 
 class Means(NamedTuple):
-    """Each is [group]. A group without a value has the count 0, and NaN for the others."""
+    """Statistics of Shapley values, with an entry per group. An empty group has the count 0, and else NaN."""
 
     mean: Floats
     mean_abs: Floats

@@ -60,7 +60,10 @@ def _decide(group: _Group, chance: float) -> bool:
 
 @inlined
 def _interleave(group: _Group, trace: Ints, start: int, middle: int, stop: int, bias: float) -> None:
-    """With a bias of 1/2, all interleavings are equally likely. The end of `trace` is work space."""
+    """Shuffle two adjacent parts of a trace into each other, keeping the order within each.
+
+    With a bias of 1/2, all interleavings are equally likely. The end of `trace` is work space.
+    """
     n_first, at, second = middle - start, start, middle
     for taken in range(n_first):
         trace[MAX_LENGTH + taken] = trace[start + taken]
@@ -75,7 +78,7 @@ def _interleave(group: _Group, trace: Ints, start: int, middle: int, stop: int, 
 
 @inner
 def _play_trace(process: Process, group: _Group, trace: Ints, marks: Ints) -> int:
-    """Its length, or `_TOO_LONG`. `marks` holds where the open parallel branches began."""
+    """Play one case into `trace`, and return its length or `_TOO_LONG`. `marks` holds the open branches."""
     step, length, n_marks = START, 0, 0
     while process.does[step] != END:
         does, following = process.does[step], process.following[step]

@@ -23,7 +23,7 @@ from shaining.numerics.arrays import Ints
 from shaining.specs.sample import Recipe
 
 # Miners that join a study later must meet the same fresh traces, so this must never change.
-_FRESH_PART = -1  # of a recipe's seed. Its own traces take the parts from 0 up.
+_FRESH_PART = -1  # of a recipe's seed. The log itself takes the parts from 0 up.
 
 
 @cache
@@ -47,8 +47,8 @@ def play(stored: Recipe) -> Log:
 
 def play_fresh(stored: Recipe) -> Log | None:
     """Other traces of the same process, without noise, and as many whatever the size of its own log."""
-    prior, own = prior_of(stored.generator), ProcessRecipe.from_bytes(stored.data)
-    fresh = ProcessRecipe(prior.without_noise(own.process), FRESH_TRACES, derive(own.seed, _FRESH_PART))
+    prior, recipe = prior_of(stored.generator), ProcessRecipe.from_bytes(stored.data)
+    fresh = ProcessRecipe(prior.without_noise(recipe.process), FRESH_TRACES, derive(recipe.seed, _FRESH_PART))
     played = prior.play(fresh, stored.version, MAX_GENERATED_EVENTS)
     return log_of(played) if len(played.offsets) else None
 

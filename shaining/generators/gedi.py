@@ -30,7 +30,7 @@ _CALLS = "shaining.generators.gedi_calls"
 
 
 class Attempt(NamedTuple):
-    """One log to make. Without targets, it is a plain draw."""
+    """The order for one log from GEDI. An order without targets is a plain random draw."""
 
     space: GediOptions
     features: list[Feature]

@@ -27,7 +27,7 @@ class _Met(BaseException):
 
 
 def config_space(space: GediOptions) -> dict[str, list[Any]]:
-    """In GEDI's own form."""
+    """The generator's options as the configuration space that GEDI takes."""
     sizes = {"mode": sorted(set(space.activities)), "num_traces": sorted(set(space.traces))}
     return {str(name): span for name, span in space.config_space.items()} | sizes
 

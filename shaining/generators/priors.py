@@ -17,7 +17,7 @@ class Prior(Protocol):
         """A process that is a little different, and that the prior could have drawn too."""
 
     def without_noise(self, process: bytes) -> bytes:
-        """The same process, whose cases all finish and are recorded as they happen."""
+        """The process changed so that all its cases finish, and are recorded as they happen."""
 
     def is_playable(self, process: bytes) -> bool:
         """Whether bytes from elsewhere are a process within the generator's limits."""

@@ -32,7 +32,7 @@ _SKEW_AHEAD, _SKEW_BACK = 3, 1.5  # by which the skew of a jump is divided
 
 
 class Process(NamedTuple):
-    """Per step. A case begins at `START`."""
+    """A process as a program whose arrays have an entry per step. A case begins at the step `START`."""
 
     does: Ints
     following: Ints

@@ -31,7 +31,7 @@ def derive(seed: int, number: int) -> int:
 
 @inner
 def uniform(rng: Ints) -> float:
-    """From 0 to 1. `rng` is an array that holds the counter."""
+    """A random number from 0 to 1. `rng` is an array that holds the generator's counter."""
     rng[0] += INCREMENT
     return (scramble(rng[0]) >> np.uint64(11)) / 2.0**53
 

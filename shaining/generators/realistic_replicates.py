@@ -17,7 +17,7 @@ _ATTEMPTS = 30
 
 
 def varied(drawn: ProcessRecipe, fixed: Fixed) -> ProcessRecipe:
-    """With these settings, and the same seeds for its structure and its cases."""
+    """The drawn recipe with the `fixed` settings. It keeps the seeds of its structure and its cases."""
     (settings, structure), values = realistic_prior.unpacked(drawn.process), dict(fixed)
     n_traces = int(values.pop("traces", drawn.n_traces))
     process = realistic_prior.packed(with_factors(settings, values), structure)
@@ -27,7 +27,7 @@ def varied(drawn: ProcessRecipe, fixed: Fixed) -> ProcessRecipe:
 def draw(
     space: RealisticOptions, coalitions: Sequence[Fixed], seed: int, replicate: int
 ) -> dict[Fixed, tuple[str, Recipe]]:
-    """Each coalition's log id and recipe.
+    """Draw one process, and return the id and the recipe of its log under each coalition.
 
     If one log passes the limit of events, all are drawn again, so all coalitions keep the same processes.
     """

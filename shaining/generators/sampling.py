@@ -18,7 +18,7 @@ from shaining.features import find_feature
 from shaining.generators.base import GeneratorContext
 from shaining.generators.state import SamplingState
 from shaining.generators.supervision import call, supervise
-from shaining.generators.tasks import Grid, Problem, Search
+from shaining.generators.tasks import Grid, LocalSearch, Problem
 from shaining.numerics.arrays import Ints
 from shaining.progress import Progress
 from shaining.specs.sample import Origin, Sample
@@ -137,7 +137,7 @@ class _Generation:
         effort = state.attempts[ready] * (_BASE_DISTANCE + distances) / worth
         return ready[np.lexsort((ready * _HASH_FACTOR % 2**32, effort))]
 
-    def _plan(self, coalitions: Ints, left: int) -> list[Search]:
+    def _plan(self, coalitions: Ints, left: int) -> list[LocalSearch]:
         """A search starts from the closest log so far, or now and then from another near one."""
         rng = np.random.default_rng([self.problem.seed, self.state.searched])
         recipes, values = self.state.starts(len(self.problem.features))
@@ -146,7 +146,9 @@ class _Generation:
         rows = self.batch.run(partial(_nearest, (values.T.copy(), coalitions, ranks, self.problem.grid)))
         seeds = rng.integers(2**63, size=len(rows)).tolist()
         return [
-            Search(coalition, recipes[row], values[row], min(_SEARCH_STEPS, left - at * _SEARCH_STEPS), seed)
+            LocalSearch(
+                coalition, recipes[row], values[row], min(_SEARCH_STEPS, left - at * _SEARCH_STEPS), seed
+            )
             for at, (coalition, row, seed) in enumerate(zip(coalitions.tolist(), rows, seeds, strict=True))
         ]
 

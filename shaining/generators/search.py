@@ -11,7 +11,7 @@ from shaining.generators.priors import Prior
 from shaining.generators.recipes import ProcessRecipe
 from shaining.generators.supervision import Steps
 from shaining.generators.target_kernels import distance, targets_of
-from shaining.generators.tasks import Closest, Match, Problem, Search, SearchResult
+from shaining.generators.tasks import Closest, LocalSearch, Match, Problem, SearchResult
 from shaining.numerics.arrays import Floats, Ints
 
 _TEMPERATURE = 0.05  # the mean loss of distance that a step may bring, so that a search leaves local optima
@@ -26,7 +26,7 @@ _TRACE_JITTER = 2
 
 
 def run_searches(
-    problem: Problem, searches: Sequence[Search], wanted: Ints, usual_events: float
+    problem: Problem, searches: Sequence[LocalSearch], wanted: Ints, usual_events: float
 ) -> Steps[tuple[list[Match], list[SearchResult]]]:
     """Every log on the way is offered to all coalitions. Few logs of the prior pass `usual_events`."""
     matcher, results = Matcher(problem, wanted), []
@@ -35,7 +35,7 @@ def run_searches(
     return matcher.matches, results
 
 
-def _run(problem: Problem, search: Search, matcher: Matcher, usual_events: float) -> Steps[SearchResult]:
+def _run(problem: Problem, search: LocalSearch, matcher: Matcher, usual_events: float) -> Steps[SearchResult]:
     rng, tolerances = random.Random(search.seed), problem.grid.tolerances
     targets = targets_of(search.coalition, problem.grid)
     best = current = Closest(

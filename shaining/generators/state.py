@@ -72,7 +72,7 @@ class SamplingState:
         return recipes, np.vstack([kept, *(closest.values for closest in self.closest.values())])
 
     def sample(self, generator: str) -> Sample:
-        """It shares the state's memory, so no log can be added afterwards."""
+        """The collected logs as a sample. It shares this state's memory, so add no log afterwards."""
         logs = [
             SampledLog(log_id, _ORIGINS[origin], recipe.stored(generator))
             for log_id, origin, recipe in zip(self.log_ids, self.origins, self.recipes, strict=True)

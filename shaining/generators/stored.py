@@ -13,8 +13,8 @@ def generate(context: GeneratorContext) -> Iterator[Progress | Sample]:
     # Two uploads with the same traces are one log.
     logs = sorted({context.logs[log_id] for log_id in context.options.log_ids}, key=lambda log: log.id)
     values = []
-    for own in profiles(logs, context):
-        values.append(own)
+    for profile in profiles(logs, context):
+        values.append(profile)
         yield Progress("profiling", len(values), len(logs))
-    met = [coalitions_met(spec, own) for own in values]
+    met = [coalitions_met(spec, profile) for profile in values]
     yield as_sample([SampledLog(log.id, "base", log) for log in logs], met, values)

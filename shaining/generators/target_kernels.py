@@ -38,7 +38,7 @@ def wanting(values: Floats, grid: Grid, wanted: Ints) -> Ints:
 
 @kernel
 def targets_of(coalition: int, grid: Grid) -> Floats:
-    """Per feature, the coalition's target, or NaN if it has none."""
+    """The coalition's target for each feature, or NaN for a feature that it does not set."""
     block = 0
     while grid.block_starts[block + 1] <= coalition:
         block += 1
@@ -52,7 +52,7 @@ def targets_of(coalition: int, grid: Grid) -> Floats:
 
 @inner
 def _miss(value: float, target: float, tolerance: float) -> float:
-    """1, plus the number of tolerances by which the value lies outside the target's interval."""
+    """How badly a value misses its target: 1, plus the number of tolerances by which it lies outside."""
     excess = (abs(value - target) - tolerance) / max(tolerance, _LEAST_UNIT * abs(target), _LEAST_UNIT)
     return 1 + max(excess, 0.0) if excess < np.inf else _UNDEFINED
 
@@ -81,7 +81,7 @@ def _ranked(keys: Floats, rank: int, least: Ints) -> int:
 
 @kernel
 def nearest(columns: Floats, coalitions: Ints, ranks: Ints, grid: Grid) -> Ints:
-    """For each coalition, the log that is the `rank`-th closest to it. `columns` is [feature, log]."""
+    """Find the `rank`-th closest log to each coalition. `columns` is indexed by feature and log."""
     logs = np.empty(len(coalitions), np.int64)
     for at in range(len(coalitions)):
         # The product of the misses orders logs as `distance` does, without a logarithm for each.

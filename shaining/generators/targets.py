@@ -36,12 +36,12 @@ def meeting(spec: GeneratedSpec, values: Floats) -> Bools:
 
 
 def coalitions_met(spec: GeneratedSpec, values: Floats) -> Ints:
-    """By one log, whose feature values are in the lattice's order."""
+    """The coalitions that one log meets, given its feature values in the lattice's order."""
     return np.flatnonzero(meeting(spec, np.array([values])))
 
 
 def as_sample(logs: list[SampledLog], coalitions: Sequence[Ints], values: Sequence[Floats]) -> Sample:
-    """Each log counts for the coalitions at its position, and has the feature values there."""
+    """A sample of these logs, given the coalitions that each counts for and its feature values."""
     log_of = np.repeat(np.arange(len(logs), dtype=np.int32), [len(met) for met in coalitions])
     coalition_of = np.concatenate([np.zeros(0, np.int32), *coalitions], dtype=np.int32)
     return Sample(logs, coalition_of, log_of, feature_values=np.array(values, float) if logs else None)

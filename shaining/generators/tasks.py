@@ -71,7 +71,7 @@ class Match(NamedTuple):
     coalitions: Ints
 
 
-class Search(NamedTuple):
+class LocalSearch(NamedTuple):
     """One local search for a log that meets a coalition."""
 
     coalition: int

@@ -26,7 +26,7 @@ class Links(NamedTuple):
 
 @inner
 def _end(tree: Ints, node: int) -> int:
-    """Where the subtree at `node` ends."""
+    """The position just past the subtree that starts at `node`."""
     missing = 1
     while missing:
         missing += 1 if tree[node] < SILENT else -1

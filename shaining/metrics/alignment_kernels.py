@@ -46,7 +46,7 @@ from shaining.numerics.jit import inlined, inner
 _SOLVER_TOLERANCE = 1e-3
 
 
-class Search(NamedTuple):
+class NetFrontier(NamedTuple):
     queue: Queue  # a stack per estimate of the total cost
     visited: Ints  # a hash table of pairs, in which those of earlier searches count as empty slots
     offset: Ints  # one number, which the current search adds to each position in `visited`
@@ -73,7 +73,7 @@ def _cannot_finish(pruning: Pruning, markings: Markings, marking: int) -> bool:
 
 
 @inlined
-def _first_visit(search: Search, position: int, marking: int) -> bool:
+def _first_visit(search: NetFrontier, position: int, marking: int) -> bool:
     visited, first = search.visited, search.offset[0]
     pair = (first + position) << 32 | marking
     slot = first_slot(pair, len(visited))
@@ -104,7 +104,13 @@ def _push(queue: Queue, position: int, marking: int, cost: int, estimate: int, s
 
 @inlined
 def _align(
-    net: PackedNet, graph: Graph, search: Search, pruning: Pruning, trace: Ints, bounds: Floats, patience: int
+    net: PackedNet,
+    graph: Graph,
+    search: NetFrontier,
+    pruning: Pruning,
+    trace: Ints,
+    bounds: Floats,
+    patience: int,
 ) -> int:
     """The cost of one trace. It is UNALIGNED if the search is STOPPED, or opens over `patience` pairs."""
     markings, status, queue, places = graph.markings, graph.status, search.queue, search.places
@@ -146,7 +152,7 @@ def _align(
 def align(
     net: PackedNet,
     graph: Graph,
-    search: Search,
+    search: NetFrontier,
     pruning: Pruning,
     traces: tuple[Ints, Ints],
     in_turn: Ints,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shaining.metrics.alignment_kernels import Pruning, Search, align
+from shaining.metrics.alignment_kernels import NetFrontier, Pruning, align
 from shaining.metrics.base import Absent, Cause, Run
 from shaining.metrics.budget import Budget, unpack
 from shaining.metrics.component_kernels import Component
@@ -121,7 +121,7 @@ class Aligner:
     def _start_afresh(self) -> None:
         self._graph, self._is_used = self._budget.new_graph(self._model.net), False
         size = _ENTRIES_PER_MARKING * len(self._graph.markings.rows)
-        self._search = Search(
+        self._search = NetFrontier(
             queue=new_queue(size),
             visited=np.zeros(new_slots(size), np.int64),
             offset=np.zeros(1, np.int64),

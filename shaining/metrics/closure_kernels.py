@@ -15,7 +15,7 @@ NO, MAYBE, YES = 0, 1, 2
 
 
 class Closure(NamedTuple):
-    """Each closure has a new number, a multiple of 4, so that nothing needs clearing."""
+    """Work space for a silent closure. Each gets a new number, a multiple of 4, so nothing is cleared."""
 
     marked: Ints  # per place: the number of the last closure that marks it, plus MAYBE or YES
     counted: Ints  # per silent transition: the last closure in which `missing` was set
@@ -84,7 +84,7 @@ def close_silently(
 
 @inlined
 def trace_back(net: PackedNet, agenda: Agenda, closure: Closure, goal: int) -> None:
-    """Of the closure's transitions, make those useful from which a path leads to the goal.
+    """Mark as useful those transitions of the closure from which a path leads to the goal.
 
     Any other may as well fire after the goal, so firing it now would only add markings.
     """

@@ -21,7 +21,7 @@ class Component(NamedTuple):
 
 
 class Distances(NamedTuple):
-    """Per place."""
+    """Work space for a shortest-path search over the places of one state machine."""
 
     costs: Ints  # of the rest of the trace, if the token is there
     queue: Ints  # a ring of the places whose cost has dropped

@@ -15,7 +15,10 @@ _MOST_COMPONENTS = 12
 
 
 def find_components(model: Searchable) -> list[Component]:
-    """Each owns as many of the remaining labels as it can. No label on two transitions is owned."""
+    """Find state machines in the net, each owning as many of the labels that are left as it can.
+
+    A label that stands on two transitions is never owned.
+    """
     net, labelled = model.net, model.packed.labelled
     consumed, produced = net.matrices()
     initial, final = net.vector(net.initial), net.vector(net.final)
@@ -53,7 +56,7 @@ def _one_token_places(changes: Ints, initial: Ints, worth: Ints) -> Bools | None
 
 
 def component_bounds(model: Searchable, components: list[Component], trace: Ints) -> Floats:
-    """In the form of `guidance.cost_to_go`."""
+    """Lower bounds on the cost of aligning the rest of a trace, in the form of `guidance.cost_to_go`."""
     n = model.net.n_places
     bounds = np.zeros((len(trace) + 1, n + 1))
     distances = Distances(

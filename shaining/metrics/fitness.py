@@ -12,7 +12,7 @@ from shaining.numerics.arrays import Ints
 
 
 def fitness(run: Run) -> float:
-    """1 - the optimal alignment costs / the costs of aligning with no synchronous move, over all traces."""
+    """Fitness is 1 minus the cost of all optimal alignments, over their cost with no synchronous move."""
     log, (cheapest_run, costs) = run.log, run.shared(_costs)
     worst = log.n_events + log.n_cases * cheapest_run
     return 1 - int(costs @ log.counts) / worst if worst else 1.0
@@ -25,7 +25,7 @@ def share_fitting(run: Run) -> float:
 
 
 def _costs(run: Run) -> tuple[int, Ints]:
-    """That of the model's cheapest run, or 0 if every variant fits, and that of each variant."""
+    """The cost of the model's cheapest run (0 if all variants fit), and each variant's alignment cost."""
     if has_game(run):
         return game_costs(run)
     if (fits := run.shared(first_replay).walk.fits).all():

@@ -24,7 +24,7 @@ def generalization(run: Run) -> float:
 
 
 def folds(log: Log) -> list[Ints]:
-    """Each fold's cases per variant, as if the cases were shuffled and dealt out. The seed is its id."""
+    """Deal the log's cases into folds, seeded by its id, and return each fold's count of every variant."""
     random, left = np.random.default_rng(int(log.id, 16)), log.counts
     dealt: list[Ints] = []
     for n_open in range(N_FOLDS, 0, -1):

@@ -22,7 +22,7 @@ class Lists(NamedTuple):
 
 
 class Arcs(NamedTuple):
-    """Per transition, a list of places with a weight each."""
+    """The arcs on one side of each transition, as a list of places with their weights."""
 
     starts: Ints
     places: Ints

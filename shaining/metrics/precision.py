@@ -28,7 +28,7 @@ def _walk(run: Run) -> Walk:
 
 
 def precision(run: Run) -> float:
-    """Of the activities that the model allows after the log's prefixes, the share that the log shows."""
+    """Precision is the share of what the model allows after the log's prefixes that the log also shows."""
     log, walk = run.log, _walk(run)
     prefixes = np.zeros((log.lengths.max(initial=0) + 1, 3), np.int64)
     allowed, unused = count_escapes(log.events, log.offsets, log.counts, walk, prefixes)

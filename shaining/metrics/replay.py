@@ -21,14 +21,14 @@ _MEMBERS_PER_MARKING = 16
 
 
 class Replay(NamedTuple):
-    """If `budget.stopped`, only `walk.fits` holds, and more variants may fit than it says."""
+    """A replay's outcome. If the budget stopped it, only `walk.fits` holds, and more variants may fit."""
 
     walk: Walk
     budget: Budget
 
 
 def first_replay(run: Run) -> Replay:
-    """On the tree, or on the net with room for one marking per event: enough for most. For `Run.shared`."""
+    """Replay the log on the tree, or on the net with room for a marking per event. Use `Run.shared`."""
     walk = new_walk(run.log)
     enough = len(walk.n_allowed) + 2  # the final marking and the one being written take a row each
     budget = Budget(run.max_states, enough)

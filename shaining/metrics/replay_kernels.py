@@ -130,7 +130,10 @@ def _step(net: PackedNet, graph: Graph, closure: Closure, states: States, state:
 def _count_allowed(
     net: PackedNet, graph: Graph, closure: Closure, states: States, state: int, from_tree: bool
 ) -> None:
-    """In the net of a tree, no two silent ways to one transition compete for a token, so MAYBE is YES."""
+    """Count the labels that a state allows.
+
+    In the net of a tree, no two silent ways to one transition compete for a token, so MAYBE is YES.
+    """
     for label in range(len(states.answers)):
         states.answers[label] = NO
     for at in range(states.starts[state], states.starts[state + 1]):

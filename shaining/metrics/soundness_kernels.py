@@ -66,7 +66,7 @@ def _smallest_stubborn(net: PackedNet, graph: Graph, places: Ints, marking: int)
 
 @inner
 def _covers_ancestor(markings: Markings, parents: Ints, n_places: int, marking: int) -> bool:
-    """Then the way from that ancestor can be repeated for ever, and piles tokens up."""
+    """Whether the marking has all tokens of an ancestor, so that repeating the way there piles tokens up."""
     ancestor = marking
     while ancestor != INITIAL:
         ancestor, place = parents[ancestor], widened(0)

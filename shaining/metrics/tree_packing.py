@@ -42,7 +42,7 @@ def prefers_tree(run: Run) -> bool:
 
 
 def packed_tree(run: Run) -> TreeAndLog | None:
-    """None if the model has no known tree, or one with a label twice. For `Run.shared`."""
+    """The model's tree as arrays, or None if it has none or repeats a label. Call it by `Run.shared`."""
     if run.model.tree is None:
         return None
     nodes, root, leaf_of = _binary(run.model.tree)

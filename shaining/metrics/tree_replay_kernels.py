@@ -21,7 +21,7 @@ _ALL, _NEVER, _NO_STOP = -1, -1, 0
 
 
 class Positions(NamedTuple):
-    """Each array has an entry or a set per node."""
+    """What each node of the tree knows of the trace so far. Each array has an entry or a set per node."""
 
     begun: Ints
     complete: Ints
@@ -32,8 +32,9 @@ class Positions(NamedTuple):
 
 
 class Stops(NamedTuple):
-    """Where a loop may have changed between its body and its way back: at its start, and after its events.
+    """The positions at which a loop may have changed between its body and its way back.
 
+    They are the loop's start, and the position after each of its events.
     A loop keeps a linked list of the stops from which a child may still be running. Stop 0 is not used.
     """
 
@@ -47,7 +48,7 @@ class Stops(NamedTuple):
 
 @inner
 def _after(position: int, word: int) -> int:
-    """One word of the set of all later positions."""
+    """One 64-bit word of the set of all positions after this one."""
     first = position + 1 - 64 * word
     return 0 if first >= 64 else _ALL << max(first, 0)
 
@@ -189,13 +190,13 @@ def _count_allowed(tree: PackedTree, sets: Positions, stops: Stops, length: int)
         else:
             skips, left_done = -widened(kind == CHOICE or tree.shortest[left] == 0), 0
             for word in range(n_words):
-                own, only_right = starts[node, word], _after(last[left], word)
+                node_starts, only_right = starts[node, word], _after(last[left], word)
                 starts[left, word], starts[right, word] = (
-                    own & _after(last[right], word),
-                    own & only_right & skips,
+                    node_starts & _after(last[right], word),
+                    node_starts & only_right & skips,
                 )
                 left_done |= (
-                    own & sets.complete[left, word] & _after(sets.overtaken[node], word) & ~only_right
+                    node_starts & sets.complete[left, word] & _after(sets.overtaken[node], word) & ~only_right
                 )
             if kind == SEQUENCE and left_done:
                 starts[right, (last[left] + 1) >> 6] |= 1 << ((last[left] + 1) & 63)

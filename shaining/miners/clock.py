@@ -15,7 +15,7 @@ def cpu_seconds() -> float:
 
 @contextmanager
 def only_programs_count() -> Iterator[None]:
-    """For a block in which this process only hands a log to a program, and takes its model back."""
+    """Leave this process's CPU time out of the discovery time, while it only serves a miner's program."""
     global _left_out
     began = time.process_time()
     try:

@@ -25,7 +25,7 @@ class Block(NamedTuple):
 
 
 def matching_blocks(diagram: Diagram) -> dict[int, Block] | None:
-    """By inclusive join, or None if one matches no split. A join that no fork precedes needs no block."""
+    """Each inclusive join's block, or None if one matches no split. A join after no fork needs no block."""
     import networkx as nx
 
     # All starts and ends meet outside, so that a branch with one of them is not closed off.
@@ -48,7 +48,7 @@ def matching_blocks(diagram: Diagram) -> dict[int, Block] | None:
 
 
 def _block(graph: "nx.MultiDiGraph", split: int, join: int) -> Block | None:
-    """Each branch of the split must lead to the join alone, with no other way in or out."""
+    """The block from a split to a join, if each branch leads there alone with no other way in or out."""
     import networkx as nx
 
     between = graph.subgraph(set(graph) - {split, join}).to_undirected(as_view=True)

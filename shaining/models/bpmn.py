@@ -26,7 +26,7 @@ _NAMESPACES = {
 
 
 def write_bpmn(model: Model) -> bytes:
-    """With a layout. Raises `InputError` for a net whose diagram would behave differently."""
+    """The model as a BPMN file with a layout. Raises `InputError` if the diagram would behave differently."""
     diagram = exact_diagram(model)
     check_labels(node.label for node in diagram.nodes)
     incoming, outgoing = defaultdict(list), defaultdict(list)

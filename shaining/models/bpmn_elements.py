@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element
 
 from shaining.errors import InputError
 from shaining.files.safe_xml import local_name
-from shaining.models.draft import AND, END, OR, PASS, START, WAIT, XOR, Step
+from shaining.models.draft import AND, END, OR, PASS, START, WAIT, XOR, DraftNode
 from shaining.models.labels import some
 from shaining.models.markup import named, refuse
 
@@ -40,7 +40,7 @@ def has_activities(container: Element) -> bool:
 
 
 def chosen_process(root: Element, pool: str | None) -> Element:
-    """By the name or id of its pool, or its own. Without a choice, the only one that no other calls."""
+    """The process that `pool` names, by its own or its pool's name or id; else the only uncalled one."""
     pools = defaultdict(list)
     for participant in root.iter("participant"):
         pools[local_name(participant.get("processRef", ""))].append(participant)
@@ -91,14 +91,14 @@ def normalise(root: Element) -> None:
 
 
 def trigger(event: Element) -> str:
-    """Such as 'error', or empty for a plain event."""
+    """The kind of an event's trigger, such as 'error'. It is empty for a plain event."""
     kinds = (
         child.tag.removesuffix("EventDefinition") for child in event if child.tag.endswith("EventDefinition")
     )
     return min(kinds, key=lambda kind: kind not in ("compensate", "terminate", "error"), default="")
 
 
-def step_of(element: Element) -> Step:
+def step_of(element: Element) -> DraftNode:
     if element.get("cancelActivity") == "false":
         refuse(element, "may start a branch any number of times", "Make it interrupting, or draw a gateway.")
     if element.tag == "complexGateway" or element.get("eventGatewayType") == "Parallel":
@@ -110,7 +110,7 @@ def step_of(element: Element) -> Step:
     if {element.get("startQuantity", "1"), element.get("completionQuantity", "1")} != {"1"}:
         refuse(element, "takes or gives several tokens", "Set its quantities to 1.")
     if element.tag in ACTIVITIES:
-        return Step("task", element.get("name") or None, waits=True)
+        return DraftNode("task", element.get("name") or None, waits=True)
     return PASS if trigger(element) == "link" and element.tag != "endEvent" else _STEPS[element.tag]
 
 
@@ -146,7 +146,7 @@ def rounds(activity: Element, expanded: bool) -> tuple[int, int | None]:
 
 
 def _number(text: str | None) -> int:
-    """0 for an expression, whose value is not known."""
+    """The whole number that the text states, or 0 for an expression, whose value is not known."""
     digits = (text or "").strip().strip("$#={} ")  # Camunda writes ${3} or =3
     return int(digits[:18]) if digits.isdecimal() else 0
 

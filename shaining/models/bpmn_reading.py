@@ -21,7 +21,7 @@ from shaining.models.bpmn_elements import (
 from shaining.models.completion import completed, interleaved, is_known_sound
 from shaining.models.conversion import without_idle_gateways
 from shaining.models.diagram import Complexity, Diagram, Node
-from shaining.models.draft import END, OR, PASS, START, Draft, Step, interrupted, repeated, single
+from shaining.models.draft import END, OR, PASS, START, Draft, DraftNode, interrupted, repeated, single
 from shaining.models.markup import by_id, check_size, named, refuse
 from shaining.models.model import Model
 
@@ -154,7 +154,7 @@ def _add_event_or_gateway(draft: Draft, element: Element, context: _Context) -> 
         return draft.add(step_of(element))
     if element.tag != "endEvent":
         refuse(element, "interrupts the flow that it goes on in", "Make it an end event.")
-    return draft.add(Step("end", stops=stops))
+    return draft.add(DraftNode("end", stops=stops))
 
 
 def _activity(activity: Element, events: list[Element], context: _Context) -> Draft:
@@ -208,7 +208,10 @@ def _check_joins(draft: Draft, exits: dict[Element, tuple[int, int]]) -> None:
 def _add_starts_and_ends(
     draft: Draft, flows: Flows, entry: dict[Element, int], done: dict[Element, int]
 ) -> None:
-    """Without a start event, all that no flow enters starts at once. What no flow leaves is an end."""
+    """Add the start and end events that a process leaves out.
+
+    Without a start event, all that no flow enters starts at once. What no flow leaves is an end.
+    """
     sources, targets = ({flow[side] for flow in flows} for side in (0, 1))
     first = [
         each for each in entry if each not in targets and each.tag not in ("startEvent", "boundaryEvent")

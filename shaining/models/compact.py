@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from shaining.models.net import Net
 from shaining.models.tree import Operator, Tree
-from shaining.models.tree_net import SINK, SOURCE, Step, steps_to_net
+from shaining.models.tree_net import SINK, SOURCE, PlainTransition, steps_to_net
 
 
 class _Block(NamedTuple):
@@ -56,7 +56,7 @@ def _combine(kind: str, children: list[_Block]) -> _Block:
 
 
 def _star(block: _Block) -> _Block:
-    """Any number of times `block`."""
+    """A block that repeats `block` any number of times."""
     free: list[_Block] = []
     rounds = _rounds(block)
     while len(rounds) == 1 and rounds[0].kind == "parallel" and rounds[0].skippable:
@@ -95,12 +95,12 @@ def _is_flower(block: _Block) -> bool:
 
 def compact_net(tree: Tree) -> Net:
     places = count(SINK + 1)
-    steps: list[Step] = []
+    steps: list[PlainTransition] = []
     # No arc of a block leads into its start or out of its end, so blocks can share those places.
-    pending: list[Step | tuple[_Block, int, int]] = [(_simplify(tree), SOURCE, SINK)]
+    pending: list[PlainTransition | tuple[_Block, int, int]] = [(_simplify(tree), SOURCE, SINK)]
     while pending:
         item = pending.pop()
-        if isinstance(item, Step):
+        if isinstance(item, PlainTransition):
             steps.append(item)
         else:
             pending += reversed(_expand(*item, places))
@@ -109,11 +109,11 @@ def compact_net(tree: Tree) -> Net:
 
 def _expand(
     block: _Block, start: int, end: int, places: Iterator[int]
-) -> list[Step | tuple[_Block, int, int]]:
+) -> list[PlainTransition | tuple[_Block, int, int]]:
     """A block's own steps, and its children with their start and end places, in the order of a run."""
     kind, children, label, _ = block
     if kind == "leaf":
-        return [Step([start], [end], label)]
+        return [PlainTransition([start], [end], label)]
     if kind == "choice":
         return [(child, start, end) for child in children]
     if kind == "sequence":
@@ -121,14 +121,22 @@ def _expand(
         return list(zip(children, [start, *between], [*between, end], strict=True))
     if kind == "parallel":
         starts, ends = [next(places) for _ in children], [next(places) for _ in children]
-        return [Step([start], starts), *zip(children, starts, ends, strict=True), Step(ends, [end])]
+        return [
+            PlainTransition([start], starts),
+            *zip(children, starts, ends, strict=True),
+            PlainTransition(ends, [end]),
+        ]
     ready = next(places)
     if kind == "star":
-        return [Step([start], [ready]), (children[0], ready, ready), Step([ready], [end])]
+        return [
+            PlainTransition([start], [ready]),
+            (children[0], ready, ready),
+            PlainTransition([ready], [end]),
+        ]
     done = next(places)
     return [
-        Step([start], [ready]),
+        PlainTransition([start], [ready]),
         (children[0], ready, done),
         (children[1], done, ready),
-        Step([done], [end]),
+        PlainTransition([done], [end]),
     ]

@@ -12,13 +12,13 @@ from shaining.errors import LimitError
 from shaining.models.blocks import matching_blocks
 from shaining.models.diagram import Diagram, Node
 from shaining.models.diagram_net import inclusive_net, translate
-from shaining.models.draft import END, OR, PASS, START, XOR, Draft, Step
+from shaining.models.draft import END, OR, PASS, START, XOR, Draft, DraftNode
 from shaining.models.markup import named
 from shaining.models.token_game import Marking, TokenGame, after, distances_to, is_sound
 
 _MAX_TOKENS = 300_000  # of all the markings that a check of soundness meets
 
-State = Marking | Step  # the tokens of a running process, or the end that it has come to
+State = Marking | DraftNode  # the tokens of a running process, or the end that it has come to
 
 
 def completed(draft: Draft, process: Element, outermost: bool = False) -> Draft:
@@ -42,12 +42,12 @@ def completed(draft: Draft, process: Element, outermost: bool = False) -> Draft:
 
 
 def is_known_sound(draft: Draft) -> bool | None:
-    """None if it has too many markings to tell."""
+    """Whether the draft is sound, or None if it has too many markings to tell."""
     return is_sound(translate(draft.diagram()), _MAX_TOKENS)
 
 
-def _with_one_end(draft: Draft, gateway: Step) -> Draft:
-    """Each flow into a plain end event leads to the gateway instead."""
+def _with_one_end(draft: Draft, gateway: DraftNode) -> Draft:
+    """The draft with its plain end events replaced by this gateway, which leads to a single end."""
     ends = set(draft.positions(END))
     if not ends:
         return draft
@@ -57,16 +57,16 @@ def _with_one_end(draft: Draft, gateway: Step) -> Draft:
 
 
 def interleaved(draft: Draft, process: Element) -> Draft:
-    """With one token: an exclusive gateway for each state that parallel branches can be in together."""
+    """The draft rewritten to hold one token, with an exclusive gateway per joint state of its branches."""
     if not draft.forks():
         return draft
     moves = _moves(draft, process)
     whole = Draft([START])
     first = _at_rest([next(iter(moves))], moves)
     gateways, agenda = {first: whole.add(XOR, 0)}, [first]
-    nodes: dict[tuple[Step, int | None], int] = {}
+    nodes: dict[tuple[DraftNode, int | None], int] = {}
 
-    def lead_to(step: Step, onward: int | None, source: int) -> None:
+    def lead_to(step: DraftNode, onward: int | None, source: int) -> None:
         if (step, onward) not in nodes:
             nodes[step, onward] = whole.add(step)
             whole.flows += [] if onward is None else [(nodes[step, onward], onward)]
@@ -75,7 +75,7 @@ def interleaved(draft: Draft, process: Element) -> Draft:
     for states in agenda:
         following = defaultdict(list)
         for state in states:
-            if isinstance(state, Step):
+            if isinstance(state, DraftNode):
                 lead_to(state, None, gateways[states])
             for at, later in moves[state]:
                 following[draft.steps[at]].append(later)
@@ -117,7 +117,7 @@ def _moves(draft: Draft, process: Element) -> Moves:
     moves: Moves = {game.initial: []}
     agenda: list[State] = [game.initial]
     for state in agenda:
-        if not isinstance(state, Step):
+        if not isinstance(state, DraftNode):
             if len(moves) > limits.MAX_MODEL_STATES or len(state) > limits.MAX_MODEL_TOKENS:
                 raise _too_many_states(process)
             moves[state] = list(moves_from(state))
@@ -129,7 +129,7 @@ def _moves(draft: Draft, process: Element) -> Moves:
 
 
 def _at_rest(states: Iterable[State], moves: Moves) -> tuple[State, ...]:
-    """Where the steps that take no time can lead, in an order that is the same in every process."""
+    """The states that steps without duration can lead to, in an order that does not vary between runs."""
     agenda = list(dict.fromkeys(states))
     seen = set(agenda)
     for state in agenda:
@@ -138,14 +138,14 @@ def _at_rest(states: Iterable[State], moves: Moves) -> tuple[State, ...]:
                 seen.add(later)
                 agenda.append(later)
     resting = [state for state in agenda if all(at != _AT_ONCE for at, _ in moves[state])]
-    ends = [state for state in resting if isinstance(state, Step)]
-    return (*sorted(state for state in resting if not isinstance(state, Step)), *ends)
+    ends = [state for state in resting if isinstance(state, DraftNode)]
+    return (*sorted(state for state in resting if not isinstance(state, DraftNode)), *ends)
 
 
 def _keep_flaws(whole: Draft, draft: Draft, moves: Moves) -> None:
     """An unsound process gets a loop that no token reaches, through its dead tasks, and so stays unsound."""
     earlier: dict[State | None, list[State | None]] = {state: [] for state in moves}
-    earlier[None] = [state for state in moves if isinstance(state, Step)]
+    earlier[None] = [state for state in moves if isinstance(state, DraftNode)]
     for state, onward in moves.items():
         for _, later in onward:
             earlier[later].append(state)

@@ -20,7 +20,7 @@ AMPLE = 1 << 24
 _FEW_INPUTS = 4
 
 
-class _Step(NamedTuple):
+class _GuardedTransition(NamedTuple):
     """A transition, before it gets its arcs to counters and locks."""
 
     transition: Transition
@@ -31,7 +31,7 @@ class _Step(NamedTuple):
 class _Builder:
     def __init__(self, inclusive: InclusiveNet) -> None:
         self.inclusive, self.n_places = inclusive, inclusive.net.n_places
-        self.steps = [_Step(transition) for transition in inclusive.net.transitions]
+        self.steps = [_GuardedTransition(transition) for transition in inclusive.net.transitions]
         self.capacities: dict[int, int] = {}  # per counter or lock
         self.counters_of: dict[int, list[int]] = {}  # per place
         self.lock_of: dict[int, int] = {}  # per counter
@@ -51,7 +51,9 @@ class _Builder:
         for marked in marked_sets:
             tested = [counter for reached, counter in counters.items() if not reached & marked]
             consumes = one_each(chosen(join.inputs, marked))
-            self.steps += [_Step(Transition(None, consumes, way), tested) for way in join.ways_out]
+            self.steps += [
+                _GuardedTransition(Transition(None, consumes, way), tested) for way in join.ways_out
+            ]
 
     def add_in_turns(self, join: Join, counters: Mapping[int, int]) -> None:
         """Take the marked inputs one after another, under a lock that keeps tokens out of the regions.
@@ -72,7 +74,9 @@ class _Builder:
                 pending = [reached for reached in stage[1] if not reached >> at & 1]
                 tested = [counters[reached] for reached in pending]
                 for way in join.ways_out:
-                    self.steps.append(_Step(Transition(None, consumes, (*way, (lock, 1))), tested, lock))
+                    self.steps.append(
+                        _GuardedTransition(Transition(None, consumes, (*way, (lock, 1))), tested, lock)
+                    )
                 if at + 1 < len(join.inputs):
                     later = (at + 1, tuple(reached for reached in pending if reached >> at))
                     if later not in stages:
@@ -80,7 +84,9 @@ class _Builder:
                         self.counters_of[stages[later]] = waiting
                         agenda.append(later)
                     passed = [counters[reached] for reached in pending if not reached >> at]
-                    self.steps.append(_Step(Transition(None, consumes, ((stages[later], 1),)), passed, lock))
+                    self.steps.append(
+                        _GuardedTransition(Transition(None, consumes, ((stages[later], 1),)), passed, lock)
+                    )
             check_transitions(len(self.steps))
 
     def _transitions(self) -> Iterator[Transition]:
@@ -127,11 +133,11 @@ def counting_net(inclusive: InclusiveNet) -> Net:
         {reached: builder.add_counter(region, AMPLE) for reached, region in regions.items()}
         for regions in inclusive.regions()
     ]
-    for join, own in zip(inclusive.joins, counters, strict=True):
+    for join, join_counters in zip(inclusive.joins, counters, strict=True):
         if len(join.inputs) <= _FEW_INPUTS:
-            builder.add_at_once(join, own, range(1, 1 << len(join.inputs)))
+            builder.add_at_once(join, join_counters, range(1, 1 << len(join.inputs)))
         else:
-            builder.add_in_turns(join, own)
+            builder.add_in_turns(join, join_counters)
     return builder.net()
 
 

@@ -11,7 +11,7 @@ from shaining.errors import LimitError
 from shaining.models.diagram import Diagram, Kind, Node
 
 
-class Step(NamedTuple):
+class DraftNode(NamedTuple):
     kind: Kind
     label: str | None = None
     waits: bool = False  # it takes time, as a task or a catching event does
@@ -19,17 +19,23 @@ class Step(NamedTuple):
     stops: Element | None = None
 
 
-START, END, XOR, AND, OR = Step("start"), Step("end"), Step("xor"), Step("and"), Step("or")
+START, END, XOR, AND, OR = (
+    DraftNode("start"),
+    DraftNode("end"),
+    DraftNode("xor"),
+    DraftNode("and"),
+    DraftNode("or"),
+)
 # Like any task, these take each token that arrives, and send one along each outgoing flow.
-PASS, WAIT = Step("task"), Step("task", waits=True)
+PASS, WAIT = DraftNode("task"), DraftNode("task", waits=True)
 
 
 @dataclass
 class Draft:
-    steps: list[Step] = field(default_factory=list)
+    steps: list[DraftNode] = field(default_factory=list)
     flows: list[tuple[int, int]] = field(default_factory=list)
 
-    def add(self, step: Step, *sources: int) -> int:
+    def add(self, step: DraftNode, *sources: int) -> int:
         if len(self.steps) >= limits.MAX_MODEL_ARCS or len(self.flows) > 2 * limits.MAX_MODEL_ARCS:
             raise LimitError(
                 f"Written out, its subprocesses and loops pass the limit of {limits.MAX_MODEL_ARCS:,} nodes."
@@ -41,8 +47,8 @@ class Draft:
     def copy(self) -> "Draft":
         return Draft(self.steps.copy(), self.flows.copy())
 
-    def positions(self, step: Step) -> list[int]:
-        return [at for at, own in enumerate(self.steps) if own == step]
+    def positions(self, step: DraftNode) -> list[int]:
+        return [at for at, other in enumerate(self.steps) if other == step]
 
     def diagram(self) -> Diagram:
         return Diagram(tuple(Node(step.kind, step.label) for step in self.steps), tuple(self.flows))
@@ -54,7 +60,7 @@ class Draft:
     def stops(self) -> set[Element]:
         return {step.stops for step in self.steps if step.stops is not None}
 
-    def reopen(self, step: Step) -> list[int]:
+    def reopen(self, step: DraftNode) -> list[int]:
         """Start or end events of this kind become steps that other flows can be joined to."""
         found = self.positions(step)
         for at in found:
@@ -72,10 +78,10 @@ class Draft:
         return entry, self.add(PASS, *(end + first for end in ends))
 
     def catch(self, event: Element, target: int) -> None:
-        self.flows += [(end, target) for end in self.reopen(Step("end", stops=event))]
+        self.flows += [(end, target) for end in self.reopen(DraftNode("end", stops=event))]
 
     def branch(self, source: int, always: list[int], conditional: list[int], default: list[int]) -> None:
-        """Any of the conditional targets may get a token. The default gets one if none of them does."""
+        """Add flows that give a token to any of the conditional targets, or else to the default."""
         choice = self.add(XOR, source)
         merges = [self.add(XOR) for _ in always]
         self.flows += zip(merges, always, strict=True)
@@ -87,7 +93,7 @@ class Draft:
                 self.flows += [(fork, target) for target in targets]
 
 
-def single(step: Step) -> Draft:
+def single(step: DraftNode) -> Draft:
     return Draft([START, step, END], [(0, 1), (1, 2)])
 
 
@@ -108,11 +114,11 @@ def repeated(part: Draft, least: int, most: int | None) -> Draft:
 
 
 def interrupted(part: Draft, events: Iterable[Element]) -> Draft:
-    """Each event may stop a part that has one token, whenever that token waits."""
+    """A part that has one token, changed so that each event may stop it whenever that token waits."""
     whole = part.copy()
     choices = {at: whole.add(XOR) for at, step in enumerate(part.steps) if step.waits}
     whole.flows = [(source, choices.get(target, target)) for source, target in part.flows]
     whole.flows += [(choice, at) for at, choice in choices.items()]
     for event in events:
-        whole.add(Step("end", stops=event), whole.add(WAIT, *choices.values()))
+        whole.add(DraftNode("end", stops=event), whole.add(WAIT, *choices.values()))
     return whole

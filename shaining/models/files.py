@@ -51,7 +51,7 @@ def parse_model(data: bytes, name: str = "The model", pool: str | None = None) -
 
 
 def model_from(source: Any, pool: str | None = None) -> Model:
-    """From a file, a `Model`, or one of pm4py's."""
+    """A model from the path of a file, a `Model`, or one of pm4py's objects."""
     if isinstance(source, str | PathLike):
         return read_model(Path(source), pool=pool)
     return as_model(source)

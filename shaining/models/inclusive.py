@@ -23,7 +23,7 @@ class InclusiveNet(NamedTuple):
     joins: list[Join]
 
     def sources(self) -> dict[int, set[int]]:
-        """Per place, those from which one step leads to it."""
+        """The places from which one step leads to each place."""
         sources: dict[int, set[int]] = {place: set() for place in range(self.net.n_places)}
         steps = [
             ([place for place, _ in consumes], produces) for _, consumes, produces in self.net.transitions
@@ -35,18 +35,18 @@ class InclusiveNet(NamedTuple):
         return sources
 
     def regions(self) -> list[dict[int, list[int]]]:
-        """Per join and set of its inputs, the places that can reach just those inputs.
+        """Each join's regions: the places that can reach just a certain set of its inputs, keyed by that set.
 
         A token in a region holds the join up while those inputs are all empty. So the places that reach
         every input, or none, are left out.
         """
         sources, found = self.sources(), []
         for inputs, _ in self.joins:
-            own = {place: 1 << at for at, place in enumerate(inputs)}
-            reach, agenda = dict(own), list(inputs)
+            bit_of = {place: 1 << at for at, place in enumerate(inputs)}
+            reach, agenda = dict(bit_of), list(inputs)
             for place in agenda:
                 for source in sources[place]:
-                    if source not in own and reach[place] & ~reach.get(source, 0):
+                    if source not in bit_of and reach[place] & ~reach.get(source, 0):
                         reach[source] = reach.get(source, 0) | reach[place]
                         agenda.append(source)
             regions = defaultdict(list)

@@ -54,7 +54,7 @@ def _grouped(names: Iterable[str], key: Callable[[str], Hashable]) -> dict[Hasha
 
 
 def match_labels(model: Model, activities: Sequence[str], name: str = "The model") -> Match:
-    """By ever looser spellings, each where it leaves one candidate. Raises `InputError` if none matches."""
+    """Match a model's labels to activities by ever looser spellings. Raises `InputError` if none matches."""
     labels = model.labels
     meanings: dict[str, str | None] = {}
     for key in (str, activity_name, _event, caseless, _folded_event):
@@ -98,7 +98,7 @@ def _other_steps(
 
 
 def some(names: Sequence[str], most: int = 5) -> str:
-    """For a message."""
+    """The first few names, quoted for a message, and how many more there are."""
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return (", ".join(repr(name[:100]) for name in names[:most]) or "none") + more
 

@@ -106,7 +106,7 @@ def _ordered(layer: list[int], links: list[tuple[int, int]]) -> list[list[int]]:
 
 
 def _sort_by_neighbours(column: list[int], neighbours: list[list[int]], row: list[int]) -> None:
-    """By the mean row of each vertex's neighbours. One that has none keeps its row."""
+    """Sort a layer by the mean row of each vertex's neighbours. A vertex that has none keeps its row."""
     mean = {
         v: sum(row[other] for other in neighbours[v]) / len(neighbours[v]) for v in column if neighbours[v]
     }
@@ -140,7 +140,10 @@ def _crossings(columns: list[list[int]], right: list[list[int]], row: list[int])
 def _y_of_vertices(
     columns: list[list[int]], links: list[tuple[int, int]], heights: Sequence[float]
 ) -> list[float]:
-    """As level as the order allows. A run of bends shares one y, unless it crosses another such run."""
+    """Each vertex's height, so that edges are as level as the order allows.
+
+    A run of bends shares one height, unless it crosses another such run.
+    """
     n = len(heights)
     row = {vertex: at for column in columns for at, vertex in enumerate(column)}
     previous = {b: a for a, b in links if min(a, b) >= n}

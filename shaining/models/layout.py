@@ -60,7 +60,7 @@ class Route(NamedTuple):
 
 
 class Layout(NamedTuple):
-    """In pixels, from the top left."""
+    """Where a graph's nodes and edges are drawn, in pixels from the top left."""
 
     graph: Graph
     centres: list[Point]
@@ -151,7 +151,7 @@ def _by_layers(graph: Graph) -> tuple[list[Point], list[list[Point]]]:
     x = (np.cumsum(gap + 2 * half) - half)[layer].tolist()
 
     def leaving(vertex: int, other: int, shift: float) -> Point:
-        """Where an edge to `other` leaves the layer of `vertex`, before it could touch another node."""
+        """The point at which an edge to `other` leaves the layer of `vertex`, clear of other nodes."""
         across = float(half[layer[vertex]] * np.sign(x[other] - x[vertex]))
         room = heights[vertex] / 2 + _CLEARANCE if vertex < n else 0
         rise = (y[other] - y[vertex]) * across / (x[other] - x[vertex]) + shift
@@ -169,7 +169,7 @@ def _by_layers(graph: Graph) -> tuple[list[Point], list[list[Point]]]:
 
 
 def _by_springs(graph: Graph) -> list[Point]:
-    """Each node then takes a cell of a sparse grid, so that none overlap."""
+    """Place the nodes by a spring layout, and move each to a cell of a sparse grid so that none overlap."""
     import networkx as nx
     from scipy.optimize import linear_sum_assignment
     from scipy.spatial.distance import cdist

@@ -39,7 +39,7 @@ def refuse(element: Element, what: str, mend: str) -> NoReturn:
 
 
 def printable(text: str) -> str:
-    """Without the control characters that XML cannot hold."""
+    """The text with a replacement mark for each control character that XML cannot hold."""
     return _NOT_IN_XML.sub("\ufffd", text)
 
 

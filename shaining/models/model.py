@@ -82,7 +82,7 @@ class Model:
         return sorted({step.label for step in steps if step.label is not None})
 
     def relabelled(self, labels: Mapping[str, str | None]) -> Self:
-        """None makes a step silent. A label that is not given stays."""
+        """The model with other labels. None makes a step silent, and a label that is not given stays."""
 
         def changed(steps: tuple[Labelled, ...]) -> tuple[Labelled, ...]:
             return tuple(

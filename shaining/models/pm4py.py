@@ -55,7 +55,7 @@ def _is_plain(tree: ProcessTree) -> bool:
 
 
 def tree_from_pm4py(tree: ProcessTree) -> Tree:
-    """For a tree of sequences, choices, parallel blocks and loops."""
+    """Convert a pm4py tree that has only sequences, choices, parallel blocks and loops."""
     return Tree.from_nested(tree, lambda node: (_OPERATORS.get(node.operator), node.children, node.label))
 
 

@@ -190,7 +190,7 @@ def _final_markings(net: Element, known: dict[str, Element], places: dict[Elemen
 
 
 def write_pnml(model: Model) -> bytes:
-    """With a layout. Raises `InputError` for a diagram that no net expresses."""
+    """The model as a PNML file with a layout. Raises `InputError` for a diagram that no net expresses."""
     net = exact_net(model)
     check_labels(transition.label for transition in net.transitions)
     graph = net_graph(net)

@@ -108,7 +108,7 @@ def _block(node: Element, parts: list[_Block]) -> _Block:
 
 
 def write_ptml(model: Model) -> bytes:
-    """Raises `InputError` for a model that was not made as a tree."""
+    """The model's tree as a PTML file. Raises `InputError` for a model that was not made as a tree."""
     if model.tree is None:
         raise InputError("This model is not stored as a process tree. Download the PNML or the BPMN instead.")
     check_labels(model.labels)

@@ -12,8 +12,8 @@ Marking = tuple[int, ...]  # the place of each token, in ascending order
 State = TypeVar("State")
 
 
-class Step(NamedTuple):
-    """One node of a diagram. No two take from the same place."""
+class Firing(NamedTuple):
+    """One node of a diagram, as the tokens that it takes and gives. No two nodes take from one place."""
 
     inputs: Marking
     ways_out: list[Marking]
@@ -26,7 +26,7 @@ class TokenGame:
         ways = defaultdict(list)
         for _, consumes, produces in net.transitions:
             ways[_marking(consumes)].append(_marking(produces))
-        self._steps = {inputs[0]: Step(inputs, ways_out) for inputs, ways_out in ways.items() if inputs}
+        self._steps = {inputs[0]: Firing(inputs, ways_out) for inputs, ways_out in ways.items() if inputs}
         self._join_of = {place: at for at, join in enumerate(self.joins) for place in join.inputs}
         # Per place, each join that it may hold up, with the inputs that it reaches.
         self.regions_of: list[set[tuple[int, int]]] = [set() for _ in range(net.n_places)]
@@ -35,22 +35,22 @@ class TokenGame:
                 for place in places:
                     self.regions_of[place].add((at, reached))
 
-    def enabled_steps(self, marking: Marking) -> list[Step]:
-        """Those that are no inclusive join."""
+    def enabled_steps(self, marking: Marking) -> list[Firing]:
+        """The nodes that may fire in this marking, apart from inclusive joins."""
         steps = (self._steps[place] for place in dict.fromkeys(marking) if place in self._steps)
         return [step for step in steps if all(marking.count(p) >= step.inputs.count(p) for p in step.inputs)]
 
-    def enabled_joins(self, marking: Marking) -> Iterator[tuple[int, int, Step]]:
+    def enabled_joins(self, marking: Marking) -> Iterator[tuple[int, int, Firing]]:
         """The number of each, the set of its marked inputs, and its step."""
         for at in {self._join_of[place] for place in marking if place in self._join_of}:
             inputs, ways_out = self.joins[at]
             marked = sum(1 << bit for bit, place in enumerate(inputs) if place in marking)
             regions = (region for place in marking for region in self.regions_of[place])
             if all(join != at or reached & marked for join, reached in regions):
-                yield at, marked, Step(tuple(chosen(inputs, marked)), list(map(_marking, ways_out)))
+                yield at, marked, Firing(tuple(chosen(inputs, marked)), list(map(_marking, ways_out)))
 
-    def enters_region(self, step: Step) -> bool:
-        """If not, it disables nothing and changes no join's marked inputs, so it may as well come first."""
+    def enters_region(self, step: Firing) -> bool:
+        """Whether firing the node moves a token into a join's region. If not, it may as well fire first."""
         before = set().union(*(self.regions_of[place] for place in step.inputs))
         return any(self.regions_of[place] - before for way in step.ways_out for place in way)
 
@@ -59,7 +59,7 @@ def _marking(tokens: Tokens) -> Marking:
     return tuple(place for place, n in tokens for _ in range(n))
 
 
-def after(marking: Marking, steps: list[Step]) -> Iterator[Marking]:
+def after(marking: Marking, steps: list[Firing]) -> Iterator[Marking]:
     for inputs, ways_out in steps:
         rest = list(marking)
         for place in inputs:
@@ -112,14 +112,14 @@ def distances_to(goal: State, sources: Mapping[State, Iterable[State]]) -> dict[
 
 
 class Bounds(NamedTuple):
-    """Per join, over all reachable markings."""
+    """What each inclusive join meets, over all reachable markings."""
 
     marked_sets: list[set[int]]  # the sets of inputs that it fires with
     most_tokens: list[dict[int, int]]  # in each of its regions that ever has one
 
 
 def bounds(inclusive: InclusiveNet, max_markings: int, max_tokens: int) -> Bounds | None:
-    """None if the markings, or the tokens of one of them, pass their limit."""
+    """Explore all markings for the joins' bounds. It gives None past the limit of markings or of tokens."""
     game = TokenGame(inclusive)
     found = Bounds([set() for _ in game.joins], [{} for _ in game.joins])
     seen, stack = {game.initial}, [game.initial]

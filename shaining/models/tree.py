@@ -31,7 +31,7 @@ class Tree:
     def from_nested(
         cls, root: Nested, describe: Callable[[Nested], tuple[Operator | None, Sequence[Nested], str | None]]
     ) -> Self:
-        """From objects that hold their children. `describe` gives the operator, children and label of one."""
+        """Build a tree from nested objects. `describe` gives the operator, children and label of each."""
         nodes, queue = [], [root]
         for nested in queue:
             operator, children, label = describe(nested)
@@ -40,7 +40,7 @@ class Tree:
         return cls(tuple(nodes))
 
     def __repr__(self) -> str:
-        """In the usual notation, such as `->( 'a', X( tau, 'b' ) )`."""
+        """The tree in the usual notation, such as `->( 'a', X( tau, 'b' ) )`."""
         words: list[str] = []
         pending: list[int | str] = [0]
         while pending:

@@ -11,7 +11,7 @@ SOURCE, SINK = 0, 1
 _FIRST, _LAST = 0, -1
 
 
-class Step(NamedTuple):
+class PlainTransition(NamedTuple):
     """A transition whose arcs all carry one token."""
 
     before: list[int]
@@ -25,7 +25,7 @@ def tree_to_net(tree: Tree) -> Net:
     return steps_to_net(_reversed(_without_idle_silent_steps(_reversed(steps))))
 
 
-def steps_to_net(steps: list[Step]) -> Net:
+def steps_to_net(steps: list[PlainTransition]) -> Net:
     """A net from SOURCE to SINK, with the places that the steps use."""
     used = sorted({place for before, after, _ in steps for place in before + after})
     arcs = {place: (number, 1) for number, place in enumerate(used)}
@@ -36,32 +36,39 @@ def steps_to_net(steps: list[Step]) -> Net:
     return Net(len(used), tuple(transitions), (arcs[SOURCE],), (arcs[SINK],))
 
 
-def _steps(tree: Tree) -> list[Step]:
-    """No arc of a subtree leads into its start or out of its end, so subtrees can share those places."""
+def _steps(tree: Tree) -> list[PlainTransition]:
+    """The transitions of the tree's net.
+
+    No arc of a subtree leads into its start or out of its end, so subtrees can share those places.
+    """
     places, steps = count(SINK + 1), []
     start, end, root = SOURCE, SINK, tree.nodes[0]
     if root.children:
         chooses = root.operator == Operator.CHOICE
         if chooses or _meets_loop(tree, 0, _FIRST) or _meets_loop(tree, root.children[0], _LAST):
-            steps.append(Step([SOURCE], [start := next(places)]))
+            steps.append(PlainTransition([SOURCE], [start := next(places)]))
         if chooses or _meets_loop(tree, 0, _LAST):
-            steps.append(Step([end := next(places)], [SINK]))
+            steps.append(PlainTransition([end := next(places)], [SINK]))
     # The nodes come level by level, so each one's places are listed by the time that it is reached.
     bounds = [(start, end)]
     for (operator, children, label), (start, end) in zip(tree.nodes, bounds, strict=True):
         if operator is None:
-            steps.append(Step([start], [end], label))
+            steps.append(PlainTransition([start], [end], label))
         elif operator == Operator.CHOICE:
             bounds += [(start, end)] * len(children)
         elif operator == Operator.SEQUENCE:
             bounds += pairwise([start, *(next(places) for _ in children[1:]), end])
         elif operator == Operator.PARALLEL:
             starts, ends = [next(places) for _ in children], [next(places) for _ in children]
-            steps += [Step([start], starts), Step(ends, [end])]
+            steps += [PlainTransition([start], starts), PlainTransition(ends, [end])]
             bounds += zip(starts, ends, strict=True)
         else:
             ready, done, redone = next(places), next(places), next(places)
-            steps += [Step([start], [ready]), Step([done], [end]), Step([redone], [ready])]
+            steps += [
+                PlainTransition([start], [ready]),
+                PlainTransition([done], [end]),
+                PlainTransition([redone], [ready]),
+            ]
             bounds += [(ready, done)] + [(done, redone)] * (len(children) - 1)
     return steps
 
@@ -73,7 +80,7 @@ def _meets_loop(tree: Tree, node: int, side: int) -> bool:
     return tree.nodes[node].operator == Operator.LOOP
 
 
-def _without_idle_silent_steps(steps: list[Step]) -> list[Step]:
+def _without_idle_silent_steps(steps: list[PlainTransition]) -> list[PlainTransition]:
     """A silent step merges into the one before it, if it needs just one place, which only those two use."""
     n_producers: defaultdict[int, int] = defaultdict(int)
     n_consumers: defaultdict[int, int] = defaultdict(int)
@@ -97,9 +104,9 @@ def _without_idle_silent_steps(steps: list[Step]) -> list[Step]:
                 pending += onward[place]
             else:
                 reached.append(place)
-        merged.append(Step(before, reached, label))
+        merged.append(PlainTransition(before, reached, label))
     return merged
 
 
-def _reversed(steps: list[Step]) -> list[Step]:
-    return [Step(after, before, label) for before, after, label in steps]
+def _reversed(steps: list[PlainTransition]) -> list[PlainTransition]:
+    return [PlainTransition(after, before, label) for before, after, label in steps]

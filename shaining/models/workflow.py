@@ -4,7 +4,7 @@ from shaining.models.net import Net
 
 
 def is_workflow_net(net: Net) -> bool:
-    """It starts with a token in its only source, ends with one in its only sink, and all lies between."""
+    """Whether a token goes from the net's only source to its only sink, and every node lies between them."""
     if [n for _, n in net.initial] != [1] or [n for _, n in net.final] != [1]:
         return False
     source, sink = net.initial[0][0], net.final[0][0]

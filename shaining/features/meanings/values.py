@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class Values(NamedTuple):
-    """None is no bound. A bound that is no round number is rounded outwards."""
+    """The range of a feature's values. None is no bound, and a bound may be rounded outwards."""
 
     low: float | None = None
     high: float | None = None

@@ -47,7 +47,7 @@ class Traces(NamedTuple):
     allowances: Ints  # the states that a trace and all before it may take
 
 
-class Search(NamedTuple):
+class DiagramFrontier(NamedTuple):
     queue: Queue  # a stack per estimate of the total cost and rank
     visited: Ints  # a hash table of pairs and costs, in which those of earlier searches count as empty slots
     offset: Ints  # one number, which the current search adds to each position in `visited`
@@ -75,7 +75,7 @@ def _push(states: States, bounds: Bounds, queue: Queue, position: int, state: in
 
 
 @inner
-def _first_visit(search: Search, position: int, state: int, cost: int) -> bool:
+def _first_visit(search: DiagramFrontier, position: int, state: int, cost: int) -> bool:
     """Whether no earlier visit of the pair was as cheap."""
     visited, offset = search.visited, search.offset[0]
     pair = (offset + position) << 32 | state
@@ -89,7 +89,9 @@ def _first_visit(search: Search, position: int, state: int, cost: int) -> bool:
 
 
 @inner
-def _align(game: Game, states: States, bounds: Bounds, search: Search, events: Ints, patience: int) -> int:
+def _align(
+    game: Game, states: States, bounds: Bounds, search: DiagramFrontier, events: Ints, patience: int
+) -> int:
     """The cost of one trace. It is UNALIGNED if a table is FULL, or it opens over `patience` pairs."""
     last, starts, items = len(bounds.values) - 1, states.numbers.starts, states.numbers.items
     first, queue, zero = last - len(events), search.queue, widened(0)
@@ -124,7 +126,9 @@ def _align(game: Game, states: States, bounds: Bounds, search: Search, events: I
 
 
 @inner
-def align(game: Game, states: States, bounds: Bounds, search: Search, traces: Traces, spent: int) -> int:
+def align(
+    game: Game, states: States, bounds: Bounds, search: DiagramFrontier, traces: Traces, spent: int
+) -> int:
     """Fill in the UNALIGNED costs in turn, until one gets none. Returns the states `spent` so far.
 
     A search that takes too long starts again with better bounds, and the next trace gets the same effort.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from shaining.metrics.base import Absent, Cause, Run
-from shaining.metrics.inclusive.alignment_kernels import Search, Traces, align
+from shaining.metrics.inclusive.alignment_kernels import DiagramFrontier, Traces, align
 from shaining.metrics.inclusive.bound_kernels import Bounds
 from shaining.metrics.inclusive.game import game_of, new_states, table_sizes
 from shaining.metrics.inclusive.game_kernels import Game
@@ -74,6 +74,6 @@ def _new_bounds(game: Game, longest: int) -> Bounds:
     )
 
 
-def _new_search(size: int) -> Search:
+def _new_search(size: int) -> DiagramFrontier:
     visited = np.zeros((new_slots(size), 2), np.int64)
-    return Search(queue=new_queue(size), visited=visited, offset=np.zeros(1, np.int64))
+    return DiagramFrontier(queue=new_queue(size), visited=visited, offset=np.zeros(1, np.int64))

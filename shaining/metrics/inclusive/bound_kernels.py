@@ -43,7 +43,7 @@ class Bounds(NamedTuple):
 
 @inner
 def _value_of_way(game: Game, values: Floats, way: int) -> tuple[float, float, int]:
-    """As an extra token, as the main one, and the output that then carries the main one."""
+    """The value of a node's way out for an extra token and for the main one, and the main one's output."""
     total, surplus, carrier = 0.0, -2 * HOPELESS, NONE
     for at in range(game.outputs.starts[way], game.outputs.starts[way + 1]):
         place = game.outputs.items[at]

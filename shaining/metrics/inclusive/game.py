@@ -47,7 +47,7 @@ def has_game(run: Run) -> bool:
 
 
 def game_of(run: Run) -> Game:
-    """For `Run.shared`, if it `has_game`. The labels are the log's own codes."""
+    """The token game of a run that `has_game`, with the log's codes as labels. Call it by `Run.shared`."""
     inclusive = run.model.inclusive
     assert inclusive is not None
     net, nodes, n_inclusive = inclusive.net, _nodes(inclusive), len(inclusive.joins)

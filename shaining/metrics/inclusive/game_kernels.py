@@ -86,7 +86,7 @@ def _holds_up(game: Game, states: States, state: int, join: int, place: int) -> 
 
 @inner
 def _may_fire(game: Game, states: States, state: int, join: int) -> bool:
-    """Of a join with a marked input."""
+    """Whether a join that has a marked input may fire in this state."""
     if join < game.n_inclusive:
         for at in range(states.numbers.starts[state] + TOKENS, states.numbers.starts[state + 1]):
             if _holds_up(game, states, state, join, widened(states.numbers.items[at])):

@@ -9,7 +9,7 @@ from shaining.models.inclusive import one_each
 
 
 def pruned(game: Game) -> Game | None:
-    """Without the ways out and merges that are in no complete run, even if joins never had to wait.
+    """The game without the ways out and merges that are in no complete run, even if no join had to wait.
 
     None if there is no such run. In the net that tells, one token passes a join, and leaves each other input
     a permit to drop one.

@@ -27,7 +27,7 @@ class _Steps:
         self._known: dict[Situation, dict[int, Situation]] = {}
 
     def after(self, situation: Situation) -> dict[int, Situation]:
-        """Per label that is allowed."""
+        """The situation that follows this one, for each label that it allows."""
         if situation not in self._known:
             members, search = np.fromiter(situation, np.int64), len(self._known) + 1
             n, n_passed = list_tasks(self._game, self._states, members, self._seen, search, self._found)
@@ -44,7 +44,10 @@ class _Steps:
 
 
 def game_walk(run: Run, quickly: bool = False) -> Walk:
-    """It does not say which variants fit. If `quickly`, it tries only the smallest tables."""
+    """Replay the log's prefixes on the diagram, without finding out which variants fit.
+
+    If `quickly` is set, only the smallest tables are tried.
+    """
     for size in table_sizes(run.max_states)[: 1 if quickly else None]:
         with suppress(_TableFull):
             return _walk(run.log, _Steps(run.shared(game_of), size, run.max_states))

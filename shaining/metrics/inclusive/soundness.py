@@ -11,7 +11,7 @@ _FEW_TOKENS = 2_000
 
 
 def game_is_sound(run: Run, inclusive: InclusiveNet) -> bool:
-    """Most diagrams show it in a few markings. One that never ends may not, but the marking equation does."""
+    """Whether the diagram is sound. A few markings usually tell, and else the marking equation helps."""
     most_tokens = run.max_states // STATES_PER_MARKING
     if (sound := is_sound(inclusive, min(most_tokens, _FEW_TOKENS))) is not None:
         return sound

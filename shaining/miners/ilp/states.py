@@ -40,7 +40,7 @@ def framed(log: Log) -> tuple[Ints, Ints]:
 
 
 def causal_pairs(events: Ints, n: int) -> Ints:
-    """Sorted rows of a and b, where b directly follows a, and a never directly follows b."""
+    """The pairs (a, b) in which b directly follows a, and a never directly follows b, as sorted rows."""
     follows = np.zeros((n, n), bool)
     follows[events[:-1], events[1:]] = True
     follows[-1] = False
@@ -69,7 +69,7 @@ def state_graph(events: Ints, offsets: Ints, subspace: Floats) -> States:
 
 
 def _number_by_first_occurrence(keys: Ints) -> tuple[Ints, Ints]:
-    """Where each distinct key first occurs, ascending, and for each key its position in that list."""
+    """The ascending positions at which distinct keys first occur, and each key's number in that order."""
     distinct, groups = np.unique(keys, return_inverse=True)
     firsts = np.full(len(distinct), len(keys))
     np.minimum.at(firsts, groups, np.arange(len(keys)))

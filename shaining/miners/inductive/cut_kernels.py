@@ -102,7 +102,7 @@ def _later_parts_reached(graph: Graph, activities: Ints, parts: Groups) -> Bits:
 
 @kernel
 def _edge_spans(graph: Graph, activities: Ints, groups: Groups) -> tuple[Ints, Ints]:
-    """Per group of a sequence: the first group with an edge to it, and the last that it has an edge to.
+    """Find for each group of a sequence the first group with an edge to it, and the last that it leads to.
 
     The start of a trace lies before all groups, and the end after them.
     """

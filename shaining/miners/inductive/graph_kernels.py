@@ -13,7 +13,7 @@ Bits = Ints
 
 
 def constants(*values: int) -> list[int]:
-    """As numpy's integers, which share one type. For Python's, numba compiles a kernel anew per value."""
+    """The values as numpy's integers. With Python's, numba would compile a kernel anew for each value."""
     return list(np.array(values, np.int64))
 
 
@@ -126,7 +126,7 @@ def _spread(graph: Graph, tie: int, seed: int, free: Bits, found: Ints) -> int:
 
 @kernel
 def components(graph: Graph, tie: int, seeds: Ints, within: Bits) -> Groups:
-    """Each seed in turn, unless it has a group, forms one with the ungrouped activities tied to it."""
+    """Group the activities into connected components, by spreading from each seed that has no group yet."""
     group_of, n_groups = np.full(len(graph.after), NONE), 0
     free, found = within.copy(), np.empty(len(graph.after), np.int64)
     for seed in seeds:

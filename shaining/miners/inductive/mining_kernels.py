@@ -102,7 +102,7 @@ def _occurrences(log: Sublog) -> Occurrences:
 
 @kernel
 def _frequent_edges(log: Sublog, graph: Graph, occurrences: Occurrences, noise: float) -> Graph:
-    """Without the edges that are rare beside the most frequent one from the same activity. Ends all stay."""
+    """The graph without edges that are rare beside their activity's most frequent one. Ends all stay."""
     weights = np.empty(len(log.events), np.int64)
     for trace in range(len(log.counts)):
         for at in range(log.borders[trace], log.borders[trace + 1]):
@@ -126,7 +126,7 @@ def _frequent_edges(log: Sublog, graph: Graph, occurrences: Occurrences, noise: 
 
 @kernel
 def _fall_through(log: Sublog, graph: Graph, occurrences: Occurrences) -> Cut:
-    """Without a cut: one activity in parallel with the rest, or else a loop with a silent child."""
+    """Divide a sublog that has no cut: one activity in parallel with the rest, or else a silent loop."""
     activities = members(graph.activities)
     apart = _once_per_trace(log, activities)
     if apart == NONE:

@@ -84,7 +84,7 @@ def _rounds(log: Sublog, graph: Graph, cut: Cut) -> Pieces:
 
 @kernel
 def _owners(log: Sublog, pieces: Pieces, cut: Cut) -> Ints:
-    """Per piece: the group of its first event, or in a choice the last group with the most events."""
+    """Give each piece its first event's group, or in a choice the last group with most of its events."""
     owners, votes = np.empty(len(pieces.starts), np.int64), np.zeros(cut.groups.n, np.int64)
     for piece in range(len(owners)):
         owner = cut.groups.of[log.events[pieces.starts[piece]]]
@@ -184,7 +184,7 @@ def _recode(piece: Ints, codes: Ints, trace: Ints) -> tuple[int, int]:
 
 @inner
 def _find_slot(events: Ints, borders: Ints, slots: Ints, trace: Ints, digest: int) -> int:
-    """In a hash table of the traces so far: the slot of this trace, or the free one where it belongs."""
+    """The slot of this trace in the hash table of distinct traces, or the free slot where it belongs."""
     slot = (digest >> 32) & (len(slots) - 1)
     while slots[slot] != NONE:
         known = events[borders[slots[slot]] + 1 : borders[slots[slot] + 1]]

@@ -10,7 +10,7 @@ from shaining.models import Diagram
 
 
 def discover(log: Log, epsilon: float, eta: float) -> Diagram:
-    """Where the Java program breaks a tie by chance, the names of the activities break it here."""
+    """Mine a diagram. The activities' names break the ties that the Java program breaks by chance."""
     graph = filtered_graph(log, epsilon, eta)
     draft = Draft(log.activities)
     add_splits(draft, graph)

@@ -4,7 +4,10 @@ from collections.abc import Iterable, Mapping
 
 
 class Dominators:
-    """The dominator tree, by the iteration of Cooper, Harvey and Kennedy. The root must reach all nodes."""
+    """The dominator tree of a graph whose root reaches all nodes, by Cooper, Harvey and Kennedy's method.
+
+    networkx finds the same tree, but makes Split Miner a sixth to two fifths slower.
+    """
 
     def __init__(self, successors: Mapping[int, Iterable[int]], root: int) -> None:
         self.postorder: list[int] = []  # each node comes before its dominators

@@ -19,7 +19,7 @@ _DENSE_CELLS_PER_EVENT = 32
 
 
 class FollowsGraph(NamedTuple):
-    """Each node lies on a path from START to END."""
+    """The filtered directly-follows graph, in which each node lies on a path from START to END."""
 
     successors: Neighbours
     concurrent: list[int]  # per node, one bit for each node that is concurrent with it
@@ -27,7 +27,7 @@ class FollowsGraph(NamedTuple):
 
 
 class _Edges:
-    """Without self-loops. The neighbours of a node are listed from the most frequent down."""
+    """A graph's edges without self-loops. Each node lists its neighbours from the most frequent down."""
 
     def __init__(self, n_nodes: int, frequencies: dict[Edge, int]) -> None:
         self.successors: Neighbours = [{} for _ in range(n_nodes)]
@@ -125,7 +125,7 @@ def _prune(edges: _Edges, two_way: list[Edge], epsilon: float, spared: set[Edge]
 
 
 def _widest_paths(neighbours: Neighbours, root: int) -> dict[int, int]:
-    """Per node, the node before it on a path from `root` whose rarest edge is as frequent as can be.
+    """Each node's predecessor on a path from `root` whose rarest edge is as frequent as can be.
 
     Among equally wide paths, the first that a breadth-first search finds stays.
     """

@@ -33,7 +33,7 @@ class Fragment:
 
 
 def bonds_and_rigids(successors: list[list[int]]) -> list[Fragment]:
-    """No node may both join and split, and each lies between START and END."""
+    """The bonds and rigids of a graph from START to END, in which no node both joins and splits."""
     graph = _Reduction(successors)
     if len(graph.between) > 2:
         graph.reduce_rigids()

@@ -11,7 +11,7 @@ from shaining.miners.split.draft import END, START, Draft
 
 
 class _Path(NamedTuple):
-    """From one gateway or event to the next, past tasks only."""
+    """A way from one gateway or event to the next, which passes only tasks."""
 
     source: int
     last: int  # the node before the target
@@ -110,8 +110,8 @@ def _fed_in_parallel(draft: Draft, joins: list[int], loop_joins: set[int]) -> se
     arriving = _arriving(leaving)
     targets = {node: [path.target for path in paths] for node, paths in leaving.items()}
     dominators, depths = Dominators(targets, START), _depths(targets, loop_joins)
-    own = {path: 1 << at for at, path in enumerate(path for join in joins for path in arriving[join])}
-    bits_of = {join: sum(own[path] for path in arriving[join]) for join in joins}
+    bit_of = {path: 1 << at for at, path in enumerate(path for join in joins for path in arriving[join])}
+    bits_of = {join: sum(bit_of[path] for path in arriving[join]) for join in joins}
     at_depth = [0] * (max(depths.values()) + 1)
     for join, bits in bits_of.items():
         at_depth[depths[join]] |= bits
@@ -121,7 +121,7 @@ def _fed_in_parallel(draft: Draft, joins: list[int], loop_joins: set[int]) -> se
         admitted[dominators.parent[join]] &= ~bits
 
     leads_to, news = dict.fromkeys(leaving, 0), dict.fromkeys(leaving, 0)
-    for path, bit in own.items():
+    for path, bit in bit_of.items():
         news[path.source] |= bit
     while any(news.values()):
         for node in dominators.postorder:
@@ -134,7 +134,7 @@ def _fed_in_parallel(draft: Draft, joins: list[int], loop_joins: set[int]) -> se
     undecided = dict(bits_of)
     for split, paths in leaving.items():
         if draft.kinds[split] == "and" and len(paths) > 1:
-            branches = [own.get(path, 0) | leads_to[path.target] for path in paths]
+            branches = [bit_of.get(path, 0) | leads_to[path.target] for path in paths]
             differing = leads_to[split] & ~reduce(and_, branches)
             for join, bits in list(undecided.items()):
                 if differing & bits and len({branch & bits for branch in branches} - {0}) > 1:
