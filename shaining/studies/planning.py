@@ -123,7 +123,7 @@ def _least_length(statistic: Statistic, argument: float, low: float, high: float
         case Statistic.KURTOSIS if low > -2:
             return 1 + (low + 4 + sqrt((low + 4) ** 2 - 4)) / 2
         case Statistic.BLOCK_ENTROPY:
-            return float(2 ** min(low * argument, 120))
+            return float(2 ** min((low - 5e-5) * argument, 120))  # an entropy is rounded to four decimals
         case Statistic.TOP_SHARE if low > 0:
             return 1 / argument
     return 1

@@ -1,4 +1,4 @@
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from shaining.features import compute_features
@@ -13,6 +13,7 @@ variants = st.lists(
 
 
 @given(variants)
+@example([("abc", 1)])
 def test_no_log_is_smaller_than_its_features_are_said_to_need(variants):
     log = Log.from_variants(variants)
     values = {name: value for name, value in compute_features(log, FORMULAS).items() if value is not None}
