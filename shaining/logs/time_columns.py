@@ -101,10 +101,10 @@ def time_candidates(table: Table, taken: Sequence[str]) -> list[Candidate]:
     singles = [single for name in free if (single := _candidate(name, table.cells(name)))]
     days = [single for single in singles if single.values == "days"]
     clocks = [single for single in singles if days and single.values == "clocks"]
-    pairs = {clock: _pair(clock, days, free) for clock in clocks}
+    pairs = [(clock, _pair(clock, day)) for clock in clocks for day in _likeliest_days(clock, days)]
     # A day that has its `Time` needs no `Work time`.
-    timed = {pair.parts[0] for clock, pair in pairs.items() if clock.name == "plain"}
-    found = [pair for clock, pair in pairs.items() if clock.name != "other" or pair.parts[0] not in timed]
+    timed = {pair.parts[0] for clock, pair in pairs if clock.name == "plain"}
+    found = [pair for clock, pair in pairs if clock.name != "other" or pair.parts[0] not in timed]
     paired = {part for pair in found for part in pair.parts}
     found += [c for c in singles if c.parts[0] not in paired and (c.name, c.values) != ("other", "clocks")]
     found.sort(key=lambda candidate: -candidate.weight)
@@ -199,18 +199,22 @@ def spelled_clocks(numbers: list[str]) -> list[str]:
     return [clock(text) for text in numbers]
 
 
-def _pair(clock: Candidate, days: Sequence[Candidate], columns: list[str]) -> Candidate:
-    """Join a clock to the date that is named most like it, or else to the nearest that is no plan."""
+def _likeliest_days(clock: Candidate, days: Sequence[Candidate]) -> list[Candidate]:
+    """The dates that a clock may belong to, judged by their names. Where a column stands proves nothing."""
 
     def stem(candidate: Candidate) -> str:
-        return re.sub(f"{_TIME}|uhr|clock|day|tag", "", name_key(candidate.parts[0]))
+        words = f"({_TIME}|uhr|clock|day|tag)"
+        return re.sub(f"^{words}|{words}$", "", name_key(candidate.parts[0]))
 
-    def distance(day: Candidate) -> tuple[bool, bool, bool, int]:
+    def doubts(day: Candidate) -> tuple[bool, ...]:
         is_planned = bool(_PLANNED.search(name_key(day.parts[0])))
-        apart = abs(columns.index(day.parts[0]) - columns.index(clock.parts[0]))
-        return stem(day) != stem(clock), stem(day)[:3] != stem(clock)[:3], is_planned, apart
+        return stem(day) != stem(clock), stem(day)[:3] != stem(clock)[:3], is_planned, day.name == "other"
 
-    day = min(days, key=distance)
+    least = min(map(doubts, days))
+    return [day for day in days if doubts(day) == least]
+
+
+def _pair(clock: Candidate, day: Candidate) -> Candidate:
     name = clock.name if clock.name in ("start", "end") or day.name == "other" else day.name
     return Candidate(day.parts + clock.parts, name, "instants")
 

@@ -135,6 +135,14 @@ def test_times_that_disagree_are_refused_with_their_names(read, first, second):
     assert [trace(read(content, time_column=name)[0]) for name in (first, second)] == ["abc", "bac"]
 
 
+def test_a_clock_is_not_joined_to_a_date_for_standing_next_to_it(read):
+    content = table({"Posting Date": DAYS[0], "Delivery Date": DAYS[::-1], "Time": CLOCKS})
+    with pytest.raises(InputError, match=r"'Posting Date\+Time' and 'Delivery Date\+Time'"):
+        read(content)
+    assert trace(read(content, time_column="Posting Date+Time")[0]) == "abc"
+    assert trace(read(content.replace("Posting", "Event"))[0]) == "abc"
+
+
 def test_every_date_is_offered_with_every_clock(read):
     content = table({"Date": DAYS[0], "Due date": DAYS[::-1], "Clock": CLOCKS, "Due time": CLOCKS[0]})
     offered = read(content)[1].time_candidates
