@@ -83,7 +83,7 @@ def find_roles(table: Table, options: ReadOptions) -> Roles:
         refuse_ocel()
     if missing := [role for role, found in (("case", case), ("activity", activity)) if not found]:
         raise table.columns_error(_unrecognised(*missing)).of(
-            Mistake((f"{role}_column",), _unrecognised(role)) for role in missing
+            Mistake((f"{role}_column",), str(table.columns_error(_unrecognised(role)))) for role in missing
         )
     free = [name for name in reading.columns if name not in (*case, *activity)]
     lifecycles, orders = (given_columns(table, role, options) for role in ("lifecycle", "order"))

@@ -70,7 +70,7 @@ def chosen_process(root: Element, pool: str | None) -> Element:
     if len(set(listed)) < len(listed):
         listed = [names[each][-1] for each in choices]
     cause = f"has no single pool {pool[:100]!r} with steps" if pool else f"holds {len(choices)} pools"
-    raise InputError(f"The file {cause}. Set 'pool' to one of: {some(listed, 20)}.")
+    raise InputError(f"The file {cause}. Set 'pool' to one of: {some(listed, 20)}.").at("pool")
 
 
 def normalise(root: Element) -> None:

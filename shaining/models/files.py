@@ -47,7 +47,7 @@ def parse_model(data: bytes, name: str = "The model", pool: str | None = None) -
             )
         return with_remarks(readers[root.tag](root), root)
     except InputError as error:
-        raise type(error)(f"{name[:200]}: {error}") from None
+        raise type(error)(f"{name[:200]}: {error}").of(error.mistakes) from None
 
 
 def model_from(source: Any, pool: str | None = None) -> Model:

@@ -152,8 +152,10 @@ def _check_thresholds(masks: list[str] | dict[str, Threshold], _: Context) -> No
 
 
 LogId = Annotated[Id, checked(lambda id, context: context.find("log", id))]
+# Without a server, a model goes by the name of its file, which has at most 255 characters.
 ModelId = Annotated[
-    Id,
+    str,
+    Field(min_length=1, max_length=255),
     checked(lambda id, context: context.refuse_repeat("model", id)),
     checked(lambda id, context: context.find("model", id)),
 ]

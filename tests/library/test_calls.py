@@ -55,6 +55,12 @@ def test_a_downloaded_model_scores_as_it_did_when_it_was_discovered(quiet, tmp_p
     assert mined.loc["split", metrics].tolist() == given.loc["b.bpmn", metrics].tolist()
 
 
+def test_a_model_file_may_have_any_name_that_a_disk_holds(quiet, tmp_path):
+    path = tmp_path / f"{'m' * 250}.pnml"
+    path.write_bytes(write_pnml(evaluate(LOG, ["inductive"], **quiet).loc["inductive", "model"]))
+    assert evaluate(LOG, models=[path], **quiet).loc[path.name, "fitness"] == 1
+
+
 def test_an_unmatched_inclusive_join_gets_every_metric(quiet):
     nodes = (Node("start"), Node("or"), Node("xor"), Node("task", "a"), Node("or"), Node("end"))
     model = Model(Diagram(nodes, ((0, 1), (1, 2), (1, 3), (2, 4), (2, 5), (3, 4), (4, 5))))

@@ -46,7 +46,9 @@ def test_an_uploaded_model_is_scored_and_outlives_its_deletion_in_the_evaluation
 
 def test_a_pool_is_chosen_and_its_labels_are_matched_or_refused(server):
     log = server.upload(table(["aab"]))
-    assert "'other', 'Desk'" in refused(server.http.post("/v1/models", files={"file": POOLS}), 422)
+    response = server.http.post("/v1/models", files={"file": POOLS})
+    assert "'other', 'Desk'" in refused(response, 422)
+    assert [mistake["pointer"] for mistake in response.json()["errors"]] == ["/pool"]
     desk, other = (server.upload(POOLS, "p.bpmn", "/v1/models", pool=pool) for pool in ("Desk", "other"))
     request = {"log_id": log["id"], "model_ids": [desk["id"]], "metrics": ["fitness", "size"]}
     (result,) = server.run("/v1/evaluations", request)["results"]
