@@ -26,7 +26,7 @@ class InputError(ValueError):
         return self.of([Mistake(path, str(self))])
 
     def about(self, *keys: str) -> Self:
-        """Marks these keys of the request as wrong, unless the error names its fields already."""
+        """Mark these keys of the request as wrong, unless the error names its fields already."""
         return self.of(self.mistakes or [Mistake((key,), str(self)) for key in keys])
 
     def of(self, mistakes: Iterable[Mistake]) -> Self:

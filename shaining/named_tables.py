@@ -23,7 +23,7 @@ class _Table:
 
 
 class NamedTables:
-    """For a class with the method `table`, it makes `effects(...)` short for `table("effects", ...)`."""
+    """A mixin that makes `effects(...)` short for `table("effects", ...)`, and so for every table."""
 
     utilities = _Table()
     logs = _Table()

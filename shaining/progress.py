@@ -32,7 +32,7 @@ Reporting = bool | Callable[[Any], object]
 
 
 class Bars:
-    """One bar per stage, as plain text, which a notebook shows without widgets."""
+    """Shows a progress bar per stage, as plain text, which a notebook displays without widgets."""
 
     def __init__(self, redraw_seconds: float = 0.3) -> None:
         self._redraw_seconds = redraw_seconds

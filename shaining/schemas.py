@@ -21,7 +21,7 @@ Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 
 
 class Answer(BaseModel):
-    """Every field is always sent."""
+    """An answer of the API, in which every field is always sent."""
 
     model_config = ConfigDict(json_schema_serialization_defaults_required=True)
 
@@ -39,7 +39,7 @@ class Table(Items[Item], Generic[Item]):
 
 class LogInfo(Answer):
     id: str = Field(description="Each upload has its own.", examples=["9c1f0e6b2a7d4c35e8b1a0f4"])
-    digest: str = Field(description="Of the variants: equal for the same traces. It also serves as an id.")
+    digest: str = Field(description="A hash that is equal for the same traces. It also serves as an id.")
     name: str | None = Field(None, description="Null for a log of a study.", examples=["sepsis.xes.gz"])
     created_at: datetime | None = None
     cases: int = Field(examples=[1050])
@@ -62,12 +62,13 @@ class ModelInfo(Answer):
 
 class Progress(Answer):
     stage: str = Field(examples=["measuring"])
-    done: int = Field(description="Of this stage.", examples=[120])
+    done: int = Field(description="The steps of this stage that are done.", examples=[120])
     total: int = Field(examples=[480])
     seconds_left: float | None = Field(
         None,
-        description="Of this stage, at its recent pace. Null while it has made no recent step, once the job "
-        "has failed or was cancelled, and while an evaluation runs, since its quickest miners go first.",
+        description="The time left in this stage, at its recent pace. Null while it has made no recent "
+        "step, once the job has failed or was cancelled, and while an evaluation runs, since its quickest "
+        "miners go first.",
         examples=[14.5],
     )
 
@@ -103,7 +104,7 @@ class Study(Job):
 class Evaluation(Job):
     request: EvaluationRequest
     results: list[EvaluationResult] | None = Field(description="Null until the job has succeeded.")
-    finished: list[ScoredModel] = Field(description="Until then, those that are scored, without ranks.")
+    finished: list[ScoredModel] = Field(description="The unranked scores so far, while the job runs.")
 
 
 class Advice(answer.Advice, Job):

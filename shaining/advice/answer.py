@@ -17,7 +17,7 @@ _SHOWN = ["description", "share", "alone", "last", "score", "fitness", "precisio
 
 
 class Candidate(Setting):
-    """A setting, and how its model does on the whole log."""
+    """A candidate is a setting, with how its model does on the whole log."""
 
     description: str = Field(examples=["Split Miner with eta 0.8 on the 20 most frequent variants"])
     score: float | None = Field(description="As in an evaluation. By default it is the F-score.")
@@ -25,16 +25,16 @@ class Candidate(Setting):
     causes: dict[str, Cause] = Field(description="Why each null metric is absent.")
     model_id: str | None
     log_id: str = Field(description="The masked log, which the miner got.")
-    share_fitting: float | None = Field(description="Of the cases: those that the model replays exactly.")
-    share_activities: float | None = Field(description="Of the log's activities: those that the model has.")
-    missing_activities: list[str] = Field(description="The others, the most frequent first.")
-    share_cases_mined: float = Field(description="Of the cases: those that the masks keep.")
+    share_fitting: float | None = Field(description="The share of cases that the model replays exactly.")
+    share_activities: float | None = Field(description="The share of activities that the model has.")
+    missing_activities: list[str] = Field(description="The activities it lacks, the most frequent first.")
+    share_cases_mined: float = Field(description="The share of cases that the masks keep.")
     share_events_mined: float
     leaves_out: str = Field(description="These shares in words.")
 
 
 class Change(BaseModel):
-    """One way in which `best` differs from `default`."""
+    """A change is one way in which the advised setting differs from its miner's defaults."""
 
     kind: Literal["parameter", "mask"]
     name: str
@@ -68,8 +68,8 @@ class Advice(BaseModel):
     gain: list[Change] = []
     floor: float | None = Field(None, description="The score of the most frequent variant alone, as a model.")
     floor_metrics: dict[str, float | None] = {}
-    n_trials: int = Field(0, description="Those of the search. `gain` may take some more.")
-    unscored: dict[str, int] = Field({}, description="How many of them have no score, by the reason.")
+    n_trials: int = Field(0, description="The trials of the search. `gain` may take some more.")
+    unscored: dict[str, int] = Field({}, description="How many trials have no score, by the reason.")
     notes: list[str] = []
 
     @property
@@ -83,7 +83,7 @@ class Advice(BaseModel):
         return one
 
     def front_frame(self) -> "pd.DataFrame":
-        """A row per item of `front`, with a column for each metric."""
+        """Return the Pareto front as a frame, with a row per candidate and a column per metric."""
         import pandas as pd
 
         rows = [
@@ -92,7 +92,7 @@ class Advice(BaseModel):
         return pd.DataFrame(rows)
 
     def gain_frame(self) -> "pd.DataFrame":
-        """A row per change, with its share of each metric."""
+        """Return a frame with a row per change, and its share of each metric."""
         import pandas as pd
 
         return pd.DataFrame([one.model_dump(exclude={"metrics"}) | one.metrics for one in self.gain])

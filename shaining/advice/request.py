@@ -29,7 +29,7 @@ from shaining.specs.parts import MinerSpec
 from shaining.specs.validation import Strict
 
 ADVISED_MINERS = ("split", "inductive-infrequent", "inductive", "ilp")
-# These follow from the model and the log alone, so equal models are scored once.
+# These metrics follow from the model and the log alone, so equal models are scored once.
 MODEL_METRICS = ("fitness", "precision", "fscore", "size", "cfc", "soundness")
 
 FITTING = Metric("share_fitting", "shaining.metrics.fitness:share_fitting")
@@ -69,10 +69,10 @@ class AdviceRequest(Strict):
 
     log_id: LogId
     miners: Annotated[list[_Miner] | None, checked(_check_miners)] = Field(
-        None, max_length=MAX_MINERS, description="Their parameters are searched, except those that are given."
+        None, max_length=MAX_MINERS, description="The miners to try. A given parameter is not searched."
     )
     masks: ChosenMasks | None = Field(
-        None, description="Those that may be used, by default all. A threshold that is given is not searched."
+        None, description="The masks to try, by default all. A threshold that is given is not searched."
     )
     metrics: list[KnownMetric] = Field(
         [], description="More metrics to measure, beside those that are weighted or bounded.", exclude_if=not_
@@ -88,7 +88,7 @@ class AdviceRequest(Strict):
     )
     seed: int = Field(0, ge=0, lt=2**32)
     limits: AllowedLimits = Field(
-        Limits(), description="Of one trial. `seconds` and `states` have lower defaults here than elsewhere."
+        Limits(), description="The limits of one trial. `seconds` and `states` have lower defaults here."
     )
 
     def resolved(self, log: Log) -> Self:

@@ -48,7 +48,7 @@ class Explained(Results):
         return explanation(self)
 
     def contributions(self, alone: bool = False, versus: str | None = None) -> pd.DataFrame:
-        """Per miner and metric: the log's own value, then each player's share, or its effect alone."""
+        """Return each miner's values on the log, and each player's share in them or its effect `alone`."""
         found = explanation(self.compared({"versus": versus})[0]) if versus else self.explanation
         return found.frame(alone)
 
@@ -87,7 +87,7 @@ def run_study(
 def extend_study(
     study: Results | Study, miners: Sequence[Any], *, workers: Workers = None, progress: Reporting = True
 ) -> Results:
-    """The study with more miners, which run on its logs. Nothing else is generated or measured again."""
+    """Return the study with more miners, which run on its logs. Nothing else is made or measured again."""
     before = study.study if isinstance(study, Results) else study
     grown = add_miners(before, check_request(NewMiners, by_name({"miners": miners}), before.spec).miners)
     with session(workers, progress) as running:
@@ -103,7 +103,7 @@ def explain(
     progress: Reporting = True,
     **options: Any,
 ) -> Explained:
-    """Why miners do as they do on this log. `options` are the keys of a request of that kind."""
+    """Explain why miners do as they do on this log. `options` are the keys of a request of that kind."""
     if kind not in ("masks", "features"):
         raise unknown_name("kind", kind, ("masks", "features")).at("kind")
     log = read_log(log)

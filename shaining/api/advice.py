@@ -43,7 +43,7 @@ def advise(
     progress: Reporting = True,
     **options: Any,
 ) -> Advised:
-    """AdviceSearch for the miner, parameters and masks whose model does best on this log.
+    """Search for the miner, parameters and masks whose model does best on this log.
 
     `options` are `masks`, `metrics`, `weights`, `min_fitness`, `min_fitting`, `max_size`, `at_least`,
     `at_most`, `trials`, `seed` and `limits`.

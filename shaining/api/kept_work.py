@@ -45,11 +45,11 @@ class KeptWork:
         return sorted(names, key=_number)
 
     def goes_on(self, resume: Resume) -> bool:
-        """Whether a call takes up earlier work."""
+        """Return whether a call with this `resume` continues earlier work, and does not start anew."""
         return bool(self.starts() and (resume or not self.unversioned))
 
     def open(self, resume: Resume, option: str, warn: Callable[[str], object]) -> FileStore:
-        """The store to run on. `option` shows how the caller names a start, with `{}` for its name."""
+        """Open the store to run on. `option` shows how the caller names a start, with `{}` for its name."""
         starts = self.starts()
         if isinstance(resume, str) and resume not in starts:
             known = f"Choose from: {', '.join(starts)}." if starts else "It has none of this request."

@@ -24,7 +24,7 @@ _passed: set[tuple[str, str]] = set()
 
 
 def by_name(options: Mapping[str, Any]) -> dict[str, Any]:
-    """The options, with each function or part among them registered and replaced by its name."""
+    """Register each function, miner, metric or feature among the options, and put its name in its place."""
     named = dict(options)
     met: dict[str, dict[str, Any]] = {kind: {} for kind in _PARTS}
     for key, given in options.items():

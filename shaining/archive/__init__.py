@@ -41,7 +41,7 @@ class _Messages(BaseModel):
 def save_study(
     study: Study, path: str | Path, provenance: Mapping[str, Any] | None = None, summaries: bool = True
 ) -> None:
-    """Write the file whole or not at all.
+    """Save a study as an archive, which is written whole or not at all.
 
     `provenance` adds to the study's own, or else to this process's command and versions. With `summaries`,
     the analyses are computed now and carried along, so that the file answers at once.
@@ -178,7 +178,7 @@ def _read(archive: ZipFile, header: Mapping[str, Any], summaries: bool) -> Study
 
 
 def _checked(study: Study) -> Study:
-    """Raises `ValueError` where the parts don't fit together, which would otherwise show in some analysis."""
+    """Return the study, or raise `ValueError` if its parts don't fit together."""
     spec, sample = study.spec, study.sample
     n_logs, cells = len(sample.logs), (len(spec.miners), len(spec.metrics))
 

@@ -1,4 +1,4 @@
-"""The way in to a server."""
+"""The client, whose methods are the calls of the HTTP API."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -223,7 +223,7 @@ class Client:
         return FeatureSelection.model_validate(answer)
 
     def log(self, id: str) -> RemoteLog:
-        """An upload, or any log of any study."""
+        """Fetch the log with this id, be it an upload or a log of any study."""
         return RemoteLog.of(self._connection, self._connection.get(f"/v1/logs/{segment(id)}"))
 
     def model(self, id: str) -> RemoteModel:
@@ -243,7 +243,7 @@ class Client:
         return Extraction.of(self._connection, self._connection.get(f"/v1/extractions/{segment(id)}"))
 
     def logs(self) -> "pd.DataFrame":
-        """The uploads, the newest first."""
+        """List the uploaded logs, the newest first."""
         return self._list(RemoteLog, "/v1/logs")
 
     def models(self) -> "pd.DataFrame":
@@ -265,11 +265,11 @@ class Client:
         return frame(self._connection.items(path, **query)).reindex(columns=list(row.model_fields))
 
     def catalogue(self, kind: Catalogue) -> "pd.DataFrame":
-        """What this server has, plug-ins included, by name."""
+        """List the server's features, miners or other parts of one kind by name, plug-ins included."""
         return frame(self._connection.items(f"/v1/{segment(kind)}")).set_index("name")
 
     def health(self) -> dict[str, Any]:
-        """The server's `version`."""
+        """Check that the server answers, and return its `version`."""
         return dict(self._connection.get("/healthz"))
 
     def ready(self) -> bool:

@@ -133,7 +133,7 @@ class Connection:
 
 
 class Resource(BaseModel):
-    """What the server said about something that it holds, with the means to ask more."""
+    """A log, model or job as the server described it, with the connection to ask for more."""
 
     _connection: Connection = PrivateAttr()
 
@@ -171,7 +171,7 @@ def _is_loopback(host: str) -> bool:
 
 
 def segment(name: str) -> str:
-    """An id or a name as one part of a path, whatever it holds."""
+    """Quote an id or a name so that it is one segment of a URL's path, whatever it holds."""
     return quote(name, safe="").replace(".", "%2E") or "%20"
 
 

@@ -4,7 +4,7 @@ from shaining.errors import FieldPath, InputError, Mistake
 
 
 class ApiError(Exception):
-    """`status` is the answer's HTTP status, and `request_id` what the server's log calls the request.
+    """A request has failed. `status` is its HTTP status, and `request_id` its name in the server's log.
 
     `type` is the problem's stable name, and `errors` has a `pointer` and a `detail` for each wrong field.
     """
@@ -34,7 +34,7 @@ class Refused(ApiError, InputError):
 
 
 class Unreachable(ApiError):
-    """No answer came, also after retrying."""
+    """The server did not answer, even after retries."""
 
 
 class JobFailed(ApiError):

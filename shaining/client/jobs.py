@@ -72,7 +72,7 @@ class Job(Resource, schemas.Job):
             time.sleep(min(max((time.monotonic() - started) / 10, 0.02), 0.5))
 
     def wait_or_cancel(self, progress: Reporting = True) -> Self:
-        """`wait`, for a job that nobody else needs: an interrupt cancels it, as it ends a local call."""
+        """Wait for the job, and cancel it if the user interrupts, as that would end a local call."""
         try:
             return self.wait(progress)
         except KeyboardInterrupt:
@@ -81,7 +81,7 @@ class Job(Resource, schemas.Job):
             raise
 
     def events(self) -> Iterator[Self]:
-        """The job now and at each change, as the server pushes it, until it ends or the server stops."""
+        """Yield the job now and at each change that the server pushes, until it ends or the server stops."""
         with self._connection.open("GET", f"{self._path}/events") as response:
             if not response.is_success:
                 raise error_of(response)
@@ -94,11 +94,11 @@ class Job(Resource, schemas.Job):
                         yield self._become(from_json(line.removeprefix(b"data:"))).model_copy()
 
     def cancel(self) -> Self:
-        """Stop it, and keep what it has."""
+        """Stop the job, which keeps the results that it has."""
         return self._become(self._connection.post(f"{self._path}/cancel"))
 
     def resume(self) -> Self:
-        """Go on, if it was cancelled or has failed."""
+        """Continue a job that was cancelled or has failed."""
         return self._become(self._connection.post(f"{self._path}/resume"))
 
     def delete(self) -> None:

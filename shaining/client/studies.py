@@ -34,13 +34,13 @@ class RemoteStudy(Job, schemas.Study, NamedTables):
     """A study on a server, with the tables of `Results`. While it runs, it answers from what it has."""
 
     def table(self, name: str, **filters: Unpack["Filters"]) -> "pd.DataFrame":
-        """All rows. The frame's `attrs` hold `baseline`, `partial` and `notes`."""
+        """Fetch all rows of a table. The frame's `attrs` hold `baseline`, `partial` and `notes`."""
         from shaining.client.tables import fetch_table
 
         return fetch_table(self._connection, self._path, name, _query(filters))
 
     def errors(self) -> "pd.DataFrame":
-        """What miners and metrics said as they failed."""
+        """List the error messages of the miners and metrics that failed."""
         return frame(self._connection.items(f"{self._path}/errors")).reindex(
             columns=["log_id", "miner", "error"]
         )
@@ -78,7 +78,7 @@ class RemoteStudy(Job, schemas.Study, NamedTables):
     def figure(
         self, name: str, format: Literal["svg", "png", "pdf"] = "svg", **options: Unpack["FigureOptions"]
     ) -> "Picture":
-        """The bytes of its file, which a notebook shows. It takes the options of `Results.figure`."""
+        """Fetch a figure as bytes, which a notebook shows. It takes the options of `Results.figure`."""
         from shaining.analyses.notebook import Picture
 
         url = f"{self._path}/figures/{segment(name)}"
@@ -113,15 +113,15 @@ class RemoteStudy(Job, schemas.Study, NamedTables):
         return self._connection.download(f"{self._path}/report", path, **query)
 
     def download_archive(self, path: FilePath, summaries: bool = False) -> Path:
-        """The whole study, for `shaining.load_study`. With `summaries` it carries its analyses along."""
+        """Save the study for `shaining.load_study`. With `summaries`, the file holds its analyses too."""
         return self._connection.download(f"{self._path}/archive", path, summaries=summaries)
 
     def download_logs(self, path: FilePath) -> Path:
-        """A zip with each log as `<log_id>.xes`."""
+        """Save a zip file that holds each log as `<log_id>.xes`."""
         return self._connection.download(f"{self._path}/logs.zip", path)
 
     def load(self) -> "Results":
-        """The study as it is now, in this process, with its summaries."""
+        """Download the study as it is now, with its summaries, to analyse it in this process."""
         from shaining.archive import load_study
         from shaining.results import Results
 
@@ -150,14 +150,14 @@ class RemoteStudy(Job, schemas.Study, NamedTables):
         return self.of(self._connection, answer)
 
     def plan_join(self, miners: Any, **options: Any) -> "JoinPlan":
-        """The dry run of `join`. The server times the miners on a few logs."""
+        """Estimate a `join` without starting it. The server times the miners on a few logs."""
         from shaining.studies.join_plan import JoinPlan
 
         answer = self._connection.post(f"{self._path}/join", join_request(miners, options), dry_run=True)
         return JoinPlan.model_validate(answer, extra="ignore")
 
     def post_models(self, miner: str, models: Mapping[str, Any], *, pool: str | None = None) -> Self:
-        """An external miner's models by log id, for the study to score. Each 1,000 are one batch."""
+        """Send an external miner's models by log id, for the study to score. Each 1,000 are a batch."""
         pairs = list(models.items())
         for start in range(0, len(pairs), _MODELS_AT_ONCE):
             batch = [(log_id, *model_file(model)) for log_id, model in pairs[start : start + _MODELS_AT_ONCE]]
@@ -167,7 +167,7 @@ class RemoteStudy(Job, schemas.Study, NamedTables):
         return self
 
     def post_results(self, miner: str, results: Iterable[Mapping[str, Any]]) -> Self:
-        """An external miner's own numbers: each has a `log_id`, and `metrics` or the `cause` of a failure."""
+        """Send an external miner's results. Each has a `log_id`, and `metrics` or a failure's `cause`."""
         receipt = self._connection.post(f"{self._path}/results", {"miner": miner, "results": list(results)})
         return self._become(receipt["study"])
 

@@ -32,13 +32,13 @@ REUSED = "uploaded for a call"
 @none_as_default
 class RemoteLog(Resource, schemas.LogInfo):
     def list_variants(self) -> "pd.DataFrame":
-        """`activities` and `count`, the most frequent first."""
+        """List the log's variants as `activities` and `count`, the most frequent first."""
         return frame(self._connection.items(f"/v1/logs/{self.id}/variants"))
 
     def features(
         self, names: str | Sequence[str] = (), progress: Reporting = True
     ) -> dict[str, float | None]:
-        """By default the paper's eight, and with `all` every fast one. Slow ones run as a job."""
+        """Compute features: by default the paper's eight, with `all` every fast one. Slow ones are a job."""
         names = listed(names)
         known = self._connection.items("/v1/features") if names else []
         if all(feature["fast"] for feature in known if feature["name"] in names):
@@ -54,7 +54,7 @@ class RemoteLog(Resource, schemas.LogInfo):
     def start_extraction(
         self, names: str | Sequence[str], *, idempotency_key: str | None = None, **options: Any
     ) -> Extraction:
-        """A job that computes any features. `options` may hold `limits`."""
+        """Start a job that computes features of this log. `options` may hold `limits`."""
         request = {"features": listed(names), **options}
         answer = self._connection.post(f"/v1/logs/{self.id}/features", request, idempotency_key)
         return Extraction.of(self._connection, answer)
@@ -99,8 +99,8 @@ def upload_log(
 def upload_model(
     connection: Connection, source: Any, name: str | None, pool: str | None, key: str | None = None
 ) -> RemoteModel:
-    own_name, content = model_file(source)
-    upload, form = (name or own_name, content), {"pool": pool}
+    file_name, content = model_file(source)
+    upload, form = (name or file_name, content), {"pool": pool}
     return RemoteModel.of(connection, connection.post_files("/v1/models", {"file": upload}, form, key))
 
 

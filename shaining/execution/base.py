@@ -49,7 +49,7 @@ class Batch:
         self._cancelled: Future[Any] = Future()
 
     def on(self, executor: Executor) -> "Batch":
-        """For urgent tasks of the same job that run elsewhere. It is cancelled together with this one."""
+        """Return a batch for this job's urgent tasks on another executor. Cancelling one cancels both."""
         other = copy(self)
         other.executor, other._urgent = executor, True
         return other
@@ -59,7 +59,7 @@ class Batch:
             self._cancelled.set_result(None)
 
     def map(self, tasks: Iterable[Task[Result]], ordered: bool = False) -> Iterator[Result]:
-        """Results as they come, or in the order of the tasks.
+        """Run the tasks, and yield their results as they come, or else `ordered` as the tasks are.
 
         Tasks are taken from `tasks` only a little ahead of need. Leaving the loop aborts those in flight.
         """

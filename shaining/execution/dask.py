@@ -26,7 +26,7 @@ _LOST = (KilledWorker, CancelledError, OSError)
 
 
 class DaskExecutor:
-    """Connects in the background, and again whenever the scheduler is lost. Until then, tasks wait."""
+    """An executor that connects in the background, and again if the scheduler is lost. Tasks wait for it."""
 
     def __init__(self, address: str) -> None:
         try:
@@ -59,7 +59,7 @@ class DaskExecutor:
         return f"{scheduler} runs {self._threads} tasks at once."
 
     def submit(self, task: Task[Result], urgent: bool = False) -> Future[Result]:
-        """An urgent task takes the next thread that is free."""
+        """Queue a task. An urgent one takes the next thread that is free."""
         if self._closed:
             raise RuntimeError("The executor is closed.")
         return asyncio.run_coroutine_threadsafe(
@@ -71,7 +71,7 @@ class DaskExecutor:
             future.cancel()
 
     def close(self) -> None:
-        """The cluster goes on, and keeps its idle processes warm for the next executor."""
+        """Disconnect from the cluster, which keeps its idle processes warm for the next executor."""
         if not self._closed:
             self._closed = True
             self._loop.call_soon_threadsafe(self._stopping.set)
@@ -139,7 +139,7 @@ class DaskExecutor:
 
 
 class _ThreadWorker(Worker):
-    """Dask cannot stop a running task, but marks it as cancelled once no client wants it.
+    """The worker of one Dask thread. Dask cannot stop a running task, but marks it as cancelled.
 
     Watching that mark ends the child both on `abort` and when the coordinator dies.
     """
@@ -157,18 +157,18 @@ class _ThreadWorker(Worker):
         pass
 
 
-_own = threading.local()
+_this_thread = threading.local()
 
 
 def _run(key: str, task: bytes, version: str) -> bytes | None:
-    """On a Dask worker: the pickled result and error, or None if the task was cut short."""
+    """Run a task on a Dask worker. Return its pickled result and error, or None if it was aborted."""
     if version != __version__:
         raise RuntimeError(f"A Dask worker has SHAining {__version__}. Install {version} there, as here.")
-    if not hasattr(_own, "worker"):
-        _own.worker = _ThreadWorker()
-    _own.worker.key = key
+    if not hasattr(_this_thread, "worker"):
+        _this_thread.worker = _ThreadWorker()
+    _this_thread.worker.key = key
     try:
-        outcome = pickle.loads(task)(_own.worker), None
+        outcome = pickle.loads(task)(_this_thread.worker), None
     except Aborted:
         return None
     except Exception as error:

@@ -19,7 +19,7 @@ def count_cores() -> int:
 
 
 class LocalExecutor:
-    """One thread and one process per core, and `spares` more for urgent tasks while all others are busy."""
+    """An executor with a process per core, and `spares` more for urgent tasks while those are busy."""
 
     def __init__(self, workers: int | None = None, niceness: int = NICENESS, spares: int = 1) -> None:
         self._niceness = niceness

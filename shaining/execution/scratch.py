@@ -36,7 +36,7 @@ def _watched_folder() -> tuple[str, subprocess.Popen[bytes]]:
 
 
 def _end_users(folder: str, others: Iterable[int] = ()) -> None:
-    """Until no new process appears, since one may start another just before it is killed."""
+    """Kill the processes whose TMPDIR is in the folder, and any that they start meanwhile."""
     seen = set(others)
     while True:
         new = set(psutil.pids()) - seen

@@ -53,7 +53,7 @@ class Limits(BaseModel):
     )
 
     def within(self, most: "Limits") -> "Limits":
-        """With no more time and memory than `most` has."""
+        """Return these limits, lowered to the time and memory of `most`."""
         lower = {"seconds": min(self.seconds, most.seconds), "memory_mb": min(self.memory_mb, most.memory_mb)}
         return self.model_copy(update=lower)
 
@@ -90,7 +90,7 @@ def _resident(process: psutil.Process, family: bool) -> int:
 
 
 class Worker:
-    """Owns one child process, started on demand and again after it dies. One thread uses it at a time."""
+    """A worker owns one child process, started on demand and after it dies. One thread uses it at a time."""
 
     def __init__(self, niceness: int = NICENESS) -> None:
         self._niceness = niceness
@@ -99,7 +99,7 @@ class Worker:
         self._prepared: set[Hashable] = set()
 
     def call(self, function: Callable[[], Result], limits: Limits | None = None) -> Result:
-        """The result of `function()` in the child. Its exceptions are raised here."""
+        """Return the result of `function()` in the child process. Its exceptions are raised here."""
         (result,) = self.stream(partial(_once, function), limits)
         return result
 
@@ -109,7 +109,7 @@ class Worker:
         limits: Limits | None = None,
         prepare: Mapping[Hashable, Callable[[], object]] | None = None,
     ) -> Generator[Result, None, None]:
-        """What `steps()` yields in the child. Each step has the limits to itself.
+        """Yield what `steps()` yields in the child process. Each step has the limits to itself.
 
         Each entry of `prepare` runs first, once per process and outside the limits: imports and compiling.
         """

@@ -23,12 +23,12 @@ class Profiler:
         self._slow = [(at, f.name, load(f.compute)) for at, f in enumerate(features) if f.compute is not None]
 
     def fast(self, n_activities: int, events: Ints, offsets: Ints, counts: Ints) -> Floats:
-        """The kernel's features of traces that may repeat, with NaN for the others."""
+        """Compute the fast features of traces that may repeat. The slow features are left NaN."""
         values: Floats = self._profile(events, offsets, counts, n_activities, self._formulas)
         return values
 
     def fill_slow(self, values: Floats, log: Log) -> Iterator[str]:
-        """Fill in the other features. Each one's name is yielded before it is computed."""
+        """Fill in the slow features. Each one's name is yielded before it is computed."""
         for at, name, compute in self._slow:
             yield name
             value = compute(log)

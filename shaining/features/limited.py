@@ -16,7 +16,7 @@ Outcome = float | WorkerFailure | None
 def feature_outcomes(
     log: Log, features: Sequence[Feature], limits: Limits, worker: Worker
 ) -> dict[str, Outcome]:
-    """A task. Each slow feature has the limits to itself, and one that fails costs only its own value."""
+    """Compute features in the worker. Each slow one has the limits to itself, and fails by itself."""
     outcomes: dict[str, Outcome] = {}
     for group in filter(None, [[f for f in features if f.fast], *([f] for f in features if not f.fast)]):
         prepare: dict[Hashable, Callable[[], object]] = {"features": warm_features}
@@ -32,7 +32,7 @@ def feature_outcomes(
 def feature_values(
     log: Log, features: Sequence[Feature], limits: Limits, worker: Worker
 ) -> dict[str, float | None]:
-    """A task, for those who need every value. Raises `LimitError`, which names the feature."""
+    """Compute features in the worker, and raise a `LimitError` that names the first one that fails."""
     values = {}
     for name, outcome in feature_outcomes(log, features, limits, worker).items():
         if isinstance(outcome, WorkerFailure):

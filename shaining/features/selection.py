@@ -32,7 +32,7 @@ _MISLABELLED, _MEANT = "trace_len_kurtosis_hist", "trace_len_kurtosis"
 
 
 class FeatureOrder(NamedTuple):
-    """`items` has `feature` and `criterion`, in the order of choice. The first `elbow` are worth keeping."""
+    """Features in the order of choice, as `items`. The first `elbow` of them are worth keeping."""
 
     items: pd.DataFrame
     elbow: int
@@ -40,7 +40,7 @@ class FeatureOrder(NamedTuple):
 
     @property
     def features(self) -> list[str]:
-        """Those up to the elbow."""
+        """The names of the features that are worth keeping."""
         return list(self.items["feature"][: self.elbow])
 
 
@@ -50,7 +50,7 @@ def read_feature_table(
     options: ReadOptions | None = None,
     limits: ReadLimits | None = None,
 ) -> pd.DataFrame:
-    """A row per log and a column per feature. Columns of text, and of ids, are left out."""
+    """Read a table with a row per log and a column per feature. Columns of text or ids are left out."""
     known = feature_names()
 
     def is_header(cells: Sequence[str]) -> bool:
@@ -132,7 +132,7 @@ def _check_size(n_logs: int, n_features: int) -> None:
 
 
 def propose_grid(frame: pd.DataFrame, features: Sequence[str], steps: int = 10) -> dict[str, list[float]]:
-    """The `features` of a spec: equidistant values from each one's minimum to its 70th percentile.
+    """Propose equidistant target values for each feature, from its minimum to its 70th percentile.
 
     Values have two decimals, as the paper's do, or more where two would not keep them apart. They stay
     within the feature's possible range.
@@ -168,7 +168,7 @@ def _spaced(feature: Feature, low: float, high: float, steps: int) -> list[float
 
 
 def propose_study(frame: pd.DataFrame, features: Sequence[str], steps: int = 10) -> dict[str, Any] | None:
-    """A request for their grid, with as many players as fit. None if one of them is no known feature."""
+    """Propose a study of these features, with as many players as fit. None if a feature is unknown."""
     try:
         grid = propose_grid(frame, features[: spec_limits.MAX_FEATURES], steps)
     except InputError:

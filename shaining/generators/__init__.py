@@ -63,7 +63,7 @@ GENERATORS = Registry(
 
 
 def options_of(asked: GeneratorSpec) -> BaseModel:
-    """Its options as the generator's own model, with defaults. Null is the default. Raises `InputError`."""
+    """Parse a generator's options into its model. A null option takes its default. Raises `InputError`."""
     model = GENERATORS[asked.name].options
     # An empty option of another generator asks for nothing.
     unset = {
@@ -99,7 +99,7 @@ def generate(
 
 @lru_cache(maxsize=1)
 def build_log(source: LogSource) -> Log:
-    """The log itself. Building one from a recipe loads its generator, so that is for workers."""
+    """Return the log, or build it from its recipe. That loads a generator, so only workers should do it."""
     if isinstance(source, Log):
         return source
     play = GENERATORS[source.generator].play
@@ -121,7 +121,7 @@ def process_of(source: LogSource | None) -> Recipe | None:
 
 @lru_cache(maxsize=1)
 def build_fresh_log(process: Recipe) -> Log | None:
-    """For workers. None if the traces pass the limit of events."""
+    """Play fresh traces of a recipe's process, in a worker. None if they pass the limit of events."""
     play = GENERATORS[process.generator].play_fresh
     assert play is not None
     log: Log | None = load(play)(process)

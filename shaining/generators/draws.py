@@ -28,7 +28,7 @@ _FRESH_PART = -1  # of a recipe's seed. The log itself takes the parts from 0 up
 
 @cache
 def _names(n: int) -> tuple[str, ...]:
-    """a to z, then aa, ab and so on."""
+    """Return `n` names for activities: a to z, then aa, ab and so on."""
     words = (word for length in count(1) for word in product(ascii_lowercase, repeat=length))
     return tuple(map("".join, islice(words, n)))
 
@@ -46,7 +46,7 @@ def play(stored: Recipe) -> Log:
 
 
 def play_fresh(stored: Recipe) -> Log | None:
-    """Other traces of the same process, without noise, and as many whatever the size of its own log."""
+    """Play a fixed number of new, noise-free traces of a recipe's process."""
     prior, recipe = prior_of(stored.generator), ProcessRecipe.from_bytes(stored.data)
     fresh = ProcessRecipe(prior.without_noise(recipe.process), FRESH_TRACES, derive(recipe.seed, _FRESH_PART))
     played = prior.play(fresh, stored.version, MAX_GENERATED_EVENTS)
@@ -62,7 +62,7 @@ class Matcher:
     """Plays recipes out, and collects those that meet a coalition that wants a log."""
 
     def __init__(self, problem: Problem, wanted: Ints | None) -> None:
-        """`wanted` is per coalition. Without it, each log counts for every coalition that it meets."""
+        """`wanted` has how many logs each coalition lacks. Without it, a log counts for all that it meets."""
         self.matches: list[Match] = []
         self.wanted = np.ones(problem.grid.block_starts[-1], np.int16) if wanted is None else wanted.copy()
         self.prior = prior_of(problem.generator)
@@ -71,7 +71,7 @@ class Matcher:
         self._profiler, self._predictors = Profiler(problem.features), Profiler(problem.predictors)
 
     def offer(self, recipe: ProcessRecipe) -> Steps[Candidate | None]:
-        """The log's values, or None if it passes the limit of events."""
+        """Play a recipe, and keep its log if a coalition wants it. Return None past the limit of events."""
         problem, log = self._problem, None
         played = self.prior.play(recipe, VERSIONS[problem.generator], problem.space.most_events)
         if not len(played.offsets):

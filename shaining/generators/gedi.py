@@ -95,7 +95,7 @@ class _Attempts:
         ]
 
     def run(self, stage: str, attempts: Sequence[Attempt]) -> Iterator[Progress]:
-        """Make those that are not on record. Afterwards, `latest` has what each gave."""
+        """Run the attempts that the checkpoint lacks. Afterwards, `latest` has the result of each."""
         start, self._passed = self._passed, self._passed + len(attempts)
         limits, saved = self._context.spec.limits, time.monotonic()
         tasks = (partial(_supervise, attempt, limits) for attempt in attempts[len(self._entries) - start :])
@@ -115,7 +115,7 @@ class _Attempts:
 
 
 def _supervise(attempt: Attempt, limits: Limits, worker: Worker) -> Made | None:
-    """The folder for GEDI's files is made out here, so that it also goes when the child is killed."""
+    """Run an attempt in the worker. Its folder is made here, so that it also goes if the child is killed."""
     with TemporaryDirectory(prefix="shaining-gedi-") as folder:
         try:
             steps = partial(_make, attempt, folder)

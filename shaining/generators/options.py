@@ -50,7 +50,7 @@ class Space(Strict):
 
     @property
     def most_events(self) -> int:
-        """A log with more is drawn again."""
+        """The limit of events for a log. One with more is drawn again."""
         return limits.MAX_GENERATED_EVENTS
 
 

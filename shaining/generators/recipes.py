@@ -9,9 +9,9 @@ from shaining.specs.sample import Recipe
 
 # A tree is binary, and is written as its nodes in prefix order: these codes, or else that of an activity.
 SILENT, SEQUENCE, CHOICE, PARALLEL, LOOP = -1, -2, -3, -4, -5
-# Of the recipes that each generator writes.
+# The version of the recipes that each generator writes.
 VERSIONS = {"native": 2, "realistic": 1}
-# For the true process. Miners that join a study later must meet the same traces, so it must never change.
+# How many traces stand for the true process. It must never change: later miners must meet the same traces.
 FRESH_TRACES = 1_000
 
 

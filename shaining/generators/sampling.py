@@ -121,7 +121,7 @@ class _Generation:
             yield Progress("searching", min(state.searched, spec.search_draws), spec.search_draws)
 
     def _parts(self, size: int) -> Ints:
-        """A row per coalition of that size: what is left of it without each player, and last itself."""
+        """Return a row per coalition of that size: its sub-coalitions that lack one player, then itself."""
         everyone = (1 << size) - 1
         subsets = [*(everyone ^ 1 << player for player in range(size)), everyone]
         return self.spec.lattice.subcoalitions(size)[:, subsets].astype(np.int32)
@@ -138,7 +138,7 @@ class _Generation:
         return ready[np.lexsort((ready * _HASH_FACTOR % 2**32, effort))]
 
     def _plan(self, coalitions: Ints, left: int) -> list[LocalSearch]:
-        """A search starts from the closest log so far, or now and then from another near one."""
+        """Plan a search per coalition, from the closest log so far or now and then from another near one."""
         rng = np.random.default_rng([self.problem.seed, self.state.searched])
         recipes, values = self.state.starts(len(self.problem.features))
         attempts = self.state.attempts[coalitions]

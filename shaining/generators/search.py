@@ -28,7 +28,7 @@ _TRACE_JITTER = 2
 def run_searches(
     problem: Problem, searches: Sequence[LocalSearch], wanted: Ints, usual_events: float
 ) -> Steps[tuple[list[Match], list[SearchResult]]]:
-    """Every log on the way is offered to all coalitions. Few logs of the prior pass `usual_events`."""
+    """Run local searches. Each log on their way is offered to all coalitions that want one."""
     matcher, results = Matcher(problem, wanted), []
     for search in searches:
         results.append((yield from _run(problem, search, matcher, usual_events)))

@@ -45,7 +45,7 @@ class SamplingState:
         return cls(wanted, np.zeros(n_coalitions, np.int32))
 
     def add(self, match: Match, origin: Origin) -> bool:
-        """Whether the log is kept. Outside the base sample, it counts only for coalitions that want a log."""
+        """Keep a log for the coalitions that want it (a base log for all), and return whether it is kept."""
         wanting = match.coalitions[self.wanted[match.coalitions] > 0]
         self.wanted[wanting] -= 1
         coalitions = match.coalitions if origin == "base" else wanting

@@ -45,7 +45,7 @@ def supervise(
                 pass
         except WorkerFailure as failure:
             if isinstance(step, str):
-                raise LimitError(_advice(step, failure, limits)) from None
+                raise LimitError(_failure_message(step, failure, limits)) from None
             if failure.cause != "timeout" or allowed is not limits:
                 raise
             # The time went into a large log's play-out, which is no feature's fault.
@@ -63,7 +63,7 @@ def _steps(function: str, problem: Problem, arguments: tuple[Any, ...]) -> Itera
     yield _Done((yield from call(function, problem, *arguments)))
 
 
-def _advice(feature: str, failure: WorkerFailure, limits: Limits) -> str:
+def _failure_message(feature: str, failure: WorkerFailure, limits: Limits) -> str:
     passed = {"timeout": f"seconds ({limits.seconds:g} s)", "memory": f"memory_mb ({limits.memory_mb} MB)"}
     if failure.cause not in passed:
         return f"The feature {feature!r} crashed on a generated log. {failure} Mend it, or leave it out."

@@ -16,7 +16,7 @@ from shaining.specs.sample import Sample, SampledLog
 
 
 def profiles(logs: Sequence[Log], context: GeneratorContext) -> Iterator[Floats]:
-    """Each log's feature values, as a sample keeps them. One that is undefined or passes a limit is NaN."""
+    """Yield each log's feature values. A value that is undefined or passes a limit is NaN."""
     features = [find_feature(name) for name in context.spec.kept_features]
     tasks = (partial(feature_outcomes, log, features, context.spec.limits) for log in logs)
     for outcomes in context.batch.map(tasks, ordered=True):
@@ -24,7 +24,7 @@ def profiles(logs: Sequence[Log], context: GeneratorContext) -> Iterator[Floats]
 
 
 def meeting(spec: GeneratedSpec, values: Floats) -> Bools:
-    """[coalition, log], from [log, feature]. NaN meets no target, and any log the empty coalition."""
+    """Tell which logs meet which coalitions, as [coalition, log]. `values` is [log, feature]."""
     lattice = spec.lattice
     met = np.ones((len(lattice), len(values)), bool)
     for at, name in enumerate(lattice.features):

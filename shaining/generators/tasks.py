@@ -72,7 +72,7 @@ class Match(NamedTuple):
 
 
 class LocalSearch(NamedTuple):
-    """One local search for a log that meets a coalition."""
+    """The start, length and seed of a local search for a log that meets a coalition."""
 
     coalition: int
     start: ProcessRecipe

@@ -33,7 +33,7 @@ def check_request(model: type[Parsed], given: Any, study: StudySpec | None = Non
 
 
 def runs_here(refusal: str) -> AfterValidator:
-    """Annotates a `MinerChoice` that may not be external."""
+    """Return a validator that refuses an external miner with this message."""
 
     def check(miner: str | MinerSpec, _: Context) -> None:
         if isinstance(miner, MinerSpec) and miner.external:
@@ -88,7 +88,7 @@ def resolve_miners(
 
 
 def _with_settings(miner: MinerSpec) -> str:
-    """As on the command line: `split:eta=0.9`."""
+    """Label a miner with its parameters, as the command line does: `split:eta=0.9`."""
     texts = {key: v if isinstance(v, str) else json.dumps(v) for key, v in sorted(miner.params.items())}
     return ":".join([miner.name, *(f"{key}={text}" for key, text in texts.items())])[:100]
 

@@ -25,7 +25,7 @@ from shaining.specs.parts import MinerSpec
 from shaining.specs.validation import within
 
 _GIVEN, _OTHER = "a finished model", "any other miner"
-# By the time to mine and score a public log. Most of it goes to aligning an unsound model.
+# Miners are ordered by the time to mine and score a public log, most of which goes to unsound models.
 _QUICKEST_FIRST = (
     *("inductive", "inductive-infrequent", _GIVEN, "split", "ilp"),
     *(_OTHER, "alpha", "heuristics", "ilp-pm4py"),
@@ -44,7 +44,7 @@ _Miner = Annotated[
 
 
 class EvaluationRequest(MeasuringRequest):
-    """Without `miners` and `model_ids`, the default three miners are scored."""
+    """The miners and models to score on a log. If it names neither, the default three miners are scored."""
 
     miners: Annotated[list[_Miner] | None, checked(lambda miners, _: miners and resolve_miners(miners))] = (
         Field(None, max_length=MAX_MINERS)
@@ -101,10 +101,10 @@ class EvaluationResult(ScoredModel):
         description="Among those with a score, none is as good on every weighted metric and better on one."
     )
     unmatched_labels: list[str] | None = Field(
-        None, description="Of a model that was given: its labels that the log lacks. Null for a miner."
+        None, description="The labels of a given model that the log lacks. Null for a miner."
     )
     unmatched_activities: list[str] | None = Field(
-        None, description="Of a model that was given: the log's activities that it lacks. Null for a miner."
+        None, description="The log's activities that a given model lacks. Null for a miner."
     )
 
 
@@ -119,7 +119,7 @@ class EvaluationPlan(NamedTuple):
 
     @classmethod
     def of(cls, request: EvaluationRequest, log: Log, models: Mapping[str, Model]) -> Self:
-        """Raises `InputError` if the masks leave no events, or a model has none of the log's activities."""
+        """Plan an evaluation. Raises `InputError` for masks that leave nothing, or an unrelated model."""
         matches = {name: match_labels(model, log.activities, name) for name, model in models.items()}
         left = masked(resolve_masks(request.masks), log)
         if log.n_events and not left.n_events:

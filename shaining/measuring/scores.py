@@ -6,7 +6,7 @@ import pandas as pd
 
 from shaining.measuring.evaluation import EvaluationResult
 
-# Those after the metrics.
+# The columns that follow the metrics.
 COLUMNS = ("score", "rank", "pareto", "causes", "error", "unmatched_labels", "unmatched_activities")
 
 

@@ -10,7 +10,7 @@ from shaining.specs.parts import Scale
 
 
 def table_of(results: Sequence[Mapping[str, float | None]], names: Sequence[str]) -> Floats:
-    """[result, metric]. A result that lacks one of the metrics has only NaN."""
+    """Arrange results as [result, metric]. A result that lacks one of the metrics has only NaN."""
     values = np.array([[result.get(name) for name in names] for result in results], float)
     values = values.reshape(len(results), len(names))
     values[np.isnan(values).any(axis=1)] = np.nan
@@ -18,7 +18,7 @@ def table_of(results: Sequence[Mapping[str, float | None]], names: Sequence[str]
 
 
 def weighted_scores(values: Floats, weights: Mapping[str, float], among: Floats) -> Floats:
-    """From 0 to 1, per row of a `table_of`. A metric without a range takes that of the rows of `among`."""
+    """Score each row of metrics from 0 to 1. A metric without a range takes that of the rows in `among`."""
     scales = (METRICS[name].scale for name in weights)
     merits = [_merits(*column) for column in zip(values.T, among.T, scales, strict=True)]
     scores: Floats = np.average(merits, axis=0, weights=list(weights.values())).round(12)
@@ -26,14 +26,14 @@ def weighted_scores(values: Floats, weights: Mapping[str, float], among: Floats)
 
 
 def unbeaten(values: Floats, names: Sequence[str]) -> Bools:
-    """Per row of a `table_of`: no other is as good on every metric and better on one. False for NaN."""
+    """Tell for each row of metrics whether it is on the Pareto front. A row with NaN is not."""
     gains: Floats = values * [1 if METRICS[name].higher_is_better else -1 for name in names]
     pairs = (gains[:, None] <= gains).all(axis=2) & (gains[:, None] < gains).any(axis=2)
     return np.asarray(~np.any(pairs, axis=1) & ~np.isnan(values).any(axis=1))
 
 
 def _merits(values: Floats, among: Floats, scale: Scale) -> Floats:
-    """One metric's values from 0, the worst, to 1. NaN stays NaN."""
+    """Scale one metric's values from 0, the worst, to 1. NaN stays NaN."""
     low, high = np.fmin.reduce(among, initial=np.inf), np.fmax.reduce(among, initial=-np.inf)
     if scale.low is not None and scale.high is not None:
         low, high = scale.low, scale.high

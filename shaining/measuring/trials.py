@@ -39,7 +39,7 @@ class _MinerFailure(Exception):
 
 @dataclass
 class Measurement:
-    """Each metric's value or the cause of its absence, the first error's message, and the model if kept."""
+    """The result of a trial: each metric's value or cause of absence, the first error, and any kept model."""
 
     outcomes: dict[str, float | Cause] = field(default_factory=dict)
     error: str | None = None
@@ -55,7 +55,7 @@ class Measurement:
 
 
 def measure(trial: Trial, worker: Worker) -> Measurement:
-    """A task. A failed discovery costs all the metrics, and a failed metric only itself."""
+    """Run a trial in the worker. A failed discovery costs all metrics, and a failed metric only itself."""
     result = Measurement()
     while missing := [metric.name for metric in trial.metrics if metric.name not in result.outcomes]:
         discovered = False
@@ -84,7 +84,7 @@ def built_logs(sources: Mapping[str, LogSource], batch: Batch) -> dict[str, Log]
 
 
 def _steps(trial: Trial, known: dict[str, float | Cause]) -> Iterator[Measurement]:
-    """In the worker: the discovery, then each metric that is not `known`."""
+    """Run the discovery and then each metric that is not `known`, and yield a measurement after each."""
     missing = [metric for metric in trial.metrics if metric.name not in known]
     try:
         run = _discover(trial)
@@ -140,7 +140,7 @@ def _fresh_log(process: Recipe) -> Log:
 
 
 def _model_of(run: Run) -> Model | None:
-    """None for a task whose output is no process model."""
+    """Return the miner's output as a model, or None if it is no process model."""
     with suppress(Exception):
         return replace(run.model)  # without the forms that it has cached
     return None
@@ -152,7 +152,7 @@ def _failed(metrics: Sequence[Metric], error: Exception, cause: Cause) -> Measur
 
 
 def _warm_ups(trial: Trial) -> dict[Any, Any]:
-    """Imports and compiling count neither as `exec_time` nor against a limit."""
+    """List the imports and compiling that a trial needs, which count neither as `exec_time` nor as work."""
     steps: dict[Any, Any] = {}
     for source in (trial.log, trial.scored_on):
         if isinstance(source, Recipe):

@@ -15,7 +15,7 @@ _LOG = Log.from_traces(["abcd", "acbd", "aed", "abcfbcd"])
 
 
 def warm_generator(*names: str) -> None:
-    """By default, all that have kernels."""
+    """Load the kernels of the named generators, or by default of all that have kernels."""
     from shaining.generators.draws import warm_up
 
     for name in VERSIONS:
@@ -38,7 +38,7 @@ def warm_metrics() -> None:
 
 
 def warm_all() -> None:
-    """Everything that a default study needs."""
+    """Load the kernels of everything that a default study needs."""
     warm_features()
     warm_generator()
     for name in DEFAULT_MINERS:

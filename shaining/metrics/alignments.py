@@ -56,7 +56,7 @@ class Aligner:
         self._start_afresh()
 
     def align_blindly(self) -> bool:
-        """Whether that aligns every trace, in one graph and with few states for each."""
+        """Search without bounds, in one graph, with few states per trace. Return whether all are aligned."""
         return self._align(np.arange(len(self._costs)), BLIND, _PATIENCE_BLIND)
 
     def align_all(self) -> None:
@@ -78,7 +78,7 @@ class Aligner:
         self._persist(trace, cost_to_go(net, self._model.packed.labels, events), _UNLIMITED)
 
     def _can_guide(self, trace: int) -> bool:
-        """Whether its linear program is small enough: the solver's memory must stay within the budget too."""
+        """Return whether the linear program that would guide this trace's search fits in the budget."""
         per_event = self._model.net.n_places + len(self._model.packed.effects.places)
         n_entries = (len(self._events(trace)) + 1) * per_event
         return n_entries * _STATES_PER_ENTRY <= self._budget.max_states

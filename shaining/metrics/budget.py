@@ -49,18 +49,18 @@ class Budget:
 
     @property
     def can_widen(self) -> bool:
-        """Whether it stopped for a place with too many tokens, and the next graph can hold more."""
+        """Whether the search stopped for a place with too many tokens, and the next graph can hold more."""
         reasons = self._status[STOPPED] & (TOO_MANY_TOKENS | OUT_OF_STATES)
         return reasons == TOO_MANY_TOKENS and self._bits in _WIDER
 
     def may_grow_to(self, n_markings: int, net: Net) -> bool:
-        """Whether it stopped for a full table, in a graph that is smaller than that and than the largest."""
+        """Return whether the search filled a graph that is smaller than `n_markings` and than the largest."""
         return self._status[STOPPED] == TABLE_FULL and self._wanted < min(
             n_markings, self._most_markings(net)
         )
 
     def is_largest(self, net: Net) -> bool:
-        """Whether it stopped for a full table, and no graph has larger ones."""
+        """Return whether the search filled a graph of the largest size that the budget allows."""
         return self._status[STOPPED] == TABLE_FULL and self._wanted >= self._most_markings(net)
 
     def spend(self, n_states: int) -> None:

@@ -26,7 +26,7 @@ class Searchable(NamedTuple):
 
 
 def searchable(run: Run) -> Searchable:
-    """The run's model, reduced. For `Run.shared`."""
+    """Reduce the run's model, and pack it for the search kernels. Call it by `Run.shared`."""
     return pack(without_idle_steps(run.model.compact_net), run.log)
 
 

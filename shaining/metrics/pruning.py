@@ -16,7 +16,7 @@ _LARGEST_WEIGHT = 1 << 12  # in a cut, so that its sum fits in 64 bits
 
 
 def sure_matches(model: Searchable) -> Ints:
-    """Each label's only transition, if matching an event with it is never worse than waiting; else -1.
+    """Return each label's only transition if matching an event with it is never worse than waiting, or -1.
 
     That holds if it changes no marking. It also holds if it takes a token that has to go, and all that could
     take its tokens do just what it does: one of those must fire some time, and at the worst was a match.

@@ -45,7 +45,7 @@ def first_replay(run: Run) -> Replay:
 
 
 def complete_walk(run: Run) -> Walk:
-    """Complete but for `fits`. Raises `Absent` if that takes more than the budget."""
+    """Replay every prefix of the log, leaving `fits` unreliable. Raises `Absent` past the budget."""
     walk, budget = run.shared(first_replay)
     if budget.stopped:
         # Copies, so that no metric depends on which were computed before it.

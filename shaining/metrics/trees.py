@@ -16,7 +16,7 @@ _BYTES_PER_STATE = 32
 
 
 def replay_tree(run: Run, walk: Walk) -> bool:
-    """Whether it could fill in the walk."""
+    """Replay the log on the model's tree into `walk`, and return whether that was possible."""
     if (packed := run.shared(packed_tree)) is None:
         return False
     longest, n_nodes = int(run.log.lengths.max(initial=0)), len(packed.tree.kinds)

@@ -74,7 +74,7 @@ class Miner:
         return completed
 
     def check(self, name: str, value: Value) -> None:
-        """Raises `InputError` unless a request may give this parameter this value."""
+        """Check that a request may give this parameter this value. Raises `InputError`."""
         keywords = self.keywords or Keywords()
         known = {*self.parameters, *keywords.names}
         if name in self.parameters:

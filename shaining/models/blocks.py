@@ -25,7 +25,7 @@ class Block(NamedTuple):
 
 
 def matching_blocks(diagram: Diagram) -> dict[int, Block] | None:
-    """Each inclusive join's block, or None if one matches no split. A join after no fork needs no block."""
+    """Find the block of each inclusive join that follows a fork. None if one of them matches no split."""
     import networkx as nx
 
     # All starts and ends meet outside, so that a branch with one of them is not closed off.
@@ -85,7 +85,7 @@ def choose_some(entry: int, branches: list[tuple[int, list[int]]], free: int) ->
 
 
 def one_at_a_time(net: Net, places: Iterable[int]) -> bool:
-    """Whether the marking equation rules out two tokens in any of them, which could mix up two rounds."""
+    """Return whether the marking equation rules out two tokens in each place, which could mix up rounds."""
     from scipy.optimize import linprog
 
     consumed, produced = net.matrices()

@@ -133,7 +133,7 @@ def catches(events: list[Element], thrower: Element) -> list[Element]:
 
 
 def rounds(activity: Element, expanded: bool) -> tuple[int, int | None]:
-    """How often it runs, at the least and at the most. None is any number."""
+    """Return how often an activity runs, at the least and at the most. None is any number."""
     if (loop := activity.find("standardLoopCharacteristics")) is not None:
         return int(loop.get("testBefore") != "true"), _number(loop.get("loopMaximum")) or None
     if (instances := activity.find("multiInstanceLoopCharacteristics")) is None:
@@ -152,7 +152,7 @@ def _number(text: str | None) -> int:
 
 
 def links(elements: list[Element]) -> list[tuple[Element, Element]]:
-    """A pair of link events is a flow that is not drawn."""
+    """Pair each link event that throws with the one that catches, since they stand for a flow."""
     names = {
         element: link.get("name") or element.get("name")
         for element in elements

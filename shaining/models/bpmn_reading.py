@@ -57,7 +57,7 @@ def read_bpmn(root: Element, pool: str | None = None) -> Model:
 
 
 def _process(process: Element, outside: _Context) -> Draft:
-    """A process or subprocess, in which each case ends with one token."""
+    """Read a process or subprocess into a draft in which each case ends with one token."""
     if process in outside.around or len(outside.around) > MAX_DEPTH:
         refuse(process, f"calls itself, or lies {MAX_DEPTH} calls deep", "Draw a loop instead.")
     elements = flow_nodes(process)
@@ -170,14 +170,14 @@ def _activity(activity: Element, events: list[Element], context: _Context) -> Dr
 
 
 def _interruptible(part: Draft, events: list[Element], owner: Element) -> Draft:
-    """An event that nothing inside throws can come at any time."""
+    """Let the events interrupt the part. One that nothing inside throws can come at any time."""
     thrown = part.stops()
     external = [event for event in events if event not in thrown]
     return interrupted(interleaved(part, owner), external) if external else part
 
 
 def _when(source: Element, flow: Element | None) -> str:
-    """Tools write empty conditions on plain flows. Beside a default flow, they are meant."""
+    """Tell when a flow is taken. An empty condition, as tools write it, counts only beside a default flow."""
     if flow is None or (source.tag.endswith("Gateway") and source.tag != "inclusiveGateway"):
         return "always"
     default, condition = source.get("default"), flow.find("conditionExpression")
@@ -190,7 +190,7 @@ def _when(source: Element, flow: Element | None) -> str:
 
 
 def _check_joins(draft: Draft, exits: dict[Element, tuple[int, int]]) -> None:
-    """The draft settles at an activity's start whether it is interrupted, which a join must not yet know."""
+    """Refuse an inclusive join that could see too early whether an activity will be interrupted."""
     if exits and OR in draft.steps and draft.forks():
         import networkx as nx
 

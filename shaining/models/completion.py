@@ -22,7 +22,7 @@ State = Marking | DraftNode  # the tokens of a running process, or the end that 
 
 
 def completed(draft: Draft, process: Element, outermost: bool = False) -> Draft:
-    """The draft itself if each case ends with one token already."""
+    """Rewrite a draft so that each case ends with one token, unless it does so already."""
     if not draft.forks():
         return draft
     # A loop around a subprocess would let its inclusive joins count on tokens of the next round.
@@ -96,7 +96,7 @@ _AT_ONCE = -1
 
 
 def _moves(draft: Draft, process: Element) -> Moves:
-    """Gateways and end events take no time, so no task is completed while one of them can go on."""
+    """Explore a process's states. No task is completed while a gateway or an end event can go on."""
     # An end event becomes a task without a way out. Each task is labelled with its position.
     nodes = (
         Node("task", str(at)) if step.kind in ("task", "end") else Node(step.kind)

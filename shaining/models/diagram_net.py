@@ -38,7 +38,7 @@ def block_net(diagram: Diagram) -> Net | None:
 
 
 class _Graph:
-    """A node that synchronises has a place for each incoming flow, and any other has one for all."""
+    """A diagram on its way to a net. A synchronising node gets a place per incoming flow, any other one."""
 
     def __init__(self, diagram: Diagram) -> None:
         self.nodes, self.flows = diagram
@@ -55,7 +55,7 @@ class _Graph:
         self.inclusive_splits = {at for at in inclusive if len(self.outgoing[at]) > 1}
 
     def with_joins(self) -> InclusiveNet:
-        """An inclusive split marks its branches in one step, since a join may look at any moment."""
+        """Return the net with its inclusive joins apart. An inclusive split marks its branches at once."""
         transitions, joins = self._number_places(self.inclusive_joins), []
         for at in sorted(self.inclusive_joins | self.inclusive_splits):
             branches = self._places(self.outgoing[at])
@@ -85,7 +85,7 @@ class _Graph:
         return net if one_at_a_time(net, arriving) else None
 
     def _number_places(self, waiting: set[int]) -> list[Transition]:
-        """Returns the transitions of all nodes but the inclusive joins and splits."""
+        """Give each flow a place, and return the transitions of all nodes but inclusive joins and splits."""
         for at, (node, flows) in enumerate(zip(self.nodes, self.incoming, strict=True)):
             synchronises = node.kind == "and" or at in waiting
             n = 0 if node.kind == "start" else len(flows) if synchronises else 1

@@ -61,14 +61,14 @@ class Draft:
         return {step.stops for step in self.steps if step.stops is not None}
 
     def reopen(self, step: DraftNode) -> list[int]:
-        """Start or end events of this kind become steps that other flows can be joined to."""
+        """Turn these start or end events into plain steps that flows can join, and return their positions."""
         found = self.positions(step)
         for at in found:
             self.steps[at] = PASS
         return found
 
     def embed(self, part: "Draft") -> tuple[int, int]:
-        """Returns where a token enters the part, and where it leaves when the part is complete."""
+        """Add a copy of a part, and return the nodes where a token enters it and where it leaves."""
         part, first = part.copy(), len(self.steps)
         starts, ends = part.reopen(START), part.reopen(END)
         self.steps += part.steps
@@ -98,7 +98,7 @@ def single(step: DraftNode) -> Draft:
 
 
 def repeated(part: Draft, least: int, most: int | None) -> Draft:
-    """`most` is None for any number of rounds."""
+    """Repeat a part from `least` to `most` times, where None allows any number."""
     whole = Draft([START, XOR, END], [(1, 2)])
     last, done = 0, 1
     for n in range(1 if most is None else most):

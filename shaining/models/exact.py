@@ -30,8 +30,9 @@ def exact_net(model: Model) -> Net:
 
 
 def exact_diagram(model: Model) -> Diagram:
-    """A gateway sends a token on before it is known whether the other inputs of a transition are marked.
+    """Return the model's diagram, or raise `InputError` if it would behave differently from the net.
 
+    A gateway sends a token on before it is known whether the other inputs of a transition are marked.
     That adds no traces. It can add deadlocks, unless such transitions have no rivals.
     """
     net = model.source

@@ -35,7 +35,7 @@ class InclusiveNet(NamedTuple):
         return sources
 
     def regions(self) -> list[dict[int, list[int]]]:
-        """Each join's regions: the places that can reach just a certain set of its inputs, keyed by that set.
+        """Group each join's places into regions, keyed by the set of its inputs that they can reach.
 
         A token in a region holds the join up while those inputs are all empty. So the places that reach
         every input, or none, are left out.

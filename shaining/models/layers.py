@@ -32,7 +32,7 @@ class Layers(NamedTuple):
 def in_layers(
     heights: Sequence[float], edges: Sequence[tuple[int, int]], first: Sequence[int], last: Sequence[int]
 ) -> Layers:
-    """Cycles are broken by a search from the `first` nodes. The `last` ones stand right of all others."""
+    """Arrange a graph in layers. Cycles are broken from the `first` nodes, and the `last` stand rightmost."""
     layer, chains = _layer_of_nodes(len(heights), edges, first, last), []
     for source, target in edges:
         between = range(layer[source], layer[target], 1 if layer[source] < layer[target] else -1)[1:]
@@ -81,7 +81,7 @@ def _layer_of_nodes(
 
 
 def _ordered(layer: list[int], links: list[tuple[int, int]]) -> list[list[int]]:
-    """Each layer's vertices from the top, in the order with the fewest crossings that sweeps have found."""
+    """Order each layer's vertices from the top, with the fewest crossings that some sweeps find."""
     graph = nx.DiGraph()
     graph.add_nodes_from(sorted(range(len(layer)), key=layer.__getitem__))
     graph.add_edges_from(links)
@@ -140,7 +140,7 @@ def _crossings(columns: list[list[int]], right: list[list[int]], row: list[int])
 def _y_of_vertices(
     columns: list[list[int]], links: list[tuple[int, int]], heights: Sequence[float]
 ) -> list[float]:
-    """Each vertex's height, so that edges are as level as the order allows.
+    """Give each vertex a height, so that edges are as level as the order allows.
 
     A run of bends shares one height, unless it crosses another such run.
     """

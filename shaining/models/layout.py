@@ -60,7 +60,7 @@ class Route(NamedTuple):
 
 
 class Layout(NamedTuple):
-    """Where a graph's nodes and edges are drawn, in pixels from the top left."""
+    """The positions of a graph's nodes and edges, in pixels from the top left."""
 
     graph: Graph
     centres: list[Point]
@@ -70,7 +70,7 @@ class Layout(NamedTuple):
 
 
 def net_graph(net: Net) -> Graph:
-    """The places, then the transitions."""
+    """Return the graph to draw for a net. Its shapes are the places, and then the transitions."""
     shapes, edges = [Shape("place", *_FIXED["place"])] * net.n_places, []
     for at, (label, consumes, produces) in enumerate(net.transitions, net.n_places):
         shapes.append(
@@ -100,7 +100,7 @@ def _box(kind: str, label: str, width: float, height: float) -> Shape:
 
 
 def _ems(letter: str) -> float:
-    """How wide it is in common fonts, at the most. The font of an SVG's viewer is not known."""
+    """Return a letter's greatest width in common fonts, since the font of an SVG's viewer is not known."""
     if category(letter) == "Mn":
         return 0
     if letter >= "\u0530" or letter.lower() in "mw@%&#+<=>^~æœмжфшщыюω":
@@ -109,7 +109,7 @@ def _ems(letter: str) -> float:
 
 
 def lay_out(graph: Graph, curved: bool = False) -> Layout:
-    """Edges are straight between their corners, which are rounded if `curved`."""
+    """Place a graph's nodes and edges. Edges are straight between corners, which are rounded if `curved`."""
     if not graph.shapes or len(graph.shapes) + len(graph.edges) > MAX_ARRANGED:
         centres, corners = _on_a_grid(graph), None
     elif len(graph.edges) > len(graph.shapes) + _MAX_CYCLES:
@@ -198,7 +198,7 @@ def _cell(graph: Graph) -> Point:
 
 
 def _route(points: list[Point], source: Shape, target: Shape, curved: bool) -> Route:
-    """`points` run from centre to centre. The route runs from outline to outline."""
+    """Turn `points`, which run from centre to centre, into a route from outline to outline."""
     turns = [b for a, b, c in zip(points, points[1:], points[2:], strict=False) if _is_corner(a, b, c)]
     points = [points[0], *turns, points[-1]]
     start, tip = _on_outline(source, points[0], points[1]), _on_outline(target, points[-1], points[-2])

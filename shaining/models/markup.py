@@ -29,7 +29,7 @@ def by_id(nodes: Sequence[Element]) -> dict[str, Element]:
 
 
 def named(element: Element) -> str:
-    """How a message points to an element."""
+    """Describe an element for a message, by its tag and its name or id."""
     name = element.get("name") or element.findtext("name/text") or element.get("id", "")
     return f"{element.tag[:50]} {name[:100]!r}"
 
@@ -44,7 +44,7 @@ def printable(text: str) -> str:
 
 
 def check_labels(labels: Iterable[str | None]) -> None:
-    """A file that changed a label would describe another model."""
+    """Refuse a label that XML cannot hold, since a file that changed it would describe another model."""
     for label in labels:
         if label is not None and (not label or printable(label) != label):
             raise InputError(f"A model's file cannot hold the name {label[:100]!r}. Rename that activity.")

@@ -41,7 +41,7 @@ _UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
 def draw(model: Model, format: Format = "svg", notation: Notation | None = None) -> bytes:
-    """By default in the notation that the model was made in."""
+    """Draw a model as a picture, by default in the notation that it was made in."""
     if format not in get_args(Format):
         raise unknown_name("picture format", format, get_args(Format))
     petri = notation == "petri" if notation else isinstance(model.source, Net)
@@ -79,7 +79,7 @@ def _rendered(layout: Layout, net: Net | None, format: Format) -> bytes:
 
 
 def _write(axes: Axes, centre: Point, text: str, size: float = FONT_SIZE, colour: str = _INK) -> None:
-    """One line, which an SVG centres whatever font shows it."""
+    """Write a line of text, so that an SVG centres it whatever font shows it."""
     x, baseline = centre[0], centre[1] + 0.35 * size
     axes.text(x, baseline, printable(text), ha="center", size=size, color=colour, parse_math=False)
 

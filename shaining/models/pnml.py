@@ -88,7 +88,7 @@ def _net(net: Element) -> Net:
 
 
 def _on_pages(page: Element) -> Iterator[Element]:
-    """WoPeD puts a subprocess on a page with the id of its transition, and repeats the places around that."""
+    """Yield the elements of a page and its subpages. WoPeD's subprocesses replace their transitions."""
     refined = {sub.get("id") for sub in page.findall("page") if sub.find("net/transition") is not None}
     places = {place.get("id") for place in page.findall("place")}
     for child in page:
@@ -133,7 +133,7 @@ def _check_plain(element: Element) -> None:
 
 
 def _text(element: Element, tag: str) -> str:
-    """The standard has <text> where PIPE has <value>."""
+    """Return the text of an annotation, which the standard puts in <text> and PIPE in <value>."""
     return (element.findtext(f"{tag}/text") or element.findtext(f"{tag}/value") or "").strip()
 
 

@@ -66,7 +66,7 @@ def read_ptml(root: Element) -> Model:
 def _children(
     edges: list[Element], known: dict[str, Element], copies: Counter[Element], top: Element
 ) -> dict[Element, list[Element]]:
-    """Each node's children. pm4py gave equal subtrees one id, and then listed their edges once per copy."""
+    """List each node's children. pm4py gave equal subtrees one id, and listed their edges once per copy."""
     children, n_parents = defaultdict(list), Counter([top])
     inner = {known.get(edge.get("sourceId", "")) for edge in edges}
     for edge in edges:

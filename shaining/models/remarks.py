@@ -18,7 +18,7 @@ def remarks_on(model: Model) -> list[Element]:
 
 
 def with_remarks(model: Model, root: Element) -> Model:
-    """The counts of the first drawing hold only while nobody has edited the diagram."""
+    """Add a file's remarks to its model. The stored counts apply only if nobody has edited the diagram."""
     ours = f"[@xmlns='{_NAMESPACE}']"
     routing = {remark.get("label", "") for remark in root.iterfind(f".//routing{ours}")}
     model = replace(model, routing=tuple(sorted(routing.union(model.routing))))

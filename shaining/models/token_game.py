@@ -13,7 +13,7 @@ State = TypeVar("State")
 
 
 class Firing(NamedTuple):
-    """One node of a diagram, as the tokens that it takes and gives. No two nodes take from one place."""
+    """The tokens that a node of a diagram takes and gives. No two nodes take from one place."""
 
     inputs: Marking
     ways_out: list[Marking]
@@ -41,7 +41,7 @@ class TokenGame:
         return [step for step in steps if all(marking.count(p) >= step.inputs.count(p) for p in step.inputs)]
 
     def enabled_joins(self, marking: Marking) -> Iterator[tuple[int, int, Firing]]:
-        """The number of each, the set of its marked inputs, and its step."""
+        """Yield each inclusive join that may fire: its number, its set of marked inputs, and its firing."""
         for at in {self._join_of[place] for place in marking if place in self._join_of}:
             inputs, ways_out = self.joins[at]
             marked = sum(1 << bit for bit, place in enumerate(inputs) if place in marking)

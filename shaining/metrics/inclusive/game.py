@@ -37,7 +37,7 @@ class _Node(NamedTuple):
 
 
 def has_game(run: Run) -> bool:
-    """Whether the model is such a diagram, and none of its nodes makes a token from nothing or loses one."""
+    """Return whether the model has unmatched inclusive joins, and each node takes and gives a token."""
     if run.model.inclusive is None:
         return False
     net, joins = run.model.inclusive
@@ -158,7 +158,7 @@ def table_sizes(max_states: int) -> list[int]:
 
 
 def new_states(source: int, size: int) -> States:
-    """State 0 is the initial one."""
+    """Return an empty table of states, apart from the initial state, which has the number 0."""
     states = States(
         numbers=Lists(
             starts=np.zeros(size + 1, np.int64), items=np.empty(_NUMBERS_PER_STORED * size, np.int32)

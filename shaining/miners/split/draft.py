@@ -9,7 +9,7 @@ END, START, FIRST_TASK = 0, 1, 2
 
 
 class Draft:
-    """The nodes from `first_gateway` on are gateways. At first there are none, and no flows."""
+    """A diagram whose nodes from `first_gateway` on are gateways. At first it has none, and no flows."""
 
     def __init__(self, activities: Sequence[str]) -> None:
         self.activities = activities

@@ -125,7 +125,7 @@ def _prune(edges: _Edges, two_way: list[Edge], epsilon: float, spared: set[Edge]
 
 
 def _widest_paths(neighbours: Neighbours, root: int) -> dict[int, int]:
-    """Each node's predecessor on a path from `root` whose rarest edge is as frequent as can be.
+    """Return each node's predecessor on a path from `root` whose rarest edge is as frequent as can be.
 
     Among equally wide paths, the first that a breadth-first search finds stays.
     """

@@ -5,7 +5,10 @@ from shaining.miners.split.fragments import Fragment, bonds_and_rigids
 
 
 def add_joins(draft: Draft) -> None:
-    """The join of a bond is of its split's kind. Any other is inclusive for now."""
+    """Add the join gateways. Branches between one split and one join (a bond) get the split's kind.
+
+    Any other join is inclusive for now.
+    """
     # The outermost come first. Among equals, a loop comes after the fragment that leads into it.
     fragments = sorted(
         bonds_and_rigids(draft.successors), key=lambda each: (each.depth, each.entry < draft.first_gateway)

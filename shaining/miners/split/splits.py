@@ -26,7 +26,7 @@ class _Branch(NamedTuple):
 
 
 def add_splits(draft: Draft, graph: FollowsGraph) -> None:
-    """Nodes share a gateway that has the same cover and future, through an inclusive join before it."""
+    """Add the split gateways. Nodes that need equal ones share one, through an inclusive join before it."""
     gateways: dict[tuple[int, int], int] = {}
     for node, targets in enumerate(graph.successors):
         if len(targets) == 1:
@@ -48,7 +48,7 @@ def add_splits(draft: Draft, graph: FollowsGraph) -> None:
 
 
 def _nest(branches: list[_Branch]) -> _Branch:
-    """Branches with the same future exclude each other, and those with the same scope are parallel."""
+    """Nest branches under gateways: exclusive ones for the same future, parallel ones for the same scope."""
     while True:
         branches = [_gateway("xor", group) for group in _groups(branches, attrgetter("future"))]
         if len(branches) == 1:
