@@ -1,4 +1,4 @@
-"""`python -m app` serves, with the settings of the environment."""
+"""`python -m app` starts the server, with its settings from the environment."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""What the service refuses on purpose, beside the library's `InputError`. Each message names the mend."""
+"""The service's errors, beside the library's `InputError`. Each message says what the user can do."""
 
 import errno
 import sqlite3
@@ -48,7 +48,7 @@ class StartupError(Exception):
 
 
 def is_disk_full(error: BaseException | None) -> bool:
-    """Whether this error, or one that caused it, is a write that found no room."""
+    """Tell whether this error, or one that caused it, comes from writing to a full disk."""
     while error is not None:
         # SQLite reports a quota or a file size limit as an I/O error.
         if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):

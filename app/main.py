@@ -1,4 +1,4 @@
-"""The application: its routes, what stands before them, and what lives as long as it does."""
+"""The FastAPI application: its routes, its middleware, and the service that lives as long as it does."""
 
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager, closing
@@ -11,7 +11,7 @@ from prometheus_client import CollectorRegistry, ProcessCollector
 
 from app.dashboard import add_dashboard
 from app.http.guard import Guard
-from app.http.observing import Observer
+from app.http.observer import Observer
 from app.http.prefix import Prefix
 from app.http.problems import answer_with_problems
 from app.monitoring import ServiceCollector
@@ -21,7 +21,7 @@ from app.routes import (
     catalogues,
     evaluations,
     external,
-    filtering,
+    log_filter,
     logs,
     models,
     operations,
@@ -32,14 +32,14 @@ from app.routes import (
 from app.service import Service
 from app.settings import Settings
 from app.storage.database import Database
-from app.workers.requests import MAX_BLOCKED_REQUESTS
+from app.workers.request_pool import MAX_BLOCKED_REQUESTS
 
 # A request that waits for its file to be read holds a thread. Others need one too.
 _THREADS = 2 * MAX_BLOCKED_REQUESTS
 
 
 def create_app(settings: Settings | None = None, database: Database | None = None) -> FastAPI:
-    """Nothing is opened or started until the application starts."""
+    """Build the application. It opens no database and starts no worker until it is served."""
     settings = settings or Settings()
     registry = CollectorRegistry()
     ProcessCollector(registry=registry)
@@ -78,7 +78,7 @@ def create_app(settings: Settings | None = None, database: Database | None = Non
     ):
         app.include_router(module.router)
     app.include_router(logs.extractions)
-    app.include_router(filtering.router)
+    app.include_router(log_filter.router)
     add_dashboard(app)
     answer_with_problems(app)
     complete_schema(app)

@@ -81,11 +81,11 @@ def complete_schema(app: FastAPI) -> None:
 
 
 def _complete_bodies(schema: dict[str, Any]) -> None:
-    """The other forms that two routes take. Generators of clients need each under a name."""
+    """Add the authors' config and the JSON log as bodies. Client generators need a name for each."""
     known = schema["components"]["schemas"]
     known |= {"AuthorsStep": _AUTHORS_STEP, "JsonLog": _JSON_LOG}
     step, log = ({"$ref": REF_TEMPLATE.format(model=name)} for name in ("AuthorsStep", "JsonLog"))
-    studies, logs = (schema["paths"][f"/v1/{own}"]["post"]["requestBody"] for own in ("studies", "logs"))
+    studies, logs = (schema["paths"][f"/v1/{path}"]["post"]["requestBody"] for path in ("studies", "logs"))
     spec = studies["content"]["application/json"]
     spec["schema"] = {"anyOf": [*spec["schema"]["oneOf"], step, {"type": "array", "items": step}]}
     logs["content"]["application/json"] = {"schema": log}

@@ -28,7 +28,7 @@ class _Server(uvicorn.Server):
 
 
 def serve(settings: Settings | None = None) -> None:
-    """Returns after SIGTERM or Ctrl-C. Raises `StartupError`, whose message is for the operator."""
+    """Serve until SIGTERM or Ctrl-C. A `StartupError` tells the operator why that is not possible."""
     settings = settings or Settings()
     if not (settings.on_loopback or settings.api_keys or settings.allow_unauthenticated):
         raise StartupError(

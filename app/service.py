@@ -70,7 +70,7 @@ class Service:
             return find_job(session, kind, job_id)
 
     def answer(self, job: JobRow) -> schemas.Job:
-        """Show a job of any kind as a client sees it."""
+        """Turn the row of a job of any kind into what the API says about it."""
         common = job.model_dump(include=set(schemas.Job.model_fields)) | {
             "url": self.url(f"{COLLECTIONS[job.type]}/{job.id}"),
             "progress": schemas.Progress.model_validate(job, from_attributes=True),
@@ -102,7 +102,7 @@ class Service:
             raise
 
     def attempt(self, key: str | None, kind: JobType, request: BaseModel, *more: object) -> Attempt:
-        """Digest a request. Its logs and models count by content, so a script may upload them anew."""
+        """Fingerprint a request. Logs and models count by content, so a retry may upload them anew."""
         # A study's defaults and the order of its fields do not count, so that a release may change them.
         asked = request.model_dump(mode="json", exclude_defaults=kind == "study")
         with self.database.read() as session:

@@ -40,7 +40,7 @@ _Names = Annotated[list[str], NoDecode, BeforeValidator(_split)]
 
 
 class Settings(BaseSettings, ReadLimits):
-    """With the limits of the file readers."""
+    """The operator's settings, which include the limits of the file readers."""
 
     model_config = SettingsConfigDict(
         env_prefix="SHAINING_", env_ignore_empty=True, hide_input_in_errors=True

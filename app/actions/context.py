@@ -21,7 +21,7 @@ _KINDS = {"/v1/logs": "log", "/v1/models": "model"} | {path: kind for kind, path
 
 
 class ServerContext(Context):
-    """`route` is a path like /v1/studies/{id}/figures/{name}, and `path` has the values of its parameters."""
+    """The context of one request. `route` is like /v1/logs/{id}, and `path` has its parameters."""
 
     def __init__(self, service: Service, route: str, path: Mapping[str, str]) -> None:
         stored = {kind: partial(service.job, cast(JobType, kind)) for kind in COLLECTIONS}
@@ -48,5 +48,7 @@ class ServerContext(Context):
             for name in ("seconds", "memory_mb"):
                 asked, most = getattr(limits, name), getattr(self.service.settings, f"max_{name}")
                 if name in limits.model_fields_set and asked > most:
-                    mend = f"(SHAINING_MAX_{name.upper()}). Set it to that or less."
-                    mistakes.add(LimitError(f"It is {asked:g}, and this server allows {most:g} {mend}"), name)
+                    remedy = f"(SHAINING_MAX_{name.upper()}). Set it to that or less."
+                    mistakes.add(
+                        LimitError(f"It is {asked:g}, and this server allows {most:g} {remedy}"), name
+                    )

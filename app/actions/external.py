@@ -23,10 +23,10 @@ def log_positions(service: Service, study_id: str) -> dict[str, list[int]]:
     """Return the positions of each log in the sample of a study that can take results."""
     service.refuse_shipped("study", study_id)
     with service.database.read() as session:
-        return load_positions(session, generated(service, study_id).key)
+        return load_positions(session, generated_study(service, study_id).key)
 
 
-def generated(service: Service, study_id: str) -> JobRow:
+def generated_study(service: Service, study_id: str) -> JobRow:
     job = service.job("study", study_id)
     if job.result(StudyRecord).n_logs is None:
         raise Conflict("The study's logs are not generated yet. Wait until its `n_logs` is set.")
@@ -38,7 +38,7 @@ def take_numbers(service: Service, study_id: str, miner: str, results: Sequence[
     checked = list(as_measured(spec, positions, miner, results))
 
     def store(session: Session, job: JobRow) -> None:
-        # A model that is still to be scored came earlier, and must not outlast the failure.
+        # A reported failure replaces a model that was posted earlier and is not scored yet.
         withdraw_submissions(session, job.key, miner, (result.log_id for result in results if result.cause))
         for measured in checked:
             store_measured(job.key, spec, measured, session)

@@ -1,4 +1,4 @@
-"""What can be done with any job."""
+"""Listing, cancelling, resuming and deleting jobs of any kind."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Uploading logs, and what is asked of one."""
+"""Uploading, listing and deleting logs, and computing their features."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -44,7 +44,7 @@ def upload(service: Service, file: SentFile, options: ReadOptions, key: str | No
 
 
 def _is_repeated(stored: UploadRow, new: UploadRow, key: str | None, first_rows: list[list[str]]) -> bool:
-    """Whether `new` repeats `stored`. In format 0002, an id was a digest of the first rows too."""
+    """Tell whether an upload is a retry of a stored one. Database format 0002 derived ids differently."""
     read = stored.summary | {"reading": stored.summary["reading"] | {"preview": first_rows}}
     read["reading"].pop("time_candidates", None)
     has_same_options = read.pop("options", new.summary["options"]) == new.summary["options"]
@@ -93,7 +93,7 @@ def built(service: Service, log_id: str) -> Log:
 
 
 def check_fast_features(joined: list[str], _: object) -> None:
-    """The features of a GET are computed while it waits, so each must be a fast one."""
+    """Refuse slow features, since a GET computes its features while the client waits."""
     names = split_names(joined)
     with Mistakes() as mistakes:
         for name in names if names != ["all"] else ():

@@ -1,4 +1,4 @@
-"""Asking for a study, copying one, and adding miners to one."""
+"""Starting and copying a study, and adding or removing its miners."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -6,11 +6,13 @@ from functools import partial
 from sqlmodel import Session, select
 
 from app.actions import logs
+from app.errors import Conflict, NotFound
 from app.jobs.study import StudyJob
 from app.results import tasks
 from app.results.shipped import REAL_LIFE
 from app.service import Service
-from app.storage.jobs import Attempt, check_queue, reopen
+from app.storage import miner_removal
+from app.storage.jobs import UNFINISHED, Attempt, check_queue, reopen
 from app.storage.studies import FinishedStudy, finished_job, load_errors, spec_of, store_finished
 from app.storage.study_record import StudyRecord
 from app.storage.tables import JobRow, UploadRow
@@ -109,6 +111,21 @@ def add_miners(service: Service, study_id: str, miners: Sequence[str | MinerSpec
             reopen(session, job)
 
     return service.change("study", study_id, add)
+
+
+def remove_miners(service: Service, study_id: str, labels: Sequence[str]) -> JobRow:
+    def remove(session: Session, job: JobRow) -> None:
+        for label in set(labels) - set(spec_of(job).labels):
+            raise NotFound("miner", label, f"/v1/studies/{study_id}").at("miner")
+        # A run stores its measurements by position, and a cancelled one may still be storing its last.
+        if job.status in UNFINISHED or (job.status == "cancelled" and service.runner.runs(study_id)):
+            raise Conflict("The study is still at work. Wait until it ends, or cancel it.")
+        check_queue(session, service.settings.max_queued_jobs)
+        miner_removal.remove_miners(session, job, labels)
+
+    job = service.change("study", study_id, remove, makes_room=True)
+    service.database.shrink()
+    return job
 
 
 def errors(service: Service, study_id: str) -> list[schemas.Failure]:

@@ -75,7 +75,7 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 def _is_foreseen(error: Exception) -> bool:
-    """Whether the error has a message for users. Any other is a fault, and keeps its traceback."""
+    """Tell whether the error has a message for users. Any other is a fault, and keeps its traceback."""
     from shaining.client import ApiError
     from shaining.execution import WorkerFailure
 

@@ -60,7 +60,7 @@ def advise(
 
 
 def _same_input(log: LogFile, commands: list[str] | None) -> list[str]:
-    """The options that make another command read the same log, and know the same miners."""
+    """Return the options that make another command read the same log, and know the same miners."""
     reading = [f"--{name.replace('_', '-')}={value}" for name, value in log.options.items()]
     return [*reading, *(f"--command={text}" for text in commands or [])]
 
@@ -95,7 +95,7 @@ def _print_advice(advice: "Advice", same_input: list[str]) -> None:
 
 
 def _spread(front: list["Candidate"]) -> list[tuple[int, "Candidate"]]:
-    """Some models from one end of the front to the other, with their ranks. Neighbours differ little."""
+    """Pick evenly spaced models of the Pareto front, with their ranks, since neighbours differ little."""
     last = len(front) - 1
     return [(at + 1, front[at]) for at in sorted({round(last * n / (_SHOWN - 1)) for n in range(_SHOWN)})]
 

@@ -1,4 +1,4 @@
-"""Where a command on one log does its work. The client mirrors the library, so the two differ in little."""
+"""The two places where a command on one log can do its work: this machine, and a server."""
 
 import os
 import warnings

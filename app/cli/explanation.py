@@ -79,18 +79,18 @@ def _write_models(backend: Any, spec: "StudySpec", found: "Explanation", out: Pa
 
 
 def _by_miner(found: "Explanation") -> dict[str, list["MetricExplanation"]]:
-    return {r.miner: [own for own in found.results if own.miner == r.miner] for r in found.results}
+    return {r.miner: [one for one in found.results if one.miner == r.miner] for r in found.results}
 
 
 def _print_masks(found: "Explanation") -> None:
-    for label, own in _by_miner(found).items():
-        rows = [["on the log", *(result.cause or result.measured for result in own)]]
-        for mask in own[0].contributions:
-            rows.append([f"{mask} alone", *(cell(r.alone[mask], signed=True) for r in own)])
-            rows.append(["  its share", *(cell(r.contributions[mask], signed=True) for r in own)])
-        rows.append(["all removed", *(result.masked for result in own)])
+    for label, results in _by_miner(found).items():
+        rows = [["on the log", *(result.cause or result.measured for result in results)]]
+        for mask in results[0].contributions:
+            rows.append([f"{mask} alone", *(cell(r.alone[mask], signed=True) for r in results)])
+            rows.append(["  its share", *(cell(r.contributions[mask], signed=True) for r in results)])
+        rows.append(["all removed", *(result.masked for result in results)])
         rows += [["best combination", *best.metrics.values()] for best in found.best if best.miner == label]
-        print_table([label, *(result.metric for result in own)], rows)
+        print_table([label, *(result.metric for result in results)], rows)
     for effect in found.masks:
         extent = effect.dropped or f"That is {effect.events_removed:.1%} of the events."
         say(f"{effect.mask}: {effect.description} {extent}")
@@ -108,19 +108,19 @@ def _print_features(found: "Explanation") -> None:
     from shaining.analyses.names import FEATURE_NAMES
     from shaining.analyses.query import short_name
 
-    for label, own in _by_miner(found).items():
-        rows = [["on the log", *(result.cause or result.measured for result in own)]]
-        rows.append(["baseline", *(result.empty for result in own)])
-        for player in dict.fromkeys(player for result in own for player in result.contributions):
+    for label, results in _by_miner(found).items():
+        rows = [["on the log", *(result.cause or result.measured for result in results)]]
+        rows.append(["baseline", *(result.empty for result in results)])
+        for player in dict.fromkeys(player for result in results for player in result.contributions):
             shares = (
-                cell(r.contributions.get(player), signed=True) + "?" * (player in r.unclear) for r in own
+                cell(r.contributions.get(player), signed=True) + "?" * (player in r.unclear) for r in results
             )
             rows.append([short_name(player), *shares])
-        rows.append(["expected", *(result.expected_cause or result.expected for result in own)])
-        rows.append(["90 % from", *(result.low for result in own)])
-        rows.append(["90 % to", *(result.high for result in own)])
-        rows.append(["rest", *(cell(result.rest, signed=True) for result in own)])
-        print_table([label, *(result.metric for result in own)], rows)
+        rows.append(["expected", *(result.expected_cause or result.expected for result in results)])
+        rows.append(["90 % from", *(result.low for result in results)])
+        rows.append(["90 % to", *(result.high for result in results)])
+        rows.append(["rest", *(cell(result.rest, signed=True) for result in results)])
+        print_table([label, *(result.metric for result in results)], rows)
     for one in found.features:
         status = "" if one.status == "explained" else f" ({one.status.replace('_', ' ')})"
         name = FEATURE_NAMES.get(one.feature, one.feature)

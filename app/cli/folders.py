@@ -16,7 +16,7 @@ Writer = Callable[[Any], bytes]
 
 
 def refuse_results(folder: Path, pattern: str = "", overwrite: bool = False, log: Path | None = None) -> None:
-    """Refuse a folder with `matching_files` that may not be replaced. The input `log` never may."""
+    """Refuse a folder that has files matching `pattern`, unless `overwrite`. Never overwrite `log`."""
     from shaining.files.packing import refuse_own_input
 
     if folder.exists() and not folder.is_dir():
@@ -32,7 +32,7 @@ def refuse_results(folder: Path, pattern: str = "", overwrite: bool = False, log
 
 
 def matching_files(folder: Path, pattern: str) -> list[Path]:
-    """The files below the folder whose whole path from there matches this regular expression."""
+    """List the files whose whole path below the folder matches this regular expression."""
     found = (*folder.glob("*"), *folder.glob("*/*"))
     return [path for path in found if re.fullmatch(pattern, path.relative_to(folder).as_posix())]
 

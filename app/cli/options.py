@@ -122,7 +122,7 @@ class SharedOptions:
     quiet: Quiet = False
 
     def request(self, base: Mapping[str, Any], versions: list[str] | None, **options: Any) -> dict[str, Any]:
-        """`base` with the options that were given, then with each `--set`, and last with each program."""
+        """Build a request from `base`, then the given options, each `--set` and each `--command`."""
         given = {"miners": _miners(self.miner), **options}
         request = {**base, **{key: value for key, value in given.items() if value is not None}}
         for path, value in map(assignment, self.overrides or []):
@@ -133,7 +133,7 @@ class SharedOptions:
         return request | {"miners": chosen + added} if added else request
 
     def keywords(self, versions: list[str] | None = None, **options: Any) -> dict[str, Any]:
-        """The request as the keyword arguments of a call of the library or the client."""
+        """Build the request as the keyword arguments of a call of the library or the client."""
         request = self.request({}, versions, **options)
         for key in request.keys() & _PARAMETERS:
             raise InputError(f"--set cannot change {key!r}. See --help for the option that does.")
@@ -177,7 +177,7 @@ class ResumeOptions:
     ] = None
 
     def chosen(self, shared: SharedOptions) -> bool | str:
-        """The value for the library's `resume`."""
+        """Return the value for the library's parameter `resume`."""
         if shared.overwrite and (self.resume or self.resume_from):
             raise InputError(
                 "--overwrite deletes the work that --resume goes on with. Leave one of them out."
@@ -186,7 +186,7 @@ class ResumeOptions:
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """The command as Typer needs it: each parameter that is a dataclass gives way to that class's options."""
+    """Wrap a command for Typer, so that each dataclass parameter becomes an option per field."""
     parameters, groups = [], {}
     for name, parameter in signature(command).parameters.items():
         members = [parameter]
@@ -222,7 +222,7 @@ def names(given: list[str] | None) -> list[str] | None:
 
 
 def _miners(given: list[str] | None) -> list[Any] | None:
-    """A miner with parameters is labelled as it was typed, so that two settings can be compared."""
+    """Parse `--miner`. One with parameters is labelled as it was typed, so two settings can be compared."""
     chosen = names(given)
     return chosen and [_miner(text) if ":" in text else text for text in chosen]
 
@@ -239,7 +239,7 @@ def _named(text: str, form: str) -> tuple[str, str]:
 
 
 def factors(given: list[str] | None) -> dict[str, Any] | None:
-    """Each `--factor` with its values. They follow the last `=`, since a miner's label may hold one too."""
+    """Parse each `--factor`. Its values follow the last `=`, since a miner's label may hold one too."""
     chosen: dict[str, Any] = {}
     for text in given or []:
         name, _, values = text.rpartition("=")
@@ -255,7 +255,7 @@ def factors(given: list[str] | None) -> dict[str, Any] | None:
 
 
 def masks(given: list[str] | None) -> dict[str, Any] | None:
-    """Each `--mask` with its threshold, or True for its default. `--mask none` chooses no mask."""
+    """Parse each `--mask` to its threshold, or to True for its default. `--mask none` chooses no mask."""
     if (chosen := names(given)) is None:
         return None
     return dict(assignment(text) if "=" in text else (text, True) for text in chosen if text != "none")
@@ -266,7 +266,7 @@ def weights(given: list[str] | None) -> dict[str, Any] | None:
 
 
 def assignment(text: str) -> tuple[str, Any]:
-    """The key and the value of `KEY=VALUE`. The value is read as JSON, or else stays text."""
+    """Split `KEY=VALUE`. The value is read as JSON, or else stays text."""
     key, equals, value = text.partition("=")
     if not (key.strip() and equals):
         raise InputError(f"{text[:100]!r} sets nothing. Write it as KEY=VALUE.")

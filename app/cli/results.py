@@ -45,7 +45,7 @@ class FilterOptions:
     baseline: Annotated[Literal["prior", "zero"] | None, Option(help="By default the study's.")] = None
 
     def filters(self, labels: list[str], game: str | None) -> dict[str, Any]:
-        """The keyword arguments for a study with these miners. A comma in one of their labels stays."""
+        """Return the filters as keyword arguments. A miner that is one of `labels` is not split at commas."""
         miners = [
             one for text in self.miner or [] for one in ([text] if text in labels else split_names([text]))
         ]
@@ -162,7 +162,7 @@ def method(
 def _opened(
     study: str, server: str | None, part: FilterOptions, game: str | None
 ) -> Iterator[tuple["Results | RemoteStudy", dict[str, Any]]]:
-    """The study and its filters. A folder or an archive is read here, whatever SHAINING_SERVER says."""
+    """Yield the study and its filters. A folder or archive is read here, whatever SHAINING_SERVER says."""
     if server and not Path(study).exists():
         with shaining.Client(server) as client:
             remote = client.study(study)
@@ -176,13 +176,13 @@ def _opened(
 
 def _show(columns: dict[str, list[Any]]) -> None:
     """Print a table. Columns that are the same in all rows stand above it, and few wide rows are turned."""
-    same = {name: own[0] for name, own in columns.items() if isinstance(own[0], str) and len(set(own)) == 1}
+    same = {name: col[0] for name, col in columns.items() if isinstance(col[0], str) and len(set(col)) == 1}
     if same:
         say(", ".join(f"{name}: {value}" for name, value in same.items()))
-    rest = {name: own for name, own in columns.items() if name not in same}
+    rest = {name: col for name, col in columns.items() if name not in same}
     lines = [list(rest), *zip(*rest.values(), strict=True)]
     if len(rest) > 2 * len(lines):
-        lines = [[name, *own] for name, own in rest.items()]
+        lines = [[name, *col] for name, col in rest.items()]
         lines.insert(0, lines.pop(0) if "metric" in list(rest)[:1] else [""] * len(lines[0]))
     if rest:
         print_table(lines[0], lines[1:])

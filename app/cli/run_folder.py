@@ -31,7 +31,7 @@ _FINISHED = "The study in {} is finished already. To run it anew, add --overwrit
 
 
 class RunFolder:
-    """`run.json` holds the request and its Idempotency-Key, so asking a server again finds the same job.
+    """The folder of a run. `run.json` has its request and Idempotency-Key, to find a server's job again.
 
     Each way to fill the folder returns the results, and the files that were written.
     """
@@ -61,7 +61,7 @@ class RunFolder:
             return self._report()
 
     def fill_by_server(self, start: Callable[..., "RemoteStudy"]) -> tuple["Results", list[Path]]:
-        """`start(request, name=, idempotency_key=)` starts the study on the server, or finds it again."""
+        """Let a server run the study. `start(request, name=, idempotency_key=)` starts or finds it."""
         with locked(self._path):
             record = self._record()
             if self._archive.exists():
@@ -80,7 +80,7 @@ class RunFolder:
             return self._report()
 
     def _record(self) -> dict[str, Any]:
-        """The folder's record if it is of the same request. Otherwise the folder is cleared for a new one."""
+        """Return `run.json` if it has the same request, or else clear the folder for a new one."""
         earlier = None if self._shared.overwrite else _read(self._path / RECORD)
         if earlier and earlier["request"] == self._request:
             return earlier
@@ -99,7 +99,7 @@ class RunFolder:
             draft.write_text(json.dumps(record, indent=2))
 
     def _refuse_other_code(self, record: dict[str, Any], work: "KeptWork", resume: "Resume") -> None:
-        """Finished results are used again by the same rule as unfinished work."""
+        """Refuse finished results that another version of the user's code made, or may have made."""
         if record.get("inputs", None if work.code else work.inputs) != work.inputs:
             raise InputError(
                 f"{self._path} holds other results already: a program, a version or the joined study has "
@@ -140,7 +140,7 @@ class RunFolder:
 
 
 def _read(record: Path) -> dict[str, Any] | None:
-    """The content of `run.json`, or None if it is absent, damaged or of another format."""
+    """Read `run.json`, or return None if it is absent, damaged or of another format."""
     with suppress(FileNotFoundError, ValueError, TypeError, KeyError, AttributeError):
         content = json.loads(record.read_bytes())
         # An earlier release noted a program's fingerprint among the keys of the request.

@@ -41,7 +41,7 @@ def backup(
 
 
 def settings_with(**given: Any) -> "Settings":
-    """What is not given comes from the environment."""
+    """Return the settings, of which those that are not given come from the environment."""
     from pydantic import ValidationError
 
     from app.settings import Settings

@@ -18,7 +18,7 @@ _UNBOUNDED = 100_000
 
 
 def plain(text: str) -> str:
-    """The text with its control characters, and those that reorder text, spelt out."""
+    """Escape the text's control characters, and those that reorder text."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
@@ -53,7 +53,7 @@ def cell(value: Any, signed: bool = False) -> str:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """The first column names the rows, and the others hold values."""
+    """Print a table whose first column names the rows."""
     from rich.box import SIMPLE_HEAD
     from rich.console import Console
     from rich.table import Table

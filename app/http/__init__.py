@@ -1,1 +1,1 @@
-"""What all routes share: access, limits, errors, paging and observation."""
+"""What all routes share: access, limits, errors, paging, downloads and the log of requests."""

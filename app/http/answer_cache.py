@@ -1,4 +1,4 @@
-"""Answers that depend only on the database, kept until it next changes."""
+"""A cache for responses that depend only on the database. Any write to the database outdates it."""
 
 from collections.abc import Awaitable, Callable, Hashable
 from functools import wraps

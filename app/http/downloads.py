@@ -16,29 +16,29 @@ _SANDBOX = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data
 
 
 def offers(*media_types: str) -> dict[int | str, dict[str, Any]]:
-    """The other forms of a route's answer, for OpenAPI."""
-    if not any(own.startswith("text/") for own in media_types):
+    """Declare for OpenAPI that a route can also answer in these media types."""
+    if not any(kind.startswith("text/") for kind in media_types):
         # Generators of clients know a download only by this type.
         media_types = *media_types, "application/octet-stream"
     text, binary = {"type": "string"}, {"type": "string", "format": "binary"}
-    content = {own: {"schema": text if own.startswith("text/") else binary} for own in media_types}
+    content = {kind: {"schema": text if kind.startswith("text/") else binary} for kind in media_types}
     return {200: {"content": content}}
 
 
 def file_name(ending: str, *parts: str) -> str:
-    """Of letters, digits and `._-` alone, so that it is no path, option or hidden file."""
+    """Join the parts into a name of letters, digits and `._-`, so it is no path, option or hidden file."""
     stem = _plain("-".join(_plain(part, _PART_BYTES) for part in parts), _NAME_BYTES) or "download"
     return f"{stem}.{_plain(ending, _PART_BYTES)}".removesuffix(".")
 
 
 def _plain(text: str, n_bytes: int) -> str:
-    kept = "".join(own if unicodedata.category(own)[0] in "LMN" or own in "._" else "-" for own in text)
+    kept = "".join(c if unicodedata.category(c)[0] in "LMN" or c in "._" else "-" for c in text)
     return re.sub(r"[.-]{2,}", "-", kept).strip(".-").encode()[:n_bytes].decode(errors="ignore").rstrip(".-")
 
 
 def disposition(name: str, kind: str = "attachment") -> dict[str, str]:
-    """By RFC 6266, for a `file_name`. Some clients, such as curl, read only the one in ASCII."""
-    letters = (own for own in unicodedata.normalize("NFKD", name) if not unicodedata.combining(own))
+    """Make the header that names a download (RFC 6266), with an ASCII form for clients such as curl."""
+    letters = (c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
     fallback = re.sub(r"[^\w.-]+", "_", "".join(letters), flags=re.ASCII)[-255:].lstrip(".-")
     whole = "" if fallback == name else f"; filename*=UTF-8''{quote(name, safe='')}"
     return {"Content-Disposition": f'{kind}; filename="{fallback}"{whole}'}
@@ -49,12 +49,12 @@ def download(pieces: Iterable[bytes], name: str, media_type: str) -> Response:
 
 
 async def streamed(items: AsyncIterator[Any], name: str, media_type: str) -> Response:
-    """The first item holds more headers, and the rest is the file. An error before it gets a problem."""
+    """Stream a download whose first item is a dict of headers. An error before that item is a problem."""
     return StreamingResponse(items, headers=disposition(name) | await anext(items), media_type=media_type)
 
 
 def inert(content: bytes | str, name: str, media_type: str) -> Response:
-    """A picture or page that holds users' names. Opened on its own, it can run and fetch nothing."""
+    """Send a picture or page with users' text in it, so that a browser lets it run and fetch nothing."""
     if media_type == "application/pdf":  # a browser shows no PDF in a sandbox, so it is saved
         return Response(content, media_type=media_type, headers=disposition(name))
     headers = disposition(name, "inline") | {"Content-Security-Policy": _SANDBOX}
@@ -62,7 +62,7 @@ def inert(content: bytes | str, name: str, media_type: str) -> Response:
 
 
 def _joined(pieces: Iterable[bytes]) -> Iterator[bytes]:
-    """Each piece of a stream costs a switch of threads, so small ones are sent together."""
+    """Join small pieces into large ones, since each piece of a stream costs a switch of threads."""
     held = bytearray()
     for piece in pieces:
         held += piece

@@ -62,7 +62,7 @@ class Guard:
         return any(compare_digest(given, key) for key in self._keys)
 
     def _is_own_host(self, host: str) -> bool:
-        """Another site can point its own name at this server, but an address is never its name."""
+        """Tell whether the Host header is a known name or an address. DNS rebinding can fake neither."""
         try:
             name = urlsplit(f"//{host}").hostname or ""
             return name in self._hosts or ip_address(name) is not None

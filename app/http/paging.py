@@ -33,7 +33,7 @@ def as_json(content: Any) -> Response:
 def listing(
     items: Sequence[BaseModel], total: int, paging: Paging, row: type[BaseModel], *name: str
 ) -> Response:
-    """The items of `paging.window`. In CSV, whose `name` has these parts, a list or an object is JSON."""
+    """Send a page that is already cut to its window, or a CSV file whose name has the parts `name`."""
     if paging.format == "json":
         return as_json({"items": items, "total": total})
     cells = [[_cell(value) for value in item.model_dump(mode="json").values()] for item in items]

@@ -1,4 +1,4 @@
-"""The path prefix of a reverse proxy, which may pass it on or strip it."""
+"""The middleware that restores the path prefix of a reverse proxy, whether or not the proxy strips it."""
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 

@@ -1,4 +1,4 @@
-"""Every error is an RFC 9457 problem, whose `detail` names the cause and the mend."""
+"""Every error is sent as an RFC 9457 problem, whose `detail` names the cause and what to do."""
 
 import logging
 from collections.abc import Mapping, Sequence
@@ -89,7 +89,7 @@ def problem(
 
 
 def refusal(request: Request, mistakes: Mistakes, cause: InputError | None = None) -> Response:
-    """The answer to a request with these mistakes, whose paths start with their place in the request."""
+    """Build the problem that lists a request's mistakes. Each path starts with a place, such as body."""
     fields, shown = [], []
     for (place, *path), detail in list(dict.fromkeys(mistakes.found))[:MAX_MISTAKES]:
         path = path if place == "body" else path[:1]
@@ -110,7 +110,7 @@ def is_multipart(request: Request) -> bool:
 
 
 def documented(description: str) -> dict[str, Any]:
-    """An error response, for OpenAPI."""
+    """Describe an error response for OpenAPI."""
     schema = {"$ref": "#/components/schemas/Problem"}
     return {"description": description, "content": {MEDIA_TYPE: {"schema": schema}}}
 
@@ -147,7 +147,7 @@ def _status(request: Request, error: Exception) -> int:
 
 
 def _allowed_methods(request: Request) -> list[str]:
-    """Starlette names only those of the first route that has the path."""
+    """List the methods of all routes with this path. Starlette names only those of the first."""
     if "app_root_path" in request.scope:  # a folder of static files has taken the request
         return ["GET", "HEAD"]
 

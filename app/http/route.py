@@ -21,7 +21,7 @@ from app.actions.context import ServerContext
 from app.errors import NotFound, TooLarge, is_disk_full
 from app.http.problems import is_multipart, refusal
 from app.service import Service
-from app.workers.requests import client_gone
+from app.workers.request_pool import client_gone
 from shaining.errors import FieldPath, InputError, Mistake
 from shaining.specs.fields import Check
 from shaining.specs.validation import Mistakes, cause_of, parse
@@ -32,7 +32,7 @@ request_context = ContextVar[ServerContext]("request_context")
 
 
 def checked_in_request(check: Check) -> AfterValidator:
-    """Stands for `checked` in a path, a query or a form, which FastAPI validates without a context."""
+    """Make a validator like `checked` for paths, queries and forms, to which FastAPI gives no context."""
 
     def validate(value: Any, info: ValidationInfo) -> Any:
         request_context.get().run(check, value, info)
@@ -72,23 +72,23 @@ class _LimitedRequest(Request):
         super().__init__(request.scope, receive)
 
     async def gone(self) -> None:
-        """Returns once the client has closed the connection. The body must have been read."""
+        """Return once the client has closed the connection. The body must have been read."""
         while (await self.receive())["type"] != "http.disconnect":
             pass
 
     async def json(self) -> Any:
-        """FastAPI gets the body as `Route.prepare` has read and checked it."""
+        """Give FastAPI the body that `Route.prepare` has already parsed and checked."""
         return getattr(self.state, "checked", {})
 
 
 class Route(APIRoute):
-    """The path of each mistake that it collects starts with a place: path, query, header or body."""
+    """A route that limits the size of a request, and reports all of its mistakes in one answer."""
 
     def read(self, request: Request, body: bytes) -> Any:
         return parse(self._body_model, json_of(body), request_context.get())
 
     async def prepare(self, request: Request) -> None:
-        """Checks a JSON body in a thread, since its fields are looked up in the store."""
+        """Check a JSON body in a thread, since its ids are looked up in the database."""
         if self._takes_json and (body := await request.body()):
             request.state.checked = await run_in_threadpool(self.read, request, body)
 
@@ -133,7 +133,7 @@ class Route(APIRoute):
         return handle_limited
 
     def _placed(self, error: InputError, request: Request) -> list[Mistake]:
-        """Places the fields of an error from the route's work. Without any, it is about the file or body."""
+        """Assign the mistakes of an endpoint's error to the query, the uploaded file or the body."""
         fields = getattr(self._body_model, "model_fields", {})
         file = [key for key in ("file", "files") if key in fields and is_multipart(request)]
         whole = [] if isinstance(error, NotFound) else [Mistake((), str(error))]
@@ -151,7 +151,7 @@ class Route(APIRoute):
 
     @cached_property
     def _refusing(self) -> Handler:
-        """Checks a request as this route does, and then refuses it in place of acting on it."""
+        """A handler that validates a request as this route does, but never calls the endpoint."""
 
         async def refuse(**_: Any) -> None:
             raise RequestValidationError([])
@@ -169,7 +169,7 @@ async def _refuse(request: Request, mistakes: Mistakes, cause: InputError | None
 
 
 def _add_further(mistakes: Mistakes, error: RequestValidationError) -> None:
-    """FastAPI's errors count only for a query key, or a body, that has no mistake yet."""
+    """Add FastAPI's errors, except for a query key or a body that has a mistake already."""
     known = {mistake.path[:2] if mistake.path[0] == "query" else ("body",) for mistake in mistakes.found}
     for each in error.errors():
         if known.isdisjoint([each["loc"][:1], each["loc"][:2]]):
@@ -177,7 +177,7 @@ def _add_further(mistakes: Mistakes, error: RequestValidationError) -> None:
 
 
 def _with_misplaced_keys(error: InputError, query_keys: Mapping[str, bool]) -> InputError:
-    """Says where a key of the body belongs that the route takes in its query."""
+    """Reword the mistakes about keys that were sent in the body but belong in the query."""
     hints: dict[FieldPath, str] = {
         (key,): f"This goes in the URL's query, as ?{key}=..., and not in the body." for key in query_keys
     }
@@ -185,7 +185,7 @@ def _with_misplaced_keys(error: InputError, query_keys: Mapping[str, bool]) -> I
 
 
 def _query_keys(dependant: Dependant) -> dict[str, bool]:
-    """The keys that a route takes in its query, each with whether it takes several values."""
+    """Map each key that a route takes in its query to whether it may be repeated."""
     keys = {key: many for inner in dependant.dependencies for key, many in _query_keys(inner).items()}
     for parameter in dependant.query_params:
         kind = parameter.field_info.annotation
@@ -196,7 +196,7 @@ def _query_keys(dependant: Dependant) -> dict[str, bool]:
 
 
 def _query_mistakes(query: QueryParams, repeatable: Mapping[str, bool]) -> Mistakes:
-    """Ignoring `dry_run=true`, a misspelt filter or a second value would answer another request than this."""
+    """Find unknown and wrongly repeated keys. Ignoring a misspelt `dry_run` would start a job."""
     mistakes = Mistakes()
     for key, n in Counter(key for key, _ in query.multi_items()).items():
         if key not in repeatable:

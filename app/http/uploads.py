@@ -28,7 +28,7 @@ Pool = Annotated[
 
 
 def json_text(kind: TypeAdapter[Any], example: str) -> AfterValidator:
-    """Annotates a form's field that holds JSON. The pointers to its mistakes lead on into that JSON."""
+    """Make the validator of a form field that holds JSON. Pointers to its mistakes lead into that JSON."""
 
     def check(text: str, context: Context) -> None:
         if not text:
@@ -55,5 +55,5 @@ class TableUpload(Strict):
 
 
 def sent_file(upload: UploadFile) -> SentFile:
-    """Under the sender's name for it, without the folders."""
+    """Wrap an uploaded file, under the name that its sender gave it but without folders."""
     return SentFile(without_folders(upload.filename or "") or "upload", upload.file)

@@ -26,7 +26,7 @@ from shaining.metrics import Cause
 
 
 class RankedResults(BaseModel):
-    """The ranking is stored, so that it can be read after a plug-in that it names is gone."""
+    """An evaluation's ranking. It is stored, so it can be read after a plug-in that it names is gone."""
 
     results: list[EvaluationResult] | None = None
 

@@ -24,7 +24,7 @@ _PACE_SECONDS = 300
 
 
 class Deferred(NamedTuple):
-    """A write that takes work. `prepare` does that before the transaction, unless it is replaced."""
+    """A write that is costly to make. `prepare` makes it before the transaction, if it is still queued."""
 
     prepare: Callable[[], Write]
 

@@ -1,4 +1,4 @@
-"""Runs the jobs that the database lists as unfinished. It keeps no state that a crash could lose."""
+"""The runner of the jobs that the database lists as unfinished. It keeps no state that a crash could lose."""
 
 import logging
 import threading
@@ -37,12 +37,12 @@ class _Run(NamedTuple):
 
 
 class Runner:
-    """Up to `room` jobs of each kind run at once, so an evaluation never waits for a study to end."""
+    """Runs `max_running` jobs of each kind at once, so an evaluation never waits for a study to end."""
 
-    def __init__(self, database: Database, workers: Workers, room: int) -> None:
+    def __init__(self, database: Database, workers: Workers, max_running: int) -> None:
         self._database = database
         self._workers = workers
-        self._room = room
+        self._max_running = max_running
         self._runs: dict[str, _Run] = {}
         self._lock = threading.Lock()
         self._closed = False
@@ -55,7 +55,8 @@ class Runner:
                 waiting = select(JobRow).where(
                     JobRow.type == name, col(JobRow.status).in_(UNFINISHED), col(JobRow.id).not_in(self._runs)
                 )
-                for job in session.exec(waiting.order_by(col(JobRow.key)).limit(self._room - taken[name])):
+                free = self._max_running - taken[name]
+                for job in session.exec(waiting.order_by(col(JobRow.key)).limit(free)):
                     session.expunge(job)
                     journal = Journal(self._database, job, Batch(self._workers.executor, kind.urgent))
                     thread = threading.Thread(target=self._run, args=[journal], daemon=True)
@@ -79,7 +80,7 @@ class Runner:
 
     @property
     def obstacle(self) -> str | None:
-        """Why jobs wait, if they do."""
+        """The reason why no job can make progress now, or None."""
         return DISK_FULL if self.disk_full else self._workers.obstacle
 
     def close(self) -> None:
@@ -96,7 +97,7 @@ class Runner:
     def _run(self, journal: Journal) -> None:
         job_id.set(journal.job.id)
         try:
-            self._attempt(journal)
+            self._run_to_end(journal)
         except Cancelled:
             logger.info("job interrupted")
         except Exception:
@@ -107,7 +108,7 @@ class Runner:
             del self._runs[journal.job.id]
         self.wake()
 
-    def _attempt(self, journal: Journal) -> None:
+    def _run_to_end(self, journal: Journal) -> None:
         try:
             with journal:
                 journal.commit(partial(_begin, journal))

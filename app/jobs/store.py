@@ -1,4 +1,4 @@
-"""The store of the run loop for the service: a job's rows in the database."""
+"""The `Store` through which the library's run loop keeps a study's progress in the database."""
 
 from collections.abc import Mapping
 from functools import partial

@@ -14,10 +14,10 @@ from app.jobs.store import DatabaseStore
 from app.results import tasks
 from app.results.sources import StoredStudy, n_utilities
 from app.storage.database import Database
-from app.storage.outcomes import packed_summaries, store_outcome, store_summaries
 from app.storage.studies import store_measured
 from app.storage.study_record import StudyRecord
 from app.storage.submissions import load_submissions, take_submission
+from app.storage.summaries import packed_summaries, store_summaries, store_utilities
 from app.storage.tables import JobRow
 from app.workers.processes import Workers
 from shaining import schemas
@@ -98,11 +98,11 @@ def _summarise(workers: Workers, journal: Journal, n_steps: int, side_by_side: b
     found = batch.map(work) if side_by_side else map(batch.run, work)
     summaries = [row for of_baseline in found for row in packed_summaries(of_baseline)]
     # Without limits, since the study cannot succeed without it. The limits of a spec bound its size.
-    outcome = batch.run(calling(partial(tasks.outcome, source)))
+    utilities = batch.run(calling(partial(tasks.utilities, source)))
 
     def store(session: Session) -> None:
         session.get_one(JobRow, journal.job.key).total = n_steps
-        store_outcome(session, journal.job.key, outcome)
+        store_utilities(session, journal.job.key, utilities)
         store_summaries(session, journal.job.key, summaries)
 
     return store

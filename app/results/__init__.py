@@ -1,1 +1,1 @@
-"""What studies say. Workers hold the studies; the process that answers holds only their summaries."""
+"""Tables, figures and reports of studies. Workers load the studies, and the server holds only summaries."""

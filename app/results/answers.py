@@ -20,18 +20,18 @@ from app.results.sources import Source, StoredStudy, n_utilities
 from app.storage.database import Database
 from app.storage.jobs import find_job
 from app.storage.logs import digests_of
-from app.storage.outcomes import (
+from app.storage.studies import spec_of
+from app.storage.study_record import StudyRecord
+from app.storage.summaries import (
     MAX_SUMMARY_BYTES,
     Summaries,
     load_summaries,
     packed_summaries,
     store_summaries,
 )
-from app.storage.studies import spec_of
-from app.storage.study_record import StudyRecord
 from app.storage.tables import JobRow
 from app.workers.processes import Workers
-from app.workers.requests import RequestPool, client_gone
+from app.workers.request_pool import RequestPool, client_gone
 from shaining.analyses import ANALYSES, Filters
 from shaining.analyses.tables.columns import Columns
 from shaining.analyses.tables.notes import Coverage
@@ -51,7 +51,7 @@ _ANSWER_BYTES, _LEAST_ANSWER_BYTES = 12 << 20, 4096
 
 
 class Version(NamedTuple):
-    """A study's data changes only when this does."""
+    """The state of a study's job. The study's data changes only when this does."""
 
     revision: int
     status: str
@@ -81,7 +81,7 @@ class Answers:
         self._database = database
         self._workers = workers
         self._shipped = {id: OpenStudy(study.source, spec_of(study.job), 0) for id, study in shipped.items()}
-        self._carried: dict[Source, Summaries] = {study.source: study.summaries for study in shipped.values()}
+        self._shipped_summaries: dict[Source, Summaries] = {s.source: s.summaries for s in shipped.values()}
         self._summarising: set[asyncio.Task[None]] = set()
         self._jobs = LRUCache[Hashable, JobRow](16)
         self._open = LRUCache[str, OpenStudy](64)
@@ -227,8 +227,8 @@ class Answers:
         return summary
 
     def _stored(self, study: OpenStudy, baseline: Baseline, names: Sequence[str]) -> Summaries:
-        if study.source in self._carried:
-            return self._carried[study.source]
+        if study.source in self._shipped_summaries:
+            return self._shipped_summaries[study.source]
         with self._database.read() as session:
             if not _is_final(study, session):
                 return {}
@@ -258,6 +258,6 @@ class Answers:
 
 
 def _is_final(study: OpenStudy, session: Session) -> bool:
-    """Whether the study has succeeded, and is still as it was when it was opened."""
+    """Tell whether the study has succeeded, and is still as it was when it was opened."""
     job, version = session.get(JobRow, study.key), study.source.version
     return bool(job and isinstance(version, Version) and version[:2] == (job.revision, "succeeded"))

@@ -5,9 +5,9 @@ from typing import NamedTuple, Self
 
 from app.results.sources import ArchivedStudy
 from app.settings import Settings
-from app.storage.outcomes import Summaries
 from app.storage.studies import finished_job
 from app.storage.study_record import StudyRecord
+from app.storage.summaries import Summaries
 from app.storage.tables import JobRow
 from shaining import archive
 from shaining.analyses.tables.stored import carried_summaries

@@ -9,8 +9,8 @@ from cachetools import LRUCache
 from app.errors import Conflict
 from app.storage.database import read_from
 from app.storage.jobs import find_job
-from app.storage.outcomes import load_summaries
 from app.storage.studies import FinishedStudy, load_study
+from app.storage.summaries import load_summaries
 from shaining import archive
 from shaining.analyses.tables.stored import carried_summaries
 from shaining.results import Results

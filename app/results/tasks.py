@@ -1,4 +1,4 @@
-"""What workers do with a study. Each function's result is what the request sends, or what is stored."""
+"""The functions that workers run on a study. Each returns what the response sends, or what is stored."""
 
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 from pydantic_core import to_json
 
 from app.results.sources import Source, results_of
-from app.storage.outcomes import MAX_SUMMARY_BYTES, PackedUtilities, Summaries
 from app.storage.studies import FinishedStudy
+from app.storage.summaries import MAX_SUMMARY_BYTES, PackedUtilities, Summaries
 from shaining.analyses import ANALYSES, Filters, Page
 from shaining.analyses.explanation import explanation
 from shaining.analyses.shipped_sample import borrowed_study
@@ -95,7 +95,7 @@ def prepare_lookups(source: Source) -> None:
 
 
 def archive(source: Source, with_summaries: bool) -> Iterator[Any]:
-    """Yield empty headers, and then the pieces of the study's archive."""
+    """Yield an empty dict of HTTP headers, and then the pieces of the study's archive."""
     results, file = results_of(source), BytesIO()
     write_archive(results.study, file, None, results.summaries() if with_summaries else {})
     file.seek(0)
@@ -104,7 +104,7 @@ def archive(source: Source, with_summaries: bool) -> Iterator[Any]:
 
 
 def logs_archive(source: Source) -> Iterator[Any]:
-    """Yield empty headers, and then the pieces of a zip file with the study's logs."""
+    """Yield an empty dict of HTTP headers, and then the pieces of a zip file with the study's logs."""
     sources = log_sources(results_of(source).study)
     yield {}
     yield from zipped((log_id, write_xes(build_log(source))) for log_id, source in sources.items())
@@ -116,7 +116,7 @@ def summary(source: Source, baseline: Baseline, names: Sequence[str]) -> Summari
     return found if max(map(len, found.values())) <= MAX_SUMMARY_BYTES else {}
 
 
-def outcome(source: Source) -> PackedUtilities:
+def utilities(source: Source) -> PackedUtilities:
     return PackedUtilities.of(results_of(source).study)
 
 

@@ -1,4 +1,4 @@
-"""A log's variants as workers send them. Each event repeats its name, so a small log can give gigabytes."""
+"""A log's variants as JSON, CSV or XES. Each event repeats its name, so a small log can give gigabytes."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -42,7 +42,7 @@ def page(source: LogSource, window: slice) -> bytes:
 
 
 def csv_steps(source: LogSource) -> Iterator[Any]:
-    """Yield no headers, and then the CSV of all variants in pieces, since even one cell may be huge."""
+    """Yield an empty dict of HTTP headers, and then the variants' CSV in pieces, since a cell may be huge."""
     log = build_log(source)
     # A cell is a list in JSON, so the start of a name is never the start of a cell.
     names = [protect(f"[{to_json(name).decode()}")[1:].replace('"', '""').encode() for name in log.activities]
@@ -63,7 +63,7 @@ def csv_steps(source: LogSource) -> Iterator[Any]:
 
 
 def xes_steps(source: LogSource) -> Iterator[Any]:
-    """Yield no headers, and then the log's XES in pieces."""
+    """Yield an empty dict of HTTP headers, and then the log's XES in pieces."""
     log = build_log(source)
     yield {}
     yield from write_xes(log)

@@ -1,4 +1,4 @@
-"""What this server has, plug-ins included."""
+"""The catalogues of this server's features, factors, miners, masks, metrics, generators and presets."""
 
 from collections.abc import Iterable
 from typing import Annotated, Any
@@ -111,7 +111,7 @@ def _catalogue(parts: Iterable[object], row: type[Part], paging: Paging, name: s
 
 @router.get("/features", response_model=Items[FeatureInfo], responses=offers("text/csv"))
 async def list_features(query: Annotated[FeatureFilter, Query()]) -> Response:
-    """A target of a study outside `low` and `high` gets a 422."""
+    """List the features of logs. A study's target outside `low` and `high` gets a 422."""
     return _catalogue(
         [find_feature(name) for name in query.feature] or FEATURES, FeatureInfo, query, "features"
     )
@@ -119,7 +119,7 @@ async def list_features(query: Annotated[FeatureFilter, Query()]) -> Response:
 
 @router.get("/factors", response_model=Items[FactorInfo], responses=offers("text/csv"))
 async def list_factors(paging: Whole) -> Response:
-    """What a study of the kind `factors` can set: the generator's settings, and each miner's parameters."""
+    """List what a study of the kind `factors` can set: generator settings and miner parameters."""
     return _catalogue(factors.list_factors(), FactorInfo, paging, "factors")
 
 

@@ -6,7 +6,7 @@ from fastapi import Depends, File, Form, Response, UploadFile
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
-from app.actions import external, naming
+from app.actions import download_names, external
 from app.http.downloads import file_name, offers, streamed
 from app.http.route import TheService, checked_in_request, new_router, request_context
 from app.http.uploads import Pool, sent_file
@@ -36,9 +36,9 @@ def _receipt(service: Service, job: JobRow, accepted: int, response: Response) -
 
 @router.get("/{id}/logs.zip", response_class=Response, responses=offers("application/zip"))
 async def download_study_logs(service: TheService, id: str) -> Response:
-    """Each distinct log of the study as `<log_id>.xes`."""
-    await run_in_threadpool(external.generated, service, id)
-    name = file_name("zip", *await run_in_threadpool(naming.of_study, service, id, "logs"))
+    """Download a zip file that has each distinct log of the study as `<log_id>.xes`."""
+    await run_in_threadpool(external.generated_study, service, id)
+    name = file_name("zip", *await run_in_threadpool(download_names.of_study, service, id, "logs"))
     return await streamed(service.answers.stream(id, tasks.logs_archive), name, "application/zip")
 
 
@@ -60,7 +60,7 @@ def _check_model_file(file: UploadFile, context: Context) -> None:
 
 
 def _load_logs() -> object:
-    """As a dependency this runs in a thread, so that checking the form need not wait for the store."""
+    """Load the study's log ids in a thread, so that checking the form need not wait for the database."""
     return request_context.get().logs_of_study
 
 

@@ -21,13 +21,13 @@ from app.storage.tables import JobRow
 from shaining import schemas
 from shaining.schemas import Status
 
-Name = Annotated[str | None, Query(max_length=200, description="What lists should call it.")]
+Name = Annotated[str | None, Query(max_length=200, description="The name under which it is listed.")]
 _POLL_SECONDS = 0.25
 
 
 class JobFilter(Paging):
     status: list[Status] = Field([])
-    log_id: list[str] = Field([], description="Only those that were given this log, by id or digest.")
+    log_id: list[str] = Field([], description="List only the jobs that were given this log, by id or digest.")
 
 
 def created(service: Service, job: JobRow, status: int = 202) -> Response:
@@ -51,7 +51,7 @@ def add_job_routes(router: APIRouter, kind: JobType, schema: type[schemas.Job]) 
     )
     @cached_answer
     def list_jobs(service: TheService, query: Annotated[JobFilter, Query()]) -> Response:
-        """The newest first. Among studies, `paper` and `real-life` come before them."""
+        """List the jobs, the newest first. Among studies, `paper` and `real-life` come before them."""
         found, total = jobs.listed(service, kind, query.status, query.log_id, query.window)
         return listing(list(map(service.answer, found)), total, query, schema, collection, *query.status)
 
@@ -64,9 +64,9 @@ def add_job_routes(router: APIRouter, kind: JobType, schema: type[schemas.Job]) 
     async def follow_job(
         request: Request, service: TheService, id: str, job: Annotated[Any, Depends(show)]
     ) -> AsyncIterator[schema]:  # type: ignore[valid-type]
-        """Server-sent events: the job now, and again at each change. The stream ends when the job does.
+        """Follow the job by server-sent events: one now, and one at each change, until the job ends.
 
-        It also ends when the server stops.
+        The stream also ends when the server stops.
         """
         yield job
         while job.status in UNFINISHED and not request.app.state.stopping:
@@ -80,7 +80,7 @@ def add_job_routes(router: APIRouter, kind: JobType, schema: type[schemas.Job]) 
 
     @router.post("/{id}/cancel", name=f"cancel_{kind}", response_model=schema)
     def cancel_job(service: TheService, id: str) -> Response:
-        """Stop it, and keep what it has. A job that has ended stays as it is."""
+        """Stop the job, and keep its results so far. A job that has ended stays as it is."""
         return as_json(service.answer(jobs.cancel(service, kind, id)))
 
     @router.post("/{id}/resume", name=f"resume_{kind}", response_model=schema, status_code=202)
@@ -90,5 +90,5 @@ def add_job_routes(router: APIRouter, kind: JobType, schema: type[schemas.Job]) 
 
     @router.delete("/{id}", name=f"delete_{kind}", status_code=204)
     def delete_job(service: TheService, id: str) -> None:
-        """Stop it, and remove it with the logs and models that nothing else uses."""
+        """Stop the job, and remove it with the logs and models that nothing else uses."""
         jobs.delete(service, kind, id)

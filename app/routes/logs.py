@@ -1,4 +1,4 @@
-"""Event logs: uploaded ones, and by its id any log of any study."""
+"""The routes for event logs. They take the id of an upload, or of any log of a study."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -9,7 +9,7 @@ from fastapi import Form, Query, Request, Response, UploadFile
 from pydantic import Field
 from starlette.datastructures import FormData
 
-from app.actions import logs, naming
+from app.actions import download_names, logs
 from app.http.answer_cache import cached_answer
 from app.http.downloads import file_name, offers, streamed
 from app.http.paging import Paged, listing
@@ -33,7 +33,7 @@ class LogUpload(ReadOptions):
 
 
 class _LogRoute(Route):
-    """A body that is no form is itself the file."""
+    """A route that takes a body which is no form as the uploaded file."""
 
     async def prepare(self, request: Request) -> None:
         if not is_multipart(request):
@@ -66,7 +66,7 @@ router.add_api_route("", upload_log, methods=["POST"], status_code=201, route_cl
 @router.get("", response_model=schemas.Items[schemas.LogInfo], responses=offers("text/csv"))
 @cached_answer
 def list_logs(service: TheService, paging: Paged) -> Response:
-    """The uploaded logs, the newest first. A study lists its own."""
+    """List the uploaded logs, the newest first. A study's logs are listed under that study."""
     return listing(*logs.listed(service, paging.window), paging, schemas.LogInfo, "logs")
 
 
@@ -84,14 +84,14 @@ def delete_log(service: TheService, id: str) -> None:
 @router.get("/{id}/variants", response_model=schemas.Items[schemas.Variant], responses=offers("text/csv"))
 @cached_answer
 def list_variants(service: TheService, id: str, paging: Paged) -> Response:
-    """The distinct sequences of activities, the most frequent first.
+    """List the log's distinct sequences of activities, the most frequent first.
 
     A page has at most 32 MiB, so it may have fewer items than `limit`: go on at `offset` plus their number.
     A variant that is larger than that on its own is only in the CSV.
     """
     source = service.log(id)
     if paging.format == "csv":
-        name = file_name("csv", *naming.of_log(service, id), "variants")
+        name = file_name("csv", *download_names.of_log(service, id), "variants")
         return _from_worker(service, partial(variants.csv_steps, source), name, "text/csv")
     page = service.workers.inputs.call(partial(variants.page, source, paging.window))
     return Response(page, media_type="application/json")
@@ -99,8 +99,8 @@ def list_variants(service: TheService, id: str, paging: Paged) -> Response:
 
 @router.get("/{id}/file", response_class=Response, responses=offers("application/xml"))
 def download_log(service: TheService, id: str) -> Response:
-    """The log as XES, with its activities in order and nothing else."""
-    name = file_name("xes", *naming.of_log(service, id))
+    """Download the log as XES, with its activities in order and nothing else."""
+    name = file_name("xes", *download_names.of_log(service, id))
     return _from_worker(service, partial(variants.xes_steps, service.log(id)), name, "application/xml")
 
 
@@ -120,7 +120,7 @@ def get_features(
         checked_in_request(logs.check_fast_features),
     ] = [],  # noqa: B006
 ) -> dict[str, float | None]:
-    """By default the paper's eight. An undefined feature is null. For a slow one, POST to this path."""
+    """Compute fast features, by default the paper's eight. An undefined one is null. POST for slow ones."""
     return logs.features(service, id, choose_features(split_names(feature)))
 
 

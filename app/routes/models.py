@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from fastapi import File, Response, UploadFile
 
-from app.actions import models, naming
+from app.actions import download_names, models
 from app.http.downloads import download, file_name, inert, offers
 from app.http.paging import Paged, listing
 from app.http.route import TheService, new_router
@@ -37,7 +37,7 @@ def upload_model(
 
 @router.get("", response_model=schemas.Items[schemas.ModelInfo], responses=offers("text/csv"))
 def list_models(service: TheService, paging: Paged) -> Response:
-    """The uploaded models, the newest first. An evaluation names those that it discovered."""
+    """List the uploaded models, the newest first. An evaluation names those that it discovered."""
     rows, total = models.listed(service, paging.window)
     return listing([_info(row) for row in rows], total, paging, schemas.ModelInfo, "models")
 
@@ -55,8 +55,8 @@ def delete_model(service: TheService, id: str) -> None:
 
 @router.get("/{id}/file", response_class=Response, responses=offers("application/xml"))
 def download_model(service: TheService, id: str, format: FileFormat = "pnml") -> Response:
-    """A format that cannot hold the model's behaviour is refused. Only a process tree has PTML."""
-    name = file_name(format, *naming.of_model(service, id))
+    """Download the model. A format that cannot hold its behaviour is refused: only a tree has PTML."""
+    name = file_name(format, *download_names.of_model(service, id))
     return download([models.document(service, id, format)], name, "application/xml")
 
 
@@ -64,6 +64,6 @@ def download_model(service: TheService, id: str, format: FileFormat = "pnml") ->
 def draw_model(
     service: TheService, id: str, format: Format = "svg", notation: Literal["petri", "bpmn"] | None = None
 ) -> Response:
-    """By default in the notation that the model was made in."""
-    name = file_name(format, *naming.of_model(service, id), notation or "")
+    """Draw the model, by default in the notation that it was made in."""
+    name = file_name(format, *download_names.of_model(service, id), notation or "")
     return inert(models.picture(service, id, format, notation), name, MEDIA_TYPES[format])

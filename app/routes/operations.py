@@ -1,4 +1,4 @@
-"""For those who run the service: health, readiness, metrics, and its source."""
+"""The routes for operators: health, readiness, Prometheus metrics, and the source code."""
 
 import shutil
 from typing import Literal
@@ -13,7 +13,7 @@ from app.errors import DISK_FULL
 from app.http.downloads import download, offers
 from app.http.problems import documented, problem
 from app.http.route import TheService, new_router
-from app.source import source_archive
+from app.source_code import source_archive
 from shaining.schemas import Answer
 
 router = new_router("", "operations")
@@ -35,13 +35,13 @@ class Readiness(Answer):
 
 @router.get("/healthz")
 async def check_health(service: TheService) -> Health:
-    """The process is alive. This alone needs no key."""
+    """Check that the process is alive. Of the API's routes, only this one needs no key."""
     return Health(source=service.url("/source"))
 
 
 @router.get("/readyz", response_model=Readiness, responses={503: documented("Jobs would have to wait.")})
 async def check_readiness(service: TheService) -> Readiness | Response:
-    """Jobs can run: the kernels are compiled, there are workers, and the disk has room."""
+    """Check that jobs can run: the kernels are compiled, there are workers, and the disk has room."""
     crowded = shutil.disk_usage(service.database.scratch).free < _LEAST_FREE_BYTES
     if obstacle := DISK_FULL if crowded else service.runner.obstacle:
         return problem(503, obstacle, {"Retry-After": "5"})
@@ -50,7 +50,7 @@ async def check_readiness(service: TheService) -> Readiness | Response:
 
 @router.get("/metrics", response_class=Response, responses=offers("text/plain"))
 def scrape_metrics(request: Request) -> Response:
-    """For Prometheus.
+    """Return the server's metrics in the format of Prometheus.
 
     It has `shaining_request_seconds` by method, route and status, `shaining_jobs` by type and status,
     `shaining_steps_left`, `shaining_workers`, `shaining_database_bytes`, `shaining_disk_free_bytes`, and the
@@ -65,7 +65,7 @@ def scrape_metrics(request: Request) -> Response:
     responses=offers("application/gzip") | {307: {"description": "To SHAINING_SOURCE_URL, if that is set."}},
 )
 def download_source(service: TheService) -> Response:
-    """The source code that this server runs, under the GNU Affero General Public License."""
+    """Download the source code that this server runs, under the GNU Affero General Public License."""
     if service.settings.source_url:
         return RedirectResponse(service.settings.source_url)
     return download([source_archive()], f"shaining-{shaining.__version__}.tar.gz", "application/gzip")

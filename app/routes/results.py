@@ -11,7 +11,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse, PlainTextResponse
 from pydantic import AfterValidator, BaseModel, Field, create_model, model_validator
 
-from app.actions import naming, studies
+from app.actions import download_names, studies
 from app.actions.context import ServerContext
 from app.errors import NotFound
 from app.http.downloads import disposition, file_name, inert, offers, streamed
@@ -41,7 +41,7 @@ _ENDINGS = {"csv": "csv", "latex": "tex", "text": "txt"}
 
 
 def _check_filter(key: str, given: str | list[str], context: ServerContext) -> None:
-    """The study has what the filter names, and a table that is named in the path takes the filter."""
+    """Check that the study has what a filter names, and that the path's table takes this filter."""
     if given and "/tables/" in context.route and (name := context.path["name"]) in ANALYSES:
         check_filters(cast(analyses.Filters, {key: given}), ANALYSES[name].filters, f"The table {name}")
     with Mistakes() as mistakes, suppress(NotFound):
@@ -71,7 +71,7 @@ def _query(filters: tuple[str, ...], base: type[BaseModel] = Strict) -> Any:
 
 
 def _filters(query: BaseModel) -> analyses.Filters:
-    """Those that were given."""
+    """Return the filters that the query sets."""
     given: Any = {key: value for key, value in query if value and key in analyses.Query.model_fields}
     return cast(analyses.Filters, given)
 
@@ -81,7 +81,9 @@ def _json(content: bytes) -> Response:
 
 
 async def _saved_as(service: Service, id: str, ending: str, content: str = "", filters: Any = None) -> str:
-    return file_name(ending, *await run_in_threadpool(naming.of_study, service, id, content, filters or {}))
+    return file_name(
+        ending, *await run_in_threadpool(download_names.of_study, service, id, content, filters or {})
+    )
 
 
 async def _table_file(
@@ -147,7 +149,7 @@ async def download_table(
     name: _one_of("table", ANALYSES),  # type: ignore[valid-type]
     query: TableQuery,  # type: ignore[valid-type]
 ) -> Response:
-    """The file that the table's own route gives with this `format`, and with the filters that it takes.
+    """Download a table as the file that its own route gives with this `format` and these filters.
 
     It is for generated clients, which read all answers of one route as the same type.
     """
@@ -171,7 +173,7 @@ FigureQuery = _query((*COMMON_FILTERS, "game"), _Drawing)
 
 @router.get("/{id}/figures", response_model=schemas.Items[FigureInfo], responses=offers("text/csv"))
 async def list_figures(service: TheService, id: str, paging: Paged) -> Response:
-    """Those that suit this kind of study."""
+    """List the figures that suit this kind of study."""
     spec = service.answers.study(id).spec
     figures = [
         FigureInfo(
@@ -179,7 +181,11 @@ async def list_figures(service: TheService, id: str, paging: Paged) -> Response:
         )
         for name in figures_for(spec)
     ]
-    name = await run_in_threadpool(naming.of_study, service, id, "figures") if paging.format == "csv" else []
+    name = (
+        await run_in_threadpool(download_names.of_study, service, id, "figures")
+        if paging.format == "csv"
+        else []
+    )
     return page_of(figures, paging, FigureInfo, *name)
 
 
@@ -190,7 +196,7 @@ async def draw_figure(
     name: _one_of("figure", FIGURES),  # type: ignore[valid-type]
     query: FigureQuery,  # type: ignore[valid-type]
 ) -> Response:
-    """It takes the filters of its table. Where there is nothing to draw, the picture says why."""
+    """Draw a figure, with the filters of its table. If there is nothing to draw, the picture says why."""
     drawing = cast(_Drawing, query)
     format, options = drawing.format, _filters(query) | drawing.model_dump(include=set(Layout.model_fields))
     picture = await service.answers.analysis(id, tasks.figure, name, format, options)
@@ -204,7 +210,7 @@ def _check_feature(name: str, context: Context) -> None:
 
 
 class LookupRequest(Strict):
-    """Feature values, or a log whose own values are taken."""
+    """The log to look up, given by its feature values or by its id."""
 
     features: dict[Annotated[str, checked(_check_feature)], float | None] | None = Field(
         None, max_length=10 * MAX_FEATURES
@@ -225,7 +231,7 @@ async def look_up(
     request: Annotated[LookupRequest, Body(openapi_examples=examples.LOOKUPS)],
     filters: Filters,  # type: ignore[valid-type]
 ) -> Response:
-    """Each miner's expected metrics with a 90 % interval, and each feature's contribution.
+    """Estimate each miner's metrics on a log, with a 90 % interval and each feature's contribution.
 
     For a log that is unlike the study's own, there is no number, and the answer says why.
     """
@@ -237,27 +243,27 @@ async def look_up(
 
 @router.get("/{id}/explanation", response_model=Explanation)
 async def get_explanation(service: TheService, id: str, query: _query(("versus",))) -> Response:  # type: ignore[valid-type]
-    """For a study of kind `features` or `masks`: the log's own metrics, and what each player adds."""
+    """Explain the log of a `features` or `masks` study: its metrics, and what each player adds."""
     return _json(await service.answers.quick(id, tasks.explain, query.versus or None))
 
 
 @router.get("/{id}/method", response_class=PlainTextResponse)
 async def get_method(service: TheService, id: str, format: method.Format = "text") -> Response:
-    """How the study was made, with its seed and versions, as a paragraph for a paper."""
+    """Describe how the study was made, with its seed and versions, as a paragraph for a paper."""
     name = await _saved_as(service, id, _ENDINGS[format], "method")
     return inert(await service.answers.quick(id, tasks.method, format), name, "text/plain")
 
 
 @router.get("/{id}/errors", response_model=schemas.Items[schemas.Failure], responses=offers("text/csv"))
 def list_errors(service: TheService, id: str, paging: Paged) -> Response:
-    """What miners and metrics said as they failed. The causes of all absent values are in `measurements`."""
-    name = naming.of_study(service, id, "errors") if paging.format == "csv" else []
+    """List the messages of miners and metrics that failed. `measurements` has every absent value's cause."""
+    name = download_names.of_study(service, id, "errors") if paging.format == "csv" else []
     return page_of(studies.errors(service, id), paging, schemas.Failure, *name)
 
 
 @router.get("/{id}/report", response_class=HTMLResponse)
 async def get_report(service: TheService, id: str, filters: Filters) -> Response:  # type: ignore[valid-type]
-    """The findings, figures and summaries as one page, which loads nothing and can be passed on."""
+    """Return the findings, figures and summaries as one page, which loads nothing and can be passed on."""
     name = await _saved_as(service, id, "html", "report", _filters(filters))
     return inert(await service.answers.analysis(id, tasks.report, _filters(filters)), name, "text/html")
 
@@ -270,6 +276,6 @@ async def download_archive(
         bool, Query(description="Also work out every analysis, and carry it along.")
     ] = False,
 ) -> Response:
-    """The whole study in one file, which the library opens with `load_study`."""
+    """Download the whole study as one file, which the library opens with `load_study`."""
     name = await _saved_as(service, id, "zip")
     return await streamed(service.answers.stream(id, tasks.archive, summaries), name, "application/zip")

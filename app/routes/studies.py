@@ -6,7 +6,7 @@ from fastapi import Body, Form, Query, Request, Response, UploadFile
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field, FiniteFloat, TypeAdapter
 
-from app.actions import importing, joining, studies
+from app.actions import joins, studies, study_import
 from app.http.paging import as_json
 from app.http.route import Route, TheService, new_router, request_context
 from app.http.uploads import IdempotencyKey, TableUpload, json_text, sent_file
@@ -27,7 +27,7 @@ _FEATURES = TypeAdapter[dict[str, list[float]] | list[str]](dict[str, list[Finit
 
 
 class _SpecRoute(Route):
-    """Its body is a spec file as the command line takes it, so it may be the authors' config."""
+    """A route that reads its body as the command line reads a spec file, so also the authors' config."""
 
     def read(self, request: Request, body: bytes) -> Any:
         asked, request.state.notes = read_request(body, Context(CATALOGUES))
@@ -82,7 +82,7 @@ async def import_study(
     name: Name = None,
     idempotency_key: IdempotencyKey = None,
 ) -> Response:
-    """A study from its archive, or from a table of utilities, where a repeated coalition is a replicate.
+    """Import a study's archive, or a table of utilities, in which a repeated coalition is a replicate.
 
     An archive is under the limits of uploads and of specs. Each log is built once, to check its size and its
     id, unless a shipped study has it. Recipes of a plug-in generator need that plug-in on the server.
@@ -93,7 +93,13 @@ async def import_study(
     """
     features = _FEATURES.validate_json(form.features) if form.features else None
     job = await run_in_threadpool(
-        importing.import_study, service, sent_file(form.file), features, form.options, name, idempotency_key
+        study_import.import_study,
+        service,
+        sent_file(form.file),
+        features,
+        form.options,
+        name,
+        idempotency_key,
     )
     if job.status == "succeeded":
         await service.answers.summarise(job.id)
@@ -104,7 +110,7 @@ async def import_study(
 def copy_study(
     service: TheService, id: str, name: Name = None, idempotency_key: IdempotencyKey = None
 ) -> Response:
-    """A new study with the same logs and measurements, which can be extended. A shipped one can be too.
+    """Copy a study with its logs and measurements. The copy can be extended, also that of a shipped study.
 
     The original must have succeeded. Its errors come along.
     """
@@ -129,7 +135,7 @@ def remove_miners(
 
     While it is queued or running, that is a 409.
     """
-    return created(service, joining.remove_miners(service, id, miner))
+    return created(service, studies.remove_miners(service, id, miner))
 
 
 @router.post(
@@ -151,8 +157,8 @@ def join_study(
     A miner may be external.
     """
     if dry_run:
-        return as_json(joining.plan(service, id, request))
-    return created(service, joining.join(service, id, request, name, idempotency_key))
+        return as_json(joins.plan(service, id, request))
+    return created(service, joins.join(service, id, request, name, idempotency_key))
 
 
 add_job_routes(router, "study", schemas.Study)

@@ -18,7 +18,7 @@ from sqlalchemy import URL, Engine, PoolProxiedConnection, create_engine, event
 from sqlmodel import Session
 
 from app.errors import DISK_FULL, StartupError, is_disk_full
-from app.storage.room import RESERVE_BYTES, empty_wal, set_aside, sweep
+from app.storage.disk_space import RESERVE_BYTES, empty_wal, set_aside, sweep
 from shaining.errors import InputError
 
 FILE_NAME = "shaining.db"
@@ -104,16 +104,16 @@ class Database:
 
     @property
     def state(self) -> object:
-        """The same object for as long as nothing is written, and so for as long as what was read holds."""
+        """A token that stays the same object until the next write, and so can be the key of a cache."""
         return object() if self._writing.locked() else self._state
 
     def read(self) -> Session:
-        """One consistent view, which never waits for the writer."""
+        """Open a session that sees one consistent state, and never waits for the writer."""
         return Session(self._readers)
 
     @contextmanager
     def write(self, makes_room: bool = False) -> Iterator[Session]:
-        """One transaction: all of it is on disk at the end, or none.
+        """Open a transaction, of which all or nothing is on disk at its end.
 
         One that `makes_room` deletes or cancels something, and may use the reserve of a full disk. The rows
         that belonged to what it deletes go at the next `shrink`.
@@ -148,7 +148,7 @@ class Database:
 
     @contextmanager
     def _writing_turn(self, makes_room: bool) -> Iterator[None]:
-        """No other write can take the reserve's room between its release and its refilling."""
+        """Hold the write lock, so that no other write takes the reserve's space while it is released."""
         with self._writing, closing(self._remover.raw_connection()) as connection:
             try:
                 if makes_room:
@@ -163,7 +163,7 @@ class Database:
                     self._fill_reserve(connection)
 
     def _fill_reserve(self, connection: PoolProxiedConnection) -> None:
-        """It also holds the room by which the database's file has to grow before the WAL can be emptied."""
+        """Refill the reserve, and add the space that the database needs to take in its WAL."""
         (size,) = connection.execute(_SIZE).fetchone()
         set_aside(self._reserve, RESERVE_BYTES + max(size - self.path.stat().st_size, 0))
 
@@ -176,7 +176,7 @@ class Database:
 
 @contextmanager
 def read_from(path: Path) -> Iterator[Session]:
-    """One consistent view, for a worker of the process that has the database open."""
+    """Open a reading session in a worker, whose server has the database open."""
     engine = _engine(path, "BEGIN")
     try:
         with Session(engine) as session:
@@ -205,7 +205,7 @@ def back_up(folder: Path, target: Path) -> None:
 
 @contextmanager
 def _unless_disk_full(work: str) -> Iterator[None]:
-    """For work that the next deletion or start does anyway."""
+    """Skip work that fails on a full disk, since the next deletion or start does it anyway."""
     try:
         yield
     except Exception as error:

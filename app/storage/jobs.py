@@ -1,4 +1,4 @@
-"""The life of a job, as changes to its row."""
+"""Finding and counting jobs, and the changes of status in a job's row."""
 
 import hashlib
 import time

@@ -1,4 +1,4 @@
-"""The upload or the job that a log or a model belongs to. Of several, it is the latest."""
+"""Queries for the latest upload or job that has a given log or model."""
 
 from sqlmodel import Session, col, select
 

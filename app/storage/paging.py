@@ -9,7 +9,7 @@ Row = TypeVar("Row")
 
 
 def page_of_rows(session: Session, query: SelectOfScalar[Row], window: slice) -> tuple[list[Row], int]:
-    """The rows in the window, and how many there are in all."""
+    """Return the query's rows in the window, and how many it has in all."""
     rows = list(session.exec(query.slice(window.start, window.stop)))
     if not window.start and (window.stop is None or len(rows) < window.stop):
         return rows, len(rows)

@@ -1,4 +1,4 @@
-"""A study's logs, and the coalitions that they count for, to and from their tables."""
+"""Storing and loading a study's sample: its logs, and the coalitions that they count for."""
 
 from collections import defaultdict
 from typing import NamedTuple, Self, cast
@@ -6,8 +6,8 @@ from typing import NamedTuple, Self, cast
 from sqlalchemy import delete
 from sqlmodel import Session, col, select
 
+from app.storage.arrays import packed, unpacked
 from app.storage.logs import PackedLog, as_source, find_log, hold_logs, packed_logs, store_logs
-from app.storage.packing import packed, unpacked
 from app.storage.study_record import edited_record
 from app.storage.tables import CheckpointRow, InputRow, LogRow, SampleRow, StudyLogRow
 from shaining.generators import build_log
@@ -63,7 +63,7 @@ def store_sample(session: Session, key: int, sample: PackedSample) -> SampleRow:
 
 
 def _hold_other_recipes(session: Session, key: int, recipes: dict[int, bytes]) -> None:
-    """Equal logs are stored once, but two processes can give the same log.
+    """Keep each log's recipe. Equal logs are stored once, but two processes can give the same log.
 
     A recipe that is not the stored one is kept as an input of the job, under `<job>/<position>`.
     """

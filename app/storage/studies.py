@@ -1,4 +1,4 @@
-"""A study's measurements, and whole studies, to and from their tables."""
+"""Storing and loading a study's measurements, and whole studies."""
 
 import time
 from collections import defaultdict
@@ -10,17 +10,17 @@ import numpy as np
 from sqlalchemy import delete
 from sqlmodel import Session, col, select
 
-from app.storage.outcomes import (
+from app.storage.arrays import packed, unpacked
+from app.storage.samples import PackedSample, load_sample, store_sample
+from app.storage.study_record import StudyRecord, edited_record
+from app.storage.summaries import (
     PackedUtilities,
     Summaries,
     load_utilities,
     packed_summaries,
-    store_outcome,
     store_summaries,
+    store_utilities,
 )
-from app.storage.packing import packed, unpacked
-from app.storage.samples import PackedSample, load_sample, store_sample
-from app.storage.study_record import StudyRecord, edited_record
 from app.storage.tables import JobRow, MeasurementRow, SampleRow, StudyLogRow
 from shaining.metrics import Cause
 from shaining.specs.kinds import read_spec
@@ -68,7 +68,7 @@ class FinishedStudy(NamedTuple):
     values: bytes
     states: bytes
     failures: list[tuple[Any, ...]]  # the rows of `measurement` that hold an error, without their job
-    outcome: PackedUtilities
+    utilities: PackedUtilities
     summaries: list[dict[str, Any]]  # the rows, without their job
     record: StudyRecord
 
@@ -82,7 +82,7 @@ class FinishedStudy(NamedTuple):
             values=values,
             states=states,
             failures=_failure_rows(study) if study.failures else [],
-            outcome=PackedUtilities.of(study),
+            utilities=PackedUtilities.of(study),
             summaries=packed_summaries(summaries or {}),
             record=StudyRecord(notes=study.notes, provenance=study.provenance),
         )
@@ -113,12 +113,12 @@ def store_finished(session: Session, key: int, study: FinishedStudy) -> None:
     row.values, row.states = study.values, study.states
     if study.failures:
         session.connection().exec_driver_sql(_RECORD, [(key, *failure) for failure in study.failures])
-    store_outcome(session, key, study.outcome)
+    store_utilities(session, key, study.utilities)
     store_summaries(session, key, study.summaries)
 
 
 def drop_outdated(session: Session, key: int) -> None:
-    """Forget what an earlier release's version of a miner had begun, so that all its results are of one."""
+    """Delete the measurements of the record's `outdated` miners, so that no two versions are mixed."""
     with edited_record(session, key) as record:
         outdated, record.outdated = record.outdated, []
     row = session.get(SampleRow, key)

@@ -15,10 +15,10 @@ class StudyRecord(BaseModel):
 
     notes: list[str] = []
     provenance: dict[str, Any] = {}
-    n_logs: int | None = None  # the distinct ones, once they are generated
-    awaiting: dict[str, int] = {}  # by label, the logs that a miner owed when the study last ran
-    validation: list[Any] = []  # the rows of that table, where an archive brought them
-    outdated: list[int] = []  # the positions of miners whose work an earlier release began
+    n_logs: int | None = None  # the number of distinct logs, once they are generated
+    awaiting: dict[str, int] = {}  # by label, how many logs a miner lacked when the study last ran
+    validation: list[Any] = []  # the rows of the table `validation`, if an archive brought them
+    outdated: list[int] = []  # the positions of miners whose work another version of the code began
 
 
 @contextmanager

@@ -26,6 +26,6 @@ def withdraw_submissions(session: Session, key: int, miner: str, log_ids: Iterab
 
 
 def take_submission(session: Session, key: int, miner: str, log_id: str, content: bytes) -> bool:
-    """Remove it. False if it was withdrawn meanwhile, or replaced by another, which is then scored next."""
+    """Remove a scored model. Return False if it was withdrawn or replaced while it was scored."""
     scored = delete(SubmissionRow).filter_by(job=key, miner=miner, log_id=log_id, content=content)
     return bool(session.connection().execute(scored).rowcount)

@@ -103,7 +103,7 @@ class InputRow(SQLModel, table=True):
 
 
 class ScoreRow(SQLModel, table=True):
-    """One miner or model of an evaluation. `outcomes` holds each metric's value or cause, once measured.
+    """The score of a miner or model in an evaluation. `outcomes` has each metric's value or cause.
 
     For advice it is one trial, and `outcomes` is its `Outcome`.
     """
@@ -117,7 +117,7 @@ class ScoreRow(SQLModel, table=True):
 
 
 class CheckpointRow(SQLModel, table=True):
-    """Where the generation of a study's logs goes on."""
+    """The checkpoint from which a study goes on generating its logs."""
 
     __tablename__ = "checkpoint"
     job: int = _of_job()
@@ -125,7 +125,7 @@ class CheckpointRow(SQLModel, table=True):
 
 
 class SampleRow(SQLModel, table=True):
-    """Which of a study's logs count for which coalition, as two deflated columns of int32.
+    """A study's sample. `members` pairs coalitions with logs, as two deflated columns of int32.
 
     `feature_values` is [log, feature]. A study that was imported or copied came with `values` and `states`,
     which are [miner, log, metric]; its rows in `measurement` came later, or hold an error.
@@ -152,7 +152,7 @@ class StudyLogRow(SQLModel, table=True):
 
 
 class MeasurementRow(SQLModel, table=True):
-    """One metric of one miner on one log, each by its position. `state` is as in `Study.states`."""
+    """A metric's value for a miner on a log, all given by position. `state` is as in `Study.states`."""
 
     __tablename__ = "measurement"
     __table_args__ = _CLUSTERED
@@ -180,7 +180,7 @@ class UtilityRow(SQLModel, table=True):
 
 
 class SummaryRow(SQLModel, table=True):
-    """One of `analyses.stored.STORED` of a study that has succeeded, deflated."""
+    """A deflated summary table of a study that has succeeded. Its `name` is one of `STORED`."""
 
     __tablename__ = "summary"
     job: int = _of_job()

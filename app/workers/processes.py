@@ -9,7 +9,7 @@ from functools import partial
 from importlib import import_module
 
 from app.settings import Settings
-from app.workers.requests import RequestPool
+from app.workers.request_pool import RequestPool
 from shaining.execution import Executor, Limits, LocalExecutor, Worker
 from shaining.features.limited import warm_features
 from shaining.generators import build_log
@@ -27,7 +27,7 @@ logger = logging.getLogger("shaining.workers")
 
 
 class Workers:
-    """The pools are local and apart, so an upload or a page waits for no miner, cluster or report."""
+    """All worker processes. Requests have local pools, so an upload or a page never waits for a miner."""
 
     def __init__(self, settings: Settings) -> None:
         self._scheduler = settings.dask_scheduler

@@ -14,7 +14,7 @@ from sqlalchemy import func
 from sqlmodel import select
 
 from app.storage.database import Database
-from app.storage.room import RESERVE_BYTES
+from app.storage.disk_space import RESERVE_BYTES
 from app.storage.tables import CheckpointRow, JobRow, LogRow, MeasurementRow, UploadRow
 from tests.service.inputs import PNML, random_traces, refused, table
 from tests.service.server import ROOT, Server, until

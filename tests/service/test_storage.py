@@ -17,9 +17,9 @@ from sqlmodel import SQLModel
 
 from app.errors import StartupError, is_disk_full
 from app.storage.database import Database
+from app.storage.disk_space import RESERVE_BYTES
 from app.storage.jobs import find_job
-from app.storage.outcomes import load_utilities
-from app.storage.room import RESERVE_BYTES
+from app.storage.summaries import load_utilities
 from app.storage.tables import LogRow
 from tests.service.inputs import SMALL, expected, random_traces, refused, table, values
 from tests.service.server import ROOT, until

@@ -1,4 +1,4 @@
-"""The sender's own file, without what masks remove."""
+"""The route that returns an uploaded log file without the cases and events that masks remove."""
 
 import json
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 from fastapi import Depends, Form, Response
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
-from app.actions import filtering, naming
+from app.actions import download_names, log_filter
 from app.http.downloads import download, file_name, offers
 from app.http.route import TheService, checked_in_request, new_router
 from app.http.uploads import json_text, sent_file
@@ -31,7 +31,7 @@ class FilterUpload(LogUpload):
     log_id: Annotated[str, checked_in_request(lambda id, context: context.find("log", id))] | None = Field(
         None, description="A log that the file must be, and whose options it gets."
     )
-    answer: filtering.Answer = Field(
+    answer: log_filter.Answer = Field(
         "file", description="`removed` is CSV, `summary` is JSON, and `zip` holds the summary and the file."
     )
     name: str | None = Field(None, description="Of the filtered file. Its ending says how that is packed.")
@@ -65,21 +65,21 @@ def filter_log(
     form: Annotated[FilterUpload, Form(media_type="multipart/form-data")],
     until_sent: Annotated[ExitStack, Depends(_until_sent)],
 ) -> Response:
-    """The file in its own format without the removed cases and events, or their list. Nothing is kept.
+    """Return the file without the cases and events that masks remove, or list those. Nothing is kept.
 
     The header `X-Filtered` has the counts and notes, as JSON.
     """
     masks = _MASKS.validate_json(form.masks)
     file = sent_file(form.file)
     options = form.model_dump(include=set(ReadOptions.model_fields), exclude_none=True)
-    (stem, ending), chosen = naming.split_ending(file.name), naming.of_settings(masks)
+    (stem, ending), chosen = download_names.split_ending(file.name), download_names.of_settings(masks)
     name = form.name or file_name(ending, stem, "filtered", *chosen)
-    summary, content = filtering.filtered(
+    summary, content = log_filter.filtered(
         service, file, masks, options, form.log_id, form.answer, name, until_sent
     )
-    own_stem, own_ending = naming.split_ending(name)
+    out_stem, out_ending = download_names.split_ending(name)
     kinds = {
-        "file": (file_name(own_ending, *own_stem.split("-")), "application/octet-stream"),
+        "file": (file_name(out_ending, *out_stem.split("-")), "application/octet-stream"),
         "removed": (file_name("csv", stem, "removed", *chosen), "text/csv"),
         "summary": (file_name("json", stem, "summary", *chosen), "application/json"),
         "zip": (file_name("zip", stem, "filtered", *chosen), "application/zip"),

@@ -1,4 +1,4 @@
-"""Work that a request waits for: under limits, shared by all who want it, and ended with the last."""
+"""The workers that requests wait for. Equal requests share a task, which stops when their clients leave."""
 
 import asyncio
 import time
@@ -40,7 +40,7 @@ class _Work:
 
 
 class RequestPool:
-    """One process, and `spares` more for while it is busy. It is used from the event loop."""
+    """A worker process for requests, with `spares` more while it is busy. The event loop uses it."""
 
     def __init__(self, limits: Limits, niceness: int, spares: int) -> None:
         self.executor = LocalExecutor(1, niceness, spares)
@@ -169,7 +169,7 @@ async def _first_of(*ends: asyncio.Future[Any], timeout: float | None = None) ->
 
 
 async def _unless_abandoned(*ends: asyncio.Future[Any]) -> None:
-    """Wait for the first of them. Raises `Abandoned` if the client goes before that."""
+    """Wait for the first of the futures, and raise `Abandoned` if the client leaves before that."""
     await _first_of(*ends, timeout=_WATCH_AFTER_SECONDS)
     if not any(end.done() for end in ends):
         gone = asyncio.ensure_future(client_gone.get()())

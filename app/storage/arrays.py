@@ -1,4 +1,4 @@
-"""Arrays in a column of the database."""
+"""NumPy arrays as compressed bytes, for a column of the database."""
 
 import zlib
 from typing import Any

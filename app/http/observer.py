@@ -1,4 +1,4 @@
-"""Gives each request an id, a line in the log and a place in the Prometheus metrics."""
+"""The middleware that gives each request an id, logs it, and times it for Prometheus."""
 
 import logging
 import re
@@ -33,15 +33,15 @@ class Observer:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         given = Headers(scope=scope).get("x-request-id", "")
-        own_id = given if _PLAIN_ID.fullmatch(given) else uuid4().hex[:16]
-        token, started, status = request_id.set(own_id), time.perf_counter(), 0
+        id = given if _PLAIN_ID.fullmatch(given) else uuid4().hex[:16]
+        token, started, status = request_id.set(id), time.perf_counter(), 0
 
         async def send_marked(message: Message) -> None:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
                 headers = MutableHeaders(scope=message)
-                headers.update({"X-Request-ID": own_id, "X-Content-Type-Options": "nosniff"})
+                headers.update({"X-Request-ID": id, "X-Content-Type-Options": "nosniff"})
                 headers.setdefault("X-Frame-Options", "SAMEORIGIN")
             await send(message)
 

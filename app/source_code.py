@@ -26,7 +26,7 @@ def source_archive() -> bytes:
 
 
 def _as_source(entry: tarfile.TarInfo) -> tarfile.TarInfo | None:
-    """Without what is compiled or hidden, and without the name of the user who installed it."""
+    """Leave compiled and hidden files out of the archive, and the name of the user who owns them."""
     if any(part == "__pycache__" or part.startswith(".") for part in entry.name.split("/")):
         return None
     entry.uid, entry.gid, entry.uname, entry.gname = 0, 0, "", ""

@@ -1,4 +1,4 @@
-"""Filtering a file that comes with a request, and of which nothing is kept."""
+"""Applying masks to a log file that comes with a request. Nothing of the file is stored."""
 
 import tempfile
 import zipfile
@@ -29,7 +29,7 @@ def filtered(
     name: str,
     until_sent: ExitStack,
 ) -> tuple[FilterSummary, BinaryIO]:
-    """The answer's content has no name on disk, so it is gone once `until_sent` closes it."""
+    """Filter the file, and return the summary and the open answer, which is gone once it is closed."""
     chosen, digest = resolve_masks(masks), None
     if log_id is not None:
         digest, options = logs.built(service, log_id).id, {**logs.upload_options(service, log_id), **options}

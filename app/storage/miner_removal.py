@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from sqlalchemy import delete, func, update
 from sqlmodel import Session, col, select
 
+from app.storage.arrays import packed, unpacked
 from app.storage.jobs import revise
-from app.storage.packing import packed, unpacked
 from app.storage.studies import spec_of
 from app.storage.study_record import edited_record
 from app.storage.tables import (

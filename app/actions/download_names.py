@@ -1,4 +1,4 @@
-"""What a download is called: whose it is, what it is, and its filters. Each is a list of a name's parts."""
+"""The names of downloads. Functions return a name's parts: its study or log, its content, its filters."""
 
 import re
 from collections.abc import Mapping

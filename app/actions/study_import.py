@@ -1,4 +1,4 @@
-"""A study from a file: a table of utilities, or an archive."""
+"""Importing a study from a file, which is a table of utilities or an archive."""
 
 from functools import partial
 from pathlib import Path
@@ -49,7 +49,7 @@ def import_study(
         row.set_result(study.record)
         row.status, row.stage = "cancelled", "queued"
         return service.submit(row, sent, {})
-    if owed := sum(study.outcome.awaiting.get(one.label, 0) for one in spec.miners if not one.external):
+    if owed := sum(study.utilities.awaiting.get(one.label, 0) for one in spec.miners if not one.external):
         row.status, row.stage, row.done = "cancelled", "measuring", row.total - owed
     return service.submit(row, sent, inputs, partial(store_finished, study=study))
 
@@ -80,7 +80,7 @@ def _read(
 
 
 def _with_local_inputs(service: Service, study: FinishedStudy) -> tuple[StudySpec, dict[str, LogSource]]:
-    """The spec names uploads of the server that made it. Where they are not here, digests replace them."""
+    """Return the spec and its input logs, with digests for the ids of uploads that this server lacks."""
     spec = study.spec
     if not (isinstance(spec, GeneratedSpec) and spec.input_logs):
         return spec, {}

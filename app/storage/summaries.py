@@ -1,4 +1,4 @@
-"""What is worked out once a study has succeeded: its utilities and its summaries."""
+"""Storing and loading the summaries and the utilities of a study that has succeeded."""
 
 import zlib
 from collections.abc import Mapping, Sequence
@@ -8,7 +8,7 @@ import numpy as np
 from sqlalchemy import insert
 from sqlmodel import Session, col, select
 
-from app.storage.packing import packed, unpacked
+from app.storage.arrays import packed, unpacked
 from app.storage.study_record import edited_record
 from app.storage.tables import SummaryRow, UtilityRow
 from shaining.analyses.tables.stored import STORED, VERSIONS
@@ -22,9 +22,9 @@ Summaries = Mapping[tuple[Baseline, str], bytes]
 
 
 class PackedUtilities(NamedTuple):
-    """A study's utilities, and what its miners owe. A worker packs it, so that storing it is quick."""
+    """A study's utilities, and how many logs each miner lacks. A worker packs them for storing."""
 
-    utilities: list[dict[str, Any]]  # the rows, without their job
+    rows: list[dict[str, Any]]  # of the table `utility`, without their job
     awaiting: dict[str, int]
 
     @classmethod
@@ -43,11 +43,11 @@ class PackedUtilities(NamedTuple):
         return cls(rows, study.owed())
 
 
-def store_outcome(session: Session, key: int, outcome: PackedUtilities) -> None:
-    rows = [row | {"job": key} for row in outcome.utilities]
+def store_utilities(session: Session, key: int, utilities: PackedUtilities) -> None:
+    rows = [row | {"job": key} for row in utilities.rows]
     session.connection().execute(insert(UtilityRow).prefix_with("OR REPLACE"), rows)
     with edited_record(session, key) as record:
-        record.awaiting = outcome.awaiting
+        record.awaiting = utilities.awaiting
 
 
 def load_utilities(session: Session, key: int, spec: StudySpec) -> Utilities | None:

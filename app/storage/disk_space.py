@@ -1,4 +1,4 @@
-"""Making room on a full disk.
+"""Freeing space on a full disk.
 
 SQLite writes every page that it changes to its WAL first, so even deleting takes room. A file of zeros keeps
 some room back for that. A large deletion is split into steps that fit into it.
@@ -74,7 +74,7 @@ def _drop_free_pages(engine: Engine, limit: int) -> bool:
 
 
 def _in_steps(engine: Engine, step: Callable[[int], bool]) -> None:
-    """Call `step(size)` until nothing is left. One that fails even with an empty WAL is halved."""
+    """Call `step(size)` until it returns False. If it fails even with an empty WAL, halve the size."""
     size, is_left, is_wal_empty = _LARGEST_STEP, True, False
     while is_left:
         try:
