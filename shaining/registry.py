@@ -16,6 +16,11 @@ def load(function: Function) -> Callable[..., Any]:
     return resolve_name(function) if isinstance(function, str) else function
 
 
+def call(function: Function, /, *arguments: Any) -> Any:
+    """Import a function if it is given by name, and call it. A task uses this to leave imports to workers."""
+    return load(function)(*arguments)
+
+
 class Named(Protocol):
     @property
     def name(self) -> str: ...

@@ -5,7 +5,7 @@ from itertools import chain, islice, product
 from typing import Any, NamedTuple, TypeVar
 
 from shaining.advice.request import AdviceRequest
-from shaining.advice.space import MOST_MASKS, Space
+from shaining.advice.space import MOST_MASKS, SearchSpace
 from shaining.advice.trial_ranking import merits
 from shaining.advice.trials import Outcome, Setting, defaults_of
 
@@ -41,7 +41,7 @@ class Rated(NamedTuple):
     model_id: str | None
 
 
-def rate(request: AdviceRequest, space: Space, history: Sequence[Outcome]) -> list[Rated]:
+def rate(request: AdviceRequest, space: SearchSpace, history: Sequence[Outcome]) -> list[Rated]:
     """Sort the trials of the space's miners: the best first, and among equals the simplest."""
     pairs = zip(history, merits(request, history).tolist(), strict=True)
     rated = (Rated(one.setting, merit, one.model_id) for one, merit in pairs)
@@ -53,11 +53,11 @@ def round_size(n_trials: int) -> int:
     return max(round(_ROUND_SHARE * n_trials), _SMALLEST_ROUND)
 
 
-def first_round(space: Space, n_trials: int) -> list[Setting]:
+def first_round(space: SearchSpace, n_trials: int) -> list[Setting]:
     return _untried(_grid(space), (), max(round(_GRID_SHARE * n_trials), len(space.params)))
 
 
-def next_round(space: Space, rated: Sequence[Rated], drawn: Sequence[Setting], n: int) -> list[Setting]:
+def next_round(space: SearchSpace, rated: Sequence[Rated], drawn: Sequence[Setting], n: int) -> list[Setting]:
     """Choose up to `n` untried settings. There are none only if no setting near any trial is left."""
     # Settings with one model have much the same neighbours, so the simplest of each goes first.
     firsts = {one.model_id: one for one in reversed(rated)}
@@ -82,7 +82,7 @@ def _untried(settings: Iterable[Setting], tried: Iterable[Setting], n: int) -> l
     return list(islice(distinct({one.key for one in tried}), n))
 
 
-def _grid(space: Space) -> list[Setting]:
+def _grid(space: SearchSpace) -> list[Setting]:
     """Cross single changes of a parameter with single masks, so that any start of the list is a grid too."""
     masks: list[dict[str, Any]] = [{}]
     for name, wanted in _GRID_MASKS:
@@ -98,7 +98,7 @@ def _grid(space: Space) -> list[Setting]:
     return [Setting(miner=miners[b][0], params=miners[b][1], masks=masks[a]) for a, b in cells]
 
 
-def _neighbours(space: Space, setting: Setting) -> Iterator[Setting]:
+def _neighbours(space: SearchSpace, setting: Setting) -> Iterator[Setting]:
     """Yield the settings that differ from this one in one thing, the nearest first."""
     params, masks = setting.params, setting.masks
 
@@ -122,7 +122,7 @@ def _neighbours(space: Space, setting: Setting) -> Iterator[Setting]:
             yield other(masks={mask: more[mask] for mask in space.masks if mask in more})
 
 
-def _start(space: Space, miner: str) -> dict[str, Any]:
+def _start(space: SearchSpace, miner: str) -> dict[str, Any]:
     """Return the miner's default parameters, except where the request fixes other values."""
     defaults = defaults_of(miner)
     return {

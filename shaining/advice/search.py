@@ -10,16 +10,19 @@ from shaining.advice.counted_trials import CountedTrials
 from shaining.advice.gain import subsets
 from shaining.advice.proposing import Rated, first_round, next_round, rate, round_size
 from shaining.advice.request import FITTING, AdviceRequest
-from shaining.advice.space import Space, parameter_values, thresholds_on
+from shaining.advice.space import SearchSpace, parameter_values, thresholds_on
 from shaining.advice.summary import Snapshot, summarise
 from shaining.advice.trial_ranking import TrialRanking
 from shaining.advice.trials import Outcome, Setting, TrialResult, floor_trial, trial_task
-from shaining.execution import Batch, Task, Worker, calling
+from shaining.execution import Batch, Task, calling
 from shaining.logs import Log
 from shaining.measuring.trials import measure
 from shaining.metrics import Cause
 from shaining.models import Model
-from shaining.registry import load
+from shaining.registry import call
+
+# By name, so that only workers load Optuna.
+_TPE = "shaining.advice.tpe:sample"
 
 
 class AdviceProgress(NamedTuple):
@@ -66,11 +69,11 @@ class AdviceSearch:
         ]
         thresholds, floor = batch.map(tasks, ordered=True)
         self._floor = floor.metrics
-        yield from self._search(Space(parameter_values(self.request), thresholds), batch)
+        yield from self._search(SearchSpace(parameter_values(self.request), thresholds), batch)
         yield from self._share_gain(batch)
         self._ended = True
 
-    def _search(self, space: Space, batch: Batch) -> Iterator[AdviceProgress]:
+    def _search(self, space: SearchSpace, batch: Batch) -> Iterator[AdviceProgress]:
         request, counted, total = self.request, self._counted, self.request.trials or 0
         history, rated = list[Outcome](), list[Rated]()
         settings, size = first_round(space, total), round_size(total)
@@ -79,7 +82,8 @@ class AdviceSearch:
             counted.count(self._quick)
             # TPE works beside the trials, from the rounds before them, so that no worker waits for it.
             has_next = len(history) + len(settings) < total
-            drawing = [partial(_draw, space, rated, request.seed, size // 2)] * bool(rated and has_next)
+            draw = calling(partial(call, _TPE, space, rated, request.seed, size // 2))
+            drawing = [draw] if rated and has_next else []
             waiting = (one for one in settings if one.key not in self._quick)
             # Read lazily, so that a miner is given up in the middle of a round.
             trials = (self._task(one, False) for one in waiting if not counted.is_given_up(one.miner))
@@ -136,8 +140,3 @@ class AdviceSearch:
     def _searching(self, result: TrialResult | None = None) -> AdviceProgress:
         total = self.request.trials or 0
         return AdviceProgress("trying settings", min(len(self._quick), total), total, self, result)
-
-
-def _draw(space: Space, rated: list[Rated], seed: int, n: int, worker: Worker) -> list[Setting]:
-    """Let TPE propose settings. Its module is named, and not imported, so that only workers load Optuna."""
-    return worker.call(lambda: list(load("shaining.advice.sampling:sample")(space, rated, seed, n)))

@@ -30,7 +30,7 @@ _THRESHOLDS: dict[str | None, Iterable[Threshold]] = {
 }
 
 
-class Space(NamedTuple):
+class SearchSpace(NamedTuple):
     """The values to try, in order. Each threshold of a mask removes another part of the log, but not all."""
 
     params: dict[str, dict[str, list[Value]]]  # by miner and parameter

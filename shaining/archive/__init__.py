@@ -5,7 +5,6 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import IO, Any, get_args
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
@@ -18,6 +17,7 @@ from shaining.analyses.rows import ValidationRow
 from shaining.analyses.tables.stored import check_summaries
 from shaining.defaults import none_as_default
 from shaining.errors import InputError, unknown_name
+from shaining.files.packing import drafted
 from shaining.logs import Log
 from shaining.specs.kinds import read_spec
 from shaining.specs.provenance import SHIPPED_TIMES, made_here
@@ -46,11 +46,8 @@ def save_study(
     `provenance` adds to the study's own, or else to this process's command and versions. With `summaries`,
     the analyses are computed now and carried along, so that the file answers at once.
     """
-    path = Path(path)
-    with TemporaryDirectory(dir=path.parent, prefix=".") as folder:
-        with (draft := Path(folder, path.name)).open("wb") as file:
-            write_archive(study, file, provenance, StudyTables(study).summaries() if summaries else {})
-        os.replace(draft, path)
+    with drafted(path) as draft, draft.open("wb") as file:
+        write_archive(study, file, provenance, StudyTables(study).summaries() if summaries else {})
 
 
 def write_archive(

@@ -17,6 +17,8 @@ import psutil
 from pydantic import BaseModel, ConfigDict, Field
 
 Result = TypeVar("Result")
+# Imports and compiling, each under a key. A process runs each of them once, outside the limits.
+Preparations = Mapping[Hashable, Callable[[], object]]
 
 # Whoever serves requests or a user on the same cores goes first.
 NICENESS = 10
@@ -98,21 +100,23 @@ class Worker:
         self._child: tuple[psutil.Popen, Connection] | None = None
         self._prepared: set[Hashable] = set()
 
-    def call(self, function: Callable[[], Result], limits: Limits | None = None) -> Result:
+    def call(
+        self,
+        function: Callable[[], Result],
+        limits: Limits | None = None,
+        prepare: Preparations | None = None,
+    ) -> Result:
         """Return the result of `function()` in the child process. Its exceptions are raised here."""
-        (result,) = self.stream(partial(_once, function), limits)
+        (result,) = self.stream(partial(_once, function), limits, prepare)
         return result
 
     def stream(
         self,
         steps: Callable[[], Iterator[Result]],
         limits: Limits | None = None,
-        prepare: Mapping[Hashable, Callable[[], object]] | None = None,
+        prepare: Preparations | None = None,
     ) -> Generator[Result, None, None]:
-        """Yield what `steps()` yields in the child process. Each step has the limits to itself.
-
-        Each entry of `prepare` runs first, once per process and outside the limits: imports and compiling.
-        """
+        """Yield what `steps()` yields in the child process. Each step has the limits to itself."""
         delivered = 0
         for _ in range(_OUTSIDE_KILLS):
             with suppress(_KilledFromOutside):
@@ -140,24 +144,16 @@ class Worker:
 
     def _start(self) -> None:
         ours, theirs = Pipe()
+        arguments = map(str, (theirs.fileno(), os.getpid(), self._niceness))
+        import_path = os.pathsep.join(map(os.path.abspath, sys.path))
         with theirs:
             process = psutil.Popen(
-                [
-                    sys.executable,
-                    "-P",
-                    "-m",
-                    "shaining.execution.child",
-                    str(theirs.fileno()),
-                    str(os.getpid()),
-                    str(self._niceness),
-                ],
+                [sys.executable, "-P", "-m", "shaining.execution.child", *arguments],
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 process_group=0,
-                env=os.environ
-                | _ENVIRONMENT
-                | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+                env=os.environ | _ENVIRONMENT | {"PYTHONPATH": import_path},
             )
         self._child = process, ours
 

@@ -1,6 +1,6 @@
 """Features under limits of time and memory, in a worker process."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 
 from shaining.errors import LimitError
@@ -22,8 +22,7 @@ def feature_outcomes(
         prepare: dict[Hashable, Callable[[], object]] = {"features": warm_features}
         prepare |= {("feature", f.name): partial(prepare_feature, f) for f in group if not f.fast}
         try:
-            (values,) = worker.stream(partial(_values, log, group), limits, prepare)
-            outcomes |= values
+            outcomes |= worker.call(partial(compute_features, log, group), limits, prepare)
         except WorkerFailure as failure:
             outcomes |= dict.fromkeys((feature.name for feature in group), failure)
     return {feature.name: outcomes[feature.name] for feature in features}
@@ -43,7 +42,3 @@ def feature_values(
 
 def warm_features() -> None:
     compute_features(Log.from_traces(["ab"]))
-
-
-def _values(log: Log, features: Sequence[Feature]) -> Iterator[dict[str, float | None]]:
-    yield compute_features(log, features)

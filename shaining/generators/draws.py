@@ -16,7 +16,7 @@ from shaining.generators.random_kernels import derive
 from shaining.generators.recipes import FRESH_TRACES, VERSIONS, Played, ProcessRecipe
 from shaining.generators.supervision import Steps
 from shaining.generators.target_kernels import distance, nearest, targets_of, wanting
-from shaining.generators.tasks import Candidate, Grid, Match, Problem
+from shaining.generators.tasks import Grid, Match, Problem, ProfiledLog
 from shaining.limits import MAX_GENERATED_EVENTS
 from shaining.logs import Log
 from shaining.numerics.arrays import Ints
@@ -70,7 +70,7 @@ class Matcher:
         self._problem = problem
         self._profiler, self._predictors = Profiler(problem.features), Profiler(problem.predictors)
 
-    def offer(self, recipe: ProcessRecipe) -> Steps[Candidate | None]:
+    def offer(self, recipe: ProcessRecipe) -> Steps[ProfiledLog | None]:
         """Play a recipe, and keep its log if a coalition wants it. Return None past the limit of events."""
         problem, log = self._problem, None
         played = self.prior.play(recipe, VERSIONS[problem.generator], problem.space.most_events)
@@ -82,7 +82,7 @@ class Matcher:
             yield from self._profiler.fill_slow(values, log)
             yield None
         met = wanting(values, problem.grid, self.wanted)
-        candidate = Candidate(recipe, values, len(played.events))
+        candidate = ProfiledLog(recipe, values, len(played.events))
         if len(met):
             self.wanted[met] -= self._counts_down
             log = log or log_of(played)

@@ -21,7 +21,7 @@ from shaining.generators.options import GediOptions
 from shaining.generators.targets import as_sample, coalitions_met, profiles
 from shaining.logs import Log
 from shaining.progress import Progress
-from shaining.registry import load
+from shaining.registry import call
 from shaining.specs.sample import Origin, Sample, SampledLog
 
 _CHECKPOINT_SECONDS = 10
@@ -54,12 +54,8 @@ def generate(context: GeneratorContext) -> Iterator[Progress | Sample]:
             (lows, highs), at = spec.intervals(name), sorted(spec.features[name]).index(value)
             targets[name] = value, lows[at], highs[at]
         seed = int(np.random.SeedSequence([spec.seed, coalition, number]).generate_state(1)[0])
-        return Attempt(
-            context.options,
-            [f for f in features if f.name in targets or not targets],
-            targets,
-            seed,
-        )
+        measured = [f for f in features if f.name in targets or not targets]
+        return Attempt(context.options, measured, targets, seed)
 
     logs, found_logs, takers, n_logs = [], [], [], Counter[int]()
 
@@ -118,16 +114,7 @@ def _supervise(attempt: Attempt, limits: Limits, worker: Worker) -> Made | None:
     """Run an attempt in the worker. Its folder is made here, so that it also goes if the child is killed."""
     with TemporaryDirectory(prefix="shaining-gedi-") as folder:
         try:
-            steps = partial(_make, attempt, folder)
-            (made,) = worker.stream(steps, limits, {"gedi": _warm_up})
+            make = partial(call, f"{_CALLS}:make", attempt, folder)
+            return worker.call(make, limits, {"gedi": partial(call, f"{_CALLS}:warm_up")})
         except WorkerFailure:
             return None
-    return made
-
-
-def _make(attempt: Attempt, folder: str) -> Iterator[Made | None]:
-    yield load(f"{_CALLS}:make")(attempt, folder)
-
-
-def _warm_up() -> None:
-    load(f"{_CALLS}:warm_up")()

@@ -8,8 +8,8 @@ import numpy as np
 from shaining.execution import calling
 from shaining.generators.base import GeneratorContext
 from shaining.generators.factors import SETTINGS
-from shaining.generators.supervision import call
 from shaining.progress import Progress
+from shaining.registry import call
 from shaining.specs.sample import Sample, SampledLog
 
 

@@ -12,15 +12,15 @@ from typing import Any
 
 import numpy as np
 
-from shaining.execution import Worker
-from shaining.execution.base import Task
+from shaining.execution import Task, calling
 from shaining.features import find_feature
 from shaining.generators.base import GeneratorContext
-from shaining.generators.state import SamplingState
-from shaining.generators.supervision import call, supervise
+from shaining.generators.sampling_state import SamplingState
+from shaining.generators.supervision import supervise
 from shaining.generators.tasks import Grid, LocalSearch, Problem
 from shaining.numerics.arrays import Ints
 from shaining.progress import Progress
+from shaining.registry import call
 from shaining.specs.sample import Origin, Sample
 
 _CHECKPOINT_SECONDS = 10
@@ -143,7 +143,8 @@ class _Generation:
         recipes, values = self.state.starts(len(self.problem.features))
         attempts = self.state.attempts[coalitions]
         ranks = np.where((attempts + 1) % _RESTART_EVERY, 0, rng.integers(0, _RESTART_EVERY * attempts + 1))
-        rows = self.batch.run(partial(_nearest, (values.T.copy(), coalitions, ranks, self.problem.grid)))
+        nearest, grid = partial(call, "shaining.generators.target_kernels:nearest"), self.problem.grid
+        rows = self.batch.run(calling(partial(nearest, values.T.copy(), coalitions, ranks, grid)))
         seeds = rng.integers(2**63, size=len(rows)).tolist()
         return [
             LocalSearch(
@@ -151,8 +152,3 @@ class _Generation:
             )
             for at, (coalition, row, seed) in enumerate(zip(coalitions.tolist(), rows, seeds, strict=True))
         ]
-
-
-def _nearest(arguments: tuple[Any, ...], worker: Worker) -> Ints:
-    rows: Ints = worker.call(partial(call, "shaining.generators.target_kernels:nearest", *arguments))
-    return rows

@@ -12,7 +12,7 @@ from shaining.errors import LimitError
 from shaining.execution import Limits, Worker, WorkerFailure
 from shaining.features.compute import prepare_feature
 from shaining.generators.tasks import Problem
-from shaining.registry import load
+from shaining.registry import call
 
 Result = TypeVar("Result")
 # Work that yields a feature's name before it computes that feature, and None when the kernels take over.
@@ -53,10 +53,6 @@ def supervise(
         else:
             assert isinstance(step, _Done)
             return step.result
-
-
-def call(function: str, *arguments: Any) -> Any:
-    return load(function)(*arguments)
 
 
 def _steps(function: str, problem: Problem, arguments: tuple[Any, ...]) -> Iterator[str | _Done | None]:

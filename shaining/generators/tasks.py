@@ -54,7 +54,7 @@ class Problem(NamedTuple):
     seed: int
 
 
-class Candidate(NamedTuple):
+class ProfiledLog(NamedTuple):
     """A log that was played out."""
 
     recipe: ProcessRecipe
@@ -65,7 +65,7 @@ class Candidate(NamedTuple):
 class Match(NamedTuple):
     """A log, and the coalitions whose targets it meets."""
 
-    candidate: Candidate
+    candidate: ProfiledLog
     predictors: Floats
     log_id: str
     coalitions: Ints

@@ -18,7 +18,7 @@ from shaining.measuring.trials import Measurement, Trial, measure
 from shaining.metrics import METRICS, Cause
 from shaining.miners import MINERS
 from shaining.models import Model
-from shaining.models.labels import Match, match_labels
+from shaining.models.labels import LabelMatch, match_labels
 from shaining.progress import Progress
 from shaining.specs.fields import ChosenMasks, Context, LogId, MinerChoice, ModelId, Weights, checked
 from shaining.specs.parts import MinerSpec
@@ -115,7 +115,7 @@ class EvaluationPlan(NamedTuple):
     log: Log
     mined_log: Log  # what the masks leave for the miners
     models: Mapping[str, Model]
-    matches: Mapping[str, Match]
+    matches: Mapping[str, LabelMatch]
 
     @classmethod
     def of(cls, request: EvaluationRequest, log: Log, models: Mapping[str, Model]) -> Self:
@@ -165,7 +165,7 @@ def _expected_cost(trial: Trial) -> int:
 def rank(
     request: EvaluationRequest,
     measurements: Sequence[Measurement],
-    matched: Mapping[str, Match] | None = None,
+    matched: Mapping[str, LabelMatch] | None = None,
 ) -> list[EvaluationResult]:
     """Score and rank the measurements, which stay in their order. `matched` are the plan's `matches`."""
     weights = {name: weight for name, weight in (request.resolved().weights or {}).items() if weight}

@@ -14,8 +14,10 @@ from shaining.miners import Miner
 from shaining.miners.clock import cpu_seconds
 from shaining.models import Model
 from shaining.models.labels import spelt_like
-from shaining.registry import load
+from shaining.registry import call, load
 from shaining.specs.sample import LogSource, Recipe
+
+_WARMING = "shaining.measuring.warming"
 
 
 @dataclass(frozen=True)
@@ -156,13 +158,11 @@ def _warm_ups(trial: Trial) -> dict[Any, Any]:
     steps: dict[Any, Any] = {}
     for source in (trial.log, trial.scored_on):
         if isinstance(source, Recipe):
-            steps["generator", source.generator] = partial(_warm_up, "warm_generator", source.generator)
+            steps["generator", source.generator] = partial(
+                call, f"{_WARMING}:warm_generator", source.generator
+            )
     if any(metric.name in BUILT_IN_METRICS for metric in trial.metrics):
-        steps["metrics"] = partial(_warm_up, "warm_metrics")
+        steps["metrics"] = partial(call, f"{_WARMING}:warm_metrics")
     if isinstance(trial.miner, Miner) and isinstance(trial.miner.discover, str):
-        steps[trial.miner.discover] = partial(_warm_up, "warm_miner", trial.miner)
+        steps[trial.miner.discover] = partial(call, f"{_WARMING}:warm_miner", trial.miner)
     return steps
-
-
-def _warm_up(name: str, *arguments: object) -> None:
-    load(f"shaining.measuring.warming:{name}")(*arguments)

@@ -20,79 +20,59 @@ def _exec_time(run: Run) -> float:
     return run.seconds
 
 
-_mined_once = partial(Metric, rediscovers=False)
+_share = partial(Metric, low=0, high=1, rediscovers=False)
+_cost = partial(Metric, higher_is_better=False, low=0, rediscovers=False)
 _DEFAULT = [
-    _mined_once(
+    _share(
         "fitness",
         "shaining.metrics.fitness:fitness",
         "How much of the log the model can replay, by optimal alignments: 1 is all of it.",
-        low=0,
-        high=1,
     ),
-    _mined_once(
+    _share(
         "precision",
         "shaining.metrics.precision:precision",
         "How little the model allows that the log never shows: 1 is nothing.",
-        low=0,
-        high=1,
     ),
-    _mined_once("fscore", _fscore, "The harmonic mean of fitness and precision.", low=0, high=1),
-    _mined_once(
-        "size",
-        "shaining.metrics.complexity:size",
-        "The nodes of the BPMN model.",
-        higher_is_better=False,
-        low=0,
-    ),
-    _mined_once(
+    _share("fscore", _fscore, "The harmonic mean of fitness and precision."),
+    _cost("size", "shaining.metrics.complexity:size", "The nodes of the BPMN model."),
+    _cost(
         "cfc",
         "shaining.metrics.complexity:cfc",
         "Control-flow complexity: how many ways the gateways of the BPMN model can branch.",
-        higher_is_better=False,
-        low=0,
     ),
-    _mined_once("exec_time", _exec_time, "The CPU seconds of discovery.", higher_is_better=False, low=0),
-    _mined_once(
+    _cost("exec_time", _exec_time, "The CPU seconds of discovery."),
+    _share(
         "soundness",
         "shaining.metrics.soundness:soundness",
         "1 if every case can finish cleanly and every step can occur (a sound workflow net), else 0.",
-        low=0,
-        high=1,
     ),
 ]
 _ON_REQUEST = [
-    Metric(
+    _share(
         "generalization",
         "shaining.metrics.generalization:generalization",
         "How well the model fits cases that the miner has not seen: the mean fitness of each third of the "
         "cases on the model of the other two.",
-        low=0,
-        high=1,
+        rediscovers=True,
     ),
-    _mined_once(
+    _share(
         "true_fitness",
         "shaining.metrics.true_process:true_fitness",
         "How much of the true process the model can replay: its fitness on 1,000 fresh, noise-free traces "
         "of the process behind a generated log.",
-        low=0,
-        high=1,
         needs_process=True,
     ),
-    _mined_once(
+    _share(
         "true_precision",
         "shaining.metrics.true_process:true_precision",
         "How little the model allows that the true process does not show: its precision on 1,000 fresh, "
         "noise-free traces of the process behind a generated log.",
-        low=0,
-        high=1,
         needs_process=True,
     ),
-    _mined_once(
+    _share(
         "true_fscore",
         partial(_fscore, of=("true_fitness", "true_precision")),
         "The harmonic mean of true fitness and true precision.",
-        low=0,
-        high=1,
         needs_process=True,
     ),
 ]

@@ -7,10 +7,9 @@ from typing import Any, Literal
 from shaining import limits
 from shaining.errors import InputError, LimitError
 from shaining.files.safe_xml import parse_xml
-from shaining.models.bpmn import write_bpmn
 from shaining.models.bpmn_reading import read_bpmn
-from shaining.models.model import Model
-from shaining.models.outputs import as_model
+from shaining.models.bpmn_writing import write_bpmn
+from shaining.models.model import Model, as_model
 from shaining.models.pnml import read_pnml, write_pnml
 from shaining.models.ptml import read_ptml, write_ptml
 from shaining.models.remarks import with_remarks

@@ -24,7 +24,7 @@ _SILENT = re.compile(
 )
 
 
-class Match(NamedTuple):
+class LabelMatch(NamedTuple):
     meanings: dict[str, str | None]  # per label that has one: an activity, or None for a silent step
     unmatched_labels: list[str]
     unmatched_activities: list[str]
@@ -53,7 +53,7 @@ def _grouped(names: Iterable[str], key: Callable[[str], Hashable]) -> dict[Hasha
     return groups
 
 
-def match_labels(model: Model, activities: Sequence[str], name: str = "The model") -> Match:
+def match_labels(model: Model, activities: Sequence[str], name: str = "The model") -> LabelMatch:
     """Match a model's labels to activities by ever looser spellings. Raises `InputError` if none matches."""
     labels = model.labels
     meanings: dict[str, str | None] = {}
@@ -74,7 +74,7 @@ def match_labels(model: Model, activities: Sequence[str], name: str = "The model
             f"{name[:200]} has no label that matches an activity of the log. It has {some(labels)}, and the "
             f"log has {some(lacking)}. Check the log's activity column, or rename the labels."
         )
-    return Match(meanings, [label for label in labels if label not in meanings], lacking)
+    return LabelMatch(meanings, [label for label in labels if label not in meanings], lacking)
 
 
 def _other_steps(

@@ -5,7 +5,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 from pydantic import TypeAdapter
 
@@ -114,3 +114,17 @@ class Model:
         source = net if diagram is None else from_stored(diagram)
         assert source is not None
         return cls(source, from_tree, Tree(nodes) if nodes else None, drawn, routing)
+
+
+def as_model(output: Any) -> Model:
+    """Return a miner's output as a model. pm4py, which takes seconds, is imported only for its objects."""
+    match output:
+        case Model():
+            return output
+        case Net() | Diagram():
+            return Model(output)
+        case Tree():
+            return Model.of_tree(output)
+    from shaining.models.pm4py import model_from_pm4py
+
+    return model_from_pm4py(output)

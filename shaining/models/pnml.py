@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 from shaining import limits
 from shaining.errors import InputError, LimitError
-from shaining.models.exact import exact_net
+from shaining.models.exact_conversion import exact_net
 from shaining.models.layout import lay_out, net_graph
 from shaining.models.markup import by_id, check_labels, check_size, named, serialise
 from shaining.models.model import Model

@@ -22,10 +22,10 @@ class Firing(NamedTuple):
 class TokenGame:
     def __init__(self, inclusive: InclusiveNet) -> None:
         net, self.joins = inclusive
-        self.initial, self.final = _marking(net.initial), _marking(net.final)
+        self.initial, self.final = marking_of(net.initial), marking_of(net.final)
         ways = defaultdict(list)
         for _, consumes, produces in net.transitions:
-            ways[_marking(consumes)].append(_marking(produces))
+            ways[marking_of(consumes)].append(marking_of(produces))
         self._steps = {inputs[0]: Firing(inputs, ways_out) for inputs, ways_out in ways.items() if inputs}
         self._join_of = {place: at for at, join in enumerate(self.joins) for place in join.inputs}
         # Per place, each join that it may hold up, with the inputs that it reaches.
@@ -47,7 +47,7 @@ class TokenGame:
             marked = sum(1 << bit for bit, place in enumerate(inputs) if place in marking)
             regions = (region for place in marking for region in self.regions_of[place])
             if all(join != at or reached & marked for join, reached in regions):
-                yield at, marked, Firing(tuple(chosen(inputs, marked)), list(map(_marking, ways_out)))
+                yield at, marked, Firing(tuple(chosen(inputs, marked)), list(map(marking_of, ways_out)))
 
     def enters_region(self, step: Firing) -> bool:
         """Whether firing the node moves a token into a join's region. If not, it may as well fire first."""
@@ -55,7 +55,7 @@ class TokenGame:
         return any(self.regions_of[place] - before for way in step.ways_out for place in way)
 
 
-def _marking(tokens: Tokens) -> Marking:
+def marking_of(tokens: Tokens) -> Marking:
     return tuple(place for place, n in tokens for _ in range(n))
 
 

@@ -14,7 +14,7 @@ from shaining.logs import Log
 from shaining.metrics import METRICS, Run
 from shaining.miners.split import discover
 from shaining.miners.split.dominators import Dominators
-from shaining.miners.split.draft import END, START, Draft
+from shaining.miners.split.draft import END, START, GatewayDraft
 from shaining.miners.split.follows import filtered_graph
 from shaining.miners.split.fragments import bonds_and_rigids
 from shaining.miners.split.splits import add_splits
@@ -117,7 +117,7 @@ def test_deep_nesting_needs_no_recursion():
 
 def drafts():
     for log in noisy_logs(150):
-        draft = Draft(log.activities)
+        draft = GatewayDraft(log.activities)
         add_splits(draft, filtered_graph(log, 0.1, 0.4))
         yield draft
 

@@ -12,7 +12,7 @@ from shaining.logs.reading import read_log
 from shaining.miners import MINERS
 from shaining.models import Model, Net, Transition
 from shaining.models.files import parse_model, write_bpmn, write_pnml
-from shaining.models.outputs import as_model
+from shaining.models.model import as_model
 from shaining.registry import load
 from tests.definitions import TooLarge, drawn_logs, random_net, random_tree
 from tests.models.standard import Game, random_diagram, sketch

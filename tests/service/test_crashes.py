@@ -10,7 +10,7 @@ from contextlib import closing, suppress
 import psutil
 import pytest
 
-from shaining.generators.state import SamplingState
+from shaining.generators.sampling_state import SamplingState
 from tests.pacing import PATIENCE_SECONDS
 from tests.service.inputs import SMALL, expected, random_traces, refused, table, values
 from tests.service.server import alive, until

@@ -22,7 +22,7 @@ from shaining.metrics.inclusive.game_kernels import (
 )
 from shaining.metrics.table_kernels import new_slots
 from shaining.models.inclusive import InclusiveNet
-from shaining.models.net import Tokens
+from shaining.models.token_game import marking_of
 from shaining.numerics.arrays import Bools, Ints
 
 _FEWEST_STORED, _MOST_STORED, _GROWTH = 1 << 12, 1 << 26, 8
@@ -32,8 +32,8 @@ _N_BITS = 31
 
 class _Node(NamedTuple):
     label: str | None
-    inputs: list[int]
-    ways_out: list[list[int]]
+    inputs: Sequence[int]
+    ways_out: Sequence[Sequence[int]]
 
 
 def has_game(run: Run) -> bool:
@@ -95,15 +95,12 @@ def game_of(run: Run) -> Game:
 
 
 def _nodes(inclusive: InclusiveNet) -> list[_Node]:
-    def places(tokens: Tokens) -> list[int]:
-        return [place for place, n in tokens for _ in range(n)]
-
     ways = defaultdict(list)
     for label, consumes, produces in inclusive.net.transitions:
         if consumes[0][0] != inclusive.net.final[0][0]:
-            ways[label, consumes].append(places(produces))
-    others = [_Node(label, places(consumes), ways_out) for (label, consumes), ways_out in ways.items()]
-    joins = [_Node(None, inputs, list(map(places, ways_out))) for inputs, ways_out in inclusive.joins]
+            ways[label, consumes].append(marking_of(produces))
+    others = [_Node(label, marking_of(consumes), ways_out) for (label, consumes), ways_out in ways.items()]
+    joins = [_Node(None, inputs, list(map(marking_of, ways_out))) for inputs, ways_out in inclusive.joins]
     return joins + sorted(others, key=lambda node: len(node.inputs) == 1)
 
 

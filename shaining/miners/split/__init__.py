@@ -1,7 +1,7 @@
 """Split Miner (Augusto et al.), with the settings under which the paper calls its Java program."""
 
 from shaining.logs import Log
-from shaining.miners.split.draft import Draft
+from shaining.miners.split.draft import GatewayDraft
 from shaining.miners.split.follows import filtered_graph
 from shaining.miners.split.inclusive import settle_inclusive_gateways
 from shaining.miners.split.joins import add_joins
@@ -12,7 +12,7 @@ from shaining.models import Diagram
 def discover(log: Log, epsilon: float, eta: float) -> Diagram:
     """Mine a diagram. The activities' names break the ties that the Java program breaks by chance."""
     graph = filtered_graph(log, epsilon, eta)
-    draft = Draft(log.activities)
+    draft = GatewayDraft(log.activities)
     add_splits(draft, graph)
     add_joins(draft)
     settle_inclusive_gateways(draft)

@@ -8,7 +8,7 @@ from shaining.models.diagram import Diagram, Kind, Node
 END, START, FIRST_TASK = 0, 1, 2
 
 
-class Draft:
+class GatewayDraft:
     """A diagram whose nodes from `first_gateway` on are gateways. At first it has none, and no flows."""
 
     def __init__(self, activities: Sequence[str]) -> None:

@@ -7,7 +7,7 @@ from operator import and_, or_
 from typing import NamedTuple
 
 from shaining.miners.split.dominators import Dominators
-from shaining.miners.split.draft import END, START, Draft
+from shaining.miners.split.draft import END, START, GatewayDraft
 
 
 class _Path(NamedTuple):
@@ -21,7 +21,7 @@ class _Path(NamedTuple):
 Paths = dict[int, list[_Path]]  # per gateway or event
 
 
-def settle_inclusive_gateways(draft: Draft) -> None:
+def settle_inclusive_gateways(draft: GatewayDraft) -> None:
     leaving = _paths(draft)
     loop_joins = _separate_loop_joins(draft, leaving)
     inclusive = [gateway for gateway in draft.gateways if draft.kinds[gateway] == "or"]
@@ -32,7 +32,7 @@ def settle_inclusive_gateways(draft: Draft) -> None:
         draft.kinds[gateway] = "xor"
 
 
-def _paths(draft: Draft) -> Paths:
+def _paths(draft: GatewayDraft) -> Paths:
     leaving: Paths = {source: [] for source in (END, START, *draft.gateways)}
     for source, paths in leaving.items():
         for target in draft.successors[source]:
@@ -85,7 +85,7 @@ def _forward_paths(leaving: Paths, arriving: Paths) -> set[_Path]:
     return forward
 
 
-def _separate_loop_joins(draft: Draft, leaving: Paths) -> set[int]:
+def _separate_loop_joins(draft: GatewayDraft, leaving: Paths) -> set[int]:
     """Give the backward paths into a join an exclusive join of their own, and return all such joins."""
     arriving, loop_joins = _arriving(leaving), set()
     forward = _forward_paths(leaving, arriving)
@@ -100,7 +100,7 @@ def _separate_loop_joins(draft: Draft, leaving: Paths) -> set[int]:
     return loop_joins
 
 
-def _fed_in_parallel(draft: Draft, joins: list[int], loop_joins: set[int]) -> set[int]:
+def _fed_in_parallel(draft: GatewayDraft, joins: list[int], loop_joins: set[int]) -> set[int]:
     """The joins in whose region two branches of a parallel split lead to different paths into them.
 
     A join's region lies between its dominator and itself, and has no gateway deeper than the join. Each path

@@ -1,10 +1,10 @@
 """The join gateways before each node with several incoming flows."""
 
-from shaining.miners.split.draft import Draft
+from shaining.miners.split.draft import GatewayDraft
 from shaining.miners.split.fragments import Fragment, bonds_and_rigids
 
 
-def add_joins(draft: Draft) -> None:
+def add_joins(draft: GatewayDraft) -> None:
     """Add the join gateways. Branches between one split and one join (a bond) get the split's kind.
 
     Any other join is inclusive for now.

@@ -7,7 +7,7 @@ from itertools import combinations
 from operator import attrgetter, or_
 from typing import NamedTuple
 
-from shaining.miners.split.draft import Draft
+from shaining.miners.split.draft import GatewayDraft
 from shaining.miners.split.follows import FollowsGraph
 from shaining.models.diagram import Kind
 
@@ -25,7 +25,7 @@ class _Branch(NamedTuple):
         return self.cover | self.future
 
 
-def add_splits(draft: Draft, graph: FollowsGraph) -> None:
+def add_splits(draft: GatewayDraft, graph: FollowsGraph) -> None:
     """Add the split gateways. Nodes that need equal ones share one, through an inclusive join before it."""
     gateways: dict[tuple[int, int], int] = {}
     for node, targets in enumerate(graph.successors):

@@ -7,7 +7,7 @@ from typing import Any
 import optuna
 
 from shaining.advice.proposing import Rated
-from shaining.advice.space import MOST_MASKS, Space
+from shaining.advice.space import MOST_MASKS, SearchSpace
 from shaining.advice.trials import Setting
 
 _BEST_TOLD, _OTHERS_TOLD = 60, 100
@@ -15,7 +15,7 @@ _BEST_TOLD, _OTHERS_TOLD = 60, 100
 optuna.logging.set_verbosity(optuna.logging.ERROR)
 
 
-def sample(space: Space, rated: Sequence[Rated], seed: int, n: int) -> list[Setting]:
+def sample(space: SearchSpace, rated: Sequence[Rated], seed: int, n: int) -> list[Setting]:
     """Draw `n` settings that look promising after those that are rated. Some may be known, or equal."""
     with warnings.catch_warnings(action="ignore", category=optuna.exceptions.ExperimentalWarning):
         sampler = optuna.samplers.TPESampler(
@@ -32,7 +32,7 @@ def sample(space: Space, rated: Sequence[Rated], seed: int, n: int) -> list[Sett
     return [_suggest(space, study.ask()) for _ in range(n)]
 
 
-def _suggest(space: Space, trial: optuna.trial.BaseTrial) -> Setting:
+def _suggest(space: SearchSpace, trial: optuna.trial.BaseTrial) -> Setting:
     def one_of(name: str, values: list[Any]) -> Any:
         return values[trial.suggest_int(name, 0, len(values) - 1)]
 
@@ -45,7 +45,7 @@ def _suggest(space: Space, trial: optuna.trial.BaseTrial) -> Setting:
     return Setting(miner=miner, params=params, masks=masks)
 
 
-def _positions(space: Space, setting: Setting) -> dict[str, Any]:
+def _positions(space: SearchSpace, setting: Setting) -> dict[str, Any]:
     """Return the suggestions of Optuna that lead to this setting."""
     miner, values = setting.miner, space.params[setting.miner]
     return (

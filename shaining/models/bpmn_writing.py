@@ -3,7 +3,7 @@
 from collections import defaultdict
 from xml.etree.ElementTree import Element, SubElement
 
-from shaining.models.exact import exact_diagram
+from shaining.models.exact_conversion import exact_diagram
 from shaining.models.layout import Layout, diagram_graph, lay_out
 from shaining.models.markup import check_labels, serialise
 from shaining.models.model import Model
