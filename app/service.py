@@ -31,7 +31,6 @@ from app.storage.logs import digests_of, find_log, model_digests, packed_logs
 from app.storage.tables import JobRow
 from app.workers.processes import Workers
 from shaining import schemas
-from shaining.execution import Limits
 from shaining.specs.sample import LogSource
 
 Limited = TypeVar("Limited", bound=BaseModel)
@@ -158,7 +157,5 @@ class Service:
 
     def limited(self, request: Limited) -> Limited:
         """Lower the request's default limits to the operator's. Limits that it states have been checked."""
-        most = Limits.model_construct(
-            seconds=self.settings.max_seconds, memory_mb=self.settings.max_memory_mb
-        )
-        return request.model_copy(update={"limits": request.limits.within(most)})  # type: ignore[attr-defined]
+        limits = request.limits.within(self.settings.max_limits)  # type: ignore[attr-defined]
+        return request.model_copy(update={"limits": limits})

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, FilePath, SecretStr
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from shaining.execution import Limits
 from shaining.files.options import ReadLimits
 
 _OWN_PATHS = (
@@ -76,6 +77,10 @@ class Settings(BaseSettings, ReadLimits):
     @property
     def read_limits(self) -> ReadLimits:
         return ReadLimits(**self.model_dump(include=set(ReadLimits.model_fields)))
+
+    @property
+    def max_limits(self) -> Limits:
+        return Limits(seconds=self.max_seconds, memory_mb=self.max_memory_mb)
 
     @property
     def on_loopback(self) -> bool:

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from functools import partial
 
+from sqlmodel import select
+
 from app.actions.files import SentFile
 from app.errors import Conflict
 from app.jobs.extraction import ExtractionJob, ResolvedExtraction
 from app.service import Service
 from app.storage.jobs import Attempt
 from app.storage.logs import PackedLog, digests_of, list_uploads, store_logs
-from app.storage.owners import uploads_of_file
 from app.storage.tables import JobRow, UploadRow
 from shaining import schemas
 from shaining.errors import InputError
@@ -36,7 +37,7 @@ def upload(service: Service, file: SentFile, options: ReadOptions, key: str | No
     new = UploadRow(id=attempt.upload_id(), digest=log.id, name=file.name, summary=summary)
     packed = PackedLog.of(log.id, log)
     with service.database.write() as session:
-        twins = uploads_of_file(session, log.id, file.name) if key else []
+        twins = session.exec(select(UploadRow).filter_by(digest=log.id, name=file.name)).all() if key else []
         row = next((twin for twin in twins if _is_repeated(twin, new, key, reading.preview)), new)
         store_logs(session, [packed])
         session.add(row)

@@ -11,7 +11,6 @@ from app.storage.studies import FinishedStudy, finished_job, store_finished
 from app.storage.tables import JobRow
 from shaining.archive.foreign import is_archive, outdated_miners, read_archive
 from shaining.errors import InputError, Mistake
-from shaining.execution import Limits
 from shaining.files.options import ReadLimits, ReadOptions
 from shaining.specs.kinds import GeneratedSpec
 from shaining.specs.sample import LogSource
@@ -39,8 +38,7 @@ def import_study(
         reading = partial(_read, path, file.name, features, options, service.settings.read_limits, shipped)
         study = service.workers.inputs.call(reading)
     spec, inputs = _with_local_inputs(service, study)
-    most = Limits(seconds=service.settings.max_seconds, memory_mb=service.settings.max_memory_mb)
-    if (allowed := spec.limits.within(most)) != spec.limits:
+    if (allowed := spec.limits.within(service.settings.max_limits)) != spec.limits:
         before = f"{spec.limits.seconds:g} s and {spec.limits.memory_mb} MB"
         study.record.notes.append(f"It was measured with limits of {before}, lowered here to the server's.")
         spec = changed(spec, limits=allowed)

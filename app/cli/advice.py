@@ -5,14 +5,14 @@ import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Exit, Option
+from typer import Option
 
 import shaining
 from app.cli import options
 from app.cli.backends import backend_for
 from app.cli.folders import matching_files, refuse_results, save_model
 from app.cli.options import LogFile, Masks, SharedOptions, out_folder
-from app.cli.terminal import bars, cell, note, print_json, print_table, say
+from app.cli.terminal import bars, cell, fail_unless, note, print_json, print_table, say
 
 if TYPE_CHECKING:
     from shaining.advice.answer import Advice, Candidate
@@ -54,9 +54,7 @@ def advise(
         print_json(answer | {"files": files})
     elif out:
         say(f"Wrote {len(files)} files to {out}.")
-    if not advice.best:
-        note("Error: No model meets the conditions.")
-        raise Exit(1)
+    fail_unless(advice.best, "No model meets the conditions.")
 
 
 def _same_input(log: LogFile, commands: list[str] | None) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
 import shaining
 from app.cli import options
@@ -13,7 +13,7 @@ from app.cli.options import Quiet, ResumeOptions, Server, SharedOptions, feature
 from app.cli.results import StudyName
 from app.cli.run_folder import ARCHIVE, RECORD, RunFolder, executor_of, locked
 from app.cli.studies import duration
-from app.cli.terminal import bars, cell, note, print_json, print_table, say
+from app.cli.terminal import bars, cell, fail_unless, note, print_json, print_table, say
 from shaining.errors import InputError
 
 if TYPE_CHECKING:
@@ -115,9 +115,8 @@ def _print_comparison(results: "Results", files: list[Path], as_json: bool) -> N
         for line in page.notes:
             say(line)
         say(f"Report: {files[0]}")
-    if not any(row["n_scored"] for row in page.items):
-        note("Error: The miners scored no log together, so there is no comparison.")
-        raise Exit(1)
+    scored = any(row["n_scored"] for row in page.items)
+    fail_unless(scored, "The miners scored no log together, so there is no comparison.")
 
 
 def _line(row: dict[str, Any]) -> list[Any]:

@@ -76,7 +76,7 @@ def bars(quiet: bool) -> Iterator["Reporting"]:
         yield False if quiet else shown
 
 
-def fail_unless(found_anything: bool) -> None:
-    if not found_anything:
-        note("Error: Every value is absent. The output names the causes.")
+def fail_unless(found: object, reason: str = "Every value is absent. The output names the causes.") -> None:
+    if not found:
+        note(f"Error: {reason}")
         raise Exit(1)

@@ -75,13 +75,10 @@ class Runner:
         return job in self._runs
 
     @property
-    def disk_full(self) -> bool:
-        return any(run.journal.disk_full for run in list(self._runs.values()))
-
-    @property
     def obstacle(self) -> str | None:
         """The reason why no job can make progress now, or None."""
-        return DISK_FULL if self.disk_full else self._workers.obstacle
+        disk_full = any(run.journal.disk_full for run in list(self._runs.values()))
+        return DISK_FULL if disk_full else self._workers.obstacle
 
     def close(self) -> None:
         """Stop all runs. Their jobs stay unfinished in the database, so the next start resumes them."""

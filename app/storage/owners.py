@@ -11,10 +11,6 @@ def upload_of(session: Session, log_id: str) -> UploadRow | None:
     return session.get(UploadRow, log_id) or session.exec(by_digest.limit(1)).first()
 
 
-def uploads_of_file(session: Session, digest: str, name: str) -> list[UploadRow]:
-    return list(session.exec(select(UploadRow).filter_by(digest=digest, name=name)))
-
-
 def job_of_log(session: Session, log_id: str) -> JobRow | None:
     keys = (
         select(StudyLogRow.job).filter_by(log_id=log_id).union(select(InputRow.job).filter_by(log_id=log_id))

@@ -68,19 +68,19 @@ class Workers:
         """Have each process load its code now, so that the first job is quick."""
         # A closed executor refuses tasks: the service stopped before it was warm.
         with suppress(RuntimeError):
-            futures = [self.pages.executor.submit(partial(_run, step)) for step in (_warm_pages, *for_pages)]
-            futures.append(self.analyses.executor.submit(partial(_run, _warm_analyses)))
+            futures = [self.pages.executor.submit(partial(_warm, step)) for step in (_warm_pages, *for_pages)]
+            futures.append(self.analyses.executor.submit(partial(_warm, _warm_analyses)))
             if not self.compiled.is_set() and not self._keeps_kernels:
                 logger.warning("compiling kernels that cannot be saved: set SHAINING_CACHE_DIR")
             elif not self.compiled.is_set():
                 # One process compiles, and the others then load its work.
                 logger.info("compiling kernels")
-                wait([self.executor.submit(partial(_run, warm_all))])
+                wait([self.executor.submit(partial(_warm, warm_all))])
                 self.compiled.set()
-            futures.append(self.inputs.executor.submit(partial(_run, _warm_inputs)))
+            futures.append(self.inputs.executor.submit(partial(_warm, _warm_inputs)))
             if not self._scheduler:
                 # Each takes seconds, so each lands on its own process.
-                tasks = [partial(_run, warm_all)] * self.executor.workers
+                tasks = [partial(_warm, warm_all)] * self.executor.workers
                 futures += [self.executor.submit(task) for task in tasks]
             wait(futures)
             self.compiled.set()
@@ -96,7 +96,7 @@ def executor_for(settings: Settings) -> Executor:
     return LocalExecutor(settings.workers)
 
 
-def _run(function: Callable[[], None], worker: Worker) -> None:
+def _warm(function: Callable[[], None], worker: Worker) -> None:
     try:
         worker.call(function)
     except Exception:

@@ -92,6 +92,6 @@ export async function getAll(path, parameters) {
   return list;
 }
 
-/** Null for what the server does not have. */
+/** Turns a request's 404 into null. */
 export const optional = (request) =>
   request.catch((error) => (error.status === 404 ? null : Promise.reject(error)));

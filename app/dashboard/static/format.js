@@ -8,7 +8,7 @@ const scientific = formatter({ notation: "scientific", maximumSignificantDigits:
 const compact = formatter({ notation: "compact", maximumSignificantDigits: 3 });
 const conjunction = new Intl.ListFormat("en-GB");
 
-/** Also what rounding leaves of a zero. */
+/** Whether a value is zero, apart from rounding errors. */
 export const isZero = (value) => Math.abs(value) < 1e-12;
 
 export function number(value) {

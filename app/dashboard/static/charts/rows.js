@@ -67,7 +67,7 @@ export function step(metric, from, { label, change, error, unclear, colour, tip 
   };
 }
 
-/** From `start`, a label and a value, by `steps`: the largest first, unless one is `last`. `ends` are rows. */
+/** A waterfall from `start` by `steps`, the largest first unless one is `last`, to the rows `ends`. */
 export function waterfall(metric, start, steps, ...ends) {
   let reached = start[1];
   const next = (one) => {

@@ -31,7 +31,7 @@ export function logScale(values) {
       .flat()
       .filter((value) => at(value) >= 0 && at(value) <= 100);
   const choices = [[1, 2, 5], [1, 3], [1]].map(ticks);
-  return { ticks: choices.find((own) => own.length <= 5) ?? choices[2].filter((_, step) => step % 2), at };
+  return { ticks: choices.find((one) => one.length <= 5) ?? choices[2].filter((_, step) => step % 2), at };
 }
 
 /** An entry is a text, a colour, and perhaps the class of another shape than a dot. */
@@ -45,7 +45,7 @@ export const toneColour = (metric, change) => `var(--${tone(metric, change)})`;
 
 export const unclearEntry = (meaning) => [`Unclear: ${meaning}`, "var(--muted)", "bar unclear"];
 
-/** `others` are further entries. */
+/** The legend of the colours for better and worse. `others` are further entries. */
 export function toneLegend(metric, { suffix = "", others = [] } = {}) {
   const entries = ["better", "worse"].map((name) => [capital(name) + suffix, `var(--${name})`, "bar"]);
   return legend([...(tone(metric, 1) === "neutral" ? [] : entries), ...others.filter(Boolean)]);

@@ -16,7 +16,7 @@ export function save(blob, name) {
 
 export const saveJson = (content, name) => save(new Blob([JSON.stringify(content, null, 2)]), name);
 
-/** The parts that are given, in letters and digits. */
+/** A file's name, made of the letters and digits of `parts`. */
 export function fileName(extension, ...parts) {
   const words = parts
     .flat()

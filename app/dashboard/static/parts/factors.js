@@ -34,7 +34,7 @@ function factorRow(chooseMiner, name, given, remover) {
     if (ownerOf(factor.value)) chooseMiner(ownerOf(factor.value));
   }
   function show(spec) {
-    const made = spec && Object.keys(spec.features).find((own) => listedAs(own, spec) === factor.value);
+    const made = spec && Object.keys(spec.features).find((one) => listedAs(one, spec) === factor.value);
     fill(resolved, made && echo("Values", playerNames(made, spec), ", "));
   }
   factor.addEventListener("change", describe);

@@ -24,7 +24,7 @@ export const unfinished = (job) => job.status === "queued" || job.status === "ru
 export const badge = (job) => h("span.badge", { class: job.status }, STATUSES[job.status]);
 export const stageOf = ({ progress }) => STAGES[progress.stage] ?? capital(progress.stage);
 
-/** Nothing for a job that has succeeded. `changed` hears of each step, and the page is drawn anew at the end. */
+/** The panel of a job until it succeeds. It calls `changed` at each step, and redraws the page at the end. */
 export function jobPanel(job, signal, changed) {
   if (job.status === "succeeded") return null;
   const control = (text, verb, kind) =>

@@ -31,10 +31,10 @@ function picker(legend, options) {
 export function minerPicker(chosen) {
   const given = chosen?.map((miner) => (typeof miner === "string" ? { name: miner } : miner));
   const options = [...catalogue.miners.values()].map(({ name, description, parameters, default: usual }) => {
-    const own = given?.find((miner) => miner.name === name);
+    const asked = given?.find((miner) => miner.name === name);
     const inputs = Object.entries(parameters).map(([key, about]) => {
       const limits = { min: about.low, max: about.high, required: true };
-      const value = own?.params?.[key] ?? about.default;
+      const value = asked?.params?.[key] ?? about.default;
       const input =
         typeof value === "number" ? numberInput(value, limits) : h("input", { value: JSON.stringify(value) });
       return { key, input, element: field(capital(key.replaceAll("_", " ")), input, about.description) };
@@ -54,7 +54,7 @@ export function minerPicker(chosen) {
         ]),
       );
     return {
-      ...option(minerName(name), description, given ? Boolean(own) : usual, settings),
+      ...option(minerName(name), description, given ? Boolean(asked) : usual, settings),
       name,
       read: (pointer) => ({ name, params: params(pointer) }),
     };
@@ -72,7 +72,7 @@ function parameter(input) {
   }
 }
 
-/** Among a study's own. */
+/** Checkboxes for the features of a study. */
 export function featurePicker(spec) {
   const choice = (name) => [name, featureName(name, spec), catalogue.features.get(name)?.description, true];
   return namePicker("Features", Object.keys(spec.features).map(choice));

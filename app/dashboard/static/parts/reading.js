@@ -30,7 +30,7 @@ const ROLES = [
 
 const RESHAPING = ["header_row", "separator", "encoding"];
 
-/** All that can say how a file is read. */
+/** The keys of all options for reading a file. */
 export const OPTIONS = [...ROLES.map(([key]) => key), ...RESHAPING, "sheet", "date_format"];
 
 function preview(reading) {

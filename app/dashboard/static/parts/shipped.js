@@ -5,7 +5,7 @@ import { link } from "../router.js";
 
 export const REAL_LIFE = "real-life";
 
-/** By id, the preferred one first. `logs` follows their number in a sentence. */
+/** The texts of each precomputed study, the preferred one first. `logs` follows a number in a sentence. */
 export const SHIPPED = new Map([
   [
     REAL_LIFE,
@@ -25,13 +25,13 @@ export const SHIPPED = new Map([
 
 let known;
 
-/** Those that this server has. They do not change while it runs. */
+/** The precomputed studies that this server has. They do not change while it runs. */
 export async function shippedStudies() {
   known ??= await Promise.all([...SHIPPED.keys()].map((id) => optional(get(`/v1/studies/${id}`))));
   return known.filter(Boolean);
 }
 
-/** Leads to the same view of each, with the filters that it can keep. */
+/** Links to the same view of each precomputed study, with the filters that it can keep. */
 export function shippedSwitch(studies, current, view, { metric, miner, versus, feature, baseline }) {
   const choice = ({ id, spec }) => {
     const label = (given) => spec.miners.find(({ label }) => label === given)?.label;

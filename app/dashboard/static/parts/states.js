@@ -48,7 +48,7 @@ export function later(content, text) {
   return slot;
 }
 
-/** The same after a moment's wait, so that a quick answer shows no spinner. */
+/** Waits a moment for the content and then acts as `later`, so that a quick answer shows no spinner. */
 export async function soon(content, text) {
   const slot = later(content, text);
   await Promise.race([slot.ready, pause(400)]);

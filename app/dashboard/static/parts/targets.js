@@ -58,8 +58,9 @@ export function targetFields() {
     edges: (given) => (edges.value = given.edges.map((edge) => edge ?? NO_BOUND).join(", ")),
   };
   // The shapes that were given or typed. Only the others follow the one that is shown.
-  const own = new Set();
-  for (const [key, element] of Object.entries(fields)) element.addEventListener("input", () => own.add(key));
+  const edited = new Set();
+  for (const [key, element] of Object.entries(fields))
+    element.addEventListener("input", () => edited.add(key));
   function offer(list, madeEdges = list) {
     const starts = {
       list,
@@ -67,7 +68,7 @@ export function targetFields() {
       edges: { edges: madeEdges },
     };
     for (const [key, given] of Object.entries(starts))
-      if (!own.has(key) && key !== shape.value) writers[key](given);
+      if (!edited.has(key) && key !== shape.value) writers[key](given);
   }
   const reveal = () =>
     Object.entries(fields).forEach(([key, element]) => (element.hidden = key !== shape.value));
@@ -79,12 +80,12 @@ export function targetFields() {
     read: () => readers[shape.value](),
     write(targets) {
       values.value = edges.value = "";
-      own.clear();
+      edited.clear();
       shape.value = Array.isArray(targets)
         ? "list"
         : (["bins", "edges"].find((key) => key in targets) ?? "range");
       writers[shape.value](targets);
-      own.add(shape.value);
+      edited.add(shape.value);
       if (Array.isArray(targets)) offer(targets);
       reveal();
     },

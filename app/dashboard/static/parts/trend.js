@@ -11,8 +11,8 @@ export const reversal = ({ reversed_by: other }) =>
 
 /** Stands above the curves of one feature, whose slopes show these `trends`. */
 export function reversalNote(trends) {
-  const sentence = ([other, own]) => {
-    const miners = own.map(({ miner }) => minerName(miner)).join(", ");
+  const sentence = ([other, group]) => {
+    const miners = group.map(({ miner }) => minerName(miner)).join(", ");
     return `${miners}: the trend runs the other way among logs that are equal in ${lower(featureName(other))}.`;
   };
   const byOther = Map.groupBy(trends.filter(reversal), (trend) => trend.reversed_by);

@@ -69,11 +69,11 @@ export async function compare({ log, query, signal }) {
 async function chooser(log, at) {
   const miners = minerPicker();
   const uploads = (await getAll("/v1/models")).items.map(uploaded);
-  const own = h("input", { type: "file", name: "file", multiple: true, accept: ".pnml,.bpmn,.ptml,.xml" });
+  const picker = h("input", { type: "file", name: "file", multiple: true, accept: ".pnml,.bpmn,.ptml,.xml" });
   const files = filesOf(`compare ${log.id}`);
   const pool = h("input", { type: "text", name: "pool", autocomplete: "off" });
   const complaint = h("div.stack");
-  // So that a second try does not upload them again.
+  // Uploaded models are remembered, so that a second try does not send them again.
   const sent = new Map();
   async function send(file) {
     if (sent.get(file)?.pool !== pool.value)
@@ -83,7 +83,7 @@ async function chooser(log, at) {
   async function submit() {
     const models = [
       ...uploads.filter(({ box }) => box.checked),
-      ...(await Promise.all([...own.files].map(send))),
+      ...(await Promise.all([...picker.files].map(send))),
     ];
     const request = { log_id: log.id, miners: miners.read(), model_ids: models.map(({ id }) => id) };
     const run = await startJob("/v1/evaluations", request);
@@ -92,7 +92,7 @@ async function chooser(log, at) {
   }
   const content = [
     miners.element,
-    fileField(files, "A model of your own", own, "Optional: PNML, BPMN or PTML, to score beside them."),
+    fileField(files, "A model of your own", picker, "Optional: PNML, BPMN or PTML, to score beside them."),
     field("Pool", pool, "Only if your BPMN has several: the name of the one to score."),
     uploads.length > 0 &&
       h(

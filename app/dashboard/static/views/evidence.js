@@ -27,12 +27,12 @@ export function evidence({ study, filters }, rows) {
   const axis = logarithmic ? logScale(values) : scale([low, high, ...values]);
 
   const chart = (miner) => {
-    const own = compared.filter((row) => row.miner === miner);
+    const logs = compared.filter((row) => row.miner === miner);
     const label = `Expected against measured ${metric} for ${minerName(miner)}. The numbers follow the charts.`;
     return card(
       minerTag(miner, labelsOf(study)),
-      own.length
-        ? [agreement(label, own.map(point), minerColour(miner, labelsOf(study)), axis), errors(own, relative)]
+      logs.length
+        ? [agreement(label, logs.map(point), minerColour(miner, labelsOf(study)), axis), errors(logs, relative)]
         : h("p.muted", "No public log has both numbers."),
     );
   };
@@ -64,18 +64,18 @@ function point(row) {
 
 /** The mean error, and how often the interval holds, for each kind of log. */
 function errors(rows, relative) {
-  const line = (kind, own) => {
-    if (!own.length) return null;
-    const isRelative = relative && !own.some((row) => isZero(row.measured));
+  const line = (kind, group) => {
+    if (!group.length) return null;
+    const isRelative = relative && !group.some((row) => isZero(row.measured));
     const error = (row) => Math.abs(row.expected - row.measured) / (isRelative ? row.measured : 1);
-    const mean = own.reduce((sum, row) => sum + error(row), 0) / own.length;
-    const inside = own.filter((row) => isInside(row.measured, row)).length;
+    const mean = group.reduce((sum, row) => sum + error(row), 0) / group.length;
+    const inside = group.filter((row) => isInside(row.measured, row)).length;
     return h(
       "li",
       `${kind}: off by `,
       h("strong", isRelative ? percent(mean) : number(+mean.toPrecision(2))),
       " on average",
-      h("small.below", `${inside} of ${count(own.length, "log")} inside the interval`),
+      h("small.below", `${inside} of ${count(group.length, "log")} inside the interval`),
     );
   };
   const kinds = Map.groupBy(rows, (row) => row.held_back);
@@ -89,12 +89,12 @@ function errors(rows, relative) {
 /** The logs that have no dot, by cause. */
 function absent(rows) {
   const nMiners = new Set(rows.map((row) => row.miner)).size;
-  const log = ([name, own]) =>
-    own.length < nMiners
-      ? `${name} (${listed(own.map((row) => minerName(row.miner)))})`
-      : `${name} (${count(own[0].n_activities, "activity", "activities")})`;
-  const line = ([cause, own]) =>
-    h("li", causeTerm(cause), ": ", listed([...Map.groupBy(own, (row) => row.log)].map(log)), ".");
+  const log = ([name, group]) =>
+    group.length < nMiners
+      ? `${name} (${listed(group.map((row) => minerName(row.miner)))})`
+      : `${name} (${count(group[0].n_activities, "activity", "activities")})`;
+  const line = ([cause, group]) =>
+    h("li", causeTerm(cause), ": ", listed([...Map.groupBy(group, (row) => row.log)].map(log)), ".");
   const lacking = rows.filter((row) => !isCompared(row));
   const lines = [...Map.groupBy(lacking, (row) => row.cause)].map(line);
   return lines.length > 0 && h("div", h("p.caption", "These logs have no dot:"), h("ul.notes", lines));

@@ -64,14 +64,14 @@ export async function expected(study, log, runs) {
   ];
 }
 
-/** Of the same miner with the same settings, whatever its label was. */
+/** The results in `runs` of the same miner with the same settings, whatever its label was. */
 function resultsOf({ name, params }, runs) {
   const same = (other) =>
     other.name === name &&
     Object.keys({ ...params, ...other.params }).every((key) => params[key] === other.params[key]);
   return runs.flatMap(({ request, results, finished }) =>
     (results ?? finished).filter(({ miner }) =>
-      request.miners.some((own) => own.label === miner && same(own)),
+      request.miners.some((one) => one.label === miner && same(one)),
     ),
   );
 }

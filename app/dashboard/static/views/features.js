@@ -29,7 +29,7 @@ const OF_THE_LOG = ["out_of_range", "far_from_all", "no_features"];
 export function byFeatures(context, found, results) {
   const { study, filters } = context;
   const drawn = results.some((result) => result.expected != null);
-  const cause = results.map((result) => result.expected_cause).find((own) => OF_THE_LOG.includes(own));
+  const cause = results.map((result) => result.expected_cause).find((one) => OF_THE_LOG.includes(one));
   const source = SHIPPED.has(found.source)
     ? h(
         "a",

@@ -57,8 +57,8 @@ const NO_GAME = "No game is complete for this miner, so there is nothing to show
 /** A card for each miner, with what `draw` makes of its rows. */
 export function perMiner({ study, filters }, rows, draw, otherwise = NO_GAME) {
   const one = (miner) => {
-    const own = rows.filter((row) => row.miner === miner);
-    const content = own.length ? draw(own, miner) : h("p.muted", otherwise);
+    const group = rows.filter((row) => row.miner === miner);
+    const content = group.length ? draw(group, miner) : h("p.muted", otherwise);
     return card(minerTag(miner, labelsOf(study)), content);
   };
   return cards(minersOf(study, filters).map(one));
