@@ -12,7 +12,7 @@ import warnings
 import numpy as np
 
 import shaining
-from shaining.api.join import cut_for
+from shaining.api.join import unmeasured_join
 from shaining.miners import MINERS
 from shaining.registry import load
 
@@ -46,7 +46,7 @@ def against_the_whole(name, n_seeds, metric="precision"):
     source, keys = LOADERS[name](), ["feature", "feature_value"]
 
     def effects(**options):
-        part = cut_for(source, "alpha", {"metrics": [metric], "against": ["inductive"], **options})
+        part = unmeasured_join(source, "alpha", {"metrics": [metric], "against": ["inductive"], **options})
         return shaining.remove_miners(part, "alpha").effects().set_index(keys)
 
     whole, covered, correlations = effects(sample="all")["mean_shapley"], [], []

@@ -23,6 +23,7 @@ class InputError(ValueError):
     mistakes: tuple[Mistake, ...] = ()
 
     def at(self, *path: str | int) -> Self:
+        """Mark the field at this path of the request as the wrong one."""
         return self.of([Mistake(path, str(self))])
 
     def about(self, *keys: str) -> Self:

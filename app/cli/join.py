@@ -65,9 +65,9 @@ def join(
             source = client.study(study)
             results, files = folder.fill_by_server(lambda _, **names: source.join(**request, **names))
     else:
-        from shaining.api.join import cut_for
+        from shaining.api.join import unmeasured_join
 
-        start = cut_for(study, request["miners"], request)
+        start = unmeasured_join(study, request["miners"], request)
         results, files = folder.fill_here("shaining join", start, {}, resuming)
     _print_comparison(results, files, shared.as_json)
 

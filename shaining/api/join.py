@@ -45,7 +45,7 @@ def join_study(
     `version`, or with `resume=True`. With the folder `keep`, so does a call in another process.
     """
     folder = Path(_temporary_folder().name if keep is None else keep)
-    work = KeptWork(folder, cut_for(study, miners, options), {})
+    work = KeptWork(folder, unmeasured_join(study, miners, options), {})
     with session(workers, progress) as running:
         finished = _finish(running, work, resume)
     if keep is None:
@@ -58,7 +58,7 @@ def plan_join(
     study: Source, miners: Any, *, workers: Workers = None, progress: Reporting = True, **options: Any
 ) -> JoinPlan:
     """The dry run of `join_study`. It times the miners on a few logs, for about ten seconds."""
-    rehearsal = Rehearsal.of(cut_for(study, miners, options))
+    rehearsal = Rehearsal.of(unmeasured_join(study, miners, options))
     with session(workers, progress) as running:
         return running.batch.run(partial(rehearsal.plan, running.batch.executor.workers))
 
@@ -70,7 +70,7 @@ def remove_miners(study: Results | Study, labels: str | Sequence[str]) -> Result
     return Results(miner_removal.remove_miners(study, listed(labels)))
 
 
-def cut_for(study: Source, miners: Any, options: Mapping[str, Any]) -> Study:
+def unmeasured_join(study: Source, miners: Any, options: Mapping[str, Any]) -> Study:
     """The joined study before anything is measured."""
     if isinstance(study, Results | Study):
         source, name = study.study if isinstance(study, Results) else study, "an earlier study"

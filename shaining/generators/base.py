@@ -9,10 +9,8 @@ from pydantic import BaseModel
 from shaining.execution import Batch
 from shaining.generators.options import Space
 from shaining.logs import Log
-from shaining.progress import Progress
 from shaining.registry import Function
 from shaining.specs.kinds import GeneratedSpec
-from shaining.specs.sample import Sample, SampledLog
 
 
 @dataclass(frozen=True)
@@ -43,6 +41,3 @@ class Generator:
     play: Function | None = None
     keeps_features: bool = False
     play_fresh: Function | None = None
-
-
-__all__ = ["Generator", "GeneratorContext", "Progress", "Sample", "SampledLog"]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from shaining import Client, load_study
-from shaining.api.join import cut_for
+from shaining.api.join import unmeasured_join
 from tests.service.inputs import UTILITIES, refused, values
 
 JOIN = {"miners": [{"name": "flower", "label": "new"}], "sample": 12, "seed": 3}
@@ -24,7 +24,7 @@ def test_a_shipped_study_is_joined_on_the_librarys_sample(server, paper_file):
         assert paper.join(**JOIN, idempotency_key="joining").id == joined.id
         study = joined.load().study
         assert joined.remove_miners("flower").wait(False).spec.labels == ["new"]
-    own = cut_for(load_study(paper_file), "alpha", {"sample": 12, "seed": 3, "metrics": ["size"]})
+    own = unmeasured_join(load_study(paper_file), "alpha", {"sample": 12, "seed": 3, "metrics": ["size"]})
     assert (study.sample.logs, study.spec.cut.study) == (own.sample.logs, "paper")
     assert study.provenance == load_study(paper_file).provenance
     np.testing.assert_array_equal(study.values[:, 0], study.values[:, 1])
