@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.font_manager import FontProperties
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.patches import Patch
@@ -192,6 +193,8 @@ class Chart:
         fonts = fonts_for("".join(names))
         with styled(self.layout.font_size, fonts):
             self.figure = Drawing((self.layout.width or _MIN_WIDTH * self.scale, 0.1), DPI)
+            # Without a canvas, each measuring makes a new renderer, and forgets the sizes of all texts.
+            FigureCanvasAgg(self.figure)
             self.figure.font_size, self.figure.fonts = self.layout.font_size, fonts
             if len(self.frame):
                 draw(self)
