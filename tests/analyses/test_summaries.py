@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from scipy import stats
 from benchmarks.synthetic import synthetic_study
 from shaining.analyses.statistics.permutations import _among, max_t
 from shaining.analyses.tables.portfolio import smallest_sets
+from shaining.analyses.tables.ranking import _textbook_test
 from shaining.games.lattice import format_coalition
 from shaining.metrics import Cause
 from shaining.results import Results
@@ -131,6 +133,18 @@ def test_two_features_of_which_one_is_always_larger_get_wilcoxons_exact_p_value(
     first = Results(synthetic_study({"a": [1, 2], "b": [1, 2]}, steep, max_players=1)).ranking().iloc[0]
     assert (first["feature"], first["mean_rank"], first["test"], first["n_blocks"]) == ("a", 1, "wilcoxon", 8)
     assert first["p_naive"] == pytest.approx(0.5**8) and np.isnan(first["critical_difference"])
+
+
+def test_wilcoxons_test_of_tied_features_counts_all_patterns_of_signs_at_once(monkeypatch):
+    gaps, options, plain = np.array([1, 1, 2, -2, 3, 0, 4, 4, -1, 5, 0, 6]), [], stats.permutation_test
+    monkeypatch.setattr(
+        stats, "permutation_test", lambda *given, **more: options.append(more) or plain(*given, **more)
+    )
+    spy, found = stats.permutation_test, _textbook_test(np.column_stack([10.0 + gaps, np.full(12, 10.0)]))
+    ranks = stats.rankdata(np.abs(gaps[gaps != 0]))
+    sums = np.array(list(product((0, 1), repeat=len(ranks)))) @ ranks
+    assert found["p_naive"] == pytest.approx(np.mean(sums >= ranks[gaps[gaps != 0] > 0].sum()))
+    assert [each.get("vectorized") for each in options] == [True] and stats.permutation_test is spy
 
 
 def test_a_miner_and_a_metric_select_one_ranking_each(results):

@@ -1,8 +1,11 @@
-"""Which features matter most, across miners, across metrics and across both."""
+"""Which features matter most, across miners, across metrics and across both.
+
+Features are ranked within blocks. A block is a miner, a metric and a position in the features' ranges.
+"""
 
 import warnings
 from collections.abc import Iterator
-from contextlib import redirect_stdout
+from contextlib import contextmanager, redirect_stdout
 from functools import partial
 from io import StringIO
 from itertools import chain
@@ -18,7 +21,7 @@ from shaining.analyses.statistics.replicates import ReplicatedAttribution, Repli
 from shaining.numerics.arrays import Floats
 
 MIN_BLOCKS = 5  # below that, the textbook tests say nothing
-_SILENCED = Lock()  # All threads share the standard output and the filters of warnings.
+_SILENCED = Lock()  # All threads share the standard output, the filters of warnings and SciPy.
 
 
 class _Ranking(NamedTuple):
@@ -121,6 +124,28 @@ def _textbook_test(blocks: Floats) -> dict[str, Any]:
     from autorank import autorank  # It takes seconds to import.
 
     # autorank prints its results, and warns about statistics that are not used here, such as effect sizes.
-    with _SILENCED, redirect_stdout(StringIO()), warnings.catch_warnings(action="ignore"):
+    with _SILENCED, redirect_stdout(StringIO()), warnings.catch_warnings(action="ignore"), _quick_wilcoxon():
         found = autorank(pd.DataFrame(blocks), ALPHA, force_mode="nonparametric")
     return {"test": found.omnibus, "p_naive": found.pvalue, "critical_difference": found.cd or np.nan}
+
+
+@contextmanager
+def _quick_wilcoxon() -> Iterator[None]:
+    """Let SciPy's Wilcoxon test compute its statistic for all patterns of signs at once.
+
+    With ties in up to 13 blocks it tries each of 8,192 patterns by itself, and autorank passes on no option.
+    """
+    from scipy import stats
+
+    plain = stats.permutation_test
+
+    def at_once(data: Any, statistic: Any, **options: Any) -> Any:
+        if getattr(statistic, "__module__", None) != "scipy.stats._wilcoxon":
+            return plain(data, statistic, **options)
+        return plain(data, lambda differences, axis: statistic(differences), vectorized=True, **options)
+
+    stats.permutation_test = at_once
+    try:
+        yield
+    finally:
+        stats.permutation_test = plain
