@@ -1,4 +1,4 @@
-"""One row of each table. A number that doesn't exist is null, and `cause` or `note` says why."""
+"""The rows of each table and of a lookup. A missing number is null, and `cause` or `note` says why."""
 
 from typing import Annotated, Literal
 
@@ -11,7 +11,7 @@ from shaining.specs.spec import Baseline
 Coalition = Annotated[dict[str, float], Field(description="Feature name to target value.")]
 Note = Annotated[str | None, Field(description="Why a number is null, or how to read it.")]
 Games = Annotated[int, Field(description="The complete games behind the row.")]
-Verdict = Annotated[
+PValue = Annotated[
     float | None, Field(description="From permuting logs, corrected for all tests of the table (max-T).")
 ]
 Naive = Annotated[
@@ -59,6 +59,7 @@ class ShapleyRow(Row):
     shapley_value: float
     std_error: float = Field(description="The sampling error of this one game's value. 0 where it is exact.")
     baseline: Baseline
+    unclear: bool = Field(description="The value has a sampling error, and lies within two of them of 0.")
 
 
 class _FeatureRow(Row):
@@ -101,7 +102,7 @@ class RankingRow(Row):
     noise_rank: float | None = Field(description="The mean rank under permuted logs.")
     tied_with: list[str] = Field(description="The features within the critical difference of this one.")
     n_blocks: int
-    p_value: Verdict
+    p_value: PValue
     significant: bool
     test: str | None = Field(description="The textbook test: friedman, or wilcoxon for two features.")
     p_naive: Naive
@@ -113,7 +114,7 @@ class RankingRow(Row):
 class CorrelationRow(_FeatureRow):
     n_games: Games
     rho: float | None = Field(description="Spearman's, of feature value and signed Shapley value.")
-    p_value: Verdict
+    p_value: PValue
     significant: bool
     band: Literal["none", "weak", "moderate", "strong"] = Field(description="|rho| above 0.1, 0.3 and 0.5.")
     p_naive: Naive
@@ -203,13 +204,12 @@ class PortfolioRow(Row):
     value: float | None = Field(description="The best miner's mean utility over coalitions with the value.")
     margin: float | None = Field(description="Its lead over the next miner.")
     runner_up: str | None = Field(description="That miner.")
-    ci_low: float | None = Field(
-        description="The 95 % interval of `margin`. If it holds 0, the lead is unclear."
-    )
+    ci_low: float | None = Field(description="The 95 % interval of `margin`.")
     ci_high: float | None
     n_coalitions: int | None = Field(description="The coalitions in that mean, which all miners scored.")
     baseline: Baseline
     note: Note
+    unclear: bool = Field(description="One miner is best, but its lead has no interval, or one that holds 0.")
 
 
 class DifferenceRow(Row):
@@ -290,7 +290,7 @@ class Expectation(Row):
 
 
 class Contribution(_FeatureRow):
-    """Those of a miner and metric add up from its `baseline_value` to its `value`."""
+    """What one feature adds. The contributions to an expectation lead from `baseline_value` to `value`."""
 
     feature_value: float | None = Field(description=f"Null for `{OTHER_FEATURES}`.")
     shapley_value: float | None

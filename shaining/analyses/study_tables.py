@@ -162,7 +162,7 @@ class StudyTables:
         assert analysis.summary
         needed = [frame_of(self._summary(other, baseline), ANALYSES[other].row) for other in analysis.needs]
         frame = typed(list(analysis.summary(attribution, *needed)), analysis.row)
-        return json.dumps(columns_of(frame), allow_nan=False).encode()
+        return json.dumps(columns_of(frame[analysis.stored_columns]), allow_nan=False).encode()
 
     def _once(self, key: Hashable, compute: Callable[[], Kept]) -> Kept:
         # A lock per key, so that a slow table keeps only those waiting who want it too.

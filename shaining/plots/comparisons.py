@@ -37,7 +37,8 @@ def _critical_differences(
     """Draw one ranking, whose `rows` ascend. `margin` is the room for names, relative to the scale."""
     first, ranks, n = rows.iloc[0], rows["mean_rank"].to_numpy(), len(rows)
     span, distance = max(n - 1, 1), first["critical_difference"]
-    ends = np.searchsorted(ranks, ranks + distance, "right") - 1 if distance > 0 else np.arange(n)
+    places = {name: at for at, name in enumerate(rows["feature"])}
+    ends = [max([at, *(places[name] for name in tied)]) for at, tied in enumerate(rows["tied_with"])]
     cliques = [(a, b) for a, b in enumerate(ends) if b > a and (a == 0 or b > ends[a - 1])]
     top = 0.9 + 0.35 * len(cliques)
     axes.set_axis_off()

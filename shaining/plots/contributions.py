@@ -72,7 +72,7 @@ def waterfall(chart: Chart) -> None:
     beside = _ALONE.format(0.0123) * is_masks
     width = inches([first, "Without all of them", *(name + beside for name in players.values())])
     size = 3.4 + width, 0.7 + 0.27 * (chart.frame["feature"].nunique() + 2)
-    unclear = chart.frame[column].abs() < 2 * chart.frame.get("std_error", 0)
+    unclear = chart.frame.get("unclear", pd.Series(False, chart.frame.index))
     for (miner, metric), axes in chart.cells(size, 2.2 + width):
         at = spec.labels.index(miner), spec.metrics.index(metric)
         rows = chart.rows(miner=miner, metric=metric).sort_values(

@@ -115,7 +115,6 @@ def portfolio(chart: Chart) -> None:
     best = chart.rows(kind="best_miner")
     if best.empty:
         return
-    unclear = best["miners"].str.len().eq(1) & best["runner_up"].notna() & ~(best["ci_low"] > 0)
     grids = {
         name: player_names(name, chart.spec) for name in chart.spec.features if name in set(best["feature"])
     }
@@ -133,12 +132,12 @@ def portfolio(chart: Chart) -> None:
         for row in best[best["metric"] == metric].itertuples():
             colour = chart.colour(row.miners[0]) if len(row.miners) == 1 else _TIE
             at = features.index(row.feature), list(grids[row.feature]).index(row.feature_value)
-            colours[at] = to_rgba(colour, 0.2 if unclear[row.Index] else 0.6)
+            colours[at] = to_rgba(colour, 0.2 if row.unclear else 0.6)
         _mesh(axes, colours, names, [])
         axes.set_title(metric_label(metric), weight="bold")
     miners = dict.fromkeys(miners[0] for miners in best["miners"] if len(miners) == 1)
     key = [(miner_label(miner), Patch(color=chart.colour(miner), alpha=0.6, lw=0)) for miner in miners]
-    for miner in dict.fromkeys(miners[0] for miners in best["miners"][unclear]):
+    for miner in dict.fromkeys(miners[0] for miners in best["miners"][best["unclear"]]):
         key.append((f"{miner_label(miner)}, unclear", Patch(color=chart.colour(miner), alpha=0.2, lw=0)))
     chart.legend(
         [*key, ("A tie", Patch(color=_TIE, alpha=0.6, lw=0)), ("Not scored", Patch(color=PALE, alpha=0.5))]

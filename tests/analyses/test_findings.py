@@ -49,6 +49,42 @@ def test_planted_effects_are_found_with_their_leader_and_direction(design, basel
     assert not rows["leads"]["twins"].any()
 
 
+@pytest.mark.parametrize("baseline", ["prior", "zero"])
+def test_a_curve_that_turns_back_further_than_it_gets_has_no_direction(baseline):
+    def curve(*levels):
+        return lambda at, noise: np.interp(at[:, 0], [0, 0.5, 1], levels) + noise / 10
+
+    bent = {
+        "valley": curve(3, 0, 3.5),
+        "hill": curve(0.5, 3.5, 0),
+        "dip": curve(1, 0, 4),
+        "bump": curve(3, 4, 0),
+    }
+    results = Results(factors(bent, 0))
+    tested, rows = results.correlations(feature="a"), results.findings(feature="a", baseline=baseline)
+    assert tested["significant"].all() and (tested["rho"].abs() > 0.3).all()
+    assert rows["trend"].tolist() == [None, None, "rises", "falls"]
+    assert rows["note"].str.contains("no one direction", na=False).tolist() == [True, True, False, False]
+    assert (rows["effect"] == "clear").all()
+
+
+def test_a_single_value_is_unclear_within_two_standard_errors_of_zero():
+    # In the two replicates, a adds 1 and 2.9, b adds 1 and 3.1, and c nothing. The error is half the gap.
+    values = np.array([[1, 1, 0], [2.9, 3.1, 0]])
+    players = replicated_study({"a": [1], "b": [1], "c": [1]}, np.zeros((2, 8, 1, 1))).lattice.players >= 0
+    study = replicated_study({"a": [1], "b": [1], "c": [1]}, (values @ players.T)[..., None, None])
+    assert Results(study).shapley()["unclear"].tolist() == [False, True, False]
+
+
+def test_a_stored_portfolio_says_which_leads_are_unclear_without_playing_a_game(monkeypatch):
+    results = Results(load_real_life())
+    monkeypatch.delattr("shaining.analyses.games.attribution.Attribution.cell")
+    rows = results.portfolio()
+    leads = [row for row in rows.itertuples() if row.kind == "best_miner" and len(row.miners) == 1]
+    unclear = [row.Index for row in leads if row.margin <= (row.ci_high - row.ci_low) / 2]
+    assert unclear and rows.index[rows["unclear"]].tolist() == unclear
+
+
 def test_a_factor_with_one_value_has_an_effect_but_no_trend():
     # The coalitions are the empty one, a, b, and both.
     values = np.array([0, 1, 0, 1]) + np.random.default_rng(0).normal(0, 0.3, (20, 4))

@@ -80,7 +80,8 @@ def test_a_bin_reads_as_its_interval(page, server):
 def test_a_games_value_within_two_errors_of_zero_is_unclear(page, server):
     def with_errors(answer):
         for row in answer["items"]:
-            row.update(std_error=0.1, shapley_value=-0.19 if row["feature"] == "detour_share" else 0.21)
+            unclear = row["feature"] == "detour_share"
+            row.update(std_error=0.1, shapley_value=-0.19 if unclear else 0.21, unclear=unclear)
 
     altered(page, "**/shapley?*", with_errors)
     visit(page, server, "/studies/real-life/games?miner=split")

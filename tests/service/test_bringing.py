@@ -30,7 +30,7 @@ def test_an_export_imports_again_without_loss(server, study):
         for name in ("utilities", "shapley"):
             # The export has means and no logs, so its errors are estimated otherwise.
             ours, theirs = (
-                [row | {"std_error": 0} for row in server.items(f"{job['url']}/{name}")]
+                [row | {"std_error": 0, "unclear": False} for row in server.items(f"{job['url']}/{name}")]
                 for job in (again, study)
             )
             assert ours == theirs

@@ -38,6 +38,7 @@ class Analysis:
     listing: Callable[[Attribution, RowFilter], listings.Listing] | None = None
     summary: Callable[..., Iterator[pd.DataFrame]] | None = None  # takes the attribution and its `needs`
     derived: Callable[..., pd.DataFrame] | None = None  # takes the `summary`, or else the `needs`
+    added: tuple[str, ...] = ()  # the columns that `derived` adds to the `summary`, and that are not stored
     needs: tuple[str, ...] = ()
     when_empty: str = ""  # the note on a summary that has no row
     filters: tuple[str, ...] = COMMON_FILTERS
@@ -50,6 +51,10 @@ class Analysis:
     @property
     def columns(self) -> list[str]:
         return list(self.row.model_fields)
+
+    @property
+    def stored_columns(self) -> list[str]:
+        return [name for name in self.columns if name not in self.added]
 
 
 ANALYSES = {
@@ -130,6 +135,8 @@ ANALYSES = {
         rows.PortfolioRow,
         "Each miner's weak spots, the smallest sets of miners that share none, and the best miner per value.",
         summary=portfolio.portfolio,
+        derived=portfolio.with_unclear_leads,
+        added=("unclear",),
         needs=("correlations",),
         version=4,
     ),

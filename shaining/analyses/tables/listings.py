@@ -15,6 +15,8 @@ from shaining.numerics.arrays import Bools, Ints
 
 
 class Listing(NamedTuple):
+    """The number of a table's rows, and a function that makes a range of them."""
+
     total: int
     rows: Callable[[int, int], Columns]  # from start to stop, with 0 <= start < stop <= total
 
@@ -79,7 +81,7 @@ def shapley(attribution: Attribution, selection: RowFilter) -> Listing:
     arrays = attribution.arrays
     wanted = _coalitions(arrays, selection)[-len(arrays.seats) :]
     # [game, seat]: whether it is a row.
-    shown = np.isin(np.arange(len(arrays.features)), selection.feature or range(len(arrays.features)))
+    shown = np.isin(np.arange(len(arrays.features)), selection.feature)
     seats = shown[arrays.seat_features] if selection.feature else np.ones(arrays.seats.shape, bool)
     per_game = (sum(seats.T.view(np.uint8)) * wanted).astype(np.uint8)
     cells = list(product(selection.miners, selection.metrics))
@@ -88,6 +90,7 @@ def shapley(attribution: Attribution, selection: RowFilter) -> Listing:
     def rows(start: int, stop: int) -> Columns:
         parts = []
         for at, first, last in zip(cells, starts, starts[1:], strict=False):
+            # The wanted rows of this miner and metric, counted from its first. They may cut a game in two.
             low, high = max(start, first) - first, min(stop, last) - first
             if low < high:
                 counts = per_game * attribution.complete[at]
@@ -104,12 +107,14 @@ def shapley(attribution: Attribution, selection: RowFilter) -> Listing:
 
 def _shapley_rows(cell: Cell, at: tuple[Ints, ...]) -> Columns:
     """Return the rows of the Shapley values at these positions of [game, seat]."""
+    values, errors = cell.shapley[at], standard_errors(cell, *at)
     return {
         "game": cell.arrays.coalition_texts[cell.subsets[at[0], -1]],
         "feature": cell.arrays.features[cell.features[at]],
         "feature_value": cell.arrays.value_of[cell.players[at]],
-        "shapley_value": cell.shapley[at],
-        "std_error": standard_errors(cell, *at),
+        "shapley_value": values,
+        "std_error": errors,
+        "unclear": (errors > 0) & (np.abs(values) <= 2 * errors),
         **{column: np.full(len(at[0]), name, object) for column, name in cell.names.items()},
     }
 
@@ -133,29 +138,21 @@ def _per_cell(
 
 
 def _coalitions(arrays: StudyArrays, selection: RowFilter) -> Bools:
+    """Return for each coalition whether the filters choose it."""
     lattice = arrays.lattice
-
-    def marked(numbers: Ints | list[int]) -> Bools:
-        marks = np.zeros(len(lattice), bool)
-        marks[numbers] = True
-        return marks
-
-    kept = np.ones(len(lattice), bool)
+    numbers, kept = np.arange(len(lattice)), np.ones(len(lattice), bool)
     if selection.feature:
-        holding = [
-            rows for block, rows in lattice.blocks.items() if not set(block).isdisjoint(selection.feature)
-        ]
-        kept[:] = False
-        for rows in holding:
-            kept[rows.start : rows.stop] = True
+        for features, rows in lattice.blocks.items():
+            kept[rows.start : rows.stop] = not set(features).isdisjoint(selection.feature)
     if selection.coalition:
-        kept &= marked(list(selection.coalition))
+        kept &= np.isin(numbers, selection.coalition)
     if selection.game:
-        kept &= marked(lattice.games[np.array(selection.game) - lattice.games[0, -1]])
+        kept &= np.isin(numbers, lattice.games[np.array(selection.game) - lattice.games[0, -1]])
     return kept
 
 
 def _logs(arrays: StudyArrays, selection: RowFilter) -> Ints:
+    """Return the positions of the logs that the filters choose."""
     kept = np.ones(len(arrays.log_ids), bool)
     if selection.feature or selection.coalition or selection.game:
         kept &= _coalitions(arrays, selection) @ arrays.members > 0

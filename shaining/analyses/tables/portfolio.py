@@ -1,4 +1,7 @@
-"""Which miners complement each other, and which one to pick for a kind of log."""
+"""Which miners complement each other, and which one to pick for a kind of log.
+
+A miner's weak spot is the high or low end of a feature whose trend is strong, and worse towards that end.
+"""
 
 from collections.abc import Iterator, Mapping
 from itertools import combinations
@@ -41,6 +44,12 @@ def portfolio(attribution: Attribution, correlations: pd.DataFrame) -> Iterator[
             ]
         if rows:
             yield pd.DataFrame(rows).assign(metric=metric, baseline=attribution.baseline)
+
+
+def with_unclear_leads(portfolio: pd.DataFrame) -> pd.DataFrame:
+    """Mark each best miner that is ahead of the runner-up by no more than sampling error explains."""
+    ahead = (portfolio["miners"].map(len) == 1) & portfolio["runner_up"].notna()
+    return portfolio.assign(unclear=ahead & ~(portfolio["ci_low"] > 0))
 
 
 def _weak_spots(weak: pd.DataFrame) -> Rows:

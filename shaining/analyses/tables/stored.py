@@ -60,7 +60,10 @@ def read_table(name: str, stored: Mapping[str, bytes]) -> Columns:
 def _read_summary(name: str, stored: bytes) -> Columns:
     """Raises `ValueError` if the summary is damaged."""
     columns = json.loads(stored)
-    if list(columns) != ANALYSES[name].columns or len({len(column) for column in columns.values()}) != 1:
+    if (
+        list(columns) != ANALYSES[name].stored_columns
+        or len({len(column) for column in columns.values()}) != 1
+    ):
         raise ValueError(f"The summary {name} has other columns than its table.")
     return dict(columns)
 

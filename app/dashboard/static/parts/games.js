@@ -4,7 +4,6 @@ import { playerName } from "../values.js";
 import { featureName } from "../words.js";
 
 export const hasError = (row) => row.std_error > 0;
-export const isUnclear = (row) => hasError(row) && Math.abs(row.shapley_value) <= 2 * row.std_error;
 
 export function players(coalition, spec) {
   const player = ([name, value]) =>

@@ -6,7 +6,7 @@ import { h } from "../dom.js";
 import { coalitionText, count, number } from "../format.js";
 import { card, sectionHead, table } from "../parts/blocks.js";
 import { figureDownloads, tableDownload } from "../parts/download.js";
-import { hasError, isUnclear, players } from "../parts/games.js";
+import { hasError, players } from "../parts/games.js";
 import { varied } from "../router.js";
 import { causeTerm, featureTerm, lower, metricName } from "../words.js";
 import { logsOf } from "./coalition.js";
@@ -45,7 +45,7 @@ export async function game(context) {
         label: featureTerm(row.feature, spec),
         change: row.shapley_value,
         error: row.std_error,
-        unclear: isUnclear(row),
+        unclear: row.unclear,
       })),
       level("With all of them", end(rows, miner)),
     );

@@ -6,7 +6,7 @@ import { coalitionText } from "../format.js";
 import { card, offsetOf, pager, sectionHead } from "../parts/blocks.js";
 import { form, select, submitButton } from "../parts/controls.js";
 import { tableDownload } from "../parts/download.js";
-import { hasError, isUnclear, players } from "../parts/games.js";
+import { hasError, players } from "../parts/games.js";
 import { notes } from "../parts/states.js";
 import { go, link } from "../router.js";
 import { playerName } from "../values.js";
@@ -36,7 +36,7 @@ export async function games({ study, filters, query }) {
       const row = rows.find((row) => row.feature === name);
       const adds = row && [
         withError(row.shapley_value, row.std_error),
-        isUnclear(row) && [" ", unclearBadge()],
+        row.unclear && [" ", unclearBadge()],
       ];
       return h("span", players({ [name]: value }, spec), adds && h("span.share", adds));
     };

@@ -41,7 +41,7 @@ export function portfolio(context) {
           ? `, ahead of ${minerName(row.runner_up)} by ${number(row.margin)}\n${interval(row)}`
           : "";
         const text = `${listed(row.miners.map(minerName))} with ${number(row.value)}${lead}`;
-        const strength = leads && !(row.ci_low > 0) ? 0.3 : 1;
+        const strength = row.unclear ? 0.3 : 1;
         return { cells: row.miners.map((miner) => [minerColour(miner, labels), strength]), text };
       };
       return h("div.reasons", strip(feature, study.spec, column), reasons(own, study.spec));
@@ -93,7 +93,7 @@ function reasons(rows, spec) {
         : listed(own.map((row) => playerName(row.feature, row.feature_value, spec, { short: true })));
     const leads = own.filter((row) => row.miners.length === 1 && row.runner_up);
     const rivals = listed([...new Set(leads.map((row) => minerName(row.runner_up)))]);
-    const unclear = leads.filter((row) => !(row.ci_low > 0)).length;
+    const unclear = leads.filter((row) => row.unclear).length;
     return h(
       "p.caption",
       h("strong", names),
