@@ -14,8 +14,8 @@ from shaining.generators import generate
 from shaining.metrics import METRICS, Metric
 from shaining.miners import MINERS, Miner
 from shaining.specs.study import Study
-from shaining.studies.resolving import resolve
-from shaining.studies.running import run
+from shaining.studies.kinds import resolve
+from shaining.studies.run_loop import run
 from shaining.studies.store import MemoryStore
 from tests.execution.cluster import Cluster, eventually
 

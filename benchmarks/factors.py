@@ -18,7 +18,7 @@ import shaining
 from benchmarks.explain import cpu_seconds
 from benchmarks.synthetic import replicated_study
 from shaining.specs.study import CAUSE_CODES
-from shaining.studies.resolving import resolve
+from shaining.studies.kinds import resolve
 
 STUDIES = [
     {"noise": [0, 0.05, 0.2], "traces": [100, 300, 1000], "concurrency": [0, 0.2, 0.5]},

@@ -26,7 +26,7 @@ from shaining.generators import build_log, generate
 from shaining.measuring.warming import warm_all
 from shaining.miners import MINERS
 from shaining.registry import load
-from shaining.studies.resolving import resolve
+from shaining.studies.kinds import resolve
 
 # Positions in the paper's grid, whose tolerances apply.
 COALITIONS = [{"aq1": 3, "nusa": 2, "tlv": 1}, {"ekbr3": 4, "rt5v": 5, "svo": 2}]

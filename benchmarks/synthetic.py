@@ -9,7 +9,7 @@ from shaining.specs.kinds import FactorsSpec, GridSpec
 from shaining.specs.parts import MinerSpec
 from shaining.specs.sample import Recipe, Sample, SampledLog
 from shaining.specs.study import CAUSE_CODES, MEASURED, Study
-from shaining.studies.resolving import resolve
+from shaining.studies.kinds import resolve
 
 
 def synthetic_study(

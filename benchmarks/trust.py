@@ -19,7 +19,7 @@ from shaining.generators import build_log, generate
 from shaining.metrics import METRICS, Metric, Run
 from shaining.results import Results
 from shaining.specs.study import Study
-from shaining.studies.resolving import resolve
+from shaining.studies.kinds import resolve
 
 GRID = {"aq1": [5, 25, 45], "tlv": [2, 10, 18], "ekbr3": [0.8, 1.6, 2.4]}
 EKBR3 = "eventropy_k_block_ratio_3"

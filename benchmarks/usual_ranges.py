@@ -17,7 +17,7 @@ from shaining.features.compute import Profiler
 from shaining.features.meanings import MEANINGS
 from shaining.features.usual import USUAL_RANGES, UsualRange, read_usual_ranges
 from shaining.generators import build_log, generate
-from shaining.studies.resolving import resolve
+from shaining.studies.kinds import resolve
 
 SEED, DRAWS = 0, 1000
 # FEEED compares all pairs of traces, and lists every stretch of each.

@@ -14,7 +14,7 @@ from shaining.specs.fields import AllowedLimits, checked
 from shaining.specs.kinds import AnySpec
 from shaining.specs.spec import Baseline
 from shaining.specs.validation import Strict
-from shaining.studies.planning import Plan
+from shaining.studies.plan import Plan
 
 Item = TypeVar("Item")
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]

@@ -25,10 +25,9 @@ from shaining.specs.parts import GeneratorSpec, MinerSpec
 from shaining.specs.sample import Sample
 from shaining.studies.bins import sample_of
 from shaining.studies.external import with_miners
-from shaining.studies.one_log import resolve_for_log
-from shaining.studies.planning import plan
-from shaining.studies.request import AnyStudyRequest, FactorsRequest, FeaturesRequest, StudyRequest
-from shaining.studies.resolving import expanded, resolve
+from shaining.studies.kinds import resolve, resolve_for_log
+from shaining.studies.plan import plan
+from shaining.studies.request import AnyStudyRequest, FeaturesRequest, LogRequest, expanded
 
 
 def dry_run(service: Service, request: AnyStudyRequest, notes: list[str]) -> schemas.DryRun:
@@ -56,7 +55,7 @@ def start(
 def _prepared(service: Service, request: AnyStudyRequest) -> tuple[GeneratedSpec, FinishedStudy | None]:
     """Return the spec, and any logs and measurements that the study takes over from `real-life`."""
     # The preset comes first, or the operator's limits would pass for the request's and replace it.
-    request = expanded(request) if isinstance(request, StudyRequest | FactorsRequest) else request
+    request = expanded(request)
     spec, shipped = _resolved(service, service.limited(request)), service.shipped.get(REAL_LIFE)
     if not (
         shipped and isinstance(request, FeaturesRequest) and can_borrow(request, spec, spec_of(shipped.job))
@@ -69,9 +68,7 @@ def _prepared(service: Service, request: AnyStudyRequest) -> tuple[GeneratedSpec
 
 
 def _resolved(service: Service, request: AnyStudyRequest) -> GeneratedSpec:
-    if isinstance(request, FactorsRequest):
-        return resolve(request)
-    if not isinstance(request, StudyRequest):
+    if isinstance(request, LogRequest):
         # The request waits for this, so it has the lower of its limits and those for requests.
         pool = service.workers.inputs
         limits = request.limits.within(pool.limits)

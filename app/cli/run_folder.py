@@ -113,7 +113,7 @@ class RunFolder:
 
     def _run(self, work: "KeptWork", resume: "Resume") -> "Study":
         from shaining.api.session import session
-        from shaining.studies.running import run
+        from shaining.studies.run_loop import run
 
         if work.goes_on(resume):
             note(f"Resuming the study in {self._path}.")

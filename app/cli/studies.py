@@ -114,8 +114,8 @@ def _plan(
     from shaining.execution.local import count_cores
     from shaining.schemas import DryRun
     from shaining.studies.bins import sample_of
-    from shaining.studies.planning import plan
-    from shaining.studies.resolving import resolve, with_given_logs
+    from shaining.studies.kinds import resolve, with_given_logs
+    from shaining.studies.plan import plan
 
     if server:
         with shaining.Client(server) as client:
@@ -130,6 +130,7 @@ def _plan(
 
 def _print_results(results: "Results", files: list[Path], notes: list[str], as_json: bool) -> None:
     from shaining.analyses.query import short_name
+    from shaining.studies.kinds import kind_of
 
     spec, page = results.study.spec, results.page("importance", None)
     if as_json:
@@ -137,8 +138,9 @@ def _print_results(results: "Results", files: list[Path], notes: list[str], as_j
         print_json(shown | {"notes": notes + page.notes})
     else:
         shares = {(row["miner"], row["metric"], row["feature"]): f"{row['share']:.0%}" for row in page.items}
-        say(f"Each {spec.player}'s share of the mean absolute Shapley value (baseline: {page.baseline}).")
-        if spec.kind == "factors":
+        player = kind_of(spec).words.player
+        say(f"Each {player}'s share of the mean absolute Shapley value (baseline: {page.baseline}).")
+        if spec.causal:
             say("+ and - mark a clear rise and fall of the metric with the factor.")
             for row in results.page("findings", None).items:
                 mark = {"rises": "+", "falls": "-", None: " "}[row["trend"]]

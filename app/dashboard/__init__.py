@@ -9,6 +9,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
 from shaining.analyses import names
+from shaining.studies.kinds import KINDS
 
 _PREFIX = "/dashboard"
 _HEADERS = {
@@ -27,18 +28,16 @@ class _Files(StaticFiles):
         return response
 
 
-# The library's names and colours, as a module.
-_SHARED = (
-    "FEATURE_NAMES",
-    "FACTOR_NAMES",
-    "FACTOR_WORDS",
-    "METRIC_NAMES",
-    "MINER_NAMES",
-    "CAUSE_NAMES",
-    "COLOURS",
-    "MINUS",
-)
-_NAMES = "".join(f"export const {name} = {json.dumps(getattr(names, name))};\n" for name in _SHARED)
+# The library's names, colours and kinds of study, as a module.
+_SHARED = "FEATURE_NAMES", "METRIC_NAMES", "MINER_NAMES", "CAUSE_NAMES", "COLOURS", "MINUS"
+_DESIGN = "sampled", "has_logs", "causal", "is_survey"
+_KINDS = {
+    name: {"words": kind.words.by_name(), "names": kind.names}
+    | {key: getattr(kind.spec_type, key) for key in _DESIGN}
+    for name, kind in KINDS.items()
+}
+_EXPORTS = {name: getattr(names, name) for name in _SHARED} | {"KINDS": _KINDS}
+_NAMES = "".join(f"export const {name} = {json.dumps(value)};\n" for name, value in _EXPORTS.items())
 
 
 async def _names(request: Request) -> Response:

@@ -28,7 +28,7 @@ from shaining.specs.kinds import read_spec
 from shaining.specs.spec import Baseline, StudySpec
 from shaining.specs.study import Study
 from shaining.studies.external import score_models
-from shaining.studies.running import run
+from shaining.studies.run_loop import run
 from shaining.studies.store import Measured
 
 _MODELS_AT_ONCE = 200

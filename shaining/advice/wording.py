@@ -5,10 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from shaining.advice.answer import Candidate
 from shaining.advice.request import FITTING, AdviceRequest
 from shaining.advice.trials import Setting, defaults_of
-from shaining.analyses.names import MINER_NAMES, in_sentence, metric_name
+from shaining.analyses.names import MINER_NAMES, metric_name
 from shaining.logs.masks import MASKS, top_variants
 from shaining.models.labels import some
 from shaining.specs.parts import Value
+from shaining.studies.kinds.words import in_sentence
 
 
 def describe(setting: Setting) -> str:

@@ -3,18 +3,16 @@
 A name that it lacks is the user's own, and stays as they wrote it.
 """
 
-import re
 from collections.abc import Callable, Mapping
 from functools import partial
 from math import ceil, floor
 from typing import Any, Literal, NamedTuple
 
-import numpy as np
-
 from shaining.analyses.rows import OTHER_FEATURES
 from shaining.features import FEATURES
-from shaining.specs.kinds import FactorsSpec, MasksSpec
 from shaining.specs.spec import StudySpec
+from shaining.studies.kinds import kind_of
+from shaining.studies.kinds.words import value_name
 
 Tone = Literal["better", "worse", "neutral"]
 
@@ -53,38 +51,6 @@ FEATURE_NAMES = {
     "trace_len_mean": "Mean trace length",
     "trace_len_coefficient_variation": "Relative spread of trace lengths",
     OTHER_FEATURES: "Other features",
-}
-FACTOR_NAMES = {
-    "noise": "Noise",
-    "dropped": "Dropped events",
-    "inserted": "Inserted events",
-    "swapped": "Swapped events",
-    "redone": "Redone events",
-    "cut_off": "Unfinished cases",
-    "traces": "Number of traces",
-    "activities": "Number of activities",
-    "choice": "Choices",
-    "concurrency": "Concurrency",
-    "loops": "Loops",
-    "optional": "Optional steps",
-    "rework": "Rework",
-    "repeats": "Repeats",
-    "jumps": "Jumps",
-    "reuse": "Reused activities",
-    "skew": "Skew",
-}
-# What a study of factors says in place of a grid's words. There, noise is a factor.
-FACTOR_WORDS = {
-    "noise alone": "chance alone",
-    "Noise alone": "Chance alone",
-    "than noise": "than chance",
-    "from noise": "from chance",
-    "Under noise": "By chance",
-    "feature": "factor",
-    "Feature": "Factor",
-    "permuted logs": "flipped replicates",
-    "permuting logs": "flipping replicates",
-    "by max-T": "for the other tests",
 }
 METRIC_NAMES = {
     "fitness": "Fitness",
@@ -158,24 +124,12 @@ def miner_name(label: str) -> str:
 
 
 def feature_name(feature: str, spec: StudySpec) -> str:
+    miner, _, parameter = feature.rpartition(".")
+    if spec.causal and miner:
+        return f"{miner_name(miner)}: {parameter}"
     spaced = feature.replace("_", " ")
-    if isinstance(spec, MasksSpec):
-        return "Only top variants" if feature == "top_variants" else f"Without {spaced}"
-    if isinstance(spec, FactorsSpec):
-        miner, _, parameter = feature.rpartition(".")
-        return f"{miner_name(miner)}: {parameter}" if miner else FACTOR_NAMES.get(feature, feature)
-    return FEATURE_NAMES.get(feature) or (spaced[0].upper() + spaced[1:] if feature in FEATURES else feature)
-
-
-def worded(text: str, spec: StudySpec) -> str:
-    """A caption that was written for a grid, as it holds for this study."""
-    if not isinstance(spec, FactorsSpec):
-        return text
-    return re.sub("|".join(FACTOR_WORDS), lambda found: FACTOR_WORDS[found[0]], text)
-
-
-def in_sentence(name: str) -> str:
-    return name[0].lower() + name[1:] if name[1:2].islower() else name
+    name = kind_of(spec).names.get(feature) or FEATURE_NAMES.get(feature)
+    return name or (spaced[0].upper() + spaced[1:] if feature in FEATURES else feature)
 
 
 def cause_name(cause: str) -> str:
@@ -187,19 +141,6 @@ def tone(spec: StudySpec, metric: str, change: float) -> Tone:
     if metric not in spec.scales or not change:
         return "neutral"
     return "better" if change * spec.direction(metric) > 0 else "worse"
-
-
-def value_name(feature: str, *ends: float, digits: int = 5) -> str:
-    """Write a feature's value, or the span between two. A share is written in per cent."""
-    is_share = feature in FEATURES and FEATURES[feature].is_share
-    numbers = [100 * end if is_share else end for end in dict.fromkeys(ends)]
-    texts = (
-        f"{number:z,.0f}"
-        if abs(number) >= 1000
-        else np.format_float_positional(round(number, 12) + 0.0, digits, fractional=False, trim="-")
-        for number in map(float, numbers)
-    )
-    return " to ".join(texts) + " %" * is_share
 
 
 def player_name(feature: str, value: float, spec: StudySpec, digits: int = 5) -> str:

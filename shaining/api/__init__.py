@@ -34,9 +34,8 @@ from shaining.specs.study import Study
 from shaining.studies.arguments import named_models, study_request
 from shaining.studies.bins import sample_of
 from shaining.studies.external import NewMiners, add_miners
-from shaining.studies.one_log import resolve_for_log
+from shaining.studies.kinds import resolve, resolve_for_log, with_given_logs
 from shaining.studies.request import REQUESTS, FeaturesRequest
-from shaining.studies.resolving import resolve, with_given_logs
 from shaining.studies.store import MemoryStore
 
 

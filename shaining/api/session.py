@@ -10,7 +10,7 @@ from shaining.execution import Batch, Executor, LocalExecutor, calling
 from shaining.measuring.warming import can_keep_kernels, kernels_compiled, warm_all
 from shaining.progress import Progress, Reporting, StageProgress, reporter
 from shaining.specs.study import Study
-from shaining.studies.running import run
+from shaining.studies.run_loop import run
 from shaining.studies.store import MemoryStore, first_errors
 
 Workers = int | Executor | None

@@ -21,12 +21,11 @@ from shaining.generators.priors import prior_of
 from shaining.generators.recipes import VERSIONS, ProcessRecipe
 from shaining.logs import Log
 from shaining.miners import MINERS
-from shaining.specs.kinds import FactorsSpec
 from shaining.specs.provenance import SHIPPED_TIMES
 from shaining.specs.sample import LogSource, Recipe, Sample
 from shaining.specs.study import MEASURED, PENDING, Study
 from shaining.studies.authors import MAX_REQUEST_BYTES
-from shaining.studies.resolving import resolve
+from shaining.studies.kinds import resolve
 
 _PIECE = 1 << 20
 _FIRST_NAME_AT = 30  # in a zip file
@@ -143,7 +142,7 @@ def _check_parts(study: Study) -> None:
         all(counts.dtype.kind == "i" and (counts >= 0).all() for counts in (study.reported or ())[1:]),
         all((log.source is not None) == (log.origin != "imported") == spec.has_logs for log in sample.logs),
         spec.has_logs or sample.log_of.max() + 1 == len(sample.logs),
-        not isinstance(spec, FactorsSpec) or len(sample.logs) == len(spec.lattice) * spec.replicates,
+        not spec.causal or len(sample.logs) == len(spec.lattice) * spec.replicates,
         not spec.explained_log or any(log.origin == "given" for log in sample.logs),
     )
     # What is still to be measured may be resumed, and then gets only what a request could give it.

@@ -12,7 +12,7 @@ from shaining.generators.options import GediOptions, NoOptions, RealisticOptions
 from shaining.logs import Log
 from shaining.progress import Progress
 from shaining.registry import Registry, load
-from shaining.specs.kinds import FactorsSpec, GeneratedSpec
+from shaining.specs.kinds import GeneratedSpec
 from shaining.specs.parts import GeneratorSpec
 from shaining.specs.sample import LogSource, Recipe, Sample, SampledLog
 from shaining.specs.validation import Mistakes, parse
@@ -91,7 +91,7 @@ def generate(
 ) -> Iterator[Progress | Sample]:
     """Run the spec's generator: progress as the logs are made, and last the sample."""
     context = GeneratorContext(spec, options_of(spec.generator), batch, checkpoint, logs or {})
-    if isinstance(spec, FactorsSpec):
+    if spec.causal:
         yield from load("shaining.generators.replicates:generate")(context)
     else:
         yield from load(GENERATORS[spec.generator.name].generate)(context)

@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 from shaining.analyses import StudyTables
-from shaining.analyses.names import worded
 from shaining.analyses.notebook import MEDIA_TYPES, Picture
 from shaining.errors import unknown_name
 from shaining.plots.layout import FigureOptions, Layout
 from shaining.registry import load
 from shaining.specs.spec import StudySpec
 from shaining.specs.validation import parse
+from shaining.studies.kinds import kind_of
 
 if TYPE_CHECKING:
     from shaining.plots.drawing import Drawing
@@ -20,6 +20,8 @@ Format = Literal["svg", "png", "pdf"]
 
 @dataclass(frozen=True)
 class Figure:
+    """A figure's texts name the `Words` of a kind of study, which `figure_of` fills in."""
+
     title: str
     description: str  # how to read it
     table: str  # the analysis that it shows
@@ -27,7 +29,7 @@ class Figure:
     by_game: bool = False  # whether the filter `game` shows that game in place of the means
 
 
-_SIZES = "First the mean absolute Shapley value, with a tick at what noise alone would give."
+_SIZES = "First the mean absolute Shapley value, with a tick at what {chance} alone would give."
 
 FIGURES = {
     "waterfall": Figure(
@@ -38,36 +40,35 @@ FIGURES = {
         by_game=True,
     ),
     "importance": Figure(
-        "Feature importance",
-        f"{_SIZES} Then the trend: to the right of zero, the metric rises with the feature.",
+        "{Player} importance",
+        f"{_SIZES} Then the trend: to the right of zero, the metric rises with the {{player}}.",
         "importance",
         "contributions:importance",
     ),
     "beeswarm": Figure(
         "Shapley values, game by game",
-        "A dot is one feature in one game, coloured by where its value lies in the feature's range. "
+        "A dot is one {player} in one game, coloured by where its value lies in the {player}'s range. "
         "Rows of many games show a random sample of them.",
         "shapley",
         "contributions:beeswarm",
     ),
     "effects": Figure(
         "Effect curves",
-        "The mean Shapley value at each value of a feature, with its 95 % interval. "
+        "The mean Shapley value at each value of a {player}, with its 95 % interval. "
         "A gap is a value without a complete game.",
         "effects",
         "contributions:effects",
     ),
     "ranking": Figure(
         "Critical-difference diagram",
-        "Rank 1 matters most. A bar joins features within autorank's critical difference (CD), which is "
-        "naive: it ignores that games share logs. The verdict comes from permuting logs.",
+        "Rank 1 matters most. A bar joins {player}s within autorank's critical difference (CD), which is "
+        "naive: it ignores that games share logs. The verdict comes from {shuffling}.",
         "ranking",
         "comparisons:ranking",
     ),
     "correlations": Figure(
-        "Correlation of feature value and Shapley value",
-        "Spearman's rho. Coloured and starred cells are at least moderate, and significant under "
-        "permuted logs.",
+        "Correlation of {player} value and Shapley value",
+        "Spearman's rho. Coloured and starred cells are at least moderate, and significant under {shuffled}.",
         "correlations",
         "maps:correlations",
     ),
@@ -93,12 +94,12 @@ FIGURES = {
     ),
     "interactions": Figure(
         "Interactions",
-        "The mean Shapley interaction index: what two features add together beyond what they add apart.",
+        "The mean Shapley interaction index: what two {player}s add together beyond what they add apart.",
         "interactions",
         "maps:interactions",
     ),
     "portfolio": Figure(
-        "The best miner per feature value",
+        "The best miner per {player} value",
         "By mean utility over the coalitions that hold the value and that all miners scored. Where the "
         "colour is faint, the 95 % interval of the lead holds zero.",
         "portfolio",
@@ -126,15 +127,17 @@ _EXPECTATION = Figure(
 def figure_of(spec: StudySpec, name: str, of_game: bool = False) -> Figure:
     if name not in FIGURES:
         raise unknown_name("figure", name, FIGURES)
+    figure, words = FIGURES[name], kind_of(spec).words
+    text = figure.description
     if name == "importance" and spec.explained_log:
-        return replace(FIGURES[name], description=f"{_SIZES} Then the signed mean, with its 95 % interval.")
-    if name == "waterfall" and of_game:
+        text = f"{_SIZES} Then the signed mean, with its 95 % interval."
+    elif name == "waterfall" and of_game:
         text = (
             "From the utility of the empty coalition, each bar adds one player's Shapley value in this game."
         )
-        return replace(FIGURES[name], description=text)
-    figure = _EXPECTATION if name == "waterfall" and spec.kind == "features" else FIGURES[name]
-    return replace(figure, title=worded(figure.title, spec), description=worded(figure.description, spec))
+    elif name == "waterfall" and spec.explained_log and spec.sampled:
+        return _EXPECTATION
+    return replace(figure, title=words.fill(figure.title), description=words.fill(text))
 
 
 def figures_for(spec: StudySpec) -> list[str]:

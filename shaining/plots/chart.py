@@ -17,21 +17,14 @@ from matplotlib.patches import Patch
 
 from shaining.analyses import ANALYSES, Filters, StudyTables
 from shaining.analyses.games.pairing import PairedStudy
-from shaining.analyses.names import (
-    BASELINE_NAMES,
-    MINUS,
-    feature_name,
-    in_sentence,
-    metric_name,
-    miner_name,
-    tone,
-)
+from shaining.analyses.names import BASELINE_NAMES, MINUS, feature_name, metric_name, miner_name, tone
 from shaining.analyses.query import select
 from shaining.errors import InputError
 from shaining.files.fonts import fonts_for
 from shaining.plots.drawing import BAD, DPI, GOOD, GREY, PALETTE, Drawing, styled
 from shaining.plots.labels import fit_labels, fix_ticks, text_width, wrapped
 from shaining.plots.layout import MAX_INCHES, USUAL_FONT_SIZE, Layout
+from shaining.studies.kinds.words import in_sentence
 
 if TYPE_CHECKING:
     from shaining import plots

@@ -9,13 +9,15 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from shaining.analyses.games.combinations import effects_alone
-from shaining.analyses.names import player_name, player_names, value_name, worded
+from shaining.analyses.names import player_name, player_names
 from shaining.games.lattice import parse_coalition
 from shaining.numerics.arrays import Floats, Ints
 from shaining.plots.chart import Chart, inches, metric_label
 from shaining.plots.drawing import GREY, INK
 from shaining.plots.steps import Bar, draw_steps, unclear_entry
 from shaining.specs.kinds import MasksSpec
+from shaining.studies.kinds import kind_of
+from shaining.studies.kinds.words import value_name
 
 _DOTS_PER_ROW = 250
 
@@ -63,13 +65,12 @@ def waterfall(chart: Chart) -> None:
         chart.notes.append(
             "These bars are not the whole of one game and don't add up, so all start at the baseline."
         )
-    first = "The log as it is" if arrays.exact else "An average log"
+    first = kind_of(spec).words.fill("{Start}")
     players = _players(chart)
-    is_masks = isinstance(spec, MasksSpec)
     chart.notes += [
         "A bar is a mask's share of the change with all of them, not what it does alone."
-    ] * is_masks
-    beside = _ALONE.format(0.0123) * is_masks
+    ] * arrays.exact
+    beside = _ALONE.format(0.0123) * arrays.exact
     width = inches([first, "Without all of them", *(name + beside for name in players.values())])
     size = 3.4 + width, 0.7 + 0.27 * (chart.frame["feature"].nunique() + 2)
     unclear = chart.frame.get("unclear", pd.Series(False, chart.frame.index))
@@ -156,9 +157,8 @@ def importance(chart: Chart) -> None:
             axes.set_xlim(left=0)
     entries = chart.miner_entries(miners)
     if frame["noise_floor"].notna().any():
-        entries.append(
-            (worded("Noise alone", chart.spec), Line2D([], [], color=INK, marker="|", ls="", ms=9, mew=1.5))
-        )
+        alone = kind_of(chart.spec).words.fill("{Chance} alone")
+        entries.append((alone, Line2D([], [], color=INK, marker="|", ls="", ms=9, mew=1.5)))
     chart.legend([*entries, *[unclear_entry("No clear trend")] * (trends is not None)])
 
 
@@ -208,7 +208,7 @@ def effects(chart: Chart) -> None:
     columns = len(features) if as_table else 4
     size = 2.4 if columns > 4 else 2.9, 2.3 + 0.4 * bool(chart.spec.edges)
     reversing = set()
-    if chart.spec.kind == "grid":
+    if chart.spec.is_survey:
         trends = chart.results.table("correlations", **chart.filters).dropna(subset="reversed_by")
         reversing = set(zip(trends["miner"], trends["metric"], trends["feature"], strict=True))
         chart.note_reversals(trends)

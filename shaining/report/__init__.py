@@ -29,6 +29,7 @@ from shaining.metrics import METRICS
 from shaining.plots import FIGURES, draw, figure_of, figures_for, render
 from shaining.specs.spec import Baseline
 from shaining.studies.factors import factors_of
+from shaining.studies.kinds import kind_of
 from shaining.texts.method import describe_method
 
 _Drawings = dict[str, dict[str, bytes]]  # by figure and format
@@ -125,6 +126,7 @@ def _page(results: StudyTables, filters: Filters, svgs: Mapping[str, bytes]) -> 
     tables = {name: results.page(name, _SHOWN_ROWS, **filters) for name in svgs if name in ANALYSES}
     return template.render(
         spec=spec,
+        words=kind_of(spec).words,
         n_logs=len(study.sample.logs),
         total=results.page("feasibility", 1, baseline=filters.get("baseline")).items[0],
         whole=results.page("feasibility", 0, **filters),
@@ -134,7 +136,7 @@ def _page(results: StudyTables, filters: Filters, svgs: Mapping[str, bytes]) -> 
         figures=[(name, figure_of(spec, name), b64encode(svg).decode()) for name, svg in svgs.items()],
         tables=tables,
         features=[FEATURES[name] for name in spec.features if name in FEATURES],
-        factors=factors_of(spec) if spec.kind == "factors" else [],
+        factors=factors_of(spec) if spec.causal else [],
         metrics=[
             (name, spec.scales[name], METRICS[name].description if name in METRICS else "")
             for name in spec.metrics

@@ -18,7 +18,7 @@ class LeftOut(BaseModel):
 
 
 class Expected(Strict):
-    """Under the baseline `prior`."""
+    """What a study expects of one miner on one metric for a log, under the baseline `prior`."""
 
     miner: str
     metric: str

@@ -53,13 +53,15 @@ class GeneratedSpec(StudySpec):
         ]
 
     def _most_met(self, feature: str) -> int:
-        """How many of the feature's targets one log can meet."""
+        """Count how many of the feature's targets one log can meet."""
         lows, highs = self.intervals(feature)
         return int((np.searchsorted(lows, highs, side="right") - np.arange(len(lows))).max())
 
 
 class GridSpec(GeneratedSpec):
     """A grid of feature values."""
+
+    is_survey: ClassVar[bool] = True
 
     kind: Literal["grid"] = "grid"
 
@@ -70,12 +72,12 @@ class FactorsSpec(GeneratedSpec):
     Its sample has a log for each replicate and coalition, in that order.
     """
 
-    player: ClassVar[str] = "factor"
+    causal: ClassVar[bool] = True
 
     kind: Literal["factors"] = "factors"
 
     def params_of(self, miner: MinerSpec, coalition: int) -> dict[str, Value]:
-        """The miner's own, but for those that the coalition sets. A factor of whole numbers gives ints."""
+        """Return the miner's parameters in this coalition. A factor of whole numbers gives ints."""
         params = dict(miner.params)
         for name, value in self.lattice.coalition(coalition).items():
             label, _, key = name.rpartition(".")

@@ -60,5 +60,5 @@ class GeneratorSpec(BaseModel):
 
     @property
     def log_ids(self) -> list[str]:
-        """Any generator with this option is given the stored logs that it lists."""
+        """The ids of the stored logs that the generator is given, if it has this option."""
         return list(self.options.get("log_ids") or [])

@@ -25,7 +25,10 @@ def made_here(command: str | None = None) -> dict[str, Any]:
 
 
 def continued_here(provenance: Mapping[str, Any], timed_anew: Container[str] = ()) -> dict[str, Any]:
-    """`later_versions` lists the releases, other than its first, that have measured a part of the study."""
+    """Return the provenance of a study that this release goes on to measure.
+
+    `later_versions` lists the releases, other than its first, that have measured a part of the study.
+    """
     if shipped := provenance.get(SHIPPED_TIMES):
         provenance = {**provenance, SHIPPED_TIMES: [label for label in shipped if label not in timed_anew]}
     later = list(provenance.get("later_versions", []))

@@ -57,13 +57,13 @@ class Sample:
     feature_values: Floats | None = None
 
     def add(self, log: SampledLog) -> None:
-        """A log that counts for no coalition."""
+        """Add a log that counts for no coalition."""
         self.logs.append(log)
         if self.feature_values is not None:
             self.feature_values = np.pad(self.feature_values, ((0, 1), (0, 0)), constant_values=np.nan)
 
     def positions_by_id(self) -> dict[str, list[int]]:
-        """Where each distinct log stands."""
+        """Return the positions in the sample at which each distinct log stands."""
         positions = defaultdict(list)
         for position, log in enumerate(self.logs):
             positions[log.log_id].append(position)

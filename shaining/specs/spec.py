@@ -19,21 +19,23 @@ Baseline = Literal["prior", "zero"]
 
 
 def bin_intervals(edges: Sequence[float | None]) -> tuple[Floats, Floats]:
-    """Each bin's least and greatest value. It holds its lower edge, and only the last one its upper edge."""
+    """Return each bin's least and greatest value. Only the last bin holds its upper edge."""
     first, *inner, last = edges
     ends = np.array([-np.inf if first is None else first, *inner, np.inf if last is None else last], float)
     return ends[:-1], np.append(np.nextafter(ends[1:-1], -np.inf), ends[-1])
 
 
 class StudySpec(Strict):
-    """Each kind of study is a subclass, in `kinds.py`."""
+    """What a study is, with every default filled in. Each kind of study has a subclass in `kinds.py`."""
 
     # Whether its logs are a sample, so that its values hold noise.
     sampled: ClassVar[bool] = True
     # Whether it has logs that a miner can run on, and not only numbers.
     has_logs: ClassVar[bool] = True
-    # What messages call one of its `features`.
-    player: ClassVar[str] = "feature"
+    # Whether it sets its players on the same processes, with a log for each replicate and coalition.
+    causal: ClassVar[bool] = False
+    # Whether it draws logs across the ranges of its features, so that one feature may pass for another.
+    is_survey: ClassVar[bool] = False
 
     kind: str
     features: dict[str, list[float]] = Field(description="The target values of each feature.")
@@ -66,7 +68,7 @@ class StudySpec(Strict):
         return [*sorted(self.features), *self.predictors]
 
     def reach(self, feature: str) -> float:
-        """The tolerance plus a margin, so that a value halfway between two targets meets both.
+        """Return the tolerance plus a margin, so that a value halfway between two targets meets both.
 
         Bins have no tolerance. For them it is half the smallest gap between their values.
         """
@@ -76,7 +78,7 @@ class StudySpec(Strict):
         return float(tolerance + 1e-10 * max(1, *np.abs(values)))
 
     def intervals(self, feature: str) -> tuple[Floats, Floats]:
-        """Per player, in ascending order: the least and the greatest value that meets it."""
+        """Return the least and the greatest value that meets each of the feature's targets, ascending."""
         if feature not in self.edges:
             targets, reach = np.sort(self.features[feature]), self.reach(feature)
             return targets - reach, targets + reach
@@ -88,7 +90,7 @@ class StudySpec(Strict):
 
     @property
     def n_coalitions(self) -> int:
-        """Without the empty one."""
+        """The number of coalitions, without the empty one."""
         return self._coalitions_up_to(self.max_players)
 
     @property
@@ -111,11 +113,11 @@ class StudySpec(Strict):
         return []
 
     def direction(self, metric: str) -> int:
-        """1 if higher is better, or if that is unknown, and -1 if lower is."""
+        """Return -1 if lower values of the metric are better, and otherwise 1."""
         return 1 if metric not in self.scales or self.scales[metric].higher_is_better else -1
 
     def check_size(self) -> None:
-        """Raises `InputError` for a study past a limit. It only counts, and allocates nothing."""
+        """Raise `InputError` if the study passes a limit. The check only counts, and allocates nothing."""
         check_players(self.max_players, len(self.features))
         for what, size, limit, parts in self._sizes():
             if size > limit:
@@ -124,7 +126,7 @@ class StudySpec(Strict):
                 )
 
     def _sizes(self) -> list[tuple[str, int, int, str]]:
-        """What is counted, its count, its limit, and what makes it large."""
+        """Return for each limit what is counted, its count, the limit, and what makes the count large."""
         grid, n_cells = "features, values or players", len(self.miners) * len(self.metrics)
         return [
             ("coalitions", self.n_coalitions, limits.MAX_COALITIONS, grid),
@@ -141,9 +143,9 @@ class StudySpec(Strict):
         return count_coalitions([len(values) for values in self.features.values()], size)
 
 
-def check_players(max_players: int, n: int) -> None:
+def check_players(max_players: int, n: int, player: str = "feature") -> None:
     if max_players > n:
         raise InputError(
-            f"max_players is {max_players}, but a coalition holds each of the {n} features at most "
-            f"once. Set max_players to {n} or less, or add features."
+            f"max_players is {max_players}, but a coalition holds each of the {n} {player}s at most "
+            f"once. Set max_players to {n} or less, or add {player}s."
         )

@@ -20,7 +20,7 @@ CAUSE_CODES = {cause: code for code, cause in enumerate(Cause, 2)}
 
 
 class Utilities(NamedTuple):
-    """Each is [coalition, miner, metric]."""
+    """The utilities of a study, with their counts of logs. Each array is [coalition, miner, metric]."""
 
     value: Floats  # the mean over the measured logs; NaN without any
     n_logs: Ints  # the logs in that mean
@@ -38,7 +38,10 @@ class Failure(NamedTuple):
 
 @dataclass
 class Study:
-    """`values` and `states` are [log, miner, metric], in the order of the sample and of the spec."""
+    """A study's spec, its logs and their measurements.
+
+    `values` and `states` are [log, miner, metric], in the order of the sample and of the spec.
+    """
 
     spec: StudySpec
     sample: Sample
@@ -73,13 +76,13 @@ class Study:
         return "exec_time" in self.spec.metrics and len(sides) > 1
 
     def owed(self) -> dict[str, int]:
-        """Per miner with any: the distinct logs on which it is still to be measured."""
+        """Count, for each miner with work left, the distinct logs on which it is still to be measured."""
         pending = (self.states == PENDING).any(axis=2).T
         logs = ({self.sample.logs[at].log_id for at in np.flatnonzero(own)} for own in pending)
         return {label: len(ids) for label, ids in zip(self.spec.labels, logs, strict=True) if ids}
 
     def record(self, log: int, miner: int, outcomes: Mapping[str, float | Cause]) -> None:
-        """An outcome replaces an earlier one, but `not_measured` never does: results may come in parts."""
+        """Record outcomes. Results may come in parts, so `not_measured` never replaces an earlier one."""
         for name, outcome in outcomes.items():
             at = log, miner, self.spec.metrics.index(name)
             if outcome is Cause.NOT_MEASURED and self.states[at] != PENDING:
@@ -88,12 +91,12 @@ class Study:
             self.states[at] = CAUSE_CODES[outcome] if isinstance(outcome, Cause) else MEASURED
 
     def membership(self) -> sparse.csr_array:
-        """[coalition, log]: 1 where the log counts for the coalition."""
+        """Return a matrix [coalition, log] that is 1 where the log counts for the coalition."""
         pairs = self.sample.coalition_of, self.sample.log_of
         return sparse.csr_array((np.ones(len(pairs[0])), pairs), (len(self.lattice), len(self.sample.logs)))
 
     def extremes(self) -> tuple[Floats, Floats]:
-        """[miner, metric]: the lowest and the highest value among the logs that count for a coalition."""
+        """Return the lowest and highest value, per [miner, metric], of the logs that have a coalition."""
         values = self.values[np.bincount(self.sample.log_of, minlength=len(self.values)) > 0]
         return np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
 

@@ -17,7 +17,7 @@ _MISTAKES_IN_A_MESSAGE = 10
 
 
 class Strict(BaseModel):
-    """A misspelt key is an error, and so is NaN."""
+    """A model in which a misspelt key is an error, and so is NaN."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
@@ -74,7 +74,7 @@ def message_of(mistakes: Sequence[Mistake]) -> str:
 
 
 def parse(model: type[Parsed] | TypeAdapter[Parsed], given: Any, context: object = None) -> Parsed:
-    """Raises `InputError`. Names and ids are looked up only if a `fields.Context` is given."""
+    """Read data as a model, or raise `InputError`. Names and ids are looked up only with a `Context`."""
     adapter = model if isinstance(model, TypeAdapter) else TypeAdapter(model)
     try:
         return adapter.validate_python(given, context=context)
@@ -83,7 +83,7 @@ def parse(model: type[Parsed] | TypeAdapter[Parsed], given: Any, context: object
 
 
 def invalid(error: ValidationError, given: Any) -> InputError:
-    """pydantic has an error for each form of a union. This has one mistake for each wrong field."""
+    """Turn pydantic's errors, one for each form of a union, into one mistake for each wrong field."""
     located = [(_path(each, given), each) for each in error.errors()[:MAX_MISTAKES]]
     outer = {path[:n] for path, _ in located for n in range(len(path))}
     mistakes, alternatives = Mistakes(), dict[FieldPath, list[str]]()
@@ -110,7 +110,7 @@ def cause_of(error: Mapping[str, Any]) -> InputError:
 
 
 def _path(error: Mapping[str, Any], given: Any) -> FieldPath:
-    """pydantic's path also names the form of each union on the way, which the sender never wrote."""
+    """Return an error's path without the forms of unions that pydantic adds, which the sender never wrote."""
     if error["type"] == "value_error" and len(error["loc"]) == 1:
         return tuple(error["loc"])  # a key that was left out can be wrong too
     path = []
@@ -123,7 +123,7 @@ def _path(error: Mapping[str, Any], given: Any) -> FieldPath:
 
 
 def shape_of(value: Any) -> str:
-    """Telling the forms of a union apart by shape gives one error for a mistake, not one per form."""
+    """Name a value's shape. A union that is told apart by shape gives one error, not one per form."""
     return "object" if isinstance(value, Mapping | BaseModel) else "plain"
 
 

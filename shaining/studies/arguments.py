@@ -9,12 +9,12 @@ from shaining.errors import InputError
 
 
 def listed(given: Any) -> list[Any]:
-    """One stands for a list of one."""
+    """Return an argument as a list, where a single item stands for a list of one."""
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str | Mapping) else [given]
 
 
 def split_names(given: Iterable[str]) -> list[str]:
-    """A list in a query, a form or a command comes repeated, or joined by commas."""
+    """Return the names of a list that a query, a form or a command repeats, or joins by commas."""
     return [name.strip() for joined in given for name in joined.split(",") if name.strip()]
 
 
@@ -29,7 +29,7 @@ def study_request(
     logs: Iterable[Any] | None,
     identify: Callable[[Any], str],
 ) -> dict[str, Any]:
-    """A preset's name or a request, whose keys `options` override, and which `logs` run on if given.
+    """Make a request of a preset's name or a mapping. `options` override its keys, and it runs on `logs`.
 
     `identify(log)` reads or uploads one of those, and returns its id.
     """
@@ -49,7 +49,7 @@ def join_request(miners: Any, options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def named_models(models: Any) -> dict[str, Any]:
-    """A mapping as it is. Otherwise a file goes by its name, and any other model by its number."""
+    """Name models that come without names: a file by its name, and any other model by its number."""
     if isinstance(models, Mapping):
         return dict(models)
     given = models if isinstance(models, list | tuple) else [models]

@@ -91,7 +91,7 @@ class _Step(_Open):
 
 
 def read_request(data: bytes, context: Context | None = None) -> tuple[dict[str, Any], list[str]]:
-    """The request in a spec file or in the authors' config, and notes on what was mapped or ignored.
+    """Read a spec file or the authors' config. Return the request, and notes on what was changed.
 
     With a context, a config's names are looked up, so that its mistakes have their paths in the config.
     """
@@ -141,7 +141,7 @@ def _is_authors_config(content: Any) -> bool:
 
 
 def from_authors_config(config: Any, context: Context | None = None) -> tuple[dict[str, Any], list[str]]:
-    """A request for the study that the config describes, and notes on what was mapped or ignored."""
+    """Return the request that the config describes, and notes on what was mapped or ignored."""
     place, given = _study_step(config)
     with within(*place):
         step = parse(_Step, given, context)
@@ -172,7 +172,7 @@ def from_authors_config(config: Any, context: Context | None = None) -> tuple[di
 
 
 def _study_step(config: Any) -> tuple[FieldPath, Mapping[str, Any]]:
-    """The step that describes the study, and the path to it."""
+    """Find the config's step that describes the study, and return it with the path to it."""
     steps = {(at,): step for at, step in enumerate(config)} if isinstance(config, list) else {(): config}
     ours = [
         (place, step)
@@ -238,7 +238,7 @@ def _ends(given: list[float] | float) -> list[float]:
 
 
 def coalitions_of_logs(column: Column, grid: Mapping[str, Sequence[float]]) -> pd.DataFrame:
-    """[row, feature], from names like `genEL10_713_nan_084`: the targets without points, or nan if absent."""
+    """Read the targets [row, feature] from names like `genEL10_713_nan_084`, which omit decimal points."""
     known = feature_names()
     names = [known.get(name_key(name), name) for name in grid]
     refuse_repeats("feature", names)

@@ -29,7 +29,7 @@ _DIGITS = 2  # of an edge or a median, so that people can read them
 
 
 def sample_of(spec: GridSpec, batch: Batch | None = None, logs: Mapping[str, Log] | None = None) -> Sample:
-    """A `Sampler`. Without a batch, it starts workers of its own."""
+    """Generate the spec's sample, as a `Sampler` does. Without a batch, workers are started for it."""
     if batch is None:
         with LocalExecutor() as executor:
             return sample_of(spec, Batch(executor), logs)
@@ -42,7 +42,7 @@ def sample_of(spec: GridSpec, batch: Batch | None = None, logs: Mapping[str, Log
 def trial_values(
     features: tuple[Feature, ...], generator: GeneratorSpec, sampler: Sampler
 ) -> dict[str, Floats]:
-    """Each feature's defined values, ascending. The seed is fixed, so that all seeds share their bins."""
+    """Return each feature's values in a trial sample, ascending. Its seed is fixed, so studies share bins."""
     options, n_logs = options_of(generator), _SLOW_DRAWS
     if isinstance(options, Space) and not isinstance(options, GediOptions) and all(f.fast for f in features):
         n_logs = int(np.clip(_DRAWS / options.relative_size, _SLOW_DRAWS, _DRAWS))
@@ -66,7 +66,7 @@ def trial_values(
 
 
 def bins_of(name: str, asked: Bins | Edges, values: Floats) -> tuple[list[float | None], list[float]]:
-    """The edges, and the median in each bin."""
+    """Return the edges of a feature's bins, and the median in each bin."""
     if isinstance(asked, Bins) and not len(values):
         raise InputError(
             f"None of the generator's logs has a value of {name}, so it has no bins. Leave it out."
@@ -78,7 +78,7 @@ def bins_of(name: str, asked: Bins | Edges, values: Floats) -> tuple[list[float 
 
 
 def _quantile_edges(values: Floats, n_bins: int) -> list[float]:
-    """Equal values stay in one bin, so there may be fewer bins than were asked for."""
+    """Return edges at the quantiles. Equal values stay in one bin, so there may be fewer bins than asked."""
     digits = _DIGITS
     while len(candidates := np.unique(_rounded(values, digits))) < min(10 * n_bins, len(np.unique(values))):
         digits += 1
@@ -99,7 +99,7 @@ def _quantile_edges(values: Floats, n_bins: int) -> list[float]:
 
 
 def _median(inside: Floats, low: float | None, high: float | None) -> float:
-    """A given bin may hold none of the trial's logs. It then has its middle, or else its one edge."""
+    """Return a bin's median. A bin without any of the trial's logs has its middle, or else its one edge."""
     if not len(inside):
         if low is None:
             return 0.0 if high is None else float(np.nextafter(high, -np.inf))

@@ -22,7 +22,7 @@ from shaining.specs.sample import LogSource
 from shaining.specs.spec import StudySpec
 from shaining.specs.study import Study
 from shaining.specs.validation import Id, Mistakes, Strict, parse, refuse_repeats
-from shaining.studies.running import by_process, measure_at, metrics_of
+from shaining.studies.run_loop import by_process, measure_at, metrics_of
 from shaining.studies.store import Measured
 
 _PIECE_BYTES = 1 << 17
@@ -84,7 +84,7 @@ class ExternalResult(Strict):
 
 
 def with_miners(spec: StudySpec, choices: Sequence[str | MinerSpec]) -> StudySpec:
-    """The spec with more miners at the end. Adding one that it has already changes nothing."""
+    """Return the spec with more miners at the end. Adding one that it has already changes nothing."""
     miners = spec.miners + [
         miner for miner in resolve_miners(choices, spec.miners) if miner not in spec.miners
     ]
@@ -99,7 +99,7 @@ def with_miners(spec: StudySpec, choices: Sequence[str | MinerSpec]) -> StudySpe
 
 
 def add_miners(study: Study, choices: Sequence[str | MinerSpec]) -> Study:
-    """A copy with the same logs and measurements, in which only the new miners are pending."""
+    """Return a copy of the study with more miners, in which only the new ones are pending."""
     grown = Study.unmeasured(with_miners(study.spec, choices), study.sample)
     grown.values[:, : len(study.spec.miners)] = study.values
     grown.states[:, : len(study.spec.miners)] = study.states
@@ -108,7 +108,7 @@ def add_miners(study: Study, choices: Sequence[str | MinerSpec]) -> Study:
 
 
 def archive_logs(study: Study, batch: Batch) -> Iterator[bytes]:
-    """A zip archive with one `<log_id>.xes` for each distinct log, in pieces. The workers write the XES."""
+    """Yield the pieces of a zip archive with a `<log_id>.xes` for each distinct log, written by workers."""
     sources = log_sources(study)
     tasks = (calling(partial(_xes, source)) for source in sources.values())
     return zipped(zip(sources, batch.map(tasks, ordered=True), strict=True))
@@ -195,7 +195,7 @@ class _Pipe(io.RawIOBase):
 
 
 def zipped(files: Iterable[tuple[str, Iterable[bytes]]]) -> Iterator[bytes]:
-    """A zip archive in pieces, from each log's id and the pieces of its XES."""
+    """Yield the pieces of a zip archive, given each log's id and the pieces of its XES."""
     pipe = _Pipe()
     with zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
         for log_id, pieces in files:

@@ -12,12 +12,12 @@ from shaining.specs.spec import StudySpec
 
 
 def list_factors() -> list[Factor]:
-    """The generator's settings, then the parameters of every registered miner."""
+    """List the generator's settings, and then the parameters of every registered miner."""
     return [*SETTINGS.values(), *(one for miner in MINERS for one in _parameters(miner.name, miner.name))]
 
 
 def factors_of(spec: StudySpec) -> list[Factor]:
-    """The descriptions of a study's factors, as far as this installation knows them."""
+    """Return the descriptions of a study's factors, as far as this installation knows them."""
     miners = [miner for miner in spec.miners if miner.name in MINERS]
     known = [*SETTINGS.values(), *(one for miner in miners for one in _parameters(miner.name, miner.label))]
     return [factor for factor in known if factor.name in spec.features]
@@ -36,13 +36,13 @@ def _around_default(about: Parameter) -> tuple[float, ...]:
 
 
 def with_their_miners(factors: Iterable[str]) -> list[str]:
-    """The default miners, and any other whose parameter is a factor."""
+    """Return the default miners, and any other whose parameter is one of these factors."""
     named = (name.rpartition(".")[0] for name in factors)
     return list(dict.fromkeys([*DEFAULT_MINERS, *(name for name in named if name in MINERS)]))
 
 
 def find_factor(name: str, miners: Sequence[MinerSpec]) -> Factor:
-    """A miner goes by its label, or else by its name if the study has it only once."""
+    """Look a factor up. A miner in its name goes by its label, or by its name if the study has it once."""
     if name in SETTINGS:
         return SETTINGS[name]
     owner, _, key = name.rpartition(".")

@@ -14,7 +14,7 @@ def is_format_1(spec: Mapping[str, Any]) -> bool:
 
 
 def upgraded_spec(old: Mapping[str, Any]) -> dict[str, Any]:
-    """Without the empty keys of other kinds and generators, and with the scales of the known metrics."""
+    """Upgrade a spec of format 1: drop the empty keys that don't apply, and add the metrics' scales."""
     spec = {
         key: value for key, value in old.items() if value or key not in ("log_id", "undefined", "masking")
     }

@@ -27,7 +27,10 @@ def import_table(
     options: ReadOptions | None = None,
     limits: ReadLimits | None = None,
 ) -> Study:
-    """`features` lists the feature columns, if FEEED doesn't know all. A benchmark needs their values."""
+    """Read a table of utilities as a study.
+
+    `features` lists the feature columns, if FEEED doesn't know all. A benchmark needs their values.
+    """
     study, reading = read_utilities(path, name, features, options, limits)
     warn_of_guessed_encoding(reading)
     return study
@@ -40,7 +43,7 @@ def read_utilities(
     options: ReadOptions | None = None,
     limits: ReadLimits | None = None,
 ) -> tuple[Study, Reading]:
-    """`import_table`, and how the file was read."""
+    """Do what `import_table` does, and also return how the file was read."""
     with opened_table(path, is_utilities_header, name, options, limits) as table:
         return _study(read_entries(table, features)), table.reading
 
@@ -116,7 +119,7 @@ def _check_cells(n_rows: int, spec: StudySpec) -> None:
 
 
 def _numbers(coalitions: pd.DataFrame, spec: StudySpec) -> Ints:
-    """Each row's coalition in the lattice."""
+    """Return the number that each row's coalition has in the lattice."""
     frame = coalitions[list(spec.lattice.features)]
     groups = frame.groupby(list(frame.columns), dropna=False, sort=False).ngroup().to_numpy()
     distinct = frame.to_numpy()[np.unique(groups, return_index=True)[1]].tolist()
@@ -142,7 +145,7 @@ def _cause_codes(entries: Entries) -> Ints | int:
 
 
 def _reported(counted: Utilities, entries: Entries, cell: Ints) -> Utilities:
-    """The table's own counts, summed over the rows of a coalition."""
+    """Return the utilities with the table's counts of logs, summed over the rows of a coalition."""
     shape = counted.value.shape
     totals = {name: np.bincount(cell, entries.counts[name], counted.value.size) for name in entries.counts}
     if max(total.max() for total in totals.values()) > np.iinfo(np.int32).max:

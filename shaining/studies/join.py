@@ -86,7 +86,7 @@ class JoinRequest(MeasuringRequest):
 
 
 def joined(source: Study, name: str, request: JoinRequest) -> Study:
-    """The part of the study `name` that the request chooses. What it lacks is pending."""
+    """Return the part of the study `name` that the request chooses. What it lacks is pending."""
     if not isinstance(source.spec, GridSpec) or source.spec.cut:
         raise InputError(
             "Only a whole study of a grid can be joined. Add the miner to this one as it is, with "

@@ -12,8 +12,8 @@ from shaining.specs.kinds import AnySpec
 from shaining.specs.sample import Sample
 from shaining.specs.spec import StudySpec
 from shaining.specs.study import Study
-from shaining.studies.planning import Plan
-from shaining.studies.running import pending_tasks
+from shaining.studies.plan import Plan
+from shaining.studies.run_loop import pending_tasks
 
 _TIMED_LOGS = 60
 _TIMING_SECONDS = 10

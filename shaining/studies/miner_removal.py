@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from shaining.errors import InputError, unknown_name
-from shaining.specs.kinds import FactorsSpec, FeaturesSpec
 from shaining.specs.spec import StudySpec
 from shaining.specs.study import Study, Utilities
+from shaining.studies.kinds import kind_of
 
 
 def positions_of(spec: StudySpec, labels: Sequence[str]) -> list[int]:
-    """The positions of these miners in the study, in ascending order. An unknown label is an `InputError`."""
+    """Return the positions of these miners in the study, ascending. An unknown label is an `InputError`."""
     for label in labels:
         if label not in spec.labels:
             raise unknown_name("miner of this study", str(label), spec.labels)
@@ -22,15 +22,7 @@ def without_miners(spec: StudySpec, labels: Sequence[str]) -> StudySpec:
     update: dict[str, object] = {"miners": [miner for at, miner in enumerate(spec.miners) if at not in gone]}
     if not update["miners"]:
         raise InputError("A study needs a miner. Add another one first, or delete the study.")
-    for factor in spec.features if isinstance(spec, FactorsSpec) else ():
-        if (label := factor.rpartition(".")[0]) in labels:
-            raise InputError(
-                f"The factor {factor!r} sets a parameter of {label!r}, and the study's games are made of its "
-                "factors. Filter its tables by miner, or run a study without both."
-            )
-    if isinstance(spec, FeaturesSpec) and spec.forecast:
-        expected = [row for row in spec.forecast.expected if row.miner not in labels]
-        update["forecast"] = spec.forecast.model_copy(update={"expected": expected})
+    update |= kind_of(spec).without_miners(labels)
     if spec.cut:
         taken_over = [label for label in spec.cut.taken_over if label not in labels]
         update["cut"] = spec.cut.model_copy(update={"taken_over": taken_over})
@@ -38,7 +30,7 @@ def without_miners(spec: StudySpec, labels: Sequence[str]) -> StudySpec:
 
 
 def remove_miners(study: Study, labels: Sequence[str]) -> Study:
-    """A copy of the study without these miners, and without its stored summaries, which included them."""
+    """Return a copy of the study without these miners, and without the summaries that included them."""
     spec = without_miners(study.spec, labels)
     kept = positions_of(study.spec, spec.labels)
     return replace(

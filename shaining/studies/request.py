@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from itertools import pairwise
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 import numpy as np
 from pydantic import BeforeValidator, Discriminator, Field, Tag, TypeAdapter, field_validator, model_validator
@@ -45,7 +45,7 @@ class Span(Strict):
 
 
 def values_of(name: str, targets: list[float] | Span) -> list[float]:
-    """In ascending order. Raises `InputError`."""
+    """Return the values of a list or a span in ascending order, or raise `InputError`."""
     if isinstance(targets, Span):
         if targets.min > targets.max or (targets.steps == 1 and targets.min != targets.max):
             raise InputError(f"The range of {name} needs 'min' below 'max' and at least 2 'steps'.")
@@ -124,7 +124,7 @@ _FactorValues = Annotated[_Listed | _Spanned, Discriminator(shape_of), checked(_
 def _check_preset(name: str, context: Context) -> None:
     if name not in PRESETS:
         raise unknown_name("preset", name, PRESETS)
-    kind = kind_of(PRESETS[name])
+    kind = requested_kind(PRESETS[name])
     if kind != (asked := context.fields.get("kind", kind)):
         raise InputError(
             f"The preset {name!r} is of the kind {kind!r}, and the request of the kind {asked!r}. "
@@ -186,8 +186,9 @@ def _check_measurable(metric: str, context: Context) -> None:
 
 
 def _check_max_players(max_players: int | None, context: Context) -> None:
-    if max_players and (players := context.chosen["feature"] or context.chosen["factor"]):
-        check_players(max_players, len(players))
+    for player in ("feature", "factor"):
+        if max_players and context.chosen[player]:
+            check_players(max_players, len(context.chosen[player]), player)
 
 
 def _check_tolerance(name: str, context: Context) -> None:
@@ -356,14 +357,16 @@ class MasksRequest(MeasuringRequest):
     score_on: ScoreOn = Field("original", description="The log that a masked log's model is scored on.")
 
 
-def kind_of(request: Any) -> Any:
-    """The kind that a request names, or else the one that its `factors` or its preset imply."""
+def requested_kind(request: Any) -> Any:
+    """Return the kind that a request names, or else the one that its `factors` or its preset imply."""
     if not isinstance(request, Mapping):
         return getattr(request, "kind", None)
     implied = "factors" if "factors" in request else PRESETS.get(str(request.get("preset")), {}).get("kind")
     return request.get("kind", implied or "grid")
 
 
+LogRequest = FeaturesRequest | MasksRequest
+Request = TypeVar("Request", bound=Strict)
 REQUESTS: dict[str, type[Any]] = {
     "grid": StudyRequest,
     "factors": FactorsRequest,
@@ -376,7 +379,7 @@ AnyStudyRequest = Annotated[
     | Annotated[FeaturesRequest, Tag("features")]
     | Annotated[MasksRequest, Tag("masks")],
     Discriminator(
-        kind_of,
+        requested_kind,
         custom_error_type="kind",
         custom_error_message="Give an object whose 'kind' is 'grid' (the default), 'factors', 'features' "
         "or 'masks'",
@@ -385,9 +388,9 @@ AnyStudyRequest = Annotated[
 
 
 def with_preset(given: Mapping[str, Any]) -> dict[str, Any]:
-    """The request with its preset's keys in place of those that it leaves out or sets to null."""
+    """Return the request with its preset's keys in place of those that it leaves out or sets to null."""
     preset = PRESETS.get(str(given.get("preset")), {})
-    if kind_of(preset) != kind_of(given):
+    if requested_kind(preset) != requested_kind(given):
         return dict(given)
     filled = dict(given) | {key: value for key, value in preset.items() if given.get(key) is None}
     if "limits" in preset and isinstance(given.get("limits"), Mapping):
@@ -395,12 +398,17 @@ def with_preset(given: Mapping[str, Any]) -> dict[str, Any]:
     return filled
 
 
+def expanded(request: Request) -> Request:
+    """Return the request with its preset's keys, as if they had been given."""
+    return parse(type(request), with_preset(request.model_dump(exclude_unset=True)))
+
+
 def check_study(given: Mapping[str, Any], context: Context, kinds: Collection[str] = tuple(REQUESTS)) -> Any:
     """Reads the request for a study of one of these kinds, and raises one `InputError` for its mistakes.
 
     It is checked together with its preset, and returned without the preset's keys.
     """
-    if (kind := str(kind_of(given))) not in kinds:
+    if (kind := str(requested_kind(given))) not in kinds:
         raise _unknown_kind(given, context, kinds)
     # A server lowers a preset's limits to its own, and refuses only those that the request states.
     request = parse(REQUESTS[kind], with_preset(given) | {"limits": given.get("limits", {})}, context)

@@ -14,7 +14,7 @@ _BASELINE_SHARE = 1 / 3
 
 
 def with_features(study: Study, features: list[str], max_players: int) -> Study:
-    """The study with only these features as players, and all their logs. The others become predictors."""
+    """Return the study with only these features as players, and all their logs. The rest are predictors."""
     old, sample = study.spec, study.sample
     dropped = [name for name in study.lattice.features if name not in features]
     kept = {
@@ -36,7 +36,7 @@ def with_features(study: Study, features: list[str], max_players: int) -> Study:
 
 
 def sample_of_logs(study: Study, n_logs: int, seed: int) -> Study:
-    """The study with at most `n_logs` logs, for games that are drawn at random, all with the same chance.
+    """Return the study with at most `n_logs` logs, for games that are drawn with equal chances.
 
     Each coalition of those games gets a uniform sample of its own logs, whatever their origin, and at least
     one. So its mean, each Shapley value, and their means over games estimate those of the whole study.
@@ -59,7 +59,7 @@ def sample_of_logs(study: Study, n_logs: int, seed: int) -> Study:
 
 
 def _costs(lattice: Lattice, sample: Sample, priorities: np.ndarray) -> np.ndarray:
-    """For each pair of a coalition and a log, about how large a sample must be to include the pair.
+    """Estimate for each pair of a coalition and a log how large a sample must be to include it.
 
     All coalitions take their logs in the one order of `priorities`, so that they share them. The first is
     free. One that has only base logs takes more, since the baseline has paid for them.
@@ -74,13 +74,13 @@ def _costs(lattice: Lattice, sample: Sample, priorities: np.ndarray) -> np.ndarr
 
 
 def games_with_logs(study: Study) -> Bools:
-    """For each game, whether all its coalitions have a log."""
+    """Return for each game whether all its coalitions have a log."""
     reached = np.bincount(study.sample.coalition_of, minlength=len(study.lattice)) > 0
     return np.asarray(reached[study.lattice.games].all(axis=1))
 
 
 def changed(spec: StudySpec, **fields: object) -> StudySpec:
-    """A copy of the spec with these fields changed. Unlike `model_copy`, it drops the cached lattice."""
+    """Copy the spec with these fields changed. Unlike `model_copy`, this drops the cached lattice."""
     return type(spec).model_validate(spec.model_dump() | fields)
 
 
@@ -89,7 +89,7 @@ def _in_baseline(sample: Sample) -> Bools:
 
 
 def _with_pairs(study: Study, chosen: Bools) -> Study:
-    """The study with only the chosen pairs of a coalition and a log, and only the logs of those pairs."""
+    """Return the study with only the chosen pairs of a coalition and a log, and only their logs."""
     old = study.sample
     logs: Ints
     logs, log_of = np.unique(old.log_of[chosen], return_inverse=True)

@@ -33,7 +33,7 @@ _BENCHMARK_COLUMN = re.compile(r"(fitness|precision|fscore|size|pnsize|cfc|exect
 
 @dataclass
 class Entries:
-    """One item per row, miner and metric."""
+    """A table's contents in long form: each array has one item per row, miner and metric."""
 
     coalitions: pd.DataFrame  # [row, feature]: the target, or NaN
     row: Ints
@@ -102,7 +102,7 @@ def _sort_columns(
     features: Features | None,
     is_long: bool,
 ) -> tuple[dict[str, str], dict[str, str]]:
-    """The columns of features and those of metrics, each with the name that it stands for."""
+    """Return the columns of features and those of metrics, each with the name that it stands for."""
     known = feature_names()
     metric_names = {name_key(metric.name): metric.name for metric in METRICS} | {"f1": "fscore"}
     if features:
@@ -155,7 +155,7 @@ def _refuse_hidden_features(table: Table, strangers: Sequence[Column], keys: Seq
 
 
 def _benchmark(table: Table, features: Features | None) -> Entries:
-    """The authors' form: a row per log, named after its targets, and a column per metric and miner."""
+    """Read the authors' form: a row per log, named after its targets, and a column per metric and miner."""
     if not features or not isinstance(features, Mapping):
         raise InputError(
             "This is a benchmark table, whose log names hold the targets without their decimal points. Set "
@@ -202,7 +202,7 @@ def _parsed(column: Column) -> pd.DataFrame:
 
 
 def _labels(kind: str, column: Column, coalitions: pd.DataFrame) -> pd.Categorical:
-    """`ILP` beside `ilp` is the same miner retyped, unless both have a row for one coalition."""
+    """Read a column of names. `ILP` is `ilp` retyped, unless both have a row for one coalition."""
     names = [restore(text) for text in column.texts.to_pylist()]
     column.refuse(column.where(np.array([not name for name in names])), "Fill it in, or remove the row.")
     most = MAX_METRICS if kind == "metric" else limits.MAX_MINERS

@@ -26,7 +26,7 @@ class UserCode(NamedTuple):
 
 
 def user_code(start: Study | StudySpec) -> list[UserCode]:
-    """All the code that this study has yet to run, except what is built in."""
+    """List all the code that this study has yet to run, except what is built in."""
     found = []
     for registry, name in dict.fromkeys(_parts_to_run(start)):
         if name in registry and not registry.is_built_in(name):
@@ -48,7 +48,7 @@ def _parts_to_run(start: Study | StudySpec) -> Iterator[tuple[Registry[Any], str
 
 
 def _version(part: object, function: Function) -> str:
-    """The part's field `version`, or else its function's attribute. Empty text stands for none."""
+    """Return the part's field `version`, or else its function's attribute. Empty text stands for none."""
     version = getattr(part, "version", None)
     if version is None:
         version = getattr(function, "__dict__", {}).get("version")

@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Unpack
 
 from shaining.analyses import ANALYSES, Filters, StudyTables
-from shaining.analyses.names import BASELINE_NAMES, CAUSE_NAMES, MINUS, in_plain_names, worded
+from shaining.analyses.names import BASELINE_NAMES, CAUSE_NAMES, MINUS, in_plain_names
 from shaining.errors import InputError, LimitError, unknown_name
+from shaining.studies.kinds import kind_of
 
 MAX_ROWS = 5000
 _PAGE_LINES = 40  # A longer table is a longtable, since a float cannot break across pages.
@@ -82,11 +83,11 @@ def _p_value(row: Row) -> str:
     return _ABSENT if row["p_value"] is None else f"${row['p_value']:.3f}{'^*' * row['significant']}$"
 
 
-_FEATURE, _VALUE = _text("Feature", "feature"), _text("Value", "feature_value")
+_FEATURE, _VALUE = _text("{Player}", "feature"), _text("Value", "feature_value")
 _INTERVAL, _P = _interval(r"95\,\% interval", "ci_low", "ci_high"), _Column("$p$", _p_value, "l")
 _GAMES, _MEAN = _numbers("Games", "n_games"), _numbers(r"Mean $\phi$", "mean_shapley")
 _PHI = r"$\phi$ is the Shapley value."
-_STAR = r"A star marks significance at 5\,\% in a permutation test, corrected by max-T."
+_STAR = r"A star marks significance at 5\,\% in a permutation test, corrected {corrected}."
 
 
 class _Table(NamedTuple):
@@ -112,7 +113,7 @@ TABLES = {
         ],
     ),
     "importance": _Table(
-        rf"How much each feature moves the metric. {_PHI} Noise is the mean $|\phi|$ under permuted logs.",
+        rf"How much each {{player}} moves the metric. {_PHI} Noise is the mean $|\phi|$ under {{shuffled}}.",
         ("metric", "miner"),
         [
             _FEATURE,
@@ -123,22 +124,22 @@ TABLES = {
         ],
     ),
     "effects": _Table(
-        f"What each value of a feature contributes. {_PHI}",
+        f"What each value of a {{player}} contributes. {_PHI}",
         ("metric", "miner", "feature"),
         [_VALUE, _MEAN, _INTERVAL, _GAMES],
     ),
     "ranking": _Table(
-        f"The features by mean rank, where 1 matters most. The test is of a whole ranking. {_STAR}",
+        f"The {{player}}s by mean rank, where 1 matters most. The test is of a whole ranking. {_STAR}",
         ("metric", "miner"),
-        [_FEATURE, _numbers("Mean rank", "mean_rank"), _numbers("Under noise", "noise_rank"), _P],
+        [_FEATURE, _numbers("Mean rank", "mean_rank"), _numbers("{By_chance}", "noise_rank"), _P],
     ),
     "correlations": _Table(
-        rf"Spearman's $\rho$ of a feature's value and its Shapley value. {_STAR}",
+        rf"Spearman's $\rho$ of a {{player}}'s value and its Shapley value. {_STAR}",
         ("metric", "miner"),
         [_FEATURE, _numbers(r"$\rho$", "rho"), _P, _GAMES, _text("Reverses at equal", "reversed_by")],
     ),
     "findings": _Table(
-        "Whether each feature has a clear effect, and what the metric does as the feature rises.",
+        "Whether each {player} has a clear effect, and what the metric does as the {player} rises.",
         ("metric", "miner"),
         [
             _FEATURE,
@@ -171,12 +172,12 @@ TABLES = {
         ],
     ),
     "feasibility_map": _Table(
-        "The complete games at each value of a feature.",
+        "The complete games at each value of a {player}.",
         ("metric", "miner", "feature"),
         [_VALUE, _numbers("Complete", "n_complete"), _GAMES],
     ),
     "interactions": _Table(
-        "The Shapley interaction index: what two features add together beyond what they add apart.",
+        "The Shapley interaction index: what two {player}s add together beyond what they add apart.",
         ("metric", "miner"),
         [
             _FEATURE,
@@ -186,7 +187,7 @@ TABLES = {
         ],
     ),
     "portfolio": _Table(
-        "The best miner at each value of a feature, and its lead over the runner-up.",
+        "The best miner at each value of a {player}, and its lead over the runner-up.",
         ("metric", "feature"),
         [
             _VALUE,
@@ -235,8 +236,9 @@ def latex_table(results: StudyTables, name: str, **filters: Unpack[Filters]) -> 
     columns = [
         column for column in table.columns if any(column.cell(row) != _ABSENT for row in rows)
     ] or table.columns
-    caption = worded(table.caption, results.study.spec)
-    columns = [column._replace(heading=worded(column.heading, results.study.spec)) for column in columns]
+    words = kind_of(results.study.spec).words
+    caption = words.fill(table.caption)
+    columns = [column._replace(heading=words.fill(column.heading)) for column in columns]
     return _environment(name, caption, columns, _body(rows, table.groups, columns), escape(" ".join(notes)))
 
 

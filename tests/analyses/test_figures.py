@@ -18,11 +18,11 @@ from shaining.errors import InputError
 from shaining.execution import Batch, LocalExecutor
 from shaining.generators import generate
 from shaining.logs import Log
-from shaining.plots import FIGURES, figures_for, render
+from shaining.plots import FIGURES, figure_of, figures_for, render
 from shaining.report import html_report, write_results
 from shaining.results import Results
 from shaining.specs.study import Study
-from shaining.studies.one_log import mask_effects, masks_spec
+from shaining.studies.kinds.masks import mask_effects, masks_spec
 from shaining.studies.request import MasksRequest
 
 MINER, METRIC, FEATURE = r"_$\x{$ <b>&", "=1+$x^$", "名\x01前"
@@ -89,7 +89,7 @@ def test_the_report_stands_alone_and_keeps_names_text(awkward, folder):
     assert page.xpath("//b/text()") == ["zero"]
     drawn = [texts(b64decode(source.partition(",")[2])) for source in page.xpath("//img/@src")]
     assert all(
-        FIGURES[name].title in shown
+        figure_of(awkward.study.spec, name).title in shown
         for name, shown in zip(figures_for(awkward.study.spec), drawn, strict=True)
     )
 

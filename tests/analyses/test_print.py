@@ -27,7 +27,7 @@ from shaining.results import Results
 from shaining.specs.provenance import continued_here, made_here
 from shaining.studies.external import add_miners
 from shaining.studies.importing import import_table
-from shaining.studies.running import run
+from shaining.studies.run_loop import run
 from shaining.studies.store import MemoryStore
 from shaining.texts.latex import TABLES, escape
 

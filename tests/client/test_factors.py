@@ -5,7 +5,7 @@ import numpy as np
 import shaining
 from shaining.generators import build_log
 from shaining.logs.xes import write_xes
-from shaining.studies.resolving import resolve
+from shaining.studies.kinds import resolve
 
 # Logs of one case are often equal although their processes are not.
 SPEC = {

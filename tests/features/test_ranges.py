@@ -14,8 +14,8 @@ from shaining.features.compute import Profiler
 from shaining.features.meanings import MEANINGS
 from shaining.features.selection import propose_grid
 from shaining.features.usual import read_usual_ranges
+from shaining.studies.kinds import resolve
 from shaining.studies.presets import PRESETS
-from shaining.studies.resolving import resolve
 from tests.definitions import logs
 
 BUILT_IN = [FEATURES[name] for name in MEANINGS]

@@ -15,7 +15,7 @@ from shaining.errors import LimitError
 from shaining.execution import Batch, LocalExecutor, calling
 from shaining.features import FEATURES, Feature
 from shaining.generators import sampling, supervision
-from shaining.studies.resolving import resolve
+from shaining.studies.kinds import resolve
 from tests.pacing import hang, spend
 
 SMALL = {"generator": {"traces": [5, 10], "activities": [3, 5]}, "base_sample": 10, "max_draws": 10}

@@ -7,7 +7,7 @@ from shaining.execution import Batch, LocalExecutor
 from shaining.features import compute_features
 from shaining.generators import build_log, generate, sampling
 from shaining.generators.draws import play
-from shaining.studies.resolving import resolve
+from shaining.studies.kinds import resolve
 from tests.definitions import native_draw
 
 SPEC = {

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from shaining.errors import InputError
 from shaining.studies.authors import from_authors_config, read_request
-from shaining.studies.resolving import resolve
+from shaining.studies.kinds import resolve
 
 SPEC = {"features": {"tlv": [1, 2]}, "miners": [{"name": "split", "label": "Größe"}]}
 STEP = {"contestants": ["SM1"], "feature_names": ["entropy_trace"], "feature_values": [[1, 2]]}

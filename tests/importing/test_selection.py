@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from shaining.errors import InputError
 from shaining.features.selection import propose_grid, read_feature_table, select_features
-from shaining.studies.resolving import resolve
+from shaining.studies.kinds import resolve
 
 
 def test_the_real_logs_give_the_published_order_and_the_authors_nine_features(shared):

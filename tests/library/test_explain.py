@@ -6,7 +6,8 @@ import pytest
 from shaining import InputError, Log, Metric, Results, compute_features, explain, load_study, save_study
 from shaining.analyses.explanation import explanation
 from shaining.logs.masks import DEFAULT_MASKS, Thresholds
-from shaining.studies.one_log import features_spec, mask_effects, masks_spec
+from shaining.studies.kinds.features import features_spec
+from shaining.studies.kinds.masks import mask_effects, masks_spec
 from shaining.studies.request import FeaturesRequest, MasksRequest
 from tests.library.parts import identity, mean_length, mined_events, scored_events
 from tests.logs.plain_masks import masked

@@ -17,9 +17,9 @@ from shaining.generators.recipes import ProcessRecipe
 from shaining.generators.settings import Settings
 from shaining.report import html_report
 from shaining.specs.study import PENDING
-from shaining.studies.planning import plan
-from shaining.studies.resolving import resolve
-from shaining.studies.running import run
+from shaining.studies.kinds import resolve
+from shaining.studies.plan import plan
+from shaining.studies.run_loop import run
 from shaining.studies.store import MemoryStore
 from shaining.texts.latex import latex_table
 

@@ -13,9 +13,9 @@ from shaining import Log, compute_features
 from shaining.execution import Batch, LocalExecutor
 from shaining.generators import GENERATORS, build_log, gedi, generate, sampling
 from shaining.progress import Progress
-from shaining.studies.one_log import mask_effects, masks_spec
+from shaining.studies.kinds import resolve
+from shaining.studies.kinds.masks import mask_effects, masks_spec
 from shaining.studies.request import MasksRequest
-from shaining.studies.resolving import resolve
 
 OWN = [Log.from_traces(t) for t in (["ab"], ["ab", "ba"] * 6, ["a", "abbc"] * 9, ["a"] * 15, [*"abcd"] * 4)]
 LOGS = {log.id: log for log in OWN}

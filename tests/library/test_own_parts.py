@@ -22,7 +22,7 @@ from shaining.generators import GENERATORS, Generator
 from shaining.generators.targets import as_sample, coalitions_met
 from shaining.metrics import Absent, Cause
 from shaining.specs.sample import SampledLog
-from shaining.studies.resolving import resolve
+from shaining.studies.kinds import resolve
 from tests.library.parts import identity
 from tests.pacing import hang
 

@@ -12,7 +12,7 @@ from shaining.api.kept_work import KeptWork
 from shaining.api.user_parts import by_name
 from shaining.specs.sample import Sample
 from shaining.specs.study import Study
-from shaining.studies.resolving import resolve
+from shaining.studies.kinds import resolve
 from tests.library.parts import mined_events
 from tests.library.test_joining import source, top
 from tests.studies.in_process import InProcess

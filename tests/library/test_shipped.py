@@ -25,8 +25,8 @@ from shaining.plots import render
 from shaining.report import html_report
 from shaining.specs.study import CAUSE_CODES, PENDING
 from shaining.studies.bins import sample_of
-from shaining.studies.resolving import resolve
-from shaining.studies.running import run
+from shaining.studies.kinds import resolve
+from shaining.studies.run_loop import run
 from shaining.studies.store import MemoryStore
 
 # The real-life study allows each step 15 seconds, which a busy machine may need.

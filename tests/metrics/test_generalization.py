@@ -17,7 +17,7 @@ from shaining.miners import MINERS
 from shaining.models import Net, Transition, as_model
 from shaining.registry import load
 from shaining.specs.study import Study
-from shaining.studies.running import pending_tasks
+from shaining.studies.run_loop import pending_tasks
 from tests import definitions
 
 LOG = Log.from_variants(

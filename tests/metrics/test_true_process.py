@@ -20,7 +20,7 @@ from shaining.models.tree import Operator, Tree
 from shaining.registry import load
 from shaining.specs.parts import MinerSpec
 from shaining.studies.external import add_miners, score_models
-from shaining.studies.resolving import resolve
+from shaining.studies.kinds import resolve
 from tests import definitions
 from tests.library.conftest import quiet
 

@@ -4,8 +4,9 @@ from hypothesis import strategies as st
 from shaining.features import compute_features
 from shaining.features.formulas import FORMULAS
 from shaining.logs import Log
-from shaining.studies.planning import least_need, plan
-from shaining.studies.resolving import resolve
+from shaining.studies.kinds import resolve
+from shaining.studies.plan import plan
+from shaining.studies.reach import least_need
 
 variants = st.lists(
     st.tuples(st.text("abcde", min_size=1, max_size=7), st.integers(1, 9)), min_size=1, max_size=25

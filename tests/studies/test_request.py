@@ -6,8 +6,8 @@ from pydantic import TypeAdapter
 from shaining.errors import InputError, LimitError
 from shaining.features import PAPER_FEATURES, find_feature
 from shaining.specs.kinds import GridSpec
+from shaining.studies.kinds import resolve
 from shaining.studies.request import AnyStudyRequest, FeaturesRequest, MasksRequest, StudyRequest
-from shaining.studies.resolving import resolve
 
 ONE = {"features": {"tlv": [1, 2]}}
 

@@ -19,8 +19,8 @@ from shaining.specs.causes import Cause
 from shaining.specs.provenance import made_here
 from shaining.specs.sample import Recipe, Sample, SampledLog
 from shaining.specs.study import CAUSE_CODES, MEASURED, PENDING
-from shaining.studies.resolving import resolve
-from shaining.studies.running import run
+from shaining.studies.kinds import resolve
+from shaining.studies.run_loop import run
 from shaining.studies.store import Measured, MemoryStore
 from tests.studies.in_process import InProcess
 

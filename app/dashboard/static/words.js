@@ -2,23 +2,21 @@
 import { getAll } from "./api.js";
 import { h } from "./dom.js";
 import { capital, isZero, listed } from "./format.js";
-// The server makes this module of shaining/analyses/names.py, which the figures and the report read too.
-import {
-  CAUSE_NAMES,
-  FACTOR_NAMES,
-  FACTOR_WORDS,
-  FEATURE_NAMES,
-  METRIC_NAMES,
-  MINER_NAMES,
-  MINUS,
-} from "./names.js";
+// The server makes this module of the names and kinds of study that the figures and the report read too.
+import { CAUSE_NAMES, FEATURE_NAMES, KINDS, METRIC_NAMES, MINER_NAMES, MINUS } from "./names.js";
 
 const table = (names) => new Map(Object.entries(names));
 
 export const OTHER_FEATURES = "other_features";
 
 const [FEATURES, METRICS, MINERS] = [FEATURE_NAMES, METRIC_NAMES, MINER_NAMES].map(table);
-const FACTORS = table(FACTOR_NAMES);
+const FACTORS = table(KINDS.factors.names);
+
+/** What the kind of a spec or of a request states: its `words`, its players' `names`, and its design. */
+export const kindOf = ({ kind = "grid" }) => KINDS[kind];
+
+/** The words of the study that is shown, such as `words.player`, or `words.Player` with a capital. */
+export let words = KINDS.grid.words;
 
 /** Why a value is absent: a name, what it means, and the name of its colour. */
 export const CAUSES = table(CAUSE_NAMES);
@@ -95,16 +93,9 @@ export function factorName(name) {
 export const aboutPlayer = (name) =>
   causal ? catalogue.factors.get(listedAs(name, causal)) : catalogue.features.get(name);
 
-const GRID_WORDS = new RegExp(`\\b(${Object.keys(FACTOR_WORDS).join("|")})`, "g");
-
-/** A sentence that was written for a grid, as it holds for the study that is shown. */
-export const worded = (text) =>
-  causal && typeof text === "string" ? text.replace(GRID_WORDS, (words) => FACTOR_WORDS[words]) : text;
-
 export function featureName(name, spec) {
   if (causal) return factorName(name);
-  if (maskOf(name, spec))
-    return name === "top_variants" ? "Only top variants" : `Without ${name.replaceAll("_", " ")}`;
+  if (maskOf(name, spec)) return kindOf(spec).names[name];
   return FEATURES.get(name) ?? known("features", name);
 }
 
@@ -113,7 +104,7 @@ export const lower = (name) => name.replace(/^[A-Z](?=[a-z])/, (letter) => lette
 
 /** A sentence of the server's, with the features under the names that they have here. */
 export const plainly = (text) =>
-  worded(text).replace(/\w+/g, (word) =>
+  text.replace(/\w+/g, (word) =>
     FEATURES.has(word) || (word.includes("_") && catalogue.features.has(word))
       ? lower(FEATURES.get(word) ?? known("features", word))
       : word,
@@ -124,8 +115,8 @@ let scales = {};
 /** Until `signal` aborts, players are this study's, and metrics have the directions that it stored. */
 export function useWordsOf(spec, signal) {
   if (signal.aborted) return;
-  [scales, causal] = [spec.scales, spec.kind === "factors" ? spec : null];
-  signal.addEventListener("abort", () => ([scales, causal] = [{}, null]));
+  [scales, words, causal] = [spec.scales, kindOf(spec).words, kindOf(spec).causal ? spec : null];
+  signal.addEventListener("abort", () => ([scales, words, causal] = [{}, KINDS.grid.words, null]));
 }
 
 const scaleOf = (metric) => (Object.hasOwn(scales, metric) ? scales[metric] : catalogue.metrics.get(metric));
@@ -176,11 +167,4 @@ export const settingsText = (params) =>
     .map(([key, value]) => `${key} = ${typeof value === "string" ? value : JSON.stringify(value)}`)
     .join(", ");
 
-export const KINDS = {
-  grid: "Grid study",
-  factors: "Study of factors",
-  table: "Imported table",
-  masks: "Log clean-up",
-  features: "Log features",
-};
-export const studyName = (study) => study.name || `${KINDS[study.spec.kind]} ${study.id.slice(0, 6)}`;
+export const studyName = (study) => study.name || `${kindOf(study.spec).words.title} ${study.id.slice(0, 6)}`;

@@ -8,12 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from shaining.analyses.names import MINUS, cause_name, in_sentence, metric_name, miner_name
+from shaining.analyses.names import MINUS, cause_name, metric_name, miner_name
 from shaining.numerics.arrays import Bools, Floats, Ints
 from shaining.specs.causes import Cause
 from shaining.specs.kinds import FeaturesSpec
 from shaining.specs.parts import Scale
 from shaining.specs.study import CAUSE_CODES, MEASURED, PENDING, Study
+from shaining.studies.kinds import kind_of
+from shaining.studies.kinds.words import in_sentence
 
 # Scores this close, relative to their size, differ only by rounding.
 _ROUNDING = 1e-12
@@ -155,9 +157,10 @@ def count_failures(first: Ints, other: Ints) -> Failures:
 def meaning_notes(study: PairedStudy) -> list[str]:
     names = list(map(miner_name, study.original.spec.labels))
     first = names[study.miners[0]] if len(study.miners) == 1 else "a miner"
+    player = kind_of(study.spec).words.player
     return [
         f"The numbers are about {first}{MINUS}{names[study.versus]}, on the logs that both scored, "
-        "which may flatter one that fails. A Shapley value says how a feature moves that difference, "
+        f"which may flatter one that fails. A Shapley value says how a {player} moves that difference, "
         "and not who wins."
     ]
 

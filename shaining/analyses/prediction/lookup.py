@@ -12,7 +12,7 @@ from cachetools import LRUCache
 
 from shaining.analyses.games.arrays import StudyArrays
 from shaining.analyses.games.attribution import Attribution
-from shaining.analyses.names import feature_name, in_sentence
+from shaining.analyses.names import feature_name
 from shaining.analyses.prediction.conditional import ConditionalMeans
 from shaining.analyses.prediction.nearest_games import NearestGames
 from shaining.analyses.prediction.regression import LEAST_LOGS, Predictor
@@ -23,6 +23,7 @@ from shaining.features import FEATURES
 from shaining.numerics.arrays import or_none
 from shaining.specs.expected import LeftOut
 from shaining.specs.spec import StudySpec
+from shaining.studies.kinds.words import in_sentence
 
 _MOST_LOGS = 20_000  # that a predictor is fitted on
 _KEPT_FITS = 4
@@ -89,7 +90,7 @@ class Expectations:
     ) -> Lookup:
         if self._arrays.exact:
             raise InputError("A masks study has no grid of feature values. Look the log up in a grid study.")
-        if self._spec.kind == "factors":
+        if self._spec.causal:
             raise InputError("A log does not show the factors that made it. Look it up in a grid study.")
         given = _by_full_name(self._spec, values)
         known = {name: value for name, value in given.items() if value is not None}

@@ -27,7 +27,7 @@ def reversed_by(arrays: StudyArrays, trends: pd.DataFrame) -> "pd.Series[str]":
     """
     study, spec, found = arrays.study, arrays.spec, {}
     features = [name for name in spec.kept_features if name in spec.features or name == _ACTIVITIES]
-    if spec.kind == "grid" and study.sample.feature_values is not None and len(features) > 1:
+    if spec.is_survey and study.sample.feature_values is not None and len(features) > 1:
         firsts, counts = arrays.distinct_logs
         logs = firsts[counts[[0]].indices]
         values = study.sample.feature_values[np.ix_(logs, list(map(spec.kept_features.index, features)))]

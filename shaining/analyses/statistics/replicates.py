@@ -16,7 +16,6 @@ from shaining.analyses.games.attribution import Attribution, Cell, averaging
 from shaining.analyses.statistics.permutations import ALPHA
 from shaining.games.shapley import shapley_values
 from shaining.numerics.arrays import Bools, Floats, Ints
-from shaining.specs.kinds import FactorsSpec
 from shaining.specs.spec import Baseline
 
 LEAST_REPLICATES = 2  # of a complete game
@@ -49,7 +48,7 @@ class ReplicatedAttribution(Attribution):
 
 
 def attribution_of(arrays: StudyArrays, baseline: Baseline) -> Attribution:
-    return (ReplicatedAttribution if isinstance(arrays.spec, FactorsSpec) else Attribution)(arrays, baseline)
+    return (ReplicatedAttribution if arrays.spec.causal else Attribution)(arrays, baseline)
 
 
 @dataclass(frozen=True)

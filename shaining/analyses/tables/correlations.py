@@ -17,6 +17,7 @@ from shaining.analyses.statistics.confounding import reversed_by
 from shaining.analyses.statistics.permutations import ALPHA, count_permutations, max_t, permuted
 from shaining.analyses.statistics.replicates import ReplicatedAttribution, ReplicatedCell, min_p
 from shaining.numerics.arrays import Floats, Ints
+from shaining.studies.kinds import kind_of
 
 BANDS = {"strong": 0.5, "moderate": 0.3, "weak": 0.1}
 MIN_GAMES = 3
@@ -74,7 +75,8 @@ def _obstacle(cell: Cell, players: Ints, values: Floats) -> str | None:
     if cell.constant:
         return CONSTANT
     if np.ptp(players) == 0:
-        return "The complete games hold only one value of the feature. A correlation needs two."
+        player = kind_of(cell.arrays.spec).words.player
+        return f"The complete games hold only one value of the {player}. A correlation needs two."
     # Replicates can test the difference between two games.
     if len(players) < MIN_GAMES and not isinstance(cell, ReplicatedCell):
         return f"Too few complete games. A correlation needs {MIN_GAMES}."

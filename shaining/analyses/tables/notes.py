@@ -8,12 +8,13 @@ from pydantic import BaseModel
 
 from shaining.analyses.games.attribution import Attribution
 from shaining.analyses.games.pairing import TIMED_APART
-from shaining.analyses.names import in_sentence, metric_name, miner_name
+from shaining.analyses.names import metric_name, miner_name
 from shaining.analyses.query import RowFilter
 from shaining.specs.spec import Baseline, StudySpec
+from shaining.studies.kinds import kind_of
+from shaining.studies.kinds.words import in_sentence
 
 _NAMED = 6
-CAUSAL = "The study set each factor itself, on the same processes, so these results are causes."
 
 
 class Coverage(BaseModel):
@@ -43,7 +44,7 @@ def study_notes(spec: StudySpec, coverage: Coverage, asked: Baseline | None) -> 
     if not coverage.has_logs:
         return ["The study has no logs yet, so there are no results."]
     notes = [spec.cut.note] if spec.cut else []
-    notes += [CAUSAL] * (spec.kind == "factors")
+    notes += kind_of(spec).notes
     if coverage.partial:
         notes.append("The study is not finished. These results rest on what is measured so far.")
     if (asked or spec.baseline) != coverage.baseline:
@@ -78,5 +79,6 @@ def cell_notes(spec: StudySpec, coverage: Coverage, chosen: RowFilter) -> list[s
             "The others are left out, and nothing is imputed."
         )
     if constant := [(m, k) for (m, k), n in counts.items() if n and coverage.constant[m][k]]:
-        notes.append(f"The same on every log, so that no {spec.player} can explain it: {named(constant)}.")
+        player = kind_of(spec).words.player
+        notes.append(f"The same on every log, so that no {player} can explain it: {named(constant)}.")
     return notes

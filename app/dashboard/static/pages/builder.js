@@ -14,7 +14,7 @@ import { planSummary, studyForm } from "../parts/plan.js";
 import { studySettings } from "../parts/settings.js";
 import { loading } from "../parts/states.js";
 import { go, link, refresh } from "../router.js";
-import { listedAs, studyName, term, useWordsOf } from "../words.js";
+import { kindOf, listedAs, studyName, term, useWordsOf } from "../words.js";
 
 const CAUSES =
   "The study sets each factor on the same processes, and draws the rest at random. So it finds causes.";
@@ -24,7 +24,7 @@ const makesItsOwnLogs = (generator) => !["stored", "masks"].includes(generator.n
 
 /** A spec has the edges of its bins apart from its features, and a miner's factors under its label. */
 function asRequest(spec) {
-  if (spec.kind === "factors") {
+  if (kindOf(spec).causal) {
     const factors = Object.entries(spec.features).map(([name, values]) => [listedAs(name, spec), values]);
     return { ...spec, factors: Object.fromEntries(factors) };
   }
@@ -46,8 +46,8 @@ export async function builderPage({ query, signal }) {
 
   const name = h("input", { maxlength: 200, placeholder: "Optional", value: nameDraft.read() });
   name.addEventListener("input", () => nameDraft.write(name.value));
-  const causal = origin.kind === "factors";
-  if (causal) useWordsOf({ kind: "factors", scales: {}, miners: [] }, signal);
+  const { causal } = kindOf(origin);
+  if (causal) useWordsOf({ kind: origin.kind, scales: {}, miners: [] }, signal);
   const usable = causal ? ({ name }) => name === "realistic" : makesItsOwnLogs;
   const more = studySettings(given, generators.items.filter(usable), causal);
   const [miners, metrics] = [minerPicker(given.miners), metricPicker(given.metrics, { generated: true })];
@@ -104,7 +104,7 @@ export async function builderPage({ query, signal }) {
     "Start afresh",
   );
   const starts = [
-    ...presets.items.map(({ name, request }) => [name, capital(name), request.kind === "factors" && CAUSES]),
+    ...presets.items.map(({ name, request }) => [name, capital(name), kindOf(request).causal && CAUSES]),
     ...(earlier ? [["", studyName(earlier)]] : []),
   ];
   const cards = [

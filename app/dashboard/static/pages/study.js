@@ -21,7 +21,7 @@ import { overview } from "../views/overview.js";
 import { portfolio } from "../views/portfolio.js";
 import { correlations, interactions, ranking } from "../views/relations.js";
 import { setup } from "../views/setup.js";
-import { KINDS, studyName, useWordsOf, worded } from "../words.js";
+import { kindOf, studyName, useWordsOf, words } from "../words.js";
 
 const USUAL = ["metric", "miner", "versus", "baseline"];
 
@@ -102,7 +102,7 @@ export async function studyPage({ query, signal }, id, name) {
 function head(study, filters, kept, others) {
   const { id, spec } = study;
   const sizes = [
-    count(Object.keys(spec.features).length, spec.masking ? "clean-up" : worded("feature")),
+    count(Object.keys(spec.features).length, spec.masking ? "clean-up" : words.player),
     count(spec.miners.length, "miner"),
     count(spec.metrics.length, "metric"),
     count(study.n_coalitions, "coalition"),
@@ -122,13 +122,13 @@ function head(study, filters, kept, others) {
     });
   }
   return pageHead({
-    above: [KINDS[spec.kind], ...sizes].filter(Boolean).join(" · "),
+    above: [words.title, ...sizes].filter(Boolean).join(" · "),
     title: studyName(study),
     actions: [
       report,
       joining,
       spec.log_id && button("Back to the log", `/logs/${spec.log_id}/explain`),
-      ["grid", "factors"].includes(spec.kind) && button("Start from this one", "/studies/new", { from: id }),
+      kindOf(spec).has_logs && !spec.log_id && button("Start from this one", "/studies/new", { from: id }),
     ],
   });
 }

@@ -2,7 +2,6 @@
 import { h } from "../dom.js";
 import { integer } from "../format.js";
 import { varied } from "../router.js";
-import { worded } from "../words.js";
 
 export function pageHead({ above, title, lead, actions }) {
   const text = h("div", above && h("div.above", above), h("h1", title), lead && h("p.lead", lead));
@@ -10,7 +9,7 @@ export function pageHead({ above, title, lead, actions }) {
 }
 
 export function sectionHead(title, text, ...actions) {
-  const words = h("div", h("h2", worded(title)), text && h("p.muted", worded(text)));
+  const words = h("div", h("h2", title), text && h("p.muted", text));
   return h("header.head", words, h("div.row", actions));
 }
 

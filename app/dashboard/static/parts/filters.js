@@ -9,7 +9,7 @@ import {
   metricName,
   minerName,
   minus,
-  worded,
+  words,
 } from "../words.js";
 import { chips, field, select } from "./controls.js";
 
@@ -65,7 +65,7 @@ export function filterBar(view, { spec }, filters) {
       menu("miner", "Miner", [...all("miner", "All miners"), ...miners]),
       miners.length > 1 &&
         menu("versus", "Versus", [["", view.unset?.versus ?? "No other miner"], ...miners]),
-      menu("feature", worded("Feature"), [["", view.unset?.feature ?? worded("All features")], ...features]),
+      menu("feature", words.Player, [["", view.unset?.feature ?? `All ${words.player}s`], ...features]),
     ),
     h(
       "div.meanings",

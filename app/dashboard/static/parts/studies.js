@@ -2,7 +2,7 @@
 import { fill, h, pause } from "../dom.js";
 import { integer, listed, moment, percent } from "../format.js";
 import { link } from "../router.js";
-import { KINDS, minerName, studyName } from "../words.js";
+import { kindOf, minerName, studyName, words } from "../words.js";
 import { table } from "./blocks.js";
 import { badge, stageOf, unfinished } from "./job.js";
 import { mistake } from "./states.js";
@@ -19,7 +19,7 @@ function studyTable(studies, stale) {
     h("a", { id: `study-${study.id}`, href: link(`/studies/${study.id}`) }, h("strong", studyName(study))),
     h(
       "small.below",
-      `${KINDS[study.spec.kind]} · ${listed(study.spec.miners.map(({ label }) => minerName(label)))}`,
+      `${kindOf(study.spec).words.title} · ${listed(study.spec.miners.map(({ label }) => minerName(label)))}`,
     ),
   ];
   const status = (study) => {

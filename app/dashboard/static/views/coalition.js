@@ -8,7 +8,7 @@ import { tableDownload } from "../parts/download.js";
 import { players } from "../parts/games.js";
 import { empty } from "../parts/states.js";
 import { go, link } from "../router.js";
-import { causeTerm, ownerOf, term } from "../words.js";
+import { causeTerm, kindOf, ownerOf, term } from "../words.js";
 import { logLink, minerColumns, minersOf } from "./frame.js";
 
 const PAGE = 15;
@@ -45,7 +45,7 @@ export async function logsOf(context, coalition, values) {
       return row.value == null ? causeTerm(row.cause) : number(row.value);
     };
   // The rows of an imported table count as logs, but have no traces.
-  const real = study.spec.kind !== "table";
+  const real = kindOf(study.spec).has_logs;
   const columns = [
     [
       "Log",
@@ -67,7 +67,7 @@ export async function logsOf(context, coalition, values) {
 
 /** A study keeps no models, so its miners run on the log once more. The key makes a second look find the first. */
 async function discover({ id, spec }, log, coalition, miner) {
-  const set = Object.entries(coalition).filter(([name]) => spec.kind === "factors" && ownerOf(name));
+  const set = Object.entries(coalition).filter(([name]) => kindOf(spec).causal && ownerOf(name));
   const withFactors = (miner) => {
     const own = set.filter(([name]) => ownerOf(name) === miner.label);
     const params = own.map(([name, value]) => [name.slice(miner.label.length + 1), value]);

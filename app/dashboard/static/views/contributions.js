@@ -13,12 +13,13 @@ import {
   aboutPlayer,
   featureName,
   featureTerm,
+  kindOf,
   lower,
   metricName,
   minerColour,
   minerName,
   term,
-  worded,
+  words,
 } from "../words.js";
 import { analysis, interval, labelsOf, minersOf, perMiner } from "./frame.js";
 
@@ -26,8 +27,8 @@ export function importance(context) {
   const { study, filters } = context;
   const about = {
     name: "importance",
-    title: "How much does each feature matter?",
-    text: `A feature's Shapley value is its fair part of the change in ${lower(metricName(filters.metric))}, from the baseline.`,
+    title: `How much does each ${words.player} matter?`,
+    text: `A ${words.player}'s Shapley value is its fair part of the change in ${lower(metricName(filters.metric))}, from the baseline.`,
   };
   return analysis(context, about, async (rows) => {
     const colour = (row) => minerColour(row.miner, labelsOf(study));
@@ -36,7 +37,13 @@ export function importance(context) {
       value: number(row.mean_abs_shapley),
       marks: [
         mark("bar", 0, row.mean_abs_shapley, colour(row), `Over ${count(row.n_games, "game")}`),
-        mark("tick", row.noise_floor, null, "var(--ink)", worded(`Noise alone: ${number(row.noise_floor)}`)),
+        mark(
+          "tick",
+          row.noise_floor,
+          null,
+          "var(--ink)",
+          `${words.Chance} alone: ${number(row.noise_floor)}`,
+        ),
       ],
     });
     // The miners share an axis, so that their charts can be compared.
@@ -44,7 +51,7 @@ export function importance(context) {
     return [
       legend([
         ["The mean absolute Shapley value", "var(--muted)", "bar"],
-        [worded("What noise alone would give"), "var(--ink)", "tick"],
+        [`What ${words.chance} alone would give`, "var(--ink)", "tick"],
       ]),
       perMiner(context, rows, (own) => rowChart(own.map(size), { over })),
       await trends(context, rows),
@@ -73,7 +80,7 @@ async function trends(context, ranked) {
   return [
     sectionHead(
       "In which direction?",
-      `To the right of zero, ${lower(metricName(filters.metric))} rises as the feature does. Each bar is Spearman's rho of the feature's value and its Shapley value.`,
+      `To the right of zero, ${lower(metricName(filters.metric))} rises as the ${words.player} does. Each bar is Spearman's rho of the ${words.player}'s value and its Shapley value.`,
       tableDownload(study, "correlations", filters),
       figureDownloads(study, "correlations", filters),
     ),
@@ -95,12 +102,13 @@ export function effects(context) {
   const metric = lower(metricName(filters.metric));
   const about = {
     name: "effects",
-    title: "What does each value of a feature do?",
+    title: `What does each value of a ${words.player} do?`,
     text: `Above the zero line, a value raises ${metric}. Bands are 95 % intervals, and a gap is a value without a complete game.`,
   };
   return analysis(context, about, async (rows) => {
-    const trends =
-      study.spec.kind === "grid" ? (await getAll(`${study.url}/correlations`, filters)).items : [];
+    const trends = kindOf(study.spec).is_survey
+      ? (await getAll(`${study.url}/correlations`, filters)).items
+      : [];
     const miners = minersOf(study, filters);
     const colour = (miner) => minerColour(miner, labelsOf(study));
     const yValues = rows.flatMap((row) => [row.mean_shapley, row.ci_low, row.ci_high]);

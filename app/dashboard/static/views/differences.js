@@ -5,7 +5,17 @@ import { h } from "../dom.js";
 import { count, integer, listed, number, percent, signed } from "../format.js";
 import { card, table } from "../parts/blocks.js";
 import { playerName } from "../values.js";
-import { CAUSES, featureName, lower, metricName, minerName, minerTag, minus } from "../words.js";
+import {
+  CAUSES,
+  featureName,
+  kindOf,
+  lower,
+  metricName,
+  minerName,
+  minerTag,
+  minus,
+  words,
+} from "../words.js";
 import { analysis, interval, labelsOf } from "./frame.js";
 
 // From what speaks most for the first miner to what speaks most for the second.
@@ -25,7 +35,7 @@ export function differences(context) {
     title: `Which miner is better in ${lower(metricName(filters.metric))}?`,
     text: filters.feature
       ? `Two miners on the same random logs, at each value of ${lower(featureName(filters.feature, study.spec))}.`
-      : "Two miners on the same random logs. Choose a feature to see where each one wins.",
+      : `Two miners on the same random logs. Choose a ${words.player} to see where each one wins.`,
   };
   const pair = ([label, rows]) => {
     const [first, second] = [rows[0].miner, rows[0].versus].map(minerName);
@@ -104,6 +114,6 @@ function failures(rows, name, first, second, spec) {
   ];
   if (failed.length) return table("Failures", columns, failed);
   // A row of an imported table may be a mean that leaves failures out.
-  const known = spec.kind !== "table" && rows.some((row) => row.n_logs);
+  const known = kindOf(spec).has_logs && rows.some((row) => row.n_logs);
   return known && h("p.caption", "Neither miner failed on these logs.");
 }

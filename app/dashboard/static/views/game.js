@@ -8,7 +8,7 @@ import { card, sectionHead, table } from "../parts/blocks.js";
 import { figureDownloads, tableDownload } from "../parts/download.js";
 import { hasError, players } from "../parts/games.js";
 import { varied } from "../router.js";
-import { causeTerm, featureTerm, lower, metricName } from "../words.js";
+import { causeTerm, featureTerm, kindOf, lower, metricName, words } from "../words.js";
 import { logsOf } from "./coalition.js";
 import { minerColumns, perMiner } from "./frame.js";
 
@@ -29,7 +29,7 @@ export async function game(context) {
 
   // A game of factors may leave out replicates that the utilities count, so its end is where its steps lead.
   const end = (rows, miner) =>
-    spec.kind === "factors"
+    kindOf(spec).causal
       ? rows.reduce(
           (sum, row) => sum + row.shapley_value,
           shapley.baseline === "zero" ? 0 : utility("", miner).value,
@@ -38,9 +38,7 @@ export async function game(context) {
   const steps = (rows, miner) =>
     waterfall(
       filters.metric,
-      shapley.baseline === "zero"
-        ? ["Zero", 0]
-        : [spec.masking ? "The log as it is" : "An average log", utility("", miner).value],
+      shapley.baseline === "zero" ? ["Zero", 0] : [words.Start, utility("", miner).value],
       rows.map((row) => ({
         label: featureTerm(row.feature, spec),
         change: row.shapley_value,

@@ -10,7 +10,7 @@ import { hasError, players } from "../parts/games.js";
 import { notes } from "../parts/states.js";
 import { go, link } from "../router.js";
 import { playerName } from "../values.js";
-import { featureName, lower, metricName, minerName, worded } from "../words.js";
+import { featureName, lower, metricName, minerName, words } from "../words.js";
 import { minersOf, nothing } from "./frame.js";
 
 const PAGE = 15;
@@ -25,8 +25,7 @@ export async function games({ study, filters, query }) {
     limit: PAGE * rowsPerGame,
     offset: offset * rowsPerGame,
   });
-  const text =
-    "A game holds a few features at fixed values, and shares out what they change together. Open one to see its logs and models.";
+  const text = `A game holds a few ${words.player}s at fixed values, and shares out what they change together. Open one to see its logs and models.`;
   const head = sectionHead("Look into a single game", text, tableDownload(study, "shapley", filters));
   if (!answer.total) return [head, nothing(study, filters, answer.notes)];
 
@@ -34,10 +33,7 @@ export async function games({ study, filters, query }) {
   const open = ([game, rows]) => {
     const share = ([name, value]) => {
       const row = rows.find((row) => row.feature === name);
-      const adds = row && [
-        withError(row.shapley_value, row.std_error),
-        row.unclear && [" ", unclearBadge()],
-      ];
+      const adds = row && [withError(row.shapley_value, row.std_error), row.unclear && [" ", unclearBadge()]];
       return h("span", players({ [name]: value }, spec), adds && h("span.share", adds));
     };
     return h("li", h("a.game", { href: at(game) }, Object.entries(rows[0].game).map(share)));
@@ -82,7 +78,7 @@ function finder(spec, at) {
   function open() {
     const game = Object.fromEntries(seats.map((seat) => seat.map(({ value }) => value)));
     if (Object.keys(game).length < seats.length)
-      throw new Error(worded("A game holds each feature once. Choose different ones."));
+      throw new Error(`A game holds each ${words.player} once. Choose different ones.`);
     go(at(coalitionText(game)));
   }
   const choices = h(

@@ -10,11 +10,12 @@ import { featurePicker, metricPicker, minerPicker } from "../parts/pickers.js";
 import { planSummary, studyForm } from "../parts/plan.js";
 import { empty, loading } from "../parts/states.js";
 import { go, link } from "../router.js";
-import { catalogue, minerName } from "../words.js";
+import { catalogue, kindOf, minerName } from "../words.js";
 
 const ON_REQUEST = ["generalization", "exec_time"];
 
-export const canBeJoined = ({ spec, status }) => spec.kind === "grid" && !spec.cut && status === "succeeded";
+export const canBeJoined = ({ spec, status }) =>
+  kindOf(spec).is_survey && !spec.cut && status === "succeeded";
 
 export async function join({ study }) {
   if (!canBeJoined(study))

@@ -7,7 +7,7 @@ import { h } from "../dom.js";
 import { count, integer, number, percent } from "../format.js";
 import { card, cards, sectionHead } from "../parts/blocks.js";
 import { figureDownloads, tableDownload } from "../parts/download.js";
-import { CAUSES, metricTerm, minerColour, minerName, term } from "../words.js";
+import { CAUSES, metricTerm, minerColour, minerName, term, words } from "../words.js";
 import { analysis, labelsOf, perMiner } from "./frame.js";
 
 export function robustness(context) {
@@ -50,7 +50,7 @@ export function feasibility(context) {
   const about = {
     name: "feasibility",
     title: "How much could be scored?",
-    text: "The share of coalitions, or combinations of feature values, that have a result, and the causes for the rest.",
+    text: `The share of coalitions, or combinations of ${words.player} values, that have a result, and the causes for the rest.`,
     pick: (rows) => rows.filter((row) => row.metric === filters.metric),
   };
   const stack = (row) => {
@@ -71,7 +71,7 @@ export function feasibility(context) {
     const causes = [...CAUSES].filter(([cause]) => rows.some((row) => row[cause]));
     const key = legend([
       ["Scored", "var(--better)", "bar"],
-      ...causes.map(([cause, words]) => [term(...words), causeColour(cause), "bar"]),
+      ...causes.map(([cause, about]) => [term(...about), causeColour(cause), "bar"]),
     ]);
     const shares = h(
       "section.card.stacked",
@@ -105,8 +105,7 @@ async function feasibilityMap(context) {
     };
     return h("div.strips.tall", [...Map.groupBy(rows, (row) => row.feature)].map(map));
   };
-  const text =
-    "Across: a feature's values. Up: its Shapley value, from lowest to highest. The stronger a cell's colour, the more games it holds, and a hatched column has none.";
+  const text = `Across: a ${words.player}'s values. Up: its Shapley value, from lowest to highest. The stronger a cell's colour, the more games it holds, and a hatched column has none.`;
   const files = [
     tableDownload(study, "feasibility_map", filters),
     figureDownloads(study, "feasibility_map", filters),

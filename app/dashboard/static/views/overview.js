@@ -22,7 +22,7 @@ import {
   minerColour,
   minerName,
   minerTag,
-  worded,
+  words,
 } from "../words.js";
 import { evidence } from "./evidence.js";
 import { labelsOf, minersOf, nothing, perMiner } from "./frame.js";
@@ -41,7 +41,7 @@ export async function overview(context) {
   ]);
   const head = sectionHead(
     `What moves ${filters.versus ? "the difference in " : ""}${lower(metricName(metric))}?`,
-    "Each bar is a feature's share of all that the features change. A grey one does not stand out from noise.",
+    `Each bar is a ${words.player}'s share of all that the ${words.player}s change. A grey one does not stand out from ${words.chance}.`,
     tableDownload(study, "importance", filters),
     figureDownloads(study, "importance", filters),
   );
@@ -51,7 +51,10 @@ export async function overview(context) {
   const over = [0, ...findings.filter((row) => !isFlat(row)).map((row) => row.share)];
   const finding = (rows, miner) => {
     if (rows.every(isFlat))
-      return h("p.finding", worded(`${rows[0].note ?? "No feature changes it."} No feature can explain it.`));
+      return h(
+        "p.finding",
+        `${rows[0].note ?? `No ${words.player} changes it.`} No ${words.player} can explain it.`,
+      );
     const colour = (row) => (row.effect === "clear" ? minerColour(miner, labelsOf(study)) : "var(--pale)");
     const bar = (row) => ({
       label: [featureTerm(row.feature), " ", trendBadge(row)],
@@ -59,7 +62,10 @@ export async function overview(context) {
       value: percent(row.share),
     });
     const pair = filters.versus && [firstOf(miner, labelsOf(study)), filters.versus];
-    return [h("p.finding", sentence(rows, pair)), rowChart(rows.map(bar), { over, axis: null, origin: null })];
+    return [
+      h("p.finding", sentence(rows, pair)),
+      rowChart(rows.map(bar), { over, axis: null, origin: null }),
+    ];
   };
   const key = "A coloured badge marks a significant trend that is at least moderate.";
   return [
@@ -75,17 +81,15 @@ export async function overview(context) {
 
 const isFlat = (row) => row.effect === "none";
 const size = (row) =>
-  worded(`Moves it by ${number(row.mean_abs_shapley)} on average\nNoise alone: ${number(row.noise_floor)}`);
+  `Moves it by ${number(row.mean_abs_shapley)} on average\n${words.Chance} alone: ${number(row.noise_floor)}`;
 
 /** `pair` are the two miners, if the leader is that of their difference. */
 function sentence(rows, pair) {
   const leader = rows.find((row) => row.leads);
   if (!leader)
-    return worded(
-      rows[0].effect === "clear"
-        ? "The largest share is not clearly larger than the next, so no feature clearly leads."
-        : "The largest share is no more than noise would give, so no feature clearly leads.",
-    );
+    return rows[0].effect === "clear"
+      ? `The largest share is not clearly larger than the next, so no ${words.player} clearly leads.`
+      : `The largest share is no more than ${words.chance} would give, so no ${words.player} clearly leads.`;
   const metric = pair ? "The difference" : metricName(leader.metric);
   const favoured = pair && { better: pair[0], worse: pair[1] }[direction(leader)];
   const more = favoured ? `favours ${minerName(favoured)}` : `is ${direction(leader)}`;
@@ -108,7 +112,7 @@ function summary({ study, filters }, rows) {
   const metrics = study.spec.metrics.map((name) => [name, metricTerm(name)]);
   const miners = minersOf(study, filters).map((label) => [label, minerTag(label, labelsOf(study))]);
   return [
-    sectionHead("The leading feature for every metric", "Choose one to see how its values act."),
+    sectionHead(`The leading ${words.player} for every metric`, "Choose one to see how its values act."),
     h("section.card.leaders", heatmap("The leading features", metrics, miners, leader)),
   ];
 }
@@ -128,7 +132,7 @@ function glossary({ spec }) {
     );
   };
   return [
-    sectionHead("The features"),
+    sectionHead(`The ${words.player}s`),
     card(null, h("dl.glossary", Object.entries(spec.features).map(entry))),
   ];
 }

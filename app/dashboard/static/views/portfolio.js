@@ -14,7 +14,7 @@ import {
   minerName,
   minerTag,
   plainly,
-  worded,
+  words,
 } from "../words.js";
 import { analysis, interval, labelsOf } from "./frame.js";
 
@@ -27,7 +27,7 @@ export function portfolio(context) {
   const about = {
     name: "portfolio",
     title: "Which miner for which log?",
-    text: `The miner with the best ${metric} at each feature value, and where each miner is weak.`,
+    text: `The miner with the best ${metric} at each ${words.player} value, and where each miner is weak.`,
   };
   return analysis(context, about, (rows) => {
     const rivals = filters.miner ? [filters.miner, filters.versus] : labels;
@@ -61,7 +61,7 @@ export function portfolio(context) {
     const list = (items, otherwise) => (items.length ? h("ul.plain", items) : h("p.muted", otherwise));
     return [
       card(
-        worded("The best miner, by feature value"),
+        `The best miner, by ${words.player} value`,
         h("p.caption", "Where the colour is faint, the lead is unclear: its 95 % interval holds zero."),
         legend(rivals.map((miner) => [minerName(miner), minerColour(miner, labels), "bar"])),
         h("div.strips", [...Map.groupBy(ofKind("best_miner"), (row) => row.feature)].map(best)),
@@ -69,7 +69,7 @@ export function portfolio(context) {
       cards(
         card(
           "Weak spots",
-          h("p.caption", worded("Strong and significant trends that no other feature reverses.")),
+          h("p.caption", `Strong and significant trends that no other ${words.player} reverses.`),
           list(ofKind("weak_spot").map(spot), "No miner has one."),
         ),
         !filters.versus &&

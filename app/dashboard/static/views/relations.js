@@ -7,7 +7,7 @@ import { h } from "../dom.js";
 import { count, listed, number, signed } from "../format.js";
 import { card } from "../parts/blocks.js";
 import { associationNote, reversal, withFindings } from "../parts/trend.js";
-import { featureTerm, lower, metricName, metricTerm, minerName, minerTag, term, worded } from "../words.js";
+import { featureTerm, lower, metricName, metricTerm, minerName, minerTag, term, words } from "../words.js";
 import { analysis, labelsOf, minersOf, perMiner } from "./frame.js";
 
 const SHOWN_PAIRS = 8;
@@ -22,18 +22,18 @@ export function ranking(context) {
   ].filter(Boolean);
   const about = {
     name: "ranking",
-    title: "In which order do the features matter?",
-    text: "Rank 1 matters most. A thick bar joins features that lie within the critical difference (CD) of each other.",
+    title: `In which order do the ${words.player}s matter?`,
+    text: `Rank 1 matters most. A thick bar joins ${words.player}s that lie within the critical difference (CD) of each other.`,
   };
   const diagram = (rows) => {
     const [{ miner, metric, significant, p_value: p, n_blocks: blocks }] = rows;
     const verdict =
       p == null
         ? "This order cannot be tested."
-        : `This order is ${significant ? "more than noise" : "not clearly more than noise"} (p\u00a0=\u00a0${number(p)}).`;
+        : `This order is ${significant ? "more" : "not clearly more"} than ${words.chance} (p\u00a0=\u00a0${number(p)}).`;
     return card(
       `${metric ? metricName(metric) : "All metrics"}, ${miner || filters.versus ? listed((miner ? [miner] : minersOf(study, filters)).map(minerName)) : "all miners"}`,
-      h("p.finding", h("strong", worded(verdict)), " It rests on ", term(count(blocks, "block"), BLOCK), "."),
+      h("p.finding", h("strong", verdict), " It rests on ", term(count(blocks, "block"), BLOCK), "."),
       rankDiagram(rows, (row) => featureTerm(row.feature, study.spec)),
       rows[0].critical_difference != null &&
         h(
@@ -59,8 +59,8 @@ export function correlations(context) {
   const { study, filters } = context;
   const about = {
     name: "correlations",
-    title: "Does more of a feature go with better or worse results?",
-    text: "Spearman's rho of a feature's value and its Shapley value, from −1 to 1. A star marks a significant trend that is at least moderate.",
+    title: `Does more of a ${words.player} go with better or worse results?`,
+    text: `Spearman's rho of a ${words.player}'s value and its Shapley value, from −1 to 1. A star marks a significant trend that is at least moderate.`,
   };
   return analysis(context, about, async (correlations) => {
     const rows = await withFindings(context, correlations);
@@ -115,8 +115,8 @@ export function interactions(context) {
   const { study, filters } = context;
   const about = {
     name: "interactions",
-    title: "Which features act together?",
-    text: `What a pair adds to ${lower(metricName(filters.metric))} beyond what its two features add apart: the mean Shapley interaction index.`,
+    title: `Which ${words.player}s act together?`,
+    text: `What a pair adds to ${lower(metricName(filters.metric))} beyond what its two ${words.player}s add apart: the mean Shapley interaction index.`,
   };
   return analysis(context, about, (rows) => {
     const over = [0, ...rows.map((row) => row.mean_interaction)];

@@ -14,6 +14,7 @@ import {
   featureName,
   featureTerm,
   isCausal,
+  kindOf,
   lower,
   metricMeaning,
   metricName,
@@ -21,7 +22,7 @@ import {
   minerTag,
   settingsText,
   studyName,
-  worded,
+  words,
 } from "../words.js";
 import { labelsOf, logLink } from "./frame.js";
 
@@ -35,7 +36,7 @@ export async function setup({ study }) {
   const tolerance = (name) =>
     featureValue(name, spec.log_id ? rounded(spec.tolerance[name]) : spec.tolerance[name]);
   const features = [
-    [worded("Feature"), ([name]) => featureTerm(name, spec), "text"],
+    [words.Player, ([name]) => featureTerm(name, spec), "text"],
     ["Values", ([name]) => playerNames(name, spec).join(hasBins(name, spec) ? " · " : ", "), "text"],
     !isCausal() && [
       "Tolerance",
@@ -97,14 +98,14 @@ export async function setup({ study }) {
     card(
       null,
       facts([
-        [worded("Features per game"), spec.max_players],
-        ...(["grid", "factors", "features"].includes(spec.kind) ? generated : []),
+        [`${words.Player}s per game`, spec.max_players],
+        ...(kindOf(spec).sampled && kindOf(spec).has_logs ? generated : []),
       ]),
     ),
     !spec.masking &&
       card(
-        worded("Features"),
-        table(worded("Features"), features, Object.entries(spec.features)),
+        `${words.Player}s`,
+        table(`${words.Player}s`, features, Object.entries(spec.features)),
         predictors,
       ),
     notes([...study.notes, spec.cut && cutNote(spec.cut)]),
@@ -115,10 +116,7 @@ export async function setup({ study }) {
     card(
       "The method, for a paper",
       later(getBlob(`${study.url}/method`).then(async (file) => h("p", await file.text()))),
-      h(
-        "div.row",
-        download("LaTeX", `${study.url}/method`, { format: "latex" }),
-      ),
+      h("div.row", download("LaTeX", `${study.url}/method`, { format: "latex" })),
     ),
     errors.total > 0 &&
       card(

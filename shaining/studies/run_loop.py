@@ -9,18 +9,16 @@ import numpy as np
 from shaining.errors import InputError
 from shaining.execution import Batch, Task, Worker
 from shaining.generators import generate, process_of
-from shaining.logs import Log
-from shaining.logs.masks import masked
 from shaining.measuring.trials import Trial, built_logs, measure
 from shaining.metrics import METRICS, Metric
 from shaining.miners import MINERS
 from shaining.progress import Progress
-from shaining.specs.kinds import FactorsSpec, GeneratedSpec, MasksSpec
-from shaining.specs.parts import MinerSpec, Value
+from shaining.specs.kinds import GeneratedSpec
 from shaining.specs.provenance import continued_here
 from shaining.specs.sample import LogSource, Sample, SampledLog
 from shaining.specs.spec import StudySpec
 from shaining.specs.study import PENDING, Study
+from shaining.studies.kinds import kind_of
 from shaining.studies.store import Measured, Store
 
 Report = Callable[[Progress], object]
@@ -71,11 +69,12 @@ def _measure(study: Study, store: Store, batch: Batch, report: Report) -> None:
 
 
 def pending_tasks(study: Study) -> Iterator[Task[Measured]]:
-    spec, sample = study.spec, study.sample
-    for equal, masking in _measured_together(study):
+    spec, sample, kind = study.spec, study.sample, kind_of(study.spec)
+    together = kind.measured_together(sample)
+    for equal, masking in ((part, masking) for logs, masking in together for part in by_process(study, logs)):
         source = sample.logs[equal[0]].source
         for at, miner in enumerate(spec.miners):
-            for logs, params in _by_params(study, equal, miner):
+            for logs, params in kind.by_params(equal, miner):
                 pending = (study.states[logs, at] == PENDING).any(axis=0).tolist()
                 names = [name for name, waits in zip(spec.metrics, pending, strict=True) if waits]
                 if names and source is not None and not miner.external:
@@ -92,28 +91,8 @@ def pending_tasks(study: Study) -> Iterator[Task[Measured]]:
                     yield partial(measure_at, logs, at, trial)
 
 
-def _measured_together(study: Study) -> Iterator[tuple[list[int], Callable[[Log], Log] | None]]:
-    """The positions of equal logs, and their masking where a metric applies it to parts of the log."""
-    spec, sample = study.spec, study.sample
-    rediscovers = any(METRICS[name].rediscovers for name in spec.metrics if name in METRICS)
-    if isinstance(spec, MasksSpec) and sample.scored_on and rediscovers:
-        # Masks that leave the same of a whole log may leave different things of a part.
-        for coalition, log in zip(sample.coalition_of.tolist(), sample.log_of.tolist(), strict=True):
-            yield [log], partial(masked, spec.masks_of(coalition))
-        return
-    equal = list(sample.positions_by_id().values())
-    if isinstance(spec, FactorsSpec):
-        # In a random order within each replicate, so that no factor's value always meets a warmer machine.
-        turns = np.random.default_rng(spec.seed).random(len(sample.logs))
-        turns += np.arange(len(turns)) // len(spec.lattice)
-        equal = sorted(
-            (sorted(logs, key=turns.__getitem__) for logs in equal), key=lambda logs: turns[logs[0]]
-        )
-    yield from ((logs, None) for positions in equal for logs in by_process(study, positions))
-
-
 def by_process(study: Study, equal: list[int]) -> list[list[int]]:
-    """The positions of equal logs, apart by their recipes if a metric looks at the process behind them."""
+    """Group the positions of equal logs by their recipes, if a metric looks at the process behind them."""
     if not any(METRICS[name].needs_process for name in study.spec.metrics if name in METRICS):
         return [equal]
     groups: dict[LogSource | None, list[int]] = {}
@@ -122,19 +101,8 @@ def by_process(study: Study, equal: list[int]) -> list[list[int]]:
     return list(groups.values())
 
 
-def _by_params(study: Study, equal: list[int], miner: MinerSpec) -> list[tuple[list[int], dict[str, Value]]]:
-    """The positions of equal logs, apart where factors give the miner different parameters."""
-    if not isinstance(spec := study.spec, FactorsSpec):
-        return [(equal, miner.params)]
-    groups: dict[str, tuple[list[int], dict[str, Value]]] = {}
-    for log in equal:
-        params = spec.params_of(miner, log % len(spec.lattice))
-        groups.setdefault(repr(sorted(params.items())), ([], params))[0].append(log)
-    return list(groups.values())
-
-
 def metrics_of(spec: StudySpec, names: list[str]) -> list[Metric]:
-    """Raises `InputError` if a name now stands for a metric of the other direction than the study's."""
+    """Look metrics up by name. One whose direction is no longer the study's is an `InputError`."""
     metrics = [METRICS[name] for name in names]
     for metric in metrics:
         if (

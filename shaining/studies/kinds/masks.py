@@ -1,0 +1,87 @@
+"""A study that explains one log by masks, each of which removes a kind of behaviour from it."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from shaining.errors import InputError
+from shaining.execution import Limits, Worker
+from shaining.logs import Log
+from shaining.logs.masks import MASKS, Masks, describe_mask, masked, resolve_masks
+from shaining.measuring.choices import resolve_metrics, resolve_miners
+from shaining.metrics import METRICS, scales_of
+from shaining.specs.kinds import MaskEffect, Masking, MasksSpec
+from shaining.specs.sample import Sample
+from shaining.studies.kinds.base import EqualLogs, Kind
+from shaining.studies.kinds.words import Words
+from shaining.studies.request import MasksRequest
+
+_NAMES = {mask: f"Without {mask.replace('_', ' ')}" for mask in MASKS} | {"top_variants": "Only top variants"}
+
+
+class MasksKind(Kind[MasksSpec]):
+    spec_type = MasksSpec
+    words = Words(
+        "Log clean-up",
+        players="masks, which each remove a kind of behaviour from one log",
+        start="the log as it is",
+        baseline="the result on the unmasked log",
+        caveat="",
+    )
+    names = _NAMES
+
+    @staticmethod
+    def resolve_for_log(request: MasksRequest, log: Log, limits: Limits, worker: Worker) -> MasksSpec:
+        return masks_spec(request, worker.call(partial(mask_effects, log, request), limits))
+
+    def measured_together(self, sample: Sample) -> Iterator[EqualLogs]:
+        rediscovers = any(METRICS[name].rediscovers for name in self.spec.metrics if name in METRICS)
+        if not (sample.scored_on and rediscovers):
+            return super().measured_together(sample)
+        # Masks that leave the same of a whole log may leave different things of a part.
+        pairs = zip(sample.coalition_of.tolist(), sample.log_of.tolist(), strict=True)
+        return (([log], partial(masked, self.spec.masks_of(coalition))) for coalition, log in pairs)
+
+    def describe_player(self, name: str, plain: str) -> str:
+        threshold = self.spec.masking.thresholds.of([name])[name]
+        return name.replace("_", " ") + f" (threshold {threshold})" * (threshold is not True)
+
+    def describe_logs(self, sample: Sample) -> Iterator[str]:
+        yield f"Each model was mined from the masked log, and scored on the {self.spec.masking.score_on} one."
+
+
+def mask_effects(log: Log, request: MasksRequest) -> list[MaskEffect]:
+    masks, chosen, effects = Masks(log), resolve_masks(request.masks, request.thresholds), []
+    for name, threshold in chosen.items():
+        left = masks.apply({name: threshold})
+        effect = MaskEffect(
+            mask=name,
+            description=describe_mask(name, threshold),
+            traces_removed=(log.n_cases - left.n_cases) / log.n_cases,
+            events_removed=(log.n_events - left.n_events) / log.n_events,
+            dropped=None if left.n_events else "It would leave no events.",
+        )
+        effects.append(effect)
+    # Fewer masks leave more, so only all of them together need checking. The greediest goes first.
+    kept = sorted((effect for effect in effects if not effect.dropped), key=lambda e: e.events_removed)
+    while not masks.apply({effect.mask: chosen[effect.mask] for effect in kept}).n_events:
+        kept.pop().dropped = "With the other masks it would leave no events."
+    return effects
+
+
+def masks_spec(request: MasksRequest, effects: list[MaskEffect]) -> MasksSpec:
+    players = {effect.mask: [1.0] for effect in effects if not effect.dropped}
+    if not players:
+        raise InputError(
+            "No mask is left that keeps an event of this log. Choose other masks or thresholds."
+        ).at("masks")
+    metrics, thresholds = resolve_metrics(request.metrics), request.thresholds.updated(request.masks)
+    return MasksSpec(
+        features=players,
+        max_players=len(players),
+        miners=resolve_miners(request.miners),
+        metrics=metrics,
+        scales=scales_of(metrics),
+        limits=request.limits,
+        log_id=request.log_id,
+        masking=Masking(thresholds=thresholds, score_on=request.score_on, effects=effects),
+    )
