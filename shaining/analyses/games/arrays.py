@@ -31,10 +31,10 @@ class StudyArrays:
         self.feature_of = np.repeat(np.arange(len(sizes)), sizes)
         self.value_of: Floats = np.concatenate(self.lattice.values)
         self.utilities = study.utilities()
-        self.members = study.membership()
+        self.members = study.membership()  # [coalition, log]: whether the log counts for the coalition
         self.log_ids = np.array([log.log_id for log in study.sample.logs], object)
         self.origins = np.array([log.origin for log in study.sample.logs], object)
-        self.exact = not self.spec.sampled
+        self.exact = not self.spec.sampled  # whether the utilities are free of sampling error
         self.orders: Ints | None = None  # [permutation, distinct log], once `permutations` has drawn them
 
     @cached_property

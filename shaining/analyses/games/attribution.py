@@ -19,11 +19,13 @@ EXACT = "The values are exact: no logs were sampled, so there is no noise to tes
 
 
 class Attribution:
+    """The utilities of all miners and metrics. A game is complete if each of its subsets has one."""
+
     def __init__(self, arrays: StudyArrays, baseline: Baseline) -> None:
         self.arrays = arrays
         self.baseline = baseline
-        # What other modules have worked out about a miner and metric, and need again for each page.
-        self.kept: dict[tuple[int, int], Any] = {}
+        # `intervals` keeps each miner and metric's errors here, since every page of `shapley` needs them.
+        self.sampling_errors: dict[tuple[int, int], Any] = {}
         # [miner, metric, coalition], so that one miner and metric lie together.
         self.utility: Floats = np.moveaxis(arrays.utilities.value, 0, -1).copy()
         if baseline == "zero":

@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from shaining.logs.masks import Threshold
-from shaining.numerics.arrays import Floats, or_none
+from shaining.numerics.arrays import or_none
 from shaining.specs.kinds import MasksSpec
 from shaining.specs.study import Study
 
@@ -22,14 +22,14 @@ class Combination(BaseModel):
 
 def effects_alone(study: Study, spec: MasksSpec, miner: int, metric: int) -> dict[str, float | None]:
     """Return what each mask changes when no other acts."""
-    values = _by_coalition(study)[:, miner, metric]
+    values = study.utilities().value[:, miner, metric]
     number_of = {tuple(spec.lattice.coalition(number)): number for number in range(len(values))}
     return {name: or_none((values[number_of[name,]] - values[0]).round(12)) for name in spec.features}
 
 
 def best_combination(study: Study, spec: MasksSpec, miner: int, metric: int) -> Combination | None:
     """Return the masks with the best value of the metric, or None until all combinations are measured."""
-    values, name = _by_coalition(study)[:, miner], spec.metrics[metric]
+    values, name = study.utilities().value[:, miner], spec.metrics[metric]
     merits = (spec.direction(name) * values[:, metric]).round(12)
     if study.partial or np.isnan(merits).all():
         return None
@@ -42,10 +42,3 @@ def best_combination(study: Study, spec: MasksSpec, miner: int, metric: int) -> 
         log_id=study.sample.logs[study.sample.log_of[study.sample.coalition_of == best][0]].log_id,
         metrics=dict(zip(spec.metrics, map(or_none, values[best]), strict=True)),
     )
-
-
-def _by_coalition(study: Study) -> Floats:
-    """Return the measurements as [coalition, miner, metric]. Each coalition has one log."""
-    values = np.full((len(study.lattice), *study.values.shape[1:]), np.nan)
-    values[study.sample.coalition_of] = study.values[study.sample.log_of]
-    return values

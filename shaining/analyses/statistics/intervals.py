@@ -89,10 +89,8 @@ def standard_errors(cell: Cell, games: Ints, seats: Ints) -> Floats:
         return np.zeros(len(games))
     if isinstance(cell, ReplicatedCell):
         return cell.standard_errors[games, seats]
-    errors, loads = (
-        _errors_of(cell.attribution, cell.miner, cell.metric),
-        index_weights(cell.players.shape[1]).T,
-    )
+    errors = _errors_of(cell.attribution, cell.miner, cell.metric)
+    loads = index_weights(cell.players.shape[1]).T
     parts = np.array_split(np.arange(len(games)), len(games) * loads.size // _BATCH + 1)
     variances = [
         _game_variances(errors, cell.subsets[games[at]], loads[seats[at]]) for at in parts if len(at)
@@ -125,13 +123,15 @@ def _game_variances(errors: _Errors, subsets: Ints, load: Floats) -> Floats:
 
 
 def _errors_of(attribution: Attribution, miner: int, metric: int) -> _Errors:
-    if (miner, metric) not in attribution.kept:
+    if (miner, metric) not in attribution.sampling_errors:
         cell = attribution.cell(miner, metric)
         noise = estimate_noise(cell)
         weights = sparse.csr_array(sparse.diags_array(noise.deviation) @ cell.weights)
         small = sparse.csr_array(weights[: 1 + len(cell.arrays.value_of)].T)
-        attribution.kept[miner, metric] = _Errors(noise, weights, _squared(weights).sum(axis=1), small)
-    errors: _Errors = attribution.kept[miner, metric]
+        attribution.sampling_errors[miner, metric] = _Errors(
+            noise, weights, _squared(weights).sum(axis=1), small
+        )
+    errors: _Errors = attribution.sampling_errors[miner, metric]
     return errors
 
 

@@ -7,6 +7,7 @@ subtracted before they are squared, which pairs them. One that only one miner sc
 from typing import NamedTuple
 
 import numpy as np
+from cachetools import LRUCache, cachedmethod
 from scipy import sparse, special
 
 from shaining.analyses.games.attribution import Attribution
@@ -28,7 +29,7 @@ class LeadErrors:
         held = holdings.T @ sparse.diags_array(np.bincount(coalitions, minlength=holdings.shape[0]) * 1.0)
         # [player, coalition]
         self._average = sparse.csr_array(sparse.diags_array(1 / np.maximum(held.sum(axis=1), 1)) @ held)
-        self._errors: dict[int, _Errors] = {}
+        self._errors = LRUCache[int, _Errors](len(attribution.arrays.miners))
         self._half_widths: dict[tuple[int, int], Floats] = {}
 
     def half_width(self, player: int, best: int, second: int) -> float:
@@ -42,12 +43,8 @@ class LeadErrors:
             self._half_widths[pair] = special.stdtrit(freedom, 1 - ALPHA / 2) * np.sqrt(gaps.sum(axis=1))
         return float(self._half_widths[pair][player])
 
+    @cachedmethod(lambda self: self._errors)
     def _of_miner(self, miner: int) -> _Errors:
-        if miner not in self._errors:
-            self._errors[miner] = self._estimate(miner)
-        return self._errors[miner]
-
-    def _estimate(self, miner: int) -> _Errors:
         cell = self._attribution.cell(miner, self._metric)
         weights, holdings, utility = sparse.csr_array(cell.weights), cell.arrays.holdings, cell.utility
         n = np.diff(weights.indptr)

@@ -86,10 +86,10 @@ def max_t(statistics: Floats, two_sided: bool) -> Floats:
     """
     spread = statistics.std(axis=0)
     scores = (statistics - statistics.mean(axis=0)) / np.where(spread > 1e-12, spread, np.inf)
-    return corrected(np.abs(scores) if two_sided else scores)
+    return max_t_of_scores(np.abs(scores) if two_sided else scores)
 
 
-def corrected(scores: Floats) -> Floats:
+def max_t_of_scores(scores: Floats) -> Floats:
     """Return the p-values of max-T for scores that are already standardised."""
     return np.asarray((scores.max(axis=1, initial=-np.inf)[:, None] >= scores[0] - 1e-9).mean(axis=0))
 

@@ -59,6 +59,7 @@ def _plain(column: list[Any] | np.ndarray) -> list[Any]:
 
 
 def flatten(frame: pd.DataFrame, row: type[Row]) -> pd.DataFrame:
+    """Return the frame with its lists and counts as text, for a CSV file."""
     return frame.assign(**{name: list(map(_joined, frame[name])) for name in collections_of(row)})
 
 

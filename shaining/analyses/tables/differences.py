@@ -15,7 +15,7 @@ from shaining.analyses.games.attribution import EXACT, Attribution
 from shaining.analyses.games.pairing import TIMED_APART, comparable_scores, count_failures, subtract
 from shaining.analyses.query import RowFilter
 from shaining.analyses.rows import DifferenceRow
-from shaining.analyses.statistics.permutations import ALPHA, corrected, flipped_sums
+from shaining.analyses.statistics.permutations import ALPHA, flipped_sums, max_t_of_scores
 from shaining.analyses.tables.columns import Columns
 from shaining.analyses.tables.listings import Listing
 from shaining.numerics.arrays import Floats, Ints
@@ -88,7 +88,8 @@ def _family(arrays: StudyArrays, miner: int, versus: int, groups: list[_Group]) 
             rows.append(_row(arrays, miner, versus, metric, group, column) | failures._asdict())
         sums.append(flipped_sums(np.nan_to_num(gaps), random))
     tested = [at for at, row in enumerate(rows) if "ci_low" in row and not arrays.exact]
-    for at, p_value in zip(tested, corrected(np.abs(np.hstack(sums)[:, tested])).tolist(), strict=True):
+    p_values = max_t_of_scores(np.abs(np.hstack(sums)[:, tested]))
+    for at, p_value in zip(tested, p_values.tolist(), strict=True):
         row = rows[at] | {"p_value": p_value, "significant": p_value <= ALPHA}
         ahead = row["mean_difference"] * arrays.spec.direction(row["metric"]) > 0
         rows[at] = row | {"better": row["miner" if ahead else "versus"] if row["significant"] else None}

@@ -45,12 +45,9 @@ def _means(cell: Cell, groups: Ints, labels: pd.DataFrame) -> pd.DataFrame:
         n = count_permutations(cell.arrays) // 5
         floor = average @ sum(np.abs(values).sum(axis=0) for values in permuted_shapley(cell, n)) / n
         noise = estimate_noise(cell)
-        half, note = (
-            np.hypot(
-                half_widths(cell, noise, groups, len(labels)), half_widths_of_games(cell, groups, len(labels))
-            ),
-            None if noise.replicated else _UNREPLICATED,
-        )
+        from_logs = half_widths(cell, noise, groups, len(labels))
+        half = np.hypot(from_logs, half_widths_of_games(cell, groups, len(labels)))
+        note = None if noise.replicated else _UNREPLICATED
     frame = labels.assign(
         n_games=n_games,
         mean_shapley=mean,

@@ -13,7 +13,7 @@ from shaining.numerics.arrays import Floats
 N_BINS = 10
 
 
-class _Scale:
+class _Normaliser:
     """Min-max normalisation per metric, over the Shapley values of all its miners."""
 
     def __init__(self, attribution: Attribution) -> None:
@@ -32,7 +32,7 @@ class _Scale:
 
 
 def robustness(attribution: Attribution) -> Iterator[pd.DataFrame]:
-    normalise = _Scale(attribution)
+    normalise = _Normaliser(attribution)
     for cell in attribution.cells():
         scaled = normalise(cell.metric, cell.shapley)
         row = {
@@ -52,7 +52,7 @@ def without_constant_means(robustness: pd.DataFrame) -> pd.DataFrame:
 
 
 def feasibility_map(attribution: Attribution) -> Iterator[pd.DataFrame]:
-    arrays, normalise = attribution.arrays, _Scale(attribution)
+    arrays, normalise = attribution.arrays, _Normaliser(attribution)
     n_players = len(arrays.value_of)
     players = arrays.player_frame.assign(n_games=np.bincount(arrays.seats.ravel(), minlength=n_players))
     for miner, metric in np.ndindex(attribution.complete.shape[:2]):

@@ -58,12 +58,9 @@ def read_table(name: str, stored: Mapping[str, bytes]) -> Columns:
 
 
 def _read_summary(name: str, stored: bytes) -> Columns:
-    """Raises `ValueError` if the summary is damaged."""
+    """Return the columns of a stored summary. Raises `ValueError` if it is damaged."""
     columns = json.loads(stored)
-    if (
-        list(columns) != ANALYSES[name].stored_columns
-        or len({len(column) for column in columns.values()}) != 1
-    ):
+    if list(columns) != ANALYSES[name].stored_columns or len(set(map(len, columns.values()))) != 1:
         raise ValueError(f"The summary {name} has other columns than its table.")
     return dict(columns)
 
