@@ -15,7 +15,7 @@ from shaining.execution import Batch, LocalExecutor
 from shaining.features import FEATURES
 from shaining.features.compute import Profiler
 from shaining.features.meanings import MEANINGS
-from shaining.features.usual import USUAL_RANGES, UsualRange, read_usual_ranges
+from shaining.features.usual_ranges import USUAL_RANGES, UsualRange, read_usual_ranges
 from shaining.generators import build_log, generate
 from shaining.studies.kinds import resolve
 

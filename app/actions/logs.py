@@ -15,7 +15,7 @@ from app.storage.tables import JobRow, UploadRow
 from shaining import schemas
 from shaining.errors import InputError
 from shaining.features import Feature, find_feature
-from shaining.features.limited import feature_values
+from shaining.features.worker_tasks import feature_values
 from shaining.files.options import ReadOptions
 from shaining.logs import Log
 from shaining.logs.reading import options_of, read_file

@@ -58,7 +58,7 @@ def evaluate(
     shared: SharedOptions,
 ) -> None:
     """Score and rank miners, or finished models, on a log."""
-    from shaining.measuring.scores import COLUMNS
+    from shaining.measuring.score_frame import COLUMNS
 
     request = shared.keywords(
         metrics=options.names(metric), masks=options.masks(mask), weights=options.weights(weight)

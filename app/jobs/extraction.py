@@ -12,7 +12,7 @@ from app.workers.processes import Workers
 from shaining import schemas
 from shaining.execution import WorkerFailure
 from shaining.features import find_feature
-from shaining.features.limited import feature_outcomes
+from shaining.features.worker_tasks import feature_outcomes
 from shaining.progress import Progress
 
 # By name, each feature's value, or the cause of its absence. An undefined one has None.

@@ -11,7 +11,7 @@ from app.http.paging import Paging, page_of
 from app.http.route import checked_in_request, new_router
 from shaining.advice.request import ADVISED_MINERS
 from shaining.features import FEATURES, find_feature
-from shaining.features.usual import UsualRange
+from shaining.features.usual_ranges import UsualRange
 from shaining.generators import GENERATORS
 from shaining.logs.masks import DEFAULT_MASKS, MASKS, Threshold, Thresholds, describe_mask
 from shaining.metrics import DEFAULT_METRICS, METRICS

@@ -11,7 +11,7 @@ from importlib import import_module
 from app.settings import Settings
 from app.workers.request_pool import RequestPool
 from shaining.execution import Executor, Limits, LocalExecutor, Worker
-from shaining.features.limited import warm_features
+from shaining.features.worker_tasks import warm_features
 from shaining.generators import build_log
 from shaining.logs import Log
 from shaining.measuring.warming import can_keep_kernels, kernels_compiled, warm_all, warm_generator

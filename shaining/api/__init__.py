@@ -23,7 +23,7 @@ from shaining.logs import Log
 from shaining.logs.reading import read_log
 from shaining.measuring.choices import check_request
 from shaining.measuring.evaluation import EvaluationPlan, EvaluationRequest, rank
-from shaining.measuring.scores import scores_frame
+from shaining.measuring.score_frame import scores_frame
 from shaining.models.files import model_from
 from shaining.progress import Reporting
 from shaining.results import Results

@@ -8,7 +8,7 @@ from shaining import features
 from shaining.defaults import none_as_default
 from shaining.execution import Batch, Limits, LocalExecutor
 from shaining.features import PAPER_FEATURES, Feature, find_feature
-from shaining.features.limited import feature_values
+from shaining.features.worker_tasks import feature_values
 from shaining.logs import Log
 from shaining.specs.validation import parse, within
 

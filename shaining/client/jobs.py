@@ -115,7 +115,7 @@ class Job(Resource, schemas.Job):
 class Evaluation(Job, schemas.Evaluation):
     def scores(self) -> "pd.DataFrame":
         """The frame of `shaining.evaluate`, with `model_id` in place of `model`."""
-        from shaining.measuring.scores import scores_frame
+        from shaining.measuring.score_frame import scores_frame
 
         if (results := self.results or self.refresh().results) is None:
             raise ApiError(f"The evaluation is {self.status}, so it has no scores yet. Call wait() first.")

@@ -10,7 +10,7 @@ from shaining.errors import InputError, unknown_name
 from shaining.features.feeed import FAMILIES, TIME_PREFIXES, feeed_feature
 from shaining.features.formulas import CASE_FEATURES, FORMULAS, GRAPH_FEATURES
 from shaining.features.meanings import MEANINGS
-from shaining.features.usual import UsualRange, read_usual_ranges
+from shaining.features.usual_ranges import UsualRange, read_usual_ranges
 from shaining.registry import Function, Registry
 
 # A log's own value may pass a bound by this much.

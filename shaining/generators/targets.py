@@ -7,7 +7,7 @@ import numpy as np
 
 from shaining.execution import WorkerFailure
 from shaining.features import find_feature
-from shaining.features.limited import feature_outcomes
+from shaining.features.worker_tasks import feature_outcomes
 from shaining.generators.base import GeneratorContext
 from shaining.logs import Log
 from shaining.numerics.arrays import Bools, Floats, Ints

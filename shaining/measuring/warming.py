@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from tempfile import TemporaryFile
 
-from shaining.features.limited import warm_features
+from shaining.features.worker_tasks import warm_features
 from shaining.generators.recipes import VERSIONS
 from shaining.logs import Log
 from shaining.miners import DEFAULT_MINERS, MINERS, Miner

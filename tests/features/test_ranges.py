@@ -13,7 +13,7 @@ from shaining.features import FEATURES, compute_features, find_feature
 from shaining.features.compute import Profiler
 from shaining.features.meanings import MEANINGS
 from shaining.features.selection import propose_grid
-from shaining.features.usual import read_usual_ranges
+from shaining.features.usual_ranges import read_usual_ranges
 from shaining.studies.kinds import resolve
 from shaining.studies.presets import PRESETS
 from tests.definitions import logs

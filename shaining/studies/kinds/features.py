@@ -8,7 +8,7 @@ import numpy as np
 from shaining.errors import InputError
 from shaining.execution import Limits, Worker
 from shaining.features import REAL_LIFE_FEATURES, find_feature
-from shaining.features.limited import feature_values
+from shaining.features.worker_tasks import feature_values
 from shaining.generators import GENERATORS, options_of
 from shaining.generators.options import RealisticOptions, Space
 from shaining.limits import MAX_GENERATED_ACTIVITIES, MAX_GENERATED_TRACES

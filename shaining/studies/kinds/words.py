@@ -52,7 +52,7 @@ def value_name(feature: str, *ends: float, digits: int = 5) -> str:
 
 
 def listed(words: Iterable[str]) -> str:
-    *first, last = words
+    *first, last = [*words] or [""]
     return f"{', '.join(first)} and {last}" if first else last
 
 
