@@ -66,7 +66,7 @@ export const minus = (miner, versus) => miner + MINUS + versus;
 
 /** The miner of that label, or the first of a difference. */
 export const firstOf = (label, labels) =>
-  labels.includes(label) ? label : labels.find((own) => labels.some((other) => minus(own, other) === label));
+  labels.includes(label) ? label : labels.find((one) => labels.some((other) => minus(one, other) === label));
 
 const maskOf = (name, spec) => spec?.masking?.effects.find((effect) => effect.mask === name);
 
@@ -161,7 +161,7 @@ export function minerTag(label, labels) {
   return h("span.tag", swatch, term(minerName(label), catalogue.miners.get(label)?.description));
 }
 
-/** A miner's parameters. */
+/** A miner's parameters as text. */
 export const settingsText = (params) =>
   Object.entries(params)
     .map(([key, value]) => `${key} = ${typeof value === "string" ? value : JSON.stringify(value)}`)

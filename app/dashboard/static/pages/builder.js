@@ -19,7 +19,7 @@ import { kindOf, listedAs, studyName, term, useWordsOf } from "../words.js";
 const CAUSES =
   "The study sets each factor on the same processes, and draws the rest at random. So it finds causes.";
 
-// The others need a log, which this form does not take.
+// The other generators need a log, which this form does not take.
 const makesItsOwnLogs = (generator) => !["stored", "masks"].includes(generator.name);
 
 /** A spec has the edges of its bins apart from its features, and a miner's factors under its label. */
@@ -56,7 +56,7 @@ export async function builderPage({ query, signal }) {
     : gridEditor(given.rows, () => more.read().generator.name, changed);
   const choices = () => ({ miners: miners.read(), metrics: metrics.read(), ...more.read() });
   const request = () => ({
-    // For its limits and numbers of draws, which the form does not show.
+    // The preset gives the limits and the numbers of draws, which the form does not show.
     preset: earlier ? undefined : preset.name,
     ...(causal ? { kind: "factors", factors: grid.read() } : { features: grid.read() }),
     ...choices(),

@@ -69,8 +69,8 @@ export async function logsOf(context, coalition, values) {
 async function discover({ id, spec }, log, coalition, miner) {
   const set = Object.entries(coalition).filter(([name]) => kindOf(spec).causal && ownerOf(name));
   const withFactors = (miner) => {
-    const own = set.filter(([name]) => ownerOf(name) === miner.label);
-    const params = own.map(([name, value]) => [name.slice(miner.label.length + 1), value]);
+    const tuned = set.filter(([name]) => ownerOf(name) === miner.label);
+    const params = tuned.map(([name, value]) => [name.slice(miner.label.length + 1), value]);
     return { ...miner, params: { ...miner.params, ...Object.fromEntries(params) } };
   };
   const request = {

@@ -53,13 +53,13 @@ export function importance(context) {
         ["The mean absolute Shapley value", "var(--muted)", "bar"],
         [`What ${words.chance} alone would give`, "var(--ink)", "tick"],
       ]),
-      perMiner(context, rows, (own) => rowChart(own.map(size), { over })),
+      perMiner(context, rows, (group) => rowChart(group.map(size), { over })),
       await trends(context, rows),
     ];
   });
 }
 
-/** In the order of `ranked`. A feature's mean Shapley value would not do: its low and high values cancel. */
+/** Charts each feature's trend. Its mean Shapley value would not do, since low and high values cancel. */
 async function trends(context, ranked) {
   const { study, filters } = context;
   const items = await withFindings(context, (await getAll(`${study.url}/correlations`, filters)).items);
@@ -93,7 +93,7 @@ async function trends(context, ranked) {
         ),
       ],
     }),
-    perMiner(context, ranked, (own) => rowChart(own.map(line), { over: [-1, 1] })),
+    perMiner(context, ranked, (group) => rowChart(group.map(line), { over: [-1, 1] })),
   ];
 }
 
@@ -122,10 +122,10 @@ export function effects(context) {
         tip: `${tip}\n${count(row.n_games, "game")}`,
       };
     };
-    const chart = ([feature, own]) => {
+    const chart = ([feature, group]) => {
       const values = study.spec.features[feature];
       const points = (miner) =>
-        values.map((value) => point(own.find((row) => row.miner === miner && row.feature_value === value)));
+        values.map((value) => point(group.find((row) => row.miner === miner && row.feature_value === value)));
       const series = miners.map((miner) => ({ colour: colour(miner), points: points(miner) }));
       const label = `What ${lower(featureName(feature))} adds to ${metric}. The numbers follow the charts.`;
       return card(

@@ -38,7 +38,7 @@ export function robustness(context) {
         ),
       ],
     });
-    const chart = ([metric, own]) => card(metricTerm(metric), rowChart(own.map(bar), { over }));
+    const chart = ([metric, group]) => card(metricTerm(metric), rowChart(group.map(bar), { over }));
     return cards([...Map.groupBy(rows, (row) => row.metric)].map(chart));
   });
 }
@@ -87,13 +87,13 @@ async function feasibilityMap(context) {
   const { items } = await getAll(`${study.url}/feasibility_map`, filters);
   const maps = (rows, miner) => {
     const colour = minerColour(miner, labelsOf(study));
-    const map = ([feature, own]) => {
+    const map = ([feature, group]) => {
       const column = (value) => {
         const {
           n_complete: complete,
           n_games: games,
           histogram,
-        } = own.find((row) => row.feature_value === value);
+        } = group.find((row) => row.feature_value === value);
         const cells =
           complete > 0 ? histogram.toReversed().map((n) => [colour, n && 0.12 + (0.88 * n) / games]) : null;
         return {

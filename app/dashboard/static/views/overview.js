@@ -83,7 +83,7 @@ const isFlat = (row) => row.effect === "none";
 const size = (row) =>
   `Moves it by ${number(row.mean_abs_shapley)} on average\n${words.Chance} alone: ${number(row.noise_floor)}`;
 
-/** `pair` are the two miners, if the leader is that of their difference. */
+/** Says which feature leads. If the rows are about the difference of two miners, `pair` names them. */
 function sentence(rows, pair) {
   const leader = rows.find((row) => row.leads);
   if (!leader)

@@ -64,11 +64,11 @@ export function correlations(context) {
   };
   return analysis(context, about, async (correlations) => {
     const rows = await withFindings(context, correlations);
-    const map = ([metric, own]) => {
+    const map = ([metric, group]) => {
       const features = Object.keys(study.spec.features).map((name) => [name, featureTerm(name)]);
       const miners = minersOf(study, filters).map((label) => [label, minerTag(label, labelsOf(study))]);
       const cell = (feature, miner) => {
-        const row = own.find((row) => row.feature === feature && row.miner === miner);
+        const row = group.find((row) => row.feature === feature && row.miner === miner);
         if (row?.rho == null)
           return {
             text: "–",
@@ -133,10 +133,10 @@ export function interactions(context) {
         ),
       ],
     });
-    const chart = (own) => {
-      const strongest = own.toSorted((a, b) => Math.abs(b.mean_interaction) - Math.abs(a.mean_interaction));
+    const chart = (pairs) => {
+      const strongest = pairs.toSorted((a, b) => Math.abs(b.mean_interaction) - Math.abs(a.mean_interaction));
       const cut =
-        own.length > SHOWN_PAIRS && h("p.caption", `The ${SHOWN_PAIRS} strongest of ${own.length} pairs.`);
+        pairs.length > SHOWN_PAIRS && h("p.caption", `The ${SHOWN_PAIRS} strongest of ${pairs.length} pairs.`);
       return [cut, rowChart(strongest.slice(0, SHOWN_PAIRS).map(bar), { over })];
     };
     return [toneLegend(filters.metric, { suffix: " together" }), perMiner(context, rows, chart)];
