@@ -18,6 +18,7 @@ from shaining.specs.sample import LogSource, Sample
 from shaining.specs.spec import StudySpec
 from shaining.specs.study import Study
 from shaining.studies.store import Measured
+from shaining.studies.versions import changed_versions
 
 
 class DatabaseStore:
@@ -27,8 +28,18 @@ class DatabaseStore:
         self._spec = spec_of(journal.job)
 
     def load(self) -> Study | StudySpec:
-        if self._journal.job.result(StudyRecord).outdated:
-            self._journal.commit(partial(drop_outdated, key=self._key))
+        """Load the study, without the work that another version of a miner or a metric began."""
+        saved, record = self._read(), self._journal.job.result(StudyRecord)
+        if isinstance(saved, Study):
+            versions, outdated = changed_versions(saved, record.code_versions)
+            outdated += record.outdated
+            if versions or outdated:
+                self._journal.commit(partial(drop_outdated, self._key, outdated, versions))
+            if outdated:
+                return self._read()
+        return saved
+
+    def _read(self) -> Study | StudySpec:
         with self._journal.database.read() as session:
             # Miners may have been added meanwhile, and results posted for them.
             if not (job := session.get(JobRow, self._key)):

@@ -117,14 +117,14 @@ def store_finished(session: Session, key: int, study: FinishedStudy) -> None:
     store_summaries(session, key, study.summaries)
 
 
-def drop_outdated(session: Session, key: int) -> None:
-    """Delete the measurements of the record's `outdated` miners, so that no two versions are mixed."""
+def drop_outdated(key: int, outdated: list[int], versions: dict[str, str], session: Session) -> None:
+    """Delete the measurements of outdated miners, and note the plug-ins' versions that measure from now."""
     with edited_record(session, key) as record:
-        outdated, record.outdated = record.outdated, []
+        record.outdated, record.code_versions = [], record.code_versions | versions
     row = session.get(SampleRow, key)
     for miner in outdated:
         session.connection().execute(delete(MeasurementRow).filter_by(job=key, miner=miner))
-    if row and row.values and row.states:
+    if outdated and row and row.values and row.states:
         study = load_study(session, session.get_one(JobRow, key))
         study.values[:, outdated], study.states[:, outdated] = np.nan, PENDING
         row.values, row.states = _packed_arrays(study)

@@ -19,6 +19,7 @@ class StudyRecord(BaseModel):
     awaiting: dict[str, int] = {}  # by label, how many logs a miner lacked when the study last ran
     validation: list[Any] = []  # the rows of the table `validation`, if an archive brought them
     outdated: list[int] = []  # the positions of miners whose work another version of the code began
+    code_versions: dict[str, str] = {}  # by `UserCode.title`, the versions of the plug-ins that measured it
 
 
 @contextmanager

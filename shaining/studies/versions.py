@@ -1,6 +1,6 @@
 """The versions that users state for their code. Whether code has changed cannot be told from the code."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from shaining.features import FEATURES
@@ -32,10 +32,24 @@ def user_code(start: Study | StudySpec) -> list[UserCode]:
         if name in registry and not registry.is_built_in(name):
             function = getattr(registry[name], _FUNCTION[registry.kind])
             arguments = function.arguments if isinstance(function, Command) else ()
-            found.append(
-                UserCode(f"the {registry.kind} {name!r}", _version(registry[name], function), arguments)
-            )
+            found.append(UserCode(_title(registry, name), _version(registry[name], function), arguments))
     return found
+
+
+def changed_versions(study: Study, noted: Mapping[str, str]) -> tuple[dict[str, str], list[int]]:
+    """Return by title the versions that are not yet as noted, and the miners that must start anew."""
+    runs_here = {at: m for at, m in enumerate(study.spec.miners) if not m.external and m.name in MINERS}
+    if study.owed().keys().isdisjoint(miner.label for miner in runs_here.values()):
+        return {}, []
+    new = {code.title: code.version for code in user_code(study) if noted.get(code.title) != code.version}
+    changed = new.keys() & noted.keys()
+    if any(_title(METRICS, name) in changed for name in study.spec.metrics):
+        return new, list(runs_here)
+    return new, [at for at, miner in runs_here.items() if _title(MINERS, miner.name) in changed]
+
+
+def _title(registry: Registry[Any], name: str) -> str:
+    return f"the {registry.kind} {name!r}"
 
 
 def _parts_to_run(start: Study | StudySpec) -> Iterator[tuple[Registry[Any], str]]:

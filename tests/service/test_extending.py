@@ -5,6 +5,8 @@ import zipfile
 
 import pytest
 
+from tests.pacing import until
+from tests.service import plugins
 from tests.service.inputs import PNML, SMALL, expected, refused, values
 
 PAPER = {"url": "/v1/studies/paper"}
@@ -120,3 +122,24 @@ def test_a_batch_with_one_mistake_is_refused_whole(server, waiting):
         )
     assert server.get(job["url"]) == job
     assert {row["cause"] for row in server.items(f"{job['url']}/measurements", miner="mine")} == {"pending"}
+
+
+@pytest.mark.parametrize("part", [plugins.dawdling, plugins.weight])
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_restart_goes_on_only_with_the_work_of_the_same_version(
+    launch, reference, gate, monkeypatch, part, version
+):
+    monkeypatch.setattr(part, "version", 1, raising=False)
+    gate.close(after=3)
+    server = launch(workers=1).start()
+    job = server.post("/v1/studies", SMALL | {"miners": ["dawdling"]})
+    until(lambda: len(gate.calls) > 3 and server.get(job["url"])["progress"]["done"] >= 3)
+    server.stop()
+    measured, n_before = {log_id for log_id, _ in gate.calls[:3]}, len(gate.calls)
+
+    monkeypatch.setattr(part, "version", version)
+    gate.open()
+    server = launch().start()
+    assert values(server, server.ended(job)) == expected(reference)
+    again = measured & {log_id for log_id, _ in gate.calls[n_before:]}
+    assert again == (measured if version == 2 else set())
