@@ -6,13 +6,13 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
 import shaining
 from app.cli import options
 from app.cli.options import Metrics, ResumeOptions, SharedOptions, out_folder
 from app.cli.run_folder import RunFolder
-from app.cli.terminal import note, print_json, print_table, say
+from app.cli.terminal import fail_unless, note, print_json, print_table, say
 from shaining.errors import InputError
 from shaining.studies.arguments import study_request
 
@@ -154,9 +154,8 @@ def _print_results(results: "Results", files: list[Path], notes: list[str], as_j
         for line in page.notes:
             say(line)
         say(f"Report: {files[0]}")
-    if not page.total:
-        note("Error: No game is complete, so there are no Shapley values. The report's feasibility says why.")
-        raise Exit(1)
+    reason = "No game is complete, so there are no Shapley values. The report's feasibility says why."
+    fail_unless(page.total, reason)
 
 
 def duration(seconds: float) -> str:

@@ -32,9 +32,9 @@ export function portfolio(context) {
   return analysis(context, about, (rows) => {
     const rivals = filters.miner ? [filters.miner, filters.versus] : labels;
     const ofKind = (kind) => rows.filter((row) => row.kind === kind);
-    const best = ([feature, own]) => {
+    const best = ([feature, group]) => {
       const column = (value) => {
-        const row = own.find((row) => row.feature_value === value && row.miners.length);
+        const row = group.find((row) => row.feature_value === value && row.miners.length);
         if (!row) return { text: "no coalition that all miners scored" };
         const leads = row.miners.length === 1 && row.runner_up;
         const lead = leads
@@ -44,7 +44,7 @@ export function portfolio(context) {
         const strength = row.unclear ? 0.3 : 1;
         return { cells: row.miners.map((miner) => [minerColour(miner, labels), strength]), text };
       };
-      return h("div.reasons", strip(feature, study.spec, column), reasons(own, study.spec));
+      return h("div.reasons", strip(feature, study.spec, column), reasons(group, study.spec));
     };
     const spot = (row) =>
       h(
@@ -86,18 +86,18 @@ export function portfolio(context) {
 /** Who is best where, and by how much, for the rows of one feature. */
 function reasons(rows, spec) {
   const span = (values) => [...new Set([Math.min(...values), Math.max(...values)].map(number))].join(" to ");
-  const line = ([names, own]) => {
+  const line = ([names, group]) => {
     const where =
-      own.length > SHOWN_VALUES
-        ? `${own.length} of ${count(rows.length, "value")}`
-        : listed(own.map((row) => playerName(row.feature, row.feature_value, spec, { short: true })));
-    const leads = own.filter((row) => row.miners.length === 1 && row.runner_up);
+      group.length > SHOWN_VALUES
+        ? `${group.length} of ${count(rows.length, "value")}`
+        : listed(group.map((row) => playerName(row.feature, row.feature_value, spec, { short: true })));
+    const leads = group.filter((row) => row.miners.length === 1 && row.runner_up);
     const rivals = listed([...new Set(leads.map((row) => minerName(row.runner_up)))]);
     const unclear = leads.filter((row) => row.unclear).length;
     return h(
       "p.caption",
       h("strong", names),
-      `${own[0].miners.length > 1 ? " tie" : ""} at ${where}, with ${span(own.map((row) => row.value))}`,
+      `${group[0].miners.length > 1 ? " tie" : ""} at ${where}, with ${span(group.map((row) => row.value))}`,
       leads.length > 0 && `: ahead of ${rivals} by ${span(leads.map((row) => row.margin))}`,
       unclear > 0 && ` (unclear at ${count(unclear, "value")})`,
       ".",
