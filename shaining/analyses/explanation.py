@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from shaining.analyses.games.attribution import Cell
 from shaining.analyses.games.combinations import Combination, best_combination, effects_alone
-from shaining.analyses.rows import OTHER_FEATURES
+from shaining.analyses.rows import OTHER_FEATURES, Measurability
 from shaining.analyses.study_tables import StudyTables
 from shaining.errors import InputError
 from shaining.games.shapley import group_means
@@ -35,7 +35,7 @@ class FeatureOfLog(BaseModel):
     n_games: int = Field(description="The games that hold it and have logs for all their coalitions.")
 
 
-class MetricExplanation(BaseModel):
+class MetricExplanation(Measurability):
     """One miner's result on one metric, and what each player adds to it."""
 
     miner: str
@@ -54,7 +54,6 @@ class MetricExplanation(BaseModel):
     low: float | None = Field(None, description="The 90 % prediction interval of `expected`.")
     high: float | None = None
     expected_cause: NoExpectation | None = Field(None, description="Why `expected` is absent.")
-    share_measured: float | None = Field(None, description="Of the logs like this one, as in a lookup.")
     rest: float | None = Field(None, description="`measured` less `expected`: what no feature explains.")
     intervals: dict[str, tuple[float, float]] = Field({}, description="Of each contribution, at 95 %.")
     unclear: list[str] = Field([], description="The contributions whose interval holds zero.")

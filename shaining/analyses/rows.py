@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, computed_field
 
 from shaining.specs.expected import LeftOut, NoExpectation
 from shaining.specs.sample import Origin
@@ -276,7 +276,17 @@ NearGames = Annotated[int, Field(description="The study's complete games at the 
 OTHER_FEATURES = "other_features"
 
 
-class Expectation(Row):
+class Measurability(BaseModel):
+    share_measured: float | None = Field(
+        None, description="The share of similar logs that have this metric. Only those inform the prediction."
+    )
+
+    @computed_field(description="That share is under 90 %, so the prediction may be too hopeful.")
+    def often_unmeasured(self) -> bool:
+        return self.share_measured is not None and self.share_measured < 0.9
+
+
+class Expectation(Row, Measurability):
     miner: str
     metric: str
     value: float | None = Field(None, description="Predicted from all of the log's features at once.")
@@ -284,7 +294,6 @@ class Expectation(Row):
     high: float | None = None
     cause: NoExpectation | None = Field(description="Why there is no value.")
     spread: float | None = Field(None, description="The standard deviation among logs like this one.")
-    share_measured: float | None = Field(None, description="Of those logs. The value is about them alone.")
     n_games: NearGames
     baseline_value: float | None = Field(description="The utility of the empty coalition.")
 

@@ -38,18 +38,18 @@ _EDGE = 0.12  # inches
 _LINE = 1.45 / 72  # inches per line and point of font size
 
 
-def label(name: str, width: int = 28) -> str:
+def shortened(name: str, width: int = 28) -> str:
     """Cut a name to `width` characters, and drop the characters that XML forbids."""
     text = "".join(character if character.isprintable() else " " for character in name)
     return text if len(text) <= width else f"{text[: width // 2]}…{text[1 - width // 2 :]}"
 
 
 def metric_label(metric: str) -> str:
-    return label(metric_name(metric))
+    return shortened(metric_name(metric))
 
 
 def miner_label(miner: str) -> str:
-    return MINUS.join(label(side) for side in miner_name(miner).split(MINUS)[:4])
+    return MINUS.join(shortened(side) for side in miner_name(miner).split(MINUS)[:4])
 
 
 def inches(texts: Iterable[str]) -> float:
@@ -99,7 +99,7 @@ class Chart:
         return [f"This game is not complete for: {', '.join(lacking)}."] * bool(lacking)
 
     def feature_labels(self, names: Iterable[str]) -> list[str]:
-        return [label(feature_name(name, self.spec), 40) for name in names]
+        return [shortened(feature_name(name, self.spec), 40) for name in names]
 
     @property
     def label_width(self) -> float:
@@ -119,11 +119,10 @@ class Chart:
 
     def tone_entries(self, suffix: str = "") -> list[tuple[str, Artist]]:
         known = [self.spec.metrics[at] in self.spec.scales for at in self.selection.metrics]
-        entries: list[tuple[str, Artist]] = [
+        return [
             *[(f"Better{suffix}", Patch(color=GOOD)), (f"Worse{suffix}", Patch(color=BAD))] * any(known),
             *[("Direction unknown", Patch(color=PALETTE["neutral"]))] * (not all(known)),
         ]
-        return entries
 
     def miner_entries(self, miners: Iterable[str]) -> list[tuple[str, Artist]]:
         return [(miner_label(miner), Patch(color=self.colour(miner))) for miner in miners]
@@ -206,12 +205,11 @@ class Chart:
         figure, size = self.figure, self.layout.font_size
         width, panels = figure.get_size_inches()
         room = 72 * (width - 2 * _EDGE)
-        title_font, footer_font = (
-            FontProperties(size=1.4 * size, weight="bold"),
-            FontProperties(size=0.93 * size),
-        )
+        title_font = FontProperties(size=1.4 * size, weight="bold")
+        footer_font = FontProperties(size=0.93 * size)
         title = wrapped(self._title(), title_font, room)
-        footer = [line for text in self._footer() for line in wrapped(label(text, 600), footer_font, room)]
+        notes = [shortened(text, 600) for text in self._footer()]
+        footer = [line for text in notes for line in wrapped(text, footer_font, room)]
         names = [name for name, _ in self._legend]
         columns = max(int(width / (self.scale * (0.45 + inches(names)))), 1)
         above = _EDGE / 2 + len(title) * 1.4 * size * _LINE
@@ -247,7 +245,7 @@ class Chart:
 
     def _title(self) -> str:
         """Return the title. Even the user's title says so if the study is unfinished."""
-        title = self.about.title if self.layout.title is None else label(self.layout.title, 200)
+        title = self.about.title if self.layout.title is None else shortened(self.layout.title, 200)
         return title + " (partial)" * self.page.partial
 
     def _footer(self) -> list[str]:

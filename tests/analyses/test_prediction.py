@@ -174,6 +174,7 @@ def test_a_metric_that_logs_like_this_one_lack_gets_no_number(predicting):
     low, high = (predicting.lookup(at(a=a), metric=["smooth", "patchy"]) for a in (-2, 2))
     assert [(row.cause, row.share_measured) for row in low.expected] == [(None, 1)] * 2
     assert [row.cause for row in high.expected] == [None, "too_few_logs"]
+    assert [row.model_dump()["often_unmeasured"] for row in high.expected] == [False, True]
     assert {c.metric for c in high.contributions} == {"smooth"}
 
 

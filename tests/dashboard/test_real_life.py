@@ -104,6 +104,7 @@ def test_a_log_has_its_expectations_beside_what_the_same_miner_measured(page, se
     def split_often_fails(answer):
         for row in answer["expected"]:
             row["share_measured"] = 0.6 if row["miner"] == "split" else 1
+            row["often_unmeasured"] = row["miner"] == "split"
 
     altered(page, "**/lookup", split_often_fails)
     visit(page, server, f"/logs/{usual_log['id']}/explain")

@@ -27,7 +27,6 @@ from shaining.studies.kinds.words import in_sentence
 
 _MOST_LOGS = 20_000  # that a predictor is fitted on
 _KEPT_FITS = 4
-_MOSTLY_MEASURED = 0.9
 _WHY_NOT = {
     "no_features": "None of the study's features has a value, so the study says nothing about this log.",
     "far_from_all": "Each value lies within the study's range, but none of its logs comes close to their "
@@ -232,8 +231,7 @@ def _obstacle(result: Lookup, fit: _Fit | None, point: np.ndarray) -> str | None
 def _notes(result: Lookup, spec: StudySpec) -> list[str]:
     causes = {row.cause for row in result.expected}
     notes = [note for cause, note in _WHY_NOT.items() if cause in causes]
-    shares = [row.share_measured or 1 for row in result.expected if row.value is not None]
-    if min(shares, default=1) < _MOSTLY_MEASURED:
+    if any(row.often_unmeasured for row in result.expected if row.value is not None):
         notes.append(
             "Some miners could not be scored on many logs like this one. Their numbers are about the "
             "other logs, and may be too hopeful."

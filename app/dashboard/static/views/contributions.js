@@ -89,7 +89,7 @@ async function trends(context, ranked) {
       suffix: " with more of it",
       others: [
         unclearEntry(
-          `a trend that is weak or not significant${items.some(reversal) ? ", or one that another feature reverses" : ""}`,
+          `a trend that is weak, bent or not significant${items.some(reversal) ? ", or one that another feature reverses" : ""}`,
         ),
       ],
     }),

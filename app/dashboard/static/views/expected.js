@@ -10,8 +10,6 @@ import { featureSpan, featureValue, rounded } from "../values.js";
 import { causeTerm, featureTerm, metricTerm, minerTag, NO_EXPECTATION, term } from "../words.js";
 import { labelsOf } from "./frame.js";
 
-// Below this share, the logs that could not be scored may well differ from the rest.
-const MOSTLY_MEASURED = 0.9;
 const ROUNDING = 1e-9;
 
 export const span = ({ low, high }) => `${number(low)} to ${number(high)}`;
@@ -76,8 +74,8 @@ function resultsOf({ name, params }, runs) {
   );
 }
 
-export function onlyScored({ share_measured: share }) {
-  if (share == null || share >= MOSTLY_MEASURED) return null;
+export function onlyScored({ share_measured: share, often_unmeasured: often }) {
+  if (!often) return null;
   const why = `Only ${percent(share)} of the study's logs like this one could be scored. The others may do much worse.`;
   return h("small.below", term(`for the ${percent(share)} that could be scored`, why));
 }
