@@ -9,14 +9,14 @@ from shaining.analyses.names import MINER_NAMES, metric_name
 from shaining.logs.masks import MASKS, top_variants
 from shaining.models.labels import some
 from shaining.specs.parts import Value
-from shaining.studies.kinds.words import in_sentence, listed
+from shaining.studies.kinds.words import enumerated, in_sentence
 
 
 def describe(setting: Setting) -> str:
     """Put a setting in words, such as "Split Miner with eta 0.8 on the 20 most frequent variants"."""
     defaults = defaults_of(setting.miner)
     given = {name: value for name, value in setting.params.items() if value != defaults.get(name, ...)}
-    params = listed(f"{name} {_value(value)}" for name, value in given.items())
+    params = enumerated(f"{name} {_value(value)}" for name, value in given.items())
     k = setting.masks.get("top_variants")
     removed = [MASKS[name].describe(value) for name, value in setting.masks.items() if name != "top_variants"]
     log = top_variants(k) if k else "the log" if removed else "the whole log"
@@ -49,7 +49,7 @@ def no_recommendation(request: AdviceRequest, n_trials: int, unscored: Mapping[s
     if n_failed == n_trials:
         return f"No trial of {n_trials:,} could be scored ({why})."
     others = f" {n_failed:,} more could not be scored ({why})." * bool(n_failed)
-    conditions = listed(text for _, text in _conditions(request))
+    conditions = enumerated(text for _, text in _conditions(request))
     return f"No trial of {n_trials - n_failed:,} gave a model that {conditions}.{others}"
 
 
@@ -57,7 +57,7 @@ def why_not(request: AdviceRequest, metrics: Mapping[str, float | None]) -> str:
     """Say why a setting with these values is not advised."""
     unmet = [text for name, text in _conditions(request) if request.shortfall({name: metrics.get(name)})]
     if unmet:
-        return f"what is sought is a model that {listed(unmet)}"
+        return f"what is sought is a model that {enumerated(unmet)}"
     return "one of its metrics is absent" if None in metrics.values() else "the request sets its parameters"
 
 

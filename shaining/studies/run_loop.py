@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import compress
+from itertools import compress, product
 
 import numpy as np
 
@@ -70,10 +70,9 @@ def _measure(study: Study, store: Store, batch: Batch, report: Report) -> None:
 
 def pending_tasks(study: Study) -> Iterator[Task[Measured]]:
     spec, sample, kind = study.spec, study.sample, kind_of(study.spec)
-    together = kind.measured_together(sample)
-    for equal, masking in ((part, masking) for logs, masking in together for part in by_process(study, logs)):
-        source = sample.logs[equal[0]].source
-        for at, miner in enumerate(spec.miners):
+    for together, masking in kind.measured_together(sample):
+        for equal, (at, miner) in product(by_process(study, together), enumerate(spec.miners)):
+            source = sample.logs[equal[0]].source
             for logs, params in kind.by_params(equal, miner):
                 pending = (study.states[logs, at] == PENDING).any(axis=0).tolist()
                 names = [name for name, waits in zip(spec.metrics, pending, strict=True) if waits]

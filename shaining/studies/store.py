@@ -27,13 +27,13 @@ class Store(Protocol):
     """The run loop saves each step here, so that a later run over the same store goes on from there."""
 
     def load(self) -> Study | StudySpec:
-        """The study with all that is saved of it, or only its spec until its sample is saved."""
+        """Return the study with all that is saved of it, or only its spec until its sample is saved."""
 
     def input_logs(self, log_ids: list[str]) -> Mapping[str, LogSource]:
-        """The logs that the study was given, by their ids."""
+        """Return the logs that the study was given, by their ids."""
 
     def checkpoint(self) -> bytes | None:
-        """The generator's last checkpoint, or an earlier one. There is none once the sample is saved."""
+        """Return the generator's last checkpoint, or an earlier one. A saved sample leaves none."""
 
     def save_checkpoint(self, checkpoint: bytes) -> None: ...
 
@@ -87,7 +87,7 @@ class MemoryStore:
 
 
 def first_errors(failures: list[Failure]) -> list[str]:
-    """A sentence for each miner that has failed, with its first error."""
+    """Return a sentence for each miner that has failed, with its first error."""
     first = {label: error for _, label, error in reversed(failures)}
     return [
         f"Some measurements of {label!r} are absent. The first: {first[label]}" for label in sorted(first)

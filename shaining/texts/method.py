@@ -11,7 +11,7 @@ from shaining.specs.parts import MinerSpec
 from shaining.specs.spec import StudySpec
 from shaining.specs.study import MEASURED, Study
 from shaining.studies.kinds import kind_of
-from shaining.studies.kinds.words import counted, in_sentence, listed, settings_text
+from shaining.studies.kinds.words import counted, enumerated, in_sentence, settings_text
 from shaining.texts.latex import escape
 
 Format = Literal["text", "latex"]
@@ -37,8 +37,8 @@ def _players(spec: StudySpec) -> Iterator[str]:
     yield f"Following {_PAPER}, we attributed model quality by Shapley values to {kind.words.players}."
     subject = "The players were" if len(spec.features) > 1 else "The only player was"
     players = (kind.describe_player(name, feature_name(name, spec)) for name in spec.features)
-    yield f"{subject} {listed(players)}."
-    yield from kind.describe_choice()
+    yield f"{subject} {enumerated(players)}."
+    yield from kind.choice
     yield (
         f"Sets of up to {counted(spec.max_players, 'player')} gave {counted(spec.n_coalitions, 'coalition')} "
         f"and {counted(spec.n_games, 'game')}."
@@ -47,10 +47,10 @@ def _players(spec: StudySpec) -> Iterator[str]:
 
 def _measuring(study: Study) -> Iterator[str]:
     spec, limits = study.spec, study.spec.limits
-    metrics = listed(in_sentence(metric_name(metric)) for metric in spec.metrics)
-    yield f"We evaluated {listed(map(_miner, spec.miners))} by {metrics}."
+    metrics = enumerated(in_sentence(metric_name(metric)) for metric in spec.metrics)
+    yield f"We evaluated {enumerated(map(_miner, spec.miners))} by {metrics}."
     if (cut := spec.cut) and cut.taken_over:
-        taken_over = listed(map(miner_name, cut.taken_over))
+        taken_over = enumerated(map(miner_name, cut.taken_over))
         timed = ", and all miners were timed anew" * ("exec_time" in spec.metrics)
         yield f"Scores of {taken_over} were taken from {cut.study} where it has them{timed}."
     if study.timed_apart():
@@ -108,4 +108,4 @@ def _releases(study: Study) -> Iterator[str]:
 
 def _versions(versions: Mapping[str, str]) -> str:
     names = sorted(versions, key=lambda name: name != "shaining")
-    return listed(f"{_PACKAGES.get(name, name)} {versions[name]}" for name in names)
+    return enumerated(f"{_PACKAGES.get(name, name)} {versions[name]}" for name in names)

@@ -34,6 +34,9 @@ def test_the_form_starts_a_study_of_factors_whose_pages_speak_of_causes(page, se
     assert spec["generator"]["activities"] == [5, 6]
     page.reload()
     settle(page)
+    for name in page.locator(".tabs a").all_inner_texts():
+        tab(page, name)
+        assert not re.search("(?i)feature|noise alone|(than|from) noise", page.locator("main").inner_text())
     for name in ("Overview", "Effects", "Correlations", "Portfolio", "Setup", "Games"):
         tab(page, name)
         expect(page.locator("main")).to_contain_text("Inductive infrequent: noise")

@@ -38,6 +38,8 @@ class Kind(Generic[Spec]):
     names: ClassVar[Mapping[str, str]] = {}
     # What a reader of any of its tables should know.
     notes: ClassVar[Sequence[str]] = ()
+    # The method's sentences on where the players' values come from, unless the user chose them.
+    choice: ClassVar[Sequence[str]] = ()
 
     def __init__(self, spec: Spec) -> None:
         self.spec = spec
@@ -83,10 +85,6 @@ class Kind(Generic[Spec]):
             return counted(len(values), "bin")
         span = f"{len(values)} values from " * (len(values) > 1) + value_name(name, values[0], values[-1])
         return span if tolerance is None else f"{span}, within {value_name(name, tolerance, digits=3)}"
-
-    def describe_choice(self) -> Iterator[str]:
-        """Yield the method's sentences on where the players' values come from, unless the user chose them."""
-        yield from ()
 
     def describe_logs(self, sample: Sample) -> Iterator[str]:
         """Yield the method's sentences on where the logs come from."""

@@ -19,7 +19,7 @@ from shaining.specs.sample import Sample
 from shaining.studies.bins import Sampler
 from shaining.studies.factors import factors_generator, find_factor, with_their_miners
 from shaining.studies.kinds.base import Effort, EqualLogs, Kind, describe_generator
-from shaining.studies.kinds.words import Words, listed, value_name
+from shaining.studies.kinds.words import Words, enumerated, value_name
 from shaining.studies.request import FactorsRequest, values_of
 
 _LEVEL = 0.05
@@ -113,7 +113,7 @@ class FactorsKind(Kind[FactorsSpec]):
         return {}
 
     def describe_values(self, name: str) -> str:
-        return listed(value_name(name, value) for value in sorted(self.spec.features[name]))
+        return enumerated(value_name(name, value) for value in sorted(self.spec.features[name]))
 
     def describe_logs(self, sample: Sample) -> Iterator[str]:
         generator = describe_generator(self.spec, sample)

@@ -28,6 +28,7 @@ _LOGS_TO_PREDICT_FROM = 400
 class FeaturesKind(GridKind[FeaturesSpec]):
     spec_type = FeaturesSpec
     words = Words("Log features")
+    choice = ("Their values were those of the log that is explained.",)
 
     @staticmethod
     def resolve_for_log(request: FeaturesRequest, log: Log, limits: Limits, worker: Worker) -> FeaturesSpec:
@@ -49,9 +50,6 @@ class FeaturesKind(GridKind[FeaturesSpec]):
     @property
     def takes_over(self) -> bool:
         return bool(self.spec.forecast)
-
-    def describe_choice(self) -> Iterator[str]:
-        yield "Their values were those of the log that is explained."
 
     def describe_logs(self, sample: Sample) -> Iterator[str]:
         yield from super().describe_logs(sample)
@@ -91,10 +89,8 @@ def features_spec(request: FeaturesRequest, log: Log, values: Mapping[str, float
 
 def _space_for(log: Log, generator: str) -> dict[str, tuple[int, int]]:
     """Return the generator's sizes for a log. The realistic prior only grows, and any other fits the log."""
-    options, activities = (
-        GENERATORS[generator].options,
-        _around(len(log.activities), MAX_GENERATED_ACTIVITIES),
-    )
+    options = GENERATORS[generator].options
+    activities = _around(len(log.activities), MAX_GENERATED_ACTIVITIES)
     if options is RealisticOptions:
         least, most = RealisticOptions().activities
         return {"activities": (least, max(most, activities[1]))}

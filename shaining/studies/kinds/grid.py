@@ -20,7 +20,7 @@ from shaining.specs.spec import StudySpec
 from shaining.specs.validation import within
 from shaining.studies.bins import Sampler, bins_of, trial_values
 from shaining.studies.kinds.base import Effort, Kind, describe_generator
-from shaining.studies.kinds.words import Words, counted, listed
+from shaining.studies.kinds.words import Words, counted, enumerated
 from shaining.studies.reach import beyond_the_space, crowded_starts
 from shaining.studies.request import Bins, Edges, StudyRequest, Targets, check_draws, values_of
 
@@ -111,7 +111,7 @@ class GridKind(Kind[Generated]):
             if origins[origin]
         ]:
             reached = len(set(sample.coalition_of.tolist()) - {0})
-            yield f"We had {listed(parts)}. They met {reached:,} of the coalitions."
+            yield f"We had {enumerated(parts)}. They met {reached:,} of the coalitions."
 
 
 def _grid(

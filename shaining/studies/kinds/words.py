@@ -51,7 +51,7 @@ def value_name(feature: str, *ends: float, digits: int = 5) -> str:
     return " to ".join(texts) + " %" * is_share
 
 
-def listed(words: Iterable[str]) -> str:
+def enumerated(words: Iterable[str]) -> str:
     *first, last = [*words] or [""]
     return f"{', '.join(first)} and {last}" if first else last
 
