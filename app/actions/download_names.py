@@ -15,7 +15,7 @@ from shaining.analyses.names import feature_name
 from shaining.analyses.query import feature_names
 from shaining.logs.masks import MaskChoice
 from shaining.specs.spec import StudySpec
-from shaining.studies.arguments import listed
+from shaining.studies.arguments import as_list
 
 _ENDING = re.compile(r"(?<=.)(\.([a-z]{2,4}|parquet))?(\.gz|\.zip)?$", re.IGNORECASE)
 
@@ -86,7 +86,7 @@ def _of_filters(spec: StudySpec, filters: Mapping[str, Any]) -> list[str]:
     known = feature_names(spec)
 
     def given(*keys: str) -> list[str]:
-        return [value for key in keys for value in listed(filters.get(key) or [])]
+        return [value for key in keys for value in as_list(filters.get(key) or [])]
 
     def feature(name: str) -> str:
         return feature_name(known[name], spec) if name in known else name

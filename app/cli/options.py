@@ -12,7 +12,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from shaining.errors import InputError
-from shaining.studies.arguments import listed, split_names
+from shaining.studies.arguments import as_list, split_names
 
 Miners = Annotated[
     list[str] | None,
@@ -127,7 +127,7 @@ class SharedOptions:
         request = {**base, **{key: value for key, value in given.items() if value is not None}}
         for path, value in map(assignment, self.overrides or []):
             request = _with(request, path.split("."), value)
-        chosen = listed(request.get("miners") or [])
+        chosen = as_list(request.get("miners") or [])
         named = [miner.get("name") if isinstance(miner, dict) else miner for miner in chosen]
         added = [name for name in self._register_programs(versions or []) if name not in named]
         return request | {"miners": chosen + added} if added else request

@@ -32,7 +32,7 @@ from shaining.plots import FIGURES, MEDIA_TYPES, Format, figure_of, figures_for
 from shaining.plots.layout import Layout
 from shaining.specs.fields import Context, LogId, checked
 from shaining.specs.validation import Mistakes, Strict
-from shaining.studies.arguments import listed
+from shaining.studies.arguments import as_list
 from shaining.texts import latex, method
 
 router = new_router("/v1/studies", "results")
@@ -45,7 +45,7 @@ def _check_filter(key: str, given: str | list[str], context: ServerContext) -> N
     if given and "/tables/" in context.route and (name := context.path["name"]) in ANALYSES:
         check_filters(cast(analyses.Filters, {key: given}), ANALYSES[name].filters, f"The table {name}")
     with Mistakes() as mistakes, suppress(NotFound):
-        for value in listed(given or []):
+        for value in as_list(given or []):
             spec = context.service.answers.study(context.path["id"]).spec
             with mistakes.at():
                 select(spec, cast(analyses.Filters, {key: [value]}))

@@ -9,7 +9,7 @@ from shaining.errors import InputError, unknown_name
 from shaining.features import FEATURES, find_feature
 from shaining.games.lattice import parse_coalition
 from shaining.specs.spec import Baseline, StudySpec
-from shaining.studies.arguments import listed
+from shaining.studies.arguments import as_list
 
 Names = str | Sequence[str] | None
 Players = str | Mapping[str, float]
@@ -90,7 +90,7 @@ def select(spec: StudySpec, filters: Filters) -> RowFilter:
     names = feature_names(spec)
 
     def given(key: str) -> list[Any]:
-        return [] if (value := filters.get(key)) is None else listed(value)
+        return [] if (value := filters.get(key)) is None else as_list(value)
 
     def positions(kind: str, asked: list[str], known: list[str]) -> tuple[int, ...]:
         for name in asked:

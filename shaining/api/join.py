@@ -20,7 +20,7 @@ from shaining.progress import Reporting
 from shaining.results import Results
 from shaining.specs.study import Study
 from shaining.studies import miner_removal
-from shaining.studies.arguments import join_request, listed
+from shaining.studies.arguments import as_list, join_request
 from shaining.studies.join import JoinRequest, joined
 from shaining.studies.join_plan import JoinPlan, Rehearsal
 
@@ -66,8 +66,8 @@ def plan_join(
 def remove_miners(study: Results | Study, labels: str | Sequence[str]) -> Results:
     """A copy of the study without the miners of these labels."""
     if isinstance(study, Results):
-        return type(study)(miner_removal.remove_miners(study.study, listed(labels)))
-    return Results(miner_removal.remove_miners(study, listed(labels)))
+        return type(study)(miner_removal.remove_miners(study.study, as_list(labels)))
+    return Results(miner_removal.remove_miners(study, as_list(labels)))
 
 
 def unmeasured_join(study: Source, miners: Any, options: Mapping[str, Any]) -> Study:

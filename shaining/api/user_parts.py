@@ -10,7 +10,7 @@ from shaining.metrics import METRICS, Metric
 from shaining.miners import MINERS, Miner
 from shaining.miners.base import Keywords
 from shaining.registry import Registry
-from shaining.studies.arguments import listed
+from shaining.studies.arguments import as_list
 
 _PARTS: dict[str, tuple[Registry[Any], type]] = {
     "features": (FEATURES, Feature),
@@ -32,7 +32,7 @@ def by_name(options: Mapping[str, Any]) -> dict[str, Any]:
             kind = _KEYED_BY[key]
             named[key] = {_register(kind, part, met[kind]): value for part, value in given.items()}
         elif key in _PARTS and given is not None:
-            named[key] = [_register(key, part, met[key]) for part in listed(given)]
+            named[key] = [_register(key, part, met[key]) for part in as_list(given)]
     return named
 
 

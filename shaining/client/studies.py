@@ -13,7 +13,7 @@ from shaining.defaults import none_as_default
 from shaining.games.lattice import format_coalition
 from shaining.named_tables import NamedTables
 from shaining.specs.spec import Baseline
-from shaining.studies.arguments import join_request, listed
+from shaining.studies.arguments import as_list, join_request
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -134,11 +134,11 @@ class RemoteStudy(Job, schemas.Study, NamedTables):
 
     def add_miners(self, miners: Sequence[Any]) -> Self:
         """Start measuring more miners on the same logs."""
-        return self._become(self._connection.post(f"{self._path}/miners", {"miners": listed(miners)}))
+        return self._become(self._connection.post(f"{self._path}/miners", {"miners": as_list(miners)}))
 
     def remove_miners(self, labels: str | Sequence[str]) -> Self:
         """Remove miners and their measurements. `wait` then waits until the summaries are renewed."""
-        self._connection.delete(f"{self._path}/miners", miner=listed(labels))
+        self._connection.delete(f"{self._path}/miners", miner=as_list(labels))
         return self.refresh()
 
     def join(
@@ -174,7 +174,7 @@ class RemoteStudy(Job, schemas.Study, NamedTables):
 
 def _query(filters: Mapping[str, Any]) -> dict[str, Any]:
     return {
-        key: [format_coalition(one) if isinstance(one, Mapping) else one for one in listed(value)]
+        key: [format_coalition(one) if isinstance(one, Mapping) else one for one in as_list(value)]
         for key, value in filters.items()
         if value is not None
     }

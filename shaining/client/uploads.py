@@ -18,7 +18,7 @@ from shaining.files.unpacking import warn_of_guessed_encoding
 from shaining.logs.xes import write_xes
 from shaining.models.diagram import Diagram
 from shaining.progress import Reporting
-from shaining.studies.arguments import listed
+from shaining.studies.arguments import as_list
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,7 +39,7 @@ class RemoteLog(Resource, schemas.LogInfo):
         self, names: str | Sequence[str] = (), progress: Reporting = True
     ) -> dict[str, float | None]:
         """Compute features: by default the paper's eight, with `all` every fast one. Slow ones are a job."""
-        names = listed(names)
+        names = as_list(names)
         known = self._connection.items("/v1/features") if names else []
         if all(feature["fast"] for feature in known if feature["name"] in names):
             values: dict[str, float | None] = self._connection.get(
@@ -55,7 +55,7 @@ class RemoteLog(Resource, schemas.LogInfo):
         self, names: str | Sequence[str], *, idempotency_key: str | None = None, **options: Any
     ) -> Extraction:
         """Start a job that computes features of this log. `options` may hold `limits`."""
-        request = {"features": listed(names), **options}
+        request = {"features": as_list(names), **options}
         answer = self._connection.post(f"/v1/logs/{self.id}/features", request, idempotency_key)
         return Extraction.of(self._connection, answer)
 

@@ -101,7 +101,7 @@ def checked(check: Check) -> AfterValidator:
 
 
 def checked_in_part(check: Check) -> WrapValidator:
-    """Like `checked`, but an object with keys of the wrong shape is still checked, without those keys."""
+    """A field's check that also runs on an object with misshapen keys, and then leaves those keys out."""
 
     def validate(given: Any, read: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Any:
         if not info.context:

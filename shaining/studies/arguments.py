@@ -8,7 +8,7 @@ from typing import Any
 from shaining.errors import InputError
 
 
-def listed(given: Any) -> list[Any]:
+def as_list(given: Any) -> list[Any]:
     """Return an argument as a list, where a single item stands for a list of one."""
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str | Mapping) else [given]
 
@@ -19,7 +19,7 @@ def split_names(given: Iterable[str]) -> list[str]:
 
 
 def with_lists(request: Mapping[str, Any]) -> dict[str, Any]:
-    lists = {key: listed(request[key]) for key in ("miners", "metrics") if request.get(key) is not None}
+    lists = {key: as_list(request[key]) for key in ("miners", "metrics") if request.get(key) is not None}
     return {**request, **lists}
 
 
@@ -44,7 +44,7 @@ def study_request(
 
 
 def join_request(miners: Any, options: Mapping[str, Any]) -> dict[str, Any]:
-    lists = {key: listed(options[key]) for key in ("features", "against") if options.get(key) is not None}
+    lists = {key: as_list(options[key]) for key in ("features", "against") if options.get(key) is not None}
     return with_lists({"miners": miners, **options, **lists})
 
 

@@ -69,7 +69,7 @@ class _SystemParams(_Open):
     generator_params: _GeneratorParams = _GeneratorParams()
 
 
-class _Step(_Open):
+class _PipelineEntry(_Open):
     pipeline_step: str = _STEP
     contestants: list[Annotated[str, checked(_check_miner)]] = Field(min_length=1, max_length=MAX_MINERS)
     feature_names: list[Annotated[str, checked(_check_feature)]] = Field(
@@ -144,7 +144,7 @@ def from_authors_config(config: Any, context: Context | None = None) -> tuple[di
     """Return the request that the config describes, and notes on what was mapped or ignored."""
     place, given = _study_step(config)
     with within(*place):
-        step = parse(_Step, given, context)
+        step = parse(_PipelineEntry, given, context)
         with within("feature_names"):
             refuse_repeats("feature", map(_our_feature, step.feature_names))
     notes = [f"Ignored {len(config) - 1} other pipeline steps."] if place and len(config) > 1 else []
@@ -195,7 +195,7 @@ def _our_miner(given: str) -> str:
     return _MINERS.get(name := given.strip().lower(), name)
 
 
-def _features(step: _Step, notes: list[str]) -> dict[str, list[float]]:
+def _features(step: _PipelineEntry, notes: list[str]) -> dict[str, list[float]]:
     names = list(map(_our_feature, step.feature_names))
     for given, name in zip(step.feature_names, names, strict=True):
         if name != given:
@@ -204,7 +204,7 @@ def _features(step: _Step, notes: list[str]) -> dict[str, list[float]]:
     return dict(zip(names, step.feature_values, strict=True))
 
 
-def _miners(step: _Step, notes: list[str]) -> list[str]:
+def _miners(step: _PipelineEntry, notes: list[str]) -> list[str]:
     names = list(map(_our_miner, step.contestants))
     pairs = zip(step.contestants, names, strict=True)
     notes += [f"Read the miner {given[:100]} as {name[:100]}." for given, name in pairs if given != name]

@@ -57,7 +57,7 @@ def _check_against(label: str, context: Context) -> None:
 
 
 class JoinRequest(MeasuringRequest):
-    """Only `miners` is required. `limits` are the study's, except for those that are given."""
+    """A request to join a study with `miners`. Its `limits` are the study's, unless they are given."""
 
     miners: Annotated[AddedMiners, checked(_check_any_new)]
     metrics: Metrics[Annotated[MetricName, checked(_check_measurable)]] = Field(

@@ -66,7 +66,7 @@ def _read_summary(name: str, stored: bytes) -> Columns:
 
 
 def check_summaries(summaries: dict[str, bytes]) -> None:
-    """Raises `ValueError` if a summary that this release would use is damaged."""
+    """Check the stored summaries that this release would use, and raise `ValueError` for a damaged one."""
     for key, stored in summaries.items():
         version, _, _, name = key.split("-")
         if version == str(VERSIONS.get(name)):
