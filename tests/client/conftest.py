@@ -23,8 +23,9 @@ def client(server):
 
 
 @pytest.fixture(scope="session")
-def log(client):
-    return client.upload_log([list(trace) for trace in TRACES], "orders")
+def log(client, plugin_folder):
+    with plugins.installed(plugin_folder):
+        return client.upload_log([list(trace) for trace in TRACES], "orders")
 
 
 @pytest.fixture(scope="session")

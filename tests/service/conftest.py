@@ -75,8 +75,10 @@ def launch_process(usual_settings, plugged):
 
 
 @pytest.fixture(scope="session")
-def log(server):
-    return server.upload(table(TRACES), "orders.csv")
+def log(server, plugin_folder):
+    # This runs before `plugins_installed`, and the worker that it starts serves later tests.
+    with plugins.installed(plugin_folder):
+        return server.upload(table(TRACES), "orders.csv")
 
 
 @pytest.fixture(scope="session")
