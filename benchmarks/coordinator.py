@@ -17,7 +17,8 @@ from shaining.specs.study import Study
 from shaining.studies.kinds import resolve
 from shaining.studies.run_loop import run
 from shaining.studies.store import MemoryStore
-from tests.execution.cluster import Cluster, eventually
+from tests.execution.cluster import Cluster
+from tests.pacing import until
 
 TASKS = 1000
 
@@ -54,7 +55,7 @@ def main():
         cluster.start_worker(4)
         cluster.start_worker(4)
         with DaskExecutor(cluster.address) as executor:
-            eventually(lambda: executor.workers == 8)
+            until(lambda: executor.workers == 8)
             processes = [psutil.Process(), psutil.Process(cluster.scheduler.pid)]
             costs["Dask, the server"], costs["Dask, the scheduler"] = cost(spec, sample, executor, processes)
     print(f"A measurement of the preset quick takes {1000 * seconds:.0f} ms.")
