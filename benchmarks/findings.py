@@ -20,7 +20,7 @@ from shaining.generators.targets import as_sample, coalitions_met
 from shaining.specs.kinds import GridSpec
 from shaining.specs.study import Study
 from shaining.studies.bins import bins_of
-from shaining.studies.request import Bins
+from shaining.studies.targets import Bins
 
 TABLE = Path(__file__).resolve().parents[2] / "shared/paper/table2.csv"
 KEYS = ["game", "miner", "metric", "feature"]

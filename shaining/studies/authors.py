@@ -16,7 +16,7 @@ from shaining.generators.options import GEDI_WEIGHTS, Space
 from shaining.limits import MAX_FEATURES, MAX_MINERS
 from shaining.specs.fields import Context, checked
 from shaining.specs.validation import Mistakes, parse, refuse_repeats, within
-from shaining.studies.request import ListedTargets
+from shaining.studies.targets import ListedTargets
 
 MAX_REQUEST_BYTES = 10_000_000
 _STEP = "shaining_task"

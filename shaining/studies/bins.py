@@ -18,7 +18,7 @@ from shaining.specs.kinds import GridSpec
 from shaining.specs.parts import GeneratorSpec
 from shaining.specs.sample import Sample
 from shaining.specs.spec import bin_intervals
-from shaining.studies.request import Bins, Edges
+from shaining.studies.targets import Bins, Edges
 
 # Gives the sample of a spec. A door passes its own, to use its workers and its stored logs.
 Sampler = Callable[[GridSpec], Sample]

@@ -21,7 +21,7 @@ from shaining.generators.settings import Settings
 from shaining.logs import Log
 from shaining.studies.bins import bins_of, sample_of
 from shaining.studies.kinds import resolve
-from shaining.studies.request import Bins
+from shaining.studies.targets import Bins
 
 PLAIN = Settings(*[0.0] * len(Settings._fields))._replace(activities=5.0, skew=1.0)
 SMALL = {"name": "realistic", "traces": [50, 500], "activities": [3, 15], "max_events": 2000}

@@ -20,7 +20,8 @@ from shaining.studies.bins import Sampler
 from shaining.studies.factors import factors_generator, find_factor, with_their_miners
 from shaining.studies.kinds.base import Effort, EqualLogs, Kind, describe_generator
 from shaining.studies.kinds.words import Words, enumerated, value_name
-from shaining.studies.request import FactorsRequest, values_of
+from shaining.studies.request import FactorsRequest
+from shaining.studies.targets import values_of
 
 _LEVEL = 0.05
 _SIZE_OF_DEFAULT = 0.17  # the work on a log of the default space, with 1 for a native one

@@ -22,7 +22,8 @@ from shaining.studies.bins import Sampler, bins_of, trial_values
 from shaining.studies.kinds.base import Effort, Kind, describe_generator
 from shaining.studies.kinds.words import Words, counted, enumerated
 from shaining.studies.reach import beyond_the_space, crowded_starts
-from shaining.studies.request import Bins, Edges, StudyRequest, Targets, check_draws, values_of
+from shaining.studies.request import StudyRequest, check_draws
+from shaining.studies.targets import Bins, Edges, Targets, values_of
 
 # Among thousands of logs, a hopeless search should end in about a second.
 GRID_STATES = 5_000_000
