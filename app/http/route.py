@@ -25,6 +25,7 @@ from app.workers.request_pool import client_gone
 from shaining.errors import FieldPath, InputError, Mistake
 from shaining.specs.fields import Check
 from shaining.specs.validation import Mistakes, cause_of, parse
+from shaining.studies.kinds.words import enumerated
 
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
@@ -200,8 +201,7 @@ def _query_mistakes(query: QueryParams, repeatable: Mapping[str, bool]) -> Mista
     mistakes = Mistakes()
     for key, n in Counter(key for key, _ in query.multi_items()).items():
         if key not in repeatable:
-            *others, last = sorted(repeatable) or [""]
-            known = f"only {' and '.join(filter(None, [', '.join(others), last]))}" if last else "no query"
+            known = f"only {enumerated(sorted(repeatable))}" if repeatable else "no query"
             unknown = InputError(f"This URL takes {known}, not {key[:100]!r}. Remove it, or see /docs.")
             mistakes.add(unknown, "query", key)
         elif n > 1 and not repeatable[key]:
