@@ -1,4 +1,4 @@
-"""The contract of a metric: it is exact, or absent with a cause."""
+"""The contract of a metric: it is exact, an estimate, or absent with a cause."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -11,6 +11,7 @@ from shaining.errors import InputError
 from shaining.logs import Log
 from shaining.registry import Function, load
 from shaining.specs.causes import Cause
+from shaining.specs.estimates import Estimate
 from shaining.specs.parts import Scale
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ Shared = TypeVar("Shared")
 
 
 class Absent(Exception):
-    """Raised by a metric that has no exact value."""
+    """Raised by a metric that has no value."""
 
     def __init__(self, cause: Cause) -> None:
         super().__init__(cause)
@@ -91,7 +92,8 @@ class Run:
         """The value of a metric, computed once. Raises `Absent`."""
         if metric.name not in self.outcomes:
             try:
-                value = float(load(metric.compute)(self))
+                found = load(metric.compute)(self)
+                value = found if isinstance(found, Estimate) else float(found)
                 self.outcomes[metric.name] = value if isfinite(value) else Cause.METRIC_ERROR
             except Absent as absent:
                 self.outcomes[metric.name] = absent.cause
