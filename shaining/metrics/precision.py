@@ -33,3 +33,6 @@ def precision(run: Run) -> float:
     prefixes = np.zeros((log.lengths.max(initial=0) + 1, 3), np.int64)
     allowed, unused = count_escapes(log.events, log.offsets, log.counts, walk, prefixes)
     return 1 - unused / allowed if allowed else 1.0
+
+
+prefix_precision = precision
