@@ -33,14 +33,20 @@ class Registry(Generic[Part]):
     """The built-in parts of one kind, and those in the entry point group `shaining.<kind>s`.
 
     An entry point names a part, or a plain function that `wrap(name, function)` turns into one.
+    The `yielding` built-in parts give their name up to a part that a user passes to a call.
     """
 
     def __init__(
-        self, kind: str, built_in: Iterable[Part], wrap: Callable[[str, Callable[..., Any]], Part]
+        self,
+        kind: str,
+        built_in: Iterable[Part],
+        wrap: Callable[[str, Callable[..., Any]], Part],
+        yielding: Iterable[Part] = (),
     ) -> None:
         self.kind = kind
         self._built_in = tuple(built_in)
         self._wrap = wrap
+        self._yielding = tuple(yielding)
 
     @cached_property
     def _parts(self) -> dict[str, Part]:
@@ -57,7 +63,13 @@ class Registry(Generic[Part]):
         return named
 
     def unregister(self, name: str) -> None:
+        """Remove a part. A built-in one that had given its name up gets it back."""
         del self._parts[name]
+        self._parts |= {part.name: part for part in self._yielding if part.name == name}
+
+    def is_taken(self, name: str) -> bool:
+        """Return whether a part has this name, and does not give it up."""
+        return name in self and self[name] not in self._yielding
 
     def is_built_in(self, name: str) -> bool:
         return self[name] in self._built_in

@@ -50,7 +50,7 @@ def _register(key: str, part: Any, met: dict[str, Any]) -> Any:
         raise InputError(
             f"Two different {key} are named {name!r}. Pass each as {kind.__name__}('its own name', function)."
         )
-    if name in registry and (key, name) not in _passed:
+    if registry.is_taken(name) and (key, name) not in _passed:
         if registry[name] != part:
             raise InputError(f"There is a {registry.kind} named {name!r} already. Give yours another name.")
         return name

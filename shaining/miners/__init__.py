@@ -5,6 +5,34 @@ from shaining.registry import Registry
 
 DEFAULT_MINERS = ("inductive", "ilp", "split")
 
+_AUTOMATA = "shaining.miners.automata"
+_KEEP = Parameter(0.8, "The least share of the cases that is kept. Those with the rarest edges are dropped.")
+# What no mining achieves. References are always these, even if a user's miner has taken one of the names.
+TRIVIAL_MINERS = (
+    Miner("top-variant", f"{_AUTOMATA}:top_variant", "No mining: the most frequent variant alone."),
+    Miner("flower", f"{_AUTOMATA}:flower", "No mining: the activities in any order, any number of times."),
+    Miner("prefix-tree", f"{_AUTOMATA}:prefix_tree", "No mining: exactly the traces of the log."),
+)
+_TRANSITION_SYSTEMS = (
+    Miner(
+        "directly-follows",
+        f"{_AUTOMATA}:directly_follows",
+        "The directly-follows graph of the common cases, as a sound model.",
+        {"keep": _KEEP},
+    ),
+    Miner(
+        "history",
+        f"{_AUTOMATA}:history",
+        "A minimal automaton of the common cases, in which the last few activities decide what may follow.",
+        {
+            "order": Parameter(
+                2, "How many of the last activities count. It is rounded down.", low=1, high=10
+            ),
+            "keep": _KEEP,
+        },
+    ),
+)
+
 MINERS = Registry(
     "miner",
     [
@@ -50,8 +78,12 @@ MINERS = Registry(
             "pm4py's ILP Miner: the same programs as ilp, solved slowly.",
             {"alpha": Parameter(1.0, "Below 1, infrequent prefixes are left out.")},
         ),
+        *_TRANSITION_SYSTEMS,
+        *TRIVIAL_MINERS,
     ],
     Miner,
+    # Their names are plain words, which a user may well have chosen for a miner too.
+    yielding=(*_TRANSITION_SYSTEMS, *TRIVIAL_MINERS),
 )
 
-__all__ = ["DEFAULT_MINERS", "MINERS", "Miner", "Parameter"]
+__all__ = ["DEFAULT_MINERS", "MINERS", "TRIVIAL_MINERS", "Miner", "Parameter"]

@@ -11,7 +11,7 @@ from tests import definitions
 from tests.definitions import logs
 from tests.metrics.test_conformance import mined, outcome
 
-NAMES = ["inductive", "inductive-infrequent", "ilp", "split", "heuristics", "alpha", "ilp-pm4py"]
+NAMES = [miner.name for miner in MINERS if MINERS.is_built_in(miner.name)]
 TRACES = ["abcd"] * 5 + ["acbd"] * 5 + ["aed"] * 3
 
 
@@ -20,7 +20,7 @@ def scores(miner, log):
     return {metric: outcome(metric, log, model) for metric in ("fitness", "precision", "size", "cfc")}
 
 
-@pytest.mark.parametrize("miner", NAMES)
+@pytest.mark.parametrize("miner", [name for name in NAMES if name not in ("top-variant", "flower")])
 def test_a_simple_process_is_rediscovered(miner):
     log = Log.from_traces(["abd"] * 5 + ["acd"] * 4)
     model = mined(miner, log)
@@ -53,7 +53,7 @@ def test_any_name_is_just_a_name(miner, names):
     assert scores(miner, renamed) == scores(miner, plain)
 
 
-@pytest.mark.parametrize("miner", ["inductive", "ilp"])
+@pytest.mark.parametrize("miner", ["inductive", "ilp", "flower", "prefix-tree"])
 @given(log=logs)
 def test_these_miners_replay_any_log(miner, log):
     assert definitions.fitness(as_model(mined(miner, log)).net, log) == 1
