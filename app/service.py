@@ -31,6 +31,7 @@ from app.storage.logs import digests_of, find_log, model_digests, packed_logs
 from app.storage.tables import JobRow
 from app.workers.processes import Workers
 from shaining import schemas
+from shaining.specs.precision import WHOLE_CASES
 from shaining.specs.sample import LogSource
 
 Limited = TypeVar("Limited", bound=BaseModel)
@@ -104,6 +105,9 @@ class Service:
         """Fingerprint a request. Logs and models count by content, so a retry may upload them anew."""
         # A study's defaults and the order of its fields do not count, so that a release may change them.
         asked = request.model_dump(mode="json", exclude_defaults=kind == "study")
+        # A retry must find the job of a release whose requests lacked this key.
+        if asked.get("precision") == WHOLE_CASES:
+            del asked["precision"]
         with self.database.read() as session:
             if "log_id" in asked:
                 (asked["log_id"],) = digests_of(session, [asked["log_id"]])

@@ -17,7 +17,7 @@ from app.storage.studies import FinishedStudy, finished_job, load_errors, spec_o
 from app.storage.study_record import StudyRecord
 from app.storage.tables import JobRow, UploadRow
 from shaining import schemas
-from shaining.analyses.shipped_sample import can_borrow
+from shaining.analyses.shipped_sample import borrowing_spec
 from shaining.features import FEATURES
 from shaining.measuring.trials import built_logs
 from shaining.specs.kinds import GeneratedSpec, GridSpec
@@ -57,12 +57,12 @@ def _prepared(service: Service, request: AnyStudyRequest) -> tuple[GeneratedSpec
     # The preset comes first, or the operator's limits would pass for the request's and replace it.
     request = expanded(request)
     spec, shipped = _resolved(service, service.limited(request)), service.shipped.get(REAL_LIFE)
-    if not (
-        shipped and isinstance(request, FeaturesRequest) and can_borrow(request, spec, spec_of(shipped.job))
-    ):
+    if not (shipped and isinstance(request, FeaturesRequest)):
+        return spec, None
+    if not (taken := borrowing_spec(request, spec, spec_of(shipped.job))):
         return spec, None
     log = logs.built(service, request.log_id)
-    borrowed = service.workers.pages.call(partial(tasks.borrowed, shipped.source, REAL_LIFE, spec, log))
+    borrowed = service.workers.pages.call(partial(tasks.borrowed, shipped.source, REAL_LIFE, taken, log))
     assert isinstance(borrowed.spec, GeneratedSpec)
     return borrowed.spec, borrowed
 

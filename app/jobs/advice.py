@@ -20,11 +20,12 @@ from shaining.advice.summary import Snapshot, summarise
 from shaining.advice.trials import Outcome, TrialResult
 from shaining.execution import Batch, calling
 from shaining.logs.masks import Masks
+from shaining.specs.precision import precision_notes, with_stored_precision
 
 
 class AdviceJob(JobKind[AdviceRequest, Advice]):
     name, result_type = "advice", Advice
-    read_request = AdviceRequest.model_validate
+    read_request = staticmethod(lambda stored: AdviceRequest.model_validate(with_stored_precision(stored)))
 
     def run(self, journal: Journal, workers: Workers) -> Write:
         key, log = self.row.key, input_log(journal, self.request.log_id)
@@ -60,7 +61,11 @@ class AdviceJob(JobKind[AdviceRequest, Advice]):
         return partial(_drop_other_models, key, list(filter(None, shown)))
 
     def answer(self, common: dict[str, Any], database: Database) -> schemas.Advice:
-        return schemas.Advice(**common, **dict(self.result), request=self.request)
+        # A result that an earlier release stored does not say which precision it holds.
+        request, result = self.request, self.result
+        notes = dict.fromkeys(result.notes + precision_notes(request.precision, request.measured))
+        said = {"precision": request.precision, "notes": list(notes)}
+        return schemas.Advice(**common, **dict(result) | said, request=request)
 
     def _store_advice(self, advice: Advice, logs: dict[str, PackedLog], session: Session) -> None:
         hold_logs(session, self.row.key, logs)

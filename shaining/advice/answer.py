@@ -9,11 +9,12 @@ from shaining.advice.trials import Setting
 from shaining.errors import InputError
 from shaining.metrics import Cause
 from shaining.specs.parts import Value
+from shaining.specs.precision import WHOLE_CASES, PrecisionChoice
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_SHOWN = ["description", "share", "alone", "last", "score", "fitness", "precision", "size", "share_fitting"]
+_SHOWN = ["description", "share", "alone", "last", "score", "fitness", "fitting", "precision", "size"]
 
 
 class Candidate(Setting):
@@ -58,6 +59,7 @@ class Advice(BaseModel):
         None,
         examples=["Split Miner with eta 0.8 on the 20 most frequent variants: F-score 0.95, from 0.41."],
     )
+    precision: PrecisionChoice = WHOLE_CASES
     best: Candidate | None = Field(None, description="Null if no model meets the conditions.")
     front: list[Candidate] = Field(
         [],

@@ -13,7 +13,6 @@ from shaining.limits import MAX_ADVICE_TRIALS, MAX_MINERS
 from shaining.logs import Log
 from shaining.logs.masks import MASKS, Threshold, resolve_masks
 from shaining.measuring.choices import runs_here
-from shaining.metrics import Metric
 from shaining.miners import MINERS
 from shaining.specs.fields import (
     AllowedLimits,
@@ -26,13 +25,12 @@ from shaining.specs.fields import (
     checked,
 )
 from shaining.specs.parts import MinerSpec
+from shaining.specs.precision import WHOLE_CASES, PrecisionChoice
 from shaining.specs.validation import Strict
 
 ADVISED_MINERS = ("split", "inductive-infrequent", "inductive", "ilp")
 # These metrics follow from the model and the log alone, so equal models are scored once.
-MODEL_METRICS = ("fitness", "precision", "fscore", "size", "cfc", "soundness")
-
-FITTING = Metric("share_fitting", "shaining.metrics.fitness:share_fitting")
+MODEL_METRICS = ("fitness", "fitting", "precision", "fscore", "size", "cfc", "soundness")
 
 # By default a search takes about this much work: trials times the work of one.
 _DEFAULT_WORK, _WORK_OF_ANY_TRIAL = 200_000_000, 150_000
@@ -78,6 +76,7 @@ class AdviceRequest(Strict):
         [], description="More metrics to measure, beside those that are weighted or bounded.", exclude_if=not_
     )
     weights: Weights | None = Field(None, description="Per metric. By default only `fscore` counts.")
+    precision: PrecisionChoice = WHOLE_CASES
     min_fitness: float = Field(0.9, ge=0, le=1)
     min_fitting: float = Field(0, ge=0, le=1, description="The least share of cases that must fit the model.")
     max_size: int | None = Field(None, ge=1, le=10**9, description="In nodes of the BPMN model.")
@@ -131,7 +130,7 @@ class AdviceRequest(Strict):
 
     def shortfall(self, metrics: Mapping[str, float | None]) -> float:
         """Return how far these values are from the conditions: 0 if they meet them. An absent one passes."""
-        least = [("soundness", 1), ("fitness", self.min_fitness), (FITTING.name, self.min_fitting)]
+        least = [("soundness", 1), ("fitness", self.min_fitness), ("fitting", self.min_fitting)]
         most = [("size", self.max_size)] if self.max_size else []
         bounds = [(1, *bound) for bound in (*least, *self.at_least.items())]
         bounds += [(-1, *bound) for bound in (*most, *self.at_most.items())]

@@ -9,7 +9,7 @@ from shaining.advice.answer import Advice
 from shaining.advice.counted_trials import CountedTrials
 from shaining.advice.gain import subsets
 from shaining.advice.proposing import Rated, first_round, next_round, rate, round_size
-from shaining.advice.request import FITTING, AdviceRequest
+from shaining.advice.request import AdviceRequest
 from shaining.advice.space import SearchSpace, parameter_values, thresholds_on
 from shaining.advice.summary import Snapshot, summarise
 from shaining.advice.trial_ranking import TrialRanking
@@ -135,7 +135,7 @@ class AdviceSearch:
         """Tell whether a thorough trial of this setting would add nothing to what is known."""
         counted = self._counted.outcomes
         values = counted[setting.key].values if setting.key in counted else {}
-        return setting.key in self._shared or FITTING.name in values or isinstance(values.get("size"), Cause)
+        return setting.key in self._shared or "fitting" in values or isinstance(values.get("size"), Cause)
 
     def _searching(self, result: TrialResult | None = None) -> AdviceProgress:
         total = self.request.trials or 0

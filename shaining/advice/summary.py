@@ -9,12 +9,13 @@ import numpy as np
 from shaining.advice import wording
 from shaining.advice.answer import Advice, Candidate
 from shaining.advice.gain import MOST_CHANGES, gain, subsets
-from shaining.advice.request import FITTING, AdviceRequest
+from shaining.advice.request import AdviceRequest
 from shaining.advice.trial_ranking import TrialRanking
 from shaining.advice.trials import Outcome
 from shaining.logs import Log
 from shaining.metrics import Cause
 from shaining.numerics.arrays import or_none
+from shaining.specs.precision import precision_notes
 
 _FEW_FIT = 0.5
 
@@ -44,7 +45,7 @@ def summarise(snapshot: Snapshot) -> Advice:
         metrics, model_id = outcome.metrics, outcome.model_id
         labels = snapshot.labels[model_id] if model_id else set(activities)
         missing, cases = [name for name in activities if name not in labels], outcome.n_cases / log.n_cases
-        fitting = metrics.get(FITTING.name)
+        fitting = metrics.get("fitting")
         # Without a model, the cause of the first metric is that of all.
         absent = outcome.causes.get("size", Cause.NOT_MEASURED)
         return Candidate(
@@ -64,6 +65,7 @@ def summarise(snapshot: Snapshot) -> Advice:
         )
 
     advice = Advice(
+        precision=request.precision,
         best=ranking.best and candidate(ranking.best),
         front=list(map(candidate, ranking.front)),
         default=candidate(game[0]) if game else None,
@@ -77,7 +79,7 @@ def summarise(snapshot: Snapshot) -> Advice:
         advice.sentence = wording.recommendation(advice.best, advice.default, request.weights or {})
     elif snapshot.ended:
         advice.sentence = wording.no_recommendation(request, advice.n_trials, advice.unscored)
-    advice.notes = list(_notes(request, advice, snapshot, game))
+    advice.notes = [*_notes(request, advice, snapshot, game), *precision_notes(request.precision, names)]
     return advice
 
 
@@ -86,9 +88,7 @@ def _why_unscored(outcome: Outcome) -> str | None:
         return "no_events"
     if causes := outcome.causes:
         return next(iter(causes.values())).value
-    return (
-        None if FITTING.name in outcome.values else "too_large" if outcome.values["soundness"] else "unsound"
-    )
+    return None if "fitting" in outcome.values else "too_large" if outcome.values["soundness"] else "unsound"
 
 
 def _notes(request: AdviceRequest, advice: Advice, snapshot: Snapshot, game: list[Outcome]) -> Iterator[str]:
@@ -99,10 +99,7 @@ def _notes(request: AdviceRequest, advice: Advice, snapshot: Snapshot, game: lis
     if best and best.score is not None and floor is not None and best.score < floor:
         yield "The most frequent variant alone scores higher, as the score rewards leaving behaviour out."
     if best and (best.share_fitting or 0) < _FEW_FIT:
-        yield (
-            "Most cases deviate from this model, and precision counts a case only up to its first deviation. "
-            "Set min_fitting to ask for a model that more of them fit."
-        )
+        yield "Most cases deviate from this model. Set min_fitting to ask for one that more of them fit."
     if causes := sorted({c.value for one in game for c in one.causes.values()}):
         yield f"A metric has no shares where a combination of the changes lacks it ({', '.join(causes)})."
     elif any(not one.n_events for one in game):

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from shaining.advice.request import FITTING, AdviceRequest
+from shaining.advice.request import AdviceRequest
 from shaining.advice.space import is_allowed
 from shaining.advice.trials import Outcome
 from shaining.measuring.scoring import table_of, unbeaten, weighted_scores
@@ -20,7 +20,7 @@ class TrialRanking:
 
     def __init__(self, request: AdviceRequest, outcomes: Iterable[Outcome]) -> None:
         self._weights = request.weights or {}
-        needed = {*FRONT_METRICS, FITTING.name, "soundness", *self._weights}
+        needed = {*FRONT_METRICS, "fitting", "soundness", *self._weights}
         needed |= {*request.metrics, *request.at_least, *request.at_most}
         complete = (one for one in outcomes if all(isinstance(one.values.get(n), float) for n in needed))
         # Sharing out the gain also tries the defaults of parameters that the request sets.

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache, partial
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 
-from shaining.advice.request import FITTING, MODEL_METRICS, AdviceRequest
+from shaining.advice.request import MODEL_METRICS, AdviceRequest
 from shaining.execution import Task, Worker
 from shaining.logs import Log
 from shaining.logs.masks import Masks, Threshold, masked
@@ -61,6 +61,12 @@ class Outcome(BaseModel):
     n_cases: int  # of the masked log
     n_events: int
 
+    @field_validator("values")
+    @classmethod
+    def _with_current_names(cls, values: dict[str, float | Cause]) -> dict[str, float | Cause]:
+        """An unfinished search of an earlier release has stored `fitting` as `share_fitting`."""
+        return {"fitting" if name == "share_fitting" else name: value for name, value in values.items()}
+
     @property
     def metrics(self) -> dict[str, float | None]:
         return Measurement(self.values).metrics
@@ -81,7 +87,9 @@ def trial_task(
     first = [METRICS[name] for name in (*_STRUCTURE, *request.measured[len(MODEL_METRICS) :])]
     masking = partial(masked, setting.masks)
     mining = Trial(log, MINERS[setting.miner], first, setting.params, request.limits, log, True, masking)
-    return partial(_run, request, log, setting, thorough, scored, mining)
+    return partial(
+        _run, request, log, setting, thorough, scored, replace(mining, precision=request.precision)
+    )
 
 
 def _run(
@@ -103,13 +111,15 @@ def _run(
     is_hopeless = mined.causes or request.shortfall({name: mined.metrics[name] for name in _STRUCTURE})
     if (model := mined.model) is None or (is_hopeless and not thorough):
         return outcome, None
-    rest = [*(METRICS[name] for name in MODEL_METRICS if name not in mined.outcomes), FITTING]
+    rest = [METRICS[name] for name in MODEL_METRICS if name not in mined.outcomes]
     if model.id in scored:
         found = Measurement({metric.name: scored[model.id][metric.name] for metric in rest})
     else:
         # As a miner's, since a model that is given has its labels matched to the log's.
         as_mined = Miner(setting.miner, lambda _: model)
-        found = measure(Trial(log, as_mined, rest, limits=request.limits), worker)
+        found = measure(
+            Trial(log, as_mined, rest, limits=request.limits, precision=request.precision), worker
+        )
     outcome.values, outcome.error = mined.outcomes | found.outcomes, mined.error or found.error
     outcome.model_id = model.id
     return outcome, model
@@ -130,4 +140,5 @@ def floor_trial(request: AdviceRequest, log: Log) -> Trial:
     steps = [log.activities[code] for code in log.events[log.offsets[top] : log.offsets[top + 1]]]
     root = TreeNode(Operator.SEQUENCE, tuple(range(1, len(steps) + 1)))
     model = Model.of_tree(Tree((root, *(TreeNode(None, label=step) for step in steps))))
-    return Trial(log, model, [METRICS[name] for name in request.measured], limits=request.limits)
+    metrics = [METRICS[name] for name in request.measured]
+    return Trial(log, model, metrics, limits=request.limits, precision=request.precision)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from shaining.advice.answer import Candidate
-from shaining.advice.request import FITTING, AdviceRequest
+from shaining.advice.request import AdviceRequest
 from shaining.advice.trials import Setting, defaults_of
 from shaining.analyses.names import MINER_NAMES, metric_name
 from shaining.logs.masks import MASKS, top_variants
@@ -66,7 +66,7 @@ def _conditions(request: AdviceRequest) -> list[tuple[str, str]]:
     conditions = {
         "soundness": "is sound",
         "fitness": request.min_fitness and f"has a fitness of at least {request.min_fitness:g}",
-        FITTING.name: request.min_fitting and f"fits at least {100 * request.min_fitting:g} % of the cases",
+        "fitting": request.min_fitting and f"fits at least {100 * request.min_fitting:g} % of the cases",
         "size": request.max_size and f"has at most {request.max_size} nodes",
     }
     return [(name, str(text)) for name, text in conditions.items() if text] + [

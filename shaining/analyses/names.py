@@ -54,8 +54,11 @@ FEATURE_NAMES = {
 }
 METRIC_NAMES = {
     "fitness": "Fitness",
+    "fitting": "Fitting cases",
     "precision": "Precision",
     "fscore": "F-score",
+    "prefix_precision": "Prefix precision",
+    "prefix_fscore": "Prefix F-score",
     "size": "Model size",
     "cfc": "Complexity",
     "exec_time": "Run time",

@@ -23,14 +23,25 @@ def asks_for_own_logs(request: FeaturesRequest) -> bool:
     return any(getattr(request, key) != FeaturesRequest.model_fields[key].default for key in _ABOUT_LOGS)
 
 
-def can_borrow(request: FeaturesRequest, spec: StudySpec, shipped: StudySpec) -> bool:
-    return (
+def borrowing_spec(request: FeaturesRequest, spec: StudySpec, shipped: StudySpec) -> StudySpec | None:
+    """Return the spec with which the shipped study can answer the request, or None if it cannot.
+
+    What the request leaves open follows the shipped study: its precision, and which default metrics it has.
+    """
+    if "precision" not in request.model_fields_set:
+        spec = spec.model_copy(update={"precision": shipped.precision})
+    if request.metrics is None:
+        scales = {name: scale for name, scale in spec.scales.items() if name in shipped.metrics}
+        spec = spec.model_copy(update={"metrics": list(scales), "scales": scales})
+    can_borrow = (
         isinstance(spec, FeaturesSpec)
         and not asks_for_own_logs(request)
+        and spec.precision == shipped.precision
         and len(_same_miners(spec, shipped)) == len(spec.miners)
         and all(spec.scales[metric] == shipped.scales.get(metric) for metric in spec.metrics)
         and set(spec.kept_features) <= set(shipped.kept_features)
     )
+    return spec if can_borrow else None
 
 
 def _same_miners(spec: StudySpec, shipped: StudySpec) -> dict[str, str]:

@@ -13,7 +13,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from shaining.analyses.explanation import Explanation, explanation
-from shaining.analyses.shipped_sample import asks_for_own_logs, borrowed_study, can_borrow
+from shaining.analyses.shipped_sample import asks_for_own_logs, borrowed_study, borrowing_spec
 from shaining.api.session import Session, Workers, session
 from shaining.api.user_parts import by_name
 from shaining.archive import load_real_life
@@ -115,8 +115,10 @@ def explain(
                 beside.submit(lambda: _real_life().expectations.prepare())
             spec = running.batch.run(partial(resolve_for_log, request, log, request.limits))
         start: Study | StudySpec = spec
-        if isinstance(request, FeaturesRequest) and can_borrow(request, spec, _real_life().study.spec):
-            start = borrowed_study(spec, log, _real_life(), "real-life")
+        if isinstance(request, FeaturesRequest) and (
+            taken := borrowing_spec(request, spec, _real_life().study.spec)
+        ):
+            start = borrowed_study(taken, log, _real_life(), "real-life")
         return Explained(_run(running, start, {log.id: log}))
 
 

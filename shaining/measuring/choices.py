@@ -46,7 +46,7 @@ def _check_metrics(names: list[str] | None, context: Context) -> None:
     if names is None:
         context.chosen["metric"] = [METRICS[name] for name in DEFAULT_METRICS]
     elif not names:
-        raise InputError("Name at least one metric, or leave 'metrics' out for the default seven.")
+        raise InputError("Name at least one metric, or leave 'metrics' out for the default ones.")
 
 
 _Name = TypeVar("_Name")

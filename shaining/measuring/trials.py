@@ -15,6 +15,7 @@ from shaining.miners.clock import cpu_seconds
 from shaining.models import Model
 from shaining.models.labels import spelt_like
 from shaining.registry import call, load
+from shaining.specs.precision import WHOLE_CASES, HeldPrecision
 from shaining.specs.sample import LogSource, Recipe
 
 _WARMING = "shaining.measuring.warming"
@@ -33,6 +34,7 @@ class Trial:
     keep_model: bool = False
     masking: Callable[[Log], Log] | None = None  # what made `log` of `scored_on`
     process: Recipe | None = None  # of `log`, where a study has generated it
+    precision: HeldPrecision = WHOLE_CASES
 
 
 class _MinerFailure(Exception):
@@ -94,6 +96,7 @@ def _steps(trial: Trial, known: dict[str, float | Cause]) -> Iterator[Measuremen
         yield _failed(missing, error, Cause.MINER_ERROR)
         return
     run.outcomes |= known
+    run.precision = trial.precision
     run.fresh_log = partial(_fresh_log, trial.process) if trial.process else None
     yield Measurement(model=_model_of(run) if trial.keep_model else None)
     for metric in missing:

@@ -4,9 +4,17 @@ from collections.abc import Iterable
 from functools import partial
 
 from shaining.metrics.base import Absent, Metric, Run
-from shaining.registry import Registry
+from shaining.registry import Registry, call
 from shaining.specs.causes import Cause
 from shaining.specs.parts import Scale
+from shaining.specs.precision import PREFIXES
+
+
+def _precision(run: Run) -> float:
+    if run.precision == PREFIXES:
+        return run.value(METRICS["prefix_precision"])
+    over_whole_cases: float = call("shaining.metrics.precision:precision", run)
+    return over_whole_cases
 
 
 def _fscore(run: Run, of: tuple[str, str] = ("fitness", "precision")) -> float:
@@ -29,10 +37,11 @@ _DEFAULT = [
         "How much of the log the model can replay, by optimal alignments: 1 is all of it.",
     ),
     _share(
-        "precision",
-        "shaining.metrics.precision:precision",
-        "How little the model allows that the log never shows: 1 is nothing.",
+        "fitting",
+        "shaining.metrics.fitness:share_fitting",
+        "The share of cases that the model replays without any deviation.",
     ),
+    _share("precision", _precision, "How little the model allows that the log never shows: 1 is nothing."),
     _share("fscore", _fscore, "The harmonic mean of fitness and precision."),
     _cost("size", "shaining.metrics.complexity:size", "The nodes of the BPMN model."),
     _cost(
@@ -48,6 +57,17 @@ _DEFAULT = [
     ),
 ]
 _ON_REQUEST = [
+    _share(
+        "prefix_precision",
+        "shaining.metrics.precision:prefix_precision",
+        "Precision that sees each case only up to its first deviation, as in pm4py and the paper. It "
+        "flatters a model that few cases fit.",
+    ),
+    _share(
+        "prefix_fscore",
+        partial(_fscore, of=("fitness", "prefix_precision")),
+        "The harmonic mean of fitness and prefix precision.",
+    ),
     _share(
         "generalization",
         "shaining.metrics.generalization:generalization",

@@ -13,6 +13,7 @@ from shaining.registry import Function, load
 from shaining.specs.causes import Cause
 from shaining.specs.estimates import Estimate
 from shaining.specs.parts import Scale
+from shaining.specs.precision import WHOLE_CASES, HeldPrecision
 
 if TYPE_CHECKING:
     from shaining.models import Model
@@ -63,6 +64,7 @@ class Run:
 
     `rediscover(part)` is the output that a part of `log` would have led to. A given model has none.
     `fresh_log()` has new, noise-free traces of the process behind `log`, where that is known.
+    `precision` says which measure the metric of that name is in this study, evaluation or advice.
     """
 
     log: Log
@@ -72,6 +74,7 @@ class Run:
     outcomes: dict[str, float | Cause] = field(default_factory=dict)
     rediscover: Callable[[Log], Any] | None = None
     fresh_log: Callable[[], Log] | None = None
+    precision: HeldPrecision = WHOLE_CASES
     _shared: dict[object, Any] = field(default_factory=dict)
 
     @cached_property

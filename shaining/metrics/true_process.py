@@ -1,8 +1,8 @@
 """Fitness and precision against fresh, noise-free traces of the process behind a generated log."""
 
+from shaining.metrics import METRICS
 from shaining.metrics.base import Absent, Cause, Run
 from shaining.metrics.fitness import fitness
-from shaining.metrics.precision import precision
 
 
 def true_fitness(run: Run) -> float:
@@ -10,10 +10,10 @@ def true_fitness(run: Run) -> float:
 
 
 def true_precision(run: Run) -> float:
-    return precision(run.shared(_on_fresh_traces))
+    return run.shared(_on_fresh_traces).value(METRICS["precision"])
 
 
 def _on_fresh_traces(run: Run) -> Run:
     if run.fresh_log is None:
         raise Absent(Cause.NOT_MEASURED)
-    return Run(run.fresh_log(), run.model, None, run.max_states)
+    return Run(run.fresh_log(), run.model, None, run.max_states, precision=run.precision)

@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
-from pydantic import Field, TypeAdapter
+from pydantic import BeforeValidator, Field, TypeAdapter
 
 from shaining import limits
 from shaining.games.lattice import count_coalitions
 from shaining.logs.masks import Threshold, Thresholds
 from shaining.specs.expected import Forecast
 from shaining.specs.parts import GeneratorSpec, MinerSpec, Value
+from shaining.specs.precision import UNKNOWN, HeldPrecision, with_stored_precision
 from shaining.specs.spec import StudySpec
 from shaining.specs.validation import Strict
 
@@ -168,10 +169,13 @@ class TableSpec(StudySpec):
     has_logs: ClassVar[bool] = False
 
     kind: Literal["table"] = "table"
+    precision: HeldPrecision = UNKNOWN
 
 
 AnySpec = Annotated[
-    GridSpec | FactorsSpec | FeaturesSpec | MasksSpec | TableSpec, Field(discriminator="kind")
+    GridSpec | FactorsSpec | FeaturesSpec | MasksSpec | TableSpec,
+    Field(discriminator="kind"),
+    BeforeValidator(with_stored_precision),
 ]
 _ANY_SPEC = TypeAdapter[StudySpec](AnySpec)
 

@@ -13,6 +13,7 @@ from shaining.execution import Limits
 from shaining.games.lattice import Lattice, count_coalitions
 from shaining.numerics.arrays import Floats
 from shaining.specs.parts import Cut, MinerSpec, Scale
+from shaining.specs.precision import WHOLE_CASES, HeldPrecision
 from shaining.specs.validation import Strict
 
 Baseline = Literal["prior", "zero"]
@@ -49,6 +50,11 @@ class StudySpec(Strict):
     max_players: int
     miners: list[MinerSpec]
     metrics: list[str]
+    precision: HeldPrecision = Field(
+        WHOLE_CASES,
+        description="What its precision and F-score rest on, also for a miner that is added. `prefixes` is "
+        "the measure of `prefix_precision`. That of an imported table is `unknown`.",
+    )
     scales: dict[str, Scale] = Field(
         {}, description="Each metric's direction and range when the study was made, where they are known."
     )

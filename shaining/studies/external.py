@@ -157,6 +157,7 @@ def score_models(study: Study, miner: str, models: Mapping[str, Model], batch: B
                     spec.limits,
                     study.sample.scored_on,
                     process=process_of(source),
+                    precision=spec.precision,
                 )
                 yield partial(measure_at, logs, at, trial)
 

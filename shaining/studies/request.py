@@ -24,6 +24,7 @@ from shaining.specs.fields import (
 )
 from shaining.specs.kinds import ScoreOn
 from shaining.specs.parts import GeneratorSpec
+from shaining.specs.precision import WHOLE_CASES, PrecisionChoice
 from shaining.specs.spec import Baseline, check_players
 from shaining.specs.validation import Mistakes, Strict, parse, within
 from shaining.studies.factors import factors_generator, find_factor, with_their_miners
@@ -176,6 +177,7 @@ class _SamplingRequest(Strict):
     max_players: Annotated[int | None, checked(_check_max_players)] = Field(None, ge=1, le=limits.MAX_PLAYERS)
     seed: int = Field(0, ge=0, lt=2**53)
     baseline: Baseline = "prior"
+    precision: PrecisionChoice = WHOLE_CASES
 
 
 class _GeneratingRequest(_SamplingRequest, MeasuringRequest):
@@ -268,6 +270,7 @@ class MasksRequest(MeasuringRequest):
     )
     thresholds: Thresholds = Thresholds()
     score_on: ScoreOn = Field("original", description="The log that a masked log's model is scored on.")
+    precision: PrecisionChoice = WHOLE_CASES
 
 
 def requested_kind(request: Any) -> Any:

@@ -86,6 +86,7 @@ def pending_tasks(study: Study) -> Iterator[Task[Measured]]:
                         sample.scored_on,
                         masking=masking,
                         process=process_of(source),
+                        precision=spec.precision,
                     )
                     yield partial(measure_at, logs, at, trial)
 

@@ -75,6 +75,7 @@ class FactorsKind(Kind[FactorsSpec]):
             max_players=request.max_players or min(3, len(asked)),
             miners=miners,
             metrics=metrics,
+            precision=request.precision,
             scales=scales_of(metrics),
             replicates=request.replicates,
             seed=request.seed,

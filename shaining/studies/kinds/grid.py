@@ -68,6 +68,7 @@ class GridKind(Kind[Generated]):
             max_players=max_players,
             miners=resolve_miners(request.miners),
             metrics=metrics,
+            precision=request.precision,
             scales=scales_of(metrics),
             replicates=request.replicates,
             seed=request.seed,
