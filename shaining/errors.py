@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from functools import partial
 from typing import NamedTuple, Self
 
 # The keys and positions that lead to a field of a request. Without any, it is the whole request.
@@ -43,10 +44,12 @@ class UnknownId(InputError):
     """An id of a log, a model or a job that the store does not have."""
 
 
-def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
-    """The error for a name that is not in a catalogue, with the nearest one that is."""
+def unknown_name(kind: str, name: str, known: Iterable[str], n_near: int = 1) -> InputError:
+    """The error for a name that is not in a catalogue, with the `n_near` nearest ones that are."""
     names = sorted(known)
-    nearest = get_close_matches(name[:100].lower(), names, n=1, cutoff=0)
-    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    spelt = {known[:100].lower(): known[:100] for known in reversed(names)}
+    near = partial(get_close_matches, name[:100].lower(), spelt)
+    nearest = near(n=n_near) or near(n=1, cutoff=0)
+    hint = f" Did you mean {' or '.join(repr(spelt[one]) for one in nearest)}?" if nearest else ""
     choices = f" Choose from: {', '.join(names)}." if 0 < len(names) <= 12 else ""
     return InputError(f"Unknown {kind} {name[:100]!r}.{hint}{choices}")

@@ -68,7 +68,9 @@ def of_settings(chosen: MaskChoice | Mapping[str, Any]) -> list[str]:
     """Name each of the masks or parameters, with its value."""
     values = chosen if isinstance(chosen, Mapping) else dict.fromkeys(chosen, True)
     return [
-        name if value is True else f"{name}-{value}" for name, value in values.items() if value is not False
+        name if value is True else "-".join(map(str, [name, *as_list(value)]))
+        for name, value in values.items()
+        if value is not False
     ]
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, is_dataclass
 from functools import wraps
@@ -37,7 +38,12 @@ Factors = Annotated[
 ]
 Masks = Annotated[
     list[str] | None,
-    Option("--mask", metavar="NAME", help="Repeat it, or join by commas. NAME=20 sets its threshold."),
+    Option(
+        "--mask",
+        metavar="NAME",
+        help="Repeat it, or join by commas. NAME=20 sets its threshold. "
+        "Repeat 'keep_activities=NAME' or 'drop_activities=NAME' for each activity.",
+    ),
 ]
 Overrides = Annotated[
     list[str] | None,
@@ -255,10 +261,25 @@ def factors(given: list[str] | None) -> dict[str, Any] | None:
 
 
 def masks(given: list[str] | None) -> dict[str, Any] | None:
-    """Parse each `--mask` to its threshold, or to True for its default. `--mask none` chooses no mask."""
-    if (chosen := names(given)) is None:
+    """Parse each `--mask` to its threshold, or to True for its default. `--mask none` chooses no mask.
+
+    All that follows `keep_activities=` or `drop_activities=` is one activity's name, whatever it holds.
+    """
+    from shaining.logs.masks import NAMING_MASKS
+
+    if given is None:
         return None
-    return dict(assignment(text) if "=" in text else (text, True) for text in chosen if text != "none")
+    chosen: dict[str, Any] = {}
+    activities = defaultdict(list)
+    for joined in given:
+        others, *naming = re.split(rf"(?:^|,)\s*({'|'.join(NAMING_MASKS)})\s*=", joined, maxsplit=1)
+        texts = [text for text in split_names([others]) if text != "none"]
+        chosen |= dict(assignment(text) if "=" in text else (text, True) for text in texts)
+        if naming:
+            activities[naming[0]].append(naming[1])
+    for mask in chosen.keys() & NAMING_MASKS:
+        raise InputError(f"Name an activity, as in --mask '{mask}=Pay'. Repeat that for each one.")
+    return chosen | activities
 
 
 def weights(given: list[str] | None) -> dict[str, Any] | None:

@@ -83,7 +83,8 @@ class MaskInfo(Part):
         description="Its key among the `thresholds` of a masks study, if it has one."
     )
     value: Threshold = Field(
-        description="The default threshold, for which `description` says what it removes."
+        description="The default threshold, for which `description` says what it removes. It is an empty "
+        "list if the mask takes the names of activities, which a request then has to give."
     )
     default: bool = Field(description="Whether it plays in a masks study that names no masks.")
 

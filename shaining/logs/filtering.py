@@ -28,7 +28,7 @@ from shaining.logs.json_copying import copy_json
 from shaining.logs.json_log import read_json
 from shaining.logs.lifecycle import Events
 from shaining.logs.log import Log
-from shaining.logs.masks import Threshold, resolve_masks
+from shaining.logs.masks import Threshold, check_activities, resolve_masks
 from shaining.logs.reading import options_of, read_log, read_options
 from shaining.logs.removal import Removal, removal, table_instances
 from shaining.logs.table_reading import read_events
@@ -241,6 +241,7 @@ def _plan(
             f"Its traces ({log.n_cases:,} cases, {log.n_events:,} events) are not those of this log. "
             "Send the file that was uploaded."
         )
+    check_activities(masks, log)
     plan = removal(events, log, masks, bool(reading.lifecycle_column), instances)
     if not plan.masked.n_events:
         raise InputError("These masks remove every event. Choose fewer, or change their thresholds.").at(

@@ -2,23 +2,27 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from operator import not_
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from shaining.errors import InputError, unknown_name
+from shaining.files.names import activity_name
 from shaining.logs.log import Log
 from shaining.numerics.arrays import Bools, Floats
 
-# True stands for a mask's default threshold, and is all that a mask without one takes.
-Threshold = bool | int | float
+# True stands for a mask's default threshold, and is all that a mask without one takes. Two take names.
+Threshold = bool | int | float | list[str]
 # Masks as a request gives them: their names, or each with its threshold.
 MaskChoice = list[str] | dict[str, Threshold]
+_Names = Annotated[list[str], AfterValidator(lambda names: sorted(set(map(activity_name, names))))]
+_NAMES_IN_A_PHRASE = 5
 
 
 class Thresholds(BaseModel):
-    """What counts as rare, and as an unusual length."""
+    """What counts as rare and as an unusual length, and which activities stay or go."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
@@ -31,6 +35,8 @@ class Thresholds(BaseModel):
         0.01, ge=0, le=1, description="A directly-follows pair in fewer of the traces is rare."
     )
     end_share: float = Field(0.05, ge=0, le=1, description="An end of fewer of the traces is rare.")
+    keep_activities: _Names = Field([], description="The only activities that stay.", exclude_if=not_)
+    drop_activities: _Names = Field([], description="The activities that go.", exclude_if=not_)
 
     def of(self, names: Iterable[str]) -> dict[str, Threshold]:
         """Return each of the named masks with its threshold."""
@@ -43,6 +49,8 @@ class Thresholds(BaseModel):
             if name not in MASKS:
                 raise unknown_name("mask", name, MASKS)
             value = choice[name] if isinstance(choice, Mapping) else True
+            if name in NAMING_MASKS and value is not False:
+                _refuse_without_names(name, value)
             if isinstance(value, bool):
                 continue
             if (key := MASKS[name].threshold) is None:
@@ -55,6 +63,13 @@ class Thresholds(BaseModel):
         return Thresholds(**updated)
 
 
+def _refuse_without_names(mask: str, value: object) -> None:
+    if not (value and isinstance(value, list | tuple | set | frozenset)):
+        raise InputError(
+            f'The mask {mask!r} takes a list of one or more activities, as in {{"{mask}": ["Pay"]}}.'
+        )
+
+
 def resolve_masks(
     choice: Sequence[str] | Mapping[str, Threshold], defaults: Thresholds | None = None
 ) -> dict[str, Threshold]:
@@ -62,6 +77,18 @@ def resolve_masks(
     thresholds = (defaults or Thresholds()).updated(choice)
     off = [name for name in choice if isinstance(choice, Mapping) and choice[name] is False]
     return thresholds.of(name for name in MASKS if name in choice and name not in off)
+
+
+def check_activities(masks: Mapping[str, Threshold], log: Log) -> None:
+    """Raise `InputError` if one of these resolved masks names an activity that the log lacks."""
+    known = set(map(activity_name, log.activities))
+    for mask, names in masks.items():
+        for name in names if isinstance(names, list) else ():
+            if name not in known:
+                error = unknown_name("activity", name, known, n_near=3)
+                is_joined = all(activity_name(part) in known for part in name.split(","))
+                advice = " Give each name on its own, since a comma can be part of one." * is_joined
+                raise InputError(f"{error}{advice}").at("masks", mask)
 
 
 class Masks:
@@ -88,28 +115,28 @@ class Masks:
         offsets = np.concatenate([[0], np.cumsum(lengths[variants])])
         return Log.from_codes(log.activities, log.events[events], offsets, log.counts[variants])
 
-    def rare_variants(self, count: Threshold) -> Bools:
+    def rare_variants(self, count: float) -> Bools:
         return self.log.counts <= count
 
-    def beyond_top(self, k: Threshold) -> Bools:
+    def beyond_top(self, k: float) -> Bools:
         """Flag the variants beyond the most frequent ones. The log's canonical order breaks ties."""
         beyond = np.ones(self.log.n_variants, bool)
         beyond[np.argsort(-self.log.counts, kind="stable")[: int(k)]] = False
         return beyond
 
-    def rare_activities(self, share: Threshold) -> Bools:
+    def rare_activities(self, share: float) -> Bools:
         return self._activity_shares < share
 
-    def rare_pairs(self, share: Threshold) -> Bools:
+    def rare_pairs(self, share: float) -> Bools:
         return self._per_variant(self._pair_shares < share)
 
-    def rare_starts(self, share: Threshold) -> Bools:
+    def rare_starts(self, share: float) -> Bools:
         return self._rare_at(self.log.offsets[:-1], share)
 
-    def rare_ends(self, share: Threshold) -> Bools:
+    def rare_ends(self, share: float) -> Bools:
         return self._rare_at(self.log.offsets[1:] - 1, share)
 
-    def length_outliers(self, fence: Threshold) -> Bools:
+    def length_outliers(self, fence: float) -> Bools:
         lengths, order = self.log.lengths, np.argsort(self.log.lengths)
         # Among the cases sorted by length, each variant reaches from one rank to another.
         counts, ends = self.log.counts[order], np.cumsum(self.log.counts[order])
@@ -118,9 +145,14 @@ class Masks:
         outliers: Bools = (lengths < low - fence * (high - low)) | (lengths > high + fence * (high - low))
         return outliers
 
-    def repeats(self, _: Threshold) -> Bools:
+    def repeats(self, _: float) -> Bools:
         repeats: Bools = self._follows & (np.diff(self.log.events, prepend=-1) == 0)
         return repeats
+
+    def named(self, names: list[str]) -> Bools:
+        """Flag the events of these activities. A part of a log, such as a fold, may lack some of them."""
+        wanted = set(names)
+        return np.array([activity_name(name) in wanted for name in self.log.activities], bool)[self.log.events]
 
     @cached_property
     def _follows(self) -> Bools:
@@ -145,7 +177,7 @@ class Masks:
         variant, code = np.divmod(np.unique(self._variant_of * n_codes + codes), n_codes)
         return (np.bincount(code, log.counts[variant]) / log.n_cases)[codes]
 
-    def _rare_at(self, positions: np.ndarray, share: Threshold) -> Bools:
+    def _rare_at(self, positions: np.ndarray, share: float) -> Bools:
         log = self.log
         filled = log.lengths > 0
         activities = log.events[positions[filled]]
@@ -160,13 +192,20 @@ class Masks:
 
 class Mask(NamedTuple):
     threshold: str | None  # its field of `Thresholds`
-    removed: Callable[[Masks, Threshold], Bools]  # per variant, or with `of_events` per event
-    describe: Callable[[Threshold], str]  # what it removes, as a noun phrase
+    removed: Callable[[Masks, Any], Bools]  # per variant, or with `of_events` per event
+    describe: Callable[[Any], str]  # what it removes, as a noun phrase
     of_events: bool = False
 
 
-def _percent(share: Threshold) -> str:
+def _percent(share: float) -> str:
     return f"{100 * share:g} %"
+
+
+def _activities(names: list[str]) -> str:
+    if not names:
+        return "the activities that are named"
+    shown, rest = ", ".join(map(repr, names[:_NAMES_IN_A_PHRASE])), len(names) - _NAMES_IN_A_PHRASE
+    return f"the {'activity' if len(names) == 1 else 'activities'} {shown}" + f" and {rest} more" * (rest > 0)
 
 
 def top_variants(k: Threshold) -> str:
@@ -211,7 +250,17 @@ MASKS = {
         Masks.rare_ends,
         lambda share: f"traces whose last activity ends under {_percent(share)} of them",
     ),
+    "keep_activities": Mask(
+        "keep_activities",
+        lambda masks, names: ~masks.named(names),
+        lambda names: f"all but {_activities(names)}",
+        of_events=True,
+    ),
+    "drop_activities": Mask("drop_activities", Masks.named, _activities, of_events=True),
 }
+NAMING_MASKS = ("keep_activities", "drop_activities")
+# The masks that apply to any log, since they need no names of activities.
+GENERAL_MASKS = tuple(name for name in MASKS if name not in NAMING_MASKS)
 DEFAULT_MASKS = ("rare_variants", "rare_activities", "rare_starts", "length_outliers", "repeats")
 
 

@@ -83,7 +83,8 @@ def removal(
             owners = _owners_by_instance(groups, codes, stages[at], counted[at], owners)
         # What never completes goes if its activity goes from all cases. An empty trace stays whole.
         left = all_masks.kept({name: value for name, value in masks.items() if MASKS[name].of_events})[1]
-        is_left = np.append(np.bincount(log.events[left], minlength=len(code)) > 0, True)
+        is_left = np.bincount(log.events[left], minlength=len(code)) > 0
+        is_left = np.append(is_left, "keep_activities" not in masks)  # for those that the log lacks
         unowned = is_left[activities[at]] | (np.diff(offsets) == 0)[case_of[at]]
         kept[at] = np.where(owners < 0, unowned, kept[at[owners]])
         if (risen := _counting(kinds, events.codes, kept) & ~counted).any():

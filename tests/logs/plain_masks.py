@@ -33,6 +33,7 @@ def kept_positions(trace, traces, masks):
         for at, activity in enumerate(trace)
         if not ("repeats" in masks and at and trace[at - 1] == activity)
         if share(lambda t, activity=activity: activity in t) >= masks.get("rare_activities", 0)
+        if activity in masks.get("keep_activities", trace) and activity not in masks.get("drop_activities", [])
     ]
     return left if left or not trace else None
 

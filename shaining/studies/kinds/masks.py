@@ -6,7 +6,7 @@ from functools import partial
 from shaining.errors import InputError
 from shaining.execution import Limits, Worker
 from shaining.logs import Log
-from shaining.logs.masks import MASKS, Masks, describe_mask, masked, resolve_masks
+from shaining.logs.masks import MASKS, Masks, check_activities, describe_mask, masked, resolve_masks
 from shaining.measuring.choices import resolve_metrics, resolve_miners
 from shaining.metrics import METRICS, scales_of
 from shaining.specs.kinds import MaskEffect, Masking, MasksSpec
@@ -15,7 +15,11 @@ from shaining.studies.kinds.base import EqualLogs, Kind
 from shaining.studies.kinds.words import Words
 from shaining.studies.request import MasksRequest
 
-_NAMES = {mask: f"Without {mask.replace('_', ' ')}" for mask in MASKS} | {"top_variants": "Only top variants"}
+_NAMES = {mask: f"Without {mask.replace('_', ' ')}" for mask in MASKS} | {
+    "top_variants": "Only top variants",
+    "keep_activities": "Only the chosen activities",
+    "drop_activities": "Without the chosen activities",
+}
 
 
 class MasksKind(Kind[MasksSpec]):
@@ -43,6 +47,8 @@ class MasksKind(Kind[MasksSpec]):
 
     def describe_player(self, name: str, plain: str) -> str:
         threshold = self.spec.masking.thresholds.of([name])[name]
+        if isinstance(threshold, list):
+            return f"{name.replace('_', ' ')} ({', '.join(threshold)})"
         return name.replace("_", " ") + f" (threshold {threshold})" * (threshold is not True)
 
     def describe_logs(self, sample: Sample) -> Iterator[str]:
@@ -51,6 +57,7 @@ class MasksKind(Kind[MasksSpec]):
 
 def mask_effects(log: Log, request: MasksRequest) -> list[MaskEffect]:
     masks, chosen, effects = Masks(log), resolve_masks(request.masks, request.thresholds), []
+    check_activities(chosen, log)
     for name, threshold in chosen.items():
         left = masks.apply({name: threshold})
         effect = MaskEffect(
