@@ -110,6 +110,12 @@ class Log:
         bounds = pairwise(self.offsets.tolist())
         return [(tuple(names[a:b]), n) for (a, b), n in zip(bounds, self.counts.tolist(), strict=True)]
 
+    def variant_numbers(self, events: Ints, offsets: Ints) -> Ints:
+        """Find the variant of each of these traces, which are coded as this log's and all occur in it."""
+        known, coded = self.events.astype(np.int32).tobytes(), events.astype(np.int32).tobytes()
+        numbers = {known[4 * a : 4 * b]: at for at, (a, b) in enumerate(pairwise(self.offsets.tolist()))}
+        return np.array([numbers[coded[4 * a : 4 * b]] for a, b in pairwise(offsets.tolist())], np.int64)
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Log) and self.id == other.id
 

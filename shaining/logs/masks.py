@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import takewhile
 from operator import not_
 from typing import Annotated, Any, NamedTuple
 
@@ -11,7 +12,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 from shaining.errors import InputError, unknown_name
 from shaining.files.names import activity_name
 from shaining.logs.log import Log
-from shaining.numerics.arrays import Bools, Floats
+from shaining.numerics.arrays import Bools, Floats, Ints
 
 # True stands for a mask's default threshold, and is all that a mask without one takes. Two take names.
 Threshold = bool | int | float | list[str]
@@ -92,14 +93,47 @@ def check_activities(masks: Mapping[str, Threshold], log: Log) -> None:
 
 
 class Masks:
-    """The masks of one log. What each removes is decided on that log, so their order does not matter."""
+    """The masks of one log.
+
+    Those that name activities act first. What each other one removes is decided on the log that they leave,
+    so the order of masks does not matter.
+    """
 
     def __init__(self, log: Log) -> None:
         self.log = log
         self._variant_of = np.repeat(np.arange(log.n_variants), log.lengths)
+        self._projections: dict[str, tuple[Masks, Ints, Ints]] = {}
 
     def kept(self, masks: Mapping[str, Threshold]) -> tuple[Bools, Bools]:
         """Find which of the log's variants and events stay. A trace that loses all events goes."""
+        naming = {name: masks[name] for name in NAMING_MASKS if name in masks}
+        if not 0 < len(naming) < len(masks):
+            return self._kept_at_once(masks)
+        variants, events = self._kept_at_once(naming)
+        if variants.any():
+            left, numbers, positions = self._projection(naming)
+            variants_left, events_left = left.kept(
+                {name: masks[name] for name in masks if name not in naming}
+            )
+            variants[variants.copy()], events[events.copy()] = variants_left[numbers], events_left[positions]
+        return variants, events
+
+    def kept_by(self, name: str, masks: Mapping[str, Threshold]) -> tuple[Bools, Bools]:
+        """Find the variants and events that one of these masks spares, after those that act first."""
+        first = {other: masks[other] for other in takewhile(name.__ne__, NAMING_MASKS) if other in masks}
+        before, after = self.kept(first), self.kept({**first, name: masks[name]})
+        return after[0] | ~before[0], after[1] | ~before[1]
+
+    def _projection(self, naming: Mapping[str, Threshold]) -> tuple["Masks", Ints, Ints]:
+        """The masks of the log that `naming` leaves, and where each kept variant and event is in that log."""
+        if (key := repr(naming)) not in self._projections:
+            left, (_, events, offsets) = self.apply(naming), self._left(naming)
+            numbers = left.variant_numbers(np.unique(events, return_inverse=True)[1], offsets)
+            shifts = np.repeat(left.offsets[numbers] - offsets[:-1], np.diff(offsets))
+            self._projections[key] = Masks(left), numbers, np.arange(len(events)) + shifts
+        return self._projections[key]
+
+    def _kept_at_once(self, masks: Mapping[str, Threshold]) -> tuple[Bools, Bools]:
         log = self.log
         variants, events = np.ones(log.n_variants, bool), np.ones(len(log.events), bool)
         for name, threshold in masks.items():
@@ -110,10 +144,15 @@ class Masks:
 
     def apply(self, masks: Mapping[str, Threshold]) -> Log:
         """The log without what these masks remove."""
+        counts, events, offsets = self._left(masks)
+        return Log.from_codes(self.log.activities, events, offsets, counts)
+
+    def _left(self, masks: Mapping[str, Threshold]) -> tuple[Ints, Ints, Ints]:
+        """The counts, events and offsets of the variants that stay, some of which may have become equal."""
         log, (variants, events) = self.log, self.kept(masks)
         lengths = np.bincount(self._variant_of[events], minlength=log.n_variants)
         offsets = np.concatenate([[0], np.cumsum(lengths[variants])])
-        return Log.from_codes(log.activities, log.events[events], offsets, log.counts[variants])
+        return log.counts[variants], log.events[events], offsets
 
     def rare_variants(self, count: float) -> Bools:
         return self.log.counts <= count
@@ -152,7 +191,9 @@ class Masks:
     def named(self, names: list[str]) -> Bools:
         """Flag the events of these activities. A part of a log, such as a fold, may lack some of them."""
         wanted = set(names)
-        return np.array([activity_name(name) in wanted for name in self.log.activities], bool)[self.log.events]
+        return np.array([activity_name(name) in wanted for name in self.log.activities], bool)[
+            self.log.events
+        ]
 
     @cached_property
     def _follows(self) -> Bools:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -63,11 +62,11 @@ def removal(
     activities = np.array([code.get(name, len(code)) for name, _ in kinds], np.int32)[events.codes]
     case_of = np.repeat(np.arange(len(events.offsets) - 1), np.diff(events.offsets))
     offsets = np.concatenate([[0], np.cumsum(counted)])[events.offsets]
-    variants = _variants(log, activities[counted], offsets)
+    variants = log.variant_numbers(activities[counted], offsets)
 
     all_masks = Masks(log)
     kept_variants, kept_events = all_masks.kept(masks)
-    alone = {name: all_masks.kept({name: threshold}) for name, threshold in masks.items()}
+    alone = {name: all_masks.kept_by(name, masks) for name in masks}
     cases = kept_variants[variants]
     kept = cases[case_of]
     in_log = np.arange(offsets[-1]) + np.repeat(log.offsets[variants] - offsets[:-1], np.diff(offsets))
@@ -95,13 +94,6 @@ def removal(
             )
     removed = _per_variant(log, kept_variants, kept_events, alone).iloc[variants].reset_index(drop=True)
     return Removal(all_masks.apply(masks), cases, kept, removed[removed["masks"] != ""], notes)
-
-
-def _variants(log: Log, activities: Ints, offsets: Ints) -> Ints:
-    """The number of each case's variant."""
-    known, coded = log.events.astype(np.int32).tobytes(), activities.tobytes()
-    numbers = {known[4 * a : 4 * b]: at for at, (a, b) in enumerate(pairwise(log.offsets.tolist()))}
-    return np.array([numbers[coded[4 * a : 4 * b]] for a, b in pairwise(offsets.tolist())])
 
 
 def _owners(groups: Ints, stages: Ints, counted: Bools) -> Ints:

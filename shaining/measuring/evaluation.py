@@ -11,7 +11,7 @@ from shaining.errors import InputError
 from shaining.execution import Batch, Worker
 from shaining.limits import MAX_MINERS
 from shaining.logs import Log
-from shaining.logs.masks import masked, resolve_masks
+from shaining.logs.masks import check_activities, masked, resolve_masks
 from shaining.measuring.choices import MeasuringRequest, resolve_metrics, resolve_miners, runs_here
 from shaining.measuring.scoring import table_of, unbeaten, weighted_scores
 from shaining.measuring.trials import Measurement, Trial, measure
@@ -121,6 +121,7 @@ class EvaluationPlan(NamedTuple):
     def of(cls, request: EvaluationRequest, log: Log, models: Mapping[str, Model]) -> Self:
         """Plan an evaluation. Raises `InputError` for masks that leave nothing, or an unrelated model."""
         matches = {name: match_labels(model, log.activities, name) for name, model in models.items()}
+        check_activities(resolve_masks(request.masks), log)
         left = masked(resolve_masks(request.masks), log)
         if log.n_events and not left.n_events:
             mend = "Use fewer, or lower thresholds."

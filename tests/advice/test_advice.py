@@ -15,7 +15,7 @@ from shaining.advice.space import parameter_values, thresholds_on
 from shaining.advice.trials import Setting
 from shaining.advice.wording import describe, number
 from shaining.execution import Batch, LocalExecutor
-from shaining.logs.masks import MASKS, Thresholds
+from shaining.logs.masks import GENERAL_MASKS, MASKS, Thresholds
 from shaining.miners import MINERS
 from shaining.models import Net, Transition
 from tests import definitions
@@ -194,8 +194,8 @@ def test_the_default_limits_grow_with_the_log_up_to_those_of_an_evaluation():
 
 
 def test_no_two_thresholds_remove_the_same():
-    found = thresholds_on(LOG, dict.fromkeys(MASKS))
-    assert list(found) == list(MASKS)
+    found = thresholds_on(LOG, dict.fromkeys(GENERAL_MASKS))
+    assert list(found) == list(GENERAL_MASKS)
     for name, thresholds in found.items():
         left = [Log.from_traces(masked(TRACES, {name: one})) for one in thresholds]
         assert len({LOG, *left}) == len(left) + 1 and all(log.n_events for log in left)
@@ -242,7 +242,7 @@ def test_the_example_of_the_manual_runs(quiet, monkeypatch, capsys):
     page = (Path(__file__).parents[2] / "docs/advice.md").read_text()
     exec(re.findall(r"```python\n(.*?)```", page, re.DOTALL)[0])
     assert ": F-score 0.9" in capsys.readouterr().out
-    for name, value in Thresholds().of(MASKS).items():
+    for name, value in Thresholds().of(GENERAL_MASKS).items():
         ending = "| | |" if value is True else f"| `{MASKS[name].threshold}` | {value} |"
         assert re.search(rf"^\| `{name}` .*{re.escape(ending)}$", page, re.MULTILINE), name
 

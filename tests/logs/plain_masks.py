@@ -8,6 +8,18 @@ import numpy as np
 def kept_positions(trace, traces, masks):
     """The positions of the trace's events that stay, or None if the case goes."""
 
+    def named(one):
+        kept, dropped = masks.get("keep_activities", one), masks.get("drop_activities", [])
+        return [at for at, activity in enumerate(one) if activity in kept and activity not in dropped]
+
+    if trace and not named(trace):
+        return None
+    projected = [[one[at] for at in named(one)] for one in traces if named(one) or not one]
+    left = _kept_by_thresholds([trace[at] for at in named(trace)], projected, masks)
+    return left and [named(trace)[at] for at in left]
+
+
+def _kept_by_thresholds(trace, traces, masks):
     def share(holds):
         return sum(map(holds, traces)) / len(traces)
 
@@ -33,7 +45,6 @@ def kept_positions(trace, traces, masks):
         for at, activity in enumerate(trace)
         if not ("repeats" in masks and at and trace[at - 1] == activity)
         if share(lambda t, activity=activity: activity in t) >= masks.get("rare_activities", 0)
-        if activity in masks.get("keep_activities", trace) and activity not in masks.get("drop_activities", [])
     ]
     return left if left or not trace else None
 

@@ -30,7 +30,7 @@ def test_each_mask_removes_what_its_definition_says(name, traces, data):
 
 
 @given(TRACES, st.fixed_dictionaries({}, optional=THRESHOLDS))
-def test_masks_together_are_each_decided_on_the_whole_log(traces, masks):
+def test_masks_together_are_each_decided_on_the_log_of_the_named_activities(traces, masks):
     assert Masks(Log.from_traces(traces)).apply(masks) == Log.from_traces(masked(traces, masks))
 
 

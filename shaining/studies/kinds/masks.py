@@ -2,11 +2,21 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import combinations
 
 from shaining.errors import InputError
 from shaining.execution import Limits, Worker
 from shaining.logs import Log
-from shaining.logs.masks import MASKS, Masks, check_activities, describe_mask, masked, resolve_masks
+from shaining.logs.masks import (
+    MASKS,
+    NAMING_MASKS,
+    Masks,
+    Threshold,
+    check_activities,
+    describe_mask,
+    masked,
+    resolve_masks,
+)
 from shaining.measuring.choices import resolve_metrics, resolve_miners
 from shaining.metrics import METRICS, scales_of
 from shaining.specs.kinds import MaskEffect, Masking, MasksSpec
@@ -68,11 +78,21 @@ def mask_effects(log: Log, request: MasksRequest) -> list[MaskEffect]:
             dropped=None if left.n_events else "It would leave no events.",
         )
         effects.append(effect)
-    # Fewer masks leave more, so only all of them together need checking. The greediest goes first.
+    # The greediest mask goes first.
     kept = sorted((effect for effect in effects if not effect.dropped), key=lambda e: e.events_removed)
-    while not masks.apply({effect.mask: chosen[effect.mask] for effect in kept}).n_events:
+    while _may_leave_nothing(masks, {effect.mask: chosen[effect.mask] for effect in kept}):
         kept.pop().dropped = "With the other masks it would leave no events."
     return effects
+
+
+def _may_leave_nothing(masks: Masks, chosen: dict[str, Threshold]) -> bool:
+    """Tell whether some of these masks together leave no events.
+
+    Fewer masks leave more, except for those that name activities, which change what is rare to the others.
+    """
+    left_out = [(), *combinations(NAMING_MASKS, 1), NAMING_MASKS]
+    sets = {tuple(name for name in chosen if name not in names) for names in left_out}
+    return not all(masks.kept({name: chosen[name] for name in names})[1].any() for names in sets)
 
 
 def masks_spec(request: MasksRequest, effects: list[MaskEffect]) -> MasksSpec:

@@ -61,7 +61,7 @@ export async function advice({ log, query, signal }) {
 }
 
 async function chooser(log, at) {
-  const { items: known } = await getAll("/v1/masks");
+  const known = (await getAll("/v1/masks")).items.filter(({ value }) => !Array.isArray(value));
   const miners = namePicker(
     "Miners",
     [...catalogue.miners.values()].map((one) => [
