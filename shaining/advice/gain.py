@@ -1,6 +1,7 @@
 """What each change of a setting contributes: a game whose players are the changes from the defaults."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -45,7 +46,7 @@ def gain(outcomes: Sequence[Outcome], ranking: TrialRanking, metrics: Sequence[s
     is_whole = setting.n_changes <= MOST_CHANGES
     shares = shapley_values(games) if is_whole else np.full((len(games), setting.n_changes), np.nan)
     score_of = dict(zip(_subsets(setting.n_changes), scores, strict=True))
-    players = [("parameter", *one) for one in setting.changed_params.items()]
+    players: list[tuple[Any, str, Any]] = [("parameter", *one) for one in setting.changed_params.items()]
     players += [("mask", *one) for one in setting.masks.items()]
     changes = [
         Change(

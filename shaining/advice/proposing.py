@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, product
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 from shaining.advice.request import AdviceRequest
 from shaining.advice.space import MOST_MASKS, SearchSpace
@@ -87,7 +87,7 @@ def _grid(space: SearchSpace) -> list[Setting]:
     masks: list[dict[str, Any]] = [{}]
     for name, wanted in _GRID_MASKS:
         if name in space.masks:
-            masks.append({name: min(space.masks[name], key=lambda one: abs(np.subtract(one, wanted)))})
+            masks.append({name: min(space.masks[name], key=lambda one: abs(cast(float, one) - wanted))})
     miners = [(miner, _start(space, miner)) for miner in space.params] + [
         (miner, _start(space, miner) | {name: values[round(place * (len(values) - 1))]})
         for place in _GRID_PLACES

@@ -11,7 +11,7 @@ from shaining.errors import InputError
 from shaining.execution import Limits
 from shaining.limits import MAX_ADVICE_TRIALS, MAX_MINERS
 from shaining.logs import Log
-from shaining.logs.masks import MASKS, Threshold, resolve_masks
+from shaining.logs.masks import GENERAL_MASKS, Threshold, resolve_masks
 from shaining.measuring.choices import runs_here
 from shaining.miners import MINERS
 from shaining.specs.fields import (
@@ -124,7 +124,7 @@ class AdviceRequest(Strict):
 
     def thresholds(self) -> dict[str, Threshold | None]:
         """Return each mask that may be used, with the threshold that the request fixes, or else None."""
-        choice = list(MASKS) if self.masks is None else self.masks
+        choice = list(GENERAL_MASKS) if self.masks is None else self.masks
         fixed = [name for name in choice if isinstance(choice, Mapping) and choice[name] is not True]
         return {name: value if name in fixed else None for name, value in resolve_masks(choice).items()}
 
