@@ -67,6 +67,7 @@ METRIC_NAMES = {
     "true_fitness": "True fitness",
     "true_precision": "True precision",
     "true_fscore": "True F-score",
+    "true_accuracy": "True accuracy",
 }
 MINER_NAMES = {
     "inductive": "Inductive",
@@ -76,6 +77,11 @@ MINER_NAMES = {
     "split": "Split",
     "heuristics": "Heuristics",
     "alpha": "Alpha",
+    "directly-follows": "Directly-follows",
+    "history": "History",
+    "top-variant": "Top variant",
+    "flower": "Flower",
+    "prefix-tree": "Prefix tree",
 }
 
 # On a light page, such as paper, and on a dark one. The n-th miner of a study has `series-n`.

@@ -10,6 +10,7 @@ from shaining.execution import Batch
 from shaining.generators.base import Generator, GeneratorContext
 from shaining.generators.options import GediOptions, NoOptions, RealisticOptions, Space, StoredOptions
 from shaining.logs import Log
+from shaining.models import Model, as_model
 from shaining.progress import Progress
 from shaining.registry import Registry, load
 from shaining.specs.kinds import GeneratedSpec
@@ -27,6 +28,7 @@ GENERATORS = Registry(
             play="shaining.generators.draws:play",
             keeps_features=True,
             play_fresh="shaining.generators.draws:play_fresh",
+            true_model="shaining.generators.draws:true_model",
         ),
         Generator(
             "realistic",
@@ -36,6 +38,7 @@ GENERATORS = Registry(
             play="shaining.generators.draws:play",
             keeps_features=True,
             play_fresh="shaining.generators.draws:play_fresh",
+            true_model="shaining.generators.draws:true_model",
         ),
         Generator(
             "gedi",
@@ -126,6 +129,13 @@ def build_fresh_log(process: Recipe) -> Log | None:
     assert play is not None
     log: Log | None = load(play)(process)
     return log
+
+
+@lru_cache(maxsize=1)
+def build_true_model(process: Recipe) -> Model | None:
+    """Return the model of a recipe's process, in a worker. None if its generator has none."""
+    build = GENERATORS[process.generator].true_model
+    return None if build is None else as_model(load(build)(process))
 
 
 __all__ = [

@@ -32,6 +32,7 @@ class Generator:
     recipes, `play(recipe)` builds one, for every version that it has ever written. With `keeps_features`, its
     sample has each log's values of `spec.kept_features`, which bins and predictions need. If it knows the
     process behind a recipe, `play_fresh(recipe)` gives a log of new, noise-free traces of it, or else None.
+    `true_model(recipe)` gives a model that allows every such trace, and no other.
     """
 
     name: str
@@ -41,3 +42,4 @@ class Generator:
     play: Function | None = None
     keeps_features: bool = False
     play_fresh: Function | None = None
+    true_model: Function | None = None

@@ -19,6 +19,7 @@ from shaining.generators.target_kernels import distance, nearest, targets_of, wa
 from shaining.generators.tasks import Grid, Match, Problem, ProfiledLog
 from shaining.limits import MAX_GENERATED_EVENTS
 from shaining.logs import Log
+from shaining.models import Model
 from shaining.numerics.arrays import Ints
 from shaining.specs.sample import Recipe
 
@@ -51,6 +52,10 @@ def play_fresh(stored: Recipe) -> Log | None:
     fresh = ProcessRecipe(prior.without_noise(recipe.process), FRESH_TRACES, derive(recipe.seed, _FRESH_PART))
     played = prior.play(fresh, stored.version, MAX_GENERATED_EVENTS)
     return log_of(played) if len(played.offsets) else None
+
+
+def true_model(stored: Recipe) -> Model:
+    return prior_of(stored.generator).model(ProcessRecipe.from_bytes(stored.data).process, _names)
 
 
 def draw(generator: str, space: Space, seed: int, number: int) -> ProcessRecipe:

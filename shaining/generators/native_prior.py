@@ -1,6 +1,6 @@
 """GEDI's prior: random binary process trees. A recipe's process is the tree's nodes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -9,7 +9,9 @@ from shaining.generators.options import Space
 from shaining.generators.random_kernels import derive
 from shaining.generators.recipes import LOOP, SILENT, Played, ProcessRecipe
 from shaining.generators.tree_kernels import draw_tree, mutate_tree
+from shaining.generators.true_models import tree_model
 from shaining.limits import MAX_GENERATED_ACTIVITIES
+from shaining.models import Model
 from shaining.numerics.arrays import Ints
 
 REDRAWS = 10
@@ -37,6 +39,11 @@ def mutate(process: bytes, seed: int, space: Space) -> bytes:
 
 def without_noise(process: bytes) -> bytes:
     return process
+
+
+def model(process: bytes, names: Callable[[int], Sequence[str]]) -> Model:
+    codes = nodes_of(process).tolist()
+    return tree_model(codes, names(max(codes) + 1))
 
 
 def is_playable(process: bytes) -> bool:

@@ -1,9 +1,11 @@
 """The contract of a prior over processes, which is all that tells `native` and `realistic` apart."""
 
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import Any, Protocol
 
 from shaining.generators.recipes import Played, ProcessRecipe
+from shaining.models import Model
 
 
 class Prior(Protocol):
@@ -18,6 +20,9 @@ class Prior(Protocol):
 
     def without_noise(self, process: bytes) -> bytes:
         """The process changed so that all its cases finish, and are recorded as they happen."""
+
+    def model(self, process: bytes, names: Callable[[int], Sequence[str]]) -> Model:
+        """The model of the process without its noise. `names(n)` are those of the first n activities."""
 
     def is_playable(self, process: bytes) -> bool:
         """Whether bytes from elsewhere are a process within the generator's limits."""

@@ -2,6 +2,7 @@
 
 import random
 import struct
+from collections.abc import Callable, Sequence
 
 from shaining.generators.case_kernels import play_cases
 from shaining.generators.factors import DEVIATIONS, SETTINGS
@@ -9,6 +10,8 @@ from shaining.generators.options import Space
 from shaining.generators.process_kernels import build_process
 from shaining.generators.recipes import Played, ProcessRecipe
 from shaining.generators.settings import PRIOR, Settings, Spread
+from shaining.generators.true_models import program_model
+from shaining.models import Model
 
 REDRAWS = 1000
 _PROCESS = struct.Struct(f"<q{len(Settings._fields)}f")
@@ -60,6 +63,11 @@ def mutate(process: bytes, seed: int, space: Space) -> bytes:
 def without_noise(process: bytes) -> bytes:
     settings, structure = unpacked(process)
     return packed(settings._replace(noise=0, cut_off=0), structure)
+
+
+def model(process: bytes, names: Callable[[int], Sequence[str]]) -> Model:
+    settings, seed = unpacked(process)
+    return program_model(build_process(settings, seed), names(int(settings.activities)))
 
 
 def is_playable(process: bytes) -> bool:

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from shaining.execution import Batch, Limits, Worker, WorkerFailure, calling
-from shaining.generators import build_fresh_log, build_log
+from shaining.generators import build_fresh_log, build_log, build_true_model
 from shaining.logs import Log
 from shaining.metrics import BUILT_IN_METRICS, Absent, Cause, Metric, Run
 from shaining.miners import Miner
@@ -97,7 +97,11 @@ def _steps(trial: Trial, known: dict[str, float | Cause]) -> Iterator[Measuremen
         return
     run.outcomes |= known
     run.precision = trial.precision
-    run.fresh_log = partial(_fresh_log, trial.process) if trial.process else None
+    if trial.process:
+        run.fresh_log, run.true_model = (
+            partial(_fresh_log, trial.process),
+            partial(_true_model, trial.process),
+        )
     yield Measurement(model=_model_of(run) if trial.keep_model else None)
     for metric in missing:
         try:
@@ -142,6 +146,12 @@ def _fresh_log(process: Recipe) -> Log:
     if (log := build_fresh_log(process)) is None:
         raise Absent(Cause.BUDGET)
     return log
+
+
+def _true_model(process: Recipe) -> Model:
+    if (model := build_true_model(process)) is None:
+        raise Absent(Cause.NOT_MEASURED)
+    return model
 
 
 def _model_of(run: Run) -> Model | None:

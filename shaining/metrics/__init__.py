@@ -95,6 +95,13 @@ _ON_REQUEST = [
         "The harmonic mean of true fitness and true precision.",
         needs_process=True,
     ),
+    _share(
+        "true_accuracy",
+        "shaining.metrics.accuracy:true_accuracy",
+        "How well the model tells the true process from near misses: the harmonic mean of the shares of "
+        "fresh traces that it accepts, and of illegal traces, one edit away from those, that it rejects.",
+        needs_process=True,
+    ),
 ]
 DEFAULT_METRICS = tuple(metric.name for metric in _DEFAULT)
 BUILT_IN_METRICS = tuple(metric.name for metric in _DEFAULT + _ON_REQUEST)

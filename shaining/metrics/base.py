@@ -63,7 +63,8 @@ class Run:
     """What a metric sees: the log to score on, the miner's `output`, and the CPU `seconds` that it took.
 
     `rediscover(part)` is the output that a part of `log` would have led to. A given model has none.
-    `fresh_log()` has new, noise-free traces of the process behind `log`, where that is known.
+    `fresh_log()` has new, noise-free traces of the process behind `log`, where that is known, and
+    `true_model()` is that process as a model.
     `precision` says which measure the metric of that name is in this study, evaluation or advice.
     """
 
@@ -75,6 +76,7 @@ class Run:
     rediscover: Callable[[Log], Any] | None = None
     fresh_log: Callable[[], Log] | None = None
     precision: HeldPrecision = WHOLE_CASES
+    true_model: Callable[[], "Model"] | None = None
     _shared: dict[object, Any] = field(default_factory=dict)
 
     @cached_property

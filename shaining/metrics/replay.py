@@ -16,6 +16,7 @@ from shaining.metrics.table_kernels import new_memo, new_slots
 from shaining.metrics.tree_packing import prefers_tree
 from shaining.metrics.trees import replay_tree
 from shaining.metrics.trie_kernels import Walk
+from shaining.numerics.arrays import Bools
 
 _MEMBERS_PER_MARKING = 16
 
@@ -44,15 +45,20 @@ def first_replay(run: Run) -> Replay:
     return Replay(walk, budget)
 
 
-def complete_walk(run: Run) -> Walk:
-    """Replay every prefix of the log, leaving `fits` unreliable. Raises `Absent` past the budget."""
+def accepted(run: Run) -> Bools:
+    """Return for each variant whether it is a complete run of the model. Raises `Absent` past the budget."""
+    return complete_walk(run, finds_fits=True).fits
+
+
+def complete_walk(run: Run, finds_fits: bool = False) -> Walk:
+    """Replay every prefix of the log, or raise `Absent` past the budget. `fits` needs `finds_fits`."""
     walk, budget = run.shared(first_replay)
     if budget.stopped:
         # Copies, so that no metric depends on which were computed before it.
         walk, budget = new_walk(run.log), deepcopy(budget)
     while budget.stopped:
         budget.enlarge(run.shared(searchable).net)
-        _replay_net(run, walk, budget, finds_fits=False)
+        _replay_net(run, walk, budget, finds_fits)
     return walk
 
 

@@ -7,16 +7,13 @@ import pytest
 import shaining
 from shaining import InputError
 from shaining.execution import Batch
-from shaining.generators import build_fresh_log, build_log, native_prior, realistic_prior
+from shaining.generators import build_fresh_log, build_log, build_true_model, native_prior, realistic_prior
 from shaining.generators.options import RealisticOptions
-from shaining.generators.process_kernels import DECIDE, END, FORK, SKIP, START, build_process
 from shaining.generators.realistic_replicates import varied
-from shaining.generators.recipes import CHOICE, LOOP, PARALLEL, SEQUENCE, SILENT
 from shaining.measuring.trials import Trial, measure
 from shaining.metrics import METRICS, Cause
 from shaining.miners import MINERS
-from shaining.models import Net, Transition, as_model
-from shaining.models.tree import Operator, Tree
+from shaining.models import as_model
 from shaining.registry import load
 from shaining.specs.parts import MinerSpec
 from shaining.studies.external import add_miners, score_models
@@ -27,45 +24,11 @@ from tests.library.conftest import quiet
 __all__ = ["quiet"]
 
 TRUE = ["true_fitness", "true_precision", "true_fscore"]
-NAMES = "abcdefghijklmnopqrstuvwxyz"
-OPERATORS = dict(zip((SEQUENCE, CHOICE, PARALLEL, LOOP), Operator, strict=True))
 
 
 def realistic(seed, **fixed):
     drawn = realistic_prior.draw(seed, RealisticOptions(activities=(4, 7), traces=(100, 300)))
     return varied(drawn, tuple(({"noise": 0.3, "cut_off": 0.2} | fixed).items()))
-
-
-def net_of_process(recipe):
-    """A place per step. The two steps after a fork's first branch are where its branches end."""
-    process, transitions = build_process(*realistic_prior.unpacked(recipe.process)), []
-    for step in range(process.size[0]):
-        does, following, ways = process.does[step], int(process.following[step]), []
-        if does >= 0:
-            ways = [(NAMES[does], [step], [following])]
-        elif does in (DECIDE, SKIP):
-            ways = [(None, [step], [following]), (None, [step], [process.otherwise[step]])]
-        elif does == FORK:
-            second, join = following + 1, following + 2
-            ways = [
-                (None, [step], [following, process.following[second]]),
-                (None, [second, join], [process.following[join]]),
-            ]
-        transitions += [
-            Transition(label, *(tuple((int(at), 1) for at in sorted(side)) for side in sides))
-            for label, *sides in ways
-        ]
-    end = process.does.tolist().index(END)
-    return Net(int(process.size[0]), tuple(transitions), ((START, 1),), ((end, 1),))
-
-
-def tree_of_process(recipe):
-    def nested(codes):
-        code = next(codes)
-        children = [nested(codes) for _ in range(2 * (code < SILENT))]
-        return OPERATORS.get(code), children, NAMES[code] if code >= 0 else None
-
-    return Tree.from_nested(nested(iter(native_prior.nodes_of(recipe.process).tolist())), lambda node: node)
 
 
 def scores(recipe, miner, quiet, metrics=("fitness", *TRUE)):
@@ -76,7 +39,8 @@ def scores(recipe, miner, quiet, metrics=("fitness", *TRUE)):
 @pytest.mark.parametrize("seed", range(6))
 def test_the_generating_model_has_true_fitness_1_although_its_log_is_noisy(seed, quiet):
     recipe = realistic(seed, concurrency=0.3, jumps=0.1, reuse=0, repeats=0.1)
-    found = scores(recipe.stored("realistic"), as_model(net_of_process(recipe)), quiet)
+    stored = recipe.stored("realistic")
+    found = scores(stored, build_true_model(stored), quiet)
     assert found["true_fitness"] == 1 and found["fitness"] < 1
 
 
@@ -84,7 +48,7 @@ def test_the_generating_model_has_true_fitness_1_although_its_log_is_noisy(seed,
 def test_a_native_tree_fits_its_fresh_traces_and_the_model_of_two_of_its_cases_does_not(version, quiet):
     recipe = native_prior.draw(4, RealisticOptions(activities=(6, 6), traces=(2, 2)))
     stored = recipe.stored("native", version)
-    assert scores(stored, as_model(tree_of_process(recipe)), quiet)["true_fitness"] == 1
+    assert scores(stored, build_true_model(stored), quiet)["true_fitness"] == 1
     mined = scores(stored, MINERS["inductive"], quiet)
     assert mined["true_fitness"] < mined["fitness"] == 1
 
