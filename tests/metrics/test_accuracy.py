@@ -91,8 +91,8 @@ def test_an_illegal_trace_is_one_edit_from_a_fresh_one_and_no_run_of_the_process
 
 
 def test_it_follows_its_plain_definition(quiet):
-    recipe = realistic(1, RealisticOptions(activities=(5, 5)), traces=4, skew=1)
-    net, fresh = as_model(mined("inductive", build_log(recipe))).net, build_fresh_log(recipe)
+    recipe = realistic(2, RealisticOptions(activities=(5, 5)), traces=40, skew=1)
+    net, fresh = as_model(mined("inductive-infrequent", build_log(recipe))).net, build_fresh_log(recipe)
     legal, illegal = (
         sum(n for trace, n in log.variants() if accepts(net, trace)) / log.n_cases
         for log in (fresh, illegal_traces(fresh, build_true_model(recipe)))
