@@ -282,6 +282,14 @@ def masks(given: list[str] | None) -> dict[str, Any] | None:
     return chosen | activities
 
 
+def shown_metrics(given: list[str] | None, as_json: bool) -> list[str] | None:
+    """Read `--metric`. On screen `fitting` joins `fitness`, which can be high though no case fits."""
+    chosen = names(given)
+    if chosen and not as_json and "fitness" in chosen and "fitting" not in chosen:
+        chosen.insert(chosen.index("fitness") + 1, "fitting")
+    return chosen
+
+
 def weights(given: list[str] | None) -> dict[str, Any] | None:
     return dict(map(assignment, names(given) or [])) or None
 

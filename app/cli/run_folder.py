@@ -44,11 +44,10 @@ class RunFolder:
         self, command: str, start: "Study | StudySpec", logs: dict[str, Any], resuming: ResumeOptions
     ) -> tuple["Results", list[Path]]:
         """Run the study on this machine, as the library does with `keep`."""
-        from shaining.api.kept_work import KeptWork
-
-        work, resume = KeptWork(self._path / _STATE, start, logs), resuming.chosen(self._shared)
+        resume = resuming.chosen(self._shared)
         with locked(self._path):
             record = self._record()
+            work = self._kept_work(start, logs)
             if self._archive.exists():
                 self._refuse_other_code(record, work, resume)
                 note(_FINISHED.format(self._path))
@@ -78,6 +77,21 @@ class RunFolder:
                 ):
                     study.resume().wait(progress).download_archive(self._archive, summaries=True)
             return self._report()
+
+    def _kept_work(self, start: "Study | StudySpec", logs: dict[str, Any]) -> "KeptWork":
+        """Find the work of this request. A run that began by prefix precision goes on as it began."""
+        from shaining.api.kept_work import KeptWork
+        from shaining.specs.precision import PREFIXES
+        from shaining.specs.spec import StudySpec
+
+        work = KeptWork(self._path / _STATE, start, logs)
+        if work.starts() or not isinstance(start, StudySpec):
+            return work
+        # The same request then had no `fitting` among its default metrics.
+        scales = {name: scale for name, scale in start.scales.items() if name != "fitting"}
+        begun = start.model_copy(update={"precision": PREFIXES, "metrics": list(scales), "scales": scales})
+        earlier = KeptWork(self._path / _STATE, begun, logs)
+        return earlier if earlier.starts() else work
 
     def _record(self) -> dict[str, Any]:
         """Return `run.json` if it has the same request, or else clear the folder for a new one."""

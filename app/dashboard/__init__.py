@@ -9,6 +9,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
 from shaining.analyses import names
+from shaining.specs.precision import FOLLOW_PRECISION, NOTES
 from shaining.studies.kinds import KINDS
 
 _PREFIX = "/dashboard"
@@ -36,7 +37,11 @@ _KINDS = {
     | {key: getattr(kind.spec_type, key) for key in _DESIGN}
     for name, kind in KINDS.items()
 }
-_EXPORTS = {name: getattr(names, name) for name in _SHARED} | {"KINDS": _KINDS}
+_EXPORTS = {name: getattr(names, name) for name in _SHARED} | {
+    "KINDS": _KINDS,
+    "FOLLOW_PRECISION": FOLLOW_PRECISION,
+    "PRECISION_NOTES": NOTES,
+}
 _NAMES = "".join(f"export const {name} = {json.dumps(value)};\n" for name, value in _EXPORTS.items())
 
 

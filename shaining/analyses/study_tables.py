@@ -19,7 +19,7 @@ from shaining.analyses.statistics.replicates import attribution_of
 from shaining.analyses.tables.catalogue import ANALYSES, COMMON_FILTERS
 from shaining.analyses.tables.columns import Columns, columns_of, frame_of, typed
 from shaining.analyses.tables.listings import Listing
-from shaining.analyses.tables.notes import Coverage, study_notes, time_notes
+from shaining.analyses.tables.notes import Coverage, measure_notes, study_notes, time_notes
 from shaining.analyses.tables.pages import FilteredTable, Page, summary_rows
 from shaining.analyses.tables.stored import COVERAGE, STORED, fingerprint, read_table, sources_of, summary_key
 from shaining.errors import unknown_name
@@ -56,7 +56,7 @@ class StudyTables:
         chosen, coverage = select(spec, filters), source.coverage(baseline)
         found = source.expectations.lookup(source.attribution(baseline), values, chosen)
         found.notes[:0] = source.versus_notes(filters) + study_notes(spec, coverage, baseline)
-        found.notes += time_notes(spec, coverage, chosen)
+        found.notes += time_notes(spec, coverage, chosen) + measure_notes(spec, chosen)
         return found
 
     def compared(self, filters: Filters) -> tuple[Self, Filters]:

@@ -15,6 +15,7 @@ from shaining.analyses.tables.stored import fingerprint
 from shaining.api.file_store import MEASUREMENTS, FileStore
 from shaining.errors import InputError
 from shaining.files.packing import drafted
+from shaining.specs.precision import PREFIXES
 from shaining.specs.sample import LogSource
 from shaining.specs.spec import StudySpec
 from shaining.specs.study import Study
@@ -35,7 +36,9 @@ class KeptWork:
         spec, data = (start.spec, fingerprint(start)) if isinstance(start, Study) else (start, None)
         # A digest of all that the results depend on and that a request does not show.
         self.inputs = _digest([data, self.code])
-        self.folder = keep / _digest([__version__, spec.model_dump_json(), self.inputs])
+        # Work that was kept before specs named their precision is by prefixes, and must still be found.
+        request = spec.model_dump_json(exclude={"precision"} if spec.precision == PREFIXES else None)
+        self.folder = keep / _digest([__version__, request, self.inputs])
         # The code without a version, as a message names it.
         self.unversioned = " and ".join(one.title for one in self.code if not one.version)
 

@@ -8,6 +8,7 @@ from shaining.errors import unknown_name
 from shaining.generators.recipes import FRESH_TRACES
 from shaining.metrics import METRICS
 from shaining.specs.parts import MinerSpec
+from shaining.specs.precision import FOLLOW_PRECISION
 from shaining.specs.spec import StudySpec
 from shaining.specs.study import MEASURED, Study
 from shaining.studies.kinds import kind_of
@@ -20,6 +21,11 @@ _PAPER = (
     "Maldonado et al. (SHAining on Process Mining: Explaining Event Log Characteristics Impact on "
     "Algorithms, ICPM 2025)"
 )
+_PRECISIONS = {
+    "whole_cases": "Precision counts escaping edges over whole cases, each replaced by its aligned run.",
+    "prefixes": "Precision counts escaping edges over each case's prefix up to its first deviation.",
+    "unknown": "How precision was measured is not recorded.",
+}
 _PACKAGES = {"shaining": "SHAining", "python": "Python", "feeed": "FEEED", "gedi": "GEDI"}
 
 
@@ -49,6 +55,8 @@ def _measuring(study: Study) -> Iterator[str]:
     spec, limits = study.spec, study.spec.limits
     metrics = enumerated(in_sentence(metric_name(metric)) for metric in spec.metrics)
     yield f"We evaluated {enumerated(map(_miner, spec.miners))} by {metrics}."
+    if set(spec.metrics) & set(FOLLOW_PRECISION):
+        yield _PRECISIONS[spec.precision]
     if (cut := spec.cut) and cut.taken_over:
         taken_over = enumerated(map(miner_name, cut.taken_over))
         timed = ", and all miners were timed anew" * ("exec_time" in spec.metrics)

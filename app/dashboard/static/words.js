@@ -3,7 +3,16 @@ import { getAll } from "./api.js";
 import { h } from "./dom.js";
 import { capital, isZero, listed } from "./format.js";
 // The server makes this module of the names and kinds of study that the figures and the report read too.
-import { CAUSE_NAMES, FEATURE_NAMES, KINDS, METRIC_NAMES, MINER_NAMES, MINUS } from "./names.js";
+import {
+  CAUSE_NAMES,
+  FEATURE_NAMES,
+  FOLLOW_PRECISION,
+  KINDS,
+  METRIC_NAMES,
+  MINER_NAMES,
+  MINUS,
+  PRECISION_NOTES,
+} from "./names.js";
 
 const table = (names) => new Map(Object.entries(names));
 
@@ -109,6 +118,12 @@ export const plainly = (text) =>
       ? lower(FEATURES.get(word) ?? known("features", word))
       : word,
   );
+
+export const followsPrecision = (metric) => FOLLOW_PRECISION.includes(metric);
+
+/** What must be said of a spec or a request whose precision is not that over whole cases. */
+export const precisionNote = ({ precision, metrics }) =>
+  metrics.some(followsPrecision) ? PRECISION_NOTES[precision] : undefined;
 
 let scales = {};
 

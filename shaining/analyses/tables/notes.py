@@ -10,6 +10,7 @@ from shaining.analyses.games.attribution import Attribution
 from shaining.analyses.games.pairing import TIMED_APART
 from shaining.analyses.names import metric_name, miner_name
 from shaining.analyses.query import RowFilter
+from shaining.specs.precision import precision_notes
 from shaining.specs.spec import Baseline, StudySpec
 from shaining.studies.kinds import kind_of
 from shaining.studies.kinds.words import in_sentence
@@ -54,6 +55,10 @@ def study_notes(spec: StudySpec, coverage: Coverage, asked: Baseline | None) -> 
 
 def time_notes(spec: StudySpec, coverage: Coverage, chosen: RowFilter) -> list[str]:
     return [TIMED_APART] * (coverage.timed_apart and spec.metrics.index("exec_time") in chosen.metrics)
+
+
+def measure_notes(spec: StudySpec, chosen: RowFilter) -> list[str]:
+    return precision_notes(spec.precision, (spec.metrics[at] for at in chosen.metrics))
 
 
 def cell_notes(spec: StudySpec, coverage: Coverage, chosen: RowFilter) -> list[str]:

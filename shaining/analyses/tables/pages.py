@@ -12,7 +12,7 @@ from shaining.analyses.rows import Row
 from shaining.analyses.tables.catalogue import Analysis
 from shaining.analyses.tables.columns import Columns, flatten, frame_of, records
 from shaining.analyses.tables.listings import Listing
-from shaining.analyses.tables.notes import Coverage, cell_notes, study_notes
+from shaining.analyses.tables.notes import Coverage, cell_notes, measure_notes, study_notes
 from shaining.errors import InputError
 from shaining.specs.spec import Baseline, StudySpec
 
@@ -63,6 +63,7 @@ class FilteredTable:
             self._notes += cell_notes(spec, coverage, chosen)
         if not self._listing.total and analysis.when_empty:
             self._notes.append(analysis.when_empty)
+        self._notes += measure_notes(spec, chosen)
 
     def page(self, limit: int | None, offset: int) -> Page:
         if offset < 0 or (limit or 0) < 0:

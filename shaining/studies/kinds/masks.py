@@ -107,6 +107,7 @@ def masks_spec(request: MasksRequest, effects: list[MaskEffect]) -> MasksSpec:
         max_players=len(players),
         miners=resolve_miners(request.miners),
         metrics=metrics,
+        precision=request.precision,
         scales=scales_of(metrics),
         limits=request.limits,
         log_id=request.log_id,

@@ -76,11 +76,12 @@ async function discover({ id, spec }, log, coalition, miner) {
   const request = {
     log_id: log,
     miners: spec.miners.filter((miner) => !miner.external).map(withFactors),
-    metrics: spec.metrics,
+    metrics: [...new Set(spec.metrics.flatMap((name) => (name === "fitness" ? [name, "fitting"] : name)))],
+    precision: spec.precision,
   };
   const settings = set.map(([name, value]) => `-${Object.keys(spec.features).indexOf(name)}:${value}`);
   const job = await post("/v1/evaluations", request, {
-    "Idempotency-Key": `models-${id}-${spec.miners.length}-${log}${settings.join("")}`,
+    "Idempotency-Key": `models-${spec.precision}-${id}-${spec.miners.length}-${log}${settings.join("")}`,
   });
   go(link(`/logs/${log}/compare`, { run: job.id, model: miner }));
 }

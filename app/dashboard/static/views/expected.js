@@ -5,9 +5,19 @@ import { number, percent } from "../format.js";
 import { card, sectionHead, table } from "../parts/blocks.js";
 import { action } from "../parts/controls.js";
 import { fileName, saveJson } from "../parts/download.js";
+import { notes } from "../parts/states.js";
 import { link } from "../router.js";
 import { featureSpan, featureValue, rounded } from "../values.js";
-import { causeTerm, featureTerm, metricTerm, minerTag, NO_EXPECTATION, term } from "../words.js";
+import {
+  causeTerm,
+  featureTerm,
+  followsPrecision,
+  metricTerm,
+  minerTag,
+  NO_EXPECTATION,
+  precisionNote,
+  term,
+} from "../words.js";
 import { labelsOf } from "./frame.js";
 
 const ROUNDING = 1e-9;
@@ -39,12 +49,13 @@ export async function expected(study, log, runs) {
     ];
   }
 
+  const alike = runs.filter(({ request }) => request.precision === study.spec.precision);
   const column = (miner) => {
-    const results = resultsOf(miner, runs);
+    const results = (metric) => resultsOf(miner, followsPrecision(metric) ? alike : runs);
     const draw = (metric) =>
       cell(
         found.expected.find((row) => row.miner === miner.label && row.metric === metric),
-        results.filter((result) => metric in result.metrics),
+        results(metric).filter((result) => metric in result.metrics),
       );
     return [minerTag(miner.label, labelsOf(study)), draw, "number"];
   };
@@ -53,6 +64,11 @@ export async function expected(study, log, runs) {
   return [
     head(["From its features alone, by ", source, ". In brackets is the 90\u00a0% interval."]),
     h("section.card.scores.expected", table("Expected metrics", columns, study.spec.metrics)),
+    notes([
+      precisionNote(study.spec),
+      alike.length < runs.length &&
+        "A comparison that holds another precision than the study gives no measured precision or F-score here.",
+    ]),
     unmeasured &&
       h(
         "p.caption",

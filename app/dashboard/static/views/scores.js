@@ -5,7 +5,7 @@ import { table } from "../parts/blocks.js";
 import { unfinished } from "../parts/job.js";
 import { modelViewer } from "../parts/model.js";
 import { notes } from "../parts/states.js";
-import { causeTerm, metricTerm, minerName, minerTag, settingsText, term } from "../words.js";
+import { causeTerm, metricTerm, minerName, minerTag, precisionNote, settingsText, term } from "../words.js";
 
 function unmatched(title, names) {
   if (!names?.length) return null;
@@ -67,6 +67,7 @@ export function scores(log, run, query) {
       ),
     h("section.card.scores", table("Scores", columns, lines)),
     notes([
+      precisionNote(run.request),
       run.request.masks &&
         `The miners got the log filtered by: ${settingsText(run.request.masks).replaceAll("_", " ")}.`,
       ...rows.map((row) => row.error && `${nameOf(row)}: ${row.error}`),
