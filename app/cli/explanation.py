@@ -99,9 +99,12 @@ def _print_masks(found: "Explanation") -> None:
         f"to the change with all removed. Models are scored on the {found.score_on} log."
     )
     for best in found.best:
-        masks = " + ".join(best.masks) or "no mask"
         unsound = " That model is not sound." * (best.metrics.get("soundness") == 0)
-        say(f"Best for {best.miner}: {masks}, with {best.metric} {cell(best.value)}.{unsound}")
+        value, little = f"{best.metric} {cell(best.value)}", f"{best.negligible:.2g}"
+        if best.masks:
+            say(f"Best for {best.miner}: {' + '.join(best.masks)}, with {value}.{unsound}")
+        else:
+            say(f"Nothing helps {best.miner}: no masks improve its {value} by more than {little}.{unsound}")
 
 
 def _print_features(found: "Explanation") -> None:

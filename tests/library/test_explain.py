@@ -58,6 +58,14 @@ def test_the_best_combination_follows_the_metric_and_has_no_idle_mask(quiet, hig
     assert best.masks and best.log_id == Log.from_traces(masked(TRACES, best.masks)).id
 
 
+@pytest.mark.parametrize(("high", "helps"), [(10, True), (1000, False)])
+def test_no_mask_is_named_for_a_negligible_gain(quiet, high, helps):
+    metric = Metric("length", mean_length, higher_is_better=False, low=0, high=high)
+    found = explain(LOG, miners=[identity], metrics=[metric], masks=["repeats"], **quiet).explanation
+    assert -1 < found.results[0].alone["repeats"] < -0.1
+    assert list(found.best[0].masks) == ["repeats"] * helps
+
+
 def test_deleting_data_earns_nothing_unless_asked_for(quiet):
     asked = {"miners": [identity], "metrics": [scored_events], **quiet}
     assert (explain(LOG, **asked).contributions()[NAMES] == 0).all(axis=None)

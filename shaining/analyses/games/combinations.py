@@ -8,14 +8,20 @@ from shaining.numerics.arrays import or_none
 from shaining.specs.kinds import MasksSpec
 from shaining.specs.study import Study
 
+# Removing data is not worth a gain of less than this share of the metric's range, or else of its value.
+_NEGLIGIBLE = 0.005
+
 
 class Combination(BaseModel):
-    """The masks with which a miner does best on a metric. Of equals, it has the fewest."""
+    """The fewest masks with which a miner comes within `negligible` of its best value of a metric."""
 
     miner: str
     metric: str
     masks: dict[str, Threshold] = Field(description="As an evaluation takes them. Empty if none helps.")
     value: float
+    negligible: float = Field(
+        0, description="No other combination gains more. It is 0.5 % of the metric's range, or of its value."
+    )
     log_id: str = Field(description="The masked log.")
     metrics: dict[str, float | None] = Field(description="All that was measured with these masks.")
 
@@ -28,17 +34,23 @@ def effects_alone(study: Study, spec: MasksSpec, miner: int, metric: int) -> dic
 
 
 def best_combination(study: Study, spec: MasksSpec, miner: int, metric: int) -> Combination | None:
-    """Return the masks with the best value of the metric, or None until all combinations are measured."""
+    """Return the fewest masks that give about the best value, or None until all combinations are measured."""
     values, name = study.utilities().value[:, miner], spec.metrics[metric]
     merits = (spec.direction(name) * values[:, metric]).round(12)
     if study.partial or np.isnan(merits).all():
         return None
-    best = min(np.flatnonzero(merits == np.nanmax(merits)).tolist(), key=lambda n: len(spec.masks_of(n)))
+    top, scale = np.nanmax(merits), spec.scales.get(name)
+    extent = (
+        scale.high - scale.low if scale and scale.low is not None and scale.high is not None else abs(top)
+    )
+    close = np.flatnonzero(merits >= top - _NEGLIGIBLE * extent).tolist()
+    best = min(close, key=lambda n: (len(spec.masks_of(n)), -merits[n]))
     return Combination(
         miner=spec.labels[miner],
         metric=name,
         masks=spec.masks_of(best),
         value=values[best, metric],
+        negligible=_NEGLIGIBLE * extent,
         log_id=study.sample.logs[study.sample.log_of[study.sample.coalition_of == best][0]].log_id,
         metrics=dict(zip(spec.metrics, map(or_none, values[best]), strict=True)),
     )

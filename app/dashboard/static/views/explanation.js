@@ -71,7 +71,8 @@ function byMasks(context, found, results) {
 function bestOf({ best }, metric, spec) {
   if (!best) return "The best combination is not known yet.";
   const names = Object.keys(best.masks).map((mask) => lower(featureName(mask, spec)));
-  if (!names.length) return `No clean-up improves ${metric}.`;
+  if (!names.length)
+    return `Nothing helps: no clean-up improves ${metric} by more than ${number(best.negligible)}.`;
   const unsound = best.metrics.soundness === 0 && ", but not sound";
   return ["Best: ", h("strong", listed(names)), ` (${number(best.value)}`, unsound, ")."];
 }
