@@ -79,6 +79,7 @@ MINER_NAMES = {
     "alpha": "Alpha",
     "directly-follows": "Directly-follows",
     "history": "History",
+    "refined": "Refined",
     "top-variant": "Top variant",
     "flower": "Flower",
     "prefix-tree": "Prefix tree",

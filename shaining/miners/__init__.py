@@ -31,6 +31,16 @@ _TRANSITION_SYSTEMS = (
             "keep": _KEEP,
         },
     ),
+    Miner(
+        "refined",
+        f"{_AUTOMATA}:refined",
+        "The directly-follows graph, refined: an activity gets a second place where that pays, and an edge "
+        "goes where it costs more precision than its cases are worth.",
+        {
+            "strictness": Parameter(0.6, "How much precision counts against the cases that fit.", high=3.0),
+            "node_cost": Parameter(0.003, "The share of the cases that a node must be worth.", high=0.02),
+        },
+    ),
 )
 
 MINERS = Registry(

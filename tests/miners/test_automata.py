@@ -167,3 +167,19 @@ def test_a_miner_of_the_user_keeps_a_name_that_a_built_in_one_has_too():
     assert MINERS.is_built_in("flower")
     with pytest.raises(InputError, match="already"):
         shaining.evaluate([["a", "b"]], [split])
+
+
+def test_refining_gives_an_activity_a_second_place_only_where_that_pays():
+    log = Log.from_variants([("axb", 50), ("cxa", 50), ("abxb", 1)])
+    assert language(automata.refined(log, 0.6, 0.003)) == {tuple("axb"), tuple("cxa")}
+    assert tuple("cxb") in language(automata.refined(log, 0, 0))
+
+
+@pytest.mark.parametrize(("strictness", "node_cost"), [(0.6, 0.003), (3, 0), (0.2, 0.02)])
+def test_a_refined_graph_is_sound_fits_a_case_and_allows_only_pairs_of_the_log(strictness, node_cost):
+    for log in (*LOGS, Log.from_traces([""])):
+        diagram = automata.refined(log, strictness, node_cost)
+        allowed = language(diagram)
+        assert allowed & {trace for trace, _ in log.variants()}
+        assert allowed <= language(automata.directly_follows(log, 1))
+        assert definitions.behaves_soundly(Model(diagram).net)

@@ -5,6 +5,7 @@ import numpy as np
 from shaining.logs import Log
 from shaining.miners.automata.automaton import EXIT, Automaton, minimal
 from shaining.miners.automata.drawing import to_diagram
+from shaining.miners.automata.refining import Refinement
 from shaining.miners.automata.transition_system import common_edges, transition_system
 from shaining.models import Diagram
 
@@ -35,6 +36,12 @@ def directly_follows(log: Log, keep: float) -> Diagram:
 def history(log: Log, order: float, keep: float) -> Diagram:
     """Return the transition system over `order` activities of at least the share `keep` of the cases."""
     return _mine(log, int(order), keep)
+
+
+def refined(log: Log, strictness: float, node_cost: float) -> Diagram:
+    """Return the directly-follows graph with copies of an activity where what follows depends on the past."""
+    automaton = minimal(Refinement(log, strictness, node_cost).automaton()) if log.n_cases else [(EXIT,)]
+    return to_diagram(automaton, log.activities)
 
 
 def _mine(log: Log, order: int | None, keep: float) -> Diagram:
