@@ -4,6 +4,7 @@ import heapq
 from collections import Counter, defaultdict
 from functools import cache
 from itertools import count, islice
+from math import pi, sqrt
 
 import pytest
 from hypothesis import strategies as st
@@ -39,26 +40,55 @@ def firings(net, tokens):
             yield number, label, tuple(after)
 
 
-def alignment_cost(net, trace, limit=4000):
-    """Dijkstra over every move. None if the final marking cannot be reached."""
-    queue, seen = [(0, 0, marking(net, net.initial))], set()
+def best_alignment(net, trace, inserted=lambda _: 0, skipped=None, limit=4000):
+    """Dijkstra over every move: the cost and the model's run. None if the final marking cannot be reached.
+
+    With extra costs per position and per activity, ties go to the least sum of these, then to the latest
+    skips, and then to the order with the cheapest skips first.
+    """
+    queue, seen = [((0, 0, 0, ()), 0, marking(net, net.initial), ())], set()
     final, moves = marking(net, net.final), cache(lambda tokens: list(firings(net, tokens)))
     while queue:
-        cost, at, tokens = heapq.heappop(queue)
+        costs, at, tokens, run = heapq.heappop(queue)
+        cost, extra, earliness, skips = costs
         if (at, tokens) in seen:
             continue
         seen.add((at, tokens))
         if len(seen) > limit:
             raise TooLarge
         if at == len(trace) and tokens == final:
-            return cost
+            return cost, run
         if at < len(trace):
-            heapq.heappush(queue, (cost + 1, at + 1, tokens))
+            heapq.heappush(queue, ((cost + 1, extra + inserted(at), earliness, skips), at + 1, tokens, run))
         for _, label, after in moves(tokens):
-            heapq.heappush(queue, (cost + (label is not None), at, after))
+            if label is None:
+                heapq.heappush(queue, (costs, at, after, run))
+                continue
+            ties = (
+                (extra + skipped[label], earliness - at, (*skips, skipped[label])) if skipped else costs[1:]
+            )
+            heapq.heappush(queue, ((cost + 1, *ties), at, after, (*run, label)))
             if at < len(trace) and label == trace[at]:
-                heapq.heappush(queue, (cost, at + 1, after))
+                heapq.heappush(queue, (costs, at + 1, after, (*run, label)))
     return None
+
+
+def alignment_cost(net, trace, limit=4000):
+    found = best_alignment(net, trace, limit=limit)
+    return found and found[0]
+
+
+def aligned_runs(net, log, limit=4000):
+    """The model's run for each variant by the rule for ties, or None if the model has no complete run."""
+    n_events = Counter(activity for trace, n in log.variants() for activity in trace * n)
+    labels = {step.label for step in net.transitions} - {None}
+    by_frequency = sorted(labels | set(n_events), key=lambda name: (-n_events[name], name))
+    skipped = {name: int(2**16 * sqrt(rank + pi)) for rank, name in enumerate(by_frequency)}
+    found = [
+        best_alignment(net, trace, lambda at: int(2**25 * (1 + 1 / sqrt(at + pi))), skipped, limit)
+        for trace, _ in log.variants()
+    ]
+    return None if None in found else [run for _, run in found]
 
 
 def fitness(net, log):
@@ -83,6 +113,11 @@ def reachable(net, markings, silent_only, limit=2000):
 
 
 def precision(net, log):
+    runs = aligned_runs(net, log)
+    return runs and prefix_precision(net, Log.from_variants(zip(runs, log.counts.tolist(), strict=True)))
+
+
+def prefix_precision(net, log):
     weights, followers = Counter(), defaultdict(set)
     for trace, n in log.variants():
         for length in range(max(len(trace), 1)):

@@ -5,12 +5,16 @@ from collections.abc import Iterable
 import numpy as np
 
 from shaining.logs import Log
+from shaining.metrics.packing import grouped
 from shaining.metrics.queue_kernels import UNALIGNED
+from shaining.metrics.tie_kernels import INSERTED, Ties
 from shaining.metrics.ties import extra_costs
 from shaining.numerics.arrays import Ints
 
-# In place of a skipped activity: the event at the deviation's position is a move of the log alone.
-INSERTED = -1
+
+def activities_of(log: Log, labels: Iterable[str]) -> tuple[str, ...]:
+    """Return the activities that alignments number: the log's own, and then the model's other labels."""
+    return (*log.activities, *sorted(set(labels).difference(log.activities)))
 
 
 class Alignments:
@@ -23,11 +27,24 @@ class Alignments:
 
     def __init__(self, log: Log, labels: Iterable[str], settles_ties: bool = True) -> None:
         self.log, self.settles_ties = log, settles_ties
-        self.activities = (*log.activities, *sorted(set(labels).difference(log.activities)))
+        self.activities = activities_of(log, labels)
         self.extras = extra_costs(log, self.activities)
         self.offsets = np.append(0, log.offsets)
         self.costs = np.full(log.n_variants + 1, UNALIGNED)
-        self._recorded = [np.zeros((0, 3), np.int64)]
+        self._recorded: list[Ints] = [np.zeros((0, 3), np.int64)]
+
+    def ties(self, activities: Ints, steps: Ints, places: Ints, n_places: int, max_states: int) -> Ties:
+        """Return the rule for ties for a search whose steps have these activities.
+
+        Each of `steps` depends on or changes the place that stands beside it in `places`.
+        """
+        return Ties(
+            *self.extras,
+            activities=activities,
+            places=grouped(places, steps, len(activities)),
+            last_step=np.full(n_places, -1),
+            allowance=np.array([min(max_states, 2**62) * self.settles_ties]),
+        )
 
     def record(self, deviations: Ints) -> None:
         """Keep the deviations of some traces, as rows like those of `deviations`."""

@@ -2,17 +2,21 @@
 
 import numpy as np
 
+from shaining.metrics.aligned import Alignments
 from shaining.metrics.alignment_kernels import NetFrontier, Pruning, align
 from shaining.metrics.base import Absent, Cause, Run
 from shaining.metrics.budget import Budget, unpack
 from shaining.metrics.component_kernels import Component
 from shaining.metrics.components import component_bounds, find_components
 from shaining.metrics.guidance import BLIND, STATES_PER_BOUND, cost_to_go
-from shaining.metrics.marking_kernels import N_MARKINGS
+from shaining.metrics.inclusive.alignments import align_game
+from shaining.metrics.inclusive.game import has_game
+from shaining.metrics.marking_kernels import N_MARKINGS, SILENT
 from shaining.metrics.packing import Searchable, pack, pack_arcs, searchable
 from shaining.metrics.pruning import separating_cut, sure_matches, toward_final
 from shaining.metrics.queue_kernels import IMPOSSIBLE, UNALIGNED, new_queue
-from shaining.metrics.table_kernels import new_slots
+from shaining.metrics.replay import first_replay
+from shaining.metrics.tie_kernels import Ties
 from shaining.metrics.tree_packing import prefers_tree
 from shaining.metrics.trees import align_tree
 from shaining.numerics.arrays import Floats, Ints
@@ -29,28 +33,44 @@ _STATES_PER_ENTRY = 16
 _MARKINGS_TO_SAMPLE, _MARKINGS_WITHOUT_CUT = 512, 4
 
 
-def alignment_costs(run: Run, known: Ints) -> tuple[int, Ints]:
-    """The cost of the model's cheapest run, and of each variant that is UNALIGNED in `known`."""
-    # The cheapest run is the alignment of an empty trace.
-    offsets, costs = np.append(0, run.log.offsets), np.append(UNALIGNED, known)
+def alignments(run: Run, settles_ties: bool = True) -> Alignments:
+    """Return an optimal alignment of each variant. Raises `Absent`. Call it by `Run.shared`.
+
+    If all variants fit, the model's cheapest run is not sought, and counts as empty.
+    """
+    found = Alignments(run.log, run.model.labels, settles_ties)
+    if has_game(run):
+        align_game(run, found)
+    elif (fits := run.shared(first_replay).walk.fits).all():
+        found.costs[:] = 0
+    else:
+        found.costs[1:][fits] = 0
+        align_net(run, found)
+    return found
+
+
+def align_net(run: Run, found: Alignments) -> None:
+    """Fill in the alignments that are UNALIGNED, on the model's net or its tree."""
     budget = Budget(run.max_states)
     # Most nets need nothing more than a blind search in the smallest graph.
-    if prefers_tree(run) or not Aligner(run.shared(searchable), offsets, costs, budget).align_blindly():
-        budget.spend(align_tree(run, offsets, costs))
-    if (costs == UNALIGNED).any():
+    if prefers_tree(run) or not Aligner(run.shared(searchable), found, budget).align_blindly():
+        budget.spend(align_tree(run, found))
+    if (found.costs == UNALIGNED).any():
         net = toward_final(run.shared(searchable).net)
         if net is None:
             raise Absent(Cause.NO_FINAL_MARKING)
-        Aligner(pack(net, run.log), offsets, costs, budget).align_all()
-    return int(costs[0]), costs[1:]
+        Aligner(pack(net, run.log), found, budget).align_all()
 
 
 class Aligner:
-    """Fills in the `costs` that are UNALIGNED. Trace `i` is `model.events[offsets[i]:offsets[i + 1]]`."""
+    """Fills in the alignments that are UNALIGNED, by searches of a net."""
 
-    def __init__(self, model: Searchable, offsets: Ints, costs: Ints, budget: Budget) -> None:
-        self._model, self._offsets, self._costs, self._budget = model, offsets, costs, budget
-        self._pruning = Pruning(sure_matches=sure_matches(model), cuts=pack_arcs([]), limits=offsets[:0])
+    def __init__(self, model: Searchable, found: Alignments, budget: Budget) -> None:
+        self._model, self._found, self._budget = model, found, budget
+        self._offsets, self._costs, self._ties = found.offsets, found.costs, _ties(model, found, budget)
+        self._pruning = Pruning(
+            sure_matches=sure_matches(model), cuts=pack_arcs([]), limits=found.offsets[:0]
+        )
         self._cuts = np.zeros((0, model.net.n_places), np.int64)
         self._n_guided, self._is_used = 0, False
         self._start_afresh()
@@ -111,9 +131,19 @@ class Aligner:
 
     def _align(self, in_turn: Ints, bounds: Floats, patience: int) -> bool:
         net, traces, costs = self._model.packed, (self._model.events, self._offsets), self._costs
-        failed = align(
-            net, self._graph, self._search, self._pruning, traces, in_turn, costs, bounds, patience
+        failed, deviations = align(
+            net,
+            self._graph,
+            self._search,
+            self._pruning,
+            self._ties,
+            traces,
+            in_turn,
+            costs,
+            bounds,
+            patience,
         )
+        self._found.record(deviations)
         if failed >= 0 and costs[failed] == IMPOSSIBLE:
             raise Absent(Cause.NO_FINAL_MARKING)
         return failed < 0
@@ -123,9 +153,8 @@ class Aligner:
         size = _ENTRIES_PER_MARKING * len(self._graph.markings.rows)
         self._search = NetFrontier(
             queue=new_queue(size),
-            visited=np.zeros(new_slots(size), np.int64),
-            offset=np.zeros(1, np.int64),
             places=np.empty(self._model.net.n_places + 1, np.int64),
+            can_grow=self._budget.has_room_to_grow(self._model.net),
         )
 
     def _learn_cuts(self) -> bool:
@@ -147,3 +176,12 @@ class Aligner:
         sums = [tuple((place, cut[place]) for place in cut.nonzero()[0].tolist()) for cut in self._cuts]
         self._pruning = self._pruning._replace(cuts=pack_arcs(sums), limits=self._cuts @ final)
         return len(self._cuts) > known
+
+
+def _ties(model: Searchable, found: Alignments, budget: Budget) -> Ties:
+    codes = {name: code for code, name in enumerate(found.activities)}
+    activities = [SILENT if step.label is None else codes[step.label] for step in model.net.transitions]
+    sides = model.packed.needs, model.packed.effects
+    steps = np.concatenate([np.arange(len(activities)).repeat(np.diff(arcs.starts)) for arcs in sides])
+    places = np.concatenate([arcs.places for arcs in sides])
+    return found.ties(np.array(activities, np.int64), steps, places, model.net.n_places, budget.max_states)

@@ -78,6 +78,7 @@ class Run:
     precision: HeldPrecision = WHOLE_CASES
     true_model: Callable[[], "Model"] | None = None
     _shared: dict[object, Any] = field(default_factory=dict)
+    _of_model: dict[object, Any] = field(default_factory=dict)
 
     @cached_property
     def model(self) -> "Model":
@@ -86,11 +87,27 @@ class Run:
 
         return as_model(self.output)
 
+    def on(self, log: Log) -> "Run":
+        """Return a run of the same model on another log, which keeps what is known `of_model`."""
+        return Run(log, self.model, None, self.max_states, precision=self.precision, _of_model=self._of_model)
+
     def shared(self, compute: Callable[["Run"], Shared]) -> Shared:
-        """`compute(run)`, done once for all the metrics that need it."""
+        """`compute(run)`, done once for all the metrics that need it, even if it raises `Absent`."""
         if compute not in self._shared:
-            self._shared[compute] = compute(self)
+            try:
+                self._shared[compute] = compute(self)
+            except Absent as absent:
+                self._shared[compute] = absent.cause
+        if isinstance(self._shared[compute], Cause):
+            raise Absent(self._shared[compute])
         result: Shared = self._shared[compute]
+        return result
+
+    def of_model(self, compute: Callable[["Model"], Shared]) -> Shared:
+        """`compute(model)`, done once for all the logs that the model is scored `on`."""
+        if compute not in self._of_model:
+            self._of_model[compute] = compute(self.model)
+        result: Shared = self._of_model[compute]
         return result
 
     def value(self, metric: Metric) -> float:

@@ -27,7 +27,7 @@ from shaining.specs.causes import Cause
 STATES_PER_MARKING = 16
 # The stored markings take at most this many 64-bit words per state of the budget.
 _WORDS_PER_STATE = 4
-# Per marking that a graph has room for: its lists of moves, and the numbers in them.
+# Per marking that a graph has room for: its lists of moves, and their rows.
 LISTS_PER_MARKING, _MOVES_PER_MARKING = 3, 32
 _FEWEST_MARKINGS, _MOST_AT_FIRST, _MOST_MARKINGS, _GROWTH = 1 << 11, 1 << 16, 1 << 25, 8
 _WIDER = {2: 4, 4: 8, 8: 32}  # bits per place
@@ -59,9 +59,13 @@ class Budget:
             n_markings, self._most_markings(net)
         )
 
+    def has_room_to_grow(self, net: Net) -> bool:
+        """Return whether the budget allows a larger graph than the latest."""
+        return self._wanted < self._most_markings(net)
+
     def is_largest(self, net: Net) -> bool:
         """Return whether the search filled a graph of the largest size that the budget allows."""
-        return self._status[STOPPED] == TABLE_FULL and self._wanted >= self._most_markings(net)
+        return self._status[STOPPED] == TABLE_FULL and not self.has_room_to_grow(net)
 
     def spend(self, n_states: int) -> None:
         self._status[STATES_LEFT] -= n_states
@@ -94,7 +98,7 @@ class Budget:
         )
         add_marking(markings, net.vector(net.initial), status)
         markings.counters[FINAL] = add_marking(markings, net.vector(net.final), status)
-        moves = np.empty(_MOVES_PER_MARKING * size, np.int32)
+        moves = np.empty((_MOVES_PER_MARKING * size, 2), np.int32)
         moves[0], moves[NO_MOVES] = NO_MOVES + 1, 0
         return Graph(
             markings=markings,

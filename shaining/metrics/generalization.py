@@ -5,8 +5,9 @@ from statistics import fmean
 import numpy as np
 
 from shaining.logs import Log
+from shaining.metrics.alignments import alignments
 from shaining.metrics.base import Absent, Cause, Run
-from shaining.metrics.fitness import fitness
+from shaining.metrics.fitness import fitness_of
 from shaining.numerics.arrays import Ints
 
 N_FOLDS = 3
@@ -17,10 +18,11 @@ def generalization(run: Run) -> float:
     log = run.log
     if run.rediscover is None or log.n_cases < N_FOLDS:
         raise Absent(Cause.NOT_MEASURED)
-    return fmean(
-        fitness(Run(_part(log, fold), run.rediscover(_part(log, log.counts - fold)), None, run.max_states))
+    held_back = (
+        Run(_part(log, fold), run.rediscover(_part(log, log.counts - fold)), None, run.max_states)
         for fold in folds(log)
     )
+    return fmean(fitness_of(alignments(part, settles_ties=False)) for part in held_back)
 
 
 def folds(log: Log) -> list[Ints]:

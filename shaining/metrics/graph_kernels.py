@@ -21,9 +21,8 @@ from shaining.metrics.table_kernels import STOPPED, TABLE_FULL, Memo, remember, 
 from shaining.numerics.arrays import Ints
 from shaining.numerics.jit import inlined
 
-# A move is `target marking << KIND_BITS | kind`.
-SILENT_MOVE, MODEL_MOVE, GOAL_MOVE = 0, 1, 2
-KIND_BITS, KIND_MASK = 2, 3
+# Columns of `Graph.moves`.
+TRANSITION, TARGET = 0, 1
 # Positions in `Agenda.counters`: the number of the current set, and which transitions may join it. Those are
 # the first N_USABLE ones, if their `usable` is at least USABLE_FROM and their `useful` at least USEFUL_FROM.
 ROUND, N_USABLE, USABLE_FROM, USEFUL_FROM = 0, 1, 2, 3
@@ -49,7 +48,7 @@ class Graph(NamedTuple):
 
     markings: Markings
     first_move: Memo  # per marking and goal: where its list starts in `moves`
-    moves: Ints  # lists of their length and then each move; `moves[0]` is where the next list goes
+    moves: Ints  # lists of a row with their length and then one per move; row 0 says where the next goes
     agenda: Agenda
     status: Ints
 
@@ -136,16 +135,14 @@ def expand(net: PackedNet, graph: Graph, marking: int, goal: int) -> int:
     markings, agenda, moves = graph.markings, graph.agenda, graph.moves
     n = _choose_for_goal(net, markings, agenda, marking, goal)
     n = close_stubborn(net, markings, agenda, marking, n, graph.status)
-    first = moves[0]
+    first = moves[0, 0]
     if first + n >= len(moves):
         graph.status[STOPPED] |= TABLE_FULL
         return NO_MOVES
-    moves[0], moves[first] = first + n + 1, n
+    moves[0, 0], moves[first, 0] = first + n + 1, n
     for at in range(n):
         transition = agenda.transitions[at]
-        kind = MODEL_MOVE if transition >= net.n_silent else SILENT_MOVE
-        kind = GOAL_MOVE if net.labels[transition] == goal else kind
         target = fire(net.effects, markings, marking, transition, graph.status)
-        moves[first + 1 + at] = target << KIND_BITS | kind
+        moves[first + 1 + at, TRANSITION], moves[first + 1 + at, TARGET] = transition, target
     remember(graph.first_move, marking, goal, first, graph.status)
     return first

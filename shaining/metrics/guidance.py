@@ -16,7 +16,8 @@ def cost_to_go(net: Net, labels: Ints, trace: Ints) -> Floats:
     """[position, place]: each token's share of the remaining cost, and in a last column the rest of it.
 
     These are the dual prices of an alignment in fractional moves: a marking equation between any two events,
-    whose markings may not be negative. No move lowers the bound by more than it costs.
+    whose markings may not be negative. No move lowers the bound by more than it costs. As in the search,
+    an event whose activity the net lacks is free.
     """
     consumed, produced = net.matrices()
     n_places, n = net.n_places, len(trace)
@@ -41,7 +42,7 @@ def cost_to_go(net: Net, labels: Ints, trace: Ints) -> Floats:
             [None, matched, None, sparse.eye_array(n)],
         ]
     )
-    costs = np.concatenate([np.tile(labels >= 0, n + 1), np.zeros(len(positions) + n * n_places), np.ones(n)])
+    costs = np.concatenate([np.tile(labels >= 0, n + 1), np.zeros(len(positions) + n * n_places), trace >= 0])
     supply = np.zeros((n + 1, n_places))
     supply[0] += net.vector(net.initial)
     supply[-1] -= net.vector(net.final)

@@ -10,7 +10,7 @@ from shaining.logs import Log
 from shaining.metrics.base import Run
 from shaining.metrics.marking_kernels import SILENT, Arcs, Lists, PackedNet
 from shaining.metrics.reduction import without_idle_steps
-from shaining.models import Net, Transition
+from shaining.models import Model, Net, Transition
 from shaining.models.net import Tokens
 from shaining.numerics.arrays import Ints
 
@@ -27,10 +27,24 @@ class Searchable(NamedTuple):
 
 def searchable(run: Run) -> Searchable:
     """Reduce the run's model, and pack it for the search kernels. Call it by `Run.shared`."""
-    return pack(without_idle_steps(run.model.compact_net), run.log)
+    return _with_events(*run.of_model(_reduced), run.log)
 
 
 def pack(net: Net, log: Log) -> Searchable:
+    return _with_events(*_packed(net), log)
+
+
+def _reduced(model: Model) -> tuple[Net, PackedNet, dict[str, int]]:
+    return _packed(without_idle_steps(model.compact_net))
+
+
+def _with_events(net: Net, packed: PackedNet, codes: dict[str, int], log: Log) -> Searchable:
+    labels = np.array([codes.get(name, UNKNOWN) for name in log.activities], np.int32)
+    return Searchable(net, packed, labels[log.events])
+
+
+def _packed(net: Net) -> tuple[Net, PackedNet, dict[str, int]]:
+    """Return the net with its silent transitions first, its arrays, and the number of each label."""
     steps = sorted(net.transitions, key=lambda step: step.label is not None)
     names = sorted({step.label for step in steps if step.label is not None})
     codes = {name: code for code, name in enumerate(names)}
@@ -45,16 +59,15 @@ def pack(net: Net, log: Log) -> Searchable:
     packed = PackedNet(
         needs=needs,
         effects=effects,
-        readers=_grouped(needing, needs.places, net.n_places),
-        givers=_grouped(giving, gifts.places, net.n_places),
-        fillers=_grouped(changing[adds], effects.places[adds], net.n_places),
-        drainers=_grouped(changing[~adds], effects.places[~adds], net.n_places),
-        labelled=_grouped(transitions[n_silent:], labels[n_silent:], len(names)),
+        readers=grouped(needing, needs.places, net.n_places),
+        givers=grouped(giving, gifts.places, net.n_places),
+        fillers=grouped(changing[adds], effects.places[adds], net.n_places),
+        drainers=grouped(changing[~adds], effects.places[~adds], net.n_places),
+        labelled=grouped(transitions[n_silent:], labels[n_silent:], len(names)),
         labels=labels,
         n_silent=int(n_silent),
     )
-    events = np.array([codes.get(name, UNKNOWN) for name in log.activities], np.int32)[log.events]
-    return Searchable(net._replace(transitions=tuple(steps)), packed, events)
+    return net._replace(transitions=tuple(steps)), packed, codes
 
 
 def pack_arcs(sides: Sequence[Tokens]) -> Arcs:
@@ -70,6 +83,7 @@ def _effect(step: Transition) -> Tokens:
     return tuple([arc for arc in change.items() if arc[1]])
 
 
-def _grouped(items: Ints, groups: Ints, n_groups: int) -> Lists:
+def grouped(items: Ints, groups: Ints, n_groups: int) -> Lists:
+    """Return a list per group, of the items that are in it."""
     order = groups.argsort(kind="stable")
     return Lists(starts=groups[order].searchsorted(np.arange(n_groups + 1)), items=items[order])

@@ -7,7 +7,7 @@ prefix can reach. States and their steps are remembered, so that most events cos
 from typing import NamedTuple
 
 from shaining.metrics.closure_kernels import MAYBE, NO, YES, Closure, can_enable, close_silently, trace_back
-from shaining.metrics.graph_kernels import GOAL_MOVE, KIND_BITS, KIND_MASK, Graph, expand, finishing_goal
+from shaining.metrics.graph_kernels import TARGET, TRANSITION, Graph, expand, finishing_goal
 from shaining.metrics.marking_kernels import FINAL, INITIAL, PackedNet
 from shaining.metrics.table_kernels import (
     STOPPED,
@@ -100,9 +100,9 @@ def _search(
             trace_back(net, graph.agenda, closure, goal)
             first = expand(net, graph, marking, goal)
             spend(graph.status, widened(_STATES_PER_EXPANSION))
-        for at in range(first + 1, first + 1 + graph.moves[first]):
-            target = graph.moves[at] >> KIND_BITS
-            side = _AFTER_GOAL if graph.moves[at] & KIND_MASK == GOAL_MOVE else _BEFORE_GOAL
+        for at in range(first + 1, first + 1 + graph.moves[first, 0]):
+            target = graph.moves[at, TARGET]
+            side = _AFTER_GOAL if net.labels[graph.moves[at, TRANSITION]] == goal else _BEFORE_GOAL
             if states.seen[target, side] == search:
                 continue
             states.seen[target, side] = search

@@ -1,204 +1,195 @@
-"""The cost of an optimal alignment with a process tree, by dynamic programming over intervals of the trace.
+"""Optimal alignments with a process tree: their costs, and the way back through the tables of gains.
 
-The *gain* of a subtree on an interval is the most that one of its runs can get: 1 for each event that it
-matches, less 1 for each model move. A trace costs its length less the root's gain on all of it. No label
-occurs twice, so two subtrees never want the same event, and the gains of parallel branches add up.
-
-A table holds a subtree's gain on each interval `[start, end)`. A wider interval never gains less.
+The way back hands each subtree its interval of the trace, from the last to the first. So the next event that
+is matched is always known, and an activity is skipped just before it.
 """
 
 from typing import NamedTuple
 
-import numpy as np
-
-from shaining.metrics.table_kernels import STOPPED, spend, widened
+from shaining.metrics.table_kernels import STOPPED, widened
+from shaining.metrics.tree_gain_kernels import Gains, fill_gains, gain, own_events
 from shaining.metrics.tree_kernels import CHOICE, LEAF, LOOP, PARALLEL, SEQUENCE, PackedTree
 from shaining.numerics.arrays import Bools, Ints
-from shaining.numerics.jit import inner
+from shaining.numerics.jit import inlined, inner
 
-# Gains are 16-bit numbers. Neither a trace's length nor a tree's labels may pass this.
-MAX_GAIN = 10_000
-_LOWEST = -(2**15)
-_CELLS_PER_STATE = 4096
-_NO_TABLE = -1
-
-
-class Gains(NamedTuple):
-    """A node gains `max(its table + offset, floor)`. Without events of its own it needs no table."""
-
-    cells: Ints  # [table, start, end]
-    in_use: Bools  # per table
-    tables: Ints  # per node
-    offsets: Ints  # per node
-    floors: Ints  # per node
-    occurs: Bools  # per node: whether it is a leaf with an event in the trace
-    spare_row: Ints
+# A deviation costs `1 << UNIT_BITS` and its extra. Neither a trace's events nor a tree's labels may pass
+# MOST_MOVES, so that the extras never add up to a whole deviation.
+UNIT_BITS, MOST_MOVES = 44, 50_000
+_RANK_BITS = 32
+# What a task does: align a subtree, turn to the other branch of a parallel block, or merge the two.
+_ALIGN, _TURN, _MERGE = 0, 1, 2
 
 
-@inner
-def _raise_to(row: Ints, other: Ints, offset: int) -> None:
-    for at in range(len(other)):
-        row[at] = max(row[at], np.int16(other[at] + offset))
+class WayBack(NamedTuple):
+    ranks: Ints  # per leaf: its place among the activities, ordered by their extra costs
+    tasks: Ints  # a stack of rows: what to do, a node, and three numbers
+    skips: Ints  # from the last to the first: a position, with a rank in the low bits
+    merged: Ints
+    is_matched: Bools  # per position
+    rows: Ints  # the deviations: a trace, a position, and a rank or -1; it has no rows if none are wanted
 
 
-@inner
-def _new_table(gains: Gains, trace: Ints, node: int, without_event: int) -> None:
-    """The table of a leaf, or of any node that has no events."""
-    table = 0
-    while gains.in_use[table]:
-        table += 1
-    gains.in_use[table], gains.tables[node] = True, table
-    width = next_event = len(trace) + 1
-    for start in range(len(trace), -1, -1):
-        if start < len(trace) and trace[start] == node:
-            next_event = start
-        row = gains.cells[table, start, start:width]
-        row[: next_event - start + 1] = without_event
-        row[next_event - start + 1 :] = 1
+@inlined
+def _push(tasks: Ints, n_tasks: int, step: int, node: int, first: int, second: int, third: int) -> int:
+    task = tasks[n_tasks]
+    task[0], task[1], task[2], task[3], task[4] = step, node, first, second, third
+    return n_tasks + 1
 
 
 @inner
-def _settled(tree: PackedTree, gains: Gains, trace: Ints, node: int) -> int:
-    """The number of a node's table, once its offset and floor are applied."""
-    if gains.tables[node] == _NO_TABLE:
-        _new_table(gains, trace, node, -tree.shortest[node])
-    cells = gains.cells[gains.tables[node]]
-    offset, floor = gains.offsets[node], gains.floors[node]
-    if offset or floor > _LOWEST:
-        for start in range(len(trace) + 1):
-            row = cells[start, start : len(trace) + 1]
-            for at in range(len(row)):
-                row[at] = max(np.int16(row[at] + offset), np.int16(floor))
-    gains.offsets[node], gains.floors[node] = 0, _LOWEST
-    return gains.tables[node]
+def _n_before(events: Ints, position: int) -> int:
+    low, high = 0, len(events)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if events[middle] < position else (low, middle)
+    return low
 
 
 @inner
-def _append(first: Ints, second: Ints, spare: Ints, trace: Ints, lowest: int, highest: int) -> int:
-    """Make `first` the table of itself and then `second`, whose leaves are within the given nodes.
-
-    The best cut of an interval is at its end, or at the first event of `second` after `first` gains more.
-    Returns the cells visited.
-    """
-    width, work, on_nothing = len(trace) + 1, 0, second[0, 0]
-    for start in range(width):
-        row, tried = first[start, start:width], _LOWEST
-        before = spare[: len(row)]
-        for at in range(len(row)):
-            before[at], row[at] = row[at], row[at] + on_nothing
-        for at in range(len(row) - 1):
-            if before[at] > tried and lowest <= trace[start + at] <= highest:
-                tried = widened(before[at])
-                _raise_to(row[at:], second[start + at, start + at : width], tried)
-                work += len(row) - at
-    return work
+def _gain_between(gains: Gains, node: int, start: int, end: int) -> int:
+    events = gains.cells[own_events(gains, node)]
+    return gain(gains, node, _n_before(events, start), _n_before(events, end))
 
 
 @inner
-def _repeat(cells: Ints, spare: Ints, width: int) -> int:
-    """Make a table that of one or more rounds, and return the cells visited.
-
-    A first round ends only where it gains more than a shorter one, and more than several rounds do.
-    """
-    work = 0
-    for start in range(width - 1, -1, -1):
-        row = cells[start, start:width]
-        several = spare[: len(row)]
-        several[:] = _LOWEST
-        for at in range(1, len(row)):
-            if row[at] > row[at - 1] and row[at] > several[at]:
-                _raise_to(several[at:], cells[start + at, start + at : width], widened(row[at]))
-                work += len(row) - at
-        _raise_to(row, several, widened(0))
-    return work
+def _cut(gains: Gains, node: int, rest: int, start: int, end: int, total: int) -> int:
+    """The latest cut with which `node` and then `rest` gain `total`, or -1."""
+    events = gains.cells[own_events(gains, node)]
+    first = _n_before(events, start)
+    for at in range(_n_before(events, end), first - 1, -1):
+        gained = gain(gains, node, first, at)
+        if at == first or gained > gain(gains, node, first, at - 1):
+            cut = events[at - 1] + 1 if at > first else start
+            if gained + _gain_between(gains, rest, cut, end) == total:
+                return cut
+    return -1
 
 
 @inner
-def _combine(tree: PackedTree, gains: Gains, trace: Ints, node: int) -> int:
-    """Compute a node's table from those of both children, and return the cells visited."""
-    kind, left, right, width = tree.kinds[node], tree.lefts[node], tree.rights[node], len(trace) + 1
-    first, second = (
-        gains.cells[_settled(tree, gains, trace, left)],
-        gains.cells[_settled(tree, gains, trace, right)],
-    )
-    spare, work = gains.spare_row, 2 * width * width
-    if kind == SEQUENCE:
-        work += _append(first, second, spare, trace, tree.lowest[right], right)
-    elif kind == LOOP:
-        # The body, and then any number of rounds of the way back and the body.
-        work += _append(second, first, spare, trace, tree.lowest[left], left) + _repeat(second, spare, width)
-        gains.floors[right] = 0
-        work += _append(
-            first, gains.cells[_settled(tree, gains, trace, right)], spare, trace, tree.lowest[node], node
-        )
-    else:
-        for start in range(width):
-            row, other = first[start, start:width], second[start, start:width]
-            if kind == PARALLEL:
-                for at in range(len(row)):
-                    row[at] += other[at]
-            else:
-                _raise_to(row, other, widened(0))
-    gains.tables[node], gains.in_use[gains.tables[right]] = gains.tables[left], False
-    return work
+def _first_round(gains: Gains, loop: int, body: int, back: int, start: int, end: int) -> tuple[int, int]:
+    """Where the body and the way back end, in the longest first round of a loop that has several."""
+    events, total = gains.cells[own_events(gains, body)], _gain_between(gains, loop, start, end)
+    first = _n_before(events, start)
+    for at in range(_n_before(events, end), first, -1):
+        gained, cut = gain(gains, body, first, at), events[at - 1] + 1
+        if gained > gain(gains, body, first, at - 1):
+            again = _cut(gains, back, loop, cut, end, total - gained)
+            if again >= 0:
+                return cut, again
+    return start, _cut(gains, back, loop, start, end, total - gains.on_nothing[body])
 
 
-@inner
-def _pass_up(tree: PackedTree, gains: Gains, trace: Ints, node: int, child: int, other: int) -> int:
-    """Give a node the table of its only child with events, and return the cells visited."""
-    gain, work = -tree.shortest[other], 0
-    if tree.kinds[node] == LOOP:
-        # Each round pays for the way back, which the last one gets back below.
-        gains.offsets[child] += gain
-        gains.floors[child] += gain * (gains.floors[child] > _LOWEST)
-        width = len(trace) + 1
-        cells = gains.cells[_settled(tree, gains, trace, child)]
-        work, gain = width * width + _repeat(cells, gains.spare_row, width), -gain
-    offset, floor = gains.offsets[child], gains.floors[child]
-    if tree.kinds[node] == CHOICE:
-        floor = max(floor, gain)
-    else:
-        offset, floor = offset + gain, floor + gain * (floor > _LOWEST)
-    gains.tables[node], gains.offsets[node], gains.floors[node] = gains.tables[child], offset, floor
-    return work
-
-
-@inner
-def _cost(tree: PackedTree, gains: Gains, trace: Ints, status: Ints) -> int:
-    root, work = len(tree.kinds) - 1, 0
-    gains.in_use[:], gains.tables[:], gains.offsets[:], gains.floors[:] = False, _NO_TABLE, 0, _LOWEST
-    gains.occurs[:] = False
-    for leaf in trace:
-        if leaf >= 0:
-            gains.occurs[leaf] = True
-    for node in range(root + 1):
-        left, right = tree.lefts[node], tree.rights[node]
-        if tree.kinds[node] == LEAF:
-            if gains.occurs[node]:
-                _new_table(gains, trace, node, -tree.shortest[node])
-        elif gains.tables[right] == _NO_TABLE:
-            if gains.tables[left] != _NO_TABLE:
-                work += _pass_up(tree, gains, trace, node, left, right)
-        elif gains.tables[left] == _NO_TABLE and tree.kinds[node] != LOOP:
-            work += _pass_up(tree, gains, trace, node, right, left)
+@inlined
+def _merge(way: WayBack, bottom: int, middle: int, top: int) -> None:
+    """Interleave the skips of two parallel branches: by position, and at one position by rank."""
+    skips, one, other = way.skips, middle - 1, top - 1
+    for at in range(top - 1, bottom - 1, -1):
+        if other < middle or (one >= bottom and skips[one] < skips[other]):
+            way.merged[at], one = skips[one], one - 1
         else:
-            work += _combine(tree, gains, trace, node)
-        if work >= _CELLS_PER_STATE:
-            spend(status, work // _CELLS_PER_STATE)
-            work %= _CELLS_PER_STATE
+            way.merged[at], other = skips[other], other - 1
+    for at in range(bottom, top):
+        skips[at] = way.merged[at]
+
+
+@inner
+def _go_back(tree: PackedTree, gains: Gains, way: WayBack, trace: Ints, status: Ints) -> int:
+    """Mark the matched events of a trace whose gains are filled, list its skips, and return their number."""
+    tasks, following, n_skips, n_fills = way.tasks, len(trace), 0, 0
+    way.is_matched[: len(trace)] = False
+    n_tasks = _push(tasks, 0, _ALIGN, len(tree.kinds) - 1, 0, len(trace), n_fills)
+    while n_tasks:
+        n_tasks -= 1
+        task = tasks[n_tasks]
+        step, node, start, end, fill = task[0], task[1], task[2], task[3], task[4]
+        if step == _TURN:
+            # The branch starts from the same following event as the other did, which `_MERGE` holds.
+            merge = tasks[n_tasks - 1]
+            merge[2], merge[4], following = following, n_skips, merge[2]
+        elif step == _MERGE:
+            following = min(following, task[2])
+            _merge(way, task[3], task[4], n_skips)
+            continue
+        if fill != n_fills or gains.is_alone[node]:
+            fill_gains(tree, gains, trace, node, start, end, status)
+            n_fills += 1
             if status[STOPPED]:
-                return 0
-    return len(trace) - gains.cells[_settled(tree, gains, trace, root), 0, len(trace)]
+                break
+        kind, left, right = tree.kinds[node], tree.lefts[node], tree.rights[node]
+        events = gains.cells[own_events(gains, node)]
+        events = events[_n_before(events, start) : _n_before(events, end)]
+        total, most = _gain_between(gains, node, start, end), 0
+        for position in events:
+            most += gains.inserted[position]
+        if total == most or (kind == LEAF and len(events)):
+            for position in events[:1] if kind == LEAF else events:
+                way.is_matched[position], following = True, min(following, position)
+        elif kind == LEAF:
+            way.skips[n_skips], n_skips = following << _RANK_BITS | way.ranks[node], n_skips + 1
+        elif kind == PARALLEL:
+            n_tasks = _push(tasks, n_tasks, _MERGE, node, following, n_skips, n_skips)
+            n_tasks = _push(tasks, n_tasks, _TURN, left, start, end, n_fills)
+            n_tasks = _push(tasks, n_tasks, _ALIGN, right, start, end, n_fills)
+        elif kind == CHOICE:
+            chosen = left if _gain_between(gains, left, start, end) == total else right
+            n_tasks = _push(tasks, n_tasks, _ALIGN, chosen, start, end, n_fills)
+        elif kind == SEQUENCE:
+            cut = _cut(gains, left, right, start, end, total)
+            n_tasks = _push(tasks, n_tasks, _ALIGN, left, start, cut, n_fills)
+            n_tasks = _push(tasks, n_tasks, _ALIGN, right, cut, end, n_fills)
+        else:
+            while _gain_between(gains, left, start, end) < _gain_between(gains, node, start, end):
+                cut, again = _first_round(gains, node, left, right, start, end)
+                n_tasks = _push(tasks, n_tasks, _ALIGN, left, start, cut, n_fills)
+                n_tasks = _push(tasks, n_tasks, _ALIGN, right, cut, again, n_fills)
+                start = again
+            n_tasks = _push(tasks, n_tasks, _ALIGN, left, start, end, n_fills)
+    return n_skips
+
+
+@inlined
+def _write(way: WayBack, n_rows: int, trace: int, length: int, n_skips: int) -> int:
+    """Add a trace's deviations to the rows, and return how many these are now."""
+    for position in range(length + 1):
+        while n_skips and way.skips[n_skips - 1] >> _RANK_BITS == position:
+            row, n_rows, n_skips = way.rows[n_rows], n_rows + 1, n_skips - 1
+            row[0], row[1], row[2] = trace, position, way.skips[n_skips] - (position << _RANK_BITS)
+        if position < length and not way.is_matched[position]:
+            row, n_rows = way.rows[n_rows], n_rows + 1
+            row[0], row[1], row[2] = trace, position, -1
+    return n_rows
 
 
 @inner
 def align_with_tree(
-    tree: PackedTree, gains: Gains, traces: tuple[Ints, Ints], chosen: Ints, costs: Ints, status: Ints
-) -> None:
-    """Fill in the costs of the `chosen` traces, given as leaves and offsets, until the search is STOPPED."""
+    tree: PackedTree,
+    gains: Gains,
+    way: WayBack,
+    traces: tuple[Ints, Ints],
+    in_turn: Ints,
+    costs: Ints,
+    status: Ints,
+) -> int:
+    """Align some traces, given as leaves and offsets, until the search is STOPPED. Return the rows written.
+
+    At first `gains.on_nothing` needs to hold only for the leaves.
+    """
     leaves, offsets = traces
-    for variant in chosen:
-        cost = _cost(tree, gains, leaves[offsets[variant] : offsets[variant + 1]], status)
+    root, on_nothing, n_rows = len(tree.kinds) - 1, gains.on_nothing, widened(0)
+    for node in range(root + 1):
+        kind, first, second = tree.kinds[node], on_nothing[tree.lefts[node]], on_nothing[tree.rights[node]]
+        if kind != LEAF:
+            on_nothing[node] = max(first, second) if kind == CHOICE else first + second * (kind != LOOP)
+    for number in in_turn:
+        trace = leaves[offsets[number] : offsets[number + 1]]
+        fill_gains(tree, gains, trace, root, widened(0), len(trace), status)
         if status[STOPPED]:
-            return
-        costs[variant] = cost
+            break
+        cost = gains.inserted[: len(trace)].sum() - _gain_between(gains, root, widened(0), len(trace))
+        if len(way.rows):
+            n_skips = _go_back(tree, gains, way, trace, status)
+            if status[STOPPED]:
+                break
+            n_rows = _write(way, n_rows, number, len(trace), n_skips)
+        costs[number] = cost >> UNIT_BITS
+    return n_rows

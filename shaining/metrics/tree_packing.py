@@ -22,6 +22,7 @@ class TreeAndLog(NamedTuple):
     tree: PackedTree
     leaves: Ints  # per event of the log: its leaf, or NO_NODE
     loop_depth: int  # the most loops above one leaf
+    leaf_of: dict[str, int]
 
 
 class _Node(NamedTuple):
@@ -65,8 +66,9 @@ def packed_tree(run: Run) -> TreeAndLog | None:
         n_labels=columns["n_labels"],
         n_first=columns["n_first"],
     )
-    leaves = numbers[[leaf_of.get(name, NO_NODE) for name in run.log.activities]].astype(np.int32)
-    return TreeAndLog(tree, leaves[run.log.events], nodes[root].loop_depth)
+    leaf_of = dict(zip(leaf_of, numbers[list(leaf_of.values())].tolist(), strict=True))
+    leaves = np.array([leaf_of.get(name, NO_NODE) for name in run.log.activities], np.int32)
+    return TreeAndLog(tree, leaves[run.log.events], nodes[root].loop_depth, leaf_of)
 
 
 def _binary(tree: Tree) -> tuple[list[_Node], int, dict[str, int]]:

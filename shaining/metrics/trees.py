@@ -1,18 +1,28 @@
 """Replay and alignments on a model's process tree, where it has one and the budget holds their tables."""
 
+from typing import TypeVar
+
 import numpy as np
 
+from shaining.metrics.aligned import Alignments
 from shaining.metrics.base import Run
 from shaining.metrics.queue_kernels import UNALIGNED
 from shaining.metrics.table_kernels import STATES_LEFT, STOPPED, new_status
-from shaining.metrics.tree_alignment_kernels import MAX_GAIN, Gains, align_with_tree
+from shaining.metrics.tie_kernels import INSERTED
+from shaining.metrics.tree_alignment_kernels import MOST_MOVES, UNIT_BITS, WayBack, align_with_tree
+from shaining.metrics.tree_gain_kernels import N_SPARE_ROWS, Gains
+from shaining.metrics.tree_kernels import NO_NODE
 from shaining.metrics.tree_packing import packed_tree
 from shaining.metrics.tree_replay_kernels import Positions, Stops, replay_on_tree
 from shaining.metrics.trie_kernels import Walk
 from shaining.numerics.arrays import Ints
 
-# The tables take at most this many bytes per state of the budget.
+Length = TypeVar("Length", int, Ints)
+
+# The tables of a replay take at most this many bytes per state of the budget.
 _BYTES_PER_STATE = 32
+# Those of an alignment take this many 64-bit cells, and some more to keep what the way back would fill again.
+_WORKING_CELLS_PER_STATE, _KEPT_CELLS_PER_STATE, _MOST_KEPT_CELLS = 6, 2, 1 << 22
 
 
 def replay_tree(run: Run, walk: Walk) -> bool:
@@ -44,31 +54,56 @@ def replay_tree(run: Run, walk: Walk) -> bool:
     return not status[STOPPED]
 
 
-def align_tree(run: Run, offsets: Ints, costs: Ints) -> int:
-    """Fill in UNALIGNED costs, the shortest traces first, and return the states that it spent.
+def align_tree(run: Run, found: Alignments) -> int:
+    """Align the UNALIGNED traces, the shortest first, and return the states that it spent.
 
     The work is quadratic in a trace's length, so half the budget is left for a search of the longest ones.
     """
     packed = run.shared(packed_tree)
-    if packed is None or packed.tree.n_labels[-1] > MAX_GAIN:
+    if packed is None or packed.tree.n_labels[-1] > MOST_MOVES:
         return 0
-    # With the larger child first, a table waits only at a node where the rest is less than half.
-    n_nodes = len(packed.tree.kinds)
-    n_tables, lengths = n_nodes.bit_length() + 1, np.diff(offsets)
-    small = (lengths <= MAX_GAIN) & (2 * n_tables * (lengths + 1) ** 2 <= _BYTES_PER_STATE * run.max_states)
-    chosen = np.flatnonzero((costs == UNALIGNED) & small)
-    width = lengths[chosen].max(initial=0) + 1
+    lengths = np.diff(found.offsets)
+    small = (lengths <= MOST_MOVES) & (_working_cells(lengths) <= _WORKING_CELLS_PER_STATE * run.max_states)
+    chosen = np.flatnonzero((found.costs == UNALIGNED) & small)
+    in_turn, longest = chosen[np.argsort(lengths[chosen], kind="stable")], int(lengths[chosen].max(initial=0))
+    leaves = np.array([packed.leaf_of.get(name, NO_NODE) for name in found.activities], np.int64)
+    by_rank, n_nodes = found.extras.skipped.argsort(), len(packed.tree.kinds)
+    # The extra entries take the activities that the tree lacks.
+    ranks, on_nothing = np.zeros((2, n_nodes + 1), np.int64)
+    ranks[leaves[by_rank]] = np.arange(len(by_rank))
+    on_nothing[leaves] = -(1 << UNIT_BITS) - found.extras.skipped * found.settles_ties
+    inserted = (1 << UNIT_BITS) + found.extras.inserted * found.settles_ties
+    n_kept = min(_KEPT_CELLS_PER_STATE * run.max_states, n_nodes * _working_cells(longest), _MOST_KEPT_CELLS)
     gains = Gains(
-        cells=np.empty((n_tables, width, width), np.int16),
-        in_use=np.empty(n_tables, bool),
-        tables=np.empty(n_nodes, np.int64),
+        cells=np.empty(n_kept + _working_cells(longest), np.int64),
+        n_kept=n_kept,
+        inserted=inserted,
+        on_nothing=on_nothing,
+        sizes=np.empty(n_nodes, np.int64),
+        blocks=np.empty(n_nodes, np.int64),
         offsets=np.empty(n_nodes, np.int64),
-        floors=np.empty(n_nodes, np.int64),
-        occurs=np.empty(n_nodes, bool),
-        spare_row=np.empty(width, np.int16),
+        bases=np.empty(n_nodes, np.int64),
+        is_alone=np.empty(n_nodes, bool),
+        spare=np.empty((N_SPARE_ROWS, longest + 1), np.int64),
     )
-    status = new_status(run.max_states // 2)
+    # No optimal alignment has more deviations than the trace and the shortest run have steps.
+    most_deviations = lengths[chosen] + packed.tree.shortest[-1] + 1
+    way = WayBack(
+        ranks=ranks,
+        tasks=np.empty((2 * (longest + n_nodes) + 1, 5), np.int64),
+        skips=np.empty(most_deviations.max(initial=0), np.int64),
+        merged=np.empty(most_deviations.max(initial=0), np.int64),
+        is_matched=np.empty(longest, bool),
+        rows=np.empty((most_deviations.sum() * found.settles_ties, 3), np.int64),
+    )
+    status, traces = new_status(run.max_states // 2), (packed.leaves, found.offsets)
     allowed = int(status[STATES_LEFT])
-    in_turn = chosen[np.argsort(lengths[chosen], kind="stable")]
-    align_with_tree(packed.tree, gains, (packed.leaves, offsets), in_turn, costs, status)
+    rows = way.rows[: align_with_tree(packed.tree, gains, way, traces, in_turn, found.costs, status)].copy()
+    rows[:, 2] = np.append(by_rank, INSERTED)[rows[:, 2]]
+    found.record(rows)
     return allowed - max(int(status[STATES_LEFT]), 0)
+
+
+def _working_cells(length: Length) -> Length:
+    """Return the room for a trace's largest block, those of its children, and the second table of a loop."""
+    return 3 * ((length + 4) ** 2 // 2)

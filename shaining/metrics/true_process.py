@@ -16,4 +16,4 @@ def true_precision(run: Run) -> float:
 def _on_fresh_traces(run: Run) -> Run:
     if run.fresh_log is None:
         raise Absent(Cause.NOT_MEASURED)
-    return Run(run.fresh_log(), run.model, None, run.max_states, precision=run.precision)
+    return run.on(run.fresh_log())

@@ -1,12 +1,10 @@
 """Load, and on first use compile, the kernels of the built-in metrics."""
 
-import numpy as np
-
 from shaining.logs import Log
 from shaining.metrics import DEFAULT_METRICS, METRICS, Run
+from shaining.metrics.aligned import Alignments
 from shaining.metrics.components import component_bounds, find_components
 from shaining.metrics.packing import pack
-from shaining.metrics.queue_kernels import UNALIGNED
 from shaining.metrics.replay import new_walk
 from shaining.metrics.trees import align_tree, replay_tree
 from shaining.models import Diagram, Model, Net, Node, Transition
@@ -26,4 +24,4 @@ def warm_up() -> None:
     component_bounds(packed, find_components(packed), packed.events[:1])
     run = Run(log, Model.of_tree(Tree((TreeNode(None, label="a"),))))
     replay_tree(run, new_walk(log))
-    align_tree(run, log.offsets, np.full(log.n_variants, UNALIGNED))
+    align_tree(run, Alignments(log, run.model.labels))

@@ -1,20 +1,19 @@
 import random
 from contextlib import suppress
-from itertools import pairwise
 
 import numpy as np
 import pytest
-from pm4py.algo.conformance.alignments.petri_net import algorithm as alignments
+from pm4py.algo.conformance.alignments.petri_net import algorithm as their_alignments
 
 from shaining.logs import Log
 from shaining.logs.pm4py import to_pm4py
 from shaining.logs.reading import read_log
 from shaining.metrics import METRICS, Absent, Cause, Run
-from shaining.metrics.alignments import Aligner, alignment_costs
+from shaining.metrics.aligned import Alignments
+from shaining.metrics.alignments import Aligner, alignments
 from shaining.metrics.budget import Budget
 from shaining.metrics.guidance import cost_to_go
 from shaining.metrics.packing import pack
-from shaining.metrics.queue_kernels import UNALIGNED
 from shaining.miners import MINERS
 from shaining.models import Net, Transition, as_model
 from shaining.models.pm4py import net_to_pm4py
@@ -47,14 +46,14 @@ def assert_as_defined(metric, cases, at_least):
     assert compared >= at_least
 
 
-@pytest.mark.parametrize("metric", ["fitness", "precision"])
+@pytest.mark.parametrize("metric", ["fitness", "prefix_precision"])
 def test_any_net_scores_as_the_definition_says(metric):
     rng = random.Random(1)
     nets = (random_net(rng) for _ in range(500))
     assert_as_defined(metric, ((net, noisy_log(rng, net)) for net in nets), at_least=350)
 
 
-@pytest.mark.parametrize("metric", ["fitness", "precision"])
+@pytest.mark.parametrize("metric", ["fitness", "precision", "prefix_precision"])
 def test_a_tree_scores_as_its_usual_net_does(metric):
     rng = random.Random(2)
     trees = (random_tree(rng, "abcdefgh") for _ in range(400))
@@ -65,7 +64,7 @@ def test_a_tree_scores_as_its_usual_net_does(metric):
 @pytest.mark.parametrize(
     "miner", ["inductive", "inductive-infrequent", "ilp", "split", "heuristics", "alpha"]
 )
-@pytest.mark.parametrize("metric", ["fitness", "precision"])
+@pytest.mark.parametrize("metric", ["fitness", "precision", "prefix_precision"])
 def test_mined_models_score_as_the_definition_says(metric, miner):
     cases = [(mined(miner, log), log) for log in drawn_logs(16, (5, 9), (10, 25), max_events=250)]
     assert_as_defined(metric, cases, at_least=7)
@@ -78,8 +77,8 @@ def test_alignment_costs_are_pm4pys(miner):
     for log in drawn_logs(12, (5, 9), (10, 25), max_events=200):
         run = Run(log, mined(miner, log))
         if run.value(METRICS["soundness"]):
-            _, costs = alignment_costs(run, np.full(log.n_variants, UNALIGNED))
-            theirs = alignments.apply_log(
+            costs = alignments(run).costs[1:]
+            theirs = their_alignments.apply_log(
                 to_pm4py(log), *net_to_pm4py(run.model.net), parameters={"show_progress_bar": False}
             )
             # pm4py charges 10,000 for a deviation and 1 for a silent move.
@@ -93,15 +92,16 @@ def test_a_guided_search_finds_the_same_costs():
     for net in (random_net(rng) for _ in range(250)):
         log = noisy_log(rng, net)
         model = pack(net, log)
-        for (trace, _), (start, stop) in zip(log.variants()[:2], pairwise(log.offsets), strict=False):
+        for number, (trace, _) in enumerate(log.variants()[:2], 1):
             # Silent transitions that produce tokens for ever can exhaust either search.
             with suppress(TooLarge, Absent):
                 if (expected := definitions.alignment_cost(net, trace)) is not None:
-                    costs = np.full(1, UNALIGNED)
-                    Aligner(model, np.array([start, stop]), costs, Budget(10**5)).align_guided(0)
-                    bounds = cost_to_go(model.net, model.packed.labels, model.events[start:stop])
-                    assert bounds[0] @ [*net.vector(net.initial), 1] <= costs[0] + 1e-6
-                    assert costs[0] == expected
+                    found = Alignments(log, as_model(net).labels)
+                    Aligner(model, found, Budget(10**5)).align_guided(number)
+                    events = model.events[found.offsets[number] : found.offsets[number + 1]]
+                    bounds = cost_to_go(model.net, model.packed.labels, events)
+                    assert bounds[0] @ [*net.vector(net.initial), 1] <= expected + 1e-6
+                    assert found.costs[number] == expected
                     compared += 1
     assert compared > 250
 
@@ -110,9 +110,9 @@ def test_a_guided_search_finds_the_same_costs():
 def test_an_unbounded_net_that_defeats_a_blind_search_is_aligned(shared):
     log = read_log(shared / "logs/real/helpdesk.csv")
     run = Run(log, mined("heuristics", log))
-    _, costs = alignment_costs(run, np.full(log.n_variants, UNALIGNED))
+    costs = alignments(run).costs[1:]
     sample = Log.from_variants((trace, 1) for trace, _ in log.variants()[::25])
-    theirs = alignments.apply_log(
+    theirs = their_alignments.apply_log(
         to_pm4py(sample), *net_to_pm4py(run.model.net), parameters={"show_progress_bar": False}
     )
     assert costs[::25].tolist() == [result["cost"] // 10_000 for result in theirs]
@@ -124,18 +124,20 @@ def test_a_worked_example():
         3, tuple(Transition(a, ((p, 1),), ((q, 1),)) for a, p, q in a_then_b_or_c), ((0, 1),), ((2, 1),)
     )
     log = Log.from_traces(["ab", "ab", "axb", ""])
-    # Costs 0 + 0 + 1 + 2, against 7 events and 4 runs of 2. After "a", c escapes in 3 traces.
-    fitness, precision = 1 - 3 / 15, 1 - 3 / (4 * 1 + 3 * 2)
+    # Costs 0 + 0 + 1 + 2, against 7 events and 4 runs of 2. After "a", c escapes in 4 runs, or 3 traces.
+    fitness, precision = 1 - 3 / 15, 1 - 4 / (4 * 1 + 4 * 2)
+    assert outcome("prefix_precision", log, net) == pytest.approx(1 - 3 / (4 * 1 + 3 * 2))
     assert outcome("fitness", log, net) == pytest.approx(fitness)
     assert outcome("precision", log, net) == pytest.approx(precision)
     assert outcome("fscore", log, net) == pytest.approx(2 / (1 / fitness + 1 / precision))
 
 
-def test_a_net_that_cannot_finish_has_precision_but_no_fitness():
+def test_a_net_that_cannot_finish_has_only_a_prefix_precision():
     net = Net(3, (Transition("a", ((0, 1),), ((0, 1), (1, 1))),), ((0, 1),), ((2, 1),))
     log = Log.from_traces(["aa"])
-    assert outcome("fitness", log, net) == outcome("fscore", log, net) == Cause.NO_FINAL_MARKING
-    assert outcome("precision", log, net) == 1
+    for metric in ("fitness", "precision", "fscore"):
+        assert outcome(metric, log, net) == Cause.NO_FINAL_MARKING
+    assert outcome("prefix_precision", log, net) == 1
 
 
 def test_tokens_are_counted_past_any_small_integer():
@@ -161,6 +163,6 @@ def test_a_search_past_its_budget_gives_no_value(metric):
         ("receipt", "inductive-infrequent", 0.2521),
     ],
 )
-def test_precision_on_real_logs_is_the_known_value(shared, name, miner, precision):
+def test_prefix_precision_on_real_logs_is_the_known_value(shared, name, miner, precision):
     log = read_log(shared / f"logs/real/{name}.xes.gz")
-    assert round(outcome("precision", log, mined(miner, log)), len(str(precision)) - 2) == precision
+    assert round(outcome("prefix_precision", log, mined(miner, log)), len(str(precision)) - 2) == precision

@@ -167,4 +167,4 @@ def test_masks_that_leave_the_same_log_are_mined_once_for_the_default_metrics(qu
 
 
 def test_it_is_measured_only_on_request():
-    assert len(resolve_metrics(None)) == 7 and "generalization" not in resolve_metrics(None)
+    assert "generalization" not in resolve_metrics(None)

@@ -11,12 +11,12 @@ import pytest
 from shaining.logs import Log
 from shaining.logs.reading import read_log
 from shaining.metrics import Absent, Cause, Run
-from shaining.metrics.alignments import Aligner, alignment_costs
+from shaining.metrics.aligned import Alignments
+from shaining.metrics.alignments import Aligner, alignments
 from shaining.metrics.budget import Budget
 from shaining.metrics.components import component_bounds, find_components
 from shaining.metrics.packing import pack
 from shaining.metrics.pruning import separating_cut
-from shaining.metrics.queue_kernels import UNALIGNED
 from shaining.models import Net, Transition, as_model
 from tests.definitions import TooLarge, alignment_cost, marking, noisy_log, random_net, random_tree, reachable
 from tests.metrics.test_conformance import mined, outcome
@@ -39,15 +39,15 @@ def test_bounds_from_components_never_pass_the_cost_and_find_it():
             expected = [alignment_cost(net, trace, limit=1000) for trace, _ in log.variants()]
             if expected[0] is None:
                 continue
-            model, costs = pack(net, log), np.full(log.n_variants, UNALIGNED)
+            model, found = pack(net, log), Alignments(log, as_model(net).labels)
             components = find_components(model)
             for cost, (start, stop) in zip(expected, pairwise(log.offsets), strict=True):
                 bounds = component_bounds(model, components, model.events[start:stop])
                 bound = bounds[0, :-1] @ net.vector(net.initial)
                 assert bound <= cost
                 positive += bound > 0
-            Aligner(model, log.offsets, costs, Budget(20_000)).align_all()
-            assert costs.tolist() == expected
+            Aligner(model, found, Budget(20_000)).align_all()
+            assert found.costs[1:].tolist() == expected
             compared += 1
     assert compared > 150 and positive > 60
 
@@ -60,7 +60,7 @@ def test_a_large_state_machine_needs_few_states_per_event():
         net_of(n, steps),
         Log.from_traces([f"a{rng.randrange(n)}" for _ in range(40)] for _ in range(60)),
     )
-    _, costs = alignment_costs(Run(log, net, max_states=150_000), np.full(log.n_variants, UNALIGNED))
+    costs = alignments(Run(log, net, max_states=150_000)).costs[1:]
     assert costs[:2].tolist() == [alignment_cost(net, trace, limit=10**5) for trace, _ in log.variants()[:2]]
 
 
@@ -94,13 +94,13 @@ def test_tokens_that_pile_up_for_good_are_ruled_out_by_cuts_alone(monkeypatch):
 def test_the_unbounded_heuristics_net_of_sepsis_is_aligned(shared):
     log = read_log(shared / "logs/real/sepsis.xes.gz")
     run = Run(log, mined("heuristics", log))
-    _, costs = alignment_costs(run, np.full(log.n_variants, UNALIGNED))
+    costs = alignments(run).costs[1:]
     variants = log.variants()
     for variant in np.flatnonzero(log.lengths <= 6)[::4]:
         assert costs[variant] == alignment_cost(run.model.net, variants[variant][0], limit=10**6)
 
 
-@pytest.mark.parametrize("metric", ["fitness", "precision"])
+@pytest.mark.parametrize("metric", ["fitness", "prefix_precision"])
 def test_memory_is_bounded_by_the_budget_whatever_the_net(metric):
     n, max_states = 60, 300_000
     # Silent steps add and remove pairs of tokens for ever, and the final marking needs a single one.

@@ -131,7 +131,7 @@ class Game:
         worst = log.n_events + log.n_cases * cheapest
         return 1 - sum(n * self.alignment_cost(trace) for trace, n in log.variants()) / worst if worst else 1
 
-    def precision(self, log):
+    def prefix_precision(self, log):
         allowed = escaping = 0
         for trace, n in log.variants():
             markings = {(STARTING,)}

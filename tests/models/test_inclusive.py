@@ -9,6 +9,7 @@ import pytest
 from shaining.errors import LimitError
 from shaining.logs import Log
 from shaining.metrics import METRICS, Absent, Run
+from shaining.metrics.alignments import alignments
 from shaining.metrics.inclusive.alignments import _new_bounds
 from shaining.metrics.inclusive.bound_kernels import MAIN, find_bounds
 from shaining.metrics.inclusive.game import game_of, has_game
@@ -86,11 +87,17 @@ def test_the_metrics_are_those_of_the_standard():
         game, model = Game(diagram), Model(diagram)
         log = Log.from_traces([game.random_trace(rng) for _ in range(3)] + [rng.choices("abcdef", k=3)])
         with suppress(TooLarge):
-            assert measured("precision", log, model) == pytest.approx(game.precision(log)), diagram
+            assert measured("prefix_precision", log, model) == pytest.approx(game.prefix_precision(log)), (
+                diagram
+            )
             expected = game.fitness(log)
             assert measured("fitness", log, model) == pytest.approx(expected), diagram
             sound = game.is_sound()
             assert measured("soundness", log, model) == sound, diagram
+            if expected is not None:
+                runs = Run(log, model).shared(alignments).aligned_log()
+                assert game.fitness(runs) == 1
+                assert measured("precision", log, model) == pytest.approx(game.prefix_precision(runs))
             seen.add((model.inclusive is None, sound))
     assert len(seen) == 4
 
@@ -141,7 +148,7 @@ def test_tokens_may_pile_up_before_a_join():
     diagram, log = sketch(flows), Log.from_traces(["aabcd", "aaabbcd", "acd"])
     game, model = Game(diagram), Model(diagram)
     assert measured("fitness", log, model) == pytest.approx(game.fitness(log))
-    assert measured("precision", log, model) == pytest.approx(game.precision(log))
+    assert measured("prefix_precision", log, model) == pytest.approx(game.prefix_precision(log))
     assert measured("soundness", log, model) == 0
 
 

@@ -1,4 +1,4 @@
-"""The cost of an optimal alignment: an A* search through pairs of a position in the trace and a state."""
+"""Optimal alignments: an A* search through pairs of a position in the trace and a state."""
 
 from typing import NamedTuple
 
@@ -18,18 +18,23 @@ from shaining.metrics.inclusive.game_kernels import (
     expand,
 )
 from shaining.metrics.queue_kernels import (
+    GOAL,
     IMPOSSIBLE,
     N_ENTRIES,
+    NO_STEP,
     UNALIGNED,
     Queue,
     clear,
+    finish,
     lowest_stack,
     pop,
     push,
+    visit,
 )
-from shaining.metrics.table_kernels import first_slot, widened
-from shaining.numerics.arrays import Ints
-from shaining.numerics.jit import inner
+from shaining.metrics.table_kernels import widened
+from shaining.metrics.tie_kernels import Ties, add_deviations, entries_for_ties
+from shaining.numerics.arrays import Floats, Ints
+from shaining.numerics.jit import inner, kernel
 
 # Among equal estimates, fewer tokens come first: a cycle may make ever more at no estimated cost.
 _RANKS = 8
@@ -41,20 +46,26 @@ _VALUES_PER_STATE = 16
 
 class Traces(NamedTuple):
     events: Ints
-    starts: Ints
-    ends: Ints
+    offsets: Ints
     costs: Ints
-    allowances: Ints  # the states that a trace and all before it may take
+    in_turn: Ints
+    allowances: Ints  # per turn: the states that a trace and all before it may take
+
+
+class Ahead(NamedTuple):
+    """The parts of `Bounds` that a search reads, from the start of its trace on."""
+
+    values: Floats
+    rest: Floats
 
 
 class DiagramFrontier(NamedTuple):
     queue: Queue  # a stack per estimate of the total cost and rank
-    visited: Ints  # a hash table of pairs and costs, in which those of earlier searches count as empty slots
-    offset: Ints  # one number, which the current search adds to each position in `visited`
+    can_grow: bool  # whether a search that fills a table with its ties is better run again
 
 
 @inner
-def _cost_to_go(states: States, bounds: Bounds, position: int, state: int) -> float:
+def _cost_to_go(states: States, bounds: Ahead, position: int, state: int) -> float:
     total, surplus = bounds.rest[position], -2 * HOPELESS
     for at in range(states.numbers.starts[state] + TOKENS, states.numbers.starts[state + 1]):
         place = states.numbers.items[at]
@@ -64,92 +75,107 @@ def _cost_to_go(states: States, bounds: Bounds, position: int, state: int) -> fl
 
 
 @inner
-def _push(states: States, bounds: Bounds, queue: Queue, position: int, state: int, cost: int) -> None:
-    ahead = max(_cost_to_go(states, bounds, position, state), 0)
-    if ahead > HOPELESS / 2:
+def _push(
+    states: States, ahead: Ahead, queue: Queue, position: int, state: int, cost: int, via: tuple[int, int]
+) -> None:
+    """Open a pair at a position in the trace. It is reached `via` an entry and a way out."""
+    to_go = max(_cost_to_go(states, ahead, position, state), 0)
+    if to_go > HOPELESS / 2:
         return
     n_tokens = states.numbers.starts[state + 1] - states.numbers.starts[state] - TOKENS
-    stack = _RANKS * widened(np.ceil(cost + ahead - _ROUNDING)) + min(n_tokens // 2, _RANKS - 1)
-    if not push(queue, stack, position, state, cost):
+    stack = _RANKS * widened(np.ceil(cost + to_go - _ROUNDING)) + min(n_tokens // 2, _RANKS - 1)
+    if not push(queue, stack, position, state, cost, via[0], via[1]):
         states.counters[FULL] = True
 
 
 @inner
-def _first_visit(search: DiagramFrontier, position: int, state: int, cost: int) -> bool:
-    """Whether no earlier visit of the pair was as cheap."""
-    visited, offset = search.visited, search.offset[0]
-    pair = (offset + position) << 32 | state
-    slot = first_slot(pair, len(visited))
-    while visited[slot, 0] >= offset << 32 and visited[slot, 0] != pair:
-        slot = (slot + 1) & (len(visited) - 1)
-    if visited[slot, 0] == pair and visited[slot, 1] <= cost:
-        return False
-    visited[slot, 0], visited[slot, 1] = pair, cost
-    return True
+def _search(
+    game: Game,
+    states: States,
+    bounds: Bounds,
+    search: DiagramFrontier,
+    ties: Ties,
+    events: Ints,
+    patience: int,
+) -> tuple[int, int]:
+    """Return 0 if the queue then holds the trace's alignments, and the pairs that it took to find the first.
 
-
-@inner
-def _align(
-    game: Game, states: States, bounds: Bounds, search: DiagramFrontier, events: Ints, patience: int
-) -> int:
-    """The cost of one trace. It is UNALIGNED if a table is FULL, or it opens over `patience` pairs."""
-    last, starts, items = len(bounds.values) - 1, states.numbers.starts, states.numbers.items
-    first, queue, zero = last - len(events), search.queue, widened(0)
+    In place of 0 stands IMPOSSIBLE, or UNALIGNED if a table is FULL or it opens over `patience` pairs.
+    """
+    starts, items, queue = states.numbers.starts, states.numbers.items, search.queue
+    first = len(bounds.rest) - 1 - len(events)  # a trace takes the last positions of the bounds
+    ahead = Ahead(bounds.values[first:], bounds.rest[first:])
     clear(queue)
-    search.offset[0] += last + 1
-    _push(states, bounds, queue, first, zero, zero)
+    zero = optimum = n_entries = widened(0)
+    _push(states, ahead, queue, zero, zero, zero, (zero, widened(NO_STEP)))
     while not states.counters[FULL] and queue.counters[N_ENTRIES] <= patience:
         stack = lowest_stack(queue)
-        if stack < 0:
-            return IMPOSSIBLE
-        position, state, cost = pop(queue, stack)
-        if not _first_visit(search, position, state, cost):
+        if stack < 0 and not queue.counters[GOAL]:
+            return IMPOSSIBLE, queue.counters[N_ENTRIES]
+        if stack < 0 or (queue.counters[GOAL] and stack // _RANKS > optimum):
+            break
+        entry, position, state, cost = pop(queue, stack)
+        at, end, goes_on = starts[state], starts[state + 1], position < len(events)
+        if not goes_on and items[at + TOKENS] == items[end - 1] == game.sink:
+            if finish(queue, entry):
+                optimum, n_entries = cost, queue.counters[N_ENTRIES]
+                patience = entries_for_ties(queue, ties, len(events))
             continue
-        at, end = starts[state], starts[state + 1]
-        if position == last and items[at + TOKENS] == items[end - 1] == game.sink:
-            return cost
-        if position < last and items[at + RUNNER] == game.sink:
+        if not visit(queue, entry) or (goes_on and items[at + RUNNER] == game.sink):
             continue
-        if position < last and items[at + RUNNER] == items[at + AWAITED] == NONE and not items[at + UNUSED]:
-            _push(states, bounds, queue, position + 1, state, cost + 1)
+        if goes_on and items[at + RUNNER] == items[at + AWAITED] == NONE and not items[at + UNUSED]:
+            _push(states, ahead, queue, position + 1, state, cost + 1, (entry, widened(NO_STEP)))
         expand(game, states, state)
         moves = states.moves[states.spans[state, 0] : states.spans[state, 1]]
         for row in range(len(moves)):
             if moves[row, 0] < 0:
-                paid = cost + (moves[row, 0] == MODEL_MOVE)
-                _push(states, bounds, queue, position, widened(moves[row, 1]), paid)
+                paid, via = cost + (moves[row, 0] == MODEL_MOVE), (entry, widened(moves[row, 2]))
+                _push(states, ahead, queue, position, widened(moves[row, 1]), paid, via)
         # The matches come off the stack first.
-        for row in range(len(moves) if position < last else 0):
-            if moves[row, 0] == events[position - first]:
-                _push(states, bounds, queue, position + 1, widened(moves[row, 1]), cost)
-    return UNALIGNED
+        for row in range(len(moves) if goes_on else 0):
+            if moves[row, 0] == events[position]:
+                via = (entry, widened(moves[row, 2]))
+                _push(states, ahead, queue, position + 1, widened(moves[row, 1]), cost, via)
+    if not queue.counters[GOAL]:
+        return UNALIGNED, queue.counters[N_ENTRIES]
+    ties.allowance[0] -= queue.counters[N_ENTRIES] - n_entries
+    return UNALIGNED if states.counters[FULL] and search.can_grow else 0, n_entries
 
 
-@inner
+@kernel
 def align(
-    game: Game, states: States, bounds: Bounds, search: DiagramFrontier, traces: Traces, spent: int
-) -> int:
-    """Fill in the UNALIGNED costs in turn, until one gets none. Returns the states `spent` so far.
+    game: Game,
+    states: States,
+    bounds: Bounds,
+    search: DiagramFrontier,
+    ties: Ties,
+    traces: Traces,
+    spent: int,
+) -> tuple[int, Ints]:
+    """Fill in the UNALIGNED costs in turn, until one gets none.
 
-    A search that takes too long starts again with better bounds, and the next trace gets the same effort.
+    Returns the states `spent` so far, and the deviations of the traces that it has aligned. A search that
+    takes too long starts again with better bounds, and the next trace gets the same effort.
     """
-    effort = 0
-    for trace in range(len(traces.costs)):
-        events, goes_on = traces.events[traces.starts[trace] : traces.ends[trace]], trace < 0
+    rows: Ints = np.empty((0, 3), np.int64)
+    effort, n_rows = 0, widened(0)
+    for turn, trace in enumerate(traces.in_turn):
+        events, goes_on = traces.events[traces.offsets[trace] : traces.offsets[trace + 1]], trace < 0
         while traces.costs[trace] == UNALIGNED:
-            left = traces.allowances[trace] - spent
+            left = traces.allowances[turn] - spent
             if left <= 0 or states.counters[FULL]:
-                return spent
+                return spent, rows[:n_rows]
             find_bounds(game, bounds, events, _ROUNDS[effort], goes_on)
             patience = min(_PATIENCE[effort] * (len(events) + 1), left)
-            cost = _align(game, states, bounds, search, events, patience)
-            n_opened = search.queue.counters[N_ENTRIES]
-            traces.costs[trace] = UNALIGNED if states.counters[FULL] else cost
+            traces.costs[trace], n_opened = _search(game, states, bounds, search, ties, events, patience)
             spent += n_opened + _ROUNDS[effort] * len(events) * len(game.labels) // _VALUES_PER_STATE
-            if cost == UNALIGNED:
+            if traces.costs[trace] == 0:
+                rows, n_all = add_deviations(search.queue, ties, trace, rows, n_rows)
+                traces.costs[trace], n_rows = n_all - n_rows, n_all
+            if not search.queue.counters[GOAL]:
                 effort, goes_on = min(effort + 1, len(_ROUNDS) - 1), trace >= 0
             elif effort and 4 * n_opened < _PATIENCE[effort - 1] * (len(events) + 1):
                 effort -= 1
         if traces.costs[trace] == IMPOSSIBLE:
             break
-    return spent
+    return spent, rows[:n_rows]

@@ -2,15 +2,15 @@
 
 import numpy as np
 
+from shaining.metrics.aligned import Alignments
 from shaining.metrics.base import Absent, Cause, Run
 from shaining.metrics.inclusive.alignment_kernels import DiagramFrontier, Traces, align
 from shaining.metrics.inclusive.bound_kernels import Bounds
 from shaining.metrics.inclusive.game import game_of, new_states, table_sizes
-from shaining.metrics.inclusive.game_kernels import Game
+from shaining.metrics.inclusive.game_kernels import NONE, Game
 from shaining.metrics.inclusive.pruning import pruned
 from shaining.metrics.queue_kernels import IMPOSSIBLE, UNALIGNED, new_queue
-from shaining.metrics.table_kernels import new_slots
-from shaining.numerics.arrays import Ints
+from shaining.metrics.tie_kernels import Ties
 
 _ENTRIES_PER_STORED = 4
 _DEEPEST_STACK = 256
@@ -18,41 +18,52 @@ _DEEPEST_STACK = 256
 _ADVANCE = 1 / 4
 
 
-def game_costs(run: Run) -> tuple[int, Ints]:
-    """The cost of the model's cheapest run, and of each variant."""
-    game, order = run.shared(game_of), np.argsort(run.log.lengths, kind="stable")
-    traces, sizes = _traces(run, order), table_sizes(run.max_states)
+def align_game(run: Run, found: Alignments) -> None:
+    """Fill in the alignments with a model that `has_game`. Raises `Absent`."""
+    game, traces, sizes = run.shared(game_of), _traces(found, run.max_states), table_sizes(run.max_states)
+    ties = _ties(game, found, run.max_states)
     bounds, spent, attempt = _new_bounds(game, int(run.log.lengths.max(initial=0))), 0, 0
-    while len(unaligned := np.flatnonzero(traces.costs == UNALIGNED)):
-        if not sizes or spent >= traces.allowances[unaligned[0]]:
+    while len(turns := np.flatnonzero(found.costs[traces.in_turn] == UNALIGNED)):
+        if not sizes or spent >= traces.allowances[turns[0]]:
             raise Absent(Cause.BUDGET)
         # Most diagrams need no linear program, so the smallest tables get a try without one.
         if (attempt := attempt + 1) == 2:
             if (smaller := pruned(game)) is None:
                 raise Absent(Cause.NO_FINAL_MARKING)
             game = smaller
-        states, search = new_states(game.source, sizes[0]), _new_search(_ENTRIES_PER_STORED * sizes[0])
-        spent = align(game, states, bounds, search, traces, spent)
-        if traces.costs[0] == IMPOSSIBLE:
+        search = DiagramFrontier(new_queue(_ENTRIES_PER_STORED * sizes[0]), can_grow=len(sizes) > 1)
+        spent, deviations = align(
+            game, new_states(game.source, sizes[0]), bounds, search, ties, traces, spent
+        )
+        found.record(deviations)
+        if found.costs[0] == IMPOSSIBLE:
             raise Absent(Cause.NO_FINAL_MARKING)
         # The largest tables are emptied and used again, as long as they align some trace.
-        if len(sizes) > 1 or traces.costs[unaligned[0]] == UNALIGNED:
+        if len(sizes) > 1 or found.costs[traces.in_turn[turns[0]]] == UNALIGNED:
             del sizes[0]
-    return int(traces.costs[0]), traces.costs[1:][order.argsort()]
 
 
-def _traces(run: Run, order: Ints) -> Traces:
+def _traces(found: Alignments, max_states: int) -> Traces:
     """The empty trace, and then the variants from the shortest up.
 
     Longer ones take more states per event, so a search that is far ahead of its share would pass the budget.
     """
-    starts, ends = (np.append(0, run.log.offsets[order + side]) for side in (0, 1))
-    done = np.cumsum(ends - starts + 1)
-    allowances = np.minimum(done / done[-1] + _ADVANCE, 1) * min(run.max_states, 2**62)
-    costs = np.full(len(starts), UNALIGNED)
-    return Traces(
-        events=run.log.events, starts=starts, ends=ends, costs=costs, allowances=allowances.astype(np.int64)
-    )
+    lengths = np.diff(found.offsets)
+    in_turn = np.argsort(lengths, kind="stable")
+    done = np.cumsum(lengths[in_turn] + 1)
+    allowances = np.minimum(done / done[-1] + _ADVANCE, 1) * min(max_states, 2**62)
+    return Traces(found.log.events, found.offsets, found.costs, in_turn, allowances.astype(np.int64))
+
+
+def _ties(game: Game, found: Alignments, max_states: int) -> Ties:
+    """A step is a node's way out. An inclusive join also depends on all the places that lead to it."""
+    nodes = np.repeat(np.arange(len(game.labels)), np.diff(game.first_way))
+    touches = game.taker == nodes[:, None]
+    touches[np.repeat(np.arange(len(nodes)), np.diff(game.outputs.starts)), game.outputs.items] = True
+    joins = nodes[nodes < game.n_inclusive]
+    touches[: len(joins)] |= game.region[joins] != NONE
+    steps, places = touches.nonzero()
+    return found.ties(game.labels[nodes], steps, places, len(game.taker), max_states)
 
 
 def _new_bounds(game: Game, longest: int) -> Bounds:
@@ -72,8 +83,3 @@ def _new_bounds(game: Game, longest: int) -> Bounds:
         queued=np.zeros(n_nodes, bool),
         stack=np.empty((_DEEPEST_STACK, 3), np.int64),
     )
-
-
-def _new_search(size: int) -> DiagramFrontier:
-    visited = np.zeros((new_slots(size), 2), np.int64)
-    return DiagramFrontier(queue=new_queue(size), visited=visited, offset=np.zeros(1, np.int64))

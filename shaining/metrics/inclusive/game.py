@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shaining.metrics.aligned import activities_of
 from shaining.metrics.base import Run
 from shaining.metrics.budget import STATES_PER_MARKING
 from shaining.metrics.inclusive.game_kernels import (
@@ -47,16 +48,16 @@ def has_game(run: Run) -> bool:
 
 
 def game_of(run: Run) -> Game:
-    """The token game of a run that `has_game`, with the log's codes as labels. Call it by `Run.shared`."""
+    """The token game of a run that `has_game`, labelled as in `activities_of`. Call it by `Run.shared`."""
     inclusive = run.model.inclusive
     assert inclusive is not None
     net, nodes, n_inclusive = inclusive.net, _nodes(inclusive), len(inclusive.joins)
     n_joins, sink = sum(len(node.inputs) > 1 for node in nodes), net.final[0][0]
-    codes = {name: code for code, name in enumerate(run.log.activities)}
+    codes = {name: code for code, name in enumerate(activities_of(run.log, run.model.labels))}
     tasks = defaultdict(list)
     for at, node in enumerate(nodes):
         if node.label is not None:
-            tasks[codes.setdefault(node.label, len(codes))].append(at)
+            tasks[codes[node.label]].append(at)
     taker = [NONE] * net.n_places
     givers: list[list[int]] = [[] for _ in taker]
     for at, (_, inputs, ways_out) in enumerate(nodes):
@@ -162,7 +163,7 @@ def new_states(source: int, size: int) -> States:
         ),
         slots=np.zeros(new_slots(size), np.int32),
         spans=np.zeros((size, 2), np.int32),
-        moves=np.empty((_MOVES_PER_STORED * size, 2), np.int32),
+        moves=np.empty((_MOVES_PER_STORED * size, 3), np.int32),
         counters=np.zeros(3, np.int64),
     )
     initial = [NONE, NONE, 0, source]

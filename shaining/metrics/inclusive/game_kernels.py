@@ -60,7 +60,7 @@ class States(NamedTuple):
     numbers: Lists  # per state
     slots: Ints  # a hash table of each state's number plus 1
     spans: Ints  # per state: its first row of `moves` and the row after its last, or zeros if not known yet
-    moves: Ints  # from row 1 on: a label, and the next state
+    moves: Ints  # from row 1 on: a label, the next state, and the way out that it takes or NONE
     counters: Ints
 
 
@@ -145,10 +145,8 @@ def _add_move(
         while at > first + TOKENS and items[at - 1] > place:
             items[at], at = items[at - 1], at - 1
         items[at] = place
-    states.moves[counters[N_MOVES], 0], states.moves[counters[N_MOVES], 1] = (
-        label,
-        _number_of_new(states, end),
-    )
+    move = states.moves[counters[N_MOVES]]
+    move[0], move[1], move[2] = label, _number_of_new(states, end), way
     counters[N_MOVES] += 1
 
 

@@ -37,7 +37,7 @@ class _Steps:
             if self._states.counters[FULL]:
                 raise _TableFull
             targets = defaultdict(list)
-            for label, target in self._states.moves[self._found[:n]].tolist():
+            for label, target in self._states.moves[self._found[:n], :2].tolist():
                 targets[label].append(target)
             self._known[situation] = {label: frozenset(states) for label, states in targets.items()}
         return self._known[situation]
