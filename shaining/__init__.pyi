@@ -25,6 +25,7 @@ from .miners import Parameter as Parameter
 from .miners.command import command_miner as command_miner
 from .models.files import read_model as read_model
 from .results import Results as Results
+from .specs.estimates import Estimate as Estimate
 from .studies.factors import list_factors as list_factors
 
 __version__: str

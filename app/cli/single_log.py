@@ -19,7 +19,7 @@ from app.cli.options import (
     feature_names,
     out_folder,
 )
-from app.cli.terminal import bars, fail_unless, note, print_json, print_table
+from app.cli.terminal import bars, fail_unless, marked, note, print_json, print_table, say
 
 
 def features(
@@ -87,10 +87,18 @@ def evaluate(
 
 def _print_scores(results: list[dict[str, Any]], metrics: list[str]) -> None:
     from shaining.models.labels import some
+    from shaining.specs.estimates import MARK_MEANING, SHARED_RANKS
 
-    rows = [[key, *(result[key] for result in results)] for key in ("rank", "score", "pareto")]
-    rows += [[name, *(r["causes"].get(name, r["metrics"][name]) for r in results)] for name in metrics]
+    def shown(result: dict[str, Any], name: str) -> str:
+        value, ends = result["metrics"][name], result["bounds"].get(name, {}).values()
+        return marked(result["causes"].get(name, value), name in result["estimated"], ends)
+
+    rows = [[key, *(result[key] for result in results)] for key in ("rank", "pareto")]
+    rows.insert(1, ["score", *(marked(r["score"], r["score_span"], r["score_span"] or ()) for r in results)])
+    rows += [[name, *(shown(result, name) for result in results)] for name in metrics]
     print_table(["", *(result["miner"] for result in results)], rows)
+    if any(result["estimated"] for result in results):
+        say(f"{MARK_MEANING} {SHARED_RANKS}")
     for result in results:
         if result["error"]:
             note(f"{result['miner']}: {result['error']}")

@@ -52,6 +52,16 @@ def cell(value: Any, signed: bool = False) -> str:
     return format(value, sign + ("z,.0f" if whole else ".3f" if abs(value) >= 0.001 else ".1g"))
 
 
+def marked(value: Any, estimated: object, ends: Iterable[float | None] = (), signed: bool = False) -> str:
+    """Write a cell that may be an estimate, with its mark and any ends."""
+    from shaining.specs.estimates import MARK
+
+    if not estimated or not isinstance(value, int | float):
+        return cell(value, signed)
+    span = " to ".join("?" if end is None else cell(end) for end in ends)
+    return MARK + cell(value, signed) + f" ({span})" * bool(span)
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """Print a table whose first column names the rows."""
     from rich.box import SIMPLE_HEAD

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter
 from sqlmodel import Session
 
 from app.jobs.base import JobKind, input_log
@@ -22,7 +22,9 @@ from shaining.measuring.evaluation import (
     rank,
 )
 from shaining.measuring.trials import Measurement
-from shaining.metrics import Cause
+from shaining.specs.estimates import StoredOutcome
+
+_OUTCOMES = TypeAdapter(dict[str, StoredOutcome])
 
 
 class RankedResults(BaseModel):
@@ -67,12 +69,11 @@ class EvaluationJob(JobKind[EvaluationRequest, RankedResults]):
 
 
 def _measurement_of(score: ScoreRow) -> Measurement:
-    outcomes = {name: Cause(v) if isinstance(v, str) else v for name, v in score.outcomes.items()}
-    return Measurement(outcomes, score.error)
+    return Measurement(_OUTCOMES.validate_python(score.outcomes), score.error)
 
 
 def _store_score(key: int, position: int, measurement: Measurement, session: Session) -> None:
     score = session.get_one(ScoreRow, (key, position))
     if measurement.model:
         score.model_id = store_model(session, measurement.model).id
-    score.outcomes, score.error = dict(measurement.outcomes), measurement.error
+    score.outcomes, score.error = _OUTCOMES.dump_python(measurement.outcomes, mode="json"), measurement.error

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import cycle, islice
 from typing import Any, NamedTuple, Self, cast
 
@@ -22,23 +22,32 @@ from app.storage.summaries import (
     store_utilities,
 )
 from app.storage.tables import JobRow, MeasurementRow, SampleRow, StudyLogRow
+from shaining.measuring.trials import Measurement
 from shaining.metrics import Cause
+from shaining.specs.estimates import Estimate
 from shaining.specs.kinds import read_spec
 from shaining.specs.sample import Sample
 from shaining.specs.spec import StudySpec
-from shaining.specs.study import CAUSE_CODES, MEASURED, PENDING, Failure, Study
+from shaining.specs.study import CAUSE_CODES, MEASURED, PENDING, Failure, Study, state_of
 from shaining.studies.store import Measured
 
 # Plain SQL where a study has hundreds of thousands of rows: through the ORM each costs fifty times as much.
 # As in `Study.record`, "not measured" never replaces anything.
 _RECORD = f"""
-    INSERT INTO measurement (job, position, miner, metric, state, value, error) VALUES (?, ?, ?, ?, ?, ?, ?)
-    ON CONFLICT DO UPDATE SET state = excluded.state, value = excluded.value, error = excluded.error
+    INSERT INTO measurement (job, position, miner, metric, state, value, error, low, high)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
+    ON CONFLICT DO UPDATE SET (state, value, error, low, high) =
+        (excluded.state, excluded.value, excluded.error, excluded.low, excluded.high)
     WHERE excluded.state != {CAUSE_CODES[Cause.NOT_MEASURED]}"""
-_RECORDED = "SELECT position, miner, metric, state, coalesce(value, 0) FROM measurement WHERE job = ?"
+_RECORDED = """
+    SELECT position, miner, metric, state, coalesce(value, 0), low IS NOT NULL
+    FROM measurement WHERE job = ?"""
+_BOUNDED = "SELECT position, miner, metric, low, high FROM measurement WHERE job = ? AND low IS NOT NULL"
 COMMAND = "POST /v1/studies"
 _CELLS_AT_ONCE = 100_000
-_CELL = np.dtype([("log", "i4"), ("miner", "i4"), ("metric", "i4"), ("state", "i1"), ("value", "f8")])
+_PLACE = [("log", "i4"), ("miner", "i4"), ("metric", "i4")]
+_CELL = np.dtype([*_PLACE, ("state", "i1"), ("value", "f8"), ("estimated", "?")])
+_BOUNDS = np.dtype([*_PLACE, ("low", "f8"), ("high", "f8")])
 
 
 def spec_of(job: JobRow) -> StudySpec:
@@ -49,15 +58,18 @@ def store_measured(key: int, spec: StudySpec, measured: Measured, session: Sessi
     rows = [
         (key, position, measured.miner, spec.metrics.index(name), *cell)
         for name, outcome in measured.measurement.outcomes.items()
-        for cell in [
-            (CAUSE_CODES[outcome], None, measured.measurement.error)
-            if isinstance(outcome, Cause)
-            else (MEASURED, outcome, None)
-        ]
+        for cell in [_cell(outcome, measured.measurement)]
         for position in measured.logs
     ]
     if rows:
         session.connection().exec_driver_sql(_RECORD, rows)
+
+
+def _cell(outcome: float | Cause, measurement: Measurement) -> tuple[Any, ...]:
+    """Return the columns of `measurement` from `state` on."""
+    if isinstance(outcome, Cause):
+        return state_of(outcome, measurement.mined), None, measurement.error, None, None
+    return MEASURED, float(outcome), None, *(outcome.ends if isinstance(outcome, Estimate) else (None, None))
 
 
 class FinishedStudy(NamedTuple):
@@ -67,7 +79,7 @@ class FinishedStudy(NamedTuple):
     sample: PackedSample
     values: bytes
     states: bytes
-    failures: list[tuple[Any, ...]]  # the rows of `measurement` that hold an error, without their job
+    cells: list[tuple[Any, ...]]  # the rows of `measurement` with an error or an estimate, without their job
     utilities: PackedUtilities
     summaries: list[dict[str, Any]]  # the rows, without their job
     record: StudyRecord
@@ -81,7 +93,7 @@ class FinishedStudy(NamedTuple):
             sample=PackedSample.of(study.sample),
             values=values,
             states=states,
-            failures=_failure_rows(study) if study.failures else [],
+            cells=(_failure_rows(study) if study.failures else []) + _estimate_rows(study),
             utilities=PackedUtilities.of(study),
             summaries=packed_summaries(summaries or {}),
             record=StudyRecord(notes=study.notes, provenance=study.provenance),
@@ -111,8 +123,8 @@ def store_finished(session: Session, key: int, study: FinishedStudy) -> None:
     session.get_one(JobRow, key).set_result(study.record)
     row = store_sample(session, key, study.sample)
     row.values, row.states = study.values, study.states
-    if study.failures:
-        session.connection().exec_driver_sql(_RECORD, [(key, *failure) for failure in study.failures])
+    if study.cells:
+        session.connection().exec_driver_sql(_RECORD, [(key, *cell) for cell in study.cells])
     store_utilities(session, key, study.utilities)
     store_summaries(session, key, study.summaries)
 
@@ -146,16 +158,35 @@ def load_study(session: Session, job: JobRow) -> Study:
         ):
             first_miners = stored.reshape(-1, len(whole), whole.shape[2]).swapaxes(0, 1)
             whole[:, : first_miners.shape[1]] = first_miners
-    recorded = session.connection().connection.cursor().execute(_RECORDED, (job.key,))
-    while len(cells := np.fromiter(islice(cast(Iterable[Any], recorded), _CELLS_AT_ONCE), _CELL)):
+    has_estimates = False
+    for cells in _read(session, _RECORDED, job.key, _CELL):
+        has_estimates |= bool(cells["estimated"].any())
         known = study.states[cells["log"], cells["miner"], cells["metric"]] != PENDING
         cells = cells[~(known & (cells["state"] == CAUSE_CODES[Cause.NOT_MEASURED]))]
         at = cells["log"], cells["miner"], cells["metric"]
         study.states[at] = cells["state"]
         study.values[at] = np.where(cells["state"] == MEASURED, cells["value"], np.nan)
+    for cells in _read(session, _BOUNDED, job.key, _BOUNDS) if has_estimates else ():
+        at = cells["log"], cells["miner"], cells["metric"]
+        study.set_bounds(at, np.column_stack([cells["low"], cells["high"]]))
     if (study.states > MEASURED).any():
         study.failures = load_errors(session, job)
     return study
+
+
+def _read(session: Session, query: str, key: int, dtype: np.dtype) -> Iterator[np.ndarray]:
+    """Yield the rows that a query finds for a job, as arrays of bounded size."""
+    rows = session.connection().connection.cursor().execute(query, (key,))
+    while len(cells := np.fromiter(islice(cast(Iterable[Any], rows), _CELLS_AT_ONCE), dtype)):
+        yield cells
+
+
+def _estimate_rows(study: Study) -> list[tuple[Any, ...]]:
+    if study.bounds is None:
+        return []
+    at = study.estimated
+    found = zip(np.argwhere(at).tolist(), study.values[at].tolist(), study.bounds[at].tolist(), strict=True)
+    return [(*place, MEASURED, value, None, *ends) for place, value, ends in found]
 
 
 def _failure_rows(study: Study) -> list[tuple[Any, ...]]:
@@ -168,7 +199,9 @@ def _failure_rows(study: Study) -> list[tuple[Any, ...]]:
     for (log_id, miner), messages in errors.items():
         states = study.states[positions[log_id], miner]
         for (at, metric), error in zip(np.argwhere(states > MEASURED).tolist(), cycle(messages)):
-            rows.append((positions[log_id][at], miner, metric, int(states[at, metric]), None, error))
+            rows.append(
+                (positions[log_id][at], miner, metric, int(states[at, metric]), None, error, None, None)
+            )
     return rows
 
 

@@ -56,10 +56,11 @@ def load_utilities(session: Session, key: int, spec: StudySpec) -> Utilities | N
     if not rows:
         return None
     shape = len(spec.lattice), len(spec.miners), len(spec.metrics)
-    value, counts = np.empty(shape), np.empty((3, *shape), np.int32)
+    value, counts = np.empty(shape), np.zeros((len(Utilities._fields) - 1, *shape), np.int32)
     for row in rows:
         value[:, row.miner, row.metric] = unpacked(row.numbers, "<f8")
-        counts[:, :, row.miner, row.metric] = unpacked(row.counts, "<i4").reshape(3, -1)
+        runs = unpacked(row.counts, "<i4").reshape(-1, shape[0])
+        counts[: len(runs), :, row.miner, row.metric] = runs
     return Utilities(value, *counts)
 
 

@@ -103,7 +103,7 @@ class InputRow(SQLModel, table=True):
 
 
 class ScoreRow(SQLModel, table=True):
-    """The score of a miner or model in an evaluation. `outcomes` has each metric's value or cause.
+    """The score of a miner or model in an evaluation. `outcomes` has each metric's `StoredOutcome`.
 
     For advice it is one trial, and `outcomes` is its `Outcome`.
     """
@@ -128,7 +128,7 @@ class SampleRow(SQLModel, table=True):
     """A study's sample. `members` pairs coalitions with logs, as two deflated columns of int32.
 
     `feature_values` is [log, feature]. A study that was imported or copied came with `values` and `states`,
-    which are [miner, log, metric]; its rows in `measurement` came later, or hold an error.
+    which are [miner, log, metric]; its rows in `measurement` came later, or hold an error or an estimate.
     """
 
     __tablename__ = "sample"
@@ -152,7 +152,10 @@ class StudyLogRow(SQLModel, table=True):
 
 
 class MeasurementRow(SQLModel, table=True):
-    """A metric's value for a miner on a log, all given by position. `state` is as in `Study.states`."""
+    """A metric's value for a miner on a log, all given by position.
+
+    `state` is as in `Study.states`. `low` and `high` are as in `Study.bounds`: null unless it is an estimate.
+    """
 
     __tablename__ = "measurement"
     __table_args__ = _CLUSTERED
@@ -163,12 +166,15 @@ class MeasurementRow(SQLModel, table=True):
     state: int
     value: float | None = None
     error: str | None = None
+    low: float | None = None
+    high: float | None = None
 
 
 class UtilityRow(SQLModel, table=True):
     """The utilities of a finished study for one miner and metric, deflated, in the order of the coalitions.
 
-    `numbers` is float64. `counts` is three runs of int32: logs, searched logs and failed logs.
+    `numbers` is float64. `counts` is runs of int32: logs, searched logs, failed logs and, since format 0004,
+    estimated logs and those on which the miner failed.
     """
 
     __tablename__ = "utility"

@@ -18,9 +18,8 @@ from shaining.numerics.arrays import or_none
 from shaining.specs.expected import Expected, Forecast, LeftOut, NoExpectation
 from shaining.specs.kinds import FeaturesSpec, MaskEffect, MasksSpec, ScoreOn
 from shaining.specs.spec import Baseline
-from shaining.specs.study import CAUSE_CODES
+from shaining.specs.study import CAUSE_OF
 
-_CAUSES = {code: cause for cause, code in CAUSE_CODES.items()}
 _ROUNDING = 1e-9
 Status = Literal["explained", "undefined", "out_of_reach", "unexplained", "pending"]
 
@@ -139,7 +138,7 @@ def _measured(cell: Cell) -> MetricExplanation:
         miner=arrays.miners[cell.miner],
         metric=arrays.metrics[cell.metric],
         measured=or_none(study.values[given[0]]) if given else None,
-        cause=_CAUSES.get(int(study.states[given[0]])) if given else None,
+        cause=CAUSE_OF[study.states[given[0]]] if given else None,
         empty=or_none(cell.utility[0]),
         masked=or_none(cell.utility[-1]) if arrays.exact else None,
         contributions=dict.fromkeys(study.spec.features),

@@ -14,6 +14,9 @@ Games = Annotated[int, Field(description="The complete games behind the row.")]
 PValue = Annotated[
     float | None, Field(description="From permuting logs, corrected for all tests of the table (max-T).")
 ]
+Bound = Annotated[
+    float | None, Field(description="Where the value rests on an estimate: a proven bound, if it has one.")
+]
 Naive = Annotated[
     float | None, Field(description="The textbook result, which ignores that games share logs.")
 ]
@@ -30,9 +33,15 @@ class UtilityRow(Row):
     value: float | None = Field(description="The mean over the coalition's measured logs.")
     n_logs: int = Field(description="The logs in that mean.")
     n_searched: int = Field(description="Those of them that came from the search.")
-    n_failed: int = Field(description="Further logs, whose measurement failed.")
+    n_failed: int = Field(description="Further logs, which have no value.")
     cause: str | None = Field(description="Without a value: unreached, pending, or the commonest failure.")
     baseline: Baseline = Field(description="It changes no utility, and keeps an export whole.")
+    n_estimated: int = Field(description="The logs in the mean whose value is an estimate.")
+    n_miner_failed: int = Field(
+        description="Those of `n_failed` on which the miner failed, and not the scoring."
+    )
+    low: Bound
+    high: Bound
 
 
 class LogRow(Row):
@@ -48,6 +57,10 @@ class MeasurementRow(Row):
     metric: str
     value: float | None
     cause: str | None = Field(description="Without a value: pending, or why the measurement failed.")
+    miner_failed: bool = Field(description="The value is absent through the miner, and not the scoring.")
+    estimated: bool = Field(description="The value is an estimate, since the exact one was too hard.")
+    low: Bound
+    high: Bound
 
 
 class ShapleyRow(Row):

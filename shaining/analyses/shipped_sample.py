@@ -87,7 +87,7 @@ def borrowed_study(spec: StudySpec, log: Log, shipped: StudyTables, name: str) -
     cells = np.ix_(
         logs, np.array(miners), np.array([theirs.spec.metrics.index(name) for name in spec.metrics])
     )
-    study.values[:-1], study.states[:-1] = theirs.values[cells], theirs.states[cells]
+    study.take_over(slice(-1), theirs, cells)
     return study
 
 

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -13,6 +13,7 @@ from shaining.archive import load_study, write_archive
 from shaining.files.packing import drafted
 from shaining.measuring.trials import Measurement
 from shaining.specs.causes import Cause
+from shaining.specs.estimates import StoredOutcome
 from shaining.specs.sample import LogSource, Sample
 from shaining.specs.spec import StudySpec
 from shaining.specs.study import Study
@@ -20,7 +21,19 @@ from shaining.studies.store import Measured, MemoryStore
 
 MEASUREMENTS = "measurements.jsonl"
 _SAMPLE, _CHECKPOINT, _PROVENANCE = "sample.zip", "checkpoint", "provenance.json"
-_LINE = TypeAdapter(tuple[list[int], int, dict[str, float | Cause], str | None])
+
+
+class _Line(NamedTuple):
+    """One measurement, as a line of the file holds it."""
+
+    positions: list[int]
+    miner: int
+    outcomes: dict[str, StoredOutcome]
+    error: str | None
+    mined: bool = False
+
+
+_LINE = TypeAdapter(_Line)
 
 
 class FileStore(MemoryStore):
@@ -40,8 +53,8 @@ class FileStore(MemoryStore):
             for line in lines:
                 # A kill may have cut a line short.
                 with suppress(ValidationError):
-                    positions, miner, outcomes, error = _LINE.validate_json(line)
-                    measured = Measured(positions, miner, Measurement(outcomes, error))
+                    positions, miner, outcomes, error, mined = _LINE.validate_json(line)
+                    measured = Measured(positions, miner, Measurement(outcomes, error, mined=mined))
                     super().save_measured(measured.record_in(self._study))
 
     def save_checkpoint(self, checkpoint: bytes) -> None:
@@ -65,7 +78,8 @@ class FileStore(MemoryStore):
         positions, miner, found = measured
         if Cause.MINER_ERROR not in found.outcomes.values():
             with (self.folder / MEASUREMENTS).open("ab") as file:
-                file.write(b"\n" + _LINE.dump_json((positions, miner, found.outcomes, found.error)))
+                line = _Line(positions, miner, found.outcomes, found.error, found.mined)
+                file.write(b"\n" + _LINE.dump_json(line))
 
     @contextmanager
     def _replacing(self, name: str) -> Iterator[IO[bytes]]:

@@ -22,10 +22,10 @@ from shaining.logs import Log
 from shaining.specs.kinds import read_spec
 from shaining.specs.provenance import SHIPPED_TIMES, made_here
 from shaining.specs.sample import LogSource, Origin, Recipe, Sample, SampledLog
-from shaining.specs.study import CAUSE_CODES, MEASURED, Failure, Study, Utilities
+from shaining.specs.study import CAUSE_OF, MEASURED, Failure, Study, Utilities
 from shaining.studies.format_1 import upgraded_spec
 
-FORMAT, VERSION = "shaining-study", 2
+FORMAT, VERSION = "shaining-study", 3
 PAPER, REAL_LIFE = (
     Path(__file__).resolve().parents[1] / "data" / name for name in ("paper.zip", "real-life.zip")
 )
@@ -68,9 +68,11 @@ def write_archive(
         "source": [_kind(source) for source in sources],
         "bytes": [len(stored) for stored in packed],
     }
+    estimated = study.estimated
     arrays = {
         "values": study.values,
         "states": study.states,
+        **({} if study.bounds is None else {"bounds": study.bounds[estimated], "estimated": estimated}),
         "coalition_of": sample.coalition_of,
         "log_of": sample.log_of,
         **({} if sample.feature_values is None else {"feature_values": sample.feature_values}),
@@ -162,7 +164,11 @@ def _read(archive: ZipFile, header: Mapping[str, Any], summaries: bool) -> Study
     spec = read_spec(upgraded_spec(header["spec"]) if header["version"] == 1 else header["spec"])
     study = Study(spec, sample, array("values"), array("states"), provenance=dict(header["provenance"]))
     if "reported/value.npy" in names:
-        study.reported = Utilities(*(array(f"reported/{name}") for name in Utilities._fields))
+        stated = [array(f"reported/{name}") for name in Utilities._fields if f"reported/{name}.npy" in names]
+        # The last two counts came with format 3.
+        study.reported = Utilities(*stated, *[np.zeros_like(stated[1])] * 2 * (header["version"] < 3))
+    if "bounds.npy" in names:
+        study.set_bounds(array("estimated").astype(bool, casting="no"), array("bounds"))
     if "validation.json" in names:
         rows = json.loads(archive.read("validation.json"))
         study.validation = [ValidationRow.model_validate(row).model_dump() for row in rows]
@@ -191,8 +197,9 @@ def _checked(study: Study) -> Study:
         and {log.origin for log in sample.logs} <= set(get_args(Origin))
         and study.values.shape == study.states.shape == (n_logs, *cells)
         and study.values.dtype == float
-        and are_below(study.states, max(CAUSE_CODES.values()) + 1)
+        and are_below(study.states, len(CAUSE_OF))
         and np.isfinite(study.values[study.states == MEASURED]).all()
+        and _are_within_bounds(study)
         and sample.coalition_of.shape == sample.log_of.shape == (sample.log_of.size,)
         and are_below(sample.coalition_of, spec.n_coalitions + 1)
         and are_below(sample.log_of, n_logs)
@@ -204,6 +211,14 @@ def _checked(study: Study) -> Study:
         raise ValueError("The parts of the study don't fit together.")
     check_summaries(study.summaries)
     return study
+
+
+def _are_within_bounds(study: Study) -> bool:
+    if study.bounds is None:
+        return True
+    estimated = ~np.isnan(study.bounds).all(axis=-1)
+    (lows, highs), values = study.bounds[estimated].T, study.values[estimated]
+    return bool(((lows <= values) & (values <= highs)).all())
 
 
 def _unpack(

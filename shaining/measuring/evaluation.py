@@ -13,13 +13,14 @@ from shaining.limits import MAX_MINERS
 from shaining.logs import Log
 from shaining.logs.masks import check_activities, masked, resolve_masks
 from shaining.measuring.choices import MeasuringRequest, resolve_metrics, resolve_miners, runs_here
-from shaining.measuring.scoring import table_of, unbeaten, weighted_scores
+from shaining.measuring.scoring import shared_ranks, table_of, unbeaten, weighted_scores, worst_and_best
 from shaining.measuring.trials import Measurement, Trial, measure
 from shaining.metrics import METRICS, Cause
 from shaining.miners import MINERS
 from shaining.models import Model
 from shaining.models.labels import LabelMatch, match_labels
 from shaining.progress import Progress
+from shaining.specs.estimates import EstimatedMetrics, MetricBounds, estimate_fields
 from shaining.specs.fields import ChosenMasks, Context, LogId, MinerChoice, ModelId, Weights, checked
 from shaining.specs.parts import MinerSpec
 from shaining.specs.validation import within
@@ -83,11 +84,13 @@ class ScoredModel(BaseModel):
     metrics: dict[str, float | None]
     causes: dict[str, Cause] = Field(description="Why each null metric is absent.")
     error: str | None
+    estimated: EstimatedMetrics = []
+    bounds: MetricBounds = {}
 
     @classmethod
     def of(cls, miner: str | None, model_id: str | None, measurement: Measurement, **more: Any) -> Self:
         measured = {"metrics": measurement.metrics, "causes": measurement.causes, "error": measurement.error}
-        return cls(miner=miner, model_id=model_id, **measured, **more)
+        return cls(miner=miner, model_id=model_id, **measured, **estimate_fields(measurement.metrics), **more)
 
 
 class EvaluationResult(ScoredModel):
@@ -96,9 +99,15 @@ class EvaluationResult(ScoredModel):
         "its place in that. One without an end is scaled from the worst result to the best. Null if a "
         "weighted metric is absent."
     )
-    rank: int | None = Field(description="1 for the best score. Null without a score.")
+    score_span: tuple[float, float] | None = Field(
+        None, description="If the score rests on estimates: from their worse ends to their better ones."
+    )
+    rank: int | None = Field(
+        description="1 for the best score. Scores whose spans overlap share a rank. Null without a score."
+    )
     pareto: bool = Field(
-        description="Among those with a score, none is as good on every weighted metric and better on one."
+        description="Among those with a score, none is as good on every weighted metric and better on one, "
+        "wherever the estimates lie in their spans."
     )
     unmatched_labels: list[str] | None = Field(
         None, description="The labels of a given model that the log lacks. Null for a miner."
@@ -170,8 +179,14 @@ def rank(
 ) -> list[EvaluationResult]:
     """Score and rank the measurements, which stay in their order. `matched` are the plan's `matches`."""
     weights = {name: weight for name, weight in (request.resolved().weights or {}).items() if weight}
-    values = table_of([measurement.metrics for measurement in measurements], list(weights))
-    scores, pareto = weighted_scores(values, weights, values), unbeaten(values, list(weights))
+    metrics, names = [measurement.metrics for measurement in measurements], list(weights)
+    values, (worst, best) = table_of(metrics, names), worst_and_best(metrics, names)
+    scores, lows, highs = (weighted_scores(table, weights, values) for table in (values, worst, best))
+    ranks, pareto, estimated = (
+        shared_ranks(lows, highs),
+        unbeaten(worst, names, best),
+        (worst != best).any(axis=1),
+    )
     scored = ~np.isnan(scores)
     labels = [miner.label for miner in request.miner_specs()]
     given = dict(enumerate(request.model_ids, len(labels)))
@@ -182,7 +197,8 @@ def rank(
             model_id=given.get(at, measurement.model.id if measurement.model else None),
             measurement=measurement,
             score=scores[at] if scored[at] else None,
-            rank=1 + int((scores > scores[at]).sum()) if scored[at] else None,
+            score_span=(lows[at], highs[at]) if scored[at] and estimated[at] else None,
+            rank=int(ranks[at]) or None,
             pareto=bool(pareto[at]),
             unmatched_labels=found[at].unmatched_labels if at in found else None,
             unmatched_activities=found[at].unmatched_activities if at in found else None,

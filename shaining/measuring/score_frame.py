@@ -7,7 +7,10 @@ import pandas as pd
 from shaining.measuring.evaluation import EvaluationResult
 
 # The columns that follow the metrics.
-COLUMNS = ("score", "rank", "pareto", "causes", "error", "unmatched_labels", "unmatched_activities")
+COLUMNS = (
+    *("score", "rank", "pareto", "causes", "error", "unmatched_labels", "unmatched_activities"),
+    *("estimated", "bounds", "score_span"),
+)
 
 
 def scores_frame(
@@ -15,6 +18,8 @@ def scores_frame(
 ) -> pd.DataFrame:
     """A row per result, the best first, with `more` as its last columns."""
     frame = pd.DataFrame([result.metrics for result in results], pd.Index(names, name="miner"), dtype=float)
+    rows = [result.model_dump() for result in results]
     for column in COLUMNS:
-        frame[column] = [getattr(result, column) for result in results]
-    return frame.assign(**more).astype({"score": float, "rank": "Int64"}).sort_values("rank", kind="stable")
+        frame[column] = [row[column] for row in rows]
+    frame = frame.assign(**more).astype({"score": float, "rank": "Int64"})
+    return frame.sort_values(["rank", "score"], ascending=[True, False], kind="stable")

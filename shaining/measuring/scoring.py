@@ -5,8 +5,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from shaining.metrics import METRICS
-from shaining.numerics.arrays import Bools, Floats
+from shaining.numerics.arrays import Bools, Floats, Ints
+from shaining.specs.estimates import Estimate
 from shaining.specs.parts import Scale
+from shaining.specs.spans import spans_of
 
 
 def table_of(results: Sequence[Mapping[str, float | None]], names: Sequence[str]) -> Floats:
@@ -17,6 +19,30 @@ def table_of(results: Sequence[Mapping[str, float | None]], names: Sequence[str]
     return values
 
 
+def worst_and_best(
+    results: Sequence[Mapping[str, float | None]], names: Sequence[str]
+) -> tuple[Floats, Floats]:
+    """Return two tables like `table_of`, with each estimate at the worse and the better end of its span."""
+    spans = np.stack([table_of(results, names)] * 2, axis=-1)
+    for row, result in zip(spans, results, strict=True):
+        found = {name: value for name, value in result.items() if isinstance(value, Estimate)}
+        if found.keys() & set(names) and not np.isnan(row).any():
+            values, bounds = np.array(list(found.values())), np.array([one.ends for one in found.values()])
+            scales = [METRICS[name].scale if name in METRICS else None for name in found]
+            for name, span in zip(found, spans_of(values, bounds, scales), strict=True):
+                row[np.equal(names, name)] = span if _direction(name) > 0 else span[::-1]
+    return spans[..., 0], spans[..., 1]
+
+
+def shared_ranks(lows: Floats, highs: Floats) -> Ints:
+    """Rank spans of scores from 1. Those that overlap, also through others, share a rank. NaN gets 0."""
+    ranks, rank, floor = np.zeros(len(lows), np.int64), 0, np.inf
+    for n_before, at in enumerate(np.argsort(-highs)[: np.count_nonzero(~np.isnan(highs))]):
+        ranks[at] = rank = n_before + 1 if highs[at] < floor else rank
+        floor = min(floor, lows[at])
+    return ranks
+
+
 def weighted_scores(values: Floats, weights: Mapping[str, float], among: Floats) -> Floats:
     """Score each row of metrics from 0 to 1. A metric without a range takes that of the rows in `among`."""
     scales = (METRICS[name].scale for name in weights)
@@ -25,11 +51,19 @@ def weighted_scores(values: Floats, weights: Mapping[str, float], among: Floats)
     return scores
 
 
-def unbeaten(values: Floats, names: Sequence[str]) -> Bools:
-    """Tell for each row of metrics whether it is on the Pareto front. A row with NaN is not."""
-    gains: Floats = values * [1 if METRICS[name].higher_is_better else -1 for name in names]
-    pairs = (gains[:, None] <= gains).all(axis=2) & (gains[:, None] < gains).any(axis=2)
+def unbeaten(values: Floats, names: Sequence[str], best: Floats | None = None) -> Bools:
+    """Tell for each row of metrics whether it is on the Pareto front. A row with NaN is not.
+
+    Given the tables of `worst_and_best`, a row is beaten only if at its best it loses to another's worst.
+    """
+    signs = list(map(_direction, names))
+    least, most = values * signs, (values if best is None else best)[:, None] * signs
+    pairs = (most <= least).all(axis=2) & (most < least).any(axis=2)
     return np.asarray(~np.any(pairs, axis=1) & ~np.isnan(values).any(axis=1))
+
+
+def _direction(name: str) -> int:
+    return -1 if name in METRICS and not METRICS[name].higher_is_better else 1
 
 
 def _merits(values: Floats, among: Floats, scale: Scale) -> Floats:

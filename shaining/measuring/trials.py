@@ -48,6 +48,7 @@ class Measurement:
     outcomes: dict[str, float | Cause] = field(default_factory=dict)
     error: str | None = None
     model: Model | None = None
+    mined: bool = False  # whether the discovery ended, so that a limit that was passed is the scoring's
 
     @property
     def metrics(self) -> dict[str, float | None]:
@@ -68,6 +69,7 @@ def measure(trial: Trial, worker: Worker) -> Measurement:
             for step in worker.stream(steps, trial.limits, _warm_ups(trial)):
                 discovered = True
                 result.outcomes |= step.outcomes
+                result.mined |= step.mined
                 result.error = result.error or step.error
                 result.model = result.model or step.model
         except WorkerFailure as failure:
@@ -102,7 +104,7 @@ def _steps(trial: Trial, known: dict[str, float | Cause]) -> Iterator[Measuremen
             partial(_fresh_log, trial.process),
             partial(_true_model, trial.process),
         )
-    yield Measurement(model=_model_of(run) if trial.keep_model else None)
+    yield Measurement(model=_model_of(run) if trial.keep_model else None, mined=True)
     for metric in missing:
         try:
             step = Measurement({metric.name: run.value(metric)})

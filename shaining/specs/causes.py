@@ -4,7 +4,7 @@ from enum import StrEnum
 
 
 class Cause(StrEnum):
-    """Why a metric is absent. Stored studies hold the position, so add new causes at the end."""
+    """Why a metric is absent. A study stores it as its position in `specs.study.CAUSE_OF`."""
 
     TIMEOUT = "timeout"
     MEMORY = "memory"

@@ -8,15 +8,30 @@ import numpy as np
 from scipy import sparse
 
 from shaining.games.lattice import Lattice
-from shaining.numerics.arrays import Floats, Ints
+from shaining.numerics.arrays import Bools, Floats, Ints
 from shaining.specs.causes import Cause
+from shaining.specs.estimates import Estimate
 from shaining.specs.provenance import SHIPPED_TIMES
 from shaining.specs.sample import Sample
 from shaining.specs.spec import StudySpec
 
 # The state of a measurement: one of these two, or the code of the cause of its absence.
 PENDING, MEASURED = 0, 1
-CAUSE_CODES = {cause: code for code, cause in enumerate(Cause, 2)}
+# The cause of each state. Stored studies hold the positions, so add new ones at the end.
+CAUSE_OF = (
+    *(None, None, Cause.TIMEOUT, Cause.MEMORY, Cause.BUDGET, Cause.NO_FINAL_MARKING),
+    *(Cause.MINER_ERROR, Cause.METRIC_ERROR, Cause.NOT_MEASURED, Cause.TIMEOUT, Cause.MEMORY),
+)
+CAUSE_CODES = {cause: CAUSE_OF.index(cause) for cause in Cause}
+# A limit that is passed after the discovery is no failure of the miner, so it has a code of its own.
+SCORING_CODES = {Cause.TIMEOUT: 9, Cause.MEMORY: 10}
+
+
+def state_of(outcome: float | Cause, mined: bool) -> int:
+    """Return the state of a measurement with this outcome. `mined` says that the discovery had succeeded."""
+    if not isinstance(outcome, Cause):
+        return MEASURED
+    return SCORING_CODES[outcome] if mined and outcome in SCORING_CODES else CAUSE_CODES[outcome]
 
 
 class Utilities(NamedTuple):
@@ -26,6 +41,8 @@ class Utilities(NamedTuple):
     n_logs: Ints  # the logs in that mean
     n_searched: Ints  # those of them that came from the search
     n_failed: Ints  # further logs of the coalition, whose measurement failed
+    n_estimated: Ints  # the logs in the mean whose value is an estimate
+    n_miner_failed: Ints  # those of `n_failed` on which the miner failed, and not the scoring
 
 
 class Failure(NamedTuple):
@@ -41,6 +58,8 @@ class Study:
     """A study's spec, its logs and their measurements.
 
     `values` and `states` are [log, miner, metric], in the order of the sample and of the spec.
+    `bounds` adds an axis for the low and the high end. They are NaN unless the value is an estimate, and
+    infinite where it has no such bound. A study without any estimate has None.
     """
 
     spec: StudySpec
@@ -53,6 +72,7 @@ class Study:
     notes: list[str] = field(default_factory=list, repr=False)  # what a service said of its request
     failures: list[Failure] = field(default_factory=list, repr=False)  # as far as a service kept them
     validation: list[dict[str, Any]] = field(default_factory=list, repr=False)  # from an archive: that table
+    bounds: Floats | None = field(default=None, repr=False)
 
     @classmethod
     def unmeasured(cls, spec: StudySpec, sample: Sample) -> Self:
@@ -68,6 +88,39 @@ class Study:
         """Whether logs or measurements are still to come."""
         return not self.sample.logs or bool((self.states == PENDING).any())
 
+    @property
+    def estimated(self) -> Bools:
+        """Whether each [log, miner, metric] is an estimate."""
+        if self.bounds is None:
+            return np.zeros(self.states.shape, bool)
+        return np.asarray(~np.isnan(self.bounds[..., 0]) & (self.states == MEASURED))
+
+    @property
+    def miner_failed(self) -> Bools:
+        """Whether each [log, miner, metric] is absent through the miner, and not through the scoring."""
+        states, codes = self.states, CAUSE_CODES
+        # Older studies and tables have no `SCORING_CODES`, but any metric's value shows a model.
+        mined = (states == MEASURED).any(axis=2) & [not miner.external for miner in self.spec.miners]
+        at_limit = (states == codes[Cause.TIMEOUT]) | (states == codes[Cause.MEMORY])
+        broken = (states == codes[Cause.MINER_ERROR]) | (states == codes[Cause.NO_FINAL_MARKING])
+        return np.asarray(broken | (at_limit & ~mined[..., None]))
+
+    def bounds_at(self, at: Any) -> Floats | None:
+        """Return the bounds of these measurements, or None if none of them is an estimate."""
+        return None if self.bounds is None or np.isnan(found := self.bounds[at]).all() else found
+
+    def set_bounds(self, at: Any, bounds: Any) -> None:
+        """Give these measurements bounds, which makes them estimates. None makes them exact."""
+        if self.bounds is None and bounds is not None:
+            self.bounds = np.full((*self.values.shape, 2), np.nan)
+        if self.bounds is not None:
+            self.bounds[at] = np.nan if bounds is None else bounds
+
+    def take_over(self, at: Any, source: "Study", theirs: Any) -> None:
+        """Copy the measurements `theirs` of another study to `at`. Both index [log, miner, metric]."""
+        self.values[at], self.states[at] = source.values[theirs], source.states[theirs]
+        self.set_bounds(at, source.bounds_at(theirs))
+
     def timed_apart(self, *miners: int) -> bool:
         """Whether some of these miners, by default of all, have shipped run times and others have not."""
         shipped = self.provenance.get(SHIPPED_TIMES, ())
@@ -81,14 +134,17 @@ class Study:
         logs = ({self.sample.logs[at].log_id for at in np.flatnonzero(own)} for own in pending)
         return {label: len(ids) for label, ids in zip(self.spec.labels, logs, strict=True) if ids}
 
-    def record(self, log: int, miner: int, outcomes: Mapping[str, float | Cause]) -> None:
+    def record(
+        self, log: int, miner: int, outcomes: Mapping[str, float | Cause], mined: bool = False
+    ) -> None:
         """Record outcomes. Results may come in parts, so `not_measured` never replaces an earlier one."""
         for name, outcome in outcomes.items():
             at = log, miner, self.spec.metrics.index(name)
             if outcome is Cause.NOT_MEASURED and self.states[at] != PENDING:
                 continue
             self.values[at] = np.nan if isinstance(outcome, Cause) else outcome
-            self.states[at] = CAUSE_CODES[outcome] if isinstance(outcome, Cause) else MEASURED
+            self.states[at] = state_of(outcome, mined)
+            self.set_bounds(at, outcome.ends if isinstance(outcome, Estimate) else None)
 
     def membership(self) -> sparse.csr_array:
         """Return a matrix [coalition, log] that is 1 where the log counts for the coalition."""
@@ -102,16 +158,23 @@ class Study:
 
     def utilities(self) -> Utilities:
         members = self.membership()
-        _, n_miners, n_metrics = self.values.shape
+        shape = _, n_miners, n_metrics = len(self.lattice), *self.values.shape[1:]
 
         def total(per_log: np.ndarray) -> Floats:
             flat = per_log.reshape(len(per_log), n_miners * n_metrics).astype(float)
-            return np.asarray(members @ flat).reshape(-1, n_miners, n_metrics)
+            return np.asarray(members @ flat).reshape(shape)
 
         measured = self.states == MEASURED
         searched = np.array([log.origin == "searched" for log in self.sample.logs], bool)[:, None, None]
         counts = [
-            total(kept).astype(np.int32) for kept in (measured, measured & searched, self.states > MEASURED)
+            total(kept).astype(np.int32) if kept.any() else np.zeros(shape, np.int32)
+            for kept in (
+                measured,
+                measured & searched,
+                self.states > MEASURED,
+                self.estimated,
+                self.miner_failed,
+            )
         ]
         with np.errstate(invalid="ignore"):
             means = total(np.where(measured, self.values, 0)) / counts[0]

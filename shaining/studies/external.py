@@ -101,8 +101,7 @@ def with_miners(spec: StudySpec, choices: Sequence[str | MinerSpec]) -> StudySpe
 def add_miners(study: Study, choices: Sequence[str | MinerSpec]) -> Study:
     """Return a copy of the study with more miners, in which only the new ones are pending."""
     grown = Study.unmeasured(with_miners(study.spec, choices), study.sample)
-    grown.values[:, : len(study.spec.miners)] = study.values
-    grown.states[:, : len(study.spec.miners)] = study.states
+    grown.take_over((slice(None), slice(len(study.spec.miners))), study, slice(None))
     grown.provenance, grown.notes, grown.failures = study.provenance, study.notes, study.failures
     return grown
 

@@ -75,6 +75,7 @@ def _study(entries: Entries) -> Study:
     at = log, entries.miner.codes[has_log], entries.metric.codes[has_log]
     study.values[at] = entries.value[has_log]
     study.states[at] = np.where(measured, MEASURED, _cause_codes(entries))[has_log]
+    study.set_bounds(at, None if entries.bounds is None else entries.bounds[has_log])
     has_prior = measured[coalition == 0].any()
     spec.baseline = "prior" if has_prior and entries.baseline != "zero" else "zero"
     if entries.counts:

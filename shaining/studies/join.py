@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
+import numpy as np
 from pydantic import Discriminator, Field, Tag
 
 from shaining import limits
@@ -116,10 +117,7 @@ def joined(source: Study, name: str, request: JoinRequest) -> Study:
         for column, metric in enumerate(spec.metrics):
             if metric in source.spec.metrics and (metric != "exec_time" or miner.external):
                 theirs = slice(None), source.spec.miners.index(miner), source.spec.metrics.index(metric)
-                study.values[:, at, column], study.states[:, at, column] = (
-                    part.values[theirs],
-                    part.states[theirs],
-                )
+                study.take_over(np.s_[:, at, column], part, theirs)
     return study
 
 

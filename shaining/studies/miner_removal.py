@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from shaining.errors import InputError, unknown_name
 from shaining.specs.spec import StudySpec
 from shaining.specs.study import Study, Utilities
@@ -38,6 +40,7 @@ def remove_miners(study: Study, labels: Sequence[str]) -> Study:
         spec=spec,
         values=study.values[:, kept],
         states=study.states[:, kept],
+        bounds=study.bounds_at(np.s_[:, kept]),
         reported=study.reported and Utilities._make(part[:, kept] for part in study.reported),
         summaries={},
         failures=[failure for failure in study.failures if failure.miner not in labels],

@@ -19,7 +19,7 @@ class Measured(NamedTuple):
 
     def record_in(self, study: Study) -> "Measured":
         for log in self.logs:
-            study.record(log, self.miner, self.measurement.outcomes)
+            study.record(log, self.miner, self.measurement.outcomes, self.measurement.mined)
         return self
 
 

@@ -32,7 +32,8 @@ def with_features(study: Study, features: list[str], max_players: int) -> Study:
     if values is not None:
         values = values[:, [old.kept_features.index(name) for name in spec.kept_features]]
     whole = Sample(sample.logs, renumbered, sample.log_of, feature_values=values)
-    return _with_pairs(Study(spec, whole, study.values, study.states), inside[sample.coalition_of])
+    renamed = Study(spec, whole, study.values, study.states, bounds=study.bounds)
+    return _with_pairs(renamed, inside[sample.coalition_of])
 
 
 def sample_of_logs(study: Study, n_logs: int, seed: int) -> Study:
@@ -101,4 +102,4 @@ def _with_pairs(study: Study, chosen: Bools) -> Study:
         log._replace(origin="drawn") if log.origin == "base" and not counts else log
         for log, counts in zip(sample.logs, _in_baseline(sample), strict=True)
     ]
-    return Study(study.spec, sample, study.values[logs], study.states[logs])
+    return Study(study.spec, sample, study.values[logs], study.states[logs], bounds=study.bounds_at(logs))

@@ -20,13 +20,15 @@ from shaining.numerics.arrays import Floats, Ints
 from shaining.studies.authors import coalitions_of_logs
 
 Features = Mapping[str, Sequence[float]] | Sequence[str]
-COUNTS = "n_logs", "n_searched", "n_failed"
+COUNTS = "n_logs", "n_searched", "n_failed", "n_estimated", "n_miner_failed"
 MAX_METRICS = 64
 _MAX_NAME = 100
 _ROLES = {
     name_key(role): role for role in ("coalition", "miner", "metric", "value", "cause", "baseline", *COUNTS)
 }
 _ROLES |= {"algorithm": "miner", "utility": "value"}
+_MARKS = "estimated", "low", "high"
+_ROUNDING = 1e-9
 _BOOKKEEPING = re.compile(r"(row|log|run)?(id|no|nr|number)?|index|seed|replicate|(column|unnamed)\d+")
 _BENCHMARK_COLUMN = re.compile(r"(fitness|precision|fscore|size|pnsize|cfc|exectime|benchtime)[_ ](.+)", re.I)
 
@@ -43,6 +45,7 @@ class Entries:
     counts: dict[str, Floats] = field(default_factory=dict)
     cause: pd.Categorical | None = None
     baseline: str | None = None
+    bounds: Floats | None = None  # [entry, end], as in `Study.bounds`
 
 
 def is_utilities_header(cells: Sequence[str]) -> bool:
@@ -71,11 +74,17 @@ def read_entries(table: Table, features: Features | None) -> Entries:
     )
     named = {role: columns.pop(name) for role, name in roles.items()}
     is_long = "metric" in named and "value" in named
+    # In the wide form these would be metrics.
+    marks = {
+        key: columns.pop(name) for key, name in zip(keys, names, strict=True) if is_long and key in _MARKS
+    }
     players, metrics = _sort_columns(table, columns, named, features, is_long)
     counted = [role for role in COUNTS if role in named]
     measures = [named["value"]] if is_long else [columns[name] for name in metrics]
+    ends = [marks[key] for key in ("low", "high") if key in marks]
     numbers = parse_numbers(
-        [*measures, *(named[role] for role in counted), *(columns[name] for name in players)], table.reading
+        [*measures, *ends, *(named[role] for role in counted), *(columns[name] for name in players)],
+        table.reading,
     )
     n_rows = len(named["miner"].codes)
     row = np.tile(np.arange(n_rows), len(measures))
@@ -83,7 +92,7 @@ def read_entries(table: Table, features: Features | None) -> Entries:
         coalitions = _parsed(named["coalition"])
     else:
         coalitions = pd.DataFrame({feature: numbers[name] for name, feature in players.items()})
-    return Entries(
+    entries = Entries(
         coalitions,
         row,
         _labels("miner", named["miner"], coalitions)[row],
@@ -93,6 +102,28 @@ def read_entries(table: Table, features: Features | None) -> Entries:
         _categories(named["cause"], named["cause"].texts.to_pylist())[row] if "cause" in named else None,
         _baseline(named["baseline"]) if "baseline" in named else None,
     )
+    entries.bounds = _bounds(entries, marks, numbers)
+    return entries
+
+
+def _bounds(entries: Entries, marks: Mapping[str, Column], numbers: Mapping[str, Floats]) -> Floats | None:
+    """Return the bounds of the entries that are estimates: by `estimated`, `n_estimated` or a bound."""
+    value, bounds = entries.value, np.tile([-np.inf, np.inf], (len(entries.value), 1))
+    estimated = entries.counts.get("n_estimated", np.zeros(len(value))) > 0
+    if "estimated" in marks:
+        estimated |= marks["estimated"].equals("True", "true", "TRUE", "1")
+    for end, (key, sign) in enumerate((("low", 1), ("high", -1))):
+        if key in marks:
+            given = numbers[marks[key].name]
+            beyond = sign * (given - value) > _ROUNDING * np.maximum(np.abs(value), 1)
+            marks[key].refuse(beyond, "The value must lie between low and high.")
+            known = ~np.isnan(given)
+            bounds[known, end], estimated = (
+                sign * np.minimum(sign * given, sign * value)[known],
+                estimated | known,
+            )
+    estimated &= ~np.isnan(value)
+    return np.where(estimated[:, None], bounds, np.nan) if estimated.any() else None
 
 
 def _sort_columns(

@@ -135,7 +135,7 @@ def test_the_paper_study_is_small_finished_and_carries_current_summaries(monkeyp
 
 def test_a_later_format_asks_for_an_upgrade(saved, tmp_path):
     later = rewritten(
-        saved, tmp_path / "s.zip", "study.json", lambda h: json.dumps(json.loads(h) | {"version": 3})
+        saved, tmp_path / "s.zip", "study.json", lambda h: json.dumps(json.loads(h) | {"version": 4})
     )
     with pytest.raises(InputError, match="Upgrade"):
         load_study(later)

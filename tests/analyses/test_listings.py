@@ -138,6 +138,8 @@ def test_threads_share_one_computation(results):
 def test_an_imported_tables_own_counts_are_reported():
     study = synthetic_study({"a": [1, 2]})
     own = study.utilities()
-    study.reported = Utilities(own.value, own.n_logs * 0 + 7, own.n_logs * 0 + 2, own.n_logs * 0 + 1)
+    study.reported = Utilities(
+        own.value, own.n_logs * 0 + 7, own.n_logs * 0 + 2, own.n_logs * 0 + 1, *own[4:]
+    )
     counts = Results(study).utilities()[["n_logs", "n_searched", "n_failed"]]
     assert counts.drop_duplicates().to_numpy().tolist() == [[7, 2, 1]]

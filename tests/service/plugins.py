@@ -7,12 +7,12 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from unittest.mock import patch
 
-from shaining import metrics, miners
+from shaining import Estimate, metrics, miners
 from shaining.models import Model, Net, Transition
 from tests.pacing import hang, pass_gate
 
 MINERS = ("flower", "dawdling", "hanging", "greedy", "crashing", "raising")
-METRICS = ("steps", "weight")
+METRICS = ("steps", "weight", "guess")
 
 
 def flower(log):
@@ -54,6 +54,12 @@ def steps(run):
 
 def weight(run):
     return run.log.n_events / run.log.n_cases
+
+
+def guess(run):
+    """The number of activities. An even one is an estimate, which has only a lower bound."""
+    n = len(run.log.activities)
+    return n if n % 2 else Estimate(n, n - 0.5)
 
 
 def install(folder: Path) -> Path:

@@ -11,7 +11,7 @@ from app.storage.database import Database
 from app.storage.jobs import add_job
 from app.storage.logs import packed_logs
 from app.storage.tables import JobRow
-from shaining import Log
+from shaining import Estimate, Log
 from shaining.api.file_store import MEASUREMENTS, FileStore
 from shaining.execution import Batch
 from shaining.measuring.trials import Measurement
@@ -78,6 +78,24 @@ def test_measurements_and_provenance_come_back_exactly(reopen):
     assert study.states.tolist() == [[[MEASURED, PENDING], waits], [waits, late], [waits, late]]
     assert study.values[study.states == MEASURED].tolist() == [7, 0.1 + 0.2, 0.1 + 0.2]
     assert study.provenance == provenance
+
+
+def test_an_estimate_keeps_its_bounds_until_an_exact_value_replaces_it(reopen):
+    reopen().save_sample(SAMPLE)
+    save(reopen(), [0, 1], 0, size=Estimate(0.3, 0.1 + 0.1, 0.4), cfc=Estimate(2))
+    save(reopen(), [1], 0, size=0.3)
+    study = reopen().load()
+    assert np.argwhere(study.estimated).tolist() == [[0, 0, 0], [0, 0, 1], [1, 0, 1]]
+    assert study.bounds[0, 0].tolist() == [[0.1 + 0.1, 0.4], [-np.inf, np.inf]]
+    assert study.values[0, 0].tolist() == [0.3, 2]
+
+
+def test_a_limit_that_the_scoring_passed_is_not_the_miners_failure(reopen):
+    reopen().save_sample(SAMPLE)
+    for log, mined in enumerate((False, True)):
+        store, late = reopen(), Measurement(dict.fromkeys(SPEC.metrics, Cause.TIMEOUT), mined=mined)
+        store.save_measured(Measured([log], 0, late).record_in(store.load()))
+    assert reopen().load().miner_failed[:2, 0].tolist() == [[True, True], [False, False]]
 
 
 def test_a_run_that_is_interrupted_after_each_measurement_repeats_none_and_ends_the_same(reopen):

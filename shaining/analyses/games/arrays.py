@@ -9,11 +9,11 @@ from scipy import sparse
 
 from shaining.games.lattice import ABSENT, format_coalition
 from shaining.numerics.arrays import Bools, Floats, Ints
-from shaining.specs.study import CAUSE_CODES, MEASURED, PENDING, Study
+from shaining.specs.study import CAUSE_OF, MEASURED, PENDING, Study
 
 # The states of a measurement by their codes, and one more that only a coalition can have.
-UNREACHED = max(CAUSE_CODES.values()) + 1
-CAUSES = np.array(["pending", None, *map(str, CAUSE_CODES), "unreached"], object)
+UNREACHED = len(CAUSE_OF)
+CAUSES = np.array(["pending", None, *map(str, CAUSE_OF[2:]), "unreached"], object)
 
 
 class StudyArrays:
@@ -31,6 +31,7 @@ class StudyArrays:
         self.feature_of = np.repeat(np.arange(len(sizes)), sizes)
         self.value_of: Floats = np.concatenate(self.lattice.values)
         self.utilities = study.utilities()
+        self.estimated, self.miner_failed = study.estimated, study.miner_failed
         self.members = study.membership()  # [coalition, log]: whether the log counts for the coalition
         self.log_ids = np.array([log.log_id for log in study.sample.logs], object)
         self.origins = np.array([log.origin for log in study.sample.logs], object)
@@ -41,6 +42,18 @@ class StudyArrays:
     def constant(self) -> Bools:
         """Whether all measurements are equal, as [miner, metric]."""
         return np.asarray(np.equal(*self.study.extremes()))
+
+    @cached_property
+    def utility_bounds(self) -> Floats | None:
+        """The means of the logs' bounds, as [coalition, miner, metric, end]. An exact value is its own."""
+        study = self.study
+        if study.bounds is None:
+            return None
+        ends = np.where(self.estimated[..., None], study.bounds, np.nan_to_num(study.values)[..., None])
+        totals = (self.members @ ends.reshape(len(ends), -1)).reshape(-1, *ends.shape[1:])
+        counts = self.members @ (study.states == MEASURED).reshape(len(ends), -1).astype(float)
+        means = totals / np.maximum(counts, 1).reshape(*totals.shape[:-1], 1)
+        return np.where(self.utilities.n_estimated[..., None] > 0, means, np.nan)
 
     @cached_property
     def holdings(self) -> sparse.csr_array:

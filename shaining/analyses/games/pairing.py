@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from shaining.analyses.games.arrays import CAUSES
 from shaining.analyses.names import MINUS, cause_name, metric_name, miner_name
 from shaining.numerics.arrays import Bools, Floats, Ints
 from shaining.specs.causes import Cause
@@ -41,9 +42,8 @@ class PairedStudy(Study):
         spec = study.spec.model_copy(update={"miners": [study.spec.miners[at] for at in kept]})
         by_all = (study.states[:, kept] == MEASURED).all(axis=1, keepdims=True)
         values = np.where(by_all, study.values[:, kept], np.nan)
-        return replace(
-            study, spec=spec, values=values, states=np.where(np.isnan(values), _NOT_MEASURED, MEASURED)
-        )
+        states = np.where(np.isnan(values), _NOT_MEASURED, MEASURED)
+        return replace(study, spec=spec, values=values, states=states, bounds=study.bounds_at(np.s_[:, kept]))
 
 
 def paired_study(study: Study, miners: tuple[int, ...], versus: int) -> PairedStudy:
@@ -66,6 +66,7 @@ def paired_study(study: Study, miners: tuple[int, ...], versus: int) -> PairedSt
         np.stack([_joint_states(states, study.states[:, versus]) for _, states in scores], axis=1),
         provenance=study.provenance,
         validation=[row for at in miners for row in _validation(study, at, versus)],
+        bounds=_bounds_of_differences(study, miners, versus),
         original=study,
         miners=miners,
         versus=versus,
@@ -89,6 +90,16 @@ def subtract(first: Floats, other: Floats) -> Floats:
         scored = ~np.isnan(differences[:, metric])
         differences[scored, metric] = np.median(differences[scored, metric])
     return differences
+
+
+def _bounds_of_differences(study: Study, miners: tuple[int, ...], versus: int) -> Floats | None:
+    """Return the bounds of each difference, which is an estimate if one of its two sides is."""
+    if study.bounds is None:
+        return None
+    estimated = study.estimated[..., None]
+    ends = np.where(estimated, study.bounds, study.values[..., None])
+    either = estimated[:, miners] | estimated[:, [versus]]
+    return np.where(either, ends[:, miners] - ends[:, [versus], :, ::-1], np.nan)
 
 
 def _joint_states(first: Ints, other: Ints) -> Ints:
@@ -141,7 +152,7 @@ def count_failures(first: Ints, other: Ints) -> Failures:
         return int(np.count_nonzero(logs))
 
     def causes(states: Ints) -> dict[str, int]:
-        return {str(cause): n for cause, code in CAUSE_CODES.items() if (n := count(states == code))}
+        return {str(cause): n for cause in Cause if (n := count(CAUSES[states] == cause))}
 
     first_failed, other_failed = first != MEASURED, other != MEASURED
     return Failures(

@@ -40,7 +40,7 @@ def feasibility(attribution: Attribution) -> Iterator[pd.DataFrame]:
                 "n_games": len(arrays.lattice.games),
                 "n_complete": np.count_nonzero(attribution.complete[m, k].all(axis=(0, 1))),
                 "baseline": attribution.baseline,
-                **{cause or "share": count / n for cause, count in zip(CAUSES, counts, strict=True)},
+                **{cause or "share": counts[np.equal(CAUSES, cause)].sum() / n for cause in CAUSES},
             }
         )
     yield pd.DataFrame(rows)

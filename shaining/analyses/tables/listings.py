@@ -11,7 +11,7 @@ from shaining.analyses.games.attribution import Attribution, Cell
 from shaining.analyses.query import RowFilter
 from shaining.analyses.statistics.intervals import standard_errors
 from shaining.analyses.tables.columns import Columns
-from shaining.numerics.arrays import Bools, Ints
+from shaining.numerics.arrays import Bools, Floats, Ints
 
 
 class Listing(NamedTuple):
@@ -31,6 +31,7 @@ def utilities(attribution: Attribution, selection: RowFilter) -> Listing:
             **counts,
             "cause": CAUSES[arrays.states[at]],
             "baseline": np.full(len(at[0]), attribution.baseline, object),
+            **_proven(arrays.utility_bounds, at),
         }
 
     return _per_cell(arrays, np.flatnonzero(_coalitions(arrays, selection)), selection, rows)
@@ -71,6 +72,9 @@ def measurements(attribution: Attribution, selection: RowFilter) -> Listing:
             "origin": arrays.origins[at[0]],
             "value": arrays.study.values[at],
             "cause": CAUSES[arrays.study.states[at]],
+            "miner_failed": arrays.miner_failed[at],
+            "estimated": arrays.estimated[at],
+            **_proven(arrays.study.bounds, at),
         }
 
     return _per_cell(arrays, _logs(arrays, selection), selection, rows)
@@ -117,6 +121,12 @@ def _shapley_rows(cell: Cell, at: tuple[Ints, ...]) -> Columns:
         "unclear": (errors > 0) & (np.abs(values) <= 2 * errors),
         **{column: np.full(len(at[0]), name, object) for column, name in cell.names.items()},
     }
+
+
+def _proven(bounds: Floats | None, at: tuple[Ints, ...]) -> dict[str, np.ndarray]:
+    """Return the columns `low` and `high`, which are null where no bound is proven."""
+    ends = np.full((len(at[0]), 2), np.nan) if bounds is None else bounds[at]
+    return dict(zip(("low", "high"), np.where(np.isfinite(ends), ends, np.nan).T, strict=True))
 
 
 def _per_cell(

@@ -28,6 +28,9 @@ def fingerprint(study: Study) -> str:
     grid = np.cumsum([0, *map(len, lattice.values)]), np.concatenate(lattice.values)
     for array in (*grid, sample.coalition_of, sample.log_of, np.nan_to_num(study.values), study.states):
         digest.update(np.ascontiguousarray(array, "<f8").data)
+    if study.bounds is not None and (estimated := study.estimated).any():
+        digest.update(np.flatnonzero(estimated).astype("<i8").data)
+        digest.update(study.bounds[estimated].astype("<f8").data)
     return digest.hexdigest()
 
 

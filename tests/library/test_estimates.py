@@ -1,0 +1,99 @@
+"""Estimates in an evaluation, and in the studies that are made of another."""
+
+import pickle
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benchmarks.synthetic import synthetic_study
+from shaining import Estimate, Log, Metric, evaluate, load_study, save_study
+from shaining.errors import InputError
+from shaining.measuring.evaluation import EvaluationRequest, rank
+from shaining.measuring.scoring import shared_ranks
+from shaining.measuring.trials import Measurement
+from shaining.studies.external import add_miners
+from shaining.studies.join import JoinRequest, joined
+from shaining.studies.miner_removal import remove_miners
+
+
+def ranked(*results):
+    """The rank and the place on the front of models with this fitness and precision."""
+    names = ["fitness", "precision"]
+    miners = [{"name": "inductive", "label": f"m{at}"} for at in range(len(results))]
+    request = EvaluationRequest(log_id="a", miners=miners, metrics=names, weights=dict.fromkeys(names, 1))
+    found = rank(request, [Measurement(dict(zip(names, result, strict=True))) for result in results])
+    return [(result.rank, result.pareto) for result in found]
+
+
+def test_overlapping_bounds_name_no_winner_and_separate_ones_do():
+    assert ranked((0.9, 0.5), (0.8, 0.5), (0.1, 0.5)) == [(1, True), (2, False), (3, False)]
+    assert ranked((0.9, 0.5), (Estimate(0.8, 0.8, 0.95), 0.5), (0.1, 0.5)) == [
+        (1, True),
+        (1, True),
+        (3, False),
+    ]
+    assert ranked((0.9, 0.5), (Estimate(0.8, 0.8, 0.85), 0.5)) == [(1, True), (2, False)]
+
+
+def test_an_estimate_without_bounds_decides_only_a_wide_gap():
+    assert ranked((1, 0.5), (1, Estimate(0.55))) == [(1, True), (1, True)]
+    assert ranked((1, 0.5), (1, Estimate(0.9))) == [(2, False), (1, True)]
+    # A useless model gains nothing by being hard to align.
+    assert ranked((1, 0.5), (1, Estimate(0.1))) == [(1, True), (2, False)]
+    # Where the alignments may be far from optimal, so may the precision that rests on them.
+    assert ranked((0.7, 0.5), (Estimate(0.7, 0.7, 1), Estimate(0.7))) == [(1, True), (1, True)]
+
+
+@given(st.lists(st.tuples(st.integers(0, 9), st.integers(0, 3)), min_size=1, max_size=7))
+def test_a_better_rank_means_a_span_that_lies_wholly_higher(spans):
+    lows, highs = np.cumsum(spans, axis=1, dtype=float).T
+    ranks = shared_ranks(lows, highs)
+    assert (lows[:, None] > highs)[ranks[:, None] < ranks].all()
+    for at, rank_of_one in enumerate(ranks):
+        group = {at}
+        for _ in spans:
+            group |= {
+                b for a in group for b in range(len(spans)) if lows[a] <= highs[b] and lows[b] <= highs[a]
+            }
+        assert rank_of_one == 1 + (lows > highs[list(group)].max()).sum()
+
+
+def test_an_estimate_survives_pickling_and_refuses_bounds_that_miss_it():
+    assert pickle.loads(pickle.dumps(Estimate(0.5, high=0.75))).ends == (-np.inf, 0.75)
+    with pytest.raises(ValueError, match="between its bounds"):
+        Estimate(0.5, 0.6, 0.7)
+
+
+def test_a_plug_in_metric_gives_its_estimate_to_the_frame(quiet):
+    metrics = [Metric("rough", lambda run: Estimate(0.5, 0.25, 0.75), low=0, high=1), "size"]
+    frame = evaluate(Log.from_traces(["ab"]), ["inductive"], metrics=metrics, weights={"rough": 1}, **quiet)
+    row = frame.iloc[0]
+    assert (row["rough"], row["estimated"], row["score_span"]) == (0.5, ["rough"], (0.25, 0.75))
+    assert row["bounds"] == {"rough": {"low": 0.25, "high": 0.75}}
+
+
+def estimates_of(study, miner):
+    at = study.spec.labels.index(miner)
+    logs = np.flatnonzero(study.estimated[:, at, 0])
+    return {study.sample.logs[log].log_id: study.bounds[log, at, 0].tolist() for log in logs}
+
+
+def test_estimates_stay_with_their_logs_and_miners_in_every_study_that_is_made_of_another(tmp_path):
+    study = synthetic_study({"a": [1, 2], "b": [1, 2]}, draws=60)
+    first, second = study.spec.labels
+    for log in range(0, len(study.values), 3):
+        study.record(log, 1, {study.spec.metrics[0]: Estimate(0.5, -log)})
+    expected = estimates_of(study, second)
+    save_study(study, tmp_path / "s.zip", summaries=False)
+    for made in (load_study(tmp_path / "s.zip"), remove_miners(study, [first]), add_miners(study, ["alpha"])):
+        assert estimates_of(made, second) == expected != {}
+    part = joined(study, "s", JoinRequest(miners=["alpha"], features=["a"], against=[second], sample=20))
+    kept = expected.keys() & part.sample.positions_by_id().keys()
+    assert estimates_of(part, second) == {log_id: expected[log_id] for log_id in kept} != {}
+
+    study.bounds[0, 1, 0] = 0.6, 0.7
+    save_study(study, tmp_path / "s.zip", summaries=False)
+    with pytest.raises(InputError, match="damaged"):
+        load_study(tmp_path / "s.zip")
