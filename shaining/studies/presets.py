@@ -36,5 +36,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "kind": "factors",
         "factors": {name: list(SETTINGS[name].suggested) for name in ("noise", "traces", "concurrency")},
         "generator": SPACE,
+        # Where noise is a factor, a model that fits its log has learnt the noise too.
+        "metrics": [*DEFAULT_METRICS, "true_accuracy"],
     },
 }

@@ -68,6 +68,8 @@ def _measuring(study: Study) -> Iterator[str]:
             f"The true metrics score a model on {FRESH_TRACES:,} fresh, noise-free traces of the process "
             "behind its log."
         )
+    if "true_accuracy" in spec.metrics:
+        yield "True accuracy also uses traces that are one edit from these, and that the process cannot make."
     if spec.has_logs:
         # What is taken from another study was measured under the limits of that one.
         new = "new " * kind_of(spec).takes_over
