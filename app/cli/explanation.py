@@ -39,7 +39,7 @@ def explain(
     if mask and kind != "masks":
         raise InputError("--mask chooses the players of --kind masks. Leave one of them out.")
     request = shared.keywords(
-        metrics=options.names(metric), features=options.names(feature), masks=options.masks(mask)
+        metrics=options.shown_metrics(metric, shared.as_json), features=options.names(feature), masks=options.masks(mask)
     )
     if out:
         if (out / RECORD).exists():
@@ -60,6 +60,8 @@ def explain(
         )
     else:
         (_print_masks if kind == "masks" else _print_features)(found)
+        for line in found.notes:
+            say(line)
         if files:
             say(f"Report: {files[0]}")
     fail_unless(any(value is not None for r in found.results for value in r.contributions.values()))
@@ -132,5 +134,3 @@ def _print_features(found: "Explanation") -> None:
         "The signed values add up from the baseline to what is expected of logs like this one, and the "
         "rest to the value on the log. A ? marks one whose sign is unclear."
     )
-    for line in found.notes:
-        say(line)
