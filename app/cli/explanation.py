@@ -39,7 +39,9 @@ def explain(
     if mask and kind != "masks":
         raise InputError("--mask chooses the players of --kind masks. Leave one of them out.")
     request = shared.keywords(
-        metrics=options.shown_metrics(metric, shared.as_json), features=options.names(feature), masks=options.masks(mask)
+        metrics=options.shown_metrics(metric, shared.as_json),
+        features=options.names(feature),
+        masks=options.masks(mask),
     )
     if out:
         if (out / RECORD).exists():

@@ -61,7 +61,9 @@ def evaluate(
     from shaining.measuring.score_frame import COLUMNS
 
     request = shared.keywords(
-        metrics=options.names(metric), masks=options.masks(mask), weights=options.weights(weight)
+        metrics=options.shown_metrics(metric, shared.as_json),
+        masks=options.masks(mask),
+        weights=options.weights(weight),
     )
     if out:
         refuse_results(out, r"[^/]*\.(pnml|bpmn|ptml)", shared.overwrite)
@@ -79,7 +81,7 @@ def evaluate(
         )
     ]
     if shared.as_json:
-        print_json({"log": backend.about, "results": results})
+        print_json({"log": backend.about, "precision": scores.attrs["precision"], "results": results})
     else:
         _print_scores(results, metrics)
     fail_unless(any(value is not None for result in results for value in result["metrics"].values()))

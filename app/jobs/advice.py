@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import delete
 from sqlmodel import Session, col, select
 
-from app.jobs.base import JobKind, input_log
+from app.jobs.base import JobKind, input_log, measuring_reader
 from app.jobs.journal import Deferred, Journal, Write
 from app.storage.database import Database
 from app.storage.logs import PackedLog, drop_unused, hold_logs, load_model, scores_of, store_model
@@ -20,12 +20,12 @@ from shaining.advice.summary import Snapshot, summarise
 from shaining.advice.trials import Outcome, TrialResult
 from shaining.execution import Batch, calling
 from shaining.logs.masks import Masks
-from shaining.specs.precision import precision_notes, with_stored_precision
+from shaining.specs.precision import precision_notes
 
 
 class AdviceJob(JobKind[AdviceRequest, Advice]):
     name, result_type = "advice", Advice
-    read_request = staticmethod(lambda stored: AdviceRequest.model_validate(with_stored_precision(stored)))
+    read_request = staticmethod(measuring_reader(AdviceRequest))
 
     def run(self, journal: Journal, workers: Workers) -> Write:
         key, log = self.row.key, input_log(journal, self.request.log_id)

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel, TypeAdapter
 from sqlmodel import Session
 
-from app.jobs.base import JobKind, input_log
+from app.jobs.base import JobKind, input_log, measuring_reader
 from app.jobs.journal import Journal, Write
 from app.storage.database import Database
 from app.storage.logs import load_model, scores_of, store_model
@@ -35,7 +35,7 @@ class RankedResults(BaseModel):
 
 class EvaluationJob(JobKind[EvaluationRequest, RankedResults]):
     name, result_type = "evaluation", RankedResults
-    read_request = EvaluationRequest.model_validate
+    read_request = staticmethod(measuring_reader(EvaluationRequest))
 
     def run(self, journal: Journal, workers: Workers) -> Write:
         key, log = self.row.key, input_log(journal, self.request.log_id)

@@ -17,6 +17,7 @@ from shaining.metrics import Cause
 from shaining.numerics.arrays import or_none
 from shaining.specs.expected import Expected, Forecast, LeftOut, NoExpectation
 from shaining.specs.kinds import FeaturesSpec, MaskEffect, MasksSpec, ScoreOn
+from shaining.specs.precision import WHOLE_CASES, HeldPrecision, precision_notes
 from shaining.specs.spec import Baseline
 from shaining.specs.study import CAUSE_OF
 
@@ -63,6 +64,7 @@ class Explanation(BaseModel):
     log_id: str
     baseline: Baseline
     partial: bool
+    precision: HeldPrecision = Field(WHOLE_CASES, description="As in the study's spec.")
     score_on: ScoreOn | None = None
     source: str | None = Field(None, description="The shipped study that the expectations come from.")
     features: list[FeatureOfLog] = []
@@ -90,7 +92,9 @@ class Explanation(BaseModel):
             }
             for r in self.results
         ]
-        return pd.DataFrame(rows, index, dtype=float)
+        frame = pd.DataFrame(rows, index, dtype=float)
+        frame.attrs = {"precision": self.precision}
+        return frame
 
 
 def explanation(results: StudyTables, baseline: Baseline | None = None) -> Explanation:
@@ -103,6 +107,8 @@ def explanation(results: StudyTables, baseline: Baseline | None = None) -> Expla
     attribution = results.attribution(baseline)
     cells = [attribution.cell(*at) for at in np.ndindex(len(spec.miners), len(spec.metrics))]
     parts = _by_masks(spec, cells) if isinstance(spec, MasksSpec) else _by_features(results, spec, cells)
+    notes = dict.fromkeys([*parts.get("notes", ()), *precision_notes(spec.precision, spec.metrics)])
+    parts |= {"precision": spec.precision, "notes": list(notes)}
     return Explanation(
         kind=spec.kind, log_id=spec.log_id, baseline=attribution.baseline, partial=results.partial, **parts
     )

@@ -145,8 +145,8 @@ def evaluate(
     """Score miners, or finished models, on a log: one row each, the best first.
 
     A model is a PNML, BPMN or PTML file, a `Model` or one of pm4py's. `pool` chooses one in BPMN files.
-    `options` are `metrics`, `masks`, `weights` and `limits`. The columns are the metrics, then `score`,
-    `rank`, `pareto`, `causes`, `error`, `unmatched_labels`, `unmatched_activities` and `model`.
+    `options` are `metrics`, `masks`, `weights`, `precision` and `limits`. The columns are the metrics, then
+    `score`, `rank`, `pareto`, `causes`, `error`, `unmatched_labels`, `unmatched_activities` and `model`.
     """
     log = read_log(log)
     named = {name: model_from(model, pool) for name, model in named_models(models).items()}
@@ -158,4 +158,4 @@ def evaluate(
     results = rank(plan.request, measurements, plan.matches)
     names = [result.miner or result.model_id for result in results]
     found = [m.model or named.get(name or "") for name, m in zip(names, measurements, strict=True)]
-    return scores_frame(results, names, model=found)
+    return scores_frame(results, names, plan.request.precision, model=found)

@@ -120,7 +120,9 @@ class Evaluation(Job, schemas.Evaluation):
         if (results := self.results or self.refresh().results) is None:
             raise ApiError(f"The evaluation is {self.status}, so it has no scores yet. Call wait() first.")
         names = [result.miner or self._model_name(result.model_id or "") for result in results]
-        return scores_frame(results, names, model_id=[result.model_id for result in results])
+        return scores_frame(
+            results, names, self.request.precision, model_id=[result.model_id for result in results]
+        )
 
     def _model_name(self, model_id: str) -> str:
         return self._connection.get(f"/v1/models/{segment(model_id)}")["name"] or model_id

@@ -23,6 +23,7 @@ from shaining.progress import Progress
 from shaining.specs.estimates import EstimatedMetrics, MetricBounds, estimate_fields
 from shaining.specs.fields import ChosenMasks, Context, LogId, MinerChoice, ModelId, Weights, checked
 from shaining.specs.parts import MinerSpec
+from shaining.specs.precision import WHOLE_CASES, PrecisionChoice
 from shaining.specs.validation import within
 
 _GIVEN, _OTHER = "a finished model", "any other miner"
@@ -60,11 +61,13 @@ class EvaluationRequest(MeasuringRequest):
         description="The miners get the log without what these remove. Models are scored on the whole log.",
         exclude_if=lambda masks: not masks,
     )
+    precision: PrecisionChoice = WHOLE_CASES
 
     def resolved(self) -> "EvaluationRequest":
         """Return the request with every default filled in, as it is stored. Raises `InputError`."""
         metrics = resolve_metrics(self.metrics)
-        usual = [name for name in metrics if name in ("fitness", "precision")] or metrics
+        precision = "precision" if "precision" in metrics else "prefix_precision"
+        usual = [name for name in metrics if name in ("fitness", precision)] or metrics
         update = {
             "miners": self.miner_specs(),
             "metrics": metrics,
@@ -156,7 +159,7 @@ class EvaluationPlan(NamedTuple):
         request, log, masks = self.request, self.log, resolve_masks(self.request.masks)
         metrics = [METRICS[name] for name in resolve_metrics(request.metrics)]
         scoring: dict[str, Any] = {"scored_on": log, "masking": partial(masked, masks)} if masks else {}
-        trial = partial(Trial, metrics=metrics, limits=request.limits)
+        trial = partial(Trial, metrics=metrics, limits=request.limits, precision=request.precision)
         return [
             trial(self.mined_log, MINERS[miner.name], params=miner.params, keep_model=True, **scoring)
             for miner in request.miner_specs()

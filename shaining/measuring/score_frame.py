@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from shaining.measuring.evaluation import EvaluationResult
+from shaining.specs.precision import Precision
 
 # The columns that follow the metrics.
 COLUMNS = (
@@ -14,11 +15,15 @@ COLUMNS = (
 
 
 def scores_frame(
-    results: Sequence[EvaluationResult], names: Sequence[str | None], **more: Sequence[object]
+    results: Sequence[EvaluationResult],
+    names: Sequence[str | None],
+    precision: Precision,
+    **more: Sequence[object],
 ) -> pd.DataFrame:
-    """A row per result, the best first, with `more` as its last columns."""
+    """A row per result, the best first, with `more` as its last columns. `attrs` has the `precision`."""
     frame = pd.DataFrame([result.metrics for result in results], pd.Index(names, name="miner"), dtype=float)
     rows = [result.model_dump() for result in results]
+    frame.attrs = {"precision": precision}
     for column in COLUMNS:
         frame[column] = [row[column] for row in rows]
     frame = frame.assign(**more).astype({"score": float, "rank": "Int64"})

@@ -1,7 +1,8 @@
 """Jobs from before precision over whole cases keep their numbers, say so, and go on by prefixes.
 
-The release of that time made `formats/prefix_precision/0003.db`, which stays as it is. It has an `evaluation`,
-a `study` and `advice`, each with its name as its Idempotency-Key, and a cancelled twin such as `half study`.
+The release of that time made `formats/prefix_precision/0003.db`, which stays as it is. Its jobs are
+`evaluation`, `study` and `advice`, and a cancelled twin of each, such as `half study`. A name is also the
+job's Idempotency-Key.
 """
 
 import shutil
