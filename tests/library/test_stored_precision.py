@@ -13,6 +13,7 @@ from shaining.plots import draw
 from shaining.report import html_report
 from shaining.specs.kinds import FeaturesSpec, read_spec
 from shaining.specs.precision import NOTES, PREFIXES, UNKNOWN
+from shaining.studies.importing import import_table
 from shaining.studies.kinds import resolve
 from shaining.studies.request import FeaturesRequest
 
@@ -28,7 +29,9 @@ def doubled(run):
 def test_a_miner_that_is_added_to_an_old_archive_is_measured_by_prefixes(quiet, tmp_path):
     old = shaining.load_study(ARCHIVES / "format_2.zip")
     grown = shaining.extend_study(old, [{"name": "split", "label": "twin"}], **quiet).study
-    np.testing.assert_array_equal(grown.values[:, 2], old.values[:, 1])
+    _, stored, added = grown.values[:, :, old.spec.metrics.index("precision")].T
+    scored = ~np.isnan(stored)
+    assert scored.sum() > 10 and added[scored].tolist() == stored[scored].tolist()
     shaining.save_study(grown, tmp_path / "grown.zip", summaries=False)
     assert shaining.load_study(tmp_path / "grown.zip").spec.precision == "prefixes"
 
@@ -65,7 +68,7 @@ def test_a_figure_and_a_report_say_so_only_where_they_show_prefix_precision():
 
 def test_an_imported_table_does_not_claim_either_precision():
     rows = {"miner": "m", "activities_q1": [1, 2], "precision": [0.25, 0.5]}
-    study = shaining.import_table(pd.DataFrame(rows))
+    study = import_table(pd.DataFrame(rows))
     assert NOTES[UNKNOWN] in shaining.Results(study).page("utilities").notes
     assert read_spec(study.spec.model_dump(exclude={"precision"})).precision == "unknown"
 
