@@ -104,6 +104,11 @@ class Study(Job):
 class Evaluation(Job):
     request: EvaluationRequest
     results: list[EvaluationResult] | None = Field(description="Null until the job has succeeded.")
+    references: list[ScoredModel] = Field(
+        [],
+        description="What no mining achieves on the whole log: the trivial miners, unranked and without "
+        "their models. Empty until the job has succeeded, and if none of the metrics suits them.",
+    )
     finished: list[ScoredModel] = Field(description="The unranked scores so far, while the job runs.")
 
 

@@ -80,14 +80,24 @@ def evaluate(
             scores.index, scores.astype(object).where(scores.notna(), None).iterrows(), strict=True
         )
     ]
+    references = scores.attrs["references"]
     if shared.as_json:
-        print_json({"log": backend.about, "precision": scores.attrs["precision"], "results": results})
+        print_json(
+            {
+                "log": backend.about,
+                "precision": scores.attrs["precision"],
+                "results": results,
+                "references": references,
+            }
+        )
     else:
-        _print_scores(results, metrics)
+        _print_scores(results, references, metrics)
     fail_unless(any(value is not None for result in results for value in result["metrics"].values()))
 
 
-def _print_scores(results: list[dict[str, Any]], metrics: list[str]) -> None:
+def _print_scores(
+    results: list[dict[str, Any]], references: list[dict[str, Any]], metrics: list[str]
+) -> None:
     from shaining.models.labels import some
     from shaining.specs.estimates import MARK_MEANING, SHARED_RANKS
 
@@ -99,7 +109,14 @@ def _print_scores(results: list[dict[str, Any]], metrics: list[str]) -> None:
     rows.insert(1, ["score", *(marked(r["score"], r["score_span"], r["score_span"] or ()) for r in results)])
     rows += [[name, *(shown(result, name) for result in results)] for name in metrics]
     print_table(["", *(result["miner"] for result in results)], rows)
-    if any(result["estimated"] for result in results):
+    if references:
+        names = list(references[0]["metrics"])
+        rows = [[one["miner"], *(shown(one, name) for name in names)] for one in references]
+        print_table(["no mining (unranked)", *names], rows)
+    for result in results:
+        for sentence in result["shortfalls"].values():
+            say(f"{result['miner']}: {sentence}")
+    if any(result["estimated"] for result in results + references):
         say(f"{MARK_MEANING} {SHARED_RANKS}")
     for result in results:
         if result["error"]:

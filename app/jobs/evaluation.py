@@ -20,6 +20,7 @@ from shaining.measuring.evaluation import (
     EvaluationResult,
     ScoredModel,
     rank,
+    unranked,
 )
 from shaining.measuring.trials import Measurement
 from shaining.specs.estimates import StoredOutcome
@@ -31,6 +32,7 @@ class RankedResults(BaseModel):
     """An evaluation's ranking. It is stored, so it can be read after a plug-in that it names is gone."""
 
     results: list[EvaluationResult] | None = None
+    references: list[ScoredModel] = []
 
 
 class EvaluationJob(JobKind[EvaluationRequest, RankedResults]):
@@ -44,15 +46,19 @@ class EvaluationJob(JobKind[EvaluationRequest, RankedResults]):
             known = [score.position for score in scores_of(session, key) if score.outcomes]
         planning = partial(EvaluationPlan.of, self.request, log, models)
         plan = journal.batch.run(calling(planning)) if models or self.request.masks else planning()
+        references: dict[str, Measurement] = {}
         for position, measurement in plan.run(journal.batch, partial(journal.progress, steady=False), known):
-            journal.add(partial(_store_score, key, position, measurement))
+            if isinstance(position, str):
+                references[position] = measurement
+            else:
+                journal.add(partial(_store_score, key, position, measurement))
         journal.commit()
         with journal.database.read() as session:
             scores = scores_of(session, key)
-        results = rank(self.request, list(map(_measurement_of, scores)), plan.matches)
+        results = rank(self.request, list(map(_measurement_of, scores)), plan.matches, references)
         for result, score in zip(results, scores, strict=True):
             result.model_id = score.model_id
-        return partial(self.store_result, RankedResults(results=results))
+        return partial(self.store_result, RankedResults(results=results, references=unranked(references)))
 
     def answer(self, common: dict[str, Any], database: Database) -> schemas.Evaluation:
         finished = [] if self.row.status == "succeeded" else self._finished(database)

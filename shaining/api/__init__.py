@@ -22,7 +22,7 @@ from shaining.errors import unknown_name
 from shaining.logs import Log
 from shaining.logs.reading import read_log
 from shaining.measuring.choices import check_request
-from shaining.measuring.evaluation import EvaluationPlan, EvaluationRequest, rank
+from shaining.measuring.evaluation import EvaluationPlan, EvaluationRequest, rank, unranked
 from shaining.measuring.score_frame import scores_frame
 from shaining.models.files import model_from
 from shaining.progress import Reporting
@@ -147,6 +147,7 @@ def evaluate(
     A model is a PNML, BPMN or PTML file, a `Model` or one of pm4py's. `pool` chooses one in BPMN files.
     `options` are `metrics`, `masks`, `weights`, `precision` and `limits`. The columns are the metrics, then
     `score`, `rank`, `pareto`, `causes`, `error`, `unmatched_labels`, `unmatched_activities` and `model`.
+    `attrs["references"]` has what no mining achieves, and `shortfalls` says where a row is no better.
     """
     log = read_log(log)
     named = {name: model_from(model, pool) for name, model in named_models(models).items()}
@@ -154,8 +155,9 @@ def evaluate(
     plan = EvaluationPlan.of(check_request(EvaluationRequest, given).resolved(), log, named)
     with session(workers, progress) as running:
         measured = dict(plan.run(running.batch, running.report))
-    measurements = [measured[position] for position in sorted(measured)]
-    results = rank(plan.request, measurements, plan.matches)
+    references = {name: one for name, one in measured.items() if isinstance(name, str)}
+    measurements = [measured[position] for position in range(len(measured) - len(references))]
+    results = rank(plan.request, measurements, plan.matches, references)
     names = [result.miner or result.model_id for result in results]
     found = [m.model or named.get(name or "") for name, m in zip(names, measurements, strict=True)]
-    return scores_frame(results, names, plan.request.precision, model=found)
+    return scores_frame(results, names, unranked(references), plan.request.precision, model=found)

@@ -121,7 +121,11 @@ class Evaluation(Job, schemas.Evaluation):
             raise ApiError(f"The evaluation is {self.status}, so it has no scores yet. Call wait() first.")
         names = [result.miner or self._model_name(result.model_id or "") for result in results]
         return scores_frame(
-            results, names, self.request.precision, model_id=[result.model_id for result in results]
+            results,
+            names,
+            self.references,
+            self.request.precision,
+            model_id=[result.model_id for result in results],
         )
 
     def _model_name(self, model_id: str) -> str:

@@ -8,11 +8,12 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from shaining.errors import InputError
-from shaining.execution import Batch, Worker
+from shaining.execution import Batch, Task, Worker
 from shaining.limits import MAX_MINERS
 from shaining.logs import Log
 from shaining.logs.masks import check_activities, masked, resolve_masks
 from shaining.measuring.choices import MeasuringRequest, resolve_metrics, resolve_miners, runs_here
+from shaining.measuring.references import measure_references, reference_metrics, shortfalls
 from shaining.measuring.scoring import shared_ranks, table_of, unbeaten, weighted_scores, worst_and_best
 from shaining.measuring.trials import Measurement, Trial, measure
 from shaining.metrics import METRICS, Cause
@@ -26,6 +27,7 @@ from shaining.specs.parts import MinerSpec
 from shaining.specs.precision import WHOLE_CASES, PrecisionChoice
 from shaining.specs.validation import within
 
+_Measured = Mapping[Any, Measurement]  # by position, or by the name of a reference
 _GIVEN, _OTHER = "a finished model", "any other miner"
 # Miners are ordered by the time to mine and score a public log, most of which goes to unsound models.
 _QUICKEST_FIRST = (
@@ -118,6 +120,9 @@ class EvaluationResult(ScoredModel):
     unmatched_activities: list[str] | None = Field(
         None, description="The log's activities that a given model lacks. Null for a miner."
     )
+    shortfalls: dict[str, str] = Field(
+        {}, description="A sentence for each of the evaluation's `references` that it does not clearly beat."
+    )
 
 
 class EvaluationPlan(NamedTuple):
@@ -142,18 +147,25 @@ class EvaluationPlan(NamedTuple):
 
     def run(
         self, batch: Batch, report: Callable[[Progress], object], known: Collection[int] = ()
-    ) -> Iterator[tuple[int, Measurement]]:
+    ) -> Iterator[tuple[int | str, Measurement]]:
         """Yield each position that is not `known` with its measurement. The quickest miners start first.
 
-        The positions count the miners, and then the given models.
+        The positions count the miners, and then the given models. A reference has its name in place of one.
         """
         trials = self._trials()
         pending = sorted(set(range(len(trials))).difference(known), key=lambda at: _expected_cost(trials[at]))
         report(Progress("measuring", len(known), len(trials)))
-        tasks = (partial(_measure_at, at, trials[at]) for at in pending)
-        for done, measured in enumerate(batch.map(tasks), len(known) + 1):
-            yield measured
-            report(Progress("measuring", done, len(trials)))
+        tasks: list[Task[_Measured]] = [partial(_measure_at, at, trials[at]) for at in pending]
+        if names := reference_metrics(resolve_metrics(self.request.metrics)):
+            request = self.request
+            references = partial(measure_references, self.log, names, request.limits, request.precision)
+            # Beside a single trial, a task of their own might have to wait for a second worker to start.
+            tasks = [partial(_both, tasks[0], references)] if len(tasks) == 1 else [*tasks, references]
+        done = len(known)
+        for measured in batch.map(tasks):
+            yield from measured.items()
+            if n_trials := sum(isinstance(at, int) for at in measured):
+                report(Progress("measuring", done := done + n_trials, len(trials)))
 
     def _trials(self) -> list[Trial]:
         request, log, masks = self.request, self.log, resolve_masks(self.request.masks)
@@ -166,8 +178,12 @@ class EvaluationPlan(NamedTuple):
         ] + [trial(log, model) for model in self.models.values()]
 
 
-def _measure_at(position: int, trial: Trial, worker: Worker) -> tuple[int, Measurement]:
-    return position, measure(trial, worker)
+def _measure_at(position: int, trial: Trial, worker: Worker) -> _Measured:
+    return {position: measure(trial, worker)}
+
+
+def _both(first: Task[_Measured], second: Task[_Measured], worker: Worker) -> _Measured:
+    return {**first(worker), **second(worker)}
 
 
 def _expected_cost(trial: Trial) -> int:
@@ -179,6 +195,7 @@ def rank(
     request: EvaluationRequest,
     measurements: Sequence[Measurement],
     matched: Mapping[str, LabelMatch] | None = None,
+    references: Mapping[str, Measurement] | None = None,
 ) -> list[EvaluationResult]:
     """Score and rank the measurements, which stay in their order. `matched` are the plan's `matches`."""
     weights = {name: weight for name, weight in (request.resolved().weights or {}).items() if weight}
@@ -205,6 +222,11 @@ def rank(
             pareto=bool(pareto[at]),
             unmatched_labels=found[at].unmatched_labels if at in found else None,
             unmatched_activities=found[at].unmatched_activities if at in found else None,
+            shortfalls=shortfalls(measurement, references or {}),
         )
         for at, measurement in enumerate(measurements)
     ]
+
+
+def unranked(references: Mapping[str, Measurement]) -> list[ScoredModel]:
+    return [ScoredModel.of(name, None, measurement) for name, measurement in references.items()]

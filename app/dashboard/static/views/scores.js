@@ -4,6 +4,7 @@ import { listed, number } from "../format.js";
 import { table } from "../parts/blocks.js";
 import { unfinished } from "../parts/job.js";
 import { modelViewer } from "../parts/model.js";
+import { referenceCard } from "../parts/references.js";
 import { notes } from "../parts/states.js";
 import { causeTerm, metricTerm, minerName, minerTag, precisionNote, settingsText, term } from "../words.js";
 
@@ -72,6 +73,12 @@ export function scores(log, run, query) {
         `The miners got the log filtered by: ${settingsText(run.request.masks).replaceAll("_", " ")}.`,
       ...rows.map((row) => row.error && `${nameOf(row)}: ${row.error}`),
     ]),
+    run.references.length > 0 &&
+      referenceCard(
+        Object.keys(run.references[0].metrics).map((metric) => [metricTerm(metric), value(metric), "number"]),
+        run.references,
+        rows.flatMap((row) => Object.values(row.shortfalls).map((text) => [h("b", `${nameOf(row)}: `), text])),
+      ),
     rows.map((row) => [
       unmatched(`${nameOf(row)} has labels that the log lacks`, row.unmatched_labels),
       unmatched(`${nameOf(row)} lacks activities of the log`, row.unmatched_activities),

@@ -1,0 +1,105 @@
+"""What no mining achieves: the scores of the three trivial miners, and what it takes to beat each."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from statistics import harmonic_mean
+from typing import NamedTuple
+
+from shaining.execution import Limits, Worker
+from shaining.logs import Log
+from shaining.measuring.scoring import worst_and_best
+from shaining.measuring.trials import Measurement, Trial, measure
+from shaining.metrics import METRICS, Cause
+from shaining.miners import TRIVIAL_MINERS
+from shaining.specs.estimates import MARK, Estimate
+from shaining.specs.precision import HeldPrecision
+from shaining.specs.sample import LogSource
+
+# The metrics that are quick for every reference.
+_CONFORMANCE = ("fitness", "fitting", "precision", "fscore", "prefix_precision", "prefix_fscore")
+_COMPLEXITY = ("size", "cfc")
+# A reference is only an aid, so nobody should wait long for one.
+_MOST_SECONDS = 10
+_MOST_EVENTS_IN_TREE = 1_000_000
+_ROUNDING = 1e-12
+
+
+class Contest(NamedTuple):
+    """The one metric by which a miner beats a reference, and the words for both."""
+
+    metric: str
+    measure: str
+    reference: str
+
+
+# The top variant has a perfect precision and the flower a perfect fitness, so it takes both to beat either.
+# The prefix tree is perfect in both on its own log, so there only its size can be beaten.
+CONTESTS = {
+    "top-variant": Contest("fscore", "F-score", "the most frequent variant alone"),
+    "flower": Contest("fscore", "F-score", "the flower, which allows everything"),
+    "prefix-tree": Contest("size", "size", "the prefix tree, which only copies the log"),
+}
+
+
+def reference_metrics(asked: Collection[str]) -> list[str]:
+    """Return the metrics of the references. There are none unless an `asked` metric suits them."""
+    shared = [name for name in asked if name in _CONFORMANCE + _COMPLEXITY and METRICS.is_built_in(name)]
+    return list(dict.fromkeys([*shared, "size"])) if shared else []
+
+
+def measure_references(
+    log: LogSource, names: Sequence[str], limits: Limits, precision: HeldPrecision, worker: Worker
+) -> dict[str, Measurement]:
+    """Measure each of the `TRIVIAL_MINERS` on the whole log, and return the results by name."""
+    top_variant, flower, prefix_tree = TRIVIAL_MINERS
+    short = limits.model_copy(update={"seconds": min(limits.seconds, _MOST_SECONDS)})
+    trial = Trial(log, prefix_tree, [METRICS[name] for name in names], limits=short, precision=precision)
+    # The prefix tree allows exactly the log, which settles its conformance without searching its many nodes.
+    counted = [metric for metric in trial.metrics if metric.name in _COMPLEXITY]
+    if isinstance(log, Log) and len(log.events) > _MOST_EVENTS_IN_TREE:
+        tree = Measurement({metric.name: Cause.BUDGET for metric in counted})
+    else:
+        tree = measure(replace(trial, metrics=counted), worker)
+    tree.outcomes = dict.fromkeys(names, 1.0) | tree.outcomes
+    others = {miner.name: measure(replace(trial, miner=miner), worker) for miner in (top_variant, flower)}
+    return others | {prefix_tree.name: tree}
+
+
+def shortfalls(measured: Measurement, references: Mapping[str, Measurement]) -> dict[str, str]:
+    """Return a sentence for each reference that a model does not clearly beat, where both have a value."""
+    found = {}
+    for name, reference in references.items():
+        metric, called, opponent = CONTESTS[name]
+        own, other = (_standing(side.metrics, metric) for side in (measured, reference))
+        if own is None or other is None:
+            continue
+        sign = 1 if METRICS[metric].higher_is_better else -1
+        if sign * (own.worst - other.best) > _ROUNDING:
+            continue
+        values = f"its {called} is {own.text} against {other.text}"
+        if sign * (own.best - other.worst) > _ROUNDING:
+            found[name] = f"It is unclear whether it beats {opponent}: {values}, too close for an estimate."
+        else:
+            found[name] = f"It does not beat {opponent}: {values}."
+    return found
+
+
+def as_text(metric: str, value: float, is_estimate: bool) -> str:
+    return MARK * is_estimate + (f"{value:,.0f}" if metric in _COMPLEXITY else f"{value:.3f}")
+
+
+class _Standing(NamedTuple):
+    text: str
+    worst: float
+    best: float
+
+
+def _standing(metrics: Mapping[str, float | None], metric: str) -> _Standing | None:
+    """Return a metric's value and span. An F-score that was not asked for follows from its two parts."""
+    parts = ["fitness", "precision"] if metric == "fscore" and metric not in metrics else [metric]
+    values = [value for name in parts if (value := metrics.get(name)) is not None]
+    if len(values) < len(parts):
+        return None
+    (worst,), (best,) = worst_and_best([metrics], parts)
+    value, low, high = (harmonic_mean(map(float, ends)) for ends in (values, worst, best))
+    return _Standing(as_text(metric, value, any(isinstance(one, Estimate) for one in values)), low, high)

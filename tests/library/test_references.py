@@ -1,0 +1,90 @@
+"""What no mining achieves, beside an evaluation and a join."""
+
+import pytest
+
+import shaining
+from shaining.execution import Batch, Limits
+from shaining.logs import Log
+from shaining.measuring import references
+from shaining.measuring.references import measure_references, shortfalls
+from shaining.measuring.trials import Measurement
+from shaining.metrics import Cause
+from shaining.miners import MINERS, automata
+from shaining.specs.estimates import Estimate
+
+TRIVIAL = ["top-variant", "flower", "prefix-tree"]
+LOG = Log.from_traces(["abcde"] * 9 + ["abdce"] * 5 + ["acbde", "acdbe", "adbce", "adcbe", "ae", ""])
+METRICS = ["fitness", "fitting", "precision", "fscore", "prefix_precision", "prefix_fscore", "size", "cfc"]
+
+
+def of_references(scores):
+    return {one["miner"]: one["metrics"] for one in scores.attrs["references"]}
+
+
+@pytest.mark.parametrize("precision", ["whole_cases", "prefixes"])
+def test_the_references_score_what_the_trivial_miners_do_on_the_whole_log(precision, quiet):
+    options = {"metrics": METRICS, "precision": precision, **quiet}
+    masked = shaining.evaluate(LOG, ["inductive"], masks={"top_variants": 1}, **options)
+    assert list(masked.index) == ["inductive"]
+    assert of_references(masked) == shaining.evaluate(LOG, TRIVIAL, **options)[METRICS].to_dict("index")
+
+
+def test_a_miner_that_only_copies_a_reference_is_told_so_and_a_good_one_is_not(quiet):
+    def copying(log):
+        return automata.prefix_tree(log)
+
+    def allowing(log):
+        return automata.flower(log)
+
+    scores = shaining.evaluate(LOG, ["inductive", copying, allowing], **quiet)
+    found = scores["shortfalls"].map(list).to_dict()
+    assert found == {"inductive": [], "copying": ["prefix-tree"], "allowing": ["top-variant", "flower"]}
+    size = scores["size"]["copying"]
+    assert scores["shortfalls"]["copying"]["prefix-tree"].endswith(
+        f"its size is {size:.0f} against {size:.0f}."
+    )
+
+
+def test_the_references_stay_the_built_in_ones_beside_a_miner_of_the_same_name(quiet):
+    def flower(log):
+        return automata.top_variant(log)
+
+    try:
+        scores = shaining.evaluate(LOG, [flower], metrics=["fitness"], **quiet)
+    finally:
+        MINERS.unregister("flower")
+    assert scores["fitness"]["flower"] < 1 and of_references(scores)["flower"] == {"fitness": 1, "size": 8}
+
+
+def test_metrics_that_do_not_suit_the_references_leave_them_out(quiet):
+    assert of_references(shaining.evaluate(LOG, ["inductive"], metrics=["exec_time"], **quiet)) == {}
+
+
+@pytest.mark.parametrize(
+    ("outcomes", "start"),
+    [
+        ({"fscore": 0.71}, None),
+        ({"fscore": 0.7}, "It does not beat the flower"),
+        ({"fscore": Cause.BUDGET}, None),
+        ({"fscore": Estimate(0.75, 0.71, 0.8)}, None),
+        ({"fscore": Estimate(0.75, 0.69, 0.8)}, "It is unclear"),
+        ({"fscore": Estimate(0.65, 0.6, 0.71)}, "It is unclear"),
+        ({"fscore": Estimate(0.65, 0.6, 0.7)}, "It does not beat"),
+        ({"fitness": 0.5, "precision": 1.0}, "It does not beat"),
+        ({"fitness": 0.0, "precision": 1.0}, "It does not beat"),
+        ({"fitness": 0.6, "precision": 1.0}, None),
+        ({"fitness": 1.0, "precision": Estimate(0.55)}, "It is unclear"),
+        ({"fitness": 0.1}, None),
+    ],
+)
+def test_a_sentence_says_no_more_than_the_values_support(outcomes, start):
+    said = shortfalls(Measurement(outcomes), {"flower": Measurement({"fscore": 0.7})})
+    assert said["flower"].startswith(start) if start else not said
+
+
+def test_the_prefix_tree_of_a_huge_log_is_not_built(quiet, monkeypatch):
+    monkeypatch.setattr(references, "_MOST_EVENTS_IN_TREE", 10)
+    found = Batch(quiet["workers"]).run(
+        lambda worker: measure_references(LOG, ["size"], Limits(), "prefixes", worker)
+    )
+    assert [one.outcomes["size"] for one in found.values()] == [7, 8, Cause.BUDGET]
