@@ -142,7 +142,7 @@ def test_a_mistake_exits_with_2_and_leaves_nothing(shaining, server, command, sa
 
 def test_only_a_result_without_any_value_exits_with_1(shaining, server):
     command = f"evaluate log.csv --metric steps --server {server.url} -m raising"
-    assert shaining(command, "-m", "flower").status == 0
+    assert shaining(command, "-m", "freely").status == 0
     failed = shaining(command)
     assert failed.status == 1
     assert "miner_error" in failed.out

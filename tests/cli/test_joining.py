@@ -36,9 +36,9 @@ def test_a_program_joins_a_shipped_study_and_is_removed_again(shaining, tmp_path
 
 
 def test_a_server_estimates_joins_and_removes(shaining, server):
-    line = f"join paper {SMALL} -m flower --server {server.url}"
-    assert "on 12 logs, to be measured for flower: about" in shaining(f"{line} --dry-run").out
-    assert "flower minus inductive" in shaining(line).out
+    line = f"join paper {SMALL} -m freely --server {server.url}"
+    assert "on 12 logs, to be measured for freely: about" in shaining(f"{line} --dry-run").out
+    assert "freely minus inductive" in shaining(line).out
     (study,) = (own for own in server.items("/v1/studies") if own["name"] == "paper-joined")
     assert shaining(f"remove-miner {study['id']} inductive -q --server {server.url}").status == 0
-    assert [miner["label"] for miner in server.get(study["url"])["spec"]["miners"]] == ["flower"]
+    assert [miner["label"] for miner in server.get(study["url"])["spec"]["miners"]] == ["freely"]

@@ -19,7 +19,7 @@ PAIR = {"miner": "a,b", "versus": "y"}
 @pytest.fixture(scope="module")
 def remote(server):
     with Client(server.url, api_key="") as client:
-        miners = [{"name": "flower", "label": label} for label in PAIR.values()]
+        miners = [{"name": "freely", "label": label} for label in PAIR.values()]
         yield client.run_study(SMALL, miners=miners, progress=False)
 
 
@@ -71,7 +71,7 @@ def test_the_method_names_the_versions_that_the_server_noted(shaining, server, r
 
 def test_the_explanation_of_a_log_takes_versus(server):
     with Client(server.url, api_key="") as client:
-        miners = [{"name": "flower", "label": label} for label in "xy"]
+        miners = [{"name": "freely", "label": label} for label in "xy"]
         why = client.explain(list(map(list, TRACES)), miners=miners, metrics=["steps"], progress=False)
         remote, local = why.contributions(versus="y"), Explained(why.load().study).contributions(versus="y")
     assert remote.equals(local)

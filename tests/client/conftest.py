@@ -31,6 +31,6 @@ def log(client, plugin_folder):
 @pytest.fixture(scope="session")
 def study(client, plugin_folder):
     """Its labels are what a CSV or a query string would mangle."""
-    miners = [{"name": "flower", "label": label} for label in ("=1+1;a&b", "NA", " 007 ")]
+    miners = [{"name": "freely", "label": label} for label in ("=1+1;a&b", "NA", " 007 ")]
     with plugins.installed(plugin_folder):
         return client.run_study(SMALL, miners=miners, progress=False)

@@ -7,7 +7,7 @@ from shaining.studies.request import MasksRequest, StudyRequest
 from tests.library.test_defaults import nothing
 from tests.service.inputs import SMALL
 
-QUICK = {"miners": ["flower"], "metrics": ["steps"]}
+QUICK = {"miners": ["freely"], "metrics": ["steps"]}
 
 
 def test_jobs_that_are_started_with_none_everywhere_are_those_without(client, log):

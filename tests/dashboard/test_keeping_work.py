@@ -187,7 +187,7 @@ def test_a_comparison_shows_what_has_finished_with_its_settings(page, server):
 
 def test_a_model_that_is_too_large_to_draw_is_offered_as_a_file(page, server):
     log = server.upload(table([[f"step {n}" for n in range(800)]]))
-    request = {"log_id": log["id"], "miners": ["flower"], "metrics": ["steps"]}
+    request = {"log_id": log["id"], "miners": ["freely"], "metrics": ["steps"]}
     (result,) = server.run("/v1/evaluations", request)["results"]
     visit(page, server, f"/logs/{log['id']}/compare?notation=petri")
     expect(page.locator(".state h3")).to_have_text("This model is too large to draw")

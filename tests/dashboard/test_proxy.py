@@ -112,7 +112,7 @@ def test_a_prefix_that_cannot_work_is_refused(prefix):
 
 def test_the_client_and_the_command_line_take_an_address_with_a_prefix(origin, monkeypatch, capsys, tmp_path):
     with shaining.Client(origin + PREFIX, KEY) as client:
-        job = client.start_evaluation([["a", "b"]], ["flower"], metrics=["steps"])
+        job = client.start_evaluation([["a", "b"]], ["freely"], metrics=["steps"])
         statuses = [state.status for state in job.events()]
         # The first event came before the job had ended, and so was not held back.
         assert statuses[0] != statuses[-1] == job.refresh().status == "succeeded"

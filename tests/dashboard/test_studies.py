@@ -142,7 +142,7 @@ def test_a_study_is_built_watched_cancelled_resumed_and_deleted(page, server, ga
 
 
 def test_a_study_without_a_complete_game_says_why(page, server):
-    spec = {"features": {"nusa": [90]}, "miners": ["flower"], "metrics": ["size"], "base_sample": 2}
+    spec = {"features": {"nusa": [90]}, "miners": ["freely"], "metrics": ["size"], "base_sample": 2}
     study = server.run("/v1/studies", spec | {"max_draws": 10, "search_draws": 0})
     visit(page, server, f"/studies/{study['id']}")
     expect(page.locator(".state")).to_contain_text("No game is complete")

@@ -7,7 +7,7 @@ import random
 TRACES = ["abcd"] * 20 + ["acbd"] * 12 + ["abbcd"] * 5 + ["aed", "xabcd", "abcbcbcbcd"]
 SMALL = {
     "features": {"nusa": [1, 2], "tlv": [2, 10]},
-    "miners": ["flower"],
+    "miners": ["freely"],
     "metrics": ["steps", "weight"],
     "base_sample": 20,
     "replicates": 2,

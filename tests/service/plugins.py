@@ -11,11 +11,11 @@ from shaining import Estimate, metrics, miners
 from shaining.models import Model, Net, Transition
 from tests.pacing import hang, pass_gate
 
-MINERS = ("flower", "dawdling", "hanging", "greedy", "crashing", "raising")
+MINERS = ("freely", "dawdling", "hanging", "greedy", "crashing", "raising")
 METRICS = ("steps", "weight", "guess")
 
 
-def flower(log):
+def freely(log):
     """Any activity at any time."""
     loops = tuple(Transition(name, ((1, 1),), ((1, 1),)) for name in log.activities)
     ends = (Transition(None, ((0, 1),), ((1, 1),)), Transition(None, ((1, 1),), ((2, 1),)))
@@ -25,7 +25,7 @@ def flower(log):
 def dawdling(log):
     """Waits for as long as the test keeps its `gate` closed."""
     pass_gate(log.id)
-    return flower(log)
+    return freely(log)
 
 
 def hanging(log):

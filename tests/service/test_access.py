@@ -73,12 +73,12 @@ def test_names_from_users_stay_text(server):
     assert log["name"] == "=up.csv"
     assert "'=up.csv" in [row["name"] for row in csv_rows(server, "/v1/logs")]
 
-    request = SMALL | {"miners": [{"name": "flower", "label": name}]}
+    request = SMALL | {"miners": [{"name": "freely", "label": name}]}
     job = server.run("/v1/studies", request, params={"name": name})
     assert job["name"] == name
     assert {row["miner"] for row in csv_rows(server, f"{job['url']}/importance")} == {f"'{name}"}
     evaluation = server.run(
-        "/v1/evaluations", {"log_id": log["id"], "miners": ["flower"], "metrics": ["steps"]}
+        "/v1/evaluations", {"log_id": log["id"], "miners": ["freely"], "metrics": ["steps"]}
     )
     for url in (
         f"{job['url']}/figures/importance",

@@ -62,7 +62,7 @@ def test_a_dry_run_of_the_authors_config_says_what_it_is_and_starts_nothing(serv
 
 
 def test_a_target_beyond_the_space_is_named_before_the_work_starts(server):
-    spec = {"features": {"nusa": [1, 2, 40]}, "miners": ["flower"], "metrics": ["steps"]}
+    spec = {"features": {"nusa": [1, 2, 40]}, "miners": ["freely"], "metrics": ["steps"]}
     (warning,) = server.post("/v1/studies", spec, params={"dry_run": True})["warnings"]
     assert "generator.activities" in warning
     study = server.post("/v1/studies", spec)

@@ -66,13 +66,13 @@ def test_schemathesis_finds_no_server_error_and_no_breach_of_the_schema(launch, 
     """EXAMPLES=100 in the environment searches for longer."""
     server = launch(workers=1).start()
     log, model = server.upload(table(TRACES)), server.upload(PNML, "ab.pnml", "/v1/models")
-    request = {"log_id": log["id"], "miners": ["flower"], "metrics": ["steps"]}
+    request = {"log_id": log["id"], "miners": ["freely"], "metrics": ["steps"]}
     ids = {
         "logs": log["id"],
         "models": model["id"],
         "studies": server.post("/v1/studies/paper/copy")["id"],
         "evaluations": server.run("/v1/evaluations", request)["id"],
-        "advice": server.run("/v1/advice", {"log_id": log["id"], "miners": ["flower"], "trials": 1})["id"],
+        "advice": server.run("/v1/advice", {"log_id": log["id"], "miners": ["freely"], "trials": 1})["id"],
         "extractions": server.run(f"/v1/logs/{log['id']}/features", {"features": ["nusa"]})["id"],
     }
     server.stop()

@@ -46,7 +46,7 @@ def test_random_kills_lose_nothing_and_change_no_value(launch_process, server, g
                 rng.choice(workers).kill()
             continue
         log = victim.upload(table(random_traces(number)))
-        request = {"log_id": log["id"], "miners": ["flower"], "metrics": ["weight"]}
+        request = {"log_id": log["id"], "miners": ["freely"], "metrics": ["weight"]}
         accepted.append((log, victim.post("/v1/evaluations", request)))
         stored, workers = stored_logs(victim, job), victim.workers()
         victim.kill()
@@ -86,7 +86,7 @@ def test_generation_goes_on_from_its_checkpoint(launch_process):
 
 
 def test_a_miner_that_hangs_eats_memory_or_segfaults_costs_one_measurement(server, log, clock):
-    miners = ["hanging", "greedy", "crashing", "flower"]
+    miners = ["hanging", "greedy", "crashing", "freely"]
     request = {"log_id": log["id"], "metrics": ["steps"], "miners": miners}
     job = server.run("/v1/evaluations", request | {"limits": {"seconds": 3, "memory_mb": 600}})
     assert [result["causes"].get("steps") for result in job["results"]] == [

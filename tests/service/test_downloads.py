@@ -25,7 +25,7 @@ def test_the_files_of_a_study_have_its_name_and_their_filters(server, study):
         "errors?format=csv": "small-errors.csv",
         "method?format=latex": "small-method.tex",
         "importance?format=latex&baseline=zero": "small-importance-zero.tex",
-        "tables/effects?miner=flower&feature=tlv": "small-effects-flower-Trace-length-variance.csv",
+        "tables/effects?miner=freely&feature=tlv": "small-effects-freely-Trace-length-variance.csv",
         "logs?format=csv&coalition=tlv=10&coalition=": "small-logs-Trace-length-variance-10-any-log.csv",
         "figures/importance?format=png&metric=steps": "small-importance-steps.png",
     }
@@ -38,13 +38,13 @@ def test_a_log_and_its_models_have_the_name_of_its_upload(server):
     log = server.upload(table([*TRACES, "naming"]), "Aufträge 2024.csv")
     header = server.http.get(f"/v1/logs/{log['id']}/file").headers["content-disposition"]
     assert header == "attachment; filename=\"Auftrage-2024.xes\"; filename*=UTF-8''Auftr%C3%A4ge-2024.xes"
-    request = {"log_id": log["id"], "miners": ["flower"], "metrics": ["steps"], "masks": {"top_variants": 9}}
+    request = {"log_id": log["id"], "miners": ["freely"], "metrics": ["steps"], "masks": {"top_variants": 9}}
     model = f"/v1/models/{server.run('/v1/evaluations', request)['results'][0]['model_id']}"
     file = server.http.get(f"{model}/file")
     own = server.upload(file.content, "mine.v2.pnml", "/v1/models")
     names = {
         f"/v1/logs/{log['digest']}/variants?format=csv": "Auftrage-2024-variants.csv",
-        f"{model}/file": "Auftrage-2024-flower-top_variants-9.pnml",
+        f"{model}/file": "Auftrage-2024-freely-top_variants-9.pnml",
         f"/v1/models/{own['id']}/picture?notation=petri": "mine.v2-petri.svg",
     }
     assert {path: saved_as(server.http.get(path)) for path in names} == names

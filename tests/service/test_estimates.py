@@ -9,14 +9,14 @@ from tests.service.inputs import SMALL, TRACES, table
 COLUMNS = "log_id", "metric", "value", "estimated", "low", "high"
 
 
-def measured(server, study, miner="flower"):
+def measured(server, study, miner="freely"):
     rows = server.items(f"{study['url']}/measurements", miner=miner)
     return [[row[name] for name in COLUMNS] for row in rows]
 
 
 def test_an_evaluation_stores_its_estimates(server):
     log = server.upload(table(TRACES))
-    request = {"log_id": log["id"], "miners": ["flower"], "metrics": ["steps", "guess"]}
+    request = {"log_id": log["id"], "miners": ["freely"], "metrics": ["steps", "guess"]}
     (result,) = server.run("/v1/evaluations", request)["results"]
     assert result["metrics"] == {"steps": 8, "guess": 6}
     assert (result["estimated"], result["bounds"]) == (["guess"], {"guess": {"low": 5.5, "high": None}})
@@ -24,7 +24,7 @@ def test_an_evaluation_stores_its_estimates(server):
 
 def test_a_study_keeps_its_estimates_when_it_is_copied_changed_saved_and_imported(server, tmp_path):
     study = server.run(
-        "/v1/studies", SMALL | {"miners": ["raising", "flower"], "metrics": ["steps", "guess"]}
+        "/v1/studies", SMALL | {"miners": ["raising", "freely"], "metrics": ["steps", "guess"]}
     )
     rows = measured(server, study)
     for _, metric, value, *rest in rows:

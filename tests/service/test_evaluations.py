@@ -7,15 +7,15 @@ from tests.service.server import until
 def test_miners_are_scored_ranked_and_their_models_download(server, log):
     request = {
         "log_id": log["id"],
-        "miners": ["flower", "inductive"],
+        "miners": ["freely", "inductive"],
         "metrics": ["fitness", "precision"],
         "weights": {"precision": 1},
     }
     response = server.http.post("/v1/evaluations", json=request)
     assert response.status_code == 202
-    flower, inductive = server.ended({"url": response.headers["location"]})["results"]
-    assert flower["metrics"]["fitness"] == inductive["metrics"]["fitness"] == 1
-    assert [(r["rank"], r["pareto"]) for r in (flower, inductive)] == [(2, False), (1, True)]
+    freely, inductive = server.ended({"url": response.headers["location"]})["results"]
+    assert freely["metrics"]["fitness"] == inductive["metrics"]["fitness"] == 1
+    assert [(r["rank"], r["pareto"]) for r in (freely, inductive)] == [(2, False), (1, True)]
 
     url = f"/v1/models/{inductive['model_id']}"
     assert server.http.get(f"{url}/picture", params={"format": "png"}).content.startswith(b"\x89PNG")

@@ -26,7 +26,7 @@ def test_the_paper_is_served_at_once_and_is_read_only(launch, reference):
 
     (row,) = server.get(f"{PAPER['url']}/measurements", metric="weight", limit=1)["items"]
     job = server.run(
-        "/v1/evaluations", {"log_id": row["log_id"], "miners": ["flower"], "metrics": ["weight"]}
+        "/v1/evaluations", {"log_id": row["log_id"], "miners": ["freely"], "metrics": ["weight"]}
     )
     assert job["results"][0]["metrics"]["weight"] == row["value"]
     server.http.delete(job["url"])
@@ -50,9 +50,9 @@ def test_a_miner_added_to_a_copy_does_only_the_new_work(server, reference, gate)
     assert values(server, copy) == expected(reference)
     for miners in (["dawdling"], ["dawdling"], ["raising"]):
         grown = server.run(f"{copy['url']}/miners", {"miners": miners})
-    assert [miner["label"] for miner in grown["spec"]["miners"]] == ["flower", "dawdling", "raising"]
+    assert [miner["label"] for miner in grown["spec"]["miners"]] == ["freely", "dawdling", "raising"]
     assert len(gate.calls) == copy["n_logs"]
-    old, new = (server.items(f"{copy['url']}/shapley", miner=miner) for miner in ("flower", "dawdling"))
+    old, new = (server.items(f"{copy['url']}/shapley", miner=miner) for miner in ("freely", "dawdling"))
     assert [row["shapley_value"] for row in new] == [row["shapley_value"] for row in old] != []
     assert len(server.get(PAPER["url"])["spec"]["miners"]) == 1
 
@@ -60,7 +60,7 @@ def test_a_miner_added_to_a_copy_does_only_the_new_work(server, reference, gate)
 @pytest.fixture
 def waiting(server):
     """A study whose own work is done, and the ids of its logs."""
-    job = server.run("/v1/studies", SMALL | {"miners": ["flower", EXTERNAL]})
+    job = server.run("/v1/studies", SMALL | {"miners": ["freely", EXTERNAL]})
     return job, list(dict.fromkeys(log["log_id"] for log in server.items(f"{job['url']}/logs")))
 
 
@@ -81,7 +81,7 @@ def test_an_external_miner_downloads_the_logs_and_posts_numbers_in_batches(serve
         )
     assert server.ended(job)["awaiting"] == {}
     ours, theirs = (
-        server.get(f"{job['url']}/utilities", miner=m, metric="weight") for m in ("flower", "mine")
+        server.get(f"{job['url']}/utilities", miner=m, metric="weight") for m in ("freely", "mine")
     )
     assert [row["value"] for row in theirs["items"]] == [row["value"] for row in ours["items"]]
     assert not theirs["partial"]
@@ -108,7 +108,7 @@ def test_a_batch_with_one_mistake_is_refused_whole(server, waiting):
     for miner, bad, words in (
         ("mine", {"log_id": "nothing"}, "no log 'nothing'"),
         ("mine", {"log_id": log_ids[1], "metrics": {"step": 1}}, "'steps'"),
-        ("flower", {"log_id": log_ids[1]}, "no external miner"),
+        ("freely", {"log_id": log_ids[1]}, "no external miner"),
     ):
         response = server.http.post(f"{job['url']}/results", json={"miner": miner, "results": [good, bad]})
         assert words in refused(response, 422)

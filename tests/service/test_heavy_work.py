@@ -45,8 +45,8 @@ def test_finished_studies_answer_with_their_summaries_after_a_restart_without_an
     # A study that is given more must not answer from the summaries that it had.
     server = launch().start()
     assert server.items(f"{study['url']}/importance") == reference.page("importance", None).items
-    server.run(f"{study['url']}/miners", {"miners": [{"name": "flower", "label": "again"}]})
-    assert {row["miner"] for row in server.items(f"{study['url']}/importance")} == {"flower", "again"}
+    server.run(f"{study['url']}/miners", {"miners": [{"name": "freely", "label": "again"}]})
+    assert {row["miner"] for row in server.items(f"{study['url']}/importance")} == {"freely", "again"}
     assert "<svg" in server.http.get(f"{study['url']}/figures/importance").text
 
 
@@ -174,9 +174,9 @@ def test_a_sparse_or_long_import_stores_little_more_than_its_numbers(launch):
 
 
 def test_a_copy_is_whole_whatever_is_added_to_its_original_meanwhile_and_keeps_the_errors(server):
-    study = server.run("/v1/studies", SMALL | {"miners": ["raising", "flower"]})
+    study = server.run("/v1/studies", SMALL | {"miners": ["raising", "freely"]})
     for round in range(3):
-        miners = {"miners": [{"name": "flower", "label": f"added {round}"}]}
+        miners = {"miners": [{"name": "freely", "label": f"added {round}"}]}
         with ThreadPoolExecutor(3) as pool:
             copies = [pool.submit(server.http.post, f"{study['url']}/copy") for _ in range(2)]
             time.sleep(0.004 * round)

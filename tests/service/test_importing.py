@@ -66,7 +66,7 @@ def test_an_archive_comes_back_whole(server, paper_file, tmp_path, which):
             "factors": {"factors": {"noise": [0, 0.1]}, "replicates": 2},
             "stored": {"features": {"nusa": [2]}, "generator": {"name": "stored", "log_ids": [log["id"]]}},
         }[which]
-        job = server.run("/v1/studies", request | {"miners": ["flower"], "metrics": ["steps"]})
+        job = server.run("/v1/studies", request | {"miners": ["freely"], "metrics": ["steps"]})
         (path := tmp_path / "own.zip").write_bytes(server.http.get(f"{job['url']}/archive").content)
         for url in (job["url"], f"/v1/logs/{log['id']}"):
             server.http.delete(url)
@@ -85,7 +85,7 @@ def test_an_archive_comes_back_whole(server, paper_file, tmp_path, which):
 
 
 def test_stored_summaries_are_not_believed(server, reference, study):
-    forged = {key: own.replace(b"flower", b"forged") for key, own in reference.summaries().items()}
+    forged = {key: own.replace(b"freely", b"forged") for key, own in reference.summaries().items()}
     job = server.upload(archived(reference.study, forged), "forged.zip", IMPORT)
     assert server.items(f"{job['url']}/importance") == server.items(f"{study['url']}/importance")
 
@@ -108,7 +108,7 @@ def test_an_unfinished_study_runs_only_once_it_is_resumed(server, paper_file, tm
 
 
 def test_notes_and_the_messages_of_failures_move_with_a_study(server):
-    miners = ["flower", "raising"]
+    miners = ["freely", "raising"]
     job = server.run(
         "/v1/studies",
         SMALL | {"miners": miners, "features": {"nusa": [1, 2, 99]}, "max_draws": 20, "search_draws": 0},

@@ -6,7 +6,7 @@ from shaining import Client, load_study
 from shaining.api.join import unmeasured_join
 from tests.service.inputs import UTILITIES, refused, values
 
-JOIN = {"miners": [{"name": "flower", "label": "new"}], "sample": 12, "seed": 3}
+JOIN = {"miners": [{"name": "freely", "label": "new"}], "sample": 12, "seed": 3}
 
 
 def without(server, study, *labels):
@@ -23,7 +23,7 @@ def test_a_shipped_study_is_joined_on_the_librarys_sample(server, paper_file):
         joined = paper.join(**JOIN, idempotency_key="joining").wait(False)
         assert paper.join(**JOIN, idempotency_key="joining").id == joined.id
         study = joined.load().study
-        assert joined.remove_miners("flower").wait(False).spec.labels == ["new"]
+        assert joined.remove_miners("freely").wait(False).spec.labels == ["new"]
     own = unmeasured_join(load_study(paper_file), "alpha", {"sample": 12, "seed": 3, "metrics": ["size"]})
     assert (study.sample.logs, study.spec.cut.study) == (own.sample.logs, "paper")
     assert study.provenance == load_study(paper_file).provenance
@@ -34,10 +34,10 @@ def test_a_shipped_study_is_joined_on_the_librarys_sample(server, paper_file):
 
 
 def test_removing_miners_leaves_the_others_measurements_and_errors_and_renews_the_summaries(server):
-    more = ["raising", {"name": "flower", "label": "a/../b&c"}, {"name": "far", "external": True}]
+    more = ["raising", {"name": "freely", "label": "a/../b&c"}, {"name": "far", "external": True}]
     study = server.run(f"{server.post('/v1/studies/paper/copy')['url']}/miners", {"miners": more})
     url, errors = study["url"], server.items(f"{study['url']}/errors")
-    assert without(server, study, "flower", "far")["awaiting"] == {}
+    assert without(server, study, "freely", "far")["awaiting"] == {}
     assert server.items(f"{url}/errors") == errors != []
     assert without(server, study, "raising")["status"] == "succeeded"
     assert values(server, study) == values(server, {"url": "/v1/studies/paper"})
@@ -47,8 +47,8 @@ def test_removing_miners_leaves_the_others_measurements_and_errors_and_renews_th
     )
     assert {row["miner"] for row in server.items(f"{url}/importance")} == {"a/../b&c"}
     assert "needs a miner" in refused(server.http.delete(f"{url}/miners", params={"miner": "a/../b&c"}), 422)
-    refused(server.http.delete(f"{url}/miners", params={"miner": "flower"}), 404)
-    refused(server.http.delete("/v1/studies/paper/miners", params={"miner": "flower"}), 409)
+    refused(server.http.delete(f"{url}/miners", params={"miner": "freely"}), 404)
+    refused(server.http.delete("/v1/studies/paper/miners", params={"miner": "freely"}), 409)
 
 
 def test_an_imported_table_loses_only_that_miner(server):

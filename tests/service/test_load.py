@@ -14,7 +14,7 @@ def test_an_evaluation_and_an_upload_do_not_wait_for_a_study_that_holds_every_co
     study = server.post("/v1/studies", SMALL | {"miners": ["hanging"]})
     until(lambda: gate.calls and server.get(study["url"])["progress"]["stage"] == "measuring")
     log = server.upload(table(["ab"]))
-    job = server.run("/v1/evaluations", {"log_id": log["id"], "miners": ["flower"], "metrics": ["steps"]})
+    job = server.run("/v1/evaluations", {"log_id": log["id"], "miners": ["freely"], "metrics": ["steps"]})
     assert job["results"][0]["metrics"] == {"steps": 4}
     assert server.get(study["url"])["progress"]["done"] == 0
 

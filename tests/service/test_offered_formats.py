@@ -33,7 +33,7 @@ OFFERS = [
 
 @pytest.fixture(scope="module")
 def ids(server, log):
-    study = server.run("/v1/studies", SMALL | {"miners": ["flower", "dawdling"]})
+    study = server.run("/v1/studies", SMALL | {"miners": ["freely", "dawdling"]})
     return {"logs": log["id"], "studies": study["id"], "models": server.upload(TREE, "t", "/v1/models")["id"]}
 
 

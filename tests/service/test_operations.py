@@ -19,7 +19,7 @@ from tests.service.server import ROOT, until
 
 def test_log_lines_are_json_with_request_and_job_ids_and_no_request_can_forge_one(launch_process):
     server = launch_process(workers=1).start()
-    request = {"log_id": server.upload(table(["ab"]))["id"], "miners": ["flower"], "metrics": ["steps"]}
+    request = {"log_id": server.upload(table(["ab"]))["id"], "miners": ["freely"], "metrics": ["steps"]}
     job = server.run("/v1/evaluations", request, headers={"X-Request-ID": "mine-1"})
     response = server.http.get(
         "/v1/logs/x%0A%7B%22message%22:%22forged%22%7D", headers={"X-Request-ID": 'a"b'}
@@ -60,7 +60,7 @@ def test_the_catalogues_list_built_in_parts_and_plug_ins(server):
         "ilp",
         "split",
     ]
-    assert "flower" in names["miners"]
+    assert "freely" in names["miners"]
     assert not names["metrics"]["size"]["higher_is_better"]
     assert names["metrics"]["size"]["default"] and not names["metrics"]["generalization"]["default"]
     assert {"native", "gedi", "stored"} <= names["generators"].keys()

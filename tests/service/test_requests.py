@@ -27,7 +27,7 @@ def test_a_dry_run_is_refused_where_there_is_none(server, study, log):
 
 @pytest.mark.parametrize("name", ["shapley", "importance", "utilities"])
 def test_a_filter_takes_several_values(server, name):
-    miners = [{"name": "flower", "label": label} for label in ("a", "b,c", "d")]
+    miners = [{"name": "freely", "label": label} for label in ("a", "b,c", "d")]
     job = server.run("/v1/studies", SMALL | {"miners": miners}, headers={"Idempotency-Key": "three"})
     everything = server.items(f"{job['url']}/{name}")
     found = server.items(f"{job['url']}/{name}", miner=["b,c", "a"], feature=["tlv", "nusa"])
@@ -67,7 +67,7 @@ def test_an_upload_is_neither_renamed_nor_removed_by_another_with_the_same_conte
 
 def test_a_job_keeps_a_deleted_upload_under_its_id_and_apart_from_its_twin(server):
     first, second = (server.upload(table(["twin"]), name) for name in ("first", "second"))
-    job = server.run("/v1/evaluations", {"log_id": first["id"], "miners": ["flower"], "metrics": ["steps"]})
+    job = server.run("/v1/evaluations", {"log_id": first["id"], "miners": ["freely"], "metrics": ["steps"]})
     server.http.delete(f"/v1/logs/{first['id']}")
     assert server.get(f"/v1/logs/{first['id']}")["digest"] == second["digest"]
     jobs = [server.items("/v1/evaluations", log_id=id) for id in (first["id"], first["digest"], second["id"])]
@@ -77,7 +77,7 @@ def test_a_job_keeps_a_deleted_upload_under_its_id_and_apart_from_its_twin(serve
 def test_a_script_that_uploads_its_files_anew_finds_its_job_and_the_log_in_its_tables(server):
     def script():
         log, model = server.upload(table(["ab", "anew"])), server.upload(PNML, "anew.pnml", "/v1/models")
-        request = {"log_id": log["id"], "miners": ["flower"], "metrics": ["steps"]}
+        request = {"log_id": log["id"], "miners": ["freely"], "metrics": ["steps"]}
         bodies = {
             "evaluations": request | {"model_ids": [model["id"]]},
             "studies": request | {"kind": "masks"},

@@ -61,8 +61,8 @@ def test_a_database_of_each_format_opens_with_all_that_it_holds(launch, stored, 
     # A recipe must give the log that was measured, and work that was left must go on.
     grid = server.run(f"{studies['grid']['url']}/resume")
     rows = server.items(f"{grid['url']}/measurements", metric="weight")
-    by_miner = {m: [row["value"] for row in rows if row["miner"] == m] for m in ("flower", "dawdling")}
-    assert by_miner["flower"] == by_miner["dawdling"] != []
+    by_miner = {m: [row["value"] for row in rows if row["miner"] == m] for m in ("freely", "dawdling")}
+    assert by_miner["freely"] == by_miner["dawdling"] != []
 
 
 def test_an_upgrade_keeps_generated_logs_and_values_and_mends_what_was_left_broken(launch, tmp_path):
@@ -160,7 +160,7 @@ def test_sqlite_running_out_of_pages_counts_as_a_full_disk(tmp_path):
 def test_deleting_frees_the_space_and_never_breaks_a_study_with_the_same_log(launch, reference):
     server = launch().start()
     log = server.upload(table(random_traces(0, 20_000)))
-    request = {"kind": "masks", "log_id": log["id"], "miners": ["flower"], "metrics": ["steps"]}
+    request = {"kind": "masks", "log_id": log["id"], "miners": ["freely"], "metrics": ["steps"]}
     masks, first, second = (server.run("/v1/studies", spec) for spec in (request, SMALL, SMALL))
     for url in (f"/v1/logs/{log['id']}", first["url"]):
         assert server.http.delete(url).status_code == 204
@@ -224,7 +224,7 @@ def test_what_a_key_is_stored_with_stays_the_same_from_release_to_release(server
     files, key = {"file": ("o.csv", "case,activity\n1,a\n1,b\n")}, {"Idempotency-Key": "upload"}
     log = server.http.post("/v1/logs", files=files, headers=key).json()
     assert log["id"] == "627d5ef2a29e0b0c17a30e03"
-    request = {"log_id": log["id"], "miners": ["flower"], "metrics": ["steps"]}
+    request = {"log_id": log["id"], "miners": ["freely"], "metrics": ["steps"]}
     for url, body, fingerprint in (
         ("/v1/evaluations", request, "9187707fb583"),
         ("/v1/studies", request | {"kind": "masks"}, "c938710959d0"),

@@ -44,7 +44,7 @@ def test_a_game_leads_to_its_logs_and_their_models(server, study):
         features = server.get(f"/v1/logs/{log_id}/features")
         assert features["n_unique_start_activities"] == 2
         assert abs(features["trace_len_variance"] - 10) <= 4
-        job = server.run("/v1/evaluations", {"log_id": log_id, "miners": ["flower"], "metrics": ["weight"]})
+        job = server.run("/v1/evaluations", {"log_id": log_id, "miners": ["freely"], "metrics": ["weight"]})
         scores.append(job["results"][0]["metrics"]["weight"])
     (utility,) = server.items(f"{study['url']}/utilities", coalition=coalition, metric="weight")
     assert utility["value"] == pytest.approx(sum(scores) / len(scores))
@@ -113,7 +113,7 @@ def test_a_cancelled_study_answers_from_what_it_has_and_resumes_to_the_same_valu
 
 
 def test_an_idempotency_key_makes_a_repeated_post_harmless(server, log):
-    request = {"log_id": log["id"], "miners": ["flower"], "metrics": ["steps"]}
+    request = {"log_id": log["id"], "miners": ["freely"], "metrics": ["steps"]}
     for url, body in (("/v1/studies", SMALL), ("/v1/evaluations", request), ("/v1/studies/paper/copy", None)):
         before, key = server.get(url.removesuffix("/paper/copy"))["total"], {"Idempotency-Key": url}
         with ThreadPoolExecutor(6) as pool:
@@ -139,7 +139,7 @@ def test_the_archive_opens_in_the_library(server, study, reference, tmp_path):
 
 
 def test_masks_explain_a_log_and_add_up(server, log):
-    request = {"kind": "masks", "log_id": log["id"], "miners": ["flower"], "metrics": ["steps"]}
+    request = {"kind": "masks", "log_id": log["id"], "miners": ["freely"], "metrics": ["steps"]}
     found = server.get(f"{server.run('/v1/studies', request)['url']}/explanation")
     (result,) = found["results"]
     # Six activities and two silent steps, of which `e` and `x` are masked.
@@ -160,15 +160,15 @@ def test_a_grid_runs_on_stored_logs(server):
     logs = [server.upload(table(random_traces(seed, n))) for seed, n in enumerate((10, 10, 20))]
     generator = {"name": "stored", "log_ids": [log["id"] for log in logs]}
     request = {"features": {"n_traces": [10, 20]}, "generator": generator}
-    job = server.run("/v1/studies", request | {"miners": ["flower"], "metrics": ["weight"]})
+    job = server.run("/v1/studies", request | {"miners": ["freely"], "metrics": ["weight"]})
     found = [row["value"] for row in server.items(f"{job['url']}/utilities", feature="n_traces")]
     assert found == pytest.approx([(logs[0]["events"] + logs[1]["events"]) / 20, logs[2]["events"] / 20])
 
 
 def test_a_miner_that_raises_is_recorded_with_its_message(server):
-    job = server.run("/v1/studies", SMALL | {"miners": ["raising", "flower"]})
+    job = server.run("/v1/studies", SMALL | {"miners": ["raising", "freely"]})
     causes = {(row["miner"], row["cause"]) for row in server.items(f"{job['url']}/measurements")}
-    assert causes == {("raising", "miner_error"), ("flower", None)}
+    assert causes == {("raising", "miner_error"), ("freely", None)}
     errors = server.items(f"{job['url']}/errors")
     assert {(row["miner"], row["error"]) for row in errors} == {("raising", "ValueError: no model today")}
     assert len(errors) == job["n_logs"]
