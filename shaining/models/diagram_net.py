@@ -31,6 +31,12 @@ def inclusive_net(diagram: Diagram) -> InclusiveNet:
     return _Graph(diagram).with_joins()
 
 
+def placed_net(diagram: Diagram) -> tuple[InclusiveNet, list[list[int]], dict[int, int]]:
+    """Return the `inclusive_net`, the places that each node takes from, and the place of each flow."""
+    graph = _Graph(diagram)
+    return graph.with_joins(), graph.inputs, graph.place_of
+
+
 def block_net(diagram: Diagram) -> Net | None:
     """A net without counters, if each inclusive join matches a split and gets one round at a time."""
     blocks = matching_blocks(diagram)

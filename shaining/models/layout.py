@@ -2,6 +2,7 @@
 
 import textwrap
 from collections import Counter
+from collections.abc import Iterable
 from itertools import pairwise
 from math import dist, hypot, isqrt
 from typing import NamedTuple
@@ -43,12 +44,17 @@ class Shape(NamedTuple):
     outline: str = "box"
     lines: tuple[str, ...] = ()
 
+    @property
+    def has_activity(self) -> bool:
+        return self.kind in ("task", "transition") and bool(self.lines)
+
 
 class Graph(NamedTuple):
     shapes: list[Shape]
     edges: list[tuple[int, int, int]]  # source, target, weight
     first: list[int]
     last: list[int]
+    label_width: float = 0  # the room that each edge needs for a label
 
 
 class Route(NamedTuple):
@@ -95,8 +101,12 @@ def _box(kind: str, label: str, width: float, height: float) -> Shape:
         # An accent or a vowel sign stays with its letter.
         while lines[at] and category(lines[at][0]).startswith("M"):
             lines[at - 1 : at + 1] = lines[at - 1] + lines[at][0], lines[at][1:]
-    width = max(width, FONT_SIZE * max((sum(map(_ems, line)) for line in lines), default=0) + 16)
+    width = max(width, text_width(lines, FONT_SIZE) + 16)
     return Shape(kind, width, max(height, LINE_HEIGHT * len(lines) + 16), "box", tuple(lines))
+
+
+def text_width(lines: Iterable[str], size: float) -> float:
+    return size * max((sum(map(_ems, line)) for line in lines), default=0)
 
 
 def _ems(letter: str) -> float:
@@ -143,7 +153,7 @@ def _by_layers(graph: Graph) -> tuple[list[Point], list[list[Point]]]:
 
     heights, n = [shape.height for shape in graph.shapes], len(graph.shapes)
     layer, y, chains = in_layers(heights, [edge[:2] for edge in graph.edges], graph.first, graph.last)
-    half, gap = np.zeros(max(layer) + 1), np.full(max(layer) + 1, float(_MIN_GAP))
+    half, gap = np.zeros(max(layer) + 1), np.full(max(layer) + 1, float(max(_MIN_GAP, graph.label_width)))
     np.maximum.at(half, layer[:n], [shape.width / 2 + _CLEARANCE for shape in graph.shapes])
     for a, b in (link for chain in chains for link in pairwise(chain)):
         later = max(layer[a], layer[b])

@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -9,11 +10,12 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection, PolyCollection
 from matplotlib.figure import Figure
-from matplotlib.patches import Circle, FancyBboxPatch, Polygon
+from matplotlib.patches import Circle, FancyBboxPatch, Polygon, Rectangle
 from matplotlib.path import Path
 
 from shaining.errors import LimitError, unknown_name
 from shaining.files.fonts import FONT, fonts_for
+from shaining.models.annotation import NOTE_HEIGHT, NOTE_SIZE, Annotation, Band
 from shaining.models.layout import (
     FONT_SIZE,
     LINE_HEIGHT,
@@ -24,26 +26,48 @@ from shaining.models.layout import (
     diagram_graph,
     lay_out,
     net_graph,
+    text_width,
 )
 from shaining.models.markup import printable
 from shaining.models.model import Model
 from shaining.models.net import Net
+from shaining.models.traffic import Aligned, traffic
+from shaining.numerics.arrays import Floats
 
 Format = Literal["svg", "png", "pdf"]
 Notation = Literal["petri", "bpmn"]
 
 _INK, _EDGE, _BLUE, _PALE_BLUE = "#1f2937", "#6b7280", "#3b6ea5", "#eaf2fb"
 _GREEN, _RED, _AMBER = ("#2f855a", "#e6f6ec"), ("#b83232", "#fdecec"), ("#a16207", "#fff8e1")
+_UNUSED = "#c3c8d1"
+_BANDS = {"passed": _BLUE, "skipped": "#e5484d", "inserted": "#f5a524"}
+_KEY = [
+    Band("passed", ["Cases that pass. × counts each pass in a loop."]),
+    Band("skipped", ["Skipped: the model needs the task, and the case lacks it."], 0.1),
+    Band("inserted", ["Inserted: events that the model does not allow there."], 0.1),
+]
+_TITLE_SIZE, _TITLE_HEIGHT, _INDENT = 14, 20, 20
 _MAX_PIXELS = 25_000_000
 _TEXT_AS_TEXT: dict[Any, Any] = {"svg.fonttype": "none", "pdf.fonttype": 42}
 # A picture does not say when it was drawn.
 _UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
-def draw(model: Model, format: Format = "svg", notation: Notation | None = None) -> bytes:
-    """Draw a model as a picture, by default in the notation that it was made in."""
+def draw(
+    model: Model,
+    format: Format = "svg",
+    notation: Notation | None = None,
+    aligned: Iterable[Aligned] | None = None,
+    title: Sequence[str] = (),
+) -> bytes:
+    """Draw a model as a picture, by default in the notation that it was made in.
+
+    With a log's `aligned` variants, it shows their cases and deviations below the lines of `title`.
+    """
     if format not in get_args(Format):
         raise unknown_name("picture format", format, get_args(Format))
+    if notation not in (None, *get_args(Notation)):
+        raise unknown_name("notation", str(notation), get_args(Notation))
     petri = notation == "petri" if notation else isinstance(model.source, Net)
     graph = net_graph(model.net) if petri else diagram_graph(model.diagram)
     if (size := len(graph.shapes) + len(graph.edges)) > MAX_ARRANGED:
@@ -53,24 +77,32 @@ def draw(model: Model, format: Format = "svg", notation: Notation | None = None)
         )
     # A viewer finds fonts for an SVG's text itself.
     text = "".join(line for shape in graph.shapes for line in shape.lines)
+    notes = None if aligned is None else Annotation(traffic(model, petri, aligned), title)
+    if notes:
+        graph = notes.with_room(graph)
+        text += "".join({name for marks in notes.traffic.marks.values() for name in marks.inserted})
     fonts = [FONT, "sans-serif"] if format == "svg" else fonts_for(text)
     with rc_context(_TEXT_AS_TEXT | {"font.family": fonts, "font.sans-serif": [FONT]}):
-        return _rendered(lay_out(graph, curved=True), model.net if petri else None, format)
+        return _rendered(lay_out(graph, curved=True), model.net if petri else None, notes, format)
 
 
-def _rendered(layout: Layout, net: Net | None, format: Format) -> bytes:
-    # One unit of the layout is one point.
-    figure = Figure(figsize=(layout.width / 72, layout.height / 72))
-    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, layout.width), ylim=(layout.height, 0))
+def _rendered(layout: Layout, net: Net | None, notes: Annotation | None, format: Format) -> bytes:
+    figure = Figure()
+    axes = figure.add_axes((0, 0, 1, 1))
     axes.set_axis_off()
-    _draw_edges(axes, layout)
+    left, top, right, bottom = _draw_notes(axes, layout, notes) if notes else (0, 0, *layout[-2:])
+    width, height = right - left, bottom - top
+    # One unit of the layout is one point.
+    figure.set_size_inches(width / 72, height / 72)
+    axes.set(xlim=(left, right), ylim=(bottom, top))
+    _draw_edges(axes, layout, notes.traffic.edge_cases / notes.traffic.n_cases if notes else None)
     initial, final = (dict(net.initial), dict(net.final)) if net else ({}, {})
     for at, (shape, centre) in enumerate(zip(layout.graph.shapes, layout.centres, strict=True)):
         if shape.kind == "place":
             _draw_place(axes, shape, centre, initial.get(at, 0), final.get(at, 0))
         else:
-            _draw_node(axes, shape, centre)
-    zoom = min(2, (_MAX_PIXELS / (layout.width * layout.height)) ** 0.5, 30_000 / max(layout[-2:]))
+            _draw_node(axes, shape, centre, notes.bands(at) if notes and shape.has_activity else [])
+    zoom = min(2, (_MAX_PIXELS / (width * height)) ** 0.5, 30_000 / max(width, height))
     picture = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
@@ -84,18 +116,55 @@ def _write(axes: Axes, centre: Point, text: str, size: float = FONT_SIZE, colour
     axes.text(x, baseline, printable(text), ha="center", size=size, color=colour, parse_math=False)
 
 
-def _draw_edges(axes: Axes, layout: Layout) -> None:
+def _write_lines(axes: Axes, centre: Point, lines: Sequence[str], size: float, height: float) -> None:
+    for at, line in enumerate(lines):
+        _write(axes, (centre[0], centre[1] + height * (at - (len(lines) - 1) / 2)), line, size)
+
+
+def _draw_notes(axes: Axes, layout: Layout, notes: Annotation) -> tuple[float, float, float, float]:
+    """Draw the counts of edges, and all that stands outside the model. Return the picture's four sides."""
+    for (x, y), lines in notes.edge_labels(layout):
+        width, height = 0.9 * text_width(lines, NOTE_SIZE), NOTE_HEIGHT * len(lines)
+        axes.add_artist(Rectangle((x - width / 2, y - height / 2), width, height, fc="white", zorder=0.5))
+        _write_lines(axes, (x, y), lines, NOTE_SIZE, NOTE_HEIGHT)
+    left, top, bottom = 0.0, 0.0, layout.height
+    for band in notes.bands(None):
+        y = layout.centres[layout.graph.first[0]][1] if layout.graph.first else 0
+        left, top = -band.width - _INDENT, min(y - band.height / 2, 0)
+        bottom = max(bottom, y + band.height)
+        _draw_band(axes, band, (-band.width, y - band.height / 2), band.width)
+    x, top = left + _INDENT, top - _KEY[0].height - _TITLE_HEIGHT * len(notes.title) - _INDENT
+    for at, line in enumerate(notes.title, 1):
+        axes.text(x, top + _TITLE_HEIGHT * at, line, size=_TITLE_SIZE, color=_INK, parse_math=False)
+    right = max(layout.width, x + text_width(notes.title, _TITLE_SIZE))
+    for band in _KEY:
+        _draw_band(axes, band, (x, top + _TITLE_HEIGHT * (len(notes.title) + 0.6)), 0.85 * band.width)
+        x += 0.85 * band.width + _INDENT / 2
+    return left, top - _INDENT / 2, max(right, x + _INDENT / 2), bottom
+
+
+def _draw_band(axes: Axes, band: Band, corner: Point, width: float) -> Rectangle:
+    strip = Rectangle(corner, width, band.height, fc=_BANDS[band.kind], alpha=0.12 + 0.7 * band.share**0.5)
+    axes.add_artist(strip)
+    _write_lines(axes, (corner[0] + width / 2, corner[1] + band.height / 2), band.lines, NOTE_SIZE, NOTE_HEIGHT)
+    return strip
+
+
+def _draw_edges(axes: Axes, layout: Layout, shares: Floats | None) -> None:
+    """An edge is the wider the greater its share of the cases is, and pale if no case passes it."""
     curves, heads = [], []
-    for (curve, tip), (_, _, weight) in zip(layout.routes, layout.graph.edges, strict=True):
+    widths = np.full(len(layout.routes), 1.1) if shares is None else 0.8 + 3.7 * shares
+    colours: Any = _EDGE if shares is None else [_EDGE if share else _UNUSED for share in shares]
+    for (curve, tip), (_, _, weight), width in zip(layout.routes, layout.graph.edges, widths, strict=True):
         curves.append(Path(curve, [Path.MOVETO] + [Path.CURVE4] * (len(curve) - 1)))
         base = np.array(curve[-1])
-        across = 0.4 * (tip - base)[::-1] * (1, -1)
+        across = max(0.4, 0.17 * width) * (tip - base)[::-1] * (1, -1)
         heads.append([tip, base + across, base - across])
         if weight > 1:
             x, y = np.mean(curve[len(curve) // 2 - 1 : len(curve) // 2 + 1], axis=0)
-            _write(axes, (x, y - 8), str(weight), 10)
-    axes.add_collection(PathCollection(curves, facecolors="none", edgecolors=_EDGE, linewidths=1.1, zorder=0))
-    axes.add_collection(PolyCollection(heads, facecolors=_EDGE, linewidths=0, zorder=0))
+            _write(axes, (x, y - (8 if shares is None else 20)), str(weight), 10)
+    axes.add_collection(PathCollection(curves, facecolors="none", edgecolors=colours, linewidths=widths, zorder=0))
+    axes.add_collection(PolyCollection(heads, facecolors=colours, linewidths=0, zorder=0))
 
 
 def _draw_place(axes: Axes, shape: Shape, centre: Point, initial: int, final: int) -> None:
@@ -109,7 +178,7 @@ def _draw_place(axes: Axes, shape: Shape, centre: Point, initial: int, final: in
         _write(axes, centre, str(initial or final), 10, edge)
 
 
-def _draw_node(axes: Axes, shape: Shape, centre: Point) -> None:
+def _draw_node(axes: Axes, shape: Shape, centre: Point, bands: Sequence[Band]) -> None:
     (x, y), half = centre, shape.width / 2
     if shape.outline == "circle":
         (edge, face), line = (_GREEN, 1.5) if shape.kind == "start" else (_RED, 3.5)
@@ -127,6 +196,10 @@ def _draw_node(axes: Axes, shape: Shape, centre: Point) -> None:
         edge, face = (_INK, _INK) if shape.kind == "silent" else (_BLUE, _PALE_BLUE)
         style = f"round,pad=0,rounding_size={8 if shape.kind == 'task' else 2}"
         corner = x - half, y - shape.height / 2
-        axes.add_artist(FancyBboxPatch(corner, shape.width, shape.height, style, ec=edge, fc=face, lw=1.3))
-        for at, words in enumerate(shape.lines):
-            _write(axes, (x, y + LINE_HEIGHT * (at - (len(shape.lines) - 1) / 2)), words)
+        box = FancyBboxPatch(corner, shape.width, shape.height, style, ec=edge, fc=face, lw=1.3)
+        axes.add_artist(box)
+        below = corner[1] + shape.height - sum(band.height for band in bands)
+        _write_lines(axes, (x, (corner[1] + below) / 2), shape.lines, FONT_SIZE, LINE_HEIGHT)
+        for band in bands:
+            _draw_band(axes, band, (corner[0], below), shape.width).set_clip_path(box)
+            below += band.height
