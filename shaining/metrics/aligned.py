@@ -7,7 +7,7 @@ import numpy as np
 from shaining.logs import Log
 from shaining.metrics.packing import grouped
 from shaining.metrics.queue_kernels import UNALIGNED
-from shaining.metrics.tie_kernels import INSERTED, Ties
+from shaining.metrics.tie_kernels import INSERTED, UNIT_BITS, Ties
 from shaining.metrics.ties import extra_costs
 from shaining.numerics.arrays import Ints
 
@@ -45,6 +45,11 @@ class Alignments:
             last_step=np.full(n_places, -1),
             allowance=np.array([min(max_states, 2**62) * self.settles_ties]),
         )
+
+    def weights(self) -> tuple[Ints, Ints]:
+        """Return the whole cost of inserting at each position, and of skipping each activity."""
+        inserted, skipped = ((1 << UNIT_BITS) + extra * self.settles_ties for extra in self.extras)
+        return inserted, skipped
 
     def record(self, deviations: Ints) -> None:
         """Keep the deviations of some traces, as rows like those of `deviations`."""

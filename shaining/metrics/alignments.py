@@ -11,6 +11,7 @@ from shaining.metrics.components import component_bounds, find_components
 from shaining.metrics.guidance import BLIND, STATES_PER_BOUND, cost_to_go
 from shaining.metrics.inclusive.alignments import align_game
 from shaining.metrics.inclusive.game import has_game
+from shaining.metrics.machines import align_machine
 from shaining.metrics.marking_kernels import N_MARKINGS, SILENT
 from shaining.metrics.packing import Searchable, pack, pack_arcs, searchable
 from shaining.metrics.pruning import separating_cut, sure_matches, toward_final
@@ -50,7 +51,9 @@ def alignments(run: Run, settles_ties: bool = True) -> Alignments:
 
 
 def align_net(run: Run, found: Alignments) -> None:
-    """Fill in the alignments that are UNALIGNED, on the model's net or its tree."""
+    """Fill in the alignments that are UNALIGNED, on the model's state machine, its net or its tree."""
+    if align_machine(run, found):
+        return
     budget = Budget(run.max_states)
     # Most nets need nothing more than a blind search in the smallest graph.
     if prefers_tree(run) or not Aligner(run.shared(searchable), found, budget).align_blindly():

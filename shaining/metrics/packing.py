@@ -39,8 +39,12 @@ def _reduced(model: Model) -> tuple[Net, PackedNet, dict[str, int]]:
 
 
 def _with_events(net: Net, packed: PackedNet, codes: dict[str, int], log: Log) -> Searchable:
-    labels = np.array([codes.get(name, UNKNOWN) for name in log.activities], np.int32)
-    return Searchable(net, packed, labels[log.events])
+    return Searchable(net, packed, as_labels(log, codes))
+
+
+def as_labels(log: Log, codes: dict[str, int]) -> Ints:
+    """Return the log's events as the numbers that a model has for their activities, or UNKNOWN."""
+    return np.array([codes.get(name, UNKNOWN) for name in log.activities], np.int32)[log.events]
 
 
 def _packed(net: Net) -> tuple[Net, PackedNet, dict[str, int]]:

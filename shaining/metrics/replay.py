@@ -10,6 +10,7 @@ from shaining.metrics.base import Run
 from shaining.metrics.budget import LISTS_PER_MARKING, Budget
 from shaining.metrics.closure_kernels import Closure
 from shaining.metrics.graph_kernels import N_USABLE
+from shaining.metrics.machines import replay_machine
 from shaining.metrics.packing import Searchable, searchable
 from shaining.metrics.replay_kernels import States, replay_on_net
 from shaining.metrics.table_kernels import new_memo, new_slots
@@ -29,12 +30,15 @@ class Replay(NamedTuple):
 
 
 def first_replay(run: Run) -> Replay:
-    """Replay the log on the tree, or on the net with room for a marking per event. Use `Run.shared`."""
+    """Replay the log on a state machine or tree, or on the net with room for a marking per event.
+
+    Call it by `Run.shared`.
+    """
     walk = new_walk(run.log)
     enough = len(walk.n_allowed) + 2  # the final marking and the one being written take a row each
     budget = Budget(run.max_states, enough)
     tree_first = prefers_tree(run)
-    if tree_first and replay_tree(run, walk):
+    if replay_machine(run, walk) or (tree_first and replay_tree(run, walk)):
         return Replay(walk, budget)
     _replay_net(run, walk, budget)
     while budget.can_widen or budget.may_grow_to(enough, run.shared(searchable).net):

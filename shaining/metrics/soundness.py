@@ -5,6 +5,7 @@ import numpy as np
 from shaining.metrics.base import Run
 from shaining.metrics.budget import Budget
 from shaining.metrics.inclusive.soundness import game_is_sound
+from shaining.metrics.machines import machine_of
 from shaining.metrics.packing import searchable
 from shaining.metrics.soundness_kernels import Exploration, can_always_finish
 from shaining.models import Net
@@ -16,6 +17,8 @@ _EDGES_PER_MARKING = 32
 def soundness(run: Run) -> float:
     if run.model.from_tree:
         return 1.0
+    if machine := machine_of(run):
+        return float(machine.is_sound)
     if run.model.inclusive is not None:
         return float(game_is_sound(run, run.model.inclusive))
     if not is_workflow_net(run.model.net):

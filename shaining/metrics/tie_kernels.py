@@ -26,6 +26,9 @@ from shaining.numerics.jit import inner, kernel
 
 # In place of a skipped activity: the event at the deviation's position is a move of the log alone.
 INSERTED = -1
+# Where one number holds both, a deviation costs `1 << UNIT_BITS` and its extra. The extras stay below one
+# deviation as long as neither the trace nor the model's shortest run is longer than MOST_MOVES.
+UNIT_BITS, MOST_MOVES = 44, 50_000
 # Silent steps may make tokens for ever. So one trace's ties get only this many times the entries that its
 # first alignment took, and some more for each event.
 _TIMES_THE_ENTRIES, _ENTRIES_PER_EVENT = 8, 512

@@ -7,14 +7,12 @@ is matched is always known, and an activity is skipped just before it.
 from typing import NamedTuple
 
 from shaining.metrics.table_kernels import STOPPED, widened
+from shaining.metrics.tie_kernels import INSERTED, UNIT_BITS
 from shaining.metrics.tree_gain_kernels import Gains, fill_gains, gain, own_events
 from shaining.metrics.tree_kernels import CHOICE, LEAF, LOOP, PARALLEL, SEQUENCE, PackedTree
 from shaining.numerics.arrays import Bools, Ints
 from shaining.numerics.jit import inlined, inner
 
-# A deviation costs `1 << UNIT_BITS` and its extra. Neither a trace's events nor a tree's labels may pass
-# MOST_MOVES, so that the extras never add up to a whole deviation.
-UNIT_BITS, MOST_MOVES = 44, 50_000
 _RANK_BITS = 32
 # What a task does: align a subtree, turn to the other branch of a parallel block, or merge the two.
 _ALIGN, _TURN, _MERGE = 0, 1, 2
@@ -26,7 +24,7 @@ class WayBack(NamedTuple):
     skips: Ints  # from the last to the first: a position, with a rank in the low bits
     merged: Ints
     is_matched: Bools  # per position
-    rows: Ints  # the deviations: a trace, a position, and a rank or -1; it has no rows if none are wanted
+    rows: Ints  # the deviations: a trace, a position, and a rank or INSERTED; empty if none are wanted
 
 
 @inlined
@@ -156,7 +154,7 @@ def _write(way: WayBack, n_rows: int, trace: int, length: int, n_skips: int) -> 
             row[0], row[1], row[2] = trace, position, way.skips[n_skips] - (position << _RANK_BITS)
         if position < length and not way.is_matched[position]:
             row, n_rows = way.rows[n_rows], n_rows + 1
-            row[0], row[1], row[2] = trace, position, -1
+            row[0], row[1], row[2] = trace, position, INSERTED
     return n_rows
 
 

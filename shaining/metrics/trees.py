@@ -8,8 +8,8 @@ from shaining.metrics.aligned import Alignments
 from shaining.metrics.base import Run
 from shaining.metrics.queue_kernels import UNALIGNED
 from shaining.metrics.table_kernels import STATES_LEFT, STOPPED, new_status
-from shaining.metrics.tie_kernels import INSERTED
-from shaining.metrics.tree_alignment_kernels import MOST_MOVES, UNIT_BITS, WayBack, align_with_tree
+from shaining.metrics.tie_kernels import INSERTED, MOST_MOVES
+from shaining.metrics.tree_alignment_kernels import WayBack, align_with_tree
 from shaining.metrics.tree_gain_kernels import N_SPARE_ROWS, Gains
 from shaining.metrics.tree_kernels import NO_NODE
 from shaining.metrics.tree_packing import packed_tree
@@ -71,8 +71,8 @@ def align_tree(run: Run, found: Alignments) -> int:
     # The extra entries take the activities that the tree lacks.
     ranks, on_nothing = np.zeros((2, n_nodes + 1), np.int64)
     ranks[leaves[by_rank]] = np.arange(len(by_rank))
-    on_nothing[leaves] = -(1 << UNIT_BITS) - found.extras.skipped * found.settles_ties
-    inserted = (1 << UNIT_BITS) + found.extras.inserted * found.settles_ties
+    inserted, skipped = found.weights()
+    on_nothing[leaves] = -skipped
     n_kept = min(_KEPT_CELLS_PER_STATE * run.max_states, n_nodes * _working_cells(longest), _MOST_KEPT_CELLS)
     gains = Gains(
         cells=np.empty(n_kept + _working_cells(longest), np.int64),

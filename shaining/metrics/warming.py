@@ -16,7 +16,11 @@ def warm_up() -> None:
     steps = (Transition("a", ((0, 1),), ((1, 1),)), Transition("b", ((1, 1),), ((2, 1),)))
     joined = Diagram((Node("start"), Node("or"), Node("end")), ((0, 1), (0, 1), (1, 2)))
     sequence = Net(3, steps, ((0, 1),), ((2, 1),))
-    for source in (sequence, joined):
+    both = ((1, 1), (2, 1))
+    forked = Net(
+        4, (Transition("a", ((0, 1),), both), Transition("b", both, ((3, 1),))), ((0, 1),), ((3, 1),)
+    )
+    for source in (sequence, forked, joined):
         run = Run(log, Model(source), seconds=0)
         for name in DEFAULT_METRICS:
             run.value(METRICS[name])

@@ -8,10 +8,11 @@ from itertools import count
 import pytest
 
 from shaining.logs import Log
-from shaining.metrics import tree_packing
+from shaining.metrics import tree_packing, trees
 from shaining.models import Model, as_model
 from shaining.models.tree import Operator, Tree
-from tests.definitions import firings, marking, noisy_log
+from tests.definitions import aligned_runs, firings, marking, noisy_log
+from tests.metrics.test_aligned_precision import runs_of
 from tests.metrics.test_conformance import assert_as_defined, mined, outcome
 
 
@@ -50,6 +51,18 @@ def random_models(seed, n):
 def test_a_tree_scores_as_the_definition_says(metric, tree_first):
     cases = ((model, noisy_log(rng, model.net, labels)) for rng, model, labels in random_models(1, 300))
     assert_as_defined(metric, cases, at_least=250)
+
+
+@pytest.mark.parametrize("n_kept", [0, 40, 1 << 20])
+def test_the_runs_of_a_tree_follow_the_rule_for_ties_however_few_tables_are_kept(
+    n_kept, tree_first, monkeypatch
+):
+    monkeypatch.setattr(trees, "_MOST_KEPT_CELLS", n_kept)
+    small = [(rng, model, labels) for rng, model, labels in random_models(n_kept, 100) if len(labels) < 8]
+    assert len(small) > 30
+    for rng, model, labels in small:
+        log = Log.from_traces([rng.choices(labels, k=rng.randint(0, 8)) for _ in range(4)])
+        assert runs_of(log, model) == aligned_runs(model.net, log, limit=20_000), model.tree
 
 
 def long_trace(rng, net, labels):
