@@ -14,12 +14,15 @@ from statsmodels.regression.linear_model import OLS
 
 from shaining import Results, compute_features, load_paper, load_real_life, run_study
 from shaining.analyses.query import short_name
+from shaining.api.session import session
 from shaining.features import PAPER_FEATURES, find_feature
 from shaining.generators import build_log
 from shaining.generators.targets import as_sample, coalitions_met
 from shaining.specs.kinds import GridSpec
-from shaining.specs.study import Study
+from shaining.specs.precision import FOLLOW_PRECISION, PREFIXES
+from shaining.specs.study import PENDING, Study
 from shaining.studies.bins import bins_of
+from shaining.studies.store import MemoryStore
 from shaining.studies.targets import Bins
 
 TABLE = Path(__file__).resolve().parents[2] / "shared/paper/table2.csv"
@@ -52,8 +55,16 @@ def stability(results: Results) -> None:
     """Single games beside those of another seed, on the same grid cut to four features, for one miner."""
     spec, names = results.study.spec, [find_feature(name).name for name in ("aq1", "ekbr3", "svo", "tlv")]
     grid = {name: spec.features[name] for name in names}
-    metrics, options = ["precision", "size", "cfc"], {"replicates": spec.replicates, "base_sample": 1000}
-    other = run_study(features=grid, miners=["inductive"], metrics=metrics, seed=2, progress=False, **options)
+    metrics, options = ["precision", "size", "cfc"], spec.model_dump(include={"replicates", "precision"})
+    other = run_study(
+        features=grid,
+        miners=["inductive"],
+        metrics=metrics,
+        base_sample=1000,
+        seed=2,
+        progress=False,
+        **options,
+    )
     both = other.shapley(metric=metrics).merge(results.shapley(metric=metrics, feature=names), on=KEYS)
     same = np.sign(both.shapley_value_x) == np.sign(both.shapley_value_y)
     clear = both.shapley_value_y.abs() > 2 * both.std_error_y
@@ -67,7 +78,10 @@ def stability(results: Results) -> None:
 
 
 def on_realistic_logs() -> Results:
-    """The paper's players, in five bins each, over the base sample of `real-life` and its measurements."""
+    """The paper's players, in five bins each, over the base sample of `real-life` and its measurements.
+
+    These results are held against the paper's, so precision and F-score are measured again by prefixes.
+    """
     theirs = load_real_life()
     logs, names = theirs.sample.logs[: theirs.spec.base_sample], sorted(PAPER_FEATURES)
     values = np.array([list(compute_features(build_log(log.source), names).values()) for log in logs], float)
@@ -75,18 +89,23 @@ def on_realistic_logs() -> Results:
         name: bins_of(name, Bins(bins=5), np.sort(own[np.isfinite(own)]))
         for name, own in zip(names, values.T, strict=True)
     }
+    n = theirs.spec.metrics.index("generalization")
     spec = GridSpec(
         features={name: medians for name, (_, medians) in bins.items()},
         edges={name: edges for name, (edges, _) in bins.items()},
         max_players=3,
         miners=theirs.spec.miners[:3],
-        metrics=theirs.spec.metrics[:7],
+        metrics=theirs.spec.metrics[:n],
+        precision=PREFIXES,
+        limits=theirs.spec.limits,
         scales=theirs.spec.scales,
     )
     sample = as_sample(logs, [coalitions_met(spec, own) for own in values], list(values))
-    return Results(
-        Study(spec, sample, theirs.values[: len(logs), :3, :7], theirs.states[: len(logs), :3, :7])
-    )
+    study = Study(spec, sample, theirs.values[: len(logs), :3, :n], theirs.states[: len(logs), :3, :n])
+    again = np.isin(spec.metrics, FOLLOW_PRECISION)
+    study.values[..., again], study.states[..., again] = np.nan, PENDING
+    with session(None, False) as running:
+        return Results(running.finish(MemoryStore(study)))
 
 
 def entropy_and_activities(study: Study, n_activities: np.ndarray) -> None:

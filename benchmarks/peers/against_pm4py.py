@@ -1,4 +1,4 @@
-"""pm4py's miners and precision, and FEEED's features, on generated logs."""
+"""pm4py's miners and prefix precision, and FEEED's features, on generated logs."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -65,6 +65,6 @@ def precision() -> Iterator[Comparison]:
         # pm4py refuses a model that cannot reach its final marking.
         plain = ours.with_plain_net(miner, generated(4 * LEAST_LOGS))
         usable = (log for log in plain if ours.scoring("fitness", miner, log)())
-        sides = partial(ours.scoring, "precision", miner), partial(theirs, miner)
+        sides = partial(ours.scoring, "prefix_precision", miner), partial(theirs, miner)
         logs = list(islice(usable, LEAST_LOGS))
-        yield Comparison(f"precision, {miner}, pm4py", logs, *sides, cap=0.5, same=ours.close)
+        yield Comparison(f"prefix precision, {miner}, pm4py", logs, *sides, cap=0.5, same=ours.close)

@@ -31,7 +31,11 @@ from shaining.studies.store import MemoryStore
 
 # The real-life study allows each step 15 seconds, which a busy machine may need.
 pytestmark = pytest.mark.usefixtures("clock")
-REQUESTS = {"paper": {"preset": "paper", "replicates": 3}, "real-life": {"preset": "real-life"}}
+PAPERS_METRICS = ["fitness", "precision", "fscore", "size", "cfc", "exec_time", "soundness"]
+REQUESTS = {
+    "paper": {"preset": "paper", "replicates": 3, "metrics": PAPERS_METRICS, "precision": "prefixes"},
+    "real-life": {"preset": "real-life"},
+}
 LOG = Log.from_traces(["abcde"] * 90 + ["acbde"] * 30 + ["abcbcde"] * 12 + ["abe"] * 9 + ["abxde", "ad"])
 
 

@@ -61,9 +61,12 @@ def test_a_pool_is_chosen_and_its_labels_are_matched_or_refused(server):
 
 def test_sepsis_has_the_known_precisions(server, shared):
     log = server.upload(shared / "logs/real/sepsis.xes.gz")
-    request = {"log_id": log["id"], "miners": ["inductive-infrequent", "split"], "metrics": ["precision"]}
-    found = [result["metrics"]["precision"] for result in server.run("/v1/evaluations", request)["results"]]
+    request = {"log_id": log["id"], "miners": ["inductive-infrequent", "split"]}
+    request["metrics"] = ["prefix_precision", "precision", "fitting"]
+    infrequent, split = (result["metrics"] for result in server.run("/v1/evaluations", request)["results"])
+    found = [infrequent["prefix_precision"], split["prefix_precision"]]
     assert found == pytest.approx([0.400295, 0.980142], abs=5e-7)
+    assert split["fitting"] == 0 and split["precision"] < 0.7
 
 
 def test_an_unknown_log_model_or_miner_is_refused_and_leaves_no_job(server, log):

@@ -37,7 +37,8 @@ def add_study(session, key):
     session.flush()
     session.add(CheckpointRow(job=key, content=os.urandom(LARGE)))
     rows = [(key, position, "x" * 500) for position in range(LARGE // 1000)]
-    session.connection().exec_driver_sql("INSERT INTO measurement VALUES (?, ?, 0, 0, 0, NULL, ?)", rows)
+    insert = "INSERT INTO measurement (job, position, miner, metric, state, error) VALUES (?, ?, 0, 0, 0, ?)"
+    session.connection().exec_driver_sql(insert, rows)
 
 
 def cancel_and_delete_over_http(disk):

@@ -112,7 +112,7 @@ def test_a_warm_server_runs_a_default_study_and_draws_it_without_heavy_libraries
     until(lambda: server.http.get("/readyz").json().get("warm"), 600)
     assert not server.logged("warming up failed")
     job = server.run("/v1/studies", {"features": {"nusa": [1]}, "base_sample": 3, "replicates": 1})
-    assert len(server.items(f"{job['url']}/utilities")) == 2 * 3 * 7
+    assert len(server.items(f"{job['url']}/utilities")) == 2 * 3 * 8
     log_id = server.items(f"{job['url']}/logs")[0]["log_id"]
     server.get(f"/v1/logs/{log_id}/features"), server.upload(table(["ab"]))
     assert "<svg" in server.http.get(f"{job['url']}/figures/importance", params={"metric": "size"}).text

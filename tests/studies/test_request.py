@@ -17,7 +17,7 @@ def test_only_features_are_required():
     assert spec.features == {"ratio_top_5_variants": [0.1, 0.2, 0.3, 0.4, 0.5], "trace_len_variance": [2, 18]}
     assert (spec.max_players, spec.replicates, spec.seed, spec.base_sample) == (2, 3, 0, 100)
     assert spec.labels == ["inductive", "ilp", "split"]
-    assert len(spec.metrics) == 7
+    assert len(spec.metrics) == 8
 
 
 def test_the_paper_preset_has_the_papers_coalitions_and_can_be_overridden():
