@@ -1,7 +1,7 @@
 """Logs with hundreds of activities, and logs that are long or deep: wall-clock seconds on a warm worker.
 
 python -m benchmarks.large             all parts
-python -m benchmarks.large PART ...    some of them: bpic2015 ilp bpic2011 prefixes growth heuristics
+python -m benchmarks.large PART ...    some of them: bpic2015 ilp bpic2011 prefixes growth heuristics references
 """
 
 import gzip
@@ -9,14 +9,18 @@ import json
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from math import log2
 from pathlib import Path
 from typing import Any
 
 from shaining import evaluate
-from shaining.execution import Executor, LocalExecutor
+from shaining.execution import Batch, Executor, Limits, LocalExecutor
 from shaining.logs import Log
 from shaining.logs.reading import read_log
+from shaining.measuring.references import measure_references, reference_metrics
+from shaining.metrics import DEFAULT_METRICS
+from shaining.specs.precision import WHOLE_CASES
 
 LOGS = Path(__file__).parents[2] / "shared/logs"
 FAST_MINERS = ("inductive", "inductive-infrequent", "split")
@@ -95,7 +99,22 @@ def heuristics(workers: Executor) -> None:
     report(workers, "fitness on Sepsis", log, ["heuristics"], 5, metrics=["fitness"])
 
 
-PARTS = {part.__name__: part for part in (bpic2015, ilp, bpic2011, prefixes, growth, heuristics)}
+def references(workers: Executor) -> None:
+    """The part of every evaluation's time that goes to the three trivial miners."""
+    logs = [
+        *corpus("*"),
+        ("the prefixes of a sequence", Log.from_traces(names(1000)[: length + 1] for length in range(1000))),
+        ("one long trace", Log.from_traces([f"s{'abcd' * 250_000}e"])),
+    ]
+    metrics = reference_metrics(DEFAULT_METRICS)
+    for name, log in logs:
+        started = time.monotonic()
+        found = Batch(workers).run(partial(measure_references, log, metrics, Limits(), WHOLE_CASES))
+        sizes = ", ".join(f"{miner} {measured.outcomes['size']}" for miner, measured in found.items())
+        print(f"references of {name}: {time.monotonic() - started:.2f} s, sizes: {sizes}", flush=True)
+
+
+PARTS = {part.__name__: part for part in (bpic2015, ilp, bpic2011, prefixes, growth, heuristics, references)}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(PARTS):

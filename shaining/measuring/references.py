@@ -20,7 +20,7 @@ _CONFORMANCE = ("fitness", "fitting", "precision", "fscore", "prefix_precision",
 _COMPLEXITY = ("size", "cfc")
 # A reference is only an aid, so nobody should wait long for one.
 _MOST_SECONDS = 10
-_MOST_EVENTS_IN_TREE = 1_000_000
+_LONGEST_TRACE, _MOST_EVENTS_IN_TREE = 20_000, 1_000_000
 _ROUNDING = 1e-12
 
 
@@ -51,18 +51,27 @@ def measure_references(
     log: LogSource, names: Sequence[str], limits: Limits, precision: HeldPrecision, worker: Worker
 ) -> dict[str, Measurement]:
     """Measure each of the `TRIVIAL_MINERS` on the whole log, and return the results by name."""
-    top_variant, flower, prefix_tree = TRIVIAL_MINERS
     short = limits.model_copy(update={"seconds": min(limits.seconds, _MOST_SECONDS)})
-    trial = Trial(log, prefix_tree, [METRICS[name] for name in names], limits=short, precision=precision)
-    # The prefix tree allows exactly the log, which settles its conformance without searching its many nodes.
-    counted = [metric for metric in trial.metrics if metric.name in _COMPLEXITY]
-    if isinstance(log, Log) and len(log.events) > _MOST_EVENTS_IN_TREE:
-        tree = Measurement({metric.name: Cause.BUDGET for metric in counted})
-    else:
-        tree = measure(replace(trial, metrics=counted), worker)
-    tree.outcomes = dict.fromkeys(names, 1.0) | tree.outcomes
-    others = {miner.name: measure(replace(trial, miner=miner), worker) for miner in (top_variant, flower)}
-    return others | {prefix_tree.name: tree}
+    found = {}
+    for miner in TRIVIAL_MINERS:
+        # The prefix tree allows exactly the log, which settles its conformance without a search.
+        known = {name: 1.0 for name in names if name in _CONFORMANCE and miner.name == "prefix-tree"}
+        metrics = [METRICS[name] for name in names if name not in known]
+        if _is_too_large(miner.name, log):
+            measured = Measurement({metric.name: Cause.BUDGET for metric in metrics})
+        else:
+            measured = measure(Trial(log, miner, metrics, limits=short, precision=precision), worker)
+        outcomes = measured.outcomes | known
+        found[miner.name] = replace(measured, outcomes={name: outcomes[name] for name in names})
+    return found
+
+
+def _is_too_large(reference: str, log: LogSource) -> bool:
+    """Return whether the model, which may have a node for each event, would take seconds to build."""
+    if reference == "flower" or not isinstance(log, Log):
+        return False
+    too_long = bool(log.lengths.max(initial=0) > _LONGEST_TRACE)
+    return too_long or (reference == "prefix-tree" and len(log.events) > _MOST_EVENTS_IN_TREE)
 
 
 def shortfalls(measured: Measurement, references: Mapping[str, Measurement]) -> dict[str, str]:

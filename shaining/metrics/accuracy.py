@@ -65,7 +65,7 @@ def _edited(trace: tuple[str, ...], activities: Sequence[str], rng: random.Rando
 
 def _share_accepted(run: Run, traces: Log) -> float:
     """Replay decides this, except for inclusive joins and endless silent steps, which need alignments."""
-    on_traces = Run(traces, run.model, None, run.max_states)
+    on_traces = run.on(traces)
     if not has_game(on_traces):
         with suppress(Absent):
             return int(traces.counts[accepted(on_traces)].sum()) / traces.n_cases

@@ -146,7 +146,9 @@ def _draw_notes(axes: Axes, layout: Layout, notes: Annotation) -> tuple[float, f
 def _draw_band(axes: Axes, band: Band, corner: Point, width: float) -> Rectangle:
     strip = Rectangle(corner, width, band.height, fc=_BANDS[band.kind], alpha=0.12 + 0.7 * band.share**0.5)
     axes.add_artist(strip)
-    _write_lines(axes, (corner[0] + width / 2, corner[1] + band.height / 2), band.lines, NOTE_SIZE, NOTE_HEIGHT)
+    _write_lines(
+        axes, (corner[0] + width / 2, corner[1] + band.height / 2), band.lines, NOTE_SIZE, NOTE_HEIGHT
+    )
     return strip
 
 
@@ -163,7 +165,9 @@ def _draw_edges(axes: Axes, layout: Layout, shares: Floats | None) -> None:
         if weight > 1:
             x, y = np.mean(curve[len(curve) // 2 - 1 : len(curve) // 2 + 1], axis=0)
             _write(axes, (x, y - (8 if shares is None else 20)), str(weight), 10)
-    axes.add_collection(PathCollection(curves, facecolors="none", edgecolors=colours, linewidths=widths, zorder=0))
+    axes.add_collection(
+        PathCollection(curves, facecolors="none", edgecolors=colours, linewidths=widths, zorder=0)
+    )
     axes.add_collection(PolyCollection(heads, facecolors=colours, linewidths=0, zorder=0))
 
 

@@ -155,7 +155,9 @@ class Player:
             if goal is None or self._join_of:
                 useful.update(at for at, step in enumerate(self.steps) if step.label is None)
             new = set(useful)
-            while new := {s for at in new for p in self._firings[at].inputs for s in self._givers[p]} - useful:
+            while (
+                new := {s for at in new for p in self._firings[at].inputs for s in self._givers[p]} - useful
+            ):
                 useful |= new
             self._useful[goal] = frozenset(useful)
         return self._useful[goal]

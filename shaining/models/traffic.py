@@ -84,7 +84,9 @@ def traffic(model: Model, petri: bool, variants: Iterable[Aligned]) -> Traffic:
         times += n * passes
         n_cases += n
         _mark(marks, moves, [drawn.nodes[steps[-1]] for steps in path[:-1]], n)
-    (edge_cases, node_cases), (edge_times, node_times) = (np.split(a, [drawn.n_edges]) for a in (cases, times))
+    (edge_cases, node_cases), (edge_times, node_times) = (
+        np.split(a, [drawn.n_edges]) for a in (cases, times)
+    )
     return Traffic(n_cases, node_cases, node_times, edge_cases, edge_times, dict(marks))
 
 

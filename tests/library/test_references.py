@@ -17,6 +17,14 @@ LOG = Log.from_traces(["abcde"] * 9 + ["abdce"] * 5 + ["acbde", "acdbe", "adbce"
 METRICS = ["fitness", "fitting", "precision", "fscore", "prefix_precision", "prefix_fscore", "size", "cfc"]
 
 
+def copying(log):
+    return automata.prefix_tree(log)
+
+
+def allowing(log):
+    return automata.flower(log)
+
+
 def of_references(scores):
     return {one["miner"]: one["metrics"] for one in scores.attrs["references"]}
 
@@ -30,12 +38,6 @@ def test_the_references_score_what_the_trivial_miners_do_on_the_whole_log(precis
 
 
 def test_a_miner_that_only_copies_a_reference_is_told_so_and_a_good_one_is_not(quiet):
-    def copying(log):
-        return automata.prefix_tree(log)
-
-    def allowing(log):
-        return automata.flower(log)
-
     scores = shaining.evaluate(LOG, ["inductive", copying, allowing], **quiet)
     found = scores["shortfalls"].map(list).to_dict()
     assert found == {"inductive": [], "copying": ["prefix-tree"], "allowing": ["top-variant", "flower"]}
@@ -82,9 +84,12 @@ def test_a_sentence_says_no_more_than_the_values_support(outcomes, start):
     assert said["flower"].startswith(start) if start else not said
 
 
-def test_the_prefix_tree_of_a_huge_log_is_not_built(quiet, monkeypatch):
-    monkeypatch.setattr(references, "_MOST_EVENTS_IN_TREE", 10)
+@pytest.mark.parametrize(
+    ("limit", "top_size"), [("_MOST_EVENTS_IN_TREE", 7), ("_LONGEST_TRACE", Cause.BUDGET)]
+)
+def test_a_reference_that_would_be_huge_is_not_built(limit, top_size, quiet, monkeypatch):
+    monkeypatch.setattr(references, limit, 4)
     found = Batch(quiet["workers"]).run(
         lambda worker: measure_references(LOG, ["size"], Limits(), "prefixes", worker)
     )
-    assert [one.outcomes["size"] for one in found.values()] == [7, 8, Cause.BUDGET]
+    assert [one.outcomes["size"] for one in found.values()] == [top_size, 8, Cause.BUDGET]

@@ -13,10 +13,6 @@ export function referenceCard(columns, rows, verdicts) {
       "which allows everything. The prefix tree is exactly the log, so it takes a smaller model to beat that.",
     ),
     table("References", [["Reference", (row) => minerName(row.miner)], ...columns], rows),
-    verdicts.length > 0 &&
-      h(
-        "ul.notes",
-        verdicts.map((verdict) => h("li", verdict)),
-      ),
+    verdicts.map((verdict) => h("p", verdict)),
   );
 }
