@@ -56,9 +56,11 @@ def align_net(run: Run, found: Alignments) -> None:
         return
     budget = Budget(run.max_states)
     # Most nets need nothing more than a blind search in the smallest graph.
-    if prefers_tree(run) or not Aligner(run.shared(searchable), found, budget).align_blindly():
-        budget.spend(align_tree(run, found))
+    if not prefers_tree(run) and Aligner(run.shared(searchable), found, budget).align_blindly():
+        return
+    spent = align_tree(run, found)
     if (found.costs == UNALIGNED).any():
+        budget.spend(spent)
         net = toward_final(run.shared(searchable).net)
         if net is None:
             raise Absent(Cause.NO_FINAL_MARKING)

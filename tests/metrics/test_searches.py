@@ -52,12 +52,12 @@ def test_bounds_from_components_never_pass_the_cost_and_find_it():
     assert compared > 150 and positive > 60
 
 
-def test_a_large_state_machine_needs_few_states_per_event():
+def test_a_large_state_machine_beside_another_token_needs_few_states_per_event():
     rng, n = random.Random(2), 200
     steps = [(f"a{at}", [at], [(at + 1) % n]) for at in range(n)]
     steps += [(None, [at], [rng.randrange(n)]) for at in range(0, n, 4)]
     net, log = (
-        net_of(n, steps),
+        net_of(n + 2, [*steps, ("b", [n], [n + 1])], initial=[0, n], final=[1, n + 1]),
         Log.from_traces([f"a{rng.randrange(n)}" for _ in range(40)] for _ in range(60)),
     )
     costs = alignments(Run(log, net, max_states=150_000)).costs[1:]

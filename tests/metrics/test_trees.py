@@ -100,6 +100,12 @@ def test_nested_loops_of_optional_parallel_blocks_need_few_states():
     assert 0 < outcome("precision", log, model, max_states=50_000) < 0.1
 
 
+def test_a_tree_is_aligned_even_if_the_search_of_its_net_has_spent_the_budget():
+    model, rng = as_model(tree_of((Operator.PARALLEL, *"abcdef"))), random.Random(4)
+    log = Log.from_traces([rng.choices("abcdef", k=6) for _ in range(400)])
+    assert outcome("fitness", log, model, max_states=2000) == outcome("fitness", log, model) < 1
+
+
 def test_a_tree_with_a_label_twice_is_searched_as_a_net(tree_first):
     model = as_model(tree_of((Operator.PARALLEL, "a", "a")))
     assert outcome("fitness", Log.from_traces(["a"]), model) == pytest.approx(1 - 1 / 3)
