@@ -125,20 +125,26 @@ export const followsPrecision = (metric) => FOLLOW_PRECISION.includes(metric);
 export const precisionNote = ({ precision, metrics }) =>
   metrics.some(followsPrecision) ? PRECISION_NOTES[precision] : undefined;
 
-let scales = {};
+let [scales, precision] = [{}, null];
 
-/** Until `signal` aborts, players are this study's, and metrics have the directions that it stored. */
+/** Until `signal` aborts, players are this study's, and metrics have its directions and its precision. */
 export function useWordsOf(spec, signal) {
   if (signal.aborted) return;
   [scales, words, causal] = [spec.scales, kindOf(spec).words, kindOf(spec).causal ? spec : null];
-  signal.addEventListener("abort", () => ([scales, words, causal] = [{}, KINDS.grid.words, null]));
+  precision = spec.precision;
+  const forget = () => ([scales, words, causal, precision] = [{}, KINDS.grid.words, null, null]);
+  signal.addEventListener("abort", forget);
 }
 
 const scaleOf = (metric) => (Object.hasOwn(scales, metric) ? scales[metric] : catalogue.metrics.get(metric));
 
 export function metricMeaning(name) {
   const direction = scaleOf(name) && `${scaleOf(name).higher_is_better ? "Higher" : "Lower"} is better.`;
-  return [catalogue.metrics.get(name)?.description, direction].filter(Boolean).join(" ");
+  const byPrefixes =
+    precision === "prefixes" &&
+    followsPrecision(name) &&
+    "Here a case counts only up to its first deviation (prefix precision).";
+  return [catalogue.metrics.get(name)?.description, byPrefixes, direction].filter(Boolean).join(" ");
 }
 
 /** Whether a change of a metric is "better" or "worse". Of an unknown one, that cannot be said. */

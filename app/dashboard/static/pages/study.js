@@ -8,7 +8,7 @@ import { download } from "../parts/download.js";
 import { chosenIn, filterBar, filtersOf } from "../parts/filters.js";
 import { jobPanel, unfinished } from "../parts/job.js";
 import { SHIPPED, shippedStudies, shippedSwitch } from "../parts/shipped.js";
-import { empty, failure, notes, soon } from "../parts/states.js";
+import { empty, failure, soon } from "../parts/states.js";
 import { link } from "../router.js";
 import { effects, importance } from "../views/contributions.js";
 import { differences } from "../views/differences.js";
@@ -26,7 +26,6 @@ import { kindOf, precisionNote, studyName, useWordsOf, words } from "../words.js
 const USUAL = ["metric", "miner", "versus", "baseline"];
 
 // `needs` are the filters that cannot be left open, and `under` is the tab of a view that has none of its own.
-// One that is `bare` of its tables' notes gets the note on precision from this page.
 // One that `compares` shows both miners under `versus`. One `ofAll` miners takes a miner only beside it.
 const VIEWS = {
   overview: { title: "Overview", draw: overview, filters: USUAL, needs: ["metric"] },
@@ -35,7 +34,6 @@ const VIEWS = {
     draw: explanation,
     filters: ["metric", "miner", "versus"],
     needs: ["metric"],
-    bare: true,
   },
   differences: {
     title: "Differences",
@@ -61,9 +59,9 @@ const VIEWS = {
     ofAll: true,
   },
   games: { title: "Games", draw: games, filters: [...USUAL, "feature"], needs: ["metric", "miner"] },
-  game: { under: "games", draw: game, filters: USUAL, needs: ["metric"], bare: true },
-  setup: { title: "Setup", draw: setup, filters: [], bare: true },
-  join: { under: "setup", draw: join, filters: [], bare: true },
+  game: { under: "games", draw: game, filters: USUAL, needs: ["metric"] },
+  setup: { title: "Setup", draw: setup, filters: [] },
+  join: { under: "setup", draw: join, filters: [] },
 };
 const OF_A_LOG = ["explanation", "differences", "interactions", "feasibility", "games", "game", "setup"];
 const OF_A_GRID = Object.keys(VIEWS).filter((name) => name !== "explanation");
@@ -98,7 +96,6 @@ export async function studyPage({ query, signal }, id, name) {
     tabs("Views of the study", names.filter((other) => !VIEWS[other].under).map(tab), view.under ?? name),
     filterBar(view, study, filters),
     body,
-    view.bare && notes([precisionNote({ ...study.spec, ...(filters.metric && { metrics: [filters.metric] }) })]),
   ];
 }
 

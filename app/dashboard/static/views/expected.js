@@ -78,12 +78,13 @@ export async function expected(study, log, runs) {
   ];
 }
 
-/** The results in `runs` of the same miner with the same settings, whatever its label was. */
+/** The results in `runs` of the same miner with the same settings and no masks, whatever its label was. */
 function resultsOf({ name, params }, runs) {
   const same = (other) =>
     other.name === name &&
     Object.keys({ ...params, ...other.params }).every((key) => params[key] === other.params[key]);
-  return runs.flatMap(({ request, results, finished }) =>
+  const unmasked = runs.filter(({ request }) => !request.masks);
+  return unmasked.flatMap(({ request, results, finished }) =>
     (results ?? finished).filter(({ miner }) =>
       request.miners.some((one) => one.label === miner && same(one)),
     ),

@@ -8,7 +8,7 @@ import { card, sectionHead, table } from "../parts/blocks.js";
 import { figureDownloads, tableDownload } from "../parts/download.js";
 import { filteredLog } from "../parts/filtered.js";
 import { notes } from "../parts/states.js";
-import { causeTerm, featureName, featureTerm, lower, metricName, precisionNote, term } from "../words.js";
+import { causeTerm, featureName, featureTerm, lower, metricName, term } from "../words.js";
 import { byFeatures } from "./features.js";
 import { perMiner } from "./frame.js";
 
@@ -18,7 +18,7 @@ export async function explanation(context) {
   const results = found.results.filter((result) => result.metric === filters.metric);
   return [
     (found.kind === "masks" ? byMasks : byFeatures)(context, found, results),
-    filters.versus && notes(found.notes.filter((note) => note !== precisionNote(study.spec))),
+    filters.versus && notes(found.notes),
   ];
 }
 
