@@ -1,6 +1,7 @@
 """Models without concurrency, scored under the presets' limits: python -m benchmarks.machines [N_LOGS]
 
-Each model is mined from a log of a shipped study, and scored on that log. Times are CPU seconds of scoring.
+Each model is mined from a log of a shipped study, or from BPIC 2011, and is scored on that log.
+Times are the CPU seconds of scoring.
 """
 
 import random
@@ -12,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 import shaining
+from benchmarks.large import corpus
 from shaining.generators import build_log
 from shaining.logs import Log
 from shaining.metrics import METRICS, Absent, Run
@@ -51,8 +53,23 @@ def scored(log, miner):
     return is_exact and seconds < SECONDS, seconds
 
 
+def every_third_variant(log):
+    return automata.prefix_tree(Log.from_variants(log.variants()[::3]))
+
+
 def main(n_logs=300):
     warm_up()
+    studies(n_logs)
+    hardest()
+
+
+def hardest():
+    ((name, log),) = corpus("bpic2011*")
+    for title, miner in (MINERS | {"prefix tree of every third variant": every_third_variant}).items():
+        print(f"{name}, {title}: {scored(log, miner)[1]:.2f} s")
+
+
+def studies(n_logs):
     for name, study in (("real-life", shaining.load_real_life()), ("paper", shaining.load_paper())):
         stored = study.sample.logs
         logs = (build_log(stored[at].source) for at in random.Random(0).sample(range(len(stored)), n_logs))
