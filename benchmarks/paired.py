@@ -42,7 +42,7 @@ def trial(seed: int, replicates: int, with_trends: bool = False) -> dict[str, fl
         seed=seed,
     )
     failed = np.random.default_rng([seed, 1]).random(study.values.shape[:2]) < [0.1, 0]
-    study.values[failed], study.states[failed] = np.nan, CAUSE_CODES[Cause.TIMEOUT]
+    study.values[failed], study.states[failed] = np.nan, CAUSE_CODES[Cause.BUDGET]
     results = Results(study)
     rows = results.differences(versus="y")
     lead = rows.iloc[0]
@@ -51,7 +51,7 @@ def trial(seed: int, replicates: int, with_trends: bool = False) -> dict[str, fl
     truths = signs * [_true_margin(results, row.feature, row.feature_value) for row in best.itertuples()]
     found = {
         "false_alarm": rows["significant"][1:].any(),
-        "found": lead["better"] == "x",
+        "found": lead["significant"] and lead["mean_difference"] > 0,
         "difference_covered": lead["ci_low"] <= _LEAD + _SLOPE * _MEAN <= lead["ci_high"],
         "margin_covered": ((best["ci_low"] <= truths) & (truths <= best["ci_high"])).mean(),
     }

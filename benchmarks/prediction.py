@@ -68,6 +68,7 @@ def compared(results, logs):
                     held_back=name.startswith(HELD_BACK),
                     n_activities=len(log.activities),
                     measured=None if pd.isna(measured) else measured,
+                    estimated=scores is not None and row.metric in scores.loc[row.miner, "estimated"],
                     expected=row.value,
                     cause=row.cause or scores.loc[row.miner, "causes"].get(row.metric),
                     **row.model_dump(include={"miner", "metric", "low", "high"}),

@@ -15,6 +15,7 @@ from shaining.errors import InputError
 from shaining.games.shapley import group_means
 from shaining.metrics import Cause
 from shaining.numerics.arrays import or_none
+from shaining.specs.estimates import Bounds, estimate_fields
 from shaining.specs.expected import Expected, Forecast, LeftOut, NoExpectation
 from shaining.specs.kinds import FeaturesSpec, MaskEffect, MasksSpec, ScoreOn
 from shaining.specs.precision import WHOLE_CASES, HeldPrecision, precision_notes
@@ -57,6 +58,8 @@ class MetricExplanation(Measurability):
     rest: float | None = Field(None, description="`measured` less `expected`: what no feature explains.")
     intervals: dict[str, tuple[float, float]] = Field({}, description="Of each contribution, at 95 %.")
     unclear: list[str] = Field([], description="The contributions whose interval holds zero.")
+    estimated: bool = Field(False, description="`measured` is an estimate.")
+    bounds: Bounds | None = Field(None, description="Of `measured`, if it has proven ones.")
 
 
 class Explanation(BaseModel):
@@ -138,9 +141,12 @@ def forecast(results: StudyTables, spec: FeaturesSpec, labels: dict[str, str]) -
 def _measured(cell: Cell) -> MetricExplanation:
     """Return what a miner scored on the log itself, with every contribution still absent."""
     arrays, study = cell.arrays, cell.arrays.study
-    given = [(log, cell.miner, cell.metric) for log in np.flatnonzero(arrays.origins == "given")]
+    given = [(log, cell.miner, cell.metric) for log in np.flatnonzero(arrays.origins == "given").tolist()]
     n_games = Counter(arrays.features[cell.features.ravel()])
+    fields = estimate_fields({"measured": study.value_at(given[0]) if given else None})
     return MetricExplanation(
+        estimated=bool(fields["estimated"]),
+        bounds=fields["bounds"].get("measured"),
         miner=arrays.miners[cell.miner],
         metric=arrays.metrics[cell.metric],
         measured=or_none(study.values[given[0]]) if given else None,
@@ -158,8 +164,12 @@ def _by_masks(spec: MasksSpec, cells: list[Cell]) -> dict[str, Any]:
     for result, cell in zip(found, cells, strict=True):
         means = group_means(cell.shapley, cell.features, len(spec.features)).mean
         result.contributions.update(zip(cell.arrays.features, map(or_none, means), strict=True))
+        _, n_logs, _, n_absent, n_estimated, _ = (
+            part[:, cell.miner, cell.metric].sum() for part in cell.arrays.utilities
+        )
+        result.share_estimated = float(n_estimated / max(n_logs + n_absent, 1))
         result.alone = effects_alone(cell.arrays.study, spec, cell.miner, cell.metric)
-        result.best = best_combination(cell.arrays.study, spec, cell.miner, cell.metric)
+        result.best = best_combination(cell.arrays, spec, cell.miner, cell.metric)
     leading = "fscore" if "fscore" in spec.metrics else spec.metrics[0]
     best = [result.best for result in found if result.best and result.metric == leading]
     return {"results": found, "score_on": spec.masking.score_on, "masks": spec.masking.effects, "best": best}
@@ -210,7 +220,7 @@ def _by_features(results: StudyTables, spec: FeaturesSpec, cells: list[Cell]) ->
 
 def _expect(result: MetricExplanation, row: Expected, baseline: Baseline) -> None:
     result.expected, result.low, result.high, result.expected_cause = row.value, row.low, row.high, row.cause
-    result.share_measured = row.share_measured
+    result.share_measured, result.share_estimated = row.share_measured, row.share_estimated
     result.empty = row.baseline_value if baseline == "prior" else 0
     players = [name for name in row.contributions if name != OTHER_FEATURES]
     for name, value in row.contributions.items():

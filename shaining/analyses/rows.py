@@ -1,8 +1,8 @@
 """The rows of each table and of a lookup. A missing number is null, and `cause` or `note` says why."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar, cast
 
-from pydantic import BaseModel, ConfigDict, Field, computed_field
+from pydantic import BaseModel, ConfigDict, Field, computed_field, create_model
 
 from shaining.specs.expected import LeftOut, NoExpectation
 from shaining.specs.sample import Origin
@@ -24,6 +24,26 @@ Naive = Annotated[
 
 class Row(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
+
+
+class Gaps(Row):
+    """How many of the logs behind a row are absent or estimated."""
+
+    n_logs: int = Field(description="The logs behind the row, once for each miner and metric that it covers.")
+    n_absent: int = Field(description="Those without a value, which the row leaves out.")
+    n_miner_failed: int = Field(
+        description="Those absent ones on which the miner failed, and not the scoring."
+    )
+    n_estimated: int = Field(description="Those whose value is an estimate.")
+
+
+_Row = TypeVar("_Row", bound=Row)
+
+
+def _with_gaps(row: type[_Row]) -> type[_Row]:
+    """Give a row the columns of `Gaps` as its last ones. As a base class, they would come first."""
+    bases = cast(tuple[type[_Row], ...], (Gaps, row))
+    return create_model(row.__name__, __base__=bases, __doc__=row.__doc__, __module__=__name__)
 
 
 class UtilityRow(Row):
@@ -97,14 +117,17 @@ class _Means(Row):
     note: Note
 
 
+@_with_gaps
 class ImportanceRow(_Means, _FeatureRow):
     pass
 
 
+@_with_gaps
 class EffectRow(_Means, _PlayerRow):
     pass
 
 
+@_with_gaps
 class RankingRow(Row):
     """One feature in one ranking. The columns from `n_blocks` on describe the whole ranking."""
 
@@ -124,6 +147,7 @@ class RankingRow(Row):
     note: Note
 
 
+@_with_gaps
 class CorrelationRow(_FeatureRow):
     n_games: Games
     rho: float | None = Field(description="Spearman's, of feature value and signed Shapley value.")
@@ -138,6 +162,7 @@ class CorrelationRow(_FeatureRow):
     )
 
 
+@_with_gaps
 class FindingRow(_FeatureRow):
     """The verdicts on one feature. A miner's features come in the order of their shares."""
 
@@ -155,6 +180,7 @@ class FindingRow(_FeatureRow):
     note: Note
 
 
+@_with_gaps
 class RobustnessRow(Row):
     miner: str
     metric: str
@@ -189,6 +215,12 @@ class FeasibilityRow(Row):
     metric_error: float
     not_measured: float
     baseline: Baseline
+    miner_failed: float = Field(
+        description="The part of the causes that is the miner's, and not the scoring's."
+    )
+    estimated: float = Field(description="The part of `share` whose utility rests on an estimate.")
+    timeout_in_scoring: float = Field(description="The part of `timeout` that came after the discovery.")
+    memory_in_scoring: float
 
 
 class FeasibilityMapRow(_PlayerRow):
@@ -198,6 +230,7 @@ class FeasibilityMapRow(_PlayerRow):
     baseline: Baseline
 
 
+@_with_gaps
 class InteractionRow(_FeatureRow):
     other_feature: str
     n_games: Games
@@ -209,12 +242,17 @@ class InteractionRow(_FeatureRow):
 class PortfolioRow(Row):
     metric: str
     kind: Literal["weak_spot", "smallest_set", "best_miner"]
-    miners: list[str] = Field(description="The weak miner, the set, or the best miner and any that tie.")
+    miners: list[str] = Field(
+        description="The weak miner, the set, or the best miner and any that tie or may be as good."
+    )
     feature: str | None
     feature_value: float | None
     rho: float | None = Field(description="Of a weak spot.")
     worse_when: Literal["high", "low"] | None = Field(description="Where the weak miner does worse.")
-    value: float | None = Field(description="The best miner's mean utility over coalitions with the value.")
+    value: float | None = Field(
+        description="The best miner's mean utility over coalitions with the value. A log on which a miner "
+        "failed counts as the metric's worst value."
+    )
     margin: float | None = Field(description="Its lead over the next miner.")
     runner_up: str | None = Field(description="That miner.")
     ci_low: float | None = Field(description="The 95 % interval of `margin`.")
@@ -222,7 +260,20 @@ class PortfolioRow(Row):
     n_coalitions: int | None = Field(description="The coalitions in that mean, which all miners scored.")
     baseline: Baseline
     note: Note
-    unclear: bool = Field(description="One miner is best, but its lead has no interval, or one that holds 0.")
+    unclear: bool = Field(
+        description="The lead has no interval, or one that holds 0 once it is moved to `least_margin`."
+    )
+    least_margin: float | None = Field(
+        description="The lead over all others if each estimate, and each log that could not be scored, turns "
+        "out against the best miner. Below 0 there is no winner."
+    )
+    n_logs: int | None = Field(description="The first miner's logs with the value.")
+    n_absent: int | None = Field(description="Those without a value.")
+    n_miner_failed: int | None = Field(description="Those absent ones on which the miner failed.")
+    n_estimated: int | None = Field(description="Those whose value is an estimate.")
+    n_absent_runner_up: int | None
+    n_miner_failed_runner_up: int | None
+    n_estimated_runner_up: int | None
 
 
 class DifferenceRow(Row):
@@ -233,7 +284,9 @@ class DifferenceRow(Row):
     metric: str
     feature: str | None = Field(description="Null for the whole base sample.")
     feature_value: float | None
-    n_logs: int = Field(description="The logs that both were tried on: `n_scored`, and those that failed.")
+    n_logs: int = Field(
+        description="The logs that both were tried on: `n_scored`, the failures and `n_unscored`."
+    )
     n_scored: int = Field(description="Those that both scored. The means and shares are over these.")
     mean_miner: float | None
     mean_versus: float | None
@@ -245,7 +298,9 @@ class DifferenceRow(Row):
         "of the pair, and all values of the feature."
     )
     significant: bool
-    better: str | None = Field(description="The miner with the better mean, if that is significant.")
+    better: str | None = Field(
+        description="The miner with the better mean, if it is significant and `all_low` and `all_high` agree."
+    )
     p_naive: float | None = Field(description="Of the paired t-test, without correction.")
     n_wins: int = Field(description="The logs on which `miner` is better, in the metric's direction.")
     n_ties: int
@@ -253,12 +308,26 @@ class DifferenceRow(Row):
     share_wins: float | None
     share_ties: float | None
     share_losses: float | None
-    n_only_miner_failed: int
+    n_only_miner_failed: int = Field(description="Only failures of the miner count, and none of the scoring.")
     n_only_versus_failed: int
     n_both_failed: int
     miner_causes: dict[str, int] = Field(description="The failures of `miner`, alone or with the other.")
     versus_causes: dict[str, int]
     note: Note
+    n_undecided: int = Field(
+        description="Scored logs without a winner, since the spans of estimates overlap."
+    )
+    n_estimated: int = Field(description="Scored logs on which one of the two values is an estimate.")
+    n_unscored: int = Field(
+        description="Logs on which neither miner failed, but a model could not be scored."
+    )
+    miner_unscored: dict[str, int] = Field(description="Why models of `miner` could not be scored.")
+    versus_unscored: dict[str, int]
+    all_low: float | None = Field(
+        description="The least that the mean difference may be over all `n_logs`: a failure counts as the "
+        "metric's worst value, a log that could not be scored as any, and an estimate as its span."
+    )
+    all_high: float | None
 
 
 class ValidationRow(Row):
@@ -274,6 +343,7 @@ class ValidationRow(Row):
     low: float | None = Field(description="The 90 % prediction interval.")
     high: float | None
     cause: str | None = Field(description="Why `expected` is null, or else `measured`.")
+    estimated: bool = Field(False, description="`measured` is an estimate.")
 
 
 class Match(Row):
@@ -292,6 +362,9 @@ OTHER_FEATURES = "other_features"
 class Measurability(BaseModel):
     share_measured: float | None = Field(
         None, description="The share of similar logs that have this metric. Only those inform the prediction."
+    )
+    share_estimated: float | None = Field(
+        None, description="The share of similar logs, or of masked logs, whose value is an estimate."
     )
 
     @computed_field(description="That share is under 90 %, so the prediction may be too hopeful.")

@@ -151,7 +151,7 @@ class StudyTables:
         return summary_rows(self._summary(name, baseline), self.study.spec, chosen)
 
     def _summary(self, name: str, baseline: Baseline) -> Columns:
-        stored = {each: self.stored(each, baseline) for each in sources_of(name)}
+        stored = {each: self.stored(each, baseline) for each in (COVERAGE, *sources_of(name))}
         return self._once((name, baseline), lambda: read_table(name, stored))
 
     def _work_out(self, name: str, baseline: Baseline) -> bytes:
@@ -161,7 +161,10 @@ class StudyTables:
         analysis = ANALYSES[name]
         assert analysis.summary
         needed = [frame_of(self._summary(other, baseline), ANALYSES[other].row) for other in analysis.needs]
-        frame = typed(list(analysis.summary(attribution, *needed)), analysis.row)
+        unstored = dict.fromkeys(set(analysis.columns).difference(analysis.stored_columns), 0)
+        frame = typed(
+            [part.assign(**unstored) for part in analysis.summary(attribution, *needed)], analysis.row
+        )
         return json.dumps(columns_of(frame[analysis.stored_columns]), allow_nan=False).encode()
 
     def _once(self, key: Hashable, compute: Callable[[], Kept]) -> Kept:

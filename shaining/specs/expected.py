@@ -27,6 +27,7 @@ class Expected(Strict):
     high: float | None
     cause: NoExpectation | None
     share_measured: float | None
+    share_estimated: float | None = None
     baseline_value: float | None
     contributions: dict[str, float | None]
     half_widths: dict[str, float] = Field(description="Of the contributions' 95 % intervals.")

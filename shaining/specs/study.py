@@ -25,6 +25,10 @@ CAUSE_OF = (
 CAUSE_CODES = {cause: CAUSE_OF.index(cause) for cause in Cause}
 # A limit that is passed after the discovery is no failure of the miner, so it has a code of its own.
 SCORING_CODES = {Cause.TIMEOUT: 9, Cause.MEMORY: 10}
+# The states that say that the miner failed. The other absences are the scoring's.
+MINERS_CODES = tuple(
+    CAUSE_CODES[cause] for cause in (*SCORING_CODES, Cause.MINER_ERROR, Cause.NO_FINAL_MARKING)
+)
 
 
 def state_of(outcome: float | Cause, mined: bool) -> int:
@@ -98,12 +102,19 @@ class Study:
     @property
     def miner_failed(self) -> Bools:
         """Whether each [log, miner, metric] is absent through the miner, and not through the scoring."""
-        states, codes = self.states, CAUSE_CODES
+        states = self.states
         # Older studies and tables have no `SCORING_CODES`, but any metric's value shows a model.
         mined = (states == MEASURED).any(axis=2) & [not miner.external for miner in self.spec.miners]
-        at_limit = (states == codes[Cause.TIMEOUT]) | (states == codes[Cause.MEMORY])
-        broken = (states == codes[Cause.MINER_ERROR]) | (states == codes[Cause.NO_FINAL_MARKING])
-        return np.asarray(broken | (at_limit & ~mined[..., None]))
+        at_limit = (states == CAUSE_CODES[Cause.TIMEOUT]) | (states == CAUSE_CODES[Cause.MEMORY])
+        is_miners = np.isin(np.arange(len(CAUSE_OF)), MINERS_CODES)[states]
+        return np.asarray(is_miners & ~(at_limit & mined[..., None]))
+
+    def value_at(self, at: tuple[int, int, int]) -> float | None:
+        """Return one measurement, which may be an `Estimate`, or None if it has no value."""
+        if self.states[at] != MEASURED:
+            return None
+        bounds = self.bounds_at(at)
+        return float(self.values[at]) if bounds is None else Estimate(self.values[at], *bounds)
 
     def bounds_at(self, at: Any) -> Floats | None:
         """Return the bounds of these measurements, or None if none of them is an estimate."""

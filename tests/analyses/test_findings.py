@@ -81,8 +81,8 @@ def test_a_stored_portfolio_says_which_leads_are_unclear_without_playing_a_game(
     monkeypatch.delattr("shaining.analyses.games.attribution.Attribution.cell")
     rows = results.portfolio()
     leads = [row for row in rows.itertuples() if row.kind == "best_miner" and len(row.miners) == 1]
-    unclear = [row.Index for row in leads if row.margin <= (row.ci_high - row.ci_low) / 2]
-    assert unclear and rows.index[rows["unclear"]].tolist() == unclear
+    unclear = [row.Index for row in leads if row.least_margin <= (row.ci_high - row.ci_low) / 2]
+    assert unclear and [row.Index for row in leads if row.unclear] == unclear
 
 
 def test_a_factor_with_one_value_has_an_effect_but_no_trend():

@@ -109,7 +109,7 @@ def test_swapping_the_miners_mirrors_the_row(logs):
     assert (one.mean_difference, one.ci_low) == approx((-other.mean_difference, -other.ci_high), nan_ok=True)
     assert (one.p_value, one.n_wins) == approx((other.p_value, other.n_losses), nan_ok=True)
     assert (one.better, one.miner_causes) == (other.better, other.versus_causes)
-    assert one.n_logs == one.n_scored + one.n_only_miner_failed + one.n_only_versus_failed + one.n_both_failed
+    assert (one.miner_unscored, one.n_logs) == (other.versus_unscored, one.n_scored + one.n_unscored)
 
 
 def test_each_table_is_that_of_a_study_whose_one_miner_scores_the_difference(results):
@@ -177,7 +177,7 @@ def test_a_table_of_means_does_not_hide_the_failures_behind_its_rows():
     results = two_miners([1, 2, 3], [1, Cause.TIMEOUT, 2])
     imported = Results(import_table(results.utilities()))
     notes = " ".join(imported.differences(miner="x", versus="y").attrs["notes"])
-    assert "the means of y leave out logs that failed" in notes
+    assert "the means of y leave out logs without a value" in notes
     assert "failed on any" not in notes
 
 
@@ -208,7 +208,7 @@ def test_the_portfolio_of_a_pair_leads_by_the_paired_difference(results):
     for row in best.itertuples():
         mean = utilities["value"][utilities["coalition"].str.contains(f"c={row.feature_value:g}")].mean()
         assert row.margin == approx(abs(mean))
-        assert [*row.miners, row.runner_up] == list((PAIR if mean > 0 else REVERSED).values())
+        assert [row.miners[0], row.runner_up] == list((PAIR if mean > 0 else REVERSED).values())
     assert len(best) == 3
 
 

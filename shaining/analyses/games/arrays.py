@@ -9,11 +9,18 @@ from scipy import sparse
 
 from shaining.games.lattice import ABSENT, format_coalition
 from shaining.numerics.arrays import Bools, Floats, Ints
-from shaining.specs.study import CAUSE_OF, MEASURED, PENDING, Study
+from shaining.specs.study import CAUSE_CODES, CAUSE_OF, MEASURED, PENDING, SCORING_CODES, Study
 
 # The states of a measurement by their codes, and one more that only a coalition can have.
 UNREACHED = len(CAUSE_OF)
 CAUSES = np.array(["pending", None, *map(str, CAUSE_OF[2:]), "unreached"], object)
+
+
+def absences_in(states: Ints) -> list[int]:
+    """Return the codes of the absences among these states, in the order that breaks a tie of their counts."""
+    return sorted(
+        np.unique(states[states > MEASURED]).tolist(), key=lambda code: list(CAUSES).index(CAUSES[code])
+    )
 
 
 class StudyArrays:
@@ -25,6 +32,7 @@ class StudyArrays:
         self.lattice = study.lattice
         self.miners = np.array(self.spec.labels, object)
         self.metrics = np.array(self.spec.metrics, object)
+        self.scales = [self.spec.scales.get(name) for name in self.spec.metrics]
         self.features = np.array(self.lattice.features, object)
         sizes = [len(values) for values in self.lattice.values]
         self.first_player = np.cumsum([0, *sizes])
@@ -42,6 +50,23 @@ class StudyArrays:
     def constant(self) -> Bools:
         """Whether all measurements are equal, as [miner, metric]."""
         return np.asarray(np.equal(*self.study.extremes()))
+
+    @cached_property
+    def metric_ends(self) -> Floats:
+        """The ends of each metric's range, as [metric, end]. Where it has none, the study's values set it."""
+        lows, highs = self.study.extremes()
+        seen = np.column_stack([lows.min(axis=0), highs.max(axis=0)])
+        stated = np.array(
+            [(scale.low, scale.high) if scale else (None, None) for scale in self.scales], float
+        )
+        ends = np.column_stack([np.fmin(stated[:, 0], seen[:, 0]), np.fmax(stated[:, 1], seen[:, 1])])
+        return np.where(np.isfinite(seen), ends, np.nan)
+
+    @cached_property
+    def worst_values(self) -> Floats:
+        """The worse of the `metric_ends` of each metric."""
+        lows, highs = self.metric_ends.T
+        return np.where([self.spec.direction(name) > 0 for name in self.spec.metrics], lows, highs)
 
     @cached_property
     def utility_bounds(self) -> Floats | None:
@@ -111,10 +136,13 @@ class StudyArrays:
         """The state of each [coalition, miner, metric]: MEASURED, or else why it has no utility."""
         shape = self.utilities.value.shape
         states = np.full(shape, UNREACHED if len(self.log_ids) else PENDING, np.int8)
-        per_log = self.study.states.reshape(len(self.log_ids), shape[1] * shape[2])
+        per_log = self.study.states.copy()
+        for cause, code in SCORING_CODES.items():
+            per_log[(per_log == CAUSE_CODES[cause]) & ~self.miner_failed] = code
+        per_log = per_log.reshape(len(self.log_ids), shape[1] * shape[2])
         most = np.zeros(shape)
         # A pending log may yet give a utility, so it outweighs any number of failures.
-        for code in [*np.unique(per_log[per_log > MEASURED]), PENDING]:
+        for code in [*absences_in(per_log), PENDING]:
             count = (self.members @ (per_log == code).astype(float)).reshape(shape)
             states[count > (0 if code == PENDING else most)] = code
             most = np.maximum(most, count)

@@ -3,8 +3,11 @@
 import numpy as np
 from pydantic import BaseModel, Field
 
+from shaining.analyses.games.arrays import StudyArrays
+from shaining.analyses.games.gaps import utility_spans
 from shaining.logs.masks import Threshold
 from shaining.numerics.arrays import or_none
+from shaining.specs.estimates import EstimatedMetrics, MetricBounds, estimate_fields
 from shaining.specs.kinds import MasksSpec
 from shaining.specs.study import Study
 
@@ -24,6 +27,12 @@ class Combination(BaseModel):
     )
     log_id: str = Field(description="The masked log.")
     metrics: dict[str, float | None] = Field(description="All that was measured with these masks.")
+    estimated: EstimatedMetrics = []
+    bounds: MetricBounds = {}
+    unclear: bool = Field(
+        False,
+        description="Another combination may do better, since some are estimated or could not be scored.",
+    )
 
 
 def effects_alone(study: Study, spec: MasksSpec, miner: int, metric: int) -> dict[str, float | None]:
@@ -33,9 +42,9 @@ def effects_alone(study: Study, spec: MasksSpec, miner: int, metric: int) -> dic
     return {name: or_none((values[number_of[name,]] - values[0]).round(12)) for name in spec.features}
 
 
-def best_combination(study: Study, spec: MasksSpec, miner: int, metric: int) -> Combination | None:
+def best_combination(arrays: StudyArrays, spec: MasksSpec, miner: int, metric: int) -> Combination | None:
     """Return the fewest masks that give about the best value, or None until all combinations are measured."""
-    values, name = study.utilities().value[:, miner], spec.metrics[metric]
+    study, values, name = arrays.study, arrays.utilities.value[:, miner], spec.metrics[metric]
     merits = (spec.direction(name) * values[:, metric]).round(12)
     if study.partial or np.isnan(merits).all():
         return None
@@ -43,14 +52,21 @@ def best_combination(study: Study, spec: MasksSpec, miner: int, metric: int) -> 
     extent = (
         scale.high - scale.low if scale and scale.low is not None and scale.high is not None else abs(top)
     )
-    close = np.flatnonzero(merits >= top - _NEGLIGIBLE * extent).tolist()
+    # Masks are worth only a gain that holds wherever the estimates lie in their spans.
+    least, most = (spec.direction(name) * utility_spans(arrays, metric)[:, miner, :: spec.direction(name)]).T
+    slack, scored = _NEGLIGIBLE * extent, ~np.isnan(merits)
+    close = np.flatnonzero(scored & (most.round(12) >= least[scored].max().round(12) - slack)).tolist()
     best = min(close, key=lambda n: (len(spec.masks_of(n)), -merits[n]))
+    log = study.sample.log_of[study.sample.coalition_of == best][0]
+    metrics = {each: study.value_at((log, miner, at)) for at, each in enumerate(spec.metrics)}
     return Combination(
         miner=spec.labels[miner],
         metric=name,
         masks=spec.masks_of(best),
         value=values[best, metric],
-        negligible=_NEGLIGIBLE * extent,
-        log_id=study.sample.logs[study.sample.log_of[study.sample.coalition_of == best][0]].log_id,
-        metrics=dict(zip(spec.metrics, map(or_none, values[best]), strict=True)),
+        negligible=slack,
+        log_id=study.sample.logs[log].log_id,
+        metrics=metrics,
+        unclear=bool((np.delete(most, best).round(12) > (least[best] + slack).round(12)).any()),
+        **estimate_fields(metrics),
     )

@@ -3,6 +3,7 @@
 It is a study like any other, so each analysis of it is paired by log.
 """
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ from shaining.specs.parts import Scale
 from shaining.specs.study import CAUSE_CODES, MEASURED, PENDING, Study
 from shaining.studies.kinds import kind_of
 from shaining.studies.kinds.words import in_sentence
+from shaining.studies.miner_removal import remove_miners
 
 # Scores this close, relative to their size, differ only by rounding.
 _ROUNDING = 1e-12
@@ -37,13 +39,16 @@ class PairedStudy(Study):
     versus: int
 
     def sides(self) -> Study:
-        """Return a study of the compared miners themselves, on the logs that all of them scored."""
-        study, kept = self.original, sorted([*self.miners, self.versus])
-        spec = study.spec.model_copy(update={"miners": [study.spec.miners[at] for at in kept]})
-        by_all = (study.states[:, kept] == MEASURED).all(axis=1, keepdims=True)
-        values = np.where(by_all, study.values[:, kept], np.nan)
-        states = np.where(np.isnan(values), _NOT_MEASURED, MEASURED)
-        return replace(study, spec=spec, values=values, states=states, bounds=study.bounds_at(np.s_[:, kept]))
+        """Return a study of the compared miners themselves."""
+        labels = self.original.spec.labels
+        others = [label for at, label in enumerate(labels) if at not in (*self.miners, self.versus)]
+        return remove_miners(self.original, others)
+
+
+def on_shared_logs(study: Study) -> Study:
+    """Return the study with only the values of the logs that all its miners have one for."""
+    values = np.where((study.states == MEASURED).all(axis=1, keepdims=True), study.values, np.nan)
+    return replace(study, values=values, states=np.where(np.isnan(values), _NOT_MEASURED, MEASURED))
 
 
 def paired_study(study: Study, miners: tuple[int, ...], versus: int) -> PairedStudy:
@@ -128,41 +133,40 @@ def _validation(study: Study, miner: int, versus: int) -> list[dict[str, Any]]:
             }
             cause = (other if other["expected"] is None else first)["cause"] or other["cause"]
             about = {"miner": first_label + MINUS + other_label, "low": None, "high": None, "cause": cause}
+            about["estimated"] = first.get("estimated", False) or other.get("estimated", False)
             rows.append(first | numbers | about)
     return rows
 
 
 class Failures(NamedTuple):
-    """How often two miners failed on one metric, among the logs that both were tried on."""
+    """How often two miners failed on one metric, or could not be scored, where both were tried."""
 
     n_logs: int
     n_only_miner_failed: int
     n_only_versus_failed: int
     n_both_failed: int
+    n_unscored: int
     miner_causes: dict[str, int]
     versus_causes: dict[str, int]
+    miner_unscored: dict[str, int]
+    versus_unscored: dict[str, int]
 
 
-def count_failures(first: Ints, other: Ints) -> Failures:
-    """Count the failures of two miners, given the state of each on each log."""
-    tried = ~np.isin(_joint_states(first, other), (PENDING, _NOT_MEASURED))
-    first, other = first[tried], other[tried]
+def count_failures(states: Ints, miner_failed: Bools) -> Failures:
+    """Count the failures of two miners. Both arrays are [miner, log], and as in a `Study`."""
+    tried = ~np.isin(_joint_states(*states), (PENDING, _NOT_MEASURED))
+    states, failed = states[:, tried], miner_failed[:, tried]
+    unscored = (states != MEASURED) & ~failed
 
-    def count(logs: Bools) -> int:
-        return int(np.count_nonzero(logs))
+    def causes(side: int, among: Bools) -> dict[str, int]:
+        counts = Counter(CAUSES[states[side, among[side]]])
+        return {str(cause): counts[cause] for cause in Cause if counts[cause]}
 
-    def causes(states: Ints) -> dict[str, int]:
-        return {str(cause): n for cause in Cause if (n := count(CAUSES[states] == cause))}
-
-    first_failed, other_failed = first != MEASURED, other != MEASURED
-    return Failures(
-        len(first),
-        count(first_failed & ~other_failed),
-        count(other_failed & ~first_failed),
-        count(first_failed & other_failed),
-        causes(first),
-        causes(other),
-    )
+    first, other = failed
+    groups = first & ~other, other & ~first, first & other, unscored.any(axis=0) & ~first & ~other
+    only_first, only_other, both, neither = (int(np.count_nonzero(logs)) for logs in groups)
+    named = causes(0, failed), causes(1, failed), causes(0, unscored), causes(1, unscored)
+    return Failures(len(first), only_first, only_other, both, neither, *named)
 
 
 def meaning_notes(study: PairedStudy) -> list[str]:
@@ -178,7 +182,7 @@ def meaning_notes(study: PairedStudy) -> list[str]:
 
 def failure_notes(study: PairedStudy, metrics: tuple[int, ...]) -> list[str]:
     """Say which of the study's logs the differences leave out."""
-    spec, notes = study.original.spec, []
+    spec, miner_failed, notes = study.original.spec, study.original.miner_failed, []
     if not spec.has_logs:
         notes.append(
             "A table names no logs, so the rows of a coalition are paired in their order. Each counts as one "
@@ -187,7 +191,7 @@ def failure_notes(study: PairedStudy, metrics: tuple[int, ...]) -> list[str]:
     for miner in study.miners:
         alike: dict[str, list[str]] = {}
         for metric in metrics:
-            text = _left_out(study.original, miner, study.versus, metric)
+            text = _left_out(study.original, miner, study.versus, metric, miner_failed[..., metric])
             alike.setdefault(text, []).append(in_sentence(metric_name(spec.metrics[metric])))
         notes += [f"For {', '.join(names)}: {text}" for text, names in alike.items()]
     if notes[_MOST_NOTES:]:
@@ -195,7 +199,7 @@ def failure_notes(study: PairedStudy, metrics: tuple[int, ...]) -> list[str]:
     return notes
 
 
-def _left_out(study: Study, miner: int, versus: int, metric: int) -> str:
+def _left_out(study: Study, miner: int, versus: int, metric: int, miner_failed: Bools) -> str:
     names = list(map(miner_name, study.spec.labels))
     states, n_all = study.states[..., metric], len(study.states)
     first, other = names[miner], names[versus]
@@ -204,8 +208,8 @@ def _left_out(study: Study, miner: int, versus: int, metric: int) -> str:
     if study.reported:
         partly = np.minimum(study.reported.n_failed, study.reported.n_logs)[..., metric]
         if failed := " and of ".join(names[at] for at in (miner, versus) if partly[:, at].any()):
-            return f"the means of {failed} leave out logs that failed, so the two are not paired."
-    found = count_failures(states[:, miner], states[:, versus])
+            return f"the means of {failed} leave out logs without a value, so the two are not paired."
+    found = count_failures(states.T[[miner, versus]], miner_failed.T[[miner, versus]])
     if not found.n_logs:
         return f"no log has been tried by both {first} and {other}."
     logs = (
@@ -213,14 +217,20 @@ def _left_out(study: Study, miner: int, versus: int, metric: int) -> str:
         if found.n_logs == n_all
         else f"the {found.n_logs:,} logs that both were tried on"
     )
-    if not (found.miner_causes or found.versus_causes):
-        return f"of {logs}, neither {first} nor {other} failed on any."
-    causes = [
-        f"{label}: {', '.join(f'{in_sentence(cause_name(cause))} {n:,}' for cause, n in counts.items())}"
-        for label, counts in ((first, found.miner_causes), (other, found.versus_causes))
-        if counts
-    ]
-    return (
-        f"of {logs}, only {first} failed on {found.n_only_miner_failed:,}, only {other} on "
-        f"{found.n_only_versus_failed:,}, and both on {found.n_both_failed:,} ({'; '.join(causes)})."
-    )
+
+    def causes(*sides: dict[str, int]) -> str:
+        return "; ".join(
+            f"{label}: {', '.join(f'{in_sentence(cause_name(cause))} {n:,}' for cause, n in counts.items())}"
+            for label, counts in zip((first, other), sides, strict=True)
+            if counts
+        )
+
+    text = f"of {logs}, neither {first} nor {other} failed on any."
+    if failed := causes(found.miner_causes, found.versus_causes):
+        text = (
+            f"of {logs}, only {first} failed on {found.n_only_miner_failed:,}, only {other} on "
+            f"{found.n_only_versus_failed:,}, and both on {found.n_both_failed:,} ({failed})."
+        )
+    if unscored := causes(found.miner_unscored, found.versus_unscored):
+        text += f" Some models could not be scored, which is no failure of their miner ({unscored})."
+    return text

@@ -21,6 +21,7 @@ from shaining.analyses.rows import OTHER_FEATURES, Contribution, Lookup, Match
 from shaining.errors import InputError
 from shaining.features import FEATURES
 from shaining.numerics.arrays import or_none
+from shaining.specs.estimates import MARK_MEANING
 from shaining.specs.expected import LeftOut
 from shaining.specs.spec import StudySpec
 from shaining.studies.kinds.words import in_sentence
@@ -70,8 +71,8 @@ class Expectations:
                 features = np.column_stack([self._columns[name] for name in names])
                 targets = study.values.reshape(len(features), -1)
                 logs = np.random.default_rng(0).permutation(self._arrays.distinct_logs[0])[:_MOST_LOGS]
-                scales = [spec.scales.get(metric) for metric in spec.metrics] * len(spec.miners)
-                predictor = Predictor(features[logs], targets[logs], scales)
+                scales, estimated = self._arrays.scales * len(spec.miners), self._arrays.estimated[logs]
+                predictor = Predictor(features[logs], targets[logs], scales, estimated.reshape(len(logs), -1))
                 base, players = self._arrays.members[[0]].indices, [name in spec.features for name in names]
                 points = predictor.coordinates(features[base])[:, players]
                 self._fits[names] = _Fit(
@@ -233,9 +234,11 @@ def _notes(result: Lookup, spec: StudySpec) -> list[str]:
     notes = [note for cause, note in _WHY_NOT.items() if cause in causes]
     if any(row.often_unmeasured for row in result.expected if row.value is not None):
         notes.append(
-            "Some miners could not be scored on many logs like this one. Their numbers are about the "
-            "other logs, and may be too hopeful."
+            "Some miners failed, or could not be scored, on many logs like this one. Their numbers are about "
+            "the other logs, and may be too hopeful."
         )
+    if any(row.share_estimated for row in result.expected if row.value is not None):
+        notes.append(MARK_MEANING)
     if outside := [item for item in result.left_out if item.cause.endswith("_range")]:
         named = "; ".join(
             f"{in_sentence(feature_name(o.feature, spec))} is {o.value:.4g}, "

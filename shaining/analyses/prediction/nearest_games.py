@@ -20,6 +20,7 @@ class NearestGames:
         players = {match.feature: match.feature_value for match in matched}
         games = lattice.games_among(players, size)
         self._utility = attribution.utility[..., games]  # [miner, metric, game, subset]
+        self._largest = games[:, -1]
         self._holds: Bools = lattice.players[games[:, -1]] >= 0  # [game, feature]
         self._complete: Bools = np.asarray(~np.isnan(self._utility).any(axis=3) & (size > 0))
 
@@ -54,6 +55,12 @@ class NearestGames:
             if not len(utility):
                 continue
             expected.value, expected.spread = float(utility[:, -1].mean()), float(utility[:, -1].std())
+            _, n_logs, _, n_absent, n_estimated, _ = (
+                part[self._largest, *cell].sum() for part in self.attribution.arrays.utilities
+            )
+            expected.share_measured, expected.share_estimated = (
+                float(n / max(n_logs + n_absent, 1)) for n in (n_logs, n_estimated)
+            )
             features = np.nonzero(self._holds[self._complete[cell]])[1]
             means = group_means(shapley_values(utility), features, len(self._lattice.features))
             for match in self._matched:

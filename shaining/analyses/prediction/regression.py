@@ -7,7 +7,7 @@ from scipy import linalg
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from shaining.numerics.arrays import Floats, equal_columns
+from shaining.numerics.arrays import Bools, Floats, equal_columns
 from shaining.specs.parts import Scale
 
 COVERAGE = 0.9
@@ -55,20 +55,24 @@ def _unit(values: Floats) -> float:
 
 
 class Prediction(NamedTuple):
-    """What is predicted for each target. All but the share are NaN where too few logs nearby have it."""
+    """What is predicted for each target. All but the shares are NaN where too few logs nearby have it."""
 
     value: Floats
     low: Floats
     high: Floats
     spread: Floats
     share_measured: Floats  # of the logs nearby
+    share_estimated: Floats
 
 
 class Predictor:
     """Predicts targets, each one metric of one miner, from the logs that have a value for them."""
 
-    def __init__(self, features: Floats, targets: Floats, scales: list[Scale | None]) -> None:
-        """Both arrays have a row per log, in an order that says nothing about them, and NaN for no value."""
+    def __init__(
+        self, features: Floats, targets: Floats, scales: list[Scale | None], estimated: Bools | None = None
+    ) -> None:
+        """The arrays have a row per log, in an order that says nothing about them, and NaN for no value."""
+        self._estimated = np.zeros(targets.shape, bool) if estimated is None else estimated
         self.coordinates = Coordinates(features)
         points = np.nan_to_num(self.coordinates(features))
         self._centres = points[:_CENTRES]
@@ -140,7 +144,7 @@ class Predictor:
                 min(likely[outside[at]], value[at]), max(likely[-1 - outside[at]], value[at]), self._seen[at]
             )
             found[:, at] = value[at], low, high, linalg.norm(likely - likely.mean()) / np.sqrt(len(likely))
-        return Prediction._make([*found, n / len(nearby)])
+        return Prediction._make([*found, n / len(nearby), self._estimated[nearby].mean(axis=0)])
 
 
 def _limits(seen: Floats, scale: Scale | None) -> tuple[float, float]:

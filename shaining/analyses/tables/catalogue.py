@@ -7,6 +7,7 @@ import pandas as pd
 
 from shaining.analyses import rows
 from shaining.analyses.games.attribution import Attribution
+from shaining.analyses.games.gaps import GAP_COLUMNS
 from shaining.analyses.query import RowFilter
 from shaining.analyses.tables import (
     correlations,
@@ -21,7 +22,6 @@ from shaining.analyses.tables import (
 )
 
 COMMON_FILTERS = ("baseline", "miner", "versus", "metric", "feature")
-FIRST_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -46,15 +46,20 @@ class Analysis:
     # Whether it applies `versus` itself. The others are made of the study of differences.
     compares: bool = False
     # Raise this whenever a summary's numbers or columns change: stored ones are then computed anew.
-    version: int = FIRST_VERSION
+    version: int = 2
 
     @property
     def columns(self) -> list[str]:
         return list(self.row.model_fields)
 
     @property
+    def has_gaps(self) -> bool:
+        """Whether its rows have the columns of `Gaps`, which `Coverage` stores once for all tables."""
+        return issubclass(self.row, rows.Gaps)
+
+    @property
     def stored_columns(self) -> list[str]:
-        return [name for name in self.columns if name not in self.added]
+        return [name for name in self.columns if name not in self.added + GAP_COLUMNS * self.has_gaps]
 
 
 ANALYSES = {
@@ -119,6 +124,7 @@ ANALYSES = {
         rows.FeasibilityRow,
         "The share of coalitions that each miner could be scored on, and why not the rest.",
         summary=feasibility.feasibility,
+        version=3,
     ),
     "feasibility_map": Analysis(
         rows.FeasibilityMapRow,
@@ -138,7 +144,7 @@ ANALYSES = {
         derived=portfolio.with_unclear_leads,
         added=("unclear",),
         needs=("correlations",),
-        version=4,
+        version=5,
     ),
     "differences": Analysis(
         rows.DifferenceRow,

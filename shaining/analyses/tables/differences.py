@@ -12,16 +12,19 @@ from scipy import special
 
 from shaining.analyses.games.arrays import StudyArrays
 from shaining.analyses.games.attribution import EXACT, Attribution
+from shaining.analyses.games.gaps import log_spans
 from shaining.analyses.games.pairing import TIMED_APART, comparable_scores, count_failures, subtract
 from shaining.analyses.query import RowFilter
 from shaining.analyses.rows import DifferenceRow
 from shaining.analyses.statistics.permutations import ALPHA, flipped_sums, max_t_of_scores
 from shaining.analyses.tables.columns import Columns
 from shaining.analyses.tables.listings import Listing
-from shaining.numerics.arrays import Floats, Ints
+from shaining.numerics.arrays import Bools, Floats, Ints
+from shaining.specs.study import MEASURED
 
 UNKNOWN_DIRECTION = "This metric was not registered, so higher values are taken to be better."
 _NO_PRIOR = "The table has no empty coalition, so all its rows count. They are no random sample."
+_OPEN = "Neither is named better, since the logs that are absent or estimated could reverse the difference."
 
 
 class _Group(NamedTuple):
@@ -83,17 +86,49 @@ def _family(arrays: StudyArrays, miner: int, versus: int, groups: list[_Group]) 
     (values, states), rows, sums = comparable_scores(study, miner, versus), [], []
     for group in groups:
         gaps = subtract(values[group.logs], study.values[group.logs, versus])
+        both = np.stack([states[group.logs], study.states[group.logs, versus]])
+        failed, estimated = (
+            flags[group.logs][:, [miner, versus]].swapaxes(0, 1)
+            for flags in (arrays.miner_failed, arrays.estimated)
+        )
+        inexact = (failed | estimated | (both != MEASURED)).any(axis=0)[..., None]
+        spans = log_spans(arrays, group.logs, miner) - log_spans(arrays, group.logs, versus)[..., ::-1]
+        spans = np.where(inexact, spans, gaps[..., None])
         for metric, column in enumerate(gaps.T):
-            failures = count_failures(states[group.logs, metric], study.states[group.logs, versus, metric])
-            rows.append(_row(arrays, miner, versus, metric, group, column) | failures._asdict())
+            failures, scored = count_failures(both[..., metric], failed[..., metric]), ~np.isnan(column)
+            row = _row(arrays, miner, versus, metric, group, column) | failures._asdict()
+            row["n_estimated"] = int(np.count_nonzero(estimated[:, scored, metric].any(axis=0)))
+            rows.append(row | _outcomes(spans[:, metric], scored, arrays.spec.direction(row["metric"])))
         sums.append(flipped_sums(np.nan_to_num(gaps), random))
     tested = [at for at, row in enumerate(rows) if "ci_low" in row and not arrays.exact]
     p_values = max_t_of_scores(np.abs(np.hstack(sums)[:, tested]))
     for at, p_value in zip(tested, p_values.tolist(), strict=True):
         row = rows[at] | {"p_value": p_value, "significant": p_value <= ALPHA}
         ahead = row["mean_difference"] * arrays.spec.direction(row["metric"]) > 0
-        rows[at] = row | {"better": row["miner" if ahead else "versus"] if row["significant"] else None}
+        holds = row["all_low"] > 0 if row["mean_difference"] > 0 else row["all_high"] < 0
+        if row["significant"] and holds:
+            row["better"] = row["miner" if ahead else "versus"]
+        elif row["significant"]:
+            row["note"] = " ".join(filter(None, [row["note"], _OPEN]))
+        rows[at] = row
     return rows
+
+
+def _outcomes(spans: Floats, scored: Bools, direction: int) -> dict[str, Any]:
+    """Count who wins the scored logs, given the least and the most that each log's difference may be."""
+    if not scored.any():
+        return dict.fromkeys(("n_wins", "n_ties", "n_losses", "n_undecided"), 0)
+    worst, best = (direction * spans[scored][:, ::direction]).T
+    logs = {"wins": worst > 0, "ties": (worst == 0) & (best == 0), "losses": best < 0}
+    counts = {outcome: int(np.count_nonzero(among)) for outcome, among in logs.items()}
+    low, high = np.nanmean(spans, axis=0).tolist()
+    return {
+        **{f"n_{outcome}": n for outcome, n in counts.items()},
+        **{f"share_{outcome}": n / len(worst) for outcome, n in counts.items()},
+        "n_undecided": len(worst) - sum(counts.values()),
+        "all_low": low,
+        "all_high": high,
+    }
 
 
 def _row(
@@ -110,10 +145,6 @@ def _row(
         "significant": False,
     }
     gaps, note = gaps[scored], None
-    signs = np.sign(gaps) * arrays.spec.direction(name)
-    for outcome, sign in (("wins", 1), ("ties", 0), ("losses", -1)):
-        n = row[f"n_{outcome}"] = int(np.count_nonzero(signs == sign))
-        row[f"share_{outcome}"] = n / len(gaps) if len(gaps) else None
     if len(gaps):
         for column, at in (("mean_miner", miner), ("mean_versus", versus)):
             row[column] = float(study.values[group.logs[scored], at, metric].mean())

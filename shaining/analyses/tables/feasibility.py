@@ -6,18 +6,18 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from shaining.analyses.games.arrays import CAUSES
+from shaining.analyses.games.arrays import CAUSES, absences_in
 from shaining.analyses.games.attribution import Attribution
-from shaining.specs.study import MEASURED, PENDING
+from shaining.specs.study import MEASURED, MINERS_CODES, PENDING, SCORING_CODES
 
 
 def feasibility(attribution: Attribution) -> Iterator[pd.DataFrame]:
     """Yield rows for each miner and metric, and for all together, which score only what each of them does."""
     arrays = attribution.arrays
     states = np.moveaxis(arrays.states[1:], 0, -1).copy()
-    n = states.shape[-1]
+    estimated, n = np.moveaxis(arrays.utilities.n_estimated[1:], 0, -1) > 0, states.shape[-1]
     # A failure is final whatever is still pending, so it comes first.
-    failures = [code for code in np.unique(states) if code > MEASURED]
+    failures = absences_in(states)
     miners, metrics = (
         [(None, slice(None)), *((name, slice(at, at + 1)) for at, name in enumerate(names))]
         for names in (arrays.miners, arrays.metrics)
@@ -40,6 +40,9 @@ def feasibility(attribution: Attribution) -> Iterator[pd.DataFrame]:
                 "n_games": len(arrays.lattice.games),
                 "n_complete": np.count_nonzero(attribution.complete[m, k].all(axis=(0, 1))),
                 "baseline": attribution.baseline,
+                "miner_failed": counts[list(MINERS_CODES)].sum() / n,
+                "estimated": np.count_nonzero(estimated[m, k].any(axis=(0, 1)) & (joint == MEASURED)) / n,
+                **{f"{cause}_in_scoring": counts[code] / n for cause, code in SCORING_CODES.items()},
                 **{cause or "share": counts[np.equal(CAUSES, cause)].sum() / n for cause in CAUSES},
             }
         )

@@ -40,7 +40,11 @@ def utilities(attribution: Attribution, selection: RowFilter) -> Listing:
 def validation(attribution: Attribution, selection: RowFilter) -> Listing:
     arrays = attribution.arrays
     cells = set(product(arrays.miners[list(selection.miners)], arrays.metrics[list(selection.metrics)]))
-    chosen = [row for row in arrays.study.validation if (row["miner"], row["metric"]) in cells]
+    chosen = [
+        {"estimated": False} | row
+        for row in arrays.study.validation
+        if (row["miner"], row["metric"]) in cells
+    ]
 
     def rows(start: int, stop: int) -> Columns:
         return {name: [row[name] for row in chosen[start:stop]] for name in chosen[0]}

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from shaining.analyses.games.attribution import Attribution
+from shaining.analyses.games.gaps import GapCounts, gaps_text
 from shaining.analyses.games.pairing import TIMED_APART
 from shaining.analyses.names import metric_name, miner_name
 from shaining.analyses.query import RowFilter
@@ -26,6 +27,7 @@ class Coverage(BaseModel):
     has_logs: bool
     n_complete: list[list[int]]  # [miner, metric]: the complete games
     constant: list[list[bool]]  # [miner, metric]
+    gaps: GapCounts
     timed_apart: bool = False
 
     @classmethod
@@ -37,6 +39,7 @@ class Coverage(BaseModel):
             has_logs=bool(len(arrays.log_ids)),
             n_complete=np.count_nonzero(attribution.complete, axis=2).tolist(),
             constant=arrays.constant.tolist(),
+            gaps=GapCounts.of(arrays),
             timed_apart=arrays.study.timed_apart(),
         )
 
@@ -59,6 +62,10 @@ def time_notes(spec: StudySpec, coverage: Coverage, chosen: RowFilter) -> list[s
 
 def measure_notes(spec: StudySpec, chosen: RowFilter) -> list[str]:
     return precision_notes(spec.precision, (spec.metrics[at] for at in chosen.metrics))
+
+
+def _n_gaps(gaps: dict[str, int]) -> int:
+    return gaps["n_absent"] + gaps["n_estimated"]
 
 
 def cell_notes(spec: StudySpec, coverage: Coverage, chosen: RowFilter) -> list[str]:
@@ -86,4 +93,15 @@ def cell_notes(spec: StudySpec, coverage: Coverage, chosen: RowFilter) -> list[s
     if constant := [(m, k) for (m, k), n in counts.items() if n and coverage.constant[m][k]]:
         player = kind_of(spec).words.player
         notes.append(f"The same on every log, so that no {player} can explain it: {named(constant)}.")
+    alike: dict[str, list[tuple[int, int]]] = {}
+    for cell in (cell for cell, n in counts.items() if n):
+        if text := gaps_text(coverage.gaps.of_cell(*cell)):
+            alike.setdefault(text, []).append(cell)
+    if alike:
+        # Those with the most gaps come first, since only some are named.
+        order = sorted(alike, key=lambda text: -_n_gaps(coverage.gaps.of_cell(*alike[text][0])))
+        parts = [f"{named(alike[text])} ({text})" for text in order[:_NAMED]] + ["others"] * bool(
+            order[_NAMED:]
+        )
+        notes.append(f"Some logs are absent or estimated for {'; '.join(parts)}.")
     return notes

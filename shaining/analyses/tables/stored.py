@@ -8,16 +8,16 @@ from typing import get_args
 
 import numpy as np
 
-from shaining.analyses.tables.catalogue import ANALYSES, FIRST_VERSION
+from shaining.analyses.tables.catalogue import ANALYSES
 from shaining.analyses.tables.columns import Columns, columns_of, frame_of, typed
 from shaining.analyses.tables.notes import Coverage
 from shaining.specs.spec import Baseline
 from shaining.specs.study import Study
 
-COVERAGE = "coverage"
+COVERAGE, _COVERAGE_VERSION = "coverage", 3
 # What is stored for each baseline. A summary comes after those that it needs.
 STORED = (COVERAGE, *(name for name, analysis in ANALYSES.items() if analysis.summary))
-VERSIONS = {name: ANALYSES[name].version if name in ANALYSES else FIRST_VERSION for name in STORED}
+VERSIONS = {name: ANALYSES[name].version if name in ANALYSES else _COVERAGE_VERSION for name in STORED}
 
 
 def fingerprint(study: Study) -> str:
@@ -52,8 +52,11 @@ def sources_of(name: str) -> tuple[str, ...]:
 
 
 def read_table(name: str, stored: Mapping[str, bytes]) -> Columns:
-    """Return a short table, given the stored form of each of its `sources_of`."""
+    """Return a short table, given the stored form of `COVERAGE` and of each of its `sources_of`."""
     analysis, sources = ANALYSES[name], {each: _read_summary(each, stored[each]) for each in sources_of(name)}
+    for each, columns in sources.items():
+        if ANALYSES[each].has_gaps:
+            columns |= Coverage.model_validate_json(stored[COVERAGE]).gaps.columns(columns)
     if not analysis.derived:
         return sources[name]
     frames = (frame_of(columns, ANALYSES[each].row) for each, columns in sources.items())
