@@ -40,4 +40,5 @@ class NamedTables:
     interactions = _Table()
     portfolio = _Table()
     differences = _Table()
+    references = _Table()
     validation = _Table()

@@ -13,7 +13,7 @@ from app.cli.options import Quiet, ResumeOptions, Server, SharedOptions, feature
 from app.cli.results import StudyName
 from app.cli.run_folder import ARCHIVE, RECORD, RunFolder, executor_of, locked
 from app.cli.studies import duration
-from app.cli.terminal import bars, cell, fail_unless, note, print_json, print_table, say
+from app.cli.terminal import bars, cell, fail_unless, marked, note, print_json, print_table, say
 from shaining.errors import InputError
 
 if TYPE_CHECKING:
@@ -93,9 +93,18 @@ def _say_plan(planned: "JoinPlan", tell: Callable[[str], None]) -> None:
 def _print_comparison(results: "Results", files: list[Path], as_json: bool) -> None:
     spec = results.study.spec
     assert spec.cut
-    page = results.page("differences", None, miner=[m for m in spec.labels if m not in spec.cut.taken_over])
+    joining = [label for label in spec.labels if label not in spec.cut.taken_over]
+    page, references = (results.page(name, None, miner=joining) for name in ("differences", "references"))
     if as_json:
-        print_json({"spec": spec, "differences": page.items, "files": files, "notes": page.notes})
+        print_json(
+            {
+                "spec": spec,
+                "differences": page.items,
+                "references": references.items,
+                "files": files,
+                "notes": page.notes,
+            }
+        )
     else:
         for pair in dict.fromkeys((row["miner"], row["versus"]) for row in page.items):
             rows = [_line(row) for row in page.items if (row["miner"], row["versus"]) == pair]
@@ -114,9 +123,27 @@ def _print_comparison(results: "Results", files: list[Path], as_json: bool) -> N
         say("Differences are means over the base sample's logs that both scored. Better needs p <= 0.05.")
         for line in page.notes:
             say(line)
+        _print_references(references.items)
         say(f"Report: {files[0]}")
     scored = any(row["n_scored"] for row in page.items)
     fail_unless(scored, "The miners scored no log together, so there is no comparison.")
+
+
+def _print_references(rows: list[dict[str, Any]]) -> None:
+    means: dict[str, dict[str, str]] = {}
+    for row in rows:
+        if row["miner"] is None:
+            shown = marked(row["mean_reference"], row["n_estimated"])
+            if row["n_scored"] < row["n_logs"]:
+                shown += f" ({row['n_scored']:,} of {row['n_logs']:,} logs)"
+            means.setdefault(row["reference"], {})[row["metric"]] = shown
+    if means:
+        print()
+        header = ["no mining (unranked)", *next(iter(means.values()))]
+        print_table(header, [[name, *of_reference.values()] for name, of_reference in means.items()])
+    for row in rows:
+        if row["verdict"]:
+            say(row["verdict"])
 
 
 def _line(row: dict[str, Any]) -> list[Any]:

@@ -14,6 +14,7 @@ from app.storage.study_record import StudyRecord, edited_record
 from app.storage.tables import CheckpointRow, JobRow, SampleRow
 from shaining.execution import Cancelled
 from shaining.specs.provenance import made_here
+from shaining.specs.references import ReferenceScores
 from shaining.specs.sample import LogSource, Sample
 from shaining.specs.spec import StudySpec
 from shaining.specs.study import Study
@@ -77,6 +78,13 @@ class DatabaseStore:
     def _store_provenance(self, provenance: dict[str, Any], session: Session) -> None:
         with edited_record(session, self._key) as record:
             record.provenance = provenance
+
+    def save_references(self, references: ReferenceScores) -> None:
+        self._journal.commit(partial(self._store_references, references.model_dump_json()))
+
+    def _store_references(self, references: str, session: Session) -> None:
+        with edited_record(session, self._key) as record:
+            record.references = references
 
     def save_measured(self, measured: Measured) -> None:
         self._journal.add(partial(store_measured, self._key, self._spec, measured))

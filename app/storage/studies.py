@@ -26,6 +26,7 @@ from shaining.measuring.trials import Measurement
 from shaining.metrics import Cause
 from shaining.specs.estimates import Estimate
 from shaining.specs.kinds import read_spec
+from shaining.specs.references import ReferenceScores
 from shaining.specs.sample import Sample
 from shaining.specs.spec import StudySpec
 from shaining.specs.study import CAUSE_CODES, MEASURED, PENDING, Failure, Study, state_of
@@ -96,7 +97,11 @@ class FinishedStudy(NamedTuple):
             cells=(_failure_rows(study) if study.failures else []) + _estimate_rows(study),
             utilities=PackedUtilities.of(study),
             summaries=packed_summaries(summaries or {}),
-            record=StudyRecord(notes=study.notes, provenance=study.provenance),
+            record=StudyRecord(
+                notes=study.notes,
+                provenance=study.provenance,
+                references=study.references.model_dump_json() if study.references else None,
+            ),
         )
 
 
@@ -149,6 +154,7 @@ def load_study(session: Session, job: JobRow) -> Study:
     # An earlier release noted no versions, and those of today would be the wrong ones.
     study.provenance = {"command": COMMAND} | record.provenance
     study.validation, study.notes = record.validation, record.notes
+    study.references = ReferenceScores.model_validate_json(record.references) if record.references else None
     if not study.spec.has_logs:
         study.reported = load_utilities(session, job.key, study.spec)
     if row and row.values and row.states:

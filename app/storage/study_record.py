@@ -18,6 +18,7 @@ class StudyRecord(BaseModel):
     n_logs: int | None = None  # the number of distinct logs, once they are generated
     awaiting: dict[str, int] = {}  # by label, how many logs a miner lacked when the study last ran
     validation: list[Any] = []  # the rows of the table `validation`, if an archive brought them
+    references: str | None = None  # the JSON of a join's `ReferenceScores`, which few requests need parsed
     outdated: list[int] = []  # the positions of miners whose work another version of the code began
     code_versions: dict[str, str] = {}  # by `UserCode.title`, the versions of the plug-ins that measured it
 

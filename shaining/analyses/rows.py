@@ -330,6 +330,29 @@ class DifferenceRow(Row):
     all_high: float | None
 
 
+class ReferenceRow(Row):
+    """What a trivial miner scores on a join's base sample, alone or against one of its miners."""
+
+    miner: str | None = Field(description="Null in the rows that have a reference's own means.")
+    reference: str
+    metric: str
+    n_logs: int = Field(description="The logs that both were tried on.")
+    n_scored: int = Field(description="Those that both scored. The means are over these.")
+    n_estimated: int = Field(description="Those of them on which a value is an estimate.")
+    mean_miner: float | None
+    mean_reference: float | None
+    mean_difference: float | None = Field(description="`miner` minus `reference`.")
+    ci_low: float | None = Field(description="Its paired 95 % interval.")
+    ci_high: float | None
+    n_wins: int | None = Field(description="The logs on which `miner` is better, in the metric's direction.")
+    beats: bool | None = Field(
+        description="Whether `miner` is better on average. Null if that is unclear, or without a `verdict`."
+    )
+    verdict: str | None = Field(
+        description="That in words, for the deciding metric: `size` against the prefix tree, else `fscore`."
+    )
+
+
 class ValidationRow(Row):
     """What the study expects of a public log, beside what the miner scores on it."""
 

@@ -14,6 +14,7 @@ from shaining.files.packing import drafted
 from shaining.measuring.trials import Measurement
 from shaining.specs.causes import Cause
 from shaining.specs.estimates import StoredOutcome
+from shaining.specs.references import ReferenceScores
 from shaining.specs.sample import LogSource, Sample
 from shaining.specs.spec import StudySpec
 from shaining.specs.study import Study
@@ -33,6 +34,7 @@ class _Line(NamedTuple):
     mined: bool = False
 
 
+_REFERENCES = "references.json"
 _LINE = TypeAdapter(_Line)
 
 
@@ -49,6 +51,8 @@ class FileStore(MemoryStore):
             self._checkpoint = (folder / _CHECKPOINT).read_bytes()
         with suppress(FileNotFoundError):
             super().save_provenance(json.loads((folder / _PROVENANCE).read_bytes()))
+        with suppress(FileNotFoundError):
+            super().save_references(ReferenceScores.model_validate_json((folder / _REFERENCES).read_bytes()))
         with suppress(FileNotFoundError), (folder / MEASUREMENTS).open("rb") as lines:
             for line in lines:
                 # A kill may have cut a line short.
@@ -80,6 +84,11 @@ class FileStore(MemoryStore):
             with (self.folder / MEASUREMENTS).open("ab") as file:
                 line = _Line(positions, miner, found.outcomes, found.error, found.mined)
                 file.write(b"\n" + _LINE.dump_json(line))
+
+    def save_references(self, references: ReferenceScores) -> None:
+        super().save_references(references)
+        with self._replacing(_REFERENCES) as file:
+            file.write(references.model_dump_json().encode())
 
     @contextmanager
     def _replacing(self, name: str) -> Iterator[IO[bytes]]:

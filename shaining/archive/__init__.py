@@ -21,6 +21,7 @@ from shaining.files.packing import drafted
 from shaining.logs import Log
 from shaining.specs.kinds import read_spec
 from shaining.specs.provenance import SHIPPED_TIMES, made_here
+from shaining.specs.references import ReferenceScores
 from shaining.specs.sample import LogSource, Origin, Recipe, Sample, SampledLog
 from shaining.specs.study import CAUSE_OF, MEASURED, Failure, Study, Utilities
 from shaining.studies.format_1 import upgraded_spec
@@ -84,6 +85,7 @@ def write_archive(
         "logs.json": json.dumps(logs).encode(),
         "sources.bin": b"".join(packed),
         **({"validation.json": json.dumps(study.validation).encode()} if study.validation else {}),
+        **({"references.json": study.references.model_dump_json().encode()} if study.references else {}),
         **({"messages.json": json.dumps(messages).encode()} if any(messages.values()) else {}),
         **{f"summaries/{key}": data for key, data in summaries.items()},
     }
@@ -172,6 +174,8 @@ def _read(archive: ZipFile, header: Mapping[str, Any], summaries: bool) -> Study
     if "validation.json" in names:
         rows = json.loads(archive.read("validation.json"))
         study.validation = [ValidationRow.model_validate(row).model_dump() for row in rows]
+    if "references.json" in names:
+        study.references = ReferenceScores.model_validate_json(archive.read("references.json"))
     if "messages.json" in names:
         messages = _Messages.model_validate_json(archive.read("messages.json"))
         study.notes, study.failures = messages.notes, messages.failures

@@ -94,7 +94,7 @@ def _refusing(shown: str) -> Iterator[None]:
 
 
 def _check_sizes(archive: zipfile.ZipFile, limits: ReadLimits) -> None:
-    for name in {"study.json", "validation.json"}.intersection(archive.namelist()):
+    for name in {"study.json", "validation.json", "references.json"}.intersection(archive.namelist()):
         if archive.getinfo(name).file_size > MAX_REQUEST_BYTES:
             raise LimitError(f"Its {name} is past the limit of {MAX_REQUEST_BYTES:,} bytes.")
         from_json(archive.read(name))  # refuses what no answer could hold: deep nesting, halves of characters

@@ -132,6 +132,7 @@ def _page(results: StudyTables, filters: Filters, svgs: Mapping[str, bytes]) -> 
         whole=results.page("feasibility", 0, **filters),
         scope=_scope(results, filters),
         findings=_findings(results, filters),
+        references=results.page("references", None, **filters).items,
         explained=_explained(results, filters) if spec.explained_log else None,
         figures=[(name, figure_of(spec, name), b64encode(svg).decode()) for name, svg in svgs.items()],
         tables=tables,

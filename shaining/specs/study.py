@@ -12,6 +12,7 @@ from shaining.numerics.arrays import Bools, Floats, Ints
 from shaining.specs.causes import Cause
 from shaining.specs.estimates import Estimate
 from shaining.specs.provenance import SHIPPED_TIMES
+from shaining.specs.references import ReferenceScores
 from shaining.specs.sample import Sample
 from shaining.specs.spec import StudySpec
 
@@ -77,6 +78,7 @@ class Study:
     failures: list[Failure] = field(default_factory=list, repr=False)  # as far as a service kept them
     validation: list[dict[str, Any]] = field(default_factory=list, repr=False)  # from an archive: that table
     bounds: Floats | None = field(default=None, repr=False)
+    references: ReferenceScores | None = field(default=None, repr=False)  # of a joined study, once measured
 
     @classmethod
     def unmeasured(cls, spec: StudySpec, sample: Sample) -> Self:

@@ -103,6 +103,7 @@ def add_miners(study: Study, choices: Sequence[str | MinerSpec]) -> Study:
     grown = Study.unmeasured(with_miners(study.spec, choices), study.sample)
     grown.take_over((slice(None), slice(len(study.spec.miners))), study, slice(None))
     grown.provenance, grown.notes, grown.failures = study.provenance, study.notes, study.failures
+    grown.references = study.references
     return grown
 
 

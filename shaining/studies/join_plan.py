@@ -1,5 +1,6 @@
 """The dry run of a join: what is left to measure, and how long that takes on a few of its logs."""
 
+from math import floor
 from statistics import fmean
 from time import monotonic
 from typing import NamedTuple, Self
@@ -13,6 +14,7 @@ from shaining.specs.sample import Sample
 from shaining.specs.spec import StudySpec
 from shaining.specs.study import Study
 from shaining.studies.plan import Plan
+from shaining.studies.references import reference_logs, references_on
 from shaining.studies.run_loop import pending_tasks
 
 _TIMED_LOGS = 60
@@ -33,6 +35,7 @@ class Rehearsal(NamedTuple):
     spec: StudySpec
     few: list[Study]  # a study for each of the logs
     owed: dict[str, int]
+    referenced: int  # the number of logs on which the references are measured
 
     @classmethod
     def of(cls, study: Study) -> Self:
@@ -42,7 +45,7 @@ class Rehearsal(NamedTuple):
             Study(study.spec, Sample([study.sample.logs[at]]), study.values[[at]], study.states[[at]])
             for at in logs
         ]
-        return cls(study.spec, few, study.owed())
+        return cls(study.spec, few, study.owed(), len(reference_logs(study)))
 
     def plan(self, workers: int, worker: Worker) -> JoinPlan:
         """Measure the logs in a worker, and estimate the time of the whole join.
@@ -51,12 +54,16 @@ class Rehearsal(NamedTuple):
         """
         spec, seconds, errors = self.spec, list[float](), dict[str, list[str]]()
         assert spec.cut
-        for one in self.few:
+        for number, one in enumerate(self.few):
             began = monotonic()
             for task in pending_tasks(one):
                 _, miner, measurement = task(worker)
                 if measurement.error:
                     errors.setdefault(spec.labels[miner], []).append(measurement.error)
+            # The references get the same share of these logs as of all. The first log loads their miners.
+            share = self.referenced / spec.cut.n_logs
+            if floor(number * share) > floor((number - 1) * share) and (log := one.sample.logs[0].source):
+                references_on(spec, log, worker)
             seconds.append(monotonic() - began)
             if sum(seconds[1:]) > _TIMING_SECONDS or seconds[0] > 3 * _TIMING_SECONDS:
                 break

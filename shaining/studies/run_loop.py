@@ -19,6 +19,7 @@ from shaining.specs.sample import LogSource, Sample, SampledLog
 from shaining.specs.spec import StudySpec
 from shaining.specs.study import PENDING, Study
 from shaining.studies.kinds import kind_of
+from shaining.studies.references import reference_logs, score_references
 from shaining.studies.store import Measured, Store
 
 Report = Callable[[Progress], object]
@@ -33,6 +34,9 @@ def run(store: Store, batch: Batch, report: Report) -> Study:
         assert isinstance(saved, GeneratedSpec)
         _generate(saved, store, batch, report)
     _measure(saved, store, batch, report)
+    if logs := reference_logs(saved):
+        saved.references = score_references(saved.spec, logs, batch, report)
+        store.save_references(saved.references)
     return saved
 
 

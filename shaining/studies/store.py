@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, Protocol
 
 from shaining.measuring.trials import Measurement
 from shaining.specs.provenance import made_here
+from shaining.specs.references import ReferenceScores
 from shaining.specs.sample import LogSource, Sample
 from shaining.specs.spec import StudySpec
 from shaining.specs.study import Failure, Study
@@ -45,6 +46,8 @@ class Store(Protocol):
     def save_measured(self, measured: Measured) -> None:
         """Save a measurement, which the run has recorded already in the study that `load` gave."""
 
+    def save_references(self, references: ReferenceScores) -> None: ...
+
 
 class MemoryStore:
     """A store that ends with the process. `failures` has the error messages, of which a study has none."""
@@ -79,6 +82,9 @@ class MemoryStore:
         if error := measured.measurement.error:
             log_id = self._study.sample.logs[measured.logs[0]].log_id
             self.failures.append(Failure(log_id, self._study.spec.labels[measured.miner], error))
+
+    def save_references(self, references: ReferenceScores) -> None:
+        self._study.references = references
 
     @property
     def _study(self) -> Study:

@@ -10,6 +10,7 @@ from shaining.measuring.references import measure_references, shortfalls
 from shaining.measuring.trials import Measurement
 from shaining.metrics import Cause
 from shaining.miners import MINERS, automata
+from shaining.report import html_report
 from shaining.specs.estimates import Estimate
 
 TRIVIAL = ["top-variant", "flower", "prefix-tree"]
@@ -93,3 +94,40 @@ def test_a_reference_that_would_be_huge_is_not_built(limit, top_size, quiet, mon
         lambda worker: measure_references(LOG, ["size"], Limits(), "prefixes", worker)
     )
     assert [one.outcomes["size"] for one in found.values()] == [top_size, 8, Cause.BUDGET]
+
+
+@pytest.fixture(scope="module")
+def joined(quiet):
+    spec = {"features": {"n_traces": {"bins": 2}}, "base_sample": 24, "precision": "prefixes"}
+    generator = {"name": "realistic", "activities": [6, 9], "traces": [40, 80]}
+    source = shaining.run_study(
+        spec, generator=generator, miners=["history"], metrics=["fscore", "size", "soundness"], **quiet
+    )
+    return shaining.join_study(source, [copying, "flower"], sample="all", **quiet)
+
+
+def test_a_join_has_the_references_of_its_base_sample_beside_its_miners(joined, quiet):
+    assert joined.study.spec.labels == ["history", "copying", "flower"]
+    alone = joined.references().query("miner.isna()").set_index(["reference", "metric"])["mean_reference"]
+    ordinary = shaining.extend_study(joined, ["top-variant", "prefix-tree"], **quiet)
+    assert ordinary.study.references == joined.study.references
+    means = ordinary.utilities(coalition="", miner=TRIVIAL, metric=["fscore", "size"])
+    assert alone.to_dict() == pytest.approx(means.set_index(["miner", "metric"])["value"].to_dict())
+
+
+def test_a_join_says_which_references_each_miner_beats(joined):
+    rows = [row for row in joined.page("references", None).items if row["verdict"]]
+    assert {(row["miner"], row["reference"]) for row in rows if not row["beats"]} == {
+        ("copying", "prefix-tree"),
+        ("flower", "flower"),
+        ("flower", "top-variant"),
+    }
+    (copied,) = (row["verdict"] for row in rows if (row["miner"], row["metric"]) == ("copying", "size"))
+    assert "copying does not beat the prefix tree" in copied and "0 of 24 logs" in copied
+    assert copied in html_report(joined, metric="size", miner="copying")
+
+
+def test_the_references_of_a_join_survive_its_archive_and_the_removal_of_a_miner(joined, tmp_path):
+    shaining.save_study(shaining.remove_miners(joined, "flower").study, tmp_path / "a.zip", summaries=False)
+    again = shaining.Results(shaining.load_study(tmp_path / "a.zip"))
+    assert again.page("references", None).items == joined.page("references", None, versus="flower").items

@@ -13,7 +13,11 @@ def test_miners_are_scored_ranked_and_their_models_download(server, log):
     }
     response = server.http.post("/v1/evaluations", json=request)
     assert response.status_code == 202
-    freely, inductive = server.ended({"url": response.headers["location"]})["results"]
+    ended = server.ended({"url": response.headers["location"]})
+    freely, inductive = ended["results"]
+    assert [one["miner"] for one in ended["references"]] == ["top-variant", "flower", "prefix-tree"]
+    assert freely["metrics"].items() <= ended["references"][1]["metrics"].items()
+    assert "flower" in freely["shortfalls"] and "flower" not in inductive["shortfalls"]
     assert freely["metrics"]["fitness"] == inductive["metrics"]["fitness"] == 1
     assert [(r["rank"], r["pareto"]) for r in (freely, inductive)] == [(2, False), (1, True)]
 

@@ -15,7 +15,9 @@ def test_a_study_gives_the_values_of_the_library(server, study, reference):
     assert (study["name"], study["n_coalitions"], study["spec"]["base_sample"]) == ("small", 8, 20)
 
 
-@pytest.mark.parametrize("name", [name for name in ANALYSES if name not in ("validation", "differences")])
+@pytest.mark.parametrize(
+    "name", [name for name in ANALYSES if name not in ("validation", "differences", "references")]
+)
 def test_each_table_comes_as_json_and_as_csv(server, study, reference, name):
     url = f"{study['url']}/{name}"
     page = server.get(url, limit=10_000, baseline="zero")

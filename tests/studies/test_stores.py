@@ -17,6 +17,7 @@ from shaining.execution import Batch
 from shaining.measuring.trials import Measurement
 from shaining.specs.causes import Cause
 from shaining.specs.provenance import made_here
+from shaining.specs.references import ReferenceScores
 from shaining.specs.sample import Recipe, Sample, SampledLog
 from shaining.specs.study import CAUSE_CODES, MEASURED, PENDING
 from shaining.studies.kinds import resolve
@@ -78,6 +79,15 @@ def test_measurements_and_provenance_come_back_exactly(reopen):
     assert study.states.tolist() == [[[MEASURED, PENDING], waits], [waits, late], [waits, late]]
     assert study.values[study.states == MEASURED].tolist() == [7, 0.1 + 0.2, 0.1 + 0.2]
     assert study.provenance == provenance
+
+
+def test_references_come_back_exactly(reopen):
+    reopen().save_sample(SAMPLE)
+    assert reopen().load().references is None
+    outcomes = [[0.1 + 0.2, Cause.BUDGET]]
+    scores = ReferenceScores(miners=["flower"], metrics=["fscore", "size"], by_log={LOG.id: outcomes})
+    reopen().save_references(scores)
+    assert reopen().load().references == scores
 
 
 def test_an_estimate_keeps_its_bounds_until_an_exact_value_replaces_it(reopen):

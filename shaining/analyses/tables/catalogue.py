@@ -18,6 +18,7 @@ from shaining.analyses.tables import (
     listings,
     portfolio,
     ranking,
+    references,
     spread,
 )
 
@@ -152,6 +153,14 @@ ANALYSES = {
         "With `feature`, at each of its values.",
         differences.differences,
         when_empty="Differences need two miners.",
+        about_games=False,
+        compares=True,
+    ),
+    "references": Analysis(
+        rows.ReferenceRow,
+        "What no mining achieves on the logs of a join, and whether each miner beats that.",
+        references.references,
+        when_empty="Only a finished join has references, and only for the metrics that suit them.",
         about_games=False,
         compares=True,
     ),

@@ -1,9 +1,11 @@
 // One miner against another, on the same logs.
+import { getAll } from "../api.js";
 import { mark, rowChart } from "../charts/rows.js";
 import { legend, toneColour } from "../charts/scale.js";
 import { h } from "../dom.js";
 import { count, integer, listed, number, percent, signed } from "../format.js";
 import { card, table } from "../parts/blocks.js";
+import { referenceCard } from "../parts/references.js";
 import { playerName } from "../values.js";
 import {
   CAUSES,
@@ -11,6 +13,7 @@ import {
   kindOf,
   lower,
   metricName,
+  metricTerm,
   minerName,
   minerTag,
   minus,
@@ -80,8 +83,32 @@ export function differences(context) {
       failures(rows, name, first, second, study.spec),
     );
   };
-  return analysis(context, about, (rows) =>
-    h("div.cards.wide", [...Map.groupBy(rows, (row) => minus(row.miner, row.versus))].map(pair)),
+  return Promise.all([
+    analysis(context, about, (rows) =>
+      h("div.cards.wide", [...Map.groupBy(rows, (row) => minus(row.miner, row.versus))].map(pair)),
+    ),
+    study.spec.cut && references(context),
+  ]);
+}
+
+/** The references of a join, in all their metrics, since the size is what beats the prefix tree. */
+async function references({ study, filters }) {
+  const { items } = await getAll(`${study.url}/references`, { miner: filters.miner });
+  const means = items.filter((row) => row.miner == null);
+  const mean = (metric) => (of) => {
+    const row = means.find((one) => one.reference === of.miner && one.metric === metric);
+    const partial = row.n_scored < row.n_logs && h("small.below", `on ${count(row.n_scored, "log")}`);
+    return [row.n_estimated > 0 && "≈", number(row.mean_reference), partial];
+  };
+  const distinct = (column) => [...new Set(means.map((row) => row[column]))];
+  return (
+    means.length > 0 &&
+    referenceCard(
+      distinct("metric").map((metric) => [metricTerm(metric), mean(metric), "number"]),
+      distinct("reference").map((miner) => ({ miner })),
+      items.map((row) => row.verdict).filter(Boolean),
+      `The numbers are means over ${count(means[0].n_logs, "log")} of the base sample.`,
+    )
   );
 }
 
