@@ -59,8 +59,8 @@ def compared(results, logs):
             expected = results.lookup(shaining.compute_features(log, spec.kept_features)).expected
             scores = None
             if any(row.value is not None for row in expected):
-                options = {"metrics": spec.metrics, "workers": executor, "progress": False}
-                scores = shaining.evaluate(log, spec.labels, **options)
+                options = {"metrics": spec.metrics, "precision": spec.precision, "progress": False}
+                scores = shaining.evaluate(log, spec.labels, workers=executor, **options)
             for row in expected:
                 measured = None if scores is None else scores.loc[row.miner, row.metric]
                 found = ValidationRow(
