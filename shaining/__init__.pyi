@@ -5,6 +5,7 @@ from .api import explain as explain
 from .api import extend_study as extend_study
 from .api import run_study as run_study
 from .api.advice import advise as advise
+from .api.deviations import find_deviations as find_deviations
 from .api.join import join_study as join_study
 from .api.join import plan_join as plan_join
 from .api.join import remove_miners as remove_miners
