@@ -19,6 +19,7 @@ from app.openapi import ABOUT, complete_schema
 from app.routes import (
     advice,
     catalogues,
+    deviations,
     evaluations,
     external,
     log_filter,
@@ -72,6 +73,7 @@ def create_app(settings: Settings | None = None, database: Database | None = Non
         advice,
         evaluations,
         models,
+        deviations,
         selection,
         catalogues,
         operations,

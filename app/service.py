@@ -12,6 +12,7 @@ from sqlmodel import Session
 from app.errors import Conflict, NotFound
 from app.jobs.runner import KINDS, Runner
 from app.results.answers import Answers
+from app.results.deviations import KeptDeviations
 from app.results.shipped import REAL_LIFE, read_shipped
 from app.results.sources import Source, StoredStudy
 from app.results.tasks import prepare_lookups
@@ -46,6 +47,7 @@ class Service:
         self.shipped = read_shipped(settings)
         self.workers = Workers(settings)
         self.answers = Answers(database, self.workers, self.shipped)
+        self.deviations = KeptDeviations(self.workers.analyses)
         self.runner = Runner(database, self.workers, settings.max_running_jobs)
         self.runner.wake()
         if settings.warm_up:

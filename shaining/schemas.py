@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from shaining.advice import answer
 from shaining.advice.request import AdviceRequest
+from shaining.deviations.answer import DeviationSummary
 from shaining.execution import Limits
 from shaining.files.options import Reading
 from shaining.measuring.evaluation import EvaluationRequest, EvaluationResult, ScoredModel
@@ -52,6 +53,16 @@ class LogInfo(Answer):
 class Variant(Answer):
     activities: list[str] = Field(examples=[["register", "check", "pay"]])
     count: int = Field(examples=[35])
+
+
+class Activity(Answer):
+    activity: str = Field(examples=["check"])
+    events: int = Field(examples=[1183])
+    cases: int = Field(description="Those that have it.", examples=[800])
+
+
+class Deviations(DeviationSummary, Items[Item], Generic[Item]):
+    """A page of a table of deviations, with what holds for the whole log."""
 
 
 class ModelInfo(Answer):

@@ -1,15 +1,14 @@
 """Applying masks to a log file that comes with a request. Nothing of the file is stored."""
 
-import tempfile
 import zipfile
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO, Literal
 
 from app.actions import logs
-from app.actions.files import SentFile
+from app.actions.files import SentFile, within
 from app.service import Service
 from shaining.files.csv_export import save_csv
 from shaining.logs.filtering import Filtered, FilterSummary, filter_file
@@ -33,24 +32,12 @@ def filtered(
     chosen, digest = resolve_masks(masks), None
     if log_id is not None:
         digest, options = logs.built(service, log_id).id, {**logs.upload_options(service, log_id), **options}
-    with (
-        tempfile.TemporaryDirectory(dir=service.database.scratch) as folder,
-        file.on_disk(Path(folder)) as path,
-    ):
+    with file.in_folder(service.database.scratch) as (folder, path):
         out = Path(folder, "file") if answer in ("file", "zip") else None
         settings = read_options(options), service.settings.read_limits, (file.name, name), digest
         work = partial(filter_file, path, chosen, out, *settings)
-        summary = service.workers.inputs.call(lambda: _write(_within(folder, work), answer, Path(folder)))
+        summary = service.workers.inputs.call(lambda: _write(within(folder, work), answer, folder))
         return summary, until_sent.enter_context(Path(folder, answer).open("rb"))
-
-
-def _within(folder: str, work: Callable[[], Filtered]) -> Filtered:
-    """Run `work` with its temporary files in `folder`, so that they go even if the worker is killed."""
-    usual, tempfile.tempdir = tempfile.tempdir, folder
-    try:
-        return work()
-    finally:
-        tempfile.tempdir = usual
 
 
 def _write(found: Filtered, answer: Answer, folder: Path) -> FilterSummary:

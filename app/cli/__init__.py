@@ -9,7 +9,18 @@ import warnings
 import typer
 
 import shaining
-from app.cli import advice, catalogue, explanation, filter, join, results, service, single_log, studies
+from app.cli import (
+    advice,
+    catalogue,
+    deviations,
+    explanation,
+    filter,
+    join,
+    results,
+    service,
+    single_log,
+    studies,
+)
 from app.cli.options import with_groups
 from app.cli.terminal import note
 from app.errors import StartupError
@@ -25,6 +36,7 @@ for _command in (
     join.remove_miner,
     advice.advise,
     single_log.evaluate,
+    deviations.deviations,
     explanation.explain,
     single_log.features,
     filter.filter,

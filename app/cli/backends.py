@@ -51,6 +51,9 @@ class Local:
     def explain(self, **request: Any) -> Any:
         return shaining.explain(self._log, workers=self._workers, **request)
 
+    def find_deviations(self, model: Any, progress: "Reporting" = False, **options: Any) -> Any:
+        return shaining.find_deviations(self._log, model, progress=progress, **options)
+
     def results(self, study: Any) -> "Results":
         return study
 
@@ -76,10 +79,13 @@ class Remote:
         self._client, log = client, client.upload_log(file.path, idempotency_key=REUSED, **file.options)
         assert log.reading
         self.about = _about(log.digest, log.cases, log.events, log.activities, log.variants, log.reading)
-        self.features = log.features
+        self._log, self.features = log, log.features
         self.evaluate = partial(client.evaluate, log)
         self.advise = partial(client.advise, log)
         self.explain = partial(client.explain, log)
+
+    def find_deviations(self, model: Any, progress: "Reporting" = False, **options: Any) -> Any:
+        return self._client.find_deviations(self._log, model, **options)
 
     def results(self, study: Any) -> "Results":
         return study.load()

@@ -45,6 +45,9 @@ Masks = Annotated[
         "Repeat 'keep_activities=NAME' or 'drop_activities=NAME' for each activity.",
     ),
 ]
+Pool = Annotated[
+    str | None, Option(metavar="NAME", help="The pool to read of a BPMN model that has several.")
+]
 Overrides = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="Any key of the request, such as limits.seconds=30."),

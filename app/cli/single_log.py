@@ -44,9 +44,7 @@ def evaluate(
         list[Path] | None,
         Option(metavar="FILE", help="A PNML, BPMN or PTML model to score. It can be repeated."),
     ] = None,
-    pool: Annotated[
-        str | None, Option(metavar="NAME", help="The pool to read of a BPMN model that has several.")
-    ] = None,
+    pool: options.Pool = None,
     mask: Masks = None,
     metric: Metrics = None,
     weight: Annotated[

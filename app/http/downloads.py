@@ -3,10 +3,12 @@
 import re
 import unicodedata
 from collections.abc import AsyncIterator, Iterable, Iterator
-from typing import Any
+from contextlib import ExitStack
+from functools import partial
+from typing import Annotated, Any, BinaryIO
 from urllib.parse import quote
 
-from fastapi import Response
+from fastapi import Depends, Response
 from fastapi.responses import StreamingResponse
 
 _CHUNK_BYTES = 1 << 18
@@ -46,6 +48,19 @@ def disposition(name: str, kind: str = "attachment") -> dict[str, str]:
 
 def download(pieces: Iterable[bytes], name: str, media_type: str) -> Response:
     return StreamingResponse(_joined(pieces), headers=disposition(name), media_type=media_type)
+
+
+def download_file(content: BinaryIO, name: str, media_type: str) -> Response:
+    return download(iter(partial(content.read, 1 << 20), b""), name, media_type)
+
+
+def _until_sent() -> Iterator[ExitStack]:
+    with ExitStack() as stack:
+        yield stack
+
+
+# Holds what has to stay open until the response is sent.
+UntilSent = Annotated[ExitStack, Depends(_until_sent)]
 
 
 async def streamed(items: AsyncIterator[Any], name: str, media_type: str) -> Response:

@@ -10,8 +10,10 @@ from shaining.errors import LimitError
 from shaining.files.csv_export import protect
 from shaining.generators import build_log
 from shaining.logs import Log
+from shaining.logs.log import tally
 from shaining.logs.xes import write_xes
 from shaining.numerics.arrays import Ints
+from shaining.schemas import Activity
 from shaining.specs.sample import LogSource
 
 MAX_PAGE_BYTES = 32 << 20
@@ -60,6 +62,12 @@ def csv_steps(source: LogSource) -> Iterator[Any]:
                 piece.clear()
         piece += b",%d\r\n" % log.counts[at]
     yield bytes(piece)
+
+
+def activities(source: LogSource) -> list[Activity]:
+    log = build_log(source)
+    counts = tally(log.events, log.offsets, log.counts, len(log.activities))
+    return [Activity(activity=a, events=e, cases=c) for a, e, c in zip(log.activities, *counts, strict=True)]
 
 
 def xes_steps(source: LogSource) -> Iterator[Any]:

@@ -1,19 +1,16 @@
 """The route that returns an uploaded log file without the cases and events that masks remove."""
 
 import json
-from collections.abc import Iterator
-from contextlib import ExitStack
-from functools import partial
 from typing import Annotated, Literal
 
-from fastapi import Depends, Form, Response
+from fastapi import Form, Response
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 from app.actions import download_names, log_filter
-from app.http.downloads import download, file_name, offers
-from app.http.route import TheService, checked_in_request, new_router
+from app.http.downloads import UntilSent, download_file, file_name, offers
+from app.http.route import TheService, new_router
 from app.http.uploads import json_text, sent_file
-from app.routes.logs import LogUpload
+from app.routes.logs import KnownLog, LogUpload
 from shaining.logs.filtering import FilterCounts, FilterSummary
 from shaining.logs.reading import ReadOptions
 from shaining.specs.fields import ChosenMasks
@@ -28,7 +25,7 @@ class FilterUpload(LogUpload):
         description="JSON: a list of names, or an object of thresholds.",
         examples=['{"top_variants": 20}'],
     )
-    log_id: Annotated[str, checked_in_request(lambda id, context: context.find("log", id))] | None = Field(
+    log_id: KnownLog | None = Field(
         None, description="A log that the file must be, and whose options it gets."
     )
     answer: log_filter.Answer = Field(
@@ -50,11 +47,6 @@ class FilterReport(FilterSummary):
     removed: list[RemovedCase]
 
 
-def _until_sent() -> Iterator[ExitStack]:
-    with ExitStack() as stack:
-        yield stack
-
-
 @router.post(
     "",
     response_model=FilterReport,
@@ -63,7 +55,7 @@ def _until_sent() -> Iterator[ExitStack]:
 def filter_log(
     service: TheService,
     form: Annotated[FilterUpload, Form(media_type="multipart/form-data")],
-    until_sent: Annotated[ExitStack, Depends(_until_sent)],
+    until_sent: UntilSent,
 ) -> Response:
     """Return the file without the cases and events that masks remove, or list those. Nothing is kept.
 
@@ -84,6 +76,6 @@ def filter_log(
         "summary": (file_name("json", stem, "summary", *chosen), "application/json"),
         "zip": (file_name("zip", stem, "filtered", *chosen), "application/zip"),
     }
-    response = download(iter(partial(content.read, 1 << 20), b""), *kinds[form.answer])
+    response = download_file(content, *kinds[form.answer])
     response.headers["X-Filtered"] = json.dumps(summary.model_dump(include=set(FilterCounts.model_fields)))
     return response

@@ -12,7 +12,7 @@ from starlette.datastructures import FormData
 from app.actions import download_names, logs
 from app.http.answer_cache import cached_answer
 from app.http.downloads import file_name, offers, streamed
-from app.http.paging import Paged, listing
+from app.http.paging import Paged, listing, page_of
 from app.http.problems import is_multipart
 from app.http.route import Route, TheService, checked_in_request, new_router
 from app.http.uploads import IdempotencyKey, sent_file
@@ -26,6 +26,7 @@ from shaining.studies.arguments import split_names
 
 router = new_router("/v1/logs", "logs")
 extractions = new_router("/v1/extractions", "logs")
+KnownLog = Annotated[str, checked_in_request(lambda id, context: context.find("log", id))]
 
 
 class LogUpload(ReadOptions):
@@ -92,21 +93,26 @@ def list_variants(service: TheService, id: str, paging: Paged) -> Response:
     source = service.log(id)
     if paging.format == "csv":
         name = file_name("csv", *download_names.of_log(service, id), "variants")
-        return _from_worker(service, partial(variants.csv_steps, source), name, "text/csv")
+        return from_worker(service, partial(variants.csv_steps, source), name, "text/csv")
     page = service.workers.inputs.call(partial(variants.page, source, paging.window))
     return Response(page, media_type="application/json")
+
+
+@router.get("/{id}/activities", response_model=schemas.Items[schemas.Activity], responses=offers("text/csv"))
+def list_activities(service: TheService, id: str, paging: Paged) -> Response:
+    """List the log's activities by name, as the masks `keep_activities` and `drop_activities` take them."""
+    rows = service.workers.inputs.call(partial(variants.activities, service.log(id)))
+    return page_of(rows, paging, schemas.Activity, *download_names.of_log(service, id), "activities")
 
 
 @router.get("/{id}/file", response_class=Response, responses=offers("application/xml"))
 def download_log(service: TheService, id: str) -> Response:
     """Download the log as XES, with its activities in order and nothing else."""
     name = file_name("xes", *download_names.of_log(service, id))
-    return _from_worker(service, partial(variants.xes_steps, service.log(id)), name, "application/xml")
+    return from_worker(service, partial(variants.xes_steps, service.log(id)), name, "application/xml")
 
 
-def _from_worker(
-    service: Service, steps: Callable[[], Iterator[Any]], name: str, media_type: str
-) -> Response:
+def from_worker(service: Service, steps: Callable[[], Iterator[Any]], name: str, media_type: str) -> Response:
     return service.workers.downloads.wait(streamed, service.workers.downloads.stream(steps), name, media_type)
 
 

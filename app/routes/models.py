@@ -2,19 +2,31 @@
 
 from typing import Annotated, Literal
 
-from fastapi import File, Response, UploadFile
+from fastapi import File, Query, Response, UploadFile
+from pydantic import Field
 
-from app.actions import download_names, models
+from app.actions import deviations, download_names, models
 from app.http.downloads import download, file_name, inert, offers
 from app.http.paging import Paged, listing
 from app.http.route import TheService, new_router
 from app.http.uploads import IdempotencyKey, Pool, sent_file
+from app.routes.logs import KnownLog
 from app.storage.tables import ModelRow
 from shaining import schemas
+from shaining.deviations.answer import Scope
+from shaining.errors import InputError
 from shaining.models.files import FileFormat
 from shaining.plots import MEDIA_TYPES, Format
 
 router = new_router("/v1/models", "models")
+
+
+class PictureQuery(Scope):
+    format: Format = "svg"
+    notation: Literal["petri", "bpmn"] | None = Field(
+        None, description="By default the one that the model was made in, or with `log_id` BPMN."
+    )
+    log_id: KnownLog | None = None
 
 
 def _info(row: ModelRow) -> schemas.ModelInfo:
@@ -61,9 +73,16 @@ def download_model(service: TheService, id: str, format: FileFormat = "pnml") ->
 
 
 @router.get("/{id}/picture", response_class=Response, responses=offers(*MEDIA_TYPES.values()))
-def draw_model(
-    service: TheService, id: str, format: Format = "svg", notation: Literal["petri", "bpmn"] | None = None
-) -> Response:
-    """Draw the model, by default in the notation that it was made in."""
-    name = file_name(format, *download_names.of_model(service, id), notation or "")
-    return inert(models.picture(service, id, format, notation), name, MEDIA_TYPES[format])
+def draw_model(service: TheService, id: str, query: Annotated[PictureQuery, Query()]) -> Response:
+    """Draw the model. With `log_id`, show how many cases pass each task and arc, and where they deviate."""
+    format, notation, name = query.format, query.notation, download_names.of_model(service, id)
+    if query.log_id is not None:
+        picture = deviations.picture(
+            service, deviations.found(service, id, query.log_id, query), format, notation
+        )
+        name += ["deviations", *download_names.of_settings(query.masks)]
+    elif query.masks:
+        raise InputError("This chooses activities of a log. Give 'log_id' too.").about(*query.masks)
+    else:
+        picture = models.picture(service, id, format, notation)
+    return inert(picture, file_name(format, *name, notation or ""), MEDIA_TYPES[format])

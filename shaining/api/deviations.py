@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from operator import methodcaller
 from typing import Any, Literal
 
 import pandas as pd
@@ -10,17 +11,14 @@ from pydantic import PrivateAttr
 from shaining.api.session import Workers, session
 from shaining.defaults import none_as_default
 from shaining.deviations.aligned_variants import AlignedVariants
-from shaining.deviations.aligning import align
+from shaining.deviations.aligning import WARM_UPS, align
 from shaining.deviations.answer import ALIGNMENT_COLUMNS, DeviationSummary, Scope, VariantChoice
-from shaining.deviations.cases import deviating_cases
 from shaining.execution import Limits
 from shaining.files.options import ReadLimits
-from shaining.logs.originals import list_cases
 from shaining.logs.reading import read_log, read_options
 from shaining.models.files import model_from
 from shaining.progress import Reporting
 from shaining.specs.validation import parse, within
-from shaining.studies.arguments import as_list
 
 
 @none_as_default
@@ -39,12 +37,8 @@ class Deviations(DeviationSummary):
         return pd.DataFrame(self._aligned.alignments(chosen), columns=ALIGNMENT_COLUMNS)
 
     def cases(self, original: Any, *, limits: ReadLimits | None = None, **options: Any) -> pd.DataFrame:
-        """List the deviating cases by their ids in the log's file or DataFrame. `options` are `ReadOptions`."""
-        found = self._aligned
-        log, cases = list_cases(original, read_options(options), limits or ReadLimits(), found.digest)
-        return deviating_cases(
-            log, cases, found.masks, found.alignments(found.chosen(VariantChoice(deviating=True)))
-        )
+        """List the deviating cases by their ids in the log's file or DataFrame, as `options` read it."""
+        return self._aligned.cases(original, read_options(options), limits or ReadLimits())
 
     def picture(
         self, format: Literal["svg", "png", "pdf"] = "svg", notation: Literal["petri", "bpmn"] = "bpmn"
@@ -72,12 +66,12 @@ def find_deviations(
 
     The model is a PNML, BPMN or PTML file, a `Model` or one of pm4py's. `pool` chooses one in a BPMN file.
     """
-    named = {"keep_activities": as_list(keep_activities), "drop_activities": as_list(drop_activities)}
+    masks = Scope.of(keep_activities, drop_activities).masks
     with within("limits"):
         limits = parse(Limits, limits or {})
-    task = partial(align, read_log(log), model_from(model, pool), parse(Scope, named).masks, limits)
+    work = partial(align, read_log(log), model_from(model, pool), masks, limits.states)
     with session(workers, progress) as running:
-        aligned = running.batch.run(task)
+        aligned = running.batch.run(methodcaller("call", work, limits, WARM_UPS))
     found = Deviations(**dict(aligned.summary))
     found._aligned = aligned
     return found

@@ -2,6 +2,7 @@
 
 from shaining.client.advice import RemoteAdvice
 from shaining.client.client import Client
+from shaining.client.deviations import RemoteDeviations
 from shaining.client.errors import ApiError, JobFailed, Refused, Unreachable
 from shaining.client.jobs import Evaluation, Extraction, Job
 from shaining.client.studies import RemoteStudy
@@ -16,6 +17,7 @@ __all__ = [
     "JobFailed",
     "Refused",
     "RemoteAdvice",
+    "RemoteDeviations",
     "RemoteLog",
     "RemoteModel",
     "RemoteStudy",

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from shaining.client.advice import RemoteAdvice
 from shaining.client.connection import Connection, FilePath, as_json, connect, error_of, segment
+from shaining.client.deviations import RemoteDeviations
 from shaining.client.jobs import Evaluation, Extraction
 from shaining.client.studies import RemoteStudy
 from shaining.client.uploads import (
@@ -25,6 +26,7 @@ from shaining.client.uploads import (
     upload_model,
 )
 from shaining.defaults import none_as_default
+from shaining.deviations.answer import Scope
 from shaining.progress import Reporting
 from shaining.schemas import DryRun, FeatureSelection, Status
 from shaining.studies.arguments import named_models, study_request, with_lists
@@ -112,6 +114,21 @@ class Client:
         """Run `shaining.explain` on the server."""
         log_id = stored_log(self._connection, log).id
         return self.start_study(kind=kind, log_id=log_id, **options).wait_or_cancel(progress)
+
+    def find_deviations(
+        self,
+        log: Any,
+        model: Any,
+        *,
+        pool: str | None = None,
+        keep_activities: Sequence[str] = (),
+        drop_activities: Sequence[str] = (),
+    ) -> RemoteDeviations:
+        """Run `shaining.find_deviations` on the server."""
+        scope = Scope.of(keep_activities, drop_activities)
+        ((name, model),) = named_models([model]).items()
+        stored = stored_log(self._connection, log), stored_model(self._connection, model, name, pool)
+        return RemoteDeviations.find(self._connection, *stored, scope)
 
     def filter_log(
         self, source: Any, masks: "Chosen", out: FilePath | None = None, **options: Any

@@ -35,6 +35,10 @@ class RemoteLog(Resource, schemas.LogInfo):
         """List the log's variants as `activities` and `count`, the most frequent first."""
         return frame(self._connection.items(f"/v1/logs/{self.id}/variants"))
 
+    def list_activities(self) -> "pd.DataFrame":
+        """List each `activity` with its `events` and `cases`."""
+        return frame(self._connection.items(f"/v1/logs/{self.id}/activities"))
+
     def features(
         self, names: str | Sequence[str] = (), progress: Reporting = True
     ) -> dict[str, float | None]:

@@ -5,11 +5,16 @@ from dataclasses import dataclass
 from typing import Any, get_args
 
 import numpy as np
+import pandas as pd
 
 from shaining.deviations.answer import ActivityDeviations, DeviationSummary, VariantChoice
+from shaining.deviations.cases import deviating_cases
 from shaining.errors import unknown_name
 from shaining.files.names import activity_name
+from shaining.files.options import ReadLimits, ReadOptions
+from shaining.logs.log import tally
 from shaining.logs.masks import Threshold
+from shaining.logs.originals import list_cases
 from shaining.models import Model
 from shaining.models.traffic import MoveKind
 from shaining.numerics.arrays import Bools, Ints
@@ -57,14 +62,8 @@ class AlignedVariants:
 
     def _tally(self, moves: Bools) -> tuple[list[int], list[int]]:
         """Count these moves per activity over all cases, and count the cases that have one."""
-        n = len(self.activities)
-        pairs, repeats = np.unique(self._variant_of()[moves] * n + self.codes[moves], return_counts=True)
-        (variants, codes), totals = np.divmod(pairs, n), np.zeros((n, 2), np.int64)
-        np.add.at(totals, codes, np.column_stack([repeats * self.counts[variants], self.counts[variants]]))
-        return totals[:, 0].tolist(), totals[:, 1].tolist()
-
-    def _variant_of(self) -> Ints:
-        return np.repeat(np.arange(len(self.counts)), np.diff(self.offsets))
+        offsets = np.append(0, moves.cumsum())[self.offsets]
+        return tally(self.codes[moves], offsets, self.counts, len(self.activities))
 
     def chosen(self, choice: VariantChoice) -> list[tuple[int, int]]:
         """Return the place by frequency and the number of each chosen variant, the most frequent first."""
@@ -75,7 +74,7 @@ class AlignedVariants:
                 raise unknown_name("activity", name, names, n_near=3).at("activity")
             deviates &= np.array([other == name for other in names])[self.codes]
         is_chosen = np.full(len(order), not choice.deviating and choice.activity is None)
-        is_chosen[self._variant_of()[deviates]] = True
+        is_chosen[np.repeat(np.arange(len(order)), np.diff(self.offsets))[deviates]] = True
         places = np.flatnonzero(is_chosen[order])
         return list(zip((places + 1).tolist(), order[places].tolist(), strict=True))
 
@@ -98,6 +97,14 @@ class AlignedVariants:
         span = slice(*self.offsets[variant : variant + 2])
         pairs = zip(self.kinds[span].tolist(), self.codes[span].tolist(), strict=True)
         return [(KINDS[kind], self.activities[code]) for kind, code in pairs]
+
+    def cases(
+        self, original: Any, options: ReadOptions, limits: ReadLimits, name: str | None = None
+    ) -> pd.DataFrame:
+        """List the deviating cases of the log's file or DataFrame. Messages call a file `name`."""
+        log, cases = list_cases(original, options, limits, self.digest, name)
+        deviating = self.alignments(self.chosen(VariantChoice(deviating=True)))
+        return deviating_cases(log, cases, self.masks, deviating)
 
     def picture(self, format: str = "svg", notation: str | None = None) -> bytes:
         """Draw the model, by default in BPMN, with the cases that pass it and their deviations."""

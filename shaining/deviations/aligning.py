@@ -1,15 +1,14 @@
-"""Aligning a log with a finished model, in a worker and under its limits."""
+"""Aligning a log with a finished model, which is a worker's job."""
 
 from collections.abc import Mapping
-from functools import partial
 from math import ceil, floor
+from typing import Any
 
 import numpy as np
 
 from shaining.deviations.aligned_variants import INSERTED, MATCHED, SKIPPED, AlignedVariants
 from shaining.deviations.answer import DeviationSummary
 from shaining.errors import InputError, LimitError
-from shaining.execution import Limits, Worker
 from shaining.generators import build_log
 from shaining.logs import Log
 from shaining.logs.masks import Threshold, check_activities, masked
@@ -22,6 +21,8 @@ from shaining.registry import load
 from shaining.specs.estimates import estimate_fields
 from shaining.specs.sample import LogSource
 
+# Loading the kernels does not count towards a worker's limits.
+WARM_UPS: dict[Any, Any] = {"metrics": warm_metrics}
 _NO_RUN = (
     "The model has no complete run: no sequence of steps leads from its start to its end, so no case can be "
     "aligned with it. Mend the model, or choose another."
@@ -37,16 +38,10 @@ _ESTIMATED = (
 
 
 def align(
-    log: LogSource, model: Model | bytes, masks: Mapping[str, Threshold], limits: Limits, worker: Worker
+    source: LogSource, model: Model, masks: Mapping[str, Threshold], max_states: int
 ) -> AlignedVariants:
-    """Align the log that the masks leave with a model, or a stored one. Raises `InputError`."""
-    return worker.call(partial(_align, log, model, masks, limits.states), limits, {"metrics": warm_metrics})
-
-
-def _align(
-    source: LogSource, given: Model | bytes, masks: Mapping[str, Threshold], max_states: int
-) -> AlignedVariants:
-    model, whole = given if isinstance(given, Model) else Model.from_bytes(given), build_log(source)
+    """Align the log that the masks leave with the model. Raises `InputError`."""
+    whole = build_log(source)
     log = _in_scope(whole, masks)
     match = match_labels(model, log.activities)
     run = Run(log, model.relabelled(match.meanings), max_states=max_states)
@@ -94,7 +89,7 @@ def _value(run: Run, metric: str) -> float | None:
 
 
 def _moves(log: Log, deviations: Ints) -> tuple[Ints, Ints, Ints]:
-    """Merge the rows of `Alignments.deviations` with the events, into the codes, kinds and offsets of moves."""
+    """Merge the rows of `Alignments.deviations` with the events, into moves: codes, kinds, offsets."""
     traces, positions, skipped = deviations[deviations[:, 0] > 0].T
     at, is_skipped = log.offsets[traces - 1] + positions, skipped >= 0
     kinds = np.full(len(log.events), MATCHED, np.int8)

@@ -1,11 +1,13 @@
 """What is asked and answered about deviations, by the library and the service alike."""
 
-from typing import Literal
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from shaining.logs.masks import NAMING_MASKS, Threshold, resolve_masks
 from shaining.specs.estimates import EstimatedMetrics, MetricBounds
+from shaining.specs.validation import parse
+from shaining.studies.arguments import as_list
 
 _ESTIMATED = "Whether it rests on the best alignments that were found, since optimal ones were too hard."
 
@@ -15,6 +17,11 @@ class Scope(BaseModel):
 
     keep_activities: list[str] = Field([], description="Only these count. Repeat the key for each.")
     drop_activities: list[str] = Field([], description="These do not count. Repeat the key for each.")
+
+    @classmethod
+    def of(cls, keep: Any, drop: Any) -> Self:
+        """Read the arguments of a call, where a single name stands for a list of one."""
+        return parse(cls, {"keep_activities": as_list(keep), "drop_activities": as_list(drop)})
 
     @property
     def masks(self) -> dict[str, Threshold]:

@@ -10,6 +10,7 @@ from pydantic_core import to_json
 from shaining.deviations.answer import CASE_COLUMNS, VariantDeviations
 from shaining.logs import Log
 from shaining.logs.masks import Masks, Threshold, masked
+from shaining.numerics.arrays import Ints
 
 
 def deviating_cases(
@@ -21,12 +22,19 @@ def deviating_cases(
     """
     columns = list(VariantDeviations.model_fields)
     variants = pd.DataFrame([[one[key] for key in columns] for one in alignments], columns=columns)
-    # The last place is for the cases that the masks remove, whose variant is -1.
-    places = np.append(np.argsort(-masked(masks, log).counts, kind="stable").argsort() + 1, 0)
-    numbers = Masks(log).variants_after(masks)[cases["variant"]]
     variants = variants.astype({"variant": int, "deviations": int, "estimated": bool})
-    found = cases.assign(variant=places[numbers]).merge(variants, on="variant")
+    found = cases.assign(variant=_places(log, masks)[cases["variant"]]).merge(variants, on="variant")
     return found[CASE_COLUMNS].sort_values("position", ignore_index=True)
+
+
+def _places(log: Log, masks: Mapping[str, Threshold]) -> Ints:
+    """Give each variant the place by frequency, from 1, of what the masks leave of it, or else 0."""
+    (stays, events), left = Masks(log).kept(masks), masked(masks, log)
+    offsets = np.append(0, events.cumsum())[np.append(0, log.offsets[1:][stays])]
+    numbers = left.variant_numbers(np.unique(log.events[events], return_inverse=True)[1], offsets)
+    places = np.zeros(log.n_variants, np.int64)
+    places[stays] = np.argsort(-left.counts, kind="stable").argsort()[numbers] + 1
+    return places
 
 
 def with_json_lists(table: pd.DataFrame) -> pd.DataFrame:

@@ -124,3 +124,12 @@ class Log:
 
     def __repr__(self) -> str:
         return f"Log({self.n_cases} cases, {self.n_variants} variants, {len(self.activities)} activities)"
+
+
+def tally(codes: Ints, offsets: Ints, counts: Ints, n_codes: int) -> tuple[list[int], list[int]]:
+    """Count each code over all cases of these variants, and count the cases that have it."""
+    variant_of = np.repeat(np.arange(len(counts)), np.diff(offsets))
+    pairs, repeats = np.unique(variant_of * n_codes + codes, return_counts=True)
+    (variants, found), totals = np.divmod(pairs, n_codes or 1), np.zeros((n_codes, 2), np.int64)
+    np.add.at(totals, found, np.column_stack([repeats * counts[variants], counts[variants]]))
+    return totals[:, 0].tolist(), totals[:, 1].tolist()

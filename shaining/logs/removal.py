@@ -25,6 +25,14 @@ class Removal(NamedTuple):
     notes: list[str]
 
 
+class Counted(NamedTuple):
+    kinds: list[tuple[str, str]]  # those of the events, spelt as in the log
+    counted: Bools  # per event, whether it counts by the lifecycle
+    activities: Ints  # per event, its code in the log, or the next one if the log lacks its activity
+    offsets: Ints  # of each case among the events that count
+    variants: Ints  # per case
+
+
 def is_instance_name(name: str) -> bool:
     """Whether a column or attribute of this name tells which start belongs to which completion."""
     return bool(_INSTANCE.fullmatch(name_key(name)))
@@ -48,6 +56,17 @@ def table_instances(table: Table, rows: Ints) -> Ints:
     return codes[rows]
 
 
+def counted_events(events: Events, log: Log, by_lifecycle: bool) -> Counted:
+    """Find the events that were read as `log` in it."""
+    kinds = [(activity_name(name), transition) for name, transition in events.kinds]
+    counted = np.array(counted_kinds(kinds) if by_lifecycle else [True] * len(kinds))[events.codes]
+    code = {name: at for at, name in enumerate(log.activities)}
+    activities = np.array([code.get(name, len(code)) for name, _ in kinds], np.int32)[events.codes]
+    offsets = np.concatenate([[0], np.cumsum(counted)])[events.offsets]
+    variants = log.variant_numbers(activities[counted], offsets)
+    return Counted(kinds, counted, activities, offsets, variants)
+
+
 def removal(
     events: Events,
     log: Log,
@@ -56,13 +75,8 @@ def removal(
     instances: Callable[[], Ints] | None,
 ) -> Removal:
     """Decide what stays of the events that were read as `log`. `instances` gives their `instance_code`s."""
-    kinds = [(activity_name(name), transition) for name, transition in events.kinds]
-    counted = np.array(counted_kinds(kinds) if by_lifecycle else [True] * len(kinds))[events.codes]
-    code = {name: at for at, name in enumerate(log.activities)}
-    activities = np.array([code.get(name, len(code)) for name, _ in kinds], np.int32)[events.codes]
+    kinds, counted, activities, offsets, variants = counted_events(events, log, by_lifecycle)
     case_of = np.repeat(np.arange(len(events.offsets) - 1), np.diff(events.offsets))
-    offsets = np.concatenate([[0], np.cumsum(counted)])[events.offsets]
-    variants = log.variant_numbers(activities[counted], offsets)
 
     all_masks = Masks(log)
     kept_variants, kept_events = all_masks.kept(masks)
@@ -76,13 +90,13 @@ def removal(
     if not counted.all():
         stages = np.array([stage_of(transition) for _, transition in kinds])[events.codes]
         at = np.flatnonzero(cases[case_of])
-        groups = case_of[at] * (len(code) + 1) + activities[at]
+        groups = case_of[at] * (len(log.activities) + 1) + activities[at]
         owners = _owners(groups, stages[at], counted[at])
         if instances and (codes := instances()[at]).any():
             owners = _owners_by_instance(groups, codes, stages[at], counted[at], owners)
         # What never completes goes if its activity goes from all cases. An empty trace stays whole.
         left = all_masks.kept({name: value for name, value in masks.items() if MASKS[name].of_events})[1]
-        is_left = np.bincount(log.events[left], minlength=len(code)) > 0
+        is_left = np.bincount(log.events[left], minlength=len(log.activities)) > 0
         is_left = np.append(is_left, "keep_activities" not in masks)  # for those that the log lacks
         unowned = is_left[activities[at]] | (np.diff(offsets) == 0)[case_of[at]]
         kept[at] = np.where(owners < 0, unowned, kept[at[owners]])

@@ -43,11 +43,11 @@ class Annotation(NamedTuple):
             bands.append(Band("passed", [_cases(n) + f", {times:,}×" * int(times > n)]))
         marks = found.marks.get(node, Marks())
         if n := marks.skipping:
-            bands.append(Band("skipped", [f"skipped in {n:,}"], n / found.n_cases))
+            bands.append(Band("skipped", [f"{n:,} {_verb('skip', n)} it"], n / found.n_cases))
         if n := marks.inserting:
             named = marks.inserted.most_common(_NAMED_INSERTIONS)
-            lines = [f"{'first' if node is None else 'then'} inserted in {n:,}:"]
-            lines += [_short(name) + f" {cases:,}" * (len(marks.inserted) > 1) for name, cases in named]
+            lines = [f"{n:,} {'first' if node is None else 'then'} {_verb('insert', n)}"]
+            lines += [_short(name) + f" ({cases:,})" * (len(marks.inserted) > 1) for name, cases in named]
             lines += [f"and {len(marks.inserted) - len(named)} more"] * (len(marks.inserted) > len(named))
             bands.append(Band("inserted", lines, n / found.n_cases))
         return bands
@@ -90,6 +90,10 @@ class Annotation(NamedTuple):
 
 def _cases(n: int) -> str:
     return f"{n:,} case{'s' * int(n != 1)}"
+
+
+def _verb(plural: str, n: int) -> str:
+    return plural + "s" * (n == 1)
 
 
 def _short(name: str) -> str:

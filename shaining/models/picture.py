@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection, PolyCollection
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle, FancyBboxPatch, Polygon, Rectangle
 from matplotlib.path import Path
@@ -42,9 +43,12 @@ _GREEN, _RED, _AMBER = ("#2f855a", "#e6f6ec"), ("#b83232", "#fdecec"), ("#a16207
 _UNUSED = "#c3c8d1"
 _BANDS = {"passed": _BLUE, "skipped": "#e5484d", "inserted": "#f5a524"}
 _KEY = [
-    Band("passed", ["Cases that pass. × counts each pass in a loop."]),
-    Band("skipped", ["Skipped: the model needs the task, and the case lacks it."], 0.1),
-    Band("inserted", ["Inserted: events that the model does not allow there."], 0.1),
+    Band(
+        "passed",
+        ["The cases that come this way, also if they deviate.", "× counts each pass through a loop."],
+    ),
+    Band("skipped", ["Skip: the model needs this task here,", "and these cases lack it."], 0.1),
+    Band("inserted", ["Insert: next, these cases have events", "that the model does not allow there."], 0.1),
 ]
 _TITLE_SIZE, _TITLE_HEIGHT, _INDENT = 14, 20, 20
 _MAX_PIXELS = 25_000_000
@@ -144,7 +148,8 @@ def _draw_notes(axes: Axes, layout: Layout, notes: Annotation) -> tuple[float, f
 
 
 def _draw_band(axes: Axes, band: Band, corner: Point, width: float) -> Rectangle:
-    strip = Rectangle(corner, width, band.height, fc=_BANDS[band.kind], alpha=0.12 + 0.7 * band.share**0.5)
+    tint = 1 - (1 - np.array(to_rgb(_BANDS[band.kind]))) * (0.18 + 0.65 * band.share**0.5)
+    strip = Rectangle(corner, width, band.height, fc=tint)
     axes.add_artist(strip)
     _write_lines(
         axes, (corner[0] + width / 2, corner[1] + band.height / 2), band.lines, NOTE_SIZE, NOTE_HEIGHT

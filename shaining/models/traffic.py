@@ -94,7 +94,7 @@ def _mark(
     marks: dict[int | None, Marks], moves: Sequence[tuple[MoveKind, str]], nodes: list[int | None], n: int
 ) -> None:
     """Add the deviations of `n` cases, whose run passes `nodes`."""
-    skipped, inserted = set(), defaultdict(set)
+    skipped, inserted = set(), defaultdict[int | None, set[str]](set)
     node, ahead = None, iter(nodes)
     for kind, activity in moves:
         if kind == "inserted":

@@ -13,6 +13,7 @@ import shaining
 from shaining import client as types
 from shaining.analyses import ANALYSES
 from shaining.client.client import Catalogue
+from shaining.deviations.answer import Scope
 from tests.service.inputs import PNML, SMALL, table
 from tests.service.server import ROOT
 
@@ -40,6 +41,9 @@ def calls_of(client, folder):
     yield from (client.evaluations, client.extractions, client.health, client.ready, client.prometheus)
     yield from (partial(client.catalogue, kind) for kind in get_args(Catalogue))
     yield from (log.list_variants, log.features, log.delete, model.file, model.picture, model.delete)
+    found = types.RemoteDeviations.model_construct()
+    found._connection, found._log, found._model, found._scope = client._connection, log, model, Scope()
+    yield from (log.list_activities, found.activities, found.alignments, partial(found.cases, log_file))
     yield from (getattr(study, name) for name in ANALYSES)
     yield from (study.errors, study.contributions, study.figures, study.method, study.clone)
     for download in (log.download, study.download_report, study.download_archive, study.download_logs):
