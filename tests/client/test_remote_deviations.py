@@ -24,7 +24,10 @@ def original(tmp_path_factory):
 
 @pytest.mark.parametrize("scope", [{}, {"drop_activities": ["=x, y"]}])
 def test_the_client_has_the_tables_of_the_library(client, original, quiet, scope):
-    here, there = shaining.find_deviations(original, MODEL, **scope, **quiet), client.find_deviations(original, MODEL, **scope)
+    here, there = (
+        shaining.find_deviations(original, MODEL, **scope, **quiet),
+        client.find_deviations(original, MODEL, **scope),
+    )
     assert there.model_dump() == here.model_dump()
     for ask in (
         lambda found: found.activities(),
@@ -50,7 +53,9 @@ def test_pages_files_and_pictures_reuse_one_alignment(client, server, original, 
     variants = server.get(f"{url}/alignments", deviating=True, limit=2, offset=1, **query)
     assert (variants["total"], [one["variant"] for one in variants["items"]]) == (4, [4, 5])
     assert json.loads(csv_rows(server, f"{url}/alignments", **query)[3]["inserted"]) == ["=x, y"] * 2
-    assert csv_rows(server, f"{url}/alignments", keep_activities=[], activity="a", **query)[0]["variant"] == "6"
+    assert (
+        csv_rows(server, f"{url}/alignments", keep_activities=[], activity="a", **query)[0]["variant"] == "6"
+    )
     assert "10 skip it" in texts(server.http.get(f"{url}/picture", params=query).content)
     sent = {"params": query | {"format": "csv"}, "files": {"file": original.read_bytes()}}
     cases = server.http.post(f"{url}/deviating-cases", **sent)
@@ -70,7 +75,9 @@ def test_mistakes_are_named(client, server, original):
         ("picture", {"keep_activities": "b"}, 422, "Give 'log_id' too"),
     ]:
         assert message in refused(server.http.get(f"/v1/models/{model.id}/{ending}", params=query), status)
-    stuck = server.upload(PNML.replace(b'source="tb" target="p2"', b'source="tb" target="p0"'), "s", "/v1/models")
+    stuck = server.upload(
+        PNML.replace(b'source="tb" target="p2"', b'source="tb" target="p0"'), "s", "/v1/models"
+    )
     with pytest.raises(Refused, match="no complete run"):
         client.find_deviations(log, client.model(stuck["id"]))
     (other := original.with_name("other.csv")).write_bytes(table(["ab"]))

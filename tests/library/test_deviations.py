@@ -153,7 +153,10 @@ def test_an_inserted_name_stays_text_in_the_picture():
 
 
 def test_what_cannot_be_aligned_is_refused_with_its_reason(quiet):
-    log, stuck = Log.from_traces(TRACES), Net(3, (Transition("a", ((0, 1),), ((1, 1),)),), ((0, 1),), ((2, 1),))
+    log, stuck = (
+        Log.from_traces(TRACES),
+        Net(3, (Transition("a", ((0, 1),), ((1, 1),)),), ((0, 1),), ((2, 1),)),
+    )
     for model, options, message in [
         (stuck, {}, "has no complete run"),
         (sketch("start>y y>end"), {}, "has no label that matches"),

@@ -40,7 +40,9 @@ def ids(server, log):
 @pytest.mark.parametrize(("path", "format"), OFFERS)
 def test_an_offered_format_is_served(server, ids, path, format):
     url = path.format(id=ids.get(path.split("/")[2]), name="importance")
-    answer = server.http.get(url, params={"format": format})
+    needed = [one["name"] for one in PATHS[path]["get"]["parameters"] if one["required"]]
+    of_log = {"log_id": ids["logs"]} if "log_id" in needed else {}
+    answer = server.http.get(url, params={"format": format} | of_log)
     assert answer.status_code == 200, answer.text
     media_type, start = FORMATS[format]
     assert answer.headers["content-type"].startswith(media_type)
