@@ -4,7 +4,7 @@ import heapq
 from collections import Counter, defaultdict
 from functools import cache
 from itertools import count, islice
-from math import pi, sqrt
+from math import exp, pi, sqrt
 
 import pytest
 from hypothesis import strategies as st
@@ -15,6 +15,7 @@ from shaining.generators.draws import draw, play
 from shaining.generators.options import Space
 from shaining.logs import Log
 from shaining.logs.pm4py import to_pm4py
+from shaining.metrics.accuracy import altered_cases
 from shaining.models import Net, Transition
 
 
@@ -234,3 +235,12 @@ def pm4py_optima(log):
 
 def native_draw(seed, number, activities, traces):
     return draw("native", Space(activities=activities, traces=traces), seed, number)
+
+
+def quality(net, log, size):
+    def allowed(cases):
+        return sum(n for trace, n in cases.variants() if alignment_cost(net, trace) == 0) / cases.n_cases
+
+    fscore = 2 / (1 / fitness(net, log) + 1 / precision(net, log))
+    separation = max(allowed(log) - allowed(altered_cases(log)), max(log.counts) / log.n_cases)
+    return (fscore + separation) / 2 * exp(-size * (0.0004 + 0.4 / (log.n_cases + 30)))

@@ -12,33 +12,42 @@ from app.cli import options
 from app.cli.backends import backend_for
 from app.cli.folders import matching_files, refuse_results, save_model
 from app.cli.options import LogFile, Masks, SharedOptions, out_folder
-from app.cli.terminal import bars, cell, fail_unless, note, print_json, print_table, say
+from app.cli.terminal import bars, cell, fail_unless, marked, note, print_json, print_table, say
 
 if TYPE_CHECKING:
     from shaining.advice.answer import Advice, Candidate
 
-_SHOWN = 12
+_FORMATS = ("pnml", "bpmn", "ptml", "svg")
 
 
 def advise(
     log: LogFile,
     mask: Masks = None,
-    weight: Annotated[list[str] | None, Option(metavar="METRIC=N", help="By default fscore=1.")] = None,
-    min_fitness: Annotated[float | None, Option(metavar="X", help="By default 0.9.")] = None,
+    require: Annotated[
+        list[str] | None, Option(metavar="ACTIVITY", help="An activity that the model must have. Repeat it.")
+    ] = None,
+    weight: Annotated[
+        list[str] | None, Option(metavar="METRIC=N", help="By default model_quality=1.")
+    ] = None,
+    min_fitness: Annotated[
+        float | None, Option(metavar="X", help="By default 0, and 0.9 with --weight.")
+    ] = None,
     min_fitting: Annotated[
         float | None, Option(metavar="X", help="The least share of cases that must fit exactly.")
     ] = None,
     max_size: Annotated[int | None, Option(metavar="N", help="In nodes of the BPMN model.")] = None,
     trials: Annotated[int | None, Option(metavar="N", help="How many settings to try.")] = None,
     seed: Annotated[int | None, Option(metavar="N", help="Of the search. By default 0.")] = None,
-    out: Annotated[Path | None, out_folder("Write the model, the filtered log and the front there.")] = None,
+    out: Annotated[
+        Path | None, out_folder("Write the model, the filtered log and the alternatives there.")
+    ] = None,
     *,
     shared: SharedOptions,
 ) -> None:
     """Find the miner, parameters and filter that give the best model of a log."""
     from shaining.advice.answer import Advice
 
-    chosen = {"masks": options.masks(mask), "weights": options.weights(weight)}
+    chosen = {"masks": options.masks(mask), "weights": options.weights(weight), "require_activities": require}
     numbers = {"min_fitness": min_fitness, "min_fitting": min_fitting, "max_size": max_size}
     request = shared.keywords(None, **chosen, **numbers, trials=trials, seed=seed)
     if out:
@@ -67,6 +76,7 @@ def _print_advice(advice: "Advice", same_input: list[str]) -> None:
     say(str(advice))
     if advice.best:
         say(advice.best.leaves_out)
+    say(advice.sought)
     if advice.floor is not None:
         say(f"The most frequent variant alone, as a model, scores {cell(advice.floor)}.")
     for line in advice.notes:
@@ -77,37 +87,36 @@ def _print_advice(advice: "Advice", same_input: list[str]) -> None:
             [c.description, *(cell(v, signed=True) for v in (c.share, c.alone, c.last))] for c in advice.gain
         )
         print_table(["change", "share of the gain", "alone", "after the others"], rows)
-    if advice.front:
-        names = "fitness", "precision", "size"
-        print_table(
-            ["Pareto front", "score", *names, "cases that fit", "activities"],
-            (
-                [f"{n}. {_flags(one)}", one.score, *map(one.metrics.get, names), *_shares(one)]
-                for n, one in _spread(advice.front)
-            ),
-        )
-        if len(advice.front) > _SHOWN:
-            say(f"These are {_SHOWN} of its {len(advice.front)} models. --json and --out give all.")
+    others = {f"{n}. {one.reason}": one for n, one in enumerate(advice.alternatives, 1)}
+    if models := ({"advised": advice.best} if advice.best else {}) | others:
+        header = ["model", "score", "unseen", "fitness", "cases that fit", "precision", "size", "activities"]
+        print_table(header, ([name, *_cells(one)] for name, one in models.items()))
+        say("'unseen' is the score on cases that the miner did not see.")
+    for name, one in others.items():
+        say(f"{name}: {_flags(one)}")
     if advice.best:
         say(f"To repeat it: shaining evaluate LOG {_flags(advice.best, *same_input)}")
 
 
-def _spread(front: list["Candidate"]) -> list[tuple[int, "Candidate"]]:
-    """Pick evenly spaced models of the Pareto front, with their ranks, since neighbours differ little."""
-    last = len(front) - 1
-    return [(at + 1, front[at]) for at in sorted({round(last * n / (_SHOWN - 1)) for n in range(_SHOWN)})]
-
-
-def _shares(one: "Candidate") -> list[str]:
+def _cells(one: "Candidate") -> list[object]:
     from shaining.advice.wording import percent
 
-    return [percent(share or 0) for share in (one.share_fitting, one.share_activities)]
+    fitting, activities = (percent(share or 0) for share in (one.share_fitting, one.share_activities))
+    fitness, precision, size = (
+        marked(one.metrics[name], name in one.estimated) for name in ("fitness", "precision", "size")
+    )
+    unseen = one.unseen and marked(one.unseen.score, one.unseen.estimated)
+    return [marked(one.score, one.estimated), unseen, fitness, fitting, precision, size, activities]
 
 
 def _flags(one: "Candidate", *more: str) -> str:
     miner = ":".join([one.miner, *(f"{name}={value}" for name, value in one.params.items())])
-    masks = ",".join(name if value is True else f"{name}={value}" for name, value in one.masks.items())
-    return shlex.join(["-m", miner, *(["--mask", masks] if masks else []), *more])
+    lists = {name: value for name, value in one.masks.items() if isinstance(value, list)}
+    others = (
+        name if value is True else f"{name}={value}" for name, value in one.masks.items() if name not in lists
+    )
+    masks = [",".join(others), *(f"{name}={activity}" for name in lists for activity in lists[name])]
+    return shlex.join(["-m", miner, *(part for mask in masks if mask for part in ("--mask", mask)), *more])
 
 
 def _write(backend: Any, advice: Any, answer: dict[str, Any], log: LogFile, out: Path) -> list[Path]:
@@ -117,11 +126,12 @@ def _write(backend: Any, advice: Any, answer: dict[str, Any], log: LogFile, out:
     files = [out / "advice.json"]
     print_json(answer, files[0])
     if advice.best:
-        files += save_model(backend.writer(advice.model()), out / "model", ("pnml", "bpmn", "ptml", "svg"))
+        files += save_model(backend.writer(advice.model()), out / "model", _FORMATS)
         if advice.best.masks:
             files += _write_filtered(advice.best, log, out)
-    for number, one in enumerate(advice.front, 1):
-        files += save_model(backend.writer(advice.model(one)), out / "front" / str(number), quiet=True)
+    for number, one in enumerate(advice.alternatives, 1):
+        stem = out / "alternatives" / f"{number}-{one.reason.replace(' ', '-')}"
+        files += save_model(backend.writer(advice.model(one)), stem, _FORMATS, quiet=True)
     return files
 
 
@@ -131,7 +141,7 @@ def _filtered_names(log: LogFile) -> list[str]:
 
 def _written_names(log: LogFile) -> str:
     named = map(re.escape, ["advice.json", *_filtered_names(log)])
-    return "|".join([*named, r"model\.(pnml|bpmn|ptml|svg)", r"front/\d+\.(pnml|bpmn|ptml)"])
+    return "|".join([*named, rf"(model|alternatives/\d-[a-z-]+)\.({'|'.join(_FORMATS)})"])
 
 
 def _write_filtered(best: "Candidate", log: LogFile, out: Path) -> list[Path]:

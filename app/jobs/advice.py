@@ -18,6 +18,7 @@ from shaining.advice.request import AdviceRequest
 from shaining.advice.search import AdviceSearch
 from shaining.advice.summary import Snapshot, summarise
 from shaining.advice.trials import Outcome, TrialResult
+from shaining.advice.wording import sought
 from shaining.execution import Batch, calling
 from shaining.logs.masks import Masks
 from shaining.specs.precision import precision_notes
@@ -61,10 +62,10 @@ class AdviceJob(JobKind[AdviceRequest, Advice]):
         return partial(_drop_other_models, key, list(filter(None, shown)))
 
     def answer(self, common: dict[str, Any], database: Database) -> schemas.Advice:
-        # A result that an earlier release stored does not say which precision it holds.
+        # A result that an earlier release stored does not say what it sought, nor by which precision.
         request, result = self.request, self.result
         notes = dict.fromkeys(result.notes + precision_notes(request.precision, request.measured))
-        said = {"precision": request.precision, "notes": list(notes)}
+        said = {"precision": request.precision, "notes": list(notes), "sought": sought(request)}
         return schemas.Advice(**common, **dict(result) | said, request=request)
 
     def _store_advice(self, advice: Advice, logs: dict[str, PackedLog], session: Session) -> None:

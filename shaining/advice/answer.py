@@ -1,5 +1,6 @@
 """Advice, as the library returns it and the service stores it."""
 
+from collections.abc import Sequence
 from html import escape
 from typing import TYPE_CHECKING, Literal
 
@@ -8,22 +9,50 @@ from pydantic import BaseModel, ConfigDict, Field
 from shaining.advice.trials import Setting
 from shaining.errors import InputError
 from shaining.metrics import Cause
+from shaining.specs.estimates import EstimatedMetrics, MetricBounds
 from shaining.specs.parts import Value
 from shaining.specs.precision import WHOLE_CASES, PrecisionChoice
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_SHOWN = ["description", "share", "alone", "last", "score", "fitness", "fitting", "precision", "size"]
+_SHOWN = [
+    "reason",
+    "description",
+    "share",
+    "alone",
+    "last",
+    "score",
+    "fitness",
+    "fitting",
+    "precision",
+    "size",
+]
+
+
+class Unseen(BaseModel):
+    """How a setting does on cases that its miner did not see.
+
+    Each third of the cases is scored on the model of the other two, and these are the means.
+    """
+
+    score: float | None
+    metrics: dict[str, float | None]
+    estimated: EstimatedMetrics = []
 
 
 class Candidate(Setting):
     """A candidate is a setting, with how its model does on the whole log."""
 
     description: str = Field(examples=["Split Miner with eta 0.8 on the 20 most frequent variants"])
-    score: float | None = Field(description="As in an evaluation. By default it is the F-score.")
+    score: float | None = Field(description="As in an evaluation. By default it is `model_quality`.")
     metrics: dict[str, float | None]
     causes: dict[str, Cause] = Field(description="Why each null metric is absent.")
+    estimated: EstimatedMetrics = Field([])
+    bounds: MetricBounds = Field({})
+    unseen: Unseen | None = Field(
+        None, description="For `best` and `alternatives`, once the search has ended."
+    )
     model_id: str | None
     log_id: str = Field(description="The masked log, which the miner got.")
     share_fitting: float | None = Field(description="The share of cases that the model replays exactly.")
@@ -32,6 +61,12 @@ class Candidate(Setting):
     share_cases_mined: float = Field(description="The share of cases that the masks keep.")
     share_events_mined: float
     leaves_out: str = Field(description="These shares in words.")
+
+
+class Alternative(Candidate):
+    """A candidate that differs clearly from the advised one."""
+
+    reason: str = Field(description="Why one may prefer it.", examples=["smaller", "more cases fit"])
 
 
 class Change(BaseModel):
@@ -57,10 +92,19 @@ class Advice(BaseModel):
 
     sentence: str | None = Field(
         None,
-        examples=["Split Miner with eta 0.8 on the 20 most frequent variants: F-score 0.95, from 0.41."],
+        examples=[
+            "81 % of the cases fit the model of Split Miner with eta 0.8 on the 20 most frequent variants: "
+            "F-score 0.95; 31 nodes; quality 0.89, from 0.41."
+        ],
     )
+    sought: str = Field("", description="The objective and the conditions, in words.")
     precision: PrecisionChoice = WHOLE_CASES
     best: Candidate | None = Field(None, description="Null if no model meets the conditions.")
+    alternatives: list[Alternative] = Field(
+        [],
+        description="Up to five good models that differ clearly. Without a `best`, the one that comes "
+        "closest to the conditions.",
+    )
     front: list[Candidate] = Field(
         [],
         description="The Pareto front of fitness, precision and size, the highest score first. It is among "
@@ -76,7 +120,7 @@ class Advice(BaseModel):
 
     @property
     def candidates(self) -> list[Candidate]:
-        return [one for one in (self.best, *self.front, self.default) if one]
+        return [one for one in (self.best, *self.alternatives, *self.front, self.default) if one]
 
     def chosen(self, candidate: Candidate | None = None) -> Candidate:
         """Return the candidate that is given, or else `best`. Raises `InputError` if it has no model."""
@@ -86,12 +130,11 @@ class Advice(BaseModel):
 
     def front_frame(self) -> "pd.DataFrame":
         """Return the Pareto front as a frame, with a row per candidate and a column per metric."""
-        import pandas as pd
+        return _frame(self.front)
 
-        rows = [
-            {"description": None, **one.metrics, **one.model_dump(exclude={"metrics"})} for one in self.front
-        ]
-        return pd.DataFrame(rows)
+    def alternatives_frame(self) -> "pd.DataFrame":
+        """Return the alternatives as a frame like that of the front, with each one's `reason`."""
+        return _frame(self.alternatives)
 
     def gain_frame(self) -> "pd.DataFrame":
         """Return a frame with a row per change, and its share of each metric."""
@@ -100,8 +143,8 @@ class Advice(BaseModel):
         return pd.DataFrame([one.model_dump(exclude={"metrics"}) | one.metrics for one in self.gain])
 
     def _repr_html_(self) -> str:
-        sentences = [*([self.best.leaves_out] if self.best else []), *self.notes]
-        tables = (frame.filter(_SHOWN).round(3) for frame in (self.gain_frame(), self.front_frame()))
+        sentences = [*([self.best.leaves_out] if self.best else []), self.sought, *self.notes]
+        tables = (frame.filter(_SHOWN).round(3) for frame in (self.gain_frame(), self.alternatives_frame()))
         return "".join(
             [
                 f"<p><b>{escape(str(self))}</b></p>",
@@ -112,3 +155,11 @@ class Advice(BaseModel):
 
     def __str__(self) -> str:
         return self.sentence or "No model has been scored yet."
+
+
+def _frame(candidates: Sequence[Candidate]) -> "pd.DataFrame":
+    import pandas as pd
+
+    return pd.DataFrame(
+        [{"description": None, **one.metrics, **one.model_dump(exclude={"metrics"})} for one in candidates]
+    )

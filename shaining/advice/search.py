@@ -1,10 +1,11 @@
-"""The search: rounds of trials, and then those that share out the gain of the best."""
+"""The search: rounds of trials, then those that explain the best, and last those on unseen cases."""
 
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
 
+from shaining.advice.alternatives import alternatives
 from shaining.advice.answer import Advice
 from shaining.advice.counted_trials import CountedTrials
 from shaining.advice.gain import subsets
@@ -13,9 +14,10 @@ from shaining.advice.request import AdviceRequest
 from shaining.advice.space import SearchSpace, parameter_values, thresholds_on
 from shaining.advice.summary import Snapshot, summarise
 from shaining.advice.trial_ranking import TrialRanking
-from shaining.advice.trials import Outcome, Setting, TrialResult, floor_trial, trial_task
+from shaining.advice.trials import Outcome, Setting, TrialResult, floor_trial, trial_task, unseen_task
 from shaining.execution import Batch, Task, calling
 from shaining.logs import Log
+from shaining.logs.masks import masked
 from shaining.measuring.trials import measure
 from shaining.metrics import Cause
 from shaining.models import Model
@@ -48,12 +50,13 @@ class AdviceSearch:
     """
 
     def __init__(self, request: AdviceRequest, log: Log, earlier: Iterable[TrialResult] = ()) -> None:
-        self.request, self.log = request, log
+        self.request, self.log = request, masked(request.naming_masks, log)
         self.models: dict[str, Model] = {}
         self._labels: dict[str, frozenset[str]] = {}
         # Every outcome that is known, by its setting. Each counts only once the search has come to it.
         self._quick: dict[str, Outcome] = {}
         self._thorough: dict[str, Outcome] = {}
+        self._unseen: dict[str, Outcome] = {}
         self._counted, self._shared = CountedTrials(), dict[str, Outcome]()
         self._scored: dict[str, dict[str, float | Cause]] = {}
         self._floor: dict[str, float | None] = {}
@@ -71,6 +74,7 @@ class AdviceSearch:
         self._floor = floor.metrics
         yield from self._search(SearchSpace(parameter_values(self.request), thresholds), batch)
         yield from self._share_gain(batch)
+        yield from self._score_on_unseen_cases(batch)
         self._ended = True
 
     def _search(self, space: SearchSpace, batch: Batch) -> Iterator[AdviceProgress]:
@@ -102,15 +106,31 @@ class AdviceSearch:
             settings = next_round(space, rated, drawn, size)
 
     def _share_gain(self, batch: Batch) -> Iterator[AdviceProgress]:
+        # An evaluation shows the miners at their defaults, so advice must know their scores too.
+        defaults = [one.setting for one in self._counted.outcomes.values() if not one.setting.n_changes]
         # A subset of the best's changes may be better still. Its subsets are then known.
-        while (
-            best := TrialRanking(self.request, (self._counted.outcomes | self._shared).values()).best
-        ) and (missing := [one for one in subsets(best.setting) if not self._is_settled(one)]):
+        while best := self._ranking().best:
+            wanted = {one.key: one for one in (*defaults, *subsets(best.setting))}
+            if not (missing := [one for one in wanted.values() if not self._is_settled(one)]):
+                break
             tasks = [self._task(one, True) for one in missing if one.key not in self._thorough]
             for done, result in enumerate(batch.map(tasks), 1):
                 self._record(*result)
                 yield AdviceProgress("sharing out the gain", done, len(tasks), self, result)
             self._shared |= {one.key: self._thorough[one.key] for one in missing}
+
+    def _score_on_unseen_cases(self, batch: Batch) -> Iterator[AdviceProgress]:
+        ranking = self._ranking()
+        others = alternatives(ranking, self._labels, self.log.activities).values()
+        missing = [one for one in (ranking.best, *others) if one and one.setting.key not in self._unseen]
+        for done, result in enumerate(
+            batch.map(unseen_task(self.request, self.log, one) for one in missing), 1
+        ):
+            self._record(*result)
+            yield AdviceProgress("scoring on unseen cases", done, len(missing), self, result)
+
+    def _ranking(self) -> TrialRanking:
+        return TrialRanking(self.request, (self._counted.outcomes | self._shared).values())
 
     def advice(self) -> Advice:
         return summarise(self.snapshot())
@@ -119,14 +139,15 @@ class AdviceSearch:
         """Copy what is known now. That is quick, and any process can `summarise` it later."""
         # Until the end all are shown, so that a slow trial does not hide the later ones of its miner.
         searched = self._counted.outcomes if self._ended else self._quick
-        trials = searched | self._shared, list(searched.values()), dict(self._labels)
+        trials = searched | self._shared, list(searched.values()), dict(self._unseen), dict(self._labels)
         return Snapshot(self.request, self.log, *trials, self._floor, self._counted.given_up, self._ended)
 
     def _task(self, setting: Setting, thorough: bool) -> Task[TrialResult]:
         return trial_task(self.request, self.log, setting, thorough, dict(self._scored))
 
     def _record(self, outcome: Outcome, model: Model | None) -> None:
-        (self._thorough if outcome.thorough else self._quick)[outcome.setting.key] = outcome
+        known = self._unseen if outcome.unseen else self._thorough if outcome.thorough else self._quick
+        known[outcome.setting.key] = outcome
         if model:
             self.models[model.id], self._labels[model.id] = model, frozenset(model.labels)
             self._scored[model.id] = outcome.values

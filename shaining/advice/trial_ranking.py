@@ -8,15 +8,19 @@ import numpy as np
 from shaining.advice.request import AdviceRequest
 from shaining.advice.space import is_allowed
 from shaining.advice.trials import Outcome
-from shaining.measuring.scoring import table_of, unbeaten, weighted_scores
+from shaining.measuring.scoring import table_of, unbeaten, weighted_scores, worst_and_best
 from shaining.numerics.arrays import Floats
+from shaining.specs.estimates import Estimate
 
 FRONT_METRICS = ("fitness", "precision", "size")
 _PENALTY, _PENALTY_PER_SHORTFALL = 0.05, 2
 
 
 class TrialRanking:
-    """The trials that have a sound model, the best first. The order of `outcomes` does not matter."""
+    """The trials that have a sound model, the best first. The order of `outcomes` does not matter.
+
+    An estimate counts with the worse end of its span, so that no model is advised on a guess.
+    """
 
     def __init__(self, request: AdviceRequest, outcomes: Iterable[Outcome]) -> None:
         self._weights = request.weights or {}
@@ -26,15 +30,18 @@ class TrialRanking:
         # Sharing out the gain also tries the defaults of parameters that the request sets.
         allowed = (one for one in complete if not one.thorough or is_allowed(request, one.setting))
         sound = [one for one in allowed if one.values["soundness"]]
-        eligible = [one for one in sound if not request.shortfall(one.metrics)]
+        eligible = [one for one in sound if not request.shortfall(at_worst(one.metrics))]
         shown = eligible or sound
         self._among = table_of([one.metrics for one in shown], list(self._weights))
         miners = [miner.name for miner in request.miner_specs()]
-        order = zip(self.scores([one.metrics for one in shown]).tolist(), shown, strict=True)
+        order = zip(self.scores([at_worst(one.metrics) for one in shown]).tolist(), shown, strict=True)
         self.ranked = [
             one for _, one in sorted(order, key=lambda pair: (-pair[0], *_simplicity(pair[1], miners)))
         ]
         self.best = self.ranked[0] if eligible else None
+        self.closest = self.best or min(
+            self.ranked, key=lambda one: request.shortfall(one.metrics), default=None
+        )
 
     def scores(self, metrics: Sequence[Mapping[str, float | None]]) -> Floats:
         return weighted_scores(table_of(metrics, list(self._weights)), self._weights, self._among)
@@ -47,9 +54,16 @@ class TrialRanking:
         return [self.ranked[at] for at in firsts[unbeaten(values[firsts], FRONT_METRICS)]]
 
 
+def at_worst(metrics: Mapping[str, float | None]) -> Mapping[str, float | None]:
+    """Return the metrics with each estimate at the worse end of its span."""
+    if not (names := [name for name, value in metrics.items() if isinstance(value, Estimate)]):
+        return metrics
+    return {**metrics, **dict(zip(names, worst_and_best([metrics], names)[0][0].tolist(), strict=True))}
+
+
 def merits(request: AdviceRequest, outcomes: Sequence[Outcome]) -> Floats:
     """Return what steers the search: each score, less a penalty for missing the conditions."""
-    weights, metrics = request.weights or {}, [outcome.metrics for outcome in outcomes]
+    weights, metrics = request.weights or {}, [at_worst(outcome.metrics) for outcome in outcomes]
     values, shortfalls = table_of(metrics, list(weights)), np.array(list(map(request.shortfall, metrics)))
     penalties = np.where(shortfalls > 0, _PENALTY + _PENALTY_PER_SHORTFALL * shortfalls, 0)
     return np.nan_to_num(weighted_scores(values, weights, values), nan=-1) - penalties

@@ -6,19 +6,23 @@ from functools import lru_cache, partial
 
 from pydantic import BaseModel, Field, field_validator
 
-from shaining.advice.request import MODEL_METRICS, AdviceRequest
+from shaining.advice.request import MODEL_METRICS, REQUIRED, AdviceRequest
 from shaining.execution import Task, Worker
 from shaining.logs import Log
 from shaining.logs.masks import Masks, Threshold, masked
 from shaining.measuring.trials import Measurement, Trial, measure
-from shaining.metrics import METRICS, Cause
+from shaining.metrics import METRICS, QUALITY, Cause, Metric
 from shaining.miners import MINERS, Miner
 from shaining.models import Model
 from shaining.models.tree import Operator, Tree, TreeNode
+from shaining.registry import call
+from shaining.specs.estimates import StoredOutcome
 from shaining.specs.parts import Value
 
 # These are quick to measure, and a model that misses a condition on them is not aligned with the log.
 _STRUCTURE = ("size", "soundness")
+_OF_THE_MODEL = (*MODEL_METRICS, QUALITY)
+_ON_UNSEEN_CASES = "shaining.metrics.generalization:on_unseen_cases"
 # The metrics of the models that have been scored, by the models' ids.
 Scored = Mapping[str, Mapping[str, float | Cause]]
 
@@ -50,11 +54,12 @@ class Setting(BaseModel):
 
 
 class Outcome(BaseModel):
-    """What a trial measured. Unless it is `thorough`, it stops early at an unsound or too large model."""
+    """What a trial measured. Unless it is `thorough`, it stops early at a model of the wrong structure."""
 
     setting: Setting
     thorough: bool
-    values: dict[str, float | Cause] = {}
+    unseen: bool = False  # whether the values are those on cases that the miner did not see
+    values: dict[str, StoredOutcome] = {}
     error: str | None = None
     model_id: str | None = None
     log_id: str
@@ -84,12 +89,30 @@ def trial_task(
 ) -> Task[TrialResult]:
     """Return the task that tries a setting. It carries its miner and metrics, which a worker may not know."""
     # A metric that is not the model's alone may need the miner's own output, or run it again.
-    first = [METRICS[name] for name in (*_STRUCTURE, *request.measured[len(MODEL_METRICS) :])]
-    masking = partial(masked, setting.masks)
-    mining = Trial(log, MINERS[setting.miner], first, setting.params, request.limits, log, True, masking)
-    return partial(
-        _run, request, log, setting, thorough, scored, replace(mining, precision=request.precision)
+    others = [name for name in request.measured if name not in _OF_THE_MODEL]
+    mining = _mining(request, log, setting, [METRICS[name] for name in (*_STRUCTURE, *others)])
+    return partial(_run, request, log, setting, thorough, scored, mining)
+
+
+def unseen_task(request: AdviceRequest, log: Log, known: Outcome) -> Task[TrialResult]:
+    """Return the task that scores a setting which has been tried on cases that its miner does not see."""
+    names = dict.fromkeys(["fitness", "fitting", "precision", "fscore", *(request.weights or {})])
+    metrics = [Metric(name, partial(call, _ON_UNSEEN_CASES, METRICS[name])) for name in names]
+    return partial(_run_unseen, known, _mining(request, log, known.setting, metrics))
+
+
+def _mining(request: AdviceRequest, log: Log, setting: Setting, metrics: list[Metric]) -> Trial:
+    miner, masking = MINERS[setting.miner], partial(masked, setting.masks)
+    return Trial(
+        log, miner, metrics, setting.params, request.limits, log, True, masking, precision=request.precision
     )
+
+
+def _run_unseen(known: Outcome, mining: Trial, worker: Worker) -> TrialResult:
+    assert isinstance(mining.log, Log)
+    left = worker.call(partial(_masked, mining.log, known.setting.masks))
+    found = measure(replace(mining, log=left, keep_model=False), worker)
+    return known.model_copy(update={"unseen": True, "values": found.outcomes, "error": found.error}), None
 
 
 def _run(
@@ -107,11 +130,14 @@ def _run(
     if not left.n_events:
         return outcome, None
     mined = measure(replace(mining, log=left), worker)
+    if mined.model and (required := request.require_activities):
+        mined.outcomes[REQUIRED] = len(set(mined.model.labels).intersection(required)) / len(required)
     outcome.values, outcome.error = mined.outcomes, mined.error
-    is_hopeless = mined.causes or request.shortfall({name: mined.metrics[name] for name in _STRUCTURE})
+    structure = {name: mined.metrics.get(name) for name in (*_STRUCTURE, REQUIRED)}
+    is_hopeless = mined.causes or request.shortfall(structure)
     if (model := mined.model) is None or (is_hopeless and not thorough):
         return outcome, None
-    rest = [METRICS[name] for name in MODEL_METRICS if name not in mined.outcomes]
+    rest = [METRICS[name] for name in request.measured if name not in mined.outcomes]
     if model.id in scored:
         found = Measurement({metric.name: scored[model.id][metric.name] for metric in rest})
     else:

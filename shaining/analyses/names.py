@@ -63,6 +63,8 @@ METRIC_NAMES = {
     "cfc": "Complexity",
     "exec_time": "Run time",
     "soundness": "Soundness",
+    "model_quality": "Quality",
+    "rejecting": "Altered cases rejected",
     "generalization": "Generalization",
     "true_fitness": "True fitness",
     "true_precision": "True precision",

@@ -26,11 +26,11 @@ class Advised(Advice):
     _models: dict[str | None, Model] = PrivateAttr()
 
     def model(self, candidate: Candidate | None = None) -> Model:
-        """Return the model of an item of `front`, or by default of `best`."""
+        """Return the model of an item of `alternatives` or `front`, or by default of `best`."""
         return self._models[self.chosen(candidate).model_id]
 
     def log(self, candidate: Candidate | None = None) -> Log:
-        """Return the masked log of an item of `front`, or by default of `best`."""
+        """Return the masked log of an item of `alternatives` or `front`, or by default of `best`."""
         return masked(self.chosen(candidate).masks, self._log)
 
 
@@ -45,8 +45,8 @@ def advise(
 ) -> Advised:
     """Search for the miner, parameters and masks whose model does best on this log.
 
-    `options` are `masks`, `metrics`, `weights`, `min_fitness`, `min_fitting`, `max_size`, `at_least`,
-    `at_most`, `trials`, `seed` and `limits`.
+    `options` are `masks`, `metrics`, `weights`, `require_activities`, `min_fitness`, `min_fitting`,
+    `max_size`, `at_least`, `at_most`, `trials`, `seed` and `limits`.
     A function for `progress` gets steps whose `advice` is the best so far.
     """
     log = read_log(log)

@@ -80,6 +80,11 @@ def resolve_masks(
     return thresholds.of(name for name in MASKS if name in choice and name not in off)
 
 
+def naming_masks(masks: Mapping[str, Threshold]) -> dict[str, Threshold]:
+    """Return those of the masks that name activities."""
+    return {name: masks[name] for name in NAMING_MASKS if name in masks}
+
+
 def check_activities(masks: Mapping[str, Threshold], log: Log) -> None:
     """Raise `InputError` if one of these resolved masks names an activity that the log lacks."""
     known = set(map(activity_name, log.activities))
@@ -106,7 +111,7 @@ class Masks:
 
     def kept(self, masks: Mapping[str, Threshold]) -> tuple[Bools, Bools]:
         """Find which of the log's variants and events stay. A trace that loses all events goes."""
-        naming = {name: masks[name] for name in NAMING_MASKS if name in masks}
+        naming = naming_masks(masks)
         if not 0 < len(naming) < len(masks):
             return self._kept_at_once(masks)
         variants, events = self._kept_at_once(naming)

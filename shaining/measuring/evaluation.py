@@ -11,12 +11,12 @@ from shaining.errors import InputError
 from shaining.execution import Batch, Task, Worker
 from shaining.limits import MAX_MINERS
 from shaining.logs import Log
-from shaining.logs.masks import check_activities, masked, resolve_masks
+from shaining.logs.masks import GENERAL_MASKS, check_activities, masked, naming_masks, resolve_masks
 from shaining.measuring.choices import MeasuringRequest, resolve_metrics, resolve_miners, runs_here
 from shaining.measuring.references import measure_references, reference_metrics, shortfalls
 from shaining.measuring.scoring import shared_ranks, table_of, unbeaten, weighted_scores, worst_and_best
 from shaining.measuring.trials import Measurement, Trial, measure
-from shaining.metrics import METRICS, Cause
+from shaining.metrics import METRICS, QUALITY, Cause
 from shaining.miners import MINERS
 from shaining.models import Model
 from shaining.models.labels import LabelMatch, match_labels
@@ -28,6 +28,7 @@ from shaining.specs.precision import WHOLE_CASES, PrecisionChoice
 from shaining.specs.validation import within
 
 _Measured = Mapping[Any, Measurement]  # by position, or by the name of a reference
+_RIVALS = ["fitness", "precision"]
 _GIVEN, _OTHER = "a finished model", "any other miner"
 # Miners are ordered by the time to mine and score a public log, most of which goes to unsound models.
 _QUICKEST_FIRST = (
@@ -38,7 +39,7 @@ _QUICKEST_FIRST = (
 
 def _check_mined(masks: Any, context: Context) -> None:
     has_no_miners = context.fields.get("model_ids") and context.fields.get("miners", True) in (None, [])
-    if has_no_miners and resolve_masks(masks or {}):
+    if has_no_miners and resolve_masks(masks or {}).keys() & GENERAL_MASKS:
         raise InputError("Masks change what a miner gets, and a finished model is not mined. Name 'miners'.")
 
 
@@ -56,11 +57,14 @@ class EvaluationRequest(MeasuringRequest):
     log_id: LogId
     model_ids: list[ModelId] = Field([], max_length=MAX_MINERS)
     weights: Weights | None = Field(
-        None, description="Per metric, for the ranking. By default fitness and precision count equally."
+        None,
+        description="Per metric, for the ranking. By default only `model_quality` counts, which is then "
+        "measured too. If `metrics` lacks fitness or precision, those that it has count equally.",
     )
     masks: Annotated[ChosenMasks, checked(_check_mined)] = Field(
         {},
-        description="The miners get the log without what these remove. Models are scored on the whole log.",
+        description="The miners get the log without what these remove. Models are scored on the whole log, "
+        "less the activities that `keep_activities` and `drop_activities` remove.",
         exclude_if=lambda masks: not masks,
     )
     precision: PrecisionChoice = WHOLE_CASES
@@ -70,10 +74,13 @@ class EvaluationRequest(MeasuringRequest):
         metrics = resolve_metrics(self.metrics)
         precision = "precision" if "precision" in metrics else "prefix_precision"
         usual = [name for name in metrics if name in ("fitness", precision)] or metrics
+        if QUALITY in metrics or set(_RIVALS) <= set(metrics):
+            usual = [QUALITY]
+        weights = self.weights or dict.fromkeys(usual, 1.0)
         update = {
             "miners": self.miner_specs(),
-            "metrics": metrics,
-            "weights": self.weights or dict.fromkeys(usual, 1.0),
+            "metrics": list(dict.fromkeys([*metrics, *weights])),
+            "weights": weights,
             "masks": resolve_masks(self.masks),
         }
         return self.model_copy(update=update)
@@ -112,7 +119,7 @@ class EvaluationResult(ScoredModel):
     )
     pareto: bool = Field(
         description="Among those with a score, none is as good on every weighted metric and better on one, "
-        "wherever the estimates lie in their spans."
+        "wherever the estimates lie in their spans. Under `model_quality`, on fitness and precision."
     )
     unmatched_labels: list[str] | None = Field(
         None, description="The labels of a given model that the log lacks. Null for a miner."
@@ -129,7 +136,7 @@ class EvaluationPlan(NamedTuple):
     """A resolved request with its log and its given models, which have been checked against each other."""
 
     request: EvaluationRequest
-    log: Log
+    log: Log  # without the activities that the masks name
     mined_log: Log  # what the masks leave for the miners
     models: Mapping[str, Model]
     matches: Mapping[str, LabelMatch]
@@ -137,12 +144,13 @@ class EvaluationPlan(NamedTuple):
     @classmethod
     def of(cls, request: EvaluationRequest, log: Log, models: Mapping[str, Model]) -> Self:
         """Plan an evaluation. Raises `InputError` for masks that leave nothing, or an unrelated model."""
-        matches = {name: match_labels(model, log.activities, name) for name, model in models.items()}
-        check_activities(resolve_masks(request.masks), log)
-        left = masked(resolve_masks(request.masks), log)
+        check_activities(masks := resolve_masks(request.masks), log)
+        left = masked(masks, log)
         if log.n_events and not left.n_events:
             mend = "Use fewer, or lower thresholds."
             raise InputError(f"These masks leave no events of the log. {mend}").at("masks")
+        log = masked(naming_masks(masks), log)
+        matches = {name: match_labels(model, log.activities, name) for name, model in models.items()}
         return cls(request, log, left, models, matches)
 
     def run(
@@ -202,12 +210,11 @@ def rank(
     metrics, names = [measurement.metrics for measurement in measurements], list(weights)
     values, (worst, best) = table_of(metrics, names), worst_and_best(metrics, names)
     scores, lows, highs = (weighted_scores(table, weights, values) for table in (values, worst, best))
-    ranks, pareto, estimated = (
-        shared_ranks(lows, highs),
-        unbeaten(worst, names, best),
-        (worst != best).any(axis=1),
-    )
-    scored = ~np.isnan(scores)
+    ranks, estimated, scored = shared_ranks(lows, highs), (worst != best).any(axis=1), ~np.isnan(scores)
+    if names == [QUALITY] and set(_RIVALS) <= set(resolve_metrics(request.metrics)):
+        # The front of a single metric would only repeat the first rank.
+        names, (worst, best) = _RIVALS, worst_and_best(metrics, _RIVALS)
+    pareto = unbeaten(worst, names, best) & scored
     labels = [miner.label for miner in request.miner_specs()]
     given = dict(enumerate(request.model_ids, len(labels)))
     found = {at: matched[id] for at, id in given.items()} if matched else {}

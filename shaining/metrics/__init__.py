@@ -9,6 +9,8 @@ from shaining.specs.causes import Cause
 from shaining.specs.parts import Scale
 from shaining.specs.precision import PREFIXES
 
+QUALITY = "model_quality"
+
 
 def _precision(run: Run) -> float:
     if run.precision == PREFIXES:
@@ -57,6 +59,17 @@ _DEFAULT = [
     ),
 ]
 _ON_REQUEST = [
+    _share(
+        QUALITY,
+        "shaining.metrics.quality:quality",
+        "The F-score, and how much more often real cases fit than altered ones, less a little for each "
+        "node. Evaluations and advice rank by it.",
+    ),
+    _share(
+        "rejecting",
+        "shaining.metrics.accuracy:rejecting",
+        "The share of cases that the model rejects once each is altered by one random edit.",
+    ),
     _share(
         "prefix_precision",
         "shaining.metrics.precision:prefix_precision",
@@ -113,4 +126,14 @@ def scales_of(names: Iterable[str]) -> dict[str, Scale]:
     return {name: METRICS[name].scale for name in names if name in METRICS}
 
 
-__all__ = ["BUILT_IN_METRICS", "DEFAULT_METRICS", "METRICS", "Absent", "Cause", "Metric", "Run", "scales_of"]
+__all__ = [
+    "BUILT_IN_METRICS",
+    "DEFAULT_METRICS",
+    "METRICS",
+    "QUALITY",
+    "Absent",
+    "Cause",
+    "Metric",
+    "Run",
+    "scales_of",
+]

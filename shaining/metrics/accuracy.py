@@ -1,9 +1,11 @@
-"""How well a model tells the traces of the true process from traces that this process cannot make."""
+"""How well a model tells the traces of the true process from traces that are one edit away."""
 
 import random
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
+
+import numpy as np
 
 from shaining.logs import Log
 from shaining.metrics.base import Absent, Cause, Run
@@ -14,6 +16,7 @@ from shaining.models import Model
 
 # Miners that join a study later must meet the same illegal traces, so neither these nor `_edited` may change.
 _ENOUGH, _MOST_ROUNDS = 500, 10
+_ALTERED_CASES, _MOST_ALTERED_EVENTS = 1500, 100_000
 
 
 def true_accuracy(run: Run) -> float:
@@ -26,6 +29,26 @@ def true_accuracy(run: Run) -> float:
         raise Absent(Cause.NOT_MEASURED)
     recall, rejected = _share_accepted(run, fresh), 1 - _share_accepted(run, illegal)
     return 2 * recall * rejected / (recall + rejected) if recall else 0.0
+
+
+def rejecting(run: Run) -> float:
+    """The share of the log's `altered_cases` that the model does not allow."""
+    if not run.log.n_events:
+        raise Absent(Cause.NOT_MEASURED)
+    return 1 - _share_accepted(run, altered_cases(run.log))
+
+
+# Advice scores on a log and on its three folds.
+@lru_cache(maxsize=4)
+def altered_cases(log: Log) -> Log:
+    """Take cases at even steps through the log, and edit each once. The log seeds the edits."""
+    rng, ends = random.Random(log.id), log.counts.cumsum()
+    n = max(min(_ALTERED_CASES, _MOST_ALTERED_EVENTS * log.n_cases // log.n_events), 1)
+    traces = (
+        tuple(log.activities[code] for code in log.events[log.offsets[at] : log.offsets[at + 1]].tolist())
+        for at in ends.searchsorted((np.arange(n) + 0.5) / n * log.n_cases).tolist()
+    )
+    return Log.from_traces(_edited(trace, log.activities, rng) for trace in traces)
 
 
 @lru_cache(maxsize=1)

@@ -6,23 +6,35 @@ import numpy as np
 
 from shaining.logs import Log
 from shaining.metrics.alignments import alignments
-from shaining.metrics.base import Absent, Cause, Run
+from shaining.metrics.base import Absent, Cause, Metric, Run
 from shaining.metrics.fitness import fitness_of
 from shaining.numerics.arrays import Ints
+from shaining.specs.estimates import Estimate
 
 N_FOLDS = 3
 
 
 def generalization(run: Run) -> float:
     """The mean, over the folds, of a fold's fitness on the model that is mined from the other folds."""
+    return _mean([fitness_of(alignments(part, settles_ties=False)) for part in run.shared(_held_back)])
+
+
+def on_unseen_cases(metric: Metric, run: Run) -> float:
+    """The same mean for any metric."""
+    return _mean([part.value(metric) for part in run.shared(_held_back)])
+
+
+def _mean(values: list[float]) -> float:
+    return Estimate(fmean(values)) if any(isinstance(one, Estimate) for one in values) else fmean(values)
+
+
+def _held_back(run: Run) -> list[Run]:
+    """Return a run per fold, whose model is mined from the other folds."""
     log = run.log
     if run.rediscover is None or log.n_cases < N_FOLDS:
         raise Absent(Cause.NOT_MEASURED)
-    held_back = (
-        Run(_part(log, fold), run.rediscover(_part(log, log.counts - fold)), None, run.max_states)
-        for fold in folds(log)
-    )
-    return fmean(fitness_of(alignments(part, settles_ties=False)) for part in held_back)
+    parts = ((_part(log, fold), run.rediscover(_part(log, log.counts - fold))) for fold in folds(log))
+    return [Run(part, output, None, run.max_states, precision=run.precision) for part, output in parts]
 
 
 def folds(log: Log) -> list[Ints]:

@@ -135,7 +135,8 @@ def _check_miner(choice: str | MinerSpec, context: Context) -> None:
 
 def _check_weighted(name: str, context: Context) -> None:
     metric, measured = context.find("metric", name), context.chosen["metric"]
-    if measured and metric not in measured:
+    # An evaluation measures the quality unasked, whenever it ranks by it.
+    if measured and metric not in measured and name != "model_quality":
         raise InputError(f"'weights' names {name!r}, which is not measured. Add it to 'metrics'.")
 
 

@@ -16,6 +16,7 @@ from shaining.advice.trials import Setting
 from shaining.advice.wording import describe, number
 from shaining.execution import Batch, LocalExecutor
 from shaining.logs.masks import GENERAL_MASKS, MASKS, Thresholds
+from shaining.metrics.generalization import folds
 from shaining.miners import MINERS
 from shaining.models import Net, Transition
 from tests import definitions
@@ -71,11 +72,90 @@ def test_models_are_scored_on_the_whole_log_by_the_plain_definitions(advice):
     assert any(candidate.missing_activities for candidate in advice.front)
 
 
-def test_the_floor_is_the_f_score_of_the_most_frequent_variant(advice):
-    fitness, precision = (
-        score(sequence("abcde"), LOG) for score in (definitions.fitness, definitions.precision)
+def test_the_floor_is_the_quality_of_the_most_frequent_variant(advice):
+    assert advice.floor == pytest.approx(definitions.quality(sequence("abcde"), LOG, size=7))
+    assert advice.best.score > advice.floor
+
+
+def test_the_score_on_unseen_cases_is_that_of_models_of_the_other_cases(advice, quiet):
+    best, traces, found = advice.best, [trace for trace, _ in LOG.variants()], []
+    for fold in folds(LOG):
+        seen, unseen = (
+            [t for t, n in zip(traces, ns, strict=True) for _ in range(n)] for ns in (LOG.counts - fold, fold)
+        )
+        miner = {"name": best.miner, "params": best.params}
+        mined = shaining.evaluate(seen, [miner], masks=best.masks, metrics=["size"], **quiet).iloc[0]
+        found.append(definitions.quality(mined["model"].net, Log.from_traces(unseen), mined["size"]))
+    assert best.unseen.score == pytest.approx(np.mean(found))
+    assert all(one.unseen.score for one in advice.alternatives)
+
+
+def test_a_memorised_log_does_badly_on_unseen_cases(quiet):
+    found = shaining.advise(list(permutations("abcd")), ["prefix-tree"], masks=[], **quiet)
+    assert (found.best.share_fitting, found.best.unseen.metrics["fitting"]) == (1, 0)
+    assert "Of cases held back from the miner, 0 % fit" in found.best.leaves_out
+
+
+def test_each_alternative_offers_what_its_reason_says(advice):
+    best, others = advice.best, {one.reason: one for one in advice.alternatives}
+    assert (
+        2 <= len(others) <= 5 and len({one.model_id for one in (best, *others.values())}) == len(others) + 1
     )
-    assert advice.floor == pytest.approx(2 * fitness * precision / (fitness + precision))
+    assert others["more activities"].share_activities > best.share_activities
+    assert others["smaller"].metrics["size"] <= 0.7 * best.metrics["size"]
+    assert all(one.score <= best.score for one in others.values())
+    assert list(advice.alternatives_frame()["reason"]) == list(others)
+
+
+def test_a_required_activity_is_in_every_model(advice, quiet):
+    assert "y" in advice.best.missing_activities
+    found = shaining.advise(LOG, require_activities=["y"], trials=40, **quiet)
+    assert all("y" in found.model(one).labels for one in (found.best, *found.alternatives, *found.front))
+    assert "includes 'y'" in found.sought and found.unscored["lacks_activities"]
+
+
+def test_dropped_activities_count_against_no_model(quiet):
+    masks = {"drop_activities": ["b", "x"]}
+    found = shaining.advise(LOG, masks=masks, trials=40, **quiet)
+    plain = shaining.advise([[a for a in trace if a not in "bx"] for trace in TRACES], trials=40, **quiet)
+    assert (found.best.metrics, found.best.masks) == (plain.best.metrics, plain.best.masks | masks)
+    assert "without the activities 'b', 'x'" in found.sought
+    for one in (found.best, *found.alternatives):
+        assert repeated(one, quiet)["score"] == one.score and found.log(one).id == one.log_id
+    given = shaining.evaluate(LOG, models=[found.model()], masks=masks, **quiet)
+    assert given["score"].iloc[0] == found.best.score
+
+
+def leaky(log):
+    """It allows the two most frequent variants, and is unsound, since its last step can never occur."""
+    steps = [
+        ("a", 0, 1),
+        ("b", 1, 2),
+        ("c", 2, 3),
+        ("c", 1, 6),
+        ("b", 6, 3),
+        ("d", 3, 4),
+        ("e", 4, 5),
+        ("x", 7, 5),
+    ]
+    if log.n_variants == 1:
+        return sequence("abcde")
+    moves = tuple(Transition(label, ((at, 1),), ((to, 1),)) for label, at, to in steps)
+    return Net(8, moves, ((0, 1),), ((5, 1),))
+
+
+def test_a_higher_score_that_is_passed_over_is_explained(quiet):
+    found = advised_with(
+        Miner("leaky", leaky), quiet, masks={"top_variants": 1}, weights={"fitting": 1}, min_fitness=0
+    )
+    assert found.sentence.endswith("0.44, from 0.71 for an unsound model.")
+    assert found.notes[0] == "leaky on the whole log has a higher score, 0.714, but it is not sound."
+
+
+def test_a_higher_f_score_that_is_passed_over_is_explained(advice):
+    highest = max(advice.front, key=lambda one: one.metrics["fscore"])
+    assert highest.metrics["fscore"] > advice.best.metrics["fscore"]
+    assert any(f"higher F-score, {highest.metrics['fscore']:.3f}, but " in note for note in advice.notes)
 
 
 def test_the_gain_is_the_mean_over_all_orders_of_the_changes(quiet):
@@ -85,7 +165,7 @@ def test_the_gain_is_the_mean_over_all_orders_of_the_changes(quiet):
 
     def score(changes):
         params = {c.name: c.value for c in changes if c.kind == "parameter"}
-        return repeated(best, quiet, params, {c.name: c.value for c in changes if c.kind == "mask"})["fscore"]
+        return repeated(best, quiet, params, {c.name: c.value for c in changes if c.kind == "mask"})["score"]
 
     assert len(found.gain) >= 2
     for change in found.gain:
@@ -95,7 +175,11 @@ def test_the_gain_is_the_mean_over_all_orders_of_the_changes(quiet):
         assert change.last == pytest.approx(best.score - score([c for c in found.gain if c != change]))
     assert sum(c.share for c in found.gain) == pytest.approx(best.score - found.default.score)
     assert sum(c.metrics["size"] for c in found.gain) == best.metrics["size"] - found.default.metrics["size"]
-    assert found.sentence == f"{best.description}: F-score {best.score:.2f}, from {score([]):.2f}."
+    assert found.sentence == (
+        f"{100 * best.share_fitting:.0f} % of the cases fit the model of {best.description}: F-score "
+        f"{best.metrics['fscore']:.2f}; {best.metrics['size']:g} nodes; "
+        f"quality {best.score:.2f}, from {score([]):.2f}."
+    )
 
 
 @pytest.mark.parametrize("conditions", [{}, {"min_fitness": 0.98}, {"max_size": 11}, {"min_fitting": 0.9}])
@@ -107,11 +191,11 @@ def test_a_small_space_gives_what_trying_all_of_it_gives(quiet, conditions):
             LOG, ["inductive"], masks={"top_variants": k, "repeats": repeats}, **quiet
         ).iloc[0]
         if (
-            row["fitness"] >= conditions.get("min_fitness", 0.9)
+            row["fitness"] >= conditions.get("min_fitness", 0)
             and row["size"] <= conditions.get("max_size", 99)
             and ("min_fitting" not in conditions or fitting(row["model"].net) >= conditions["min_fitting"])
         ):
-            points.add((row["fscore"], row["fitness"], row["precision"], -row["size"]))
+            points.add((row["score"], row["fitness"], row["precision"], -row["size"]))
     assert (found.best.score, -found.best.metrics["size"]) == pytest.approx(max((p[0], p[3]) for p in points))
     front = {p[1:] for p in points if not any(q != p and min(np.subtract(q, p)[1:]) >= 0 for q in points)}
     assert {(c.metrics["fitness"], c.metrics["precision"], -c.metrics["size"]) for c in found.front} == front
@@ -133,9 +217,20 @@ def test_weights_change_what_is_sought(advice, quiet):
 def test_conditions_that_no_model_meets_give_no_recommendation(quiet):
     found = shaining.advise(LOG, ["split"], masks=[], min_fitness=1, trials=8, **quiet)
     assert found.best is None and not found.gain and found.front
-    assert found.sentence == "No trial of 8 gave a model that is sound and has a fitness of at least 1."
+    conditions = "is sound, has a fitness of at least 1 and has at most 228 nodes."
+    assert found.sentence == f"No trial of 8 gave a model that {conditions}" and found.sought.endswith(
+        conditions
+    )
+    (closest,) = found.alternatives
+    assert closest.metrics["fitness"] == max(one.metrics["fitness"] for one in found.front)
     with pytest.raises(InputError, match="No trial"):
         found.model()
+
+
+def test_an_unfinished_search_says_that_nothing_meets_its_conditions_so_far(quiet):
+    request = AdviceRequest(log_id=LOG.id, miners=["split"], min_fitting=1).resolved(LOG)
+    step = next(step for step in AdviceSearch(request, LOG).run(Batch(quiet["workers"])) if step.result)
+    assert str(step.advice).startswith("No trial of 1 so far gave a model that is sound, fits at least 100 %")
 
 
 def test_a_seed_gives_one_answer_on_any_workers_and_after_any_interruption(advice, quiet):
@@ -204,7 +299,8 @@ def test_no_two_thresholds_remove_the_same():
 
 def test_settings_and_numbers_read_as_an_analyst_says_them():
     setting = Setting(miner="split", params={"epsilon": 0.1, "eta": 0.8}, masks={"top_variants": 20})
-    assert describe(setting) == "Split Miner with eta 0.8 on the 20 most frequent variants"
+    request = AdviceRequest(log_id=LOG.id)
+    assert describe(setting, request) == "Split Miner with eta 0.8 on the 20 most frequent variants"
     assert [number(value) for value in (0.954, 0.9996, 1.0, 31.0)] == ["0.95", "0.99", "1", "31"]
     assert number(0.00042) == "0.00042"
 
@@ -213,6 +309,10 @@ def test_settings_and_numbers_read_as_an_analyst_says_them():
     ("options", "message"),
     [
         ({"masks": ["top"]}, "Unknown mask"),
+        ({"require_activities": ["A"]}, "Did you mean 'a'"),
+        ({"masks": {"keep_activities": ["A"]}}, "Did you mean 'a'"),
+        ({"require_activities": ["a"], "masks": {"drop_activities": ["a"]}}, "a mask removes it"),
+        ({"masks": {"keep_activities": ["a"], "drop_activities": ["a"]}}, "No activity is left"),
         ({"miners": []}, "at least one miner"),
         ({"miners": [{"name": "x", "external": True}]}, "external"),
         ({"miners": [{"name": "split", "params": {"eta": 2}}]}, "from 0 to 1"),
@@ -233,7 +333,9 @@ def test_masks_that_leave_nothing_are_refused_in_an_evaluation(quiet):
 
 def test_receipt_gets_a_far_better_model_than_its_defaults_give(shared, quiet):
     found = shaining.advise(shared / "logs/real/receipt.xes.gz", trials=100, **quiet)
-    assert found.best.score > 0.96 > found.floor
+    assert (
+        found.best.metrics["fscore"] > 0.96 > found.floor_metrics["fscore"] and found.best.share_fitting > 0.8
+    )
 
 
 def test_the_example_of_the_manual_runs(quiet, monkeypatch, capsys):
@@ -288,8 +390,8 @@ def test_a_parameter_that_is_set_stays_set_and_a_better_default_is_explained(qui
     finally:
         MINERS.unregister("prefix")
     assert [one.params for one in (found.best, *found.front, small.best)] == [{"length": 4}] * 3
-    assert "scores higher, but the request sets its parameters" in found.notes[0]
-    assert "scores higher, but what is sought is a model that has at most 6 nodes." in small.notes[0]
+    assert found.notes[0].endswith(", but the request sets its parameters.")
+    assert small.notes[0].endswith(", but what is sought is a model that has at most 6 nodes.")
 
 
 def test_a_miners_labels_are_scored_as_an_evaluation_scores_them(quiet):
@@ -310,8 +412,8 @@ def test_the_keywords_of_a_function_are_named(quiet):
 
 
 def test_trials_without_a_score_are_not_blamed_on_the_conditions(quiet):
-    found = shaining.advise(LOG, trials=5, limits={"states": 1}, **quiet)
-    assert found.sentence == "No trial of 5 could be scored (budget)." and "limits.states" in found.notes[0]
+    found = shaining.advise(LOG, ["ilp"], masks=[], limits={"states": 1}, **quiet)
+    assert found.sentence == "No trial of 1 could be scored (budget)." and "limits.states" in found.notes[0]
     found = advised_with(Miner("modelless", lambda log: 3), quiet, "split", trials=20, max_size=2)
     assert found.sentence.endswith("2 nodes. 4 more could not be scored (metric_error).")
 
@@ -363,6 +465,6 @@ def test_a_metric_of_the_caller_is_weighted_bounded_or_only_shown(quiet, options
 def test_a_bound_that_no_model_keeps_is_named(quiet):
     found = shaining.advise(LOG, at_least={n_labels: 8}, **BY_LABELS, **quiet)
     assert found.best is None and not found.unscored
-    assert "gave a model that is sound and has at least 8 in n_labels" in found.sentence
+    assert "nodes and has at least 8 in n_labels" in found.sentence
     with pytest.raises(InputError, match="Did you mean 'fitness'"):
         shaining.advise(LOG, at_most={"fitnes": 1}, **quiet)

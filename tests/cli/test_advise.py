@@ -19,19 +19,30 @@ def test_the_answer_comes_first_and_its_command_repeats_it(shaining, server):
     ]
     assert scored["metrics"]["fscore"] == advice["best"]["metrics"]["fscore"]
     assert read_log("out/filtered-log.csv").id == advice["best"]["log_id"]
-    assert len(list(Path("out/front").glob("*.pnml"))) == len(advice["front"])
+    assert len(list(Path("out/alternatives").glob("*.svg"))) == len(advice["alternatives"]) > 0
+    assert advice["sought"] in said.out and f"1. {advice['alternatives'][0]['reason']}" in said.out
     assert shaining(f"advise {QUICK} -o out").status == 2
     assert shaining(f"advise {QUICK} --json --workers 1").json == advice | {"files": []}
 
 
+def test_a_steered_search_is_repeated_by_its_command(shaining, server):
+    said = shaining(f"advise {QUICK} --mask drop_activities=b --require c -o out --server", server.url).out
+    best = json.loads(Path("out/advice.json").read_text())["best"]
+    (flags,) = re.findall(r"shaining evaluate LOG (.*)", said)
+    (again,) = shaining(f"evaluate log.csv {flags} --json --server", server.url).json["results"]
+    assert again["score"] == best["score"] and "includes 'c'" in said
+    left = read_log("out/filtered-log.csv")
+    assert left.id == best["log_id"] and "b" not in left.activities
+
+
 def test_overwriting_spares_the_users_own_files(shaining, server):
-    own = [Path(name) for name in ("model.csv", "model.py", "front/1.txt")]
+    own = [Path(name) for name in ("model.csv", "model.py", "alternatives/1.txt")]
     for path in own:
         path.parent.mkdir(exist_ok=True)
         path.write_bytes(Path("log.csv").read_bytes())
-    (stale := Path("front/99.pnml")).touch()
+    (stale := Path("alternatives/5-smaller.pnml")).touch()
     line = "advise model.csv -m split --trials 2 --min-fitness 0 --time-column none -o ."
-    assert "99.pnml" in shaining(line).err
+    assert "5-smaller.pnml" in shaining(line).err
     said = shaining(f"{line} --overwrite --server", server.url)
     assert all(path.exists() for path in own) and not stale.exists()
     assert re.search("To repeat it: .* --time-column=none", said.out)

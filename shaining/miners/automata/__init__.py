@@ -40,8 +40,9 @@ def history(log: Log, order: float, keep: float) -> Diagram:
 
 def refined(log: Log, strictness: float, node_cost: float) -> Diagram:
     """Return the directly-follows graph with copies of an activity where what follows depends on the past."""
-    automaton = minimal(Refinement(log, strictness, node_cost).automaton()) if log.n_cases else [(EXIT,)]
-    return to_diagram(automaton, log.activities)
+    if not log.n_cases:
+        return flower(log)
+    return to_diagram(minimal(Refinement(log, strictness, node_cost).automaton()), log.activities)
 
 
 def _mine(log: Log, order: int | None, keep: float) -> Diagram:

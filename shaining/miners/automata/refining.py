@@ -70,7 +70,9 @@ class Refinement:
         edges, of_step = np.unique(self._edges(sources), return_inverse=True)
         states, labels = np.divmod(edges, self._end + 1)
         table = self._table(of_step)
-        keeping = self._keeping(np.bincount(states, table[_USES])[states], table[_SHOWN], labels)
+        keeping = self._keeping(
+            np.bincount(states, table[_USES]).astype(float)[states], table[_SHOWN], labels
+        )
         for _ in range(_BLAMINGS):
             is_dropped = (np.bincount(of_step, self._worth) < keeping)[of_step]
             n_dropped = np.bincount(self._variants, is_dropped)
