@@ -1,4 +1,4 @@
-// One log: check it, get advice, compare miners on it, and explain their results.
+// One log: check it, get advice, compare miners on it, see its deviations, and explain their results.
 import { get, getAll, Problem, remove } from "../api.js";
 import { count } from "../format.js";
 import { pageHead } from "../parts/blocks.js";
@@ -9,12 +9,14 @@ import { go, link } from "../router.js";
 import { advice } from "../views/advice.js";
 import { check } from "../views/check.js";
 import { compare } from "../views/compare.js";
+import { deviations } from "../views/deviations.js";
 import { explain } from "../views/explain.js";
 
 const STEPS = new Map([
   ["check", ["Check the log", check]],
   ["advice", ["Get advice", advice]],
   ["compare", ["Compare miners", compare]],
+  ["deviations", ["Deviations", deviations]],
   ["explain", ["Explain", explain]],
 ]);
 

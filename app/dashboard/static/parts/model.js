@@ -2,17 +2,23 @@
 import { getBlob, search } from "../api.js";
 import { h } from "../dom.js";
 import { stamp } from "../format.js";
-import { go, varied } from "../router.js";
+import { go, link, varied } from "../router.js";
+import { namingMasks } from "./activities.js";
 import { card, sectionHead } from "./blocks.js";
 import { chips } from "./controls.js";
 import { download, fileName } from "./download.js";
 import { empty, later } from "./states.js";
 import { zoomable } from "./zoom.js";
 
+const NOTATIONS = [
+  ["bpmn", "BPMN"],
+  ["petri", "Petri net"],
+];
+
 /** One of the `models` that `run` made of `log`, each with a `key`, a `name`, an `id` and perhaps `settings`. */
 export function modelViewer(log, models, query, run, title = "Their models") {
   const model = models.find(({ key }) => key === query.model) ?? models[0];
-  const notation = query.notation === "petri" ? "petri" : "bpmn";
+  const notation = notationOf(query);
   const url = `/v1/models/${model.id}`;
   const change = (name) => (value) => go(varied({ run: run.id, [name]: value }));
   // Another run can have another model under the same name.
@@ -37,20 +43,23 @@ export function modelViewer(log, models, query, run, title = "Their models") {
         model.key,
         change("model"),
       ),
-    chips(
-      "Notation",
-      [
-        ["bpmn", "BPMN"],
-        ["petri", "Petri net"],
-      ],
-      notation,
-      change("notation"),
-    ),
+    notationChips(query, change("notation")),
   );
-  return [sectionHead(title, null, files), card(null, controls, frame)];
+  const href = deviationsLink(log, model, run.request.masks);
+  const deviations = h("a.button.small", { href }, "Show deviations");
+  return [sectionHead(title, null, deviations, files), card(null, controls, frame)];
 }
 
-async function picture(url, name) {
+export const notationOf = (query) => (query.notation === "petri" ? "petri" : "bpmn");
+export const notationChips = (query, choose) => chips("Notation", NOTATIONS, notationOf(query), choose);
+
+/** A model that was scored with `masks` is compared with the activities that they leave. */
+export function deviationsLink(log, { id, name }, masks) {
+  const naming = JSON.stringify(namingMasks(masks));
+  return link(`/logs/${log.id}/deviations`, { model: id, name, masks: naming === "{}" ? null : naming });
+}
+
+export async function picture(url, name) {
   // An image cannot send a key, so it is fetched. As an image, nothing in it can run.
   const source = URL.createObjectURL(await getBlob(url));
   const image = h("img", { src: source, alt: `The process model of ${name}` });

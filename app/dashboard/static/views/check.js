@@ -2,9 +2,11 @@
 import { get, remove } from "../api.js";
 import { h } from "../dom.js";
 import { count, integer, percent, target } from "../format.js";
+import { activityPicker } from "../parts/activities.js";
 import { card, offsetOf, pager, sectionHead, table } from "../parts/blocks.js";
 import { mayDelete } from "../parts/controls.js";
 import { download, fileName } from "../parts/download.js";
+import { filteredLog } from "../parts/filtered.js";
 import { readingForm, sourceOf } from "../parts/reading.js";
 import { later, soon } from "../parts/states.js";
 import { go, link } from "../router.js";
@@ -41,6 +43,7 @@ export async function check({ log, query }) {
       download("JSON", `${log.url}/features`, {}, fileName("json", log.stem, "features")),
     ),
     card(null, later(featuresOf(log))),
+    log.reading && card("Your file, with only some activities", later(withSomeActivities(log))),
   ];
 }
 
@@ -98,6 +101,8 @@ async function variantsOf(log, offset) {
   const size = items.length && offset + items.length < total ? items.length : PAGE;
   return card(null, table("Variants", columns, items), pager(offset, size, total));
 }
+
+const withSomeActivities = async (log) => filteredLog({ logId: log.id, picker: await activityPicker(log) });
 
 async function featuresOf(log) {
   const entry = ([name, value]) =>

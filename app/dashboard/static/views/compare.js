@@ -2,6 +2,7 @@
 import { get, getAll, remove, startJob, uploadOnce } from "../api.js";
 import { fill, h } from "../dom.js";
 import { listed, moment, stamp } from "../format.js";
+import { activityPicker } from "../parts/activities.js";
 import { card, sectionHead } from "../parts/blocks.js";
 import { deleteButton, field, form, select, submitButton } from "../parts/controls.js";
 import { download, fileName } from "../parts/download.js";
@@ -68,6 +69,7 @@ export async function compare({ log, query, signal }) {
 
 async function chooser(log, at) {
   const miners = minerPicker();
+  const activities = await activityPicker(log, "Mine and score only some activities");
   const uploads = (await getAll("/v1/models")).items.map(uploaded);
   const picker = h("input", { type: "file", name: "file", multiple: true, accept: ".pnml,.bpmn,.ptml,.xml" });
   const files = filesOf(`compare ${log.id}`);
@@ -86,7 +88,7 @@ async function chooser(log, at) {
       ...(await Promise.all([...picker.files].map(send))),
     ];
     const request = { log_id: log.id, miners: miners.read(), model_ids: models.map(({ id }) => id) };
-    const run = await startJob("/v1/evaluations", request);
+    const run = await startJob("/v1/evaluations", { ...request, masks: activities.read() });
     files.discard();
     go(at(run.id));
   }
@@ -100,6 +102,7 @@ async function chooser(log, at) {
         h("legend", "Models that you uploaded"),
         uploads.map(({ element }) => element),
       ),
+    activities.element,
     complaint,
     h("div.row", submitButton("Compare")),
   ];

@@ -1,7 +1,8 @@
 // The ways to explain the miners' results on one log.
-import { get, search, startJob } from "../api.js";
+import { get, getAll, search, startJob } from "../api.js";
 import { h } from "../dom.js";
 import { listed } from "../format.js";
+import { activityPicker } from "../parts/activities.js";
 import { card, cards, sectionHead } from "../parts/blocks.js";
 import { action } from "../parts/controls.js";
 import { follow, unfinished } from "../parts/job.js";
@@ -18,16 +19,22 @@ export async function explain({ log, signal }) {
   // A comparison brings the measured values as it ends.
   for (const run of runs.items.filter(unfinished)) follow(run, signal);
   const miners = runs.items.find((run) => run.request.miners.length)?.request.miners;
+  const activities = await activityPicker(log, "Also try it without some activities");
+  const usual = (await getAll("/v1/masks")).items.filter((mask) => mask.default);
+  const masks = () => ({ ...Object.fromEntries(usual.map(({ name }) => [name, true])), ...activities.read() });
   const way = (kind, title, text, button, name) => {
+    const cleans = kind === "masks";
     const start = async () => {
       const study = await startJob(`/v1/studies${search({ name: `${name} ${log.title}`.slice(0, 200) })}`, {
         kind,
         log_id: log.id,
         miners,
+        ...(cleans && { masks: masks() }),
       });
       go(link(`/studies/${study.id}`));
     };
-    return card(title, h("p.finding", text), h("div.row", action(button, start, { class: "primary" })));
+    const row = h("div.row", action(button, start, { class: "primary" }));
+    return card(title, h("p.finding", text), cleans && activities.element, row);
   };
   const shipped = (await shippedStudies()).find(({ id }) => id === REAL_LIFE);
   const names = (list) => listed(list.map(({ label }) => minerName(label)));
