@@ -2,7 +2,8 @@
 
 The target is a usable comparison in 3 minutes on 2 cores. The miner sleeps, and then runs Inductive Miner
 with a filter, so that its models cost as much to score as real ones. With --seeds N nothing is mined:
-N samples of the study's own measurements are held against the whole study.
+N samples of the study's own measurements are held against the whole study. With --references only the
+trivial miners of a join are timed.
 """
 
 import argparse
@@ -10,11 +11,14 @@ import time
 import warnings
 
 import numpy as np
+import psutil
 
 import shaining
 from shaining.api.join import unmeasured_join
+from shaining.execution import Batch, LocalExecutor
 from shaining.miners import MINERS
 from shaining.registry import load
+from shaining.studies.references import reference_logs, score_references
 
 SECONDS_A_LOG = 0.1
 LOADERS = {"real-life": shaining.load_real_life, "paper": shaining.load_paper}
@@ -60,14 +64,30 @@ def against_the_whole(name, n_seeds, metric="precision"):
     )
 
 
+def references(name):
+    study = unmeasured_join(name, "alpha", {})
+    logs, spent = reference_logs(study), []
+
+    def note(_):
+        spent.append(sum(sum(worker.cpu_times()[:2]) for worker in psutil.Process().children()))
+
+    with LocalExecutor(1) as executor:
+        score_references(study.spec, logs, Batch(executor), note)
+    print(f"{name}: the references take {spent[-1] - spent[0]:.0f} CPU seconds on {len(logs)} logs.")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("studies", nargs="*", default=list(LOADERS))
     parser.add_argument("--seeds", type=int)
+    parser.add_argument("--references", action="store_true")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     for name in arguments.studies:
-        against_the_whole(name, arguments.seeds) if arguments.seeds else join(name)
+        if arguments.references:
+            references(name)
+        else:
+            against_the_whole(name, arguments.seeds) if arguments.seeds else join(name)
 
 
 if __name__ == "__main__":

@@ -124,6 +124,7 @@ def test_a_join_says_which_references_each_miner_beats(joined):
     }
     (copied,) = (row["verdict"] for row in rows if (row["miner"], row["metric"]) == ("copying", "size"))
     assert "copying does not beat the prefix tree" in copied and "0 of 24 logs" in copied
+    assert not any("beats the prefix tree" in row["verdict"] for row in rows)
     assert copied in html_report(joined, metric="size", miner="copying")
 
 

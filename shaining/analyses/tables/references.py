@@ -97,13 +97,15 @@ def _verdict(row: dict[str, Any], beats: bool | None) -> str:
     own, other = (
         as_text(metric, row[key], row["n_estimated"] > 0) for key in ("mean_miner", "mean_reference")
     )
+    # A model that is only smaller may be worse in all else, so the sentence does not say that it wins.
+    wins, better = ("is smaller than", "smaller") if metric == "size" else ("beats", "better")
     claim = {
-        True: f"On average {miner} beats {opponent}",
+        True: f"On average {miner} {wins} {opponent}",
         False: f"On average {miner} does not beat {opponent}",
-        None: f"It is unclear whether on average {miner} beats {opponent}",
+        None: f"It is unclear whether on average {miner} {wins} {opponent}",
     }[beats]
     left_out = row["n_logs"] - row["n_scored"]
     return (
-        f"{claim}: its mean {called} is {own} against {other}. It is better on {row['n_wins']:,} of "
+        f"{claim}: its mean {called} is {own} against {other}. It is {better} on {row['n_wins']:,} of "
         f"{row['n_scored']:,} logs" + (f", and {left_out:,} more lack a value." if left_out else ".")
     )
