@@ -10,7 +10,7 @@ from app.cli.backends import backend_for
 from app.cli.folders import file_stem, matching_files, refuse_results, save_model, write_report
 from app.cli.options import LogFile, Masks, Metrics, SharedOptions, feature_names, out_folder
 from app.cli.run_folder import RECORD
-from app.cli.terminal import bars, cell, fail_unless, print_json, print_table, say
+from app.cli.terminal import bars, cell, fail_unless, marked, print_json, print_table, say
 from shaining.errors import InputError
 
 if TYPE_CHECKING:
@@ -86,14 +86,27 @@ def _by_miner(found: "Explanation") -> dict[str, list["MetricExplanation"]]:
     return {r.miner: [one for one in found.results if one.miner == r.miner] for r in found.results}
 
 
+def _measured(result: "MetricExplanation") -> str:
+    return marked(result.cause or result.measured, result.estimated, dict(result.bounds or ()).values())
+
+
 def _print_masks(found: "Explanation") -> None:
     for label, results in _by_miner(found).items():
-        rows = [["on the log", *(result.cause or result.measured for result in results)]]
+        rows = [["on the log", *map(_measured, results)]]
         for mask in results[0].contributions:
-            rows.append([f"{mask} alone", *(cell(r.alone[mask], signed=True) for r in results)])
-            rows.append(["  its share", *(cell(r.contributions[mask], signed=True) for r in results)])
-        rows.append(["all removed", *(result.masked for result in results)])
-        rows += [["best combination", *best.metrics.values()] for best in found.best if best.miner == label]
+            rows.append(
+                [f"{mask} alone", *(marked(r.alone[mask], r.share_estimated, signed=True) for r in results)]
+            )
+            rows.append(
+                [
+                    "  its share",
+                    *(marked(r.contributions[mask], r.share_estimated, signed=True) for r in results),
+                ]
+            )
+        rows.append(["all removed", *(marked(r.masked, r.share_estimated) for r in results)])
+        for best in (best for best in found.best if best.miner == label):
+            values = (marked(value, name in best.estimated) for name, value in best.metrics.items())
+            rows.append(["best combination", *values])
         print_table([label, *(result.metric for result in results)], rows)
     for effect in found.masks:
         extent = effect.dropped or f"That is {effect.events_removed:.1%} of the events."
@@ -104,29 +117,43 @@ def _print_masks(found: "Explanation") -> None:
     )
     for best in found.best:
         unsound = " That model is not sound." * (best.metrics.get("soundness") == 0)
-        value, little = f"{best.metric} {cell(best.value)}", f"{best.negligible:.2g}"
-        if best.masks:
+        value, little = (
+            f"{best.metric} {marked(best.value, best.metric in best.estimated)}",
+            f"{best.negligible:.2g}",
+        )
+        if best.unclear:
+            say(
+                f"No clear best for {best.miner}, since some combinations are estimated or not scored. "
+                f"None is known to beat {' + '.join(best.masks) or 'no mask'}, with {value}.{unsound}"
+            )
+        elif best.masks:
             say(f"Best for {best.miner}: {' + '.join(best.masks)}, with {value}.{unsound}")
         else:
             say(f"Nothing helps {best.miner}: no masks improve its {value} by more than {little}.{unsound}")
 
 
 def _print_features(found: "Explanation") -> None:
+    from shaining.analyses.games.gaps import share_text
     from shaining.analyses.names import FEATURE_NAMES
     from shaining.analyses.query import short_name
 
     for label, results in _by_miner(found).items():
-        rows = [["on the log", *(result.cause or result.measured for result in results)]]
+        rows: list[list[Any]] = [["on the log", *map(_measured, results)]]
         rows.append(["baseline", *(result.empty for result in results)])
         for player in dict.fromkeys(player for result in results for player in result.contributions):
             shares = (
                 cell(r.contributions.get(player), signed=True) + "?" * (player in r.unclear) for r in results
             )
             rows.append([short_name(player), *shares])
-        rows.append(["expected", *(result.expected_cause or result.expected for result in results)])
+        rows.append(
+            ["expected", *(r.expected_cause or marked(r.expected, r.share_estimated) for r in results)]
+        )
+        absent = [0 if r.share_measured is None else 1 - r.share_measured for r in results]
+        for name, gaps in (("absent", absent), ("estimated", [r.share_estimated or 0 for r in results])):
+            rows += [[f"  similar logs {name}", *(share_text(n) if n else "" for n in gaps)]] * any(gaps)
         rows.append(["90 % from", *(result.low for result in results)])
         rows.append(["90 % to", *(result.high for result in results)])
-        rows.append(["rest", *(cell(result.rest, signed=True) for result in results)])
+        rows.append(["rest", *(marked(result.rest, result.estimated, signed=True) for result in results)])
         print_table([label, *(result.metric for result in results)], rows)
     for one in found.features:
         status = "" if one.status == "explained" else f" ({one.status.replace('_', ' ')})"

@@ -118,9 +118,14 @@ def _print_comparison(results: "Results", files: list[Path], as_json: bool) -> N
                 "logs",
                 "failed",
                 "other failed",
+                "not scored",
+                "estimated",
             )
             print_table([" minus ".join(pair), *header], rows)
-        say("Differences are means over the base sample's logs that both scored. Better needs p <= 0.05.")
+        say(
+            "Differences are means over the base sample's logs that both scored. Better needs p <= 0.05, "
+            "and a lead that the other logs and the estimates cannot reverse."
+        )
         for line in page.notes:
             say(line)
         _print_references(references.items)
@@ -149,11 +154,14 @@ def _print_references(rows: list[dict[str, Any]]) -> None:
 def _line(row: dict[str, Any]) -> list[Any]:
     return [
         row["metric"],
-        *(cell(row[name], signed=True) for name in ("mean_difference", "ci_low", "ci_high")),
+        marked(row["mean_difference"], row["n_estimated"], signed=True),
+        *(cell(row[name], signed=True) for name in ("ci_low", "ci_high")),
         row["better"],
         *(f"{row[name]:.0%}" if row["n_scored"] else None for name in ("share_wins", "share_losses")),
         row["n_scored"],
         *(row[name] + row["n_both_failed"] for name in ("n_only_miner_failed", "n_only_versus_failed")),
+        row["n_unscored"],
+        row["n_estimated"],
     ]
 
 

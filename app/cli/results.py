@@ -12,7 +12,7 @@ from typer import Argument, Option
 import shaining
 from app.cli import options
 from app.cli.options import Server, feature_names, out_file
-from app.cli.terminal import note, plain, print_json, print_table, say
+from app.cli.terminal import marked, note, plain, print_json, print_table, say
 from shaining.errors import InputError
 from shaining.studies.arguments import split_names
 
@@ -21,6 +21,16 @@ if TYPE_CHECKING:
     from shaining.results import Results
 
 _SHOWN_ROWS = 1000
+# The text of a table leaves out these columns where they count nothing.
+_IF_ANY = (
+    "estimated",
+    "miner_failed",
+    "n_absent",
+    "n_estimated",
+    "n_miner_failed",
+    "n_undecided",
+    "n_unscored",
+)
 _FORMATS = {".csv": "csv", ".json": "json", ".tex": "latex"}
 
 StudyName = Annotated[
@@ -176,6 +186,10 @@ def _opened(
 
 def _show(columns: dict[str, list[Any]]) -> None:
     """Print a table. Columns that are the same in all rows stand above it, and few wide rows are turned."""
+    flags = columns.get("estimated") or columns.get("n_estimated") or []
+    for name in {"value", "measured", "mean_difference"} & columns.keys() if any(flags) else ():
+        columns[name] = list(map(marked, columns[name], flags))
+    columns = {name: col for name, col in columns.items() if any(col) or not name.startswith(_IF_ANY)}
     same = {name: col[0] for name, col in columns.items() if isinstance(col[0], str) and len(set(col)) == 1}
     if same:
         say(", ".join(f"{name}: {value}" for name, value in same.items()))

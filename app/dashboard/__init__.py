@@ -9,6 +9,8 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
 from shaining.analyses import names
+from shaining.analyses.tables.feasibility import ABSENCE_NAMES
+from shaining.specs.estimates import MARK, MARK_MEANING, SHARED_RANKS
 from shaining.specs.precision import FOLLOW_PRECISION, NOTES
 from shaining.studies.kinds import KINDS
 
@@ -39,6 +41,10 @@ _KINDS = {
 }
 _EXPORTS = {name: getattr(names, name) for name in _SHARED} | {
     "KINDS": _KINDS,
+    "ABSENCE_NAMES": ABSENCE_NAMES,
+    "MARK": MARK,
+    "MARK_MEANING": MARK_MEANING,
+    "SHARED_RANKS": SHARED_RANKS,
     "FOLLOW_PRECISION": FOLLOW_PRECISION,
     "PRECISION_NOTES": NOTES,
 }

@@ -15,7 +15,7 @@ from shaining.errors import InputError
 from shaining.games.shapley import group_means
 from shaining.metrics import Cause
 from shaining.numerics.arrays import or_none
-from shaining.specs.estimates import Bounds, estimate_fields
+from shaining.specs.estimates import MARK_MEANING, Bounds, estimate_fields
 from shaining.specs.expected import Expected, Forecast, LeftOut, NoExpectation
 from shaining.specs.kinds import FeaturesSpec, MaskEffect, MasksSpec, ScoreOn
 from shaining.specs.precision import WHOLE_CASES, HeldPrecision, precision_notes
@@ -112,9 +112,12 @@ def explanation(results: StudyTables, baseline: Baseline | None = None) -> Expla
     parts = _by_masks(spec, cells) if isinstance(spec, MasksSpec) else _by_features(results, spec, cells)
     notes = dict.fromkeys([*parts.get("notes", ()), *precision_notes(spec.precision, spec.metrics)])
     parts |= {"precision": spec.precision, "notes": list(notes)}
-    return Explanation(
+    found = Explanation(
         kind=spec.kind, log_id=spec.log_id, baseline=attribution.baseline, partial=results.partial, **parts
     )
+    if any(one.estimated or one.share_estimated for one in found.results) and MARK_MEANING not in found.notes:
+        found.notes.append(MARK_MEANING)
+    return found
 
 
 def forecast(results: StudyTables, spec: FeaturesSpec, labels: dict[str, str]) -> Forecast:

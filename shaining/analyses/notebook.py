@@ -5,6 +5,7 @@ from html import escape
 
 import pandas as pd
 
+from shaining.analyses.games.gaps import gaps_text
 from shaining.analyses.names import feature_name, metric_name, miner_name
 from shaining.specs.spec import StudySpec
 
@@ -37,8 +38,11 @@ def study_html(spec: StudySpec, importance: pd.DataFrame, heading: str) -> str:
             [cell for cell in order if cell in shares.index],
             [name for name in spec.features if name in shares],
         ]
-        shares.index = pd.MultiIndex.from_tuples([(metric_name(k), miner_name(m)) for k, m in shares.index])
+        gaps = {(row["metric"], row["miner"]): gaps_text(row) for row in importance.to_dict("records")}
         shares.columns = [feature_name(name, spec) for name in shares]
+        if any(gaps.values()):
+            shares["Absent or estimated"] = [gaps[cell] for cell in shares.index]
+        shares.index = pd.MultiIndex.from_tuples([(metric_name(k), miner_name(m)) for k, m in shares.index])
         parts.append("<p>Each feature's share of the mean absolute Shapley value:</p>")
         parts.append(shares.to_html(float_format="{:.0%}".format, na_rep="–", max_rows=_MOST_ROWS))
     return "\n".join([*parts, *(f"<p>{escape(note)}</p>" for note in importance.attrs["notes"])])

@@ -100,15 +100,16 @@ FIGURES = {
     ),
     "portfolio": Figure(
         "The best miner per {player} value",
-        "By mean utility over the coalitions that hold the value and that all miners scored. Where the "
-        "colour is faint, the 95 % interval of the lead holds zero.",
+        "By mean utility over the coalitions that hold the value and that all miners scored. A miner's "
+        "failure counts as the worst value. Where the colour is faint, the lead is unclear.",
         "portfolio",
         "maps:portfolio",
     ),
     "differences": Figure(
         "Miner against miner",
         "The mean difference on the logs that both scored, with its paired 95 % interval. A filled dot is "
-        "significant in a permutation test. The bars count all logs of the random sample, failures too.",
+        "significant in a permutation test, and is coloured if absent and estimated logs cannot reverse it. "
+        "The bars count all logs of the random sample.",
         "differences",
         "differences:differences",
     ),

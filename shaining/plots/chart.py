@@ -16,9 +16,11 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.patches import Patch
 
 from shaining.analyses import ANALYSES, Filters, StudyTables
+from shaining.analyses.games.gaps import gaps_text
 from shaining.analyses.games.pairing import PairedStudy
 from shaining.analyses.names import BASELINE_NAMES, MINUS, feature_name, metric_name, miner_name, tone
 from shaining.analyses.query import select
+from shaining.analyses.tables.notes import GAPS_NOTE
 from shaining.errors import InputError
 from shaining.files.fonts import fonts_for
 from shaining.plots.drawing import BAD, DPI, GOOD, GREY, PALETTE, Drawing, styled
@@ -84,6 +86,7 @@ class Chart:
         self.about, self.layout, self.scale = figure, layout, layout.font_size / USUAL_FONT_SIZE
         self.figure: Drawing
         self.columns = 1
+        self._flagged: dict[str, dict[str, str]] = {}
         self._legend: Sequence[tuple[str, Artist]] = []
         if figure.by_game and games:
             self.notes += self._incomplete()
@@ -126,6 +129,24 @@ class Chart:
 
     def miner_entries(self, miners: Iterable[str]) -> list[tuple[str, Artist]]:
         return [(miner_label(miner), Patch(color=self.colour(miner))) for miner in miners]
+
+    def gaps(self, miner: str, metric: str) -> str:
+        """Say how many of a miner's logs are estimated or absent. Without any, the text is empty."""
+        at = self.spec.labels.index(miner), self.spec.metrics.index(metric)
+        return gaps_text(self.results.coverage(self.page.baseline).gaps.of_cell(*at), with_total=False)
+
+    def flag(self, miner: str, metric: str) -> str:
+        """Return the sign that leads from a miner's numbers to the note on their gaps, if they have any."""
+        if not self.gaps(miner, metric):
+            return ""
+        self._flagged.setdefault(metric, {})[miner] = self.gaps(miner, metric)
+        return " ‡"
+
+    def flagged_metric(self, metric: str) -> str:
+        """Return the name of a metric whose panel shows all the chosen miners."""
+        return metric_label(metric) + max(
+            [self.flag(self.spec.labels[at], metric) for at in self.selection.miners]
+        )
 
     def note_reversals(self, trends: pd.DataFrame) -> None:
         if others := self.feature_labels(trends["reversed_by"].dropna().unique()):
@@ -173,7 +194,8 @@ class Chart:
         n_miners = len({miner for miner, _ in keys})
         panels = self.panels(keys, n_miners if 2 <= n_miners <= 4 else 3, size, least_width)
         for (miner, metric), axes in panels:
-            axes.set_title(f"{metric_label(metric)} · {miner_label(miner)}")
+            gaps = self.gaps(miner, metric)
+            axes.set_title(f"{metric_label(metric)} · {miner_label(miner)}" + f"\n{gaps}" * bool(gaps))
         return panels
 
     def rows(self, **columns: Any) -> pd.DataFrame:
@@ -253,4 +275,12 @@ class Chart:
         if not self.figure.axes:
             return ["There is nothing to draw." + baseline, *self.notes]
         baseline *= not ANALYSES[self.about.table].compares
-        return [self.about.description + baseline, *self.notes] * self.layout.footer
+        flagged = [
+            f"‡ {metric_label(metric)}: "
+            + "; ".join(f"{miner_label(m)}, {text}" for m, text in gaps.items())
+            + "."
+            for metric, gaps in self._flagged.items()
+        ]
+        # The panels' titles or the flags say this already, and they stay in a figure without its footer.
+        notes = [note for note in self.notes if not note.startswith(GAPS_NOTE)]
+        return flagged + [self.about.description + baseline, *notes] * self.layout.footer

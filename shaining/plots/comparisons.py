@@ -2,6 +2,7 @@
 
 from itertools import cycle
 from math import ceil
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,13 +10,15 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from shaining.analyses.names import CAUSE_NAMES
+from shaining.analyses.games.gaps import gaps_text
+from shaining.analyses.tables.feasibility import ABSENCE_NAMES, share_of
 from shaining.plots.chart import Chart, inches, metric_label, miner_label
 from shaining.plots.drawing import GOOD, GREY, INK, PALETTE
 
 _CAUSES = {"share": ("Scored", GOOD)} | {
-    cause: (words.name, PALETTE[words.colour]) for cause, words in CAUSE_NAMES.items()
+    cause: (words.name, PALETTE[words.colour]) for cause, words in ABSENCE_NAMES.items()
 }
+_ESTIMATED: dict[str, Any] = {"facecolor": GOOD, "edgecolor": "white", "hatch": "....", "linewidth": 0}
 
 
 def ranking(chart: Chart) -> None:
@@ -65,7 +68,8 @@ def _critical_differences(
     everyone = miner_label(chart.spec.labels[0]) if len(chart.spec.labels) == 1 else "all miners"
     scope = f"{metric_label(first['metric'] or 'All metrics')} · {miner_label(first['miner'] or everyone)}"
     blocks = f"{first['n_blocks']} {'blocks' if first['n_blocks'] > 1 else 'block'}"
-    axes.set_title(f"{scope}\n{'not tested' if pd.isna(first['p_value']) else verdict} ({blocks})")
+    gaps = f"\n{text}" if (text := gaps_text(first.to_dict(), with_total=False)) else ""
+    axes.set_title(f"{scope}\n{'not tested' if pd.isna(first['p_value']) else verdict} ({blocks}){gaps}")
 
 
 def robustness(chart: Chart) -> None:
@@ -85,7 +89,7 @@ def robustness(chart: Chart) -> None:
     axes.grid()
     metrics = frame["metric"].unique()
     shapes = [
-        (metric_label(metric), Line2D([], [], color=GREY, marker=markers[metric], ls=""))
+        (chart.flagged_metric(metric), Line2D([], [], color=GREY, marker=markers[metric], ls=""))
         for metric in metrics
     ]
     chart.legend([*chart.miner_entries(frame["miner"].unique()), *shapes])
@@ -93,14 +97,17 @@ def robustness(chart: Chart) -> None:
 
 def feasibility(chart: Chart) -> None:
     groups = [rows for _, rows in chart.frame.groupby("metric", dropna=False, sort=False)]
-    causes = {column: style for column, style in _CAUSES.items() if chart.frame[column].any()}
+    causes = {column: style for column, style in _CAUSES.items() if share_of(chart.frame, column).any()}
     names = [miner_label(miner or "All together") for miner in groups[0]["miner"]]
     size = 3 + inches(names), 0.9 + 0.3 * len(names)
     for rows, axes in chart.panels(groups, 2 if len(groups) in (2, 4) else 3, size, 2.4 + inches(names)):
         left = np.zeros(len(rows))
         for column, (_, colour) in causes.items():
-            axes.barh(range(len(rows)), 100 * rows[column], 0.7, left, color=colour)
-            left += 100 * rows[column].to_numpy()
+            axes.barh(range(len(rows)), 100 * share_of(rows, column), 0.7, left, **_fill(column, colour))
+            left += 100 * share_of(rows, column).to_numpy()
+        if rows["estimated"].any():
+            estimated = 100 * rows["estimated"]
+            axes.barh(range(len(rows)), estimated, 0.7, 100 * rows["share"] - estimated, **_ESTIMATED)
         for y, share in enumerate(rows["share"]):
             # Rounded down, so that 100 % means all.
             axes.text(102, y, f"{int(100 * share + 1e-9)} %", va="center")
@@ -111,4 +118,12 @@ def feasibility(chart: Chart) -> None:
         axes.spines["bottom"].set_bounds(0, 100)
         axes.set_title(metric_label(rows["metric"].iloc[0] or "All metrics together"))
         axes.tick_params(axis="y", length=0)
-    chart.legend([(name, Patch(color=colour)) for name, colour in causes.values()])
+    key = [(name, Patch(**_fill(column, colour))) for column, (name, colour) in causes.items()]
+    key[1:1] = [("Scored with estimates", Patch(**_ESTIMATED))] * bool(chart.frame["estimated"].any())
+    chart.legend(key)
+
+
+def _fill(column: str, colour: str) -> dict[str, Any]:
+    """Hatch a limit that the scoring passed, to tell it from the same limit passed by a miner."""
+    hatched = {"facecolor": "white", "edgecolor": colour, "hatch": "//////", "linewidth": 0}
+    return hatched if column.endswith("_in_scoring") else {"color": colour}

@@ -12,7 +12,7 @@ from shaining.analyses.games.combinations import effects_alone
 from shaining.analyses.names import player_name, player_names
 from shaining.games.lattice import parse_coalition
 from shaining.numerics.arrays import Floats, Ints
-from shaining.plots.chart import Chart, inches, metric_label
+from shaining.plots.chart import Chart, inches
 from shaining.plots.drawing import GREY, INK
 from shaining.plots.steps import Bar, draw_steps, unclear_entry
 from shaining.specs.kinds import MasksSpec
@@ -89,7 +89,10 @@ def waterfall(chart: Chart) -> None:
         levels = base + one_game * np.cumsum([0, *steps])
         colours = [chart.tone(metric, step) for step in steps]
         bars = map(Bar, range(1, len(levels)), levels, steps, colours, unclear[rows.index])
-        draw_steps(axes, list(bars), marks, joined=one_game)
+        inexact = arrays.exact and arrays.estimated[:, *at].any()
+        draw_steps(
+            axes, list(bars), marks, joined=one_game, estimated=range(len(names) + 1) if inexact else ()
+        )
         label_rows(axes, names + [name for name, _ in ends])
     chart.legend(
         [*chart.tone_entries(), *[unclear_entry("Within two standard errors of 0")] * bool(unclear.any())]
@@ -153,7 +156,7 @@ def importance(chart: Chart) -> None:
             axes.axvline(0, color=GREY, lw=0.8)
             axes.spines["left"].set_visible(False)
         else:
-            axes.set_title(metric_label(metric), weight="bold")
+            axes.set_title(chart.flagged_metric(metric), weight="bold")
             axes.set_xlim(left=0)
     entries = chart.miner_entries(miners)
     if frame["noise_floor"].notna().any():
@@ -235,7 +238,7 @@ def effects(chart: Chart) -> None:
         axes.locator_params(nbins=4)
         value_axis(chart, axes, feature, x[:: -(-len(x) // 6)] if feature in chart.spec.edges else None)
         starts_row = at % chart.columns == 0 or (len(metrics) > 1 and chart.columns != len(features))
-        name_panel(axes, metric_label(metric), "Shapley value", starts_row)
+        name_panel(axes, chart.flagged_metric(metric), "Shapley value", starts_row)
     chart.legend(chart.miner_entries(frame["miner"].unique()))
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
+from shaining.analyses.games.gaps import gaps_text
 from shaining.analyses.names import MINUS, player_names
 from shaining.plots.chart import Chart, inches, metric_label, miner_label
 from shaining.plots.contributions import label_rows
@@ -18,6 +19,8 @@ _OUTCOMES = {
     "n_wins": ("{miner} better", GOOD),
     "n_only_versus_failed": ("Only {versus} failed", GOOD),
     "n_ties": ("Tie", PALETTE["pale"]),
+    "n_undecided": ("Too close for the estimates", PALETTE["neutral"]),
+    "n_unscored": ("Not scored, which is no failure", PALETTE["series-1"]),
     "n_both_failed": ("Both failed", GREY),
     "n_only_miner_failed": ("Only {miner} failed", BAD),
     "n_losses": ("{versus} better", BAD),
@@ -65,12 +68,16 @@ def _fill(column: str) -> dict:
 
 def _means(chart: Chart, axes: Axes, rows: pd.DataFrame) -> None:
     colours = [
-        chart.tone(row.metric, row.mean_difference) if row.significant else GREY for row in rows.itertuples()
+        chart.tone(row.metric, row.mean_difference) if row.better else GREY for row in rows.itertuples()
     ]
     y, fills = np.arange(len(rows)), np.where(rows["significant"], colours, "white")
     axes.axvline(0, color=INK, lw=0.8)
     axes.hlines(y, rows["ci_low"], rows["ci_high"], colors=colours, lw=1.5)
     axes.scatter(rows["mean_difference"], y, 24 * chart.scale**2, fills, edgecolors=colours, zorder=3)
+    for at, row in enumerate(rows.to_dict("records")):
+        if gaps := gaps_text(row, with_total=False):
+            place = {"xycoords": ("axes fraction", "data"), "textcoords": "offset points", "ha": "right"}
+            axes.annotate(gaps, (1, at), (0, 4), color=GREY, size="x-small", **place)  # type: ignore[arg-type]
     axes.margins(x=0.1)
     metric = rows["metric"].iloc[0]
     direction = f" ({'higher' if chart.spec.direction(metric) > 0 else 'lower'} is better)"

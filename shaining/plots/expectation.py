@@ -4,6 +4,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from shaining.analyses.explanation import MetricExplanation, explanation
+from shaining.analyses.games.gaps import basis_text
 from shaining.analyses.rows import OTHER_FEATURES
 from shaining.plots.chart import Chart
 from shaining.plots.contributions import label_rows
@@ -22,6 +23,8 @@ def waterfall(chart: Chart) -> None:
     size = 3.4 + chart.label_width, 0.7 + 0.27 * (len(chart.spec.features) + 5)
     first = "Zero" if found.baseline == "zero" else "An average log"
     for key, axes in chart.cells(size, 2.4 + chart.label_width, every=True):
+        basis = basis_text(results[key].share_measured, results[key].share_estimated)
+        axes.set_title(axes.get_title("left").splitlines()[0] + f"\nsimilar logs: {basis}" * bool(basis))
         _panel(chart, axes, results[key], first)
     chart.legend([*chart.tone_entries(), unclear_entry(), ("Not explained", Patch(color=PALETTE["neutral"]))])
 
@@ -46,5 +49,6 @@ def _panel(chart: Chart, axes: Axes, result: MetricExplanation, first: str) -> N
         steps.append(Bar(row + 1, result.expected, result.rest, PALETTE["neutral"]))
         marks[row + 2] = result.measured
         names += ["The rest", "This log"]
-    draw_steps(axes, steps, marks, joined=True, also_shown=interval)
+    estimated = [row] * bool(result.share_estimated) + [row + 1, row + 2] * result.estimated
+    draw_steps(axes, steps, marks, joined=True, also_shown=interval, estimated=estimated)
     label_rows(axes, names)

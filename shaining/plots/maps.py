@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from itertools import product
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.patches import Patch
 
+from shaining.analyses.games.gaps import share_text
 from shaining.analyses.names import player_names
 from shaining.plots.chart import Chart, inches, metric_label, miner_label
 from shaining.plots.contributions import name_panel, value_axis
@@ -56,7 +58,9 @@ def correlations(chart: Chart) -> None:
             ink = INK if row.trend else GREY
             mark = "*" if row.trend else "†" * bool(row.reversed_by)
             axes.text(x, y, f"{row.rho:z.2f}{mark}", ha="center", va="center", color=ink)
-        _mesh(axes, colours, *names)
+        _mesh(
+            axes, colours, names[0], [metric_label(metric) + chart.flag(miner, metric) for metric in metrics]
+        )
         axes.set_title(miner_label(miner), weight="bold")
     chart.legend(chart.tone_entries(" with more of it"))
     chart.note_reversals(frame)
@@ -87,7 +91,8 @@ def feasibility_map(chart: Chart) -> None:
         value_axis(chart, axes, feature, np.arange(len(grid)) if len(grid) <= 6 else ticks)
         axes.set(yticks=[0, 0.5, 1], xlim=(-0.5, len(grid) - 0.5), ylim=(0, 1))
         starts_row = at % chart.columns == 0 or (len(miners) > 1 and chart.columns != len(features))
-        name_panel(axes, miner_label(miner), "Shapley value,\nnormalised", starts_row)
+        flag = max([chart.flag(miner, metric) for metric in rows["metric"].unique()])
+        name_panel(axes, miner_label(miner) + flag, "Shapley value,\nnormalised", starts_row)
     if chart.frame["metric"].nunique() > 1:
         chart.notes.append("The games of all metrics are counted together.")
 
@@ -111,6 +116,13 @@ def interactions(chart: Chart) -> None:
     chart.legend(chart.tone_entries(" together"))
 
 
+def _remark(row: Any) -> str:
+    if row.least_margin < 0:
+        return "no winner"
+    share = (row.n_absent + row.n_estimated) / max(row.n_logs, 1)
+    return f"‡ {share_text(share)}" if share else ""
+
+
 def portfolio(chart: Chart) -> None:
     best = chart.rows(kind="best_miner")
     if best.empty:
@@ -125,20 +137,29 @@ def portfolio(chart: Chart) -> None:
     )
     for metric, axes in chart.panels(best["metric"].unique(), _panels_per_row(size), size, least):
         colours = np.zeros((len(features), width, 4))
-        for y, grid in enumerate(grids.values()):
+        remarks = {
+            (row.feature, row.feature_value): _remark(row)
+            for row in best[best["metric"] == metric].itertuples()
+        }
+        for y, (feature, grid) in enumerate(grids.items()):
             colours[y, : len(grid)] = to_rgba(PALE, 0.5)
-            for x, text in enumerate(grid.values() if width <= _MOST_NAMED else []):
-                axes.text(x, y, text, ha="center", va="center", size="small")
+            for x, (value, text) in enumerate(grid.items() if width <= _MOST_NAMED else []):
+                remark = remarks.get((feature, value))
+                axes.text(x, y - 0.15 * bool(remark), text, ha="center", va="center", size="small")
+                if remark:
+                    axes.text(x, y + 0.25, remark, ha="center", va="center", size="x-small")
         for row in best[best["metric"] == metric].itertuples():
             colour = chart.colour(row.miners[0]) if len(row.miners) == 1 else _TIE
             at = features.index(row.feature), list(grids[row.feature]).index(row.feature_value)
             colours[at] = to_rgba(colour, 0.2 if row.unclear else 0.6)
         _mesh(axes, colours, names, [])
-        axes.set_title(metric_label(metric), weight="bold")
+        axes.set_title(chart.flagged_metric(metric), weight="bold")
     miners = dict.fromkeys(miners[0] for miners in best["miners"] if len(miners) == 1)
     key = [(miner_label(miner), Patch(color=chart.colour(miner), alpha=0.6, lw=0)) for miner in miners]
-    for miner in dict.fromkeys(miners[0] for miners in best["miners"][best["unclear"]]):
+    for miner in dict.fromkeys(miners[0] for miners in best["miners"][best["unclear"]] if len(miners) == 1):
         key.append((f"{miner_label(miner)}, unclear", Patch(color=chart.colour(miner), alpha=0.2, lw=0)))
+    if (best["n_absent"] + best["n_estimated"]).any():
+        chart.notes.append("‡ in a cell is the share of its best miner's logs that are absent or estimated.")
     chart.legend(
         [*key, ("A tie", Patch(color=_TIE, alpha=0.6, lw=0)), ("Not scored", Patch(color=PALE, alpha=0.5))]
     )

@@ -1,6 +1,6 @@
 """The bars and marks of a waterfall."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from shaining.plots.drawing import GREY, INK
+from shaining.specs.estimates import MARK
 
 
 class Bar(NamedTuple):
@@ -23,9 +24,17 @@ def unclear_entry(text: str = "Unclear") -> tuple[str, Patch]:
 
 
 def draw_steps(
-    axes: Axes, steps: Sequence[Bar], marks: dict[int, float], joined: bool, also_shown: Sequence[float] = ()
+    axes: Axes,
+    steps: Sequence[Bar],
+    marks: dict[int, float],
+    joined: bool,
+    also_shown: Sequence[float] = (),
+    estimated: Container[int] = (),
 ) -> None:
-    """Draw bars, and `marks` in the other rows. With `joined`, each bar's end leads to the next row."""
+    """Draw bars, and `marks` in the other rows. With `joined`, each bar's end leads to the next row.
+
+    The numbers in the rows `estimated` rest on estimates.
+    """
     shown = [*marks.values(), *(step.start + step.size for step in steps), *also_shown]
     rounding = 1e-12 * np.abs(shown).max()
     steps = [step if abs(step.size) > rounding else step._replace(size=0) for step in steps]
@@ -50,7 +59,13 @@ def draw_steps(
     behind = {"facecolor": "white", "edgecolor": "none", "pad": 0.5, "alpha": 0.8}
     for x, y, text, colour in texts:
         axes.annotate(
-            text, (x, y), (6, 0), textcoords="offset points", va="center", color=colour, bbox=behind
+            MARK * (y in estimated) + text,
+            (x, y),
+            (6, 0),
+            textcoords="offset points",
+            va="center",
+            color=colour,
+            bbox=behind,
         )
     span = np.ptp(shown) if np.ptp(shown) > rounding else abs(shown[0]) / 10 or 1
     axes.set_xlim(min(shown) - 0.06 * span, min(shown) + 1.5 * span)

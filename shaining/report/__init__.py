@@ -18,6 +18,7 @@ from jinja2 import Environment, StrictUndefined
 from shaining import __version__
 from shaining.analyses import ANALYSES, Filters, StudyTables
 from shaining.analyses.explanation import Explanation, explanation
+from shaining.analyses.games.gaps import basis_text, gaps_text
 from shaining.analyses.names import feature_name, in_plain_names, metric_name, miner_name
 from shaining.analyses.query import check_filters, select
 from shaining.analyses.tables.catalogue import COMMON_FILTERS
@@ -27,6 +28,7 @@ from shaining.features import FEATURES
 from shaining.files.csv_export import csv_chunks
 from shaining.metrics import METRICS
 from shaining.plots import FIGURES, draw, figure_of, figures_for, render
+from shaining.specs.estimates import MARK, MARK_MEANING, Bounds
 from shaining.specs.spec import Baseline
 from shaining.studies.factors import factors_of
 from shaining.studies.kinds import kind_of
@@ -116,6 +118,9 @@ def _page(results: StudyTables, filters: Filters, svgs: Mapping[str, bytes]) -> 
     )
     environment.filters |= {
         "cell": _cell,
+        "marked": _marked,
+        "gaps": gaps_text,
+        "basis": lambda result: basis_text(result.share_measured, result.share_estimated),
         "miner": miner_name,
         "metric": metric_name,
         "feature": partial(feature_name, spec=spec),
@@ -146,6 +151,7 @@ def _page(results: StudyTables, filters: Filters, svgs: Mapping[str, bytes]) -> 
         stored=json.dumps(spec.model_dump(mode="json"), indent=2, ensure_ascii=False),
         provenance=json.dumps(study.provenance, indent=2, ensure_ascii=False) if study.provenance else None,
         method=describe_method(study),
+        mark_meaning=MARK_MEANING,
         version=__version__,
     )
 
@@ -181,6 +187,13 @@ def _findings(results: StudyTables, filters: Filters) -> list[dict[str, Any]]:
         rows = chosen[(chosen["miner"] == first["miner"]) & (chosen["metric"] == first["metric"])]
         lines.append(first | {way: list(rows["feature"][rows["trend"] == way]) for way in ("rises", "falls")})
     return sorted(lines, key=lambda line: results.study.spec.metrics.index(line["metric"]))
+
+
+def _marked(value: Any, estimated: object, bounds: Bounds | None = None) -> Any:
+    """Return an estimate as text with its mark and bounds, and any other value as it is."""
+    if not estimated or not isinstance(value, float):
+        return value
+    return MARK + _cell(value) + (f" ({_cell(bounds.low)} to {_cell(bounds.high)})" if bounds else "")
 
 
 def _cell(value: Any) -> str:

@@ -5,8 +5,11 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Unpack
 
 from shaining.analyses import ANALYSES, Filters, StudyTables
-from shaining.analyses.names import BASELINE_NAMES, CAUSE_NAMES, MINUS, in_plain_names
+from shaining.analyses.games.gaps import gap_shares
+from shaining.analyses.names import BASELINE_NAMES, MINUS, in_plain_names
+from shaining.analyses.tables.feasibility import ABSENCE_NAMES, share_of
 from shaining.errors import InputError, LimitError, unknown_name
+from shaining.specs.estimates import MARK, MARK_MEANING
 from shaining.studies.kinds import kind_of
 
 MAX_ROWS = 5000
@@ -17,7 +20,7 @@ _SPECIAL = str.maketrans(
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     # These print as other signs in TeX's first font encoding, or mean something after a row's end.
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", '"': r"\texttt{\char34}"}
-    | {"`": r"\textasciigrave{}", "[": "{[}", "]": "{]}", "*": "{*}"}
+    | {"`": r"\textasciigrave{}", "[": "{[}", "]": "{]}", "*": "{*}", MARK: r"${\approx}$"}
 )
 
 Row = dict[str, Any]
@@ -79,6 +82,21 @@ def _interval(heading: str, low: str, high: str) -> _Column:
     )
 
 
+def _marked(heading: str, key: str, flag: str = "n_estimated") -> _Column:
+    return _Column(
+        heading, lambda row: escape(MARK) * bool(row[flag] and row[key] is not None) + _number(row[key])
+    )
+
+
+def _gaps(row: Row) -> str:
+    shares = gap_shares(row).values() if row.get("n_logs") else ()
+    return "/".join(_percent(share) if share else "$0$" for share in shares) if any(shares) else _ABSENT
+
+
+def _absence(absence: str) -> _Column:
+    return _Column(ABSENCE_NAMES[absence].name, lambda row: _percent(share_of(row, absence) or None))
+
+
 def _p_value(row: Row) -> str:
     return _ABSENT if row["p_value"] is None else f"${row['p_value']:.3f}{'^*' * row['significant']}$"
 
@@ -86,6 +104,10 @@ def _p_value(row: Row) -> str:
 _FEATURE, _VALUE = _text("{Player}", "feature"), _text("Value", "feature_value")
 _INTERVAL, _P = _interval(r"95\,\% interval", "ci_low", "ci_high"), _Column("$p$", _p_value, "l")
 _GAMES, _MEAN = _numbers("Games", "n_games"), _numbers(r"Mean $\phi$", "mean_shapley")
+_GAPS = _Column(r"E/N/F (\%)", _gaps)
+_GAPS_MEANING = (
+    "E/N/F are the shares of logs that are estimated, that are not scored, and on which a miner failed."
+)
 _PHI = r"$\phi$ is the Shapley value."
 _STAR = r"A star marks significance at 5\,\% in a permutation test, corrected {corrected}."
 
@@ -105,7 +127,7 @@ TABLES = {
             _VALUE,
             _text("Metric", "metric"),
             _numbers("Logs", "n_scored"),
-            _numbers("Difference", "mean_difference"),
+            _marked("Difference", "mean_difference"),
             _INTERVAL,
             _P,
             _numbers(r"W/T/L (\%)", "share_wins", "share_ties", "share_losses", write=_percent),
@@ -165,10 +187,8 @@ TABLES = {
         [
             _Column("Miner", lambda row: escape(row["miner"] or "All together"), "l"),
             _numbers("Scored", "share", write=_percent),
-            *(
-                _numbers(words.name, cause, write=lambda share: _percent(share or None))
-                for cause, words in CAUSE_NAMES.items()
-            ),
+            _numbers("Of it estimated", "estimated", write=lambda share: _percent(share or None)),
+            *map(_absence, ABSENCE_NAMES),
         ],
     ),
     "feasibility_map": _Table(
@@ -187,12 +207,13 @@ TABLES = {
         ],
     ),
     "portfolio": _Table(
-        "The best miner at each value of a {player}, and its lead over the runner-up.",
+        "The best miner at each value of a {player}, and its lead over the runner-up. A miner's failure "
+        "counts as the worst value.",
         ("metric", "feature"),
         [
             _VALUE,
             _text("Best", "miners"),
-            _numbers("Mean", "value"),
+            _marked("Mean", "value"),
             _text("Runner-up", "runner_up"),
             _numbers("Lead", "margin"),
             _INTERVAL,
@@ -203,7 +224,7 @@ TABLES = {
         ("metric", "miner"),
         [
             _Column("Log", lambda row: escape(row["log"]) + " (held back)" * row["held_back"], "l"),
-            _numbers("Measured", "measured"),
+            _marked("Measured", "measured", "estimated"),
             _numbers("Expected", "expected"),
             _interval(r"90\,\% interval", "low", "high"),
         ],
@@ -234,8 +255,12 @@ def latex_table(results: StudyTables, name: str, **filters: Unpack[Filters]) -> 
     notes = dict.fromkeys(filter(None, [baseline, *page.notes, *(row.get("note") for row in rows)]))
     # A column without any number or name says nothing.
     columns = [
-        column for column in table.columns if any(column.cell(row) != _ABSENT for row in rows)
+        column for column in (*table.columns, _GAPS) if any(column.cell(row) != _ABSENT for row in rows)
     ] or table.columns
+    if _GAPS in columns:
+        notes[_GAPS_MEANING] = None
+    if any(escape(MARK) in column.cell(row) for column in columns for row in rows):
+        notes[MARK_MEANING] = None
     words = kind_of(results.study.spec).words
     caption = words.fill(table.caption)
     columns = [column._replace(heading=words.fill(column.heading)) for column in columns]

@@ -79,6 +79,9 @@ def _measuring(study: Study) -> Iterator[str]:
         )
     if absent := int((study.states > MEASURED).sum()):
         yield f"Of {study.states.size:,} measurements, {absent:,} gave no value, and none was imputed."
+        yield f"The miner had failed in {int(study.miner_failed.sum()):,} of these."
+    if estimated := int(study.estimated.sum()):
+        yield f"{counted(estimated, 'measurement')} could only be estimated, and counted at that value."
     if study.partial:
         yield "The study is not finished."
 

@@ -28,7 +28,7 @@ def tone(metric, change):
 
 
 def panel(figure, title):
-    (axes,) = (axes for axes in figure.axes if axes.get_title("left").split("\n")[0] == title)
+    (axes,) = (axes for axes in figure.axes if axes.get_title("left").split("\n")[0] in (title, f"{title} ‡"))
     return axes
 
 
@@ -93,7 +93,7 @@ def test_an_effect_curve_runs_through_the_means(results, drawn):
     figure, _ = drawn("effects")
     axes = figure.axes[0]
     assert (axes.get_title("left"), axes.get_xlabel(), axes.get_ylabel()) == (
-        "Precision",
+        "Precision ‡",
         AQ1,
         "Shapley value",
     )
@@ -132,7 +132,8 @@ def test_robustness_has_a_mark_per_miner_and_metric(results, drawn):
     }
     assert len(marks) == 4
     for row in results.robustness().itertuples():
-        (point,) = marks[colour(figure, row.miner), legend(figure)[metric_name(row.metric)].get_marker()]
+        name = metric_name(row.metric) + " ‡" * (row.metric == "precision")
+        (point,) = marks[colour(figure, row.miner), legend(figure)[name].get_marker()]
         assert point == approx([row.mean, row.variance])
 
 
@@ -148,7 +149,7 @@ def test_robustness_names_a_constant_metric_and_gives_it_no_mark():
     assert "ILP & -- & $0$" in results.latex("robustness")
 
 
-@pytest.mark.parametrize(("name", "column"), [("Scored", "share"), ("Out of time", "timeout")])
+@pytest.mark.parametrize(("name", "column"), [("Scored", "share"), ("Search too large", "budget")])
 def test_feasibility_has_a_bar_per_share(results, drawn, name, column):
     figure, _ = drawn("feasibility")
     rows = results.feasibility(**CELL)
@@ -181,14 +182,24 @@ def test_each_interaction_stands_in_its_cell_and_gives_it_its_colour(results, dr
 def test_each_value_in_the_portfolio_has_the_colour_of_its_best_miner(results, drawn):
     figure, _ = drawn("portfolio")
     axes = panel(figure, "Precision")
-    shown = {}
+    shown, remarks = {}, {}
     for text in axes.texts:
-        x, y = text.get_position()
-        shown[names(axes.yaxis)[y], float(text.get_text())] = to_hex(cells(axes)[y, x])
+        x, y = map(round, text.get_position())
+        if text.get_position()[1] <= y:
+            place = names(axes.yaxis)[y], float(text.get_text())
+            shown[place] = to_hex(cells(axes)[y, x])
+        else:
+            remarks[place] = text.get_text()
     rows = results.portfolio(metric="precision").query("kind == 'best_miner'")
     assert len(rows)
     for row in rows.itertuples():
-        assert shown[plain(row.feature), row.feature_value] == colour(figure, row.miners[0])
+        place = plain(row.feature), row.feature_value
+        if len(row.miners) > 1:
+            assert remarks[place] == "no winner"
+        else:
+            assert shown[place] == colour(figure, row.miners[0])
+            assert remarks.get(place, "‡ 0 %") == f"‡ {round(100 * row.n_absent / row.n_logs)} %"
+    assert set(rows["miners"].map(len)) == {1, 2}
 
 
 def test_differences_has_the_interval_and_a_bar_for_each_outcome(results):
@@ -199,7 +210,7 @@ def test_differences_has_the_interval_and_a_bar_for_each_outcome(results):
     assert dot.get_offsets()[0, 0] == approx(row.mean_difference)
     counts = {
         "Split better": row.n_wins,
-        "Only Split failed": row.n_only_miner_failed,
+        "Not scored, which is no failure": row.n_unscored,
         "Inductive better": row.n_losses,
     }
     widths = [bar.get_width() * row.n_logs / 100 for bar in figure.axes[1].patches]

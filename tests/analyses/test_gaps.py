@@ -8,6 +8,7 @@ from benchmarks.synthetic import synthetic_study
 from shaining import Estimate, Results
 from shaining.analyses import ANALYSES
 from shaining.metrics import Cause
+from shaining.report import html_report
 
 N = 100
 COLUMNS = ["n_logs", "n_absent", "n_miner_failed", "n_estimated"]
@@ -101,3 +102,10 @@ def test_a_utility_has_the_means_of_its_logs_bounds(gappy):
     (row,) = contest(Estimate(0.8, 0.5), lead=0.2).page("utilities", miner="x", coalition={}).items
     assert (row["n_estimated"], row["high"]) == (40, None)
     assert row["low"] == approx(0.4 * 0.5 + 0.6 * 0.8, abs=0.001)
+
+
+def test_the_report_and_the_latex_tables_say_beside_a_mean_what_it_rests_on():
+    results = contest(Estimate(0.8, 0.7, 0.9))
+    assert r"${\approx}$$0.800$" in (latex := results.latex("portfolio")) and "$40.0$/$0$/$0$" in latex
+    assert '<td class="quiet">of 100 logs: 40 % estimated</td>' in html_report(results, miner="x")
+    assert "40 measurements could only be estimated" in results.method()

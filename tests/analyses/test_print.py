@@ -132,7 +132,8 @@ def test_a_latex_table_has_the_numbers_of_its_table(results):
     )
     assert numbers_in(cells["Failed"]) == [row.n_only_miner_failed, 0, 0]
     assert r"\emph{Split minus Inductive}" in latex
-    assert "only Split failed on" in latex
+    assert numbers_in(cells[r"E/N/F (\%)"]) == approx([0, 100 * row.n_unscored / row.n_logs, 0], abs=0.06)
+    assert "could not be scored, which is no failure of their miner (Split:" in latex
 
 
 @pytest.mark.parametrize("name", sorted(TABLES.keys() - {"validation"}))

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.synthetic import synthetic_study
-from shaining import Estimate, Log, Metric, evaluate, load_study, save_study
+from shaining import Estimate, Log, Metric, Miner, evaluate, explain, load_study, run_study, save_study
 from shaining.errors import InputError
 from shaining.measuring.evaluation import EvaluationRequest, rank
 from shaining.measuring.scoring import shared_ranks
@@ -16,6 +16,7 @@ from shaining.measuring.trials import Measurement
 from shaining.studies.external import add_miners
 from shaining.studies.join import JoinRequest, joined
 from shaining.studies.miner_removal import remove_miners
+from tests.pacing import hang
 
 
 def ranked(*results):
@@ -97,3 +98,26 @@ def test_estimates_stay_with_their_logs_and_miners_in_every_study_that_is_made_o
     save_study(study, tmp_path / "s.zip", summaries=False)
     with pytest.raises(InputError, match="damaged"):
         load_study(tmp_path / "s.zip")
+
+
+def test_masks_whose_gain_lies_within_the_bounds_are_not_named_best(quiet):
+    def rough(width):
+        return lambda run: Estimate(
+            value := 0.9 - len(run.model.net.transitions) / 100, value - width, value + width
+        )
+
+    log = Log.from_traces(["abc"] * 30 + ["abxc"])
+    metrics = [Metric("narrow", rough(0.001), low=0, high=1), Metric("wide", rough(0.1), low=0, high=1)]
+    found = explain(log, "masks", miners=["inductive"], metrics=metrics, masks=["rare_variants"], **quiet)
+    narrow, wide = found.explanation.results
+    assert (list(narrow.best.masks), narrow.best.unclear) == (["rare_variants"], False)
+    assert (wide.best.masks, wide.best.unclear, wide.best.estimated) == ({}, True, ["narrow", "wide"])
+    assert wide.estimated and wide.bounds.low == pytest.approx(wide.measured - 0.1)
+
+
+def test_a_limit_is_the_miners_failure_only_while_it_discovers(quiet, clock):
+    slow = Metric("slow", lambda run: hang())
+    miners = ["inductive", Miner("stuck", lambda log: hang())]
+    request = {"features": {"nusa": [1]}, "logs": [Log.from_traces(["ab"])], "limits": {"seconds": 1}}
+    rows = run_study(**request, miners=miners, metrics=[slow], **quiet).measurements()
+    assert rows[["cause", "miner_failed"]].to_numpy().tolist() == [["timeout", False], ["timeout", True]]

@@ -33,7 +33,7 @@ export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 /** A share that is not quite none or all never reads as if it were. */
 export function percent(share) {
   const text =
-    share > 1e-9 && share < 0.005 ? "<1" : share > 0.995 && share < 1 - 1e-9 ? ">99" : whole(100 * share);
+    share > 1e-9 && share < 0.005 ? "<1" : share >= 0.995 && share < 1 - 1e-9 ? ">99" : whole(100 * share);
   return `${text}\u00a0%`;
 }
 

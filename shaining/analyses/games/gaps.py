@@ -74,15 +74,26 @@ def count_gaps(arrays: StudyArrays) -> Ints:
     return np.stack([total.reshape(shape) for total in totals], axis=-1).astype(np.int64)
 
 
-def gaps_text(row: Mapping[str, Any], with_total: bool = True) -> str:
-    """Say how many of the logs behind a row with `Gaps` are estimated or absent. Without any, it is empty."""
-    counts = {
-        "estimated": row["n_estimated"],
-        "not scored": row["n_absent"] - row["n_miner_failed"],
-        "miner failed": row["n_miner_failed"],
-    }
-    parts = ", ".join(f"{share_text(n / row['n_logs'])} {name}" for name, n in counts.items() if n > 0)
+def gap_shares(row: Mapping[Any, Any]) -> dict[str, float]:
+    """Return the shares of a row's logs that are estimated or absent. It has `Gaps`, or is a difference."""
+    if "n_unscored" in row:
+        n_unscored, n_failed = row["n_unscored"], row["n_logs"] - row["n_scored"] - row["n_unscored"]
+    else:
+        n_unscored, n_failed = row["n_absent"] - row["n_miner_failed"], row["n_miner_failed"]
+    counts = {"estimated": row["n_estimated"], "not scored": n_unscored, "miner failed": n_failed}
+    return {name: max(n, 0) / max(row["n_logs"], 1) for name, n in counts.items()}
+
+
+def gaps_text(row: Mapping[Any, Any], with_total: bool = True) -> str:
+    """Say how many of the logs behind a row are estimated or absent. Without any, the text is empty."""
+    parts = ", ".join(f"{share_text(share)} {name}" for name, share in gap_shares(row).items() if share)
     return f"of {row['n_logs']:,} log{'s' * (row['n_logs'] > 1)}: {parts}" if parts and with_total else parts
+
+
+def basis_text(share_measured: float | None, share_estimated: float | None) -> str:
+    """Say how many of the logs behind an expectation or a mask's share are estimated or absent."""
+    shares = {"estimated": share_estimated, "absent": share_measured is not None and 1 - share_measured}
+    return ", ".join(f"{share_text(share)} {name}" for name, share in shares.items() if share)
 
 
 def share_text(share: float) -> str:

@@ -2,13 +2,29 @@
 
 from collections.abc import Iterator
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from shaining.analyses.games.arrays import CAUSES, absences_in
 from shaining.analyses.games.attribution import Attribution
+from shaining.analyses.names import CAUSE_NAMES, CauseName
 from shaining.specs.study import MEASURED, MINERS_CODES, PENDING, SCORING_CODES
+
+# The causes as they are shown, with the limits that a miner passed apart from those that the scoring passed.
+ABSENCE_NAMES = CAUSE_NAMES | {
+    f"{cause}{suffix}": CauseName(
+        f"{side} out of {what}", f"The {side.lower()} passed the {what} limit.", colour
+    )
+    for cause, what, colour in (("timeout", "time", "series-2"), ("memory", "memory", "series-3"))
+    for suffix, side in (("", "Miner"), ("_in_scoring", "Scoring"))
+}
+
+
+def share_of(rows: Any, absence: str) -> Any:
+    """Return the share of one of the `ABSENCE_NAMES` in a row, or in a frame of rows."""
+    return rows[absence] - rows.get(f"{absence}_in_scoring", 0)
 
 
 def feasibility(attribution: Attribution) -> Iterator[pd.DataFrame]:

@@ -17,6 +17,7 @@ from shaining.studies.kinds import kind_of
 from shaining.studies.kinds.words import in_sentence
 
 _NAMED = 6
+GAPS_NOTE = "Some logs are absent or estimated"
 
 
 class Coverage(BaseModel):
@@ -103,5 +104,5 @@ def cell_notes(spec: StudySpec, coverage: Coverage, chosen: RowFilter) -> list[s
         parts = [f"{named(alike[text])} ({text})" for text in order[:_NAMED]] + ["others"] * bool(
             order[_NAMED:]
         )
-        notes.append(f"Some logs are absent or estimated for {'; '.join(parts)}.")
+        notes.append(f"{GAPS_NOTE} for {'; '.join(parts)}.")
     return notes

@@ -1,6 +1,7 @@
 // Charts of labelled rows: bars, intervals, stacks and waterfalls.
 import { h } from "../dom.js";
 import { number, signed, tick } from "../format.js";
+import { withMark } from "../parts/estimates.js";
 import { scale, toneColour } from "./scale.js";
 
 /** A mark runs from one value to another, or stands at one. Its shape is "bar", "whisker", "dot" or "tick". */
@@ -36,10 +37,10 @@ export function rowChart(rows, { over = [0, ...extent(rows)], axis = tick, origi
 }
 
 /** A row of a waterfall that stands at a value, perhaps within an interval. */
-export const level = (label, value, { low, high, tip } = {}) => ({
+export const level = (label, value, { low, high, tip, estimated } = {}) => ({
   label,
   kind: "total",
-  value: number(value),
+  value: withMark(number(value), estimated),
   marks: [mark("whisker", low, high, "var(--ink)", tip), mark("dot", value, null, "var(--ink)", tip)],
 });
 
@@ -50,11 +51,11 @@ export const withError = (value, error) => [
 ];
 
 /** A row of a waterfall that leads on from `from`. */
-export function step(metric, from, { label, change, error, unclear, colour, tip }) {
+export function step(metric, from, { label, change, error, unclear, colour, tip, estimated }) {
   const shape = unclear ? "bar unclear" : change < 0 ? "bar falling" : "bar rising";
   return {
     label: [label, unclear && [" ", unclearBadge()]],
-    value: withError(change, error),
+    value: [withMark("", estimated), withError(change, error)],
     marks: [
       mark(
         shape,

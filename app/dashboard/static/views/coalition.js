@@ -1,10 +1,11 @@
 // The logs of one coalition, and the way to their models.
 import { get, post } from "../api.js";
 import { h } from "../dom.js";
-import { count, number } from "../format.js";
+import { count } from "../format.js";
 import { card, offsetOf, pager, sectionHead, table } from "../parts/blocks.js";
 import { action } from "../parts/controls.js";
 import { tableDownload } from "../parts/download.js";
+import { marked } from "../parts/estimates.js";
 import { players } from "../parts/games.js";
 import { empty } from "../parts/states.js";
 import { go, link } from "../router.js";
@@ -42,7 +43,7 @@ export async function logsOf(context, coalition, values) {
     (miner) =>
     ([, rows]) => {
       const row = rows.find((row) => row.miner === miner);
-      return row.value == null ? causeTerm(row.cause) : number(row.value);
+      return row.value == null ? causeTerm(row.cause) : marked(row.value, row.estimated, row);
     };
   // The rows of an imported table count as logs, but have no traces.
   const real = kindOf(study.spec).has_logs;

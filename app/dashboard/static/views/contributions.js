@@ -7,6 +7,7 @@ import { h } from "../dom.js";
 import { count, number, signed } from "../format.js";
 import { card, cards, sectionHead } from "../parts/blocks.js";
 import { figureDownloads, tableDownload } from "../parts/download.js";
+import { gapsText, leastExact } from "../parts/estimates.js";
 import { associationNote, reversal, reversalNote, trendBadge, withFindings } from "../parts/trend.js";
 import { playerName } from "../values.js";
 import {
@@ -119,7 +120,7 @@ export function effects(context) {
         y: row.mean_shapley,
         low: row.ci_low,
         high: row.ci_high,
-        tip: `${tip}\n${count(row.n_games, "game")}`,
+        tip: `${tip}\n${count(row.n_games, "game")}\n${gapsText(row)}`.trim(),
       };
     };
     const chart = ([feature, group]) => {
@@ -133,6 +134,7 @@ export function effects(context) {
         h("p.caption", aboutPlayer(feature)?.description),
         reversalNote(trends.filter((trend) => trend.feature === feature)),
         curves(label, feature, study.spec, series, yValues),
+        miners.map((miner) => leastExact(group.filter((row) => row.miner === miner), study.spec)),
       );
     };
     return [

@@ -6,6 +6,7 @@ import { h } from "../dom.js";
 import { count, integer, listed, number, percent, signed } from "../format.js";
 import { card, table } from "../parts/blocks.js";
 import { referenceCard } from "../parts/references.js";
+import { gapsLine, withMark } from "../parts/estimates.js";
 import { playerName } from "../values.js";
 import {
   CAUSES,
@@ -26,6 +27,8 @@ const outcomes = (first, second) => [
   ["n_wins", `${first} better`, "var(--better)", "bar"],
   ["n_only_versus_failed", `Only ${second} failed`, "var(--better)", "bar unclear"],
   ["n_ties", "Tie", "var(--pale)", "bar"],
+  ["n_undecided", "Too close for the estimates", "var(--neutral)", "bar"],
+  ["n_unscored", "Not scored, which is no failure", "var(--series-1)", "bar"],
   ["n_both_failed", "Both failed", "var(--muted)", "bar unclear"],
   ["n_only_miner_failed", `Only ${first} failed`, "var(--worse)", "bar unclear"],
   ["n_losses", `${second} better`, "var(--worse)", "bar"],
@@ -45,12 +48,12 @@ export function differences(context) {
     const name = (row) => (row.feature ? playerName(row.feature, row.feature_value, study.spec) : "All logs");
     const kinds = outcomes(first, second).filter(([column]) => rows.some((row) => row[column]));
     const mean = (row) => {
-      const colour = row.significant ? toneColour(row.metric, row.mean_difference) : "var(--muted)";
+      const colour = row.better ? toneColour(row.metric, row.mean_difference) : "var(--muted)";
       const tip = [interval(row), row.p_value != null && `p = ${number(row.p_value)}`, row.note];
       const text = tip.filter(Boolean).join("\n");
       return {
-        label: name(row),
-        value: signed(row.mean_difference),
+        label: [name(row), gapsLine(row)],
+        value: withMark(signed(row.mean_difference), row.n_estimated),
         marks: [
           mark("whisker", row.ci_low, row.ci_high, colour, text),
           mark(row.significant ? "dot" : "dot hollow", row.mean_difference, null, colour, text),
@@ -75,7 +78,7 @@ export function differences(context) {
       !filters.feature && h("p.finding", verdict(rows[0], first, second)),
       h(
         "p.caption",
-        "The mean difference with its 95 % interval. A filled dot is significant, also after correcting for the many tests.",
+        "The mean difference with its 95 % interval. A filled dot is significant, also after correcting for the many tests. It is coloured if absent and estimated logs cannot reverse it.",
       ),
       rowChart(rows.map(mean)),
       legend(kinds.map(([, ...entry]) => entry)),
@@ -117,19 +120,22 @@ function verdict(row, first, second) {
   const lead = row.better
     ? [
         h("strong", minerName(row.better)),
-        ` is better on average, by ${number(Math.abs(row.mean_difference))}.`,
+        ` is better on average, by ${withMark(number(Math.abs(row.mean_difference)), row.n_estimated)}.`,
       ]
     : row.n_ties === row.n_scored
       ? "They tie."
       : row.p_value == null
-        ? `The difference is ${signed(row.mean_difference)}.`
-        : "Neither is clearly better on average.";
+        ? `The difference is ${withMark(signed(row.mean_difference), row.n_estimated)}.`
+        : row.significant
+          ? "Neither is named better, since absent or estimated logs could reverse the difference."
+          : "Neither is clearly better on average.";
   const shares = `${first} wins ${percent(row.share_wins)} and ${second} ${percent(row.share_losses)}`;
   return [lead, ` Of the ${count(row.n_scored, "log")} that both scored, ${shares}.`];
 }
 
 function failures(rows, name, first, second, spec) {
-  const failed = rows.filter((row) => row.n_scored < row.n_logs);
+  const failed = rows.filter((row) => row.n_scored + row.n_unscored < row.n_logs);
+  const unscored = rows.filter((row) => Object.keys({ ...row.miner_unscored, ...row.versus_unscored }).length);
   const causes = (counts) =>
     listed(Object.entries(counts).map(([cause, n]) => `${lower(CAUSES.get(cause)[0])} (${integer(n)})`)) ||
     "–";
@@ -139,8 +145,17 @@ function failures(rows, name, first, second, spec) {
     [second, (row) => causes(row.versus_causes), "text"],
     ["Both", (row) => integer(row.n_both_failed), "number"],
   ];
-  if (failed.length) return table("Failures", columns, failed);
+  const others = [
+    ["Not scored", name],
+    [first, (row) => causes(row.miner_unscored), "text"],
+    [second, (row) => causes(row.versus_unscored), "text"],
+  ];
   // A row of an imported table may be a mean that leaves failures out.
   const known = kindOf(spec).has_logs && rows.some((row) => row.n_logs);
-  return known && h("p.caption", "Neither miner failed on these logs.");
+  return [
+    failed.length
+      ? table("Failures", columns, failed)
+      : known && h("p.caption", "Neither miner failed on these logs."),
+    unscored.length > 0 && table("Not scored", others, unscored),
+  ];
 }

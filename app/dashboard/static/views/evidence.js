@@ -5,6 +5,7 @@ import { h } from "../dom.js";
 import { count, isZero, listed, number, percent } from "../format.js";
 import { card, sectionHead } from "../parts/blocks.js";
 import { tableDownload } from "../parts/download.js";
+import { withMark } from "../parts/estimates.js";
 import { causeTerm, lower, metricName, minerColour, minerName, minerTag, term } from "../words.js";
 import { isInside, span } from "./expected.js";
 import { labelsOf, minersOf, numbers } from "./frame.js";
@@ -57,7 +58,7 @@ function point(row) {
   const lines = [
     `${row.log}, ${count(row.n_activities, "activity", "activities")}`,
     `Expected ${number(row.expected)} (${span(row)})`,
-    `Measured ${number(row.measured)}`,
+    `Measured ${withMark(number(row.measured), row.estimated)}`,
   ];
   return { ...row, hollow: !row.held_back, tip: lines.join("\n") };
 }

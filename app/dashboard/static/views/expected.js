@@ -5,6 +5,7 @@ import { number, percent } from "../format.js";
 import { card, sectionHead, table } from "../parts/blocks.js";
 import { action } from "../parts/controls.js";
 import { fileName, saveJson } from "../parts/download.js";
+import { marked, metricOf } from "../parts/estimates.js";
 import { notes } from "../parts/states.js";
 import { link } from "../router.js";
 import { featureSpan, featureValue, rounded } from "../values.js";
@@ -91,10 +92,13 @@ function resultsOf({ name, params }, runs) {
   );
 }
 
-export function onlyScored({ share_measured: share, often_unmeasured: often }) {
-  if (!often) return null;
+/** How many of the logs behind an expectation are absent or estimated. */
+export function onlyScored({ share_measured: share, share_estimated: estimated }) {
   const why = `Only ${percent(share)} of the study's logs like this one could be scored. The others may do much worse.`;
-  return h("small.below", term(`for the ${percent(share)} that could be scored`, why));
+  return [
+    share != null && share < 1 && h("small.below", term(`for the ${percent(share)} that could be scored`, why)),
+    estimated > 0 && h("small.below", `${percent(estimated)} of similar logs estimated`),
+  ];
 }
 
 function cell(row, results) {
@@ -106,7 +110,7 @@ function cell(row, results) {
   return [
     value == null
       ? causeTerm(row.cause)
-      : [h("strong", number(value) + unit), " ", h("small.span", `(${span(row)})`)],
+      : [h("strong", marked(value, row.share_estimated), unit), " ", h("small.span", `(${span(row)})`)],
     value != null && onlyScored(row),
     result &&
       h(
@@ -116,7 +120,7 @@ function cell(row, results) {
           " ",
         ],
         h("small", "measured "),
-        measured == null ? causeTerm(result.causes[metric]) : number(measured) + unit,
+        measured == null ? causeTerm(result.causes[metric]) : metricOf(result, metric, (one) => number(one) + unit),
       ),
   ];
 }

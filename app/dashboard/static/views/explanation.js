@@ -4,8 +4,10 @@ import { level, waterfall } from "../charts/rows.js";
 import { toneLegend } from "../charts/scale.js";
 import { h } from "../dom.js";
 import { listed, number, percent, signed } from "../format.js";
+import { MARK_MEANING } from "../names.js";
 import { card, sectionHead, table } from "../parts/blocks.js";
 import { figureDownloads, tableDownload } from "../parts/download.js";
+import { withMark } from "../parts/estimates.js";
 import { filteredLog } from "../parts/filtered.js";
 import { notes } from "../parts/states.js";
 import { causeTerm, featureName, featureTerm, lower, metricName, term } from "../words.js";
@@ -18,7 +20,7 @@ export async function explanation(context) {
   const results = found.results.filter((result) => result.metric === filters.metric);
   return [
     (found.kind === "masks" ? byMasks : byFeatures)(context, found, results),
-    filters.versus && notes(found.notes),
+    notes(filters.versus ? found.notes : [results.some((one) => one.estimated || one.share_estimated) && MARK_MEANING]),
   ];
 }
 
@@ -35,12 +37,15 @@ function byMasks(context, found, results) {
         result.cause && ["On the log itself: ", causeTerm(result.cause)],
       );
     }
-    const bars = steps.map(([mask, change]) => ({ label: featureTerm(mask, study.spec), change }));
-    const [start, end] = [["The log as it is", result.empty], level("Without all of them", result.masked)];
+    const estimated = result.share_estimated > 0;
+    const change = (value) => withMark(signed(value), estimated);
+    const bars = steps.map(([mask, change]) => ({ label: featureTerm(mask, study.spec), change, estimated }));
+    const start = ["The log as it is", result.empty, { ...result.bounds, estimated: result.estimated }];
+    const end = level("Without all of them", result.masked, { estimated });
     const columns = [
       ["Clean-up", ([mask]) => featureName(mask, study.spec), "text"],
-      [term("Alone", "What it changes as the only one."), ([mask]) => signed(result.alone[mask]), "number"],
-      [term("Share", "Its Shapley value, as drawn above."), ([, share]) => signed(share), "number"],
+      [term("Alone", "What it changes as the only one."), ([mask]) => change(result.alone[mask]), "number"],
+      [term("Share", "Its Shapley value, as drawn above."), ([, share]) => change(share), "number"],
     ];
     return [
       h("p.finding", bestOf(result, metric, study.spec)),
@@ -71,10 +76,13 @@ function byMasks(context, found, results) {
 function bestOf({ best }, metric, spec) {
   if (!best) return "The best combination is not known yet.";
   const names = Object.keys(best.masks).map((mask) => lower(featureName(mask, spec)));
+  const value = withMark(number(best.value), best.estimated.includes(best.metric));
+  if (best.unclear)
+    return `No clear best, since some combinations are estimated or not scored. None is known to beat ${listed(names) || "the log as it is"} (${value}).`;
   if (!names.length)
     return `Nothing helps: no clean-up improves ${metric} by more than ${number(best.negligible)}.`;
   const unsound = best.metrics.soundness === 0 && ", but not sound";
-  return ["Best: ", h("strong", listed(names)), ` (${number(best.value)}`, unsound, ")."];
+  return ["Best: ", h("strong", listed(names)), ` (${value}`, unsound, ")."];
 }
 
 function masksTable(masks, spec) {

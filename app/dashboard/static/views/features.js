@@ -5,6 +5,7 @@ import { h } from "../dom.js";
 import { isZero, number } from "../format.js";
 import { card, sectionHead, table } from "../parts/blocks.js";
 import { download, figureDownloads, studyJson } from "../parts/download.js";
+import { marked } from "../parts/estimates.js";
 import { SHIPPED } from "../parts/shipped.js";
 import { link } from "../router.js";
 import { featureValue, rounded } from "../values.js";
@@ -81,11 +82,11 @@ function unexplained(result, { partial }) {
   ];
 }
 
-const measuredLine = ({ measured, cause }) =>
+const measuredLine = ({ measured, cause, estimated, bounds }) =>
   h(
     "p",
     "Measured on this log: ",
-    measured == null ? causeTerm(cause ?? "pending") : h("strong", number(measured)),
+    measured == null ? causeTerm(cause ?? "pending") : h("strong", marked(measured, estimated, bounds)),
   );
 
 function explained(result, found, spec) {
@@ -108,9 +109,10 @@ function explained(result, found, spec) {
     .map(bar);
   const ends = [
     result.low == null
-      ? level("Expected", expected)
+      ? level(["Expected", onlyScored(result)], expected, { estimated: result.share_estimated })
       : level(["Expected ", h("small", `(${span(result)})`), onlyScored(result)], expected, {
           ...result,
+          estimated: result.share_estimated,
           tip: `90 % interval: ${span(result)}`,
         }),
     ...(measured == null
@@ -119,9 +121,10 @@ function explained(result, found, spec) {
           step(metric, expected, {
             label: term("The rest", REST),
             change: result.rest,
+            estimated: result.estimated,
             colour: "var(--neutral)",
           }),
-          level("Measured on this log", measured),
+          level("Measured on this log", measured, { ...result.bounds, estimated: result.estimated }),
         ]),
   ];
   const start = [found.baseline === "zero" ? "Zero" : "An average log", result.empty];

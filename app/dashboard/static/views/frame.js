@@ -4,6 +4,7 @@ import { fill, h } from "../dom.js";
 import { capital, integer, listed, number } from "../format.js";
 import { card, cards, sectionHead, table } from "../parts/blocks.js";
 import { figureDownloads, tableDownload } from "../parts/download.js";
+import { gapsLine, withMark } from "../parts/estimates.js";
 import { chosenIn } from "../parts/filters.js";
 import { empty, notes } from "../parts/states.js";
 import { here, link } from "../router.js";
@@ -59,7 +60,9 @@ export function perMiner({ study, filters }, rows, draw, otherwise = NO_GAME) {
   const one = (miner) => {
     const group = rows.filter((row) => row.miner === miner);
     const content = group.length ? draw(group, miner) : h("p.muted", otherwise);
-    return card(minerTag(miner, labelsOf(study)), content);
+    // Rows that are not about one value of a feature all rest on the same logs.
+    const whole = group.find((row) => "n_absent" in row && !("feature_value" in row));
+    return card([minerTag(miner, labelsOf(study)), whole && gapsLine(whole)], content);
   };
   return cards(minersOf(study, filters).map(one));
 }
@@ -100,6 +103,8 @@ function cell(row, column, spec) {
   const value = row[column];
   if (value == null) return "–";
   if (column === "feature_value") return playerName(row.feature, value, spec);
+  if (["value", "measured", "mean_difference"].includes(column))
+    return withMark(number(value), row.estimated || row.n_estimated);
   if (column === "baseline") return new Map(BASELINES).get(value);
   if (column === "metric") return metricName(value);
   if (["miner", "miners", "versus", "runner_up", "better"].includes(column))

@@ -6,6 +6,7 @@ import { h } from "../dom.js";
 import { coalitionText, count, number } from "../format.js";
 import { card, sectionHead, table } from "../parts/blocks.js";
 import { figureDownloads, tableDownload } from "../parts/download.js";
+import { gapsLine, withMark } from "../parts/estimates.js";
 import { hasError, players } from "../parts/games.js";
 import { varied } from "../router.js";
 import { causeTerm, featureTerm, kindOf, lower, metricName, words } from "../words.js";
@@ -35,25 +36,30 @@ export async function game(context) {
           shapley.baseline === "zero" ? 0 : utility("", miner).value,
         )
       : utility(whole, miner).value;
+  const isEstimated = (miner) => utilities.items.some((row) => row.miner === miner && row.n_estimated);
   const steps = (rows, miner) =>
     waterfall(
       filters.metric,
-      shapley.baseline === "zero" ? ["Zero", 0] : [words.Start, utility("", miner).value],
+      shapley.baseline === "zero"
+        ? ["Zero", 0]
+        : [words.Start, utility("", miner).value, { estimated: utility("", miner).n_estimated }],
       rows.map((row) => ({
         label: featureTerm(row.feature, spec),
         change: row.shapley_value,
         error: row.std_error,
         unclear: row.unclear,
+        estimated: isEstimated(miner),
       })),
-      level("With all of them", end(rows, miner)),
+      level("With all of them", end(rows, miner), { estimated: utility(whole, miner).n_estimated }),
     );
   const shown = coalitions.has(query.coalition) ? query.coalition : whole;
   const result =
     (miner) =>
     ([text]) => {
       const row = utility(text, miner);
-      const basis = `The mean of ${count(row.n_logs, "log")}: ${row.n_searched} searched for. ${row.n_failed} more failed.`;
-      return row.value == null ? causeTerm(row.cause) : h("span", { "data-tip": basis }, number(row.value));
+      const basis = `The mean of ${count(row.n_logs, "log")}: ${row.n_searched} searched for.`;
+      if (row.value == null) return causeTerm(row.cause);
+      return [h("span", { "data-tip": basis }, withMark(number(row.value), row.n_estimated)), gapsLine(row)];
     };
   const choose = ([text, rows]) =>
     h(

@@ -5,9 +5,11 @@ import { mark, rowChart } from "../charts/rows.js";
 import { legend } from "../charts/scale.js";
 import { h } from "../dom.js";
 import { count, integer, number, percent } from "../format.js";
+import { ABSENCE_NAMES } from "../names.js";
 import { card, cards, sectionHead } from "../parts/blocks.js";
 import { figureDownloads, tableDownload } from "../parts/download.js";
-import { CAUSES, metricTerm, minerColour, minerName, term, words } from "../words.js";
+import { gapsLine } from "../parts/estimates.js";
+import { metricTerm, minerColour, minerName, term, words } from "../words.js";
 import { analysis, labelsOf, perMiner } from "./frame.js";
 
 export function robustness(context) {
@@ -26,7 +28,7 @@ export function robustness(context) {
   return analysis(context, about, (rows) => {
     const over = [0, ...rows.map((row) => row.variance)];
     const bar = (row) => ({
-      label: [minerName(row.miner), row.note && h("small.below", row.note)],
+      label: [minerName(row.miner), row.note && h("small.below", row.note), gapsLine(row)],
       value: number(row.variance),
       marks: [
         mark(
@@ -43,7 +45,14 @@ export function robustness(context) {
   });
 }
 
-const causeColour = (cause) => `var(--${CAUSES.get(cause)[2]})`;
+// A limit that the scoring passed is hatched, to tell it from the same limit passed by a miner.
+const ABSENCES = Object.entries(ABSENCE_NAMES).map(([cause, [name, meaning, colour]]) => ({
+  name,
+  meaning,
+  colour: `var(--${colour})`,
+  shape: cause.endsWith("_in_scoring") ? "bar unclear" : "bar",
+  share: (row) => row[cause] - (row[`${cause}_in_scoring`] ?? 0),
+}));
 
 export function feasibility(context) {
   const { study, filters } = context;
@@ -55,23 +64,28 @@ export function feasibility(context) {
   };
   const stack = (row) => {
     let from = row.share;
-    const part = ([cause, [name]]) =>
-      mark("bar", from, (from += row[cause]), causeColour(cause), `${name}: ${percent(row[cause])}`);
+    const part = ({ name, colour, shape, share }) =>
+      mark(shape, from, (from += share(row)), colour, `${name}: ${percent(share(row))}`);
     const games = `${integer(row.n_complete)} of ${count(row.n_games, "game")} complete`;
+    const estimated = row.estimated > 0 && h("small.below", `${percent(row.estimated)} scored with estimates`);
     return {
-      label: [row.miner == null ? "All miners together" : minerName(row.miner), h("small.below", games)],
+      label: [
+        row.miner == null ? "All miners together" : minerName(row.miner),
+        h("small.below", games),
+        estimated,
+      ],
       value: percent(row.share),
       marks: [
         mark("bar", 0, row.share, "var(--better)", `Scored: ${count(row.n_scored, "coalition")}`),
-        ...[...CAUSES].filter(([cause]) => row[cause]).map(part),
+        ...ABSENCES.filter(({ share }) => share(row)).map(part),
       ],
     };
   };
   return analysis(context, about, async (rows) => {
-    const causes = [...CAUSES].filter(([cause]) => rows.some((row) => row[cause]));
+    const causes = ABSENCES.filter(({ share }) => rows.some(share));
     const key = legend([
       ["Scored", "var(--better)", "bar"],
-      ...causes.map(([cause, about]) => [term(...about), causeColour(cause), "bar"]),
+      ...causes.map(({ name, meaning, colour, shape }) => [term(name, meaning), colour, shape]),
     ]);
     const shares = h(
       "section.card.stacked",

@@ -6,6 +6,7 @@ import { h } from "../dom.js";
 import { number, percent } from "../format.js";
 import { card, sectionHead } from "../parts/blocks.js";
 import { figureDownloads, tableDownload } from "../parts/download.js";
+import { gapsLine } from "../parts/estimates.js";
 import { notes } from "../parts/states.js";
 import { associationNote, direction, reversal, trendBadge, withFindings } from "../parts/trend.js";
 import { link } from "../router.js";
@@ -107,7 +108,7 @@ function summary({ study, filters }, rows) {
     const chosen = { metric, miner: firstOf(miner, labelsOf(study)), feature: row.feature };
     const href = link(`/studies/${study.id}/effects`, { ...filters, ...chosen });
     const text = h("a", { href }, featureName(row.feature), " ", h("small", percent(row.share)));
-    return { text, colour: "var(--accent)", strength: row.share / 2 };
+    return { text: [text, gapsLine(row)], colour: "var(--accent)", strength: row.share / 2 };
   };
   const metrics = study.spec.metrics.map((name) => [name, metricTerm(name)]);
   const miners = minersOf(study, filters).map((label) => [label, minerTag(label, labelsOf(study))]);

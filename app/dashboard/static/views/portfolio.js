@@ -4,6 +4,7 @@ import { legend } from "../charts/scale.js";
 import { h } from "../dom.js";
 import { count, listed, number } from "../format.js";
 import { card, cards } from "../parts/blocks.js";
+import { gapsText, leastExact, withMark } from "../parts/estimates.js";
 import { playerName } from "../values.js";
 import {
   featureTerm,
@@ -19,6 +20,21 @@ import {
 import { analysis, interval, labelsOf } from "./frame.js";
 
 const SHOWN_VALUES = 3;
+
+const isOpen = (row) => row.least_margin < 0;
+const valueOf = (row) => withMark(number(row.value), row.n_estimated);
+
+/** A row's counts of logs for its best miner, and for its runner-up. */
+const sidesOf = (row) => [
+  { ...row, miner: row.miners[0] },
+  {
+    ...row,
+    miner: row.runner_up,
+    n_absent: row.n_absent_runner_up,
+    n_miner_failed: row.n_miner_failed_runner_up,
+    n_estimated: row.n_estimated_runner_up,
+  },
+];
 
 export function portfolio(context) {
   const { study, filters } = context;
@@ -40,7 +56,12 @@ export function portfolio(context) {
         const lead = leads
           ? `, ahead of ${minerName(row.runner_up)} by ${number(row.margin)}\n${interval(row)}`
           : "";
-        const text = `${listed(row.miners.map(minerName))} with ${number(row.value)}${lead}`;
+        const names = listed(row.miners.map(minerName));
+        const best = isOpen(row) ? `no winner among ${names}` : `${names} with ${valueOf(row)}${lead}`;
+        const gaps = sidesOf(row)
+          .filter(gapsText)
+          .map((side) => `${minerName(side.miner)}, ${gapsText(side)}`);
+        const text = [best, ...gaps].join("\n");
         const strength = row.unclear ? 0.3 : 1;
         return { cells: row.miners.map((miner) => [minerColour(miner, labels), strength]), text };
       };
@@ -62,7 +83,7 @@ export function portfolio(context) {
     return [
       card(
         `The best miner, by ${words.player} value`,
-        h("p.caption", "Where the colour is faint, the lead is unclear: its 95 % interval holds zero."),
+        h("p.caption", "A miner's failure counts as the worst value. Where the colour is faint, the lead is unclear: sampling error, estimates or logs that could not be scored may explain it."),
         legend(rivals.map((miner) => [minerName(miner), minerColour(miner, labels), "bar"])),
         h("div.strips", [...Map.groupBy(ofKind("best_miner"), (row) => row.feature)].map(best)),
       ),
@@ -94,15 +115,20 @@ function reasons(rows, spec) {
     const leads = group.filter((row) => row.miners.length === 1 && row.runner_up);
     const rivals = listed([...new Set(leads.map((row) => minerName(row.runner_up)))]);
     const unclear = leads.filter((row) => row.unclear).length;
+    if (isOpen(group[0])) return h("p.caption", h("strong", names), ` at ${where}.`);
+    const estimated = group.some((row) => row.n_estimated);
+    const values = withMark(span(group.map((row) => row.value)), estimated);
     return h(
       "p.caption",
       h("strong", names),
-      `${group[0].miners.length > 1 ? " tie" : ""} at ${where}, with ${span(group.map((row) => row.value))}`,
+      `${group[0].miners.length > 1 ? " tie" : ""} at ${where}, with ${values}`,
       leads.length > 0 && `: ahead of ${rivals} by ${span(leads.map((row) => row.margin))}`,
       unclear > 0 && ` (unclear at ${count(unclear, "value")})`,
       ".",
     );
   };
   const scored = rows.filter((row) => row.miners.length);
-  return [...Map.groupBy(scored, (row) => listed(row.miners.map(minerName)))].map(line);
+  const title = (row) => (isOpen(row) ? "No winner among " : "") + listed(row.miners.map(minerName));
+  const sides = [...Map.groupBy(scored.flatMap(sidesOf), (side) => side.miner).values()];
+  return [[...Map.groupBy(scored, title)].map(line), sides.map((group) => leastExact(group, spec))];
 }

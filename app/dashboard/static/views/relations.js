@@ -4,8 +4,9 @@ import { rankDiagram } from "../charts/ranks.js";
 import { mark, rowChart } from "../charts/rows.js";
 import { legend, toneColour, toneLegend } from "../charts/scale.js";
 import { h } from "../dom.js";
-import { count, listed, number, signed } from "../format.js";
+import { capital, count, listed, number, signed } from "../format.js";
 import { card } from "../parts/blocks.js";
+import { gapsLine, gapsText } from "../parts/estimates.js";
 import { associationNote, reversal, withFindings } from "../parts/trend.js";
 import { featureTerm, lower, metricName, metricTerm, minerName, minerTag, term, words } from "../words.js";
 import { analysis, labelsOf, minersOf, perMiner } from "./frame.js";
@@ -34,6 +35,7 @@ export function ranking(context) {
     return card(
       `${metric ? metricName(metric) : "All metrics"}, ${miner || filters.versus ? listed((miner ? [miner] : minersOf(study, filters)).map(minerName)) : "all miners"}`,
       h("p.finding", h("strong", verdict), " It rests on ", term(count(blocks, "block"), BLOCK), "."),
+      gapsText(rows[0]) && h("p.caption", capital(gapsText(rows[0])), "."),
       rankDiagram(rows, (row) => featureTerm(row.feature, study.spec)),
       rows[0].critical_difference != null &&
         h(
@@ -66,7 +68,10 @@ export function correlations(context) {
     const rows = await withFindings(context, correlations);
     const map = ([metric, group]) => {
       const features = Object.keys(study.spec.features).map((name) => [name, featureTerm(name)]);
-      const miners = minersOf(study, filters).map((label) => [label, minerTag(label, labelsOf(study))]);
+      const miners = minersOf(study, filters).map((label) => {
+        const row = group.find(({ miner }) => miner === label);
+        return [label, [minerTag(label, labelsOf(study)), row && gapsLine(row)]];
+      });
       const cell = (feature, miner) => {
         const row = group.find((row) => row.feature === feature && row.miner === miner);
         if (row?.rho == null)

@@ -1,7 +1,9 @@
 // The scores and models of a comparison, also of one that has not ended.
 import { h } from "../dom.js";
 import { listed, number } from "../format.js";
+import { ABSENCE_NAMES, MARK_MEANING, SHARED_RANKS } from "../names.js";
 import { table } from "../parts/blocks.js";
+import { marked, metricOf } from "../parts/estimates.js";
 import { unfinished } from "../parts/job.js";
 import { modelViewer } from "../parts/model.js";
 import { referenceCard } from "../parts/references.js";
@@ -14,10 +16,22 @@ function unmatched(title, names) {
   return h("ul.notes", h("li", `${title} (${names.length}): ${quoted}`));
 }
 
+function score({ score: value, score_span: span }) {
+  const [low, high] = span ?? [];
+  return h("strong", marked(value, span, { low, high }));
+}
+
+/** A limit that was passed once there was a model is the scoring's, and not the miner's. */
+function absence(row, cause) {
+  const words = ABSENCE_NAMES[`${cause}_in_scoring`] && ABSENCE_NAMES[row.model_id ? `${cause}_in_scoring` : cause];
+  return words ? h("span.muted", term(...words)) : causeTerm(cause);
+}
+
 export function scores(log, run, query) {
   const labels = run.request.miners.map(({ label }) => label);
   const rows =
-    run.results?.toSorted((a, b) => (a.rank ?? Infinity) - (b.rank ?? Infinity) || 0) ?? run.finished;
+    run.results?.toSorted((a, b) => (a.rank ?? Infinity) - (b.rank ?? Infinity) || b.score - a.score) ??
+    run.finished;
   const settingsOf = (row) =>
     settingsText(run.request.miners.find(({ label }) => label === row.miner)?.params ?? {});
   const owed = labels.filter((label) => !rows.some((row) => row.miner === label)).map(minerName);
@@ -25,16 +39,18 @@ export function scores(log, run, query) {
   const nameOf = (row) => (row.miner == null ? ownName(row.model_id) : minerName(row.miner));
   const value = (metric) => (row) => {
     const found = row.metrics[metric];
-    if (found == null) return causeTerm(row.causes[metric]);
+    if (found == null) return absence(row, row.causes[metric]);
     return metric === "soundness"
       ? found
         ? "Sound"
         : "Not sound"
-      : number(found) + (metric === "exec_time" ? " s" : "");
+      : metricOf(row, metric, (value) => number(value) + (metric === "exec_time" ? " s" : ""));
   };
+  const firsts = rows.filter((row) => row.rank === 1);
+  const open = firsts.length > 1 && firsts.some((row) => row.score_span);
   const ranking = [
-    ["Rank", (row) => h("b.index", { class: row.rank === 1 && "first" }, row.rank ?? "–")],
-    [term("Score", "The mean of the ranked metrics, from 0 to 1."), (row) => h("strong", number(row.score))],
+    ["Rank", (row) => h("b.index", { class: row.rank === 1 && !open && "first" }, row.rank ?? "–")],
+    [term("Score", "The mean of the ranked metrics, from 0 to 1."), (row) => score(row)],
     [
       term("Unbeaten", "No other is as good on every ranked metric and better on one."),
       (row) => (row.pareto ? "Yes" : "No"),
@@ -66,9 +82,12 @@ export function scores(log, run, query) {
         owed.length > 0 && `${unfinished(run) ? "Still to come" : "Not finished"}: ${listed(owed)}. `,
         "The ranks follow when all are scored.",
       ),
+    open &&
+      h("p.notice", `No single best: by their estimates, ${listed(firsts.map(nameOf))} share the first rank.`),
     h("section.card.scores", table("Scores", columns, lines)),
     notes([
       precisionNote(run.request),
+      rows.some((row) => row.estimated.length) && `${MARK_MEANING} ${SHARED_RANKS}`,
       run.request.masks &&
         `The miners got the log filtered by: ${settingsText(run.request.masks).replaceAll("_", " ")}.`,
       ...rows.map((row) => row.error && `${nameOf(row)}: ${row.error}`),
