@@ -18,6 +18,6 @@ def test_a_study_says_beside_its_means_how_many_logs_are_estimated(page, server)
     (row,) = server.items(f"{study['url']}/robustness", miner="split")
     gaps = f"of {row['n_logs']} logs: {round(100 * row['n_estimated'] / row['n_logs'])} % estimated"
     visit(page, server, f"/studies/{study['id']}/importance")
-    expect(card(page, f"Split {gaps}")).to_be_visible()
+    expect(card(page, "Split")).to_contain_text(gaps)
     visit(page, server, f"/studies/{study['id']}/portfolio")
     expect(page.locator(".reasons").first).to_contain_text("No winner among Inductive and Split")

@@ -119,5 +119,6 @@ def test_a_limit_is_the_miners_failure_only_while_it_discovers(quiet, clock):
     slow = Metric("slow", lambda run: hang())
     miners = ["inductive", Miner("stuck", lambda log: hang())]
     request = {"features": {"nusa": [1]}, "logs": [Log.from_traces(["ab"])], "limits": {"seconds": 1}}
-    rows = run_study(**request, miners=miners, metrics=[slow], **quiet).measurements()
+    with pytest.warns(UserWarning, match="absent"):
+        rows = run_study(**request, miners=miners, metrics=[slow], **quiet).measurements()
     assert rows[["cause", "miner_failed"]].to_numpy().tolist() == [["timeout", False], ["timeout", True]]

@@ -62,7 +62,7 @@ export function perMiner({ study, filters }, rows, draw, otherwise = NO_GAME) {
     const content = group.length ? draw(group, miner) : h("p.muted", otherwise);
     // Rows that are not about one value of a feature all rest on the same logs.
     const whole = group.find((row) => "n_absent" in row && !("feature_value" in row));
-    return card([minerTag(miner, labelsOf(study)), whole && gapsLine(whole)], content);
+    return card(minerTag(miner, labelsOf(study)), content, whole && gapsLine(whole));
   };
   return cards(minersOf(study, filters).map(one));
 }
