@@ -43,6 +43,7 @@ ADVISED_MINERS = (
     "inductive-infrequent",
     "inductive",
     "ilp",
+    "inductive-robust",
     "directly-follows",
     "history",
     "refined",
@@ -60,8 +61,8 @@ _MOST_NODES, _MOST_NODES_PER_ACTIVITY = 200, 4
 # By default a search takes about this much work: trials times the work of one.
 _DEFAULT_WORK, _WORK_OF_ANY_TRIAL = 200_000_000, 150_000
 _FEWEST_TRIALS, _MOST_TRIALS = 160, 800
-# With more activities, one ILP model can take half a minute.
-_MOST_ACTIVITIES_FOR_ILP = 100
+# With more activities, one model of these miners takes seconds, or half a minute.
+_SLOW_MINERS, _MOST_ACTIVITIES_FOR_THEM = ("ilp", "inductive-robust"), 100
 _LEAST_SECONDS, _WORK_PER_SECOND = 5, 1_000_000
 # The budget is for all variants together, and even a plain sequence spends some states on each event.
 _LEAST_STATES, _STATES_PER_EVENT = 2_000_000, 20
@@ -145,7 +146,7 @@ class AdviceRequest(Strict):
             "seconds": min(max(_LEAST_SECONDS, work // _WORK_PER_SECOND), Limits().seconds),
             "states": min(max(_LEAST_STATES, _STATES_PER_EVENT * len(log.events)), Limits().states),
         }
-        too_slow = ["ilp"] * (len(log.activities) > _MOST_ACTIVITIES_FOR_ILP)
+        too_slow = _SLOW_MINERS * (len(log.activities) > _MOST_ACTIVITIES_FOR_THEM)
         update = {
             "miners": [miner for miner in self.miner_specs() if self.miners or miner.name not in too_slow],
             "masks": {name: True if fixed is None else fixed for name, fixed in tried.items()}

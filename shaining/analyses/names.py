@@ -74,6 +74,7 @@ METRIC_NAMES = {
 MINER_NAMES = {
     "inductive": "Inductive",
     "inductive-infrequent": "Inductive infrequent",
+    "inductive-robust": "Inductive robust",
     "ilp": "ILP",
     "ilp-pm4py": "ILP (pm4py)",
     "split": "Split",

@@ -72,6 +72,12 @@ MINERS = Registry(
             {"noise": Parameter(0.2, "The relative frequency below which behaviour is left out.")},
         ),
         Miner(
+            "inductive-robust",
+            "shaining.miners.inductive:discover_robustly",
+            "Inductive Miner for noisy logs: it filters before every cut, and tests for concurrency.",
+            {"noise": Parameter(0.06, "The relative frequency below which behaviour is noise.", high=0.3)},
+        ),
+        Miner(
             "heuristics",
             "shaining.miners.classic:heuristics",
             "Heuristics Miner: keeps the dependencies that are frequent enough.",

@@ -12,7 +12,7 @@ A sublog becomes a node by the first of these that applies, and its parts become
 7. A flower: any activities in any order.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from hashlib import md5
 from typing import NamedTuple
 
@@ -33,6 +33,19 @@ _SILENT = _Subtree(None, (), None, 0)
 
 
 def discover(log: Log, noise: float = 0.0) -> Tree:
+    from shaining.miners.inductive.mining_kernels import mine
+
+    return _tree(log, mine, noise)
+
+
+def discover_robustly(log: Log, noise: float) -> Tree:
+    """Mine with the rules of `robust.py`."""
+    from shaining.miners.inductive.robust import mine
+
+    return _tree(log, mine, noise)
+
+
+def _tree(log: Log, mine: Callable[..., Iterable[tuple[int, int]]], noise: float) -> Tree:
     from shaining.miners.inductive import cut_kernels, mining_kernels, sublog_kernels
 
     occurs = log.lengths > 0
@@ -50,7 +63,7 @@ def discover(log: Log, noise: float = 0.0) -> Tree:
         cut_kernels.PARALLEL: Operator.PARALLEL,
     }
     done: list[_Subtree] = []
-    for symbol, n_children in reversed(mining_kernels.mine(whole, float(noise))):
+    for symbol, n_children in reversed(list(mine(whole, float(noise)))):
         if n_children:
             done[-n_children:] = [_join(operators.get(symbol, Operator.LOOP), done[-n_children:])]
         else:

@@ -65,11 +65,11 @@ def mine(whole: Sublog, noise: float) -> list[tuple[int, int]]:
         cut = find_cut(graph)
         filtered = cut.groups.n < 2
         if filtered:
-            occurrences = _occurrences(log)
+            occurrences = find_occurrences(log)
             if noise > 0:
                 cut = find_cut(_frequent_edges(log, graph, occurrences, noise))
             if cut.groups.n < 2:
-                cut = _fall_through(log, graph, occurrences)
+                cut = fall_through(log, graph, occurrences)
         nodes.append((cut.rule, cut.groups.n))
         for sublog in split(log, graph, cut, filtered):
             pending.append(sublog)
@@ -92,7 +92,7 @@ def _connect_neighbours(graph: Graph, events: Ints) -> None:
 
 
 @kernel
-def _occurrences(log: Sublog) -> Occurrences:
+def find_occurrences(log: Sublog) -> Occurrences:
     first, following = np.full(len(log.names), NONE), np.empty(len(log.events), np.int64)
     for at in range(len(log.events) - 2, -1, -1):
         following[at] = first[log.events[at]]
@@ -125,7 +125,7 @@ def _frequent_edges(log: Sublog, graph: Graph, occurrences: Occurrences, noise: 
 
 
 @kernel
-def _fall_through(log: Sublog, graph: Graph, occurrences: Occurrences) -> Cut:
+def fall_through(log: Sublog, graph: Graph, occurrences: Occurrences) -> Cut:
     """Divide a sublog that has no cut: one activity in parallel with the rest, or else a silent loop."""
     activities = members(graph.activities)
     apart = _once_per_trace(log, activities)
