@@ -54,7 +54,7 @@ class UtilityRow(Row):
     n_logs: int = Field(description="The logs in that mean.")
     n_searched: int = Field(description="Those of them that came from the search.")
     n_failed: int = Field(description="Further logs, which have no value.")
-    cause: str | None = Field(description="Without a value: unreached, pending, or the commonest failure.")
+    cause: str | None = Field(description="Without a value: unreached, pending, or the commonest cause.")
     baseline: Baseline = Field(description="It changes no utility, and keeps an export whole.")
     n_estimated: int = Field(description="The logs in the mean whose value is an estimate.")
     n_miner_failed: int = Field(
@@ -76,7 +76,7 @@ class MeasurementRow(Row):
     miner: str
     metric: str
     value: float | None
-    cause: str | None = Field(description="Without a value: pending, or why the measurement failed.")
+    cause: str | None = Field(description="Without a value: pending, or why it is absent.")
     miner_failed: bool = Field(description="The value is absent through the miner, and not the scoring.")
     estimated: bool = Field(description="The value is an estimate, since the exact one was too hard.")
     low: Bound

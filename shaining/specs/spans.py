@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from shaining.limits import MAX_NUMBER
 from shaining.numerics.arrays import Floats
 from shaining.specs.parts import Scale
 
@@ -27,9 +28,7 @@ def spans_of(values: Floats, bounds: Floats | None, scales: Sequence[Scale | Non
     with np.errstate(all="ignore"):
         widths = (bounds[..., 1] - bounds[..., 0]) / unit
     doubt = np.where(np.isfinite(widths), widths, 0).max(axis=-1, initial=DOUBT, keepdims=True) * unit
-    guessed = (
-        np.minimum(np.fmax(values - doubt, lows), values),
-        np.maximum(np.fmin(values + doubt, highs), values),
-    )
-    ends = np.where(np.isinf(bounds), np.stack(guessed, axis=-1), bounds)
+    ends = np.where(np.isinf(bounds), points + doubt[..., None] * [-1, 1], bounds)
+    least, most = np.nan_to_num(lows, nan=-MAX_NUMBER), np.nan_to_num(highs, nan=MAX_NUMBER)
+    ends = ends.clip(np.minimum(least, values)[..., None], np.maximum(most, values)[..., None])
     return np.where(np.isnan(bounds) | np.isnan(points), points, ends)

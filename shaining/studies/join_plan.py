@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from shaining.execution import Worker
+from shaining.specs.causes import Cause
 from shaining.specs.kinds import AnySpec
 from shaining.specs.sample import Sample
 from shaining.specs.spec import StudySpec
@@ -52,14 +53,16 @@ class Rehearsal(NamedTuple):
 
         The first log also loads the miners, so its time is left out of the mean, unless it is the only one.
         """
-        spec, seconds, errors = self.spec, list[float](), dict[str, list[str]]()
+        spec, seconds, errors = self.spec, list[float](), dict[tuple[str, str], list[str]]()
         assert spec.cut
         for number, one in enumerate(self.few):
             began = monotonic()
             for task in pending_tasks(one):
                 _, miner, measurement = task(worker)
                 if measurement.error:
-                    errors.setdefault(spec.labels[miner], []).append(measurement.error)
+                    failed = not measurement.mined or Cause.MINER_ERROR in measurement.causes.values()
+                    how = "failed" if failed else "could not be scored"
+                    errors.setdefault((spec.labels[miner], how), []).append(measurement.error)
             # The references get the same share of these logs as of all. The first log loads their miners.
             share = self.referenced / spec.cut.n_logs
             if floor(number * share) > floor((number - 1) * share) and (log := one.sample.logs[0].source):
@@ -76,8 +79,8 @@ class Rehearsal(NamedTuple):
             seconds=round(seconds[0] + fmean(seconds[1:] or seconds) * spec.cut.n_logs / max(workers, 1)),
             warnings=[
                 *(
-                    f"{label!r} failed on {len(texts)} of {len(seconds)} timed logs. The first: {texts[0]}"
-                    for label, texts in errors.items()
+                    f"{label!r} {how} on {len(texts)} of {len(seconds)} timed logs. The first: {texts[0]}"
+                    for (label, how), texts in errors.items()
                 ),
                 *(f"{label!r} runs elsewhere, so its time is not in the estimate." for label in waiting),
             ],

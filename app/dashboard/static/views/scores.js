@@ -53,7 +53,7 @@ export function scores(log, run, query) {
     [term("Score", "The mean of the ranked metrics, from 0 to 1."), (row) => score(row)],
     [
       term("Unbeaten", "No other is as good on every ranked metric and better on one."),
-      (row) => (row.pareto ? "Yes" : "No"),
+      (row) => (row.pareto ? "Yes" : row.rank == null ? "–" : "No"),
     ],
   ];
   const lines = [
