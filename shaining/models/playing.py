@@ -1,13 +1,14 @@
 """The steps, silent ones included, by which a net plays a given sequence of activities.
 
-Each activity is reached by as few silent steps as possible, and an earlier choice is changed only if the rest
+Each activity is reached from the token that is nearest to it, and an earlier choice is changed only if the rest
 cannot be played. In each marking only a *stubborn set* of steps is tried (Valmari): the others can as well
 fire later, so their orders need no search.
 """
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, count
+from heapq import heappop, heappush
+from itertools import accumulate, count, islice
 from operator import or_
 
 from shaining.errors import LimitError
@@ -18,8 +19,10 @@ from shaining.models.token_game import Firing, Marking, TokenGame, after, distan
 Steps = tuple[int, ...]
 # An activity, or None for the final marking.
 _Goal = str | None
-# The markings that a search for one goal meets at first. Silent steps may reach endlessly many.
-_FIRST_EFFORT, _GROWTH = 128, 8
+# Per step of the net, the markings that one search meets at first. Silent steps may reach endlessly many.
+_FIRST_EFFORT, _GROWTH = 8, 8
+# To take any other step than the nearest one counts as so many steps.
+_DETOUR = 1000
 _TOO_HARD = (
     "The model has too many ways to play a case, so its tasks and arcs cannot be counted. Draw it without a "
     "log. The tables of deviations do not need these counts."
@@ -64,7 +67,7 @@ class Player:
         goals: list[_Goal] = [*run, None]
         ahead = [*accumulate((self._bits.get(label, 0) for label in reversed(run)), or_, initial=1)][::-1]
         for attempt in count():
-            effort, is_exhaustive = _FIRST_EFFORT * _GROWTH**attempt, True
+            effort, is_exhaustive = _FIRST_EFFORT * (len(self.steps) + 1) * _GROWTH**attempt, True
             path: list[Steps] = []
             stack, seen = [(self._ways(self._game.initial, goals[0]), count())], set()
             while stack:
@@ -91,33 +94,43 @@ class Player:
         return self._searches[marking, goal]
 
     def _search(self, start: Marking, goal: _Goal) -> Iterator[list[tuple[Steps, Marking]]]:
-        """Yield the ways to the goal from each marking that silent steps reach, the nearest first."""
-        queue, seen = deque[tuple[Steps, Marking]]([((), start)]), {start}
+        """Yield the ways to the goal from each marking that silent steps reach.
+
+        Each marking is queued twice: for the step that is nearest to the goal, and later for all the others.
+        """
+        queue: list[tuple[int, bool, Steps, Marking]] = [(0, True, (), start)]
+        seen = {start}
         while queue:
-            steps, marking = queue.popleft()
-            found = [(steps, marking)] if goal is None and marking == self._game.final else []
-            for step, firing in self._stubborn(marking, goal):
+            cost, is_new, steps, marking = heappop(queue)
+            found = [(steps, marking)] if is_new and goal is None and marking == self._game.final else []
+            for step, firing in islice(self._stubborn(marking, goal), *((1,) if is_new else (1, None))):
                 (later,) = after(marking, [firing])
                 self._spend(len(later) + len(steps))
+                if is_new:
+                    heappush(queue, (cost + _DETOUR, False, steps, marking))
                 if self.steps[step].label is not None:
                     found.append(((*steps, step), later))
                 elif later not in seen:
                     seen.add(later)
-                    queue.append(((*steps, step), later))
+                    heappush(queue, (cost + 1, True, (*steps, step), later))
             yield found
 
-    def _stubborn(self, marking: Marking, goal: _Goal) -> list[tuple[int, Firing]]:
-        """Return the enabled steps of a stubborn set. If a way leads to the goal, one starts with these."""
+    def _stubborn(self, marking: Marking, goal: _Goal) -> Iterator[tuple[int, Firing]]:
+        """Yield the enabled steps of a stubborn set, which is built backwards from the goal.
+
+        If a way leads to the goal, one starts with such a step.
+        """
         joins = {join: firing.inputs for join, _, firing in self._game.enabled_joins(marking)}
-        tokens, useful, enabled = dict(one_each(marking)), self._useful_for(goal), []
+        tokens, useful = dict(one_each(marking)), self._useful_for(goal)
         agenda = list(self._toward_final(tokens) if goal is None else self._labelled.get(goal, ()))
         chosen, shared, lacking = set(agenda), set[int](), set[int]()
         for step in agenda:
+            self._spend(1)
             firing, join = self._firings[step], self._join_of.get(step)
             empty = next((place for place, n in self.steps[step].consumes if tokens.get(place, 0) < n), None)
             more: Iterable[int] = ()
             if join in joins or (join is None and empty is None):
-                enabled.append((step, firing if join is None else firing._replace(inputs=joins[join])))
+                yield step, firing if join is None else firing._replace(inputs=joins[join])
                 more = [rival for place in {*firing.inputs} - shared for rival in self._takers[place]]
                 more += self._rivals[step]
                 shared.update(firing.inputs)
@@ -130,13 +143,11 @@ class Player:
                 if other in useful and other not in chosen:
                     chosen.add(other)
                     agenda.append(other)
-        self._spend(1 + len(agenda))
-        return enabled
 
     def _toward_final(self, tokens: dict[int, int]) -> list[int]:
         final = dict(one_each(self._game.final))
-        ways = [self._takers[place] for place, n in tokens.items() if n > final.get(place, 0)]
-        ways += [self._givers[place] for place, n in final.items() if n > tokens.get(place, 0)]
+        ways = [self._givers[place] for place, n in final.items() if n > tokens.get(place, 0)]
+        ways += [self._takers[place] for place, n in tokens.items() if n > final.get(place, 0)]
         return ways[0] if ways else []
 
     def _unblocking(self, join: int, marking: Marking) -> list[int]:

@@ -105,7 +105,7 @@ function byActivity({ items, n_cases: all }, query) {
     const more = `${percent(cases / all)}, ${count(row[kind], "time")}`;
     return cases ? [h("strong", count(cases, "case")), h("small.below", more)] : "–";
   };
-  const columns = [
+  const columns = () => [
     ["Activity", name, "text"],
     [term("Skipped", "The model needs it, and the case lacks it there."), cell("skipped"), "number"],
     [term("Inserted", "The case has it where the model does not allow it."), cell("inserted"), "number"],
@@ -114,13 +114,13 @@ function byActivity({ items, n_cases: all }, query) {
   const rest = rows.slice(SHOWN_ACTIVITIES);
   return card(
     null,
-    table("Deviations by activity", columns, rows.slice(0, SHOWN_ACTIVITIES)),
+    table("Deviations by activity", columns(), rows.slice(0, SHOWN_ACTIVITIES)),
     rest.length > 0 &&
       h(
         "details",
         { open: rest.some((row) => row.activity === query.activity) },
         h("summary", count(rest.length, "more activity", "more activities")),
-        table("Further activities", columns, rest),
+        table("Further activities", columns(), rest),
       ),
   );
 }
