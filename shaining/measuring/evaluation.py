@@ -77,6 +77,9 @@ class EvaluationRequest(MeasuringRequest):
         if QUALITY in metrics or set(_RIVALS) <= set(metrics):
             usual = [QUALITY]
         weights = self.weights or dict.fromkeys(usual, 1.0)
+        if QUALITY in weights and "fitness" in metrics and "fitting" not in metrics:
+            # The rank then rests on it, so it must be seen.
+            metrics.insert(metrics.index("fitness") + 1, "fitting")
         update = {
             "miners": self.miner_specs(),
             "metrics": list(dict.fromkeys([*metrics, *weights])),

@@ -25,6 +25,8 @@ from tests.service.inputs import SMALL, expected, random_traces, refused, table,
 from tests.service.server import ROOT, until
 
 FORMATS = sorted((Path(__file__).parent / "formats").glob("*.db"))
+# The fixtures and the fingerprints have this name for the miner.
+AS_RELEASED = SMALL | {"miners": ["flower"]}
 SMALL_FINGERPRINT = "63c2a092ba6d081c43aecfeeb47b0b6b10dcf74358125fe00a2432fed17c03e9"
 
 
@@ -61,8 +63,8 @@ def test_a_database_of_each_format_opens_with_all_that_it_holds(launch, stored, 
     # A recipe must give the log that was measured, and work that was left must go on.
     grid = server.run(f"{studies['grid']['url']}/resume")
     rows = server.items(f"{grid['url']}/measurements", metric="weight")
-    by_miner = {m: [row["value"] for row in rows if row["miner"] == m] for m in ("freely", "dawdling")}
-    assert by_miner["freely"] == by_miner["dawdling"] != []
+    by_miner = {m: [row["value"] for row in rows if row["miner"] == m] for m in ("flower", "dawdling")}
+    assert by_miner["flower"] == by_miner["dawdling"] != []
 
 
 def test_an_upgrade_keeps_generated_logs_and_values_and_mends_what_was_left_broken(launch, tmp_path):
@@ -207,9 +209,9 @@ def test_a_key_from_before_an_upgrade_finds_its_job_only_for_the_same_request(la
     query(stored, f"UPDATE job SET fingerprint = 'study:{SMALL_FINGERPRINT}' WHERE name = 'grid'")
     server = launch().start()
     (log,), studies = server.items("/v1/logs"), {one["name"]: one for one in server.items("/v1/studies")}
-    assert server.post("/v1/studies", SMALL, headers={"Idempotency-Key": "grid"}) == studies["grid"]
+    assert server.post("/v1/studies", AS_RELEASED, headers={"Idempotency-Key": "grid"}) == studies["grid"]
     for url, body, key in (
-        ("/v1/studies", SMALL | {"seed": SMALL["seed"] + 1}, "grid"),
+        ("/v1/studies", AS_RELEASED | {"seed": SMALL["seed"] + 1}, "grid"),
         ("/v1/studies", SMALL, "masks"),
         ("/v1/studies/paper/copy", None, "table"),
         ("/v1/studies", SMALL, "evaluation"),
@@ -224,11 +226,11 @@ def test_what_a_key_is_stored_with_stays_the_same_from_release_to_release(server
     files, key = {"file": ("o.csv", "case,activity\n1,a\n1,b\n")}, {"Idempotency-Key": "upload"}
     log = server.http.post("/v1/logs", files=files, headers=key).json()
     assert log["id"] == "627d5ef2a29e0b0c17a30e03"
-    request = {"log_id": log["id"], "miners": ["freely"], "metrics": ["steps"]}
+    request = {"log_id": log["id"], "miners": ["flower"], "metrics": ["steps"]}
     for url, body, fingerprint in (
         ("/v1/evaluations", request, "9187707fb583"),
         ("/v1/studies", request | {"kind": "masks"}, "c938710959d0"),
-        ("/v1/studies", SMALL, SMALL_FINGERPRINT),
+        ("/v1/studies", AS_RELEASED, SMALL_FINGERPRINT),
     ):
         job = server.run(url, body)
         ((found,),) = query(

@@ -53,7 +53,9 @@ def test_a_new_evaluation_is_over_whole_cases_unless_it_asks_for_prefixes(old):
     request, stored = EVALUATION | {"log_id": old.log_id}, old.jobs["evaluation"]
     new = old.run("/v1/evaluations", request)
     assert new["request"]["precision"] == "whole_cases"
-    assert new["request"]["metrics"][:2] == ["fitness", "fitting"]
+    narrow = old.run("/v1/evaluations", request | {"metrics": ["fitness", "precision"]})
+    for evaluation in (new, narrow):
+        assert list(evaluation["results"][0]["metrics"])[:3] == ["fitness", "fitting", "precision"]
     assert scores(new, "precision")["split"][1] != scores(stored, "precision")["split"][1]
     assert scores(old.run("/v1/evaluations", stored["request"]), "fscore") == scores(stored, "fscore")
     named = old.run(
