@@ -54,4 +54,4 @@ def test_a_database_of_format_0004_opens_with_its_estimate(launch, tmp_path):
     shutil.copy(Path(__file__).parent / "formats/0004.db", tmp_path / "data/shaining.db")
     server = launch().start()
     (study,) = (one for one in server.items("/v1/studies") if one["name"] == "masks")
-    assert [row[2:] for row in measured(server, study) if row[3]] == [[8, True, 7, None]]
+    assert [row[2:] for row in measured(server, study, "flower") if row[3]] == [[8, True, 7, None]]
