@@ -186,6 +186,8 @@ def _opened(
 
 def _show(columns: dict[str, list[Any]]) -> None:
     """Print a table. Columns that are the same in all rows stand above it, and few wide rows are turned."""
+    from shaining.specs.estimates import MARK, MARK_MEANING
+
     flags = columns.get("estimated") or columns.get("n_estimated") or []
     for name in {"value", "measured", "mean_difference"} & columns.keys() if any(flags) else ():
         columns[name] = list(map(marked, columns[name], flags))
@@ -200,6 +202,8 @@ def _show(columns: dict[str, list[Any]]) -> None:
         lines.insert(0, lines.pop(0) if "metric" in list(rest)[:1] else [""] * len(lines[0]))
     if rest:
         print_table(lines[0], lines[1:])
+    if any(str(value).startswith(MARK) for column in rest.values() for value in column):
+        note(MARK_MEANING)
 
 
 def _write(pieces: Iterable[str], out: Path | None) -> None:

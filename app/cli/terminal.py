@@ -19,6 +19,9 @@ _UNBOUNDED = 100_000
 
 def plain(text: str) -> str:
     """Escape the text's control characters, and those that reorder text."""
+    # A pipe on Windows has an encoding without the mark of an estimate.
+    if not (sys.stdout.encoding or "utf").lower().startswith("utf"):
+        text = text.replace("≈", "~")
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 

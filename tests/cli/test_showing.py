@@ -2,10 +2,12 @@
 
 from io import StringIO
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 
+from app.cli.terminal import marked, plain
 from benchmarks.synthetic import synthetic_study
 from shaining import Client, Results, __version__, load_study, save_study
 from shaining.api import Explained
@@ -89,3 +91,9 @@ def test_a_mistake_is_named(shaining, opened):
     }.items():
         status, _, err = shaining(command.format(opened[0]))
         assert (status, words in err) == (2, True), err
+
+
+def test_an_estimate_is_marked_also_where_the_output_cannot_be_unicode(monkeypatch):
+    assert plain(marked(0.5, True, (0.25, None))) == "≈0.500 (0.250 to ?)"
+    monkeypatch.setattr("sys.stdout", SimpleNamespace(encoding="cp1252"))
+    assert plain(marked(0.5, True)) == "~0.500"
