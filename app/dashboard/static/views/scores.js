@@ -10,7 +10,7 @@ import { referenceCard } from "../parts/references.js";
 import { notes } from "../parts/states.js";
 import { causeTerm, metricTerm, minerName, minerTag, precisionNote, settingsText, term } from "../words.js";
 
-function unmatched(title, names) {
+function namesNote(title, names) {
   if (!names?.length) return null;
   const quoted = names.map((name) => `“${name}”`).join(", ");
   return h("ul.notes", h("li", `${title} (${names.length}): ${quoted}`));
@@ -34,6 +34,8 @@ export function scores(log, run, query) {
     run.finished;
   const settingsOf = (row) =>
     settingsText(run.request.miners.find(({ label }) => label === row.miner)?.params ?? {});
+  const { keep_activities: kept, drop_activities: dropped, ...general } = run.request.masks ?? {};
+  const filters = settingsText(general);
   const owed = labels.filter((label) => !rows.some((row) => row.miner === label)).map(minerName);
   const ownName = (id) => (run.request.model_ids.length > 1 ? `Model ${id.slice(0, 6)}` : "Your model");
   const nameOf = (row) => (row.miner == null ? ownName(row.model_id) : minerName(row.miner));
@@ -88,8 +90,7 @@ export function scores(log, run, query) {
     notes([
       precisionNote(run.request),
       rows.some((row) => row.estimated.length) && `${MARK_MEANING} ${SHARED_RANKS}`,
-      run.request.masks &&
-        `The miners got the log filtered by: ${settingsText(run.request.masks).replaceAll("_", " ")}.`,
+      filters && `The miners got the log filtered by: ${filters.replaceAll("_", " ")}.`,
       ...rows.map((row) => row.error && `${nameOf(row)}: ${row.error}`),
     ]),
     run.references.length > 0 &&
@@ -98,9 +99,11 @@ export function scores(log, run, query) {
         run.references,
         rows.flatMap((row) => Object.values(row.shortfalls).map((text) => [h("b", `${nameOf(row)}: `), text])),
       ),
+    namesNote("The models and scores rest on these activities alone", kept),
+    namesNote("The models and scores rest on the log without these activities", dropped),
     rows.map((row) => [
-      unmatched(`${nameOf(row)} has labels that the log lacks`, row.unmatched_labels),
-      unmatched(`${nameOf(row)} lacks activities of the log`, row.unmatched_activities),
+      namesNote(`${nameOf(row)} has labels that the log lacks`, row.unmatched_labels),
+      namesNote(`${nameOf(row)} lacks activities of the log`, row.unmatched_activities),
     ]),
     models.length > 0 && modelViewer(log, models, query, run),
   ];
