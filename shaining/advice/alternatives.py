@@ -52,7 +52,7 @@ def alternatives(
     if not ranking.best:
         return {"closest to the conditions": ranking.closest} if ranking.closest else {}
     ranked = [(one, traits(one)) for one in ranking.ranked]
-    best, chosen = ranked[0][1], dict[str, Outcome]()
+    best, chosen = traits(ranking.best), dict[str, Outcome]()
     taken = [best]
     for reason, offers in _REASONS.items():
         for one, own in ranked if len(chosen) < _MOST else ():

@@ -25,7 +25,9 @@ def passed_over(request: AdviceRequest, ranking: TrialRanking, outcomes: Sequenc
     if not (best := ranking.best):
         return
     own, *scores = ranking.scores([one.metrics for one in (best, *outcomes)]).tolist()
-    by_score = [(score, one) for score, one in zip(scores, outcomes, strict=True) if score > own]
+    by_score = [
+        (score, one) for score, one in zip(scores, outcomes, strict=True) if score > own + ranking.negligible
+    ]
     to_beat = (best.metrics["fscore"] or 0) + _VISIBLE if request.seeks_quality else 1
     by_fscore = [(fscore, one) for one in outcomes if (fscore := one.metrics.get("fscore") or 0) > to_beat]
     said: dict[str | None, str] = {}

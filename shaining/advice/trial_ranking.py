@@ -13,6 +13,8 @@ from shaining.numerics.arrays import Floats
 from shaining.specs.estimates import Estimate
 
 FRONT_METRICS = ("fitness", "precision", "size")
+# Masks that add less quality than this are not worth the data that they remove.
+_NEGLIGIBLE = 0.002
 _PENALTY, _PENALTY_PER_SHORTFALL = 0.05, 2
 
 
@@ -38,10 +40,26 @@ class TrialRanking:
         self.ranked = [
             one for _, one in sorted(order, key=lambda pair: (-pair[0], *_simplicity(pair[1], miners)))
         ]
-        self.best = self.ranked[0] if eligible else None
+        self.negligible = _NEGLIGIBLE * request.seeks_quality
+        self.best = self._without_idle_masks(self.ranked[0]) if eligible else None
         self.closest = self.best or min(
             self.ranked, key=lambda one: request.shortfall(one.metrics), default=None
         )
+
+    def _without_idle_masks(self, top: Outcome) -> Outcome:
+        """Return the trial with the fewest of the top one's masks that loses no more than is negligible."""
+        own = top.setting
+        fewer = [
+            one
+            for one in self.ranked
+            if (one.setting.miner, one.setting.params) == (own.miner, own.params)
+            and one.setting.masks.items() <= own.masks.items()
+        ]
+        scores = self.scores([at_worst(one.metrics) for one in fewer])
+        close = (
+            one for one, score in zip(fewer, scores, strict=True) if score >= scores[0] - self.negligible
+        )
+        return min(close, key=lambda one: len(one.setting.masks))
 
     def scores(self, metrics: Sequence[Mapping[str, float | None]]) -> Floats:
         return weighted_scores(table_of(metrics, list(self._weights)), self._weights, self._among)

@@ -107,6 +107,12 @@ def test_each_alternative_offers_what_its_reason_says(advice):
     assert list(advice.alternatives_frame()["reason"]) == list(others)
 
 
+def test_no_mask_is_advised_for_a_negligible_gain(quiet):
+    log = Log.from_variants([("abc", 5000), ("abxc", 1)])
+    found = shaining.advise(log, ["inductive"], masks=["rare_variants"], **quiet)
+    assert not found.best.masks and found.front[0].masks and found.front[0].score > found.best.score
+
+
 def test_a_required_activity_is_in_every_model(advice, quiet):
     assert "y" in advice.best.missing_activities
     found = shaining.advise(LOG, require_activities=["y"], trials=40, **quiet)

@@ -172,7 +172,13 @@ def test_a_miner_of_the_user_keeps_a_name_that_a_built_in_one_has_too():
 def test_refining_gives_an_activity_a_second_place_only_where_that_pays():
     log = Log.from_variants([("axb", 50), ("cxa", 50), ("abxb", 1)])
     assert language(automata.refined(log, 0.6, 0.003)) == {tuple("axb"), tuple("cxa")}
-    assert tuple("cxb") in language(automata.refined(log, 0, 0))
+    assert tuple("abxb") in language(automata.refined(log, 0, 0))
+
+
+def test_a_refined_graph_remembers_a_decision_that_excludes_another():
+    log = Log.from_variants([("dwx", 100), ("wxa", 100)])
+    assert tuple("dwxa") in language(automata.directly_follows(log, 1))
+    assert language(automata.refined(log, 0, 0)) == {tuple("dwx"), tuple("wxa")}
 
 
 @pytest.mark.parametrize(("strictness", "node_cost"), [(0.6, 0.003), (3, 0), (0.2, 0.02)])

@@ -7,6 +7,8 @@ and none with that prefix does, or it is dropped, which costs the cases that tak
 from itertools import pairwise
 
 import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra
 
 from shaining.logs import Log
 from shaining.miners.automata.automaton import END, Automaton
@@ -23,6 +25,10 @@ _WORTH_OF_A_DROPPED_CASE = 0.15
 _NODES_PER_STATE, _NODES_PER_EDGE = 2, 0.25
 # In one round, a split waits if it gains less than this share of the best, which may make it needless.
 _SHARE_OF_BEST_GAIN = 0.15
+# Two activities exclude each other if no case has both, though chance would give this many cases both.
+_EXPECTED_TOGETHER = 20
+# To show that in the model is worth this share of the cases with the rarer of the two.
+_WORTH_OF_AN_EXCLUSION = 0.25
 
 
 class Refinement:
@@ -54,6 +60,7 @@ class Refinement:
                 break
             kept = self._kept_variants()
         steps = np.flatnonzero(kept[self._variants])
+        self._keep_exclusions(steps)
         sources = self._before(self._targets)
         steps = steps[np.unique(self._edges(sources)[steps], return_index=True)[1]]
         moves: list[list[tuple[int, int]]] = [[] for _ in range(self._targets.max() + 1)]
@@ -120,6 +127,31 @@ class Refinement:
                 break
             least, is_moved[costs.argmin()] = costs.min(), True
         return before - least, is_moved[rows]
+
+    def _keep_exclusions(self, steps: Ints) -> None:
+        """Copy the states by which an activity leads to one that it excludes, such as the opposite decision.
+
+        Precision hardly notices such a path, but a reader does. `steps` are those of the kept cases.
+        """
+        labels, variants = self._labels[steps], self._variants[steps]
+        has = csr_array((np.ones(len(steps)), (variants, labels)), (len(self._firsts), self._end + 1)).sign()
+        together = (has.T @ (has * self._uses[self._firsts, None])).toarray()
+        cases = together.diagonal()
+        excludes = (together == 0) & (np.outer(cases, cases) >= _EXPECTED_TOGETHER * cases[self._end])
+        backward = None
+        for label in sorted(np.flatnonzero(excludes.any(axis=1)), key=lambda label: -cases[label]):
+            targets, n_states = self._targets[steps], int(self._targets.max()) + 1
+            if backward is None:
+                arcs = targets, self._before(self._targets)[steps]
+                backward = csr_array((np.ones(len(steps)), arcs), (n_states, n_states))
+            excluded = np.unique(targets[excludes[label, labels]])
+            leads_there = np.isfinite(dijkstra(backward, indices=excluded, min_only=True))
+            is_after = np.maximum.accumulate(np.where(labels == label, variants, -1)) == variants
+            moved = steps[is_after & leads_there[targets]]
+            states, copies = np.unique(self._targets[moved], return_inverse=True)
+            worth = _WORTH_OF_AN_EXCLUSION * min(cases[label], cases[excludes[label]].max())
+            if 0 < len(states) * _NODES_PER_STATE * self._per_node <= worth:
+                self._targets[moved], backward = n_states + copies, None
 
     def _cost(self, tables: Floats, labels: Ints) -> Floats:
         """Return the cost of each state in a table of [row, state, edge], with its cheaper edges kept."""
