@@ -23,6 +23,7 @@ ODD_COLUMNS = f"colour,doing,who\nred,{MARKUP},ann\nblue,pack,ann\nred,ship,bob\
 
 
 def variants(page):
+    settle(page)
     lines = page.get_by_role("region", name="Variants").locator("tbody tr").all()
     return sorted(line.locator(".step").all_inner_texts() for line in lines)
 
