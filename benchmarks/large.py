@@ -1,7 +1,8 @@
 """Logs with hundreds of activities, and logs that are long or deep: wall-clock seconds on a warm worker.
 
 python -m benchmarks.large             all parts
-python -m benchmarks.large PART ...    some of them: bpic2015 ilp bpic2011 prefixes growth heuristics references
+python -m benchmarks.large PART ...    some of them:
+    bpic2015 ilp bpic2011 prefixes growth heuristics references
 """
 
 import gzip
@@ -19,7 +20,7 @@ from shaining.execution import Batch, Executor, Limits, LocalExecutor
 from shaining.logs import Log
 from shaining.logs.reading import read_log
 from shaining.measuring.references import measure_references, reference_metrics
-from shaining.metrics import DEFAULT_METRICS
+from shaining.metrics import DEFAULT_METRICS, QUALITY
 from shaining.specs.precision import WHOLE_CASES
 
 LOGS = Path(__file__).parents[2] / "shared/logs"
@@ -106,7 +107,7 @@ def references(workers: Executor) -> None:
         ("the prefixes of a sequence", Log.from_traces(names(1000)[: length + 1] for length in range(1000))),
         ("one long trace", Log.from_traces([f"s{'abcd' * 250_000}e"])),
     ]
-    metrics = reference_metrics(DEFAULT_METRICS)
+    metrics = reference_metrics([*DEFAULT_METRICS, QUALITY])
     for name, log in logs:
         started = time.monotonic()
         found = Batch(workers).run(partial(measure_references, log, metrics, Limits(), WHOLE_CASES))

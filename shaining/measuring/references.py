@@ -1,7 +1,6 @@
 """What no mining achieves: the scores of the three trivial miners, and what it takes to beat each."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 from statistics import harmonic_mean
 from typing import NamedTuple
 
@@ -9,14 +8,14 @@ from shaining.execution import Limits, Worker
 from shaining.logs import Log
 from shaining.measuring.scoring import worst_and_best
 from shaining.measuring.trials import Measurement, Trial, measure
-from shaining.metrics import METRICS, Cause
+from shaining.metrics import METRICS, QUALITY, Cause
 from shaining.miners import TRIVIAL_MINERS
 from shaining.specs.estimates import MARK, Estimate
 from shaining.specs.precision import HeldPrecision
 from shaining.specs.sample import LogSource
 
 # The metrics that are quick for every reference.
-_CONFORMANCE = ("fitness", "fitting", "precision", "fscore", "prefix_precision", "prefix_fscore")
+_CONFORMANCE = ("fitness", "fitting", "precision", "fscore", "prefix_precision", "prefix_fscore", QUALITY)
 _COMPLEXITY = ("size", "cfc")
 # A reference is only an aid, so nobody should wait long for one.
 _MOST_SECONDS = 10
@@ -25,7 +24,7 @@ _ROUNDING = 1e-12
 
 
 class Contest(NamedTuple):
-    """The one metric by which a miner beats a reference, and the words for both."""
+    """The metric by which a miner beats a reference, and the words for both."""
 
     metric: str
     measure: str
@@ -52,17 +51,12 @@ def measure_references(
 ) -> dict[str, Measurement]:
     """Measure each of the `TRIVIAL_MINERS` on the whole log, and return the results by name."""
     short = limits.model_copy(update={"seconds": min(limits.seconds, _MOST_SECONDS)})
-    found = {}
+    metrics, found = [METRICS[name] for name in names], {}
     for miner in TRIVIAL_MINERS:
-        # The prefix tree allows exactly the log, which settles its conformance without a search.
-        known = {name: 1.0 for name in names if name in _CONFORMANCE and miner.name == "prefix-tree"}
-        metrics = [METRICS[name] for name in names if name not in known]
         if _is_too_large(miner.name, log):
-            measured = Measurement({metric.name: Cause.BUDGET for metric in metrics})
+            found[miner.name] = Measurement(dict.fromkeys(names, Cause.BUDGET))
         else:
-            measured = measure(Trial(log, miner, metrics, limits=short, precision=precision), worker)
-        outcomes = measured.outcomes | known
-        found[miner.name] = replace(measured, outcomes={name: outcomes[name] for name in names})
+            found[miner.name] = measure(Trial(log, miner, metrics, limits=short, precision=precision), worker)
     return found
 
 
@@ -78,19 +72,23 @@ def shortfalls(measured: Measurement, references: Mapping[str, Measurement]) -> 
     """Return a sentence for each reference that a model does not clearly beat, where both have a value."""
     found = {}
     for name, reference in references.items():
-        metric, called, opponent = CONTESTS[name]
-        own, other = (_standing(side.metrics, metric) for side in (measured, reference))
-        if own is None or other is None:
-            continue
-        sign = 1 if METRICS[metric].higher_is_better else -1
-        if sign * (own.worst - other.best) > _ROUNDING:
-            continue
-        values = f"its {called} is {own.text} against {other.text}"
-        if sign * (own.best - other.worst) > _ROUNDING:
-            found[name] = f"It is unclear whether it beats {opponent}: {values}, too close for an estimate."
-        else:
-            found[name] = f"It does not beat {opponent}: {values}."
+        # A model that would rank below a reference has not beaten it either.
+        contests = CONTESTS[name], CONTESTS[name]._replace(metric=QUALITY, measure="quality")
+        if sentences := [said for contest in contests if (said := _shortfall(measured, reference, contest))]:
+            found[name] = sentences[0]
     return found
+
+
+def _shortfall(measured: Measurement, reference: Measurement, contest: Contest) -> str | None:
+    metric, called, opponent = contest
+    own, other = (_standing(side.metrics, metric) for side in (measured, reference))
+    sign = 1 if METRICS[metric].higher_is_better else -1
+    if own is None or other is None or sign * (own.worst - other.best) > _ROUNDING:
+        return None
+    values = f"its {called} is {own.text} against {other.text}"
+    if sign * (own.best - other.worst) > _ROUNDING:
+        return f"It is unclear whether it beats {opponent}: {values}, too close for an estimate."
+    return f"It does not beat {opponent}: {values}."
 
 
 def as_text(metric: str, value: float, is_estimate: bool) -> str:

@@ -1,5 +1,8 @@
 """What no mining achieves, beside an evaluation and a join."""
 
+from importlib.metadata import EntryPoint
+from unittest.mock import patch
+
 import pytest
 
 import shaining
@@ -16,6 +19,7 @@ from shaining.specs.estimates import Estimate
 TRIVIAL = ["top-variant", "flower", "prefix-tree"]
 LOG = Log.from_traces(["abcde"] * 9 + ["abdce"] * 5 + ["acbde", "acdbe", "adbce", "adcbe", "ae", ""])
 METRICS = ["fitness", "fitting", "precision", "fscore", "prefix_precision", "prefix_fscore", "size", "cfc"]
+METRICS += ["model_quality"]
 
 
 def copying(log):
@@ -41,7 +45,7 @@ def test_the_references_score_what_the_trivial_miners_do_on_the_whole_log(precis
 def test_a_miner_that_only_copies_a_reference_is_told_so_and_a_good_one_is_not(quiet):
     scores = shaining.evaluate(LOG, ["inductive", copying, allowing], **quiet)
     found = scores["shortfalls"].map(list).to_dict()
-    assert found == {"inductive": [], "copying": ["prefix-tree"], "allowing": ["top-variant", "flower"]}
+    assert found == {"inductive": [], "copying": ["prefix-tree"], "allowing": TRIVIAL}
     size = scores["size"]["copying"]
     assert scores["shortfalls"]["copying"]["prefix-tree"].endswith(
         f"its size is {size:.0f} against {size:.0f}."
@@ -57,6 +61,16 @@ def test_the_references_stay_the_built_in_ones_beside_a_miner_of_the_same_name(q
     finally:
         MINERS.unregister("flower")
     assert scores["fitness"]["flower"] < 1 and of_references(scores)["flower"] == {"fitness": 1, "size": 8}
+
+
+def test_a_plug_in_takes_the_name_of_a_trivial_miner_until_it_is_gone(monkeypatch):
+    assert MINERS.is_built_in("flower")
+    entry = EntryPoint("flower", f"{__name__}:copying", "shaining.miners")
+    monkeypatch.setattr("shaining.registry.entry_points", lambda group: [entry])
+    with patch.dict(vars(MINERS)):
+        vars(MINERS).pop("_parts", None)
+        assert MINERS["flower"].discover is copying and not MINERS.is_built_in("flower")
+    assert MINERS.is_built_in("flower")
 
 
 def test_metrics_that_do_not_suit_the_references_leave_them_out(quiet):
@@ -78,10 +92,12 @@ def test_metrics_that_do_not_suit_the_references_leave_them_out(quiet):
         ({"fitness": 0.6, "precision": 1.0}, None),
         ({"fitness": 1.0, "precision": Estimate(0.55)}, "It is unclear"),
         ({"fitness": 0.1}, None),
+        ({"fscore": 0.9, "model_quality": 0.5}, None),
+        ({"fscore": 0.9, "model_quality": 0.3}, "It does not beat"),
     ],
 )
 def test_a_sentence_says_no_more_than_the_values_support(outcomes, start):
-    said = shortfalls(Measurement(outcomes), {"flower": Measurement({"fscore": 0.7})})
+    said = shortfalls(Measurement(outcomes), {"flower": Measurement({"fscore": 0.7, "model_quality": 0.4})})
     assert said["flower"].startswith(start) if start else not said
 
 
