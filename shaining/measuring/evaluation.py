@@ -212,7 +212,8 @@ def rank(
     weights = {name: weight for name, weight in (request.resolved().weights or {}).items() if weight}
     metrics, names = [measurement.metrics for measurement in measurements], list(weights)
     values, (worst, best) = table_of(metrics, names), worst_and_best(metrics, names)
-    scores, lows, highs = (weighted_scores(table, weights, values) for table in (values, worst, best))
+    among = np.vstack([worst, best])
+    scores, lows, highs = (weighted_scores(table, weights, among) for table in (values, worst, best))
     ranks, estimated, scored = shared_ranks(lows, highs), (worst != best).any(axis=1), ~np.isnan(scores)
     if names == [QUALITY] and set(_RIVALS) <= set(resolve_metrics(request.metrics)):
         # The front of a single metric would only repeat the first rank.

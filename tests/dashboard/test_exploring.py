@@ -161,7 +161,7 @@ def test_each_heat_map_has_its_labels_and_the_servers_correlations(page, server)
     for metric, title in (("precision", "Precision"), ("size", "Model size")):
         head, *lines = cells(page, f"Correlations for {title}")
         rows = server.items(f"{PAPER}/correlations", metric=metric, miner="split")
-        assert head[-1] == "Split"
+        assert head[-1].splitlines()[0] == "Split"
         assert {line[0]: number(line[-1]) for line in lines} == {
             NAMES[row["feature"]]: pytest.approx(row["rho"], abs=0.0051) for row in rows
         }
@@ -193,7 +193,8 @@ def test_a_game_leads_to_its_logs_and_their_models(page, server):
 
     press(page, "See models")
     expect(page.get_by_role("img", name="The process model of Split")).to_be_visible()
-    head, *_, sizes = cells(page, "Scores")
+    head, *lines = cells(page, "Scores")
+    (sizes,) = (line for line in lines if line[0] == "Model size")
     assert sizes[head.index("Split")] == in_study
 
 
