@@ -49,7 +49,7 @@ def evaluate(
     metric: Metrics = None,
     weight: Annotated[
         list[str] | None,
-        Option(metavar="METRIC=N", help="For the ranking. By default fitness=1,precision=1."),
+        Option(metavar="METRIC=N", help="For the ranking. By default model_quality=1."),
     ] = None,
     out: Annotated[Path | None, out_folder("Save each model there, as PNML, BPMN and PTML.")] = None,
     *,

@@ -348,7 +348,7 @@ def test_the_example_of_the_manual_runs(quiet, monkeypatch, capsys):
     for name in ("advise", "evaluate"):
         monkeypatch.setattr(shaining, name, partial(getattr(shaining, name), **quiet))
     page = (Path(__file__).parents[2] / "docs/advice.md").read_text()
-    exec(re.findall(r"```python\n(.*?)```", page, re.DOTALL)[0])
+    exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)))
     assert ": F-score 0.9" in capsys.readouterr().out
     for name, value in Thresholds().of(GENERAL_MASKS).items():
         ending = "| | |" if value is True else f"| `{MASKS[name].threshold}` | {value} |"

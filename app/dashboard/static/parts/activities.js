@@ -1,4 +1,4 @@
-// The choice of a log's activities, as the masks that keep or drop them by name.
+// The choice of a log's activities, to keep, drop or require them by name.
 import { getAll } from "../api.js";
 import { h } from "../dom.js";
 import { count } from "../format.js";
@@ -12,11 +12,29 @@ export const namingMasks = (masks) =>
 
 /** Checkboxes that start as the masks `chosen` say. `read` gives masks, and none while all are checked. */
 export async function activityPicker(log, title = "Choose activities", chosen = {}) {
-  const { items } = await getAll(`${log.url}/activities`);
   const stays = (name) =>
     (chosen.keep_activities?.includes(name) ?? true) && !chosen.drop_activities?.includes(name);
+  const { element, named } = await checkboxes(log, title, "Activity", "/masks", stays);
+  function read() {
+    const [kept, dropped] = [named(true), named(false)];
+    if (!dropped.length) return {};
+    if (!kept.length) throw wrongAt("/masks", "Choose at least one activity.");
+    return kept.length < dropped.length ? { keep_activities: kept } : { drop_activities: dropped };
+  }
+  return { element, read };
+}
+
+/** Checkboxes for the activities that an advised model must have. */
+export async function requiredPicker(log) {
+  const title = "Activities that the model must have";
+  const { element, named } = await checkboxes(log, title, "Require", "/require_activities", () => false);
+  return { element, read: () => named(true) };
+}
+
+async function checkboxes(log, title, prefix, pointer, isChecked) {
+  const { items } = await getAll(`${log.url}/activities`);
   const options = items.map(({ activity: name, cases }) => {
-    const box = h("input", { type: "checkbox", checked: stays(name), "aria-label": `Activity ${name}` });
+    const box = h("input", { type: "checkbox", checked: isChecked(name), "aria-label": `${prefix} ${name}` });
     const text = h("span", name, " ", h("small.muted", count(cases, "case")));
     return { name, box, label: h("label.tag", box, text) };
   });
@@ -27,20 +45,14 @@ export async function activityPicker(log, title = "Choose activities", chosen = 
   });
   matching.addEventListener("keydown", (event) => event.key === "Enter" && event.preventDefault());
   const labels = options.map(({ label }) => label);
-  const list = gives(h("fieldset.field.activities", { "aria-label": "Activities" }, labels), "/masks");
+  const list = gives(h("fieldset.field.activities", { "aria-label": "Activities" }, labels), pointer);
   function checkShown(checked) {
     for (const { box, label } of options) if (!label.hidden) box.checked = checked;
     list.dispatchEvent(new Event("change", { bubbles: true }));
   }
   const button = (text, checked) =>
     h("button.button.small", { type: "button", onclick: () => checkShown(checked) }, text);
-  function read() {
-    const named = (checked) => options.filter(({ box }) => box.checked === checked).map(({ name }) => name);
-    const [kept, dropped] = [named(true), named(false)];
-    if (!dropped.length) return {};
-    if (!kept.length) throw wrongAt("/masks", "Choose at least one activity.");
-    return kept.length < dropped.length ? { keep_activities: kept } : { drop_activities: dropped };
-  }
+  const named = (checked) => options.filter(({ box }) => box.checked === checked).map(({ name }) => name);
   const controls = h("div.row", matching, button("Check these", true), button("Uncheck these", false));
-  return { element: h("details", h("summary", title), h("div.stack", controls, list)), read };
+  return { element: h("details", h("summary", title), h("div.stack", controls, list)), named };
 }

@@ -4,10 +4,12 @@ import { frontChart } from "../charts/front.js";
 import { waterfall, level } from "../charts/rows.js";
 import { fill, h } from "../dom.js";
 import { capital, count, integer, moment, number, percent, signed, stamp } from "../format.js";
+import { activityPicker, requiredPicker } from "../parts/activities.js";
 import { card, facts, sectionHead, table } from "../parts/blocks.js";
 import { deleteButton, field, form, numberInput, select, submitButton } from "../parts/controls.js";
 import { download, fileName, saveJson } from "../parts/download.js";
 import { draftOf, withDraft } from "../parts/drafts.js";
+import { marked, metricOf } from "../parts/estimates.js";
 import { filteredLog } from "../parts/filtered.js";
 import { jobPanel, unfinished } from "../parts/job.js";
 import { blame } from "../parts/mistakes.js";
@@ -25,7 +27,7 @@ export async function advice({ log, query, signal }) {
     return [
       sectionHead(
         "Which miner, settings and filter give the best model?",
-        "Hundreds are tried, and every model is scored on the whole log. The sound one with the highest F-score wins.",
+        "Hundreds are tried, and every model is scored on the whole log. The sound one with the highest quality wins: a high F-score, many cases that fit, and few nodes.",
       ),
       await chooser(log, at),
     ];
@@ -80,18 +82,25 @@ async function chooser(log, at) {
       true,
     ]),
   );
+  const [modelled, required] = await Promise.all([
+    activityPicker(log, "Activities to model"),
+    requiredPicker(log),
+  ]);
   const usual = `${miners.read()}`;
-  const fitness = numberInput(0.9, { name: "min_fitness", min: 0, max: 1, required: true });
+  const fitness = numberInput(null, { name: "min_fitness", min: 0, max: 1 });
   const fitting = numberInput(null, { name: "min_fitting", min: 0, max: 100 });
   const size = numberInput(null, { name: "max_size", min: 1, step: 1 });
   const complaint = h("div");
   async function submit() {
+    const allowed = masks.read();
+    const tried = Object.fromEntries(known.map(({ name }) => [name, allowed.includes(name)]));
     const run = await startJob("/v1/advice", {
       log_id: log.id,
       // Left to the server, the choice of miners suits the log's size.
       miners: `${miners.read()}` === usual ? null : miners.read(),
-      masks: masks.read(),
-      min_fitness: fitness.valueAsNumber,
+      masks: { ...tried, ...modelled.read() },
+      require_activities: required.read(),
+      min_fitness: fitness.valueAsNumber || null,
       min_fitting: (fitting.valueAsNumber || 0) / 100,
       max_size: size.valueAsNumber || null,
     });
@@ -101,10 +110,12 @@ async function chooser(log, at) {
   const content = [
     h(
       "div.row",
-      field("Least fitness", fitness, "From 0 to 1."),
+      field("Least fitness", fitness, "Optional, from 0 to 1."),
       field("Cases that must fit, in %", fitting, "Optional."),
-      field("Most nodes", size, "Optional."),
+      field("Most nodes", size, "By default 200, and 4 per activity."),
     ),
+    modelled.element,
+    required.element,
     h(
       "details",
       h("summary", "Miners and filters to try"),
@@ -122,37 +133,58 @@ async function chooser(log, at) {
   );
 }
 
-function headline({ sentence, best, floor, status, n_trials: trials, notes: remarks }) {
+function headline({ sentence, sought, best, floor, status, n_trials: trials, notes: remarks }) {
   const alone = floor != null && ` The most frequent variant alone, as a model, scores ${number(floor)}.`;
   return [
     best && status !== "succeeded" && h("div.above", "The best so far"),
     h("h3", sentence ?? "No model has been scored yet."),
     best && h("p", best.leaves_out),
-    status === "succeeded" && h("p.muted", `From ${count(trials, "trial")}.`, alone),
+    h("p.muted", sought, status === "succeeded" && [` It took ${count(trials, "trial")}.`, alone]),
     notes(remarks),
   ];
 }
 
 function details(log, run, query) {
-  const others = run.front.filter((one) => one.description !== run.best?.description);
-  const choices = [run.best, ...others].filter(Boolean);
+  const offered = [run.best, ...run.alternatives].filter(Boolean);
+  const same = (one) => offered.find(({ description }) => description === one.description) ?? one;
+  const front = run.front.map(same);
+  const choices = [...new Set([...offered, ...front])];
   const chosen = choices[Number(query.choice)] ?? choices[0];
   const href = (one) => varied({ run: run.id, choice: choices.indexOf(one) || null });
   const request = {
     log_id: log.id,
     miners: [{ name: chosen.miner, params: chosen.params }],
     masks: chosen.masks,
+    ...(run.request.precision === "prefixes" && { precision: "prefixes" }),
   };
   // A file's name has room only for the start of a description, which several choices share.
   const which = chosen === run.best ? "advised" : `choice ${choices.indexOf(chosen) + 1}`;
   const model = { key: "chosen", name: chosen.description, id: chosen.model_id, settings: which };
+  const other = run.best ? chosen.description : `This model does not meet the conditions: ${chosen.description}`;
+  const point = (one) => ({ ...one.metrics, tip: one.description, href: href(one), chosen: one === chosen });
+  const reason = ["Why", (one) => capital(one.reason ?? "advised"), "text"];
+  const unseen = [
+    term("Unseen", "The score on cases that the miner did not see."),
+    (one) => marked(one.unseen?.score, one.unseen?.estimated.length),
+    "number",
+  ];
+  const columns = (prefix) => candidateColumns(chosen, href, (one) => `${prefix}-${choices.indexOf(one)}`);
   return [
-    modelViewer(log, [model], query, run, chosen === run.best ? "The model" : chosen.description),
-    sectionHead(
-      "Or choose another",
-      `No other model${run.best ? " that meets the conditions" : ""} beats one of these on fitness, precision and size at once. A larger dot is a larger model.`,
+    modelViewer(log, [model], query, run, chosen === run.best ? "The model" : other),
+    run.alternatives.length > 0 && [
+      sectionHead(run.best ? "Or choose another" : "What comes closest"),
+      card(null, table("Alternatives", [reason, ...columns("choice"), unseen], offered)),
+    ],
+    h(
+      "details",
+      { open: !run.alternatives.length || !offered.includes(chosen) },
+      h("summary", `The whole Pareto front: ${count(front.length, "model")}`),
+      h(
+        "p.muted",
+        `No other model${run.best ? " that meets the conditions" : ""} beats one of these on fitness, precision and size at once. A larger dot is a larger model.`,
+      ),
+      h("section.card.front", frontChart(front.map(point)), table("Pareto front", columns("front"), front)),
     ),
-    front(choices, chosen, href),
     run.gain.length > 0 && gain(run),
     leftOut(chosen),
     Object.keys(chosen.masks).length > 0 &&
@@ -175,27 +207,19 @@ function details(log, run, query) {
   ];
 }
 
-function front(choices, chosen, href) {
-  const point = (one) => ({ ...one.metrics, tip: one.description, href: href(one), chosen: one === chosen });
+function candidateColumns(chosen, href, id) {
   const name = (one) => {
-    const attributes = {
-      href: href(one),
-      id: `choice-${choices.indexOf(one)}`,
-      "aria-current": one === chosen && "true",
-    };
+    const attributes = { href: href(one), id: id(one), "aria-current": one === chosen && "true" };
     return h("a", attributes, one === chosen ? h("strong", one.description) : one.description);
   };
-  const columns = [
+  const column = (metric) => [metricTerm(metric), (one) => metricOf(one, metric), "number"];
+  return [
     ["Setting", name, "text"],
-    ...["fscore", "fitness", "precision", "size"].map((metric) => [
-      metricTerm(metric),
-      (one) => number(one.metrics[metric]),
-      "number",
-    ]),
     [term("Cases", "Those that fit the model exactly."), (one) => percent(one.share_fitting), "number"],
+    ...["fitness", "precision", "fscore", "size"].map(column),
     [term("Activities", "Those that the model has."), (one) => percent(one.share_activities), "number"],
+    [term("Score", "By default the quality."), (one) => marked(one.score, one.estimated.length), "number"],
   ];
-  return h("section.card.front", frontChart(choices.map(point)), table("Pareto front", columns, choices));
 }
 
 function gain({ gain: changes, best, default: start }) {
@@ -214,7 +238,7 @@ function gain({ gain: changes, best, default: start }) {
   return card(
     "What each change adds to the score",
     shared &&
-      waterfall("fscore", ["The miner's defaults", start.score], steps, level("As advised", best.score)),
+      waterfall("model_quality", ["The miner's defaults", start.score], steps, level("As advised", best.score)),
     table("Changes", columns, changes),
     changes.some(({ share }) => share < 0) &&
       h(
