@@ -131,6 +131,12 @@ def test_a_case_that_loops_counts_once_and_passes_several_times():
     assert found.edge_times.tolist() == [7, 11, 11, 4, 7]
 
 
+def test_a_token_leaves_silently_so_that_an_inclusive_join_stops_waiting():
+    model = Model(sketch("start>and and>a and>xor xor>b xor>or2 a>or1 b>or1 or1>d d>or2 or2>end"))
+    found = traffic(model, False, [([("matched", "a"), ("matched", "d")], 4)])
+    assert found.edge_cases.tolist() == [4, 4, 4, 0, 4, 4, 0, 4, 4, 4]
+
+
 def test_an_endless_search_is_refused():
     pump = Transition(None, ((0, 1),), ((0, 1), (1, 1)))
     net = Net(3, (pump, Transition("a", ((0, 1), (1, 10**6)), ((2, 1),))), ((0, 1),), ((2, 1),))
