@@ -23,6 +23,9 @@ class Alignments:
     Trace 0 is empty, so that its alignment is the model's cheapest run. Trace `v + 1` is variant `v`.
     A search fills in `costs` that are UNALIGNED, and hands the deviations of those traces to `record`.
     Without `settles_ties`, any optimal alignment will do, and else the one that `ties.py` picks.
+
+    Past the budget, an alignment is the best that was found. Unless each is known to be optimal,
+    `is_optimal` is false, and `least` has the cost that each trace's optimal one provably has at least.
     """
 
     def __init__(self, log: Log, labels: Iterable[str], settles_ties: bool = True) -> None:
@@ -31,6 +34,8 @@ class Alignments:
         self.extras = extra_costs(log, self.activities)
         self.offsets = np.append(0, log.offsets)
         self.costs = np.full(log.n_variants + 1, UNALIGNED)
+        self.least = np.zeros_like(self.costs)
+        self.is_optimal = True
         self._recorded: list[Ints] = [np.zeros((0, 3), np.int64)]
 
     def ties(self, activities: Ints, steps: Ints, places: Ints, n_places: int, max_states: int) -> Ties:
@@ -54,6 +59,11 @@ class Alignments:
     def record(self, deviations: Ints) -> None:
         """Keep the deviations of some traces, as rows like those of `deviations`."""
         self._recorded.append(deviations)
+
+    def forget(self, traces: Ints) -> None:
+        """Drop the deviations of some traces, which are to get better ones."""
+        rows = np.concatenate(self._recorded)
+        self._recorded = [rows[~np.isin(rows[:, 0], traces)]]
 
     def deviations(self) -> Ints:
         """Return a row per deviation: its trace, its position, and the skipped activity or INSERTED.

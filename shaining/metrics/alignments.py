@@ -10,11 +10,12 @@ from shaining.metrics.component_kernels import Component
 from shaining.metrics.components import component_bounds, find_components
 from shaining.metrics.guidance import BLIND, STATES_PER_BOUND, cost_to_go
 from shaining.metrics.inclusive.alignments import align_game
+from shaining.metrics.inclusive.estimation import align_roughly
 from shaining.metrics.inclusive.game import has_game
 from shaining.metrics.machines import align_machine
 from shaining.metrics.marking_kernels import N_MARKINGS, SILENT
 from shaining.metrics.packing import Searchable, pack, pack_arcs, searchable
-from shaining.metrics.pruning import separating_cut, sure_matches, toward_final
+from shaining.metrics.pruning import more_cuts, sure_matches, toward_final
 from shaining.metrics.queue_kernels import IMPOSSIBLE, UNALIGNED, new_queue
 from shaining.metrics.replay import first_replay
 from shaining.metrics.tie_kernels import Ties
@@ -30,24 +31,40 @@ _PATIENCE_PER_PLACE, _LEAST_PATIENCE_PER_PLACE, _UNLIMITED = 256, 4, 1 << 31
 _BOUNDS_PER_STATE = 128
 # An entry of a linear program takes as much memory as this many states.
 _STATES_PER_ENTRY = 16
-# Cuts are sought among this many markings, until this many have none.
-_MARKINGS_TO_SAMPLE, _MARKINGS_WITHOUT_CUT = 512, 4
+# Cuts are sought among this many markings.
+_MARKINGS_TO_SAMPLE = 512
 
 
 def alignments(run: Run, settles_ties: bool = True) -> Alignments:
-    """Return an optimal alignment of each variant. Raises `Absent`. Call it by `Run.shared`.
+    """Return an alignment of each variant. Raises `Absent`. Call it by `Run.shared`.
 
-    If all variants fit, the model's cheapest run is not sought, and counts as empty.
+    They are optimal, unless the search for those passes the budget. If all variants fit, the model's cheapest
+    run is not sought, and counts as empty.
     """
     found = Alignments(run.log, run.model.labels, settles_ties)
+    try:
+        align_optimally(run, found)
+    except Absent as absent:
+        if absent.cause is not Cause.BUDGET:
+            raise
+    # Outside the handler, whose traceback would keep the tables of the failed search in memory.
+    if (found.costs == UNALIGNED).any():
+        align_roughly(run, found)
+    return found
+
+
+def align_optimally(run: Run, found: Alignments) -> None:
+    """Fill in optimal alignments. Past the budget it raises `Absent`, and keeps those that it has found."""
     if has_game(run):
         align_game(run, found)
-    elif (fits := run.shared(first_replay).walk.fits).all():
+        return
+    walk, budget = run.shared(first_replay)
+    if walk.fits.all():
         found.costs[:] = 0
-    else:
-        found.costs[1:][fits] = 0
-        align_net(run, found)
-    return found
+        return
+    found.costs[1:][walk.fits] = 0
+    found.least[1:] = ~walk.fits & (not budget.stopped)
+    align_net(run, found)
 
 
 def align_net(run: Run, found: Alignments) -> None:
@@ -76,7 +93,7 @@ class Aligner:
         self._pruning = Pruning(
             sure_matches=sure_matches(model), cuts=pack_arcs([]), limits=found.offsets[:0]
         )
-        self._cuts = np.zeros((0, model.net.n_places), np.int64)
+        self._cuts: Ints = np.zeros((0, model.net.n_places), np.int64)
         self._n_guided, self._is_used = 0, False
         self._start_afresh()
 
@@ -167,17 +184,10 @@ class Aligner:
         net, markings = self._model.net, self._graph.markings
         n, final = int(markings.counters[N_MARKINGS]), net.vector(net.final)
         excess = unpack(markings, np.arange(n - 1, -1, -(n // _MARKINGS_TO_SAMPLE + 1)), net.n_places) - final
-        excess = excess[np.argsort(-excess.sum(axis=1), kind="stable")]
         consumed, produced = net.matrices()
-        known, n_failures = len(self._cuts), 0
-        while n_failures < _MARKINGS_WITHOUT_CUT:
-            if not len(excess := excess[(excess @ self._cuts.T <= 0).all(axis=1)]):
-                break
-            self._budget.spend(STATES_PER_BOUND * net.n_places)
-            if (cut := separating_cut(produced - consumed, excess[0])) is None:
-                n_failures, excess = n_failures + 1, excess[len(excess) // 8 + 1 :]
-            else:
-                self._cuts = np.vstack([self._cuts, cut])
+        known = len(self._cuts)
+        self._cuts, n_programs = more_cuts(produced - consumed, excess, self._cuts)
+        self._budget.spend(n_programs * STATES_PER_BOUND * net.n_places)
         sums = [tuple((place, cut[place]) for place in cut.nonzero()[0].tolist()) for cut in self._cuts]
         self._pruning = self._pruning._replace(cuts=pack_arcs(sums), limits=self._cuts @ final)
         return len(self._cuts) > known

@@ -79,6 +79,7 @@ class Run:
     true_model: Callable[[], "Model"] | None = None
     _shared: dict[object, Any] = field(default_factory=dict)
     _of_model: dict[object, Any] = field(default_factory=dict)
+    _n_estimates_read: int = 0
 
     @cached_property
     def model(self) -> "Model":
@@ -111,15 +112,18 @@ class Run:
         return result
 
     def value(self, metric: Metric) -> float:
-        """The value of a metric, computed once. Raises `Absent`."""
+        """The value of a metric, computed once. If it reads an estimate here, it is one. Raises `Absent`."""
         if metric.name not in self.outcomes:
             try:
-                found = load(metric.compute)(self)
+                n_estimates, found = self._n_estimates_read, load(metric.compute)(self)
                 value = found if isinstance(found, Estimate) else float(found)
+                if self._n_estimates_read > n_estimates and isfinite(value):
+                    value = value if isinstance(value, Estimate) else Estimate(value)
                 self.outcomes[metric.name] = value if isfinite(value) else Cause.METRIC_ERROR
             except Absent as absent:
                 self.outcomes[metric.name] = absent.cause
         outcome = self.outcomes[metric.name]
         if isinstance(outcome, Cause):
             raise Absent(outcome)
+        self._n_estimates_read += isinstance(outcome, Estimate)
         return outcome

@@ -25,7 +25,11 @@ def on_unseen_cases(metric: Metric, run: Run) -> float:
 
 
 def _mean(values: list[float]) -> float:
-    return Estimate(fmean(values)) if any(isinstance(one, Estimate) for one in values) else fmean(values)
+    """The mean of estimates is one, and so are the means of their bounds."""
+    if not any(isinstance(one, Estimate) for one in values):
+        return fmean(values)
+    lows, highs = zip(*(one.ends if isinstance(one, Estimate) else (one, one) for one in values), strict=True)
+    return Estimate(fmean(values), fmean(lows), fmean(highs))
 
 
 def _held_back(run: Run) -> list[Run]:

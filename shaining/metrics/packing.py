@@ -53,7 +53,7 @@ def _packed(net: Net) -> tuple[Net, PackedNet, dict[str, int]]:
     names = sorted({step.label for step in steps if step.label is not None})
     codes = {name: code for code, name in enumerate(names)}
     labels = np.array([SILENT if step.label is None else codes[step.label] for step in steps], np.int64)
-    needs, effects = pack_arcs([step.consumes for step in steps]), pack_arcs(list(map(_effect, steps)))
+    needs, effects = pack_arcs([step.consumes for step in steps]), pack_arcs(list(map(effect_of, steps)))
     gifts = pack_arcs([step.produces for step in steps])
     transitions, n_silent = np.arange(len(steps)), np.count_nonzero(labels == SILENT)
     needing, changing, giving = (
@@ -80,7 +80,7 @@ def pack_arcs(sides: Sequence[Tokens]) -> Arcs:
     return Arcs(starts=starts, places=numbers[::2].copy(), weights=numbers[1::2].copy())
 
 
-def _effect(step: Transition) -> Tokens:
+def effect_of(step: Transition) -> Tokens:
     change = dict(step.produces)
     for place, n in step.consumes:
         change[place] = change.get(place, 0) - n

@@ -13,6 +13,7 @@ from shaining.numerics.arrays import Bools, Ints
 from shaining.numerics.linear import INFINITY, Program
 
 _LARGEST_WEIGHT = 1 << 12  # in a cut, so that its sum fits in 64 bits
+_MARKINGS_WITHOUT_CUT = 4  # that end a search for cuts
 
 
 def sure_matches(model: Searchable) -> Ints:
@@ -57,6 +58,24 @@ def separating_cut(effects: Ints, excess: Ints) -> Ints | None:
     cut = np.rint(weights * min(scale, _LARGEST_WEIGHT)).astype(np.int64)
     # The check is in integers, so the solver's tolerance cannot cost an alignment.
     return cut if (effects @ cut >= 0).all() and excess @ cut > 0 else None
+
+
+def more_cuts(effects: Ints, excesses: Ints, cuts: Ints, most_programs: int = 2**62) -> tuple[Ints, int]:
+    """Add to some cuts those that rule out more of these markings. Also returns the programs it solved.
+
+    Each row of `excesses` is a marking less the final one. Those with the most tokens are tried first.
+    """
+    excesses = excesses[np.argsort(-excesses.sum(axis=1), kind="stable")]
+    n_programs = n_failures = 0
+    while n_failures < _MARKINGS_WITHOUT_CUT and n_programs < most_programs:
+        if not len(excesses := excesses[(excesses @ cuts.T <= 0).all(axis=1)]):
+            break
+        n_programs += 1
+        if (cut := separating_cut(effects, excesses[0])) is None:
+            n_failures, excesses = n_failures + 1, excesses[len(excesses) // 8 + 1 :]
+        else:
+            cuts = np.vstack([cuts, cut])
+    return cuts, n_programs
 
 
 def toward_final(net: Net) -> Net | None:

@@ -4,6 +4,7 @@ from shaining.logs import Log
 from shaining.metrics import DEFAULT_METRICS, METRICS, Run
 from shaining.metrics.aligned import Alignments
 from shaining.metrics.components import component_bounds, find_components
+from shaining.metrics.inclusive.estimation import align_roughly
 from shaining.metrics.packing import pack
 from shaining.metrics.replay import new_walk
 from shaining.metrics.trees import align_tree, replay_tree
@@ -24,6 +25,7 @@ def warm_up() -> None:
         run = Run(log, Model(source), seconds=0)
         for name in DEFAULT_METRICS:
             run.value(METRICS[name])
+    align_roughly(run, Alignments(log, run.model.labels))
     packed = pack(sequence, log)
     component_bounds(packed, find_components(packed), packed.events[:1])
     run = Run(log, Model.of_tree(Tree((TreeNode(None, label="a"),))))

@@ -147,12 +147,11 @@ def test_tokens_are_counted_past_any_small_integer():
     assert outcome("fitness", log, net) == pytest.approx(1 - 1 / 139_999, abs=1e-12)
 
 
-@pytest.mark.parametrize("metric", ["fitness", "precision"])
-def test_a_search_past_its_budget_gives_no_value(metric):
+def test_a_replay_past_its_budget_gives_no_prefix_precision():
     (log,) = drawn_logs(1, (12, 12), (60, 60))
     model = mined("inductive", log)
-    assert outcome(metric, log, model, max_states=3) == Cause.BUDGET
-    assert 0 < outcome(metric, log, model) <= 1
+    assert outcome("prefix_precision", log, model, max_states=3) == Cause.BUDGET
+    assert 0 < outcome("prefix_precision", log, model) <= 1
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from shaining.errors import LimitError
 from shaining.logs import Log
 from shaining.metrics import METRICS, Absent, Run
 from shaining.metrics.alignments import alignments
-from shaining.metrics.inclusive.alignments import _new_bounds
+from shaining.metrics.inclusive.alignments import new_bounds
 from shaining.metrics.inclusive.bound_kernels import MAIN, find_bounds
 from shaining.metrics.inclusive.game import game_of, has_game
 from shaining.miners.split import discover
@@ -125,7 +125,7 @@ def test_no_bound_is_above_the_cost(n_rounds):
         with suppress(TooLarge):
             if has_game(run) and (cost := Game(diagram).alignment_cost(trace, limit=2000)) is not None:
                 game = game_of(run)
-                bounds = _new_bounds(game, len(trace))
+                bounds = new_bounds(game, len(trace))
                 find_bounds(game, bounds, run.log.events, n_rounds, False)
                 bound = bounds.rest[0] + bounds.values[0, game.source, MAIN]
                 assert bound <= cost + 1e-6

@@ -18,10 +18,13 @@ from shaining.metrics.inclusive.game_kernels import (
     expand,
 )
 from shaining.metrics.queue_kernels import (
+    COST,
     GOAL,
     IMPOSSIBLE,
     N_ENTRIES,
     NO_STEP,
+    POSITION,
+    STATE,
     UNALIGNED,
     Queue,
     clear,
@@ -34,10 +37,10 @@ from shaining.metrics.queue_kernels import (
 from shaining.metrics.table_kernels import widened
 from shaining.metrics.tie_kernels import Ties, add_deviations, entries_for_ties
 from shaining.numerics.arrays import Floats, Ints
-from shaining.numerics.jit import inner, kernel
+from shaining.numerics.jit import inlined, inner, kernel
 
 # Among equal estimates, fewer tokens come first: a cycle may make ever more at no estimated cost.
-_RANKS = 8
+RANKS = 8
 _ROUNDING = 1e-3
 # Per effort: the rounds that improve the bounds, and the pairs per event that the search may then open.
 _ROUNDS, _PATIENCE = (0, 6, 24, 96), (48, 128, 512, 2**32)
@@ -64,7 +67,7 @@ class DiagramFrontier(NamedTuple):
     can_grow: bool  # whether a search that fills a table with its ties is better run again
 
 
-@inner
+@inlined
 def _cost_to_go(states: States, bounds: Ahead, position: int, state: int) -> float:
     total, surplus = bounds.rest[position], -2 * HOPELESS
     for at in range(states.numbers.starts[state] + TOKENS, states.numbers.starts[state + 1]):
@@ -74,8 +77,8 @@ def _cost_to_go(states: States, bounds: Ahead, position: int, state: int) -> flo
     return total + surplus
 
 
-@inner
-def _push(
+@inlined
+def open_pair(
     states: States, ahead: Ahead, queue: Queue, position: int, state: int, cost: int, via: tuple[int, int]
 ) -> None:
     """Open a pair at a position in the trace. It is reached `via` an entry and a way out."""
@@ -83,9 +86,47 @@ def _push(
     if to_go > HOPELESS / 2:
         return
     n_tokens = states.numbers.starts[state + 1] - states.numbers.starts[state] - TOKENS
-    stack = _RANKS * widened(np.ceil(cost + to_go - _ROUNDING)) + min(n_tokens // 2, _RANKS - 1)
+    stack = RANKS * widened(np.ceil(cost + to_go - _ROUNDING)) + min(n_tokens // 2, RANKS - 1)
     if not push(queue, stack, position, state, cost, via[0], via[1]):
         states.counters[FULL] = True
+
+
+@inlined
+def is_final(game: Game, states: States, state: int) -> bool:
+    """Return whether the case is over. Several tokens may be in the sink only if they merge there."""
+    starts, items = states.numbers
+    first, last = starts[state] + TOKENS, starts[state + 1] - 1
+    return bool(items[first] == items[last] == game.sink and (first == last or game.vanishes[game.sink]))
+
+
+@inlined
+def is_at_rest(states: States, state: int) -> bool:
+    """Return whether no errand is under way, so that the next event may be taken."""
+    at, items = states.numbers.starts[state], states.numbers.items
+    return bool(items[at + RUNNER] == items[at + AWAITED] == NONE and not items[at + UNUSED])
+
+
+@inlined
+def open_next(game: Game, states: States, ahead: Ahead, queue: Queue, entry: int, events: Ints) -> None:
+    """Open the pairs that one move of the log, of the model or of both leads to from an entry."""
+    row = queue.entries[entry]
+    position, state, cost = widened(row[POSITION]), widened(row[STATE]), widened(row[COST])
+    goes_on = position < len(events)
+    if goes_on and states.numbers.items[states.numbers.starts[state] + RUNNER] == game.sink:
+        return
+    if goes_on and is_at_rest(states, state):
+        open_pair(states, ahead, queue, position + 1, state, cost + 1, (entry, widened(NO_STEP)))
+    expand(game, states, state)
+    moves = states.moves[states.spans[state, 0] : states.spans[state, 1]]
+    for at in range(len(moves)):
+        if moves[at, 0] < 0:
+            paid, via = cost + (moves[at, 0] == MODEL_MOVE), (entry, widened(moves[at, 2]))
+            open_pair(states, ahead, queue, position, widened(moves[at, 1]), paid, via)
+    # The matches come off the stack first.
+    for at in range(len(moves) if goes_on else 0):
+        if moves[at, 0] == events[position]:
+            via = (entry, widened(moves[at, 2]))
+            open_pair(states, ahead, queue, position + 1, widened(moves[at, 1]), cost, via)
 
 
 @inner
@@ -102,40 +143,25 @@ def _search(
 
     In place of 0 stands IMPOSSIBLE, or UNALIGNED if a table is FULL or it opens over `patience` pairs.
     """
-    starts, items, queue = states.numbers.starts, states.numbers.items, search.queue
+    queue = search.queue
     first = len(bounds.rest) - 1 - len(events)  # a trace takes the last positions of the bounds
     ahead = Ahead(bounds.values[first:], bounds.rest[first:])
     clear(queue)
     zero = optimum = n_entries = widened(0)
-    _push(states, ahead, queue, zero, zero, zero, (zero, widened(NO_STEP)))
+    open_pair(states, ahead, queue, zero, zero, zero, (zero, widened(NO_STEP)))
     while not states.counters[FULL] and queue.counters[N_ENTRIES] <= patience:
         stack = lowest_stack(queue)
         if stack < 0 and not queue.counters[GOAL]:
             return IMPOSSIBLE, queue.counters[N_ENTRIES]
-        if stack < 0 or (queue.counters[GOAL] and stack // _RANKS > optimum):
+        if stack < 0 or (queue.counters[GOAL] and stack // RANKS > optimum):
             break
         entry, position, state, cost = pop(queue, stack)
-        at, end, goes_on = starts[state], starts[state + 1], position < len(events)
-        if not goes_on and items[at + TOKENS] == items[end - 1] == game.sink:
+        if position == len(events) and is_final(game, states, state):
             if finish(queue, entry):
                 optimum, n_entries = cost, queue.counters[N_ENTRIES]
                 patience = entries_for_ties(queue, ties, len(events))
-            continue
-        if not visit(queue, entry) or (goes_on and items[at + RUNNER] == game.sink):
-            continue
-        if goes_on and items[at + RUNNER] == items[at + AWAITED] == NONE and not items[at + UNUSED]:
-            _push(states, ahead, queue, position + 1, state, cost + 1, (entry, widened(NO_STEP)))
-        expand(game, states, state)
-        moves = states.moves[states.spans[state, 0] : states.spans[state, 1]]
-        for row in range(len(moves)):
-            if moves[row, 0] < 0:
-                paid, via = cost + (moves[row, 0] == MODEL_MOVE), (entry, widened(moves[row, 2]))
-                _push(states, ahead, queue, position, widened(moves[row, 1]), paid, via)
-        # The matches come off the stack first.
-        for row in range(len(moves) if goes_on else 0):
-            if moves[row, 0] == events[position]:
-                via = (entry, widened(moves[row, 2]))
-                _push(states, ahead, queue, position + 1, widened(moves[row, 1]), cost, via)
+        elif visit(queue, entry):
+            open_next(game, states, ahead, queue, entry, events)
     if not queue.counters[GOAL]:
         return UNALIGNED, queue.counters[N_ENTRIES]
     ties.allowance[0] -= queue.counters[N_ENTRIES] - n_entries

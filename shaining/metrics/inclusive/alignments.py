@@ -21,8 +21,8 @@ _ADVANCE = 1 / 4
 def align_game(run: Run, found: Alignments) -> None:
     """Fill in the alignments with a model that `has_game`. Raises `Absent`."""
     game, traces, sizes = run.shared(game_of), _traces(found, run.max_states), table_sizes(run.max_states)
-    ties = _ties(game, found, run.max_states)
-    bounds, spent, attempt = _new_bounds(game, int(run.log.lengths.max(initial=0))), 0, 0
+    ties = ties_of(game, found, run.max_states)
+    bounds, spent, attempt = new_bounds(game, int(run.log.lengths.max(initial=0))), 0, 0
     while len(turns := np.flatnonzero(found.costs[traces.in_turn] == UNALIGNED)):
         if not sizes or spent >= traces.allowances[turns[0]]:
             raise Absent(Cause.BUDGET)
@@ -55,7 +55,7 @@ def _traces(found: Alignments, max_states: int) -> Traces:
     return Traces(found.log.events, found.offsets, found.costs, in_turn, allowances.astype(np.int64))
 
 
-def _ties(game: Game, found: Alignments, max_states: int) -> Ties:
+def ties_of(game: Game, found: Alignments, max_states: int) -> Ties:
     """A step is a node's way out. An inclusive join also depends on all the places that lead to it."""
     nodes = np.repeat(np.arange(len(game.labels)), np.diff(game.first_way))
     touches = game.taker == nodes[:, None]
@@ -66,7 +66,7 @@ def _ties(game: Game, found: Alignments, max_states: int) -> Ties:
     return found.ties(game.labels[nodes], steps, places, len(game.taker), max_states)
 
 
-def _new_bounds(game: Game, longest: int) -> Bounds:
+def new_bounds(game: Game, longest: int) -> Bounds:
     shape, n_nodes = (longest + 1, len(game.taker), 2), len(game.labels)
     multipliers, best_multipliers, gradient, direction = np.zeros((4, longest + 1 + len(game.taker)))
     return Bounds(
@@ -82,4 +82,5 @@ def _new_bounds(game: Game, longest: int) -> Bounds:
         too_high=np.zeros(longest + 1, bool),
         queued=np.zeros(n_nodes, bool),
         stack=np.empty((_DEEPEST_STACK, 3), np.int64),
+        n_valued=np.zeros(1, np.int64),
     )

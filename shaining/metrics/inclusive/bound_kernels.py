@@ -12,7 +12,7 @@ from typing import NamedTuple
 from shaining.metrics.inclusive.game_kernels import NONE, SILENT, Game
 from shaining.metrics.table_kernels import widened
 from shaining.numerics.arrays import Bools, Floats, Ints
-from shaining.numerics.jit import inner
+from shaining.numerics.jit import inlined, inner
 
 EXTRA, MAIN = 0, 1
 HOPELESS = 1e8  # the value of a token that cannot finish
@@ -39,9 +39,10 @@ class Bounds(NamedTuple):
     queue: Ints  # nodes to value again
     queued: Bools
     stack: Ints  # rows of position, place and role
+    n_valued: Ints  # one number: how often any node has been valued
 
 
-@inner
+@inlined
 def _value_of_way(game: Game, values: Floats, way: int) -> tuple[float, float, int]:
     """The value of a node's way out for an extra token and for the main one, and the main one's output."""
     total, surplus, carrier = 0.0, -2 * HOPELESS, NONE
@@ -53,7 +54,7 @@ def _value_of_way(game: Game, values: Floats, way: int) -> tuple[float, float, i
     return (total, total + surplus, carrier) if game.usable[way] else (HOPELESS, HOPELESS, carrier)
 
 
-@inner
+@inlined
 def _lower(game: Game, bounds: Bounds, position: int, node: int, matches: bool, n_queued: int) -> int:
     """Lower the values of a node's inputs to those of its ways out, and queue the nodes before them."""
     values, after = bounds.values[position], bounds.values[position + matches]
@@ -84,7 +85,7 @@ def _lower(game: Game, bounds: Bounds, position: int, node: int, matches: bool, 
     return n_queued
 
 
-@inner
+@inlined
 def _spread(game: Game, bounds: Bounds, position: int, n_queued: int, patience: int) -> bool:
     """Whether the values settle. They fall for ever if a cycle earns more than it costs."""
     n_done = 0
@@ -93,6 +94,7 @@ def _spread(game: Game, bounds: Bounds, position: int, n_queued: int, patience: 
         bounds.queued[node], n_done = False, n_done + 1
         if n_done <= patience:
             n_queued = _lower(game, bounds, position, node, n_done < 0, n_queued)
+    bounds.n_valued[0] += n_done
     return n_done <= patience
 
 
@@ -112,7 +114,7 @@ def _value_the_end(game: Game, bounds: Bounds) -> None:
             return
 
 
-@inner
+@inlined
 def _free_price(game: Game, later: Floats, tasks: Ints) -> float:
     """The highest price at which no token gains from matching an event with one of these tasks."""
     price = 1.0

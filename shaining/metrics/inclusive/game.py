@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from shaining.metrics.aligned import activities_of
-from shaining.metrics.base import Run
+from shaining.metrics.base import Absent, Cause, Run
 from shaining.metrics.budget import STATES_PER_MARKING
+from shaining.metrics.inclusive.free_choice import as_diagram
 from shaining.metrics.inclusive.game_kernels import (
     N_MOVES,
     N_STATES,
@@ -21,7 +22,9 @@ from shaining.metrics.inclusive.game_kernels import (
     Lists,
     States,
 )
+from shaining.metrics.packing import searchable
 from shaining.metrics.table_kernels import new_slots
+from shaining.models import Net
 from shaining.models.inclusive import InclusiveNet
 from shaining.models.token_game import marking_of
 from shaining.numerics.arrays import Bools, Ints
@@ -29,6 +32,8 @@ from shaining.numerics.arrays import Bools, Ints
 _FEWEST_STORED, _MOST_STORED, _GROWTH = 1 << 12, 1 << 26, 8
 _NUMBERS_PER_STORED, _MOVES_PER_STORED = 16, 3
 _N_BITS = 31
+# Some tables of a game have a cell for each pair of a node and a place.
+_MOST_CELLS = 1 << 26
 
 
 class _Node(NamedTuple):
@@ -51,9 +56,24 @@ def game_of(run: Run) -> Game:
     """The token game of a run that `has_game`, labelled as in `activities_of`. Call it by `Run.shared`."""
     inclusive = run.model.inclusive
     assert inclusive is not None
+    return new_game(inclusive, activities_of(run.log, run.model.labels))
+
+
+def any_game_of(run: Run, net: Net | None = None) -> Game:
+    """Return the token game of any model, or of a `net` that stands for one without inclusive joins."""
+    if has_game(run):
+        return run.shared(game_of)
+    diagram = as_diagram(net or run.shared(searchable).net)
+    if diagram.net.n_places * len(diagram.net.transitions) > _MOST_CELLS:
+        raise Absent(Cause.BUDGET)
+    return new_game(diagram, activities_of(run.log, run.model.labels))
+
+
+def new_game(inclusive: InclusiveNet, activities: Sequence[str]) -> Game:
+    """Pack a net in which no two nodes take from one place. A label is its position in `activities`."""
     net, nodes, n_inclusive = inclusive.net, _nodes(inclusive), len(inclusive.joins)
     n_joins, sink = sum(len(node.inputs) > 1 for node in nodes), net.final[0][0]
-    codes = {name: code for code, name in enumerate(activities_of(run.log, run.model.labels))}
+    codes = {name: code for code, name in enumerate(activities)}
     tasks = defaultdict(list)
     for at, node in enumerate(nodes):
         if node.label is not None:
@@ -87,7 +107,7 @@ def game_of(run: Run) -> Game:
         ),
         taker=np.array(taker),
         givers=_lists(givers),
-        bits=np.array(bits),
+        bits=np.array(bits, np.int64),
         uses=_uses(nodes, bits, region),
         feeds=_feeds(nodes, givers, n_joins),
         region=region,
@@ -108,12 +128,12 @@ def _nodes(inclusive: InclusiveNet) -> list[_Node]:
 def _regions(inclusive: InclusiveNet, n_joins: int) -> tuple[Ints, Bools]:
     region = np.full((n_joins, inclusive.net.n_places), NONE, np.int32)
     reached: list[list[int]] = []
-    width = max(len(join.inputs) for join in inclusive.joins)
+    width = max((len(join.inputs) for join in inclusive.joins), default=0)
     for join, regions in enumerate(inclusive.regions()):
         for inputs, places in regions.items():
             region[join, places] = len(reached)
             reached.append([inputs >> at & 1 for at in range(width)])
-    return region, np.array(reached, bool)
+    return region, np.array(reached, bool).reshape(len(reached), width)
 
 
 def _uses(nodes: list[_Node], bits: list[int], region: Ints) -> Ints:
@@ -124,7 +144,7 @@ def _uses(nodes: list[_Node], bits: list[int], region: Ints) -> Ints:
     taken = [reduce(or_, [given_by.get(place, 0) for place in inputs]) for inputs, _ in ways]
     before = region[:, [inputs[0] for inputs, way in ways for _ in way]]
     after = region[:, [place for _, way in ways for place in way]]
-    entered = np.bitwise_or.reduce(((after != NONE) & (after != before)) * np.array(bits)[:, None])
+    entered = np.bitwise_or.reduce(((after != NONE) & (after != before)) * np.array(bits, np.int64)[:, None])
     first_outputs = [0, *accumulate(len(way) for _, way in ways[:-1])]
     uses: Ints = np.bitwise_or.reduceat(entered, first_outputs) | taken
     return uses

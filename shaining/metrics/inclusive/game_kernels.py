@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from shaining.metrics.table_kernels import first_slot, scrambled, widened
 from shaining.numerics.arrays import Bools, Ints
-from shaining.numerics.jit import inner
+from shaining.numerics.jit import inlined, inner
 
 NONE = -1
 # The labels of moves that match no event. Any other move performs the task with its label.
@@ -64,7 +64,7 @@ class States(NamedTuple):
     counters: Ints
 
 
-@inner
+@inlined
 def _count(states: States, state: int, place: int) -> int:
     n = 0
     for at in range(states.numbers.starts[state] + TOKENS, states.numbers.starts[state + 1]):
@@ -72,7 +72,7 @@ def _count(states: States, state: int, place: int) -> int:
     return n
 
 
-@inner
+@inlined
 def _holds_up(game: Game, states: States, state: int, join: int, place: int) -> bool:
     """Whether a token in this place reaches some input of the join, and no marked one."""
     region, first = game.region[join, place], game.inputs.starts[join]
@@ -84,7 +84,7 @@ def _holds_up(game: Game, states: States, state: int, join: int, place: int) -> 
     return True
 
 
-@inner
+@inlined
 def _may_fire(game: Game, states: States, state: int, join: int) -> bool:
     """Whether a join that has a marked input may fire in this state."""
     if join < game.n_inclusive:
@@ -98,7 +98,7 @@ def _may_fire(game: Game, states: States, state: int, join: int) -> bool:
     return True
 
 
-@inner
+@inlined
 def _number_of_new(states: States, end: int) -> int:
     """The state whose numbers were just written behind the last state's, up to `end`."""
     starts, items, new, key = states.numbers.starts, states.numbers.items, states.counters[N_STATES], 0
@@ -118,7 +118,7 @@ def _number_of_new(states: States, end: int) -> int:
     return new
 
 
-@inner
+@inlined
 def _add_move(
     game: Game, states: States, state: int, step: tuple[int, int], label: int, errand: tuple[int, int, int]
 ) -> None:
@@ -150,7 +150,7 @@ def _add_move(
     counters[N_MOVES] += 1
 
 
-@inner
+@inlined
 def _add_runs(game: Game, states: States, state: int, place: int) -> None:
     """The moves of the token in a place whose node is no join."""
     header, node = states.numbers.items[states.numbers.starts[state] :], game.taker[place]
@@ -216,16 +216,17 @@ def expand(game: Game, states: States, state: int) -> None:
 
 @inner
 def list_tasks(
-    game: Game, states: States, members: Ints, seen: Ints, search: int, found: Ints
+    game: Game, states: States, members: Ints, seen: Ints, search: int, found: Ints, most: int
 ) -> tuple[int, int]:
     """Write to `found` the rows of all moves that perform a task after silent moves from some states.
 
-    Returns their number, and that of the states passed. `seen` holds the last search that met each state.
+    Returns their number, and that of the states passed, which is at `most` as given. `seen` holds the last
+    search that met each state.
     """
     stack, n_open, n_found, n_passed = found[::-1], len(members), 0, 0
     for at in range(n_open):
         stack[at], seen[members[at]] = members[at], search
-    while n_open and not states.counters[FULL]:
+    while n_open and n_passed < most and not states.counters[FULL]:
         n_open, n_passed = n_open - 1, n_passed + 1
         state = widened(stack[n_open])
         expand(game, states, state)
