@@ -70,7 +70,7 @@ def groups():
 
 
 def accuracies(process):
-    """Return what judges an advised model, beside the infrequent Inductive Miner and the one without noise."""
+    """Return what judges a model, beside the infrequent Inductive Miner and the plain one without noise."""
     infrequent = MINERS["inductive-infrequent"]
 
     def judge(model):

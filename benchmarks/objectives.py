@@ -110,7 +110,7 @@ OBJECTIVES = {
 
 
 def compare(tables, objectives):
-    """Per objective, the mean accuracy of its picks on each group of processes, and its picks on real logs."""
+    """Per objective, the mean accuracy of its picks on each family, and what it picks on real logs."""
     rows = {}
     for name, objective in objectives.items():
         picks = pd.DataFrame([table.loc[objective(table).idxmax()] for table in tables])

@@ -60,7 +60,7 @@ _MOST_NODES, _MOST_NODES_PER_ACTIVITY = 200, 4
 
 # By default a search takes about this much work: trials times the work of one.
 _DEFAULT_WORK, _WORK_OF_ANY_TRIAL = 200_000_000, 150_000
-_FEWEST_TRIALS, _MOST_TRIALS = 160, 800
+_FEWEST_TRIALS, _MOST_TRIALS = 100, 800
 # With more activities, one model of these miners takes seconds, or half a minute.
 _SLOW_MINERS, _MOST_ACTIVITIES_FOR_THEM = ("ilp", "inductive-robust"), 100
 _LEAST_SECONDS, _WORK_PER_SECOND = 5, 1_000_000

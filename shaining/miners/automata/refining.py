@@ -29,6 +29,7 @@ _SHARE_OF_BEST_GAIN = 0.15
 _EXPECTED_TOGETHER = 20
 # To show that in the model is worth this share of the cases with the rarer of the two.
 _WORTH_OF_AN_EXCLUSION = 0.25
+_TABLE_ROWS_PER_KEY = 8
 
 
 class Refinement:
@@ -62,9 +63,13 @@ class Refinement:
         steps = np.flatnonzero(kept[self._variants])
         self._keep_exclusions(steps)
         sources = self._before(self._targets)
-        steps = steps[np.unique(self._edges(sources)[steps], return_index=True)[1]]
+        edges, of_step = _numbered(self._edges(sources)[steps])
+        one_per_edge = np.zeros(len(edges), np.int64)
+        one_per_edge[of_step] = steps
         moves: list[list[tuple[int, int]]] = [[] for _ in range(self._targets.max() + 1)]
-        for source, label, target in np.stack([sources, self._labels, self._targets]).T[steps].tolist():
+        for source, label, target in (
+            np.stack([sources, self._labels, self._targets]).T[one_per_edge].tolist()
+        ):
             moves[source].append((END, END) if label == self._end else (label, target))
         return [tuple(sorted(of_state)) for of_state in moves]
 
@@ -74,7 +79,7 @@ class Refinement:
         A case with several such edges is lost only once, so they share its worth, and are judged again.
         """
         sources = self._before(self._targets)
-        edges, of_step = np.unique(self._edges(sources), return_inverse=True)
+        edges, of_step = _numbered(self._edges(sources))
         states, labels = np.divmod(edges, self._end + 1)
         table = self._table(of_step)
         keeping = self._keeping(
@@ -91,11 +96,10 @@ class Refinement:
     def _split_states(self) -> bool:
         """Give some of the ways into a state a copy of it, wherever that pays. Return whether any did."""
         sources, n_states = self._before(self._targets), int(self._targets.max()) + 1
-        paths, of_step = np.unique(
-            self._edges(sources * n_states + self._before(sources)), return_inverse=True
-        )
-        ways, labels = np.divmod(paths, self._end + 1)
-        table, (states, origins) = self._table(of_step), np.divmod(ways, n_states)
+        edges, of_step = _numbered(self._edges(sources))
+        paths, of_step = _numbered(of_step * n_states + self._before(sources))
+        table, (ways_out, origins) = self._table(of_step), np.divmod(paths, n_states)
+        states, labels = np.divmod(edges[ways_out], self._end + 1)
         bounds = np.flatnonzero(np.diff(states, prepend=-1, append=-1)).tolist()
         of_states = [slice(*ends) for ends in pairwise(bounds)]
         splits = [self._best_split(table[:, at], origins[at], labels[at]) for at in of_states]
@@ -187,3 +191,14 @@ class Refinement:
             shared = (self._labels[earlier : earlier + n] == self._labels[first : first + n]).argmin()
             numbers[first : first + shared] = numbers[earlier : earlier + shared]
         return numbers
+
+
+def _numbered(keys: Ints) -> tuple[Ints, Ints]:
+    """Return the distinct keys in order, and each key's place among them. A table is quicker than sorting."""
+    if keys.max() > _TABLE_ROWS_PER_KEY * len(keys):
+        return np.unique(keys, return_inverse=True)
+    places = np.zeros(keys.max() + 1, np.int64)
+    places[keys] = 1
+    distinct = np.flatnonzero(places)
+    places[distinct] = np.arange(len(distinct))
+    return distinct, places[keys]
