@@ -54,7 +54,7 @@ class AlignedVariants:
                 events=events[at],
                 cases=cases[at],
                 in_model=name in labels,
-                estimated=bool(self.summary.estimated),
+                estimated=bool(self.estimated.any()),
             )
             for at, name in enumerate(self.activities)
         ]

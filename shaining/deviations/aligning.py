@@ -52,19 +52,19 @@ def align(
             raise InputError(_NO_RUN) from None
         raise LimitError(_TOO_HARD.format(max_states)) from None
     metrics = {name: _value(run, name) for name in ("fitness", "fitting")}
-    estimates, deviates = estimate_fields(metrics), found.costs[1:] > 0
-    n_deviating, is_estimated = int(log.counts[deviates].sum()), bool(estimates["estimated"])
+    n_deviating = int(log.counts[found.costs[1:] > 0].sum())
+    estimated = (found.costs > found.least)[1:] & (not found.is_optimal)
     summary = DeviationSummary(
         sentence=_sentence(n_deviating, log.n_cases, is_exact=metrics["fitting"] is not None),
         n_cases=log.n_cases,
         n_deviating=n_deviating,
         metrics=metrics,
-        **estimates,
+        **estimate_fields(metrics),
         unmatched_labels=match.unmatched_labels,
         unmatched_activities=match.unmatched_activities,
-        notes=[_ESTIMATED] * is_estimated + _notes_on_scope(whole, log),
+        notes=[_ESTIMATED] * bool(estimated.any()) + _notes_on_scope(whole, log),
     )
-    moves, estimated = _moves(log, found.deviations()), deviates & is_estimated
+    moves = _moves(log, found.deviations())
     model = Model.from_bytes(run.model.to_bytes())  # without the forms that it has cached
     return AlignedVariants(summary, model, whole.id, masks, found.activities, *moves, log.counts, estimated)
 

@@ -33,7 +33,16 @@ class Band(NamedTuple):
 
 class Annotation(NamedTuple):
     traffic: Traffic
-    title: Sequence[str]  # lines above the model
+    heading: Sequence[str]
+
+    @property
+    def title(self) -> list[str]:
+        """The lines above the model."""
+        n = self.traffic.n_left_out
+        lacking = (
+            f"The counts below leave out {_cases(n)}, whose ways through the model were too hard to find."
+        )
+        return [*self.heading, *[lacking] * (n > 0)]
 
     def bands(self, node: int | None) -> list[Band]:
         """Return the bands of a node that has an activity, or with None those before the start."""

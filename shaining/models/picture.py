@@ -99,7 +99,7 @@ def _rendered(layout: Layout, net: Net | None, notes: Annotation | None, format:
     # One unit of the layout is one point.
     figure.set_size_inches(width / 72, height / 72)
     axes.set(xlim=(left, right), ylim=(bottom, top))
-    _draw_edges(axes, layout, notes.traffic.edge_cases / notes.traffic.n_cases if notes else None)
+    _draw_edges(axes, layout, notes.traffic.edge_cases / (notes.traffic.n_cases or 1) if notes else None)
     initial, final = (dict(net.initial), dict(net.final)) if net else ({}, {})
     for at, (shape, centre) in enumerate(zip(layout.graph.shapes, layout.centres, strict=True)):
         if shape.kind == "place":

@@ -1,17 +1,16 @@
 """The steps, silent ones included, by which a net plays a given sequence of activities.
 
-Each activity is reached from the token that is nearest to it, and an earlier choice is changed only if the rest
-cannot be played. In each marking only a *stubborn set* of steps is tried (Valmari): the others can as well
-fire later, so their orders need no search.
+Each activity is reached from the token that is nearest to it, and an earlier choice is changed only if the
+rest cannot be played. In each marking only a *stubborn set* of steps is tried (Valmari): the others can as
+well fire later, so their orders need no search.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from heapq import heappop, heappush
 from itertools import accumulate, count, islice
 from operator import or_
 
-from shaining.errors import LimitError
 from shaining.models.inclusive import InclusiveNet, one_each
 from shaining.models.net import Transition
 from shaining.models.token_game import Firing, Marking, TokenGame, after, distances_to, marking_of
@@ -23,21 +22,18 @@ _Goal = str | None
 _FIRST_EFFORT, _GROWTH = 8, 8
 # To take any other step than the nearest one counts as so many steps.
 _DETOUR = 1000
-_TOO_HARD = (
-    "The model has too many ways to play a case, so its tasks and arcs cannot be counted. Draw it without a "
-    "log. The tables of deviations do not need these counts."
-)
 
 
 class Player:
     """Plays sequences on one net, and remembers the ways that it finds.
 
     Its `steps` are the net's transitions, and then each way out of each inclusive join.
+    `work` counts the steps and tokens that it has looked at.
     """
 
-    def __init__(self, inclusive: InclusiveNet, max_work: int) -> None:
+    def __init__(self, inclusive: InclusiveNet) -> None:
         net, joins = inclusive
-        self._game, self._work_left = TokenGame(inclusive), max_work
+        self._game, self.work = TokenGame(inclusive), 0
         self.steps, self._join_of = list(net.transitions), dict[int, int]()
         for join, (inputs, ways_out) in enumerate(joins):
             self._join_of |= dict.fromkeys(range(len(self.steps), len(self.steps) + len(ways_out)), join)
@@ -59,10 +55,10 @@ class Player:
         self._useful: dict[_Goal, frozenset[int]] = {}
         self._searches: dict[tuple[Marking, _Goal], _Ways] = {}
 
-    def play(self, run: Sequence[str]) -> list[Steps]:
+    def play(self, run: Sequence[str], max_work: int) -> list[Steps] | None:
         """Return, per activity, the steps that end in it, and last the steps to the final marking.
 
-        The net must be able to play `run`. Raises `LimitError` once the player's work is used up.
+        The net must be able to play `run`. The answer is None if `work` reaches `max_work` first.
         """
         goals: list[_Goal] = [*run, None]
         ahead = [*accumulate((self._bits.get(label, 0) for label in reversed(run)), or_, initial=1)][::-1]
@@ -72,10 +68,13 @@ class Player:
             stack, seen = [(self._ways(self._game.initial, goals[0]), count())], set()
             while stack:
                 ways, tried = stack[-1]
-                if (way := ways.get(next(tried), effort)) is None:
+                way = ways.get(next(tried), effort, lambda: self.work < max_work)
+                if way is None and self.work >= max_work:
+                    return None
+                if way is None:
                     is_exhaustive &= ways.is_complete
                     del stack[-1], path[-1:]
-                    self._spend(1)
+                    self.work += 1
                     continue
                 (steps, marking), at = way, len(stack)
                 if at == len(goals):
@@ -105,7 +104,7 @@ class Player:
             found = [(steps, marking)] if is_new and goal is None and marking == self._game.final else []
             for step, firing in islice(self._stubborn(marking, goal), *((1,) if is_new else (1, None))):
                 (later,) = after(marking, [firing])
-                self._spend(len(later) + len(steps))
+                self.work += len(later) + len(steps)
                 if is_new:
                     heappush(queue, (cost + _DETOUR, False, steps, marking))
                 if self.steps[step].label is not None:
@@ -120,12 +119,13 @@ class Player:
 
         If a way leads to the goal, one starts with such a step.
         """
+        self.work += sum(1 + len(self._game.regions_of[place]) for place in marking)
         joins = {join: firing.inputs for join, _, firing in self._game.enabled_joins(marking)}
         tokens, useful = dict(one_each(marking)), self._useful_for(goal)
         agenda = list(self._toward_final(tokens) if goal is None else self._labelled.get(goal, ()))
         chosen, shared, lacking = set(agenda), set[int](), set[int]()
         for step in agenda:
-            self._spend(1)
+            self.work += 1
             firing, join = self._firings[step], self._join_of.get(step)
             empty = next((place for place, n in self.steps[step].consumes if tokens.get(place, 0) < n), None)
             more: Iterable[int] = ()
@@ -153,6 +153,7 @@ class Player:
     def _unblocking(self, join: int, marking: Marking) -> list[int]:
         """Return silent steps of which one has to fire before this inclusive join can."""
         inputs = self._game.joins[join].inputs
+        self.work += len(marking)
         marked = sum(1 << bit for bit, place in enumerate(inputs) if place in marking)
         regions = ((place, *region) for place in marking for region in self._game.regions_of[place])
         late = next((place for place, at, reached in regions if at == join and not reached & marked), None)
@@ -181,7 +182,6 @@ class Player:
             if at in self._join_of:
                 before = set()  # it may fire with any one of its inputs
             entered = {join for join, _ in later - before}
-            self._spend(len(self._join_of))
             for other, join in self._join_of.items():
                 if join in entered:
                     rivals[at].append(other)
@@ -202,11 +202,6 @@ class Player:
                 exits[source] |= bits
         return exits
 
-    def _spend(self, work: int) -> None:
-        self._work_left -= work
-        if self._work_left < 0:
-            raise LimitError(_TOO_HARD)
-
 
 class _Ways:
     """The ways from a marking to a goal, which are sought only as they are asked for."""
@@ -215,8 +210,8 @@ class _Ways:
         self._search, self._n_met, self.is_complete = search, 0, False
         self._found: list[tuple[Steps, Marking]] = []
 
-    def get(self, number: int, effort: int) -> tuple[Steps, Marking] | None:
-        while number >= len(self._found) and self._n_met < effort and not self.is_complete:
+    def get(self, number: int, effort: int, may_go_on: Callable[[], bool]) -> tuple[Steps, Marking] | None:
+        while number >= len(self._found) and self._n_met < effort and not self.is_complete and may_go_on():
             found = next(self._search, None)
             self._found += found or []
             self._n_met, self.is_complete = self._n_met + 1, found is None

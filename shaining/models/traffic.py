@@ -22,8 +22,8 @@ from shaining.numerics.arrays import Ints
 MoveKind = Literal["matched", "skipped", "inserted"]
 # A variant's alignment, as the kind and the activity of each move, and its number of cases.
 Aligned = tuple[Sequence[tuple[MoveKind, str]], int]
-# About half a minute of searching.
-_MAX_WORK = 50_000_000
+# Searching takes at most about a quarter of a minute in all, and a second for one run.
+_MAX_WORK, _MAX_WORK_PER_RUN = 40_000_000, 2_000_000
 
 
 @dataclass
@@ -42,6 +42,7 @@ class Traffic(NamedTuple):
     """
 
     n_cases: int
+    n_left_out: int  # further cases, whose runs were too hard to play
     node_cases: Ints
     node_times: Ints
     edge_cases: Ints
@@ -60,15 +61,16 @@ class _Drawn(NamedTuple):
 
 
 def traffic(model: Model, petri: bool, variants: Iterable[Aligned]) -> Traffic:
-    """Play each alignment's run on the model's net or diagram. Raises `LimitError` if that is too hard."""
+    """Play each alignment's run on the model's net or diagram. The most frequent come first."""
     if isinstance(model.source, Diagram) and not petri:
         net, inputs, place_of = placed_net(model.source)
-        player = Player(net, _MAX_WORK)
+        player = Player(net)
         drawn = _in_diagram(model.source, player.steps, inputs, place_of)
     else:
-        player = Player(InclusiveNet(model.net, []), _MAX_WORK)
+        player = Player(InclusiveNet(model.net, []))
         drawn = _in_net(model.net) if petri else _in_diagram_of_net(model.net, model.diagram)
-    play, n_cases = cache(player.play), 0
+    play = cache(lambda run: player.play(run, min(player.work + _MAX_WORK_PER_RUN, _MAX_WORK)))
+    n_cases = n_left_out = 0
     # Edges are counted first, and then nodes.
     passed = [
         [*edges, *([] if node is None else [drawn.n_edges + node])]
@@ -76,8 +78,11 @@ def traffic(model: Model, petri: bool, variants: Iterable[Aligned]) -> Traffic:
     ]
     cases, times = np.zeros((2, drawn.n_edges + drawn.n_nodes), np.int64)
     marks = defaultdict[int | None, Marks](Marks)
-    for moves, n in variants:
+    for moves, n in sorted(variants, key=lambda variant: (-variant[1], len(variant[0]))):
         path = play(tuple(activity for kind, activity in moves if kind != "inserted"))
+        if path is None:
+            n_left_out += n
+            continue
         parts = chain(drawn.always, *(passed[step] for steps in path for step in steps))
         passes = np.bincount(np.fromiter(parts, np.int64), minlength=len(cases))
         cases += n * (passes > 0)
@@ -87,7 +92,7 @@ def traffic(model: Model, petri: bool, variants: Iterable[Aligned]) -> Traffic:
     (edge_cases, node_cases), (edge_times, node_times) = (
         np.split(a, [drawn.n_edges]) for a in (cases, times)
     )
-    return Traffic(n_cases, node_cases, node_times, edge_cases, edge_times, dict(marks))
+    return Traffic(n_cases, n_left_out, node_cases, node_times, edge_cases, edge_times, dict(marks))
 
 
 def _mark(

@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from contextlib import suppress
 from xml.etree.ElementTree import fromstring
 
 import pandas as pd
@@ -12,9 +13,11 @@ from shaining import InputError, Log
 from shaining.deviations.aligning import align
 from shaining.deviations.answer import VariantChoice
 from shaining.errors import LimitError
+from shaining.metrics.inclusive.beam_kernels import Effort
 from shaining.models import Model, Net, Transition, as_model
 from tests import definitions
 from tests.definitions import TooLarge, noisy_log, random_net, random_tree
+from tests.metrics.test_bounds import a_diagram, make_careless
 from tests.models.standard import Game, random_diagram, sketch
 from tests.service.inputs import table, xes
 
@@ -144,6 +147,26 @@ def test_the_picture_counts_the_cases_and_marks_the_deviations(found, notation):
     assert shown[shown.index("d") :][:5] == ["d", "43 cases", "1 skips it", "3 then insert", "x"]
     assert "3 first insert" in shown
     assert shown.count("43") >= len(MODEL.diagram.flows)
+
+
+def test_alignments_that_are_only_the_best_found_say_so_everywhere(monkeypatch):
+    make_careless(monkeypatch, Effort(1, 5))
+    rng = random.Random(0)
+    for _ in range(100):
+        model, log, cost_of = a_diagram(rng)
+        with suppress(InputError, TooLarge):
+            aligned = align(log, model, {}, 1)
+            rows = list(aligned.alignments((0, variant) for variant in range(log.n_variants)))
+            excess = [
+                row["deviations"] - cost_of(t) for row, (t, _) in zip(rows, log.variants(), strict=True)
+            ]
+            assert all(row["estimated"] for row, n in zip(rows, excess, strict=True) if n)
+            if any(excess):
+                break
+    summary = aligned.summary
+    assert any(excess) and all(row.estimated for row in aligned.by_activity())
+    assert summary.estimated == ["fitness"] and summary.bounds["fitness"].high > summary.metrics["fitness"]
+    assert "the best that were found" in summary.notes[0] and summary.notes[0] in texts(aligned.picture())
 
 
 def test_an_inserted_name_stays_text_in_the_picture():

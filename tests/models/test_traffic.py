@@ -5,12 +5,11 @@ from collections import Counter
 from contextlib import suppress
 
 import numpy as np
-import pytest
 
-from shaining.errors import LimitError
 from shaining.models import Model, Net, Transition, as_model
 from shaining.models.inclusive import InclusiveNet
 from shaining.models.layout import diagram_graph, net_graph
+from shaining.models.picture import draw
 from shaining.models.playing import Player
 from shaining.models.traffic import Marks, traffic
 from tests import definitions
@@ -30,7 +29,7 @@ def assert_tasks_count_the_events(graph, found, variants):
         counted["".join(shape.lines)] += times
     for moves, n in variants:
         events.update([activity for _, activity in moves] * n)
-    assert +counted == events
+    assert (+counted, found.n_left_out) == (events, 0)
     assert (found.edge_cases <= np.minimum(found.edge_times, found.n_cases)).all()
     assert ((found.edge_cases > 0) == (found.edge_times > 0)).all()
 
@@ -84,10 +83,10 @@ def test_the_steps_of_any_net_fire_in_turn_and_conserve_its_tokens():
             variants = fitting(net_prefixes(net, 3))
         except TooLarge:
             continue
-        player, (consumed, produced) = Player(InclusiveNet(net, []), 10**6), net.matrices()
+        player, (consumed, produced) = Player(InclusiveNet(net, [])), net.matrices()
         for moves, _ in variants:
             tokens, run = net.vector(net.initial), [activity for _, activity in moves]
-            steps = sum(player.play(run), ())
+            steps = sum(player.play(run, 10**6), ())
             for step in steps:
                 assert (tokens >= consumed[step]).all()
                 tokens += produced[step] - consumed[step]
@@ -99,7 +98,9 @@ def test_the_steps_of_any_net_fire_in_turn_and_conserve_its_tokens():
         balance = np.zeros(len(graph.shapes), int)
         for (source, target, weight), times in zip(graph.edges, found.edge_times, strict=True):
             balance[[source, target]] += -weight * times, weight * times
-        assert (balance[: net.n_places] == found.n_cases * (net.vector(net.final) - net.vector(net.initial))).all()
+        assert (
+            balance[: net.n_places] == found.n_cases * (net.vector(net.final) - net.vector(net.initial))
+        ).all()
     assert n_played > 200
 
 
@@ -112,7 +113,10 @@ def test_a_deviation_is_marked_at_the_right_one_of_two_equal_tasks():
         False,
         [
             ([("skipped", "a"), ("matched", "c"), ("inserted", "z"), ("inserted", "z")], 3),
-            ([("inserted", "c"), ("matched", "a"), ("inserted", "y"), ("inserted", "z"), ("matched", "b")], 5),
+            (
+                [("inserted", "c"), ("matched", "a"), ("inserted", "y"), ("inserted", "z"), ("matched", "b")],
+                5,
+            ),
         ],
     )
     assert found.node_cases[[first, second]].tolist() == [5, 3]
@@ -137,8 +141,12 @@ def test_a_token_leaves_silently_so_that_an_inclusive_join_stops_waiting():
     assert found.edge_cases.tolist() == [4, 4, 4, 0, 4, 4, 0, 4, 4, 4]
 
 
-def test_an_endless_search_is_refused():
-    pump = Transition(None, ((0, 1),), ((0, 1), (1, 1)))
-    net = Net(3, (pump, Transition("a", ((0, 1), (1, 10**6)), ((2, 1),))), ((0, 1),), ((2, 1),))
-    with pytest.raises(LimitError, match="too many ways"):
-        Player(InclusiveNet(net, []), 10_000).play("a")
+def test_a_case_whose_search_has_no_end_is_left_out_and_the_picture_says_so(monkeypatch):
+    monkeypatch.setattr("shaining.models.traffic._MAX_WORK_PER_RUN", 10_000)
+    pump, easy = Transition(None, ((0, 1),), ((0, 1), (1, 1))), Transition("b", ((0, 1),), ((2, 1),))
+    hard = Transition("a", ((0, 1), (1, 10**4)), ((2, 1),))
+    model = Model(Net(3, (pump, easy, hard), ((0, 1),), ((2, 1),)))
+    variants = [([("matched", "a")], 5), ([("matched", "b")], 2)]
+    found = traffic(model, True, variants)
+    assert (found.n_cases, found.n_left_out, found.node_cases[-2:].tolist()) == (2, 5, [2, 0])
+    assert b"leave out 5 cases" in draw(model, aligned=variants[:1])
