@@ -94,7 +94,7 @@ def rough_walk(run: Run) -> Walk:
     # The other variants share their first events with those.
     _replay(log, range(log.n_variants), lambda situation: steps.known.get(situation, {}), walk)
     latest = np.insert(log.events.astype(np.int64) + 1, log.offsets[:-1], 0)
-    is_known = walk.n_allowed > 0
+    is_known = (walk.n_allowed > 0) | ((latest == 0) & (log.n_events == 0))
     n_known, totals = (np.bincount(latest, weights) for weights in (is_known, walk.n_allowed))
     means = np.where(n_known, totals / np.maximum(n_known, 1), totals.sum() / max(n_known.sum(), 1))
     walk.n_allowed[~is_known] = np.maximum(np.rint(means), 1)[latest[~is_known]]
