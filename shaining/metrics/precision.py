@@ -18,6 +18,8 @@ from shaining.specs.estimates import Estimate
 _MOST_NODES_FOR_NET = 400
 # The exact replay of alignments that may not be optimal is worth no more states than these.
 _STATES_FOR_ESTIMATE = 2_000_000
+# Under a budget below these, it gets them before the rough replay takes over.
+_FEWEST_FOR_ESTIMATE = 500_000
 
 
 def _walk(run: Run) -> Walk:
@@ -46,6 +48,10 @@ def precision(run: Run) -> float:
             raise
     else:
         return value if is_exact else Estimate(value)
+    if run.max_states < _FEWEST_FOR_ESTIMATE:
+        # The rough replay loses its way in nets whose transitions need many tokens, and this one does not.
+        with suppress(Absent):
+            return Estimate(prefix_precision(Run(aligned.log, run.model, None, _FEWEST_FOR_ESTIMATE)))
     return Estimate(min(_share_shown(aligned.log, rough_walk(aligned)), 1))
 
 

@@ -138,9 +138,11 @@ def test_fitting_is_absent_while_a_case_may_or_may_not_fit(hard):
         run.value(METRICS["fitting"])
 
 
-def test_a_replay_past_the_budget_estimates_the_precision_of_a_net():
+@pytest.mark.parametrize(("miner", "fewest"), [("inductive", 0), ("ilp", 500_000)])
+def test_a_replay_past_the_budget_estimates_the_precision_of_a_net(miner, fewest, monkeypatch):
+    monkeypatch.setattr("shaining.metrics.precision._FEWEST_FOR_ESTIMATE", fewest)
     (log,) = drawn_logs(1, (12, 12), (60, 60))
-    net = mined("inductive", log)
+    net = mined(miner, log)
     rough = outcome("precision", log, net, max_states=3)
     assert isinstance(rough, Estimate)
     assert rough == pytest.approx(outcome("precision", log, net), abs=0.01)
