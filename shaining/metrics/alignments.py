@@ -1,5 +1,7 @@
 """Optimal alignments of a log's variants. The search is blind at first, and gets help as it needs it."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from shaining.metrics.aligned import Alignments
@@ -10,17 +12,19 @@ from shaining.metrics.component_kernels import Component
 from shaining.metrics.components import component_bounds, find_components
 from shaining.metrics.guidance import BLIND, STATES_PER_BOUND, cost_to_go
 from shaining.metrics.inclusive.alignments import align_game
-from shaining.metrics.inclusive.estimation import align_roughly
+from shaining.metrics.inclusive.estimation import align_roughly, allowance_of
+from shaining.metrics.inclusive.free_choice import is_free_choice
 from shaining.metrics.inclusive.game import has_game
 from shaining.metrics.machines import align_machine
 from shaining.metrics.marking_kernels import N_MARKINGS, SILENT
 from shaining.metrics.packing import Searchable, pack, pack_arcs, searchable
 from shaining.metrics.pruning import more_cuts, sure_matches, toward_final
-from shaining.metrics.queue_kernels import IMPOSSIBLE, UNALIGNED, new_queue
+from shaining.metrics.queue_kernels import IMPOSSIBLE, N_ENTRIES, UNALIGNED, new_queue
 from shaining.metrics.replay import first_replay
 from shaining.metrics.tie_kernels import Ties
 from shaining.metrics.tree_packing import prefers_tree
 from shaining.metrics.trees import align_tree
+from shaining.models import Net
 from shaining.numerics.arrays import Floats, Ints
 
 _ENTRIES_PER_MARKING = 8
@@ -33,6 +37,8 @@ _BOUNDS_PER_STATE = 128
 _STATES_PER_ENTRY = 16
 # Cuts are sought among this many markings.
 _MARKINGS_TO_SAMPLE = 512
+# Past the budget: the room of the graph, and the pairs that each trace may open in each round.
+_MARKINGS_FOR_NEAR_CASES, _PAIRS_FOR_NEAR_CASES = 1 << 16, (1 << 14, 1 << 17, 1 << 19)
 
 
 def alignments(run: Run, settles_ties: bool = True) -> Alignments:
@@ -48,9 +54,23 @@ def alignments(run: Run, settles_ties: bool = True) -> Alignments:
         if absent.cause is not Cause.BUDGET:
             raise
     # Outside the handler, whose traceback would keep the tables of the failed search in memory.
+    if (found.costs == UNALIGNED).any() and isinstance(run.model.source, Net):
+        _align_near_cases(run, found)
     if (found.costs == UNALIGNED).any():
         align_roughly(run, found)
     return found
+
+
+def _align_near_cases(run: Run, found: Alignments) -> None:
+    """Align the traces with few deviations, which one hard trace may have kept from their turn.
+
+    Only a net that is not free-choice needs this, since the rough search loses its way in those.
+    """
+    net = run.shared(searchable).net
+    if not is_free_choice(run.model.net) and (net_to_search := toward_final(net)) is not None:
+        budget = Budget(allowance_of(run, found), _MARKINGS_FOR_NEAR_CASES)
+        with suppress(Absent):
+            Aligner(pack(net_to_search, run.log), found, budget).align_easiest()
 
 
 def align_optimally(run: Run, found: Alignments) -> None:
@@ -112,6 +132,20 @@ class Aligner:
             patience = per_place * (self._model.net.n_places + 1) if self._can_guide(trace) else _UNLIMITED
             if not self._persist(trace, bounds, patience):
                 self.align_guided(trace)
+
+    def align_easiest(self) -> None:
+        """Try every trace briefly, and then for longer, and pass over those that stay too hard."""
+        components, lengths = find_components(self._model), np.diff(self._offsets)
+        for n_pairs in _PAIRS_FOR_NEAR_CASES:
+            in_turn = np.argsort(lengths, kind="stable")
+            for trace in in_turn[self._costs[in_turn] == UNALIGNED]:
+                bounds = self._component_bounds(components, trace)
+                self._align(np.array([trace]), bounds, max(n_pairs // (lengths[trace] + 1), _PATIENCE_BLIND))
+                self._budget.spend(self._search.queue.counters[N_ENTRIES])
+                if self._budget.can_widen:
+                    self._budget.enlarge(self._model.net)
+                if self._budget.stopped:
+                    self._start_afresh()
 
     def align_guided(self, trace: int) -> None:
         net, events = self._model.net, self._events(trace)

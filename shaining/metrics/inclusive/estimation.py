@@ -59,10 +59,15 @@ _PAUSES, _STATES_TO_SAMPLE, _MOST_PROGRAMS, _STATES_PER_PROGRAM = (2, 8, 32, 128
 _TRACES_FOR_A_RUN = 8
 
 
+def allowance_of(run: Run, found: Alignments) -> int:
+    """Return the states that a search past the budget may take."""
+    # Where only the costs matter, several logs share the time of one.
+    return (_ALLOWANCE + min(run.max_states, 2**40)) // (1 if found.settles_ties else 6)
+
+
 def align_roughly(run: Run, found: Alignments) -> None:
     """Fill in the alignments that are UNALIGNED. Raises `Absent` if it finds no complete run of the model."""
-    # Where only the costs matter, several logs share the time of one.
-    allowance = (_ALLOWANCE + min(run.max_states, 2**40)) // (1 if found.settles_ties else 6)
+    allowance = allowance_of(run, found)
     passes = _Passes(_pruned_game(run), found, run.max_states, credit=allowance // 8)
     passes.find_a_run(allowance)
     passes.make(passes.open_traces(), _FIRST, allowance // 8)

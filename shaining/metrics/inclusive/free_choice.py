@@ -8,6 +8,12 @@ from shaining.models.inclusive import InclusiveNet, one_each
 from shaining.models.token_game import marking_of
 
 
+def is_free_choice(net: Net) -> bool:
+    """Return whether transitions that take from one place all take the same tokens."""
+    ways_out = {(place, step.consumes) for step in net.transitions for place, _ in step.consumes}
+    return len(ways_out) == len({place for place, _ in ways_out})
+
+
 def as_diagram(net: Net) -> InclusiveNet:
     """Return a net with the same prefixes and complete runs, in which no two nodes take from one place.
 
