@@ -118,7 +118,8 @@ class EvaluationResult(ScoredModel):
         None, description="If the score rests on estimates: from their worse ends to their better ones."
     )
     rank: int | None = Field(
-        description="1 for the best score. Scores whose spans overlap share a rank. Null without a score."
+        description="1, and 1 more for each result whose score, or its whole span, is higher. Null without "
+        "a score."
     )
     pareto: bool = Field(
         description="Among those with a score, none is as good on every weighted metric and better on one, "

@@ -87,7 +87,7 @@ def _shortfall(measured: Measurement, reference: Measurement, contest: Contest) 
         return None
     values = f"its {called} is {own.text} against {other.text}"
     if sign * (own.best - other.worst) > _ROUNDING:
-        return f"It is unclear whether it beats {opponent}: {values}, too close for an estimate."
+        return f"It is unclear whether it beats {opponent}: {values}, and the estimate is too rough to tell."
     return f"It does not beat {opponent}: {values}."
 
 

@@ -35,12 +35,11 @@ def worst_and_best(
 
 
 def shared_ranks(lows: Floats, highs: Floats) -> Ints:
-    """Rank spans of scores from 1. Those that overlap, also through others, share a rank. NaN gets 0."""
-    ranks, rank, floor = np.zeros(len(lows), np.int64), 0, np.inf
-    for n_before, at in enumerate(np.argsort(-highs)[: np.count_nonzero(~np.isnan(highs))]):
-        ranks[at] = rank = n_before + 1 if highs[at] < floor else rank
-        floor = min(floor, lows[at])
-    return ranks
+    """Give each span of scores the rank 1, and 1 more for each span that lies wholly higher. NaN gets 0.
+
+    If all that overlap shared a rank, one wide span would lift every useless model to the first.
+    """
+    return np.where(np.isnan(highs), 0, 1 + (lows > highs[:, None]).sum(axis=1))
 
 
 def weighted_scores(values: Floats, weights: Mapping[str, float], among: Floats) -> Floats:

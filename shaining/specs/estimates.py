@@ -11,7 +11,9 @@ from shaining.specs.causes import Cause
 # Stands before an estimate, and before what is worked out from one, wherever people read it.
 MARK = "≈"
 MARK_MEANING = f"{MARK} marks an estimate, and what rests on one: the exact value was too hard to compute."
-SHARED_RANKS = "The ends beside a metric are proven bounds. Scores whose spans overlap share a rank."
+SHARED_RANKS = (
+    "The ends beside a metric are proven bounds. A rank counts only the scores that are clearly higher."
+)
 _ROUNDING = 1e-9
 
 

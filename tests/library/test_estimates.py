@@ -48,17 +48,18 @@ def test_an_estimate_without_bounds_decides_only_a_wide_gap():
 
 
 @given(st.lists(st.tuples(st.integers(0, 9), st.integers(0, 3)), min_size=1, max_size=7))
-def test_a_better_rank_means_a_span_that_lies_wholly_higher(spans):
+def test_a_span_that_lies_wholly_higher_ranks_better_and_only_that_makes_a_winner(spans):
     lows, highs = np.cumsum(spans, axis=1, dtype=float).T
-    ranks = shared_ranks(lows, highs)
-    assert (lows[:, None] > highs)[ranks[:, None] < ranks].all()
-    for at, rank_of_one in enumerate(ranks):
-        group = {at}
-        for _ in spans:
-            group |= {
-                b for a in group for b in range(len(spans)) if lows[a] <= highs[b] and lows[b] <= highs[a]
-            }
-        assert rank_of_one == 1 + (lows > highs[list(group)].max()).sum()
+    ranks, is_higher = shared_ranks(lows, highs), lows[:, None] > highs
+    assert (ranks[:, None] < ranks)[is_higher].all()
+    firsts = np.flatnonzero(ranks == 1)
+    assert len(firsts) >= 1
+    assert (len(firsts) == 1) == (is_higher[firsts[0]].sum() == len(spans) - 1)
+
+
+def test_a_wide_span_lifts_no_useless_model_to_the_first_rank():
+    good, useless, hard = (0.9, 0.5), (0.2, 0.5), (Estimate(0.5, 0.1, 1), 0.5)
+    assert [place for place, _ in ranked(good, useless, hard)] == [1, 2, 1]
 
 
 def test_an_estimate_survives_pickling_and_refuses_bounds_that_miss_it():
