@@ -103,6 +103,11 @@ class Service:
                     return study.logs[log_id]
             raise
 
+    def after_deletion(self) -> None:
+        """Free the room of what was deleted, in the database's file and in memory."""
+        self.deviations.forget()
+        self.database.shrink()
+
     def attempt(self, key: str | None, kind: JobType, request: BaseModel, *more: object) -> Attempt:
         """Fingerprint a request. Logs and models count by content, so a retry may upload them anew."""
         # A study's defaults and the order of its fields do not count, so that a release may change them.

@@ -41,4 +41,4 @@ def resume(service: Service, kind: JobType, job_id: str) -> JobRow:
 def delete(service: Service, kind: JobType, job_id: str) -> None:
     service.change(kind, job_id, Session.delete, makes_room=True)
     service.runner.interrupt(job_id)
-    service.database.shrink()
+    service.after_deletion()

@@ -86,7 +86,7 @@ def delete(service: Service, log_id: str) -> None:
             "This is not the id of an upload, but a log's digest or that of a job's log. "
             "Delete the uploads and jobs that have it."
         )
-    service.database.shrink()
+    service.after_deletion()
 
 
 def built(service: Service, log_id: str) -> Log:

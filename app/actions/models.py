@@ -40,7 +40,7 @@ def delete(service: Service, model_id: str) -> None:
         if row.name is None:
             raise Conflict("This model is no upload, but belongs to an evaluation or to advice. Delete that.")
         row.name = None
-    service.database.shrink()
+    service.after_deletion()
 
 
 def document(service: Service, model_id: str, format: FileFormat) -> bytes:

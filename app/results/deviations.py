@@ -51,17 +51,22 @@ class Kept(NamedTuple):
 
 
 class KeptDeviations:
-    """Has workers align logs with models, and keeps the latest results. Only the event loop may use it."""
+    """Has workers align logs with models, and keeps the latest results. Only the event loop may `get`."""
 
     def __init__(self, pool: RequestPool) -> None:
-        self._pool, self._kept = pool, LRUCache[Hashable, Kept](_KEPT_BYTES, lambda kept: kept.size)
+        self._pool = pool
+        self.forget()
+
+    def forget(self) -> None:
+        """Drop all results, also those under way, since they hold traces and models that may be deleted."""
+        self._kept = LRUCache[Hashable, Kept](_KEPT_BYTES, lambda kept: kept.size)
 
     async def get(self, digest: str, log: LogSource, model: bytes, masks: Mapping[str, Threshold]) -> Kept:
-        key = digest, sha256(model).digest(), repr(masks)
-        if key not in self._kept:
+        key, kept = (digest, sha256(model).digest(), repr(masks)), self._kept
+        if key not in kept:
             task = partial(_aligned, log, model, masks, self._pool.limits)
-            self._kept[key] = await self._pool.result(task, key)
-        return self._kept[key]
+            kept[key] = await self._pool.result(task, key)
+        return kept[key]
 
 
 def _aligned(

@@ -65,6 +65,15 @@ def test_pages_files_and_pictures_reuse_one_alignment(client, server, original, 
     assert log.list_activities().iloc[0].tolist() == ["=x, y", 9, 6]
 
 
+def test_the_traces_of_a_deleted_log_do_not_stay_in_memory(client, monkeypatch):
+    aligning, calls = tasks._aligned, []
+    monkeypatch.setattr(tasks, "_aligned", lambda *given: calls.append(1) or aligning(*given))
+    for n_calls in (1, 2):
+        log = client.upload_log([["a", "private"]], "to be deleted")
+        assert (client.find_deviations(log, MODEL).n_deviating, len(calls)) == (1, n_calls)
+        log.delete()
+
+
 def test_mistakes_are_named(client, server, original):
     log, model = client.upload_log(original), client.upload_model(MODEL)
     for ending, query, status, message in [
