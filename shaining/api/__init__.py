@@ -146,7 +146,8 @@ def evaluate(
 
     A model is a PNML, BPMN or PTML file, a `Model` or one of pm4py's. `pool` chooses one in BPMN files.
     `options` are `metrics`, `masks`, `weights`, `precision` and `limits`. The columns are the metrics, then
-    `score`, `rank`, `pareto`, `causes`, `error`, `unmatched_labels`, `unmatched_activities` and `model`.
+    `score`, `rank`, `pareto`, `causes`, `error`, `unmatched_labels`, `unmatched_activities`, `estimated`,
+    `bounds`, `score_span`, `shortfalls` and `model`.
     `attrs["references"]` has what no mining achieves, and `shortfalls` says where a row is no better.
     """
     log = read_log(log)

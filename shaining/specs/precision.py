@@ -20,7 +20,7 @@ PrecisionChoice = Annotated[
     ),
 ]
 
-FOLLOW_PRECISION = ("precision", "fscore", "model_quality", "true_precision", "true_fscore", "model_quality")
+FOLLOW_PRECISION = ("precision", "fscore", "model_quality", "true_precision", "true_fscore")
 NOTES: dict[HeldPrecision, str] = {
     PREFIXES: "Precision and F-score here rest on prefix precision, which sees a case only up to its first "
     "deviation. Do not compare them with those over whole cases.",

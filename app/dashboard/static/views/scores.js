@@ -50,11 +50,13 @@ export function scores(log, run, query) {
   };
   const firsts = rows.filter((row) => row.rank === 1);
   const open = firsts.length > 1 && firsts.some((row) => row.score_span);
+  const byQuality = `${Object.keys(run.request.weights ?? {})}` === "model_quality";
+  const rivals = byQuality ? "both fitness and precision" : "every ranked metric";
   const ranking = [
     ["Rank", (row) => h("b.index", { class: row.rank === 1 && !open && "first" }, row.rank ?? "–")],
-    [term("Score", "The mean of the ranked metrics, from 0 to 1."), (row) => score(row)],
+    [term("Score", `The ${byQuality ? "quality" : "mean of the ranked metrics"}, from 0 to 1.`), score],
     [
-      term("Unbeaten", "No other is as good on every ranked metric and better on one."),
+      term("Unbeaten", `No other is as good on ${rivals} and better on one.`),
       (row) => (row.pareto ? "Yes" : row.rank == null ? "–" : "No"),
     ],
   ];
