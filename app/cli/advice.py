@@ -99,7 +99,7 @@ def _print_advice(advice: "Advice", same_input: list[str]) -> None:
 
 
 def _cells(one: "Candidate") -> list[object]:
-    from shaining.advice.wording import percent
+    from shaining.studies.kinds.words import percent
 
     fitting, activities = (percent(share or 0) for share in (one.share_fitting, one.share_activities))
     fitness, precision, size = (

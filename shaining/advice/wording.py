@@ -10,7 +10,7 @@ from shaining.logs.masks import MASKS, top_variants
 from shaining.models.labels import some
 from shaining.specs.estimates import MARK, Estimate, with_estimates
 from shaining.specs.parts import Value
-from shaining.studies.kinds.words import enumerated, in_sentence
+from shaining.studies.kinds.words import enumerated, in_sentence, percent
 
 _Metrics = Mapping[str, float | None]
 _MISSED_CONDITIONS = ("unsound", "too_large", "lacks_activities")
@@ -126,11 +126,6 @@ def leaves_out(
         )
     lacks = f"It lacks {len(missing):,} of the {n_activities:,} activities: {some(missing)}."
     return " ".join([*sentences, lacks if missing else "It has every activity."])
-
-
-def percent(share: float) -> str:
-    """Format a share as a percentage, which reads 0 or 100 only if it is exactly that."""
-    return "under 1 %" if 0 < share < 0.005 else "over 99 %" if 0.995 <= share < 1 else f"{100 * share:.0f} %"
 
 
 def number(value: float | None, digits: int = 2) -> str:

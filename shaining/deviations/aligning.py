@@ -1,7 +1,6 @@
 """Aligning a log with a finished model, which is a worker's job."""
 
 from collections.abc import Mapping
-from math import ceil, floor
 from typing import Any
 
 import numpy as np
@@ -20,6 +19,7 @@ from shaining.numerics.arrays import Ints
 from shaining.registry import load
 from shaining.specs.estimates import estimate_fields
 from shaining.specs.sample import LogSource
+from shaining.studies.kinds.words import counted, percent
 
 # Loading the kernels does not count towards a worker's limits.
 WARM_UPS: dict[Any, Any] = {"metrics": warm_metrics}
@@ -104,13 +104,8 @@ def _moves(log: Log, deviations: Ints) -> tuple[Ints, Ints, Ints]:
 def _sentence(n_deviating: int, n_cases: int, is_exact: bool) -> str:
     if not n_deviating:
         return "The one case fits the model." if n_cases == 1 else f"All {n_cases:,} cases fit the model."
-    # A share that is not quite none or all never reads as if it were.
-    percent = 100 * n_deviating / n_cases
-    shown = (
-        "under 1" if percent < 1 else "over 99" if floor(percent) == 99 < ceil(percent) else round(percent)
-    )
     verb = "deviates" if n_deviating == 1 else "deviate"
-    cases = f"{n_deviating:,} of {n_cases:,} case{'s' * (n_cases > 1)} ({shown} %)"
+    cases = f"{n_deviating:,} of {counted(n_cases, 'case')} ({percent(n_deviating / n_cases)})"
     return f"{'' if is_exact else 'At most '}{cases} {verb} from the model."
 
 
