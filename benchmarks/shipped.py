@@ -23,7 +23,7 @@ from shaining.archive import load_paper, load_real_life, load_study, save_study
 from shaining.games.lattice import format_coalition
 from shaining.metrics import Cause
 from shaining.results import Results
-from shaining.specs.study import CAUSE_CODES, MEASURED, Study
+from shaining.specs.study import CAUSE_CODES, CAUSE_OF, MEASURED, Study
 from tests.service.server import Server
 
 
@@ -84,13 +84,23 @@ def describe(study: Study) -> None:
             study.states[:, miner, spec.metrics.index(name)] for name in ("fitness", "precision", "soundness")
         )
         finishes = fitness != CAUSE_CODES[Cause.NO_FINAL_MARKING]
-        exact = ((fitness == MEASURED) & (precision == MEASURED))[finishes]
-        causes = {
-            cause.value: int((study.states[:, miner] == code).any(axis=1).sum())
-            for cause, code in CAUSE_CODES.items()
-        }
-        print(f"{label}: can finish {finishes.mean():.2%}, of those exact {exact.mean():.2%}", end=", ")
-        print(f"soundness decided {(soundness == MEASURED).mean():.2%}, logs by cause {+Counter(causes)}")
+        scored = (fitness == MEASURED) & (precision == MEASURED)
+        estimated = study.estimated[:, miner, spec.metrics.index("fscore")]
+        causes = Counter(
+            CAUSE_OF[code].value for own in study.states[:, miner] for code in set(own) if CAUSE_OF[code]
+        )
+        print(
+            f"{label}: can finish {finishes.mean():.2%}, of those scored {scored[finishes].mean():.2%}",
+            end=" ",
+        )
+        print(f"and estimated {estimated[finishes].mean():.2%}", end=", ")
+        print(f"soundness decided {(soundness == MEASURED).mean():.2%}, logs by cause {dict(causes)}")
+        for metric in {"fitness", "generalization"}.intersection(spec.metrics):
+            if (bounds := study.bounds_at((slice(None), miner, spec.metrics.index(metric)))) is not None:
+                gaps = np.diff(bounds[~np.isnan(bounds[:, 0])])
+                print(
+                    f"    {len(gaps)} estimates of {metric}, {(gaps < 0.05).mean():.1%} with a gap under 0.05"
+                )
 
     triples = lattice.games[~reached[lattice.games[:, -1]]]
     searched = reached[triples[:, :-1]].all(axis=1).sum()

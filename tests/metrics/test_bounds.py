@@ -152,3 +152,12 @@ def test_a_trace_too_long_to_search_still_gets_a_real_alignment(hard, monkeypatc
     monkeypatch.setattr(estimation, "_MOST_VALUES", 1)
     value = outcome("fitness", hard[0].log, hard[0].model, max_states=1)
     assert value == 0 < hard[0].value(METRICS["fitness"]) <= value.high
+
+
+def test_near_cases_of_a_net_that_is_not_free_choice_stay_exact_past_the_budget():
+    for log in drawn_logs(3, (20, 30), (40, 60)):
+        model = mined("ilp", log)
+        shortened = Log.from_traces([trace[1:] for trace, _ in log.variants()[:8]])
+        found = outcome("fitness", shortened, model, max_states=1)
+        assert not isinstance(found, Estimate)
+        assert found == outcome("fitness", shortened, model) < 1
