@@ -1,6 +1,7 @@
 """Optimal alignments of a log's variants. The search is blind at first, and gets help as it needs it."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -37,8 +38,8 @@ _BOUNDS_PER_STATE = 128
 _STATES_PER_ENTRY = 16
 # Cuts are sought among this many markings.
 _MARKINGS_TO_SAMPLE = 512
-# Past the budget: the room of the graph, and the pairs that each trace may open in each round.
-_MARKINGS_FOR_NEAR_CASES, _PAIRS_FOR_NEAR_CASES = 1 << 16, (1 << 14, 1 << 17, 1 << 19)
+# Past the budget: the markings that the graph should hold, and the pairs that each trace may open in each round.
+_MARKINGS_PER_EVENT, _PAIRS_FOR_NEAR_CASES = 256, (1 << 14, 1 << 17, 1 << 19)
 
 
 def alignments(run: Run, settles_ties: bool = True) -> Alignments:
@@ -48,17 +49,22 @@ def alignments(run: Run, settles_ties: bool = True) -> Alignments:
     run is not sought, and counts as empty.
     """
     found = Alignments(run.log, run.model.labels, settles_ties)
-    try:
+    with _until_the_budget_ends():
         align_optimally(run, found)
-    except Absent as absent:
-        if absent.cause is not Cause.BUDGET:
-            raise
-    # Outside the handler, whose traceback would keep the tables of the failed search in memory.
     if (found.costs == UNALIGNED).any() and isinstance(run.model.source, Net):
         _align_near_cases(run, found)
     if (found.costs == UNALIGNED).any():
         align_roughly(run, found)
     return found
+
+
+@contextmanager
+def _until_the_budget_ends() -> Iterator[None]:
+    try:
+        yield
+    except Absent as absent:
+        if absent.cause is not Cause.BUDGET:
+            raise
 
 
 def _align_near_cases(run: Run, found: Alignments) -> None:
@@ -68,8 +74,8 @@ def _align_near_cases(run: Run, found: Alignments) -> None:
     """
     net = run.shared(searchable).net
     if not is_free_choice(run.model.net) and (net_to_search := toward_final(net)) is not None:
-        budget = Budget(allowance_of(run, found), _MARKINGS_FOR_NEAR_CASES)
-        with suppress(Absent):
+        budget = Budget(allowance_of(run, found), _MARKINGS_PER_EVENT * len(run.log.events))
+        with _until_the_budget_ends():
             Aligner(pack(net_to_search, run.log), found, budget).align_easiest()
 
 

@@ -190,7 +190,8 @@ def test_what_cannot_be_aligned_is_refused_with_its_reason(quiet):
         with pytest.raises(InputError, match=message):
             shaining.find_deviations(log, model, **options, **quiet)
     # Tokens come and go in pairs, and the end needs a single one. No search can tell that it never comes.
-    one, three = ((0, 1),), ((0, 1), (1, 2))
-    endless = Net(2, (Transition("a", one, three), Transition("b", three, one)), one, ((0, 1), (1, 1)))
+    one, three, between = ((0, 1),), ((0, 1), (1, 2)), ((2, 1),)
+    steps = [("a", one, ((1, 2), (2, 1))), ("b", three, between), ("c", between, one)]
+    endless = Net(3, tuple(Transition(*step) for step in steps), one, ((0, 1), (1, 1)))
     with pytest.raises(LimitError, match="limit of 1 states"):
         shaining.find_deviations(log, endless, limits={"states": 1}, **quiet)

@@ -18,7 +18,7 @@ from shaining.metrics.inclusive.game import any_game_of
 from shaining.metrics.inclusive.relaxation import relaxed_net
 from shaining.metrics.inclusive.relaxation_kernels import find_values
 from shaining.miners.split import discover
-from shaining.models import Model
+from shaining.models import Model, Net, Transition
 from shaining.specs.estimates import Estimate
 from tests import definitions
 from tests.definitions import TooLarge, drawn_logs, noisy_log, random_net
@@ -152,6 +152,12 @@ def test_a_trace_too_long_to_search_still_gets_a_real_alignment(hard, monkeypatc
     monkeypatch.setattr(estimation, "_MOST_VALUES", 1)
     value = outcome("fitness", hard[0].log, hard[0].model, max_states=1)
     assert value == 0 < hard[0].value(METRICS["fitness"]) <= value.high
+
+
+def test_a_net_that_is_found_past_the_budget_to_have_no_run_gets_no_fitness():
+    one, three = ((0, 1),), ((0, 1), (1, 2))
+    in_pairs = Net(2, (Transition("a", one, three), Transition("b", three, one)), one, ((0, 1), (1, 1)))
+    assert outcome("fitness", Log.from_traces(["ab"]), in_pairs, max_states=1) == Cause.NO_FINAL_MARKING
 
 
 def test_near_cases_of_a_net_that_is_not_free_choice_stay_exact_past_the_budget():
