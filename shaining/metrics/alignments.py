@@ -38,7 +38,7 @@ _BOUNDS_PER_STATE = 128
 _STATES_PER_ENTRY = 16
 # Cuts are sought among this many markings.
 _MARKINGS_TO_SAMPLE = 512
-# Past the budget: the markings that the graph should hold, and the pairs that each trace may open in each round.
+# Past the budget: the markings to make room for, and the pairs that a trace may open in each round.
 _MARKINGS_PER_EVENT, _PAIRS_FOR_NEAR_CASES = 256, (1 << 14, 1 << 17, 1 << 19)
 
 
