@@ -127,6 +127,7 @@ def _write(backend: Any, advice: Any, answer: dict[str, Any], log: LogFile, out:
     print_json(answer, files[0])
     if advice.best:
         files += save_model(backend.writer(advice.model()), out / "model", _FORMATS)
+        files += _write_deviations(backend, advice, out)
         if advice.best.masks:
             files += _write_filtered(advice.best, log, out)
     for number, one in enumerate(advice.alternatives, 1):
@@ -135,12 +136,21 @@ def _write(backend: Any, advice: Any, answer: dict[str, Any], log: LogFile, out:
     return files
 
 
+def _write_deviations(backend: Any, advice: Any, out: Path) -> list[Path]:
+    from shaining.logs.masks import naming_masks
+
+    def draw(format: str) -> Any:
+        return backend.find_deviations(advice.model(), **naming_masks(advice.best.masks)).picture(format)
+
+    return save_model(draw, out / "model-deviations", ["svg"])
+
+
 def _filtered_names(log: LogFile) -> list[str]:
     return [f"filtered-{log.path.name}", "removed-cases.csv"]
 
 
 def _written_names(log: LogFile) -> str:
-    named = map(re.escape, ["advice.json", *_filtered_names(log)])
+    named = map(re.escape, ["advice.json", "model-deviations.svg", *_filtered_names(log)])
     return "|".join([*named, rf"(model|alternatives/\d-[a-z-]+)\.({'|'.join(_FORMATS)})"])
 
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from shaining.advice.trials import Setting
 from shaining.errors import InputError
 from shaining.metrics import Cause
-from shaining.specs.estimates import EstimatedMetrics, MetricBounds
+from shaining.specs.estimates import MARK, EstimatedMetrics, MetricBounds
 from shaining.specs.parts import Value
 from shaining.specs.precision import WHOLE_CASES, PrecisionChoice
 
@@ -144,7 +144,13 @@ class Advice(BaseModel):
 
     def _repr_html_(self) -> str:
         sentences = [*([self.best.leaves_out] if self.best else []), self.sought, *self.notes]
-        tables = (frame.filter(_SHOWN).round(3) for frame in (self.gain_frame(), self.alternatives_frame()))
+        # Advice that an earlier release stored has only a front.
+        offered = self.alternatives or self.front
+        models = _frame(offered).filter(_SHOWN).round(3).astype(object)
+        for at, one in enumerate(offered):
+            for name in models.columns.intersection(["score", *one.estimated] if one.estimated else []):
+                models.loc[at, name] = f"{MARK}{models.loc[at, name]}"
+        tables = (self.gain_frame().filter(_SHOWN).round(3), models)
         return "".join(
             [
                 f"<p><b>{escape(str(self))}</b></p>",

@@ -107,6 +107,12 @@ def test_each_alternative_offers_what_its_reason_says(advice):
     assert list(advice.alternatives_frame()["reason"]) == list(others)
 
 
+def test_a_notebook_marks_estimates_and_shows_the_front_if_there_are_no_alternatives(advice):
+    one = advice.front[0].model_copy(update={"estimated": ["fitness"]})
+    page = advice.model_copy(update={"alternatives": [], "front": [one]})._repr_html_()
+    assert f"≈{round(one.metrics['fitness'], 3)}<" in page and page.count("≈") == 2
+
+
 def test_no_mask_is_advised_for_a_negligible_gain(quiet):
     log = Log.from_variants([("abc", 5000), ("abxc", 1)])
     found = shaining.advise(log, ["inductive"], masks=["rare_variants"], **quiet)

@@ -31,6 +31,7 @@ def test_a_steered_search_is_repeated_by_its_command(shaining, server):
     (flags,) = re.findall(r"shaining evaluate LOG (.*)", said)
     (again,) = shaining(f"evaluate log.csv {flags} --json --server", server.url).json["results"]
     assert again["score"] == best["score"] and "includes 'c'" in said
+    assert Path("out/model-deviations.svg").stat().st_size > Path("out/model.svg").stat().st_size
     left = read_log("out/filtered-log.csv")
     assert left.id == best["log_id"] and "b" not in left.activities
 
