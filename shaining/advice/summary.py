@@ -83,6 +83,8 @@ def _candidate(
     # Without a model, the cause of the first metric is that of all.
     absent = outcome.causes.get("size", Cause.NOT_MEASURED)
     unseen = snapshot.unseen[setting.key].metrics if setting.key in snapshot.unseen else None
+    # The sentence has just said how many cases fit the best.
+    fitting = None if outcome is ranking.best else metrics.get("fitting")
     return Candidate(
         miner=setting.miner,
         params=setting.params,
@@ -100,7 +102,7 @@ def _candidate(
         missing_activities=missing,
         share_cases_mined=cases,
         share_events_mined=outcome.n_events / log.n_events,
-        leaves_out=wording.leaves_out(metrics, unseen or {}, missing, len(activities), cases)
+        leaves_out=wording.leaves_out(fitting, unseen or {}, missing, len(activities), cases)
         if model_id
         else "",
     )

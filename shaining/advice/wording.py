@@ -113,10 +113,10 @@ def _conditions(request: AdviceRequest) -> list[tuple[str, str]]:
 
 
 def leaves_out(
-    metrics: _Metrics, unseen: _Metrics, missing: Sequence[str], n_activities: int, cases_mined: float
+    fitting: float | None, unseen: _Metrics, missing: Sequence[str], n_activities: int, cases_mined: float
 ) -> str:
     sentences = [f"It is mined from {percent(cases_mined)} of the cases."] * (cases_mined < 1)
-    if (fitting := metrics.get("fitting")) is not None:
+    if fitting is not None:
         sentences.append(
             f"It fits {percent(fitting)} of all cases exactly." if fitting < 1 else "It fits every case."
         )
