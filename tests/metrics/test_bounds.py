@@ -160,6 +160,17 @@ def test_a_net_that_is_found_past_the_budget_to_have_no_run_gets_no_fitness():
     assert outcome("fitness", Log.from_traces(["ab"]), in_pairs, max_states=1) == Cause.NO_FINAL_MARKING
 
 
+def test_costs_that_are_known_without_their_deviations_stay_as_they_are():
+    (log,) = drawn_logs(1, (12, 12), (60, 60))
+    run = Run(Log.from_traces([trace[2:] for trace, _ in log.variants()]), mined("inductive", log))
+    exact, found = alignments(run).costs, Alignments(run.log, run.model.labels, settles_ties=False)
+    found.costs[:-1] = exact[:-1]
+    align_roughly(run, found)
+    assert exact[0] > 0
+    assert found.costs[:-1].tolist() == exact[:-1].tolist()
+    assert found.least[-1] <= exact[-1] <= found.costs[-1]
+
+
 def test_near_cases_of_a_net_that_is_not_free_choice_stay_exact_past_the_budget():
     for log in drawn_logs(3, (20, 30), (40, 60)):
         model = mined("ilp", log)

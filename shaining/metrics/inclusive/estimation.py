@@ -163,14 +163,18 @@ class _Passes:
         found = self._found
         (events, offsets), rows = found.runs(), found.deviations()
         run_lengths = np.append(self.costs[0], np.diff(offsets))
-        shortest = int(np.where(self.costs < _NONE_YET, run_lengths, _NONE_YET).argmin())
+        # Where only the costs matter, a tree gives them without the deviations.
+        has_run = np.bincount(rows[:, 0], minlength=len(self.costs)) == self.costs
+        has_run[0] = True
+        shortest = int(np.where(has_run, run_lengths, _NONE_YET).argmin())
         run = events[offsets[shortest - 1] : offsets[shortest]] if shortest else rows[rows[:, 0] == 0, 2]
-        replaced = np.flatnonzero(self.costs > self._lengths + len(run))
+        dearest = self._lengths + run_lengths[shortest]
+        replaced = np.flatnonzero((self.costs > dearest) & found.settles_ties)
         found.forget(replaced)
         for trace, n in zip(replaced, self._lengths[replaced], strict=True):
             positions, skipped = np.arange(n + len(run)).clip(max=n), np.append(np.full(n, INSERTED), run)
             found.record(np.column_stack([np.full(len(positions), trace), positions, skipped]))
-        found.costs[:], found.least = np.minimum(self.costs, self._lengths + len(run)), self.least
+        found.costs[:], found.least = np.minimum(self.costs, dearest), self.least
         found.is_optimal = bool((found.costs == found.least).all())
 
     def _gaps(self) -> Ints:
