@@ -16,6 +16,7 @@ from shaining.advice.trials import Setting
 from shaining.advice.wording import describe, number
 from shaining.execution import Batch, LocalExecutor
 from shaining.logs.masks import GENERAL_MASKS, MASKS, Thresholds
+from shaining.metrics import Absent, Cause
 from shaining.metrics.generalization import folds
 from shaining.miners import MINERS
 from shaining.models import Net, Transition
@@ -423,8 +424,17 @@ def test_the_keywords_of_a_function_are_named(quiet):
     ]
 
 
-def test_trials_without_a_score_are_not_blamed_on_the_conditions(quiet):
+def too_hard(run):
+    raise Absent(Cause.BUDGET)
+
+
+def test_an_estimate_is_marked_in_the_sentence(quiet):
     found = shaining.advise(LOG, ["ilp"], masks=[], limits={"states": 1}, **quiet)
+    assert "quality ≈" in found.sentence and "model_quality" in found.best.estimated
+
+
+def test_trials_without_a_score_are_not_blamed_on_the_conditions(quiet):
+    found = shaining.advise(LOG, ["ilp"], masks=[], metrics=[too_hard], **quiet)
     assert found.sentence == "No trial of 1 could be scored (budget)." and "limits.states" in found.notes[0]
     found = advised_with(Miner("modelless", lambda log: 3), quiet, "split", trials=20, max_size=2)
     assert found.sentence.endswith("2 nodes. 4 more could not be scored (metric_error).")
