@@ -108,6 +108,7 @@ def test_a_pair_of_a_log_and_a_coalition_takes_few_bytes(executor, monkeypatch):
     ]
     everywhere = {"features": {name: [1] for name in names}, "tolerance": dict.fromkeys(names, 1e9)}
     spec = resolve(SMALL | everywhere | {"max_players": 10, "base_sample": 6000, "max_draws": 6000})
+    deque(generators.generate(resolve(SMALL | everywhere), Batch(executor)))  # imports are not counted
     tracemalloc.start()
     try:
         (sample,) = deque(generators.generate(spec, Batch(executor)), maxlen=1)

@@ -1,6 +1,7 @@
 """The precomputed studies are what today's code gives, and `real-life` explains logs."""
 
 import random
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -81,11 +82,14 @@ def test_measuring_again_gives_its_values(shipped, quiet):
         study.values[..., study.spec.metrics.index("exec_time")],
         study.states == CAUSE_CODES["timeout"],
     )
-    quick = np.flatnonzero((seconds < 0.1).all(axis=1) & ~late.any(axis=(1, 2)))
+    # A study without estimates left its hard models unscored, and today they get a value.
+    unscored = (study.states == CAUSE_CODES["budget"]) & (study.bounds is None)
+    quick = np.flatnonzero((seconds < 0.1).all(axis=1) & ~(late | unscored).any(axis=(1, 2)))
     chosen = random.Random(1).sample(quick.tolist(), 20)
-    again = replace(study, values=study.values.copy(), states=study.states.copy())
+    again = replace(study, values=study.values.copy(), states=study.states.copy(), bounds=copy(study.bounds))
     again.states[chosen], again.values[chosen] = PENDING, np.nan
     run(MemoryStore(again), Batch(quiet["workers"]), lambda _: None)
+    np.testing.assert_array_equal(again.estimated, study.estimated)
     timeless = [name != "exec_time" for name in study.spec.metrics]
     np.testing.assert_array_equal(again.states, study.states)
     np.testing.assert_allclose(again.values[..., timeless], study.values[..., timeless], atol=1e-12)
