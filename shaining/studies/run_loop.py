@@ -15,7 +15,7 @@ from shaining.miners import MINERS
 from shaining.progress import Progress
 from shaining.specs.kinds import GeneratedSpec
 from shaining.specs.provenance import continued_here
-from shaining.specs.sample import LogSource, Sample, SampledLog
+from shaining.specs.sample import LogSource, Sample
 from shaining.specs.spec import StudySpec
 from shaining.specs.study import PENDING, Study
 from shaining.studies.kinds import kind_of
@@ -44,8 +44,8 @@ def _generate(spec: GeneratedSpec, store: Store, batch: Batch, report: Report) -
     logs = built_logs(store.input_logs(spec.input_logs), batch)
     for step in generate(spec, batch, store.checkpoint(), logs):
         if isinstance(step, Sample):
-            for log in (logs[log_id] for log_id in spec.extra_logs):
-                step.add(SampledLog(log.id, "given", log))
+            for log in kind_of(spec).extra_logs(logs, batch):
+                step.add(log)
             store.save_sample(step)
             return
         report(step)

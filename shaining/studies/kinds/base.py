@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
-from shaining.execution import Limits, Worker
+from shaining.execution import Batch, Limits, Worker
 from shaining.logs import Log
 from shaining.specs.kinds import GeneratedSpec
 from shaining.specs.parts import MinerSpec, Value
-from shaining.specs.sample import Recipe, Sample
+from shaining.specs.sample import Recipe, Sample, SampledLog
 from shaining.specs.spec import StudySpec
 from shaining.studies.bins import Sampler
 from shaining.studies.kinds.words import Words, counted, in_sentence, settings_text, value_name
@@ -56,6 +56,10 @@ class Kind(Generic[Spec]):
 
     def effort(self) -> Effort:
         return Effort(logs=self.spec.n_coalitions + 1)
+
+    def extra_logs(self, inputs: Mapping[str, Log], batch: Batch) -> list[SampledLog]:
+        """Return the logs that are measured with the generated ones, but count for no coalition."""
+        return []
 
     def measured_together(self, sample: Sample) -> Iterator[EqualLogs]:
         """Yield the logs that one measurement serves, in the order in which they are measured."""

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from shaining.errors import InputError
-from shaining.execution import Limits, Worker
+from shaining.execution import Batch, Limits, Worker
 from shaining.features import REAL_LIFE_FEATURES, find_feature
 from shaining.features.worker_tasks import feature_values
 from shaining.generators import GENERATORS, options_of
@@ -14,7 +14,7 @@ from shaining.generators.options import RealisticOptions, Space
 from shaining.limits import MAX_GENERATED_ACTIVITIES, MAX_GENERATED_TRACES
 from shaining.logs import Log
 from shaining.specs.kinds import FeaturesSpec, GeneratedSpec
-from shaining.specs.sample import Sample
+from shaining.specs.sample import Sample, SampledLog
 from shaining.studies.bins import sample_of
 from shaining.studies.kinds.base import Effort
 from shaining.studies.kinds.grid import GridKind
@@ -40,6 +40,10 @@ class FeaturesKind(GridKind[FeaturesSpec]):
     def effort(self) -> Effort:
         effort = super().effort()
         return effort._replace(logs=1, generating=0) if self.spec.forecast else effort
+
+    def extra_logs(self, inputs: Mapping[str, Log], batch: Batch) -> list[SampledLog]:
+        log = inputs[self.spec.log_id]
+        return [SampledLog(log.id, "given", log)]
 
     def without_miners(self, labels: Sequence[str]) -> dict[str, Any]:
         if not (forecast := self.spec.forecast):
