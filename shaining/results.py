@@ -19,7 +19,7 @@ class Results(StudyTables, NamedTables):
     """The tables, figures and texts of a study as it is now. Make a new one after the study has changed.
 
     Each table is computed once, and threads may share the object. A frame holds coalitions as
-    `name=value;...`, and its `attrs` hold `baseline`, `partial` and `notes`.
+    `name=value;...`, and its `attrs` hold `baseline`, `attribution`, `partial` and `notes`.
     """
 
     def figure(self, name: str, **options: Any) -> "Figure":

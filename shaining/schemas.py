@@ -13,8 +13,8 @@ from shaining.files.options import Reading
 from shaining.measuring.evaluation import EvaluationRequest, EvaluationResult, ScoredModel
 from shaining.specs.fields import AllowedLimits, checked
 from shaining.specs.kinds import AnySpec
-from shaining.specs.spec import Baseline
 from shaining.specs.validation import Strict
+from shaining.specs.valuation import AttributionMethod, Baseline
 from shaining.studies.plan import Plan
 
 Item = TypeVar("Item")
@@ -34,6 +34,7 @@ class Items(Answer, Generic[Item]):
 
 class Table(Items[Item], Generic[Item]):
     baseline: Baseline
+    attribution: AttributionMethod
     partial: bool = Field(description="Logs or measurements are still to come.")
     notes: list[str] = Field(description="What is missing or degenerate.")
 

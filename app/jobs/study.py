@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import Any, get_args
+from typing import Any
 from uuid import uuid4
 
 from sqlmodel import Session
@@ -21,11 +21,12 @@ from app.storage.summaries import packed_summaries, store_summaries, store_utili
 from app.storage.tables import JobRow
 from app.workers.processes import Workers
 from shaining import schemas
+from shaining.analyses.tables.stored import prepared_valuations
 from shaining.execution import calling
 from shaining.models import Model
 from shaining.progress import Progress
 from shaining.specs.kinds import read_spec
-from shaining.specs.spec import Baseline, StudySpec
+from shaining.specs.spec import StudySpec
 from shaining.specs.study import Study
 from shaining.studies.external import score_models
 from shaining.studies.run_loop import run
@@ -45,11 +46,11 @@ class StudyJob(JobKind[StudySpec, StudyRecord]):
         for label in study.spec.labels:
             _score_submissions(journal, study, label)
         n_steps = len(study.sample.logs) * len(study.spec.miners)
-        side_by_side = n_utilities(study.spec) > _SMALL_STUDY
+        spec = study.spec
         del study  # the workers read it for themselves
         journal.commit()
         # If it was given more meanwhile, another run follows.
-        return _summarise(workers, journal, n_steps, side_by_side) if journal.is_current() else None
+        return _summarise(workers, journal, spec, n_steps) if journal.is_current() else None
 
     def answer(self, common: dict[str, Any], database: Database) -> schemas.Study:
         spec = self.request
@@ -89,14 +90,14 @@ def _store_scored(
             store_measured(key, spec, part, session)
 
 
-def _summarise(workers: Workers, journal: Journal, n_steps: int, side_by_side: bool) -> Write:
+def _summarise(workers: Workers, journal: Journal, spec: StudySpec, n_steps: int) -> Write:
     # A new version, so that no worker takes what it loaded while the study ran.
     source, limits = StoredStudy(journal.database.path, journal.job.id, uuid4()), workers.analyses.limits
-    batch, baselines = journal.batch.on(workers.analyses.executor), get_args(Baseline)
+    batch = journal.batch.on(workers.analyses.executor)
     journal.progress(Progress("summarising", 0, 1))
-    work = [partial(tasks.summaries, source, baseline, limits) for baseline in baselines]
-    found = batch.map(work) if side_by_side else map(batch.run, work)
-    summaries = [row for of_baseline in found for row in packed_summaries(of_baseline)]
+    work = [partial(tasks.summaries, source, valuation, limits) for valuation in prepared_valuations(spec)]
+    found = batch.map(work) if n_utilities(spec) > _SMALL_STUDY else map(batch.run, work)
+    summaries = [row for of_valuation in found for row in packed_summaries(of_valuation)]
     # Without limits, since the study cannot succeed without it. The limits of a spec bound its size.
     utilities = batch.run(calling(partial(tasks.utilities, source)))
 

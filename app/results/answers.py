@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable, Hashable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple, TypeVar, get_args
+from typing import Any, NamedTuple, TypeVar
 
 from anyio import to_thread
 from cachetools import LRUCache
@@ -33,12 +33,14 @@ from app.storage.tables import JobRow
 from app.workers.processes import Workers
 from app.workers.request_pool import RequestPool, client_gone
 from shaining.analyses import ANALYSES, Filters
+from shaining.analyses.query import asked_valuation
 from shaining.analyses.tables.columns import Columns
 from shaining.analyses.tables.notes import Coverage
 from shaining.analyses.tables.pages import FilteredTable, summary_rows
-from shaining.analyses.tables.stored import COVERAGE, read_table, sources_of
+from shaining.analyses.tables.stored import COVERAGE, prepared_valuations, read_table, sources_of
 from shaining.execution import Limits, calling
-from shaining.specs.spec import Baseline, StudySpec
+from shaining.specs.spec import StudySpec
+from shaining.specs.valuation import Valuation
 
 Result = TypeVar("Result")
 # A running study is read again after a second, and a second more for each so many utilities.
@@ -168,7 +170,9 @@ class Answers:
         client_gone.set(asyncio.Event().wait)  # never: the study is stored, whoever waits for it
         pool = self._workers.analyses
         limits = pool.limits.within(Limits(seconds=_IMPORT_SUMMARY_SECONDS, memory_mb=pool.limits.memory_mb))
-        work = (partial(tasks.summaries, study.source, baseline, limits) for baseline in get_args(Baseline))
+        work = (
+            partial(tasks.summaries, study.source, each, limits) for each in prepared_valuations(study.spec)
+        )
         for found in await asyncio.gather(*map(pool.result, work), return_exceptions=True):
             if not isinstance(found, BaseException):
                 await to_thread.run_sync(self._store, study, found)
@@ -195,30 +199,25 @@ class Answers:
         """Return a short table, or None if it is long, is about differences, or is too large to hold."""
         if ANALYSES[name].listing or filters.get("versus"):
             return None
-        baseline = filters.get("baseline") or study.spec.baseline
-        key = study.source, baseline, name
-        summary = (
-            self._summaries[key] if key in self._summaries else await self._summary(study, baseline, name)
-        )
+        asked = asked_valuation(study.spec, filters)
+        key = study.source, asked, name
+        summary = self._summaries[key] if key in self._summaries else await self._summary(study, asked, name)
         if summary is None:
             return None
         rows = partial(summary_rows, summary.columns, study.spec)
         return FilteredTable(ANALYSES[name], study.spec, summary.coverage, filters, rows)
 
-    async def _summary(self, study: OpenStudy, baseline: Baseline, name: str) -> _Summary | None:
-        key, names = (study.source, baseline, name), (COVERAGE, *sources_of(name))
-        found = self._stored(study, baseline, names)
-        is_new = not all((baseline, each) in found for each in names)
+    async def _summary(self, study: OpenStudy, asked: Valuation, name: str) -> _Summary | None:
+        key, names = (study.source, asked, name), (COVERAGE, *sources_of(name))
+        found = self._stored(study, names)
+        is_new = len(_under(asked, found, names)) < len(names)
         if is_new:
-            found = await self._from_worker(
-                study, self._workers.analyses, key, tasks.summary, baseline, names
-            )
+            found = await self._from_worker(study, self._workers.analyses, key, tasks.summary, asked, names)
             if key in self._summaries:
                 # Another request waited for the same, and was first.
                 return self._summaries[key]
         summary = None
-        if found:
-            stored = {each: found[baseline, each] for each in names}
+        if stored := _under(asked, found, names):
             size = min(sum(map(len, stored.values())), MAX_SUMMARY_BYTES)
             summary = _Summary(Coverage.model_validate_json(stored[COVERAGE]), read_table(name, stored), size)
         self._summaries[key] = summary
@@ -226,13 +225,11 @@ class Answers:
             await to_thread.run_sync(self._store, study, found)
         return summary
 
-    def _stored(self, study: OpenStudy, baseline: Baseline, names: Sequence[str]) -> Summaries:
+    def _stored(self, study: OpenStudy, names: Sequence[str]) -> Summaries:
         if study.source in self._shipped_summaries:
             return self._shipped_summaries[study.source]
         with self._database.read() as session:
-            if not _is_final(study, session):
-                return {}
-            return load_summaries(session, study.key, baseline, names)
+            return load_summaries(session, study.key, names) if _is_final(study, session) else {}
 
     def _store(self, study: OpenStudy, summaries: Summaries) -> None:
         """Store a finished study's summaries. If that fails, they are worked out again after a restart."""
@@ -255,6 +252,14 @@ class Answers:
             with self._database.read() as session:
                 self._jobs[key] = find_job(session, "study", study_id)
         return self._jobs[key]
+
+
+def _under(asked: Valuation, summaries: Summaries, names: Sequence[str]) -> dict[str, bytes]:
+    """Return by name the summaries that answer for a valuation. Its coverage names the one that applies."""
+    if not (coverage := summaries.get((asked, COVERAGE))):
+        return {}
+    used = Coverage.model_validate_json(coverage).valuation
+    return {name: summaries[used, name] for name in names if (used, name) in summaries} | {COVERAGE: coverage}
 
 
 def _is_final(study: OpenStudy, session: Session) -> bool:

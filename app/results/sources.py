@@ -49,7 +49,7 @@ class StoredStudy(NamedTuple):
             job = find_job(session, "study", self.id)
             results = Results(load_study(session, job))
             stored = load_summaries(session, job.key)
-        results.study.summaries = {results.stored_key(name, b): data for (b, name), data in stored.items()}
+        results.study.summaries = {results.stored_key(name, v): data for (v, name), data in stored.items()}
         return results
 
     def for_copying(self) -> FinishedStudy:

@@ -16,7 +16,7 @@ from shaining.analyses import ANALYSES, Filters, Page
 from shaining.analyses.explanation import explanation
 from shaining.analyses.shipped_sample import borrowed_study
 from shaining.analyses.tables.pages import FilteredTable
-from shaining.analyses.tables.stored import STORED
+from shaining.analyses.tables.stored import COVERAGE, STORED
 from shaining.archive import write_archive
 from shaining.execution import Limits, Worker
 from shaining.files.csv_export import csv_chunks
@@ -26,7 +26,8 @@ from shaining.logs.xes import write_xes
 from shaining.plots import render
 from shaining.plots.layout import FigureOptions
 from shaining.report import html_report
-from shaining.specs.spec import Baseline, StudySpec
+from shaining.specs.spec import StudySpec
+from shaining.specs.valuation import Valuation
 from shaining.studies.external import log_sources, zipped
 
 Result = TypeVar("Result")
@@ -35,13 +36,17 @@ _PIECE_BYTES = 1 << 20
 
 
 def page_json(page: Page) -> bytes:
-    about = {"total": page.total, "baseline": page.baseline, "partial": page.partial, "notes": page.notes}
-    return to_json({"items": page.items, **about}, inf_nan_mode="null")
+    return to_json({"items": page.items, "total": page.total, **page.about}, inf_nan_mode="null")
 
 
 def csv_steps(table: FilteredTable) -> Iterator[Any]:
     """Yield the headers of a table's CSV, and then its pieces."""
-    yield {"X-Baseline": table.coverage.baseline, "X-Partial": str(table.coverage.partial).lower()}
+    coverage = table.coverage
+    yield {
+        "X-Baseline": coverage.baseline,
+        "X-Attribution": coverage.attribution,
+        "X-Partial": str(coverage.partial).lower(),
+    }
     yield from (chunk.encode() for chunk in csv_chunks(table.frames()))
 
 
@@ -110,33 +115,36 @@ def logs_archive(source: Source) -> Iterator[Any]:
     yield from zipped((log_id, write_xes(build_log(source))) for log_id, source in sources.items())
 
 
-def summary(source: Source, baseline: Baseline, names: Sequence[str]) -> Summaries:
+def summary(source: Source, asked: Valuation, names: Sequence[str]) -> Summaries:
     """Return these summaries in their stored form, or none if one is too large to hand over."""
-    found = {(baseline, name): results_of(source).stored(name, baseline) for name in names}
-    return found if max(map(len, found.values())) <= MAX_SUMMARY_BYTES else {}
+    found = dict(_each_summary(source, asked, names))
+    return found if {name for _, name in found} >= set(names) else {}
 
 
 def utilities(source: Source) -> PackedUtilities:
     return PackedUtilities.of(results_of(source).study)
 
 
-def summaries(source: Source, baseline: Baseline, limits: Limits, worker: Worker) -> Summaries:
+def summaries(source: Source, asked: Valuation, limits: Limits, worker: Worker) -> Summaries:
     """Work out all summaries. After one fails or passes a limit, the rest wait for a request."""
     found = {}
     with suppress(Exception):
-        for name, content in worker.stream(partial(_each_summary, source, baseline), limits):
-            found[baseline, name] = content
+        for key, content in worker.stream(partial(_each_summary, source, asked, STORED), limits):
+            found[key] = content
     return found
 
 
-def _each_summary(source: Source, baseline: Baseline) -> Iterator[tuple[str, bytes]]:
+def _each_summary(
+    source: Source, asked: Valuation, names: Sequence[str]
+) -> Iterator[tuple[tuple[Valuation, str], bytes]]:
+    """Yield the summaries under the valuation that applies. The coverage of the one asked for names it."""
     results = results_of(source)
-    spec = results.study.spec
+    spec, used = results.study.spec, results.coverage(asked).valuation
     rows_per_value = sum(map(len, spec.features.values())) * len(spec.miners) * len(spec.metrics)
-    for name in STORED:
+    for name in names:
         # Where it is plain beforehand that a summary is too large to store, it is not worked out.
         by_value = name in ANALYSES and "feature_value" in ANALYSES[name].columns
         if by_value and rows_per_value * _LEAST_ROW_BYTES > MAX_SUMMARY_BYTES:
             continue
-        if len(content := results.stored(name, baseline)) <= MAX_SUMMARY_BYTES:
-            yield name, content
+        if len(content := results.stored(name, used)) <= MAX_SUMMARY_BYTES:
+            yield (asked if name == COVERAGE else used, name), content

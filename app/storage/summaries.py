@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, Self, cast
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from sqlalchemy import insert
@@ -12,13 +12,15 @@ from app.storage.arrays import packed, unpacked
 from app.storage.study_record import edited_record
 from app.storage.tables import SummaryRow, UtilityRow
 from shaining.analyses.tables.stored import STORED, VERSIONS
-from shaining.specs.spec import Baseline, StudySpec
+from shaining.specs.spec import StudySpec
 from shaining.specs.study import Study, Utilities
+from shaining.specs.valuation import VALUATIONS, Valuation
 
 # A larger summary is neither stored nor held by the process that answers requests.
 MAX_SUMMARY_BYTES = 4 << 20
-# By baseline and name.
-Summaries = Mapping[tuple[Baseline, str], bytes]
+# By valuation and name.
+Summaries = Mapping[tuple[Valuation, str], bytes]
+_BY_KEY = {valuation.key: valuation for valuation in VALUATIONS}
 
 
 class PackedUtilities(NamedTuple):
@@ -67,8 +69,13 @@ def load_utilities(session: Session, key: int, spec: StudySpec) -> Utilities | N
 def packed_summaries(summaries: Summaries) -> list[dict[str, Any]]:
     """Return the rows for `store_summaries`, without their job."""
     return [
-        {"baseline": baseline, "name": name, "version": VERSIONS[name], "content": zlib.compress(content, 1)}
-        for (baseline, name), content in summaries.items()
+        {
+            "baseline": valuation.key,
+            "name": name,
+            "version": VERSIONS[name],
+            "content": zlib.compress(content, 1),
+        }
+        for (valuation, name), content in summaries.items()
     ]
 
 
@@ -77,13 +84,10 @@ def store_summaries(session: Session, key: int, rows: list[dict[str, Any]]) -> N
         session.connection().execute(insert(SummaryRow).prefix_with("OR REPLACE"), row | {"job": key})
 
 
-def load_summaries(
-    session: Session, key: int, baseline: Baseline | None = None, names: Sequence[str] = STORED
-) -> Summaries:
+def load_summaries(session: Session, key: int, names: Sequence[str] = STORED) -> Summaries:
     wanted = select(SummaryRow).filter_by(job=key).where(col(SummaryRow.name).in_(names))
-    rows = session.exec(wanted.filter_by(baseline=baseline) if baseline else wanted)
     return {
-        (cast(Baseline, row.baseline), row.name): zlib.decompress(row.content)
-        for row in rows
+        (_BY_KEY[row.baseline], row.name): zlib.decompress(row.content)
+        for row in session.exec(wanted)
         if row.version == VERSIONS[row.name]
     }

@@ -190,7 +190,7 @@ class SummaryRow(SQLModel, table=True):
 
     __tablename__ = "summary"
     job: int = _of_job()
-    baseline: str = Field(primary_key=True)
+    baseline: str = Field(primary_key=True)  # a `Valuation.key`, which also names the attribution
     name: str = Field(primary_key=True)
     version: int
     content: bytes

@@ -19,8 +19,8 @@ from shaining.specs.estimates import MARK_MEANING, Bounds, estimate_fields
 from shaining.specs.expected import Expected, Forecast, LeftOut, NoExpectation
 from shaining.specs.kinds import FeaturesSpec, MaskEffect, MasksSpec, ScoreOn
 from shaining.specs.precision import WHOLE_CASES, HeldPrecision, precision_notes
-from shaining.specs.spec import Baseline
 from shaining.specs.study import CAUSE_OF
+from shaining.specs.valuation import Baseline, Valuation
 
 _ROUNDING = 1e-9
 Status = Literal["explained", "undefined", "out_of_reach", "unexplained", "pending"]
@@ -100,14 +100,14 @@ class Explanation(BaseModel):
         return frame
 
 
-def explanation(results: StudyTables, baseline: Baseline | None = None) -> Explanation:
+def explanation(results: StudyTables, valuation: Valuation | None = None) -> Explanation:
     """Return what a `features` or `masks` study has found so far."""
     spec = results.study.spec
     if not isinstance(spec, MasksSpec | FeaturesSpec):
         raise InputError(
             f"A {spec.kind} study explains no log. Ask for a study of kind 'features' or 'masks'."
         )
-    attribution = results.attribution(baseline)
+    attribution = results.attribution(valuation)
     cells = [attribution.cell(*at) for at in np.ndindex(len(spec.miners), len(spec.metrics))]
     parts = _by_masks(spec, cells) if isinstance(spec, MasksSpec) else _by_features(results, spec, cells)
     notes = dict.fromkeys([*parts.get("notes", ()), *precision_notes(spec.precision, spec.metrics)])

@@ -1,14 +1,15 @@
 """What a caller asks of a table, and the same in a study's own numbering."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple, TypedDict, get_args
 
 from pydantic import BaseModel, Field
 
 from shaining.errors import InputError, unknown_name
 from shaining.features import FEATURES, find_feature
 from shaining.games.lattice import parse_coalition
-from shaining.specs.spec import Baseline, StudySpec
+from shaining.specs.spec import StudySpec
+from shaining.specs.valuation import AttributionMethod, Baseline, Valuation
 from shaining.studies.arguments import as_list
 
 Names = str | Sequence[str] | None
@@ -19,6 +20,7 @@ class Filters(TypedDict, total=False):
     """The keyword arguments of every table and figure. None is no filter, and a list takes several."""
 
     baseline: Baseline | None
+    attribution: AttributionMethod | None
     miner: Names
     versus: str | None
     metric: Names
@@ -29,9 +31,14 @@ class Filters(TypedDict, total=False):
 
 
 class Query(BaseModel):
-    """`Filters` as text, for a query string. Each but `baseline` and `versus` can be repeated."""
+    """`Filters` as text, for a query string. Those that are lists can be repeated."""
 
     baseline: Baseline | None = Field(None, description="By default, the study's.")
+    attribution: AttributionMethod | None = Field(
+        None,
+        description="`marginal` is a feature's own effect, with the other features held equal. `conditional` "
+        "is the paper's method. By default, the study's.",
+    )
     miner: list[str] = Field([], description="A miner's label.")
     versus: str | None = Field(
         None,
@@ -83,6 +90,14 @@ def check_filters(filters: Filters, known: tuple[str, ...], subject: str) -> Non
     for key, value in filters.items():
         if key not in (Filters.__optional_keys__ if value is None else known):
             raise InputError(f"{subject} has no filter {key!r}. Use: {', '.join(known)}.")
+
+
+def asked_valuation(spec: StudySpec, filters: Filters) -> Valuation:
+    """Return the filters' baseline and attribution, or else the study's. A study may not allow them."""
+    for key, known in (("baseline", get_args(Baseline)), ("attribution", get_args(AttributionMethod))):
+        if filters.get(key) not in (None, *known):
+            raise unknown_name(key, str(filters.get(key)), known)
+    return Valuation(filters.get("baseline") or spec.baseline, filters.get("attribution") or spec.attribution)
 
 
 def select(spec: StudySpec, filters: Filters) -> RowFilter:

@@ -1,12 +1,13 @@
 """The rows of each table and of a lookup. A missing number is null, and `cause` or `note` says why."""
 
+from collections.abc import Callable
 from typing import Annotated, Literal, TypeVar, cast
 
 from pydantic import BaseModel, ConfigDict, Field, computed_field, create_model
 
 from shaining.specs.expected import LeftOut, NoExpectation
 from shaining.specs.sample import Origin
-from shaining.specs.spec import Baseline
+from shaining.specs.valuation import AttributionMethod, Baseline
 
 Coalition = Annotated[dict[str, float], Field(description="Feature name to target value.")]
 Note = Annotated[str | None, Field(description="Why a number is null, or how to read it.")]
@@ -37,13 +38,21 @@ class Gaps(Row):
     n_estimated: int = Field(description="Those whose value is an estimate.")
 
 
+class _Attributed(Row):
+    attribution: AttributionMethod
+
+
 _Row = TypeVar("_Row", bound=Row)
 
 
-def _with_gaps(row: type[_Row]) -> type[_Row]:
-    """Give a row the columns of `Gaps` as its last ones. As a base class, they would come first."""
-    bases = cast(tuple[type[_Row], ...], (Gaps, row))
-    return create_model(row.__name__, __base__=bases, __doc__=row.__doc__, __module__=__name__)
+def _ending_in(*parts: type[Row]) -> Callable[[type[_Row]], type[_Row]]:
+    """Give a row the columns of these parts as its last ones. As base classes, they would come first."""
+
+    def extended(row: type[_Row]) -> type[_Row]:
+        bases = cast(tuple[type[_Row], ...], (*reversed(parts), row))
+        return create_model(row.__name__, __base__=bases, __doc__=row.__doc__, __module__=__name__)
+
+    return extended
 
 
 class UtilityRow(Row):
@@ -62,6 +71,11 @@ class UtilityRow(Row):
     )
     low: Bound
     high: Bound
+    attribution: AttributionMethod
+    adjusted_value: float | None = Field(
+        description="Under the attribution `marginal`: `value` with the other features held equal. The "
+        "Shapley values follow from it."
+    )
 
 
 class LogRow(Row):
@@ -93,6 +107,7 @@ class ShapleyRow(Row):
     std_error: float = Field(description="The sampling error of this one game's value. 0 where it is exact.")
     baseline: Baseline
     unclear: bool = Field(description="The value has a sampling error, and lies within two of them of 0.")
+    attribution: AttributionMethod
 
 
 class _FeatureRow(Row):
@@ -117,17 +132,17 @@ class _Means(Row):
     note: Note
 
 
-@_with_gaps
+@_ending_in(Gaps, _Attributed)
 class ImportanceRow(_Means, _FeatureRow):
     pass
 
 
-@_with_gaps
+@_ending_in(Gaps, _Attributed)
 class EffectRow(_Means, _PlayerRow):
     pass
 
 
-@_with_gaps
+@_ending_in(Gaps, _Attributed)
 class RankingRow(Row):
     """One feature in one ranking. The columns from `n_blocks` on describe the whole ranking."""
 
@@ -147,7 +162,7 @@ class RankingRow(Row):
     note: Note
 
 
-@_with_gaps
+@_ending_in(Gaps, _Attributed)
 class CorrelationRow(_FeatureRow):
     n_games: Games
     rho: float | None = Field(description="Spearman's, of feature value and signed Shapley value.")
@@ -162,7 +177,7 @@ class CorrelationRow(_FeatureRow):
     )
 
 
-@_with_gaps
+@_ending_in(Gaps, _Attributed)
 class FindingRow(_FeatureRow):
     """The verdicts on one feature. A miner's features come in the order of their shares."""
 
@@ -180,7 +195,7 @@ class FindingRow(_FeatureRow):
     note: Note
 
 
-@_with_gaps
+@_ending_in(Gaps, _Attributed)
 class RobustnessRow(Row):
     miner: str
     metric: str
@@ -221,6 +236,7 @@ class FeasibilityRow(Row):
     estimated: float = Field(description="The part of `share` whose utility rests on an estimate.")
     timeout_in_scoring: float = Field(description="The part of `timeout` that came after the discovery.")
     memory_in_scoring: float
+    attribution: AttributionMethod
 
 
 class FeasibilityMapRow(_PlayerRow):
@@ -228,9 +244,10 @@ class FeasibilityMapRow(_PlayerRow):
     n_complete: int = Field(description="0 is a hole.")
     histogram: list[int] = Field(description="Complete games per tenth of the normalised Shapley value.")
     baseline: Baseline
+    attribution: AttributionMethod
 
 
-@_with_gaps
+@_ending_in(Gaps, _Attributed)
 class InteractionRow(_FeatureRow):
     other_feature: str
     n_games: Games
@@ -274,6 +291,7 @@ class PortfolioRow(Row):
     n_absent_runner_up: int | None
     n_miner_failed_runner_up: int | None
     n_estimated_runner_up: int | None
+    attribution: AttributionMethod
 
 
 class DifferenceRow(Row):
@@ -428,5 +446,6 @@ class Lookup(Row):
     expected: list[Expectation] = []
     contributions: list[Contribution] = []
     baseline: Baseline
+    attribution: AttributionMethod
     partial: bool
     notes: list[str] = []

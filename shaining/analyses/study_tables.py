@@ -3,9 +3,11 @@
 import json
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from functools import partial
+from itertools import compress
 from threading import Lock
-from typing import Any, Self, TypeVar, Unpack, get_args
+from typing import Any, Self, TypeVar, Unpack
 
+import numpy as np
 import pandas as pd
 from cachetools import LRUCache
 
@@ -13,7 +15,7 @@ from shaining.analyses.games.arrays import StudyArrays
 from shaining.analyses.games.attribution import Attribution
 from shaining.analyses.games.pairing import PairedStudy, failure_notes, meaning_notes, paired_study
 from shaining.analyses.prediction.lookup import Expectations
-from shaining.analyses.query import Filters, RowFilter, check_filters, select
+from shaining.analyses.query import Filters, RowFilter, asked_valuation, check_filters, select
 from shaining.analyses.rows import Lookup
 from shaining.analyses.statistics.replicates import attribution_of
 from shaining.analyses.tables.catalogue import ANALYSES, COMMON_FILTERS
@@ -21,10 +23,18 @@ from shaining.analyses.tables.columns import Columns, columns_of, frame_of, type
 from shaining.analyses.tables.listings import Listing
 from shaining.analyses.tables.notes import Coverage, measure_notes, study_notes, time_notes
 from shaining.analyses.tables.pages import FilteredTable, Page, summary_rows
-from shaining.analyses.tables.stored import COVERAGE, STORED, fingerprint, read_table, sources_of, summary_key
+from shaining.analyses.tables.stored import (
+    COVERAGE,
+    STORED,
+    fingerprint,
+    prepared_valuations,
+    read_table,
+    sources_of,
+    summary_key,
+)
 from shaining.errors import unknown_name
-from shaining.specs.spec import Baseline
 from shaining.specs.study import Study
+from shaining.specs.valuation import LEAST_MARGINAL_LOGS, Valuation
 
 Kept = TypeVar("Kept")
 _KEPT_COMPARISONS = 3
@@ -34,7 +44,7 @@ class StudyTables:
     """The analyses of a study as it is now. Make a new one after the study has changed.
 
     Each table is computed once, and threads may share the object. A frame holds coalitions as
-    `name=value;...`, and its `attrs` hold `baseline`, `partial` and `notes`.
+    `name=value;...`, and its `attrs` hold `baseline`, `attribution`, `partial` and `notes`.
     """
 
     def __init__(self, study: Study) -> None:
@@ -52,10 +62,11 @@ class StudyTables:
         """Return each miner's expected metrics and each feature's contribution, for a log's features."""
         check_filters(filters, COMMON_FILTERS, "A lookup")
         source, filters = self.compared(filters)
-        spec, baseline = source.study.spec, filters.get("baseline")
-        chosen, coverage = select(spec, filters), source.coverage(baseline)
-        found = source.expectations.lookup(source.attribution(baseline), values, chosen)
-        found.notes[:0] = source.versus_notes(filters) + study_notes(spec, coverage, baseline)
+        spec = source.study.spec
+        asked = asked_valuation(spec, filters)
+        chosen, coverage = select(spec, filters), source.coverage(asked)
+        found = source.expectations.lookup(source.attribution(asked), values, chosen)
+        found.notes[:0] = source.versus_notes(filters) + study_notes(spec, coverage, asked)
         found.notes += time_notes(spec, coverage, chosen) + measure_notes(spec, chosen)
         return found
 
@@ -103,64 +114,64 @@ class StudyTables:
         check_filters(filters, analysis.filters, f"The table {name}")
         source, left = self.compared(filters)
         coverage, notes = (
-            source.coverage(filters.get("baseline")),
+            source.coverage(asked_valuation(self.study.spec, filters)),
             source.versus_notes(left, analysis.about_games),
         )
         if analysis.compares:
             source, left = self, filters
-        rows = partial(source._listing, name, coverage.baseline)
+        rows = partial(source._listing, name, coverage.valuation)
         return FilteredTable(analysis, source.study.spec, coverage, left, rows, notes)
 
-    def attribution(self, baseline: Baseline | None = None) -> Attribution:
-        """Return the games under a baseline, by default the study's."""
-        used = self._used(baseline)
+    def attribution(self, valuation: Valuation | None = None) -> Attribution:
+        """Return the games under a baseline and an attribution, by default the study's."""
+        used = self._used(valuation)
         arrays = self._once("arrays", lambda: StudyArrays(self.study))
         return self._once(used, lambda: attribution_of(arrays, used))
 
-    def coverage(self, baseline: Baseline | None = None) -> Coverage:
-        used = self._used(baseline)
+    def coverage(self, valuation: Valuation | None = None) -> Coverage:
+        used = self._used(valuation)
         return self._once((COVERAGE, used), lambda: Coverage.model_validate_json(self.stored(COVERAGE, used)))
 
-    def stored(self, name: str, baseline: Baseline | None = None) -> bytes:
+    def stored(self, name: str, valuation: Valuation | None = None) -> bytes:
         """Return one of `STORED` in its stored form. It is computed unless the study carries it."""
-        used = self._used(baseline)
+        used = self._used(valuation)
         key = self.stored_key(name, used)
         return self.study.summaries.get(key) or self._once(key, lambda: self._work_out(name, used))
 
-    def stored_key(self, name: str, baseline: Baseline | None = None) -> str:
+    def stored_key(self, name: str, valuation: Valuation | None = None) -> str:
         return summary_key(
-            self._once("fingerprint", lambda: fingerprint(self.study)), self._used(baseline), name
+            self._once("fingerprint", lambda: fingerprint(self.study)), self._used(valuation), name
         )
 
     def summaries(self) -> dict[str, bytes]:
-        """Return every summary under each baseline, as `Study.summaries` keeps them for a later start."""
-        wanted = [(name, baseline) for baseline in get_args(Baseline) for name in STORED]
+        """Return the summaries that `Study.summaries` keeps for a later start."""
+        wanted = [(name, each) for each in prepared_valuations(self.study.spec) for name in STORED]
         return {self.stored_key(*each): self.stored(*each) for each in wanted}
 
-    def _used(self, asked: Baseline | None) -> Baseline:
-        """Return the baseline that applies. Without an empty coalition, that is always zero."""
-        if asked not in (None, *get_args(Baseline)):
-            raise unknown_name("baseline", str(asked), get_args(Baseline))
+    def _used(self, asked: Valuation | None) -> Valuation:
+        """Return the valuation that applies, which is the one asked for as far as the study allows it."""
         spec, sample = self.study.spec, self.study.sample
+        baseline, method = asked or spec.valuation
         has_prior = self._once("has_prior", lambda: spec.has_logs or bool((sample.coalition_of == 0).any()))
-        return (asked or spec.baseline) if has_prior else "zero"
+        marginal = method == "marginal" and self._once("can_adjust", lambda: _can_adjust(self.study))
+        return Valuation(baseline if has_prior else "zero", "marginal" if marginal else "conditional")
 
-    def _listing(self, name: str, baseline: Baseline, chosen: RowFilter) -> Listing:
+    def _listing(self, name: str, valuation: Valuation, chosen: RowFilter) -> Listing:
         if listing := ANALYSES[name].listing:
-            return listing(self.attribution(baseline), chosen)
-        return summary_rows(self._summary(name, baseline), self.study.spec, chosen)
+            return listing(self.attribution(valuation), chosen)
+        return summary_rows(self._summary(name, valuation), self.study.spec, chosen)
 
-    def _summary(self, name: str, baseline: Baseline) -> Columns:
-        stored = {each: self.stored(each, baseline) for each in (COVERAGE, *sources_of(name))}
-        return self._once((name, baseline), lambda: read_table(name, stored))
+    def _summary(self, name: str, valuation: Valuation) -> Columns:
+        stored = {each: self.stored(each, valuation) for each in (COVERAGE, *sources_of(name))}
+        return self._once((name, valuation), lambda: read_table(name, stored))
 
-    def _work_out(self, name: str, baseline: Baseline) -> bytes:
-        attribution = self.attribution(baseline)
+    def _work_out(self, name: str, valuation: Valuation) -> bytes:
+        attribution = self.attribution(valuation)
         if name == COVERAGE:
             return Coverage.of(attribution).model_dump_json(exclude_defaults=True).encode()
         analysis = ANALYSES[name]
         assert analysis.summary
-        needed = [frame_of(self._summary(other, baseline), ANALYSES[other].row) for other in analysis.needs]
+        needed = [frame_of(self._summary(other, valuation), ANALYSES[other].row) for other in analysis.needs]
         unstored = dict.fromkeys(set(analysis.columns).difference(analysis.stored_columns), 0)
         frame = typed(
             [part.assign(**unstored) for part in analysis.summary(attribution, *needed)], analysis.row
@@ -174,3 +185,11 @@ class StudyTables:
                 self._kept[key] = compute()
         kept: Kept = self._kept[key]
         return kept
+
+
+def _can_adjust(study: Study) -> bool:
+    """Return whether the study has enough drawn logs with known features to hold the other features equal."""
+    if not study.spec.drifts or (values := study.sample.feature_values) is None:
+        return False
+    known = compress(study.sample.logs, np.isfinite(values).any(axis=1))
+    return len({log.log_id for log in known}) >= LEAST_MARGINAL_LOGS

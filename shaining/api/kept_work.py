@@ -37,7 +37,9 @@ class KeptWork:
         # A digest of all that the results depend on and that a request does not show.
         self.inputs = _digest([data, self.code])
         # Work that was kept before specs named their precision is by prefixes, and must still be found.
-        request = spec.model_dump_json(exclude={"precision"} if spec.precision == PREFIXES else None)
+        unnamed = {"precision"} if spec.precision == PREFIXES else set()
+        # No measurement depends on the attribution.
+        request = spec.model_dump_json(exclude={"attribution", *unnamed})
         self.folder = keep / _digest([__version__, request, self.inputs])
         # The code without a version, as a message names it.
         self.unversioned = " and ".join(one.title for one in self.code if not one.version)

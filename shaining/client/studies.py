@@ -12,7 +12,7 @@ from shaining.client.uploads import frame, model_file, stored_log
 from shaining.defaults import none_as_default
 from shaining.games.lattice import format_coalition
 from shaining.named_tables import NamedTables
-from shaining.specs.spec import Baseline
+from shaining.specs.valuation import Baseline
 from shaining.studies.arguments import as_list, join_request
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ class RemoteStudy(Job, schemas.Study, NamedTables):
     """A study on a server, with the tables of `Results`. While it runs, it answers from what it has."""
 
     def table(self, name: str, **filters: Unpack["Filters"]) -> "pd.DataFrame":
-        """Fetch all rows of a table. The frame's `attrs` hold `baseline`, `partial` and `notes`."""
+        """Fetch all rows of a table. Its `attrs` hold `baseline`, `attribution`, `partial` and `notes`."""
         from shaining.client.tables import fetch_table
 
         return fetch_table(self._connection, self._path, name, _query(filters))

@@ -10,6 +10,7 @@ import pandas as pd
 from shaining.analyses import ANALYSES
 from shaining.analyses.rows import Row
 from shaining.analyses.tables.columns import collections_of, typed
+from shaining.analyses.tables.pages import ABOUT
 from shaining.client.connection import PAGE_ROWS, Connection
 from shaining.errors import unknown_name
 from shaining.files.csv_export import restore
@@ -31,7 +32,7 @@ def fetch_table(connection: Connection, study_url: str, name: str, query: Mappin
         for column in _COALITIONS.intersection(frame):
             frame[column] = frame[column].map(format_coalition)
     frame = typed([frame], analysis.row)
-    frame.attrs = {key: first[key] for key in ("baseline", "partial", "notes")}
+    frame.attrs = {key: first[key] for key in ABOUT}
     return frame
 
 

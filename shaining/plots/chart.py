@@ -82,7 +82,7 @@ class Chart:
         )
         self.spec = self.results.study.spec
         self.selection = select(self.spec, self.filters)
-        self.attribution = self.results.attribution(self.page.baseline)
+        self.attribution = self.results.attribution(self.page.valuation)
         self.about, self.layout, self.scale = figure, layout, layout.font_size / USUAL_FONT_SIZE
         self.figure: Drawing
         self.columns = 1
@@ -133,7 +133,7 @@ class Chart:
     def gaps(self, miner: str, metric: str) -> str:
         """Say how many of a miner's logs are estimated or absent. Without any, the text is empty."""
         at = self.spec.labels.index(miner), self.spec.metrics.index(metric)
-        return gaps_text(self.results.coverage(self.page.baseline).gaps.of_cell(*at), with_total=False)
+        return gaps_text(self.results.coverage(self.page.valuation).gaps.of_cell(*at), with_total=False)
 
     def flag(self, miner: str, metric: str) -> str:
         """Return the sign that leads from a miner's numbers to the note on their gaps, if they have any."""

@@ -13,7 +13,7 @@ from shaining.plots.steps import Bar, draw_steps, unclear_entry
 
 
 def waterfall(chart: Chart) -> None:
-    found = explanation(chart.results, chart.attribution.baseline)
+    found = explanation(chart.results, chart.attribution.valuation)
     chart.notes = found.notes.copy()
     results = {(result.miner, result.metric): result for result in found.results}
     if all(result.expected is None for result in found.results):

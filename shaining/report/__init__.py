@@ -20,7 +20,7 @@ from shaining.analyses import ANALYSES, Filters, StudyTables
 from shaining.analyses.explanation import Explanation, explanation
 from shaining.analyses.games.gaps import basis_text, gaps_text
 from shaining.analyses.names import feature_name, in_plain_names, metric_name, miner_name
-from shaining.analyses.query import check_filters, select
+from shaining.analyses.query import asked_valuation, check_filters, select
 from shaining.analyses.tables.catalogue import COMMON_FILTERS
 from shaining.analyses.tables.stored import STORED
 from shaining.execution import Executor, calling
@@ -29,7 +29,7 @@ from shaining.files.csv_export import csv_chunks
 from shaining.metrics import METRICS
 from shaining.plots import FIGURES, draw, figure_of, figures_for, render
 from shaining.specs.estimates import MARK, MARK_MEANING, Bounds
-from shaining.specs.spec import Baseline
+from shaining.specs.valuation import AttributionMethod, Baseline
 from shaining.studies.factors import factors_of
 from shaining.studies.kinds import kind_of
 from shaining.texts.method import describe_method
@@ -44,6 +44,7 @@ def write_results(
     folder: str | Path,
     baseline: Baseline | None = None,
     executor: Executor | None = None,
+    attribution: AttributionMethod | None = None,
 ) -> list[Path]:
     """Write `report.html`, `tables/` and `figures/`, and return the files, the report first.
 
@@ -51,7 +52,8 @@ def write_results(
     With an `executor`, one of its workers draws half of the figures.
     """
     folder, written = Path(folder), []
-    results.attribution(baseline)  # refuses an unknown one before anything is written
+    filters: Filters = {"baseline": baseline, "attribution": attribution}
+    asked_valuation(results.study.spec, filters)  # refuses an unknown one before anything is written
     if executor:
         # It loads matplotlib while the tables are written.
         executor.submit(calling(_load_plots))
@@ -59,14 +61,14 @@ def write_results(
         (folder / part).mkdir(parents=True, exist_ok=True)
     for name in ANALYSES:
         plain, packed = (folder / "tables" / f"{name}{suffix}" for suffix in (".csv", ".csv.gz"))
-        long = results.page(name, 0, baseline=baseline).total > _GZIP_ROWS
+        long = results.page(name, 0, **filters).total > _GZIP_ROWS
         # An earlier run may have left the same table in the other form.
         (plain if long else packed).unlink(missing_ok=True)
         opened: Callable[..., Any] = partial(igzip.open, packed) if long else plain.open
         with opened(mode="wt", encoding="utf-8", newline="") as file:
-            file.writelines(csv_chunks(results.frames(name, baseline=baseline)))
+            file.writelines(csv_chunks(results.frames(name, **filters)))
         written.append(packed if long else plain)
-    drawings = _drawings(results, baseline, executor)
+    drawings = _drawings(results, filters, executor)
     # An earlier run may have left a figure that no longer suits, such as that of a removed miner.
     for name, format in product(FIGURES.keys() - drawings.keys(), ("svg", "png")):
         (folder / "figures" / f"{name}.{format}").unlink(missing_ok=True)
@@ -76,23 +78,24 @@ def write_results(
             written[-1].write_bytes(drawing)
     report = folder / "report.html"
     svgs = {name: formats["svg"] for name, formats in drawings.items()}
-    report.write_text(_page(results, {"baseline": baseline}, svgs), encoding="utf-8")
+    report.write_text(_page(results, filters, svgs), encoding="utf-8")
     return [report, *written]
 
 
-def _drawings(results: StudyTables, baseline: Baseline | None, executor: Executor | None) -> _Drawings:
+def _drawings(results: StudyTables, filters: Filters, executor: Executor | None) -> _Drawings:
     names = figures_for(results.study.spec)
     if not (executor and names):
-        return _draw(results, names, baseline)
-    summaries = {results.stored_key(name, baseline): results.stored(name, baseline) for name in STORED}
+        return _draw(results, names, filters)
+    asked = asked_valuation(results.study.spec, filters)
+    summaries = {results.stored_key(name, asked): results.stored(name, asked) for name in STORED}
     study = replace(results.study, summaries=summaries)
-    theirs = executor.submit(calling(lambda: _draw(StudyTables(study), names[::2], baseline)))
-    drawn = _draw(results, names[1::2], baseline) | theirs.result()
+    theirs = executor.submit(calling(lambda: _draw(StudyTables(study), names[::2], filters)))
+    drawn = _draw(results, names[1::2], filters) | theirs.result()
     return {name: drawn[name] for name in names}
 
 
-def _draw(results: StudyTables, names: list[str], baseline: Baseline | None) -> _Drawings:
-    figures = ((name, draw(results, name, baseline=baseline)) for name in names)
+def _draw(results: StudyTables, names: list[str], filters: Filters) -> _Drawings:
+    figures = ((name, draw(results, name, **filters)) for name in names)
     return {name: {format: figure.encoded(format) for format in ("svg", "png")} for name, figure in figures}
 
 
@@ -103,7 +106,7 @@ def _load_plots() -> None:
 def html_report(results: StudyTables, baseline: Baseline | None = None, **narrowing: Any) -> str:
     """Return a page with the findings, figures and summaries. It loads nothing and runs no script.
 
-    It takes the filters `miner`, `versus`, `metric` and `feature`, as the tables do.
+    It takes the filters `attribution`, `miner`, `versus`, `metric` and `feature`, as the tables do.
     """
     filters: Any = {"baseline": baseline, **narrowing}
     check_filters(filters, COMMON_FILTERS, "The report")
@@ -129,11 +132,12 @@ def _page(results: StudyTables, filters: Filters, svgs: Mapping[str, bytes]) -> 
     template = environment.from_string(files("shaining.report").joinpath("report.html").read_text("utf-8"))
     # The waterfall shows the table of the importance bars, and the beeswarm's is too long for a page.
     tables = {name: results.page(name, _SHOWN_ROWS, **filters) for name in svgs if name in ANALYSES}
+    of_all: Filters = {"baseline": filters.get("baseline"), "attribution": filters.get("attribution")}
     return template.render(
         spec=spec,
         words=kind_of(spec).words,
         n_logs=len(study.sample.logs),
-        total=results.page("feasibility", 1, baseline=filters.get("baseline")).items[0],
+        total=results.page("feasibility", 1, **of_all).items[0],
         whole=results.page("feasibility", 0, **filters),
         scope=_scope(results, filters),
         findings=_findings(results, filters),
@@ -170,7 +174,7 @@ def _scope(results: StudyTables, filters: Filters) -> list[str]:
 
 def _explained(results: StudyTables, filters: Filters) -> Explanation:
     source, left = results.compared(filters)
-    spec, found = source.study.spec, explanation(source, filters.get("baseline"))
+    spec, found = source.study.spec, explanation(source, asked_valuation(source.study.spec, filters))
     chosen = select(spec, left)
     cells = {(spec.labels[miner], spec.metrics[at]) for miner in chosen.miners for at in chosen.metrics}
     found.results = [result for result in found.results if (result.miner, result.metric) in cells]

@@ -63,6 +63,7 @@ class GridSpec(GeneratedSpec):
     """A grid of feature values."""
 
     is_survey: ClassVar[bool] = True
+    drifts: ClassVar[bool] = True
 
     kind: Literal["grid"] = "grid"
 
@@ -119,6 +120,8 @@ class _OfOneLog(GeneratedSpec):
 
 class FeaturesSpec(_OfOneLog):
     """Logs with the feature values of one log."""
+
+    drifts: ClassVar[bool] = True
 
     kind: Literal["features"] = "features"
     undefined: list[str] = Field([], description="The features that the log has no value for.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import ClassVar, Literal
+from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -15,8 +15,7 @@ from shaining.numerics.arrays import Floats
 from shaining.specs.parts import Cut, MinerSpec, Scale
 from shaining.specs.precision import WHOLE_CASES, HeldPrecision
 from shaining.specs.validation import Strict
-
-Baseline = Literal["prior", "zero"]
+from shaining.specs.valuation import AttributionMethod, Baseline, Valuation
 
 
 def bin_intervals(edges: Sequence[float | None]) -> tuple[Floats, Floats]:
@@ -37,6 +36,8 @@ class StudySpec(Strict):
     causal: ClassVar[bool] = False
     # Whether it draws logs across the ranges of its features, so that one feature may pass for another.
     is_survey: ClassVar[bool] = False
+    # Whether its players are features of drawn logs, so that the others drift when one is fixed.
+    drifts: ClassVar[bool] = False
 
     kind: str
     features: dict[str, list[float]] = Field(description="The target values of each feature.")
@@ -61,12 +62,21 @@ class StudySpec(Strict):
     replicates: int = 1
     seed: int = 0
     baseline: Baseline = "prior"
+    attribution: AttributionMethod = Field(
+        "conditional",
+        description="`marginal` credits a feature with its own effect, with the other features held equal. "
+        "`conditional` is the paper's method, which also credits it with what occurs together with it.",
+    )
     limits: Limits = Limits()
     cut: Cut | None = Field(None, description="Only in a joined study.", exclude_if=lambda cut: cut is None)
 
     @cached_property
     def lattice(self) -> Lattice:
         return Lattice(self.features, self.max_players)
+
+    @property
+    def valuation(self) -> Valuation:
+        return Valuation(self.baseline, self.attribution)
 
     @property
     def kept_features(self) -> list[str]:

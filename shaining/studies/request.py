@@ -25,8 +25,9 @@ from shaining.specs.fields import (
 from shaining.specs.kinds import ScoreOn
 from shaining.specs.parts import GeneratorSpec
 from shaining.specs.precision import WHOLE_CASES, PrecisionChoice
-from shaining.specs.spec import Baseline, check_players
+from shaining.specs.spec import check_players
 from shaining.specs.validation import Mistakes, Strict, parse, within
+from shaining.specs.valuation import AttributionMethod, Baseline
 from shaining.studies.factors import factors_generator, find_factor, with_their_miners
 from shaining.studies.format_1 import is_format_1, upgraded_spec
 from shaining.studies.presets import PRESETS
@@ -177,6 +178,11 @@ class _SamplingRequest(Strict):
     max_players: Annotated[int | None, checked(_check_max_players)] = Field(None, ge=1, le=limits.MAX_PLAYERS)
     seed: int = Field(0, ge=0, lt=2**53)
     baseline: Baseline = "prior"
+    attribution: AttributionMethod | None = Field(
+        None,
+        description="What tables and figures show unless they are asked for the other.",
+        exclude_if=lambda method: method is None,
+    )
     precision: PrecisionChoice = WHOLE_CASES
 
 

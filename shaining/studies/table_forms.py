@@ -28,6 +28,7 @@ _ROLES = {
 }
 _ROLES |= {"algorithm": "miner", "utility": "value"}
 _MARKS = "estimated", "low", "high"
+_DERIVED = "attribution", "adjusted_value"
 _ROUNDING = 1e-9
 _BOOKKEEPING = re.compile(r"(row|log|run)?(id|no|nr|number)?|index|seed|replicate|(column|unnamed)\d+")
 _BENCHMARK_COLUMN = re.compile(r"(fitness|precision|fscore|size|pnsize|cfc|exectime|benchtime)[_ ](.+)", re.I)
@@ -78,6 +79,8 @@ def read_entries(table: Table, features: Features | None) -> Entries:
     marks = {
         key: columns.pop(name) for key, name in zip(keys, names, strict=True) if is_long and key in _MARKS
     }
+    # An export has these, but a table cannot hold other features equal, so only its measured values count.
+    columns = {name: column for name, column in columns.items() if not (is_long and name in _DERIVED)}
     players, metrics = _sort_columns(table, columns, named, features, is_long)
     counted = [role for role in COUNTS if role in named]
     measures = [named["value"]] if is_long else [columns[name] for name in metrics]

@@ -24,6 +24,7 @@ from shaining.logs import Log
 from shaining.results import Results
 from shaining.specs.sample import Sample, SampledLog
 from shaining.specs.study import Study
+from shaining.specs.valuation import Valuation
 
 
 @pytest.fixture(scope="module")
@@ -116,8 +117,11 @@ def test_a_generated_study_of_format_1_has_its_own_logs_and_summaries_also_once_
         assert all(build_log(log.source).id == log.log_id for log in study.sample.logs)
         assert study.spec.direction("size") == -1
         # What the earlier release stored is used, and is what this one works out.
-        assert carried_summaries(study).keys() >= {("prior", "importance"), ("zero", "ranking")}
-        assert ("zero", "portfolio") not in carried_summaries(old)  # it has gained columns since
+        assert carried_summaries(study).keys() >= {
+            (Valuation(), "importance"),
+            (Valuation("zero"), "ranking"),
+        }
+        assert (Valuation("zero"), "portfolio") not in carried_summaries(old)  # it has gained columns since
         for name in ANALYSES:
             assert_frame_equal(Results(study).table(name), Results(replace(study, summaries={})).table(name))
 

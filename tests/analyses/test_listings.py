@@ -14,6 +14,7 @@ from shaining.errors import InputError
 from shaining.games.lattice import format_coalition
 from shaining.results import Results
 from shaining.specs.study import Utilities
+from shaining.specs.valuation import Valuation
 
 GAME = "activities_q1=5.0;b=0.1;c=2.0"
 
@@ -130,7 +131,7 @@ def test_changing_a_frame_does_not_change_later_answers(results):
 def test_threads_share_one_computation(results):
     fresh = Results(results.study)
     with ThreadPoolExecutor(4) as pool:
-        assert len({id(found) for found in pool.map(fresh.attribution, ["zero"] * 8)}) == 1
+        assert len({id(found) for found in pool.map(fresh.attribution, [Valuation("zero")] * 8)}) == 1
         for frame in pool.map(fresh.table, ["importance"] * 4):
             assert_frame_equal(frame, results.importance())
 

@@ -8,13 +8,14 @@ from benchmarks.synthetic import synthetic_study
 from shaining.analyses.statistics.intervals import estimate_noise
 from shaining.games.shapley import index_weights
 from shaining.results import Results
+from shaining.specs.valuation import Valuation
 
 GRID = {"a": [1, 2, 3], "b": [1, 2, 3], "c": [1, 2, 3]}
 
 
 @pytest.mark.parametrize("baseline", ["prior", "zero"])
 def test_it_is_the_root_of_the_weighted_covariances_of_the_games_utilities(results, baseline):
-    cell = results.attribution(baseline).cell(1, 0)
+    cell = results.attribution(Valuation(baseline)).cell(1, 0)
     noise = estimate_noise(cell)
     per_log = noise.deviation[:, None] * cell.weights.toarray()
     shared = per_log @ per_log.T

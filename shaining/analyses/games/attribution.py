@@ -1,4 +1,4 @@
-"""A study's games under one baseline."""
+"""A study's games under one baseline and one attribution."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,8 +11,8 @@ from scipy import sparse
 from shaining.analyses.games.arrays import StudyArrays
 from shaining.games.shapley import index_weights, shapley_values
 from shaining.numerics.arrays import Bools, Floats, Ints
-from shaining.specs.spec import Baseline
 from shaining.specs.study import MEASURED
+from shaining.specs.valuation import Valuation
 
 CONSTANT = "The metric is the same on every log."
 EXACT = "The values are exact: no logs were sampled, so there is no noise to test against."
@@ -21,14 +21,17 @@ EXACT = "The values are exact: no logs were sampled, so there is no noise to tes
 class Attribution:
     """The utilities of all miners and metrics. A game is complete if each of its subsets has one."""
 
-    def __init__(self, arrays: StudyArrays, baseline: Baseline) -> None:
+    def __init__(self, arrays: StudyArrays, valuation: Valuation) -> None:
         self.arrays = arrays
-        self.baseline = baseline
+        self.valuation = valuation
+        self.baseline, self.method = valuation
+        # The marginal utilities as [miner, metric, coalition], with the empty coalition at its own level.
+        self.adjusted: Floats | None = None
         # `intervals` keeps each miner and metric's errors here, since every page of `shapley` needs them.
         self.sampling_errors: dict[tuple[int, int], Any] = {}
         # [miner, metric, coalition], so that one miner and metric lie together.
         self.utility: Floats = np.moveaxis(arrays.utilities.value, 0, -1).copy()
-        if baseline == "zero":
+        if self.baseline == "zero":
             self.utility[..., 0] = 0
         scored = ~np.isnan(self.utility)
         self.complete: Bools = np.array(

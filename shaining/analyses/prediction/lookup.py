@@ -107,6 +107,7 @@ class Expectations:
             matched=matched,
             left_out=left_out,
             baseline=attribution.baseline,
+            attribution=attribution.method,
             partial=self._arrays.study.partial,
         )
         games, cells = NearestGames(attribution, result.matched), list(product(chosen.miners, chosen.metrics))

@@ -16,7 +16,7 @@ from shaining.analyses.games.attribution import Attribution, Cell, averaging
 from shaining.analyses.statistics.permutations import ALPHA
 from shaining.games.shapley import shapley_values
 from shaining.numerics.arrays import Bools, Floats, Ints
-from shaining.specs.spec import Baseline
+from shaining.specs.valuation import Valuation
 
 LEAST_REPLICATES = 2  # of a complete game
 N_FLIPS = 1999
@@ -37,8 +37,8 @@ class ReplicatedAttribution(Attribution):
     Otherwise a factor that makes a miner fail on hard processes would seem to make it better.
     """
 
-    def __init__(self, arrays: StudyArrays, baseline: Baseline) -> None:
-        super().__init__(arrays, baseline)
+    def __init__(self, arrays: StudyArrays, valuation: Valuation) -> None:
+        super().__init__(arrays, valuation)
         for at in np.ndindex(self.complete.shape[:2]):
             whole = ~np.isnan(by_replicate(arrays, *at))[:, arrays.lattice.games].any(axis=2)
             self.complete[at] = whole.sum(axis=0) >= LEAST_REPLICATES
@@ -47,8 +47,8 @@ class ReplicatedAttribution(Attribution):
         return ReplicatedCell(self, miner, metric, super().cell(miner, metric, games).games)
 
 
-def attribution_of(arrays: StudyArrays, baseline: Baseline) -> Attribution:
-    return (ReplicatedAttribution if arrays.spec.causal else Attribution)(arrays, baseline)
+def attribution_of(arrays: StudyArrays, valuation: Valuation) -> Attribution:
+    return (ReplicatedAttribution if arrays.spec.causal else Attribution)(arrays, valuation)
 
 
 @dataclass(frozen=True)

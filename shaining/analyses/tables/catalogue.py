@@ -22,7 +22,7 @@ from shaining.analyses.tables import (
     spread,
 )
 
-COMMON_FILTERS = ("baseline", "miner", "versus", "metric", "feature")
+COMMON_FILTERS = ("baseline", "attribution", "miner", "versus", "metric", "feature")
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,9 @@ class Analysis:
 
     @property
     def stored_columns(self) -> list[str]:
-        return [name for name in self.columns if name not in self.added + GAP_COLUMNS * self.has_gaps]
+        """The columns of a stored summary. Its gaps and its attribution are read from `Coverage`."""
+        unstored = (*self.added, *GAP_COLUMNS * self.has_gaps, "attribution")
+        return [name for name in self.columns if name not in unstored]
 
 
 ANALYSES = {

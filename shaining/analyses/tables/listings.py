@@ -22,7 +22,7 @@ class Listing(NamedTuple):
 
 
 def utilities(attribution: Attribution, selection: RowFilter) -> Listing:
-    arrays = attribution.arrays
+    arrays, adjusted = attribution.arrays, attribution.adjusted
 
     def rows(at: tuple[Ints, ...]) -> dict[str, np.ndarray]:
         counts = {name: array[at] for name, array in arrays.utilities._asdict().items()}
@@ -32,6 +32,8 @@ def utilities(attribution: Attribution, selection: RowFilter) -> Listing:
             "cause": CAUSES[arrays.states[at]],
             "baseline": np.full(len(at[0]), attribution.baseline, object),
             **_proven(arrays.utility_bounds, at),
+            "attribution": np.full(len(at[0]), attribution.method, object),
+            "adjusted_value": np.full(len(at[0]), np.nan) if adjusted is None else adjusted[*at[1:], at[0]],
         }
 
     return _per_cell(arrays, np.flatnonzero(_coalitions(arrays, selection)), selection, rows)
@@ -123,6 +125,7 @@ def _shapley_rows(cell: Cell, at: tuple[Ints, ...]) -> Columns:
         "shapley_value": values,
         "std_error": errors,
         "unclear": (errors > 0) & (np.abs(values) <= 2 * errors),
+        "attribution": np.full(len(at[0]), cell.attribution.method, object),
         **{column: np.full(len(at[0]), name, object) for column, name in cell.names.items()},
     }
 

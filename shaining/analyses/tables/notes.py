@@ -12,7 +12,8 @@ from shaining.analyses.games.pairing import TIMED_APART
 from shaining.analyses.names import metric_name, miner_name
 from shaining.analyses.query import RowFilter
 from shaining.specs.precision import precision_notes
-from shaining.specs.spec import Baseline, StudySpec
+from shaining.specs.spec import StudySpec
+from shaining.specs.valuation import LEAST_MARGINAL_LOGS, AttributionMethod, Baseline, Valuation
 from shaining.studies.kinds import kind_of
 from shaining.studies.kinds.words import in_sentence
 
@@ -21,7 +22,7 @@ GAPS_NOTE = "Some logs are absent or estimated"
 
 
 class Coverage(BaseModel):
-    """How much a study has under one baseline. The notes need no more, and it is stored like a summary."""
+    """How much a study has under one valuation. The notes need no more, and it is stored like a summary."""
 
     baseline: Baseline
     partial: bool
@@ -30,12 +31,18 @@ class Coverage(BaseModel):
     constant: list[list[bool]]  # [miner, metric]
     gaps: GapCounts
     timed_apart: bool = False
+    attribution: AttributionMethod = "conditional"
+
+    @property
+    def valuation(self) -> Valuation:
+        return Valuation(self.baseline, self.attribution)
 
     @classmethod
     def of(cls, attribution: Attribution) -> Self:
         arrays = attribution.arrays
         return cls(
             baseline=attribution.baseline,
+            attribution=attribution.method,
             partial=arrays.study.partial,
             has_logs=bool(len(arrays.log_ids)),
             n_complete=np.count_nonzero(attribution.complete, axis=2).tolist(),
@@ -45,16 +52,34 @@ class Coverage(BaseModel):
         )
 
 
-def study_notes(spec: StudySpec, coverage: Coverage, asked: Baseline | None) -> list[str]:
+def study_notes(spec: StudySpec, coverage: Coverage, asked: Valuation) -> list[str]:
     if not coverage.has_logs:
         return ["The study has no logs yet, so there are no results."]
     notes = [spec.cut.note] if spec.cut else []
     notes += kind_of(spec).notes
     if coverage.partial:
         notes.append("The study is not finished. These results rest on what is measured so far.")
-    if (asked or spec.baseline) != coverage.baseline:
+    if asked.baseline != coverage.baseline:
         notes.append("The table has no empty coalition, so the baseline is zero.")
+    if asked.attribution != coverage.attribution:
+        notes.append(_why_conditional(spec))
     return notes
+
+
+def _why_conditional(spec: StudySpec) -> str:
+    """Say why the attribution `marginal` does not apply to a study."""
+    if spec.has_logs and not spec.drifts:
+        player = kind_of(spec).words.player
+        return f"The study sets each {player} itself, so no other drifts, and both attributions are the same."
+    lack = (
+        f"The study has fewer than {LEAST_MARGINAL_LOGS} distinct logs with known feature values"
+        if spec.has_logs
+        else "An imported table has no feature values of logs"
+    )
+    return (
+        f"{lack}, so the other features cannot be held equal. The attribution is conditional, as in the "
+        "paper: a feature also gets credit for those that occur together with it."
+    )
 
 
 def time_notes(spec: StudySpec, coverage: Coverage, chosen: RowFilter) -> list[str]:

@@ -7,16 +7,18 @@ from typing import Any
 
 import pandas as pd
 
-from shaining.analyses.query import Filters, RowFilter, select
+from shaining.analyses.query import Filters, RowFilter, asked_valuation, select
 from shaining.analyses.rows import Row
 from shaining.analyses.tables.catalogue import Analysis
 from shaining.analyses.tables.columns import Columns, flatten, frame_of, records
 from shaining.analyses.tables.listings import Listing
 from shaining.analyses.tables.notes import Coverage, cell_notes, measure_notes, study_notes
 from shaining.errors import InputError
-from shaining.specs.spec import Baseline, StudySpec
+from shaining.specs.spec import StudySpec
+from shaining.specs.valuation import AttributionMethod, Baseline, Valuation
 
 _FRAME_ROWS = 20_000
+ABOUT = "baseline", "attribution", "partial", "notes"
 
 
 @dataclass(frozen=True)
@@ -27,13 +29,23 @@ class Page:
     row: type[Row]
     total: int
     baseline: Baseline
+    attribution: AttributionMethod
     partial: bool
     notes: list[str]
+
+    @property
+    def valuation(self) -> Valuation:
+        return Valuation(self.baseline, self.attribution)
+
+    @property
+    def about(self) -> dict[str, Any]:
+        """What holds for the whole table, as a frame's `attrs` and the API's answer have it."""
+        return {name: getattr(self, name) for name in ABOUT}
 
     @cached_property
     def frame(self) -> pd.DataFrame:
         frame = frame_of(self.columns, self.row)
-        frame.attrs = {"baseline": self.baseline, "partial": self.partial, "notes": self.notes}
+        frame.attrs = self.about
         return frame
 
     @property
@@ -58,7 +70,7 @@ class FilteredTable:
         self.coverage = coverage
         self._row = analysis.row
         self._listing = rows(chosen)
-        self._notes = [*first_notes, *study_notes(spec, coverage, filters.get("baseline"))]
+        self._notes = [*first_notes, *study_notes(spec, coverage, asked_valuation(spec, filters))]
         if analysis.about_games:
             self._notes += cell_notes(spec, coverage, chosen)
         if not self._listing.total and analysis.when_empty:
@@ -71,7 +83,7 @@ class FilteredTable:
         total, coverage = self._listing.total, self.coverage
         stop = total if limit is None else min(total, offset + limit)
         columns = self._listing.rows(offset, stop) if offset < stop else {}
-        return Page(columns, self._row, total, coverage.baseline, coverage.partial, list(self._notes))
+        return Page(columns, self._row, total, *coverage.valuation, coverage.partial, list(self._notes))
 
     def frames(self) -> Iterator[pd.DataFrame]:
         """Yield all rows for a CSV file, in at least one frame of bounded size, with lists as `a;b`."""

@@ -20,6 +20,7 @@ from shaining.analyses.statistics.replicates import ReplicatedAttribution, Repli
 from shaining.analyses.tables.differences import UNKNOWN_DIRECTION
 from shaining.analyses.tables.findings import trend_of
 from shaining.numerics.arrays import Floats, Ints
+from shaining.specs.valuation import Valuation
 
 _MAX_TRIED = 200_000
 _MAX_SETS = 100
@@ -36,7 +37,7 @@ def portfolio(attribution: Attribution, correlations: pd.DataFrame) -> Iterator[
     compared, gaps = with_failures_as_worst(arrays), count_gaps(arrays)[1:]
     if isinstance(study, PairedStudy):
         compared = on_shared_logs(compared)
-    rivals = attribution if compared is study else attribution_of(StudyArrays(compared), "prior")
+    rivals = attribution if compared is study else attribution_of(StudyArrays(compared), Valuation())
     for at, metric in enumerate(attribution.arrays.metrics):
         sign = attribution.arrays.spec.direction(metric)
         tested = correlations[correlations["metric"] == metric]

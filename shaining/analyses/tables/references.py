@@ -21,6 +21,7 @@ from shaining.specs.parts import MinerSpec
 from shaining.specs.references import ReferenceScores
 from shaining.specs.sample import Sample
 from shaining.specs.study import CAUSE_CODES, MEASURED, Study
+from shaining.specs.valuation import Valuation
 
 
 def references(attribution: Attribution, chosen: RowFilter) -> Listing:
@@ -42,7 +43,7 @@ def _rows(whole: Study, scores: ReferenceScores, chosen: RowFilter) -> Iterator[
     yield from (_alone(study, at, name, metric) for at, name in places for metric in metrics)
     # The references have a size even if the study has none.
     shared = tuple(at for at in metrics if scores.metrics[at] in whole.spec.metrics)
-    beside = Attribution(StudyArrays(study), whole.spec.baseline)
+    beside = Attribution(StudyArrays(study), Valuation(whole.spec.baseline))
     for miner, (at, name) in product(chosen.miners if shared else (), places):
         pair = differences(beside, chosen._replace(miners=(miner,), versus=at, metrics=shared, feature=()))
         for row in records(pair.rows(0, pair.total), DifferenceRow):

@@ -4,18 +4,18 @@ import json
 from collections.abc import Mapping
 from hashlib import blake2b
 from itertools import product
-from typing import get_args
 
 import numpy as np
 
 from shaining.analyses.tables.catalogue import ANALYSES
 from shaining.analyses.tables.columns import Columns, columns_of, frame_of, typed
 from shaining.analyses.tables.notes import Coverage
-from shaining.specs.spec import Baseline
+from shaining.specs.spec import StudySpec
 from shaining.specs.study import Study
+from shaining.specs.valuation import VALUATIONS, Valuation
 
 COVERAGE, _COVERAGE_VERSION = "coverage", 3
-# What is stored for each baseline. A summary comes after those that it needs.
+# What is stored for each valuation. A summary comes after those that it needs.
 STORED = (COVERAGE, *(name for name, analysis in ANALYSES.items() if analysis.summary))
 VERSIONS = {name: ANALYSES[name].version if name in ANALYSES else _COVERAGE_VERSION for name in STORED}
 
@@ -34,15 +34,20 @@ def fingerprint(study: Study) -> str:
     return digest.hexdigest()
 
 
-def summary_key(fingerprint: str, baseline: Baseline, name: str) -> str:
+def summary_key(fingerprint: str, valuation: Valuation, name: str) -> str:
     """Return a summary's key in `Study.summaries`. The fingerprint keeps it from outliving its data."""
-    return f"{VERSIONS[name]}-{fingerprint}-{baseline}-{name}"
+    return f"{VERSIONS[name]}-{fingerprint}-{valuation.key}-{name}"
 
 
-def carried_summaries(study: Study) -> dict[tuple[Baseline, str], bytes]:
-    """Return the stored summaries that still hold for the study as it is, by baseline and name."""
+def prepared_valuations(spec: StudySpec) -> list[Valuation]:
+    """Return the valuations that are summarised beforehand: with the study's attribution or the paper's."""
+    return [each for each in VALUATIONS if each.attribution in (spec.attribution, "conditional")]
+
+
+def carried_summaries(study: Study) -> dict[tuple[Valuation, str], bytes]:
+    """Return the stored summaries that still hold for the study as it is, by valuation and name."""
     digest = fingerprint(study)
-    keys = {each: summary_key(digest, *each) for each in product(get_args(Baseline), STORED)}
+    keys = {each: summary_key(digest, *each) for each in product(VALUATIONS, STORED)}
     return {each: study.summaries[key] for each, key in keys.items() if key in study.summaries}
 
 
@@ -54,9 +59,11 @@ def sources_of(name: str) -> tuple[str, ...]:
 def read_table(name: str, stored: Mapping[str, bytes]) -> Columns:
     """Return a short table, given the stored form of `COVERAGE` and of each of its `sources_of`."""
     analysis, sources = ANALYSES[name], {each: _read_summary(each, stored[each]) for each in sources_of(name)}
+    coverage = Coverage.model_validate_json(stored[COVERAGE])
     for each, columns in sources.items():
         if ANALYSES[each].has_gaps:
-            columns |= Coverage.model_validate_json(stored[COVERAGE]).gaps.columns(columns)
+            columns |= coverage.gaps.columns(columns)
+        columns["attribution"] = [coverage.attribution] * len(columns["baseline"])
     if not analysis.derived:
         return sources[name]
     frames = (frame_of(columns, ANALYSES[each].row) for each, columns in sources.items())

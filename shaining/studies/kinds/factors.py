@@ -80,6 +80,7 @@ class FactorsKind(Kind[FactorsSpec]):
             replicates=request.replicates,
             seed=request.seed,
             baseline=request.baseline,
+            attribution=request.attribution or "conditional",
             generator=factors_generator(request.generator),
             limits=Limits(**dict(request.limits)),
         )
