@@ -18,6 +18,7 @@ Tone = Literal["better", "worse", "neutral"]
 
 MINUS = " minus "
 BASELINE_NAMES = {"prior": "an average log", "zero": "zero"}
+ATTRIBUTION_NAMES = {"marginal": "own effect, other features held equal", "conditional": "as in the paper"}
 
 FEATURE_NAMES = {
     "activities_q1": "Rare activity frequency",

@@ -26,10 +26,12 @@ def asks_for_own_logs(request: FeaturesRequest) -> bool:
 def borrowing_spec(request: FeaturesRequest, spec: StudySpec, shipped: StudySpec) -> StudySpec | None:
     """Return the spec with which the shipped study can answer the request, or None if it cannot.
 
-    What the request leaves open follows the shipped study: its precision, and which default metrics it has.
+    What the request leaves open follows the shipped study: its precision, controls and default metrics.
     """
     if "precision" not in request.model_fields_set:
         spec = spec.model_copy(update={"precision": shipped.precision})
+    controls = [name for name in spec.controls if name in shipped.kept_features]
+    spec = spec.model_copy(update={"controls": controls})
     if request.metrics is None:
         scales = {name: scale for name, scale in spec.scales.items() if name in shipped.metrics}
         spec = spec.model_copy(update={"metrics": list(scales), "scales": scales})

@@ -45,7 +45,11 @@ class FileStore(MemoryStore):
     """
 
     def __init__(self, start: Study | StudySpec, logs: Mapping[str, LogSource], folder: Path) -> None:
-        super().__init__(load_study(folder / _SAMPLE) if (folder / _SAMPLE).exists() else start, logs)
+        if (folder / _SAMPLE).exists():
+            asked, start = start.spec if isinstance(start, Study) else start, load_study(folder / _SAMPLE)
+            # The same work serves either attribution.
+            start.spec.attribution = asked.attribution
+        super().__init__(start, logs)
         self.folder = folder
         with suppress(FileNotFoundError):
             self._checkpoint = (folder / _CHECKPOINT).read_bytes()

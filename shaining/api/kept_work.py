@@ -38,8 +38,8 @@ class KeptWork:
         self.inputs = _digest([data, self.code])
         # Work that was kept before specs named their precision is by prefixes, and must still be found.
         unnamed = {"precision"} if spec.precision == PREFIXES else set()
-        # No measurement depends on the attribution.
-        request = spec.model_dump_json(exclude={"attribution", *unnamed})
+        # No measurement depends on the attribution or on its controls.
+        request = spec.model_dump_json(exclude={"attribution", "controls", *unnamed})
         self.folder = keep / _digest([__version__, request, self.inputs])
         # The code without a version, as a message names it.
         self.unversioned = " and ".join(one.title for one in self.code if not one.version)

@@ -55,17 +55,17 @@ class _Generation:
             generator=spec.generator.name,
             space=context.options,
             features=[find_feature(name) for name in lattice.features],
-            predictors=[find_feature(name) for name in spec.predictors],
+            predictors=[find_feature(name) for name in (*spec.predictors, *spec.controls)],
             grid=Grid.of(
                 lattice, list(map(spec.reach, lattice.features)), list(map(spec.intervals, lattice.features))
             ),
             seed=spec.seed,
         )
-        self.state = (
-            SamplingState.from_bytes(context.checkpoint)
-            if context.checkpoint
-            else SamplingState.empty(len(lattice), spec.replicates)
-        )
+        saved = SamplingState.from_bytes(context.checkpoint) if context.checkpoint else None
+        # A checkpoint of an earlier release lacks the controls. Drawing again gives the same logs.
+        if not saved or len(saved.values) != len(saved.log_ids) * len(spec.kept_features):
+            saved = SamplingState.empty(len(lattice), spec.replicates)
+        self.state = saved
         draws = _FAST_DRAWS if all(feature.fast for feature in problem.features) else _SLOW_DRAWS
         self.draws_per_task = int(np.clip(draws / context.options.relative_draw, 1, _FAST_DRAWS))
 

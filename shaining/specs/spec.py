@@ -48,6 +48,9 @@ class StudySpec(Strict):
         "its upper one too. Null is no bound.",
     )
     predictors: list[str] = Field([], description="Further features that each log keeps, for `lookup`.")
+    controls: list[str] = Field(
+        [], description="Further features that each log keeps, only for `marginal` to hold them equal."
+    )
     max_players: int
     miners: list[MinerSpec]
     metrics: list[str]
@@ -81,7 +84,7 @@ class StudySpec(Strict):
     @property
     def kept_features(self) -> list[str]:
         """The columns of a sample's `feature_values`."""
-        return [*sorted(self.features), *self.predictors]
+        return [*sorted(self.features), *self.predictors, *self.controls]
 
     def reach(self, feature: str) -> float:
         """Return the tolerance plus a margin, so that a value halfway between two targets meets both.

@@ -212,11 +212,11 @@ class StudyRequest(_GeneratingRequest, _Grid):
     @model_validator(mode="before")
     @classmethod
     def _from_a_stored_spec(cls, given: Any) -> Any:
-        """A grid's stored spec can be asked for again. Its `scales` follow from its metrics."""
+        """A grid's stored spec can be asked for again. Its `scales` and `controls` follow from the rest."""
         if not isinstance(given, dict):
             return given
         current = upgraded_spec(given) if is_format_1(given) else given
-        request = {key: value for key, value in current.items() if key != "scales"}
+        request = {key: value for key, value in current.items() if key not in ("scales", "controls")}
         features, edges = request.get("features"), request.get("edges")
         if isinstance(features, dict) and isinstance(edges, dict) and edges.keys() <= features.keys():
             bins = {

@@ -14,6 +14,8 @@ from shaining.specs.kinds import FactorsSpec, GridSpec, TableSpec, read_spec
 from shaining.specs.parts import MinerSpec
 from shaining.specs.sample import SampledLog
 from shaining.specs.study import MEASURED, Study
+from shaining.specs.valuation import SIZE_FEATURES
+from shaining.studies.kinds import resolve
 
 
 def drawn_study(n_logs=120, n_distinct=120, attribution="marginal"):
@@ -85,3 +87,28 @@ def test_a_spec_that_was_stored_without_an_attribution_is_conditional():
 def test_an_unknown_attribution_is_refused():
     with pytest.raises(InputError, match="Unknown attribution"):
         Results(drawn_study()).importance(attribution="causal")
+
+
+@pytest.mark.parametrize(
+    ("asked", "controls"),
+    [
+        ({}, ["n_traces"]),
+        ({"predictors": []}, ["n_unique_activities", "n_traces"]),
+        ({"features": {"n_traces": [10, 20]}}, []),
+    ],
+)
+def test_a_new_grid_keeps_the_size_of_each_log_once(asked, controls):
+    spec = resolve({"features": {"tlv": [2, 10]}} | asked)
+    assert spec.controls == controls
+    assert [spec.kept_features.count(name) for name in SIZE_FEATURES] == [1, 1]
+    assert resolve(spec.model_dump(mode="json")) == spec
+
+
+def test_a_lookup_ignores_the_controls():
+    plain = drawn_study(attribution="conditional")
+    sizes = np.arange(len(plain.values))
+    sample = replace(plain.sample, feature_values=np.column_stack([plain.sample.feature_values, sizes]))
+    kept = replace(plain, spec=plain.spec.model_copy(update={"controls": ["n_traces"]}), sample=sample)
+    players = {"a": 0.2, "b": -0.3}
+    for values in (players, players | {"n_traces": 150_000}):
+        assert Results(kept).lookup(values) == Results(plain).lookup(players)

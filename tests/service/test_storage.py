@@ -91,7 +91,8 @@ def test_an_upgrade_keeps_generated_logs_and_values_and_mends_what_was_left_brok
         assert server.get(f"/v1/logs/{log['log_id']}")["digest"] == log["log_id"]
     assert studies["grid"]["spec"]["scales"]["size"]["higher_is_better"] is False
     asked_again = server.post("/v1/studies", content=old_spec, params={"dry_run": True})["spec"]
-    assert asked_again | {"predictors": [], "precision": "prefixes"} == studies["grid"]["spec"]
+    as_then = {"predictors": [], "controls": [], "precision": "prefixes", "attribution": "conditional"}
+    assert asked_again | as_then == studies["grid"]["spec"]
     # This format kept nothing that a request can be compared with.
     repeated = server.http.post("/v1/studies", content=old_spec, headers={"Idempotency-Key": "grid"})
     assert studies["grid"]["url"] in refused(repeated, 422)

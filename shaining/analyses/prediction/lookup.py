@@ -62,7 +62,11 @@ class Expectations:
         if values is None:
             return {}
         columns = zip(self._spec.kept_features, np.where(np.isfinite(values), values, np.nan).T, strict=True)
-        return {name: column for name, column in columns if np.isfinite(column[logs]).sum() >= LEAST_LOGS}
+        return {
+            name: column
+            for name, column in columns
+            if name not in self._spec.controls and np.isfinite(column[logs]).sum() >= LEAST_LOGS
+        }
 
     def _fit(self, names: tuple[str, ...]) -> _Fit:
         with self._lock:
@@ -132,7 +136,7 @@ class Expectations:
     ) -> Iterator[Match | LeftOut]:
         """Match each feature to a player, or say why it is left out. `spans` has the features in use."""
         spec = self._spec
-        for name in sorted({*spec.features, *given}):
+        for name in sorted({*spec.features, *given}.difference(spec.controls)):
             value, grid = given.get(name), np.sort(spec.features.get(name, []))
             side, low, high = spans.get(name) or (0, *(grid[[0, -1]] if len(grid) else (None, None)))
             about = {"feature": name, "value": value, "low": low, "high": high}

@@ -18,6 +18,7 @@ from shaining.specs.parts import GeneratorSpec
 from shaining.specs.sample import Sample
 from shaining.specs.spec import StudySpec
 from shaining.specs.validation import within
+from shaining.specs.valuation import SIZE_FEATURES
 from shaining.studies.bins import Sampler, bins_of, trial_values
 from shaining.studies.kinds.base import Effort, Kind, describe_generator
 from shaining.studies.kinds.words import Words, counted, enumerated
@@ -60,11 +61,13 @@ class GridKind(Kind[Generated]):
         base_sample = request.base_sample or min(max(wanted // 50, 100), 1000)
         with within("max_draws"):
             check_draws(request.max_draws, base_sample)
+        predictors, controls = _further_features(request.predictors, features, generator)
         spec = GridSpec(
             features=grid,
             tolerance=_tolerances([f for f in features if f.name not in edges], grid, request.tolerance),
             edges=edges,
-            predictors=_predictors(request.predictors, features, generator),
+            predictors=predictors,
+            controls=controls,
             max_players=max_players,
             miners=resolve_miners(request.miners),
             metrics=metrics,
@@ -137,13 +140,16 @@ def _grid(
     return grid, edges
 
 
-def _predictors(
+def _further_features(
     names: Sequence[str] | None, players: Sequence[Feature], generator: GeneratorSpec
-) -> list[str]:
+) -> tuple[list[str], list[str]]:
+    """Return the predictors and the controls, which each log keeps beside the players."""
     if not GENERATORS[generator.name].keeps_features:
-        return []
+        return [], []
     features = map(find_feature, PREDICTORS if names is None else names)
-    return [feature.name for feature in features if feature not in players]
+    predictors = [feature.name for feature in features if feature not in players]
+    kept = {*predictors, *(player.name for player in players)}
+    return predictors, [name for name in SIZE_FEATURES if name not in kept]
 
 
 def _tolerances(
