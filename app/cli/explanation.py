@@ -15,6 +15,7 @@ from shaining.errors import InputError
 
 if TYPE_CHECKING:
     from shaining.analyses.explanation import Explanation, MetricExplanation
+    from shaining.analyses.explanation.answer import Check
     from shaining.specs.spec import StudySpec
 
 _MODELS = r"models/best-\d+-.+\.(pnml|bpmn|ptml)"
@@ -90,6 +91,12 @@ def _measured(result: "MetricExplanation") -> str:
     return marked(result.cause or result.measured, result.estimated, dict(result.bounds or ()).values())
 
 
+def _print_removals(found: "Explanation") -> None:
+    for effect in found.masks:
+        extent = effect.dropped or f"That is {effect.events_removed:.1%} of the events."
+        say(f"{effect.mask}: {effect.description} {extent}")
+
+
 def _print_masks(found: "Explanation") -> None:
     for label, results in _by_miner(found).items():
         rows = [["on the log", *map(_measured, results)]]
@@ -108,9 +115,7 @@ def _print_masks(found: "Explanation") -> None:
             values = (marked(value, name in best.estimated) for name, value in best.metrics.items())
             rows.append(["best combination", *values])
         print_table([label, *(result.metric for result in results)], rows)
-    for effect in found.masks:
-        extent = effect.dropped or f"That is {effect.events_removed:.1%} of the events."
-        say(f"{effect.mask}: {effect.description} {extent}")
+    _print_removals(found)
     say(
         "'alone' is what a mask changes as the only one. 'its share' is its Shapley value: the shares add up "
         f"to the change with all removed. Models are scored on the {found.score_on} log."
@@ -133,18 +138,26 @@ def _print_masks(found: "Explanation") -> None:
 
 
 def _print_features(found: "Explanation") -> None:
+    from shaining.analyses.explanation.sentences import mask_phrase
     from shaining.analyses.games.gaps import share_text
     from shaining.analyses.names import FEATURE_NAMES
     from shaining.analyses.query import short_name
 
+    if found.warning:
+        say(found.warning)
+        say()
     for label, results in _by_miner(found).items():
-        rows: list[list[Any]] = [["on the log", *map(_measured, results)]]
+        rows: list[list[Any]] = [["explanation holds", *(result.holds for result in results)]]
+        rows.append(["on the log", *map(_measured, results)])
         rows.append(["baseline", *(result.empty for result in results)])
         for player in dict.fromkeys(player for result in results for player in result.contributions):
             shares = (
                 cell(r.contributions.get(player), signed=True) + "?" * (player in r.unclear) for r in results
             )
             rows.append([short_name(player), *shares])
+            if player in results[0].checks:
+                checks = [result.checks[player] for result in results]
+                rows.append([f"  {mask_phrase(checks[0].mask)}", *map(_acted, checks)])
         rows.append(
             ["expected", *(r.expected_cause or marked(r.expected, r.share_estimated) for r in results)]
         )
@@ -154,12 +167,39 @@ def _print_features(found: "Explanation") -> None:
         rows.append(["90 % from", *(result.low for result in results)])
         rows.append(["90 % to", *(result.high for result in results)])
         rows.append(["rest", *(marked(result.rest, result.estimated, signed=True) for result in results)])
+        for mask, feature in {check.mask: name for name, check in results[0].checks.items()}.items():
+            expected = (cell(r.checks[feature].expected_change, signed=True) for r in results)
+            rows.append([f"expected {mask_phrase(mask)}", *expected])
         print_table([label, *(result.metric for result in results)], rows)
+        for result in (result for result in results if result.metric == found.leading_metric):
+            said = [result.caution, result.finding]
+            said += [
+                f"{short_name(name)}: {check.sentence}"
+                for name, check in result.checks.items()
+                if check.contradicts and check.sentence not in (result.finding or "")
+            ]
+            for line in filter(None, said):
+                say(line)
+        say()
     for one in found.features:
         status = "" if one.status == "explained" else f" ({one.status.replace('_', ' ')})"
         name = FEATURE_NAMES.get(one.feature, one.feature)
+        if check := found.results[0].checks.get(one.feature):
+            status += f", and {cell(check.value_after)} {mask_phrase(check.mask)}"
         say(f"{short_name(one.feature)}: {name} = {cell(one.value)}{status}")
+    _print_removals(found)
     say(
         "The signed values add up from the baseline to what is expected of logs like this one, and the "
-        "rest to the value on the log. A ? marks one whose sign is unclear."
+        "rest to the value on the log. A ? marks one whose sign is unclear. The attribution is "
+        f"{found.attribution}."
     )
+    if found.results[0].checks:
+        say(
+            "Below a contribution stands the measured change under the mask that acts on it, with the model "
+            "mined from the masked log and scored on that log. A ! marks one that contradicts the "
+            "contribution: do not act on that."
+        )
+
+
+def _acted(check: "Check") -> str:
+    return marked(check.cause or check.change, check.estimated, signed=True) + "!" * check.contradicts

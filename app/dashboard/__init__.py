@@ -9,6 +9,8 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
 from shaining.analyses import names
+from shaining.analyses.explanation.answer import VERDICT_NAMES
+from shaining.analyses.explanation.display import ABOUT_CHECKS
 from shaining.analyses.tables.feasibility import ABSENCE_NAMES
 from shaining.specs.estimates import MARK, MARK_MEANING, SHARED_RANKS
 from shaining.specs.precision import FOLLOW_PRECISION, NOTES
@@ -42,6 +44,8 @@ _KINDS = {
 _EXPORTS = {name: getattr(names, name) for name in _SHARED} | {
     "KINDS": _KINDS,
     "ABSENCE_NAMES": ABSENCE_NAMES,
+    "ABOUT_CHECKS": ABOUT_CHECKS,
+    "VERDICT_NAMES": VERDICT_NAMES,
     "MARK": MARK,
     "MARK_MEANING": MARK_MEANING,
     "SHARED_RANKS": SHARED_RANKS,

@@ -84,11 +84,8 @@ def lookup(source: Source, values: Mapping[str, float | None], filters: Filters)
     return to_json(results_of(source).lookup(values, **filters))
 
 
-def explain(source: Source, versus: str | None) -> bytes:
-    results, _ = results_of(source).compared({"versus": versus})
-    found = explanation(results)
-    found.notes = list(dict.fromkeys(results.versus_notes({}) + found.notes))
-    return to_json(found)
+def explain(source: Source, filters: Filters) -> bytes:
+    return to_json(explanation(results_of(source), **filters))
 
 
 def borrowed(source: Source, name: str, spec: StudySpec, log: Log) -> FinishedStudy:

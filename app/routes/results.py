@@ -241,10 +241,13 @@ async def look_up(
     return _json(await service.answers.quick(id, tasks.lookup, values, _filters(filters)))
 
 
+_ExplanationFilters = _query(("versus", "attribution"))
+
+
 @router.get("/{id}/explanation", response_model=Explanation)
-async def get_explanation(service: TheService, id: str, query: _query(("versus",))) -> Response:  # type: ignore[valid-type]
+async def get_explanation(service: TheService, id: str, query: _ExplanationFilters) -> Response:  # type: ignore[valid-type]
     """Explain the log of a `features` or `masks` study: its metrics, and what each player adds."""
-    return _json(await service.answers.quick(id, tasks.explain, query.versus or None))
+    return _json(await service.answers.quick(id, tasks.explain, _filters(query)))
 
 
 @router.get("/{id}/method", response_class=PlainTextResponse)

@@ -1,17 +1,17 @@
-"""A `features` study that a shipped study answers, so that only the log itself is left to measure."""
+"""A `features` study that a shipped study answers, so that only the user's log is left to measure."""
 
 import numpy as np
 
-from shaining.analyses.explanation import forecast
+from shaining.analyses.explanation.forecasts import forecast
 from shaining.analyses.study_tables import StudyTables
 from shaining.generators.targets import as_sample, meeting
 from shaining.logs import Log
 from shaining.numerics.arrays import Bools
 from shaining.specs.kinds import FeaturesSpec, GeneratedSpec
 from shaining.specs.provenance import SHIPPED_TIMES
-from shaining.specs.sample import SampledLog
 from shaining.specs.spec import StudySpec
 from shaining.specs.study import Study
+from shaining.studies.kinds.features import own_logs
 from shaining.studies.request import FeaturesRequest
 
 _BASE_SAMPLE = 100
@@ -26,12 +26,13 @@ def asks_for_own_logs(request: FeaturesRequest) -> bool:
 def borrowing_spec(request: FeaturesRequest, spec: StudySpec, shipped: StudySpec) -> StudySpec | None:
     """Return the spec with which the shipped study can answer the request, or None if it cannot.
 
-    What the request leaves open follows the shipped study: its precision, controls and default metrics.
+    What the request leaves open follows the shipped study: precision, attribution, controls and metrics.
     """
     if "precision" not in request.model_fields_set:
         spec = spec.model_copy(update={"precision": shipped.precision})
     controls = [name for name in spec.controls if name in shipped.kept_features]
-    spec = spec.model_copy(update={"controls": controls})
+    attribution = request.attribution or shipped.attribution
+    spec = spec.model_copy(update={"controls": controls, "attribution": attribution})
     if request.metrics is None:
         scales = {name: scale for name, scale in spec.scales.items() if name in shipped.metrics}
         spec = spec.model_copy(update={"metrics": list(scales), "scales": scales})
@@ -74,9 +75,10 @@ def borrowed_study(spec: StudySpec, log: Log, shipped: StudyTables, name: str) -
         [np.flatnonzero(counts[:, at]) for at in logs],
         list(values[logs]),
     )
-    sample.add(SampledLog(log.id, "given", log))
+    for extra in own_logs(spec, log):
+        sample.add(extra)
     changes = {
-        "forecast": forecast(shipped, spec, labels).model_copy(update={"study": name}),
+        "forecast": forecast(shipped, name, spec, labels),
         "generator": theirs.spec.generator,
         "seed": theirs.spec.seed,
         "base_sample": min(_BASE_SAMPLE, len(values)),
@@ -89,7 +91,7 @@ def borrowed_study(spec: StudySpec, log: Log, shipped: StudyTables, name: str) -
     cells = np.ix_(
         logs, np.array(miners), np.array([theirs.spec.metrics.index(name) for name in spec.metrics])
     )
-    study.take_over(slice(-1), theirs, cells)
+    study.take_over(slice(len(logs)), theirs, cells)
     return study
 
 

@@ -13,6 +13,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from shaining.analyses.explanation import Explanation, explanation
+from shaining.analyses.explanation.display import explanation_html
 from shaining.analyses.shipped_sample import asks_for_own_logs, borrowed_study, borrowing_spec
 from shaining.api.session import Session, Workers, session
 from shaining.api.user_parts import by_name
@@ -31,10 +32,11 @@ from shaining.specs.kinds import GridSpec
 from shaining.specs.sample import Sample
 from shaining.specs.spec import StudySpec
 from shaining.specs.study import Study
+from shaining.specs.valuation import AttributionMethod
 from shaining.studies.arguments import named_models, study_request
 from shaining.studies.bins import sample_of
 from shaining.studies.external import NewMiners, add_miners
-from shaining.studies.kinds import resolve, resolve_for_log, with_given_logs
+from shaining.studies.kinds import kind_of, resolve, resolve_for_log, with_given_logs
 from shaining.studies.request import REQUESTS, FeaturesRequest
 from shaining.studies.store import MemoryStore
 
@@ -46,10 +48,22 @@ class Explained(Results):
     def explanation(self) -> Explanation:
         return explanation(self)
 
-    def contributions(self, alone: bool = False, versus: str | None = None) -> pd.DataFrame:
+    def explanation_with(
+        self, versus: str | None = None, attribution: AttributionMethod | None = None
+    ) -> Explanation:
+        """Return the explanation of the differences from one miner, or under another attribution."""
+        if versus or attribution:
+            return explanation(self, versus=versus, attribution=attribution)
+        return self.explanation
+
+    def contributions(
+        self, alone: bool = False, versus: str | None = None, attribution: AttributionMethod | None = None
+    ) -> pd.DataFrame:
         """Return each miner's values on the log, and each player's share in them or its effect `alone`."""
-        found = explanation(self.compared({"versus": versus})[0]) if versus else self.explanation
-        return found.frame(alone)
+        return self.explanation_with(versus, attribution).frame(alone)
+
+    def _repr_html_(self) -> str:
+        return explanation_html(self.explanation, self.study.spec, kind_of(self.study.spec).words.title)
 
 
 @none_as_default

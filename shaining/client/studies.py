@@ -12,7 +12,7 @@ from shaining.client.uploads import frame, model_file, stored_log
 from shaining.defaults import none_as_default
 from shaining.games.lattice import format_coalition
 from shaining.named_tables import NamedTables
-from shaining.specs.valuation import Baseline
+from shaining.specs.valuation import AttributionMethod, Baseline
 from shaining.studies.arguments import as_list, join_request
 
 if TYPE_CHECKING:
@@ -48,17 +48,22 @@ class RemoteStudy(Job, schemas.Study, NamedTables):
     @property
     def explanation(self) -> "Explanation":
         """What helps or hurts each miner, if this is a study of one log."""
-        return self._explanation(None)
+        return self.explanation_with()
 
-    def _explanation(self, versus: str | None) -> "Explanation":
+    def explanation_with(
+        self, versus: str | None = None, attribution: AttributionMethod | None = None
+    ) -> "Explanation":
+        """Fetch the explanation of the differences from one miner, or under another attribution."""
         from shaining.analyses.explanation import Explanation
 
-        answer = self._connection.get(f"{self._path}/explanation", versus=versus)
+        answer = self._connection.get(f"{self._path}/explanation", versus=versus, attribution=attribution)
         return Explanation.model_validate(answer, extra="ignore")
 
-    def contributions(self, alone: bool = False, versus: str | None = None) -> "pd.DataFrame":
-        """The explained log's values, and then each player's share, or its effect alone."""
-        return self._explanation(versus).frame(alone)
+    def contributions(
+        self, alone: bool = False, versus: str | None = None, attribution: AttributionMethod | None = None
+    ) -> "pd.DataFrame":
+        """Return each miner's values on the log, and each player's share in them or its effect `alone`."""
+        return self.explanation_with(versus, attribution).frame(alone)
 
     def lookup(self, values: Any, **filters: Unpack["Filters"]) -> "Lookup":
         """Expected metrics and contributions, for a mapping of feature values or for a log."""
@@ -97,9 +102,13 @@ class RemoteStudy(Job, schemas.Study, NamedTables):
         return self._connection.content(f"{self._path}/method", format=format).decode()
 
     def _repr_html_(self) -> str:
+        from shaining.analyses.explanation.display import explanation_html
         from shaining.analyses.notebook import study_html
 
-        return study_html(self.spec, self.importance(), f"{self.name or self.id} ({self.status})")
+        heading = f"{self.name or self.id} ({self.status})"
+        if self.spec.explained_log:
+            return explanation_html(self.explanation, self.spec, heading)
+        return study_html(self.spec, self.importance(), heading)
 
     def download_table(self, name: str, path: FilePath, **filters: Unpack["Filters"]) -> Path:
         """Write a table to a CSV file, without holding it in memory."""

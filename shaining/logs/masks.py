@@ -308,6 +308,17 @@ NAMING_MASKS = ("keep_activities", "drop_activities")
 # The masks that apply to any log, since they need no names of activities.
 GENERAL_MASKS = tuple(name for name in MASKS if name not in NAMING_MASKS)
 DEFAULT_MASKS = ("rare_variants", "rare_activities", "rare_starts", "length_outliers", "repeats")
+# For each feature that a mask is there to change, that mask. An explanation by features tries it.
+MASK_FOR_FEATURE = {
+    **dict.fromkeys(("n_unique_activities", "rare_activity_share", "activities_q1"), "rare_activities"),
+    **dict.fromkeys(("mean_branching", "detour_share"), "rare_variants"),
+    **dict.fromkeys(("ratio_top_5_variants", "skewness_variant_occurrence"), "rare_variants"),
+    **dict.fromkeys(("either_order_share", "rare_edge_share", "two_way_edge_share"), "rare_pairs"),
+    **dict.fromkeys(("rework_share", "self_loop_activity_share", "self_loop_share"), "repeats"),
+    **dict.fromkeys(("n_unique_start_activities", "start_activities_q1"), "rare_starts"),
+    **dict.fromkeys(("trace_len_variance", "trace_len_kurtosis"), "length_outliers"),
+    "mandatory_activity_share": "rare_ends",
+}
 
 
 def describe_mask(name: str, threshold: Threshold) -> str:

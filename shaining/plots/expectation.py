@@ -4,32 +4,57 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from shaining.analyses.explanation import MetricExplanation, explanation
+from shaining.analyses.explanation.answer import DOES_NOT_HOLD
+from shaining.analyses.explanation.sentences import amount, mask_phrase
 from shaining.analyses.games.gaps import basis_text
 from shaining.analyses.rows import OTHER_FEATURES
-from shaining.plots.chart import Chart
+from shaining.plots.chart import Chart, inches
 from shaining.plots.contributions import label_rows
-from shaining.plots.drawing import GREY, INK, PALETTE
+from shaining.plots.drawing import BAD, GREY, INK, PALETTE
 from shaining.plots.steps import Bar, draw_steps, unclear_entry
+from shaining.specs.estimates import MARK
+
+_ABOUT_CHECKS = (
+    "In brackets is the measured change under the mask that acts on a feature, with the model mined from the "
+    "masked log and scored on that log. A ! marks one that contradicts the contribution: do not act on that."
+)
 
 
 def waterfall(chart: Chart) -> None:
-    found = explanation(chart.results, chart.attribution.valuation)
+    found = explanation(chart.results, **chart.filters)
     chart.notes = found.notes.copy()
     results = {(result.miner, result.metric): result for result in found.results}
+    if any(result.checks for result in results.values()):
+        chart.notes.append(_ABOUT_CHECKS)
     if all(result.expected is None for result in found.results):
         return
     if chart.selection.feature:
         chart.notes.append("All features are shown, since the bars add up.")
-    size = 3.4 + chart.label_width, 0.7 + 0.27 * (len(chart.spec.features) + 5)
+    labels = {key: _labels(chart, result) for key, result in results.items()}
+    lines = [line for names in labels.values() for name in names.values() for line in name.splitlines()]
+    width, height = inches(lines), 0.36 if any(result.checks for result in results.values()) else 0.27
+    size = 3.4 + width, 0.7 + height * (len(chart.spec.features) + 5)
     first = "Zero" if found.baseline == "zero" else "An average log"
-    for key, axes in chart.cells(size, 2.4 + chart.label_width, every=True):
+    for key, axes in chart.cells(size, 2.4 + width, every=True):
         basis = basis_text(results[key].share_measured, results[key].share_estimated)
-        axes.set_title(axes.get_title("left").splitlines()[0] + f"\nsimilar logs: {basis}" * bool(basis))
-        _panel(chart, axes, results[key], first)
+        title, fails = axes.get_title("left").splitlines()[0], results[key].holds is False
+        title += f"\n{DOES_NOT_HOLD}" * fails + f"\nsimilar logs: {basis}" * bool(basis)
+        axes.set_title(title, **({"color": BAD} if fails else {}))
+        _panel(chart, axes, results[key], first, labels[key])
     chart.legend([*chart.tone_entries(), unclear_entry(), ("Not explained", Patch(color=PALETTE["neutral"]))])
 
 
-def _panel(chart: Chart, axes: Axes, result: MetricExplanation, first: str) -> None:
+def _labels(chart: Chart, result: MetricExplanation) -> dict[str, str]:
+    """Name each feature, with the measured change under the mask that acts on it."""
+    labels = dict(zip(result.contributions, chart.feature_labels(result.contributions), strict=True))
+    for name, check in result.checks.items():
+        if check.change is not None:
+            change = MARK * check.estimated + amount(check.change, signed=True)
+            labels[name] += f"\n({mask_phrase(check.mask)}: {change}{' !' * check.contradicts})"
+    return labels
+
+
+def _panel(chart: Chart, axes: Axes, result: MetricExplanation, first: str, labels: dict[str, str]) -> None:
     if result.expected is None or result.empty is None:
         axes.text(0.5, 0.5, "Too few logs like this one\nhave this metric.", ha="center", color=GREY)
         axes.set_axis_off()
@@ -41,7 +66,7 @@ def _panel(chart: Chart, axes: Axes, result: MetricExplanation, first: str) -> N
         colour = chart.tone(result.metric, shares[name])
         steps.append(Bar(len(steps) + 1, level, shares[name], colour, name in result.unclear))
         level += shares[name]
-    names = [first, *chart.feature_labels(order), "Expected"]
+    names = [first, *(labels[name] for name in order), "Expected"]
     marks, row = {0: result.empty, len(names) - 1: result.expected}, len(names) - 1
     interval = [] if result.low is None or result.high is None else [result.low, result.high]
     axes.plot(interval, [row] * len(interval), color=INK, lw=1, marker="|")

@@ -17,7 +17,8 @@ from jinja2 import Environment, StrictUndefined
 
 from shaining import __version__
 from shaining.analyses import ANALYSES, Filters, StudyTables
-from shaining.analyses.explanation import Explanation, explanation
+from shaining.analyses.explanation import explanation
+from shaining.analyses.explanation.display import ABOUT_CHECKS, check_rows
 from shaining.analyses.games.gaps import basis_text, gaps_text
 from shaining.analyses.names import feature_name, in_plain_names, metric_name, miner_name
 from shaining.analyses.query import asked_valuation, check_filters, select
@@ -124,6 +125,7 @@ def _page(results: StudyTables, filters: Filters, svgs: Mapping[str, bytes]) -> 
         "marked": _marked,
         "gaps": gaps_text,
         "basis": lambda result: basis_text(result.share_measured, result.share_estimated),
+        "checks": partial(check_rows, spec=spec),
         "miner": miner_name,
         "metric": metric_name,
         "feature": partial(feature_name, spec=spec),
@@ -142,7 +144,7 @@ def _page(results: StudyTables, filters: Filters, svgs: Mapping[str, bytes]) -> 
         scope=_scope(results, filters),
         findings=_findings(results, filters),
         references=results.page("references", None, **filters).items,
-        explained=_explained(results, filters) if spec.explained_log else None,
+        explained=explanation(results, **filters) if spec.explained_log else None,
         figures=[(name, figure_of(spec, name), b64encode(svg).decode()) for name, svg in svgs.items()],
         tables=tables,
         features=[FEATURES[name] for name in spec.features if name in FEATURES],
@@ -155,6 +157,7 @@ def _page(results: StudyTables, filters: Filters, svgs: Mapping[str, bytes]) -> 
         stored=json.dumps(spec.model_dump(mode="json"), indent=2, ensure_ascii=False),
         provenance=json.dumps(study.provenance, indent=2, ensure_ascii=False) if study.provenance else None,
         method=describe_method(study),
+        about_checks=ABOUT_CHECKS,
         mark_meaning=MARK_MEANING,
         version=__version__,
     )
@@ -170,15 +173,6 @@ def _scope(results: StudyTables, filters: Filters) -> list[str]:
         *([] if chosen.versus is None else [f"versus {miner_name(spec.labels[chosen.versus])}"]),
         *(feature_name(features[at], spec) for at in chosen.feature),
     ]
-
-
-def _explained(results: StudyTables, filters: Filters) -> Explanation:
-    source, left = results.compared(filters)
-    spec, found = source.study.spec, explanation(source, asked_valuation(source.study.spec, filters))
-    chosen = select(spec, left)
-    cells = {(spec.labels[miner], spec.metrics[at]) for miner in chosen.miners for at in chosen.metrics}
-    found.results = [result for result in found.results if (result.miner, result.metric) in cells]
-    return found
 
 
 def _findings(results: StudyTables, filters: Filters) -> list[dict[str, Any]]:

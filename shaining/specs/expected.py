@@ -1,10 +1,12 @@
 """What a study expects of one log, as far as another study's spec keeps it."""
 
-from typing import Literal
+from collections.abc import Sequence
+from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
 from shaining.specs.validation import Strict
+from shaining.specs.valuation import AttributionMethod
 
 NoExpectation = Literal["out_of_range", "far_from_all", "too_few_logs", "no_features", "no_complete_game"]
 
@@ -31,10 +33,31 @@ class Expected(Strict):
     baseline_value: float | None
     contributions: dict[str, float | None]
     half_widths: dict[str, float] = Field(description="Of the contributions' 95 % intervals.")
+    masked_values: dict[str, float | None] = Field({}, description="`value` for the log under each mask.")
+    masked_contributions: dict[str, float | None] = Field(
+        {}, description="Each feature's contribution for the log under the mask that changes it."
+    )
 
 
-class Forecast(Strict):
-    study: str | None = Field(None, description="The shipped study that gave it.")
+class Outlook(Strict):
+    """What a study expects of a log under one attribution."""
+
     expected: list[Expected]
     left_out: list[LeftOut]
     notes: list[str]
+    attribution: AttributionMethod = "conditional"
+
+    def without_miners(self, labels: Sequence[str]) -> Self:
+        return self.model_copy(update={"expected": [row for row in self.expected if row.miner not in labels]})
+
+
+class Forecast(Outlook):
+    study: str | None = Field(None, description="The shipped study that gave it.")
+    marginal: Outlook | None = Field(None, description="The same under `marginal`. Earlier releases lack it.")
+
+    def under(self, attribution: AttributionMethod) -> Outlook:
+        return self.marginal if attribution == "marginal" and self.marginal else self
+
+    def without_miners(self, labels: Sequence[str]) -> Self:
+        marginal = self.marginal and self.marginal.without_miners(labels)
+        return super().without_miners(labels).model_copy(update={"marginal": marginal})

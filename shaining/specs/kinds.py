@@ -1,14 +1,15 @@
 """One spec class per kind of study."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import BeforeValidator, Field, TypeAdapter
 
 from shaining import limits
 from shaining.games.lattice import count_coalitions
-from shaining.logs.masks import Threshold, Thresholds
+from shaining.logs import Log
+from shaining.logs.masks import Threshold, Thresholds, describe_mask
 from shaining.specs.expected import Forecast
 from shaining.specs.parts import GeneratorSpec, MinerSpec, Value
 from shaining.specs.precision import UNKNOWN, HeldPrecision, with_stored_precision
@@ -118,6 +119,36 @@ class _OfOneLog(GeneratedSpec):
         return [self.log_id, *super().input_logs]
 
 
+class MaskEffect(Strict):
+    """What one mask does to the log when it acts alone."""
+
+    mask: str
+    description: str
+    traces_removed: float = Field(description="As a share of the log's traces.")
+    events_removed: float = Field(description="As a share of the log's events.")
+    dropped: str | None = Field(None, description="Why it is not measured, if it is not.")
+
+    @classmethod
+    def of(cls, mask: str, threshold: Threshold, log: Log, left: Log) -> Self:
+        return cls(
+            mask=mask,
+            description=describe_mask(mask, threshold),
+            traces_removed=(log.n_cases - left.n_cases) / log.n_cases,
+            events_removed=(log.n_events - left.n_events) / log.n_events,
+            dropped=None if left.n_events else "It would leave no events.",
+        )
+
+
+class TriedMask(Strict):
+    """A mask that is there to change some of a log's features, and the log that it leaves."""
+
+    effect: MaskEffect
+    threshold: Threshold
+    features: list[str]
+    log_id: str = Field(description="The masked log.")
+    values: dict[str, float | None] = Field({}, description="Its values of the features and the predictors.")
+
+
 class FeaturesSpec(_OfOneLog):
     """Logs with the feature values of one log."""
 
@@ -127,24 +158,15 @@ class FeaturesSpec(_OfOneLog):
     undefined: list[str] = Field([], description="The features that the log has no value for.")
     predictor_values: dict[str, float | None] = Field({}, description="The log's values of the predictors.")
     forecast: Forecast | None = Field(None, description="What a shipped study expects of the log.")
+    tried_masks: list[TriedMask] = Field([], description="What acting on the features is measured with.")
 
     @property
     def values_of_log(self) -> dict[str, float | None]:
         return {name: value for name, (value,) in self.features.items()} | self.predictor_values
 
     @property
-    def extra_logs(self) -> list[str]:
-        return [self.log_id]
-
-
-class MaskEffect(Strict):
-    """What one mask does to the log when it acts alone."""
-
-    mask: str
-    description: str
-    traces_removed: float = Field(description="As a share of the log's traces.")
-    events_removed: float = Field(description="As a share of the log's events.")
-    dropped: str | None = Field(None, description="Why it is no player, if it is not.")
+    def measured_masks(self) -> list[TriedMask]:
+        return [tried for tried in self.tried_masks if not tried.effect.dropped]
 
 
 class Masking(Strict):

@@ -122,11 +122,6 @@ class StudySpec(Strict):
         return None
 
     @property
-    def extra_logs(self) -> list[str]:
-        """The ids of logs that are measured with the others, but count for no coalition."""
-        return []
-
-    @property
     def input_logs(self) -> list[str]:
         """The ids of the stored logs that the study needs."""
         return []

@@ -229,6 +229,12 @@ class StudyRequest(_GeneratingRequest, _Grid):
 class FeaturesRequest(_GeneratingRequest, _FeaturesOfLog):
     """Explain a log by its own feature values. Without further settings, the study `real-life` answers."""
 
+    try_masks: bool = Field(
+        True,
+        description="Also measure the log under each mask that changes one of the features. With the default "
+        "features, that is up to four more logs to mine.",
+    )
+
 
 class FactorsRequest(_SamplingRequest, _Factors):
     """Set the generator's settings, or miners' parameters, and attribute the change to them."""

@@ -135,14 +135,17 @@ def test_the_bars_of_features_lead_to_the_expectation_and_on_to_the_measured_val
 
     def with_a_large_unclear_bar(answer):
         shares = {"rework_share": 0.3, "n_unique_activities": -0.2, "detour_share": 0.1}
-        answer["results"][0].update(contributions=shares, unclear=["rework_share"])
+        said = {"holds": False, "caution": "It does not hold here.", "finding": None}
+        answer["results"][0].update(contributions=shares, unclear=["rework_share"], checks={}, **said)
+        answer.update(warning="It does not hold for Split.", masks=[])
 
     altered(page, "**/explanation", with_a_large_unclear_bar)
     page.reload()
     settle(page)
-    expect(page.locator(".finding")).to_contain_text(
-        f"number of activities at {usual_log['activities']}. That hurts: it lowers precision by 0.2."
+    expect(page.locator(".notice.bad")).to_have_text(
+        ["It does not hold for Split.", "It does not hold here."]
     )
+    expect(page.locator(".finding")).to_have_count(0)
     expect(page.locator(".line:has(.unclear):has(.badge) .term")).to_have_text(["Rework"])
 
 

@@ -9,6 +9,7 @@ from shaining.logs.masks import Threshold
 from shaining.numerics.arrays import or_none
 from shaining.specs.estimates import EstimatedMetrics, MetricBounds, estimate_fields
 from shaining.specs.kinds import MasksSpec
+from shaining.specs.parts import Scale
 from shaining.specs.study import Study
 
 # Removing data is not worth a gain of less than this share of the metric's range, or else of its value.
@@ -35,6 +36,13 @@ class Combination(BaseModel):
     )
 
 
+def negligible_change(scale: Scale | None, value: float) -> float:
+    """Return how far a metric with this value may change without that being worth a mask."""
+    if scale and scale.low is not None and scale.high is not None:
+        return _NEGLIGIBLE * (scale.high - scale.low)
+    return _NEGLIGIBLE * abs(value)
+
+
 def effects_alone(study: Study, spec: MasksSpec, miner: int, metric: int) -> dict[str, float | None]:
     """Return what each mask changes when no other acts."""
     values = study.utilities().value[:, miner, metric]
@@ -48,13 +56,9 @@ def best_combination(arrays: StudyArrays, spec: MasksSpec, miner: int, metric: i
     merits = (spec.direction(name) * values[:, metric]).round(12)
     if study.partial or np.isnan(merits).all():
         return None
-    top, scale = np.nanmax(merits), spec.scales.get(name)
-    extent = (
-        scale.high - scale.low if scale and scale.low is not None and scale.high is not None else abs(top)
-    )
     # Masks are worth only a gain that holds wherever the estimates lie in their spans.
     least, most = (spec.direction(name) * utility_spans(arrays, metric)[:, miner, :: spec.direction(name)]).T
-    slack, scored = _NEGLIGIBLE * extent, ~np.isnan(merits)
+    slack, scored = negligible_change(spec.scales.get(name), np.nanmax(merits)), ~np.isnan(merits)
     close = np.flatnonzero(scored & (most.round(12) >= least[scored].max().round(12) - slack)).tolist()
     best = min(close, key=lambda n: (len(spec.masks_of(n)), -merits[n]))
     log = study.sample.log_of[study.sample.coalition_of == best][0]

@@ -1,24 +1,26 @@
 """A study that explains one log by its features: a grid with a single value of each, which is the log's."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from shaining.errors import InputError
-from shaining.execution import Batch, Limits, Worker
+from shaining.execution import Batch, Limits, Worker, WorkerFailure, calling
 from shaining.features import REAL_LIFE_FEATURES, find_feature
-from shaining.features.worker_tasks import feature_values
+from shaining.features.worker_tasks import feature_outcomes, feature_values
 from shaining.generators import GENERATORS, options_of
 from shaining.generators.options import RealisticOptions, Space
 from shaining.limits import MAX_GENERATED_ACTIVITIES, MAX_GENERATED_TRACES
 from shaining.logs import Log
-from shaining.specs.kinds import FeaturesSpec, GeneratedSpec
+from shaining.logs.masks import MASK_FOR_FEATURE, Masks, resolve_masks
+from shaining.specs.kinds import FeaturesSpec, GeneratedSpec, MaskEffect, TriedMask
 from shaining.specs.sample import Sample, SampledLog
 from shaining.studies.bins import sample_of
 from shaining.studies.kinds.base import Effort
 from shaining.studies.kinds.grid import GridKind
-from shaining.studies.kinds.words import Words
+from shaining.studies.kinds.words import Words, enumerated
 from shaining.studies.request import FeaturesRequest, StudyRequest
 
 _TRACES_FOR_ALL_DRAWS = 500
@@ -35,21 +37,20 @@ class FeaturesKind(GridKind[FeaturesSpec]):
         features = [find_feature(name) for name in request.features or REAL_LIFE_FEATURES]
         spec = features_spec(request, log, feature_values(log, features, limits, worker))
         spec.predictor_values = feature_values(log, list(map(find_feature, spec.predictors)), limits, worker)
+        spec.tried_masks = list(_tried_masks(spec, log, limits, worker)) if request.try_masks else []
         return spec
 
     def effort(self) -> Effort:
-        effort = super().effort()
-        return effort._replace(logs=1, generating=0) if self.spec.forecast else effort
+        effort, n_masked = super().effort(), len(self.spec.measured_masks)
+        if self.spec.forecast:
+            return effort._replace(logs=1 + n_masked, generating=0)
+        return effort._replace(logs=effort.logs + n_masked)
 
     def extra_logs(self, inputs: Mapping[str, Log], batch: Batch) -> list[SampledLog]:
-        log = inputs[self.spec.log_id]
-        return [SampledLog(log.id, "given", log)]
+        return batch.run(calling(partial(own_logs, self.spec, inputs[self.spec.log_id])))
 
     def without_miners(self, labels: Sequence[str]) -> dict[str, Any]:
-        if not (forecast := self.spec.forecast):
-            return {}
-        expected = [row for row in forecast.expected if row.miner not in labels]
-        return {"forecast": forecast.model_copy(update={"expected": expected})}
+        return {"forecast": self.spec.forecast.without_miners(labels)} if self.spec.forecast else {}
 
     @property
     def takes_over(self) -> bool:
@@ -62,6 +63,46 @@ class FeaturesKind(GridKind[FeaturesSpec]):
                 f"These logs and their measurements were taken from the study {source}, and the "
                 "expected values rest on all of its logs."
             )
+        if masks := [tried.effect.mask.replace("_", " ") for tried in self.spec.measured_masks]:
+            yield (
+                f"The log was also measured without each of these in turn: {enumerated(masks)}. Each such "
+                "model was mined from the masked log, and scored on it."
+            )
+
+
+def own_logs(spec: FeaturesSpec, log: Log) -> list[SampledLog]:
+    """Return the log that is explained, and what each of the tried masks leaves of it."""
+    masks = Masks(log)
+    left = (masks.apply({tried.effect.mask: tried.threshold}) for tried in spec.measured_masks)
+    return [SampledLog(log.id, "given", log), *(SampledLog(one.id, "masked", one) for one in left)]
+
+
+def _tried_masks(spec: FeaturesSpec, log: Log, limits: Limits, worker: Worker) -> Iterator[TriedMask]:
+    """Yield the masks that are there to change the spec's players, with the features of what they leave."""
+    features = list(map(find_feature, spec.values_of_log))
+    for tried, left in worker.call(partial(_applied_masks, list(spec.features), log), limits):
+        if not tried.effect.dropped:
+            outcomes = feature_outcomes(left, features, limits, worker).items()
+            tried.values = {name: None if isinstance(one, WorkerFailure) else one for name, one in outcomes}
+        yield tried
+
+
+def _applied_masks(players: list[str], log: Log) -> list[tuple[TriedMask, Log]]:
+    masks, mask_of = (
+        Masks(log),
+        {name: MASK_FOR_FEATURE[name] for name in players if name in MASK_FOR_FEATURE},
+    )
+    applied = []
+    for mask, threshold in resolve_masks(list(mask_of.values())).items():
+        left = masks.apply({mask: threshold})
+        effect = MaskEffect.of(mask, threshold, log, left)
+        if left.id == log.id:
+            effect.dropped = "It removes nothing from this log."
+        features = [name for name in mask_of if mask_of[name] == mask]
+        applied.append(
+            (TriedMask(effect=effect, threshold=threshold, features=features, log_id=left.id), left)
+        )
+    return applied
 
 
 def features_spec(request: FeaturesRequest, log: Log, values: Mapping[str, float | None]) -> FeaturesSpec:
@@ -72,7 +113,7 @@ def features_spec(request: FeaturesRequest, log: Log, values: Mapping[str, float
             "features"
         )
     grid_request = StudyRequest.model_validate(
-        request.model_dump(exclude={"kind", "log_id"})
+        request.model_dump(exclude={"kind", "log_id", "try_masks"})
         | {
             "features": grid,
             "tolerance": {

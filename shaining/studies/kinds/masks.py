@@ -13,7 +13,6 @@ from shaining.logs.masks import (
     Masks,
     Threshold,
     check_activities,
-    describe_mask,
     masked,
     resolve_masks,
 )
@@ -69,15 +68,7 @@ def mask_effects(log: Log, request: MasksRequest) -> list[MaskEffect]:
     masks, chosen, effects = Masks(log), resolve_masks(request.masks, request.thresholds), []
     check_activities(chosen, log)
     for name, threshold in chosen.items():
-        left = masks.apply({name: threshold})
-        effect = MaskEffect(
-            mask=name,
-            description=describe_mask(name, threshold),
-            traces_removed=(log.n_cases - left.n_cases) / log.n_cases,
-            events_removed=(log.n_events - left.n_events) / log.n_events,
-            dropped=None if left.n_events else "It would leave no events.",
-        )
-        effects.append(effect)
+        effects.append(MaskEffect.of(name, threshold, log, masks.apply({name: threshold})))
     # The greediest mask goes first.
     kept = sorted((effect for effect in effects if not effect.dropped), key=lambda e: e.events_removed)
     while _may_leave_nothing(masks, {effect.mask: chosen[effect.mask] for effect in kept}):

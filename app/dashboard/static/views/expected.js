@@ -24,7 +24,7 @@ import { labelsOf } from "./frame.js";
 const ROUNDING = 1e-9;
 
 export const span = ({ low, high }) => `${number(low)} to ${number(high)}`;
-export const isInside = (value, { low, high }) => low - ROUNDING <= value && value <= high + ROUNDING;
+const isInside = (value, { low, high }) => low - ROUNDING <= value && value <= high + ROUNDING;
 
 /** `runs` are the log's comparisons, the latest first. */
 export async function expected(study, log, runs) {
@@ -106,7 +106,7 @@ function cell(row, results) {
   const result = results.find(({ metrics }) => metrics[metric] != null) ?? results[0];
   const measured = result?.metrics[metric];
   const unit = metric === "exec_time" ? " s" : "";
-  const outside = value != null && measured != null && !isInside(measured, row);
+  const outside = value != null && measured != null && !result.estimated.includes(metric) && !isInside(measured, row);
   return [
     value == null
       ? causeTerm(row.cause)

@@ -4,7 +4,6 @@ import { level, waterfall } from "../charts/rows.js";
 import { toneLegend } from "../charts/scale.js";
 import { h } from "../dom.js";
 import { listed, number, percent, signed } from "../format.js";
-import { MARK_MEANING } from "../names.js";
 import { card, sectionHead, table } from "../parts/blocks.js";
 import { figureDownloads, tableDownload } from "../parts/download.js";
 import { withMark } from "../parts/estimates.js";
@@ -16,11 +15,11 @@ import { perMiner } from "./frame.js";
 
 export async function explanation(context) {
   const { study, filters } = context;
-  const found = await get(`${study.url}/explanation`, { versus: filters.versus });
+  const found = await get(`${study.url}/explanation`, { versus: filters.versus, attribution: filters.attribution });
   const results = found.results.filter((result) => result.metric === filters.metric);
   return [
     (found.kind === "masks" ? byMasks : byFeatures)(context, found, results),
-    notes(filters.versus ? found.notes : [results.some((one) => one.estimated || one.share_estimated) && MARK_MEANING]),
+    notes(found.notes),
   ];
 }
 

@@ -2,7 +2,6 @@
 import { level, step, waterfall } from "../charts/rows.js";
 import { toneLegend, unclearEntry } from "../charts/scale.js";
 import { h } from "../dom.js";
-import { isZero, number } from "../format.js";
 import { card, sectionHead, table } from "../parts/blocks.js";
 import { download, figureDownloads, studyJson } from "../parts/download.js";
 import { marked } from "../parts/estimates.js";
@@ -18,9 +17,9 @@ import {
   metricName,
   OTHER_FEATURES,
   term,
-  tone,
 } from "../words.js";
-import { isInside, onlyScored, span, whyNot } from "./expected.js";
+import { acting, checkLine } from "./acting.js";
+import { onlyScored, span, whyNot } from "./expected.js";
 import { interval, perMiner } from "./frame.js";
 
 const REST = "The measured value less the expected one: what no feature explains.";
@@ -41,17 +40,18 @@ export function byFeatures(context, found, results) {
   const chart = ([result]) =>
     result.expected == null ? unexplained(result, found) : explained(result, found, study.spec);
   return [
+    found.warning && h("p.notice.bad", found.warning),
     sectionHead(
       `What do this log's features do to ${lower(metricName(filters.metric))}?`,
       drawn && [
         "Each bar is what the log's value of a feature adds. Together they lead to what is expected of such a log, going by ",
         source,
-        ". The last bar is the rest, up to what was measured.",
+        `. The last bar is the rest, up to what was measured. The attribution is ${found.attribution}.`,
       ],
       download(
         "JSON",
         `${study.url}/explanation`,
-        { versus: filters.versus },
+        { versus: filters.versus, attribution: filters.attribution },
         studyJson(study, "explanation", filters.versus && `vs-${filters.versus}`),
       ),
       drawn && figureDownloads(study, "waterfall", filters),
@@ -66,6 +66,7 @@ export function byFeatures(context, found, results) {
         ],
       }),
     perMiner(context, results, chart),
+    acting(context, found, results),
     featuresTable(found.features),
   ];
 }
@@ -96,9 +97,8 @@ function explained(result, found, spec) {
     const text = value != null && featureValue(feature, rounded(value));
     const [low, high] = result.intervals[feature] ?? [];
     return {
-      name: lower(featureName(feature)) + (text ? ` at ${text}` : ""),
       change,
-      label: [featureTerm(feature, spec), text && [" ", h("small", text)]],
+      label: [featureTerm(feature, spec), text && [" ", h("small", text)], checkLine(result.checks[feature])],
       unclear: result.unclear.includes(feature),
       last: feature === OTHER_FEATURES,
       tip: interval({ ci_low: low, ci_high: high }) || null,
@@ -128,30 +128,11 @@ function explained(result, found, spec) {
         ]),
   ];
   const start = [found.baseline === "zero" ? "Zero" : "An average log", result.empty];
-  const outside = measured != null && result.low != null && !isInside(measured, result);
   return [
-    h("p.finding", headline(metric, bars, found.baseline)),
+    result.caution && h("p.notice", { class: result.holds === false && "bad" }, result.caution),
+    result.finding && h("p.finding", result.finding),
     waterfall(metric, start, bars, ...ends),
     measured == null && measuredLine(result),
-    outside &&
-      h("p.notice", "The measured value lies outside the interval, so the features explain it only in part."),
-  ];
-}
-
-function headline(metric, bars, baseline) {
-  const name = lower(metricName(metric));
-  const moving = bars.filter((bar) => !isZero(bar.change));
-  const [leader] = moving
-    .filter((bar) => !bar.unclear)
-    .sort((a, b) => Math.abs(b.change) - Math.abs(a.change));
-  if (!leader) return `No feature ${moving.length ? "clearly " : ""}changes ${name}.`;
-  // Counted from zero, even a harmful feature has a positive part.
-  const judged = baseline === "prior" && { better: "helps", worse: "hurts" }[tone(metric, leader.change)];
-  const moves = `${leader.change > 0 ? "raises" : "lowers"} ${name} by ${number(Math.abs(leader.change))}`;
-  return [
-    "The largest clear step: ",
-    h("strong", leader.name),
-    judged ? `. That ${judged}: it ${moves}.` : `. It ${moves}.`,
   ];
 }
 
