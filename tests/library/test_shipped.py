@@ -25,7 +25,6 @@ from shaining.generators import build_log
 from shaining.plots import render
 from shaining.report import html_report
 from shaining.specs.study import CAUSE_CODES, PENDING
-from shaining.specs.valuation import Valuation
 from shaining.studies.bins import sample_of
 from shaining.studies.kinds import resolve
 from shaining.studies.run_loop import run
@@ -114,7 +113,7 @@ def explained(quiet):
 def test_an_explanation_runs_from_the_baseline_to_the_lookup_and_on_to_the_log(
     explained, real_life, baseline
 ):
-    found = explanation(explained, Valuation(baseline))
+    found = explanation(explained, baseline)
     values = compute_features(LOG, real_life.study.spec.kept_features)
     assert found.source == "real-life"
     for result in found.results:
