@@ -1,19 +1,16 @@
 """The contract of an executor, and the batch through which a job uses one."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import Future
 from copy import copy
-from itertools import islice
+from functools import partial
 from operator import methodcaller
-from typing import Any, Protocol, TypeVar
+from threading import Event
+from typing import Any, Protocol
 
-from shaining.execution.worker import Limits, Worker
-
-Result = TypeVar("Result")
-
-# A task supervises: it does its heavy work through the worker that it is given, which enforces the limits.
-# It must be picklable and pure, since it may run on another machine, and may run twice.
-Task = Callable[[Worker], Result]
+from shaining.execution.bundle import Raised
+from shaining.execution.dispatch import Dispatch
+from shaining.execution.worker import HandIn, Limits, Result, Task
 
 
 def calling(function: Callable[[], Result], limits: Limits | None = None) -> Task[Result]:
@@ -30,8 +27,13 @@ class Executor(Protocol):
     def workers(self) -> int:
         """How many tasks run at once."""
 
-    def submit(self, task: Task[Result], urgent: bool = False) -> Future[Result]:
-        """Queue a task. An urgent one does not wait for the others."""
+    def submit(
+        self, task: Task[Result], urgent: bool = False, hand_in: HandIn | None = None
+    ) -> Future[Result]:
+        """Queue a task. An urgent one does not wait for the others.
+
+        `hand_in` gets what the task passes to its worker's `hand_in`, unless the task's end overtakes that.
+        """
 
     def abort(self, futures: Collection[Future[Any]]) -> None:
         """Drop these tasks, and kill the processes of those that run."""
@@ -46,7 +48,8 @@ class Batch:
     def __init__(self, executor: Executor, urgent: bool = False) -> None:
         self.executor = executor
         self._urgent = urgent
-        self._cancelled: Future[Any] = Future()
+        self._cancelled = Event()
+        self._dispatches: set[Dispatch] = set()
 
     def on(self, executor: Executor) -> "Batch":
         """Return a batch for this job's urgent tasks on another executor. Cancelling one cancels both."""
@@ -55,30 +58,32 @@ class Batch:
         return other
 
     def cancel(self) -> None:
-        if not self._cancelled.done():
-            self._cancelled.set_result(None)
+        self._cancelled.set()
+        for dispatch in self._dispatches.copy():
+            dispatch.wake()
 
-    def map(self, tasks: Iterable[Task[Result]], ordered: bool = False) -> Iterator[Result]:
+    def map(
+        self, tasks: Iterable[Task[Result]], ordered: bool = False, bundled: bool = False
+    ) -> Iterator[Result]:
         """Run the tasks, and yield their results as they come, or else `ordered` as the tasks are.
 
         Tasks are taken from `tasks` only a little ahead of need. Leaving the loop aborts those in flight.
+        If they are `bundled`, those that prove quick travel together, and more of them are taken ahead.
         """
-        waiting = iter(tasks)
-        submitted: list[Future[Result]] = []
+        dispatch = Dispatch(partial(self.executor.submit, urgent=self._urgent), tasks, ordered, bundled)
+        self._dispatches.add(dispatch)
         try:
-            while not self._cancelled.done():
-                room = max(3 * max(self.executor.workers, 1) - len(submitted), 0)
-                submitted += [self.executor.submit(task, self._urgent) for task in islice(waiting, room)]
-                if not submitted:
+            while not self._cancelled.is_set():
+                if not dispatch.send(max(self.executor.workers, 1)):
                     return
-                awaited = submitted[:1] if ordered else submitted.copy()
-                wait([*awaited, self._cancelled], return_when=FIRST_COMPLETED)
-                for future in filter(Future.done, awaited):
-                    submitted.remove(future)
-                    yield future.result()
+                for outcome in dispatch.receive():
+                    if isinstance(outcome, Raised):
+                        raise outcome.error
+                    yield outcome
             raise Cancelled
         finally:
-            self.executor.abort(submitted)
+            self._dispatches.remove(dispatch)
+            self.executor.abort(dispatch.futures)
 
     def run(self, task: Task[Result]) -> Result:
         (result,) = self.map([task])

@@ -6,14 +6,17 @@ import pickle
 import signal
 import sys
 import traceback
+from collections.abc import Iterator
 from multiprocessing.connection import Connection
+from multiprocessing.reduction import recv_handle
 
 import cloudpickle
 
 _PR_SET_PDEATHSIG = 1
+_STARTED, _DONE = pickle.dumps(("started", None)), pickle.dumps(("done", None))
 
 
-def portable(error: Exception) -> Exception:
+def portable(error: BaseException) -> BaseException:
     """The error with its traceback as a note, in a form that the parent can unpickle."""
     trace = "".join(traceback.format_exception(error))
     try:
@@ -24,21 +27,29 @@ def portable(error: Exception) -> Exception:
     return error
 
 
-def serve(connection: Connection) -> None:
-    def send(kind: str, payload: object = None) -> None:
-        connection.send_bytes(cloudpickle.dumps((kind, payload)))
+def messages_of(request: bytes, *arguments: object) -> Iterator[bytes]:
+    """Run the steps that a request holds, and yield the pickled messages that report on them."""
+    try:
+        steps = pickle.loads(request)
+        yield _STARTED
+        for item in steps(*arguments):
+            yield cloudpickle.dumps(("item", item))
+    except Exception as error:
+        yield cloudpickle.dumps(("error", portable(error)))
+    else:
+        yield _DONE
 
+
+def serve(connection: Connection) -> None:
     while True:
-        request = connection.recv_bytes()
-        try:
-            steps = pickle.loads(request)
-            send("started")
-            for item in steps():
-                send("item", item)
-        except Exception as error:
-            send("error", portable(error))
+        if request := connection.recv_bytes():
+            for message in messages_of(request):
+                connection.send_bytes(message)
         else:
-            send("done")
+            # An empty request announces a shared file, and steps that report there until they have ended.
+            with open(recv_handle(connection), "rb", buffering=0) as shared:
+                *_, last = messages = list(messages_of(connection.recv_bytes(), shared.fileno()))
+            connection.send_bytes(messages[-2] if last is _DONE else last)
 
 
 if __name__ == "__main__":

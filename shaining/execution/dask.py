@@ -6,6 +6,7 @@ import threading
 from collections.abc import Collection
 from concurrent.futures import CancelledError, Future
 from contextlib import suppress
+from functools import partial
 from typing import Any, Self
 from uuid import uuid4
 
@@ -16,13 +17,14 @@ from distributed.core import Status
 
 from shaining import __version__
 from shaining.errors import InputError
-from shaining.execution.base import Result, Task
-from shaining.execution.worker import Aborted, Worker
+from shaining.execution.worker import Aborted, HandIn, Result, Task, Worker
 
 _POLL_SECONDS = 0.5
 _CONNECT_SECONDS = 5
 # None of these is the task's fault: its own work runs in a child, whose death it reports as a result.
 _LOST = (KilledWorker, CancelledError, OSError)
+# The events that say that a task has handed something in.
+_TOPIC = "shaining"
 
 
 class DaskExecutor:
@@ -39,6 +41,8 @@ class DaskExecutor:
         self._client: Client | None = None
         self._threads = 0
         self._closed = False
+        self._hand_ins: dict[str, HandIn] = {}
+        self._fetching: set[asyncio.Task[None]] = set()
         self._connected, self._stopping = asyncio.Event(), asyncio.Event()
         runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
         self._loop = runner.get_loop()
@@ -58,12 +62,14 @@ class DaskExecutor:
             return f"{scheduler} has no workers. Start some with `dask worker`. Tasks wait until it has."
         return f"{scheduler} runs {self._threads} tasks at once."
 
-    def submit(self, task: Task[Result], urgent: bool = False) -> Future[Result]:
+    def submit(
+        self, task: Task[Result], urgent: bool = False, hand_in: HandIn | None = None
+    ) -> Future[Result]:
         """Queue a task. An urgent one takes the next thread that is free."""
         if self._closed:
             raise RuntimeError("The executor is closed.")
         return asyncio.run_coroutine_threadsafe(
-            self._run_remotely(cloudpickle.dumps(task), urgent), self._loop
+            self._run_remotely(cloudpickle.dumps(task), urgent, hand_in), self._loop
         )
 
     def abort(self, futures: Collection[Future[Any]]) -> None:
@@ -106,6 +112,7 @@ class DaskExecutor:
                 # A client that has given up on its scheduler refuses calls with a RuntimeError.
                 with suppress(OSError, RuntimeError):
                     await client
+                    client.subscribe_topic(_TOPIC, partial(self._on_event, client))
                     while client.status == "running":
                         self._threads = sum((await client.nthreads()).values())
                         self._client = client
@@ -118,24 +125,42 @@ class DaskExecutor:
                     await client.close()
             await asyncio.sleep(_POLL_SECONDS)
 
-    async def _run_remotely(self, task: bytes, urgent: bool) -> Any:
+    async def _run_remotely(self, task: bytes, urgent: bool, hand_in: HandIn | None) -> Any:
         while True:
             await self._connected.wait()
             if self._client is not None and self._client.status == "running":
                 key = f"shaining-{uuid4().hex}"
                 remote = self._client.submit(_run, key, task, __version__, key=key, priority=int(urgent))
+                if hand_in:
+                    self._hand_ins[key] = hand_in
                 try:
                     answer = await remote
                 except _LOST:
                     answer = None
                 finally:
                     remote.release()
+                    self._hand_ins.pop(key, None)
                 if answer is not None:
                     result, error = pickle.loads(answer)
                     if error is not None:
                         raise error
                     return result
             await asyncio.sleep(_POLL_SECONDS)
+
+    def _on_event(self, client: Client, event: tuple[float, dict[str, str]]) -> None:
+        _, where = event
+        if hand_in := self._hand_ins.get(where["key"]):
+            fetching = asyncio.create_task(_fetch(client, where["worker"], where["key"], hand_in))
+            self._fetching.add(fetching)
+            fetching.add_done_callback(self._fetching.remove)
+
+
+async def _fetch(client: Client, worker: str, key: str, hand_in: HandIn) -> None:
+    # If the worker or the scheduler is lost, the task runs again.
+    with suppress(OSError, RuntimeError):
+        found = await client.run(_handed_in_by, key, workers=[worker])
+        if found[worker] is not None:
+            hand_in(pickle.loads(found[worker]))
 
 
 class _ThreadWorker(Worker):
@@ -158,6 +183,17 @@ class _ThreadWorker(Worker):
 
 
 _this_thread = threading.local()
+# What the running tasks have handed in. An event does not carry it, since the scheduler keeps events.
+_handed_in: dict[str, bytes] = {}
+
+
+def _hand_in(key: str, answer: object) -> None:
+    _handed_in[key] = cloudpickle.dumps(answer)
+    get_worker().log_event(_TOPIC, {"key": key})
+
+
+def _handed_in_by(key: str) -> bytes | None:
+    return _handed_in.get(key)
 
 
 def _run(key: str, task: bytes, version: str) -> bytes | None:
@@ -166,11 +202,13 @@ def _run(key: str, task: bytes, version: str) -> bytes | None:
         raise RuntimeError(f"A Dask worker has SHAining {__version__}. Install {version} there, as here.")
     if not hasattr(_this_thread, "worker"):
         _this_thread.worker = _ThreadWorker()
-    _this_thread.worker.key = key
+    _this_thread.worker.key, _this_thread.worker.hand_in = key, partial(_hand_in, key)
     try:
         outcome = pickle.loads(task)(_this_thread.worker), None
     except Aborted:
         return None
     except Exception as error:
         return bytes(cloudpickle.dumps((None, error)))
+    finally:
+        _handed_in.pop(key, None)
     return bytes(cloudpickle.dumps(outcome))

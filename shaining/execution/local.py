@@ -7,8 +7,9 @@ from collections.abc import Collection
 from concurrent.futures import Future
 from typing import Any, Self
 
-from shaining.execution.base import Result, Task
-from shaining.execution.worker import NICENESS, Worker
+from shaining.execution.worker import NICENESS, HandIn, Result, Task, Worker
+
+_Queue = deque[tuple[Task[Any], Future[Any], HandIn | None]]
 
 # A spare process that has had no task for this long ends, and so gives its memory back.
 _SPARE_IDLE_SECONDS = 60
@@ -25,8 +26,8 @@ class LocalExecutor:
         self._niceness = niceness
         self.workers = workers or count_cores()
         self._changed = threading.Condition()
-        self._urgent: deque[tuple[Task[Any], Future[Any]]] = deque()
-        self._ordinary: deque[tuple[Task[Any], Future[Any]]] = deque()
+        self._urgent: _Queue = deque()
+        self._ordinary: _Queue = deque()
         self._running: dict[Future[Any], Worker] = {}
         self._closed = False
         self._threads = [
@@ -36,12 +37,14 @@ class LocalExecutor:
         for thread in self._threads:
             thread.start()
 
-    def submit(self, task: Task[Result], urgent: bool = False) -> Future[Result]:
+    def submit(
+        self, task: Task[Result], urgent: bool = False, hand_in: HandIn | None = None
+    ) -> Future[Result]:
         future: Future[Result] = Future()
         with self._changed:
             if self._closed:
                 raise RuntimeError("The executor is closed.")
-            (self._urgent if urgent else self._ordinary).append((task, future))
+            (self._urgent if urgent else self._ordinary).append((task, future, hand_in))
             self._changed.notify_all()
         return future
 
@@ -54,7 +57,7 @@ class LocalExecutor:
     def close(self) -> None:
         with self._changed:
             self._closed = True
-            queued = [future for _, future in (*self._urgent, *self._ordinary)]
+            queued = [future for _, future, _ in (*self._urgent, *self._ordinary)]
             self.abort([*queued, *self._running])
             self._changed.notify_all()
         for thread in self._threads:
@@ -66,7 +69,7 @@ class LocalExecutor:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _queue_for(self, number: int) -> deque[tuple[Task[Any], Future[Any]]]:
+    def _queue_for(self, number: int) -> _Queue:
         spare = number >= self.workers
         if spare and len(self._running) < number:
             return deque()
@@ -82,7 +85,7 @@ class LocalExecutor:
                     continue
                 if not (queue := self._queue_for(number)):
                     break
-                task, future = queue.popleft()
+                task, future, worker.hand_in = queue.popleft()
                 if not future.set_running_or_notify_cancel():
                     continue
                 worker.aborted = False

@@ -2,15 +2,18 @@
 
 import os
 import pickle
+import select
 import signal
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Generator, Hashable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
+from math import inf
 from multiprocessing.connection import Connection, Pipe
-from typing import Any, Literal, TypeVar
+from multiprocessing.reduction import send_handle
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import cloudpickle
 import psutil
@@ -19,6 +22,8 @@ from pydantic import BaseModel, ConfigDict, Field
 Result = TypeVar("Result")
 # Imports and compiling, each under a key. A process runs each of them once, outside the limits.
 Preparations = Mapping[Hashable, Callable[[], object]]
+# Passes a first answer to whoever submitted a task, while that task goes on running.
+HandIn = Callable[[Any], object]
 
 # Whoever serves requests or a user on the same cores goes first.
 NICENESS = 10
@@ -75,12 +80,24 @@ class Aborted(Exception):
     """The task was aborted."""
 
 
-class _KilledFromOutside(Exception):
-    pass
+class KilledFromOutside(Exception):
+    """The process was killed, but not for a limit."""
 
 
-def _once(function: Callable[[], Result]) -> Iterator[Result]:
-    yield function()
+class Step(NamedTuple):
+    """When the work that a process is doing began, and its limits, which may be infinite."""
+
+    started: float
+    seconds: float
+    memory_mb: float
+
+    @classmethod
+    def under(cls, limits: Limits | None, started: float) -> "Step":
+        return cls(started, limits.seconds, limits.memory_mb) if limits else cls(started, inf, inf)
+
+
+def _once(function: Callable[..., Result], *arguments: object) -> Iterator[Result]:
+    yield function(*arguments)
 
 
 def _resident(process: psutil.Process, family: bool) -> int:
@@ -98,7 +115,8 @@ class Worker:
         self._niceness = niceness
         self.aborted = False
         self._child: tuple[psutil.Popen, Connection] | None = None
-        self._prepared: set[Hashable] = set()
+        self.prepared: set[Hashable] = set()
+        self.hand_in: HandIn | None = None
 
     def call(
         self,
@@ -119,17 +137,29 @@ class Worker:
         """Yield what `steps()` yields in the child process. Each step has the limits to itself."""
         delivered = 0
         for _ in range(_OUTSIDE_KILLS):
-            with suppress(_KilledFromOutside):
-                for key, setup in (prepare or {}).items():
-                    if key not in self._prepared:
-                        list(self._exchange(partial(_once, setup), None))
-                        self._prepared.add(key)
+            with suppress(KilledFromOutside):
+                self._prepare(prepare)
                 for number, item in enumerate(self._exchange(steps, limits)):
                     if number == delivered:
                         delivered += 1
                         yield item
                 return
         raise WorkerFailure("memory", "The system kept killing the worker, as it does when memory runs out.")
+
+    def call_sharing(self, function: Callable[[int], Any], descriptor: int, step: Callable[[], Step]) -> Any:
+        """Return the result of a function that gets an open file, and there notes the steps that it takes.
+
+        `step` reads the present one from that file. A kill from outside is raised, and nothing starts again.
+        """
+        request = cloudpickle.dumps(partial(_once, function))
+        with self._talking() as (process, connection):
+            connection.send_bytes(b"")
+            send_handle(connection, descriptor, process.pid)
+            connection.send_bytes(request)
+            kind, payload = self._receive(process, connection, step)
+        if kind == "error":
+            raise payload
+        return payload
 
     def stop(self) -> None:
         if self._child is not None:
@@ -140,7 +170,7 @@ class Worker:
             process.wait()
             connection.close()
         self._child = None
-        self._prepared.clear()
+        self.prepared.clear()
 
     def _start(self) -> None:
         ours, theirs = Pipe()
@@ -157,14 +187,18 @@ class Worker:
             )
         self._child = process, ours
 
+    def _prepare(self, prepare: Preparations | None) -> None:
+        for key, setup in (prepare or {}).items():
+            if key not in self.prepared:
+                self._set_up(setup)
+                self.prepared.add(key)
+
+    def _set_up(self, setup: Callable[[], object]) -> None:
+        list(self._exchange(partial(_once, setup), None))
+
     def _exchange(self, steps: Callable[[], Iterator[Result]], limits: Limits | None) -> Iterator[Result]:
         request = cloudpickle.dumps(steps)
-        if self._child is None:
-            self._start()
-        assert self._child is not None
-        process, connection = self._child
-        kind = "busy"
-        try:
+        with self._talking() as (process, connection):
             connection.send_bytes(request)
             # The child answers once it has unpickled the request, so that imports do not count as work.
             kind, payload = self._receive(process, connection, None)
@@ -172,31 +206,57 @@ class Worker:
                 kind, payload = self._receive(process, connection, limits)
                 if kind == "item":
                     yield payload
-        except (EOFError, OSError, psutil.Error):
-            status = process.wait()
-            if status in (-signal.SIGKILL, -signal.SIGTERM):
-                raise _KilledFromOutside from None
-            raise WorkerFailure("crash", f"The worker process ended with status {status}.") from None
-        finally:
-            if kind not in ("done", "error"):
-                self.stop()
         if kind == "error":
             raise payload
 
+    @contextmanager
+    def _talking(self) -> Iterator[tuple[psutil.Popen, Connection]]:
+        """Give the child for one request. Unless its last answer is read, the child is stopped."""
+        if self._child is None:
+            self._start()
+        assert self._child is not None
+        process, _ = self._child
+        try:
+            yield self._child
+        except (EOFError, OSError, psutil.Error):
+            status = process.wait()
+            self.stop()
+            if status in (-signal.SIGKILL, -signal.SIGTERM):
+                raise KilledFromOutside from None
+            raise WorkerFailure("crash", f"The worker process ended with status {status}.") from None
+        except BaseException:
+            self.stop()
+            raise
+
     def _receive(
-        self, process: psutil.Popen, connection: Connection, limits: Limits | None
+        self, process: psutil.Popen, connection: Connection, watched: Limits | Callable[[], Step] | None
     ) -> tuple[str, Any]:
-        started = time.monotonic()
+        """Wait for a message, during one step with these limits or during the steps that a function tells."""
+        step, pause = Step.under(None if callable(watched) else watched, time.monotonic()), _WATCH_SECONDS
+        answer = select.poll()
+        answer.register(connection, select.POLLIN)
         while not self.aborted:
-            if connection.poll(_WATCH_SECONDS):
+            if answer.poll(1000 * pause):
                 message: tuple[str, Any] = pickle.loads(connection.recv_bytes())
                 return message
+            step = watched() if callable(watched) else step
+            seconds = time.monotonic() - step.started
+            # A step is first looked at when it is as old as one pause.
+            if callable(watched) and 0 <= seconds < _WATCH_SECONDS:
+                pause = _WATCH_SECONDS - seconds
+                continue
+            pause = _WATCH_SECONDS
             if process.poll() is not None:
                 raise EOFError
-            if limits and time.monotonic() - started > limits.seconds:
-                raise WorkerFailure("timeout", f"It took more than the limit of {limits.seconds:g} s.")
+            if seconds > step.seconds:
+                raise WorkerFailure("timeout", f"It took more than the limit of {step.seconds:g} s.")
             # Finding what a miner has started means reading every process, which short steps are spared.
-            family = time.monotonic() - started > _FAMILY_SECONDS
-            if limits and _resident(process, family) > limits.memory_mb << 20:
-                raise WorkerFailure("memory", f"It needed more than the limit of {limits.memory_mb} MB.")
+            family = seconds > _FAMILY_SECONDS
+            if step.memory_mb < inf and _resident(process, family) > step.memory_mb * (1 << 20):
+                raise WorkerFailure("memory", f"It needed more than the limit of {step.memory_mb:.0f} MB.")
         raise Aborted
+
+
+# A task supervises: it does its heavy work through the worker that it is given, which enforces the limits.
+# It must be picklable and pure, since it may run on another machine, and may run twice.
+Task = Callable[[Worker], Result]

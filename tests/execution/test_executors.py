@@ -5,8 +5,9 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,9 @@ from distributed import Client
 from shaining import run_study
 from shaining.errors import InputError
 from shaining.execution import Batch, Cancelled, Limits, LocalExecutor
+from shaining.execution.bundle import Bundle
 from shaining.execution.dask import DaskExecutor
+from shaining.execution.dispatch import Dispatch
 from shaining.logs import Log
 from shaining.measuring.trials import Trial, measure
 from shaining.metrics import Metric
@@ -66,6 +69,19 @@ def executor(request):
     return request.getfixturevalue(request.param)
 
 
+@pytest.fixture(params=[False, True], ids=["alone", "bundled"])
+def bundled(request):
+    if request.param:
+        request.getfixturevalue("full_bundles")
+    return request.param
+
+
+@pytest.fixture
+def full_bundles(monkeypatch):
+    """Tasks travel in bundles of up to eight from the start, however quick they are."""
+    monkeypatch.setattr(Dispatch, "_size", lambda _: 8)
+
+
 def task(function, *arguments):
     return partial(work.call, partial(function, *arguments))
 
@@ -83,15 +99,17 @@ def ended(processes):
     return True
 
 
-def test_results_can_come_in_the_order_of_their_tasks(executor):
-    results = Batch(executor).map((task(math.factorial, n) for n in range(20)), ordered=True)
-    assert list(results) == [math.factorial(n) for n in range(20)]
+def test_results_can_come_in_the_order_of_their_tasks(executor, bundled):
+    results = Batch(executor).map((task(math.factorial, n) for n in range(60)), ordered=True, bundled=bundled)
+    assert list(results) == [math.factorial(n) for n in range(60)]
 
 
 @pytest.mark.parametrize(("failing", "error"), [((int, "x"), ValueError), ((os.stat, ""), FileNotFoundError)])
-def test_an_error_in_a_task_reaches_the_caller(executor, failing, error):
+def test_an_error_in_a_task_reaches_the_caller(executor, bundled, failing, error):
+    results = Batch(executor).map([task(abs, -1)] * 17 + [task(*failing)], ordered=True, bundled=bundled)
+    assert list(islice(results, 17)) == [1] * 17
     with pytest.raises(error):
-        Batch(executor).run(task(*failing))
+        next(results)
 
 
 @pytest.mark.parametrize(
@@ -102,26 +120,57 @@ def test_an_error_in_a_task_reaches_the_caller(executor, failing, error):
         (work.segfault, Limits(), ("miner_error", "metric_error")),
     ],
 )
-def test_a_fault_in_c_costs_one_measurement(executor, fault, limits, causes):
+@pytest.mark.parametrize("size", [1, 5], ids=["alone", "bundled"])
+def test_a_fault_in_c_costs_one_measurement(executor, fault, limits, causes, size, tmp_path):
     good, cases = Miner("good", work.keep), Metric("cases", work.cases)
+    signing = Metric("signing", partial(work.signed_cases, tmp_path))
     trials = [
+        Trial(LOG, good, [signing]),
         Trial(LOG, Miner("bad", fault), [cases], limits=limits),
-        Trial(LOG, good, [Metric("bad", fault), cases], limits=limits),
-        Trial(LOG, good, [cases]),
+        Trial(LOG, good, [signing], limits=limits),
+        Trial(LOG, good, [signing, Metric("bad", fault), cases], limits=limits),
+        Trial(LOG, good, [signing]),
     ]
-    # One at a time, since each task stops the clock of the whole process that supervises it.
-    results = [Batch(executor).run(partial(work.on_stopped_clock, partial(measure, one))) for one in trials]
+    results = []
+    # One bundle at a time, since each stops the clock of the whole process that supervises it.
+    while tasks := [partial(measure, trial) for trial in trials[len(results) :][:size]]:
+        results += Batch(executor).run(partial(work.on_stopped_clock, Bundle(tasks, 600))).outcomes
     assert [result.outcomes for result in results] == [
+        {"signing": 3},
         {"cases": causes[0]},
-        {"bad": causes[1], "cases": 3},
-        {"cases": 3},
+        {"signing": 3},
+        {"signing": 3, "bad": causes[1], "cases": 3},
+        {"signing": 3},
     ]
+    assert (tmp_path / "calls").read_text() == "....", "Nothing that had ended runs again."
 
 
-def test_cancelling_kills_what_runs_and_frees_the_workers(executor, tmp_path):
+def test_the_tasks_before_and_behind_a_slow_one_do_not_wait_for_it(executor, full_bundles, tmp_path):
+    tasks = [task(abs, -n) for n in range(48)]
+    tasks[3] = task(work.sign_and_hang, tmp_path)
+    with closing(Batch(executor).map(tasks, bundled=True)) as results:
+        assert sorted(islice(results, 47)) == [n for n in range(48) if n != 3]
+        children = signed(tmp_path)
+    assert until(lambda: ended(children)) and len(os.listdir(tmp_path)) == 1
+
+
+def test_a_task_does_not_see_what_another_of_its_bundle_has_changed(executor):
+    assert Batch(executor).run(Bundle([task(work.last_of, [1, 2, 3])] * 3, 600)).outcomes == [3, 3, 3]
+
+
+def test_a_bundle_goes_on_when_its_process_is_killed(executor, full_bundles, tmp_path):
+    tasks = [task(abs, -1)] * 48
+    tasks[3] = task(work.hang_only_the_first_time, tmp_path)
+    with ThreadPoolExecutor(1) as thread:
+        job = thread.submit(list, Batch(executor).map(tasks, ordered=True, bundled=True))
+        signed(tmp_path)[0].kill()
+        assert job.result(PATIENCE_SECONDS) == [1] * 3 + ["finished"] + [1] * 44
+
+
+def test_cancelling_kills_what_runs_and_frees_the_workers(executor, bundled, tmp_path):
     batch = Batch(executor)
     with ThreadPoolExecutor(1) as thread:
-        job = thread.submit(list, batch.map([task(work.sign_and_hang, tmp_path)] * 10))
+        job = thread.submit(list, batch.map([task(work.sign_and_hang, tmp_path)] * 20, bundled=bundled))
         try:
             children = signed(tmp_path, 2)
         finally:
@@ -177,13 +226,13 @@ def twice(task, worker):
 
 @pytest.mark.slow
 def test_a_study_on_dask_equals_a_local_one_despite_a_killed_worker_and_repeated_tasks(
-    local, dask, cluster, monkeypatch
+    local, dask, cluster, monkeypatch, full_bundles
 ):
     expected = run_study(**STUDY, workers=local).study
     until(lambda: dask.workers == 2)
     victim = next(worker for worker in cluster.workers if worker.poll() is None)
     submit = dask.submit
-    monkeypatch.setattr(dask, "submit", lambda task, urgent: submit(partial(twice, task), urgent))
+    monkeypatch.setattr(dask, "submit", lambda task, **options: submit(partial(twice, task), **options))
 
     def kill_midway(progress):
         if progress.stage == "measuring" and progress.done > 2:

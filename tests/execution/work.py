@@ -48,3 +48,14 @@ def keep(log):
 
 def cases(run):
     return run.output.n_cases
+
+
+def last_of(values):
+    """Change the argument, as a careless miner may."""
+    return values.pop()
+
+
+def signed_cases(folder, run):
+    with Path(folder, "calls").open("a") as calls:
+        calls.write(".")
+    return cases(run)
