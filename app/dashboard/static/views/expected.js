@@ -24,7 +24,7 @@ import { labelsOf } from "./frame.js";
 const ROUNDING = 1e-9;
 
 export const span = ({ low, high }) => `${number(low)} to ${number(high)}`;
-const isInside = (value, { low, high }) => low - ROUNDING <= value && value <= high + ROUNDING;
+export const isInside = (value, { low, high }) => low - ROUNDING <= value && value <= high + ROUNDING;
 
 /** `runs` are the log's comparisons, the latest first. */
 export async function expected(study, log, runs) {
