@@ -102,7 +102,7 @@ def _of_filters(spec: StudySpec, filters: Mapping[str, Any]) -> list[str]:
         *given("metric", "miner"),
         *(f"vs {label}" for label in given("versus")),
         *map(feature, given("feature")),
-        *given("baseline"),
+        *given("baseline", "attribution"),
         *(player(text) for players in given("coalition", "game") for text in players.split(";")),
         *given("log_id"),
     ]

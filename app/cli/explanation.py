@@ -30,6 +30,7 @@ def explain(
     metric: Metrics = None,
     mask: Masks = None,
     feature: Annotated[list[str] | None, feature_names("By default the players of real-life.")] = None,
+    attribution: options.Attribution = None,
     out: Annotated[Path | None, out_folder("Write a report, its tables and the best models there.")] = None,
     *,
     shared: SharedOptions,
@@ -37,12 +38,15 @@ def explain(
     """Find which characteristics of a log make miners do as they do on it."""
     if feature and kind != "features":
         raise InputError("--feature chooses the players of --kind features. Add that, or leave it out.")
+    if attribution and kind != "features":
+        raise InputError("--attribution applies to --kind features. Add that, or leave it out.")
     if mask and kind != "masks":
         raise InputError("--mask chooses the players of --kind masks. Leave one of them out.")
     request = shared.keywords(
         metrics=options.shown_metrics(metric, shared.as_json),
         features=options.names(feature),
         masks=options.masks(mask),
+        attribution=attribution,
     )
     if out:
         if (out / RECORD).exists():

@@ -8,7 +8,7 @@ from dataclasses import dataclass, is_dataclass
 from functools import wraps
 from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -31,6 +31,10 @@ Commands = Annotated[
 ]
 Metrics = Annotated[
     list[str] | None, Option("--metric", metavar="NAME", help="By default the seven usual ones.")
+]
+Attribution = Annotated[
+    Literal["marginal", "conditional"] | None,
+    Option(help="Each feature's own effect, or the paper's method. By default the study's."),
 ]
 Factors = Annotated[
     list[str] | None,

@@ -53,6 +53,7 @@ class FilterOptions:
     metric: Annotated[list[str] | None, Option(metavar="NAME", help="Repeat it, or join by commas.")] = None
     feature: Annotated[list[str] | None, feature_names("By default all.")] = None
     baseline: Annotated[Literal["prior", "zero"] | None, Option(help="By default the study's.")] = None
+    attribution: options.Attribution = None
 
     def filters(self, labels: list[str], game: str | None) -> dict[str, Any]:
         """Return the filters as keyword arguments. A miner that is one of `labels` is not split at commas."""

@@ -129,17 +129,25 @@ def _plan(
 
 
 def _print_results(results: "Results", files: list[Path], notes: list[str], as_json: bool) -> None:
+    from shaining.analyses.names import ATTRIBUTION_MEANINGS
     from shaining.analyses.query import short_name
     from shaining.studies.kinds import kind_of
 
     spec, page = results.study.spec, results.page("importance", None)
     if as_json:
-        shown = {"spec": spec, "baseline": page.baseline, "importance": page.items, "files": files}
+        shown = {"spec": spec, **page.valuation._asdict(), "importance": page.items, "files": files}
         print_json(shown | {"notes": notes + page.notes})
     else:
-        shares = {(row["miner"], row["metric"], row["feature"]): f"{row['share']:.0%}" for row in page.items}
+        shares = {
+            (row["miner"], row["metric"], row["feature"]): "entangled"
+            if row["share"] is None
+            else f"{row['share']:.0%}"
+            for row in page.items
+        }
         player = kind_of(spec).words.player
         say(f"Each {player}'s share of the mean absolute Shapley value (baseline: {page.baseline}).")
+        if spec.drifts:
+            say(ATTRIBUTION_MEANINGS[page.attribution])
         if spec.causal:
             say("+ and - mark a clear rise and fall of the metric with the factor.")
             for row in results.page("findings", None).items:
@@ -151,7 +159,8 @@ def _print_results(results: "Results", files: list[Path], notes: list[str], as_j
                 [short_name(f), *(shares.get((label, m, f)) for m in spec.metrics)] for f in spec.features
             ]
             print_table([label, *spec.metrics], rows)
-        for line in page.notes:
+        entangled = {f"Entangled: {row['note']}" for row in page.items if row["share"] is None}
+        for line in (*entangled, *page.notes):
             say(line)
         say(f"Report: {files[0]}")
     reason = "No game is complete, so there are no Shapley values. The report's feasibility says why."

@@ -14,6 +14,7 @@ from shaining.analyses.explanation.display import ABOUT_CHECKS
 from shaining.analyses.tables.feasibility import ABSENCE_NAMES
 from shaining.specs.estimates import MARK, MARK_MEANING, SHARED_RANKS
 from shaining.specs.precision import FOLLOW_PRECISION, NOTES
+from shaining.specs.valuation import LEAST_MARGINAL_LOGS
 from shaining.studies.kinds import KINDS
 
 _PREFIX = "/dashboard"
@@ -35,7 +36,7 @@ class _Files(StaticFiles):
 
 # The library's names, colours and kinds of study, as a module.
 _SHARED = "FEATURE_NAMES", "METRIC_NAMES", "MINER_NAMES", "CAUSE_NAMES", "COLOURS", "MINUS"
-_DESIGN = "sampled", "has_logs", "causal", "is_survey"
+_DESIGN = "sampled", "has_logs", "causal", "is_survey", "drifts"
 _KINDS = {
     name: {"words": kind.words.by_name(), "names": kind.names}
     | {key: getattr(kind.spec_type, key) for key in _DESIGN}
@@ -46,6 +47,9 @@ _EXPORTS = {name: getattr(names, name) for name in _SHARED} | {
     "ABSENCE_NAMES": ABSENCE_NAMES,
     "ABOUT_CHECKS": ABOUT_CHECKS,
     "VERDICT_NAMES": VERDICT_NAMES,
+    "ATTRIBUTION_NAMES": names.ATTRIBUTION_NAMES,
+    "ATTRIBUTION_MEANINGS": names.ATTRIBUTION_MEANINGS,
+    "LEAST_MARGINAL_LOGS": LEAST_MARGINAL_LOGS,
     "MARK": MARK,
     "MARK_MEANING": MARK_MEANING,
     "SHARED_RANKS": SHARED_RANKS,

@@ -19,6 +19,10 @@ Tone = Literal["better", "worse", "neutral"]
 MINUS = " minus "
 BASELINE_NAMES = {"prior": "an average log", "zero": "zero"}
 ATTRIBUTION_NAMES = {"marginal": "own effect, other features held equal", "conditional": "as in the paper"}
+ATTRIBUTION_MEANINGS = {
+    "marginal": "A feature gets credit only for its own effect, with the study's other features held equal.",
+    "conditional": "As in the paper, a feature also gets credit for those that occur together with it.",
+}
 
 FEATURE_NAMES = {
     "activities_q1": "Rare activity frequency",
@@ -200,3 +204,8 @@ def in_plain_names(row: Mapping[str, Any], spec: StudySpec) -> dict[str, Any]:
         if (value := row.get(column)) is not None
     }
     return {**row, **named}
+
+
+def attribution_text(spec: StudySpec, method: str) -> str:
+    """Return a sentence that names the attribution. A study that sets its players needs none."""
+    return "" if spec.has_logs and not spec.drifts else f"Attribution: {ATTRIBUTION_NAMES[method]}."

@@ -6,7 +6,7 @@ from html import escape
 import pandas as pd
 
 from shaining.analyses.games.gaps import gaps_text
-from shaining.analyses.names import feature_name, metric_name, miner_name
+from shaining.analyses.names import attribution_text, feature_name, metric_name, miner_name
 from shaining.specs.spec import StudySpec
 
 MEDIA_TYPES = {"svg": "image/svg+xml", "png": "image/png", "pdf": "application/pdf"}
@@ -39,10 +39,13 @@ def study_html(spec: StudySpec, importance: pd.DataFrame, heading: str) -> str:
             [name for name in spec.features if name in shares],
         ]
         gaps = {(row["metric"], row["miner"]): gaps_text(row) for row in importance.to_dict("records")}
+        entangled = importance.loc[importance["share"].isna(), "feature"].unique()
+        shares[entangled] = "entangled"
         shares.columns = [feature_name(name, spec) for name in shares]
         if any(gaps.values()):
             shares["Absent or estimated"] = [gaps[cell] for cell in shares.index]
         shares.index = pd.MultiIndex.from_tuples([(metric_name(k), miner_name(m)) for k, m in shares.index])
         parts.append("<p>Each feature's share of the mean absolute Shapley value:</p>")
         parts.append(shares.to_html(float_format="{:.0%}".format, na_rep="–", max_rows=_MOST_ROWS))
+        parts.append(f"<p>{attribution_text(spec, importance.attrs['attribution'])}</p>")
     return "\n".join([*parts, *(f"<p>{escape(note)}</p>" for note in importance.attrs["notes"])])

@@ -18,7 +18,15 @@ from matplotlib.patches import Patch
 from shaining.analyses import ANALYSES, Filters, StudyTables
 from shaining.analyses.games.gaps import gaps_text
 from shaining.analyses.games.pairing import PairedStudy
-from shaining.analyses.names import BASELINE_NAMES, MINUS, feature_name, metric_name, miner_name, tone
+from shaining.analyses.names import (
+    BASELINE_NAMES,
+    MINUS,
+    attribution_text,
+    feature_name,
+    metric_name,
+    miner_name,
+    tone,
+)
 from shaining.analyses.query import select
 from shaining.analyses.tables.notes import GAPS_NOTE
 from shaining.errors import InputError
@@ -272,6 +280,9 @@ class Chart:
 
     def _footer(self) -> list[str]:
         baseline = f" Baseline: {BASELINE_NAMES[self.page.baseline]}."
+        # The portfolio's figure shows measured means, which no attribution changes.
+        if self.about.table != "portfolio":
+            baseline = f"{baseline} {attribution_text(self.spec, self.page.attribution)}".rstrip()
         if not self.figure.axes:
             return ["There is nothing to draw." + baseline, *self.notes]
         baseline *= not ANALYSES[self.about.table].compares

@@ -16,6 +16,7 @@ PRESETS: dict[str, dict[str, Any]] = {
             if feature.paper_range
         },
         "replicates": 1,
+        "attribution": "conditional",
         # A tenth of the default. The rest would go to unbounded models of `split`, and decide few of them.
         "limits": {"states": 500_000},
     },

@@ -4,10 +4,13 @@ import { h } from "./dom.js";
 import { capital, isZero, listed } from "./format.js";
 // The server makes this module of the names and kinds of study that the figures and the report read too.
 import {
+  ATTRIBUTION_MEANINGS,
+  ATTRIBUTION_NAMES,
   CAUSE_NAMES,
   FEATURE_NAMES,
   FOLLOW_PRECISION,
   KINDS,
+  LEAST_MARGINAL_LOGS,
   METRIC_NAMES,
   MINER_NAMES,
   MINUS,
@@ -50,6 +53,17 @@ export const BASELINES = [
   ["zero", "Zero (paper)"],
 ];
 export const BASELINE_MEANING = "What the contributions are counted from.";
+
+/** Each attribution with its name and what it means. */
+export const ATTRIBUTIONS = Object.entries(ATTRIBUTION_NAMES).map(([method, name]) => [
+  method,
+  capital(name),
+  ATTRIBUTION_MEANINGS[method],
+]);
+
+/** Whether a choice of the attribution is worth offering. Each answer names the one that it has. */
+export const hasAttributions = ({ spec, n_logs: logs }) =>
+  kindOf(spec).drifts && (logs ?? Infinity) >= LEAST_MARGINAL_LOGS;
 
 export const catalogue = {};
 

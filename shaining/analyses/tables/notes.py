@@ -13,11 +13,18 @@ from shaining.analyses.names import metric_name, miner_name
 from shaining.analyses.query import RowFilter
 from shaining.specs.precision import precision_notes
 from shaining.specs.spec import StudySpec
-from shaining.specs.valuation import LEAST_MARGINAL_LOGS, AttributionMethod, Baseline, Valuation
+from shaining.specs.valuation import (
+    LEAST_MARGINAL_LOGS,
+    SIZE_FEATURES,
+    AttributionMethod,
+    Baseline,
+    Valuation,
+)
 from shaining.studies.kinds import kind_of
 from shaining.studies.kinds.words import in_sentence
 
 _NAMED = 6
+_SIZES = dict(zip(SIZE_FEATURES, ("activities", "cases"), strict=True))
 GAPS_NOTE = "Some logs are absent or estimated"
 
 
@@ -63,6 +70,12 @@ def study_notes(spec: StudySpec, coverage: Coverage, asked: Valuation) -> list[s
         notes.append("The table has no empty coalition, so the baseline is zero.")
     if asked.attribution != coverage.attribution:
         notes.append(_why_conditional(spec))
+    lacking = [size for name, size in _SIZES.items() if name not in spec.kept_features]
+    if lacking and coverage.attribution == "marginal":
+        notes.append(
+            f"The study has not kept its logs' number of {' or of '.join(lacking)}, so that could not be "
+            "held equal, and a feature may get credit for it."
+        )
     return notes
 
 

@@ -2,6 +2,7 @@
 import { h } from "../dom.js";
 import { number, signed, tick } from "../format.js";
 import { withMark } from "../parts/estimates.js";
+import { term } from "../words.js";
 import { scale, toneColour } from "./scale.js";
 
 /** A mark runs from one value to another, or stands at one. Its shape is "bar", "whisker", "dot" or "tick". */
@@ -43,6 +44,10 @@ export const level = (label, value, { low, high, tip, estimated } = {}) => ({
   value: withMark(number(value), estimated),
   marks: [mark("whisker", low, high, "var(--ink)", tip), mark("dot", value, null, "var(--ink)", tip)],
 });
+
+/** What stands in place of the number of a feature that is entangled with the others. */
+export const entangledTerm = ({ note }) => h("span.muted", term("entangled", note));
+export const entangledRow = (label, row) => ({ label, marks: [], value: entangledTerm(row) });
 
 export const unclearBadge = () => h("span.badge", "unclear");
 export const withError = (value, error) => [

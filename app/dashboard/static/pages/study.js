@@ -23,7 +23,7 @@ import { correlations, interactions, ranking } from "../views/relations.js";
 import { setup } from "../views/setup.js";
 import { kindOf, precisionNote, studyName, useWordsOf, words } from "../words.js";
 
-const USUAL = ["metric", "miner", "versus", "baseline"];
+const USUAL = ["metric", "miner", "versus", "baseline", "attribution"];
 
 // `needs` are the filters that cannot be left open, and `under` is the tab of a view that has none of its own.
 // One that `compares` shows both miners under `versus`. One `ofAll` miners takes a miner only beside it.
@@ -32,7 +32,7 @@ const VIEWS = {
   explanation: {
     title: "Waterfall",
     draw: explanation,
-    filters: ["metric", "miner", "versus"],
+    filters: ["metric", "miner", "versus", "attribution"],
     needs: ["metric"],
   },
   differences: {

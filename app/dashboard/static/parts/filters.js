@@ -2,9 +2,11 @@
 import { h } from "../dom.js";
 import { go, varied } from "../router.js";
 import {
+  ATTRIBUTIONS,
   BASELINE_MEANING,
   BASELINES,
   featureName,
+  hasAttributions,
   metricMeaning,
   metricName,
   minerName,
@@ -17,12 +19,13 @@ import { chips, field, select } from "./controls.js";
 let unfolded = false;
 
 /** What the user chose. Each link within a study carries it along, also to a view that does not take it. */
-export const chosenIn = ({ metric, miner, versus, feature, baseline }) => ({
+export const chosenIn = ({ metric, miner, versus, feature, baseline, attribution }) => ({
   metric,
   miner,
   versus,
   feature,
   baseline,
+  attribution,
 });
 
 /** The filters that `view` takes, as the API does. Where it needs a miner or a metric, it gets one. */
@@ -35,7 +38,8 @@ export function filtersOf(view, { spec }, query) {
   return Object.fromEntries(view.filters.filter(applies).map((name) => [name, value(name)]));
 }
 
-export function filterBar(view, { spec }, filters) {
+export function filterBar(view, study, filters) {
+  const { spec } = study;
   if (!view.filters.length) return null;
   const change = (name) => (value) => {
     // Choosing the miner on the other side swaps the two.
@@ -74,6 +78,9 @@ export function filterBar(view, { spec }, filters) {
         meaning && h("p", h("strong", metricName(filters.metric)), " · ", meaning),
         filters.versus && !view.compares && difference(filters),
       ),
+      "attribution" in filters &&
+        hasAttributions(study) &&
+        chips("Attribution", ATTRIBUTIONS, filters.attribution ?? spec.attribution, change("attribution")),
       menu("baseline", "Baseline", BASELINES, spec.baseline),
     ),
   );
@@ -83,6 +90,7 @@ export function filterBar(view, { spec }, filters) {
     filters.versus && `versus ${minerName(filters.versus)}`,
     filters.feature && featureName(filters.feature, spec),
     filters.baseline && new Map(BASELINES).get(filters.baseline),
+    filters.attribution && new Map(ATTRIBUTIONS).get(filters.attribution),
   ];
   const toggle = () => (folder.ariaExpanded = String((unfolded = !unfolded)));
   const attributes = { type: "button", "aria-expanded": String(unfolded), onclick: toggle };

@@ -1,6 +1,6 @@
 // The part of the study form with its generator, sizes and seed.
 import { fill, h } from "../dom.js";
-import { BASELINE_MEANING, BASELINES } from "../words.js";
+import { ATTRIBUTIONS, BASELINE_MEANING, BASELINES } from "../words.js";
 import { field, numberInput, select } from "./controls.js";
 import { gives } from "./mistakes.js";
 
@@ -36,6 +36,7 @@ export function studySettings(given, generators, causal) {
   });
   describe();
   const baseline = select(BASELINES, given.baseline);
+  const attribution = select(ATTRIBUTIONS, given.attribution);
   const fields = h(
     "div.fields",
     causal
@@ -50,12 +51,14 @@ export function studySettings(given, generators, causal) {
         ],
     field("Seed", numbers.seed, "The same seed gives the same logs."),
     field("Baseline", baseline, BASELINE_MEANING),
+    !causal && field("Attribution", attribution, "What its results show first. The other is one click away."),
     Object.entries(spans).map(([key, [low, high]]) => [
       field(`Fewest ${key}`, low, causal ? "Where no factor sets them." : "Of a generated log."),
       field(`Most ${key}`, high),
     ]),
   );
-  for (const [key, input] of Object.entries({ ...numbers, baseline, generator })) gives(input, `/${key}`);
+  for (const [key, input] of Object.entries({ ...numbers, baseline, attribution, generator }))
+    gives(input, `/${key}`);
   for (const [key, [low, high]] of Object.entries(spans)) {
     gives(low, `/generator/${key}`);
     gives(high, `/generator/${key}/1`);
@@ -68,6 +71,7 @@ export function studySettings(given, generators, causal) {
         .map(([key, input]) => [key, input.valueAsNumber]),
     ),
     baseline: baseline.value,
+    ...(!causal && { attribution: attribution.value }),
     generator: {
       name: generator.value,
       ...Object.fromEntries(

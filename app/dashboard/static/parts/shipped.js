@@ -32,7 +32,7 @@ export async function shippedStudies() {
 }
 
 /** Links to the same view of each precomputed study, with the filters that it can keep. */
-export function shippedSwitch(studies, current, view, { metric, miner, versus, feature, baseline }) {
+export function shippedSwitch(studies, current, view, { metric, miner, versus, feature, ...valuation }) {
   const choice = ({ id, spec }) => {
     const label = (given) => spec.miners.find(({ label }) => label === given)?.label;
     const kept = {
@@ -40,7 +40,7 @@ export function shippedSwitch(studies, current, view, { metric, miner, versus, f
       miner: label(miner),
       versus: label(versus),
       feature: Object.keys(spec.features).find((name) => name === feature),
-      baseline,
+      ...valuation,
     };
     const attributes = {
       id: `shipped-${id}`,

@@ -2,8 +2,8 @@
 import { getAll } from "../api.js";
 import { h } from "../dom.js";
 import { number } from "../format.js";
-import { link } from "../router.js";
-import { featureName, isCausal, lower, metricName, minerName, tone } from "../words.js";
+import { link, varied } from "../router.js";
+import { featureName, hasAttributions, isCausal, lower, metricName, minerName, tone } from "../words.js";
 
 export const reversal = ({ reversed_by: other }) =>
   other &&
@@ -46,13 +46,29 @@ export async function withFindings({ study, filters }, rows) {
   return rows.map((row) => ({ ...row, ...findings.get(key(row)) }));
 }
 
-/** Stands above the trends of features, which would otherwise read as advice to change a log. */
-export function associationNote() {
+const CAUTIONS = {
+  marginal: [
+    " the study's other features are held equal, but not what it has not measured.",
+    "conditional",
+    "See it as in the paper",
+  ],
+  conditional: [
+    " as in the paper, a feature can look good only because its logs have few activities, say.",
+    "marginal",
+    "See each feature's own effect",
+  ],
+};
+
+/** Stands above the trends in these rows, which would otherwise read as advice to change a log. */
+export function associationNote(study, [{ attribution }]) {
   if (isCausal()) return null;
+  const [caution, other, offer] = CAUTIONS[attribution];
   return h(
     "p.caution",
     h("strong", "Association, not cause:"),
-    " a feature can look good only because its logs have few activities, say. For causes, run a ",
+    caution,
+    hasAttributions(study) && [" ", h("a", { href: varied({ attribution: other }) }, offer), "."],
+    " For causes, run a ",
     h("a", { href: link("/studies/new", { preset: "factors" }) }, "study of factors"),
     ".",
   );

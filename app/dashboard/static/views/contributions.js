@@ -1,7 +1,7 @@
 // How much each feature contributes, and each of its values.
 import { getAll } from "../api.js";
 import { curves } from "../charts/curves.js";
-import { extent, mark, rowChart, unclearBadge } from "../charts/rows.js";
+import { entangledRow, extent, mark, rowChart, unclearBadge } from "../charts/rows.js";
 import { legend, toneColour, toneLegend, unclearEntry } from "../charts/scale.js";
 import { h } from "../dom.js";
 import { count, number, signed } from "../format.js";
@@ -33,7 +33,7 @@ export function importance(context) {
   };
   return analysis(context, about, async (rows) => {
     const colour = (row) => minerColour(row.miner, labelsOf(study));
-    const size = (row) => ({
+    const bar = (row) => ({
       label: featureTerm(row.feature),
       value: number(row.mean_abs_shapley),
       marks: [
@@ -47,6 +47,7 @@ export function importance(context) {
         ),
       ],
     });
+    const size = (row) => (row.share == null ? entangledRow(featureTerm(row.feature), row) : bar(row));
     // The miners share an axis, so that their charts can be compared.
     const over = [0, ...extent(rows.map(size))];
     return [
@@ -66,6 +67,7 @@ async function trends(context, ranked) {
   const items = await withFindings(context, (await getAll(`${study.url}/correlations`, filters)).items);
   const line = ({ miner, feature }) => {
     const row = items.find((row) => row.miner === miner && row.feature === feature);
+    if (row?.effect === "entangled" && row.rho == null) return entangledRow(featureTerm(feature), row);
     if (row?.rho == null) return { label: term(featureName(feature), row?.note), value: "–", marks: [] };
     const [shape, colour, badge] = row.trend
       ? ["bar", toneColour(row.metric, row.rho), trendBadge(row)]
@@ -85,7 +87,7 @@ async function trends(context, ranked) {
       tableDownload(study, "correlations", filters),
       figureDownloads(study, "correlations", filters),
     ),
-    associationNote(),
+    associationNote(study, ranked),
     toneLegend(filters.metric, {
       suffix: " with more of it",
       others: [
@@ -124,6 +126,8 @@ export function effects(context) {
       };
     };
     const chart = ([feature, group]) => {
+      if (group.every((row) => row.mean_shapley == null))
+        return card(featureName(feature), h("p.muted", `Entangled: ${group[0].note}`));
       const values = study.spec.features[feature];
       const points = (miner) =>
         values.map((value) => point(group.find((row) => row.miner === miner && row.feature_value === value)));
@@ -138,7 +142,7 @@ export function effects(context) {
       );
     };
     return [
-      associationNote(),
+      associationNote(study, rows),
       legend(miners.map((miner) => [minerName(miner), colour(miner)])),
       cards([...Map.groupBy(rows, (row) => row.feature)].map(chart)),
     ];

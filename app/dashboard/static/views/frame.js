@@ -9,7 +9,7 @@ import { chosenIn } from "../parts/filters.js";
 import { empty, notes } from "../parts/states.js";
 import { here, link } from "../router.js";
 import { playerName } from "../values.js";
-import { BASELINES, featureName, metricName, minerName, minerTag, minus } from "../words.js";
+import { ATTRIBUTIONS, BASELINES, featureName, metricName, minerName, minerTag, minus } from "../words.js";
 
 const SHOWN_ROWS = 500;
 
@@ -106,6 +106,7 @@ function cell(row, column, spec) {
   if (["value", "measured", "mean_difference"].includes(column))
     return withMark(number(value), row.estimated || row.n_estimated);
   if (column === "baseline") return new Map(BASELINES).get(value);
+  if (column === "attribution") return new Map(ATTRIBUTIONS).get(value);
   if (column === "metric") return metricName(value);
   if (["miner", "miners", "versus", "runner_up", "better"].includes(column))
     return listed([value].flat().map(minerName));

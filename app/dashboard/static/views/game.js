@@ -1,6 +1,6 @@
 // One game: its waterfall and its coalitions.
 import { getAll } from "../api.js";
-import { level, waterfall } from "../charts/rows.js";
+import { entangledRow, level, waterfall } from "../charts/rows.js";
 import { toneLegend, unclearEntry } from "../charts/scale.js";
 import { h } from "../dom.js";
 import { coalitionText, count, number } from "../format.js";
@@ -15,6 +15,8 @@ import { minerColumns, perMiner } from "./frame.js";
 
 const INCOMPLETE =
   "This game is not complete for this miner: one of its coalitions has no result. The table below says why.";
+const ADJUSTED =
+  ", adjusted so that the other features are as in an average log. The steps above follow from the adjusted means";
 
 export async function game(context) {
   const { study, filters, query } = context;
@@ -28,30 +30,35 @@ export async function game(context) {
   const whole = coalitionText(all);
   const utility = (coalition, miner) => coalitions.get(coalition).find((row) => row.miner === miner);
 
+  const adjusted = utilities.attribution === "marginal";
+  const worth = (coalition, miner) => utility(coalition, miner)[adjusted ? "adjusted_value" : "value"];
+  const start = (miner) => (shapley.baseline === "zero" ? 0 : worth("", miner));
+  const reached = (rows, miner) => rows.reduce((sum, row) => sum + row.shapley_value, start(miner));
   // A game of factors may leave out replicates that the utilities count, so its end is where its steps lead.
-  const end = (rows, miner) =>
-    kindOf(spec).causal
-      ? rows.reduce(
-          (sum, row) => sum + row.shapley_value,
-          shapley.baseline === "zero" ? 0 : utility("", miner).value,
-        )
-      : utility(whole, miner).value;
+  const end = (rows, miner) => (kindOf(spec).causal ? reached(rows, miner) : worth(whole, miner));
   const isEstimated = (miner) => utilities.items.some((row) => row.miner === miner && row.n_estimated);
-  const steps = (rows, miner) =>
-    waterfall(
+  const step = (row) => ({
+    label: featureTerm(row.feature, spec),
+    change: row.shapley_value,
+    error: row.std_error,
+    unclear: row.unclear,
+    estimated: isEstimated(row.miner),
+  });
+  const steps = (rows, miner) => {
+    const entangled = rows.filter((row) => row.shapley_value == null);
+    const total = level(adjusted ? "With all of them, adjusted" : "With all of them", end(rows, miner), {
+      estimated: utility(whole, miner).n_estimated,
+    });
+    return waterfall(
       filters.metric,
       shapley.baseline === "zero"
         ? ["Zero", 0]
-        : [words.Start, utility("", miner).value, { estimated: utility("", miner).n_estimated }],
-      rows.map((row) => ({
-        label: featureTerm(row.feature, spec),
-        change: row.shapley_value,
-        error: row.std_error,
-        unclear: row.unclear,
-        estimated: isEstimated(miner),
-      })),
-      level("With all of them", end(rows, miner), { estimated: utility(whole, miner).n_estimated }),
+        : [words.Start, start(miner), { estimated: utility("", miner).n_estimated }],
+      rows.filter((row) => !entangled.includes(row)).map(step),
+      ...entangled.map((row) => entangledRow(featureTerm(row.feature, spec), row)),
+      total,
     );
+  };
   const shown = coalitions.has(query.coalition) ? query.coalition : whole;
   const result =
     (miner) =>
@@ -59,7 +66,10 @@ export async function game(context) {
       const row = utility(text, miner);
       const basis = `The mean of ${count(row.n_logs, "log")}: ${row.n_searched} searched for.`;
       if (row.value == null) return causeTerm(row.cause);
-      return [h("span", { "data-tip": basis }, withMark(number(row.value), row.n_estimated)), gapsLine(row)];
+      const measured = h("span", { "data-tip": basis }, withMark(number(row.value), row.n_estimated));
+      if (!adjusted) return [measured, gapsLine(row)];
+      const own = withMark(number(row.adjusted_value), row.n_estimated);
+      return [own, h("small.below", "measured ", measured), gapsLine(row)];
     };
   const choose = ([text, rows]) =>
     h(
@@ -85,7 +95,7 @@ export async function game(context) {
     perMiner(context, shapley.items, steps, INCOMPLETE),
     sectionHead(
       "Its coalitions",
-      `The mean ${lower(metricName(filters.metric))} of the logs that meet these values. Choose one to list its logs.`,
+      `The mean ${lower(metricName(filters.metric))} of the logs that meet these values${adjusted ? ADJUSTED : ""}. Choose one to list its logs.`,
       tableDownload(study, "utilities", chosen),
     ),
     card(null, table("Coalitions", columns, [...coalitions])),

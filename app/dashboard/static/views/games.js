@@ -1,6 +1,6 @@
 // The list of a study's games, and the way to one of them.
 import { get } from "../api.js";
-import { unclearBadge, withError } from "../charts/rows.js";
+import { entangledTerm, unclearBadge, withError } from "../charts/rows.js";
 import { fill, h } from "../dom.js";
 import { coalitionText } from "../format.js";
 import { card, offsetOf, pager, sectionHead } from "../parts/blocks.js";
@@ -15,6 +15,11 @@ import { minersOf, nothing } from "./frame.js";
 
 const PAGE = 15;
 const ERROR = "± is the standard error, and a value within two of them of zero is unclear.";
+
+const contribution = (row) => [
+  withError(row.shapley_value, row.std_error),
+  row.unclear && [" ", unclearBadge()],
+];
 
 export async function games({ study, filters, query }) {
   const { spec } = study;
@@ -33,7 +38,7 @@ export async function games({ study, filters, query }) {
   const open = ([game, rows]) => {
     const share = ([name, value]) => {
       const row = rows.find((row) => row.feature === name);
-      const adds = row && [withError(row.shapley_value, row.std_error), row.unclear && [" ", unclearBadge()]];
+      const adds = row && (row.shapley_value == null ? entangledTerm(row) : contribution(row));
       return h("span", players({ [name]: value }, spec), adds && h("span.share", adds));
     };
     return h("li", h("a.game", { href: at(game) }, Object.entries(rows[0].game).map(share)));

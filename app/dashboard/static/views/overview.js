@@ -1,7 +1,7 @@
 // A study's findings in plain words.
 import { getAll } from "../api.js";
 import { heatmap } from "../charts/grids.js";
-import { mark, rowChart } from "../charts/rows.js";
+import { entangledRow, mark, rowChart } from "../charts/rows.js";
 import { h } from "../dom.js";
 import { number, percent } from "../format.js";
 import { card, sectionHead } from "../parts/blocks.js";
@@ -57,23 +57,27 @@ export async function overview(context) {
         `${rows[0].note ?? `No ${words.player} changes it.`} No ${words.player} can explain it.`,
       );
     const colour = (row) => (row.effect === "clear" ? minerColour(miner, labelsOf(study)) : "var(--pale)");
-    const bar = (row) => ({
-      label: [featureTerm(row.feature), " ", trendBadge(row)],
-      marks: [mark("bar", 0, row.share, colour(row), size(row))],
-      value: percent(row.share),
-    });
+    const bar = (row) =>
+      row.share == null
+        ? entangledRow(featureTerm(row.feature), row)
+        : {
+            label: [featureTerm(row.feature), " ", trendBadge(row)],
+            marks: [mark("bar", 0, row.share, colour(row), size(row))],
+            value: percent(row.share),
+          };
     const pair = filters.versus && [firstOf(miner, labelsOf(study)), filters.versus];
     return [
       h("p.finding", sentence(rows, pair)),
       rowChart(rows.map(bar), { over, axis: null, origin: null }),
     ];
   };
+  const entangled = findings.find((row) => row.effect === "entangled");
   const key = "A coloured badge marks a significant trend that is at least moderate.";
   return [
     head,
-    associationNote(),
+    associationNote(study, findings),
     perMiner(context, findings, finding),
-    notes([key, findings.some(reversal) && REVERSES, ...importance.notes]),
+    notes([key, findings.some(reversal) && REVERSES, entangled && `Entangled: ${entangled.note}`, ...importance.notes]),
     !filters.versus && evidence(context, validation.items),
     summary(context, all.items),
     glossary(study),

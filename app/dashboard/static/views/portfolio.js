@@ -83,7 +83,7 @@ export function portfolio(context) {
     return [
       card(
         `The best miner, by ${words.player} value`,
-        h("p.caption", "A miner's failure counts as the worst value. Where the colour is faint, the lead is unclear: sampling error, estimates or logs that could not be scored may explain it."),
+        h("p.caption", "It goes by the measured means, under either attribution. A miner's failure counts as the worst value. Where the colour is faint, the lead is unclear: sampling error, estimates or logs that could not be scored may explain it."),
         legend(rivals.map((miner) => [minerName(miner), minerColour(miner, labels), "bar"])),
         h("div.strips", [...Map.groupBy(ofKind("best_miner"), (row) => row.feature)].map(best)),
       ),

@@ -1,7 +1,7 @@
 // The features against each other: their ranks, their trends, and their pairs.
 import { heatmap } from "../charts/grids.js";
 import { rankDiagram } from "../charts/ranks.js";
-import { mark, rowChart } from "../charts/rows.js";
+import { entangledRow, mark, rowChart } from "../charts/rows.js";
 import { legend, toneColour, toneLegend } from "../charts/scale.js";
 import { h } from "../dom.js";
 import { capital, count, listed, number, signed } from "../format.js";
@@ -76,7 +76,7 @@ export function correlations(context) {
         const row = group.find((row) => row.feature === feature && row.miner === miner);
         if (row?.rho == null)
           return {
-            text: "–",
+            text: row?.effect === "entangled" ? "entangled" : "–",
             faint: true,
             strength: 0,
             colour: "var(--pale)",
@@ -101,7 +101,7 @@ export function correlations(context) {
       );
     };
     return [
-      associationNote(),
+      associationNote(study, rows),
       legend([
         ["More of it is better", "var(--better)", "bar"],
         ["More of it is worse", "var(--worse)", "bar"],
@@ -125,8 +125,14 @@ export function interactions(context) {
   };
   return analysis(context, about, (rows) => {
     const over = [0, ...rows.map((row) => row.mean_interaction)];
+    const pair = (row) => [
+      featureTerm(row.feature, study.spec),
+      " × ",
+      featureTerm(row.other_feature, study.spec, lower),
+    ];
+    const line = (row) => (row.mean_interaction == null ? entangledRow(pair(row), row) : bar(row));
     const bar = (row) => ({
-      label: [featureTerm(row.feature, study.spec), " × ", featureTerm(row.other_feature, study.spec, lower)],
+      label: pair(row),
       value: signed(row.mean_interaction),
       marks: [
         mark(
@@ -142,7 +148,7 @@ export function interactions(context) {
       const strongest = pairs.toSorted((a, b) => Math.abs(b.mean_interaction) - Math.abs(a.mean_interaction));
       const cut =
         pairs.length > SHOWN_PAIRS && h("p.caption", `The ${SHOWN_PAIRS} strongest of ${pairs.length} pairs.`);
-      return [cut, rowChart(strongest.slice(0, SHOWN_PAIRS).map(bar), { over })];
+      return [cut, rowChart(strongest.slice(0, SHOWN_PAIRS).map(line), { over })];
     };
     return [toneLegend(filters.metric, { suffix: " together" }), perMiner(context, rows, chart)];
   });

@@ -10,9 +10,11 @@ import { later, notes } from "../parts/states.js";
 import { go, link, varied } from "../router.js";
 import { featureValue, hasBins, playerNames, rounded } from "../values.js";
 import {
+  ATTRIBUTIONS,
   catalogue,
   featureName,
   featureTerm,
+  hasAttributions,
   isCausal,
   kindOf,
   lower,
@@ -100,6 +102,7 @@ export async function setup({ study }) {
       facts([
         [`${words.Player}s per game`, spec.max_players],
         ...(kindOf(spec).sampled && kindOf(spec).has_logs ? generated : []),
+        ...(hasAttributions(study) ? [["Attribution", new Map(ATTRIBUTIONS).get(spec.attribution)]] : []),
       ]),
     ),
     !spec.masking &&
