@@ -232,7 +232,7 @@ class FeaturesRequest(_GeneratingRequest, _FeaturesOfLog):
     try_masks: bool = Field(
         True,
         description="Also measure the log under each mask that changes one of the features. With the default "
-        "features, that is up to four more logs to mine.",
+        "features, that is up to five more logs to mine.",
     )
 
 

@@ -131,6 +131,11 @@ def test_the_bars_of_features_lead_to_the_expectation_and_on_to_the_measured_val
     assert ends[0] + sum(steps.values()) == pytest.approx(ends[1], abs=0.003)
     assert json.loads(saved(page, "JSON")) == found
     assert b"the rest" in saved(page, "SVG")
+    expect(page.locator(".finding")).to_have_text([result["finding"]] if result["finding"] else [])
+    acted = page.get_by_role("region", name="Measured changes").locator("td.number strong").all_inner_texts()
+    assert acted and list(map(number, acted)) == [
+        shown(check["change"]) for check in result["checks"].values()
+    ]
     assert fits_a_phone(page)
 
     def with_a_large_unclear_bar(answer):

@@ -84,7 +84,7 @@ class Checker:
                 check = result.checks[feature] = self._acting(row, tried, feature, before, after)
                 gains = tone(self._spec, result.metric, check.change or 0) == "better"
                 check.actionable = check.verdict == "confirmed" and gains and result.holds is True
-                check.sentence, result.alone[check.mask] = words.of_check(check), check.change
+                check.sentence, result.alone[check.mask] = words.of_check(check, tried.effect), check.change
         result.caution, result.finding = words.caution(), words.finding(self._baseline)
 
     def _reading(self, log: int | None, result: MetricExplanation) -> _Reading:

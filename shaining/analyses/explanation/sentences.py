@@ -4,9 +4,9 @@ from shaining.analyses.explanation.answer import DOES_NOT_HOLD, Check, MetricExp
 from shaining.analyses.names import cause_name, feature_name, metric_name, tone
 from shaining.analyses.rows import OTHER_FEATURES
 from shaining.specs.estimates import MARK
-from shaining.specs.kinds import FeaturesSpec
+from shaining.specs.kinds import FeaturesSpec, MaskEffect
 from shaining.specs.valuation import Baseline
-from shaining.studies.kinds.words import in_sentence, value_name
+from shaining.studies.kinds.words import in_sentence, percent, value_name
 
 _UNCHECKED = "It is not known whether the explanation holds for this log"
 _ROUNDING = 1e-9
@@ -71,8 +71,10 @@ class Sentences:
         acting = f" {result.checks[leader].sentence}" if leader in result.checks else ""
         return f"The feature with the largest clear step: {name}. {opening} {moves}.{acting}"
 
-    def of_check(self, check: Check) -> str:
+    def of_check(self, check: Check, effect: MaskEffect) -> str:
         without = mask_phrase(check.mask).capitalize()
+        if effect.traces_removed:
+            without += f" ({percent(effect.traces_removed)} of the cases)"
         if check.change is None:
             why = in_sentence(cause_name(check.cause or self._result.cause or "pending"))
             return f"{without}, the change of {self._metric} is not measured ({why})."

@@ -56,10 +56,10 @@ export const withError = (value, error) => [
 ];
 
 /** A row of a waterfall that leads on from `from`. */
-export function step(metric, from, { label, change, error, unclear, colour, tip, estimated }) {
+export function step(metric, from, { label, below, change, error, unclear, colour, tip, estimated }) {
   const shape = unclear ? "bar unclear" : change < 0 ? "bar falling" : "bar rising";
   return {
-    label: [label, unclear && [" ", unclearBadge()]],
+    label: [label, unclear && [" ", unclearBadge()], below],
     value: [withMark("", estimated), withError(change, error)],
     marks: [
       mark(

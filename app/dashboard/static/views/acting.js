@@ -44,7 +44,8 @@ export function acting(context, found, results) {
       verdictBadge(check),
       " ",
       h("strong", change(check)),
-      h("small.below", `promised ${signed(check.contribution_change)}, expected ${signed(check.expected_change)}`),
+      h("small.below", `promised ${signed(check.contribution_change)}`),
+      h("small.below", `expected ${signed(check.expected_change)}`),
     ];
   };
   const title = "Measured changes";

@@ -98,7 +98,8 @@ function explained(result, found, spec) {
     const [low, high] = result.intervals[feature] ?? [];
     return {
       change,
-      label: [featureTerm(feature, spec), text && [" ", h("small", text)], checkLine(result.checks[feature])],
+      label: [featureTerm(feature, spec), text && [" ", h("small", text)]],
+      below: checkLine(result.checks[feature]),
       unclear: result.unclear.includes(feature),
       last: feature === OTHER_FEATURES,
       tip: interval({ ci_low: low, ci_high: high }) || null,
