@@ -6,7 +6,7 @@ from threading import Lock
 from typing import Any
 
 from shaining.execution import Limits, Worker
-from shaining.execution.child import portable
+from shaining.execution.messages import portable
 
 _MAX_CALLS = 64
 

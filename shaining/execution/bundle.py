@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 import cloudpickle
 
-from shaining.execution.child import messages_of, portable
+from shaining.execution.messages import messages_of, portable
 from shaining.execution.trail import Trail
 from shaining.execution.worker import (
     Aborted,

@@ -28,3 +28,9 @@ def test_a_spare_process_ends_once_it_is_idle_and_starts_again_on_demand(monkeyp
         spare = executor.submit(calling(os.getpid), urgent=True).result()
         until(lambda: not psutil.pid_exists(spare))
         assert executor.submit(calling(os.getpid), urgent=True).result() != spare
+
+
+def test_a_worker_starts_without_a_word_on_the_terminal(capfd):
+    with LocalExecutor(1) as executor:
+        assert executor.submit(calling(os.getpid)).result() != os.getpid()
+    assert capfd.readouterr().err == ""
