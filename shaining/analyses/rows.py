@@ -13,7 +13,7 @@ Coalition = Annotated[dict[str, float], Field(description="Feature name to targe
 Note = Annotated[str | None, Field(description="Why a number is null, or how to read it.")]
 Games = Annotated[int, Field(description="The complete games behind the row.")]
 PValue = Annotated[
-    float | None, Field(description="From permuting logs, corrected for all tests of the table (max-T).")
+    float | None, Field(description="From resampling the logs, corrected for all tests of the table.")
 ]
 Bound = Annotated[
     float | None, Field(description="Where the value rests on an estimate: a proven bound, if it has one.")
@@ -103,11 +103,12 @@ class ShapleyRow(Row):
     metric: str
     feature: str
     feature_value: float
-    shapley_value: float
-    std_error: float = Field(description="The sampling error of this one game's value. 0 where it is exact.")
+    shapley_value: float | None
+    std_error: float | None = Field(description="The error of this one game's value. 0 where it is exact.")
     baseline: Baseline
     unclear: bool = Field(description="The value has a sampling error, and lies within two of them of 0.")
     attribution: AttributionMethod
+    note: Note
 
 
 class _FeatureRow(Row):
@@ -122,17 +123,43 @@ class _PlayerRow(_FeatureRow):
 
 class _Means(Row):
     n_games: Games
-    mean_shapley: float
-    mean_abs_shapley: float
-    share: float = Field(description="Of the sum of `mean_abs_shapley` for this miner and metric.")
+    mean_shapley: float | None
+    mean_abs_shapley: float | None
+    share: float | None = Field(description="Of the sum of `mean_abs_shapley` for this miner and metric.")
     ci_low: float | None = Field(description="The 95 % interval of `mean_shapley`.")
     ci_high: float | None
-    noise_floor: float | None = Field(description="`mean_abs_shapley` under permuted logs.")
+    noise_floor: float | None = Field(description="The `mean_abs_shapley` that noise alone would give.")
     baseline: Baseline
     note: Note
 
 
-@_ending_in(Gaps, _Attributed)
+Effect = Literal["clear", "unclear", "none", "entangled"]
+
+
+class _OwnEffect(Row):
+    own_share: float | None = Field(description="Under `conditional`: the `share` under `marginal`.")
+    own_effect: Effect | None = Field(description="Under `conditional`: `effect` in the marginal `findings`.")
+    own_lead: bool | None = Field(description="Under `conditional`: `leads` in the marginal `findings`.")
+
+
+class _HeldEqual(Row):
+    held_equal: Literal["holds", "vanishes", "reverses", "entangled"] | None = Field(
+        description="What becomes of a significant trend with the other features held equal. Null without "
+        "such a trend, and in a study that cannot hold them equal or does not need to."
+    )
+
+
+class _Pearson(Row):
+    pearson: float | None = Field(
+        description="Like `rho`, but of the Shapley values and not their ranks. Marginal trends go by this."
+    )
+
+
+class _Noted(Row):
+    note: Note
+
+
+@_ending_in(Gaps, _Attributed, _OwnEffect)
 class ImportanceRow(_Means, _FeatureRow):
     pass
 
@@ -150,7 +177,7 @@ class RankingRow(Row):
     metric: str | None = Field(description="Null in a ranking across metrics.")
     feature: str
     mean_rank: float = Field(description="1 is the most important.")
-    noise_rank: float | None = Field(description="The mean rank under permuted logs.")
+    noise_rank: float | None = Field(description="The mean rank that noise alone would give.")
     tied_with: list[str] = Field(description="The features within the critical difference of this one.")
     n_blocks: int
     p_value: PValue
@@ -162,7 +189,7 @@ class RankingRow(Row):
     note: Note
 
 
-@_ending_in(Gaps, _Attributed)
+@_ending_in(Gaps, _Attributed, _HeldEqual, _Pearson)
 class CorrelationRow(_FeatureRow):
     n_games: Games
     rho: float | None = Field(description="Spearman's, of feature value and signed Shapley value.")
@@ -173,17 +200,18 @@ class CorrelationRow(_FeatureRow):
     baseline: Baseline
     note: Note
     reversed_by: str | None = Field(
-        description="Among logs with equal values of this other feature, the trend runs the other way."
+        description="Where `held_equal` is `reverses`: the other feature that the trend mostly comes from."
     )
 
 
-@_ending_in(Gaps, _Attributed)
+@_ending_in(Gaps, _Attributed, _HeldEqual)
 class FindingRow(_FeatureRow):
     """The verdicts on one feature. A miner's features come in the order of their shares."""
 
-    share: float = Field(description="As in the table `importance`.")
-    effect: Literal["clear", "unclear", "none"] = Field(
-        description="`clear`: it stands out from noise. `none`: it changes nothing at all."
+    share: float | None = Field(description="As in the table `importance`.")
+    effect: Effect = Field(
+        description="`clear`: it stands out from noise, also with the other features held equal. `none`: it "
+        "changes nothing at all. `entangled`: it cannot be told from the other features' effects."
     )
     leads: bool = Field(description="Its effect is clear, and its share is clearly the largest.")
     trend: Literal["rises", "falls"] | None = Field(
@@ -247,12 +275,12 @@ class FeasibilityMapRow(_PlayerRow):
     attribution: AttributionMethod
 
 
-@_ending_in(Gaps, _Attributed)
+@_ending_in(Gaps, _Attributed, _Noted)
 class InteractionRow(_FeatureRow):
     other_feature: str
     n_games: Games
-    mean_interaction: float = Field(description="Positive: together they add more than one by one.")
-    mean_abs_interaction: float
+    mean_interaction: float | None = Field(description="Positive: together they add more than one by one.")
+    mean_abs_interaction: float | None
     baseline: Baseline
 
 
@@ -436,6 +464,7 @@ class Contribution(_FeatureRow):
         description="The standard error; without an interval, the spread over games."
     )
     n_games: NearGames
+    note: Note = None
 
 
 class Lookup(Row):

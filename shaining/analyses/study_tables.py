@@ -14,6 +14,8 @@ from cachetools import LRUCache
 from shaining.analyses.games.arrays import StudyArrays
 from shaining.analyses.games.attribution import Attribution
 from shaining.analyses.games.pairing import PairedStudy, failure_notes, meaning_notes, paired_study
+from shaining.analyses.marginal.games import MarginalAttribution
+from shaining.analyses.marginal.regression import Regression
 from shaining.analyses.prediction.lookup import Expectations
 from shaining.analyses.query import Filters, RowFilter, asked_valuation, check_filters, select
 from shaining.analyses.rows import Lookup
@@ -22,6 +24,7 @@ from shaining.analyses.tables.catalogue import ANALYSES, COMMON_FILTERS
 from shaining.analyses.tables.columns import Columns, columns_of, frame_of, typed
 from shaining.analyses.tables.listings import Listing
 from shaining.analyses.tables.notes import Coverage, measure_notes, study_notes, time_notes
+from shaining.analyses.tables.own_effects import OwnEffects
 from shaining.analyses.tables.pages import FilteredTable, Page, summary_rows
 from shaining.analyses.tables.stored import (
     COVERAGE,
@@ -57,6 +60,12 @@ class StudyTables:
     @property
     def expectations(self) -> Expectations:
         return self._once("expectations", lambda: Expectations(self.attribution().arrays))
+
+    def prepare_lookups(self) -> None:
+        """Fit all that the first lookup of a log would wait for."""
+        self.expectations.prepare()
+        for cell in self.attribution().cells():
+            _ = cell.utility, cell.attribution.entangled
 
     def lookup(self, values: Mapping[str, float | None], **filters: Unpack[Filters]) -> Lookup:
         """Return each miner's expected metrics and each feature's contribution, for a log's features."""
@@ -126,7 +135,12 @@ class StudyTables:
         """Return the games under a baseline and an attribution, by default the study's."""
         used = self._used(valuation)
         arrays = self._once("arrays", lambda: StudyArrays(self.study))
+        if used.attribution == "marginal":
+            return self._once(used, lambda: MarginalAttribution(arrays, used, self._regression))
         return self._once(used, lambda: attribution_of(arrays, used))
+
+    def _regression(self) -> Regression:
+        return self._once("regression", lambda: Regression(self.attribution().arrays))
 
     def coverage(self, valuation: Valuation | None = None) -> Coverage:
         used = self._used(valuation)
@@ -165,13 +179,19 @@ class StudyTables:
         stored = {each: self.stored(each, valuation) for each in (COVERAGE, *sources_of(name))}
         return self._once((name, valuation), lambda: read_table(name, stored))
 
+    def _frame(self, name: str, valuation: Valuation) -> pd.DataFrame:
+        return frame_of(self._summary(name, valuation), ANALYSES[name].row)
+
     def _work_out(self, name: str, valuation: Valuation) -> bytes:
         attribution = self.attribution(valuation)
         if name == COVERAGE:
             return Coverage.of(attribution).model_dump_json(exclude_defaults=True).encode()
         analysis = ANALYSES[name]
         assert analysis.summary
-        needed = [frame_of(self._summary(other, valuation), ANALYSES[other].row) for other in analysis.needs]
+        needed = [self._frame(other, valuation) for other in analysis.needs]
+        marginal = self._used(Valuation("prior", "marginal"))
+        if analysis.checked and valuation.attribution != marginal.attribution:
+            needed.append(OwnEffects(self.study.spec, self._frame("findings", marginal), self._regression()))
         unstored = dict.fromkeys(set(analysis.columns).difference(analysis.stored_columns), 0)
         frame = typed(
             [part.assign(**unstored) for part in analysis.summary(attribution, *needed)], analysis.row
@@ -191,5 +211,5 @@ def _can_adjust(study: Study) -> bool:
     """Return whether the study has enough drawn logs with known features to hold the other features equal."""
     if not study.spec.drifts or (values := study.sample.feature_values) is None:
         return False
-    known = compress(study.sample.logs, np.isfinite(values).any(axis=1))
+    known = compress(study.sample.logs, np.asarray(np.isfinite(values).any(axis=1)))
     return len({log.log_id for log in known}) >= LEAST_MARGINAL_LOGS

@@ -56,7 +56,7 @@ def test_a_curve_that_turns_back_further_than_it_gets_has_no_direction(baseline)
 
     bent = {
         "valley": curve(3, 0, 3.5),
-        "hill": curve(0.5, 3.5, 0),
+        "weak": curve(0.5, 3.5, 0),
         "dip": curve(1, 0, 4),
         "bump": curve(3, 4, 0),
     }
@@ -115,16 +115,16 @@ def test_a_share_just_above_the_noise_floor_does_not_matter_most_in_the_report(m
 
 
 def test_a_shipped_study_has_findings_without_playing_a_game(monkeypatch):
-    results, cell = Results(load_real_life()), {"miner": "inductive", "metric": "generalization"}
+    results, cell = Results(load_real_life()), {"miner": "split", "metric": "fitting"}
     monkeypatch.delattr("shaining.analyses.games.attribution.Attribution.cell")
     assert results.findings(miner="split", metric="precision").query("leads")["feature"].tolist() == [
         "n_unique_activities"
     ]
-    # This curve is a hill. Its trend is significant but weak, so nothing gives it a direction.
-    hill = cell | {"feature": "detour_share"}
-    assert results.correlations(**hill)[["significant", "band"]].to_numpy().tolist() == [[True, "weak"]]
-    assert results.findings(**hill)[["effect", "trend"]].to_numpy().tolist() == [["clear", None]]
-    assert findings_in_the_report(results, monkeypatch, **hill)["Generalization"][-2:] == ["–", "–"]
+    # This curve's trend is significant but weak, so nothing gives it a direction.
+    weak = cell | {"feature": "mandatory_activity_share", "attribution": "conditional"}
+    assert results.correlations(**weak)[["significant", "band"]].to_numpy().tolist() == [[True, "weak"]]
+    assert results.findings(**weak)[["effect", "trend"]].to_numpy().tolist() == [["clear", None]]
+    assert findings_in_the_report(results, monkeypatch, **weak)["Cases that fit"][-2:] == ["–", "–"]
 
 
 def test_an_exact_study_has_no_unclear_effect():

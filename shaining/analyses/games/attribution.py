@@ -15,6 +15,9 @@ from shaining.specs.study import MEASURED
 from shaining.specs.valuation import Valuation
 
 CONSTANT = "The metric is the same on every log."
+ENTANGLED = (
+    "The other features explain over 95 % of this one's variance, so its effect cannot be told from theirs."
+)
 EXACT = "The values are exact: no logs were sampled, so there is no noise to test against."
 
 
@@ -25,11 +28,9 @@ class Attribution:
         self.arrays = arrays
         self.valuation = valuation
         self.baseline, self.method = valuation
-        # The marginal utilities as [miner, metric, coalition], with the empty coalition at its own level.
-        self.adjusted: Floats | None = None
         # `intervals` keeps each miner and metric's errors here, since every page of `shapley` needs them.
         self.sampling_errors: dict[tuple[int, int], Any] = {}
-        # [miner, metric, coalition], so that one miner and metric lie together.
+        # The measured utilities as [miner, metric, coalition], so that one miner and metric lie together.
         self.utility: Floats = np.moveaxis(arrays.utilities.value, 0, -1).copy()
         if self.baseline == "zero":
             self.utility[..., 0] = 0
@@ -37,6 +38,20 @@ class Attribution:
         self.complete: Bools = np.array(
             [[known[arrays.lattice.games].all(axis=1) for known in miner] for miner in scored]
         )
+
+    @property
+    def entangled(self) -> Bools:
+        """Whether each feature's effect cannot be told from the others', so that it gets no numbers."""
+        return np.zeros(len(self.arrays.features), bool)
+
+    def adjusted(self, miner: int, metric: int) -> Floats:
+        """Return the utilities with the other features held equal, or NaN under another attribution."""
+        return np.full(self.utility.shape[2], np.nan)
+
+    def utility_of(self, miner: int, metric: int) -> Floats:
+        """Return the utility that each coalition has in the games."""
+        utility: Floats = self.utility[miner, metric]
+        return utility
 
     def cell(self, miner: int, metric: int, games: Ints | None = None) -> "Cell":
         """Return these games of one miner and metric, by default all its complete ones."""
@@ -87,11 +102,10 @@ class Cell:
         """The feature at each [game, seat]."""
         return self.arrays.feature_of[self.players]
 
-    @property
+    @cached_property
     def utility(self) -> Floats:
         """The utility of each coalition."""
-        utility: Floats = self.attribution.utility[self.miner, self.metric]
-        return utility
+        return self.attribution.utility_of(self.miner, self.metric)
 
     @property
     def worths(self) -> Floats:

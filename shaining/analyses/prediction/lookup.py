@@ -11,9 +11,11 @@ import numpy as np
 from cachetools import LRUCache
 
 from shaining.analyses.games.arrays import StudyArrays
-from shaining.analyses.games.attribution import Attribution
+from shaining.analyses.games.attribution import ENTANGLED, Attribution
+from shaining.analyses.marginal.games import MarginalAttribution
 from shaining.analyses.names import feature_name
 from shaining.analyses.prediction.conditional import ConditionalMeans
+from shaining.analyses.prediction.marginal import marginal_shares
 from shaining.analyses.prediction.nearest_games import NearestGames
 from shaining.analyses.prediction.regression import LEAST_LOGS, Predictor
 from shaining.analyses.query import RowFilter, full_name
@@ -173,11 +175,17 @@ class Expectations:
         point, players = np.array(list(values.values())), [name in self._spec.features for name in values]
         predicted, shape = fit.predictor(point), games.attribution.utility.shape[:2]
         rows: list[dict[str, Any]] = [match.model_dump(exclude={"value"}) for match in result.matched]
-        if fit.means:
+        attribution = games.attribution
+        if fit.means and isinstance(attribution, MarginalAttribution):
+            rows.append({"feature": OTHER_FEATURES, "feature_value": None})
+            own = {match.feature: match.value for match in result.matched}
+            shares = marginal_shares(attribution, own, cells, predicted.value.reshape(shape))
+        elif fit.means:
             rows += [{"feature": OTHER_FEATURES, "feature_value": None}] * (not all(players))
-            baseline = games.attribution.utility[..., 0].ravel()
+            baseline = attribution.utility[..., 0].ravel()
             position = fit.predictor.coordinates(point)[players]
             shares = fit.means.shares(position, baseline, predicted.value, with_rest=not all(players))
+        entangled = attribution.arrays.features[attribution.entangled]
         for cell in cells:
             at = int(np.ravel_multi_index(cell, shape))
             numbers = {name: or_none(column[at]) for name, column in predicted._asdict().items()}
@@ -186,16 +194,17 @@ class Expectations:
             if cause or expected.baseline_value is None or not fit.means:
                 continue
             for row, (value, error, half) in zip(rows, np.transpose(shares)[at].tolist(), strict=True):
+                share = {
+                    "shapley_value": value,
+                    "ci_low": value - half,
+                    "ci_high": value + half,
+                    "spread": error,
+                }
+                if row["feature"] in entangled:
+                    share = dict.fromkeys(share) | {"note": ENTANGLED}
+                n_games = games.n_complete(cell, row["feature"])
                 result.contributions.append(
-                    Contribution(
-                        **games.names(cell),
-                        **row,
-                        shapley_value=value,
-                        ci_low=value - half,
-                        ci_high=value + half,
-                        spread=error,
-                        n_games=games.n_complete(cell, row["feature"]),
-                    )
+                    Contribution(**games.names(cell), **row, **share, n_games=n_games)
                 )
 
 

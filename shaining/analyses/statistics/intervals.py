@@ -11,8 +11,8 @@ import numpy as np
 from scipy import sparse, special
 
 from shaining.analyses.games.attribution import Attribution, Cell
+from shaining.analyses.statistics.flips import FlippedCell
 from shaining.analyses.statistics.permutations import ALPHA
-from shaining.analyses.statistics.replicates import ReplicatedCell
 from shaining.games.shapley import group_means, index_weights
 from shaining.numerics.arrays import Floats, Ints
 
@@ -87,8 +87,8 @@ def standard_errors(cell: Cell, games: Ints, seats: Ints) -> Floats:
     """Return the standard error at each of these positions of `cell.shapley`."""
     if cell.arrays.exact or cell.constant:
         return np.zeros(len(games))
-    if isinstance(cell, ReplicatedCell):
-        return cell.standard_errors[games, seats]
+    if isinstance(cell, FlippedCell):
+        return cell.standard_errors(games, seats)
     errors = _errors_of(cell.attribution, cell.miner, cell.metric)
     loads = index_weights(cell.players.shape[1]).T
     parts = np.array_split(np.arange(len(games)), len(games) * loads.size // _BATCH + 1)

@@ -12,14 +12,14 @@ import numpy as np
 from scipy import special
 
 from shaining.analyses.games.arrays import StudyArrays
-from shaining.analyses.games.attribution import Attribution, Cell, averaging
+from shaining.analyses.games.attribution import Attribution, averaging
+from shaining.analyses.statistics.flips import N_FLIPS, FlippedCell
 from shaining.analyses.statistics.permutations import ALPHA
 from shaining.games.shapley import shapley_values
 from shaining.numerics.arrays import Bools, Floats, Ints
 from shaining.specs.valuation import Valuation
 
 LEAST_REPLICATES = 2  # of a complete game
-N_FLIPS = 1999
 # Values this small, relative to the metric's size, are rounding errors.
 _ROUNDING = 1e-12
 _BATCH = 500_000  # Shapley values at a time
@@ -52,7 +52,7 @@ def attribution_of(arrays: StudyArrays, valuation: Valuation) -> Attribution:
 
 
 @dataclass(frozen=True)
-class ReplicatedCell(Cell):
+class ReplicatedCell(FlippedCell):
     @cached_property
     def _whole(self) -> Bools:
         """Whether a replicate has all coalitions of a game, as [replicate, game]."""
@@ -99,17 +99,19 @@ class ReplicatedCell(Cell):
         return np.asarray(residuals / np.sqrt(self._n * (self._n - 1)))
 
     @cached_property
-    def standard_errors(self) -> Floats:
+    def _standard_errors(self) -> Floats:
         """The standard error of the Shapley value at each [game, seat]."""
         return np.asarray(np.linalg.norm(self._errors, axis=0))
 
+    def standard_errors(self, games: Ints, seats: Ints) -> Floats:
+        return self._standard_errors[games, seats]
+
     def uncertainty(self, groups: Ints, n_groups: int) -> tuple[Floats, Floats, list[str | None]]:
-        """Return for each group of seats half the interval of its mean, its noise floor, and a note."""
         average, n_replicates = averaging(groups, n_groups), len(self._whole)
         fewest = np.full(n_groups, n_replicates)
         np.minimum.at(fewest, groups, np.broadcast_to(self._n, groups.shape))
         half = half_widths(average @ self._errors.reshape(n_replicates, -1).T, fewest)
-        floor = average @ self.standard_errors.ravel() * np.sqrt(2 / np.pi)
+        floor = average @ self._standard_errors.ravel() * np.sqrt(2 / np.pi)
         changed = average @ self._changes.any(axis=0).ravel() > 0
         notes = [
             " ".join([_NO_CHANGE] * (not change) + [_lacking(n, n_replicates)] * (n < n_replicates)) or None
@@ -117,33 +119,23 @@ class ReplicatedCell(Cell):
         ]
         return half, floor, notes
 
-    def _signs(self, n_flips: int) -> Floats:
-        """Return signs as [observed and each flip, replicate]. `min_p` needs the same ones in all cells."""
-        signs = np.random.default_rng(self.arrays.spec.seed).choice(
-            [-1.0, 1.0], (n_flips + 1, len(self._whole))
-        )
-        signs[0] = 1
-        return signs
-
     def flipped_contrasts(self, contrasts: Floats) -> Floats:
-        """Return standardised contrasts of the players' means, as [observed and each flip, contrast]."""
         changes = (self._changes / self._n).reshape(len(self._whole), -1)
         weights = contrasts @ averaging(self.players, contrasts.shape[1])
         parts = changes @ weights.T
         parts[np.abs(parts) <= _ROUNDING * np.abs(changes) @ np.abs(weights.T)] = 0
         norms = np.linalg.norm(parts, axis=0)
-        return self._signs(N_FLIPS) @ (parts / np.where(norms, norms, 1))
+        return self.signs(N_FLIPS, len(self._whole)) @ (parts / np.where(norms, norms, 1))
 
     def flipped_shapley(self, n_flips: int) -> Iterator[Floats]:
-        """Yield batches of Shapley values with a random sign per replicate, as [flip, game and seat]."""
-        changes, signs = (self._changes / self._n).reshape(len(self._whole), -1), self._signs(n_flips)[1:]
+        changes = (self._changes / self._n).reshape(len(self._whole), -1)
+        signs = self.signs(n_flips, len(self._whole))[1:]
         levels = np.broadcast_to(self._levels.sum(axis=0) / self._n, self.players.shape).ravel()
         for batch in np.array_split(signs, min(n_flips * len(levels) // _BATCH + 1, n_flips)):
             yield batch @ changes + levels
 
     @property
     def scale(self) -> float:
-        """The usual size of a change, which no flip alters."""
         return float(np.abs(self._changes / self._n).sum(axis=0).mean())
 
 

@@ -41,6 +41,7 @@ class Analysis:
     derived: Callable[..., pd.DataFrame] | None = None  # takes the `summary`, or else the `needs`
     added: tuple[str, ...] = ()  # the columns that `derived` adds to the `summary`, and that are not stored
     needs: tuple[str, ...] = ()
+    checked: bool = False  # whether a conditional `summary` also takes the `OwnEffects`, where there are any
     when_empty: str = ""  # the note on a summary that has no row
     filters: tuple[str, ...] = COMMON_FILTERS
     about_games: bool = True  # whether it takes the notes on incomplete games and constant metrics
@@ -94,6 +95,8 @@ ANALYSES = {
         rows.ImportanceRow,
         "How much each feature moves each metric, with intervals and the level of noise.",
         summary=importance.importance,
+        checked=True,
+        version=3,
     ),
     "effects": Analysis(
         rows.EffectRow, "What each value of a feature contributes.", summary=importance.effects
@@ -109,7 +112,8 @@ ANALYSES = {
         rows.CorrelationRow,
         "Whether a feature contributes more as its value rises.",
         summary=correlations.correlations,
-        version=3,
+        checked=True,
+        version=4,
     ),
     "findings": Analysis(
         rows.FindingRow,
@@ -139,6 +143,7 @@ ANALYSES = {
         "What two features add together beyond what they add apart: the Shapley interaction index.",
         summary=spread.interactions,
         when_empty="Interactions need complete games of at least two players.",
+        version=3,
     ),
     "portfolio": Analysis(
         rows.PortfolioRow,
@@ -147,7 +152,7 @@ ANALYSES = {
         derived=portfolio.with_unclear_leads,
         added=("unclear",),
         needs=("correlations",),
-        version=5,
+        version=6,
     ),
     "differences": Analysis(
         rows.DifferenceRow,

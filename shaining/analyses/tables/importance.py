@@ -5,20 +5,24 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from shaining.analyses.games.attribution import CONSTANT, EXACT, Attribution, Cell, averaging
+from shaining.analyses.games.attribution import CONSTANT, ENTANGLED, EXACT, Attribution, Cell, averaging
+from shaining.analyses.statistics.flips import FlippedCell
 from shaining.analyses.statistics.intervals import estimate_noise, half_widths, half_widths_of_games
 from shaining.analyses.statistics.permutations import count_permutations, permuted_shapley
-from shaining.analyses.statistics.replicates import ReplicatedCell
+from shaining.analyses.tables.own_effects import OwnEffects
 from shaining.games.shapley import group_means
 from shaining.numerics.arrays import Floats, Ints
 
+_NUMBERS = ["mean_shapley", "mean_abs_shapley", "share", "ci_low", "ci_high", "noise_floor"]
 _UNREPLICATED = "No coalition has two logs, so the interval counts all differences between logs as noise."
 
 
-def importance(attribution: Attribution) -> Iterator[pd.DataFrame]:
+def importance(attribution: Attribution, own: OwnEffects | None = None) -> Iterator[pd.DataFrame]:
     features = attribution.arrays.features
     for cell in attribution.cells():
         means = _means(cell, cell.features, pd.DataFrame({"feature": features}))
+        if own:
+            means = own.beside_importance(means)
         yield means.sort_values("share", ascending=False, kind="stable")
 
 
@@ -38,7 +42,7 @@ def _means(cell: Cell, groups: Ints, labels: pd.DataFrame) -> pd.DataFrame:
         half, floor, note = 0.0, np.nan, EXACT
     elif cell.constant:
         half, floor, note = 0.0, size, CONSTANT
-    elif isinstance(cell, ReplicatedCell):
+    elif isinstance(cell, FlippedCell):
         half, floor, note = cell.uncertainty(groups, len(labels))
     else:
         # A mean settles with far fewer permutations than the tail of a test does.
@@ -59,4 +63,7 @@ def _means(cell: Cell, groups: Ints, labels: pd.DataFrame) -> pd.DataFrame:
         note=note,
         **cell.names,
     )
+    if (entangled := labels["feature"].isin(cell.arrays.features[cell.attribution.entangled])).any():
+        frame.loc[entangled, _NUMBERS] = np.nan
+        frame["note"] = frame["note"].mask(entangled, ENTANGLED)
     return frame[frame["n_games"] > 0]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shaining.analyses.games.arrays import CAUSES, StudyArrays
-from shaining.analyses.games.attribution import Attribution, Cell
+from shaining.analyses.games.attribution import ENTANGLED, Attribution, Cell
 from shaining.analyses.query import RowFilter
 from shaining.analyses.statistics.intervals import standard_errors
 from shaining.analyses.tables.columns import Columns
@@ -22,10 +22,14 @@ class Listing(NamedTuple):
 
 
 def utilities(attribution: Attribution, selection: RowFilter) -> Listing:
-    arrays, adjusted = attribution.arrays, attribution.adjusted
+    arrays = attribution.arrays
 
     def rows(at: tuple[Ints, ...]) -> dict[str, np.ndarray]:
         counts = {name: array[at] for name, array in arrays.utilities._asdict().items()}
+        adjusted = np.empty(len(at[0]))
+        for miner, metric in product(np.unique(at[1]).tolist(), np.unique(at[2]).tolist()):
+            own = (at[1] == miner) & (at[2] == metric)
+            adjusted[own] = attribution.adjusted(miner, metric)[at[0][own]]
         return {
             "coalition": arrays.coalition_texts[at[0]],
             **counts,
@@ -33,7 +37,7 @@ def utilities(attribution: Attribution, selection: RowFilter) -> Listing:
             "baseline": np.full(len(at[0]), attribution.baseline, object),
             **_proven(arrays.utility_bounds, at),
             "attribution": np.full(len(at[0]), attribution.method, object),
-            "adjusted_value": np.full(len(at[0]), np.nan) if adjusted is None else adjusted[*at[1:], at[0]],
+            "adjusted_value": adjusted,
         }
 
     return _per_cell(arrays, np.flatnonzero(_coalitions(arrays, selection)), selection, rows)
@@ -117,14 +121,16 @@ def shapley(attribution: Attribution, selection: RowFilter) -> Listing:
 
 def _shapley_rows(cell: Cell, at: tuple[Ints, ...]) -> Columns:
     """Return the rows of the Shapley values at these positions of [game, seat]."""
-    values, errors = cell.shapley[at], standard_errors(cell, *at)
+    entangled = cell.attribution.entangled[cell.features[at]]
+    values, errors = np.where(entangled, np.nan, [cell.shapley[at], standard_errors(cell, *at)])
     return {
         "game": cell.arrays.coalition_texts[cell.subsets[at[0], -1]],
         "feature": cell.arrays.features[cell.features[at]],
         "feature_value": cell.arrays.value_of[cell.players[at]],
         "shapley_value": values,
         "std_error": errors,
-        "unclear": (errors > 0) & (np.abs(values) <= 2 * errors),
+        "unclear": entangled | ((errors > 0) & (np.abs(values) <= 2 * errors)),
+        "note": np.array([None, ENTANGLED], object)[entangled.astype(int)],
         "attribution": np.full(len(at[0]), cell.attribution.method, object),
         **{column: np.full(len(at[0]), name, object) for column, name in cell.names.items()},
     }

@@ -37,12 +37,15 @@ def portfolio(attribution: Attribution, correlations: pd.DataFrame) -> Iterator[
     compared, gaps = with_failures_as_worst(arrays), count_gaps(arrays)[1:]
     if isinstance(study, PairedStudy):
         compared = on_shared_logs(compared)
-    rivals = attribution if compared is study else attribution_of(StudyArrays(compared), Valuation())
+    # Which miner to pick is a question about logs as they occur, so the measured utilities answer it.
+    rivals = attribution_of(arrays if compared is study else StudyArrays(compared), Valuation())
     for at, metric in enumerate(attribution.arrays.metrics):
         sign = attribution.arrays.spec.direction(metric)
         tested = correlations[correlations["metric"] == metric]
-        weak = tested[trend_of(tested).notna() & (tested["band"] == "strong")]
-        weak = weak.assign(worse_when=np.where(weak["rho"] * sign < 0, "high", "low"))
+        worse = trend_of(tested, "strong").map(
+            {"rises": "low", "falls": "high"} if sign > 0 else {"rises": "high", "falls": "low"}
+        )
+        weak = tested.assign(worse_when=worse)[worse.notna()]
         sets = _smallest_sets(tested, weak) if arrays is attribution.arrays else ()
         spans = _player_spans(arrays, at, sign) if gaps[:, :, at, 1:].any() else None
         rows = [*_weak_spots(weak), *sets, *_best_miners(rivals, at, sign, gaps[:, :, at], spans)]

@@ -16,8 +16,8 @@ import numpy as np
 import pandas as pd
 
 from shaining.analyses.games.attribution import EXACT, Attribution, Cell, averaging
+from shaining.analyses.statistics.flips import FlippedCell
 from shaining.analyses.statistics.permutations import ALPHA, count_permutations, max_t, permuted_shapley
-from shaining.analyses.statistics.replicates import ReplicatedAttribution, ReplicatedCell
 from shaining.numerics.arrays import Floats
 
 MIN_BLOCKS = 5  # below that, the textbook tests say nothing
@@ -38,10 +38,10 @@ def ranking(attribution: Attribution) -> Iterator[pd.DataFrame]:
         if not cell.constant
     }
     scopes = [(None, None), *((None, k) for k in arrays.metrics), *((m, None) for m in arrays.miners)]
-    rankings, by_size = [], isinstance(attribution, ReplicatedAttribution)
+    rankings, by_size = [], isinstance(attribution.cell(0, 0), FlippedCell)
     for miner, metric in scopes:
         inside = [values for (m, k), values in blocks.items() if miner in (None, m) and metric in (None, k)]
-        if inside and (found := _rank(np.concatenate(inside, axis=1), arrays.features, by_size)):
+        if inside and (found := _rank(np.concatenate(inside, axis=1), attribution, by_size)):
             frame = found.frame.assign(miner=miner, metric=metric, baseline=attribution.baseline)
             rankings.append(found._replace(frame=frame))
     statistics = [found.statistic for found in rankings if found.statistic is not None]
@@ -62,24 +62,26 @@ def _blocks(cell: Cell, n_permutations: int) -> Floats:
     n_positions, n_features = sizes.min(), len(sizes)
     positions = (cell.players - arrays.first_player[cell.features]) * n_positions // sizes[cell.features]
     average = averaging(positions * n_features + cell.features, n_positions * n_features)
-    noise = cell.flipped_shapley if isinstance(cell, ReplicatedCell) else partial(permuted_shapley, cell)
+    noise = cell.flipped_shapley if isinstance(cell, FlippedCell) else partial(permuted_shapley, cell)
     batches = chain([cell.shapley.reshape(1, -1)], noise(n_permutations))
     means = np.concatenate([(average @ np.abs(batch).T).T for batch in batches])
-    largest = cell.scale if isinstance(cell, ReplicatedCell) else means.max(axis=1, keepdims=True)
+    largest = cell.scale if isinstance(cell, FlippedCell) else means.max(axis=1, keepdims=True)
     # Rounding keeps values tied that differ only in how they were summed.
     means = (means / np.where(largest, largest, 1)).round(10)
     means[:, np.diff(average.indptr) == 0] = np.nan
     return np.asarray(means).reshape(-1, n_positions, n_features)
 
 
-def _rank(blocks: Floats, names: np.ndarray, by_size: bool) -> _Ranking | None:
+def _rank(blocks: Floats, attribution: Attribution, by_size: bool) -> _Ranking | None:
     """Rank the features that have a value, over the blocks in which each of them has one.
 
-    Flipping replicates shrinks all values and keeps their order, so that test goes `by_size` and not by rank.
+    Flipping signs shrinks all values and may keep their order, so that test goes `by_size` and not by rank.
     """
     from scipy.stats import rankdata
 
-    present = ~np.isnan(blocks[0]).all(axis=0)
+    names, entangled = attribution.arrays.features, attribution.entangled
+    absent = np.isnan(blocks[0]).all(axis=0)
+    present = ~absent & ~entangled
     blocks = blocks[:, :, present]
     blocks = blocks[:, ~np.isnan(blocks[0]).any(axis=1)]
     _, n_blocks, n_features = blocks.shape
@@ -89,8 +91,9 @@ def _rank(blocks: Floats, names: np.ndarray, by_size: bool) -> _Ranking | None:
     permuted, varied = len(ranks) > 1, bool(np.ptp(blocks[0], axis=1).any())
 
     notes = [] if permuted else [EXACT]
-    if not present.all():
-        notes.append(f"Left out, without a complete game: {', '.join(names[~present])}.")
+    for left_out, why in ((absent, "without a complete game"), (entangled, "as entangled with the others")):
+        if left_out.any():
+            notes.append(f"Left out, {why}: {', '.join(names[left_out])}.")
     naive: dict[str, Any] = {"test": None, "p_naive": np.nan, "critical_difference": np.nan}
     if n_features < 2:
         notes.append("A ranking needs two features.")

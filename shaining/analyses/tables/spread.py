@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from shaining.analyses.games.attribution import CONSTANT, Attribution
+from shaining.analyses.games.attribution import CONSTANT, ENTANGLED, Attribution
 from shaining.games.shapley import group_means, shapley_values
 from shaining.numerics.arrays import Floats
 
@@ -74,11 +74,13 @@ def interactions(attribution: Attribution) -> Iterator[pd.DataFrame]:
         pairs = (cell.features[:, first] * len(features) + cell.features[:, second]).ravel()
         means = group_means(values, pairs, len(features) ** 2)
         held = np.flatnonzero(means.n)
+        entangled = np.logical_or.outer(attribution.entangled, attribution.entangled).ravel()[held]
         columns = {
             "feature": features[held // len(features)],
             "other_feature": features[held % len(features)],
             "n_games": means.n[held],
-            "mean_interaction": means.mean[held],
-            "mean_abs_interaction": means.mean_abs[held],
+            "mean_interaction": np.where(entangled, np.nan, means.mean[held]),
+            "mean_abs_interaction": np.where(entangled, np.nan, means.mean_abs[held]),
+            "note": [ENTANGLED if each else None for each in entangled],
         }
         yield pd.DataFrame(columns | cell.names)
