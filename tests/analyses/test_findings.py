@@ -8,6 +8,7 @@ from scipy import stats
 from benchmarks.synthetic import replicated_study
 from benchmarks.verdicts import NOISE, PLANTED, factors, grid
 from shaining import explain
+from shaining.analyses.names import metric_name
 from shaining.archive import load_real_life
 from shaining.report import html_report
 from shaining.results import Results
@@ -56,7 +57,7 @@ def test_a_curve_that_turns_back_further_than_it_gets_has_no_direction(baseline)
 
     bent = {
         "valley": curve(3, 0, 3.5),
-        "weak": curve(0.5, 3.5, 0),
+        "hill": curve(0.5, 3.5, 0),
         "dip": curve(1, 0, 4),
         "bump": curve(3, 4, 0),
     }
@@ -124,7 +125,7 @@ def test_a_shipped_study_has_findings_without_playing_a_game(monkeypatch):
     weak = cell | {"feature": "mandatory_activity_share", "attribution": "conditional"}
     assert results.correlations(**weak)[["significant", "band"]].to_numpy().tolist() == [[True, "weak"]]
     assert results.findings(**weak)[["effect", "trend"]].to_numpy().tolist() == [["clear", None]]
-    assert findings_in_the_report(results, monkeypatch, **weak)["Cases that fit"][-2:] == ["–", "–"]
+    assert findings_in_the_report(results, monkeypatch, **weak)[metric_name("fitting")][2:4] == ["–", "–"]
 
 
 def test_an_exact_study_has_no_unclear_effect():
