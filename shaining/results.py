@@ -4,9 +4,11 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from shaining.analyses import Filters, StudyTables
 from shaining.analyses.notebook import study_html
+from shaining.analyses.query import asked_valuation
 from shaining.defaults import none_as_default
 from shaining.named_tables import NamedTables
 from shaining.plots import draw
+from shaining.specs.valuation import AttributionMethod
 from shaining.texts.latex import latex_table
 from shaining.texts.method import describe_method
 
@@ -29,9 +31,10 @@ class Results(StudyTables, NamedTables):
     def latex(self, name: str, **filters: Unpack[Filters]) -> str:
         return latex_table(self, name, **filters)
 
-    def method(self, format: str = "text") -> str:
+    def method(self, format: str = "text", attribution: AttributionMethod | None = None) -> str:
         """Say how the study was made, as a paragraph for a paper in the format `text` or `latex`."""
-        return describe_method(self.study, format)
+        asked = asked_valuation(self.study.spec, {"attribution": attribution})
+        return describe_method(self.study, self._used(asked), format)
 
     def _repr_html_(self) -> str:
         heading = f"A {self.study.spec.kind} study of {len(self.study.sample.logs):,} logs"

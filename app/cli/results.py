@@ -163,10 +163,11 @@ def method(
     study: StudyName,
     format: Annotated[Literal["text", "latex"], Option(help="LaTeX has its special signs escaped.")] = "text",
     server: Server = None,
+    attribution: options.Attribution = None,
 ) -> None:
     """Say how a study was made, with its seed and versions, as a paragraph for a paper."""
     with _opened(study, server, FilterOptions(), None) as (results, _):
-        say(results.method(format))
+        say(results.method(format, attribution))
 
 
 @contextmanager

@@ -27,7 +27,7 @@ from shaining.plots import render
 from shaining.plots.layout import FigureOptions
 from shaining.report import html_report
 from shaining.specs.spec import StudySpec
-from shaining.specs.valuation import Valuation
+from shaining.specs.valuation import AttributionMethod, Valuation
 from shaining.studies.external import log_sources, zipped
 
 Result = TypeVar("Result")
@@ -72,8 +72,8 @@ def figure(source: Source, name: str, format: str, options: FigureOptions) -> by
     return bytes(render(results_of(source), name, format, **options))
 
 
-def method(source: Source, format: str) -> bytes:
-    return results_of(source).method(format).encode()
+def method(source: Source, format: str, attribution: AttributionMethod | None) -> bytes:
+    return results_of(source).method(format, attribution).encode()
 
 
 def report(source: Source, filters: Filters) -> bytes:

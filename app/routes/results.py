@@ -32,6 +32,7 @@ from shaining.plots import FIGURES, MEDIA_TYPES, Format, figure_of, figures_for
 from shaining.plots.layout import Layout
 from shaining.specs.fields import Context, LogId, checked
 from shaining.specs.validation import Mistakes, Strict
+from shaining.specs.valuation import AttributionMethod
 from shaining.studies.arguments import as_list
 from shaining.texts import latex, method
 
@@ -251,10 +252,12 @@ async def get_explanation(service: TheService, id: str, query: _ExplanationFilte
 
 
 @router.get("/{id}/method", response_class=PlainTextResponse)
-async def get_method(service: TheService, id: str, format: method.Format = "text") -> Response:
+async def get_method(
+    service: TheService, id: str, format: method.Format = "text", attribution: AttributionMethod | None = None
+) -> Response:
     """Describe how the study was made, with its seed and versions, as a paragraph for a paper."""
-    name = await _saved_as(service, id, _ENDINGS[format], "method")
-    return inert(await service.answers.quick(id, tasks.method, format), name, "text/plain")
+    name = await _saved_as(service, id, _ENDINGS[format], "method", {"attribution": attribution})
+    return inert(await service.answers.quick(id, tasks.method, format, attribution), name, "text/plain")
 
 
 @router.get("/{id}/errors", response_model=schemas.Items[schemas.Failure], responses=offers("text/csv"))

@@ -23,6 +23,12 @@ ATTRIBUTION_MEANINGS = {
     "marginal": "A feature gets credit only for its own effect, with the study's other features held equal.",
     "conditional": "As in the paper, a feature also gets credit for those that occur together with it.",
 }
+# Why a significant trend gets no direction, by its `held_equal`.
+WITHHELD_TRENDS = {
+    "vanishes": "is no longer clear with the other features held equal",
+    "reverses": "runs the other way with the other features held equal",
+    "entangled": "cannot be told from the effects of the other features",
+}
 
 FEATURE_NAMES = {
     "activities_q1": "Rare activity frequency",

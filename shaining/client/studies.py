@@ -97,9 +97,13 @@ class RemoteStudy(Job, schemas.Study, NamedTables):
             f"{self._path}/{segment(name)}", format="latex", **_query(filters)
         ).decode()
 
-    def method(self, format: Literal["text", "latex"] = "text") -> str:
+    def method(
+        self, format: Literal["text", "latex"] = "text", attribution: AttributionMethod | None = None
+    ) -> str:
         """How the study was made, as a paragraph for a paper."""
-        return self._connection.content(f"{self._path}/method", format=format).decode()
+        return self._connection.content(
+            f"{self._path}/method", format=format, attribution=attribution
+        ).decode()
 
     def _repr_html_(self) -> str:
         from shaining.analyses.explanation.display import explanation_html

@@ -100,8 +100,9 @@ FIGURES = {
     ),
     "portfolio": Figure(
         "The best miner per {player} value",
-        "By mean utility over the coalitions that hold the value and that all miners scored. A miner's "
-        "failure counts as the worst value. Where the colour is faint, the lead is unclear.",
+        "By the measured mean, under either attribution, over the coalitions that hold the value and that "
+        "all miners scored. A miner's failure counts as the worst value. Where the colour is faint, the "
+        "lead is unclear.",
         "portfolio",
         "maps:portfolio",
     ),

@@ -16,11 +16,13 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.patches import Patch
 
 from shaining.analyses import ANALYSES, Filters, StudyTables
+from shaining.analyses.games.attribution import ENTANGLED
 from shaining.analyses.games.gaps import gaps_text
 from shaining.analyses.games.pairing import PairedStudy
 from shaining.analyses.names import (
     BASELINE_NAMES,
     MINUS,
+    WITHHELD_TRENDS,
     attribution_text,
     feature_name,
     metric_name,
@@ -34,7 +36,6 @@ from shaining.files.fonts import fonts_for
 from shaining.plots.drawing import BAD, DPI, GOOD, GREY, PALETTE, Drawing, styled
 from shaining.plots.labels import fit_labels, fix_ticks, text_width, wrapped
 from shaining.plots.layout import MAX_INCHES, USUAL_FONT_SIZE, Layout
-from shaining.studies.kinds.words import in_sentence
 
 if TYPE_CHECKING:
     from shaining import plots
@@ -156,12 +157,20 @@ class Chart:
             [self.flag(self.spec.labels[at], metric) for at in self.selection.miners]
         )
 
-    def note_reversals(self, trends: pd.DataFrame) -> None:
-        if others := self.feature_labels(trends["reversed_by"].dropna().unique()):
-            self.notes.append(
-                "†: a significant trend, but it runs the other way among logs that are equal in "
-                f"{' or '.join(map(in_sentence, others))}."
-            )
+    def withheld(self, trends: pd.DataFrame) -> "pd.Series[bool]":
+        """Return which trends get a †, since they are significant but do not hold. A note says so."""
+        marked = trends["held_equal"].isin(WITHHELD_TRENDS) & trends["rho"].notna()
+        if reasons := [
+            why for fate, why in WITHHELD_TRENDS.items() if fate in set(trends["held_equal"][marked])
+        ]:
+            self.notes.append(f"†: a significant trend, but it {', or '.join(reasons)}.")
+        return marked
+
+    def write_entangled(self, axes: Axes, x: float, y: float, **style: Any) -> None:
+        """Write the word that stands in place of an entangled feature's numbers. A note explains it."""
+        axes.text(x, y, " entangled ", **{"va": "center", "color": GREY, "size": "small"} | style)
+        if (note := f"Entangled: {ENTANGLED}") not in self.notes:
+            self.notes.append(note)
 
     def legend(self, entries: Sequence[tuple[str, Artist]]) -> None:
         self._legend = entries

@@ -60,7 +60,10 @@ def waterfall(chart: Chart) -> None:
     """Draw the bars of a whole game one after another. Other bars all start at the baseline."""
     column = "mean_shapley" if "mean_shapley" in chart.frame else "shapley_value"
     spec, arrays = chart.spec, chart.attribution.arrays
-    one_game = (column == "shapley_value" or spec.n_games == 1) and not chart.selection.feature
+    entangled = chart.frame[column].isna()
+    one_game = (column == "shapley_value" or spec.n_games == 1) and not (
+        chart.selection.feature or entangled.any()
+    )
     if not one_game:
         chart.notes.append(
             "These bars are not the whole of one game and don't add up, so all start at the baseline."
@@ -86,12 +89,18 @@ def waterfall(chart: Chart) -> None:
             names[1:] = [players[mask] + _ALONE.format(alone[mask] or 0) for mask in rows["feature"]]
         ends = [(f"{'Without' if arrays.exact else 'With'} all of them", base + steps.sum())] * one_game
         marks = {0: base} | {row: value for row, (_, value) in enumerate(ends, len(names))}
-        levels = base + one_game * np.cumsum([0, *steps])
-        colours = [chart.tone(metric, step) for step in steps]
+        levels = base + one_game * np.cumsum([0, *steps.fillna(0)])
+        colours = [chart.tone(metric, step) for step in steps.fillna(0)]
         bars = map(Bar, range(1, len(levels)), levels, steps, colours, unclear[rows.index])
+        for row in np.flatnonzero(steps.isna()):
+            chart.write_entangled(axes, base, row + 1)
         inexact = arrays.exact and arrays.estimated[:, *at].any()
         draw_steps(
-            axes, list(bars), marks, joined=one_game, estimated=range(len(names) + 1) if inexact else ()
+            axes,
+            [bar for bar in bars if not np.isnan(bar.size)],
+            marks,
+            joined=one_game,
+            estimated=range(len(names) + 1) if inexact else (),
         )
         label_rows(axes, names + [name for name, _ in ends])
     chart.legend(
@@ -121,9 +130,9 @@ def importance(chart: Chart) -> None:
     trends = None if chart.spec.explained_log else chart.results.table("findings", **chart.filters)
     if trends is not None:
         frame = chart.frame = frame.merge(
-            trends[["miner", "metric", "feature", "rho", "trend", "reversed_by"]]
+            trends[["miner", "metric", "feature", "rho", "trend", "held_equal"]]
         )
-        chart.note_reversals(frame)
+        frame["withheld"] = chart.withheld(frame)
     size, least = (3 + chart.label_width / 2, height), 1.3 + chart.label_width
     if chart.layout.width and chart.layout.width >= chart.scale * (least + 1.3):
         least -= chart.label_width / 2  # side by side, the two share their labels
@@ -139,7 +148,7 @@ def importance(chart: Chart) -> None:
                 axes.barh(y[clear], part["rho"][clear], thickness, color=colour)
                 hatched = {"color": "white", "edgecolor": colour, "hatch": "////", "lw": 0.5}
                 axes.barh(y[~clear], part["rho"][~clear].fillna(0), thickness, **hatched)
-                for row in np.flatnonzero(part["reversed_by"].notna()):
+                for row in np.flatnonzero(part["withheld"]):
                     side = "right" if part["rho"].iloc[row] > 0 else "left"
                     axes.text(0, y[row], " † ", ha=side, va="center", color=colour, size="x-small")
                 axes.set_xlim(-1, 1)
@@ -149,6 +158,8 @@ def importance(chart: Chart) -> None:
             else:
                 axes.barh(y, part["mean_abs_shapley"], thickness, color=colour)
                 axes.vlines(part["noise_floor"], y - thickness / 2, y + thickness / 2, color=INK, lw=1.3)
+        for row in np.flatnonzero(order.isin(rows["feature"][rows["share"].isna()])):
+            chart.write_entangled(axes, 0, row)
         label_rows(axes, [""] * len(order) if signed and chart.columns > 1 else chart.feature_labels(order))
         direction = "Mean Shapley value" if trends is None else "Trend (Spearman's rho)"
         axes.set_xlabel(direction if signed else "Mean absolute Shapley value")
@@ -174,9 +185,13 @@ def beeswarm(chart: Chart) -> None:
         wanted = np.isin(cell.subsets[:, -1:], chosen.game) | (not chosen.game)
         entries = {f: wanted & (cell.features == f) for f in range(len(arrays.features))}
         entries = {f: at for f, at in entries.items() if at.any() and f in (chosen.feature or [f])}
-        order = sorted(entries, key=lambda f: -np.abs(cell.shapley[entries[f]]).mean())
+        entangled = chart.attribution.entangled
+        order = sorted(entries, key=lambda f: (entangled[f], -np.abs(cell.shapley[entries[f]]).mean()))
         dots = []
         for row, feature in enumerate(order):
+            if entangled[feature]:
+                chart.write_entangled(axes, 0, row)
+                continue
             values, grid = cell.shapley[entries[feature]], arrays.lattice.values[feature]
             sample = np.random.default_rng(0).permutation(len(values))[:_DOTS_PER_ROW]
             held = arrays.value_of[cell.players[entries[feature]][sample]]
@@ -188,6 +203,7 @@ def beeswarm(chart: Chart) -> None:
             x, y, shade = np.concatenate(dots, axis=1)
             many = len(x) > 40 * len(dots)
             axes.scatter(x, y, 7 if many else 18, shades(shade), lw=0.2, edgecolors=GREY, rasterized=many)
+        if order:
             label_rows(axes, chart.feature_labels(arrays.features[order]))
         axes.axvline(0, color=GREY, lw=0.8, zorder=0.9)
         axes.set_xlabel("Shapley value")
@@ -210,11 +226,11 @@ def effects(chart: Chart) -> None:
     as_table = len(metrics) > 1 and 1 < len(features) <= 8
     columns = len(features) if as_table else 4
     size = 2.4 if columns > 4 else 2.9, 2.3 + 0.4 * bool(chart.spec.edges)
-    reversing = set()
+    withheld = set()
     if chart.spec.is_survey:
-        trends = chart.results.table("correlations", **chart.filters).dropna(subset="reversed_by")
-        reversing = set(zip(trends["miner"], trends["metric"], trends["feature"], strict=True))
-        chart.note_reversals(trends)
+        trends = chart.results.table("correlations", **chart.filters)
+        trends = trends[chart.withheld(trends)]
+        withheld = set(zip(trends["miner"], trends["metric"], trends["feature"], strict=True))
     for at, ((metric, feature), axes) in enumerate(
         chart.panels(list(product(metrics, features)), columns, size, 2)
     ):
@@ -228,9 +244,12 @@ def effects(chart: Chart) -> None:
             else:
                 axes.vlines(x, curve["ci_low"], curve["ci_high"], color=colour, alpha=0.3, lw=4)
             axes.plot(x, curve["mean_shapley"], "o-", color=colour, ms=3, lw=1.3)
-            if (miner, metric, feature) in reversing:
+            if (miner, metric, feature) in withheld:
                 last = np.flatnonzero(curve["mean_shapley"].notna())[-1]
                 axes.text(x[last], curve["mean_shapley"].iloc[last], " †", va="center", color=colour)
+        own = chart.rows(metric=metric, feature=feature)["mean_shapley"]
+        if len(own) and own.isna().all():
+            chart.write_entangled(axes, 0.5, 0.75, ha="center", transform=axes.transAxes)
         axes.axhline(0, color=GREY, lw=0.8, zorder=0.9)
         # One scale per metric, so that a flat curve looks flat.
         axes.update_datalim(list(product(x[[0, -1]], _interval_range(chart.rows(metric=metric)))))
@@ -243,4 +262,4 @@ def effects(chart: Chart) -> None:
 
 
 def _interval_range(rows: pd.DataFrame) -> tuple[float, float]:
-    return rows["ci_low"].min(), rows["ci_high"].max()
+    return rows["ci_low"].fillna(0).min(), rows["ci_high"].fillna(0).max()

@@ -42,7 +42,8 @@ def _panels_per_row(size: tuple[float, float], most: int = 3) -> int:
 
 def correlations(chart: Chart) -> None:
     verdicts = chart.results.table("findings", **chart.filters)
-    frame = chart.frame = chart.frame.merge(verdicts[["miner", "metric", "feature", "trend"]])
+    frame = chart.frame = chart.frame.merge(verdicts[["miner", "metric", "feature", "trend", "effect"]])
+    frame["withheld"] = chart.withheld(frame)
     features = [name for name in chart.spec.features if name in set(frame["feature"])]
     metrics = [metric for metric in chart.spec.metrics if metric in set(frame["metric"])]
     names = chart.feature_labels(features), list(map(metric_label, metrics))
@@ -51,20 +52,25 @@ def correlations(chart: Chart) -> None:
         frame["miner"].unique(), _panels_per_row(size), size, _size(*names, 0.45)[0]
     ):
         colours = np.tile(to_rgba("#f3f5f7"), (len(features), len(metrics), 1))
-        for row in chart.rows(miner=miner).dropna(subset="rho").itertuples():
+        for row in chart.rows(miner=miner).itertuples():
             y, x = features.index(row.feature), metrics.index(row.metric)
+            if np.isnan(row.rho):
+                if row.effect == "entangled":
+                    chart.write_entangled(axes, x, y, ha="center", size="x-small")
+                continue
             if row.trend:
-                colours[y, x] = to_rgba(chart.tone(row.metric, row.rho), _STRONGEST * abs(row.rho))
+                tone = chart.tone(row.metric, 1 if row.trend == "rises" else -1)
+                colours[y, x] = to_rgba(tone, _STRONGEST * abs(row.rho))
             ink = INK if row.trend else GREY
-            mark = "*" if row.trend else "†" * bool(row.reversed_by)
+            mark = "*" if row.trend else "†" * row.withheld
             axes.text(x, y, f"{row.rho:z.2f}{mark}", ha="center", va="center", color=ink)
         _mesh(
             axes, colours, names[0], [metric_label(metric) + chart.flag(miner, metric) for metric in metrics]
         )
         axes.set_title(miner_label(miner), weight="bold")
     chart.legend(chart.tone_entries(" with more of it"))
-    chart.note_reversals(frame)
-    chart.notes += [f"An empty cell: {note[0].lower()}{note[1:]}" for note in frame["note"].dropna().unique()]
+    empty = frame["note"][frame["rho"].isna() & (frame["effect"] != "entangled")]
+    chart.notes += [f"An empty cell: {note[0].lower()}{note[1:]}" for note in empty.dropna().unique()]
 
 
 def feasibility_map(chart: Chart) -> None:
@@ -102,12 +108,15 @@ def interactions(chart: Chart) -> None:
     columns, rows = sorted(set(frame["feature"])), sorted(set(frame["other_feature"]))
     names = chart.feature_labels(rows), chart.feature_labels(columns)
     for (miner, metric), axes in chart.cells(_size(*names, 0.62), _size(*names, 0.5)[0]):
-        largest = chart.rows(metric=metric)["mean_interaction"].abs().max() or 1
+        largest = chart.rows(metric=metric)["mean_interaction"].abs().fillna(0).max() or 1
         # The digits that the largest value needs, so that a panel's numbers line up and stay short.
         digits = int(np.clip(1 - np.floor(np.log10(largest)), 0, 5))
         colours = np.zeros((len(rows), len(columns), 4))
         for row in chart.rows(miner=miner, metric=metric).itertuples():
             y, x, value = rows.index(row.other_feature), columns.index(row.feature), row.mean_interaction
+            if np.isnan(value):
+                chart.write_entangled(axes, x, y, ha="center", size="x-small")
+                continue
             strength = _STRONGEST * abs(value) / largest * (largest > 1e-12)
             colours[y, x] = to_rgba(chart.tone(metric, value), strength)
             text = f"{value:z.{digits}f}" if abs(value) < 1e5 else f"{value:.0e}"

@@ -20,7 +20,14 @@ from shaining.analyses import ANALYSES, Filters, StudyTables
 from shaining.analyses.explanation import explanation
 from shaining.analyses.explanation.display import ABOUT_CHECKS, check_rows
 from shaining.analyses.games.gaps import basis_text, gaps_text
-from shaining.analyses.names import feature_name, in_plain_names, metric_name, miner_name
+from shaining.analyses.names import (
+    ATTRIBUTION_MEANINGS,
+    WITHHELD_TRENDS,
+    feature_name,
+    in_plain_names,
+    metric_name,
+    miner_name,
+)
 from shaining.analyses.query import asked_valuation, check_filters, select
 from shaining.analyses.tables.catalogue import COMMON_FILTERS
 from shaining.analyses.tables.stored import STORED
@@ -135,12 +142,14 @@ def _page(results: StudyTables, filters: Filters, svgs: Mapping[str, bytes]) -> 
     # The waterfall shows the table of the importance bars, and the beeswarm's is too long for a page.
     tables = {name: results.page(name, _SHOWN_ROWS, **filters) for name in svgs if name in ANALYSES}
     of_all: Filters = {"baseline": filters.get("baseline"), "attribution": filters.get("attribution")}
+    whole = results.page("feasibility", 0, **filters)
     return template.render(
         spec=spec,
         words=kind_of(spec).words,
         n_logs=len(study.sample.logs),
         total=results.page("feasibility", 1, **of_all).items[0],
-        whole=results.page("feasibility", 0, **filters),
+        whole=whole,
+        attribution_meaning=ATTRIBUTION_MEANINGS[whole.attribution],
         scope=_scope(results, filters),
         findings=_findings(results, filters),
         references=results.page("references", None, **filters).items,
@@ -156,8 +165,9 @@ def _page(results: StudyTables, filters: Filters, svgs: Mapping[str, bytes]) -> 
         ],
         stored=json.dumps(spec.model_dump(mode="json"), indent=2, ensure_ascii=False),
         provenance=json.dumps(study.provenance, indent=2, ensure_ascii=False) if study.provenance else None,
-        method=describe_method(study),
+        method=describe_method(study, whole.valuation),
         about_checks=ABOUT_CHECKS,
+        withheld_trends=WITHHELD_TRENDS,
         mark_meaning=MARK_MEANING,
         version=__version__,
     )
@@ -183,7 +193,10 @@ def _findings(results: StudyTables, filters: Filters) -> list[dict[str, Any]]:
     lines = []
     for first in firsts.to_dict("records"):
         rows = chosen[(chosen["miner"] == first["miner"]) & (chosen["metric"] == first["metric"])]
-        lines.append(first | {way: list(rows["feature"][rows["trend"] == way]) for way in ("rises", "falls")})
+        ways = {way: list(rows["feature"][rows["trend"] == way]) for way in ("rises", "falls")}
+        fates = rows["held_equal"].mask(rows["effect"] == "entangled", "entangled")
+        withheld = {fate: list(rows["feature"][fates == fate]) for fate in WITHHELD_TRENDS}
+        lines.append(first | ways | {"withheld": {fate: names for fate, names in withheld.items() if names}})
     return sorted(lines, key=lambda line: results.study.spec.metrics.index(line["metric"]))
 
 

@@ -6,8 +6,8 @@ Baseline = Literal["prior", "zero"]
 AttributionMethod = Literal["conditional", "marginal"]
 # With fewer distinct logs, a regression cannot tell one feature's effect from the others'.
 LEAST_MARGINAL_LOGS = 60
-# What `marginal` holds equal beside the players, since a larger log differs in nearly every feature.
-SIZE_FEATURES = "n_unique_activities", "n_traces"
+# The features that `marginal` holds equal beside the players, each with what it counts.
+SIZE_FEATURES = {"n_unique_activities": "activities", "n_traces": "cases"}
 
 
 class Valuation(NamedTuple):

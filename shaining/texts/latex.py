@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Unpack
 
 from shaining.analyses import ANALYSES, Filters, StudyTables
+from shaining.analyses.games.attribution import ENTANGLED
 from shaining.analyses.games.gaps import gap_shares
-from shaining.analyses.names import BASELINE_NAMES, MINUS, in_plain_names
+from shaining.analyses.names import BASELINE_NAMES, MINUS, attribution_text, in_plain_names
 from shaining.analyses.tables.feasibility import ABSENCE_NAMES, share_of
 from shaining.errors import InputError, LimitError, unknown_name
 from shaining.specs.estimates import MARK, MARK_MEANING
@@ -74,6 +75,14 @@ def _numbers(heading: str, *keys: str, write: Callable[[Any], str] = _number) ->
     return _Column(heading, lambda row: "/".join(write(row[key]) for key in keys))
 
 
+def _unless_entangled(column: _Column) -> _Column:
+    def cell(row: Row) -> str:
+        text = column.cell(row)
+        return "entangled" if text == _ABSENT and row.get("note") == ENTANGLED else text
+
+    return column._replace(cell=cell)
+
+
 def _interval(heading: str, low: str, high: str) -> _Column:
     return _Column(
         heading,
@@ -103,7 +112,8 @@ def _p_value(row: Row) -> str:
 
 _FEATURE, _VALUE = _text("{Player}", "feature"), _text("Value", "feature_value")
 _INTERVAL, _P = _interval(r"95\,\% interval", "ci_low", "ci_high"), _Column("$p$", _p_value, "l")
-_GAMES, _MEAN = _numbers("Games", "n_games"), _numbers(r"Mean $\phi$", "mean_shapley")
+_GAMES, _MEAN = _numbers("Games", "n_games"), _unless_entangled(_numbers(r"Mean $\phi$", "mean_shapley"))
+_HELD_EQUAL, _NOTE = _text("Others equal", "held_equal"), _numbers("Note", "note_number")
 _GAPS = _Column(r"E/N/F (\%)", _gaps)
 _GAPS_MEANING = (
     "E/N/F are the shares of logs that are estimated, that are not scored, and on which a miner failed."
@@ -139,7 +149,7 @@ TABLES = {
         ("metric", "miner"),
         [
             _FEATURE,
-            _numbers(r"Mean $|\phi|$", "mean_abs_shapley"),
+            _unless_entangled(_numbers(r"Mean $|\phi|$", "mean_abs_shapley")),
             _numbers("Noise", "noise_floor"),
             _numbers(r"Share (\%)", "share", write=_percent),
             _GAMES,
@@ -158,7 +168,7 @@ TABLES = {
     "correlations": _Table(
         rf"Spearman's $\rho$ of a {{player}}'s value and its Shapley value. {_STAR}",
         ("metric", "miner"),
-        [_FEATURE, _numbers(r"$\rho$", "rho"), _P, _GAMES, _text("Reverses at equal", "reversed_by")],
+        [_FEATURE, _numbers(r"$\rho$", "rho"), _P, _GAMES, _HELD_EQUAL, _NOTE],
     ),
     "findings": _Table(
         "Whether each {player} has a clear effect, and what the metric does as the {player} rises.",
@@ -168,7 +178,8 @@ TABLES = {
             _numbers(r"Share (\%)", "share", write=_percent),
             _Column("Effect", lambda row: row["effect"] + ", leads" * row["leads"], "l"),
             _text("Trend", "trend"),
-            _text("Reverses at equal", "reversed_by"),
+            _HELD_EQUAL,
+            _NOTE,
         ],
     ),
     "robustness": _Table(
@@ -202,13 +213,13 @@ TABLES = {
         [
             _FEATURE,
             _text("With", "other_feature"),
-            _numbers("Mean", "mean_interaction"),
+            _unless_entangled(_numbers("Mean", "mean_interaction")),
             _numbers("Absolute", "mean_abs_interaction"),
         ],
     ),
     "portfolio": _Table(
-        "The best miner at each value of a {player}, and its lead over the runner-up. A miner's failure "
-        "counts as the worst value.",
+        "The best miner at each value of a {player} by the measured means, and its lead over the runner-up. "
+        "A miner's failure counts as the worst value.",
         ("metric", "feature"),
         [
             _VALUE,
@@ -251,8 +262,14 @@ def latex_table(results: StudyTables, name: str, **filters: Unpack[Filters]) -> 
         )
     items = [row for row in page.items if row.get("kind", "best_miner") == "best_miner"]
     rows = [in_plain_names(row, results.study.spec) for row in items]
-    baseline = f"Baseline: {BASELINE_NAMES[page.baseline]}." * ("baseline" in page.row.model_fields)
-    notes = dict.fromkeys(filter(None, [baseline, *page.notes, *(row.get("note") for row in rows)]))
+    about = [f"Baseline: {BASELINE_NAMES[page.baseline]}."] * ("baseline" in page.row.model_fields)
+    if about and name != "portfolio":
+        about.append(attribution_text(results.study.spec, page.attribution))
+    of_rows = list(dict.fromkeys(filter(None, (row.get("note") for row in rows))))
+    if _NOTE in table.columns:
+        rows = [row | {"note_number": row["note"] and of_rows.index(row["note"]) + 1} for row in rows]
+        of_rows = [f"({number}) {note}" for number, note in enumerate(of_rows, 1)]
+    notes = dict.fromkeys(filter(None, [*about, *page.notes, *of_rows]))
     # A column without any number or name says nothing.
     columns = [
         column for column in (*table.columns, _GAPS) if any(column.cell(row) != _ABSENT for row in rows)

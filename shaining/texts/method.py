@@ -11,6 +11,7 @@ from shaining.specs.parts import MinerSpec
 from shaining.specs.precision import FOLLOW_PRECISION
 from shaining.specs.spec import StudySpec
 from shaining.specs.study import MEASURED, Study
+from shaining.specs.valuation import SIZE_FEATURES, Valuation
 from shaining.studies.kinds import kind_of
 from shaining.studies.kinds.words import counted, enumerated, in_sentence, settings_text
 from shaining.texts.latex import escape
@@ -26,14 +27,17 @@ _PRECISIONS = {
     "prefixes": "Precision counts escaping edges over each case's prefix up to its first deviation.",
     "unknown": "How precision was measured is not recorded.",
 }
+_MEAN = "A coalition's utility is the mean over its measured logs. "
+_CONDITIONAL = "This is the paper's conditional attribution, which holds no other feature equal. "
 _PACKAGES = {"shaining": "SHAining", "python": "Python", "feeed": "FEEED", "gedi": "GEDI"}
 
 
-def describe_method(study: Study, format: str = "text") -> str:
+def describe_method(study: Study, valuation: Valuation, format: str = "text") -> str:
+    """Describe a study whose results are shown under this valuation, which must be one that applies to it."""
     if format not in get_args(Format):
         raise unknown_name("format", format, get_args(Format))
     logs = kind_of(study.spec).describe_logs(study.sample)
-    parts = _players(study.spec), logs, _measuring(study), _attribution(study), _releases(study)
+    parts = _players(study.spec), logs, _measuring(study), _attribution(study, valuation), _releases(study)
     text = " ".join(sentence for part in parts for sentence in part)
     return escape(text) if format == "latex" else text
 
@@ -95,18 +99,36 @@ def _miner(miner: MinerSpec) -> str:
     return miner_name(miner.label) + (f" ({', '.join(filter(None, about))})" if any(about) else "")
 
 
-def _attribution(study: Study) -> Iterator[str]:
+def _attribution(study: Study, valuation: Valuation) -> Iterator[str]:
     spec = study.spec
-    if spec.baseline == "zero":
+    if valuation.baseline == "zero":
         baseline = "zero"
     else:
         baseline = "the mean of the empty coalition" if spec.sampled else kind_of(spec).words.baseline
-    utility = "A coalition's utility is the mean over its measured logs. " * spec.sampled
+    marginal = valuation.attribution == "marginal"
+    utility = _marginal_utility(spec) if marginal else _MEAN * spec.sampled + _CONDITIONAL * spec.drifts
     yield (
         f"{utility}Shapley values were computed exactly for each game whose coalitions all have a utility, "
         f"with {baseline} as the baseline."
     )
-    yield from kind_of(spec).describe_tests()
+    if marginal:
+        yield (
+            "Significance was decided at 5 % by flipping the signs of the regression's errors on groups of "
+            f"logs (seed {spec.seed}), corrected by max-T. The results describe association, not cause."
+        )
+    else:
+        yield from kind_of(spec).describe_tests()
+
+
+def _marginal_utility(spec: StudySpec) -> str:
+    sizes = [size for name, size in SIZE_FEATURES.items() if name in spec.predictors + spec.controls]
+    held = enumerated(["the other features", *(f"the number of {size}" for size in sizes)])
+    return (
+        "Unlike the paper, we used the marginal attribution, which credits a feature only with its own "
+        f"effect. A coalition's utility is the mean with its features at their values, and with {held} as in "
+        "the base sample. It was estimated by a ridge regression with a piecewise linear curve per feature "
+        "and a surface per pair. "
+    )
 
 
 def _releases(study: Study) -> Iterator[str]:

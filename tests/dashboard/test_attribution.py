@@ -1,13 +1,18 @@
 """The choice between a feature's own effect and the paper's method."""
 
 import re
+from urllib.parse import urlencode
 
+import pytest
 from playwright.sync_api import expect
 
+from shaining.games.lattice import format_coalition
 from tests.dashboard.browsing import (
     altered,
     card,
+    cells,
     fits_a_phone,
+    number,
     settle,
     shown,
     tab,
@@ -36,6 +41,19 @@ def test_the_other_attribution_is_one_click_away_and_stays_across_views(page, se
         rows = server.items(f"{STUDY}/importance", miner="split", metric="precision", attribution=method)
         sizes = values(card(page, "Split").locator(".rows"))
         assert list(sizes.values()) == [shown(row["mean_abs_shapley"]) for row in rows]
+
+
+def test_a_game_adds_up_to_its_adjusted_utility_which_stands_beside_the_measured_one(page, server):
+    chosen = {"miner": "split", "metric": "precision", "attribution": "marginal"}
+    game = format_coalition(server.get(f"{STUDY}/shapley", limit=1, **chosen)["items"][0]["game"])
+    visit(page, server, f"/studies/real-life/game?{urlencode(chosen | {'game': game})}")
+    empty, *_, whole = server.items(f"{STUDY}/utilities", game=game, **chosen)
+    start, *steps, end = values(card(page, "Split").locator(".rows")).values()
+    assert (start, end) == (shown(empty["adjusted_value"]), shown(whole["adjusted_value"]))
+    assert start + sum(steps) == pytest.approx(end, abs=0.002)
+    adjusted, measured = cells(page, "Coalitions")[-1][-1].splitlines()[:2]
+    assert number(adjusted) == shown(whole["adjusted_value"])
+    assert number(measured.removeprefix("measured ")) == shown(whole["value"])
 
 
 def test_an_entangled_feature_has_words_in_place_of_its_numbers(page, server):

@@ -86,7 +86,7 @@ def test_a_trend_is_called_better_or_worse_by_its_metric(page, server):
 def test_a_trend_that_another_feature_reverses_has_no_direction_in_any_view(page, server):
     def reversing(answer):
         for row in answer["items"]:
-            row.update(rho=0.9, trend=None, reversed_by="n_unique_activities")
+            row.update(rho=0.9, trend=None, held_equal="reverses", note="It runs the other way.")
 
     altered(page, "**/correlations?*", reversing)
     altered(page, "**/findings?*", reversing)
@@ -95,11 +95,11 @@ def test_a_trend_that_another_feature_reverses_has_no_direction_in_any_view(page
         assert page.locator(".line .badge").all_inner_texts() == ["reverses"] * 3
         assert "more is" not in page.locator("main").inner_text()
     page.locator(".line .badge").first.hover()
-    expect(page.get_by_role("tooltip")).to_contain_text("equal in number of activities")
+    expect(page.get_by_role("tooltip")).to_contain_text("It runs the other way.")
     visit(page, server, "/studies/paper/correlations?metric=size&miner=split")
     assert [row[1] for row in cells(page, "Correlations for Model size")[1:]] == ["0.90 †"] * 3
     visit(page, server, "/studies/paper/effects?miner=split")
-    expect(page.locator(".card").filter(has_text="equal in number of activities")).to_have_count(3)
+    expect(page.locator(".card").filter(has_text="runs the other way with the other")).to_have_count(3)
 
 
 def test_without_a_precomputed_study_the_first_screen_falls_back(page, server):

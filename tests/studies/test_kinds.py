@@ -9,6 +9,7 @@ import pytest
 import shaining
 from shaining.analyses.names import feature_name
 from shaining.plots import FIGURES, figure_of
+from shaining.results import Results
 from shaining.specs.kinds import AnySpec, read_spec
 from shaining.specs.study import Study
 from shaining.studies.importing import import_table
@@ -17,7 +18,6 @@ from shaining.studies.plan import plan
 from shaining.studies.request import REQUESTS
 from shaining.studies.run_loop import pending_tasks
 from shaining.texts.latex import TABLES, latex_table
-from shaining.texts.method import describe_method
 
 MEASURING = {"miners": ["inductive", "inductive-infrequent"], "metrics": ["size"]}
 RUNNING = MEASURING | {"workers": 1, "progress": False}
@@ -95,7 +95,7 @@ def test_a_miner_can_be_removed(study):
 
 
 def test_texts_have_the_words_of_their_kind(study):
-    spec, (name, caption, phrase), method = study.spec, SAID[study.spec.kind], describe_method(study)
+    spec, (name, caption, phrase), method = study.spec, SAID[study.spec.kind], Results(study).method()
     assert feature_name(next(iter(spec.features)), spec) == name
     assert caption in figure_of(spec, "importance").description
     assert phrase in method

@@ -24,7 +24,6 @@ from shaining.studies.kinds import kind_of
 from shaining.studies.kinds.words import in_sentence
 
 _NAMED = 6
-_SIZES = dict(zip(SIZE_FEATURES, ("activities", "cases"), strict=True))
 GAPS_NOTE = "Some logs are absent or estimated"
 
 
@@ -70,7 +69,7 @@ def study_notes(spec: StudySpec, coverage: Coverage, asked: Valuation) -> list[s
         notes.append("The table has no empty coalition, so the baseline is zero.")
     if asked.attribution != coverage.attribution:
         notes.append(_why_conditional(spec))
-    lacking = [size for name, size in _SIZES.items() if name not in spec.kept_features]
+    lacking = [size for name, size in SIZE_FEATURES.items() if name not in spec.kept_features]
     if lacking and coverage.attribution == "marginal":
         notes.append(
             f"The study has not kept its logs' number of {' or of '.join(lacking)}, so that could not be "

@@ -17,12 +17,12 @@ class Words(NamedTuple):
     players: str = "log features"  # as the method's first sentence introduces them
     chance: str = "noise"
     by_chance: str = "under noise"
-    shuffled: str = "permuted logs"
-    shuffling: str = "permuting logs"
+    shuffled: str = "resampled logs"
+    shuffling: str = "resampling the logs"
     corrected: str = "by max-T"
     start: str = "an average log"  # the empty coalition
     baseline: str = "the metric's mean over logs that were drawn without any target"
-    caveat: str = "The results describe association, not cause: features occur together."
+    caveat: str = "The results describe association, not cause."
 
     def by_name(self) -> dict[str, str]:
         """Return each word under its name, and with a capital under its name with a capital."""

@@ -1,31 +1,38 @@
 // The trend of a feature, from a row of the table `findings`.
 import { getAll } from "../api.js";
 import { h } from "../dom.js";
-import { number } from "../format.js";
+import { capital, listed, number } from "../format.js";
+import { WITHHELD_TRENDS } from "../names.js";
 import { link, varied } from "../router.js";
-import { featureName, hasAttributions, isCausal, lower, metricName, minerName, tone } from "../words.js";
+import { hasAttributions, isCausal, metricName, minerName, tone } from "../words.js";
 
-export const reversal = ({ reversed_by: other }) =>
-  other &&
-  `Significant, but it runs the other way among logs that are equal in ${lower(featureName(other))}.`;
+/** Whether a row has a significant trend that gets no direction, since it may be that of other features. */
+export const isWithheld = (row) => row.rho != null && Object.hasOwn(WITHHELD_TRENDS, row.held_equal);
+
+/** Says what the words for such trends mean, as far as these rows have them. */
+export const withheldNotes = (rows) =>
+  Object.entries(WITHHELD_TRENDS)
+    .filter(([fate]) => rows.some((row) => isWithheld(row) && row.held_equal === fate))
+    .map(([fate, why]) => `${capital(fate)}: the trend is significant but ${why}, so it has no direction.`);
 
 /** Stands above the curves of one feature, whose slopes show these `trends`. */
-export function reversalNote(trends) {
-  const sentence = ([other, group]) => {
-    const miners = group.map(({ miner }) => minerName(miner)).join(", ");
-    return `${miners}: the trend runs the other way among logs that are equal in ${lower(featureName(other))}.`;
-  };
-  const byOther = Map.groupBy(trends.filter(reversal), (trend) => trend.reversed_by);
-  return byOther.size > 0 && h("p.caption", [...byOther].map(sentence).join(" "));
+export function withheldCaption(trends) {
+  const sentence = ([fate, group]) =>
+    `${listed(group.map(({ miner }) => minerName(miner)))}: the trend ${WITHHELD_TRENDS[fate]}.`;
+  const byFate = Map.groupBy(trends.filter(isWithheld), (trend) => trend.held_equal);
+  return byFate.size > 0 && h("p.caption", [...byFate].map(sentence).join(" "));
 }
 
+/** The sign of a finding's trend. */
+export const signOf = ({ trend }) => (trend === "rises" ? 1 : -1);
+
 export function direction({ metric, trend }) {
-  const judged = tone(metric, trend === "rises" ? 1 : -1);
+  const judged = tone(metric, signOf({ trend }));
   return judged === "neutral" ? (trend === "rises" ? "higher" : "lower") : judged;
 }
 
 export function trendBadge(finding) {
-  if (finding.reversed_by) return h("span.badge", { "data-tip": reversal(finding) }, "reverses");
+  if (isWithheld(finding)) return h("span.badge", { "data-tip": finding.note }, finding.held_equal);
   if (!finding.trend) return null;
   const how = isCausal()
     ? `gets ${direction(finding)} as it rises`
@@ -33,7 +40,7 @@ export function trendBadge(finding) {
   const tip = `${metricName(finding.metric)} ${how} (rho = ${number(finding.rho)}).`;
   return h(
     "span.badge",
-    { class: tone(finding.metric, finding.rho), "data-tip": tip },
+    { class: tone(finding.metric, signOf(finding)), "data-tip": tip },
     `more is ${direction(finding)}`,
   );
 }

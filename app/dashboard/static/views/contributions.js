@@ -8,7 +8,14 @@ import { count, number, signed } from "../format.js";
 import { card, cards, sectionHead } from "../parts/blocks.js";
 import { figureDownloads, tableDownload } from "../parts/download.js";
 import { gapsText, leastExact } from "../parts/estimates.js";
-import { associationNote, reversal, reversalNote, trendBadge, withFindings } from "../parts/trend.js";
+import {
+  associationNote,
+  isWithheld,
+  signOf,
+  trendBadge,
+  withFindings,
+  withheldCaption,
+} from "../parts/trend.js";
 import { playerName } from "../values.js";
 import {
   aboutPlayer,
@@ -70,7 +77,7 @@ async function trends(context, ranked) {
     if (row?.effect === "entangled" && row.rho == null) return entangledRow(featureTerm(feature), row);
     if (row?.rho == null) return { label: term(featureName(feature), row?.note), value: "–", marks: [] };
     const [shape, colour, badge] = row.trend
-      ? ["bar", toneColour(row.metric, row.rho), trendBadge(row)]
+      ? ["bar", toneColour(row.metric, signOf(row)), trendBadge(row)]
       : ["bar unclear", "var(--muted)", trendBadge(row) ?? unclearBadge()];
     return {
       label: [featureTerm(feature), " ", badge],
@@ -92,7 +99,7 @@ async function trends(context, ranked) {
       suffix: " with more of it",
       others: [
         unclearEntry(
-          `a trend that is weak, bent or not significant${items.some(reversal) ? ", or one that another feature reverses" : ""}`,
+          `a trend that is weak, bent or not significant${items.some(isWithheld) ? ", or one that may be that of other features" : ""}`,
         ),
       ],
     }),
@@ -136,7 +143,7 @@ export function effects(context) {
       return card(
         featureName(feature),
         h("p.caption", aboutPlayer(feature)?.description),
-        reversalNote(trends.filter((trend) => trend.feature === feature)),
+        withheldCaption(trends.filter((trend) => trend.feature === feature)),
         curves(label, feature, study.spec, series, yValues),
         miners.map((miner) => leastExact(group.filter((row) => row.miner === miner), study.spec)),
       );

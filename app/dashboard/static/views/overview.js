@@ -8,7 +8,7 @@ import { card, sectionHead } from "../parts/blocks.js";
 import { figureDownloads, tableDownload } from "../parts/download.js";
 import { gapsLine } from "../parts/estimates.js";
 import { notes } from "../parts/states.js";
-import { associationNote, direction, reversal, trendBadge, withFindings } from "../parts/trend.js";
+import { associationNote, direction, trendBadge, withFindings, withheldNotes } from "../parts/trend.js";
 import { link } from "../router.js";
 import { featureSpan, hasBins, playerNames } from "../values.js";
 import {
@@ -28,9 +28,6 @@ import {
 import { evidence } from "./evidence.js";
 import { labelsOf, minersOf, nothing, perMiner } from "./frame.js";
 
-const REVERSES =
-  "A trend that reverses runs the other way among logs that are equal in another feature, so it has no direction here.";
-
 export async function overview(context) {
   const { study, filters } = context;
   const { metric, ...others } = filters;
@@ -40,9 +37,10 @@ export async function overview(context) {
     getAll(`${study.url}/importance`, filters),
     getAll(`${study.url}/validation`, filters),
   ]);
+  const checked = importance.items.some((row) => row.own_effect);
   const head = sectionHead(
     `What moves ${filters.versus ? "the difference in " : ""}${lower(metricName(metric))}?`,
-    `Each bar is a ${words.player}'s share of all that the ${words.player}s change. A grey one does not stand out from ${words.chance}.`,
+    `Each bar is a ${words.player}'s share of all that the ${words.player}s change. A grey one does not stand out from ${words.chance}${checked ? " once the other features are held equal" : ""}.`,
     tableDownload(study, "importance", filters),
     figureDownloads(study, "importance", filters),
   );
@@ -71,13 +69,13 @@ export async function overview(context) {
       rowChart(rows.map(bar), { over, axis: null, origin: null }),
     ];
   };
-  const entangled = findings.find((row) => row.effect === "entangled");
+  const entangled = findings.find((row) => row.share == null);
   const key = "A coloured badge marks a significant trend that is at least moderate.";
   return [
     head,
     associationNote(study, findings),
     perMiner(context, findings, finding),
-    notes([key, findings.some(reversal) && REVERSES, entangled && `Entangled: ${entangled.note}`, ...importance.notes]),
+    notes([key, ...withheldNotes(findings), entangled && `Entangled: ${entangled.note}`, ...importance.notes]),
     !filters.versus && evidence(context, validation.items),
     summary(context, all.items),
     glossary(study),
@@ -86,11 +84,16 @@ export async function overview(context) {
 
 const isFlat = (row) => row.effect === "none";
 const size = (row) =>
-  `Moves it by ${number(row.mean_abs_shapley)} on average\n${words.Chance} alone: ${number(row.noise_floor)}`;
+  `Moves it by ${number(row.mean_abs_shapley)} on average\n${words.Chance} alone: ${number(row.noise_floor)}` +
+  (row.own_share == null ? "" : `\nIts share with the other features held equal: ${percent(row.own_share)}`);
 
 /** Says which feature leads. If the rows are about the difference of two miners, `pair` names them. */
 function sentence(rows, pair) {
   const leader = rows.find((row) => row.leads);
+  if (!leader && rows[0].effect === "entangled")
+    return "The features' effects cannot be told from each other, so none leads.";
+  if (!leader && rows[0].own_lead === false)
+    return `${featureName(rows[0].feature)} has the largest share, but does not clearly lead with the other features held equal.`;
   if (!leader)
     return rows[0].effect === "clear"
       ? `The largest share is not clearly larger than the next, so no ${words.player} clearly leads.`

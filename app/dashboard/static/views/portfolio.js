@@ -9,6 +9,7 @@ import { playerName } from "../values.js";
 import {
   featureTerm,
   firstOf,
+  hasAttributions,
   lower,
   metricName,
   minerColour,
@@ -38,7 +39,7 @@ const sidesOf = (row) => [
 
 export function portfolio(context) {
   const { study, filters } = context;
-  const labels = labelsOf(study);
+  const [labels, checked] = [labelsOf(study), hasAttributions(study)];
   const metric = lower(metricName(filters.metric));
   const about = {
     name: "portfolio",
@@ -90,7 +91,7 @@ export function portfolio(context) {
       cards(
         card(
           "Weak spots",
-          h("p.caption", `Strong and significant trends that no other ${words.player} reverses.`),
+          h("p.caption", `Strong and significant trends${checked ? " that hold with the other features held equal" : ""}.`),
           list(ofKind("weak_spot").map(spot), "No miner has one."),
         ),
         !filters.versus &&

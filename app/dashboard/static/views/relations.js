@@ -7,7 +7,7 @@ import { h } from "../dom.js";
 import { capital, count, listed, number, signed } from "../format.js";
 import { card } from "../parts/blocks.js";
 import { gapsLine, gapsText } from "../parts/estimates.js";
-import { associationNote, reversal, withFindings } from "../parts/trend.js";
+import { associationNote, isWithheld, signOf, withFindings, withheldNotes } from "../parts/trend.js";
 import { featureTerm, lower, metricName, metricTerm, minerName, minerTag, term, words } from "../words.js";
 import { analysis, labelsOf, minersOf, perMiner } from "./frame.js";
 
@@ -85,11 +85,11 @@ export function correlations(context) {
         const tip = [
           `Strength: ${row.band}`,
           `p = ${number(row.p_value)}, over ${count(row.n_games, "game")}`,
-          reversal(row),
+          isWithheld(row) && row.note,
         ];
         return {
-          text: `${row.rho.toFixed(2).replace("-", "−")}${row.trend ? " ★" : row.reversed_by ? " †" : ""}`,
-          colour: toneColour(metric, row.rho),
+          text: `${row.rho.toFixed(2).replace("-", "−")}${row.trend ? " ★" : isWithheld(row) ? " †" : ""}`,
+          colour: toneColour(metric, signOf(row)),
           strength: row.trend ? Math.abs(row.rho) : 0,
           faint: !row.trend,
           tip: tip.filter(Boolean).join("\n"),
@@ -106,11 +106,7 @@ export function correlations(context) {
         ["More of it is better", "var(--better)", "bar"],
         ["More of it is worse", "var(--worse)", "bar"],
       ]),
-      rows.some(reversal) &&
-        h(
-          "p.caption",
-          "† Significant, but it runs the other way among logs that are equal in another feature.",
-        ),
+      rows.some(isWithheld) && h("p.caption", "† ", withheldNotes(rows).join(" ")),
       h("div.cards.wide", [...Map.groupBy(rows, (row) => row.metric)].map(map)),
     ];
   });

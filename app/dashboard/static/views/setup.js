@@ -32,7 +32,7 @@ const cutNote = ({ study, seed, n_logs, of_logs }) =>
   `It has ${integer(n_logs)} of the ${integer(of_logs)} logs of ${study}` +
   (seed == null ? "." : `, sampled with the seed ${seed}.`);
 
-export async function setup({ study }) {
+export async function setup({ study, query: { attribution } }) {
   const { spec } = study;
   const errors = await get(`${study.url}/errors`, { limit: 10 });
   const tolerance = (name) =>
@@ -118,8 +118,8 @@ export async function setup({ study }) {
     ),
     card(
       "The method, for a paper",
-      later(getBlob(`${study.url}/method`).then(async (file) => h("p", await file.text()))),
-      h("div.row", download("LaTeX", `${study.url}/method`, { format: "latex" })),
+      later(getBlob(`${study.url}/method${search({ attribution })}`).then(async (file) => h("p", await file.text()))),
+      h("div.row", download("LaTeX", `${study.url}/method`, { format: "latex", attribution })),
     ),
     errors.total > 0 &&
       card(
