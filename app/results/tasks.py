@@ -93,7 +93,7 @@ def borrowed(source: Source, name: str, spec: StudySpec, log: Log) -> FinishedSt
 
 
 def prepare_lookups(source: Source) -> None:
-    results_of(source).expectations.prepare()
+    results_of(source).prepare_lookups()
 
 
 def archive(source: Source, with_summaries: bool) -> Iterator[Any]:

@@ -126,7 +126,7 @@ def explain(
         with ThreadPoolExecutor(1) as beside:
             if isinstance(request, FeaturesRequest) and not asks_for_own_logs(request):
                 # The fit takes about as long as the start of the worker that computes the log's features.
-                beside.submit(lambda: _real_life().expectations.prepare())
+                beside.submit(lambda: _real_life().prepare_lookups())
             spec = running.batch.run(partial(resolve_for_log, request, log, request.limits))
         start: Study | StudySpec = spec
         if isinstance(request, FeaturesRequest) and (

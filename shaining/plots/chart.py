@@ -168,7 +168,7 @@ class Chart:
 
     def write_entangled(self, axes: Axes, x: float, y: float, **style: Any) -> None:
         """Write the word that stands in place of an entangled feature's numbers. A note explains it."""
-        axes.text(x, y, " entangled ", **{"va": "center", "color": GREY, "size": "small"} | style)
+        axes.text(x, y, " entangled ", va="center", color=GREY, size="small").set(**style)
         if (note := f"Entangled: {ENTANGLED}") not in self.notes:
             self.notes.append(note)
 

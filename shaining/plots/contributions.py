@@ -92,7 +92,7 @@ def waterfall(chart: Chart) -> None:
         levels = base + one_game * np.cumsum([0, *steps.fillna(0)])
         colours = [chart.tone(metric, step) for step in steps.fillna(0)]
         bars = map(Bar, range(1, len(levels)), levels, steps, colours, unclear[rows.index])
-        for row in np.flatnonzero(steps.isna()):
+        for row in np.flatnonzero(steps.isna()).tolist():
             chart.write_entangled(axes, base, row + 1)
         inexact = arrays.exact and arrays.estimated[:, *at].any()
         draw_steps(
@@ -148,7 +148,7 @@ def importance(chart: Chart) -> None:
                 axes.barh(y[clear], part["rho"][clear], thickness, color=colour)
                 hatched = {"color": "white", "edgecolor": colour, "hatch": "////", "lw": 0.5}
                 axes.barh(y[~clear], part["rho"][~clear].fillna(0), thickness, **hatched)
-                for row in np.flatnonzero(part["withheld"]):
+                for row in np.flatnonzero(part["withheld"]).tolist():
                     side = "right" if part["rho"].iloc[row] > 0 else "left"
                     axes.text(0, y[row], " † ", ha=side, va="center", color=colour, size="x-small")
                 axes.set_xlim(-1, 1)
@@ -158,7 +158,7 @@ def importance(chart: Chart) -> None:
             else:
                 axes.barh(y, part["mean_abs_shapley"], thickness, color=colour)
                 axes.vlines(part["noise_floor"], y - thickness / 2, y + thickness / 2, color=INK, lw=1.3)
-        for row in np.flatnonzero(order.isin(rows["feature"][rows["share"].isna()])):
+        for row in np.flatnonzero(order.isin(rows["feature"][rows["share"].isna()])).tolist():
             chart.write_entangled(axes, 0, row)
         label_rows(axes, [""] * len(order) if signed and chart.columns > 1 else chart.feature_labels(order))
         direction = "Mean Shapley value" if trends is None else "Trend (Spearman's rho)"

@@ -39,7 +39,9 @@ def waterfall(chart: Chart) -> None:
         basis = basis_text(results[key].share_measured, results[key].share_estimated)
         title, fails = axes.get_title("left").splitlines()[0], results[key].holds is False
         title += f"\n{DOES_NOT_HOLD}" * fails + f"\nsimilar logs: {basis}" * bool(basis)
-        axes.set_title(title, **({"color": BAD} if fails else {}))
+        heading = axes.set_title(title)
+        if fails:
+            heading.set_color(BAD)
         _panel(chart, axes, results[key], first, labels[key])
     chart.legend([*chart.tone_entries(), unclear_entry(), ("Not explained", Patch(color=PALETTE["neutral"]))])
 

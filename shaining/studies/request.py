@@ -180,7 +180,8 @@ class _SamplingRequest(Strict):
     baseline: Baseline = "prior"
     attribution: AttributionMethod | None = Field(
         None,
-        description="What tables and figures show unless they are asked for the other.",
+        description="What tables and figures show unless they are asked for the other. By default "
+        "`marginal`, each feature's own effect. `conditional` is the paper's method, and its preset's.",
         exclude_if=lambda method: method is None,
     )
     precision: PrecisionChoice = WHOLE_CASES

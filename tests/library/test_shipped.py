@@ -53,7 +53,7 @@ def shipped(request, real_life):
 def test_it_is_its_preset(shipped, quiet):
     request, study = shipped
     spec = resolve(request, lambda trial: sample_of(trial, Batch(quiet["workers"])))
-    assert study.spec.model_dump(exclude={"controls"}) == spec.model_dump(exclude={"controls"})
+    assert study.spec.model_dump() == spec.model_dump()
     assert not study.partial
 
 

@@ -76,7 +76,7 @@ class GridKind(Kind[Generated]):
             replicates=request.replicates,
             seed=request.seed,
             baseline=request.baseline,
-            attribution=request.attribution or "conditional",
+            attribution=request.attribution or "marginal",
             generator=generator,
             base_sample=base_sample,
             max_draws=request.max_draws or base_sample + int(effort * max(20_000, 8 * wanted)),
