@@ -173,6 +173,18 @@ class Masking(Strict):
     thresholds: Thresholds
     score_on: ScoreOn
     effects: list[MaskEffect]
+    narrows_scoring: bool = Field(
+        False,
+        description="Under `keep_activities` and `drop_activities`, models are scored on the original log "
+        "less the activities that those remove, as in an evaluation.",
+        exclude_if=lambda narrows: not narrows,
+    )
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader must know beside `score_on`."""
+        note = "Activities that a mask removes by name are left out of the scoring too, as in an evaluation."
+        return [note] * self.narrows_scoring
 
 
 class MasksSpec(_OfOneLog):

@@ -22,7 +22,8 @@ from shaining.specs.sample import LogSource
 from shaining.specs.spec import StudySpec
 from shaining.specs.study import Study
 from shaining.specs.validation import Id, Mistakes, Strict, parse, refuse_repeats
-from shaining.studies.run_loop import by_process, measure_at, metrics_of
+from shaining.studies.kinds import kind_of
+from shaining.studies.run_loop import measure_at, metrics_of, scored_alike
 from shaining.studies.store import Measured
 
 _PIECE_BYTES = 1 << 17
@@ -146,7 +147,7 @@ def score_models(study: Study, miner: str, models: Mapping[str, Model], batch: B
 
     def tasks() -> Iterator[partial[Measured]]:
         for log_id, model in models.items():
-            for logs in by_process(study, positions[log_id]):
+            for logs in scored_alike(study, positions[log_id]):
                 source = study.sample.logs[logs[0]].source
                 assert source is not None
                 trial = Trial(
@@ -155,7 +156,7 @@ def score_models(study: Study, miner: str, models: Mapping[str, Model], batch: B
                     metrics,
                     {},
                     spec.limits,
-                    study.sample.scored_on,
+                    kind_of(spec).scored_on(study.sample, logs[0]),
                     process=process_of(source),
                     precision=spec.precision,
                 )

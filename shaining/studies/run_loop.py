@@ -75,7 +75,7 @@ def _measure(study: Study, store: Store, batch: Batch, report: Report) -> None:
 def pending_tasks(study: Study) -> Iterator[Task[Measured]]:
     spec, sample, kind = study.spec, study.sample, kind_of(study.spec)
     for together, masking in kind.measured_together(sample):
-        for equal, (at, miner) in product(by_process(study, together), enumerate(spec.miners)):
+        for equal, (at, miner) in product(scored_alike(study, together), enumerate(spec.miners)):
             source = sample.logs[equal[0]].source
             for logs, params in kind.by_params(equal, miner):
                 pending = (study.states[logs, at] == PENDING).any(axis=0).tolist()
@@ -87,7 +87,7 @@ def pending_tasks(study: Study) -> Iterator[Task[Measured]]:
                         metrics_of(spec, names),
                         params,
                         spec.limits,
-                        sample.scored_on,
+                        kind.scored_on(sample, logs[0]),
                         masking=masking,
                         process=process_of(source),
                         precision=spec.precision,
@@ -95,13 +95,19 @@ def pending_tasks(study: Study) -> Iterator[Task[Measured]]:
                     yield partial(measure_at, logs, at, trial)
 
 
-def by_process(study: Study, equal: list[int]) -> list[list[int]]:
-    """Group the positions of equal logs by their recipes, if a metric looks at the process behind them."""
-    if not any(METRICS[name].needs_process for name in study.spec.metrics if name in METRICS):
+def scored_alike(study: Study, equal: list[int]) -> list[list[int]]:
+    """Group the positions of equal logs by what their models are scored against.
+
+    That may be another log, or the process behind a generated one if a metric looks at it.
+    """
+    if len(equal) == 1:
         return [equal]
-    groups: dict[LogSource | None, list[int]] = {}
+    by_process = any(METRICS[name].needs_process for name in study.spec.metrics if name in METRICS)
+    sample, kind = study.sample, kind_of(study.spec)
+    groups: dict[tuple[LogSource | None, ...], list[int]] = {}
     for log in equal:
-        groups.setdefault(study.sample.logs[log].source, []).append(log)
+        process = sample.logs[log].source if by_process else None
+        groups.setdefault((process, kind.scored_on(sample, log)), []).append(log)
     return list(groups.values())
 
 

@@ -3,7 +3,17 @@ from itertools import combinations, permutations
 import numpy as np
 import pytest
 
-from shaining import InputError, Log, Metric, Results, compute_features, explain, load_study, save_study
+from shaining import (
+    InputError,
+    Log,
+    Metric,
+    Results,
+    compute_features,
+    evaluate,
+    explain,
+    load_study,
+    save_study,
+)
 from shaining.analyses.explanation import explanation
 from shaining.logs.masks import DEFAULT_MASKS, Thresholds
 from shaining.studies.kinds.features import features_spec
@@ -41,6 +51,20 @@ def test_contributions_are_the_mean_over_all_orders_and_add_up_to_the_change(qui
         "length_outliers": (2, 18),
         "repeats": (0, 20),
     }
+
+
+def test_masks_that_name_activities_give_the_values_of_an_evaluation(quiet):
+    # The first two masks leave the same log to mine, but only the named activity is left out of the scoring.
+    masks = {"rare_activities": 0.05, "drop_activities": ["x"], "keep_activities": list("acx")}
+    asked = {"miners": ["inductive"], "metrics": ["fitness", "generalization"], **quiet}
+    for metrics in (["fitness"], ["fitness", "generalization"]):
+        found = explain(LOG, masks=masks, **asked | {"metrics": metrics}).explanation
+        for name, value in masks.items():
+            scores = evaluate(LOG, masks={name: value}, **asked).iloc[0]
+            for result in found.results:
+                assert result.measured + result.alone[name] == pytest.approx(scores[result.metric])
+    assert found.results[0].alone["rare_activities"] < found.results[0].alone["drop_activities"] == 0
+    assert "left out of the scoring too" in found.notes[0]
 
 
 @pytest.mark.parametrize("higher_is_better", [True, False])

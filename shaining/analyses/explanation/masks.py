@@ -24,4 +24,5 @@ def by_masks(spec: MasksSpec, cells: list[Cell]) -> dict[str, Any]:
         result.best = best_combination(cell.arrays, spec, cell.miner, cell.metric)
     leading = "fscore" if "fscore" in spec.metrics else spec.metrics[0]
     best = [result.best for result in found if result.best and result.metric == leading]
-    return {"results": found, "score_on": spec.masking.score_on, "masks": spec.masking.effects, "best": best}
+    masking = {"score_on": spec.masking.score_on, "masks": spec.masking.effects, "notes": spec.masking.notes}
+    return {"results": found, "best": best, **masking}

@@ -7,7 +7,7 @@ from shaining.execution import Batch, Limits, Worker
 from shaining.logs import Log
 from shaining.specs.kinds import GeneratedSpec
 from shaining.specs.parts import MinerSpec, Value
-from shaining.specs.sample import Recipe, Sample, SampledLog
+from shaining.specs.sample import LogSource, Recipe, Sample, SampledLog
 from shaining.specs.spec import StudySpec
 from shaining.studies.bins import Sampler
 from shaining.studies.kinds.words import Words, counted, in_sentence, settings_text, value_name
@@ -64,6 +64,10 @@ class Kind(Generic[Spec]):
     def measured_together(self, sample: Sample) -> Iterator[EqualLogs]:
         """Yield the logs that one measurement serves, in the order in which they are measured."""
         return ((equal, None) for equal in sample.positions_by_id().values())
+
+    def scored_on(self, sample: Sample, position: int) -> LogSource | None:
+        """Return the log on which the model of one of the sample's logs is scored, if not on that log."""
+        return sample.scored_on
 
     def by_params(self, equal: list[int], miner: MinerSpec) -> list[tuple[list[int], dict[str, Value]]]:
         """Group the positions of equal logs by the parameters that the miner has on them."""

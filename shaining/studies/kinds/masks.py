@@ -14,12 +14,13 @@ from shaining.logs.masks import (
     Threshold,
     check_activities,
     masked,
+    naming_masks,
     resolve_masks,
 )
 from shaining.measuring.choices import resolve_metrics, resolve_miners
 from shaining.metrics import METRICS, scales_of
 from shaining.specs.kinds import MaskEffect, Masking, MasksSpec
-from shaining.specs.sample import Sample
+from shaining.specs.sample import LogSource, Sample
 from shaining.studies.kinds.base import EqualLogs, Kind
 from shaining.studies.kinds.words import Words
 from shaining.studies.request import MasksRequest
@@ -54,6 +55,13 @@ class MasksKind(Kind[MasksSpec]):
         pairs = zip(sample.coalition_of.tolist(), sample.log_of.tolist(), strict=True)
         return (([log], partial(masked, self.spec.masks_of(coalition))) for coalition, log in pairs)
 
+    def scored_on(self, sample: Sample, position: int) -> LogSource | None:
+        if not self.spec.masking.narrows_scoring:
+            return sample.scored_on
+        # The sample has one log for each coalition, at the position of the coalition's number.
+        naming = dict.fromkeys(naming_masks(self.spec.masks_of(position)), 1.0)
+        return sample.logs[self.spec.lattice.number(naming)].source
+
     def describe_player(self, name: str, plain: str) -> str:
         threshold = self.spec.masking.thresholds.of([name])[name]
         if isinstance(threshold, list):
@@ -62,6 +70,7 @@ class MasksKind(Kind[MasksSpec]):
 
     def describe_logs(self, sample: Sample) -> Iterator[str]:
         yield f"Each model was mined from the masked log, and scored on the {self.spec.masking.score_on} one."
+        yield from self.spec.masking.notes
 
 
 def mask_effects(log: Log, request: MasksRequest) -> list[MaskEffect]:
@@ -102,5 +111,10 @@ def masks_spec(request: MasksRequest, effects: list[MaskEffect]) -> MasksSpec:
         scales=scales_of(metrics),
         limits=request.limits,
         log_id=request.log_id,
-        masking=Masking(thresholds=thresholds, score_on=request.score_on, effects=effects),
+        masking=Masking(
+            thresholds=thresholds,
+            score_on=request.score_on,
+            effects=effects,
+            narrows_scoring=request.score_on == "original" and bool(players.keys() & set(NAMING_MASKS)),
+        ),
     )
