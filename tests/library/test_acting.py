@@ -1,6 +1,7 @@
 """An explanation by features is held against what acting on it measures."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -109,7 +110,27 @@ def test_only_a_confirmed_contribution_is_one_to_act_on(explained, after, verdic
     assert (check.verdict, check.actionable) == (verdict, verdict == "confirmed")
     assert check.contradicts == (verdict in ("smaller", "opposite"))
     assert words in check.sentence and result.finding.endswith(check.sentence)
-    assert "self-repeating activities at 16.7 %. That hurts: it lowers precision by 0.200." in result.finding
+    assert "self-repeating activities at 16.7 %, where" in result.finding
+    assert "That hurts: it lowers precision by 0.200." in result.finding
+
+
+def test_a_fall_is_not_called_far_beyond_a_promise_of_next_to_nothing(explained):
+    check = explanation(planted(explained, 0.6, 0.52, promised=0.0003)).results[0].checks[SELF_LOOPS]
+    assert check.verdict == "unforeseen" and "falls by 0.080, though this contribution" in check.sentence
+
+
+def test_the_leading_feature_stands_beside_its_value_in_a_typical_log(explained):
+    results = planted(explained, 0.6)
+    sample = results.study.sample = replace(results.study.sample)
+    base = [log.origin == "base" for log in sample.logs]
+    sample.feature_values = sample.feature_values.copy()
+    sample.feature_values[:, results.study.spec.kept_features.index(SELF_LOOPS)] = np.where(base, 0.4, 0.9)
+    assert "at 16.7 %, where a typical log has about 40 %." in explanation(results).results[0].finding
+
+
+def test_an_explanation_that_a_shipped_study_answers_fits_no_regression(explained, monkeypatch):
+    monkeypatch.delattr("shaining.analyses.marginal.regression.Regression.fit")
+    assert explanation(Results(explained.study), attribution="marginal").attribution == "marginal"
 
 
 def test_a_confirmed_loss_and_a_gain_that_no_explanation_backs_are_not_actionable(explained):

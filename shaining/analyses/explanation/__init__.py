@@ -30,7 +30,8 @@ def explanation(results: StudyTables, baseline: Baseline | None = None, **narrow
             f"A {spec.kind} study explains no log. Ask for a study of kind 'features' or 'masks'."
         )
     valuation, chosen = asked_valuation(spec, filters), select(spec, filters)
-    games = results.attribution(valuation)
+    # What is taken from the cells is the same under both attributions, and only `marginal` needs fitting.
+    games = results.attribution(valuation._replace(attribution="conditional"))
     cells = [games.cell(*at) for at in product(chosen.miners, chosen.metrics)]
     if isinstance(spec, MasksSpec):
         parts = by_masks(spec, cells)

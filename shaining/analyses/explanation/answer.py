@@ -20,13 +20,22 @@ DOES_NOT_HOLD = "The explanation does not hold for this log"
 Status = Literal["explained", "undefined", "out_of_reach", "unexplained", "pending"]
 
 Verdict = Literal[
-    "confirmed", "opposite", "smaller", "larger", "outweighed", "no_change", "unclear", "unmeasured"
+    "confirmed",
+    "opposite",
+    "smaller",
+    "larger",
+    "unforeseen",
+    "outweighed",
+    "no_change",
+    "unclear",
+    "unmeasured",
 ]
 VERDICT_NAMES: dict[Verdict, str] = {
     "confirmed": "confirmed",
     "opposite": "contradicted",
     "smaller": "far smaller",
     "larger": "far larger",
+    "unforeseen": "not foreseen",
     "outweighed": "outweighed",
     "no_change": "no change",
     "unclear": "unclear",
@@ -62,8 +71,9 @@ class Check(BaseModel):
     )
     verdict: Verdict = Field(
         description="Of `change` against `contribution_change`. `opposite` and `smaller` contradict the "
-        "contribution. `smaller` and `larger` are by more than a factor of three. `outweighed`: the other "
-        "features that the mask changes count for more, as the study expects."
+        "contribution. `smaller` and `larger` are by more than a factor of three. `unforeseen`: next to "
+        "no change was promised. `outweighed`: the other features that the mask changes count for more, "
+        "as the study expects."
     )
     actionable: bool = Field(
         False, description="The explanation holds, the verdict is `confirmed`, and the metric gets better."

@@ -45,7 +45,7 @@ def judge(promised: float, expected: float, change: float, negligible: float) ->
     others_lead = abs(expected - promised) > abs(promised)
     verdict = _against(promised, change, negligible)
     if (
-        verdict in ("opposite", "larger")
+        verdict in ("opposite", "larger", "unforeseen")
         and others_lead
         and _against(expected, change, negligible) == "confirmed"
     ):
@@ -57,7 +57,7 @@ def _against(promised: float, change: float, negligible: float) -> Verdict:
     if abs(promised) <= negligible:
         if abs(change) <= negligible:
             return "no_change"
-        return "larger" if abs(change) > _FAR * negligible else "unclear"
+        return "unforeseen" if abs(change) > _FAR * negligible else "unclear"
     ratio = change / promised
     if ratio < 0 and abs(change) > negligible:
         return "opposite"
@@ -72,6 +72,7 @@ class Checker:
         logs = list(enumerate(study.sample.logs))
         self._given = next((at for at, log in logs if log.origin == "given"), None)
         self._masked = {log.log_id: at for at, log in logs if log.origin == "masked"}
+        self._typical = _typical_values(study, spec)
 
     def check(self, result: MetricExplanation, row: Expected) -> None:
         """Give a result its verdicts, and their sentences."""
@@ -85,7 +86,7 @@ class Checker:
                 gains = tone(self._spec, result.metric, check.change or 0) == "better"
                 check.actionable = check.verdict == "confirmed" and gains and result.holds is True
                 check.sentence, result.alone[check.mask] = words.of_check(check, tried.effect), check.change
-        result.caution, result.finding = words.caution(), words.finding(self._baseline)
+        result.caution, result.finding = words.caution(), words.finding(self._baseline, self._typical)
 
     def _reading(self, log: int | None, result: MetricExplanation) -> _Reading:
         if log is None:
@@ -124,6 +125,16 @@ class Checker:
             contribution_change=promised,
             verdict=verdict,
         )
+
+
+def _typical_values(study: Study, spec: FeaturesSpec) -> dict[str, float]:
+    """Return the median of each feature over the base sample, from which the contributions count."""
+    sample = study.sample
+    if sample.feature_values is None:
+        return {}
+    columns = sample.feature_values[sample.log_of[sample.coalition_of == 0]].T
+    known = {name: one[~np.isnan(one)] for name, one in zip(spec.kept_features, columns, strict=True)}
+    return {name: float(np.quantile(one, 0.5, method="nearest")) for name, one in known.items() if len(one)}
 
 
 def _difference(after: float | None, before: float | None) -> float | None:

@@ -1,5 +1,7 @@
 """The verdicts on an explanation by features, in the words that every interface shows."""
 
+from collections.abc import Mapping
+
 from shaining.analyses.explanation.answer import DOES_NOT_HOLD, Check, MetricExplanation
 from shaining.analyses.names import cause_name, feature_name, metric_name, tone
 from shaining.analyses.rows import OTHER_FEATURES
@@ -52,7 +54,7 @@ class Sentences:
             f"of {amount(result.low)} to {amount(result.high)}."
         )
 
-    def finding(self, baseline: Baseline) -> str | None:
+    def finding(self, baseline: Baseline, typical: Mapping[str, float]) -> str | None:
         """Name the largest clear contribution, and say what it measures to act on it."""
         result, spec = self._result, self._spec
         if result.expected is None or result.holds is False:
@@ -64,6 +66,9 @@ class Sentences:
         leader = max(clear, key=lambda name: abs(shares[name]))
         share, name = shares[leader], in_sentence(feature_name(leader, spec))
         name += f" at {feature_value(leader, spec.features[leader][0])}"
+        if leader in typical:
+            # Without this, little rework that helps would read as if rework helped.
+            name += f", where a typical log has about {value_name(leader, typical[leader], digits=2)}"
         # Counted from zero, even a harmful feature has a positive part.
         judged = {"better": "That helps: it", "worse": "That hurts: it"} if baseline == "prior" else {}
         opening = judged.get(tone(spec, result.metric, share), "It")
@@ -89,6 +94,7 @@ class Sentences:
             "opposite": f", against {promised}. Do not act on the contribution.",
             "smaller": f", far short of {promised}. Do not act on the contribution.",
             "larger": f", far beyond {promised}. Go by the measurement.",
+            "unforeseen": ", though this contribution promises next to no change. Go by the measurement.",
             "outweighed": f". The mask changes other features too, which outweigh {promised}.",
             "no_change": ". That is next to nothing, and this contribution promises no more.",
         }.get(check.verdict, f". That neither confirms nor contradicts {promised}.")
