@@ -32,6 +32,15 @@ def ranking(chart: Chart) -> None:
     room = chart.figure.get_figwidth() / chart.columns / chart.scale - 2 * margin - 0.2
     for rows, axes in panels:
         _critical_differences(chart, axes, rows, margin / room, chosen)
+    for note, rows in frame.drop_duplicates(["miner", "metric"]).groupby("note", sort=False):
+        scopes = "; ".join(_scope(chart, row) for _, row in rows.iterrows())
+        chart.notes.append(f"{scopes}: " * (len(rows) < len(rankings)) + str(note))
+
+
+def _scope(chart: Chart, row: "pd.Series[Any]") -> str:
+    """Name the metrics and miners that a row of a ranking is about."""
+    everyone = miner_label(chart.spec.labels[0]) if len(chart.spec.labels) == 1 else "all miners"
+    return f"{metric_label(row['metric'] or 'All metrics')} · {miner_label(row['miner'] or everyone)}"
 
 
 def _critical_differences(
@@ -65,8 +74,7 @@ def _critical_differences(
     for at, (a, b) in enumerate(cliques):
         axes.hlines(0.4 + 0.35 * at, ranks[a] - 0.01 * span, ranks[b] + 0.01 * span, color="#0072b2", lw=2.5)
     verdict = f"{'significant' if first['significant'] else 'not significant'}, p = {first['p_value']:.3g}"
-    everyone = miner_label(chart.spec.labels[0]) if len(chart.spec.labels) == 1 else "all miners"
-    scope = f"{metric_label(first['metric'] or 'All metrics')} · {miner_label(first['miner'] or everyone)}"
+    scope = _scope(chart, first)
     blocks = f"{first['n_blocks']} {'blocks' if first['n_blocks'] > 1 else 'block'}"
     gaps = f"\n{text}" if (text := gaps_text(first.to_dict(), with_total=False)) else ""
     axes.set_title(f"{scope}\n{'not tested' if pd.isna(first['p_value']) else verdict} ({blocks}){gaps}")

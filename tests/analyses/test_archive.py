@@ -119,7 +119,7 @@ def test_a_generated_study_of_format_1_has_its_own_logs_and_summaries_also_once_
         # What the earlier release stored is used, and is what this one works out.
         assert carried_summaries(study).keys() >= {
             (Valuation(), "effects"),
-            (Valuation("zero"), "ranking"),
+            (Valuation("zero"), "robustness"),
         }
         assert (Valuation("zero"), "portfolio") not in carried_summaries(old)  # it has gained columns since
         for name in ANALYSES:

@@ -13,15 +13,19 @@ from shaining.specs.parts import MinerSpec
 from shaining.specs.sample import SampledLog
 from shaining.specs.study import MEASURED, Study
 
+N_LOGS = 600
 OWN, PAPER = "Attribution: own effect, other features held equal.", "Attribution: as in the paper."
 
 
 @pytest.fixture(scope="module")
 def results():
     """Precision rises with `cause` and with `twin`. `idle` goes with `cause`, and `copy` is nearly `twin`."""
-    random, n_logs = np.random.default_rng(0), 600
-    cause, other, twin, slip = random.normal(size=(4, n_logs))
+    cause, other, twin, slip, noise = np.random.default_rng(0).normal(size=(5, N_LOGS))
     features = {"cause": cause, "copy": twin + 0.05 * slip, "idle": 0.8 * cause + 0.6 * other, "twin": twin}
+    return results_of(features, 0.5 + 0.1 * cause + 0.03 * twin + 0.01 * noise)
+
+
+def results_of(features, precision):
     spec = GridSpec(
         features={name: [-1, 0, 1] for name in features},
         tolerance=dict.fromkeys(features, 0.5),
@@ -29,14 +33,14 @@ def results():
         miners=[MinerSpec(name="split", label="split")],
         metrics=["precision"],
         scales=scales_of(["precision"]),
-        base_sample=n_logs,
+        base_sample=N_LOGS,
         attribution="marginal",
     )
     values = np.column_stack(list(features.values()))
-    logs = [SampledLog(str(at), "base", None) for at in range(n_logs)]
+    logs = [SampledLog(str(at), "base", None) for at in range(N_LOGS)]
     coalitions = [np.flatnonzero(met) for met in meeting(spec, values).T]
     study = Study.unmeasured(spec, as_sample(logs, coalitions, list(values)))
-    study.values[:, 0, 0] = 0.5 + 0.1 * cause + 0.03 * twin + random.normal(0, 0.01, n_logs)
+    study.values[:, 0, 0] = precision
     study.states[:] = MEASURED
     return Results(study)
 
@@ -70,6 +74,19 @@ def test_a_figure_of_the_papers_method_marks_the_trends_that_do_not_hold(results
     assert any(
         PAPER in text and "†: a significant trend, but it is no longer clear" in text for text in texts
     )
+
+
+def test_a_ranking_says_when_its_first_feature_has_only_the_credit_of_others(results):
+    a, b, c, other, noise = np.random.default_rng(0).normal(size=(5, N_LOGS))
+    features = {"a": a, "b": b, "c": c, "idle": (a + b + c + other) / 2}
+    borrowed = results_of(features, 0.5 + 0.05 * (1.1 * a + b + c) + 0.01 * noise)
+    doubt = "idle ranks first, but with the other features held equal, a has a larger share."
+    for method, first, n_doubts in (("conditional", "idle", 1), ("marginal", "a", 0)):
+        assert borrowed.ranking(attribution=method)["feature"][0] == first
+        assert (doubt in borrowed.latex("ranking", attribution=method)) == n_doubts
+        assert sum(doubt in text for text in texts_of(borrowed, "ranking", attribution=method)) == n_doubts
+    assert "ranks first" not in results.latex("ranking", attribution="conditional")
+    assert any("as entangled with the others: copy, twin" in text for text in texts_of(results, "ranking"))
 
 
 def test_a_latex_table_names_its_attribution_and_what_is_withheld(results):

@@ -94,7 +94,8 @@ def test_summaries_are_stored_after_the_answer_though_nobody_asks(server, paper_
     job = server.upload(paper_file, url=IMPORT)
     count = "SELECT count(*) FROM summary JOIN job ON job.key = summary.job WHERE job.id = ?"
     with closing(sqlite3.connect(server.data_dir / "shaining.db")) as database:
-        until(lambda: database.execute(count, [job["id"]]).fetchone() == (2 * len(STORED),))
+        # With so few logs, `marginal` stores only that `conditional` answers for it, under each baseline.
+        until(lambda: database.execute(count, [job["id"]]).fetchone() == (2 * len(STORED) + 2,))
 
 
 def test_an_unfinished_study_runs_only_once_it_is_resumed(server, paper_file, tmp_path):

@@ -74,8 +74,8 @@ class Checker:
         self._masked = {log.log_id: at for at, log in logs if log.origin == "masked"}
         self._typical = _typical_values(study, spec)
 
-    def check(self, result: MetricExplanation, row: Expected) -> None:
-        """Give a result its verdicts, and their sentences."""
+    def check(self, result: MetricExplanation, row: Expected, own: MetricExplanation | None) -> None:
+        """Give a result its verdicts and their sentences. A conditional one is held against its `own`."""
         before, words = self._reading(self._given, result), Sentences(result, self._spec)
         if result.low is not None and result.high is not None and result.metric != _TIMED:
             result.holds = lies_within((before.low, before.high), result.low, result.high)
@@ -86,7 +86,7 @@ class Checker:
                 gains = tone(self._spec, result.metric, check.change or 0) == "better"
                 check.actionable = check.verdict == "confirmed" and gains and result.holds is True
                 check.sentence, result.alone[check.mask] = words.of_check(check, tried.effect), check.change
-        result.caution, result.finding = words.caution(), words.finding(self._baseline, self._typical)
+        result.caution, result.finding = words.caution(), words.finding(self._baseline, self._typical, own)
 
     def _reading(self, log: int | None, result: MetricExplanation) -> _Reading:
         if log is None:

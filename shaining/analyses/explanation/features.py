@@ -36,11 +36,13 @@ def by_features(
         forecasts.append(outlook(results, spec, others, forecasts[0].attribution if forecasts else asked))
     expected = {(row.miner, row.metric): (row, each) for each in forecasts for row in each.expected}
     checker = Checker(results.study, spec, games.baseline)
+    marginal = by_features(results, spec, cells, "marginal")["results"] if asked == "conditional" else []
+    own = {(one.miner, one.metric): one for one in marginal}
     for result in found:
         row, source = expected[result.miner, result.metric]
         result.attribution = source.attribution
         _expect(result, row, games.baseline)
-        checker.check(result, row)
+        checker.check(result, row, own.get((result.miner, result.metric)))
 
     arrays, sample = games.arrays, results.study.sample
     reached = np.isin(arrays.lattice.games, sample.coalition_of).all(axis=1)

@@ -28,6 +28,18 @@ def mask_phrase(mask: str) -> str:
     return f"without {mask.replace('_', ' ')}"
 
 
+def _steps(result: MetricExplanation) -> dict[str, float]:
+    return {name: one for name, one in result.contributions.items() if one and abs(one) > _ROUNDING}
+
+
+def _leader(result: MetricExplanation) -> tuple[str, bool] | None:
+    """Return the feature with the largest clear contribution, and whether that raises the metric."""
+    steps = _steps(result)
+    clear = [name for name in steps if name not in (*result.unclear, OTHER_FEATURES)]
+    name = max(clear, key=lambda name: abs(steps[name]), default=None)
+    return None if name is None else (name, steps[name] > 0)
+
+
 class Sentences:
     """Puts one miner's result on one metric into words."""
 
@@ -54,17 +66,23 @@ class Sentences:
             f"of {amount(result.low)} to {amount(result.high)}."
         )
 
-    def finding(self, baseline: Baseline, typical: Mapping[str, float]) -> str | None:
-        """Name the largest clear contribution, and say what it measures to act on it."""
+    def finding(
+        self, baseline: Baseline, typical: Mapping[str, float], own: MetricExplanation | None
+    ) -> str | None:
+        """Name the largest clear contribution, and say what it measures to act on it.
+
+        A conditional contribution is named only if it also leads in `own`, the marginal result.
+        """
         result, spec = self._result, self._spec
         if result.expected is None or result.holds is False:
             return None
-        shares = {name: one for name, one in result.contributions.items() if one and abs(one) > _ROUNDING}
-        clear = [name for name in shares if name not in (*result.unclear, OTHER_FEATURES)]
-        if not clear:
+        shares, leading = _steps(result), _leader(result)
+        if not leading:
             return f"No single feature {'clearly ' * bool(shares)}changes {self._metric}."
-        leader = max(clear, key=lambda name: abs(shares[name]))
+        leader, _ = leading
         share, name = shares[leader], in_sentence(feature_name(leader, spec))
+        if own and _leader(own) != leading:
+            return f"The largest step, that of {name}, does not hold with the other features held equal."
         name += f" at {feature_value(leader, spec.features[leader][0])}"
         if leader in typical:
             # Without this, little rework that helps would read as if rework helped.

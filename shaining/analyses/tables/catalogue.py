@@ -107,6 +107,8 @@ ANALYSES = {
         summary=ranking.ranking,
         when_empty="Nothing can be ranked: that needs a metric that varies, and a position in the features' "
         "ranges at which each of them has a complete game.",
+        checked=True,
+        version=3,
     ),
     "correlations": Analysis(
         rows.CorrelationRow,

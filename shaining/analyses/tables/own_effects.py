@@ -30,6 +30,19 @@ class OwnEffects(NamedTuple):
         names = {"share": "own_share", "effect": "own_effect", "leads": "own_lead"}
         return rows.merge(self.findings[[*_KEYS, *names]].rename(columns=names), "left", _KEYS)
 
+    def on_first_rank(self, feature: str, miner: str | None, metric: str | None) -> str | None:
+        """Say so if the first of a ranking does not have the largest mean share among the own effects."""
+        rows = self.findings[self.findings["effect"] != "none"]
+        for column, chosen in (("miner", miner), ("metric", metric)):
+            rows = rows[rows[column] == chosen] if chosen else rows
+        shares, name = rows.groupby("feature")["share"].mean(), feature_name(feature, self.spec)
+        if feature not in shares or shares[feature] == shares.max():
+            return None
+        if np.isnan(shares[feature]):
+            return f"{name} ranks first, but its effect cannot be told from those of the other features."
+        ahead = in_sentence(feature_name(str(shares.idxmax()), self.spec))
+        return f"{name} ranks first, but with the other features held equal, {ahead} has a larger share."
+
     def beside_correlations(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Say of each significant trend what becomes of it with the other features held equal."""
         own = rows[_KEYS].merge(self.findings, "left", _KEYS)

@@ -18,6 +18,7 @@ import pandas as pd
 from shaining.analyses.games.attribution import EXACT, Attribution, Cell, averaging
 from shaining.analyses.statistics.flips import FlippedCell
 from shaining.analyses.statistics.permutations import ALPHA, count_permutations, max_t, permuted_shapley
+from shaining.analyses.tables.own_effects import OwnEffects
 from shaining.numerics.arrays import Floats
 
 MIN_BLOCKS = 5  # below that, the textbook tests say nothing
@@ -29,7 +30,7 @@ class _Ranking(NamedTuple):
     statistic: Floats | None  # as observed, then under each permutation
 
 
-def ranking(attribution: Attribution) -> Iterator[pd.DataFrame]:
+def ranking(attribution: Attribution, own: OwnEffects | None = None) -> Iterator[pd.DataFrame]:
     arrays = attribution.arrays
     n_permutations = 0 if arrays.exact else count_permutations(arrays)
     blocks = {
@@ -43,6 +44,8 @@ def ranking(attribution: Attribution) -> Iterator[pd.DataFrame]:
         inside = [values for (m, k), values in blocks.items() if miner in (None, m) and metric in (None, k)]
         if inside and (found := _rank(np.concatenate(inside, axis=1), attribution, by_size)):
             frame = found.frame.assign(miner=miner, metric=metric, baseline=attribution.baseline)
+            if own and (doubt := own.on_first_rank(frame["feature"].iloc[0], miner, metric)):
+                frame["note"] = " ".join(filter(None, [doubt, frame["note"].iloc[0]]))
             rankings.append(found._replace(frame=frame))
     statistics = [found.statistic for found in rankings if found.statistic is not None]
     p_values = iter(max_t(np.column_stack(statistics), two_sided=False) if statistics else np.zeros(0))

@@ -40,8 +40,10 @@ def summary_key(fingerprint: str, valuation: Valuation, name: str) -> str:
 
 
 def prepared_valuations(spec: StudySpec) -> list[Valuation]:
-    """Return the valuations that are summarised beforehand: with the study's attribution or the paper's."""
-    return [each for each in VALUATIONS if each.attribution in (spec.attribution, "conditional")]
+    """Return the valuations that are summarised beforehand: all, where the attributions can differ."""
+    return [
+        each for each in VALUATIONS if spec.drifts or each.attribution in (spec.attribution, "conditional")
+    ]
 
 
 def carried_summaries(study: Study) -> dict[tuple[Valuation, str], bytes]:

@@ -35,6 +35,7 @@ export function ranking(context) {
     return card(
       `${metric ? metricName(metric) : "All metrics"}, ${miner || filters.versus ? listed((miner ? [miner] : minersOf(study, filters)).map(minerName)) : "all miners"}`,
       h("p.finding", h("strong", verdict), " It rests on ", term(count(blocks, "block"), BLOCK), "."),
+      associationNote(study, rows),
       gapsText(rows[0]) && h("p.caption", capital(gapsText(rows[0])), "."),
       rankDiagram(rows, (row) => featureTerm(row.feature, study.spec)),
       rows[0].critical_difference != null &&
@@ -146,6 +147,10 @@ export function interactions(context) {
         pairs.length > SHOWN_PAIRS && h("p.caption", `The ${SHOWN_PAIRS} strongest of ${pairs.length} pairs.`);
       return [cut, rowChart(strongest.slice(0, SHOWN_PAIRS).map(line), { over })];
     };
-    return [toneLegend(filters.metric, { suffix: " together" }), perMiner(context, rows, chart)];
+    return [
+      associationNote(study, rows),
+      toneLegend(filters.metric, { suffix: " together" }),
+      perMiner(context, rows, chart),
+    ];
   });
 }
