@@ -55,7 +55,10 @@ def stability(results: Results) -> None:
     """Single games beside those of another seed, on the same grid cut to four features, for one miner."""
     spec, names = results.study.spec, [find_feature(name).name for name in ("aq1", "ekbr3", "svo", "tlv")]
     grid = {name: spec.features[name] for name in names}
-    metrics, options = ["precision", "size", "cfc"], spec.model_dump(include={"replicates", "precision"})
+    metrics, options = (
+        ["precision", "size", "cfc"],
+        spec.model_dump(include={"replicates", "precision", "attribution"}),
+    )
     other = run_study(
         features=grid,
         miners=["inductive"],

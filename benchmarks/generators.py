@@ -93,6 +93,7 @@ def study(batch):
         results = shaining.run_study(
             STUDY,
             generator={"name": name, **options},
+            attribution="conditional",
             workers=batch.executor,
             progress=lambda step, marks=marks: (
                 step.stage in marks or marks.update({step.stage: cpu_seconds()})

@@ -90,7 +90,8 @@ class _InProcess:
 
 def run_study(metrics: Sequence[str], **request: Any) -> Study:
     """A study from the native generator, measured in this process. No metric here looks at a model."""
-    spec = resolve({"features": GRID, "miners": ["inductive"], "metrics": list(metrics), **request})
+    usual = {"features": GRID, "miners": ["inductive"], "attribution": "conditional"}
+    spec = resolve({**usual, "metrics": list(metrics), **request})
     *_, sample = generate(spec, Batch(_InProcess()))
     study = Study.unmeasured(spec, sample)
     for at, log in enumerate(sample.logs):
