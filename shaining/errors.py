@@ -51,5 +51,5 @@ def unknown_name(kind: str, name: str, known: Iterable[str], n_near: int = 1) ->
     near = partial(get_close_matches, name[:100].lower(), spelt)
     nearest = near(n=n_near) or near(n=1, cutoff=0)
     hint = f" Did you mean {' or '.join(repr(spelt[one]) for one in nearest)}?" if nearest else ""
-    choices = f" Choose from: {', '.join(names)}." if 0 < len(names) <= 12 else ""
+    choices = f" Choose from: {', '.join(names)}." if 0 < len(names) <= 13 else ""
     return InputError(f"Unknown {kind} {name[:100]!r}.{hint}{choices}")

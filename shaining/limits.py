@@ -3,6 +3,9 @@
 MAX_COALITIONS = 1_000_000
 MAX_PLAYERS = 12
 MAX_FEATURES = 64
+# A study of activities: its players, past which the rarest activities are one, and its coalitions.
+MAX_ACTIVITY_PLAYERS = 60
+MAX_DRAWN_COALITIONS = 50_000
 MAX_VALUES = 1_000
 MAX_BINS = 100
 MAX_REPLICATES = 1_000

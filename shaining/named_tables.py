@@ -41,4 +41,5 @@ class NamedTables:
     portfolio = _Table()
     differences = _Table()
     references = _Table()
+    activities = _Table()
     validation = _Table()

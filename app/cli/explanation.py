@@ -24,8 +24,11 @@ _MODELS = r"models/best-\d+-.+\.(pnml|bpmn|ptml)"
 def explain(
     log: LogFile,
     kind: Annotated[
-        Literal["masks", "features"],
-        Option(help="masks takes rare behaviour out of the log. features compares it with realistic logs."),
+        Literal["masks", "features", "activities"],
+        Option(
+            help="masks takes rare behaviour out of the log. features compares it with realistic logs. "
+            "activities names those that cost the most."
+        ),
     ] = "masks",
     metric: Metrics = None,
     mask: Masks = None,
@@ -66,7 +69,7 @@ def explain(
             {"log": backend.about, **found.model_dump(), "log_id": backend.about["id"], "files": files}
         )
     else:
-        (_print_masks if kind == "masks" else _print_features)(found)
+        {"masks": _print_masks, "features": _print_features, "activities": _print_activities}[kind](found)
         for line in found.notes:
             say(line)
         if files:
@@ -139,6 +142,17 @@ def _print_masks(found: "Explanation") -> None:
             say(f"Best for {best.miner}: {' + '.join(best.masks)}, with {value}.{unsound}")
         else:
             say(f"Nothing helps {best.miner}: no masks improve its {value} by more than {little}.{unsound}")
+
+
+def _print_activities(found: "Explanation") -> None:
+    from shaining.analyses.explanation.display import ABOUT_ACTIVITIES, activity_summary, activity_tables
+
+    for result in found.results:
+        say(activity_summary(result))
+        say()
+        for rows in activity_tables(found, result):
+            print_table(list(rows[0]), (list(row.values()) for row in rows))
+    say(ABOUT_ACTIVITIES)
 
 
 def _print_features(found: "Explanation") -> None:

@@ -23,6 +23,10 @@ STUDIES = {
         value={"kind": "factors", "factors": {"noise": [0, 0.05, 0.2], "traces": [100, 1000]}},
     ),
     "masks": Example(summary="Explain a log by masking it", value={"kind": "masks", "log_id": LOG_ID}),
+    "activities": Example(
+        summary="Explain a log by its activities",
+        value={"kind": "activities", "log_id": LOG_ID, "miners": ["inductive"]},
+    ),
     "features": Example(
         summary="Explain a log by its features",
         value={"kind": "features", "log_id": LOG_ID, "miners": ["inductive-infrequent", "split"]},

@@ -376,6 +376,25 @@ class DifferenceRow(Row):
     all_high: float | None
 
 
+class ActivityRow(Row):
+    """What one activity of a log does to one miner's metric."""
+
+    miner: str
+    metric: str
+    feature: str = Field(description="The activity.")
+    n_events: int
+    n_cases: int
+    shapley_value: float = Field(description="Its share of how far the metric lies from its best end.")
+    ci_low: float = Field(description="The 95 % interval of that share.")
+    ci_high: float
+    unclear: bool = Field(description="The interval holds zero.")
+    most_blamed: bool = Field(description="It is among the few that clearly do more harm than all others.")
+    alone: float | None = Field(description="What `drop_activities` changes, if it drops only this one.")
+    harms_with: list[str] = Field(description="The activities with which it does harm only together.")
+    estimated: bool = Field(description="Some of the measurements behind the row are estimates.")
+    note: Note
+
+
 class ReferenceRow(Row):
     """What a trivial miner scores on a join's base sample, alone or against one of its miners."""
 

@@ -36,6 +36,7 @@ from shaining.analyses.tables.stored import (
     summary_key,
 )
 from shaining.errors import unknown_name
+from shaining.specs.kinds import ActivitiesSpec
 from shaining.specs.study import Study
 from shaining.specs.valuation import LEAST_MARGINAL_LOGS, Valuation
 
@@ -168,7 +169,8 @@ class StudyTables:
         baseline, method = asked or spec.valuation
         has_prior = self._once("has_prior", lambda: spec.has_logs or bool((sample.coalition_of == 0).any()))
         marginal = method == "marginal" and self._once("can_adjust", lambda: _can_adjust(self.study))
-        return Valuation(baseline if has_prior else "zero", "marginal" if marginal else "conditional")
+        baseline = "prior" if isinstance(spec, ActivitiesSpec) else baseline if has_prior else "zero"
+        return Valuation(baseline, "marginal" if marginal else "conditional")
 
     def _listing(self, name: str, valuation: Valuation, chosen: RowFilter) -> Listing:
         if listing := ANALYSES[name].listing:
@@ -193,9 +195,8 @@ class StudyTables:
         if analysis.checked and valuation.attribution != marginal.attribution:
             needed.append(OwnEffects(self.study.spec, self._frame("findings", marginal), self._regression()))
         unstored = dict.fromkeys(set(analysis.columns).difference(analysis.stored_columns), 0)
-        frame = typed(
-            [part.assign(**unstored) for part in analysis.summary(attribution, *needed)], analysis.row
-        )
+        parts = analysis.summary(attribution, *needed) if analysis.suits(self.study.spec) else ()
+        frame = typed([part.assign(**unstored) for part in parts], analysis.row)
         return json.dumps(columns_of(frame[analysis.stored_columns]), allow_nan=False).encode()
 
     def _once(self, key: Hashable, compute: Callable[[], Kept]) -> Kept:

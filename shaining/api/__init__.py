@@ -110,15 +110,15 @@ def extend_study(
 @none_as_default
 def explain(
     log: Any,
-    kind: Literal["masks", "features"] = "masks",
+    kind: Literal["masks", "features", "activities"] = "masks",
     *,
     workers: Workers = None,
     progress: Reporting = True,
     **options: Any,
 ) -> Explained:
     """Explain why miners do as they do on this log. `options` are the keys of a request of that kind."""
-    if kind not in ("masks", "features"):
-        raise unknown_name("kind", kind, ("masks", "features")).at("kind")
+    if kind not in (kinds := ("masks", "features", "activities")):
+        raise unknown_name("kind", kind, kinds).at("kind")
     log = read_log(log)
     given = by_name(options) | {"kind": kind, "log_id": log.id}
     request = check_request(REQUESTS[kind], given)

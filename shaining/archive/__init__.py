@@ -19,7 +19,7 @@ from shaining.defaults import none_as_default
 from shaining.errors import InputError, unknown_name
 from shaining.files.packing import drafted
 from shaining.logs import Log
-from shaining.specs.kinds import read_spec
+from shaining.specs.kinds import ActivitiesSpec, read_spec
 from shaining.specs.provenance import SHIPPED_TIMES, made_here
 from shaining.specs.references import ReferenceScores
 from shaining.specs.sample import LogSource, Origin, Recipe, Sample, SampledLog
@@ -193,7 +193,8 @@ def _checked(study: Study) -> Study:
         return numbers.dtype.kind == "i" and bool(((numbers >= 0) & (numbers < stop)).all())
 
     if not (
-        1 <= spec.max_players <= min(len(spec.features), limits.MAX_PLAYERS)
+        1 <= spec.max_players <= len(spec.features)
+        and (spec.max_players <= limits.MAX_PLAYERS or isinstance(spec, ActivitiesSpec))
         and all(spec.features.values())
         and spec.n_coalitions <= limits.MAX_COALITIONS
         and all(cells)

@@ -17,10 +17,12 @@ from shaining.errors import InputError, LimitError
 from shaining.files.options import ReadLimits
 from shaining.files.unpacking import open_zip
 from shaining.generators import GENERATORS, build_log
+from shaining.generators.activities import projections
 from shaining.generators.priors import prior_of
 from shaining.generators.recipes import VERSIONS, ProcessRecipe
 from shaining.logs import Log
 from shaining.miners import MINERS
+from shaining.specs.kinds import ActivitiesSpec
 from shaining.specs.provenance import SHIPPED_TIMES
 from shaining.specs.sample import LogSource, Recipe, Sample
 from shaining.specs.study import MEASURED, PENDING, Study
@@ -140,7 +142,9 @@ def _check_parts(study: Study) -> None:
         np.isnan(study.values[study.states != MEASURED]).all(),
         sample.feature_values is None or sample.feature_values.dtype.kind == "f",
         all(counts.dtype.kind == "i" and (counts >= 0).all() for counts in (study.reported or ())[1:]),
-        all((log.source is not None) == (log.origin != "imported") == spec.has_logs for log in sample.logs),
+        all((log.origin != "imported") == spec.has_logs for log in sample.logs),
+        all((log.source is None) == (log.origin in ("imported", "projected")) for log in sample.logs),
+        _has_its_projections(study),
         spec.has_logs or sample.log_of.max() + 1 == len(sample.logs),
         not spec.causal or len(sample.logs) == len(spec.lattice) * spec.replicates,
         not spec.explained_log or any(log.origin == "given" for log in sample.logs),
@@ -149,6 +153,22 @@ def _check_parts(study: Study) -> None:
     for miner, pending in zip(spec.miners, (study.states == PENDING).any(axis=(0, 2)), strict=True):
         if pending and not miner.external and miner.name in MINERS:
             MINERS[miner.name].complete(miner.params)
+
+
+def _has_its_projections(study: Study) -> bool:
+    """Tell whether the sample has just the projections that follow from the spec."""
+    spec, sample = study.spec, study.sample
+    if not isinstance(spec, ActivitiesSpec):
+        return all(log.origin != "projected" for log in sample.logs)
+    log, n = sample.logs[0].source, spec.n_coalitions
+    if not (isinstance(log, Log) and sorted(spec.activities_of(spec.features)) == list(log.activities)):
+        return False
+    due = projections(spec, log)
+    return (
+        sample.logs[:n] == due.logs
+        and [each.origin for each in sample.logs[n:]] == ["masked"] * len(spec.emptying)
+        and np.array_equal([sample.coalition_of, sample.log_of], [due.coalition_of, due.log_of])
+    )
 
 
 def _check_logs(study: Study, limits: ReadLimits, trusted: Sequence[Path]) -> None:

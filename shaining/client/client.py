@@ -106,7 +106,7 @@ class Client:
     def explain(
         self,
         log: Any,
-        kind: Literal["masks", "features"] = "masks",
+        kind: Literal["masks", "features", "activities"] = "masks",
         *,
         progress: Reporting = True,
         **options: Any,

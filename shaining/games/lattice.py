@@ -1,5 +1,6 @@
 """All coalitions of a grid, numbered so that arrays can be indexed by coalition."""
 
+import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import combinations
@@ -116,12 +117,17 @@ class Lattice:
 
 
 def format_coalition(coalition: Mapping[str, float]) -> str:
-    """The text form, `name=value;...` sorted by name. The empty coalition is the empty text."""
-    return ";".join(f"{name}={float(value)!r}" for name, value in sorted(coalition.items()))
+    """The text form, `name=value;...` sorted by name. The empty coalition is the empty text.
+
+    A semicolon within a name gets a backslash before it.
+    """
+    players = (f"{name}={float(value)!r}" for name, value in sorted(coalition.items()))
+    return ";".join(player.replace(";", r"\;") for player in players)
 
 
 def parse_coalition(text: str) -> dict[str, float]:
-    players = [player.rpartition("=") for player in text.split(";") if player.strip()]
+    parts = (part.replace(r"\;", ";") for part in re.split(r"(?<!\\);", text))
+    players = [player.rpartition("=") for player in parts if player.strip()]
     try:
         coalition = {name.strip(): float(value) for name, _, value in players}
     except ValueError:

@@ -15,7 +15,7 @@ from shaining.progress import Progress
 from shaining.registry import Registry, load
 from shaining.specs.kinds import GeneratedSpec
 from shaining.specs.parts import GeneratorSpec
-from shaining.specs.sample import LogSource, Recipe, Sample, SampledLog
+from shaining.specs.sample import Buildable, Projection, Recipe, Sample, SampledLog
 from shaining.specs.validation import Mistakes, parse
 
 GENERATORS = Registry(
@@ -57,7 +57,7 @@ GENERATORS = Registry(
         Generator(
             "masks",
             "shaining.generators.masks:generate",
-            "One log, masked: for studies of that kind.",
+            "One log, masked: for studies of masks and of activities.",
             NoOptions,
         ),
     ],
@@ -101,17 +101,19 @@ def generate(
 
 
 @lru_cache(maxsize=1)
-def build_log(source: LogSource) -> Log:
+def build_log(source: Buildable) -> Log:
     """Return the log, or build it from its recipe. That loads a generator, so only workers should do it."""
     if isinstance(source, Log):
         return source
+    if isinstance(source, Projection):
+        return source.build()
     play = GENERATORS[source.generator].play
     assert play is not None, "A generator that writes recipes must play them."
     log: Log = load(play)(source)
     return log
 
 
-def process_of(source: LogSource | None) -> Recipe | None:
+def process_of(source: Buildable | None) -> Recipe | None:
     """The recipe, if its generator can play fresh traces of the process behind it."""
     if (
         isinstance(source, Recipe)

@@ -1,4 +1,4 @@
-"""The logs of a `masks` study: the given log under each set of masks."""
+"""The logs of a study of masks or of activities: the given log under each set of them."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -6,16 +6,20 @@ from functools import partial
 import numpy as np
 
 from shaining.execution import calling
+from shaining.generators.activities import projections
 from shaining.generators.base import GeneratorContext
 from shaining.logs import Log
 from shaining.logs.masks import Masks, Threshold
 from shaining.progress import Progress
-from shaining.specs.kinds import MasksSpec
+from shaining.specs.kinds import ActivitiesSpec, MasksSpec
 from shaining.specs.sample import Sample, SampledLog
 
 
 def generate(context: GeneratorContext) -> Iterator[Progress | Sample]:
     spec = context.spec
+    if isinstance(spec, ActivitiesSpec):
+        yield projections(spec, context.logs[spec.log_id])
+        return
     assert isinstance(spec, MasksSpec)
     log, lattice = context.logs[spec.log_id], spec.lattice
     yield Progress("masking", 0, 1)

@@ -16,7 +16,7 @@ from shaining.models import Model
 from shaining.models.labels import spelt_like
 from shaining.registry import call, load
 from shaining.specs.precision import WHOLE_CASES, HeldPrecision
-from shaining.specs.sample import LogSource, Recipe
+from shaining.specs.sample import Buildable, LogSource, Recipe
 
 _WARMING = "shaining.measuring.warming"
 
@@ -25,7 +25,7 @@ _WARMING = "shaining.measuring.warming"
 class Trial:
     """What to measure. `miner` may be a finished model, which is then only scored."""
 
-    log: LogSource
+    log: Buildable
     miner: Miner | Model
     metrics: Sequence[Metric]
     params: Mapping[str, Any] = field(default_factory=dict)

@@ -8,6 +8,7 @@ from shaining.analyses.notebook import MEDIA_TYPES, Picture
 from shaining.errors import unknown_name
 from shaining.plots.layout import FigureOptions, Layout
 from shaining.registry import load
+from shaining.specs.kinds import ActivitiesSpec
 from shaining.specs.spec import StudySpec
 from shaining.specs.validation import parse
 from shaining.studies.kinds import kind_of
@@ -61,7 +62,7 @@ FIGURES = {
     ),
     "ranking": Figure(
         "Critical-difference diagram",
-        "Rank 1 matters most. A bar joins {player}s within autorank's critical difference (CD), which is "
+        "Rank 1 matters most. A bar joins {plural} within autorank's critical difference (CD), which is "
         "naive: it ignores that games share logs. The verdict comes from {shuffling}.",
         "ranking",
         "comparisons:ranking",
@@ -94,7 +95,7 @@ FIGURES = {
     ),
     "interactions": Figure(
         "Interactions",
-        "The mean Shapley interaction index: what two {player}s add together beyond what they add apart.",
+        "The mean Shapley interaction index: what two {plural} add together beyond what they add apart.",
         "interactions",
         "maps:interactions",
     ),
@@ -113,6 +114,13 @@ FIGURES = {
         "The bars count all logs of the random sample.",
         "differences",
         "differences:differences",
+    ),
+    "activities": Figure(
+        "What each activity does",
+        "A bar is an activity's Shapley value, with its 95 % interval: its share of how far the metric lies "
+        "from its best end. The most blamed activities are in bold.",
+        "activities",
+        "activities:shares",
     ),
 }
 
@@ -144,10 +152,12 @@ def figure_of(spec: StudySpec, name: str, of_game: bool = False) -> Figure:
 
 def figures_for(spec: StudySpec) -> list[str]:
     """Return the figures that suit this kind of study. The others can be drawn too, but say little."""
+    if isinstance(spec, ActivitiesSpec):
+        return ["activities", "feasibility"]
     if spec.explained_log:
         names = ["waterfall", *["importance"] * spec.sampled, "interactions", "feasibility", "differences"]
     else:
-        names = [name for name in FIGURES if name != "waterfall"]
+        names = [name for name in FIGURES if name not in ("waterfall", "activities")]
     needs_two = {"interactions": spec.max_players, "differences": len(spec.miners)}
     return [name for name in names if needs_two.get(name, 2) > 1]
 

@@ -1,7 +1,7 @@
 """The bars and marks of a waterfall."""
 
 from collections.abc import Container, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,6 +9,8 @@ from matplotlib.patches import Patch
 
 from shaining.plots.drawing import GREY, INK
 from shaining.specs.estimates import MARK
+
+UNCLEAR_STYLE: dict[str, Any] = {"color": "white", "edgecolor": GREY, "hatch": "////", "lw": 0.6}
 
 
 class Bar(NamedTuple):
@@ -42,11 +44,7 @@ def draw_steps(
     for unclear in (False, True):
         if alike := [step for step in steps if step.unclear == unclear]:
             rows, starts, sizes, colours, _ = zip(*alike, strict=True)
-            style = (
-                {"color": "white", "edgecolor": GREY, "hatch": "////", "lw": 0.6}
-                if unclear
-                else {"color": colours}
-            )
+            style = UNCLEAR_STYLE if unclear else {"color": colours}
             axes.barh(rows, sizes, 0.66, starts, **style)
     ends = marks | {step.row: step.start + step.size * joined for step in steps}
     upper = sorted(ends)[:-1]

@@ -18,7 +18,13 @@ from jinja2 import Environment, StrictUndefined
 from shaining import __version__
 from shaining.analyses import ANALYSES, Filters, StudyTables
 from shaining.analyses.explanation import explanation
-from shaining.analyses.explanation.display import ABOUT_CHECKS, check_rows
+from shaining.analyses.explanation.display import (
+    ABOUT_ACTIVITIES,
+    ABOUT_CHECKS,
+    activity_summary,
+    activity_tables,
+    check_rows,
+)
 from shaining.analyses.games.gaps import basis_text, gaps_text
 from shaining.analyses.names import (
     ATTRIBUTION_MEANINGS,
@@ -133,6 +139,8 @@ def _page(results: StudyTables, filters: Filters, svgs: Mapping[str, bytes]) -> 
         "gaps": gaps_text,
         "basis": lambda result: basis_text(result.share_measured, result.share_estimated),
         "checks": partial(check_rows, spec=spec),
+        "activity_summary": activity_summary,
+        "activity_tables": activity_tables,
         "miner": miner_name,
         "metric": metric_name,
         "feature": partial(feature_name, spec=spec),
@@ -166,6 +174,7 @@ def _page(results: StudyTables, filters: Filters, svgs: Mapping[str, bytes]) -> 
         stored=json.dumps(spec.model_dump(mode="json"), indent=2, ensure_ascii=False),
         provenance=json.dumps(study.provenance, indent=2, ensure_ascii=False) if study.provenance else None,
         method=describe_method(study, whole.valuation),
+        about_activities=ABOUT_ACTIVITIES,
         about_checks=ABOUT_CHECKS,
         withheld_trends=WITHHELD_TRENDS,
         mark_meaning=MARK_MEANING,

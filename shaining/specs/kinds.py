@@ -1,13 +1,16 @@
 """One spec class per kind of study."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
+from functools import cached_property
+from math import comb
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import BeforeValidator, Field, TypeAdapter
+from pydantic import BeforeValidator, Field, TypeAdapter, model_validator
 
 from shaining import limits
-from shaining.games.lattice import count_coalitions
+from shaining.games.lattice import Lattice, count_coalitions
+from shaining.games.sampling import SampledLattice, least_by_size
 from shaining.logs import Log
 from shaining.logs.masks import Threshold, Thresholds, describe_mask
 from shaining.specs.expected import Forecast
@@ -200,6 +203,82 @@ class MasksSpec(_OfOneLog):
         return self.masking.thresholds.of(self.lattice.coalition(coalition))
 
 
+class ActivityOfLog(Strict):
+    """One player of a study of activities."""
+
+    activity: str
+    n_events: int = Field(ge=1)
+    n_cases: int = Field(description="The cases that have it.")
+    n_sole_cases: int = Field(description="Those that have no other activity, and go when it is dropped.")
+    members: list[str] = Field([], description="If it stands for the rarest activities together: those.")
+
+
+class Sampling(Strict):
+    """How many of a game's coalitions are measured."""
+
+    n_coalitions: int
+    exact: bool = Field(description="These are all, so the values have no sampling error.")
+    seed: int
+
+
+class ActivitiesSpec(_OfOneLog):
+    """One log with only the events of each drawn set of activities. Each is a player, with the value 1."""
+
+    sampled: ClassVar[bool] = False
+
+    kind: Literal["activities"] = "activities"
+    generator: GeneratorSpec = GeneratorSpec(name="masks")
+    activities: list[ActivityOfLog] = Field(max_length=limits.MAX_ACTIVITY_PLAYERS)
+    coalitions_by_size: list[int] = Field(description="How many of each size are drawn, from 1 up.")
+    n_variant_events: int = Field(ge=1, description="The events of the log, with each variant counted once.")
+
+    @model_validator(mode="after")
+    def _check_design(self) -> Self:
+        n, counts = len(self.activities), self.coalitions_by_size
+        sizes = enumerate(zip(least_by_size(n), counts, strict=True), 1)
+        if not (
+            self.features == {one.activity: [1.0] for one in self.activities}
+            and self.max_players == len(self.features) == n
+            and all(least <= count <= comb(n, size) for size, (least, count) in sizes)
+            and sum(counts) <= limits.MAX_DRAWN_COALITIONS
+        ):
+            raise ValueError("Its players and its coalitions don't fit together.")
+        return self
+
+    @cached_property
+    def lattice(self) -> Lattice:
+        return SampledLattice(self.features, self.coalitions_by_size, self.seed)
+
+    @property
+    def sampling(self) -> Sampling:
+        exact = self.n_coalitions == 2**self.max_players - 1
+        return Sampling(n_coalitions=self.n_coalitions, exact=exact, seed=self.seed)
+
+    @property
+    def emptying(self) -> list[str]:
+        """The players without which some cases are empty, but not all."""
+        return [one.activity for one in self.activities if one.n_sole_cases and len(self.activities) > 1]
+
+    def activities_of(self, players: Container[str]) -> list[str]:
+        chosen = (one for one in self.activities if one.activity in players)
+        return [name for one in chosen for name in one.members or [one.activity]]
+
+    def best_end(self, metric: str) -> float | None:
+        """Return the better end of a metric's range, if it has one. That is the empty coalition's utility."""
+        scale = self.scales.get(metric)
+        return None if scale is None else scale.high if scale.higher_is_better else scale.low
+
+    def _sizes(self) -> list[tuple[str, int, int, str]]:
+        n_values, parts = (
+            self.n_coalitions * len(self.miners) * len(self.metrics),
+            "miners, metrics or coalitions",
+        )
+        return [("coalitions times miners times metrics", n_values, limits.MAX_UTILITIES, parts)]
+
+    def _coalitions_up_to(self, size: int) -> int:
+        return sum(self.coalitions_by_size[:size])
+
+
 class TableSpec(StudySpec):
     """An imported table of utilities, each of whose rows stands for a log."""
 
@@ -210,7 +289,7 @@ class TableSpec(StudySpec):
 
 
 AnySpec = Annotated[
-    GridSpec | FactorsSpec | FeaturesSpec | MasksSpec | TableSpec,
+    GridSpec | FactorsSpec | FeaturesSpec | MasksSpec | ActivitiesSpec | TableSpec,
     Field(discriminator="kind"),
     BeforeValidator(with_stored_precision),
 ]

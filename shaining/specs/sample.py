@@ -9,7 +9,7 @@ import numpy as np
 from shaining.logs import Log
 from shaining.numerics.arrays import Floats, Ints
 
-Origin = Literal["base", "drawn", "searched", "varied", "masked", "given", "imported"]
+Origin = Literal["base", "drawn", "searched", "varied", "masked", "projected", "given", "imported"]
 
 
 class Recipe(NamedTuple):
@@ -29,13 +29,28 @@ class Recipe(NamedTuple):
         return cls(generator, int(version), data)
 
 
+class Projection(NamedTuple):
+    """A log with only the events of some activities. Unlike a mask, it keeps the cases that it empties."""
+
+    log: Log
+    activities: frozenset[str]
+
+    def build(self) -> Log:
+        log = self.log
+        kept = np.array([name in self.activities for name in log.activities], bool)[log.events]
+        offsets = np.concatenate([[0], np.cumsum(kept)])[log.offsets]
+        return Log.from_codes(log.activities, log.events[kept], offsets, log.counts)
+
+
 LogSource = Log | Recipe
+# What a worker can make a log of. A projection is never stored, since it follows from its study's spec.
+Buildable = LogSource | Projection
 
 
 class SampledLog(NamedTuple):
     log_id: str
     origin: Origin
-    source: LogSource | None  # None for a row of an imported table, which has only numbers
+    source: LogSource | None  # None for a projection, and for an imported row, which has only numbers
 
 
 def imported_rows(n: int) -> list[SampledLog]:

@@ -18,7 +18,7 @@ from shaining.metrics import Cause
 from shaining.models import Model
 from shaining.specs.fields import Context, MinerChoice, checked
 from shaining.specs.parts import MinerSpec
-from shaining.specs.sample import LogSource
+from shaining.specs.sample import Buildable
 from shaining.specs.spec import StudySpec
 from shaining.specs.study import Study
 from shaining.specs.validation import Id, Mistakes, Strict, parse, refuse_repeats
@@ -115,8 +115,11 @@ def archive_logs(study: Study, batch: Batch) -> Iterator[bytes]:
     return zipped(zip(sources, batch.map(tasks, ordered=True), strict=True))
 
 
-def log_sources(study: Study) -> dict[str, LogSource]:
-    sources = {log.log_id: log.source for log in study.sample.logs if log.source is not None}
+def log_sources(study: Study) -> dict[str, Buildable]:
+    kind, sample = kind_of(study.spec), study.sample
+    sources = {
+        log.log_id: source for at, log in enumerate(sample.logs) if (source := kind.source_of(sample, at))
+    }
     if not sources:
         raise InputError("The study has no logs to download: it is still generating them, or was imported.")
     return sources
@@ -148,7 +151,7 @@ def score_models(study: Study, miner: str, models: Mapping[str, Model], batch: B
     def tasks() -> Iterator[partial[Measured]]:
         for log_id, model in models.items():
             for logs in scored_alike(study, positions[log_id]):
-                source = study.sample.logs[logs[0]].source
+                source = kind_of(spec).source_of(study.sample, logs[0])
                 assert source is not None
                 trial = Trial(
                     source,
@@ -175,7 +178,7 @@ def _check_batch(spec: StudySpec, logs: Container[str], miner: str, kind: type, 
             parse(kind, batch, context)
 
 
-def _xes(source: LogSource) -> list[bytes]:
+def _xes(source: Buildable) -> list[bytes]:
     from shaining.logs.xes import write_xes
 
     return [b"".join(write_xes(build_log(source)))]

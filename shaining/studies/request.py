@@ -11,7 +11,7 @@ from shaining.execution import Limits
 from shaining.features import REAL_LIFE_FEATURES, find_feature
 from shaining.generators import GENERATORS, options_of
 from shaining.logs.masks import DEFAULT_MASKS, Thresholds
-from shaining.measuring.choices import MeasuringRequest, Metrics, resolve_miners
+from shaining.measuring.choices import MeasuringRequest, Metrics, Miners, resolve_miners
 from shaining.metrics import METRICS
 from shaining.specs.fields import (
     AllowedLimits,
@@ -134,6 +134,9 @@ def _realistic_unless_named(given: Any) -> Any:
 
 
 _Preset = Annotated[str, checked(_check_preset)]
+_MetricsOfOneLog = Metrics[
+    Annotated[MetricName, checked(lambda name, _: refuse_without_process(name, "masks"))]
+]
 _Realistic = Annotated[GeneratorSpec, BeforeValidator(_realistic_unless_named)]
 
 
@@ -161,7 +164,20 @@ class _FeaturesOfLog(Strict):
     generator: Annotated[_Realistic, checked(_check_generator)] = GeneratorSpec(name="realistic")
 
 
-class _Factors(MeasuringRequest):
+class _ManyMeasurements(MeasuringRequest):
+    limits: AllowedLimits = Field(
+        Limits(), validate_default=True, description="By default 10 seconds and 200,000 states."
+    )
+
+    @field_validator("limits")
+    @classmethod
+    def _with_tighter_defaults(cls, given: Limits) -> Limits:
+        """A hard log comes once per coalition. Defaults stay unset, so that a server may lower them."""
+        tighter: dict[str, Any] = {"seconds": 10.0, "states": 200_000, **given.model_dump(exclude_unset=True)}
+        return Limits.model_construct(given.model_fields_set, **tighter)
+
+
+class _Factors(_ManyMeasurements):
     kind: Literal["factors"] = "factors"
     preset: _Preset | None = None
     factors: Annotated[
@@ -249,16 +265,6 @@ class FactorsRequest(_SamplingRequest, _Factors):
     generator: Annotated[_Realistic, checked(lambda asked, _: factors_generator(asked))] = GeneratorSpec(
         name="realistic"
     )
-    limits: AllowedLimits = Field(
-        Limits(), validate_default=True, description="By default 10 seconds and 200,000 states."
-    )
-
-    @field_validator("limits")
-    @classmethod
-    def _with_tighter_defaults(cls, given: Limits) -> Limits:
-        """A hard process comes once per coalition. Defaults stay unset, so that a server may lower them."""
-        tighter: dict[str, Any] = {"seconds": 10.0, "states": 200_000, **given.model_dump(exclude_unset=True)}
-        return Limits.model_construct(given.model_fields_set, **tighter)
 
     @model_validator(mode="before")
     @classmethod
@@ -275,14 +281,33 @@ class MasksRequest(MeasuringRequest):
 
     kind: Literal["masks"]
     log_id: LogId
-    metrics: Metrics[
-        Annotated[MetricName, checked(lambda name, _: refuse_without_process(name, "masks"))]
-    ] = None
+    metrics: _MetricsOfOneLog = None
     masks: ChosenMasks = Field(
         list(DEFAULT_MASKS), min_length=1, description="The players: names, or each with its threshold."
     )
     thresholds: Thresholds = Thresholds()
     score_on: ScoreOn = Field("original", description="The log that a masked log's model is scored on.")
+    precision: PrecisionChoice = WHOLE_CASES
+
+
+class ActivitiesRequest(_ManyMeasurements):
+    """Explain a log by its activities."""
+
+    kind: Literal["activities"]
+    log_id: LogId
+    miners: Miners | None = Field(
+        None, description="By default `inductive`, and `directly-follows` with `keep` 1."
+    )
+    metrics: _MetricsOfOneLog = Field(
+        None, description="By default `precision`, and with `miners` also `fscore`."
+    )
+    coalitions: int | None = Field(
+        None,
+        ge=1,
+        le=limits.MAX_DRAWN_COALITIONS,
+        description="The most sets of activities to measure. By default 2,047, or fewer in a large log.",
+    )
+    seed: int = Field(0, ge=0, lt=2**53)
     precision: PrecisionChoice = WHOLE_CASES
 
 
@@ -294,24 +319,26 @@ def requested_kind(request: Any) -> Any:
     return request.get("kind", implied or "grid")
 
 
-LogRequest = FeaturesRequest | MasksRequest
+LogRequest = FeaturesRequest | MasksRequest | ActivitiesRequest
 Request = TypeVar("Request", bound=Strict)
 REQUESTS: dict[str, type[Any]] = {
     "grid": StudyRequest,
     "factors": FactorsRequest,
     "features": FeaturesRequest,
     "masks": MasksRequest,
+    "activities": ActivitiesRequest,
 }
 AnyStudyRequest = Annotated[
     Annotated[StudyRequest, Tag("grid")]
     | Annotated[FactorsRequest, Tag("factors")]
     | Annotated[FeaturesRequest, Tag("features")]
-    | Annotated[MasksRequest, Tag("masks")],
+    | Annotated[MasksRequest, Tag("masks")]
+    | Annotated[ActivitiesRequest, Tag("activities")],
     Discriminator(
         requested_kind,
         custom_error_type="kind",
-        custom_error_message="Give an object whose 'kind' is 'grid' (the default), 'factors', 'features' "
-        "or 'masks'",
+        custom_error_message="Give an object whose 'kind' is 'grid' (the default), 'factors', 'features', "
+        "'masks' or 'activities'",
     ),
 ]
 

@@ -76,7 +76,7 @@ def pending_tasks(study: Study) -> Iterator[Task[Measured]]:
     spec, sample, kind = study.spec, study.sample, kind_of(study.spec)
     for together, masking in kind.measured_together(sample):
         for equal, (at, miner) in product(scored_alike(study, together), enumerate(spec.miners)):
-            source = sample.logs[equal[0]].source
+            source = kind.source_of(sample, equal[0])
             for logs, params in kind.by_params(equal, miner):
                 pending = (study.states[logs, at] == PENDING).any(axis=0).tolist()
                 names = [name for name, waits in zip(spec.metrics, pending, strict=True) if waits]

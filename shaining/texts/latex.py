@@ -208,7 +208,7 @@ TABLES = {
         [_VALUE, _numbers("Complete", "n_complete"), _GAMES],
     ),
     "interactions": _Table(
-        "The Shapley interaction index: what two {player}s add together beyond what they add apart.",
+        "The Shapley interaction index: what two {plural} add together beyond what they add apart.",
         ("metric", "miner"),
         [
             _FEATURE,
@@ -228,6 +228,19 @@ TABLES = {
             _text("Runner-up", "runner_up"),
             _numbers("Lead", "margin"),
             _INTERVAL,
+        ],
+    ),
+    "activities": _Table(
+        rf"What each activity does to the metric. {_PHI} A star marks the most blamed activities. Alone is "
+        "the measured change when only that activity is dropped.",
+        ("metric", "miner"),
+        [
+            _Column("Activity", lambda row: escape(row["feature"]) + "$^*$" * row["most_blamed"], "l"),
+            _numbers("Cases", "n_cases"),
+            _marked(r"$\phi$", "shapley_value", "estimated"),
+            _INTERVAL,
+            _marked("Alone", "alone", "estimated"),
+            _text("Harms only with", "harms_with"),
         ],
     ),
     "validation": _Table(

@@ -49,10 +49,7 @@ def _players(spec: StudySpec) -> Iterator[str]:
     players = (kind.describe_player(name, feature_name(name, spec)) for name in spec.features)
     yield f"{subject} {enumerated(players)}."
     yield from kind.choice
-    yield (
-        f"Sets of up to {counted(spec.max_players, 'player')} gave {counted(spec.n_coalitions, 'coalition')} "
-        f"and {counted(spec.n_games, 'game')}."
-    )
+    yield kind.describe_coalitions()
 
 
 def _measuring(study: Study) -> Iterator[str]:
@@ -82,7 +79,8 @@ def _measuring(study: Study) -> Iterator[str]:
             f"{limits.memory_mb:,} MB, and each search to {limits.states:,} states."
         )
     if absent := int((study.states > MEASURED).sum()):
-        yield f"Of {study.states.size:,} measurements, {absent:,} gave no value, and none was imputed."
+        instead = kind_of(spec).if_absent
+        yield f"Of {study.states.size:,} measurements, {absent:,} gave no value, and {instead}."
         yield f"The miner had failed in {int(study.miner_failed.sum()):,} of these."
     if estimated := int(study.estimated.sum()):
         yield f"{counted(estimated, 'measurement')} could only be estimated, and counted at that value."
@@ -107,10 +105,7 @@ def _attribution(study: Study, valuation: Valuation) -> Iterator[str]:
         baseline = "the mean of the empty coalition" if spec.sampled else kind_of(spec).words.baseline
     marginal = valuation.attribution == "marginal"
     utility = _marginal_utility(spec) if marginal else _MEAN * spec.sampled + _CONDITIONAL * spec.drifts
-    yield (
-        f"{utility}Shapley values were computed exactly for each game whose coalitions all have a utility, "
-        f"with {baseline} as the baseline."
-    )
+    yield f"{utility}{kind_of(spec).describe_solving()}, with {baseline} as the baseline."
     if marginal:
         yield (
             "Significance was decided at 5 % by flipping the signs of the regression's errors on groups of "

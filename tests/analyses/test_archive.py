@@ -76,7 +76,7 @@ from shaining.archive import PAPER
 from shaining.archive import load_paper
 from shaining.archive import load_study
 results = Results(load_study({str(saved)!r}))
-names = ANALYSES.keys() - {{"validation", "references"}}
+names = ANALYSES.keys() - {{"validation", "references", "activities"}}
 assert all(results.page(name, baseline=b).items for name in names for b in ("prior", "zero"))
 print(*{{"autorank", "matplotlib", "numba", "pm4py", "scipy.stats"}} & set(sys.modules))"""
     assert (

@@ -56,7 +56,7 @@ def test_names_stay_text_in_every_figure(awkward, folder):
         assert "Baseline: zero" in shown.replace("\n", " ")
 
 
-@pytest.mark.parametrize("name", FIGURES)
+@pytest.mark.parametrize("name", [name for name in FIGURES if name != "activities"])
 def test_both_formats_show_coloured_marks_inside_the_panels(drawn, name):
     """Text, axes and grid lines are grey, so only data has a colour there."""
     figure, files = drawn(name)

@@ -136,7 +136,7 @@ def test_a_latex_table_has_the_numbers_of_its_table(results):
     assert "could not be scored, which is no failure of their miner (Split:" in latex
 
 
-@pytest.mark.parametrize("name", sorted(TABLES.keys() - {"validation"}))
+@pytest.mark.parametrize("name", sorted(TABLES.keys() - {"validation", "activities"}))
 def test_a_latex_table_has_each_row_and_keeps_names_text(name):
     results = Results(
         synthetic_study({HOSTILE: [1, 2, 3], "b": [1, 2]}, miners=[HOSTILE, "y"], metrics=[HOSTILE])

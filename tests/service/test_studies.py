@@ -16,7 +16,8 @@ def test_a_study_gives_the_values_of_the_library(server, study, reference):
 
 
 @pytest.mark.parametrize(
-    "name", [name for name in ANALYSES if name not in ("validation", "differences", "references")]
+    "name",
+    [name for name in ANALYSES if name not in ("validation", "differences", "references", "activities")],
 )
 def test_each_table_comes_as_json_and_as_csv(server, study, reference, name):
     url = f"{study['url']}/{name}"

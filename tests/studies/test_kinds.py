@@ -45,6 +45,7 @@ EXAMPLES = {
     ),
     "features": lambda: shaining.explain(EVENTS, "features", features=["tlv"], **FEW, **RUNNING).study,
     "masks": lambda: shaining.explain(EVENTS, "masks", masks=["repeats", "top_variants"], **RUNNING).study,
+    "activities": lambda: shaining.explain(EVENTS, "activities", coalitions=20, **RUNNING).study,
     "table": lambda: import_table(UTILITIES),
 }
 # The plain name of the first player, the caption of the importance bars, and a phrase of the method.
@@ -53,6 +54,7 @@ SAID = {
     "factors": ("Noise", "what chance alone", "We drew 3 processes"),
     "features": ("Trace length variance", "what noise alone", "those of the log that is explained"),
     "masks": ("Without repeats", "what noise alone", "scored on the original one"),
+    "activities": ("b", "what sampling alone", "keeps the cases that this leaves empty"),
     "table": ("Trace length variance", "what noise alone", "measured elsewhere"),
 }
 
@@ -105,9 +107,12 @@ def test_texts_have_the_words_of_their_kind(study):
 
 def test_no_caption_keeps_a_placeholder_or_calls_a_player_what_another_kind_does(study):
     words, results = kind_of(study.spec).words, shaining.Results(study)
-    figures = [figure_of(study.spec, name) for name in FIGURES]
+    # The table and the figure `activities` are about that one kind.
+    figures = [figure_of(study.spec, name) for name in FIGURES if name != "activities"]
     texts = [f"{figure.title} {figure.description}" for figure in figures]
-    texts += [latex_table(results, name).replace(f"tab:{name}", "") for name in TABLES]
+    texts += [
+        latex_table(results, name).replace(f"tab:{name}", "") for name in TABLES.keys() - {"activities"}
+    ]
     placeholders = [f"{{{name}}}" for name in words.by_name()]
     strangers = {kind.words.player for kind in KINDS.values()} - {words.player}
     assert not re.findall(

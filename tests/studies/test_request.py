@@ -117,5 +117,5 @@ def test_the_kind_selects_the_request():
     requests = [ONE, {"kind": "features", "log_id": "x"}, {"kind": "masks", "log_id": "x"}]
     assert [type(parse(request)) for request in requests] == [StudyRequest, FeaturesRequest, MasksRequest]
     for bad in ({"kind": "mask"}, {"kind": []}, [], None):
-        with pytest.raises(ValueError, match="'features' or 'masks'"):
+        with pytest.raises(ValueError, match="'masks' or 'activities'"):
             parse(bad)

@@ -3,6 +3,7 @@
 from itertools import product
 from typing import Any
 
+from shaining.analyses.explanation.activities import by_activities
 from shaining.analyses.explanation.answer import Explanation, MetricExplanation
 from shaining.analyses.explanation.features import by_features
 from shaining.analyses.explanation.masks import by_masks
@@ -10,7 +11,7 @@ from shaining.analyses.query import asked_valuation, select
 from shaining.analyses.study_tables import StudyTables
 from shaining.errors import InputError
 from shaining.specs.estimates import MARK_MEANING
-from shaining.specs.kinds import FeaturesSpec, MasksSpec
+from shaining.specs.kinds import ActivitiesSpec, FeaturesSpec, MasksSpec
 from shaining.specs.precision import precision_notes
 from shaining.specs.valuation import Baseline
 
@@ -25,9 +26,9 @@ def explanation(results: StudyTables, baseline: Baseline | None = None, **narrow
     filters: Any = {"baseline": baseline, **narrowing}
     results, filters = results.compared(filters)
     spec = results.study.spec
-    if not isinstance(spec, MasksSpec | FeaturesSpec):
+    if not isinstance(spec, MasksSpec | FeaturesSpec | ActivitiesSpec):
         raise InputError(
-            f"A {spec.kind} study explains no log. Ask for a study of kind 'features' or 'masks'."
+            f"A {spec.kind} study explains no log. Ask for the kind 'features', 'masks' or 'activities'."
         )
     valuation, chosen = asked_valuation(spec, filters), select(spec, filters)
     # What is taken from the cells is the same under both attributions, and only `marginal` needs fitting.
@@ -35,6 +36,8 @@ def explanation(results: StudyTables, baseline: Baseline | None = None, **narrow
     cells = [games.cell(*at) for at in product(chosen.miners, chosen.metrics)]
     if isinstance(spec, MasksSpec):
         parts = by_masks(spec, cells)
+    elif isinstance(spec, ActivitiesSpec):
+        parts = by_activities(spec, cells)
     else:
         parts = by_features(results, spec, cells, valuation.attribution)
     notes = results.versus_notes({}) + parts.get("notes", []) + precision_notes(spec.precision, spec.metrics)

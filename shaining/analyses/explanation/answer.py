@@ -5,13 +5,14 @@ from typing import Literal
 import pandas as pd
 from pydantic import BaseModel, Field, computed_field
 
+from shaining.analyses.games.blame import HarmfulPair
 from shaining.analyses.games.combinations import Combination
 from shaining.analyses.names import metric_name, miner_name
 from shaining.analyses.rows import OTHER_FEATURES, Measurability
 from shaining.metrics import Cause
 from shaining.specs.estimates import Bounds
 from shaining.specs.expected import LeftOut, NoExpectation
-from shaining.specs.kinds import MaskEffect, ScoreOn
+from shaining.specs.kinds import ActivityOfLog, MaskEffect, Sampling, ScoreOn
 from shaining.specs.precision import WHOLE_CASES, HeldPrecision
 from shaining.specs.valuation import AttributionMethod, Baseline
 from shaining.studies.kinds.words import enumerated, in_sentence
@@ -96,7 +97,10 @@ class MetricExplanation(Measurability):
         description="For features: whether `measured` lies in the expected interval. Null if that cannot be "
         "told, as for an absent value, a run time, or an estimate that may lie on either side.",
     )
-    caution: str | None = Field(None, description="Why `holds` is not true, to be shown before all else.")
+    caution: str | None = Field(
+        None,
+        description="Why `holds` is not true, or why activities have no shares. Show it before all else.",
+    )
     finding: str | None = Field(None, description="What stands out, in words.")
     measured: float | None = Field(description="On the log itself.")
     cause: Cause | None = Field(description="Why `measured` is absent.")
@@ -106,7 +110,14 @@ class MetricExplanation(Measurability):
         description=f"Each player's Shapley value. `{OTHER_FEATURES}` stands for all the predictors."
     )
     n_games: dict[str, int]
-    alone: dict[str, float | None] = Field({}, description="What each mask changes as the only one.")
+    alone: dict[str, float | None] = Field(
+        {},
+        description="What each mask changes alone, or what `drop_activities` does for each activity.",
+    )
+    most_blamed: list[str] = Field(
+        [], description="Up to five activities whose intervals of harm lie clearly above those of all others."
+    )
+    pairs: list[HarmfulPair] = Field([], description="For activities: up to ten, the worst first.")
     best: Combination | None = Field(None, description="For masks: those that do best together.")
     expected: float | None = Field(None, description="For features: `empty` plus the contributions.")
     low: float | None = Field(None, description="The 90 % prediction interval of `expected`.")
@@ -126,7 +137,7 @@ class MetricExplanation(Measurability):
 
 
 class Explanation(BaseModel):
-    kind: Literal["features", "masks"]
+    kind: Literal["features", "masks", "activities"]
     log_id: str
     baseline: Baseline
     attribution: AttributionMethod = "conditional"
@@ -136,6 +147,8 @@ class Explanation(BaseModel):
     source: str | None = Field(None, description="The shipped study that the expectations come from.")
     features: list[FeatureOfLog] = []
     masks: list[MaskEffect] = []
+    activities: list[ActivityOfLog] = Field([], description="The players, the most frequent first.")
+    sampling: Sampling | None = Field(None, description="For activities.")
     results: list[MetricExplanation]
     best: list[Combination] = Field(
         [], description="For masks: each miner's best, by `fscore`, or without it by the first metric."
@@ -162,7 +175,7 @@ class Explanation(BaseModel):
         return "precision" if "precision" in metrics else metrics[0]
 
     def frame(self, alone: bool = False) -> pd.DataFrame:
-        """Return per miner and metric the measured value, and each player's share or each mask's effect."""
+        """Return per miner and metric the measured value, and each player's share or its effect alone."""
         index = pd.MultiIndex.from_tuples(
             [(r.miner, r.metric) for r in self.results], names=["miner", "metric"]
         )
@@ -170,13 +183,14 @@ class Explanation(BaseModel):
         sums = {"baseline": "empty", "expected": "expected", "rest": "rest"} if by_shares else {}
         rows = [
             {
-                "measured": r.measured,
                 **(r.alone if alone else r.contributions),
                 **{name: getattr(r, key) for name, key in sums.items()},
             }
             for r in self.results
         ]
         frame = pd.DataFrame(rows, index, dtype=float)
+        measured = pd.Series([r.measured for r in self.results], index, float)
+        frame.insert(0, "measured", measured, allow_duplicates=True)  # An activity may have that name.
         if by_shares:
             frame.insert(0, "holds", pd.array([r.holds for r in self.results], "boolean"))
         frame.attrs = {"precision": self.precision, "attribution": self.attribution, "warning": self.warning}

@@ -95,7 +95,9 @@ class Expectations:
         self, attribution: Attribution, values: Mapping[str, float | None], chosen: RowFilter
     ) -> Lookup:
         if self._arrays.exact:
-            raise InputError("A masks study has no grid of feature values. Look the log up in a grid study.")
+            raise InputError(
+                "This kind of study has no grid of feature values. Look the log up in a grid study."
+            )
         if self._spec.causal:
             raise InputError("A log does not show the factors that made it. Look it up in a grid study.")
         given = _by_full_name(self._spec, values)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse, special
 
+from shaining.analyses.games.activities import ActivityCell
 from shaining.analyses.games.attribution import Attribution, Cell
 from shaining.analyses.statistics.flips import FlippedCell
 from shaining.analyses.statistics.permutations import ALPHA
@@ -85,6 +86,8 @@ class _Errors(NamedTuple):
 
 def standard_errors(cell: Cell, games: Ints, seats: Ints) -> Floats:
     """Return the standard error at each of these positions of `cell.shapley`."""
+    if isinstance(cell, ActivityCell):
+        return cell.shares.half_width[seats] / 2
     if cell.arrays.exact or cell.constant:
         return np.zeros(len(games))
     if isinstance(cell, FlippedCell):

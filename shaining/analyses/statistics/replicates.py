@@ -11,12 +11,14 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
+from shaining.analyses.games.activities import ActivityAttribution
 from shaining.analyses.games.arrays import StudyArrays
 from shaining.analyses.games.attribution import Attribution, averaging
 from shaining.analyses.statistics.flips import N_FLIPS, FlippedCell
 from shaining.analyses.statistics.permutations import ALPHA
 from shaining.games.shapley import shapley_values
 from shaining.numerics.arrays import Bools, Floats, Ints
+from shaining.specs.kinds import ActivitiesSpec
 from shaining.specs.valuation import Valuation
 
 LEAST_REPLICATES = 2  # of a complete game
@@ -48,6 +50,8 @@ class ReplicatedAttribution(Attribution):
 
 
 def attribution_of(arrays: StudyArrays, valuation: Valuation) -> Attribution:
+    if isinstance(arrays.spec, ActivitiesSpec):
+        return ActivityAttribution(arrays, valuation)
     return (ReplicatedAttribution if arrays.spec.causal else Attribution)(arrays, valuation)
 
 

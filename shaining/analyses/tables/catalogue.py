@@ -10,6 +10,7 @@ from shaining.analyses.games.attribution import Attribution
 from shaining.analyses.games.gaps import GAP_COLUMNS
 from shaining.analyses.query import RowFilter
 from shaining.analyses.tables import (
+    activities,
     correlations,
     differences,
     feasibility,
@@ -21,6 +22,8 @@ from shaining.analyses.tables import (
     references,
     spread,
 )
+from shaining.specs.kinds import ActivitiesSpec
+from shaining.specs.spec import StudySpec
 
 COMMON_FILTERS = ("baseline", "attribution", "miner", "versus", "metric", "feature")
 
@@ -47,12 +50,17 @@ class Analysis:
     about_games: bool = True  # whether it takes the notes on incomplete games and constant metrics
     # Whether it applies `versus` itself. The others are made of the study of differences.
     compares: bool = False
+    # Whether it has rows for a study of activities, which has one game and no values to compare.
+    of_activities: bool = True
     # Raise this whenever a summary's numbers or columns change: stored ones are then computed anew.
     version: int = 2
 
     @property
     def columns(self) -> list[str]:
         return list(self.row.model_fields)
+
+    def suits(self, spec: StudySpec) -> bool:
+        return self.of_activities or not isinstance(spec, ActivitiesSpec)
 
     @property
     def has_gaps(self) -> bool:
@@ -105,6 +113,7 @@ ANALYSES = {
         rows.RankingRow,
         "The features by mean rank: over everything, per metric across miners, per miner across metrics.",
         summary=ranking.ranking,
+        of_activities=False,
         when_empty="Nothing can be ranked: that needs a metric that varies, and a position in the features' "
         "ranges at which each of them has a complete game.",
         checked=True,
@@ -127,6 +136,7 @@ ANALYSES = {
         rows.RobustnessRow,
         "How much each miner's results swing with the features.",
         summary=spread.robustness,
+        of_activities=False,
         derived=spread.without_constant_means,
     ),
     "feasibility": Analysis(
@@ -139,6 +149,7 @@ ANALYSES = {
         rows.FeasibilityMapRow,
         "Where the complete games lie, by feature value and normalised Shapley value.",
         summary=spread.feasibility_map,
+        of_activities=False,
     ),
     "interactions": Analysis(
         rows.InteractionRow,
@@ -151,6 +162,7 @@ ANALYSES = {
         rows.PortfolioRow,
         "Each miner's weak spots, the smallest sets of miners that share none, and the best miner per value.",
         summary=portfolio.portfolio,
+        of_activities=False,
         derived=portfolio.with_unclear_leads,
         added=("unclear",),
         needs=("correlations",),
@@ -161,9 +173,16 @@ ANALYSES = {
         "One miner against another on the same logs: the mean difference, and how often each wins or fails. "
         "With `feature`, at each of its values.",
         differences.differences,
+        of_activities=False,
         when_empty="Differences need two miners.",
         about_games=False,
         compares=True,
+    ),
+    "activities": Analysis(
+        rows.ActivityRow,
+        "What each activity of a log costs: its share, and what dropping it alone measures.",
+        activities.activities,
+        when_empty="Only a study of the kind activities has rows here, once all its coalitions are tried.",
     ),
     "references": Analysis(
         rows.ReferenceRow,

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from shaining.analyses.games.activities import ActivityCell
 from shaining.analyses.games.attribution import CONSTANT, ENTANGLED, EXACT, Attribution, Cell, averaging
 from shaining.analyses.statistics.flips import FlippedCell
 from shaining.analyses.statistics.intervals import estimate_noise, half_widths, half_widths_of_games
@@ -38,7 +39,9 @@ def _means(cell: Cell, groups: Ints, labels: pd.DataFrame) -> pd.DataFrame:
     half: Floats | float
     floor: Floats | float
     note: list[str | None] | str | None
-    if cell.arrays.exact:
+    if isinstance(cell, ActivityCell):
+        half, floor, note = cell.shares.half_width, np.nan, cell.note
+    elif cell.arrays.exact:
         half, floor, note = 0.0, np.nan, EXACT
     elif cell.constant:
         half, floor, note = 0.0, size, CONSTANT

@@ -66,7 +66,11 @@ def study_notes(spec: StudySpec, coverage: Coverage, asked: Valuation) -> list[s
     if coverage.partial:
         notes.append("The study is not finished. These results rest on what is measured so far.")
     if asked.baseline != coverage.baseline:
-        notes.append("The table has no empty coalition, so the baseline is zero.")
+        notes.append(
+            "The table has no empty coalition, so the baseline is zero."
+            if coverage.baseline == "zero"
+            else kind_of(spec).words.fill("In this kind of study, the baseline is always {baseline}.")
+        )
     if asked.attribution != coverage.attribution:
         notes.append(_why_conditional(spec))
     lacking = [size for name, size in SIZE_FEATURES.items() if name not in spec.kept_features]

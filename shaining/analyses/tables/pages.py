@@ -18,6 +18,10 @@ from shaining.specs.spec import StudySpec
 from shaining.specs.valuation import AttributionMethod, Baseline, Valuation
 
 _FRAME_ROWS = 20_000
+_NOT_OF_ACTIVITIES = (
+    "A study of activities has no rows in this table. See the table activities, which takes `versus` to "
+    "compare two miners."
+)
 ABOUT = "baseline", "attribution", "partial", "notes"
 
 
@@ -69,11 +73,13 @@ class FilteredTable:
         chosen = select(spec, filters)
         self.coverage = coverage
         self._row = analysis.row
-        self._listing = rows(chosen)
+        self._listing = rows(chosen) if analysis.suits(spec) else Listing(0, lambda *_: {})
         self._notes = [*first_notes, *study_notes(spec, coverage, asked_valuation(spec, filters))]
         if analysis.about_games:
             self._notes += cell_notes(spec, coverage, chosen)
-        if not self._listing.total and analysis.when_empty:
+        if not analysis.suits(spec):
+            self._notes.append(_NOT_OF_ACTIVITIES)
+        elif not self._listing.total and analysis.when_empty:
             self._notes.append(analysis.when_empty)
         self._notes += measure_notes(spec, chosen)
 

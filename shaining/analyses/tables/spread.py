@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from shaining.analyses.games.activities import ActivityCell
 from shaining.analyses.games.attribution import CONSTANT, ENTANGLED, Attribution
 from shaining.games.shapley import group_means, shapley_values
 from shaining.numerics.arrays import Floats
@@ -70,7 +71,9 @@ def interactions(attribution: Attribution) -> Iterator[pd.DataFrame]:
         return
     first, second = np.array(list(combinations(range(n_seats), 2))).T
     for cell in attribution.cells():
-        values = shapley_values(cell.worths, order=2).ravel()
+        values = (
+            cell.interactions if isinstance(cell, ActivityCell) else shapley_values(cell.worths, 2)
+        ).ravel()
         pairs = (cell.features[:, first] * len(features) + cell.features[:, second]).ravel()
         means = group_means(values, pairs, len(features) ** 2)
         held = np.flatnonzero(means.n)

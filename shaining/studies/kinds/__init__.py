@@ -11,6 +11,7 @@ from shaining.specs.fields import Context
 from shaining.specs.kinds import GeneratedSpec
 from shaining.specs.spec import StudySpec
 from shaining.studies.bins import Sampler, sample_of
+from shaining.studies.kinds.activities import ActivitiesKind
 from shaining.studies.kinds.base import Kind
 from shaining.studies.kinds.factors import FactorsKind
 from shaining.studies.kinds.features import FeaturesKind
@@ -24,6 +25,7 @@ KINDS: dict[str, type[Kind[Any]]] = {
     "factors": FactorsKind,
     "features": FeaturesKind,
     "masks": MasksKind,
+    "activities": ActivitiesKind,
     "table": TableKind,
 }
 

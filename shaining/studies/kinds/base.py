@@ -7,7 +7,7 @@ from shaining.execution import Batch, Limits, Worker
 from shaining.logs import Log
 from shaining.specs.kinds import GeneratedSpec
 from shaining.specs.parts import MinerSpec, Value
-from shaining.specs.sample import LogSource, Recipe, Sample, SampledLog
+from shaining.specs.sample import Buildable, LogSource, Recipe, Sample, SampledLog
 from shaining.specs.spec import StudySpec
 from shaining.studies.bins import Sampler
 from shaining.studies.kinds.words import Words, counted, in_sentence, settings_text, value_name
@@ -35,11 +35,13 @@ class Kind(Generic[Spec]):
     spec_type: ClassVar[type[StudySpec]]
     words: ClassVar[Words]
     # The plain names of its players, unless they are features.
-    names: ClassVar[Mapping[str, str]] = {}
+    names: Mapping[str, str] = {}
     # What a reader of any of its tables should know.
-    notes: ClassVar[Sequence[str]] = ()
+    notes: Sequence[str] = ()
     # The method's sentences on where the players' values come from, unless the user chose them.
     choice: ClassVar[Sequence[str]] = ()
+    # What the method says about measurements that have no value.
+    if_absent: ClassVar[str] = "none was imputed"
 
     def __init__(self, spec: Spec) -> None:
         self.spec = spec
@@ -60,6 +62,10 @@ class Kind(Generic[Spec]):
     def extra_logs(self, inputs: Mapping[str, Log], batch: Batch) -> list[SampledLog]:
         """Return the logs that are measured with the generated ones, but count for no coalition."""
         return []
+
+    def source_of(self, sample: Sample, position: int) -> Buildable | None:
+        """Return what a worker makes one of the sample's logs of, unless it has only numbers."""
+        return sample.logs[position].source
 
     def measured_together(self, sample: Sample) -> Iterator[EqualLogs]:
         """Yield the logs that one measurement serves, in the order in which they are measured."""
@@ -93,6 +99,17 @@ class Kind(Generic[Spec]):
             return counted(len(values), "bin")
         span = f"{len(values)} values from " * (len(values) > 1) + value_name(name, values[0], values[-1])
         return span if tolerance is None else f"{span}, within {value_name(name, tolerance, digits=3)}"
+
+    def describe_coalitions(self) -> str:
+        spec = self.spec
+        return (
+            f"Sets of up to {counted(spec.max_players, 'player')} gave "
+            f"{counted(spec.n_coalitions, 'coalition')} and {counted(spec.n_games, 'game')}."
+        )
+
+    def describe_solving(self) -> str:
+        """Return how the Shapley values were found, as the start of a sentence."""
+        return "Shapley values were computed exactly for each game whose coalitions all have a utility"
 
     def describe_logs(self, sample: Sample) -> Iterator[str]:
         """Yield the method's sentences on where the logs come from."""

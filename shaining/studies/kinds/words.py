@@ -1,6 +1,7 @@
 """The words in which kinds of study differ, and the phrases that their sentences are made of."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -26,7 +27,7 @@ class Words(NamedTuple):
 
     def by_name(self) -> dict[str, str]:
         """Return each word under its name, and with a capital under its name with a capital."""
-        words = self._asdict()
+        words = self._asdict() | {"plural": re.sub("y$", "ie", self.player) + "s"}
         return words | {name.capitalize(): word[:1].upper() + word[1:] for name, word in words.items()}
 
     def fill(self, text: str) -> str:
