@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from shaining import Log, Results, compute_features, evaluate, explain, filter_log, read_log
 from shaining.analyses.explanation import explanation
 from shaining.analyses.explanation.checks import judge, lies_within
+from shaining.analyses.tables.stored import prepared_valuations
 from shaining.features import FEATURES, REAL_LIFE_FEATURES
 from shaining.logs.masks import GENERAL_MASKS, MASK_FOR_FEATURE
 from shaining.report import html_report
@@ -110,7 +111,7 @@ def test_only_a_confirmed_contribution_is_one_to_act_on(explained, after, verdic
     assert (check.verdict, check.actionable) == (verdict, verdict == "confirmed")
     assert check.contradicts == (verdict in ("smaller", "opposite"))
     assert words in check.sentence and result.finding.endswith(check.sentence)
-    assert "self-repeating activities at 16.7 %, where" in result.finding
+    assert "self-repeating activities at 16.7 %" in result.finding
     assert "That hurts: it lowers precision by 0.200." in result.finding
 
 
@@ -119,18 +120,20 @@ def test_a_fall_is_not_called_far_beyond_a_promise_of_next_to_nothing(explained)
     assert check.verdict == "unforeseen" and "falls by 0.080, though this contribution" in check.sentence
 
 
-def test_the_leading_feature_stands_beside_its_value_in_a_typical_log(explained):
+@pytest.mark.parametrize(("usual", "words"), [(0.4, ", which is low"), (0.1, ", which is high"), (1 / 6, "")])
+def test_the_leading_feature_is_called_low_or_high_if_it_is_unusual(explained, usual, words):
     results = planted(explained, 0.6)
     sample = results.study.sample = replace(results.study.sample)
     base = [log.origin == "base" for log in sample.logs]
     sample.feature_values = sample.feature_values.copy()
-    sample.feature_values[:, results.study.spec.kept_features.index(SELF_LOOPS)] = np.where(base, 0.4, 0.9)
-    assert "at 16.7 %, where a typical log has about 40 %." in explanation(results).results[0].finding
+    sample.feature_values[:, results.study.spec.kept_features.index(SELF_LOOPS)] = np.where(base, usual, 0.9)
+    assert f"at 16.7 %{words}. That" in explanation(results).results[0].finding
 
 
 def test_an_explanation_that_a_shipped_study_answers_fits_no_regression(explained, monkeypatch):
     monkeypatch.delattr("shaining.analyses.marginal.regression.Regression.fit")
     assert explanation(Results(explained.study), attribution="marginal").attribution == "marginal"
+    assert {each.attribution for each in prepared_valuations(explained.study.spec)} == {"conditional"}
 
 
 @pytest.mark.parametrize(("own", "holds"), [(-0.1, True), (0.0, False), (0.2, False)])

@@ -72,7 +72,7 @@ class Checker:
         logs = list(enumerate(study.sample.logs))
         self._given = next((at for at, log in logs if log.origin == "given"), None)
         self._masked = {log.log_id: at for at, log in logs if log.origin == "masked"}
-        self._typical = _typical_values(study, spec)
+        self._unusual = _unusual_values(study, spec)
 
     def check(self, result: MetricExplanation, row: Expected, own: MetricExplanation | None) -> None:
         """Give a result its verdicts and their sentences. A conditional one is held against its `own`."""
@@ -86,7 +86,7 @@ class Checker:
                 gains = tone(self._spec, result.metric, check.change or 0) == "better"
                 check.actionable = check.verdict == "confirmed" and gains and result.holds is True
                 check.sentence, result.alone[check.mask] = words.of_check(check, tried.effect), check.change
-        result.caution, result.finding = words.caution(), words.finding(self._baseline, self._typical, own)
+        result.caution, result.finding = words.caution(), words.finding(self._baseline, self._unusual, own)
 
     def _reading(self, log: int | None, result: MetricExplanation) -> _Reading:
         if log is None:
@@ -127,14 +127,18 @@ class Checker:
         )
 
 
-def _typical_values(study: Study, spec: FeaturesSpec) -> dict[str, float]:
-    """Return the median of each feature over the base sample, from which the contributions count."""
-    sample = study.sample
+def _unusual_values(study: Study, spec: FeaturesSpec) -> dict[str, str]:
+    """Return "low" or "high" for each of the log's features that lies beyond a quartile of the base sample."""
+    sample, found = study.sample, {}
     if sample.feature_values is None:
         return {}
     columns = sample.feature_values[sample.log_of[sample.coalition_of == 0]].T
-    known = {name: one[~np.isnan(one)] for name, one in zip(spec.kept_features, columns, strict=True)}
-    return {name: float(np.quantile(one, 0.5, method="nearest")) for name, one in known.items() if len(one)}
+    for name, column in zip(spec.kept_features, columns, strict=True):
+        if name in spec.features and len(known := column[~np.isnan(column)]):
+            (value,), (lower, upper) = spec.features[name], np.quantile(known, [0.25, 0.75])
+            if not lower <= value <= upper:
+                found[name] = "low" if value < lower else "high"
+    return found
 
 
 def _difference(after: float | None, before: float | None) -> float | None:

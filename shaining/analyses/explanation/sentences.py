@@ -67,7 +67,7 @@ class Sentences:
         )
 
     def finding(
-        self, baseline: Baseline, typical: Mapping[str, float], own: MetricExplanation | None
+        self, baseline: Baseline, unusual: Mapping[str, str], own: MetricExplanation | None
     ) -> str | None:
         """Name the largest clear contribution, and say what it measures to act on it.
 
@@ -84,9 +84,9 @@ class Sentences:
         if own and _leader(own) != leading:
             return f"The largest step, that of {name}, does not hold with the other features held equal."
         name += f" at {feature_value(leader, spec.features[leader][0])}"
-        if leader in typical:
+        if leader in unusual:
             # Without this, little rework that helps would read as if rework helped.
-            name += f", where a typical log has about {value_name(leader, typical[leader], digits=2)}"
+            name += f", which is {unusual[leader]}"
         # Counted from zero, even a harmful feature has a positive part.
         judged = {"better": "That helps: it", "worse": "That hurts: it"} if baseline == "prior" else {}
         opening = judged.get(tone(spec, result.metric, share), "It")

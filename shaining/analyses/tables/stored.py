@@ -10,6 +10,7 @@ import numpy as np
 from shaining.analyses.tables.catalogue import ANALYSES
 from shaining.analyses.tables.columns import Columns, columns_of, frame_of, typed
 from shaining.analyses.tables.notes import Coverage
+from shaining.specs.kinds import FeaturesSpec
 from shaining.specs.spec import StudySpec
 from shaining.specs.study import Study
 from shaining.specs.valuation import VALUATIONS, Valuation
@@ -41,6 +42,9 @@ def summary_key(fingerprint: str, valuation: Valuation, name: str) -> str:
 
 def prepared_valuations(spec: StudySpec) -> list[Valuation]:
     """Return the valuations that are summarised beforehand: all, where the attributions can differ."""
+    if isinstance(spec, FeaturesSpec) and spec.forecast:
+        # Its explanation needs no regression, which would take several times as long as the study itself.
+        return [each for each in VALUATIONS if each.attribution == "conditional"]
     return [
         each for each in VALUATIONS if spec.drifts or each.attribution in (spec.attribution, "conditional")
     ]
