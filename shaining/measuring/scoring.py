@@ -1,10 +1,11 @@
 """One score from several metrics, and the Pareto front, for evaluations and for advice."""
 
 from collections.abc import Mapping, Sequence
+from statistics import harmonic_mean
 
 import numpy as np
 
-from shaining.metrics import METRICS
+from shaining.metrics import METRICS, QUALITY
 from shaining.numerics.arrays import Bools, Floats, Ints
 from shaining.specs.estimates import Estimate
 from shaining.specs.parts import Scale
@@ -30,8 +31,24 @@ def worst_and_best(
             values, bounds = np.array(list(found.values())), np.array([one.ends for one in found.values()])
             scales = [METRICS[name].scale if name in METRICS else None for name in found]
             for name, span in zip(found, spans_of(values, bounds, scales), strict=True):
+                if name == QUALITY:
+                    span[1] = min(span[1], _quality_ceiling(result, span[1] - found[name]))
                 row[np.equal(names, name)] = span if _direction(name) > 0 else span[::-1]
     return spans[..., 0], spans[..., 1]
+
+
+def _quality_ceiling(result: Mapping[str, float | None], reach: float) -> float:
+    """Return the most that an estimated quality can be, if the F-score may lie up to `reach` higher.
+
+    Quality is the F-score plus the separation, times a discount for the model's size, which is exact. So the
+    discount is at most the quality over the F-score. The separation can rise by no more than `fitting`.
+    """
+    quality, fscore, fitting = result[QUALITY], result.get("fscore"), result.get("fitting")
+    if fscore is None:
+        fscore = harmonic_mean([float(result.get(name) or 0) for name in ("fitness", "precision")])
+    if not fscore or quality is None:
+        return np.inf
+    return quality + quality / fscore * (min(reach, 1 - fscore) + (1 if fitting is None else fitting))
 
 
 def shared_ranks(lows: Floats, highs: Floats) -> Ints:

@@ -1,18 +1,22 @@
 """Estimates in an evaluation, and in the studies that are made of another."""
 
 import pickle
+from statistics import harmonic_mean
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.synthetic import synthetic_study
 from shaining import Estimate, Log, Metric, Miner, evaluate, explain, load_study, run_study, save_study
 from shaining.errors import InputError
 from shaining.measuring.evaluation import EvaluationRequest, rank
-from shaining.measuring.scoring import shared_ranks
+from shaining.measuring.scoring import shared_ranks, worst_and_best
 from shaining.measuring.trials import Measurement
+from shaining.metrics import QUALITY
+from shaining.metrics.quality import quality_of
+from shaining.specs.spans import DOUBT
 from shaining.studies.external import add_miners
 from shaining.studies.join import JoinRequest, joined
 from shaining.studies.miner_removal import remove_miners
@@ -45,6 +49,33 @@ def test_an_estimate_without_bounds_decides_only_a_wide_gap():
     assert ranked((1, 0.5), (1, Estimate(0.1))) == [(1, True), (2, False)]
     # Where the alignments may be far from optimal, so may the precision that rests on them.
     assert ranked((0.7, 0.5), (Estimate(0.7, 0.7, 1), Estimate(0.7))) == [(1, True), (1, True)]
+
+
+def estimated_result(fitness, high, precision, fitting, size):
+    """What is measured of a model with bounded fitness, on 1,200 cases of which 1 % share the top variant."""
+    fscore = harmonic_mean([fitness, precision])
+    estimates = {"precision": precision, "fscore": fscore, QUALITY: quality_of(fscore, 0, size, 1200, 0.01)}
+    found = {name: Estimate(value) for name, value in estimates.items()}
+    return found | {"fitness": Estimate(fitness, fitness, high), "fitting": fitting}
+
+
+@pytest.mark.parametrize("metrics", [["fitness", "precision", "fscore"], ["fitness", "precision"]])
+def test_a_huge_model_that_no_case_fits_does_not_share_the_first_rank_for_its_wide_bounds(metrics):
+    request = EvaluationRequest(log_id="a", miners=["refined", "heuristics", "split"], metrics=metrics)
+    exact = {"fitness": 0.65, "fitting": 0.12, "precision": 0.53, "fscore": 0.58, QUALITY: 0.27}
+    results = exact, estimated_result(0.12, 0.98, 0.43, 0, 2500), estimated_result(0.12, 0.98, 0.43, 0, 100)
+    kept = [Measurement({name: one[name] for name in request.resolved().metrics}) for one in results]
+    assert [result.rank for result in rank(request, kept)] == [1, 2, 1]
+
+
+@settings(derandomize=True)
+@given(st.lists(st.floats(0.01, 1), min_size=4, max_size=4), st.integers(3, 3000))
+def test_the_span_of_quality_reaches_as_far_as_that_of_its_parts_would_take_it(shares, size):
+    (fitness, high), precision, fitting = sorted(shares[:2]), *shares[2:]
+    result = estimated_result(fitness, high, precision, fitting, size)
+    _, ((quality, fscore),) = worst_and_best([result], [QUALITY, "fscore"])
+    usual_end = result[QUALITY] + max(DOUBT, high - fitness)
+    assert quality >= min(usual_end, quality_of(fscore, fitting, size, 1200, 0.01)) - 1e-9
 
 
 @given(st.lists(st.tuples(st.integers(0, 9), st.integers(0, 3)), min_size=1, max_size=7))
