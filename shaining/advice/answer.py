@@ -94,7 +94,7 @@ class Advice(BaseModel):
         None,
         examples=[
             "81 % of the cases fit the model of Split Miner with eta 0.8 on the 20 most frequent variants: "
-            "F-score 0.95; 31 nodes; quality 0.89, from 0.41."
+            "F-score 0.95; 31 nodes; quality 0.89, from 0.41 at the miner's defaults."
         ],
     )
     sought: str = Field("", description="The objective and the conditions, in words.")

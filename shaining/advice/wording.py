@@ -47,9 +47,10 @@ def recommendation(best: Candidate, default: Candidate | None, request: AdviceRe
     for name in request.weights or {}:
         now, then = _told_apart(metrics[name], start.get(name))
         parts.append(f"{in_sentence(metric_name(name))} {now}" + f", from {then}" * bool(then))
-    unsound = " for an unsound model" * (start.get("soundness") == 0 and ", from" in parts[-1])
+    unsound = ", whose model is unsound" * (start.get("soundness") == 0)
+    origin = f" at the miner's defaults{unsound}" * (", from" in parts[-1])
     share = percent(best.share_fitting or 0).capitalize()
-    return f"{share} of the cases fit the model of {best.description}: {'; '.join(parts)}{unsound}."
+    return f"{share} of the cases fit the model of {best.description}: {'; '.join(parts)}{origin}."
 
 
 def _marked(one: Candidate) -> _Metrics:

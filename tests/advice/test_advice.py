@@ -161,7 +161,7 @@ def test_a_higher_score_that_is_passed_over_is_explained(quiet):
     found = advised_with(
         Miner("leaky", leaky), quiet, masks={"top_variants": 1}, weights={"fitting": 1}, min_fitness=0
     )
-    assert found.sentence.endswith("0.44, from 0.71 for an unsound model.")
+    assert found.sentence.endswith("0.44, from 0.71 at the miner's defaults, whose model is unsound.")
     assert found.notes[0] == "leaky on the whole log has a higher score, 0.714, but it is not sound."
 
 
@@ -191,7 +191,7 @@ def test_the_gain_is_the_mean_over_all_orders_of_the_changes(quiet):
     assert found.sentence == (
         f"{100 * best.share_fitting:.0f} % of the cases fit the model of {best.description}: F-score "
         f"{best.metrics['fscore']:.2f}; {best.metrics['size']:g} nodes; "
-        f"quality {best.score:.2f}, from {score([]):.2f}."
+        f"quality {best.score:.2f}, from {score([]):.2f} at the miner's defaults."
     )
 
 

@@ -128,7 +128,7 @@ class Checker:
 
 
 def _unusual_values(study: Study, spec: FeaturesSpec) -> dict[str, str]:
-    """Return "low" or "high" for each of the log's features that lies beyond a quartile of the base sample."""
+    """Return "low" or "high" for each feature of the log that is beyond a quartile of the base sample."""
     sample, found = study.sample, {}
     if sample.feature_values is None:
         return {}

@@ -215,7 +215,7 @@ function candidateColumns(chosen, href, id) {
   const column = (metric) => [metricTerm(metric), (one) => metricOf(one, metric), "number"];
   return [
     ["Setting", name, "text"],
-    [term("Cases", "Those that fit the model exactly."), (one) => percent(one.share_fitting), "number"],
+    [term("Cases that fit", "Those that fit the model exactly."), (one) => percent(one.share_fitting), "number"],
     ...["fitness", "precision", "fscore", "size"].map(column),
     [term("Activities", "Those that the model has."), (one) => percent(one.share_activities), "number"],
     [term("Score", "By default the quality."), (one) => marked(one.score, one.estimated.length), "number"],
