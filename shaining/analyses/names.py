@@ -40,6 +40,7 @@ FEATURE_NAMES = {
     "trace_len_kurtosis": "Trace length kurtosis",
     "trace_len_variance": "Trace length variance",
     "n_unique_activities": "Number of activities",
+    "n_traces": "Number of cases",
     "rare_activity_share": "Rare activities",
     "mandatory_activity_share": "Mandatory activities",
     "mean_branching": "Branching",

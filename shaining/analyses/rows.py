@@ -195,7 +195,9 @@ class CorrelationRow(_FeatureRow):
     rho: float | None = Field(description="Spearman's, of feature value and signed Shapley value.")
     p_value: PValue
     significant: bool
-    band: Literal["none", "weak", "moderate", "strong"] = Field(description="|rho| above 0.1, 0.3 and 0.5.")
+    band: Literal["none", "weak", "moderate", "strong"] = Field(
+        description="|rho| above 0.1, 0.3 and 0.5. Under `marginal`, `pearson` takes the place of rho."
+    )
     p_naive: Naive
     baseline: Baseline
     note: Note

@@ -12,11 +12,12 @@ from shaining.analyses.games.attribution import Attribution, averaging
 from shaining.analyses.marginal.regression import N_PARTS, Fit, Regression
 from shaining.analyses.statistics.flips import N_FLIPS, FlippedCell
 from shaining.analyses.statistics.permutations import ALPHA
-from shaining.games.shapley import index_weights, shapley_values
+from shaining.games.shapley import index_weights
 from shaining.numerics.arrays import Bools, Floats, Ints
 from shaining.specs.valuation import Valuation
 
 _BATCH = 500_000  # numbers at a time
+_ROUNDING = 1e-12
 
 
 class MarginalAttribution(Attribution):
@@ -84,34 +85,41 @@ class MarginalCell(FlippedCell):
             holdings.data[0] = 0
         return holdings
 
-    def _errors(self, load: sparse.csr_array) -> Floats:
-        """Return the parts of the errors of weighted sums of utilities, from the [sum, coalition]."""
-        held, fit = load @ self._holdings, self.fit
-        of_means = held[:, : len(fit.mean_errors)] @ fit.mean_errors
-        return np.asarray(held @ self.attribution.regression.parts @ fit.errors + of_means)
+    def _seat_loads(self, games: Ints, seats: Ints) -> sparse.csr_array:
+        """Return what the Shapley values at these positions hold of each coalition of up to two players."""
+        weights = index_weights(self.players.shape[1]).T
+        starts, shape = np.arange(len(games) + 1) * weights.shape[1], (len(games), len(self.utility))
+        load = sparse.csr_array((weights[seats].ravel(), self.subsets[games].ravel(), starts), shape)
+        held = load @ self._holdings
+        held.data[np.abs(held.data) < _ROUNDING] = 0  # The other players' parts cancel.
+        held.eliminate_zeros()
+        return held
 
-    def _standard_errors(self, load: sparse.csr_array) -> Floats:
-        return np.asarray(np.linalg.norm(self._errors(load), axis=1) + self.fit.leak)
+    def _errors(self, held: sparse.csr_array) -> Floats:
+        """Return the parts of the errors of weighted sums, from [sum, coalition of up to two players]."""
+        of_means = held[:, : len(self.fit.mean_errors)] @ self.fit.mean_errors
+        return np.asarray(held @ self.attribution.regression.parts @ self.fit.errors + of_means)
+
+    def _standard_errors(self, held: sparse.csr_array) -> Floats:
+        return np.asarray(np.linalg.norm(self._errors(held), axis=1) + self.fit.leak)
 
     def standard_errors(self, games: Ints, seats: Ints) -> Floats:
-        weights, errors = index_weights(self.players.shape[1]).T, []
-        for at in np.array_split(np.arange(len(games)), len(games) * N_PARTS // _BATCH + 1):
-            starts, shape = np.arange(len(at) + 1) * weights.shape[1], (len(at), len(self.utility))
-            load = sparse.csr_array(
-                (weights[seats[at]].ravel(), self.subsets[games[at]].ravel(), starts), shape
-            )
-            errors.append(self._standard_errors(load))
-        return np.concatenate(errors)
+        batches = np.array_split(np.arange(len(games)), len(games) * N_PARTS // _BATCH + 1)
+        return np.concatenate(
+            [self._standard_errors(self._seat_loads(games[at], seats[at])) for at in batches]
+        )
 
     def uncertainty(self, groups: Ints, n_groups: int) -> tuple[Floats, Floats, list[str | None]]:
         # The noise floor is a mean over many values, so a few flips settle it.
         noise = np.concatenate(list(self.flipped_shapley(16)))
         floor = averaging(groups, n_groups) @ np.abs(noise).mean(axis=0)
-        return half_widths(self._standard_errors(self.load(groups, n_groups))), floor, [None] * n_groups
+        errors = self._standard_errors(self.load(groups, n_groups) @ self._holdings)
+        return half_widths(errors), floor, [None] * n_groups
 
     def flipped_contrasts(self, contrasts: Floats) -> Floats:
         load = sparse.csr_array(contrasts) @ self.load(self.players, contrasts.shape[1])
-        parts, errors = self._errors(load), self._standard_errors(load)
+        held = load @ self._holdings
+        parts, errors = self._errors(held), self._standard_errors(held)
         norms = np.linalg.norm(parts, axis=1, keepdims=True)
         scores = self.signs(N_FLIPS, N_PARTS) @ (parts / np.where(norms, norms, 1)).T
         scores[0] = load @ np.nan_to_num(self.utility) / np.where(errors, errors, np.inf)
@@ -125,9 +133,9 @@ class MarginalCell(FlippedCell):
         leaks[0] = self.attribution.adjusted(self.miner, self.metric)[0] * (
             self.attribution.baseline == "zero"
         )
-        size = max(1, 4 * _BATCH // self.subsets.size)
+        held = self._seat_loads(*np.indices(self.players.shape).reshape(2, -1))
+        size = max(1, 4 * _BATCH // self.players.size)
         for flips in (slice(at, at + size) for at in range(0, n_flips, size)):
             parts = self.attribution.regression.parts @ (fit.errors @ signs[:, flips])
             parts[: len(leaks)] += fit.mean_errors @ signs[:, flips] + leaks[:, flips]
-            utilities = (self._holdings @ parts).T
-            yield shapley_values(utilities[:, self.subsets]).reshape(len(utilities), -1)
+            yield (held @ parts).T

@@ -48,7 +48,7 @@ def correlations(attribution: Attribution, own: OwnEffects | None = None) -> Ite
     size, spare = frame["rho"].abs(), (frame["n_games"] - 2).replace(0, np.nan)
     frame = frame.assign(
         significant=frame["p_value"] <= ALPHA,
-        band=np.select([size > edge for edge in BANDS.values()], list(BANDS), "none"),
+        band=np.select([strength_of(frame).abs() > edge for edge in BANDS.values()], list(BANDS), "none"),
         p_naive=special.betainc(spare / 2, 0.5, 1 - size**2),  # the two-sided t-test of rho
     )
     if attribution.method == "marginal":
