@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 from shaining import Log, Results, compute_features, evaluate, explain, filter_log, read_log
 from shaining.analyses.explanation import explanation
 from shaining.analyses.explanation.checks import judge, lies_within
-from shaining.analyses.tables.stored import prepared_valuations
 from shaining.features import FEATURES, REAL_LIFE_FEATURES
 from shaining.logs.masks import GENERAL_MASKS, MASK_FOR_FEATURE
 from shaining.report import html_report
@@ -133,7 +132,7 @@ def test_the_leading_feature_is_called_low_or_high_if_it_is_unusual(explained, u
 def test_an_explanation_that_a_shipped_study_answers_fits_no_regression(explained, monkeypatch):
     monkeypatch.delattr("shaining.analyses.marginal.regression.Regression.fit")
     assert explanation(Results(explained.study), attribution="marginal").attribution == "marginal"
-    assert {each.attribution for each in prepared_valuations(explained.study.spec)} == {"conditional"}
+    assert not Results(explained.study).summaries()
 
 
 @pytest.mark.parametrize(("own", "holds"), [(-0.1, True), (0.0, False), (0.2, False)])

@@ -43,8 +43,8 @@ def summary_key(fingerprint: str, valuation: Valuation, name: str) -> str:
 def prepared_valuations(spec: StudySpec) -> list[Valuation]:
     """Return the valuations that are summarised beforehand: all, where the attributions can differ."""
     if isinstance(spec, FeaturesSpec) and spec.forecast:
-        # Its explanation needs no regression, which would take several times as long as the study itself.
-        return [each for each in VALUATIONS if each.attribution == "conditional"]
+        # Its explanation needs no summary, and their regressions take several times as long as the study.
+        return []
     return [
         each for each in VALUATIONS if spec.drifts or each.attribution in (spec.attribution, "conditional")
     ]
