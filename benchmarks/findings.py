@@ -152,6 +152,17 @@ def describe(results: Results, baseline: str) -> None:
     print(strong.pivot_table("rho", ["miner", "metric"], "feature").round(2).to_string())
 
 
+def own_effects(results: Results) -> None:
+    """The marginal verdicts, and what becomes of the conditional trends with the others held equal."""
+    found = short(results.findings(attribution="marginal", metric=["fitness", "precision", "size"]))
+    print(found[["metric", "miner", "feature", "share", "effect", "trend", "leads"]].round(2).to_string())
+    trends = short(results.correlations(attribution="conditional"))
+    print(pd.crosstab(trends.feature, trends.held_equal, margins=True).to_string())
+    print(trends.note.str.extract("goes together with (.*)")[0].value_counts().to_string())
+    ranking = short(results.ranking(attribution="marginal"))
+    print(ranking[ranking.miner.isna() & ranking.metric.isna()][["feature", "mean_rank"]].to_string())
+
+
 def signs_under_both_priors(native: Results, realistic: Results, theirs: pd.DataFrame) -> None:
     """Per feature, the arrows of Table II whose direction is significant under each prior."""
     arrows = theirs[theirs.direction != 0]
@@ -194,6 +205,7 @@ if __name__ == "__main__":
     overlaps = players.corr("spearman").abs().to_numpy()[np.triu_indices(8, 1)]
     print("correlations of the players of real-life:", np.sort(overlaps).round(2))
     for results in (paper, real_life):
+        own_effects(results)
         print(results.utilities(coalition="").pivot_table("value", "miner", "metric").round(3).to_string())
         feasibility = results.feasibility()
         print(
