@@ -105,6 +105,14 @@ def test_no_two_states_are_left_that_allow_the_same(order):
         assert len(set(classes)) == len(automaton)
 
 
+def test_the_table_of_pairs_gives_the_same_system_as_the_loop():
+    for rng in map(random.Random, range(30)):
+        log = Log.from_traces(rng.sample(WORDS, 12))
+        # With so many names, the table would be larger than the log.
+        wide = Log((*log.activities, *"defghijklm"), log.events, log.offsets, log.counts)
+        assert transition_system(log, 1) == transition_system(wide, 1)
+
+
 def test_every_model_is_sound_and_only_its_gateways_split_and_join():
     for log in LOGS[:25]:
         for diagram in (automata.flower(log), automata.prefix_tree(log), automata.history(log, 2, 0.8)):

@@ -20,6 +20,9 @@ class TransitionSystem(NamedTuple):
 
 def transition_system(log: Log, order: int | None) -> TransitionSystem:
     """Build the transition system over the last `order` activities. With None, a state is a whole prefix."""
+    labels, width = np.insert(log.events, log.offsets[1:], END), len(log.activities) + 1
+    if order == 1 and width**2 <= len(labels):
+        return _of_last_activity(labels, width)
     edges: list[tuple[int, int, int]] = []
     walked: list[int] = []
     numbers: dict[int, int] = {}  # of the edges, by source and label
@@ -33,14 +36,28 @@ def transition_system(log: Log, order: int | None) -> TransitionSystem:
             windows.append(window)
         return after
 
-    state, width = 0, len(log.activities) + 1
-    for label in np.insert(log.events, log.offsets[1:], END).tolist():
+    state = 0
+    for label in labels.tolist():
         edge = numbers.setdefault(state * width + label, len(edges))
         if edge == len(edges):
             edges.append((state, label, END if label == END else state_after(state, label)))
         walked.append(edge)
         state = 0 if label == END else edges[edge][2]
     return TransitionSystem(len(windows), edges, walked)
+
+
+def _of_last_activity(labels: Ints, width: int) -> TransitionSystem:
+    """Build the same system of order 1 without a loop over the events, from a table of all pairs."""
+    pairs = (np.roll(labels, 1).astype(np.int64) - END) * width + (labels - END)
+    firsts = np.full(width**2, len(pairs))
+    np.minimum.at(firsts, pairs, np.arange(len(pairs)))
+    seen = pairs[np.sort(firsts[firsts < len(pairs)])]
+    numbers = np.zeros(width**2, np.int64)
+    numbers[seen] = np.arange(len(seen))
+    states, edges = {END: 0}, []
+    for before, label in (np.column_stack(np.divmod(seen, width)) + END).tolist():
+        edges.append((states[before], label, END if label == END else states.setdefault(label, len(states))))
+    return TransitionSystem(len(states), edges, numbers[pairs].tolist())
 
 
 def common_edges(system: TransitionSystem, log: Log, keep: float) -> Sequence[int]:
