@@ -10,7 +10,7 @@ from starlette.types import Scope
 
 from shaining.analyses import names
 from shaining.analyses.explanation.answer import VERDICT_NAMES
-from shaining.analyses.explanation.display import ABOUT_CHECKS
+from shaining.analyses.explanation.display import ABOUT_ACTIVITIES, ABOUT_CHECKS
 from shaining.analyses.tables.feasibility import ABSENCE_NAMES
 from shaining.specs.estimates import MARK, MARK_MEANING, SHARED_RANKS
 from shaining.specs.precision import FOLLOW_PRECISION, NOTES
@@ -45,6 +45,7 @@ _KINDS = {
 _EXPORTS = {name: getattr(names, name) for name in _SHARED} | {
     "KINDS": _KINDS,
     "ABSENCE_NAMES": ABSENCE_NAMES,
+    "ABOUT_ACTIVITIES": ABOUT_ACTIVITIES,
     "ABOUT_CHECKS": ABOUT_CHECKS,
     "VERDICT_NAMES": VERDICT_NAMES,
     "ATTRIBUTION_NAMES": names.ATTRIBUTION_NAMES,

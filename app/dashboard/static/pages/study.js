@@ -64,19 +64,22 @@ const VIEWS = {
   join: { under: "setup", draw: join, filters: [] },
 };
 const OF_A_LOG = ["explanation", "differences", "interactions", "feasibility", "games", "game", "setup"];
+const OF_ACTIVITIES = ["explanation", "feasibility", "setup"];
 const OF_A_GRID = Object.keys(VIEWS).filter((name) => name !== "explanation");
 
 export async function studyPage({ query, signal }, id, name) {
   const study = await get(`/v1/studies/${id}`);
   useWordsOf(study.spec, signal);
+  const { activities, log_id: logId } = study.spec;
   const suits = (other) => other !== "differences" || study.spec.miners.length > 1;
-  const names = (study.spec.log_id ? OF_A_LOG : OF_A_GRID).filter(suits);
+  const names = (activities ? OF_ACTIVITIES : logId ? OF_A_LOG : OF_A_GRID).filter(suits);
   name ??= names[0];
   if (!names.includes(name)) throw new Problem({ status: 404, detail: "This study has no such view." });
   const view = VIEWS[name];
   const filters = filtersOf(view, study, query);
   const kept = chosenIn(query);
-  const tab = (other) => [other, VIEWS[other].title, link(`/studies/${id}/${other}`, kept)];
+  const title = (other) => (activities && other === "explanation" ? "Activities" : VIEWS[other].title);
+  const tab = (other) => [other, title(other), link(`/studies/${id}/${other}`, kept)];
 
   const draw = async () => {
     const early = study.n_logs == null && study.status !== "succeeded" && name !== "setup";
@@ -102,7 +105,7 @@ export async function studyPage({ query, signal }, id, name) {
 function head(study, filters, kept, others) {
   const { id, spec } = study;
   const sizes = [
-    count(Object.keys(spec.features).length, spec.masking ? "clean-up" : words.player),
+    count(Object.keys(spec.features).length, ...(spec.masking ? ["clean-up"] : [words.player, words.plural])),
     count(spec.miners.length, "miner"),
     count(spec.metrics.length, "metric"),
     count(study.n_coalitions, "coalition"),

@@ -22,19 +22,18 @@ export async function explain({ log, signal }) {
   const activities = await activityPicker(log, "Also try it without some activities");
   const usual = (await getAll("/v1/masks")).items.filter((mask) => mask.default);
   const masks = () => ({ ...Object.fromEntries(usual.map(({ name }) => [name, true])), ...activities.read() });
-  const way = (kind, title, text, button, name) => {
-    const cleans = kind === "masks";
+  const way = (kind, title, text, button, name, { options, request } = {}) => {
     const start = async () => {
       const study = await startJob(`/v1/studies${search({ name: `${name} ${log.title}`.slice(0, 200) })}`, {
         kind,
         log_id: log.id,
         miners,
-        ...(cleans && { masks: masks() }),
+        ...request?.(),
       });
       go(link(`/studies/${study.id}`));
     };
     const row = h("div.row", action(button, start, { class: "primary" }));
-    return card(title, h("p.finding", text), cleans && activities.element, row);
+    return card(title, h("p.finding", text), options, row);
   };
   const shipped = (await shippedStudies()).find(({ id }) => id === REAL_LIFE);
   const names = (list) => listed(list.map(({ label }) => minerName(label)));
@@ -42,10 +41,11 @@ export async function explain({ log, signal }) {
     ? `${names(shipped.spec.miners)} are answered at once, at their default settings. Others need a study of about 400 generated logs.`
     : "It needs a study of about 400 generated logs.";
   const who = miners ? `the miners of your latest comparison: ${names(miners)}` : "the default miners";
+  const own = h("input", { type: "checkbox" });
   return [
     sectionHead(
       "What helps the miners, and what holds them back?",
-      `Both ways give a waterfall, for ${who}.`,
+      `The first two ways give a waterfall, for ${who}.`,
     ),
     cards(
       way(
@@ -54,6 +54,7 @@ export async function explain({ log, signal }) {
         "Takes out rare variants, rare activities, outliers and repeats in every combination, and shows what each is worth.",
         "Get the waterfall",
         "Cleaning",
+        { options: activities.element, request: () => ({ masks: masks() }) },
       ),
       way(
         "features",
@@ -61,6 +62,17 @@ export async function explain({ log, signal }) {
         `Shows what each feature of the log adds to the result, or takes from it. ${cost}`,
         "Explain by features",
         "Features of",
+      ),
+      way(
+        "activities",
+        "Which activities cost the most?",
+        "Mines the log with many sets of its activities, and names those that do the harm. It uses two quick miners: Inductive, and the directly-follows graph of all cases.",
+        "Name the activities",
+        "Activities of",
+        {
+          options: miners && h("label.tag", own, "Use the miners of my latest comparison, which can take long"),
+          request: () => ({ miners: own.checked ? miners : undefined }),
+        },
       ),
     ),
     shipped && later(expected(shipped, log, runs.items), "Looking it up in the precomputed study…"),

@@ -10,6 +10,7 @@ import { withMark } from "../parts/estimates.js";
 import { filteredLog } from "../parts/filtered.js";
 import { notes } from "../parts/states.js";
 import { causeTerm, featureName, featureTerm, lower, metricName, term } from "../words.js";
+import { byActivities } from "./activities.js";
 import { byFeatures } from "./features.js";
 import { perMiner } from "./frame.js";
 
@@ -18,7 +19,7 @@ export async function explanation(context) {
   const found = await get(`${study.url}/explanation`, { versus: filters.versus, attribution: filters.attribution });
   const results = found.results.filter((result) => result.metric === filters.metric);
   return [
-    (found.kind === "masks" ? byMasks : byFeatures)(context, found, results),
+    { masks: byMasks, features: byFeatures, activities: byActivities }[found.kind](context, found, results),
     notes(found.notes),
   ];
 }

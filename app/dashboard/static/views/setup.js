@@ -100,12 +100,13 @@ export async function setup({ study, query: { attribution } }) {
     card(
       null,
       facts([
-        [`${words.Player}s per game`, spec.max_players],
+        [`${words.Plural} per game`, spec.max_players],
         ...(kindOf(spec).sampled && kindOf(spec).has_logs ? generated : []),
         ...(hasAttributions(study) ? [["Attribution", new Map(ATTRIBUTIONS).get(spec.attribution)]] : []),
       ]),
     ),
     !spec.masking &&
+      !spec.activities &&
       card(
         `${words.Player}s`,
         table(`${words.Player}s`, features, Object.entries(spec.features)),
