@@ -93,6 +93,7 @@ MINER_NAMES = {
     "heuristics": "Heuristics",
     "alpha": "Alpha",
     "directly-follows": "Directly-follows",
+    "directly-follows:keep=1": "Directly-follows, all cases",
     "history": "History",
     "refined": "Refined",
     "top-variant": "Top variant",
@@ -155,6 +156,11 @@ def feature_name(feature: str, spec: StudySpec) -> str:
     spaced = feature.replace("_", " ")
     name = kind_of(spec).names.get(feature) or FEATURE_NAMES.get(feature)
     return name or (spaced[0].upper() + spaced[1:] if feature in FEATURES else feature)
+
+
+def baseline_name(baseline: str, spec: StudySpec) -> str:
+    """Name what the contributions count from. Only a study of sampled logs has an average log."""
+    return BASELINE_NAMES[baseline] if spec.sampled or baseline == "zero" else kind_of(spec).words.baseline
 
 
 def cause_name(cause: str) -> str:

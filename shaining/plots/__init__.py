@@ -117,8 +117,7 @@ FIGURES = {
     ),
     "activities": Figure(
         "What each activity does",
-        "A bar is an activity's Shapley value, with its 95 % interval: its share of how far the metric lies "
-        "from its best end. The most blamed activities are in bold.",
+        "A bar is an activity's Shapley value, with its 95 % interval. The most blamed are in bold.",
         "activities",
         "activities:shares",
     ),

@@ -20,10 +20,10 @@ from shaining.analyses.games.attribution import ENTANGLED
 from shaining.analyses.games.gaps import gaps_text
 from shaining.analyses.games.pairing import PairedStudy
 from shaining.analyses.names import (
-    BASELINE_NAMES,
     MINUS,
     WITHHELD_TRENDS,
     attribution_text,
+    baseline_name,
     feature_name,
     metric_name,
     miner_name,
@@ -288,7 +288,7 @@ class Chart:
         return title + " (partial)" * self.page.partial
 
     def _footer(self) -> list[str]:
-        baseline = f" Baseline: {BASELINE_NAMES[self.page.baseline]}."
+        baseline = f" Baseline: {baseline_name(self.page.baseline, self.spec)}."
         # The portfolio's figure shows measured means, which no attribution changes.
         if self.about.table != "portfolio":
             baseline = f"{baseline} {attribution_text(self.spec, self.page.attribution)}".rstrip()

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Unpack
 from shaining.analyses import ANALYSES, Filters, StudyTables
 from shaining.analyses.games.attribution import ENTANGLED
 from shaining.analyses.games.gaps import gap_shares
-from shaining.analyses.names import BASELINE_NAMES, MINUS, attribution_text, in_plain_names
+from shaining.analyses.names import MINUS, attribution_text, baseline_name, in_plain_names
 from shaining.analyses.tables.feasibility import ABSENCE_NAMES, share_of
 from shaining.errors import InputError, LimitError, unknown_name
 from shaining.specs.estimates import MARK, MARK_MEANING
@@ -275,7 +275,8 @@ def latex_table(results: StudyTables, name: str, **filters: Unpack[Filters]) -> 
         )
     items = [row for row in page.items if row.get("kind", "best_miner") == "best_miner"]
     rows = [in_plain_names(row, results.study.spec) for row in items]
-    about = [f"Baseline: {BASELINE_NAMES[page.baseline]}."] * ("baseline" in page.row.model_fields)
+    baseline = baseline_name(page.baseline, results.study.spec)
+    about = [f"Baseline: {baseline}."] * ("baseline" in page.row.model_fields)
     if about and name != "portfolio":
         about.append(attribution_text(results.study.spec, page.attribution))
     of_rows = list(dict.fromkeys(filter(None, (row.get("note") for row in rows))))

@@ -1,10 +1,12 @@
 """A log explained by its activities: on the command line, and through the client and a server."""
 
 from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 
-from shaining import Client, explain
+from shaining import Client, explain, read_log
+from shaining.miners.inductive import discover
 
 ASKED = {"miners": ["inductive"], "metrics": ["precision"], "coalitions": 30, "seed": 3}
 COMMAND = (
@@ -36,3 +38,15 @@ def test_a_server_gives_the_library_s_answer_also_from_an_archive(server, expect
         for each in (study, again):
             assert each.explanation.results == expected.explanation.results
             assert each.activities().equals(expected.activities())
+
+
+def test_an_external_miner_gets_the_logs_and_the_shares_of_its_models(shaining, server):
+    with Client(server.url, api_key="") as client:
+        outside = {"name": "outside", "external": True}
+        study = client.explain("log.csv", "activities", progress=False, **ASKED)
+        study.add_miners([outside])
+        with ZipFile(study.download_logs("logs.zip")) as logs:
+            files = [Path(logs.extract(name, "logs")) for name in logs.namelist()]
+        study.post_models("outside", {file.stem: discover(read_log(file)) for file in files})
+        ours, theirs = study.wait(progress=False).explanation.results
+    assert theirs.contributions == pytest.approx(ours.contributions)

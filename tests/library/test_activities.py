@@ -124,7 +124,7 @@ def test_an_unfinished_study_has_no_shares(odd):
     study.states[5], study.values[5] = PENDING, np.nan
     found = explanation(Results(study))
     assert found.partial
-    assert all(not result.intervals and "not measured all" in result.caution for result in found.results)
+    assert all(not result.intervals and "come once" in result.caution for result in found.results)
 
 
 def test_past_sixty_activities_the_rarest_are_one_player(quiet):
@@ -151,6 +151,7 @@ def test_versus_gives_the_differences_and_the_baseline_stays(odd):
     differences = odd.contributions(versus="inductive").iloc[:, 1:]
     expected = shares.loc["directly-follows:keep=1"] - shares.loc["inductive"]
     assert differences[ODD].to_numpy() == pytest.approx(expected[ODD].to_numpy())
+    assert "against Inductive" in odd.explanation_with("inductive").results[0].finding
     zero = odd.activities(baseline="zero")
     assert zero.equals(odd.activities())
     assert any("baseline is always" in note for note in zero.attrs["notes"])
@@ -187,7 +188,8 @@ def test_names_stay_text_and_every_table_and_figure_answers(odd):
         assert "&lt;b&gt;x&lt;/b&gt;" in page
         assert ODD[0] not in page
     assert r"50\% a\&b\_\$" in latex_table(odd, "activities")
-    assert "50% a&amp;b_$" in render(odd, "activities").decode()
+    drawn = render(odd, "activities").decode()
+    assert ("50% a&amp;b_$" in drawn, "average log" in drawn) == (True, False)
     assert odd.utilities(coalition=r"a\;b=1=1")["value"].notna().all()
     assert odd.contributions()["measured"].shape == (4, 2)
     for name, analysis in ANALYSES.items():

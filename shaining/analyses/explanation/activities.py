@@ -9,6 +9,7 @@ from shaining.analyses.games import blame
 from shaining.analyses.games.activities import LEAST_MEASURED, ActivityCell
 from shaining.analyses.games.attribution import Cell
 from shaining.analyses.games.gaps import share_text
+from shaining.analyses.games.pairing import PairedStudy
 from shaining.analyses.names import cause_name, metric_name, miner_name
 from shaining.specs.estimates import MARK
 from shaining.specs.kinds import ActivitiesSpec
@@ -33,7 +34,7 @@ def _result(cell: ActivityCell) -> MetricExplanation:
     absent, result.share_estimated = cell.gap_shares
     result.masked, result.share_measured, result.alone = None, 1 - absent, blame.dropped_alone(cell)
     if not len(cell.games):
-        result.caution = _why_no_shares(result, absent)
+        result.caution = _why_no_shares(result, absent, cell.arrays.study.partial)
         return result
     result.contributions = {}
     for at in blame.by_harm(cell):
@@ -45,18 +46,22 @@ def _result(cell: ActivityCell) -> MetricExplanation:
     return result
 
 
-def _why_no_shares(result: MetricExplanation, absent: float) -> str:
+def _why_no_shares(result: MetricExplanation, absent: float, partial: bool) -> str:
     if result.cause not in (None, "pending"):
         why = in_sentence(cause_name(str(result.cause)))
         return f"There are no shares, since the whole log has no value ({why})."
     if absent > 1 - LEAST_MEASURED:
         return f"There are no shares, since {share_text(absent)} of the coalitions have no value."
-    return "There are no shares, since the study has not measured all that they need."
+    if partial:
+        return "The shares come once the study has measured all its coalitions."
+    return "There are no shares, since no single activity has a value for them to start from."
 
 
 def _finding(result: MetricExplanation, cell: ActivityCell) -> str:
     """Name the most blamed activities, and say what dropping one activity gains at most."""
     sign, metric = blame.harm_sign(cell), in_sentence(metric_name(result.metric))
+    if isinstance(study := cell.arrays.study, PairedStudy):
+        metric += f" against {miner_name(study.original.spec.labels[study.versus])}"
     negligible, mark = blame.negligible(cell), MARK * bool(result.share_estimated)
     n_harmful = int((blame.harms(cell)[0] > negligible).sum())
     one, several = ("adds", "add") if sign > 0 else ("costs", "cost")

@@ -17,10 +17,9 @@ ABOUT_CHECKS = (
     "the other features that the mask changes."
 )
 ABOUT_ACTIVITIES = (
-    "An activity's share is its Shapley value. The shares add up to how far the metric lies from its best "
-    "end, and a ? marks one whose sign is unclear. 'dropped alone' is the measured change when the mask "
-    "drop_activities removes only that activity. The two differ, since an activity may do its harm only "
-    "beside others, or others may do the same harm without it."
+    "The activities' shares are their Shapley values, and add up to how far the metric lies from its best "
+    "end. “Dropped alone” is the measured change when only that activity is dropped. The two differ, since "
+    "an activity may do its harm only beside others, or others may do the same harm without it."
 )
 
 
@@ -38,7 +37,7 @@ def activity_tables(found: Explanation, result: MetricExplanation) -> list[list[
         {
             "activity": name,
             "cases": f"{cases[name]:,}",
-            "share": marked(share) + " ?" * (name in result.unclear),
+            "share": marked(share) + " (unclear)" * (name in result.unclear),
             "95 % interval": interval(result.intervals.get(name)),
             "dropped alone": marked(result.alone[name]),
         }

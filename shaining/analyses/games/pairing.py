@@ -175,7 +175,7 @@ def meaning_notes(study: PairedStudy) -> list[str]:
     player = kind_of(study.spec).words.player
     return [
         f"The numbers are about {first}{MINUS}{names[study.versus]}, on the logs that both scored, "
-        f"which may flatter one that fails. A Shapley value says how a {player} moves that difference, "
+        f"which may flatter one that fails. A Shapley value says how one {player} moves that difference, "
         "and not who wins."
     ]
 

@@ -56,7 +56,7 @@ class ActivitiesKind(Kind[ActivitiesSpec]):
         if not spec.sampling.exact:
             notes.append(
                 f"The shares are estimated from a sample of {spec.n_coalitions:,} coalitions. "
-                "Four times as many `coalitions` about halve the intervals."
+                "Four times as many would about halve the intervals."
             )
         for group in (one for one in spec.activities if one.members):
             notes.append(
