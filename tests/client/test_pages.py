@@ -67,6 +67,11 @@ def test_the_example_on_real_life_logs_runs(server):
     )
 
 
+def test_the_example_on_activities_blames_the_stray_one(server, folder):
+    results = run_python("docs/activities.md", server)["why"].explanation.results
+    assert [result.most_blamed for result in results] == [["call"]] * 2
+
+
 def test_the_example_on_factors_runs(server):
     trends = run_python("docs/factors.md", server)["results"].correlations(metric="true_fitness")
     assert trends.set_index("feature")["significant"]["inductive-infrequent.noise"]
