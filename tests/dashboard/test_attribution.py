@@ -78,3 +78,22 @@ def test_an_entangled_feature_has_words_in_place_of_its_numbers(page, server):
     tab(page, "Games")
     page.locator("a.game", has_text="entangled").first.click()
     expect(page.locator(".line", has_text="Detours")).to_contain_text("entangled")
+
+
+@pytest.mark.parametrize(
+    ("changes", "said"),
+    [
+        ({"share": None, "effect": "entangled"}, "The entangled features together have"),
+        ({"effect": "entangled"}, "has the largest share, but its effect cannot be told"),
+        ({"own_lead": False}, "does not clearly lead with the other features held equal"),
+    ],
+)
+def test_the_overview_says_why_the_largest_share_does_not_lead(page, server, changes, said):
+    def without_leader(answer):
+        rows = [row for row in answer["items"] if row["metric"] == "precision"]
+        rows[0] |= changes | {"leads": False, "trend": None, "note": WHY}
+        answer["items"].sort(key=lambda row: row["share"] is None)
+
+    altered(page, re.compile(r"/(importance|findings)\?"), without_leader)
+    visit(page, server, "/studies/real-life/overview?miner=split&attribution=marginal")
+    expect(card(page, "Split").locator(".finding")).to_contain_text(said)

@@ -32,7 +32,8 @@ export function direction({ metric, trend }) {
 }
 
 export function trendBadge(finding) {
-  if (isWithheld(finding)) return h("span.badge", { "data-tip": finding.note }, finding.held_equal);
+  const withheld = finding.effect === "entangled" ? finding.effect : isWithheld(finding) && finding.held_equal;
+  if (withheld) return h("span.badge", { "data-tip": finding.note }, withheld);
   if (!finding.trend) return null;
   const how = isCausal()
     ? `gets ${direction(finding)} as it rises`

@@ -90,20 +90,29 @@ const size = (row) =>
 /** Says which feature leads. If the rows are about the difference of two miners, `pair` names them. */
 function sentence(rows, pair) {
   const leader = rows.find((row) => row.leads);
-  if (!leader && rows[0].effect === "entangled")
-    return "The features' effects cannot be told from each other, so none leads.";
-  if (!leader && rows[0].own_lead === false)
-    return `${featureName(rows[0].feature)} has the largest share, but does not clearly lead with the other features held equal.`;
-  if (!leader)
-    return rows[0].effect === "clear"
-      ? `The largest share is not clearly larger than the next, so no ${words.player} clearly leads.`
-      : `The largest share is no more than ${words.chance} would give, so no ${words.player} clearly leads.`;
+  if (!leader) return whyNoLeader(rows);
   const metric = pair ? "The difference" : metricName(leader.metric);
   const favoured = pair && { better: pair[0], worse: pair[1] }[direction(leader)];
   const more = favoured ? `favours ${minerName(favoured)}` : `is ${direction(leader)}`;
   const then = leader.trend ? `: more ${more}.` : ", with no clear trend up or down.";
   return [`${metric} depends most on `, h("strong", lower(featureName(leader.feature))), then];
 }
+
+function whyNoLeader(rows) {
+  const [first] = rows;
+  if (first.share == null) return "The features' effects cannot be told from each other, so none leads.";
+  const largest = `${featureName(first.feature)} has the largest share, but`;
+  if (first.effect === "entangled") return `${largest} its effect cannot be told from the others'.`;
+  if (first.own_lead === false) return `${largest} does not clearly lead with the other features held equal.`;
+  const so = `so no ${words.player} clearly leads.`;
+  if (rows.some((row) => row.share == null) && entangledShare(rows) > first.share)
+    return `The entangled features together have ${percent(entangledShare(rows))}, ${so}`;
+  return first.effect === "clear"
+    ? `The largest share is not clearly larger than the next, ${so}`
+    : `The largest share is no more than ${words.chance} would give, ${so}`;
+}
+
+const entangledShare = (rows) => rows.reduce((left, row) => left - (row.share ?? 0), 1);
 
 function summary({ study, filters }, rows) {
   const leader = (metric, miner) => {
