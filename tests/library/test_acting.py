@@ -135,12 +135,12 @@ def test_an_explanation_that_a_shipped_study_answers_fits_no_regression(explaine
     assert not Results(explained.study).summaries()
 
 
-@pytest.mark.parametrize(("own", "holds"), [(-0.1, True), (0.0, False), (0.2, False)])
-def test_a_conditional_step_is_said_to_hurt_only_if_it_does_with_the_others_held_equal(explained, own, holds):
+@pytest.mark.parametrize(("own", "said"), [(-0.1, "That hurts"), (0, "no longer leads"), (0.2, "other way")])
+def test_a_conditional_step_is_said_to_hurt_only_if_it_does_with_the_others_held_equal(explained, own, said):
     results = planted(explained, 0.6)
     results.study.spec.forecast.marginal.expected[0].contributions[SELF_LOOPS] = own
     finding = explanation(results, attribution="conditional").results[0].finding
-    assert ("That hurts" in finding, "does not hold with the other features" in finding) == (holds, not holds)
+    assert said in finding and ("That hurts" in finding) == (own < 0)
 
 
 def test_a_confirmed_loss_and_a_gain_that_no_explanation_backs_are_not_actionable(explained):

@@ -81,8 +81,9 @@ class Sentences:
             return f"No single feature {'clearly ' * bool(shares)}changes {self._metric}."
         leader, _ = leading
         share, name = shares[leader], in_sentence(feature_name(leader, spec))
-        if own and _leader(own) != leading:
-            return f"The largest step, that of {name}, does not hold with the other features held equal."
+        if own and (held := _leader(own)) != leading:
+            fate = "goes the other way" if held and held[0] == leader else "no longer leads"
+            return f"The largest clear step is that of {name}. With the other features held equal, it {fate}."
         name += f" at {feature_value(leader, spec.features[leader][0])}"
         if leader in unusual:
             # Without this, little rework that helps would read as if rework helped.

@@ -2,6 +2,7 @@
 import { level, step, waterfall } from "../charts/rows.js";
 import { toneLegend, unclearEntry } from "../charts/scale.js";
 import { h } from "../dom.js";
+import { ATTRIBUTION_MEANINGS } from "../names.js";
 import { card, sectionHead, table } from "../parts/blocks.js";
 import { download, figureDownloads, studyJson } from "../parts/download.js";
 import { marked } from "../parts/estimates.js";
@@ -46,7 +47,7 @@ export function byFeatures(context, found, results) {
       drawn && [
         "Each bar is what the log's value of a feature adds. Together they lead to what is expected of such a log, going by ",
         source,
-        `. The last bar is the rest, up to what was measured. The attribution is ${found.attribution}.`,
+        `. The last bar is the rest, up to what was measured. ${ATTRIBUTION_MEANINGS[found.attribution]}`,
       ],
       download(
         "JSON",
