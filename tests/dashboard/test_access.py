@@ -97,7 +97,8 @@ def test_the_first_screen_shows_the_precomputed_study(page, locked):
     enter(page, KEY)
     expect(page.locator(".finding")).to_have_count(4)
     expect(page.locator(".line")).to_have_count(4 * 8)
-    assert len({menu.bounding_box()["y"] for menu in page.locator(".chip, .menus select").all()}) == 1
+    first_row = page.locator(".filters > fieldset .chip, .menus select").all()
+    assert len(first_row) > 2 and len({menu.bounding_box()["y"] for menu in first_row}) == 1
     expect(page.get_by_text("Association, not cause:", exact=True)).to_be_in_viewport()
     assert fits_a_phone(page)
     page.get_by_role("link", name="study of factors").click()
