@@ -16,7 +16,7 @@ from app.workers.processes import Workers
 from shaining import schemas
 from shaining.logs import Log
 from shaining.measuring.trials import built_logs
-from shaining.specs.precision import with_stored_precision
+from shaining.specs.upgrading import upgraded
 
 Request = TypeVar("Request", bound=BaseModel)
 Result = TypeVar("Result", bound=BaseModel)
@@ -60,7 +60,7 @@ class JobKind(ABC, Generic[Request, Result]):
 
 def measuring_reader(request: type[Request]) -> Callable[[dict[str, Any]], Request]:
     """Return the `read_request` of a kind of job that holds a precision."""
-    return lambda stored: request.model_validate(with_stored_precision(stored))
+    return lambda stored: request.model_validate(upgraded(stored))
 
 
 def input_log(journal: Journal, log_id: str) -> Log:

@@ -21,9 +21,8 @@ from shaining.logs.masks import (
     naming_masks,
     resolve_masks,
 )
-from shaining.measuring.choices import runs_here
+from shaining.measuring.choices import miner_of, runs_here
 from shaining.metrics import QUALITY
-from shaining.miners import MINERS
 from shaining.specs.fields import (
     AllowedLimits,
     ChosenMasks,
@@ -73,7 +72,7 @@ def _check_miners(miners: list[str | MinerSpec] | None, _: Context) -> None:
         raise InputError("Name at least one miner, or leave 'miners' out.")
     keywords: dict[str, set[str]] = {}
     for miner in map(_as_spec, miners or []):
-        names = set(MINERS[miner.name].complete(miner.params))
+        names = set(miner_of(miner).complete(miner.params))
         if keywords.setdefault(miner.name, names) != names:
             raise InputError(
                 f"The entries of {miner.name!r} set different keywords. Give each the same ones."

@@ -10,7 +10,8 @@ from shaining.advice.request import AdviceRequest
 from shaining.advice.trials import Setting
 from shaining.logs import Log
 from shaining.logs.masks import MASKS, Masks, Threshold
-from shaining.miners import MINERS, Parameter
+from shaining.measuring.choices import miner_of
+from shaining.miners import Parameter
 from shaining.specs.parts import Value
 
 # More would be hard to explain, and each doubles the trials that share out the gain.
@@ -41,7 +42,7 @@ def parameter_values(request: AdviceRequest) -> dict[str, dict[str, list[Value]]
     """Return the values of each miner's parameters. A miner that is listed twice gets those of both."""
     params: dict[str, dict[str, list[Value]]] = {}
     for spec in request.miner_specs():
-        miner, tried = MINERS[spec.name], params.setdefault(spec.name, {})
+        miner, tried = miner_of(spec), params.setdefault(spec.name, {})
         for name, value in miner.complete(spec.params).items():
             values = [value] if name in spec.params else _values_of(miner.parameters[name])
             tried[name] = tried.get(name, []) + [one for one in values if one not in tried.get(name, [])]

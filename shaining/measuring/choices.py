@@ -12,7 +12,7 @@ from shaining.execution import Limits
 from shaining.features import find_feature
 from shaining.limits import MAX_MINERS
 from shaining.metrics import DEFAULT_METRICS, METRICS
-from shaining.miners import DEFAULT_MINERS, MINERS
+from shaining.miners import DEFAULT_MINERS, MINERS, Miner
 from shaining.specs.fields import AllowedLimits, Context, Finder, MetricName, MinerChoice, checked
 from shaining.specs.parts import MinerSpec
 from shaining.specs.spec import StudySpec
@@ -77,7 +77,7 @@ def resolve_miners(
     ]
     n_called, miners = Counter(miner.label or miner.name for miner in given), []
     for miner in given:
-        params = miner.params if miner.external else MINERS[miner.name].complete(miner.params)
+        params = miner.params if miner.external else miner_of(miner).complete(miner.params)
         taken = any(other.label == miner.name and other.params != params for other in beside)
         label = miner.label or (_with_settings(miner) if taken or n_called[miner.name] > 1 else miner.name)
         miners.append(miner.model_copy(update={"params": params, "label": label}))
@@ -85,6 +85,16 @@ def resolve_miners(
         raise InputError("Name at least one miner, or leave 'miners' out for the default three.")
     refuse_repeats("miner", [miner.label for miner in miners], "Give each its own 'label'.")
     return miners
+
+
+def miner_of(spec: MinerSpec) -> Miner:
+    """Return the miner that a spec names. Raises `InputError` if a built-in one has taken a user's place."""
+    if spec.user_defined and MINERS.is_built_in(spec.name):
+        raise InputError(
+            f"The miner {spec.name!r} was your own, and the built-in one of that name is another. "
+            "Install or register yours."
+        )
+    return MINERS[spec.name]
 
 
 def _with_settings(miner: MinerSpec) -> str:

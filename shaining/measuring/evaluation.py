@@ -12,12 +12,11 @@ from shaining.execution import Batch, Task, Worker
 from shaining.limits import MAX_MINERS
 from shaining.logs import Log
 from shaining.logs.masks import GENERAL_MASKS, check_activities, masked, naming_masks, resolve_masks
-from shaining.measuring.choices import MeasuringRequest, resolve_metrics, resolve_miners, runs_here
+from shaining.measuring.choices import MeasuringRequest, miner_of, resolve_metrics, resolve_miners, runs_here
 from shaining.measuring.references import measure_references, reference_metrics, shortfalls
 from shaining.measuring.scoring import shared_ranks, table_of, unbeaten, weighted_scores, worst_and_best
 from shaining.measuring.trials import Measurement, Trial, measure
 from shaining.metrics import METRICS, QUALITY, Cause
-from shaining.miners import MINERS
 from shaining.models import Model
 from shaining.models.labels import LabelMatch, match_labels
 from shaining.progress import Progress
@@ -185,7 +184,7 @@ class EvaluationPlan(NamedTuple):
         scoring: dict[str, Any] = {"scored_on": log, "masking": partial(masked, masks)} if masks else {}
         trial = partial(Trial, metrics=metrics, limits=request.limits, precision=request.precision)
         return [
-            trial(self.mined_log, MINERS[miner.name], params=miner.params, keep_model=True, **scoring)
+            trial(self.mined_log, miner_of(miner), params=miner.params, keep_model=True, **scoring)
             for miner in request.miner_specs()
         ] + [trial(log, model) for model in self.models.values()]
 

@@ -15,8 +15,9 @@ from shaining.logs import Log
 from shaining.logs.masks import Threshold, Thresholds, describe_mask
 from shaining.specs.expected import Forecast
 from shaining.specs.parts import GeneratorSpec, MinerSpec, Value
-from shaining.specs.precision import UNKNOWN, HeldPrecision, with_stored_precision
+from shaining.specs.precision import UNKNOWN, HeldPrecision
 from shaining.specs.spec import StudySpec
+from shaining.specs.upgrading import upgraded
 from shaining.specs.validation import Strict
 
 ScoreOn = Literal["original", "masked"]
@@ -291,7 +292,7 @@ class TableSpec(StudySpec):
 AnySpec = Annotated[
     GridSpec | FactorsSpec | FeaturesSpec | MasksSpec | ActivitiesSpec | TableSpec,
     Field(discriminator="kind"),
-    BeforeValidator(with_stored_precision),
+    BeforeValidator(upgraded),
 ]
 _ANY_SPEC = TypeAdapter[StudySpec](AnySpec)
 

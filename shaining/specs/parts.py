@@ -14,6 +14,11 @@ class MinerSpec(Strict):
     params: dict[str, Value] = Field({})
     label: str = Field("", max_length=100, description="What results call it. By default, its name.")
     external: bool = Field(False, description="It runs elsewhere, and its results are posted to the study.")
+    user_defined: bool = Field(
+        False,
+        description="It is the user's miner of this name, and the built-in one may not stand in for it.",
+        exclude_if=lambda user_defined: not user_defined,
+    )
 
 
 class Cut(Strict):

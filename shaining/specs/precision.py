@@ -1,7 +1,7 @@
 """Which of the two measures of precision a study, an evaluation or advice holds under that name."""
 
-from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, Final, Literal
+from collections.abc import Iterable
+from typing import Annotated, Final, Literal
 
 from pydantic import Field
 
@@ -26,13 +26,6 @@ NOTES: dict[HeldPrecision, str] = {
     "deviation. Do not compare them with those over whole cases.",
     UNKNOWN: "The imported table does not say whether its precision is over whole cases or over prefixes.",
 }
-
-
-def with_stored_precision(stored: Any) -> Any:
-    """Complete a stored spec or request. One that names no precision is older than that over whole cases."""
-    if not isinstance(stored, Mapping):
-        return stored
-    return {"precision": UNKNOWN if stored.get("kind") == "table" else PREFIXES, **stored}
 
 
 def precision_notes(precision: HeldPrecision, metrics: Iterable[str]) -> list[str]:

@@ -9,9 +9,9 @@ import numpy as np
 from shaining.errors import InputError
 from shaining.execution import Batch, Task, Worker
 from shaining.generators import generate, process_of
+from shaining.measuring.choices import miner_of
 from shaining.measuring.trials import Trial, built_logs, measure
 from shaining.metrics import METRICS, Metric
-from shaining.miners import MINERS
 from shaining.progress import Progress
 from shaining.specs.kinds import GeneratedSpec
 from shaining.specs.provenance import continued_here
@@ -83,7 +83,7 @@ def pending_tasks(study: Study) -> Iterator[Task[Measured]]:
                 if names and source is not None and not miner.external:
                     trial = Trial(
                         source,
-                        MINERS[miner.name],
+                        miner_of(miner),
                         metrics_of(spec, names),
                         params,
                         spec.limits,

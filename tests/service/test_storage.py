@@ -21,6 +21,8 @@ from app.storage.disk_space import RESERVE_BYTES
 from app.storage.jobs import find_job
 from app.storage.summaries import load_utilities
 from app.storage.tables import LogRow
+from shaining.miners import MINERS, Miner
+from tests.service import plugins
 from tests.service.inputs import SMALL, expected, random_traces, refused, table, values
 from tests.service.server import ROOT, until
 
@@ -65,6 +67,23 @@ def test_a_database_of_each_format_opens_with_all_that_it_holds(launch, stored, 
     rows = server.items(f"{grid['url']}/measurements", metric="weight")
     by_miner = {m: [row["value"] for row in rows if row["miner"] == m] for m in ("flower", "dawdling")}
     assert by_miner["flower"] == by_miner["dawdling"] != []
+
+
+def test_a_built_in_miner_does_not_stand_in_for_an_earlier_one_of_the_user(launch, tmp_path):
+    (tmp_path / "data").mkdir()
+    path = shutil.copy(FORMATS[0], tmp_path / "data/shaining.db")
+    query(path, "DELETE FROM measurement WHERE job = (SELECT key FROM job WHERE name = 'grid')")
+    server = launch().start()
+    (grid,) = (study for study in server.items("/v1/studies") if study["name"] == "grid")
+    assert "'flower' was your own" in server.ended(server.post(f"{grid['url']}/resume"))["error"]
+    again = {"log_id": server.items("/v1/logs")[0]["id"], "miners": grid["spec"]["miners"]}
+    assert "'flower' was your own" in refused(server.http.post("/v1/evaluations", json=again), 422)
+    MINERS.register(Miner("flower", plugins.freely))
+    try:
+        server.run(f"{grid['url']}/resume")
+    finally:
+        MINERS.unregister("flower")
+    assert {row["cause"] for row in server.items(f"{grid['url']}/measurements")} == {None}
 
 
 def test_an_upgrade_keeps_generated_logs_and_values_and_mends_what_was_left_broken(launch, tmp_path):
