@@ -51,8 +51,9 @@ def alternatives(
 
     if not ranking.best:
         return {"closest to the conditions": ranking.closest} if ranking.closest else {}
-    ranked = [(one, traits(one)) for one in ranking.ranked]
     best, chosen = traits(ranking.best), dict[str, Outcome]()
+    # A model that no case fits is no alternative to one that some do, however small or precise it is.
+    ranked = [(one, own) for one in ranking.ranked if (own := traits(one)).fitting or not best.fitting]
     taken = [best]
     for reason, offers in _REASONS.items():
         for one, own in ranked if len(chosen) < _MOST else ():

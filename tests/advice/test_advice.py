@@ -9,6 +9,7 @@ import pytest
 
 import shaining
 from shaining import InputError, Log, Miner, Parameter
+from shaining.advice.alternatives import alternatives
 from shaining.advice.request import AdviceRequest
 from shaining.advice.search import AdviceSearch
 from shaining.advice.space import parameter_values, thresholds_on
@@ -106,6 +107,17 @@ def test_each_alternative_offers_what_its_reason_says(advice):
     assert others["smaller"].metrics["size"] <= 0.7 * best.metrics["size"]
     assert all(one.score <= best.score for one in others.values())
     assert list(advice.alternatives_frame()["reason"]) == list(others)
+
+
+@pytest.mark.parametrize(("fitting", "offered"), [(0.9, "some fit"), (0, "none fits")])
+def test_a_model_that_no_case_fits_is_offered_only_if_none_fits_the_advised_one(fitting, offered):
+    best, *others = (
+        SimpleNamespace(model_id=name, metrics={"fitting": share, "precision": 1, "size": size})
+        for name, share, size in (("best", fitting, 30), ("none fits", 0, 20), ("some fit", 0.4, 20))
+    )
+    ranking = SimpleNamespace(best=best, ranked=[best, *others])
+    labels = {one.model_id: frozenset("ab") for one in ranking.ranked}
+    assert alternatives(ranking, labels, "ab")["smaller"].model_id == offered
 
 
 def test_a_notebook_marks_estimates_and_shows_the_front_if_there_are_no_alternatives(advice):
