@@ -99,8 +99,10 @@ def _measured(result: "MetricExplanation") -> str:
 
 
 def _print_removals(found: "Explanation") -> None:
+    from shaining.studies.kinds.words import percent
+
     for effect in found.masks:
-        extent = effect.dropped or f"That is {effect.events_removed:.1%} of the events."
+        extent = effect.dropped or f"That is {percent(effect.events_removed)} of the events."
         say(f"{effect.mask}: {effect.description} {extent}")
 
 
@@ -157,9 +159,9 @@ def _print_activities(found: "Explanation") -> None:
 
 def _print_features(found: "Explanation") -> None:
     from shaining.analyses.explanation.sentences import mask_phrase
-    from shaining.analyses.games.gaps import share_text
     from shaining.analyses.names import FEATURE_NAMES
     from shaining.analyses.query import short_name
+    from shaining.studies.kinds.words import percent
 
     if found.warning:
         say(found.warning)
@@ -181,7 +183,9 @@ def _print_features(found: "Explanation") -> None:
         )
         absent = [0 if r.share_measured is None else 1 - r.share_measured for r in results]
         for name, gaps in (("absent", absent), ("estimated", [r.share_estimated or 0 for r in results])):
-            rows += [[f"  similar logs {name}", *(share_text(n) if n else "" for n in gaps)]] * any(gaps)
+            rows += [[f"  similar logs {name}", *(percent(n, brief=True) if n else "" for n in gaps)]] * any(
+                gaps
+            )
         rows.append(["90 % from", *(result.low for result in results)])
         rows.append(["90 % to", *(result.high for result in results)])
         rows.append(["rest", *(marked(result.rest, result.estimated, signed=True) for result in results)])

@@ -152,12 +152,17 @@ def _print_references(rows: list[dict[str, Any]]) -> None:
 
 
 def _line(row: dict[str, Any]) -> list[Any]:
+    from shaining.studies.kinds.words import percent
+
     return [
         row["metric"],
         marked(row["mean_difference"], row["n_estimated"], signed=True),
         *(cell(row[name], signed=True) for name in ("ci_low", "ci_high")),
         row["better"],
-        *(f"{row[name]:.0%}" if row["n_scored"] else None for name in ("share_wins", "share_losses")),
+        *(
+            percent(row[name], brief=True) if row["n_scored"] else None
+            for name in ("share_wins", "share_losses")
+        ),
         row["n_scored"],
         *(row[name] + row["n_both_failed"] for name in ("n_only_miner_failed", "n_only_versus_failed")),
         row["n_unscored"],

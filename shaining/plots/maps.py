@@ -9,11 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.patches import Patch
 
-from shaining.analyses.games.gaps import share_text
 from shaining.analyses.names import player_names
 from shaining.plots.chart import Chart, inches, metric_label, miner_label
 from shaining.plots.contributions import name_panel, value_axis
 from shaining.plots.drawing import BAD, GREY, INK, PALE
+from shaining.studies.kinds.words import percent
 
 _TIE = "#aab3bc"
 _STRONGEST = 0.75  # the opacity under which dark text stays legible
@@ -129,7 +129,7 @@ def _remark(row: Any) -> str:
     if row.least_margin < 0:
         return "no winner"
     share = (row.n_absent + row.n_estimated) / max(row.n_logs, 1)
-    return f"‡ {share_text(share)}" if share else ""
+    return f"‡ {percent(share, brief=True)}" if share else ""
 
 
 def portfolio(chart: Chart) -> None:

@@ -14,6 +14,7 @@ from shaining.specs.kinds import AnySpec, read_spec
 from shaining.specs.study import Study
 from shaining.studies.importing import import_table
 from shaining.studies.kinds import KINDS, kind_of
+from shaining.studies.kinds.words import percent
 from shaining.studies.plan import plan
 from shaining.studies.request import REQUESTS
 from shaining.studies.run_loop import pending_tasks
@@ -118,3 +119,9 @@ def test_no_caption_keeps_a_placeholder_or_calls_a_player_what_another_kind_does
     assert not re.findall(
         "|".join(map(re.escape, [*placeholders, *strangers])), " ".join(texts), re.IGNORECASE
     )
+
+
+def test_a_share_reads_as_none_or_all_only_if_it_is():
+    shares = 0, 0.004, 0.256, 0.996, 1
+    assert [percent(share) for share in shares] == ["0 %", "under 1 %", "26 %", "over 99 %", "100 %"]
+    assert [percent(share, brief=True) for share in shares] == ["0 %", "<1 %", "26 %", ">99 %", "100 %"]

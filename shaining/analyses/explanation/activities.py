@@ -8,13 +8,12 @@ from shaining.analyses.explanation.sentences import amount
 from shaining.analyses.games import blame
 from shaining.analyses.games.activities import LEAST_MEASURED, ActivityCell
 from shaining.analyses.games.attribution import Cell
-from shaining.analyses.games.gaps import share_text
 from shaining.analyses.games.pairing import PairedStudy
 from shaining.analyses.names import cause_name, metric_name, miner_name
 from shaining.specs.estimates import MARK
 from shaining.specs.kinds import ActivitiesSpec
 from shaining.studies.kinds import kind_of
-from shaining.studies.kinds.words import enumerated, in_sentence
+from shaining.studies.kinds.words import enumerated, in_sentence, percent
 
 
 def by_activities(spec: ActivitiesSpec, cells: list[Cell]) -> dict[str, Any]:
@@ -51,7 +50,7 @@ def _why_no_shares(result: MetricExplanation, absent: float, partial: bool) -> s
         why = in_sentence(cause_name(str(result.cause)))
         return f"There are no shares, since the whole log has no value ({why})."
     if absent > 1 - LEAST_MEASURED:
-        return f"There are no shares, since {share_text(absent)} of the coalitions have no value."
+        return f"There are no shares, since {percent(absent)} of the coalitions have no value."
     if partial:
         return "The shares come once the study has measured all its coalitions."
     return "There are no shares, since no single activity has a value for them to start from."

@@ -8,7 +8,6 @@ from scipy import sparse
 
 from shaining.analyses.games.arrays import StudyArrays
 from shaining.analyses.games.attribution import Attribution, Cell, averaging
-from shaining.analyses.games.gaps import share_text
 from shaining.analyses.games.pairing import PairedStudy
 from shaining.games.estimation import Intervals, SampledGame
 from shaining.games.lattice import ABSENT
@@ -17,6 +16,7 @@ from shaining.specs.kinds import ActivitiesSpec
 from shaining.specs.spans import spans_of
 from shaining.specs.study import MEASURED, PENDING, Study
 from shaining.specs.valuation import Valuation
+from shaining.studies.kinds.words import percent
 
 # With fewer of its coalitions measured, a game's values would be mostly guesses.
 LEAST_MEASURED = 0.5
@@ -107,7 +107,7 @@ class ActivityCell(Cell):
     def note(self) -> str | None:
         """What the intervals allow for beside the sampling of coalitions, if anything."""
         gaps = zip(("have no value", "are estimates"), self.gap_shares, strict=True)
-        said = " and ".join(f"{share_text(share)} {what}" for what, share in gaps if share)
+        said = " and ".join(f"{percent(share)} {what}" for what, share in gaps if share)
         return (
             f"Of the coalitions, {said}. The intervals allow for what those may truly be." if said else None
         )

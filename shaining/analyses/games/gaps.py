@@ -18,6 +18,7 @@ from shaining.numerics.arrays import Bools, Floats, Ints
 from shaining.specs.causes import Cause
 from shaining.specs.spans import spans_of
 from shaining.specs.study import CAUSE_CODES, MEASURED, PENDING, Study
+from shaining.studies.kinds.words import percent
 
 GAP_COLUMNS = tuple(Gaps.model_fields)
 
@@ -86,19 +87,16 @@ def gap_shares(row: Mapping[Any, Any]) -> dict[str, float]:
 
 def gaps_text(row: Mapping[Any, Any], with_total: bool = True) -> str:
     """Say how many of the logs behind a row are estimated or absent. Without any, the text is empty."""
-    parts = ", ".join(f"{share_text(share)} {name}" for name, share in gap_shares(row).items() if share)
+    parts = ", ".join(
+        f"{percent(share, brief=True)} {name}" for name, share in gap_shares(row).items() if share
+    )
     return f"of {row['n_logs']:,} log{'s' * (row['n_logs'] > 1)}: {parts}" if parts and with_total else parts
 
 
 def basis_text(share_measured: float | None, share_estimated: float | None) -> str:
     """Say how many of the logs behind an expectation or a mask's share are estimated or absent."""
     shares = {"estimated": share_estimated, "absent": share_measured is not None and 1 - share_measured}
-    return ", ".join(f"{share_text(share)} {name}" for name, share in shares.items() if share)
-
-
-def share_text(share: float) -> str:
-    """Write a share in per cent. One that is not quite none or all never reads as if it were."""
-    return f"{'<1' if 0 < share < 0.005 else '>99' if 0.995 <= share < 1 else round(100 * share)} %"
+    return ", ".join(f"{percent(share, brief=True)} {name}" for name, share in shares.items() if share)
 
 
 def unscored(states: Ints, miner_failed: Bools) -> Bools:

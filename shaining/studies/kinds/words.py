@@ -57,9 +57,10 @@ def enumerated(words: Iterable[str]) -> str:
     return f"{', '.join(first)} and {last}" if first else last
 
 
-def percent(share: float) -> str:
-    """Format a share as a percentage, which reads 0 or 100 only if it is exactly that."""
-    return "under 1 %" if 0 < share < 0.005 else "over 99 %" if 0.995 <= share < 1 else f"{100 * share:.0f} %"
+def percent(share: float, brief: bool = False) -> str:
+    """Format a share as a percentage, which reads 0 or 100 only if it is exactly that. Cells are `brief`."""
+    least, most = ("<1", ">99") if brief else ("under 1", "over 99")
+    return f"{least if 0 < share < 0.005 else most if 0.995 <= share < 1 else f'{100 * share:.0f}'} %"
 
 
 def counted(n: int, noun: str) -> str:
