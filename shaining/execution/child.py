@@ -23,6 +23,7 @@ def serve(connection: Connection) -> None:
         else:
             # An empty request announces a shared file, and steps that report there until they have ended.
             with open(recv_handle(connection), "rb", buffering=0) as shared:
+                os.set_blocking(connection.fileno(), True)  # see `Worker.call_sharing`
                 *_, last = messages = list(messages_of(connection.recv_bytes(), shared.fileno()))
             connection.send_bytes(messages[-2] if last is DONE else last)
 

@@ -155,6 +155,8 @@ class Worker:
         with self._talking() as (process, connection):
             connection.send_bytes(b"")
             send_handle(connection, descriptor, process.pid)
+            # Passing a file leaves the connection non-blocking, if sockets have a default timeout.
+            os.set_blocking(connection.fileno(), True)
             connection.send_bytes(request)
             kind, payload = self._receive(process, connection, step)
         if kind == "error":
