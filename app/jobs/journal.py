@@ -1,12 +1,11 @@
-"""A running job's writes, which reach the database together, twice a second."""
+"""A running job's writes, which reach the database together, about three times a second."""
 
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Hashable
-from concurrent.futures import InvalidStateError
-from contextlib import suppress
-from typing import NamedTuple, Self
+from functools import partial
+from typing import Any, NamedTuple, Self
 
 from sqlmodel import Session
 
@@ -18,7 +17,8 @@ from shaining.progress import StageProgress
 
 Write = Callable[[Session], object]
 
-_FLUSH_SECONDS = 0.5
+# With the 0.2 s for which a bundle may hold results back, a kill costs half a second of finished work.
+_FLUSH_SECONDS = 0.3
 # The time left follows the pace of this many of the last seconds.
 _PACE_SECONDS = 300
 
@@ -38,6 +38,7 @@ class Journal:
         self.batch = batch
         self.disk_full = False
         self._pending: dict[Hashable, Write | Deferred] = {}
+        self._gathered: dict[Hashable, list[Any]] = {}
         self._queueing, self._storing = threading.Lock(), threading.Lock()
         self._pace: deque[tuple[float, int]] = deque()
         self._stage = ""
@@ -51,6 +52,16 @@ class Journal:
             self.commit()
         with self._queueing:
             self._pending[object() if replaces is None else replaces] = write
+
+    def gather(self, prepare: Callable[[list[Any]], Write], item: object) -> None:
+        """Queue an item. `prepare` makes one write of all that it was given since the last transaction."""
+        if self.disk_full:
+            self.commit()
+        with self._queueing:
+            if (items := self._gathered.get(prepare)) is None:
+                items = self._gathered[prepare] = []
+                self._pending[object()] = Deferred(partial(prepare, items))
+            items.append(item)
 
     def progress(self, progress: StageProgress, steady: bool = True) -> None:
         """Queue the job's progress, with an estimate of the time left if its pace is `steady`."""
@@ -96,12 +107,11 @@ class Journal:
     def discard(self) -> None:
         with self._queueing:
             self._pending.clear()
+            self._gathered.clear()
 
     def cancel(self) -> None:
         self._cancelled.set()
-        # Two requests may cancel at the same moment.
-        with suppress(InvalidStateError):
-            self.batch.cancel()
+        self.batch.cancel()
 
     def wait_for(self, ready: threading.Event) -> None:
         while not ready.wait(0.1):
@@ -112,6 +122,7 @@ class Journal:
         """Make the queued writes. The job goes on queueing meanwhile, so its workers do not wait."""
         with self._queueing:
             taken = dict(self._pending)
+            self._gathered.clear()
         if not taken:
             return
         writes = [write.prepare() if isinstance(write, Deferred) else write for write in taken.values()]

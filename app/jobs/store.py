@@ -6,10 +6,10 @@ from typing import Any
 
 from sqlmodel import Session
 
-from app.jobs.journal import Journal
+from app.jobs.journal import Journal, Write
 from app.storage.logs import find_log
 from app.storage.samples import PackedSample, store_sample
-from app.storage.studies import COMMAND, drop_outdated, load_study, spec_of, store_measured
+from app.storage.studies import COMMAND, drop_outdated, load_study, measured_cells, spec_of, store_cells
 from app.storage.study_record import StudyRecord, edited_record
 from app.storage.tables import CheckpointRow, JobRow, SampleRow
 from shaining.execution import Cancelled
@@ -87,4 +87,7 @@ class DatabaseStore:
             record.references = references
 
     def save_measured(self, measured: Measured) -> None:
-        self._journal.add(partial(store_measured, self._key, self._spec, measured))
+        self._journal.gather(self._prepare_measured, measured)
+
+    def _prepare_measured(self, measurements: list[Measured]) -> Write:
+        return partial(store_cells, measured_cells(self._key, self._spec, measurements))

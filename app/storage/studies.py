@@ -36,10 +36,14 @@ from shaining.studies.store import Measured
 # As in `Study.record`, "not measured" never replaces anything.
 _RECORD = f"""
     INSERT INTO measurement (job, position, miner, metric, state, value, error, low, high)
-    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
+    VALUES {{rows}}
     ON CONFLICT DO UPDATE SET (state, value, error, low, high) =
         (excluded.state, excluded.value, excluded.error, excluded.low, excluded.high)
     WHERE excluded.state != {CAUSE_CODES[Cause.NOT_MEASURED]}"""
+_N_COLUMNS, _ROWS_AT_ONCE = 9, (512, 32, 1)
+_ROW = f"({', '.join('?' * _N_COLUMNS)})"
+# SQLite stores NaN as null, and the driver passes it on in a fraction of the time that None takes.
+_NULL = float("nan")
 _RECORDED = """
     SELECT position, miner, metric, state, coalesce(value, 0), low IS NOT NULL
     FROM measurement WHERE job = ?"""
@@ -56,14 +60,32 @@ def spec_of(job: JobRow) -> StudySpec:
 
 
 def store_measured(key: int, spec: StudySpec, measured: Measured, session: Session) -> None:
-    rows = [
-        (key, position, measured.miner, spec.metrics.index(name), *cell)
-        for name, outcome in measured.measurement.outcomes.items()
-        for cell in [_cell(outcome, measured.measurement)]
-        for position in measured.logs
-    ]
-    if rows:
-        session.connection().exec_driver_sql(_RECORD, rows)
+    store_cells(measured_cells(key, spec, [measured]), session)
+
+
+def measured_cells(key: int, spec: StudySpec, measurements: Iterable[Measured]) -> list[Any]:
+    """Return the fields of these measurements' rows of `measurement`, one row after another."""
+    metrics = {name: at for at, name in enumerate(spec.metrics)}
+    fields: list[Any] = []
+    for logs, miner, measurement in measurements:
+        for position in logs:
+            for name, outcome in measurement.outcomes.items():
+                if type(outcome) is float:
+                    fields += key, position, miner, metrics[name], MEASURED, outcome, _NULL, _NULL, _NULL
+                else:
+                    fields += key, position, miner, metrics[name], *_cell(outcome, measurement)
+    return fields
+
+
+def store_cells(fields: list[Any], session: Session) -> None:
+    """Store rows of `measurement`, many in each statement, since each waits for the interpreter's lock."""
+    done = 0
+    for n_rows in _ROWS_AT_ONCE:
+        step = n_rows * _N_COLUMNS
+        parts = [tuple(fields[at : at + step]) for at in range(done, len(fields) - step + 1, step)]
+        if parts:
+            session.connection().exec_driver_sql(_RECORD.format(rows=", ".join([_ROW] * n_rows)), parts)
+        done += len(parts) * step
 
 
 def _cell(outcome: float | Cause, measurement: Measurement) -> tuple[Any, ...]:
@@ -128,8 +150,7 @@ def store_finished(session: Session, key: int, study: FinishedStudy) -> None:
     session.get_one(JobRow, key).set_result(study.record)
     row = store_sample(session, key, study.sample)
     row.values, row.states = study.values, study.states
-    if study.cells:
-        session.connection().exec_driver_sql(_RECORD, [(key, *cell) for cell in study.cells])
+    store_cells([field for cell in study.cells for field in (key, *cell)], session)
     store_utilities(session, key, study.utilities)
     store_summaries(session, key, study.summaries)
 

@@ -151,6 +151,11 @@ class Study:
         self, log: int, miner: int, outcomes: Mapping[str, float | Cause], mined: bool = False
     ) -> None:
         """Record outcomes. Results may come in parts, so `not_measured` never replaces an earlier one."""
+        if list(outcomes) == self.spec.metrics and set(map(type, outcomes.values())) == {float}:
+            # The usual case, in a third of the time.
+            self.values[log, miner], self.states[log, miner] = list(outcomes.values()), MEASURED
+            self.set_bounds((log, miner), None)
+            return
         for name, outcome in outcomes.items():
             at = log, miner, self.spec.metrics.index(name)
             if outcome is Cause.NOT_MEASURED and self.states[at] != PENDING:

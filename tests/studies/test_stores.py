@@ -1,5 +1,6 @@
 """The contract of a store, over all its implementations."""
 
+import random
 from contextlib import closing
 
 import numpy as np
@@ -79,6 +80,22 @@ def test_measurements_and_provenance_come_back_exactly(reopen):
     assert study.states.tolist() == [[[MEASURED, PENDING], waits], [waits, late], [waits, late]]
     assert study.values[study.states == MEASURED].tolist() == [7, 0.1 + 0.2, 0.1 + 0.2]
     assert study.provenance == provenance
+
+
+def test_hundreds_of_measurements_that_are_saved_at_once_come_back_as_they_were_recorded(reopen):
+    rng, logs = random.Random(0), LOGS[1:] * 20
+    reopen().save_sample(Sample(logs, np.zeros(40, np.int32), np.arange(40, dtype=np.int32)))
+    study = (store := reopen()).load()
+    for _ in range(555):
+        outcomes = {
+            name: rng.choice([rng.random(), Estimate(0.5, 0, 1), Cause.TIMEOUT, Cause.NOT_MEASURED])
+            for name in SPEC.metrics
+        }
+        measured = Measured([rng.randrange(40)], rng.randrange(2), Measurement(outcomes))
+        store.save_measured(measured.record_in(study))
+    found = reopen().load()
+    for name in ("values", "states", "bounds"):
+        np.testing.assert_array_equal(getattr(found, name), getattr(study, name))
 
 
 def test_references_come_back_exactly(reopen):
