@@ -1,8 +1,8 @@
 """The one run loop: generate a study's logs and measure them, going on from what its store has."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
-from itertools import compress, product
+from functools import cache, partial
+from itertools import compress
 
 import numpy as np
 
@@ -66,33 +66,43 @@ def _measure(study: Study, store: Store, batch: Batch, report: Report) -> None:
         study.provenance = provenance
         store.save_provenance(provenance)
     report(Progress("measuring", done, total))
-    for measured in batch.map(pending_tasks(study)):
+    for measured in batch.map(pending_tasks(study), bundled=True):
         store.save_measured(measured.record_in(study))
         done += len(measured.logs)
         report(Progress("measuring", done, total))
 
 
 def pending_tasks(study: Study) -> Iterator[Task[Measured]]:
+    """Yield a task for each measurement that is to be made here. They share all they can, to travel light."""
     spec, sample, kind = study.spec, study.sample, kind_of(study.spec)
+    pending = study.states == PENDING
+    miners = [(at, miner) for at, miner in enumerate(spec.miners) if not miner.external]
+
+    @cache
+    def metrics_where(waiting: bytes) -> list[Metric]:
+        return metrics_of(spec, list(compress(spec.metrics, waiting)))
+
     for together, masking in kind.measured_together(sample):
-        for equal, (at, miner) in product(scored_alike(study, together), enumerate(spec.miners)):
-            source = kind.source_of(sample, equal[0])
-            for logs, params in kind.by_params(equal, miner):
-                pending = (study.states[logs, at] == PENDING).any(axis=0).tolist()
-                names = [name for name, waits in zip(spec.metrics, pending, strict=True) if waits]
-                if names and source is not None and not miner.external:
-                    trial = Trial(
-                        source,
-                        miner_of(miner),
-                        metrics_of(spec, names),
-                        params,
-                        spec.limits,
-                        kind.scored_on(sample, logs[0]),
-                        masking=masking,
-                        process=process_of(source),
-                        precision=spec.precision,
-                    )
-                    yield partial(measure_at, logs, at, trial)
+        for equal in scored_alike(study, together):
+            if (source := kind.source_of(sample, equal[0])) is None:
+                continue
+            process, scored_on = process_of(source), kind.scored_on(sample, equal[0])
+            for at, miner in miners:
+                for logs, params in kind.by_params(equal, miner):
+                    waiting = pending[logs[0], at] if len(logs) == 1 else pending[logs, at].any(axis=0)
+                    if metrics := metrics_where(waiting.tobytes()):
+                        trial = Trial(
+                            source,
+                            miner_of(miner),
+                            metrics,
+                            params,
+                            spec.limits,
+                            scored_on,
+                            masking=masking,
+                            process=process,
+                            precision=spec.precision,
+                        )
+                        yield partial(measure_at, logs, at, trial)
 
 
 def scored_alike(study: Study, equal: list[int]) -> list[list[int]]:

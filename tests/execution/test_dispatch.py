@@ -4,13 +4,18 @@ import os
 import pickle
 import random
 from concurrent.futures import Future
+from contextlib import closing
+from functools import partial
+from itertools import count, pairwise
+from math import inf
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from shaining.execution import Batch, Limits, Worker, WorkerFailure, calling
-from shaining.execution.bundle import Bundle, Finished
+from shaining.execution.bundle import Bundle, Finished, _run_inside
 from shaining.execution.trail import Trail
 
 
@@ -54,6 +59,22 @@ def test_a_bundle_lasts_from_a_tenth_of_a_second_to_one_second(workers, seconds,
     list(Batch(executor).map(range(200 * workers), bundled=True))
     assert max(executor.sizes) == size
     assert set(executor.sizes[: 3 * workers]) == {1}, "Nothing is known of the first tasks."
+
+
+def test_each_step_in_a_bundle_has_its_own_clock_and_limits_and_a_preparation_has_none(monkeypatch):
+    ticks = count()
+    monkeypatch.setattr("shaining.execution.trail.time", SimpleNamespace(monotonic=ticks.__next__))
+    with closing(Trail.new()) as trail:
+        look, seen = Trail(trail.descriptor).step, []
+
+        def task(limits, worker):
+            prepare = {limits: lambda: seen.append(look())}
+            seen.extend(worker.stream(lambda: (look() for _ in range(2)), limits, prepare))
+
+        limits = [Limits(seconds=1, memory_mb=300), Limits(seconds=2, memory_mb=400)]
+        _run_inside([partial(task, one) for one in limits], set(), inf, trail.descriptor)
+    assert [step[1:] for step in seen] == [(inf, inf), (1, 300), (1, 300), (inf, inf), (2, 400), (2, 400)]
+    assert all(earlier.started < later.started for earlier, later in pairwise(seen))
 
 
 def test_the_next_task_is_not_blamed_if_a_late_step_ends_just_before_the_kill():

@@ -1,6 +1,7 @@
 import asyncio
 import math
 import os
+import socket
 import subprocess
 import sys
 import threading
@@ -158,6 +159,20 @@ def test_a_task_does_not_see_what_another_of_its_bundle_has_changed(executor):
     assert Batch(executor).run(Bundle([task(work.last_of, [1, 2, 3])] * 3, 600)).outcomes == [3, 3, 3]
 
 
+def test_bundles_travel_although_both_sides_have_set_a_default_timeout_for_sockets():
+    before, large = socket.getdefaulttimeout(), bytes(8 << 20)
+    with LocalExecutor(1) as executor:
+        batch = Batch(executor)
+        batch.run(task(socket.setdefaulttimeout, 600))
+        child = batch.run(task(os.getpid))
+        socket.setdefaulttimeout(600)
+        try:
+            future = executor.submit(Bundle([task(bytes, large), task(os.getpid)], 600))
+            assert future.result(PATIENCE_SECONDS).outcomes == [large, child]
+        finally:
+            socket.setdefaulttimeout(before)
+
+
 def test_a_bundle_goes_on_when_its_process_is_killed(executor, full_bundles, tmp_path):
     tasks = [task(abs, -1)] * 48
     tasks[3] = task(work.hang_only_the_first_time, tmp_path)
@@ -217,6 +232,26 @@ def test_a_task_runs_again_when_its_dask_worker_is_killed(dask, cluster, tmp_pat
     assert future.result(PATIENCE_SECONDS) == "finished"
     assert len(os.listdir(tmp_path)) == 2
     assert until(lambda: ended([child]))
+
+
+@pytest.mark.slow
+def test_the_default_miners_score_the_same_in_bundles_as_alone(executor, local, monkeypatch):
+    request = {"features": {"nusa": [1, 2]}, "base_sample": 30, "progress": False}
+    monkeypatch.setattr(Dispatch, "_size", lambda _: 1)
+    alone = run_study(**request, workers=local).study
+    sizes, launch = [], Dispatch._launch
+    monkeypatch.setattr(Dispatch, "_size", lambda _: 8)
+    monkeypatch.setattr(
+        Dispatch,
+        "_launch",
+        lambda self, parcel: sizes.append(len(parcel.tasks) * self._bundled) or launch(self, parcel),
+    )
+    found = run_study(**request, workers=executor).study
+    assert max(sizes) == 8
+    untimed = np.array(found.spec.metrics) != "exec_time"
+    np.testing.assert_array_equal(found.states, alone.states)
+    np.testing.assert_array_equal(found.values[..., untimed], alone.values[..., untimed])
+    assert np.isfinite(found.values).mean() > 0.5
 
 
 def twice(task, worker):
