@@ -183,9 +183,8 @@ def _print_features(found: "Explanation") -> None:
         )
         absent = [0 if r.share_measured is None else 1 - r.share_measured for r in results]
         for name, gaps in (("absent", absent), ("estimated", [r.share_estimated or 0 for r in results])):
-            rows += [[f"  similar logs {name}", *(percent(n, brief=True) if n else "" for n in gaps)]] * any(
-                gaps
-            )
+            if any(gaps):
+                rows.append([f"  similar logs {name}", *(percent(n, brief=True) if n else "" for n in gaps)])
         rows.append(["90 % from", *(result.low for result in results)])
         rows.append(["90 % to", *(result.high for result in results)])
         rows.append(["rest", *(marked(result.rest, result.estimated, signed=True) for result in results)])

@@ -87,15 +87,17 @@ def gap_shares(row: Mapping[Any, Any]) -> dict[str, float]:
 
 def gaps_text(row: Mapping[Any, Any], with_total: bool = True) -> str:
     """Say how many of the logs behind a row are estimated or absent. Without any, the text is empty."""
-    parts = ", ".join(
-        f"{percent(share, brief=True)} {name}" for name, share in gap_shares(row).items() if share
-    )
+    parts = _listed(gap_shares(row))
     return f"of {row['n_logs']:,} log{'s' * (row['n_logs'] > 1)}: {parts}" if parts and with_total else parts
 
 
 def basis_text(share_measured: float | None, share_estimated: float | None) -> str:
     """Say how many of the logs behind an expectation or a mask's share are estimated or absent."""
     shares = {"estimated": share_estimated, "absent": share_measured is not None and 1 - share_measured}
+    return _listed(shares)
+
+
+def _listed(shares: Mapping[str, float]) -> str:
     return ", ".join(f"{percent(share, brief=True)} {name}" for name, share in shares.items() if share)
 
 
