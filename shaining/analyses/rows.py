@@ -181,7 +181,7 @@ class RankingRow(Row):
     tied_with: list[str] = Field(description="The features within the critical difference of this one.")
     n_blocks: int
     p_value: PValue
-    significant: bool
+    significant: bool = Field(description="Against no feature having an effect. It compares no two features.")
     test: str | None = Field(description="The textbook test: friedman, or wilcoxon for two features.")
     p_naive: Naive
     critical_difference: Naive

@@ -30,14 +30,15 @@ export function ranking(context) {
     const [{ miner, metric, significant, p_value: p, n_blocks: blocks }] = rows;
     const verdict =
       p == null
-        ? "This order cannot be tested."
-        : `This order is ${significant ? "more" : "not clearly more"} than ${words.chance} (p\u00a0=\u00a0${number(p)}).`;
+        ? "This ranking cannot be tested."
+        : `Together, these effects are ${significant ? "more" : "not clearly more"} than ${words.chance} (p\u00a0=\u00a0${number(p)}).`;
     return card(
       `${metric ? metricName(metric) : "All metrics"}, ${miner || filters.versus ? listed((miner ? [miner] : minersOf(study, filters)).map(minerName)) : "all miners"}`,
       h("p.finding", h("strong", verdict), " It rests on ", term(count(blocks, "block"), BLOCK), "."),
       associationNote(study, rows),
       gapsText(rows[0]) && h("p.caption", capital(gapsText(rows[0])), "."),
       rankDiagram(rows, (row) => featureTerm(row.feature, study.spec)),
+      significant && h("p.caption", `That does not say that any two ${words.player}s differ.`),
       rows[0].critical_difference != null &&
         h(
           "p.caption",
