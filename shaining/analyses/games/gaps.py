@@ -97,7 +97,7 @@ def basis_text(share_measured: float | None, share_estimated: float | None) -> s
     return _listed(shares)
 
 
-def _listed(shares: Mapping[str, float]) -> str:
+def _listed(shares: Mapping[str, float | None]) -> str:
     return ", ".join(f"{percent(share, brief=True)} {name}" for name, share in shares.items() if share)
 
 
