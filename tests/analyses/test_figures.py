@@ -86,7 +86,7 @@ def test_the_report_stands_alone_and_keeps_names_text(awkward, folder):
     assert all(link.startswith(("data:", "#")) for link in links)
     assert {link[1:] for link in links if link.startswith("#")} <= set(page.xpath("//@id"))
     assert MINER in page.xpath("//td/text()")
-    assert page.xpath("//b/text()") == ["zero"]
+    assert page.xpath("//b/text()") == ["zero", "conditional"]
     drawn = [texts(b64decode(source.partition(",")[2])) for source in page.xpath("//img/@src")]
     assert all(
         figure_of(awkward.study.spec, name).title in shown

@@ -188,7 +188,7 @@ def test_the_method_has_the_specs_numbers_and_the_versions_that_made_it(results)
 def test_a_miner_that_joins_under_other_versions_leaves_the_first_ones_on_record():
     study = synthetic_study({"a": [1]}, base_sample=1, draws=1)
     study.provenance = {"versions": {"shaining": "0.0.1"}}
-    idle = SimpleNamespace(map=lambda tasks: [])
+    idle = SimpleNamespace(map=lambda tasks, bundled: [])
     assert run(MemoryStore(study), idle, lambda progress: None).provenance.keys() == {"versions"}
     grown = run(MemoryStore(add_miners(study, ["alpha"])), idle, lambda progress: None)
     assert grown.provenance == {
