@@ -1,6 +1,7 @@
 """Run the service until it is told to stop."""
 
 import ctypes
+import gc
 import logging
 import platform
 import signal
@@ -21,6 +22,11 @@ _M_ARENA_MAX = -8
 
 
 class _Server(uvicorn.Server):
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        # What is loaded by now stays. Searching it for garbage would hold up all requests for 0.3 s.
+        gc.freeze()
+
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         # Streams of events end now, so that their connections do not hold the shutdown up.
         self.config.app.state.stopping = True  # type: ignore[union-attr]
