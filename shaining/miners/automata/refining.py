@@ -4,7 +4,7 @@ All costs are counted in cases. An edge is either kept, which costs precision wh
 and none with that prefix does, or it is dropped, which costs the cases that take it.
 """
 
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -101,9 +101,14 @@ class Refinement:
         table, (ways_out, origins) = self._table(of_step), np.divmod(paths, n_states)
         states, labels = np.divmod(edges[ways_out], self._end + 1)
         bounds = np.flatnonzero(np.diff(states, prepend=-1, append=-1)).tolist()
-        of_states = [slice(*ends) for ends in pairwise(bounds)]
+        # Only a state with several ways in and several ways out can gain by a copy, and most have not.
+        varies = [
+            np.maximum.reduceat(one, bounds[:-1]) > np.minimum.reduceat(one, bounds[:-1])
+            for one in (origins, labels)
+        ]
+        of_states = [slice(*ends) for ends in compress(pairwise(bounds), np.logical_and(*varies))]
         splits = [self._best_split(table[:, at], origins[at], labels[at]) for at in of_states]
-        best, copies = max(gain for gain, _ in splits), np.zeros(len(paths), np.int64)
+        best, copies = max((gain for gain, _ in splits), default=0), np.zeros(len(paths), np.int64)
         for at, (gain, moved) in zip(of_states, splits, strict=True):
             if gain > _SHARE_OF_BEST_GAIN * best > 0:
                 copies[at][moved] = n_states
