@@ -117,4 +117,5 @@ def test_a_pair_of_a_log_and_a_coalition_takes_few_bytes(executor, monkeypatch):
         tracemalloc.stop()
     assert len(sample.coalition_of) > 5_000_000
     # 4 bytes in the state, and as many in each of two checkpoints and in numpy's buffer for writing one.
-    assert peak < 20 * len(sample.coalition_of)
+    # The rest is for the results that wait their turn, whose number depends on the workers' pace.
+    assert peak < 30 * len(sample.coalition_of)
