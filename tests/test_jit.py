@@ -1,6 +1,7 @@
 """A compiled kernel is never older than the source of a kernel that it may call."""
 
 import os
+import shutil
 import subprocess
 import sys
 
@@ -54,15 +55,28 @@ for name in sys.argv[2:]:
 """
 
 
+def call_in(folder, cache, *arguments):
+    env = os.environ | {"SHAINING_CACHE_DIR": str(cache)}
+    command = [sys.executable, "-B", "-c", CALL, *arguments]
+    return subprocess.check_output(command, cwd=folder, env=env, text=True).splitlines()
+
+
 def test_kernels_are_read_from_a_folder_that_cannot_be_written_and_others_are_compiled(tmp_path):
     (tmp_path / "tiny_kernels.py").write_text(KERNELS)
 
     def call(*arguments, cache="cache"):
-        env = os.environ | {"SHAINING_CACHE_DIR": str(tmp_path / cache)}
-        command = [sys.executable, "-B", "-c", CALL, *arguments]
-        return subprocess.check_output(command, cwd=tmp_path, env=env, text=True).splitlines()
+        return call_in(tmp_path, tmp_path / cache, *arguments)
 
     assert call("read-only", "double") == ["14 compiled"]
     assert call("writable", "double", cache="tiny_kernels.py/no folder") == ["14 compiled"]
     assert call("writable", "double") == ["14 compiled"]
     assert call("read-only", "double", "triple") == ["14 loaded", "21 compiled"]
+
+
+def test_a_second_install_loads_the_kernels_that_the_first_has_compiled(tmp_path):
+    first, second = tmp_path / "first/package", tmp_path / "second/package"
+    first.mkdir(parents=True)
+    (first / "tiny_kernels.py").write_text(KERNELS)
+    shutil.copytree(first, second, copy_function=shutil.copy)
+    assert call_in(first, tmp_path / "cache", "writable", "double") == ["14 compiled"]
+    assert call_in(second, tmp_path / "cache", "writable", "double") == ["14 loaded"]

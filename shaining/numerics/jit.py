@@ -5,8 +5,10 @@ numba's own check sees only the file of the kernel that is called, not those of 
 
 import hashlib
 import os
+import sys
 from collections.abc import Callable
 from functools import cache
+from importlib.metadata import version
 from itertools import takewhile
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -16,11 +18,15 @@ Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
 @cache
 def cache_folder(package: Path = Path(__file__).parents[1]) -> Path:
-    """Under SHAINING_CACHE_DIR, or else the user's cache folder, so that the install can be read-only."""
+    """Return the folder of a package's compiled kernels, which installs with the same source share.
+
+    It is under SHAINING_CACHE_DIR, or else the user's cache folder, so that the install can be read-only.
+    """
     parents = takewhile(lambda folder: (folder / "__init__.py").exists(), package.parents)
     above = [path for parent in parents for path in parent.glob("*kernels.py")]
     sources = sorted([Path(__file__), *above, *package.rglob("*kernels.py"), *package.rglob("formulas.py")])
-    digest = hashlib.sha256(os.fsencode(package) + b"".join(path.read_bytes() for path in sources))
+    compiler = f"{sys.version} {version('numba')} {version('numpy')}".encode()
+    digest = hashlib.sha256(compiler + b"".join(path.read_bytes() for path in sources))
     default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "shaining"
     return Path(os.environ.get("SHAINING_CACHE_DIR") or default) / f"{package.name}-{digest.hexdigest()[:16]}"
 

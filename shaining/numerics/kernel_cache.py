@@ -16,7 +16,7 @@ from shaining.numerics.jit import cache_folder
 class _Locator(caching.UserProvidedCacheLocator):
     def __init__(self, function: Callable[..., Any], file: str) -> None:
         super().__init__(function, file)
-        self._folder = cache_folder(Path(file).parent) / self.get_suitable_cache_subpath(file)
+        self._folder = cache_folder(Path(file).parent)
 
     def get_cache_path(self) -> str:
         return str(self._folder)
