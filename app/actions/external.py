@@ -40,8 +40,7 @@ def take_numbers(service: Service, study_id: str, miner: str, results: Sequence[
     def store(session: Session, job: JobRow) -> None:
         # A reported failure replaces a model that was posted earlier and is not scored yet.
         withdraw_submissions(session, job.key, miner, (result.log_id for result in results if result.cause))
-        for measured in checked:
-            store_measured(job.key, spec, measured, session)
+        store_measured(job.key, spec, checked, session)
         reopen(session, job)
 
     return service.change("study", study_id, store)

@@ -86,8 +86,7 @@ def _store_scored(
     key: int, spec: StudySpec, miner: str, log_id: str, model: bytes, parts: list[Measured], session: Session
 ) -> None:
     if take_submission(session, key, miner, log_id, model):
-        for part in parts:
-            store_measured(key, spec, part, session)
+        store_measured(key, spec, parts, session)
 
 
 def _summarise(workers: Workers, journal: Journal, spec: StudySpec, n_steps: int) -> Write:

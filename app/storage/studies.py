@@ -59,8 +59,8 @@ def spec_of(job: JobRow) -> StudySpec:
     return read_spec(job.request)
 
 
-def store_measured(key: int, spec: StudySpec, measured: Measured, session: Session) -> None:
-    store_cells(measured_cells(key, spec, [measured]), session)
+def store_measured(key: int, spec: StudySpec, measurements: Iterable[Measured], session: Session) -> None:
+    store_cells(measured_cells(key, spec, measurements), session)
 
 
 def measured_cells(key: int, spec: StudySpec, measurements: Iterable[Measured]) -> list[Any]:
