@@ -36,10 +36,9 @@ def _result(cell: ActivityCell) -> MetricExplanation:
         result.caution = _why_no_shares(result, absent, cell.arrays.study.partial)
         return result
     result.contributions = {}
-    for at in blame.by_harm(cell):
-        name, (share, half) = cell.arrays.features[at], (float(part[at]) for part in cell.shares)
-        result.contributions[name], result.intervals[name] = share, (share - half, share + half)
-        result.unclear += [name] * (abs(share) < half)
+    for name, share, low, high, unclear in blame.shares_by_harm(cell):
+        result.contributions[name], result.intervals[name] = share, (low, high)
+        result.unclear += [name] * unclear
     result.pairs, result.most_blamed = blame.harmful_pairs(cell), blame.most_blamed(cell)
     result.finding = _finding(result, cell)
     return result

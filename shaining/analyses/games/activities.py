@@ -92,12 +92,18 @@ class ActivityCell(Cell):
         loads = np.vstack([np.full(groups.size, -1 / groups.size), self.game.loads])
         return sparse.csr_array(averaging(groups, n_groups) @ loads.T)
 
-    @property
-    def interactions(self) -> Floats:
-        index = self.game.pairs()[0].value
-        return index[np.triu_indices(len(index), 1)][None].round(DIGITS)
+    @cached_property
+    def pairs(self) -> tuple[Intervals, Floats]:
+        """Each pair's interaction with half its interval, and each one's Shapley value without the other."""
+        (index, half), apart = self.game.pairs()
+        return Intervals(index.round(DIGITS), half.round(DIGITS)), apart.round(DIGITS)
 
     @property
+    def interactions(self) -> Floats:
+        index = self.pairs[0].value
+        return index[np.triu_indices(len(index), 1)][None]
+
+    @cached_property
     def gap_shares(self) -> tuple[float, float]:
         """The shares of the coalitions whose value is absent, and is an estimate."""
         counts, at = self.arrays.utilities, np.s_[1:, self.miner, self.metric]

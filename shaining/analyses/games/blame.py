@@ -1,5 +1,7 @@
 """The verdicts on a log's activities: which do the most harm, and which do harm only together."""
 
+from typing import NamedTuple
+
 import numpy as np
 from pydantic import BaseModel, Field
 
@@ -21,6 +23,16 @@ class HarmfulPair(BaseModel):
     apart: tuple[float, float] = Field(description="The Shapley value of each in the log without the other.")
 
 
+class Share(NamedTuple):
+    """One activity's Shapley value with its 95 % interval, which is `unclear` if it holds zero."""
+
+    activity: str
+    value: float
+    low: float
+    high: float
+    unclear: bool
+
+
 def harm_sign(cell: ActivityCell) -> int:
     """Return 1 if a rise of the metric is harm, and -1 if a fall is."""
     return -cell.spec.direction(cell.names["metric"])
@@ -36,9 +48,18 @@ def harms(cell: ActivityCell) -> tuple[Floats, Floats]:
     return harm - cell.shares.half_width, harm + cell.shares.half_width
 
 
-def by_harm(cell: ActivityCell) -> list[int]:
+def _by_harm(cell: ActivityCell) -> list[int]:
     """Return the positions of the activities, that with the most harm first."""
     return list(np.argsort(-harm_sign(cell) * cell.shares.value, kind="stable"))
+
+
+def shares_by_harm(cell: ActivityCell) -> list[Share]:
+    """Return each activity's share, that with the most harm first."""
+    names, values, halves = (part[_by_harm(cell)].tolist() for part in (cell.arrays.features, *cell.shares))
+    return [
+        Share(name, value, value - half, value + half, abs(value) < half)
+        for name, value, half in zip(names, values, halves, strict=True)
+    ]
 
 
 def most_blamed(cell: ActivityCell) -> list[str]:
@@ -46,7 +67,7 @@ def most_blamed(cell: ActivityCell) -> list[str]:
 
     If several sets of them do, it is the one that lies above the rest by the largest factor.
     """
-    order, little = by_harm(cell), negligible(cell)
+    order, little = _by_harm(cell), negligible(cell)
     least, most = (ends[order] for ends in harms(cell))
     factors = {}
     for size in range(1, min(_MOST_BLAMED, max(len(order) - 1, 1)) + 1):
@@ -67,8 +88,7 @@ def dropped_alone(cell: ActivityCell) -> dict[str, float | None]:
 
 def harmful_pairs(cell: ActivityCell) -> list[HarmfulPair]:
     """Return the pairs that surely do harm together, and little of it apart, the worst first."""
-    (index, half), apart = cell.game.pairs()
-    index, half, apart = np.round([index, half, apart], DIGITS)
+    (index, half), apart = cell.pairs
     harm, harm_apart = harm_sign(cell) * index, harm_sign(cell) * apart
     found = (harm - half > negligible(cell)) & (np.maximum(harm_apart, harm_apart.T) <= _APART * harm)
     pairs = sorted(np.argwhere(np.triu(found, 1)).tolist(), key=lambda at: -harm[*at])

@@ -6,7 +6,7 @@ from typing import Any
 
 from shaining.analyses.games.activities import ActivityAttribution, ActivityCell
 from shaining.analyses.games.attribution import Attribution
-from shaining.analyses.games.blame import by_harm, dropped_alone, harmful_pairs, most_blamed
+from shaining.analyses.games.blame import dropped_alone, harmful_pairs, most_blamed, shares_by_harm
 from shaining.analyses.query import RowFilter
 from shaining.analyses.tables.listings import Listing
 
@@ -27,8 +27,8 @@ def _rows(cell: ActivityCell, chosen: tuple[int, ...]) -> Iterator[dict[str, Any
     players = {one.activity: one for one in cell.spec.activities}
     alone, blamed = dropped_alone(cell), most_blamed(cell)
     pairs = [pair.activities for pair in harmful_pairs(cell)]
-    for at in (at for at in by_harm(cell) if at in (chosen or [at])):
-        name, (share, half) = cell.arrays.features[at], (float(part[at]) for part in cell.shares)
+    wanted = {cell.arrays.features[at] for at in chosen} or players.keys()
+    for name, share, low, high, unclear in (one for one in shares_by_harm(cell) if one.activity in wanted):
         yield {
             "miner": cell.names["miner"],
             "metric": cell.names["metric"],
@@ -36,9 +36,9 @@ def _rows(cell: ActivityCell, chosen: tuple[int, ...]) -> Iterator[dict[str, Any
             "n_events": players[name].n_events,
             "n_cases": players[name].n_cases,
             "shapley_value": share,
-            "ci_low": share - half,
-            "ci_high": share + half,
-            "unclear": abs(share) < half,
+            "ci_low": low,
+            "ci_high": high,
+            "unclear": unclear,
             "most_blamed": name in blamed,
             "alone": alone[name],
             "harms_with": [other for pair in pairs if name in pair for other in pair if other != name],
